@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install install-dev run test lint pin
+
+install: .venv/installed
+install-dev: .venv/installed-dev
+
+run: install
+	$(BIN)/argyll dev --example
+
+test: install-dev
+	$(BIN)/pytest -q
+
+lint: install-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rewrites both lists of pinned versions from setup.cfg.
+PIN := $(BIN)/pip-compile --quiet --strip-extras --no-header --no-annotate --no-emit-options setup.cfg
+pin: install
+	$(BIN)/pip install --quiet pip-tools
+	$(PIN) --output-file requirements.txt
+	$(PIN) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+
+.venv/installed: requirements.txt setup.cfg
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
+	touch $@
+
+.venv/installed-dev: requirements-dev.txt .venv/installed
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	touch $@

@@ -1,0 +1,17 @@
+"""The bounds on what users may send and run."""
+
+from msgspec import Struct
+
+MIB = 2**20
+
+
+class Limits(Struct, frozen=True):
+    body_bytes: int = 10 * MIB
+    json_depth: int = 100
+    script_bytes: int = 64 * 1024
+    script_ms: int = 1000
+    script_memory_bytes: int = 64 * MIB
+    work_items: int = 10_000
+    output_bytes: int = 64 * MIB
+    plan_steps: int = 5000
+    flow_depth: int = 16

@@ -1,0 +1,63 @@
+"""Plans, and the requests from which they are made."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from argyll.model.digests import digest
+from argyll.model.feeds import Feed
+from argyll.model.steps import GoalSets, Step
+from argyll.model.values import Json
+
+
+class FlowRequest(Struct, frozen=True, omit_defaults=True):
+    """What a Flow is started with. The wire's `inputs` are merged into `init`, as lists of one."""
+
+    goals: GoalSets
+    init: dict[str, list[Json]] = {}
+    space_id: str | None = None
+    tags: tuple[str, ...] = ()  # sorted
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two requests that may share a Flow id."""
+        return digest(self.goals, self.init, self.space_id)
+
+
+class Wire(Struct, frozen=True):
+    """The Steps at the two ends of an Attribute, sorted."""
+
+    providers: tuple[str, ...]
+    consumers: tuple[str, ...]
+
+
+class PlannedFeed(Struct, frozen=True):
+    feed: Feed
+    sources: tuple[str, ...]  # the planned Steps that fold into it; none if the plan only reads it
+
+
+class Excluded(Struct, frozen=True):
+    """Steps left out of a plan, each with the Attributes that kept it out."""
+
+    missing: dict[str, tuple[str, ...]] = {}
+    satisfied: dict[str, tuple[str, ...]] = {}
+    blocked: dict[str, tuple[str, ...]] = {}
+
+
+class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
+    """A snapshot of everything that a Flow will run. No later catalog change touches it."""
+
+    goals: GoalSets  # a goal that is not in `steps` was left out as done
+    steps: dict[str, Step]
+    attributes: dict[str, Wire]  # every collected input and output of `steps`; no provider if in `init`
+    required: tuple[str, ...] = ()
+    children: dict[str, "Plan"] = {}  # by flow Step
+    feeds: dict[str, PlannedFeed] = {}  # every Feed that `steps` read or fold into
+    excluded: Excluded = Excluded()  # a goal left out as done is in `satisfied`, with all its outputs
+
+    @cached_property
+    def hash(self) -> str:
+        children = {step_id: child.hash for step_id, child in self.children.items()}
+        return digest(
+            self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded
+        )

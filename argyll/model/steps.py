@@ -1,0 +1,216 @@
+"""Step definitions. Durations are milliseconds, and a literal is compact JSON text.
+
+Field names and defaults are part of the stored form and of content hashes: add fields, with a
+default, but never rename one or change its default.
+"""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import cached_property
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from argyll.model.scripts import Script, Site, Use
+
+GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
+"""The first set of goals, then each fallback in turn."""
+
+
+class StepType(StrEnum):
+    SERVICE = "service"
+    SCRIPT = "script"
+    FLOW = "flow"
+
+
+class Handling(StrEnum):
+    STANDARD = "standard"
+    MEMOIZED = "memoized"
+    COMPENSATED = "compensated"
+
+
+class Role(StrEnum):
+    REQUIRED = "required"
+    OPTIONAL = "optional"
+    CONST = "const"
+    META = "meta"
+    FEED = "feed"
+    OUTPUT = "output"
+
+
+class ValueType(StrEnum):
+    STRING = "string"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    OBJECT = "object"
+    ARRAY = "array"
+    NULL = "null"
+    ANY = "any"
+
+
+class Collect(StrEnum):
+    FIRST = "first"
+    LAST = "last"
+    SOME = "some"
+    ALL = "all"
+    NONE = "none"
+
+
+class MetaKey(StrEnum):
+    FLOW_ID = "flow_id"
+    STEP_ID = "step_id"
+    RECEIPT_TOKEN = "receipt_token"
+    WEBHOOK_URL = "webhook_url"
+    PARENT_FLOW_ID = "parent_flow_id"
+    PARENT_STEP_ID = "parent_step_id"
+    PARENT_WORK_ITEM_TOKEN = "parent_work_item_token"
+
+
+class Method(StrEnum):
+    GET = "GET"
+    POST = "POST"
+    PUT = "PUT"
+    DELETE = "DELETE"
+
+
+class Mode(StrEnum):
+    SYNC = "sync"
+    ASYNC = "async"
+
+
+class Backoff(StrEnum):
+    FIXED = "fixed"
+    LINEAR = "linear"
+    EXPONENTIAL = "exponential"
+
+
+class Attribute(Struct, frozen=True, omit_defaults=True):
+    name: str
+    role: Role
+    type: ValueType = ValueType.ANY
+    compensated: bool = False
+    collect: Collect = Collect.FIRST
+    match: Script | None = None
+    for_each: bool = False
+    rename: str | None = None  # mapping.name
+    transform: Script | None = None  # mapping.script
+    literal: str | None = None  # an optional input's default, or a const's value
+    deadline: int = 0
+    meta_key: MetaKey | None = None
+    feed_id: str | None = None
+
+    @property
+    def invocation_name(self) -> str:
+        return self.rename or self.name
+
+    @property
+    def match_site(self) -> Site | None:
+        return Site(self.match, Use.MATCH, ("value",)) if self.match else None
+
+    @property
+    def mapping_site(self) -> Site | None:
+        if self.transform is None:
+            return None
+        if self.role is Role.OUTPUT:
+            return Site(self.transform, Use.OUTPUT_MAPPING, (self.name,))
+        return Site(self.transform, Use.INPUT_MAPPING, (self.invocation_name,))
+
+
+class HttpAction(Struct, frozen=True, omit_defaults=True):
+    endpoint: str
+    method: Method = Method.POST
+    mode: Mode = Mode.SYNC
+    timeout: int | None = None
+    envelope: bool = False  # compensation only: the body is {"input": ..., "output": ...}
+
+
+class Http(Struct, frozen=True, omit_defaults=True):
+    invoke: HttpAction
+    compensate: HttpAction | None = None
+    health: str | None = None
+    headers: tuple[tuple[str, str], ...] = ()  # sorted by name
+
+
+class SubFlow(Struct, frozen=True, omit_defaults=True):
+    goals: GoalSets
+    space_id: str | None = None
+
+
+class WorkConfig(Struct, frozen=True, omit_defaults=True):
+    """A field that is None takes the engine's setting."""
+
+    max_retries: int | None = None
+    init_backoff: int | None = None
+    max_backoff: int | None = None
+    backoff_type: Backoff | None = None
+    parallelism: int = 1
+    memo_ttl: int | None = None
+    retry_on: tuple[int, ...] = ()  # sorted
+    max_concurrency: int | None = None
+
+
+class Step(Struct, frozen=True, omit_defaults=True, dict=True):
+    id: str
+    name: str
+    type: StepType
+    description: str = ""
+    tags: tuple[str, ...] = ()  # sorted
+    attributes: tuple[Attribute, ...] = ()  # sorted by name
+    predicate: Script | None = None
+    handling: Handling = Handling.STANDARD
+    http: Http | None = None
+    script: Script | None = None
+    flow: SubFlow | None = None
+    work: WorkConfig = WorkConfig()
+
+    def having(self, *roles: Role) -> tuple[Attribute, ...]:
+        return tuple(attribute for attribute in self.attributes if attribute.role in roles)
+
+    @cached_property
+    def collected(self) -> dict[str, Attribute]:
+        """The inputs that come from the Flow's Attributes, by name."""
+        return {attribute.name: attribute for attribute in self.having(Role.REQUIRED, Role.OPTIONAL)}
+
+    @cached_property
+    def inputs(self) -> tuple[Attribute, ...]:
+        """Every Attribute through which the Step can receive a value."""
+        return tuple(
+            attribute
+            for attribute in self.attributes
+            if attribute.role is not Role.OUTPUT
+            and (attribute.collect is not Collect.NONE or attribute.literal is not None)
+        )
+
+    @cached_property
+    def outputs(self) -> tuple[Attribute, ...]:
+        return self.having(Role.OUTPUT)
+
+    @cached_property
+    def meta(self) -> tuple[Attribute, ...]:
+        return self.having(Role.META)
+
+    @cached_property
+    def for_each(self) -> tuple[str, ...]:
+        """The invocation names of the inputs that multiply into Work Items."""
+        return tuple(attribute.invocation_name for attribute in self.inputs if attribute.for_each)
+
+    @cached_property
+    def script_site(self) -> Site | None:
+        return Site(self.script, Use.STEP, self._names_without(Role.OUTPUT)) if self.script else None
+
+    @cached_property
+    def predicate_site(self) -> Site | None:
+        names = self._names_without(Role.OUTPUT, Role.META)
+        return Site(self.predicate, Use.PREDICATE, names) if self.predicate else None
+
+    def sites(self) -> Iterator[tuple[str, Site]]:
+        """Every script of the Step, with the field that holds it."""
+        found = [("script", self.script_site), ("predicate", self.predicate_site)]
+        for attribute in self.attributes:
+            block = f"attributes.{attribute.name}.{attribute.role}"
+            found.append((f"{block}.match", attribute.match_site))
+            found.append((f"{block}.mapping.script", attribute.mapping_site))
+        return ((field, site) for field, site in found if site)
+
+    def _names_without(self, *roles: Role) -> tuple[str, ...]:
+        return tuple(each.invocation_name for each in self.attributes if each.role not in roles)

@@ -1,0 +1,180 @@
+"""Settings, read from the environment and checked once at start."""
+
+import os
+from collections.abc import Mapping
+from enum import IntEnum
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from argyll.model.limits import Limits
+from argyll.model.policy import Policy
+from argyll.model.steps import Backoff
+
+_LOG_LEVELS = ("debug", "info", "warning", "error")
+_LARGEST = 10**13
+
+
+class SettingError(SystemExit):
+    """Stops the process with one line that names the variable."""
+
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(f"argyll: {name} {problem}")
+
+
+class AccessRole(IntEnum):
+    """Each role may do all that the ones before it may."""
+
+    READER = 1
+    OPERATOR = 2
+    ADMIN = 3
+
+
+class Settings(Struct, frozen=True):
+    database_url: str
+    redis_url: str
+    api_host: str
+    port: int
+    tokens: Mapping[str, AccessRole]
+    auth_off: bool
+    cors_origins: tuple[str, ...]
+    allowed_hosts: tuple[str, ...]
+    health_interval: int
+    flow_retention: int | None
+    log_level: str
+    database_pool_size: int
+    worker_threads: int
+    web_processes: int
+    web_threads: int
+    policy: Policy
+
+    def __repr__(self) -> str:
+        return "Settings(...)"  # it holds passwords and tokens
+
+
+def load(environ: Mapping[str, str] = os.environ) -> Settings:
+    env = _Environment(environ)
+    port = env.number("PORT", 8080, most=65535)
+    tokens = _tokens(env)
+    auth_off = env.choice("ARGYLL_AUTH", "on", ("on", "off")) == "off" and not tokens
+    return Settings(
+        database_url=env.url("DATABASE_URL", ("postgresql", "postgres")),
+        redis_url=env.url("REDIS_URL", ("redis", "rediss")),
+        api_host=env.text("API_HOST") or "0.0.0.0",
+        port=port,
+        tokens=tokens,
+        auth_off=auth_off,
+        cors_origins=_origins(env),
+        allowed_hosts=tuple(host.lower() for host in env.items("ARGYLL_ALLOWED_HOSTS")),
+        health_interval=env.number("HEALTH_INTERVAL", 30_000),
+        flow_retention=env.number("FLOW_RETENTION", 0) or None,
+        log_level=env.choice("LOG_LEVEL", "info", _LOG_LEVELS),
+        database_pool_size=env.number("DATABASE_POOL_SIZE", 6, least=2, most=1000),
+        worker_threads=env.number("WORKER_THREADS", 200, most=10_000),
+        web_processes=env.number("WEB_CONCURRENCY", 1, most=1000),
+        web_threads=env.number("WEB_THREADS", 600, least=4, most=10_000),
+        policy=_policy(env, port, sign_callbacks=not auth_off),
+    )
+
+
+def _policy(env: "_Environment", port: int, sign_callbacks: bool) -> Policy:
+    usual = Policy()
+    base_url = env.url("WEBHOOK_BASE_URL", ("http", "https"), f"http://localhost:{port}")
+    if not urlsplit(base_url).hostname or not base_url.isascii() or set(base_url) & set("?# "):
+        raise SettingError("WEBHOOK_BASE_URL", "must be an ASCII URL with a host, and no query or fragment")
+    init_backoff = env.number("RETRY_INITIAL_BACKOFF", usual.init_backoff, least=0)
+    return Policy(
+        webhook_base_url=base_url.rstrip("/"),
+        sign_callbacks=sign_callbacks,
+        step_timeout=env.number("STEP_TIMEOUT", usual.step_timeout),
+        max_retries=env.number("RETRY_MAX_RETRIES", usual.max_retries, least=-1),
+        init_backoff=init_backoff,
+        max_backoff=env.number("RETRY_MAX_BACKOFF", max(usual.max_backoff, init_backoff), least=init_backoff),
+        backoff_type=Backoff(env.choice("RETRY_BACKOFF_TYPE", usual.backoff_type, tuple(Backoff))),
+        memo_ttl=env.number("MEMO_TTL", usual.memo_ttl),
+        limits=_limits(env),
+    )
+
+
+def _limits(env: "_Environment") -> Limits:
+    usual = Limits()
+    return Limits(
+        body_bytes=env.number("MAX_BODY_BYTES", usual.body_bytes),
+        json_depth=env.number("MAX_JSON_DEPTH", usual.json_depth, most=250),  # Python's stack sets the most
+        script_bytes=env.number("MAX_SCRIPT_BYTES", usual.script_bytes),
+        script_ms=env.number("SCRIPT_TIMEOUT", usual.script_ms, most=600_000),
+        script_memory_bytes=env.number("SCRIPT_MEMORY_BYTES", usual.script_memory_bytes),
+        work_items=env.number("MAX_WORK_ITEMS", usual.work_items),
+        output_bytes=env.number("MAX_OUTPUT_BYTES", usual.output_bytes),
+        plan_steps=env.number("MAX_PLAN_STEPS", usual.plan_steps),
+        flow_depth=env.number("MAX_FLOW_DEPTH", usual.flow_depth, most=32),  # a child's id must fit a URL
+    )
+
+
+def _tokens(env: "_Environment") -> dict[str, AccessRole]:
+    tokens = {}
+    for place, entry in enumerate(env.items("ARGYLL_API_TOKENS"), 1):
+        role, _, token = (part.strip() for part in entry.partition(":"))
+        if role.upper() not in AccessRole.__members__ or not token:
+            raise SettingError(
+                "ARGYLL_API_TOKENS", f"entry {place} must be reader:TOKEN, operator:TOKEN or admin:TOKEN"
+            )
+        if not all("!" <= character <= "~" for character in token):
+            raise SettingError("ARGYLL_API_TOKENS", f"entry {place} must be printable ASCII without spaces")
+        if token in tokens:
+            raise SettingError("ARGYLL_API_TOKENS", f"entry {place} repeats an earlier token")
+        tokens[token] = AccessRole[role.upper()]
+    return tokens
+
+
+def _origins(env: "_Environment") -> tuple[str, ...]:
+    origins = tuple(origin.rstrip("/").lower() for origin in env.items("ARGYLL_CORS_ORIGINS"))
+    for origin in origins:
+        scheme, _, host = origin.partition("://")
+        if scheme not in ("http", "https") or not host or set(host) & set("/*?# "):
+            raise SettingError(
+                "ARGYLL_CORS_ORIGINS", f"must list origins such as https://app.example, not {origin!r}"
+            )
+    return origins
+
+
+class _Environment:
+    """A variable that is empty counts as unset."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
+
+    def text(self, name: str) -> str:
+        return self._environ.get(name, "").strip()
+
+    def items(self, name: str) -> list[str]:
+        return [item.strip() for item in self.text(name).split(",") if item.strip()]
+
+    def number(self, name: str, default: int, least: int = 1, most: int = _LARGEST) -> int:
+        if not (text := self.text(name)):
+            return default
+        try:
+            if least <= (number := int(text)) <= most:
+                return number
+        except ValueError:
+            pass
+        span = f"of at least {least}" if most == _LARGEST else f"from {least} to {most}"
+        raise SettingError(name, f"must be a whole number {span}, not {text!r}")
+
+    def choice(self, name: str, default: str, choices: tuple[str, ...]) -> str:
+        if (text := self.text(name).lower() or default) not in choices:
+            raise SettingError(name, f"must be one of {', '.join(choices)}, not {text!r}")
+        return text
+
+    def url(self, name: str, schemes: tuple[str, ...], default: str = "") -> str:
+        text = self.text(name) or default
+        try:
+            parts = urlsplit(text)
+            # Postgres allows several hosts, each with a port; elsewhere reading the port checks it.
+            if parts.scheme in schemes and ("," in parts.netloc or parts.port != 0):
+                return text
+        except ValueError:
+            pass
+        raise SettingError(
+            name, f"must be set to a {schemes[0]}:// URL"
+        )  # never echoed: it may hold a password

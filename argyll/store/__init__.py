@@ -1,0 +1,1 @@
+"""All SQL, and the forms in which things are stored."""
