@@ -1,0 +1,23 @@
+"""What a script language provides."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from argyll.model.limits import Limits
+from argyll.model.scripts import Site
+from argyll.model.values import Json, JsonObject, Missing
+
+Program: TypeAlias = Callable[[JsonObject], Json | Missing]
+"""Takes values for some or all of its site's names. Safe to call from many threads at once.
+
+It ends within the limits, leaves its inputs as they were, and gives plain JSON of bounded size and
+depth, or MISSING for no value. For a predicate or match it applies its language's idea of truth and
+gives a bool. Whatever the script does wrong is a ScriptError that says where.
+"""
+
+Compiler: TypeAlias = Callable[[Site, Limits], Program]
+"""Raises ScriptError, with line and column, for a script that does not compile."""
+
+
+class RunnerUnavailable(Exception):
+    """The script could not be run through no fault of its own, so its transition must be tried again."""
