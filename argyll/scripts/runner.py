@@ -1,0 +1,50 @@
+"""Compiles scripts in any language, keeps the programs, and runs them."""
+
+from functools import lru_cache
+from importlib import import_module
+
+from argyll.model.limits import Limits
+from argyll.model.scripts import ScriptError, Site, Use
+from argyll.model.values import MISSING, Json, JsonObject, Missing
+from argyll.scripts.language import Compiler, Program
+
+LANGUAGES = {
+    "argyll": "argyll.scripts.argex",
+    "ale": "argyll.scripts.ale",
+    "lua": "argyll.scripts.lua",
+    "jpath": "argyll.scripts.jpath",
+}
+"""The module that has each language's `compile_script`. It is imported when first needed."""
+
+KEPT_PROGRAMS = 4096
+
+
+class Scripts:
+    """Safe to use from many threads at once."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._program = lru_cache(KEPT_PROGRAMS)(self._compile)
+
+    def check(self, site: Site) -> None:
+        """Raises ScriptError if the script does not compile."""
+        self._program(site)
+
+    def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
+        result = self._program(site)(values)
+        if result is MISSING and site.use is not Use.OUTPUT_MAPPING:
+            raise ScriptError("line 1, column 1: the script's result is missing")
+        return result
+
+    def close(self) -> None:
+        self._program.cache_clear()
+
+    def _compile(self, site: Site) -> Program:
+        script = site.script
+        if script.language not in LANGUAGES:
+            known = ", ".join(LANGUAGES)
+            raise ScriptError(f"unknown script language {script.language!r}: use one of {known}")
+        if len(script.text.encode(errors="surrogatepass")) > self._limits.script_bytes:
+            raise ScriptError(f"the script is longer than {self._limits.script_bytes} bytes")
+        compile_script: Compiler = import_module(LANGUAGES[script.language]).compile_script
+        return compile_script(site, self._limits)
