@@ -1,0 +1,66 @@
+"""Schedules, and the ticks of their cron lines. Instants are Unix milliseconds."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+from msgspec import Struct
+
+from argyll.model.errors import Invalid
+from argyll.model.plans import FlowRequest
+
+_FIELDS = "minute, hour, day of month, month and day of week"
+
+
+class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """When the clocks change, a fixed time of day still ticks once: at its first occurrence if it
+    comes twice, and at the end of the gap if it never comes. Other lines follow the wall clock."""
+
+    id: str
+    cron: str
+    timezone: str = "UTC"
+    flow: FlowRequest
+    paused: bool = False
+
+    def next_tick(self, after: int) -> int | None:
+        """The first tick later than `after`, or None if the line has no more."""
+        # In a repeated hour cronsim can offer a time's first occurrence, which is already past.
+        return next((tick for tick in self._ticks(after) if tick > after), None)
+
+    def latest_tick(self, until: int) -> int | None:
+        """The last tick at or before `until`, or None if the line has had none."""
+        latest = next((tick for tick in self._ticks(until, reverse=True) if tick <= until), None)
+        # Going backwards can miss a tick around a change of the clocks, so `next_tick` has the last word.
+        while latest is not None and (later := self.next_tick(latest)) is not None and later <= until:
+            latest = later
+        return latest
+
+    def flow_id(self, tick: int) -> str:
+        return f"{self.id}-{datetime.fromtimestamp(tick // 1000, UTC):%Y%m%dT%H%MZ}"
+
+    def _ticks(self, start: int, reverse: bool = False) -> Iterator[int]:
+        moment = datetime.fromtimestamp(start // 1000, ZoneInfo(self.timezone))
+        return (int(tick.timestamp()) * 1000 for tick in CronSim(self.cron, moment, reverse))
+
+
+def check_cron(line: str) -> None:
+    if len(line.split()) != 5:
+        raise Invalid(f"the cron line {line!r} must have five fields: {_FIELDS}")
+    try:
+        next(CronSim(line, datetime(2000, 1, 1, tzinfo=UTC)))
+    except (CronSimError, ValueError) as error:
+        raise Invalid(f"the cron line {line!r} is not valid: {str(error).lower()}") from None
+    except StopIteration:
+        raise Invalid(f"the cron line {line!r} names a day that never comes") from None
+
+
+def check_timezone(name: str) -> None:
+    if name not in _timezones():
+        raise Invalid(f"unknown timezone {name!r}: use an IANA name, such as 'Europe/Paris' or 'UTC'")
+
+
+@cache
+def _timezones() -> set[str]:
+    return available_timezones() - {"localtime"}  # which would mean something else on each machine
