@@ -1,0 +1,48 @@
+"""The headers that a Step adds to its calls, and the secrets they may refer to."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from argyll.model.errors import Invalid
+
+SECRET_PREFIX = "ARGYLL_SECRET_"
+
+_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_SECRET = re.compile(rf"\$\{{({SECRET_PREFIX}[A-Za-z0-9_]+)\}}")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_FRAMING = frozenset(
+    {"connection", "content-length", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
+)
+
+
+def check_header(name: str, value: str) -> None:
+    """Errors never quote the value, in case someone has pasted a secret into it."""
+    if not _NAME.fullmatch(name):
+        raise Invalid(f"the header name {name[:200]!r} must be letters, digits and punctuation such as -")
+    if name.lower().startswith("argyll-"):
+        raise Invalid(f"the header {name} cannot be set: names that start with Argyll- are the engine's")
+    if name.lower() in _FRAMING:
+        raise Invalid(f"the header {name} cannot be set: it governs how the request is sent")
+    if _UNPRINTABLE.search(value):
+        raise Invalid(f"the header {name} has a line break or another unprintable character")
+    if "${" in _SECRET.sub("_", value):
+        raise Invalid(f"the header {name} may use ${{...}} only in the form ${{{SECRET_PREFIX}NAME}}")
+
+
+def resolve(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> dict[str, str]:
+    """The headers with their secrets filled in. A secret's own text is never searched for more."""
+    return {name: _SECRET.sub(lambda found: _secret(found[1], environ), value) for name, value in headers}
+
+
+def secrets_in(environ: Mapping[str, str]) -> set[str]:
+    """Every text that `resolve` could put into a header."""
+    return {value.strip() for name, value in environ.items() if name.startswith(SECRET_PREFIX)} - {""}
+
+
+def _secret(variable: str, environ: Mapping[str, str]) -> str:
+    # A secret that was read from a file usually ends in a newline.
+    if not (secret := environ.get(variable, "").strip()):
+        raise Invalid(f"the secret {variable} is not set in the worker's environment")
+    if _UNPRINTABLE.search(secret):
+        raise Invalid(f"the secret {variable} has a line break or another unprintable character")
+    return secret

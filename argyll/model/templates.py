@@ -1,0 +1,96 @@
+"""Endpoints: http(s) URLs whose path and query may hold `{name}` placeholders."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from urllib.parse import quote, urlsplit
+
+from msgspec import Struct
+
+from argyll.model.errors import Invalid
+from argyll.model.values import Json, dumps
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
+_HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.\x80-\U0010ffff-]+)(:[0-9]*)?")
+_ASCII_HOST = re.compile(rb"[\w.:-]+")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
+_BARE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+_URL_PUNCTUATION = "%/?:@!$&'()*+,;="
+
+
+class _Slot(Struct, frozen=True):
+    name: str
+    in_path: bool
+
+
+def placeholders(endpoint: str) -> tuple[str, ...]:
+    """The names in an endpoint, each once. Errors never quote the URL, which may hold a password."""
+    return tuple(dict.fromkeys(part.name for part in _parse(endpoint) if isinstance(part, _Slot)))
+
+
+def expand(endpoint: str, values: Mapping[str, Json]) -> str:
+    """The URL to call. No value can change its host, or the shape of its path or query."""
+    return "".join([part if isinstance(part, str) else _fill(part, values) for part in _parse(endpoint)])
+
+
+def _fill(slot: _Slot, values: Mapping[str, Json]) -> str:
+    if slot.name not in values:
+        raise Invalid(f"the endpoint's placeholder {{{slot.name}}} has no value")
+    value = values[slot.name]
+    text = value if isinstance(value, str) else dumps(value)
+    if slot.in_path and text in ("", ".", ".."):
+        raise Invalid(f"the endpoint's placeholder {{{slot.name}}} is in the path, so it cannot be {text!r}")
+    return quote(text, safe="", errors="surrogatepass")
+
+
+@lru_cache(maxsize=4096)
+def _parse(endpoint: str) -> tuple[str | _Slot, ...]:
+    endpoint = endpoint.strip()
+    origin = _origin(endpoint)
+    pieces = _PLACEHOLDER.split(endpoint[len(origin) :])
+    parts: list[str | _Slot] = [origin]
+    in_path = True
+    for literal, name in zip(pieces[::2], [*pieces[1::2], None], strict=True):
+        parts.append(_escape(literal))
+        in_path = in_path and "?" not in literal
+        if name is None:
+            break
+        if not name:
+            raise Invalid("the endpoint has a placeholder with no name")
+        if "#" in literal:
+            raise Invalid(f"the endpoint has the placeholder {{{name}}} after a #, which is never sent")
+        parts.append(_Slot(name, in_path))
+    return tuple(parts)
+
+
+def _escape(literal: str) -> str:
+    """Encodes what a URL cannot carry, keeps what is encoded already, and drops a fragment."""
+    if "{" in literal or "}" in literal:
+        raise Invalid("the endpoint has unbalanced braces; write a literal brace as %7B or %7D")
+    if _UNPRINTABLE.search(literal):
+        raise Invalid("the endpoint has a line break or another unprintable character")
+    return quote(_BARE_PERCENT.sub("%25", literal.partition("#")[0]), safe=_URL_PUNCTUATION)
+
+
+def _origin(endpoint: str) -> str:
+    if not (found := _ORIGIN.match(endpoint)):
+        raise Invalid("the endpoint must be a URL that starts with http:// or https://")
+    origin = found[0]
+    if "{" in origin or "}" in origin:
+        raise Invalid("the endpoint cannot have a placeholder before its path, such as in its host or port")
+    if _UNPRINTABLE.search(origin) or "\\" in origin or not _names_a_server(origin):
+        raise Invalid("the endpoint needs a valid host, and any port must be from 1 to 65535")
+    return origin
+
+
+def _names_a_server(origin: str) -> bool:
+    try:
+        parts = urlsplit(origin)
+        return bool(
+            _HOST_AND_PORT.fullmatch(parts.netloc.rpartition("@")[2])
+            and _ASCII_HOST.fullmatch((parts.hostname or "").encode("idna"))
+            and parts.port != 0
+        )
+    except ValueError:
+        return False
