@@ -1,0 +1,15 @@
+"""The command lines of the engine's processes, as the Procfile has them."""
+
+import shlex
+import sys
+
+COMMANDS = {
+    "web": "gunicorn --config python:web.gunicorn_config 'web:create_app()'",
+    "worker": "celery --app workers worker --without-gossip --without-mingle --without-heartbeat",
+    "beat": "celery --app workers beat",
+}
+
+
+def command(kind: str) -> list[str]:
+    """Runs on this interpreter, whose scripts need not be on the PATH."""
+    return [sys.executable, "-m", *shlex.split(COMMANDS[kind])]

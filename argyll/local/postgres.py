@@ -1,0 +1,100 @@
+"""A private Postgres, kept in a folder."""
+
+import os
+import pwd
+import secrets
+import shutil
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from subprocess import Popen
+
+from argyll.local.locks import try_lock
+from argyll.local.ports import LOOPBACK, free_port
+from argyll.local.process import Process
+from argyll.local.programs import postgres_folder
+
+_STATUS_LINE = 7  # of postmaster.pid, which is also how pg_ctl knows
+
+
+class Postgres(Process):
+    stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
+    crash_signal = signal.SIGQUIT  # ends the backends too, with no checkpoint
+
+    def __init__(self, folder: Path, log: Path, durable: bool = True) -> None:
+        super().__init__("postgres", log)
+        self.port = free_port()
+        self._folder = folder.absolute()
+        self._data = self._folder / "data"
+        self._durable = durable
+        self._owner = pwd.getpwnam("nobody") if os.geteuid() == 0 else None  # Postgres refuses root
+
+    @property
+    def url(self) -> str:
+        return self.url_of("postgres")
+
+    def url_of(self, database: str) -> str:
+        password = (self._folder / "password").read_text()
+        return f"postgresql://argyll:{password}@{LOOPBACK}:{self.port}/{database}"
+
+    def start(self) -> None:
+        """Creates the data if there is none, and returns once connections are accepted."""
+        self._clear()
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        self._hand_over(self._folder)
+        with self._sole_access() as (path, descriptors):
+            if not self._data.exists():
+                self._create(path, descriptors)
+            # No server holds the lock, so this file is stale even if its pid has since been reused.
+            (self._data / "postmaster.pid").unlink(missing_ok=True)
+            programs = postgres_folder(int((self._data / "PG_VERSION").read_text()))
+            settings = {
+                "listen_addresses": LOOPBACK,
+                "port": self.port,
+                "unix_socket_directories": "",
+                "fsync": self._durable,
+            }
+            options = [f"--{name}={value}" for name, value in settings.items()]
+            self._run(descriptors, programs / "postgres", "-D", path / "data", *options)
+        self.wait_until(self._is_ready)
+
+    @contextmanager
+    def _sole_access(self) -> Iterator[tuple[Path, list[int]]]:
+        """The folder's path as the server must spell it, and the descriptors that it must inherit."""
+        folder = os.open(self._folder, os.O_RDONLY)
+        try:
+            with (self._folder / "lock").open("w") as lock:
+                # Every backend inherits the lock, so this waits out what a crashed server left behind.
+                self.wait_until(lambda: try_lock(lock))
+                # Through a descriptor, the owner reaches a folder whose parents, like /root, shut it out.
+                path = Path(f"/proc/self/fd/{folder}") if self._owner else self._folder
+                yield path, [folder, lock.fileno()]
+        finally:
+            os.close(folder)
+
+    def _create(self, path: Path, descriptors: list[int]) -> None:
+        """Builds the data under another name, so that an interrupted attempt is never taken for data."""
+        shutil.rmtree(self._folder / "draft", ignore_errors=True)
+        (self._folder / "password").write_text(secrets.token_hex(16))
+        self._hand_over(self._folder / "password")
+        options = ["--username=argyll", "--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"]
+        options += [f"--pwfile={path / 'password'}", *([] if self._durable else ["--no-sync"])]
+        if self._run(descriptors, postgres_folder() / "initdb", "-D", path / "draft", *options).wait():
+            raise self._failure("could not create its data")
+        (self._folder / "draft").rename(self._data)
+
+    def _run(self, descriptors: list[int], *command: str | Path) -> Popen[bytes]:
+        owner = self._owner
+        identity = {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []} if owner else {}
+        return self._spawn(command, cwd="/", env={"LC_ALL": "C"}, pass_fds=descriptors, **identity)
+
+    def _hand_over(self, path: Path) -> None:
+        if self._owner:
+            os.chown(path, self._owner.pw_uid, self._owner.pw_gid, follow_symlinks=False)
+
+    def _is_ready(self) -> bool:
+        try:
+            return (self._data / "postmaster.pid").read_text().splitlines()[_STATUS_LINE].strip() == "ready"
+        except (FileNotFoundError, IndexError):
+            return False
