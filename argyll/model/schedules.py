@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -24,6 +25,9 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
     flow: FlowRequest
     paused: bool = False
 
+    def next_run(self, now: int) -> int | None:
+        return None if self.paused else self.next_tick(now)
+
     def next_tick(self, after: int) -> int | None:
         """The first tick later than `after`, or None if the line has no more."""
         # In a repeated hour cronsim can offer a time's first occurrence, which is already past.
@@ -43,6 +47,11 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
     def _ticks(self, start: int, reverse: bool = False) -> Iterator[int]:
         moment = datetime.fromtimestamp(start // 1000, ZoneInfo(self.timezone))
         return (int(tick.timestamp()) * 1000 for tick in CronSim(self.cron, moment, reverse))
+
+
+class ScheduleStatus(NamedTuple):
+    next_run: int | None
+    error: str | None  # why the last start was refused
 
 
 def check_cron(line: str) -> None:

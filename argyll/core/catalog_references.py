@@ -1,0 +1,72 @@
+"""What definitions name, and the rules that keep those names from dangling."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from argyll.model.catalog import Catalog, Definition, Kind, Ref
+from argyll.model.errors import Conflict, Invalid
+from argyll.model.feeds import Feed
+from argyll.model.plans import FlowRequest
+from argyll.model.schedules import Schedule
+from argyll.model.steps import Step, SubFlow
+
+
+def check_references(catalog: Catalog, definition: Definition) -> None:
+    """Everything that a new or changed definition names must be there."""
+    owner = Ref.to(definition)
+    for field, ref in _references(definition):
+        if catalog.find(ref) is None:
+            raise Invalid(f"{owner}: {field}: {ref} is not registered")
+    if isinstance(definition, Feed):
+        for name in definition.attributes:
+            if name not in catalog.providers:
+                raise Invalid(f"{owner}: attributes: no registered step has the output {name!r}")
+    if (flow := _flow_of(definition)) and (goal := _goal_outside_space(catalog, flow)):
+        raise Invalid(f"{owner}: flow.goals: step {goal!r} is not in space {flow.space_id!r}")
+
+
+def check_unused(catalog: Catalog, deleted: Ref) -> None:
+    users = [
+        str(Ref(kind, id))
+        for kind in Kind
+        for id, definition in catalog.of_kind(kind).items()
+        if any(ref == deleted for _, ref in _references(definition))
+    ]
+    if users:
+        raise Conflict(f"{deleted} is still used by {', '.join(sorted(users))}")
+
+
+def check_goals_stay_in_spaces(before: Catalog, after: Catalog) -> None:
+    if all(before.members.get(id, members) <= members for id, members in after.members.items()):
+        return
+    for step in after.steps.values():
+        if step.flow and (goal := _goal_outside_space(after, step.flow)):
+            raise Conflict(
+                f"this would put step {goal!r} outside space {step.flow.space_id!r},"
+                f" where flow step {step.id!r} has it as a goal"
+            )
+
+
+def _references(definition: Definition) -> Iterator[tuple[str, Ref]]:
+    """What the definition names, each with the field that names it."""
+    if isinstance(definition, Step):
+        for attribute in definition.attributes:
+            if attribute.feed_id:
+                yield f"attributes.{attribute.name}.feed.id", Ref(Kind.FEED, attribute.feed_id)
+    if isinstance(definition, Feed) and definition.space_id:
+        yield "space_id", Ref(Kind.SPACE, definition.space_id)
+    if flow := _flow_of(definition):
+        if flow.space_id:
+            yield "flow.space_id", Ref(Kind.SPACE, flow.space_id)
+        for goal in chain(*flow.goals):
+            yield "flow.goals", Ref(Kind.STEP, goal)
+
+
+def _flow_of(definition: Definition) -> SubFlow | FlowRequest | None:
+    return definition.flow if isinstance(definition, Step | Schedule) else None
+
+
+def _goal_outside_space(catalog: Catalog, flow: SubFlow | FlowRequest) -> str | None:
+    if flow.space_id is None:
+        return None
+    return next((goal for goal in chain(*flow.goals) if goal not in catalog.members[flow.space_id]), None)
