@@ -1,0 +1,1 @@
+"""The wire: JSON as users send and read it, turned into the model and back."""

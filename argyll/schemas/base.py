@@ -1,0 +1,102 @@
+"""What all schemas share: strict objects, and errors that name the place of the mistake."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from typing import Any, ClassVar
+
+from marshmallow import Schema, ValidationError, missing, pre_load
+from marshmallow.exceptions import SCHEMA
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from argyll.model.errors import Invalid
+from argyll.model.values import Json, JsonObject
+
+_LONGEST_NAME = 200
+
+
+class View(Schema):
+    """An object in an answer. What has no value is left out."""
+
+    nullable: ClassVar[tuple[str, ...]] = ()  # fields that hold a user's value, where null is one
+
+    class Meta:
+        register = False
+
+    def get_attribute(self, obj: Any, attr: str, default: Any) -> Any:
+        value = obj.get(attr, missing) if isinstance(obj, dict) else getattr(obj, attr)
+        return missing if value is None and attr not in self.nullable else value
+
+
+class Shape(View):
+    """An object that users send: a null field is absent, and an unknown one is refused."""
+
+    def respell(self, data: JsonObject) -> None:
+        """Rewrites other spellings, in place."""
+
+    @pre_load
+    def _tidy(self, sent: Json, **_: Any) -> JsonObject:
+        if not isinstance(sent, dict):
+            raise ValidationError("must be an object")
+        data = {name: value for name, value in sent.items() if value is not None or name in self.nullable}
+        self.respell(data)
+        known = [field.data_key or name for name, field in self.load_fields.items()]
+        for name in data:
+            if name not in known:
+                raise ValidationError({name: [_unknown(str(name), known)]})
+        return data
+
+
+def read(schema: Schema, json: Json) -> Any:
+    """What the schema makes of the JSON. Raises Invalid."""
+    try:
+        return schema.load(json)
+    except ValidationError as error:
+        raise Invalid("; ".join(_sentences(error.messages, ""))) from None
+
+
+def write(schema: Schema, value: object) -> JsonObject:
+    json: JsonObject = schema.dump(value)
+    return json
+
+
+def parts(struct: Struct) -> JsonObject:
+    """A struct's fields, without those that are empty or switched off."""
+    return {name: value for name, value in asdict(struct).items() if value or type(value) is int}
+
+
+def mistake(path: str, problem: str) -> ValidationError:
+    return ValidationError({path: [problem]})
+
+
+@contextmanager
+def at(path: str) -> Iterator[None]:
+    """Places a refusal from the model at the field that earned it."""
+    try:
+        yield
+    except Invalid as error:
+        raise mistake(path, str(error)) from None
+
+
+def _unknown(name: str, known: list[str]) -> str:
+    if near := get_close_matches(name[:_LONGEST_NAME], known, n=1):
+        return f"unknown field; did you mean {near[0]}?"
+    return f"unknown field (known here: {', '.join(known)})"
+
+
+def _sentences(messages: Any, path: str) -> Iterator[str]:
+    if isinstance(messages, dict):
+        for key, inner in messages.items():
+            yield from _sentences(inner, _below(path, key))
+    else:
+        yield from (f"{path or 'the body'}: {message}" for message in messages)
+
+
+def _below(path: str, key: object) -> str:
+    if key == SCHEMA:
+        return path
+    if isinstance(key, int):
+        return f"{path}[{key}]"
+    name = str(key)[: 2 * _LONGEST_NAME]
+    return f"{path}.{name}" if path and not name.startswith("[") else path + name

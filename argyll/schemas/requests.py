@@ -1,0 +1,60 @@
+"""What a Flow is planned and started with."""
+
+from typing import Any, NamedTuple
+
+from marshmallow import post_load, pre_dump
+
+from argyll.model.plans import FlowRequest
+from argyll.model.values import JsonObject
+from argyll.schemas import spellings
+from argyll.schemas.base import Shape, mistake, parts
+from argyll.schemas.fields import Id, Map, SetOf, Text, Value
+from argyll.schemas.goals import Goals
+
+
+class Start(NamedTuple):
+    flow_id: str | None
+    request: FlowRequest
+
+
+class FlowRequestSchema(Shape):
+    goals = Goals(required=True)
+    init = Map(Value(), "A list of values for each name; anything but a list is one value")
+    inputs = Map(Value(), "One value for each name")
+    space_id = Id("Plan within this Space")
+    tags = SetOf(Text())
+
+    respell = staticmethod(spellings.labels)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Any:
+        return _flow_request(data)
+
+    @pre_dump
+    def _take_apart(self, request: FlowRequest, **_: Any) -> JsonObject:
+        return parts(request)
+
+
+class StartSchema(FlowRequestSchema):
+    id = Id("Makes the start safe to repeat; the engine makes one by default")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Start:
+        return Start(data.get("id"), _flow_request(data))
+
+
+class CancelSchema(Shape):
+    reason = Text()
+
+
+class RetrySchema(Shape):
+    id = Id("The new Flow's id; the engine makes one by default")
+
+
+def _flow_request(data: JsonObject) -> FlowRequest:
+    init = {name: each if isinstance(each, list) else [each] for name, each in data.get("init", {}).items()}
+    for name, value in data.get("inputs", {}).items():
+        if name in init:
+            raise mistake(f"inputs.{name}", "is also in init; give it in only one of them")
+        init[name] = [value]
+    return FlowRequest(data["goals"], init, data.get("space_id"), data.get("tags", ()))

@@ -1,0 +1,66 @@
+"""The rules that tie one Step's fields together."""
+
+from collections.abc import Iterable
+
+from argyll.model.steps import Attribute, Handling, HttpAction, Role, Step, StepType
+from argyll.model.templates import placeholders
+from argyll.schemas.base import mistake
+
+_BLOCKS = {StepType.SERVICE: "http", StepType.SCRIPT: "script", StepType.FLOW: "flow"}
+
+
+def check_step(step: Step) -> None:
+    _check_block(step)
+    _check_handling(step)
+    compensated = [attribute for attribute in step.attributes if attribute.compensated]
+    _check_distinct("inputs", (each for each in step.attributes if each.role is not Role.OUTPUT))
+    _check_distinct("outputs", step.outputs)
+    _check_distinct("compensated Attributes", compensated)
+    if step.http is None:
+        return
+    required = (attribute for attribute in step.inputs if attribute.role is Role.REQUIRED)
+    _check_placeholders("invoke", step.http.invoke, required, "a required input that receives a value")
+    if (undo := step.http.compensate) and undo.envelope:
+        _check_placeholders("compensate", undo, step.inputs + step.outputs, "an input or an output")
+    elif undo:
+        _check_placeholders("compensate", undo, compensated, "a compensated Attribute")
+
+
+def _check_block(step: Step) -> None:
+    for step_type, block in _BLOCKS.items():
+        if step_type is not step.type and getattr(step, block):
+            raise mistake(block, f"belongs to a {step_type} Step, and this one's type is {step.type}")
+    if not getattr(step, _BLOCKS[step.type]):
+        raise mistake(_BLOCKS[step.type], f"is required for a {step.type} Step")
+    if step.script and step.script.language == "jpath":
+        raise mistake("script.language", "jpath only selects and tests, so it can't be a Step's script")
+
+
+def _check_handling(step: Step) -> None:
+    has_compensator = bool(step.http and step.http.compensate)
+    if step.handling is Handling.COMPENSATED:
+        if not has_compensator:
+            raise mistake("handling", "compensated needs a service Step with http.compensate")
+        return
+    if has_compensator:
+        raise mistake("http.compensate", f"needs the handling compensated, not {step.handling}")
+    for attribute in step.attributes:
+        if attribute.compensated:
+            raise mistake(f"attributes.{attribute.name}.compensated", "needs the handling compensated")
+
+
+def _check_distinct(group: str, attributes: Iterable[Attribute]) -> None:
+    owners: dict[str, str] = {}
+    for attribute in attributes:
+        name = attribute.invocation_name
+        if (first := owners.setdefault(name, attribute.name)) != attribute.name:
+            problem = f"the {group} {first!r} and {attribute.name!r} share the invocation name {name!r}"
+            raise mistake("attributes", problem)
+
+
+def _check_placeholders(field: str, action: HttpAction, sources: Iterable[Attribute], what: str) -> None:
+    names = {attribute.invocation_name for attribute in sources}
+    for name in placeholders(action.endpoint):
+        if name not in names:
+            problem = f"the placeholder {{{name[:200]}}} is not the invocation name of {what}"
+            raise mistake(f"http.{field}.endpoint", problem)
