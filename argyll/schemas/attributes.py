@@ -71,13 +71,13 @@ class AttributeSchema(Shape):
     @post_load
     def _flatten(self, data: JsonObject, **_: Any) -> JsonObject:
         role = data["role"]
-        block = data.pop(role, {})
+        block: JsonObject = data.pop(role, {})
         for other in Role:
             if other in data:
                 raise mistake(other, f"is the block of another role; this Attribute's role is {role}")
         if not block and role in _NEEDS_BLOCK:
             raise mistake(f"{role}.{_NEEDS_BLOCK[role]}", f"is required for the role {role}")
-        mapping = block.pop("mapping", {})
+        mapping: JsonObject = block.pop("mapping", {})
         return data | block | mapping
 
     @pre_dump

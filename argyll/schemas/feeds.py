@@ -31,7 +31,7 @@ class FeedSchema(NamedSchema):
             raise mistake(
                 "attributes", "can't include 'feed', which is the fold's name for the current value"
             )
-        [(commonest, times)] = Counter(data["attributes"]).most_common(1)
+        [(commonest, times)] = Counter[str](data["attributes"]).most_common(1)
         if times > 1:
             raise mistake("attributes", f"{commonest!r} is listed more than once")
         return Feed(**self.named(data))

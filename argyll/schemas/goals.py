@@ -19,7 +19,7 @@ class Goals(Plain):
             return (_once_each(_STEPS.deserialize(value)),)
         if not isinstance(value, dict):
             raise ValidationError('must be a list of Step ids, or {"steps": [...], "else": ...}')
-        sets = []
+        sets: list[tuple[str, ...]] = []
         while isinstance(value, dict):  # a loop, since a long chain of fallbacks would exhaust the stack
             link = self._link(value, len(sets))
             sets.append(_once_each(link["steps"]))

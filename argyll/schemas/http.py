@@ -23,7 +23,7 @@ class InvokeSchema(Shape):
         with at("endpoint"):
             placeholders(data["endpoint"])
         # Clients that can't leave a number out send 0 for "not set".
-        return HttpAction(**data | {"timeout": data.get("timeout") or None})
+        return HttpAction(timeout=data.pop("timeout", 0) or None, **data)
 
     @pre_dump
     def _take_apart(self, action: HttpAction, **_: Any) -> JsonObject:
