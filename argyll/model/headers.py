@@ -21,6 +21,8 @@ def check_header(name: str, value: str) -> None:
         raise Invalid(f"the header name {name[:200]!r} must be letters, digits and punctuation such as -")
     if name.lower().startswith("argyll-"):
         raise Invalid(f"the header {name} cannot be set: names that start with Argyll- are the engine's")
+    if name.lower() == "idempotency-key":
+        raise Invalid(f"the header {name} cannot be set: it carries each Work Item's receipt token")
     if name.lower() in _FRAMING:
         raise Invalid(f"the header {name} cannot be set: it governs how the request is sent")
     if _UNPRINTABLE.search(value):
@@ -34,9 +36,9 @@ def resolve(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> d
     return {name: _SECRET.sub(lambda found: _secret(found[1], environ), value) for name, value in headers}
 
 
-def secrets_in(environ: Mapping[str, str]) -> set[str]:
-    """Every text that `resolve` could put into a header."""
-    return {value.strip() for name, value in environ.items() if name.startswith(SECRET_PREFIX)} - {""}
+def secrets_in(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> list[str]:
+    """The secrets that `resolve` fills in."""
+    return [_secret(variable, environ) for _, value in headers for variable in _SECRET.findall(value)]
 
 
 def _secret(variable: str, environ: Mapping[str, str]) -> str:

@@ -1,0 +1,74 @@
+"""What a service's answer means."""
+
+import codecs
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from math import ceil
+
+from argyll.calls.redaction import Redactor
+from argyll.calls.transport import Answer
+from argyll.model.calls import Failure, Success
+from argyll.model.errors import Invalid
+from argyll.model.limits import Limits
+from argyll.model.values import parse
+
+ERROR_CHARACTERS = 1000
+
+_HOUR = 3600
+_SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
+
+
+def problem_text(body: bytes, redactor: Redactor | None = None) -> str:
+    """A problem's detail, else its title, else the start of the body."""
+    text = _stated_problem(body) or body.decode("utf-8-sig", "replace")
+    return shorten(redactor.text(text) if redactor else text)  # in this order, or half a secret could stay
+
+
+def shorten(text: str) -> str:
+    text = text.strip()
+    return text if len(text) <= ERROR_CHARACTERS else text[: ERROR_CHARACTERS - 3] + "..."
+
+
+def refusal(answer: Answer, redactor: Redactor) -> Failure:
+    problem = problem_text(answer.body, redactor)
+    error = f"HTTP {answer.status}: {problem}" if problem else f"HTTP {answer.status}"
+    return Failure(error, status=answer.status, retry_after=_retry_after(answer.retry_after))
+
+
+def outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | Failure:
+    if not body.removeprefix(codecs.BOM_UTF8).strip():
+        return Success({})
+    try:
+        value = parse(body, max_depth)
+    except Invalid as error:
+        return Failure(f"the response is {error}")
+    if value is None:
+        return Success({})
+    if not isinstance(value, dict):
+        return Failure(f"the response is not a JSON object: {problem_text(body, redactor)}")
+    return Success(redactor.value(value))
+
+
+def _stated_problem(body: bytes) -> str | None:
+    with suppress(Invalid):
+        if isinstance(problem := parse(body, Limits().json_depth), dict):
+            for text in (problem.get("detail"), problem.get("title")):
+                if isinstance(text, str) and text.strip():
+                    return text
+    return None
+
+
+def _retry_after(header: str) -> int:
+    """In milliseconds. A header that cannot be read asks for nothing."""
+    try:
+        seconds = float(header) if _SECONDS.fullmatch(header) else _seconds_until(header)
+    except (ValueError, OverflowError):
+        return 0
+    return ceil(min(max(seconds, 0), _HOUR) * 1000)
+
+
+def _seconds_until(date: str) -> float:
+    moment = parsedate_to_datetime(date)
+    return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()

@@ -1,0 +1,114 @@
+"""Turns a Call into a request, and whatever comes of that into a Result."""
+
+from collections.abc import Mapping, Sequence
+
+from argyll.calls import answers
+from argyll.calls.redaction import Redactor
+from argyll.calls.routes import Route
+from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
+from argyll.model.calls import Accepted, Action, Call, Failure, Result, Success
+from argyll.model.errors import Invalid
+from argyll.model.headers import resolve, secrets_in
+from argyll.model.limits import Limits
+from argyll.model.steps import Method, Mode
+from argyll.model.templates import expand
+from argyll.model.values import dumps
+
+_USUAL_HEADERS = {"Accept": "application/json", "User-Agent": "Argyll"}
+
+
+class Caller:
+    """Safe to share between threads. It keeps up to `connections` idle connections."""
+
+    def __init__(self, limits: Limits, connections: int, environ: Mapping[str, str]) -> None:
+        self._limits = limits
+        self._environ = environ
+        self._transport = Transport(connections, environ)
+
+    def perform(self, call: Call, timeout_ms: int) -> Result:
+        """Makes one attempt. Never raises."""
+        redactor = Redactor()
+        try:
+            request = self._request(call)
+            redactor = self._redactor(request.route, call.headers, call.signature)
+            return self._attempt(call, request, timeout_ms, redactor)
+        except Exception as error:
+            return _failure(error, redactor)
+
+    def probe(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int = 3000) -> str | None:
+        """A health check: None when healthy, else what is wrong. Never raises."""
+        redactor = Redactor()
+        try:
+            route, target = self._transport.locate(expand(url, {}))
+            request = Request(Method.GET, route, target, self._headers(route, _USUAL_HEADERS, headers), None)
+            redactor = self._redactor(route, headers, None)
+            answer = self._transport.exchange(request, timeout_ms, body_limit=None)
+            return answers.refusal(answer, redactor).error if answer.status >= 400 else None
+        except Exception as error:
+            return _failure(error, redactor).error
+
+    def close(self) -> None:
+        """Calls under way still run to their end."""
+        self._transport.close()
+
+    def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
+        has_outputs = call.action is Action.INVOKE and call.http.mode is Mode.SYNC
+        answer = self._transport.exchange(
+            request, timeout_ms, self._limits.body_bytes if has_outputs else None
+        )
+        if not 200 <= answer.status < 300:
+            return answers.refusal(answer, redactor)
+        if has_outputs:
+            return answers.outputs(answer.body, self._limits.json_depth, redactor)
+        return Accepted() if call.http.mode is Mode.ASYNC else Success({})
+
+    def _request(self, call: Call) -> Request:
+        route, target = self._transport.locate(expand(call.http.endpoint, call.placeholders))
+        headers = {
+            **_USUAL_HEADERS,
+            "Argyll-Flow-ID": call.flow_id,
+            "Argyll-Step-ID": call.step_id,
+            "Argyll-Receipt-Token": call.token,
+            "Idempotency-Key": call.token if call.action is Action.INVOKE else f"{call.token}:compensate",
+        }
+        if call.webhook_url:
+            headers["Argyll-Webhook-URL"] = call.webhook_url
+        body = None
+        if call.http.method in (Method.POST, Method.PUT):
+            body = dumps(call.body).encode()
+            headers["Content-Type"] = "application/json"
+        return Request(call.http.method, route, target, self._headers(route, headers, call.headers), body)
+
+    def _headers(
+        self, route: Route, ours: dict[str, str], steps: Sequence[tuple[str, str]]
+    ) -> dict[str, str]:
+        """The Step's headers replace ours of the same name."""
+        if route.service.credentials:
+            ours = {**ours, "Authorization": f"Basic {route.service.credentials}"}
+        if not steps:
+            return ours
+        replaced = {name.lower() for name, _ in steps}
+        headers = {name: value for name, value in ours.items() if name.lower() not in replaced}
+        for name, value in resolve(steps, self._environ).items():
+            headers[name] = value.encode().decode(
+                "latin-1"
+            )  # http.client writes Latin-1, so this sends UTF-8
+        return headers
+
+    def _redactor(self, route: Route, headers: Sequence[tuple[str, str]], signature: str | None) -> Redactor:
+        logins = [
+            server.credentials for server in (route.service, route.proxy) if server and server.credentials
+        ]
+        return Redactor([*secrets_in(headers, self._environ), *logins], signature)
+
+
+def _failure(error: Exception, redactor: Redactor) -> Failure:
+    if isinstance(error, Invalid):
+        return Failure(str(error))
+    if isinstance(error, Unreadable):
+        return Failure(f"the response is {error}")
+    # Whatever else went wrong, the service may have done the work, so it counts as unanswered.
+    text = (
+        str(error) if isinstance(error, Unanswered) else f"the call failed: {type(error).__name__}: {error}"
+    )
+    return Failure(answers.shorten(redactor.text(text)), unanswered=True)

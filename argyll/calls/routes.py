@@ -1,0 +1,92 @@
+"""How to reach a service: directly or through the environment's proxy, and which authorities to trust."""
+
+import os
+import ssl
+from base64 import b64encode
+from collections.abc import Mapping
+from contextlib import suppress
+from ipaddress import ip_address, ip_network
+from urllib.parse import unquote_to_bytes
+
+import certifi
+from msgspec import Struct
+from urllib3.exceptions import LocationParseError
+from urllib3.util import parse_url
+
+from argyll.model.errors import Invalid
+
+_PORTS = {"http": 80, "https": 443}
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
+
+
+class Server(Struct, frozen=True):
+    scheme: str
+    host: str
+    port: int
+    credentials: str | None  # the URL's user and password, encoded for Basic authentication
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class Route(Struct, frozen=True):
+    service: Server
+    proxy: Server | None
+
+    @property
+    def forwarded(self) -> bool:
+        """A proxy reads and forwards plain HTTP. For HTTPS it only opens a tunnel."""
+        return self.proxy is not None and self.service.scheme == "http"
+
+    @property
+    def proxy_headers(self) -> dict[str, str]:
+        if self.proxy and self.proxy.credentials:
+            return {"Proxy-Authorization": f"Basic {self.proxy.credentials}"}
+        return {}
+
+
+def find_route(origin: str, environ: Mapping[str, str]) -> Route:
+    service = _server(origin, "the endpoint")
+    if not _exempt(service, environ.get("no_proxy") or environ.get("NO_PROXY", "")):
+        for name in (f"{service.scheme}_proxy", f"{service.scheme.upper()}_PROXY", "all_proxy", "ALL_PROXY"):
+            if proxy := environ.get(name, "").strip():
+                return Route(service, _server(proxy if "://" in proxy else f"http://{proxy}", name))
+    return Route(service, None)
+
+
+def tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:
+    name = next((name for name in _CA_VARIABLES if environ.get(name)), None)
+    if name is None:
+        return ssl.create_default_context(cafile=certifi.where())
+    if os.path.isdir(environ[name]):
+        return ssl.create_default_context(capath=environ[name])
+    try:
+        return ssl.create_default_context(cafile=environ[name])
+    except OSError as error:
+        raise OSError(f"the certificates that {name} names cannot be read: {error}") from None
+
+
+def _server(url: str, source: str) -> Server:
+    with suppress(LocationParseError):
+        parts = parse_url(url)
+        if parts.scheme in _PORTS and parts.host:
+            credentials = None
+            if parts.auth:
+                user, _, password = parts.auth.partition(":")
+                credentials = b64encode(unquote_to_bytes(f"{user}:{password}")).decode()
+            return Server(
+                parts.scheme, parts.host.strip("[]"), parts.port or _PORTS[parts.scheme], credentials
+            )
+    raise Invalid(f"{source} is not a usable http(s) URL")
+
+
+def _exempt(service: Server, no_proxy: str) -> bool:
+    """An entry is *, a domain, a host with a port, an address or a network."""
+    for entry in no_proxy.lower().replace(",", " ").split():
+        domain = "." + entry.lstrip("*.")
+        if entry == "*" or f".{service.host}".endswith(domain) or f".{service}".endswith(domain):
+            return True
+        with suppress(ValueError):
+            if ip_address(service.host) in ip_network(entry.strip("[]"), strict=False):
+                return True
+    return False

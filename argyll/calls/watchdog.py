@@ -1,0 +1,80 @@
+"""Deadlines on the clock. A socket's own timeout bounds only silence, so one thread shuts late sockets."""
+
+import math
+import os
+import socket
+import threading
+from contextlib import suppress
+from time import monotonic
+
+_LONGEST = 2_000_000  # seconds; a socket's timeout must fit 31 bits of milliseconds
+
+
+class Watchdog:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._changed = threading.Condition(self._lock)
+        self._sockets: dict[Deadline, socket.socket] = {}
+        self._wakes_at = math.inf
+        self._running = False
+
+    def watch(self, deadline: "Deadline", descriptor: int) -> None:
+        # A duplicate outlives the wrapping of its socket in TLS. And as nobody else can close it,
+        # its number cannot have passed to some other connection by the time it is shut.
+        duplicate = socket.socket(fileno=os.dup(descriptor))
+        with self._lock:
+            earlier = self._sockets.get(deadline)
+            self._sockets[deadline] = duplicate
+            if not self._running:
+                threading.Thread(target=self._run, name="argyll-watchdog", daemon=True).start()
+                self._running = True
+            elif deadline.at < self._wakes_at:
+                self._changed.notify()
+        if earlier:
+            earlier.close()
+
+    def release(self, deadline: "Deadline") -> None:
+        with self._lock:
+            duplicate = self._sockets.pop(deadline, None)
+        if duplicate:
+            duplicate.close()
+
+    def close(self) -> None:
+        """Lets the thread end now, unless it still has sockets to watch."""
+        with self._lock:
+            self._changed.notify()
+
+    def _run(self) -> None:
+        """Sleeps until the first deadline, so calls that end in time seldom wake it."""
+        with self._lock:
+            while self._sockets:
+                self._wakes_at = min(deadline.at for deadline in self._sockets)
+                self._changed.wait(self._wakes_at - monotonic())
+                for late in [deadline for deadline in self._sockets if deadline.passed]:
+                    with self._sockets.pop(late) as duplicate, suppress(OSError):
+                        duplicate.shutdown(socket.SHUT_RDWR)
+            self._running = False
+
+
+class Deadline:
+    """When an attempt must end. The socket that it guards is shut then, and never before."""
+
+    def __init__(self, watchdog: Watchdog, milliseconds: int) -> None:
+        self._watchdog = watchdog
+        self.at = monotonic() + min(milliseconds, _LONGEST * 1000) / 1000
+
+    @property
+    def passed(self) -> bool:
+        return monotonic() >= self.at
+
+    def remaining(self) -> float:
+        """The seconds left; raises TimeoutError when there are none."""
+        if (seconds := self.at - monotonic()) <= 0:
+            raise TimeoutError
+        return seconds
+
+    def guard(self, descriptor: int) -> None:
+        self._watchdog.watch(self, descriptor)
+
+    def release(self) -> None:
+        self._watchdog.release(self)
