@@ -1,16 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-dev run test lint pin
+.PHONY: install install-dev run test soak bench lint pin
 
 install: .venv/installed
 install-dev: .venv/installed-dev
 
 run: install
-	$(BIN)/argyll dev --example
+	$(BIN)/argyll dev --example $(ARGS)
 
 test: install-dev
-	$(BIN)/pytest -q
+	$(BIN)/python -m tests.support.browser
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ARGS)
+
+soak: install-dev
+	$(BIN)/python -m tests.soak $(ARGS)
+
+bench: install-dev
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: install-dev
 	$(BIN)/ruff check .

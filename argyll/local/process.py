@@ -1,6 +1,5 @@
 """A child process that can be started again, and never outlives its parent."""
 
-import os
 import signal
 import time
 from abc import ABC, abstractmethod
@@ -22,6 +21,7 @@ class Process(ABC):
     """Leads a process group of its own, so that Ctrl-C reaches only the parent, which stops it in turn."""
 
     stop_signal = signal.SIGTERM
+    stop_seconds = 10
     crash_signal = signal.SIGKILL
 
     def __init__(self, name: str, log: Path) -> None:
@@ -54,20 +54,23 @@ class Process(ABC):
         if self._child:
             self._child.send_signal(number)
 
-    def stop(self, seconds: float = 10) -> int | None:
+    def stop(self) -> int | None:
         """Asks it to end, makes sure of it after a while, and returns its exit status."""
         self.send(self.stop_signal)
-        return self.wait(seconds)
+        return self.wait(self.stop_seconds)
 
     def wait(self, seconds: float) -> int | None:
         """Gives it a while to end, makes sure of it, and returns its exit status."""
-        if self._child:
-            with suppress(TimeoutExpired):
-                self._child.wait(seconds)
-        self.crash()
+        try:
+            if self._child:
+                with suppress(TimeoutExpired):
+                    self._child.wait(seconds)
+        finally:
+            self.crash()  # at once, on a second Ctrl-C
         return self._child.returncode if self._child else None
 
     def crash(self) -> None:
+        """Has the guard do now what it would do at our death."""
         if self._child and self._guard:
             self._guard.communicate()
             self._guard = None
@@ -106,6 +109,6 @@ class Process(ABC):
 
     def _failure(self, problem: str) -> LocalError:
         with self.log.open("rb") as log:
-            log.seek(max(0, os.path.getsize(self.log) - 4096))
-            tail = log.read().decode(errors="replace").splitlines()[-_TAIL_LINES:]
+            log.seek(max(0, self.log.stat().st_size - 4096))
+            tail = log.read().decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
         return LocalError("\n  ".join([f"{self.name} {problem}. Its log is {self.log}", *tail]))

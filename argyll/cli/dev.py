@@ -1,0 +1,62 @@
+"""`argyll dev`: a whole engine on this machine."""
+
+import signal
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import click
+
+from argyll.local.errors import LocalError
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    default=8080,
+    envvar="PORT",
+    show_default=True,
+    show_envvar=True,
+    help="The port of the API and the console.",
+)
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default=".argyll",
+    show_default=True,
+    help="The folder for the database and the logs.",
+)
+@click.option("--example", is_flag=True, help="Also serve a small shop, and run two orders through it.")
+def dev(port: int, data: Path, example: bool) -> None:
+    """Run an engine on loopback, until Ctrl-C.
+
+    It brings its own Postgres and Redis, unless DATABASE_URL or REDIS_URL names yours.
+    """
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            _run(port, data, example)
+    except (LocalError, OSError) as error:
+        raise click.ClickException(str(error)) from error
+    click.echo("\nStopped.")
+
+
+def _run(port: int, data: Path, example: bool) -> None:
+    from argyll.example.shop import serve_shop
+    from argyll.example.tour import Tour
+    from argyll.local.stack import LocalStack, claim
+
+    with claim(data), ExitStack() as running:
+        # The shop opens first and closes last, so that the engine never finds it away.
+        shop_url = running.enter_context(serve_shop(data / "shop-port")) if example else None
+        click.echo(f"Starting, with data in {data}")
+        stack = running.enter_context(LocalStack(port, data))
+        if shop_url:
+            tokens = stack.settings.tokens
+            Tour(stack.url, max(tokens, key=tokens.__getitem__, default=None), stack.check).give(shop_url)
+        click.echo(f"\nConsole: {stack.url}/\nLogs:    {stack.logs}\nPress Ctrl-C to stop.")
+        while True:
+            time.sleep(0.2)
+            stack.check()

@@ -1,0 +1,1 @@
+"""A small shop that shows the engine at work: `argyll dev --example`."""

@@ -1,0 +1,111 @@
+"""What `argyll dev` runs."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+from argyll import settings
+from argyll.local.broker import Redis
+from argyll.local.commands import COMMANDS
+from argyll.local.database import bring_up_to_date
+from argyll.local.engine import EngineProcess, is_healthy, loopback_settings
+from argyll.local.errors import LocalError
+from argyll.local.locks import try_lock
+from argyll.local.ports import LOOPBACK, free_port
+from argyll.local.postgres import Postgres
+from argyll.local.process import Process
+
+
+@contextmanager
+def claim(data: Path) -> Iterator[None]:
+    """Creates the data folder if need be, and keeps every other copy out of it."""
+    if not data.exists():
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (data / ".gitignore").write_text("*\n")
+    with (data / "lock").open("w") as lock:
+        if not try_lock(lock):
+            raise LocalError(f"another `argyll dev` is using {data}: stop it, or choose a folder with --data")
+        yield
+
+
+class LocalStack:
+    """Runs in a claimed data folder. A DATABASE_URL or REDIS_URL that is set replaces the private server."""
+
+    def __init__(self, port: int, data: Path, environ: Mapping[str, str] = os.environ) -> None:
+        self.url = f"http://{LOOPBACK}:{port}"
+        self.logs = data / "logs"
+        self._port = port
+        self._data = data
+        self._environ = _dev_environ(port, environ)
+        self._processes: list[Process] = []
+
+    def __enter__(self) -> Self:
+        self._check_port()
+        self.logs.mkdir(exist_ok=True)
+        with ExitStack() as running:
+            self._start_servers(running)
+            self.settings = settings.load(self._environ)
+            bring_up_to_date(self._environ)
+            self._start_engine(running)
+            self._running = running.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def check(self) -> None:
+        """Raises if any of its processes has ended."""
+        for process in self._processes:
+            process.check()
+
+    def _check_port(self) -> None:
+        try:
+            free_port(self._port)
+        except OSError as error:
+            cause = os.strerror(error.errno or 0).lower()
+            raise LocalError(
+                f"cannot listen on port {self._port} ({cause}): choose another with --port"
+            ) from error
+
+    def _start_servers(self, running: ExitStack) -> None:
+        for variable, name, kind in (("DATABASE_URL", "postgres", Postgres), ("REDIS_URL", "redis", Redis)):
+            if not self._environ.get(variable, "").strip():
+                server = kind(self._data / name, self.logs / f"{name}.log")
+                self._processes.append(running.enter_context(server))
+                self._environ[variable] = server.url
+
+    def _start_engine(self, running: ExitStack) -> None:
+        engine = {
+            kind: EngineProcess(kind, self._environ, self._data / "empty", self.logs / f"{kind}.log")
+            for kind in COMMANDS
+        }
+        running.callback(_stop_together, list(engine.values()))
+        for process in engine.values():
+            process.start()
+            self._processes.append(process)
+        engine["web"].wait_until(self._is_ready)
+
+    def _is_ready(self) -> bool:
+        self.check()
+        return is_healthy(self._port)
+
+
+def _stop_together(processes: list[Process]) -> None:
+    with ExitStack() as waits:
+        for process in processes:
+            process.send(process.stop_signal)
+            waits.callback(process.wait, process.stop_seconds)
+
+
+def _dev_environ(port: int, environ: Mapping[str, str]) -> dict[str, str]:
+    ours = loopback_settings(port)
+    hosts = [f"{host}{suffix}" for host in (LOOPBACK, "localhost") for suffix in (f":{port}", "")]
+    return {
+        **environ,
+        **ours,
+        "ARGYLL_AUTH": "off",
+        "ARGYLL_ALLOWED_HOSTS": ",".join([*hosts, environ.get("ARGYLL_ALLOWED_HOSTS", "")]),
+        "WEBHOOK_BASE_URL": environ.get("WEBHOOK_BASE_URL", "").strip() or ours["WEBHOOK_BASE_URL"],
+    }

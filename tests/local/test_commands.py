@@ -1,0 +1,64 @@
+import sys
+
+import pytest
+
+from argyll.local.commands import COMMANDS
+from argyll.local.engine import is_healthy, loopback_settings
+from argyll.local.ports import free_port
+from tests.support import Api, until
+
+
+def test_the_procfile_has_the_same_command_lines(pytestconfig):
+    lines = (pytestconfig.rootpath / "Procfile").read_text().splitlines()
+
+    assert dict(line.split(": ", 1) for line in lines) == {"release": "argyll migrate", **COMMANDS}
+
+
+def test_the_command_loads_no_server_code_until_it_needs_it(terminal):
+    job = terminal.run(sys.executable, "-P", "-c", "import sys, argyll.cli; print(*sys.modules)")
+
+    assert job.status() == 0
+    assert not {"celery", "flask", "psycopg", "rattler"} & set(job.output.split())
+
+
+def test_migrate_needs_only_a_database_and_is_safe_to_repeat(terminal, empty_database_url):
+    jobs = [terminal.argyll("migrate", DATABASE_URL=empty_database_url) for _ in range(2)]
+
+    assert [job.status() for job in jobs] == [0, 0]
+    applied, repeated = sorted(job.output for job in jobs)
+    assert applied.startswith("Applied 0001_initial.sql")
+    assert repeated == "The database is up to date.\n"
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("", "DATABASE_URL must be set"),
+        ("mysql://me:hunter2@127.0.0.1:{port}/db", "DATABASE_URL must be set"),
+        ("postgres://me:hunter2%zz@127.0.0.1:{port}/db", "percent-encode"),
+        ("postgres://me:a@hunter2@127.0.0.1:{port}/db", "percent-encode"),
+        ("postgres://me:hunter2@127.0.0.1:{port}/db", "password authentication failed"),
+    ],
+)
+def test_migrate_fails_in_one_line_that_holds_no_password(terminal, postgres, url, cause):
+    job = terminal.argyll("migrate", DATABASE_URL=url.format(port=postgres.port))
+
+    assert job.status() == 1
+    [line] = job.output.splitlines()
+    assert cause in line
+    assert "hunter2" not in line
+
+
+def test_the_production_processes_run_from_a_folder_with_modules_named_like_ours(
+    terminal, database_url, redis_url, service
+):
+    port = free_port()
+    settings = {"DATABASE_URL": database_url, "REDIS_URL": redis_url, "ARGYLL_AUTH": "off"}
+    jobs = [terminal.argyll(kind, **settings, **loopback_settings(port)) for kind in COMMANDS]
+    until(lambda: is_healthy(port), 60, lambda: [job.output for job in jobs])
+    api = Api(f"http://127.0.0.1:{port}")
+
+    api.register(service.step("greet", {"greeting": "hello"}, gives=["greeting"]))
+
+    assert api.run("greet")["result"] == {"greeting": "hello"}
+    assert [job.process.poll() for job in jobs] == [None, None, None]

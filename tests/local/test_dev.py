@@ -1,0 +1,99 @@
+import json
+import re
+import shlex
+import signal
+import socket
+
+import psycopg
+import pytest
+
+from argyll.local.ports import free_port
+from tests.local.terminal import alive
+from tests.support import Api, until
+
+READY = "Press Ctrl-C to stop."
+
+
+@pytest.fixture
+def port():
+    return free_port()
+
+
+@pytest.fixture
+def api(port):
+    return Api(f"http://127.0.0.1:{port}")
+
+
+@pytest.fixture
+def dev(terminal, port, database_url, redis_url):
+    """`argyll dev` on servers that are already there, which is quicker."""
+    return terminal.argyll("dev", PORT=port, DATABASE_URL=database_url, REDIS_URL=redis_url).shows(READY)
+
+
+def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, api):
+    first = terminal.argyll("dev", "--example", "--port", port).shows(READY)
+
+    story = "carrier is busy.*tracking_number.*completed.*delivers to Atlantis.*refunded.*released.*failed"
+    assert re.search(story, first.output, re.DOTALL)
+    assert "went from 0 to 40" in first.output
+    assert f"Console: {api.url}/" in first.output
+    _, url, _, body = shlex.split(re.search("curl .*", first.output)[0])
+    order = Api(url).post("", json.loads(body)).json()
+    assert api.deactivated(order["flow_id"])["status"] == "completed"
+
+    family = first.descendants()
+    first.process.kill()
+    until(lambda: not alive(family))
+    second = terminal.argyll("dev", "--example", "--port", port).shows(READY)
+
+    assert "went from 52 to 92" in second.output
+    family = second.descendants()
+    second.process.send_signal(signal.SIGINT)
+    assert second.status() == 0
+    assert alive(family) == []
+
+
+def test_it_uses_the_servers_it_is_given_and_leaves_nothing_behind_on_sigterm(dev, database_url):
+    family = dev.descendants()
+    assert not {"postgres", "redis-server"} & {member.name() for member in alive(family)}
+    with psycopg.connect(database_url) as connection:
+        others = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+        assert connection.execute(others).rowcount > 0
+
+    dev.process.terminate()
+
+    assert dev.status() == 0
+    assert alive(family) == []
+
+
+def test_it_answers_only_to_its_own_host_names(dev, api, port):
+    assert api.get("/engine/steps", headers={"Host": f"localhost:{port}"}).status_code == 200
+    assert 400 <= api.get("/engine/steps", headers={"Host": f"shop.example:{port}"}).status_code < 500
+
+
+def test_a_second_copy_on_the_same_data_is_refused_and_harms_nothing(dev, terminal, api):
+    second = terminal.argyll("dev", "--port", free_port())
+
+    assert second.status() == 1
+    assert "another `argyll dev` is using" in second.output
+    assert api.get("/health").ok
+
+
+def test_a_dead_process_is_named_and_the_rest_are_stopped(dev):
+    family = dev.descendants()
+    [beat] = [member for member in alive(family) if member.cmdline()[-1:] == ["beat"]]
+
+    beat.kill()
+
+    assert dev.status() == 1
+    assert "beat ended with signal 9" in dev.output
+    assert alive(family) == []
+
+
+def test_a_busy_port_gets_a_plain_message(terminal, port):
+    with socket.create_server(("127.0.0.1", port)):
+        job = terminal.argyll("dev", "--port", port)
+        assert job.status() == 1
+
+    assert job.output.endswith(f"port {port} (address already in use): choose another with --port\n")
+    assert "Traceback" not in job.output
