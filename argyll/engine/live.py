@@ -1,0 +1,169 @@
+"""Tells the threads of every process which aggregates have new events. The events are in Postgres."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+import redis
+
+from argyll.engine.outbox import Outbox
+from argyll.model.errors import Unavailable
+from argyll.model.events import Aggregate, Notice
+from argyll.model.values import dumps
+from argyll.store import events
+from argyll.store.database import Database
+
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 1
+_GATHER_SECONDS = 0.004  # under load, one message to Redis carries the notices of many commits
+_MOST_UNREAD = 10_000  # aggregates that nobody named; a watch that follows everything may miss some
+
+
+def connect_redis(url: str) -> redis.Redis:
+    return redis.Redis.from_url(
+        url, socket_timeout=2, socket_connect_timeout=2, socket_keepalive=True, health_check_interval=10
+    )
+
+
+class Watch:
+    """One thread's interest in some aggregates. It holds no connection."""
+
+    def __init__(self, outcomes_only: bool) -> None:
+        self.named: frozenset[Aggregate] = frozenset()
+        self._outcomes_only = outcomes_only
+        self._heard: dict[Aggregate, int] = {}
+        self._unread: dict[Aggregate, Notice] = {}
+        self._rung = threading.Event()
+        self._lock = threading.Lock()
+
+    def wait(self, seconds: float) -> list[Notice]:
+        """What changed since the last call, merged to one notice for each aggregate. May be empty.
+
+        A change to a named aggregate is always told, within a second or so even without Redis, but its
+        `first` may then be too high: read a named aggregate from your own next sequence.
+        """
+        self._rung.wait(seconds)
+        with self._lock:
+            self._rung.clear()
+            unread, self._unread = self._unread, {}
+        return list(unread.values())
+
+    def wake(self) -> None:
+        """Makes `wait` return now. Any thread may call it."""
+        self._rung.set()
+
+    def tell(self, notice: Notice) -> None:
+        aggregate = notice.aggregate
+        with self._lock:
+            if self._outcomes_only and not notice.has_outcome:
+                return
+            if aggregate in self.named:
+                if notice.next_sequence <= self._heard.get(aggregate, 0):
+                    return
+                self._heard[aggregate] = notice.next_sequence
+            elif len(self._unread) >= _MOST_UNREAD:
+                return
+            earlier = self._unread.get(aggregate, notice)
+            first, end = min(earlier.first, notice.first), max(earlier.next_sequence, notice.next_sequence)
+            self._unread[aggregate] = Notice(aggregate, first, end, notice.has_outcome)
+            self._rung.set()
+
+    def name(self, aggregates: frozenset[Aggregate]) -> None:
+        with self._lock:
+            self.named = aggregates
+            self._heard = {each: heard for each, heard in self._heard.items() if each in aggregates}
+
+
+class Live:
+    def __init__(self, database: Database, redis_url: str) -> None:
+        self._database = database
+        self._redis = connect_redis(redis_url)
+        # Redis shares channels between its databases.
+        self._channel = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
+        self._outbox = Outbox("notices", self._publish, _GATHER_SECONDS)
+        self._lock = threading.Lock()
+        self._watches: set[Watch] = set()
+        self._of_everything: set[Watch] = set()
+        self._by_aggregate: dict[Aggregate, set[Watch]] = {}
+        self._listening = False
+        self.stopping = False
+
+    def announce(self, notices: Iterable[Notice]) -> None:
+        self._outbox.put(notices)
+
+    @contextmanager
+    def watch(self, *aggregates: Aggregate, outcomes_only: bool = False) -> Iterator[Watch]:
+        """Begin to watch before you read, and no change can fall between the two."""
+        watch = Watch(outcomes_only)
+        with self._lock:
+            self._watches.add(watch)
+            if not self._listening:
+                self._listening = True
+                for job in (self._listen, self._poll):
+                    threading.Thread(target=job, name="live", daemon=True).start()
+        self.follow(watch, aggregates)
+        try:
+            yield watch
+        finally:
+            self.follow(watch, ())
+            with self._lock:
+                self._watches.remove(watch)
+
+    def follow(self, watch: Watch, aggregates: Collection[Aggregate], everything: bool = False) -> None:
+        """Replaces what the watch is told about."""
+        named = frozenset(aggregates)
+        with self._lock:
+            for aggregate in watch.named - named:
+                self._by_aggregate[aggregate].remove(watch)
+                if not self._by_aggregate[aggregate]:
+                    del self._by_aggregate[aggregate]
+            for aggregate in named:
+                self._by_aggregate.setdefault(aggregate, set()).add(watch)
+            watch.name(named)
+            (self._of_everything.add if everything else self._of_everything.discard)(watch)
+
+    def stop(self) -> None:
+        """Sets `stopping` and wakes every watch, so that waiters answer and sockets close."""
+        self.stopping = True
+        for watch in list(self._watches):
+            watch.wake()
+
+    def close(self) -> None:
+        self.stop()
+        self._outbox.close()
+        self._redis.close()
+
+    def _publish(self, notices: list[Notice]) -> None:
+        self._redis.publish(self._channel, dumps(notices))
+
+    def _tell(self, notices: Iterable[Notice]) -> None:
+        with self._lock:
+            for notice in notices:
+                for watch in self._of_everything.union(self._by_aggregate.get(notice.aggregate, ())):
+                    watch.tell(notice)
+
+    def _listen(self) -> None:
+        while not self.stopping:
+            try:
+                with self._redis.pubsub(ignore_subscribe_messages=True) as channel:  # type: ignore[no-untyped-call]
+                    channel.subscribe(self._channel)
+                    while not self.stopping:
+                        if (message := channel.get_message(timeout=1)) and self._watches:
+                            heard = json.loads(message["data"])
+                            self._tell(Notice(Aggregate(*aggregate), *rest) for aggregate, *rest in heard)
+            except Exception as error:
+                log.debug("not listening to Redis: %r", error)
+                time.sleep(_POLL_SECONDS)
+
+    def _poll(self) -> None:
+        """Catches what Redis lost."""
+        while not self.stopping:
+            if named := list(self._by_aggregate):
+                with suppress(Unavailable):
+                    ends = events.next_sequences(self._database, named)
+                    self._tell(Notice(aggregate, end, end, True) for aggregate, end in ends.items())
+            time.sleep(_POLL_SECONDS)

@@ -1,0 +1,213 @@
+"""The state of a Flow: a small head, and records that a transition reads only if it needs them.
+
+Instants are Unix milliseconds by the database's clock. Field names and defaults are the stored
+form: add fields, with a default, but never rename one or change its default.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from argyll.model.values import JsonObject
+
+
+class FlowStatus(StrEnum):
+    ACTIVE = "active"
+    COMPLETED = "completed"
+    FAILED = "failed"
+
+
+class StepStatus(StrEnum):
+    PENDING = "pending"
+    ACTIVE = "active"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class ItemStatus(StrEnum):
+    PENDING = "pending"
+    ACTIVE = "active"
+    NOT_COMPLETED = "not_completed"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    COMPENSATE_PENDING = "compensate_pending"
+    COMPENSATING = "compensating"
+    COMPENSATED = "compensated"
+    COMPENSATE_FAILED = "compensate_failed"
+
+
+_I = ItemStatus
+ITEM_MOVES: dict[ItemStatus, set[ItemStatus]] = {
+    _I.PENDING: {_I.ACTIVE, _I.SUCCEEDED, _I.FAILED},
+    _I.ACTIVE: {_I.PENDING, _I.NOT_COMPLETED, _I.SUCCEEDED, _I.FAILED},
+    _I.NOT_COMPLETED: {_I.ACTIVE, _I.SUCCEEDED, _I.FAILED},
+    _I.SUCCEEDED: {_I.COMPENSATE_PENDING},
+    _I.FAILED: {_I.SUCCEEDED},  # a late success that must be undone
+    _I.COMPENSATE_PENDING: {_I.COMPENSATING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
+    _I.COMPENSATING: {_I.COMPENSATE_PENDING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
+    _I.COMPENSATED: set(),
+    _I.COMPENSATE_FAILED: set(),
+}
+UNSETTLED = frozenset({_I.PENDING, _I.ACTIVE, _I.NOT_COMPLETED})
+BEING_UNDONE = frozenset({_I.COMPENSATE_PENDING, _I.COMPENSATING})
+UNDER_WAY = frozenset({_I.ACTIVE, _I.COMPENSATING})
+WAITING = frozenset({_I.PENDING, _I.NOT_COMPLETED, _I.COMPENSATE_PENDING})
+
+
+class Turn(StrEnum):
+    """Where a Work Item stands towards its Step's parallelism."""
+
+    NONE = "none"
+    IN_LINE = "in_line"
+    ADMITTED = "admitted"
+
+
+class Stage(StrEnum):
+    """How far a child Flow has come, in this order."""
+
+    RUNNING = "running"
+    ENDED = "ended"
+    QUIET = "quiet"
+    DEACTIVATED = "deactivated"
+
+    @property
+    def rank(self) -> int:
+        return list(Stage).index(self)
+
+
+class Parent(Struct, frozen=True):
+    flow_id: str
+    step_id: str
+    token: str
+
+
+class Head(Struct, omit_defaults=True):
+    id: str
+    plan: str  # its hash
+    seed: str  # the secret behind receipt tokens and callback signatures
+    created_at: int
+    updated_at: int
+    fingerprint: str = ""
+    space_id: str | None = None
+    tags: tuple[str, ...] = ()
+    parent: Parent | None = None
+    retry_of: str | None = None
+    begun: bool = False
+
+    status: FlowStatus = FlowStatus.ACTIVE
+    error: str | None = None
+    cancelled: bool = False
+    completed_at: int | None = None
+    deactivated_at: int | None = None
+
+    goal_set: int = 0
+    goals_done: int = 0  # of that set, from its first goal on
+    goals_met: bool = False
+    ended_steps: int = 0
+    busy_steps: int = 0
+    agenda: tuple[tuple[int, str, str], ...] = ()  # what a transition had no time for
+
+    live_children: int = 0  # not yet deactivated
+    children_released: bool = False
+    released: bool = False  # by its parent
+    reported: Stage = Stage.RUNNING  # to its parent
+    undo_error: str | None = None  # of the first compensation that failed for good
+
+
+class Intake(Struct, omit_defaults=True):
+    """What a pending Step has made of one input's candidates."""
+
+    seen: int = 0
+    passed: list[int] = []
+    met: bool | None = None  # None while undecided
+    until: int | None = None  # when an optional input stops waiting
+
+
+class Lane(Struct, omit_defaults=True):
+    """Lets a Step's items through in order, `parallelism` at a time."""
+
+    admitted: int = 0
+    next: int = 0  # the first item that has not been looked at
+    line: list[str] = []  # tokens that came back to wait for a turn
+
+
+class StepState(Struct, omit_defaults=True):
+    status: StepStatus = StepStatus.PENDING
+    started_at: int | None = None
+    ended_at: int | None = None
+    order: int = 0  # among the Flow's ended Steps
+    error: str | None = None
+    unsatisfied: tuple[str, ...] = ()
+    cause: str | None = None  # the Step whose failure led to this end
+    carried: bool = False  # over from the Flow that this one retries
+
+    intakes: dict[str, Intake] = {}
+    unwanted: int = 0  # a bit for each goal set that planned the Step and no longer needs it
+    window: int | None = None  # when its due row for optional inputs falls due
+    ready: bool = False
+    tested: int | None = None  # would-be items that the predicate has seen, once inputs are mapped
+    accepted: list[int] = []
+
+    items: int = 0
+    inherited: list[tuple[int, str]] = []  # the places of items that kept an earlier Flow's token
+    unsettled: int = 0
+    restless: int = 0  # children that are not quiet
+    output_bytes: int = 0
+    work: Lane | None = None
+    busy: bool = False
+
+    doomed: bool = False  # whatever of it succeeds is undone
+    standing: int = 0  # succeeded items whose compensation has not ended
+    undone: int = 0
+    undo: Lane | None = None
+    blocking: bool = False  # it, or a Step downstream, must be undone before those upstream
+    blockers: int = 0  # its direct consumers that are blocking
+
+
+class Item(Struct, omit_defaults=True):
+    token: str
+    step: str
+    elements: JsonObject = {}  # its share of the for_each inputs
+    status: ItemStatus = ItemStatus.PENDING
+    started_at: int | None = None
+    completed_at: int | None = None
+    outputs: JsonObject | None = None
+    error: str | None = None
+
+    turn: Turn = Turn.NONE
+    due_at: int | None = None  # of its next attempt, or the deadline of the one under way
+    retries: int = 0
+    hold: str | None = None
+    slot: int | None = None
+    claim: str | None = None  # names the attempt under way
+    sent: bool = False
+    undo_sent: bool = False
+
+    unanswered: bool = False  # failed without a last word from its service
+    heir: str | None = None  # the retry of this Flow that was given its token
+    early_success: JsonObject | None = None  # reported to the Flow from which it has its token
+    child: Stage | None = None
+
+    def move(self, status: ItemStatus) -> None:
+        assert status in ITEM_MOVES[self.status], f"a Work Item cannot go from {self.status} to {status}"
+        self.status = status
+
+
+class Supply(Struct, frozen=True):
+    """The planned providers of an Attribute: those that supplied it, in order, and how many have ended."""
+
+    steps: tuple[str, ...] = ()
+    ended: int = 0
+
+
+class Kept(Struct, frozen=True):
+    inputs: JsonObject
+    outputs: JsonObject
+
+
+class Legacy(Struct, omit_defaults=True):
+    """What a retry has from one Step of the failed Flow."""
+
+    kept: Kept | None = None
+    tokens: dict[str, list[str]] = {}  # of unanswered items, by a digest of their inputs
