@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from http.client import HTTP_PORT
 from pathlib import Path
 from typing import Self
 
@@ -44,6 +45,8 @@ class LocalStack:
     def __enter__(self) -> Self:
         self._check_port()
         self.logs.mkdir(exist_ok=True)
+        for log in list(self.logs.glob("*.log")):
+            log.replace(log.with_suffix(".previous"))
         with ExitStack() as running:
             self._start_servers(running)
             self.settings = settings.load(self._environ)
@@ -101,7 +104,8 @@ def _stop_together(processes: list[Process]) -> None:
 
 def _dev_environ(port: int, environ: Mapping[str, str]) -> dict[str, str]:
     ours = loopback_settings(port)
-    hosts = [f"{host}{suffix}" for host in (LOOPBACK, "localhost") for suffix in (f":{port}", "")]
+    suffix = "" if port == HTTP_PORT else f":{port}"  # as clients write the Host header
+    hosts = [LOOPBACK + suffix, "localhost" + suffix]
     return {
         **environ,
         **ours,

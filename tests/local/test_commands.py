@@ -50,7 +50,7 @@ def test_migrate_fails_in_one_line_that_holds_no_password(terminal, postgres, ur
 
 
 def test_the_production_processes_run_from_a_folder_with_modules_named_like_ours(
-    terminal, database_url, redis_url, service
+    database_url, redis_url, service, terminal
 ):
     port = free_port()
     settings = {"DATABASE_URL": database_url, "REDIS_URL": redis_url, "ARGYLL_AUTH": "off"}

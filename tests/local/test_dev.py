@@ -25,7 +25,7 @@ def api(port):
 
 
 @pytest.fixture
-def dev(terminal, port, database_url, redis_url):
+def dev(port, database_url, redis_url, terminal):
     """`argyll dev` on servers that are already there, which is quicker."""
     return terminal.argyll("dev", PORT=port, DATABASE_URL=database_url, REDIS_URL=redis_url).shows(READY)
 

@@ -53,7 +53,7 @@ def test_the_servers_admit_nobody_without_their_password(database_url, redis_url
         psycopg.connect(database_url, password="another")
     with (
         pytest.raises(redis.AuthenticationError),
-        redis.Redis("127.0.0.1", urlsplit(redis_url).port) as client,
+        redis.Redis("127.0.0.1", urlsplit(redis_url).port, retry=None) as client,
     ):
         client.ping()
 
