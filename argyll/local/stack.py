@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from http.client import HTTP_PORT
 from pathlib import Path
 from typing import Self
 
@@ -104,12 +103,10 @@ def _stop_together(processes: list[Process]) -> None:
 
 def _dev_environ(port: int, environ: Mapping[str, str]) -> dict[str, str]:
     ours = loopback_settings(port)
-    suffix = "" if port == HTTP_PORT else f":{port}"  # as clients write the Host header
-    hosts = [LOOPBACK + suffix, "localhost" + suffix]
     return {
         **environ,
         **ours,
         "ARGYLL_AUTH": "off",
-        "ARGYLL_ALLOWED_HOSTS": ",".join([*hosts, environ.get("ARGYLL_ALLOWED_HOSTS", "")]),
+        "ARGYLL_ALLOWED_HOSTS": ",".join([LOOPBACK, "localhost", environ.get("ARGYLL_ALLOWED_HOSTS", "")]),
         "WEBHOOK_BASE_URL": environ.get("WEBHOOK_BASE_URL", "").strip() or ours["WEBHOOK_BASE_URL"],
     }
