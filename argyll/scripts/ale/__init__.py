@@ -1,0 +1,67 @@
+"""Ale, a small Lisp with immutable data."""
+
+from typing import Final
+
+from argyll.model.limits import Limits
+from argyll.model.scripts import ScriptError, Site, Use
+from argyll.model.values import Json, JsonObject
+from argyll.scripts.ale.calling import RUN, Code, Frame
+from argyll.scripts.ale.compiler import compile_form
+from argyll.scripts.ale.context import Context
+from argyll.scripts.ale.errors import FAULTS, Place, PlacedError, placed
+from argyll.scripts.ale.inputs import from_json
+from argyll.scripts.ale.outputs import result
+from argyll.scripts.ale.reader import Form, read
+from argyll.scripts.ale.run import Run
+from argyll.scripts.ale.scope import Scope
+from argyll.scripts.ale.values import ABSENT
+from argyll.scripts.language import Program
+
+__all__ = ["compile_script"]
+
+_CONDITIONS: Final = (Use.PREDICATE, Use.MATCH)
+_MAPPINGS: Final = (Use.INPUT_MAPPING, Use.OUTPUT_MAPPING)
+
+
+def compile_script(site: Site, limits: Limits) -> Program:
+    forms = read(site.script.text)
+    if not forms:
+        raise PlacedError(Place(1, 1), "the script is empty")
+    scope = _parameters(site)
+    body = _compile(forms, scope)
+    inputs = [(name, scope.slots[name]) for name in site.names if scope.slots[name] in scope.read_slots]
+    blank = [ABSENT] * scope.layout.size
+    is_condition, end = site.use in _CONDITIONS, forms[-1].at
+
+    def program(values: JsonObject) -> Json:
+        frame: Frame = blank.copy()
+        run = frame[RUN] = Run(limits)
+        try:
+            for name, slot in inputs:
+                frame[slot] = from_json(run, values.get(name))
+            value = body(frame)
+            if is_condition:
+                return value is not False and value is not None
+            return result(run, value, limits)
+        except FAULTS as fault:
+            # The traceback holds all that the script built, and the error may be kept for long.
+            message = str(placed(fault, end))
+        raise ScriptError(message)
+
+    return program
+
+
+def _parameters(site: Site) -> Scope:
+    scope = Scope()
+    for name in site.names:
+        scope.bind(name)
+    if site.use in _MAPPINGS and site.names:
+        scope.slots.setdefault("value", scope.slots[site.names[0]])
+    return scope
+
+
+def _compile(forms: list[Form], scope: Scope) -> Code:
+    try:
+        return Context(compile_form, scope).body(forms)
+    except RecursionError as fault:
+        raise placed(fault, forms[0].at) from None

@@ -1,0 +1,1 @@
+"""The special forms, each compiled by a function of its own."""
