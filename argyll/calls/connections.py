@@ -14,8 +14,9 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
+from io import BufferedReader
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from urllib3.connection import HTTPConnection, HTTPSConnection, ProxyConfig
 
@@ -30,7 +31,28 @@ IDLE_SECONDS = 1.5
 logging.getLogger("urllib3.connection").setLevel(logging.ERROR)
 
 
+class _Head:
+    """Reads an answer's head. http.client would take one that breaks off for a whole, empty answer."""
+
+    def __init__(self, stream: BufferedReader) -> None:
+        self._stream = stream
+        self.close = stream.close
+
+    def readline(self, limit: int) -> bytes:
+        if not (line := self._stream.readline(limit)):
+            raise http.client.RemoteDisconnected("the head of the answer broke off")
+        return line
+
+
 class _Response(http.client.HTTPResponse):
+    def begin(self) -> None:
+        stream = self.fp
+        self.fp = cast(BufferedReader, _Head(stream))
+        try:
+            super().begin()
+        finally:
+            self.fp = self.fp and stream  # None once closed
+
     def _read_status(self) -> tuple[str, int, str]:
         """http.client reads on past a 100, but would take the other interim answers as final."""
         version, status, reason = super()._read_status()  # type: ignore[misc]

@@ -118,11 +118,7 @@ def _send(connection: HTTPConnection, request: Request, deadline: Deadline) -> H
         ConnectionError
     ):  # a service may answer, say with a 413, and hang up before it has read all
         connection.request(request.method, target, request.body, headers, preload_content=False)
-    response = connection.getresponse()
-    if deadline.passed:  # headers that the watchdog cut short look complete
-        response.close()
-        raise TimeoutError
-    return response
+    return connection.getresponse()
 
 
 def _read_all(response: HTTPResponse, limit: int, deadline: Deadline) -> bytes:
@@ -153,9 +149,9 @@ def _read_what_comes(response: HTTPResponse) -> tuple[bytes, bool]:
 
 def _cause(error: BaseException) -> str:
     if isinstance(error, RemoteDisconnected):
-        return "the connection was closed with no answer"
+        return "the connection was closed before an answer came"
     if isinstance(error, BadStatusLine):
-        return f"the answer is not HTTP: {error.line.strip()}"
+        return f"the answer is not HTTP: {error}"
     if isinstance(error, HTTPError) and error.args:
         return str(error.args[0])
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -17,6 +17,7 @@ class Watchdog:
         self._sockets: dict[Deadline, socket.socket] = {}
         self._wakes_at = math.inf
         self._running = False
+        self._closed = False
 
     def watch(self, deadline: "Deadline", descriptor: int) -> None:
         # A duplicate outlives the wrapping of its socket in TLS. And as nobody else can close it,
@@ -28,7 +29,8 @@ class Watchdog:
             if not self._running:
                 threading.Thread(target=self._run, name="argyll-watchdog", daemon=True).start()
                 self._running = True
-            elif deadline.at < self._wakes_at:
+            if deadline.at < self._wakes_at:
+                self._wakes_at = deadline.at
                 self._changed.notify()
         if earlier:
             earlier.close()
@@ -40,20 +42,25 @@ class Watchdog:
             duplicate.close()
 
     def close(self) -> None:
-        """Lets the thread end now, unless it still has sockets to watch."""
+        """Lets the thread end once it has no socket to watch."""
         with self._lock:
+            self._closed = True
             self._changed.notify()
 
     def _run(self) -> None:
-        """Sleeps until the first deadline, so calls that end in time seldom wake it."""
+        """Sleeps until the first deadline it was told of, even one since released, so few calls wake it."""
         with self._lock:
-            while self._sockets:
-                self._wakes_at = min(deadline.at for deadline in self._sockets)
-                self._changed.wait(self._wakes_at - monotonic())
-                for late in [deadline for deadline in self._sockets if deadline.passed]:
-                    with self._sockets.pop(late) as duplicate, suppress(OSError):
-                        duplicate.shutdown(socket.SHUT_RDWR)
+            while self._sockets or not self._closed:
+                self._changed.wait(min(self._wakes_at - monotonic(), _LONGEST))
+                if monotonic() >= self._wakes_at:
+                    self._shut_late_sockets()
+                    self._wakes_at = min((deadline.at for deadline in self._sockets), default=math.inf)
             self._running = False
+
+    def _shut_late_sockets(self) -> None:
+        for late in [deadline for deadline in self._sockets if deadline.passed]:
+            with self._sockets.pop(late) as duplicate, suppress(OSError):
+                duplicate.shutdown(socket.SHUT_RDWR)
 
 
 class Deadline:

@@ -1,0 +1,28 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from argyll.calls import Caller
+from argyll.model.limits import Limits
+from tests.calls.wire import Server
+
+
+@pytest.fixture
+def opened():
+    with ExitStack() as stack:
+        yield lambda thing: stack.enter_context(closing(thing))
+
+
+@pytest.fixture
+def serve(opened):
+    return lambda *replies, **options: opened(Server(replies, **options))
+
+
+@pytest.fixture
+def caller_with(opened):
+    return lambda environ=None, **limits: opened(Caller(Limits(**limits), 8, environ or {}))
+
+
+@pytest.fixture
+def caller(caller_with):
+    return caller_with()

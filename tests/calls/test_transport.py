@@ -1,0 +1,147 @@
+"""Deadlines, broken connections and kept ones."""
+
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from argyll.calls import connections
+from argyll.model.calls import Failure, Success
+from argyll.model.limits import MIB
+from argyll.model.steps import Mode
+from tests.calls.wire import PATIENT, answer, call, drip, then_hang_up
+
+
+def timed_out(port, milliseconds):
+    return Failure(f"the call to 127.0.0.1:{port} timed out after {milliseconds} ms", unanswered=True)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"",
+        drip(b"HTTP/1.1 200 "),
+        drip(b"HTTP/1.1 200 OK\r\nX-Slow: "),
+        drip(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n{}"),
+        drip(b"HTTP/1.0 200 OK\r\n\r\n{}"),
+        drip(b"", b"HTTP/1.1 100 Continue\r\n\r\n"),
+    ],
+    ids=["silence", "status", "headers", "body", "unmeasured body", "interim answers"],
+)
+def test_the_timeout_bounds_the_attempt_however_bytes_drip(caller, serve, reply):
+    service = serve(answer(), reply)
+    assert caller.perform(call(service.url), PATIENT) == Success({})
+    start = time.monotonic()
+    assert caller.perform(call(service.url), 100) == timed_out(service.port, 100)
+    assert 0.1 <= time.monotonic() - start < 5
+
+
+def test_the_timeout_bounds_a_tls_handshake(caller, serve):
+    service = serve(drip(b"\x16\x03\x03\x3f\xff"), reads=False)
+    assert caller.perform(call(f"https://127.0.0.1:{service.port}"), 500) == timed_out(service.port, 500)
+
+
+def test_the_timeout_bounds_sending_to_a_service_that_does_not_read(caller, opened):
+    port = opened(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+    large = call(f"http://127.0.0.1:{port}", body={"a": "x" * 16 * MIB})
+    assert caller.perform(large, 100) == timed_out(port, 100)
+
+
+def test_the_timeout_bounds_connecting(caller, opened):
+    address = opened(socket.create_server(("127.0.0.1", 0), backlog=0)).getsockname()
+    opened(socket.create_connection(address))  # fills the backlog
+    assert caller.perform(call(f"http://127.0.0.1:{address[1]}"), 100) == timed_out(address[1], 100)
+
+
+def test_a_timeout_of_centuries_works(caller, serve):
+    assert caller.perform(call(serve(answer()).url), 10**30) == Success({})
+
+
+def test_a_host_name_is_looked_up(caller, serve):
+    assert caller.perform(call(f"http://localhost:{serve(answer()).port}"), PATIENT) == Success({})
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [
+        (b"", "closed before an answer"),
+        (b"\0\xff garbage\r\n", "not HTTP"),
+        (b"HTTP/1.1 200 OK\r\nContent-Ty", "closed before an answer"),
+        (b"HTTP/1.1 200 OK\r\n" + b"A: b\r\n" * 200, "headers"),
+        (answer(b'{"a":1}')[:-2], "IncompleteRead"),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n", "IncompleteRead"),
+    ],
+    ids=["nothing", "garbage", "half the headers", "too many headers", "half the body", "no last chunk"],
+)
+def test_a_broken_answer_is_unanswered_sent_once_and_harms_no_other_call(caller, serve, sent, cause):
+    service = serve(answer(), then_hang_up(sent), answer())
+    before, broken, after = (caller.perform(call(service.url), PATIENT) for _ in range(3))
+    assert before == after == Success({})
+    assert broken == Failure(broken.error, unanswered=True)
+    assert cause in broken.error
+    assert len(service.requests) == 3
+
+
+def test_a_refused_connection_is_unanswered_and_unhealthy(caller, opened):
+    deaf = opened(socket.socket())
+    deaf.bind(("127.0.0.1", 0))
+    place = f"127.0.0.1:{deaf.getsockname()[1]}"
+    error = f"the call to {place} failed: Connection refused"
+    assert caller.perform(call(f"http://me:password@{place}"), PATIENT) == Failure(error, unanswered=True)
+    assert caller.probe(f"http://{place}", ()) == error
+
+
+def test_an_answer_counts_even_if_the_service_left_the_request_unread(caller, serve):
+    service = serve(lambda sock: (sock.recv(1), then_hang_up(answer(b"", 413))(sock)), reads=False)
+    large = call(service.url, body={"a": "x" * 16 * MIB})
+    assert caller.perform(large, PATIENT) == Failure("HTTP 413", 413)
+
+
+def test_one_connection_serves_successes_failures_and_acknowledgements(caller, serve):
+    service = serve(answer(), answer(b"no", 500), answer())
+    for mode in (Mode.SYNC, Mode.SYNC, Mode.ASYNC, Mode.SYNC):
+        caller.perform(call(service.url, mode=mode), PATIENT)
+    assert [each.connection for each in service.requests] == [service.requests[0].connection] * 4
+
+
+def test_a_connection_that_the_service_closed_costs_nothing(caller, serve):
+    sockets = []
+    service = serve(lambda sock: (sockets.append(sock), sock.sendall(answer())))
+    assert caller.perform(call(service.url), PATIENT) == Success({})
+    sockets[0].shutdown(socket.SHUT_RDWR)
+    assert caller.perform(call(service.url), PATIENT) == Success({})
+    assert len(service.requests) == 2
+
+
+def test_a_connection_that_was_idle_too_long_is_not_used(caller, serve, monkeypatch):
+    monkeypatch.setattr(connections, "IDLE_SECONDS", 0)
+    service = serve(answer())
+    for _ in range(2):
+        caller.perform(call(service.url), PATIENT)
+    assert len({each.connection for each in service.requests}) == 2
+
+
+def test_the_deadline_of_a_finished_call_leaves_its_connection_alone(caller, serve):
+    def answer_after_that_deadline(sock):
+        caller.perform(call(serve(b"").url), 500)
+        sock.sendall(answer())
+
+    service = serve(answer(), answer_after_that_deadline)
+    assert caller.perform(call(service.url), 400) == Success({})
+    assert caller.perform(call(service.url), PATIENT) == Success({})
+    assert service.requests[0].connection == service.requests[1].connection
+
+
+def test_many_calls_run_side_by_side_under_one_watchdog(caller, serve):
+    earlier, started = set(threading.enumerate()), []
+    all_arrived = threading.Barrier(100, lambda: started.extend(set(threading.enumerate()) - earlier), 10)
+    service = serve(lambda sock: (all_arrived.wait(), sock.sendall(answer())))
+    with ThreadPoolExecutor(100) as pool:
+        results = list(pool.map(caller.perform, [call(service.url)] * 100, [PATIENT] * 100))
+    assert results == [Success({})] * 100
+    [watchdog] = [thread for thread in started if thread.name.startswith("argyll")]
+    caller.close()
+    watchdog.join(5)
+    assert not watchdog.is_alive()

@@ -1,0 +1,95 @@
+import pytest
+
+from argyll.model.policy import Policy
+from argyll.model.steps import Backoff
+from argyll.settings import AccessRole, SettingError, load
+
+NEEDED = {"DATABASE_URL": "postgresql://me:hush@db.test/argyll", "REDIS_URL": "redis://:hush@broker.test"}
+
+
+def load_with(**environ):
+    return load(NEEDED | environ)
+
+
+def test_the_defaults_are_closed_and_sign_callbacks():
+    settings = load_with()
+    assert (settings.port, settings.auth_off, settings.tokens, settings.flow_retention) == (
+        8080,
+        False,
+        {},
+        None,
+    )
+    assert settings.policy == Policy(sign_callbacks=True)
+
+
+def test_an_empty_variable_counts_as_unset():
+    assert load_with(PORT="", LOG_LEVEL=" ", ARGYLL_API_TOKENS="", WEBHOOK_BASE_URL="") == load_with()
+
+
+def test_values_are_taken_as_people_type_them():
+    settings = load_with(
+        PORT=" 9000\r\n",
+        LOG_LEVEL="DEBUG",
+        RETRY_BACKOFF_TYPE="Linear",
+        ARGYLL_API_TOKENS="Admin: a:b , reader:c,",
+        ARGYLL_CORS_ORIGINS="https://App.test/, http://localhost:3000",
+    )
+    assert (settings.log_level, settings.policy.backoff_type) == ("debug", Backoff.LINEAR)
+    assert settings.tokens == {"a:b": AccessRole.ADMIN, "c": AccessRole.READER}
+    assert settings.cors_origins == ("https://app.test", "http://localhost:3000")
+    assert settings.policy.webhook_base_url == "http://localhost:9000"
+
+
+def test_the_webhook_base_loses_its_last_slash():
+    assert load_with(WEBHOOK_BASE_URL="https://a.test/b/").policy.webhook_base_url == "https://a.test/b"
+
+
+def test_tokens_win_over_turning_access_control_off():
+    assert load_with(ARGYLL_AUTH="off").auth_off
+    settings = load_with(ARGYLL_AUTH="off", ARGYLL_API_TOKENS="admin:a")
+    assert (settings.auth_off, settings.policy.sign_callbacks) == (False, True)
+
+
+def test_the_default_backoff_cap_rises_to_a_larger_first_backoff():
+    assert load_with(RETRY_INITIAL_BACKOFF="90000").policy.max_backoff == 90_000
+
+
+def test_postgres_may_have_several_hosts_or_a_socket():
+    for url in ("postgres://a.test:1,b.test:2/argyll", "postgresql:///argyll?host=/run/postgresql"):
+        assert load_with(DATABASE_URL=url).database_url == url
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DATABASE_URL", ""),
+        ("DATABASE_URL", "mysql://me:hush@db.test"),
+        ("REDIS_URL", "redis://:hush@broker.test:port"),
+        ("PORT", "0"),
+        ("PORT", "65536"),
+        ("STEP_TIMEOUT", "30s"),
+        ("RETRY_MAX_RETRIES", "-2"),
+        ("RETRY_MAX_BACKOFF", "999"),
+        ("RETRY_BACKOFF_TYPE", "random"),
+        ("MAX_JSON_DEPTH", "251"),
+        ("LOG_LEVEL", "loud"),
+        ("ARGYLL_AUTH", "no"),
+        ("ARGYLL_API_TOKENS", "hush"),
+        ("ARGYLL_API_TOKENS", "root:hush"),
+        ("ARGYLL_API_TOKENS", "admin:hush hush"),
+        ("ARGYLL_API_TOKENS", "admin:hush,reader:hush"),
+        ("ARGYLL_CORS_ORIGINS", "*"),
+        ("ARGYLL_CORS_ORIGINS", "https://app.test/page"),
+        ("WEBHOOK_BASE_URL", "engine.test"),
+        ("WEBHOOK_BASE_URL", "http://"),
+        ("WEBHOOK_BASE_URL", "http://engine.test?a=hush"),
+    ],
+)
+def test_a_bad_setting_stops_the_process_naming_the_variable_and_no_secret(name, value):
+    with pytest.raises(SettingError, match=f"^argyll: {name} ") as stop:
+        load_with(**{name: value})
+    assert "hush" not in str(stop.value)
+
+
+def test_printing_the_settings_shows_no_secret():
+    assert "hush" not in repr(load_with(ARGYLL_API_TOKENS="admin:hush"))
