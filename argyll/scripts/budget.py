@@ -17,7 +17,7 @@ MEMBER_BYTES: Final = 40
 OBJECT_BYTES: Final = 64
 """An array, object or string with nothing in it."""
 
-_STEPS_BETWEEN_CLOCK_READS: Final = 2000
+_STEPS_BETWEEN_CLOCK_READS: Final = 500
 _BYTES_PER_STEP: Final = 128
 _FLOAT_BYTES: Final = 16
 _ESCAPE_BYTES: Final = 6

@@ -1,0 +1,38 @@
+"""Argyll Expressions, the script language `argyll`."""
+
+from argyll.model.limits import Limits
+from argyll.model.scripts import Site, Use
+from argyll.model.values import MISSING, Json, Missing
+from argyll.scripts.argex.compiler import Compiler, first_token
+from argyll.scripts.argex.errors import UNPLACED, ExpressionError, placed
+from argyll.scripts.argex.parser import parse
+from argyll.scripts.argex.values import FIRST_SLOT, export, wrong_type
+from argyll.scripts.budget import Meter
+from argyll.scripts.language import Program
+
+__all__ = ["compile_script"]
+
+
+def compile_script(site: Site, limits: Limits) -> Program:
+    tree = parse(site.script.text)
+    compiler = Compiler(limits)
+    code = compiler.compile(tree)
+    slots = [None] * (compiler.frame_size - FIRST_SLOT)
+    start = first_token(tree)
+    is_condition = site.use in (Use.PREDICATE, Use.MATCH)
+
+    def program(values: Json) -> Json | Missing:
+        meter = Meter(limits)
+        try:
+            result = code([values, values if type(values) is dict else {}, meter, *slots])
+            if type(result) is bool:
+                return result
+            if is_condition:
+                raise wrong_type(f"a {site.use}", "a boolean", result)
+            return result if type(result) is int or result is MISSING else export(result, meter, limits)
+        except UNPLACED as error:
+            raise placed(error, start) from None
+        except RecursionError:
+            raise ExpressionError("limit", "the script or its result is nested too deeply", start) from None
+
+    return program

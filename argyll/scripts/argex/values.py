@@ -1,0 +1,162 @@
+"""The language's values: naming, comparing, measuring and handing them back.
+
+A short script can nest a value a million deep, so nothing here recurses without a bound.
+"""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Final, TypeAlias
+
+from argyll.model.limits import Limits
+from argyll.model.values import MISSING, Json, Missing
+from argyll.scripts.argex.errors import Fault
+from argyll.scripts.argex.numbers import NUMBER_TYPES, comparable
+from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES, Meter, check_result
+
+Value: TypeAlias = Any
+"""JSON, MISSING or a Function. An array may hold all three, and an object all but MISSING."""
+
+Frame: TypeAlias = list[Any]
+"""The state of one evaluation: the three entries below, then a slot for each binding in the text."""
+
+THIS: Final = 0
+MEMBERS: Final = 1
+METER: Final = 2
+FIRST_SLOT: Final = 3
+
+Code: TypeAlias = Callable[[Frame], Value]
+
+ELEMENT_BYTES: Final = SLOT_BYTES + 32
+"""An element together with the number that may have been made for it."""
+
+CHARACTERS_PER_STEP: Final = 128
+_WRITTEN_WITH_EXPONENT: Final = 1e16
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Function:
+    name: str
+    run: Callable[..., Value]
+    """Takes the meter, then the arguments."""
+    accepts: tuple[frozenset[type], ...]
+    """The types that each argument may have."""
+    variadic: bool
+
+
+TYPE_NAMES: Final[dict[type, str]] = {
+    type(None): "null",
+    bool: "a boolean",
+    **dict.fromkeys(NUMBER_TYPES, "a number"),
+    str: "a string",
+    list: "an array",
+    dict: "an object",
+    Missing: "a missing value",
+    Function: "a function",
+}
+
+
+def described(value: Value) -> str:
+    return TYPE_NAMES[type(value)]
+
+
+def wrong_type(who: str, needs: str, *found: Value) -> Fault:
+    return Fault("type", f"{who} needs {needs}, not {' and '.join(map(described, found))}")
+
+
+def equal(a: Value, b: Value, meter: Meter) -> bool:
+    kind = type(a)
+    if kind is str:
+        if len(a) > CHARACTERS_PER_STEP:
+            meter.step(len(a) // CHARACTERS_PER_STEP)
+        return bool(a == b)
+    if kind in NUMBER_TYPES and type(b) in NUMBER_TYPES:
+        if kind is not type(b):
+            a, b = comparable(a, b)
+        return bool(a == b)
+    if kind is list or kind is dict:
+        return _equal_throughout(a, b, meter)
+    return a is b
+
+
+def _equal_throughout(a: Value, b: Value, meter: Meter) -> bool:
+    pending = [zip([a], [b], strict=True)]
+    while pending:
+        for x, y in pending[-1]:
+            meter.step()
+            if x is y:
+                continue
+            if type(x) is not list and type(x) is not dict:
+                if not equal(x, y, meter):
+                    return False
+                continue
+            if type(y) is not type(x) or len(x) != len(y):
+                return False
+            if type(x) is dict:
+                meter.step(len(x))
+                x, y = x.values(), _values_at(x, y)
+            pending.append(zip(x, y, strict=True))
+            break
+        else:
+            pending.pop()
+    return True
+
+
+def _values_at(keys: Iterable[str], members: Value) -> list[Value]:
+    return [members.get(key, MISSING) for key in keys]
+
+
+def sorted_keys(members: dict[str, Value], meter: Meter) -> list[str]:
+    meter.allocate(OBJECT_BYTES + SLOT_BYTES * len(members))
+    meter.step(len(members))
+    return sorted(members)
+
+
+def text_bytes(length: int, is_ascii: bool) -> int:
+    return OBJECT_BYTES + (length if is_ascii else 4 * length)
+
+
+def footprint(value: Value, at_most: int, meter: Meter) -> int:
+    """No less than the memory that the value keeps alive, unless that is over `at_most`."""
+    size = 0
+    pending = [value]
+    while pending and size < at_most:
+        meter.step()
+        part = pending.pop()
+        size += sys.getsizeof(part)
+        if type(part) is list:
+            pending += part
+        elif type(part) is dict:
+            pending += part
+            pending += part.values()
+    return min(size, at_most)
+
+
+def export(value: Value, meter: Meter, limits: Limits) -> Json:
+    """The value as JSON: keys in order, and whole numbers without a fraction."""
+    meter.allocated = 0  # Nothing else outlives the evaluation, so the result has the limit to itself.
+    result = _as_json(value, meter, limits.json_depth)
+    if type(result) not in NUMBER_TYPES:
+        check_result(result, limits)
+    return result
+
+
+def _as_json(value: Value, meter: Meter, levels_left: int) -> Json:
+    kind = type(value)
+    if kind is int or kind is str or kind is bool or value is None:
+        return value
+    if kind in NUMBER_TYPES:
+        return int(value) if value.is_integer() and abs(value) < _WRITTEN_WITH_EXPONENT else float(value)
+    if kind is not list and kind is not dict:
+        raise Fault("type", f"the result holds {described(value)}, which has no JSON form")
+    if levels_left < 0:
+        return None  # The level above is already too deep, and check_result will say so.
+    if kind is list:
+        meter.allocate(OBJECT_BYTES + SLOT_BYTES * len(value))
+        meter.step(len(value))
+        return [_as_json(element, meter, levels_left - 1) for element in value]
+    meter.allocate(OBJECT_BYTES + MEMBER_BYTES * len(value))
+    members = {}
+    for key in sorted(value):
+        members[key] = _as_json(value[key], meter, levels_left - 1)
+    return members
