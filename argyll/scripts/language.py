@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from argyll.model.limits import Limits
-from argyll.model.scripts import Site
+from argyll.model.scripts import ScriptError, Site, Use
 from argyll.model.values import Json, JsonObject, Missing
 
 Program: TypeAlias = Callable[[JsonObject], Json | Missing]
@@ -18,6 +18,15 @@ gives a bool. Whatever the script does wrong is a ScriptError that says where.
 Compiler: TypeAlias = Callable[[Site, Limits], Program]
 """Raises ScriptError, with line and column, for a script that does not compile."""
 
+CONDITIONS = frozenset({Use.PREDICATE, Use.MATCH})
+"""The uses whose result is a bool."""
+
 
 class RunnerUnavailable(Exception):
     """The script could not be run through no fault of its own, so its transition must be tried again."""
+
+
+def error_at(text: str, offset: int, problem: str) -> ScriptError:
+    line = text.count("\n", 0, offset) + 1
+    column = offset - text.rfind("\n", 0, offset)
+    return ScriptError(f"line {line}, column {column}: {problem}")

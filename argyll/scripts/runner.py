@@ -2,6 +2,9 @@
 
 from functools import lru_cache
 from importlib import import_module
+from types import ModuleType
+
+from msgspec.structs import replace
 
 from argyll.model.limits import Limits
 from argyll.model.scripts import ScriptError, Site, Use
@@ -14,7 +17,10 @@ LANGUAGES = {
     "lua": "argyll.scripts.lua",
     "jpath": "argyll.scripts.jpath",
 }
-"""The module that has each language's `compile_script`. It is imported when first needed."""
+"""The module that has each language's `compile_script`. It is imported when first needed.
+
+A module that holds more than memory also has a `close`.
+"""
 
 KEPT_PROGRAMS = 4096
 
@@ -25,6 +31,7 @@ class Scripts:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._program = lru_cache(KEPT_PROGRAMS)(self._compile)
+        self._languages: set[ModuleType] = set()
 
     def check(self, site: Site) -> None:
         """Raises ScriptError if the script does not compile."""
@@ -37,7 +44,9 @@ class Scripts:
         return result
 
     def close(self) -> None:
-        self._program.cache_clear()
+        for language in tuple(self._languages):
+            if hasattr(language, "close"):
+                language.close()
 
     def _compile(self, site: Site) -> Program:
         script = site.script
@@ -46,5 +55,8 @@ class Scripts:
             raise ScriptError(f"unknown script language {script.language!r}: use one of {known}")
         if len(script.text.encode(errors="surrogatepass")) > self._limits.script_bytes:
             raise ScriptError(f"the script is longer than {self._limits.script_bytes} bytes")
-        compile_script: Compiler = import_module(LANGUAGES[script.language]).compile_script
-        return compile_script(site, self._limits)
+        language = import_module(LANGUAGES[script.language])
+        self._languages.add(language)
+        compile_script: Compiler = language.compile_script
+        text = script.text.removeprefix("\N{BYTE ORDER MARK}")  # some editors save a file with one
+        return compile_script(replace(site, script=replace(script, text=text)), self._limits)

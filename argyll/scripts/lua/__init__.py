@@ -1,0 +1,75 @@
+"""Lua 5.4, run in separate processes, since only a process can be stopped whatever it is doing."""
+
+import atexit
+import json
+import re
+import zlib
+
+from argyll.model.limits import MIB, Limits
+from argyll.model.scripts import ScriptError, Site
+from argyll.model.values import Json, JsonObject, dumps
+from argyll.scripts.budget import check_result
+from argyll.scripts.language import CONDITIONS, Program, error_at
+from argyll.scripts.lua.pool import Answer, Pool
+
+MESSAGE_BYTES = 1000
+
+_LUAS_OWN_POSITION = re.compile(r"^(?:(?:script|sandbox):\d+: )+")
+_NEAR = re.compile(rb" near '(.+)'$", re.DOTALL)
+
+_unescaped = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
+
+_pool = Pool()
+close = atexit.register(_pool.close)
+
+
+def compile_script(site: Site, limits: Limits) -> Program:
+    source = _bytes(site.script.text)
+    names = _bytes(_unescaped(site.names))
+    compiled = _pool.ask(b"compile", (source,), limits)
+    if not compiled.ok:
+        raise error_at(site.script.text, _offset_of_fault(source, compiled), _problem(compiled, limits))
+
+    def run(values: JsonObject) -> Json:
+        inputs = _bytes(_unescaped(values))
+        if 2 * len(inputs) > limits.script_memory_bytes:  # Lua holds the text and the values together
+            raise ScriptError(f"the script's inputs are too large for its {_memory(limits)} of memory")
+        seed = zlib.crc32(inputs)  # a transition may be decided twice, and math.random then gives the same
+        arguments = (source, names, inputs, limits.json_depth, seed, limits.script_ms / 1000)
+        answer = _pool.ask(b"run", arguments, limits)
+        if not answer.ok:
+            line = f"line {answer.position}: " if answer.position else ""
+            raise ScriptError(line + _problem(answer, limits))
+        result = json.loads(answer.text.decode(errors="surrogatepass"))
+        check_result(result, limits)
+        if site.use in CONDITIONS and not isinstance(result, bool):
+            raise ScriptError(f"the script must return true or false, and returned {dumps(result):.40}")
+        return result
+
+    return run
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def _offset_of_fault(source: bytes, answer: Answer) -> int:
+    """Where the token that Lua complains of begins, or else how far Lua had read."""
+    read = source[: answer.position]
+    near = _NEAR.search(answer.text)
+    if near and near[1] in read:
+        read = read[: read.rindex(near[1])]
+    return len(read.decode(errors="ignore"))
+
+
+def _problem(answer: Answer, limits: Limits) -> str:
+    message = _LUAS_OWN_POSITION.sub("", answer.text[:MESSAGE_BYTES].decode(errors="replace"))
+    if message == "not enough memory":
+        return f"the script needs more than {_memory(limits)} of memory"
+    if message == "not enough time":
+        return f"the script ran past its time limit of {limits.script_ms} ms"
+    return message
+
+
+def _memory(limits: Limits) -> str:
+    return f"{limits.script_memory_bytes / MIB:g} MiB"
