@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import quote, urlsplit
 
+import idna
 from msgspec import Struct
 
 from argyll.model.errors import Invalid
@@ -13,7 +14,6 @@ from argyll.model.values import Json, dumps
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.\x80-\U0010ffff-]+)(:[0-9]*)?")
-_ASCII_HOST = re.compile(rb"[\w.:-]+")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _BARE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _URL_PUNCTUATION = "%/?:@!$&'()*+,;="
@@ -87,10 +87,9 @@ def _origin(endpoint: str) -> str:
 def _names_a_server(origin: str) -> bool:
     try:
         parts = urlsplit(origin)
-        return bool(
-            _HOST_AND_PORT.fullmatch(parts.netloc.rpartition("@")[2])
-            and _ASCII_HOST.fullmatch((parts.hostname or "").encode("idna"))
-            and parts.port != 0
-        )
+        if not _HOST_AND_PORT.fullmatch(parts.netloc.rpartition("@")[2]) or parts.port == 0:
+            return False
+        labels = (parts.hostname or "").removesuffix(".").split(".")
+        return all(0 < len(label if label.isascii() else idna.alabel(label)) < 64 for label in labels)
     except ValueError:
         return False

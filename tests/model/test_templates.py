@@ -30,6 +30,7 @@ def test_placeholders_are_listed_once_in_order():
         ("http:///a", "valid host"),
         ("http://shop test/", "valid host"),
         ("http://shop..test/", "valid host"),
+        ("http://☃.test/", "valid host"),
         ("http://[::1/", "valid host"),
         ("http://shop.test:0/", "port"),
         ("http://shop.test:65536/", "port"),
