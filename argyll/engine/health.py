@@ -1,0 +1,120 @@
+"""The health of Steps as the live nodes see it, and of what the engine depends on."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from redis import RedisError
+
+from argyll.engine.catalog import CatalogService
+from argyll.engine.live import connect_redis
+from argyll.model.catalog import Catalog, Kind
+from argyll.model.effects import health_hold
+from argyll.model.errors import Invalid, NotFound, Unavailable
+from argyll.model.health import HEALTHY, UNKNOWN, Details, Finding, HealthStatus, Node, StepHealth, worst
+from argyll.model.plans import FlowRequest, Plan
+from argyll.model.steps import Step
+from argyll.settings import Settings
+from argyll.store import nodes
+from argyll.store.database import Database
+
+_REDIS_SECONDS = 0.5
+
+
+class _Basis(NamedTuple):
+    """What a Step's health rests on: itself, or for a flow Step the Steps that do its work."""
+
+    step: Step
+    parts: list[Step]
+    problem: str | None = None  # why a flow Step cannot be planned
+
+    def health(self, findings: Mapping[str, Finding]) -> StepHealth:
+        if self.problem:
+            return StepHealth(HealthStatus.UNKNOWN, self.problem)
+        return worst((self._of_part(part, findings.get(part.id)) for part in self.parts), HEALTHY)
+
+    def _of_part(self, part: Step, finding: Finding | None) -> StepHealth:
+        if part.script:
+            return HEALTHY  # it compiled, or it could not have been registered
+        if finding is None or finding.hold != health_hold(part):
+            return UNKNOWN
+        if part is self.step or finding.error is None:
+            return finding.health
+        return StepHealth(HealthStatus.UNHEALTHY, f"step {part.id!r}: {finding.error}")
+
+
+class Health:
+    def __init__(self, database: Database, catalog: CatalogService, settings: Settings) -> None:
+        self._database = database
+        self._catalog = catalog
+        self._redis_url = settings.redis_url
+        self._pinger = ThreadPoolExecutor(1, "ping")
+        self._ping: Future[bool] | None = None
+        self._lock = threading.Lock()
+
+    def cluster(self) -> dict[str, Node]:
+        """The live nodes, by id."""
+        catalog = self._catalog.current()
+        bases = {id: self._basis(catalog, catalog.steps[id]) for id in sorted(catalog.steps)}
+        return {
+            node_id: Node(last_seen, {id: basis.health(findings) for id, basis in bases.items()})
+            for node_id, (last_seen, findings) in nodes.live(self._database, bases).items()
+        }
+
+    def by_node(self) -> dict[str, dict[str, StepHealth]]:
+        return {node_id: node.health for node_id, node in self.cluster().items()}
+
+    def of_step(self, step_id: str) -> StepHealth:
+        """The worst that any live node sees."""
+        catalog = self._catalog.current()
+        basis = self._basis(catalog, catalog.steps[catalog.get(Kind.STEP, step_id).id])
+        reports = nodes.live(self._database, {part.id for part in basis.parts}).values()
+        return worst((basis.health(report.findings) for report in reports), basis.health({}))
+
+    def details(self) -> Details:
+        """Never raises: an outage is what it is there to tell of."""
+        ping = self._start_ping()
+        try:
+            workers, last_beat = nodes.census(self._database)
+        except Unavailable:
+            return Details(postgres=False, redis=_in_time(ping))
+        return Details(postgres=True, redis=_in_time(ping), workers=workers, last_beat=last_beat)
+
+    def _basis(self, catalog: Catalog, step: Step) -> _Basis:
+        if step.flow is None:
+            return _Basis(step, [step])
+        given = {each.invocation_name: [None] for each in step.inputs}
+        try:
+            plan = self._catalog.plan(catalog, FlowRequest(step.flow.goals, given, step.flow.space_id))
+        except (Invalid, NotFound) as error:
+            return _Basis(step, [], str(error))
+        return _Basis(step, list(_working_steps(plan)))
+
+    def _start_ping(self) -> Future[bool]:
+        """Requests share the ping that is under way, so a frozen Redis ties up one thread."""
+        with self._lock:
+            if self._ping is None or self._ping.done():
+                self._ping = self._pinger.submit(_answers, self._redis_url)
+            return self._ping
+
+
+def _working_steps(plan: Plan) -> Iterator[Step]:
+    yield from (step for step in plan.steps.values() if step.flow is None)
+    for child in plan.children.values():
+        yield from _working_steps(child)
+
+
+def _answers(redis_url: str) -> bool:
+    try:
+        with connect_redis(redis_url) as client:
+            return bool(client.ping())
+    except RedisError:
+        return False
+
+
+def _in_time(ping: Future[bool]) -> bool:
+    try:
+        return ping.result(_REDIS_SECONDS)
+    except TimeoutError:
+        return False

@@ -1,0 +1,144 @@
+"""Prometheus metrics. They are totalled in Postgres, so any process tells of the whole deployment."""
+
+import logging
+import threading
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from argyll.model.calls import Action
+from argyll.model.errors import Unavailable
+from argyll.model.events import Event
+from argyll.store import metrics, nodes
+from argyll.store.database import Database
+from argyll.store.metrics import Series
+
+log = logging.getLogger(__name__)
+
+_FLUSH_SECONDS = 2
+_BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000, 3_600_000)
+_BUCKETS = (*(str(bound / 1000) for bound in _BOUNDS_MS), "+Inf")
+_HOLDS = ("health", "slot", "thread")
+_OUTCOMES = {"flow_completed": "completed", "flow_failed": "failed"}
+_COUNTED = {
+    "flow_started": ("argyll_flows_started", "Flows that have started, children included"),
+    "comp_failed": ("argyll_compensations_failed", "Work Items whose compensation failed for good"),
+    "feed_fold_failed": ("argyll_folds_failed", "Contributions that a Feed failed to fold"),
+}
+
+
+class Metrics:
+    """`observe` and `attempt` only count in memory; a thread adds the counts to Postgres."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._counts: Counter[Series] = Counter()
+        self._lock = threading.Lock()
+        self._flushing = threading.Lock()
+        self._closing = threading.Event()
+        threading.Thread(target=self._run, name="metrics", daemon=True).start()
+
+    def observe(self, events: Sequence[Event], flow_ms: int) -> None:
+        """Takes the events of one commit, and the age of their Flow."""
+        for kind, _ in events:
+            if kind in _OUTCOMES:
+                self._time(("flows", _OUTCOMES[kind]), flow_ms)
+            elif kind in _COUNTED:
+                with self._lock:
+                    self._counts["events", kind] += 1
+
+    def attempt(self, action: Action, outcome: str, ms: int) -> None:
+        self._time(("attempts", action, outcome.replace(" ", "_")), ms)
+
+    def render(self) -> bytes:
+        """Prometheus text."""
+        self._flush()
+        return generate_latest(_Figures(self._database))
+
+    def close(self) -> None:
+        self._closing.set()
+        with suppress(Unavailable):
+            self._flush()
+
+    def _time(self, series: Series, ms: int) -> None:
+        bucket = _BUCKETS[bisect_left(_BOUNDS_MS, ms)]
+        with self._lock:
+            self._counts[*series, bucket] += 1
+            self._counts[*series, "ms"] += max(ms, 0)
+
+    def _run(self) -> None:
+        while not self._closing.wait(_FLUSH_SECONDS):
+            try:
+                with suppress(Unavailable):
+                    self._flush()
+            except Exception:
+                log.exception("the metrics could not be stored")
+
+    def _flush(self) -> None:
+        with self._flushing:  # so that `render` also waits for counts that are on their way
+            with self._lock:
+                counts, self._counts = self._counts, Counter()
+            try:
+                if counts:
+                    metrics.add(self._database, counts)
+            except Unavailable:
+                with self._lock:
+                    self._counts.update(counts)
+                raise
+
+
+class _Figures(Collector):
+    def __init__(self, database: Database) -> None:
+        self._totals = Counter(metrics.totals(database))
+        self._backlog = metrics.backlog(database)
+        self._census = nodes.census(database)
+
+    def collect(self) -> Iterator[Metric]:
+        for kind, (name, text) in _COUNTED.items():
+            yield CounterMetricFamily(name, text, self._totals["events", kind])
+        outcomes: list[Series] = [(outcome,) for outcome in _OUTCOMES.values()]
+        yield from self._timed("flow", "Flows that have an outcome", ["outcome"], outcomes)
+        attempts = sorted({series[1:-1] for series in self._totals if series[0] == "attempts"})
+        yield from self._timed("attempt", "Calls to services", ["action", "outcome"], attempts)
+        yield from self._gauges()
+
+    def _timed(self, noun: str, text: str, labels: list[str], known: list[Series]) -> Iterator[Metric]:
+        counter = CounterMetricFamily(f"argyll_{noun}s", text, labels=labels)
+        histogram = HistogramMetricFamily(
+            f"argyll_{noun}_duration_seconds", f"{text}, by time", labels=labels
+        )
+        for values in known:
+            series = (f"{noun}s", *values)
+            counts = list(accumulate(self._totals[*series, bucket] for bucket in _BUCKETS))
+            counter.add_metric(values, counts[-1])
+            buckets = list(zip(_BUCKETS, counts, strict=True))
+            histogram.add_metric(values, buckets, self._totals[*series, "ms"] / 1000)
+        yield counter
+        yield histogram
+
+    def _gauges(self) -> Iterator[Metric]:
+        overdue_ms, raising, held = self._backlog
+        yield GaugeMetricFamily(
+            "argyll_oldest_due_seconds", "How long the oldest work that is due has waited", overdue_ms / 1000
+        )
+        yield GaugeMetricFamily(
+            "argyll_raising_transitions", "Due work whose last transition raised", raising
+        )
+        holds = GaugeMetricFamily(
+            "argyll_held_work", "Work Items that are held, by what for", labels=["kind"]
+        )
+        for kind in _HOLDS:
+            holds.add_metric([kind], held.get(kind, 0))
+        yield holds
+        yield GaugeMetricFamily("argyll_workers", "Workers that are reporting", self._census.workers)
+        yield GaugeMetricFamily(
+            "argyll_last_beat_timestamp_seconds",
+            "When a worker last heard from beat; 0 if none has",
+            (self._census.last_beat or 0) / 1000,
+        )

@@ -1,0 +1,44 @@
+"""Counters that every process adds to, and figures about what is owed."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+from argyll.store.database import Database
+
+Series: TypeAlias = tuple[str, ...]
+"""A counter's name and its labels, none of which has a space."""
+
+
+class Backlog(NamedTuple):
+    overdue_ms: int  # of the oldest row that is due and not held
+    raising: int
+    held: dict[str, int]  # by the kind of hold
+
+
+def add(database: Database, counts: Mapping[Series, int]) -> None:
+    # In one order for everyone, or two processes could deadlock.
+    database.execute(
+        """
+        INSERT INTO metric
+        SELECT * FROM unnest(%s::text[], %s::bigint[]) AS added (series, value) ORDER BY series
+        ON CONFLICT (series) DO UPDATE SET value = metric.value + excluded.value
+        """,
+        [[" ".join(series) for series in counts], list(counts.values())],
+    )
+
+
+def totals(database: Database) -> dict[Series, int]:
+    rows = database.rows("SELECT series, value FROM metric")
+    return {tuple(series.split(" ")): value for series, value in rows}
+
+
+def backlog(database: Database) -> Backlog:
+    now = database.now()
+    rows = database.rows(
+        "SELECT split_part(hold, '/', 1), count(*), count(error), min(at) FROM due GROUP BY 1"
+    )
+    return Backlog(
+        overdue_ms=max([0, *(now - oldest for kind, _, _, oldest in rows if kind is None)]),
+        raising=sum(raising for _, _, raising, _ in rows),
+        held={kind: count for kind, count, _, _ in rows if kind is not None},
+    )

@@ -1,0 +1,108 @@
+"""Deleting what has expired, a batch at a time. No statement waits for a row that someone has locked.
+
+Each function that takes a batch returns whether it is worth calling again at once.
+"""
+
+from collections.abc import Collection, Iterator
+
+from argyll.model.events import Aggregate
+from argyll.store.database import Connection, Database
+
+_FAMILIES = 200
+_FAMILY_EVENTS = 20_000  # a root's count of events stands for its family's size
+_ROWS = 1000
+
+# The OFFSETs keep each look-up on its index, whatever the statistics of a table that churns.
+_LOCK_ROOTS = """
+    SELECT key, next_sequence FROM flow AS eldest
+    WHERE key = root AND deactivated_at < %s
+        AND NOT EXISTS (SELECT FROM due WHERE due.flow = eldest.key OFFSET 0)
+        AND NOT EXISTS (
+            SELECT FROM flow AS child WHERE child.root = eldest.key AND child.key <> child.root
+                AND (child.deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = child.key OFFSET 0))
+            OFFSET 0
+        )
+    ORDER BY deactivated_at LIMIT %s FOR UPDATE SKIP LOCKED
+"""
+_LOCK_CHILDREN = "SELECT key FROM flow WHERE root = ANY(%s) AND key <> root FOR UPDATE SKIP LOCKED"
+_MEMBERS = """
+    SELECT key, root, deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0)
+    FROM flow WHERE key = ANY(%(roots)s) OR (root = ANY(%(roots)s) AND key <> root)
+"""
+_DELETE_FLOWS = """
+    WITH records AS (DELETE FROM record WHERE flow = ANY(%(keys)s)),
+         events AS (DELETE FROM event WHERE aggregate = ANY(%(keys)s))
+    DELETE FROM flow WHERE key = ANY(%(keys)s)
+"""
+
+
+def delete_families(database: Database, before: int) -> bool:
+    """Deletes root Flows that deactivated before then, each with all its descendants or not at all."""
+    with database.transaction() as connection:
+        expired = connection.execute(_LOCK_ROOTS, [before, _FAMILIES], prepare=False).fetchall()
+        if not (roots := list(_one_batch(expired))):
+            return False
+        keys = _lock_idle_families(connection, roots)
+        connection.execute(_DELETE_FLOWS, {"keys": keys}, prepare=False)
+    return bool(keys) and (len(expired) == _FAMILIES or len(roots) < len(expired))
+
+
+def _one_batch(roots: list[tuple[bytes, int]]) -> Iterator[bytes]:
+    room = _FAMILY_EVENTS
+    for key, events in roots:
+        if room > 0:
+            yield key
+        room -= events
+
+
+def _lock_idle_families(connection: Connection, roots: list[bytes]) -> list[bytes]:
+    """The members of those families that are owed nothing, and of which we hold every row."""
+    locked = {*roots, *(key for (key,) in connection.execute(_LOCK_CHILDREN, [roots], prepare=False))}
+    # A statement of its own, so that it sees the due rows and children of every commit before our locks.
+    members = connection.execute(_MEMBERS, {"roots": roots}, prepare=False).fetchall()
+    spared = {root for key, root, busy in members if busy or key not in locked}
+    return [key for key, root, _ in members if root not in spared]
+
+
+def feed_versions(database: Database) -> list[tuple[str, str]]:
+    """The id and version of every Feed there has been."""
+    return database.rows("SELECT id, version FROM feed_value")
+
+
+def delete_events(database: Database, aggregates: Collection[Aggregate], before: int) -> bool:
+    """Keeps each aggregate's last row, from which its sequence goes on."""
+    deleted = database.execute(
+        """
+        DELETE FROM event WHERE ctid = ANY(ARRAY(
+            SELECT oldest.ctid FROM unnest(%(keys)s::bytea[]) AS key, LATERAL (
+                SELECT ctid, at FROM event
+                WHERE aggregate = key
+                    AND (SELECT at FROM event WHERE aggregate = key ORDER BY next_sequence LIMIT 1) < %(before)s
+                    AND next_sequence < (SELECT max(next_sequence) FROM event WHERE aggregate = key)
+                ORDER BY next_sequence LIMIT %(rows)s FOR UPDATE SKIP LOCKED
+            ) AS oldest
+            WHERE at < %(before)s LIMIT %(rows)s
+        ))
+        """,
+        {"keys": [aggregate.key for aggregate in aggregates], "before": before, "rows": _ROWS},
+    )
+    return deleted == _ROWS
+
+
+def delete_memos(database: Database, now: int) -> bool:
+    deleted = database.execute(
+        """
+        DELETE FROM memo WHERE key = ANY(ARRAY(
+            SELECT key FROM memo WHERE expires_at <= %s ORDER BY expires_at LIMIT %s FOR UPDATE SKIP LOCKED
+        ))
+        """,
+        [now, _ROWS],
+    )
+    return deleted == _ROWS
+
+
+def delete_nodes(database: Database, before: int) -> None:
+    database.execute(
+        "DELETE FROM node WHERE id IN (SELECT id FROM node WHERE last_seen < %s FOR UPDATE SKIP LOCKED)",
+        [before],
+    )
