@@ -1,6 +1,6 @@
 """When two values are `eq`, and objects, whose keys are told apart by it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Final
 
@@ -60,7 +60,7 @@ def _equal_members(run: Run, a: Object, b: Object) -> bool:
     return all(key in b and equal(run, value, b[key]) for key, value in a.items())
 
 
-def _shape(run: Run, value: Value) -> Hashable:
+def _shape(run: Run, value: Value) -> object:
     """A stand-in that Python compares and hashes as `eq` would: to Python, 1, 1.0 and true are one key."""
     run.allocate(_KEY_BYTES)
     if isinstance(value, dict):

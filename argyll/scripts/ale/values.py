@@ -5,7 +5,7 @@ tuple. An object that came in as JSON stays the plain dict that it was, and its 
 only when they are read.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Final, TypeAlias
@@ -53,7 +53,7 @@ class List(tuple[Value, ...]):
 class Key:
     """An object's key that is not a keyword. Keys are the same when their values are `eq`."""
 
-    shape: Hashable
+    shape: object
     value: Value = field(compare=False)
 
 

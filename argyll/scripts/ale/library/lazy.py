@@ -102,7 +102,8 @@ def partition(run: Run, size: Value, second: Value, third: Value = ABSENT) -> La
 def _count(value: Value) -> int:
     if not 0 < number(value) < math.inf:
         raise ScriptError("a partition's size and step must be positive")
-    return int(math.ceil(value))
+    whole: int = math.ceil(value)
+    return whole
 
 
 def _windows(run: Run, size: int, step: int, sequence: Value) -> Iterator[Value]:
