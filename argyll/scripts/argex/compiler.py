@@ -115,6 +115,8 @@ class Compiler:
         for element in elements:
             spread, value = element.children if element.data == "spread" else (None, element)
             items.append((spread, (yield self._code(value, place.inside()))))
+        if all(element.data == "literal" for element in elements):
+            return forms.constant([element.children[0].value for element in elements])
         return forms.array(at, items)
 
     def _object(self, place: Place, at: Token, *nodes: Node) -> Compiling[Code]:

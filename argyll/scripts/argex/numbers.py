@@ -19,8 +19,9 @@ SAFE: Final = 2**53
 
 _JSON_NUMBER: Final = re.compile(r"-?(?:0|[1-9][0-9]*+)(?P<tail>(?:\.[0-9]++)?(?:[eE][+-]?[0-9]++)?)")
 _EXACT: Final = Context(prec=700)  # digits enough to span the largest double and the smallest
-_SCALE: Final = 10_000
+_SCALE: Final = 1e4
 _SCALABLE: Final = 1e11
+_ROUNDER: Final = 1.5 * 2**52  # added and taken away again, it rounds to a whole number
 
 
 class LongInteger(float):
@@ -78,13 +79,18 @@ def negate(number: Number) -> Number:
 
 
 def add(a: Number, b: Number) -> float:
+    """Amounts of money, the usual operands, are added as whole ten-thousandths, which doubles do exactly."""
+    if abs(a) + abs(b) < _SCALABLE:
+        # No two decimals of 15 digits share a double, so one that converts back is the shortest.
+        units_a, units_b = a * _SCALE + _ROUNDER - _ROUNDER, b * _SCALE + _ROUNDER - _ROUNDER
+        if units_a / _SCALE == a and units_b / _SCALE == b:
+            return (units_a + units_b) / _SCALE
     x, y, scale = _over_one_denominator(a, b)
     return (x + y) / scale
 
 
 def subtract(a: Number, b: Number) -> float:
-    x, y, scale = _over_one_denominator(a, b)
-    return (x - y) / scale
+    return add(a, -b)
 
 
 def multiply(a: Number, b: Number) -> float:
@@ -117,14 +123,15 @@ def too_large() -> Fault:
 
 def _over_one_denominator(a: Number, b: Number) -> tuple[int, int, int]:
     """Both shortest decimals as exact fractions. Python's division of ints then rounds once, correctly."""
-    if -_SCALABLE < a < _SCALABLE and -_SCALABLE < b < _SCALABLE:
-        # No two decimals of 15 digits share a double, so one that converts back is the shortest.
-        x, y = math.floor(a * _SCALE + 0.5), math.floor(b * _SCALE + 0.5)
-        if x / _SCALE == a and y / _SCALE == b:
-            return x, y, _SCALE
-    x, under_x = _decimal(a).as_integer_ratio()
-    y, under_y = _decimal(b).as_integer_ratio()
+    x, under_x = _fraction(a)
+    y, under_y = _fraction(b)
     return x * under_y, y * under_x, under_x * under_y
+
+
+def _fraction(number: Number) -> tuple[int, int]:
+    if abs(number) < _SCALABLE and (units := math.floor(number * _SCALE + 0.5)) / _SCALE == number:
+        return units, int(_SCALE)
+    return _decimal(number).as_integer_ratio()
 
 
 def _decimal(number: Number) -> Decimal:

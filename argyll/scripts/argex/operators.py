@@ -115,6 +115,9 @@ def _membership(at: Token, left: Code, right: Code) -> Code:
         try:
             if type(array) is not list:
                 raise wrong_type("'in'", "an array on its right", array)
+            if type(value) is str and len(value) <= CHARACTERS_PER_STEP:
+                meter.step(len(array))
+                return value in array
             for element in array:
                 if equal(value, element, meter):
                     return True

@@ -134,11 +134,16 @@ def footprint(value: Value, at_most: int, meter: Meter) -> int:
 
 def export(value: Value, meter: Meter, limits: Limits) -> Json:
     """The value as JSON: keys in order, and whole numbers without a fraction."""
+    if type(value) is float:
+        return _plain_number(value)
     meter.allocated = 0  # Nothing else outlives the evaluation, so the result has the limit to itself.
     result = _as_json(value, meter, limits.json_depth)
-    if type(result) not in NUMBER_TYPES:
-        check_result(result, limits)
+    check_result(result, limits)
     return result
+
+
+def _plain_number(number: float) -> int | float:
+    return int(number) if number.is_integer() and abs(number) < _WRITTEN_WITH_EXPONENT else float(number)
 
 
 def _as_json(value: Value, meter: Meter, levels_left: int) -> Json:
@@ -146,7 +151,7 @@ def _as_json(value: Value, meter: Meter, levels_left: int) -> Json:
     if kind is int or kind is str or kind is bool or value is None:
         return value
     if kind in NUMBER_TYPES:
-        return int(value) if value.is_integer() and abs(value) < _WRITTEN_WITH_EXPONENT else float(value)
+        return _plain_number(value)
     if kind is not list and kind is not dict:
         raise Fault("type", f"the result holds {described(value)}, which has no JSON form")
     if levels_left < 0:
