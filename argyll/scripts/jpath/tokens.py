@@ -49,7 +49,9 @@ _HINTS = {
 class Token:
     type: str
     value: object
-    lineno: int = 0  # the parser's error message reads these two
+    # The parser reads these too, and warns of a name that is not quoted.
+    quoted: bool = True
+    lineno: int = 0
     col: int = 0
 
 

@@ -49,8 +49,9 @@ class LuaProcess:
         environment |= {"LC_ALL": "C", "PYTHONPATH": str(Path(lupa.__file__).parent.parent)}
         self._socket, theirs = socket.socketpair()
         with theirs:
+            end = theirs.fileno()
             try:
-                self._child = subprocess.Popen(COMMAND, stdin=theirs, stdout=theirs, env=environment, cwd="/")
+                self._child = subprocess.Popen(COMMAND, stdin=end, stdout=end, env=environment, cwd="/")
             except OSError:
                 self._socket.close()
                 raise
