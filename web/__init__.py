@@ -1,0 +1,43 @@
+"""The HTTP API, the WebSocket and the console."""
+
+import logging
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from flask import Flask
+
+import workers
+from argyll import settings
+from argyll.engine.engine import Engine
+from argyll.schemas import spellings
+from web import callbacks, catalog, errors, flows, operations, sockets
+from web.access import GuardedFlask
+from web.context import Context
+
+_LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+
+BLUEPRINTS = (
+    flows.routes,
+    callbacks.routes,
+    *catalog.RESOURCES,
+    operations.routes,
+    sockets.routes,
+)
+
+
+class _App(GuardedFlask):
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        environ["PATH_INFO"] = spellings.path(environ["PATH_INFO"])
+        return self.wsgi_app(environ, start_response)
+
+
+def create_app() -> Flask:
+    loaded = settings.load()
+    logging.basicConfig(level=loaded.log_level.upper(), format=_LOG_FORMAT)
+    app = _App(__name__, loaded)
+    app.url_map.strict_slashes = app.url_map.merge_slashes = False  # both would answer with redirects
+    errors.register(app)
+    for blueprint in BLUEPRINTS:
+        app.register_blueprint(blueprint)
+    app.extensions["argyll"] = Context(Engine(loaded, publish=workers.publish))
+    return app

@@ -48,12 +48,13 @@ class Shape(View):
         return data
 
 
-def read(schema: Schema, json: Json) -> Any:
+def read(schema: Schema, json: Json, whole: str = "the body") -> Any:
     """What the schema makes of the JSON. Raises Invalid."""
     try:
         return schema.load(json)
     except ValidationError as error:
-        raise Invalid("; ".join(_sentences(error.messages, ""))) from None
+        problems = (f"{path or whole}: {problem}" for path, problem in _problems(error.messages, ""))
+        raise Invalid("; ".join(problems)) from None
 
 
 def write(schema: Schema, value: object) -> JsonObject:
@@ -82,15 +83,15 @@ def at(path: str) -> Iterator[None]:
 def _unknown(name: str, known: list[str]) -> str:
     if near := get_close_matches(name[:_LONGEST_NAME], known, n=1):
         return f"unknown field; did you mean {near[0]}?"
-    return f"unknown field (known here: {', '.join(known)})"
+    return f"unknown field (known here: {', '.join(known) or 'none'})"
 
 
-def _sentences(messages: Any, path: str) -> Iterator[str]:
+def _problems(messages: Any, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(messages, dict):
         for key, inner in messages.items():
-            yield from _sentences(inner, _below(path, key))
+            yield from _problems(inner, _below(path, key))
     else:
-        yield from (f"{path or 'the body'}: {message}" for message in messages)
+        yield from ((path, message) for message in messages)
 
 
 def _below(path: str, key: object) -> str:

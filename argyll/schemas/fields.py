@@ -47,6 +47,20 @@ class Value(Plain):
         super().__init__(doc, allow_none=True, **options)
 
 
+class Values(Plain):
+    """An object of users' values in an answer, untouched."""
+
+    def json_schema(self, describe: Callable[[Any], Json]) -> Json:
+        return {"type": "object"}
+
+
+class Count(Plain):
+    """A whole number in an answer."""
+
+    def json_schema(self, describe: Callable[[Any], Json]) -> Json:
+        return {"type": "integer"}
+
+
 class Text(Plain):
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> str:
         if not isinstance(value, str):

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from marshmallow import post_load
+from marshmallow import post_load, pre_dump
+from msgspec.structs import asdict
 
-from argyll.model.schedules import Schedule, check_cron, check_timezone
+from argyll.model.schedules import Schedule, ScheduleStatus, check_cron, check_timezone
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, at
-from argyll.schemas.fields import Flag, Id, Object, Text
+from argyll.schemas.fields import Flag, Id, Instant, Object, Text
 from argyll.schemas.requests import FlowRequestSchema
 
 
@@ -29,3 +30,13 @@ class ScheduleSchema(Shape):
         with at("timezone"):
             check_timezone(data["timezone"])
         return Schedule(cron=cron, **data)
+
+
+class ScheduleWithStatusSchema(ScheduleSchema):
+    next_run = Instant("Absent while it is paused")
+    last_error = Text("Why the last start was refused")
+
+    @pre_dump
+    def _join(self, both: tuple[Schedule, ScheduleStatus], **_: Any) -> JsonObject:
+        schedule, status = both
+        return asdict(schedule) | {"next_run": status.next_run, "last_error": status.error}

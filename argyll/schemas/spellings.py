@@ -1,12 +1,19 @@
-"""The other spellings that existing clients send. Each function rewrites one object, in place.
+"""The other spellings that existing clients send. Most functions rewrite one object, in place.
 
-The object is the schema's own copy, without its nulls. What it holds is still the sender's.
+That object is the schema's own copy, without its nulls. What it holds is still the sender's.
 """
+
+import re
 
 from argyll.model.values import Json, JsonObject
 from argyll.schemas.base import mistake
 
 _FLAT_INVOKE = ("endpoint", "method", "timeout")
+_SINGULAR_PATH = re.compile(r"^/engine/(?:step|flow)(?=/|$)")
+
+
+def path(sent: str) -> str:
+    return _SINGULAR_PATH.sub(r"\g<0>s", sent)
 
 
 def script(data: JsonObject) -> None:
@@ -79,10 +86,10 @@ def _memoizable(data: JsonObject) -> None:
         raise mistake("memoizable", "can't go with http.compensate, or with any handling but memoized")
 
 
-def _rename(data: JsonObject, other: str, usual: str, path: str = "") -> None:
+def _rename(data: JsonObject, other: str, usual: str, within: str = "") -> None:
     if other in data:
         if usual in data:
-            raise mistake(path + other, f"is another spelling of {usual}; give only one of them")
+            raise mistake(within + other, f"is another spelling of {usual}; give only one of them")
         data[usual] = data.pop(other)
 
 

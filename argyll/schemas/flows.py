@@ -1,0 +1,101 @@
+"""Flows as answers show them."""
+
+from typing import Any
+
+from marshmallow import pre_dump
+
+from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
+from argyll.model.values import JsonObject
+from argyll.model.views import FlowPage, WaitKind
+from argyll.schemas.base import View
+from argyll.schemas.fields import Choice, Count, Flag, Instant, Items, Map, Object, Text, Value, Values
+from argyll.schemas.plans import PlanSchema
+
+
+class WaitSchema(View):
+    kind = Choice(WaitKind, required=True)
+    text = Text('Completes "It waits for ..."', required=True)
+    attribute = Text()
+    steps = Items(Text())
+    until = Instant()
+    flow_id = Text()
+
+
+class ItemSchema(View):
+    status = Choice(ItemStatus, required=True)
+    started_at = Instant()
+    completed_at = Instant()
+    inputs = Values("Of a for_each Step, only the item's own elements")
+    outputs = Values()
+    error = Text()
+    retry_count = Count(required=True)
+    next_retry_at = Instant()
+    child_flow_id = Text()
+    waiting_for = Items(Object(WaitSchema))
+
+
+class ExecutionSchema(View):
+    status = Choice(StepStatus, required=True)
+    started_at = Instant()
+    duration = Count("In milliseconds")
+    inputs = Values()
+    outputs = Values()
+    error = Text("Why it failed, or was skipped")
+    unsatisfied = Items(Text(), "The inputs that could not be met")
+    carried_over = Flag("Its outputs come from the Flow that this one retries")
+    work_items = Map(Object(ItemSchema), "By receipt token", required=True)
+    waiting_for = Items(Object(WaitSchema))
+
+
+class CandidateSchema(View):
+    nullable = ("value",)
+    value = Value(required=True)
+    step = Text("Absent for a value that the Flow was started with")
+    set_at = Instant(required=True)
+
+
+class FlowSchema(View):
+    id = Text(required=True)
+    status = Choice(FlowStatus, required=True)
+    created_at = Instant(required=True)
+    last_updated = Instant(required=True)
+    completed_at = Instant()
+    deactivated_at = Instant()
+    error = Text()
+    result = Values()
+    plan = Object(PlanSchema, required=True)
+    tags = Items(Text(), required=True)
+    metadata = Map(Text(), required=True)
+    feeds = Values("The value of each Feed when the Flow started", required=True)
+    attributes = Map(Items(Object(CandidateSchema)), required=True)
+    executions = Map(Object(ExecutionSchema), required=True)
+
+
+class StartedSchema(View):
+    flow_id = Text(required=True)
+    status = Choice(FlowStatus, "Only with ?wait")
+    result = Values()
+    error = Text()
+
+
+class FlowStatusSchema(View):
+    id = Text(required=True)
+    status = Choice(FlowStatus, "active until the Flow deactivates", required=True)
+
+
+class FlowSummarySchema(FlowStatusSchema):
+    timestamp = Instant("When it started", required=True)
+    tags = Items(Text(), required=True)
+    error = Text()
+
+
+class FlowPageSchema(View):
+    flows = Items(Object(FlowSummarySchema), "Root Flows, newest first", required=True)
+    count = Count(required=True)
+    has_more = Flag(required=True)
+    next_cursor = Text()
+
+    @pre_dump
+    def _count(self, page: FlowPage, **_: Any) -> JsonObject:
+        more = {"has_more": page.next_cursor is not None, "next_cursor": page.next_cursor}
+        return {"flows": page.flows, "count": len(page.flows), **more}

@@ -1,0 +1,36 @@
+"""The health of Steps, of nodes and of the engine."""
+
+from argyll.model.health import HealthStatus
+from argyll.schemas.base import View
+from argyll.schemas.fields import Choice, Count, Flag, Instant, Map, Object, Text
+
+
+class StepHealthSchema(View):
+    status = Choice(HealthStatus, required=True)
+    error = Text()
+
+
+class HealthByNodeSchema(View):
+    health = Map(Map(Object(StepHealthSchema)), "By node, then by Step", required=True)
+
+
+class NodeSchema(View):
+    last_seen = Instant(required=True)
+    health = Map(Object(StepHealthSchema), "By Step", required=True)
+
+
+class ClusterSchema(View):
+    nodes = Map(Object(NodeSchema), required=True)
+
+
+class DetailsSchema(View):
+    postgres = Flag("Whether it answers", required=True)
+    redis = Flag("Whether it answers", required=True)
+    workers = Count("How many are reporting")
+    last_beat = Instant("When a worker last heard from beat")
+
+
+class EngineHealthSchema(View):
+    service = Text(required=True)
+    status = Choice(HealthStatus, required=True)
+    details = Object(DetailsSchema, required=True)

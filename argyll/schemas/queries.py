@@ -1,0 +1,65 @@
+"""Query strings, and the search for Flows."""
+
+from collections.abc import Callable
+from typing import Any
+
+from marshmallow import ValidationError, post_load
+
+from argyll.model.flows import FlowStatus
+from argyll.model.values import Json, JsonObject
+from argyll.model.views import FlowQuery
+from argyll.schemas import spellings
+from argyll.schemas.base import Shape
+from argyll.schemas.fields import Choice, Plain, SetOf, Text, Whole
+
+LAST_SEQUENCE = 2**53
+
+_LONGEST_PAGE = 1000
+
+
+class Digits(Whole):
+    def _deserialize(self, value: Json, *_: Any, **__: Any) -> int:
+        is_number = value.isascii() and value.isdigit() and len(value) < 20
+        return super()._deserialize(int(value) if is_number else value)
+
+
+class Switch(Plain):
+    def _deserialize(self, value: Json, *_: Any, **__: Any) -> bool:
+        if value.lower() not in ("true", "1", "", "false", "0"):
+            raise ValidationError("must be true or false")
+        return value.lower() not in ("false", "0")
+
+    def json_schema(self, describe: Callable[[Any], Json]) -> Json:
+        return {"type": "boolean"}
+
+
+class WaitQuerySchema(Shape):
+    wait = Digits("How many milliseconds to wait for the Flow's outcome", most=60_000)
+
+
+class DryRunQuerySchema(Shape):
+    dry_run = Switch("Check and report, but store nothing")
+
+
+class EventsQuerySchema(Shape):
+    first = Digits("The first sequence wanted", data_key="from", most=LAST_SEQUENCE)
+    limit = Digits("All by default", least=1)
+
+
+class PageQuerySchema(Shape):
+    limit = Digits("100 by default", least=1, most=_LONGEST_PAGE)
+    cursor = Text("The next_cursor of the page before")
+
+
+class FlowQuerySchema(Shape):
+    id_prefix = Text()
+    tags = SetOf(Text(), "A Flow must have all of these")
+    statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
+    limit = Whole("100 by default", least=1, most=_LONGEST_PAGE)
+    cursor = Text("The next_cursor of the page before")
+
+    respell = staticmethod(spellings.labels)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> FlowQuery:
+        return FlowQuery(cursor=data.pop("cursor", "") or None, **data)

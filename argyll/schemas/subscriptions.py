@@ -1,0 +1,100 @@
+"""The messages of the WebSocket."""
+
+from typing import Any
+
+from marshmallow import ValidationError, post_load, validate
+from msgspec import Struct
+
+from argyll.model.events import CATALOG, CLUSTER, Aggregate, RecordedEvent
+from argyll.model.values import Json, JsonObject
+from argyll.schemas.base import Shape, mistake, read
+from argyll.schemas.fields import Choice, Flag, Items, Name, Object, Plain, SetOf, Text, Whole
+from argyll.schemas.queries import LAST_SEQUENCE
+
+_MOST_NAMED = 1000
+
+
+class Subscribe(Struct, frozen=True):
+    sub_id: str
+    aggregate_ids: tuple[Aggregate, ...] = ()  # none means all
+    event_types: tuple[str, ...] = ()  # none means all
+    include_state: bool = False
+    from_sequence: int | None = None
+
+
+class Unsubscribe(Struct, frozen=True):
+    sub_id: str
+
+
+class _AggregateId(Plain):
+    def _deserialize(self, value: Json, *_: Any, **__: Any) -> Aggregate:
+        match value:
+            case ["catalog"] | ["catalog", "_"]:
+                return CATALOG
+            case ["cluster"] | ["cluster", "_"]:
+                return CLUSTER
+            case ["flow" | "feed" as kind, str(id)] if 0 < len(id) <= 8000:
+                return Aggregate(kind, id)
+        raise ValidationError('must be ["flow", ID], ["feed", "ID:VERSION"], ["catalog"] or ["cluster"]')
+
+
+class _UnsubscribeSchema(Shape):
+    sub_id = Name(required=True)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Any:
+        return Unsubscribe(**data)
+
+
+class _SubscribeSchema(_UnsubscribeSchema):
+    aggregate_ids = Items(
+        _AggregateId(), validate=validate.Length(max=_MOST_NAMED, error="may name at most {max} aggregates")
+    )
+    event_types = SetOf(Text(), validate=validate.Length(max=100, error="may name at most {max} types"))
+    include_state = Flag()
+    from_sequence = Whole(most=LAST_SEQUENCE)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Subscribe:
+        aggregates = tuple(dict.fromkeys(data.pop("aggregate_ids", ())))
+        if "from_sequence" in data and len(aggregates) != 1:
+            raise mistake("from_sequence", "needs exactly one aggregate in aggregate_ids")
+        return Subscribe(aggregate_ids=aggregates, **data)
+
+
+class _MessageSchema(Shape):
+    type = Choice(("subscribe", "unsubscribe"), required=True)
+    data = Plain(required=True)
+
+
+class _SubscribeMessageSchema(_MessageSchema):
+    data = Object(_SubscribeSchema, required=True)  # type: ignore[assignment]
+
+
+class _UnsubscribeMessageSchema(_MessageSchema):
+    data = Object(_UnsubscribeSchema, required=True)  # type: ignore[assignment]
+
+
+_ANY = _MessageSchema()
+_BY_TYPE = {"subscribe": _SubscribeMessageSchema(), "unsubscribe": _UnsubscribeMessageSchema()}
+
+
+def load_message(json: Json) -> Subscribe | Unsubscribe:
+    message: Subscribe | Unsubscribe = read(_BY_TYPE[read(_ANY, json, "the message")["type"]], json)["data"]
+    return message
+
+
+def dump_subscribed(sub_id: str, states: dict[Aggregate, tuple[JsonObject, int]]) -> JsonObject:
+    items = [{"id": id, "data": state, "sequence": sequence} for id, (state, sequence) in states.items()]
+    return {"type": "subscribed", "sub_id": sub_id, "items": items}
+
+
+def dump_event(sub_id: str, event: RecordedEvent) -> JsonObject:
+    return {
+        "type": event.type,
+        "data": event.data,
+        "id": event.aggregate,
+        "sub_id": sub_id,
+        "sequence": event.sequence,
+        "timestamp": event.at,
+    }

@@ -1,0 +1,77 @@
+"""Reading a request's body within its limit, and writing JSON exactly."""
+
+import zlib
+from codecs import BOM_UTF8
+from contextlib import suppress
+
+from flask import Response, request
+from gunicorn.http.errors import ParseException
+
+from argyll.model.errors import Invalid, Refusal
+from argyll.model.limits import MIB, Limits
+from argyll.model.values import Json, dumps, parse
+
+_DISCARD_BYTES = 128 * MIB
+_DISCARD_SILENCE = 1  # seconds
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+
+
+class TooLarge(Refusal):
+    status = 413
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the body is larger than {limit} bytes")
+
+
+def read_bytes(limit: int) -> bytes:
+    environ = request.environ
+    declared = int(environ.get("CONTENT_LENGTH") or 0)  # a chunked body declares nothing
+    if declared > limit:
+        raise TooLarge(limit)
+    try:
+        body: bytes = environ["wsgi.input"].read(limit + 1)
+    except (OSError, ParseException):
+        raise Invalid("the body was cut short, or its chunks are malformed") from None
+    if len(body) < declared:  # or a callback that lost its body would count as an empty success
+        raise Invalid("the body was cut short")
+    encoding = environ.get("HTTP_CONTENT_ENCODING", "").lower()
+    if len(body) <= limit and encoding in ("gzip", "deflate"):
+        body = _inflate(body, limit, encoding)
+    if len(body) > limit:
+        raise TooLarge(limit)
+    return body
+
+
+def parse_body(body: bytes, limits: Limits, optional: bool) -> Json:
+    """Whatever its Content-Type. An optional body that is empty counts as {}."""
+    if not body.removeprefix(BOM_UTF8).strip():
+        if optional:
+            return {}
+        raise Invalid("the body is empty; it must be a JSON object")
+    try:
+        return parse(body, limits.json_depth)
+    except Invalid as error:
+        raise Invalid(f"the body is {error}") from None
+
+
+def discard_unread() -> None:
+    """Most clients read no answer until they have sent all, and closing on them would lose it."""
+    environ = request.environ
+    environ["gunicorn.socket"].settimeout(_DISCARD_SILENCE)
+    with suppress(OSError, ParseException):
+        for _ in range(_DISCARD_BYTES // MIB):
+            if not environ["wsgi.input"].read(MIB):
+                break
+
+
+def json_response(json: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(dumps(json) + "\n", status, headers, content_type="application/json")
+
+
+def _inflate(body: bytes, limit: int, encoding: str) -> bytes:
+    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+    with suppress(zlib.error):
+        inflated = inflater.decompress(body, limit + 1)
+        if len(inflated) > limit or (inflater.eof and not inflater.unused_data):
+            return inflated
+    raise Invalid(f"the body is not valid {encoding}, which its Content-Encoding names")

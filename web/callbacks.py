@@ -1,0 +1,66 @@
+"""Where services report the end of async work. The signature, not a token, is the proof."""
+
+from flask import request
+
+from argyll.calls.answers import problem_text
+from argyll.calls.redaction import Redactor
+from argyll.model.calls import Action, Failure, Success
+from argyll.model.errors import Invalid
+from argyll.model.messages import Callback
+from argyll.model.values import JsonObject
+from argyll.schemas.answers import MessageSchema
+from web.bodies import parse_body, read_bytes
+from web.context import context
+from web.resource import Resource
+
+_PATH = "/callbacks/<flow>/<step>/<token>"
+_PROBLEM = "application/problem+json"
+_BODIES = ("application/json", _PROBLEM)
+_ANSWER = MessageSchema()
+
+routes = Resource("callbacks")
+
+
+@routes.operation(
+    f"POST {_PATH}/invoke",
+    "Report an invocation's outputs, or its problem",
+    None,
+    _ANSWER,
+    raw_bodies=_BODIES,
+)
+def report_invocation(flow: str, step: str, token: str) -> JsonObject:
+    return _report(flow, step, token, Action.INVOKE)
+
+
+@routes.operation(
+    f"POST {_PATH}/compensate",
+    "Report a compensation's end, or its problem",
+    None,
+    _ANSWER,
+    raw_bodies=_BODIES,
+)
+def report_compensation(flow: str, step: str, token: str) -> JsonObject:
+    return _report(flow, step, token, Action.COMPENSATE)
+
+
+def _report(flow_id: str, step_id: str, token: str, action: Action) -> JsonObject:
+    shared = context()
+    is_signed = shared.engine.settings.policy.sign_callbacks
+    signature = next(request.args.values(), None) if is_signed else None
+    body = read_bytes(shared.limits.body_bytes)
+    if not isinstance(json := parse_body(body, shared.limits, optional=True), dict):
+        raise Invalid("the body must be a JSON object, or empty")
+    redactor = Redactor(shared.secrets, signature)  # a service may echo what it was sent
+    result: Success | Failure
+    if request.mimetype == _PROBLEM:
+        result = Failure(_error(json, problem_text(body, redactor)))
+    else:
+        result = Success(redactor.value(json))
+    shared.engine.flows.callback(flow_id, Callback(step_id, token, action, result, signature))
+    return {"message": "callback received"}
+
+
+def _error(problem: JsonObject, text: str) -> str:
+    text = text or "the service reported a problem"
+    status = problem.get("status")
+    return f"HTTP {status}: {text}" if status in range(300, 600) else text

@@ -1,0 +1,130 @@
+"""Planning, starting, reading, cancelling and retrying Flows."""
+
+from contextlib import suppress
+
+from msgspec.structs import asdict
+
+from argyll.model.errors import Unavailable
+from argyll.model.events import Aggregate, RecordedEvent
+from argyll.model.flows import FlowStatus
+from argyll.model.plans import Plan
+from argyll.model.values import JsonObject
+from argyll.model.views import FlowPage, FlowQuery, FlowView, Outcome
+from argyll.schemas.answers import EVENTS, MessageSchema
+from argyll.schemas.flows import FlowPageSchema, FlowSchema, FlowStatusSchema, StartedSchema
+from argyll.schemas.plans import PlanSchema
+from argyll.schemas.queries import EventsQuerySchema, FlowQuerySchema, PageQuerySchema, WaitQuerySchema
+from argyll.schemas.requests import CancelSchema, RetrySchema, Start, StartSchema
+from web.access import OPERATOR, READER
+from web.context import context, engine
+from web.resource import Resource
+
+routes = Resource("flows")
+
+
+@routes.operation(
+    "POST /engine/plan",
+    "Show the plan that a start would run",
+    READER,
+    PlanSchema(),
+    body=StartSchema(),
+    refusals=(404,),
+)
+def plan(body: Start) -> Plan:
+    catalog = engine().catalog
+    return catalog.plan(catalog.current(), body.request)
+
+
+@routes.operation(
+    "POST /engine/flows",
+    "Start a Flow",
+    OPERATOR,
+    StartedSchema(),
+    status=201,
+    query=WaitQuerySchema(),
+    body=StartSchema(),
+    refusals=(404, 409),
+)
+def start_flow(body: Start, wait: int | None = None) -> JsonObject:
+    flow_id = engine().flows.start(body.flow_id, body.request)
+    if wait is None:
+        return {"flow_id": flow_id}
+    outcome = Outcome(FlowStatus.ACTIVE)
+    with suppress(Unavailable):  # the Flow is committed, and a 503 would invite a second start
+        outcome = _await_outcome(flow_id, wait)
+    return {"flow_id": flow_id, **asdict(outcome)}
+
+
+@routes.operation("GET /engine/flows", "List Flows", READER, FlowPageSchema(), query=PageQuerySchema())
+def list_flows(limit: int = FlowQuery().limit, cursor: str = "") -> FlowPage:
+    return engine().reading.flows(FlowQuery(limit=limit, cursor=cursor or None))
+
+
+@routes.operation(
+    "POST /engine/flows/query",
+    "Search for Flows",
+    READER,
+    FlowPageSchema(),
+    body=FlowQuerySchema(),
+    body_optional=True,
+)
+def query_flows(body: FlowQuery) -> FlowPage:
+    return engine().reading.flows(body)
+
+
+@routes.operation(
+    "GET /engine/flows/<id>", "Read a Flow's state", READER, FlowSchema(), query=WaitQuerySchema()
+)
+def read_flow(id: str, wait: int = 0) -> FlowView:
+    if wait:
+        _await_outcome(id, wait)
+    state, _ = engine().reading.state(id)
+    return state
+
+
+@routes.operation("GET /engine/flows/<id>/status", "Read a Flow's status", READER, FlowStatusSchema())
+def read_flow_status(id: str) -> JsonObject:
+    return {"id": id, "status": engine().reading.status(id)}
+
+
+@routes.operation(
+    "GET /engine/flows/<id>/events", "List a Flow's events", READER, EVENTS, query=EventsQuerySchema()
+)
+def list_flow_events(id: str, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
+    reading = engine().reading
+    if not (events := reading.events(Aggregate("flow", id), first, limit)):
+        reading.status(id)  # tells an unknown Flow from one with no more events
+    return events
+
+
+@routes.operation(
+    "POST /engine/flows/<id>/cancel",
+    "Fail a Flow, and roll it back",
+    OPERATOR,
+    MessageSchema(),
+    body=CancelSchema(),
+    body_optional=True,
+    refusals=(409,),
+)
+def cancel_flow(id: str, body: JsonObject) -> JsonObject:
+    engine().flows.cancel(id, body.get("reason") or None)
+    return {"message": "flow cancelled"}
+
+
+@routes.operation(
+    "POST /engine/flows/<id>/retry",
+    "Start a new Flow from where this one failed",
+    OPERATOR,
+    StartedSchema(),
+    status=201,
+    body=RetrySchema(),
+    body_optional=True,
+    refusals=(409,),
+)
+def retry_flow(id: str, body: JsonObject) -> JsonObject:
+    return {"flow_id": engine().flows.retry(id, body.get("id"))}
+
+
+def _await_outcome(flow_id: str, wait: int) -> Outcome:
+    with context().waiters.take() as seated:
+        return engine().reading.outcome(flow_id, wait if seated else 0)

@@ -1,0 +1,59 @@
+"""How gunicorn runs the app. A bad setting stops it here, with one line, before any process is started."""
+
+import logging
+import re
+import resource
+import signal
+from types import FrameType
+from typing import Any
+
+from argyll.settings import load
+from web.access import insist_on_tokens
+from web.context import context_of
+
+_settings = load()
+insist_on_tokens(_settings)
+
+_host = _settings.api_host.strip("[]")
+bind = f"[{_host}]:{_settings.port}" if ":" in _host else f"{_host}:{_settings.port}"
+
+worker_class = "gthread"
+workers = _settings.web_processes
+threads = _settings.web_threads
+worker_connections = 4 * threads  # the rest are idle between requests, and take no thread
+keepalive = 75  # longer than load balancers keep theirs, so that they close first
+graceful_timeout = 25  # platforms allow 30 seconds after SIGTERM
+limit_request_line = 8190  # the most that gunicorn bounds; a deep child Flow's id needs it
+control_socket_disable = True
+loglevel = _settings.log_level
+access_log_format = '%(h)s "%(m)s %(U)s" %(s)s %(b)s %(M)sms'  # no query, where a signature would be
+
+_QUERY = re.compile(r"\?.*")
+
+
+def on_starting(arbiter: Any) -> None:
+    arbiter.log.error_log.addFilter(_without_query)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * worker_connections  # running out of descriptors would end the process
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
+
+
+def post_worker_init(worker: Any) -> None:
+    def stop(number: int, frame: FrameType | None) -> None:
+        context_of(worker.wsgi).engine.live.stop()
+        (worker.handle_exit if number == signal.SIGTERM else worker.handle_quit)(number, frame)
+
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, stop)
+
+
+def worker_exit(_arbiter: Any, worker: Any) -> None:
+    if app := getattr(worker, "wsgi", None):  # it has none if it failed to start, or seen from the arbiter
+        context_of(app).engine.close()
+
+
+def _without_query(record: logging.LogRecord) -> bool:
+    """Gunicorn quotes a request line that it can't parse, and a callback's holds a signature."""
+    record.msg, record.args = _QUERY.sub("?...", record.getMessage()), None
+    return True

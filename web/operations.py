@@ -1,0 +1,59 @@
+"""What the engine tells about itself."""
+
+from flask import Response, current_app
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from argyll.model.health import StepHealth
+from argyll.model.values import JsonObject
+from argyll.schemas.answers import AccessSchema
+from argyll.schemas.base import write
+from argyll.schemas.health import ClusterSchema, EngineHealthSchema, HealthByNodeSchema, StepHealthSchema
+from web import openapi
+from web.access import READER, caller_role
+from web.bodies import json_response
+from web.context import engine
+from web.errors import RETRY_SOON
+from web.resource import Resource
+
+_ENGINE_HEALTH = EngineHealthSchema()
+
+routes = Resource("operations")
+
+
+@routes.operation("GET /health", "Tell whether the engine can serve", None, _ENGINE_HEALTH, also_with=(503,))
+def read_health() -> Response:
+    details = engine().health.details()
+    answer = write(_ENGINE_HEALTH, {"service": "argyll-engine", "status": details.status, "details": details})
+    return json_response(answer) if details.postgres else json_response(answer, 503, RETRY_SOON)
+
+
+@routes.operation(
+    "GET /engine/health", "Read every Step's health on every node", READER, HealthByNodeSchema()
+)
+def list_step_health() -> JsonObject:
+    return {"health": engine().health.by_node()}
+
+
+@routes.operation("GET /engine/health/<step>", "Read a Step's worst health", READER, StepHealthSchema())
+def read_step_health(step: str) -> StepHealth:
+    return engine().health.of_step(step)
+
+
+@routes.operation("GET /engine/cluster", "List the live nodes", READER, ClusterSchema())
+def read_cluster() -> JsonObject:
+    return {"nodes": engine().health.cluster()}
+
+
+@routes.operation("GET /engine/access", "Read the caller's own role", READER, AccessSchema())
+def read_access() -> JsonObject:
+    return {"role": caller_role().name.lower()}
+
+
+@routes.operation("GET /metrics", "Read the Prometheus metrics", READER, CONTENT_TYPE_PLAIN_0_0_4)
+def read_metrics() -> bytes:
+    return engine().metrics.render()
+
+
+@routes.operation("GET /openapi.json", "Read this document", READER, "application/json")
+def read_openapi() -> Response:
+    return json_response(openapi.document(current_app))
