@@ -92,22 +92,28 @@ for _, name in ipairs(BASE) do
   provided[name] = _G[name]
 end
 
-local function copy(original)
-  local fresh = {}
-  for name, value in next, original do
-    fresh[name] = value
-  end
-  return fresh
-end
-
 local function seed_without_clock(first, second)
   math.randomseed(first or 0, second or 0)
 end
 
+-- A table constructor makes its table at full size, which is several times quicker than growing a copy.
+local function copier(original)
+  local fields = {}
+  for name in next, original do
+    fields[#fields + 1] = name .. " = " .. name
+  end
+  return load("return {" .. table.concat(fields, ", ") .. "}", "=sandbox", "t", original)
+end
+
+local copy_provided, copy_library = copier(provided), {}
+for _, name in ipairs(LIBRARIES) do
+  copy_library[name] = copier(_G[name])
+end
+
 local function new_globals(names, inputs)
-  local globals = copy(provided)
-  for _, name in ipairs(LIBRARIES) do
-    globals[name] = copy(_G[name])
+  local globals = copy_provided()
+  for name, copy in next, copy_library do
+    globals[name] = copy()
   end
   globals._G, globals.string.dump, globals.math.randomseed = globals, nil, seed_without_clock
   string_metatable.__index = globals.string
