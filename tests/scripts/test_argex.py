@@ -247,7 +247,7 @@ def test_only_so_many_arms_are_read_twice():
         ('SIXTY | reduce s = "x": s + s', "memory"),
         ('SIXTY | reduce s = "xx": join(split(s, ""), s)', "memory"),
         ("SIXTY | reduce a = [1]: [...a, ...a]", "memory"),
-        ("SIXTY | reduce a = 1: [a, a]", "memory|time limit"),
+        ("SIXTY | reduce a = 1: [a, a]", "larger"),
         ('let s = (split("0123456789abcdef", "") | reduce s = "x": s + s): SIXTY | map s', "larger"),
         ("SIXTY | reduce a = 1: [[a]]", "deeper than 100"),
         ("SIXTY | reduce n = 9: n * n", "too large"),

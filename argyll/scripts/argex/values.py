@@ -12,7 +12,7 @@ from argyll.model.limits import Limits
 from argyll.model.values import MISSING, Json, Missing
 from argyll.scripts.argex.errors import Fault
 from argyll.scripts.argex.numbers import NUMBER_TYPES, comparable
-from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES, Meter, check_result
+from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES, Meter, check_result
 
 Value: TypeAlias = Any
 """JSON, MISSING or a Function. An array may hold all three, and an object all but MISSING."""
@@ -31,6 +31,7 @@ ELEMENT_BYTES: Final = SLOT_BYTES + 32
 """An element together with the number that may have been made for it."""
 
 CHARACTERS_PER_STEP: Final = 128
+_ALREADY_JSON: Final = frozenset({type(None), bool, int, str})
 _WRITTEN_WITH_EXPONENT: Final = 1e16
 
 
@@ -136,8 +137,7 @@ def export(value: Value, meter: Meter, limits: Limits) -> Json:
     """The value as JSON: keys in order, and whole numbers without a fraction."""
     if type(value) is float:
         return _plain_number(value)
-    meter.allocated = 0  # Nothing else outlives the evaluation, so the result has the limit to itself.
-    result = _as_json(value, meter, limits.json_depth)
+    result = _as_json(value, limits.json_depth, {}, meter)
     check_result(result, limits)
     return result
 
@@ -146,22 +146,22 @@ def _plain_number(number: float) -> int | float:
     return int(number) if number.is_integer() and abs(number) < _WRITTEN_WITH_EXPONENT else float(number)
 
 
-def _as_json(value: Value, meter: Meter, levels_left: int) -> Json:
+def _as_json(value: Value, levels_left: int, copies: dict[int, Json], meter: Meter) -> Json:
+    """A shared part is copied once, so the copy is no larger than the value."""
     kind = type(value)
-    if kind is int or kind is str or kind is bool or value is None:
-        return value
-    if kind in NUMBER_TYPES:
-        return _plain_number(value)
     if kind is not list and kind is not dict:
+        if kind in _ALREADY_JSON:
+            return value
+        if kind in NUMBER_TYPES:
+            return _plain_number(value)
         raise Fault("type", f"the result holds {described(value)}, which has no JSON form")
     if levels_left < 0:
         return None  # The level above is already too deep, and check_result will say so.
-    if kind is list:
-        meter.allocate(OBJECT_BYTES + SLOT_BYTES * len(value))
+    identity = id(value)
+    if identity not in copies:
         meter.step(len(value))
-        return [_as_json(element, meter, levels_left - 1) for element in value]
-    meter.allocate(OBJECT_BYTES + MEMBER_BYTES * len(value))
-    members = {}
-    for key in sorted(value):
-        members[key] = _as_json(value[key], meter, levels_left - 1)
-    return members
+        copy = copies[identity] = value.copy() if kind is list else dict(sorted(value.items()))
+        for key, part in enumerate(copy) if kind is list else copy.items():
+            if type(part) not in _ALREADY_JSON:
+                copy[key] = _as_json(part, levels_left - 1, copies, meter)
+    return copies[identity]
