@@ -13,21 +13,16 @@ _FAMILY_EVENTS = 20_000  # a root's count of events stands for its family's size
 _ROWS = 1000
 
 # The OFFSETs keep each look-up on its index, whatever the statistics of a table that churns.
-_LOCK_ROOTS = """
+_BUSY = "(deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0))"
+_LOCK_ROOTS = f"""
     SELECT key, next_sequence FROM flow AS eldest
-    WHERE key = root AND deactivated_at < %s
-        AND NOT EXISTS (SELECT FROM due WHERE due.flow = eldest.key OFFSET 0)
-        AND NOT EXISTS (
-            SELECT FROM flow AS child WHERE child.root = eldest.key AND child.key <> child.root
-                AND (child.deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = child.key OFFSET 0))
-            OFFSET 0
-        )
+    WHERE key = root AND deactivated_at < %s AND NOT {_BUSY}
+        AND NOT EXISTS (SELECT FROM flow WHERE root = eldest.key AND key <> root AND {_BUSY} OFFSET 0)
     ORDER BY deactivated_at LIMIT %s FOR UPDATE SKIP LOCKED
 """
 _LOCK_CHILDREN = "SELECT key FROM flow WHERE root = ANY(%s) AND key <> root FOR UPDATE SKIP LOCKED"
-_MEMBERS = """
-    SELECT key, root, deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0)
-    FROM flow WHERE key = ANY(%(roots)s) OR (root = ANY(%(roots)s) AND key <> root)
+_MEMBERS = f"""
+    SELECT key, root, {_BUSY} FROM flow WHERE key = ANY(%(roots)s) OR (root = ANY(%(roots)s) AND key <> root)
 """
 _DELETE_FLOWS = """
     WITH records AS (DELETE FROM record WHERE flow = ANY(%(keys)s)),
@@ -76,8 +71,9 @@ def delete_events(database: Database, aggregates: Collection[Aggregate], before:
         DELETE FROM event WHERE ctid = ANY(ARRAY(
             SELECT oldest.ctid FROM unnest(%(keys)s::bytea[]) AS key, LATERAL (
                 SELECT ctid, at FROM event
-                WHERE aggregate = key
-                    AND (SELECT at FROM event WHERE aggregate = key ORDER BY next_sequence LIMIT 1) < %(before)s
+                WHERE aggregate = key AND %(before)s > (
+                        SELECT at FROM event WHERE aggregate = key ORDER BY next_sequence LIMIT 1
+                    )
                     AND next_sequence < (SELECT max(next_sequence) FROM event WHERE aggregate = key)
                 ORDER BY next_sequence LIMIT %(rows)s FOR UPDATE SKIP LOCKED
             ) AS oldest
