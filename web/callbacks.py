@@ -46,11 +46,11 @@ def report_compensation(flow: str, step: str, token: str) -> JsonObject:
 def _report(flow_id: str, step_id: str, token: str, action: Action) -> JsonObject:
     shared = context()
     is_signed = shared.engine.settings.policy.sign_callbacks
-    signature = next(request.args.values(), None) if is_signed else None
+    signature = next(iter(request.args.values()), None) if is_signed else None
     body = read_bytes(shared.limits.body_bytes)
     if not isinstance(json := parse_body(body, shared.limits, optional=True), dict):
         raise Invalid("the body must be a JSON object, or empty")
-    redactor = Redactor(shared.secrets, signature)  # a service may echo what it was sent
+    redactor = Redactor(signature=signature)  # a service may echo its webhook URL
     result: Success | Failure
     if request.mimetype == _PROBLEM:
         result = Failure(_error(json, problem_text(body, redactor)))

@@ -1,6 +1,5 @@
 """What one web process's views share."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Semaphore
@@ -8,7 +7,6 @@ from threading import Semaphore
 from flask import Flask, current_app
 
 from argyll.engine.engine import Engine
-from argyll.model.headers import secrets_in
 
 
 class Seats:
@@ -32,7 +30,6 @@ class Context:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.limits = engine.settings.policy.limits
-        self.secrets = frozenset(secrets_in(os.environ))
         share = engine.settings.web_threads * 2 // 5  # two such shares leave a fifth for other requests
         self.waiters = Seats(share)
         self.sockets = Seats(share)

@@ -24,8 +24,8 @@ _JSON = "application/json"
 def document(app: Flask) -> JsonObject:
     plugin = MarshmallowPlugin()
     spec = APISpec("Argyll", version("argyll"), "3.1.0", [plugin])
-    assert plugin.converter
-    plugin.converter.add_attribute_function(_own_fields)
+    converter: Any = plugin.converter
+    converter.add_attribute_function(_own_fields)
     spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
     for rule in app.url_map.iter_rules():
         if not rule.websocket and (operation := operation_of(app.view_functions[rule.endpoint])):
