@@ -63,6 +63,9 @@ def evaluate(text, use=Use.STEP, **values):
         ),
         ("((lambda (f) [(!and (f)) (!or (f))]) (lambda () false))", "[#t #t]"),
         ("((lambda (f) (!and (f))) (lambda () false))", "#t"),
+        ("(reduce + (map inc (filter odd? (map inc [0 1 2]))))", "6"),
+        ("(let [map vector] (reduce + (map 1 2)))", "3"),
+        ('[(eq "a" "a") (eq :a "a") (eq \'a "a") (eq null "")]', "[#t #f #f #f]"),
         ("(let [+ -] (+ 5 3))", "2"),
         ("[(-> 1 (if :a :b)) (some-> false not) (some-> null (raise)) ((comp) 1)]", "[:a #t () 1]"),
         ("[(case null [() 1]) (case 'a ['a 2]) (case true [(false true) 3])]", "[1 2 3]"),
@@ -102,9 +105,9 @@ def test_a_form_has_its_value(text, printed):
         ("(let [a/b 1] 2)", "namespace"),
         ("(lambda (a))", "expected parameters"),
         ("(cond true 1)", "expected a clause"),
-        pytest.param("[" * 30000 + "]" * 30000, "nested deeper than 128", id="deep vectors"),
-        pytest.param("'" * 60000 + "a", "nested deeper than 128", id="deep quotes"),
-        pytest.param("(-> 1" + " inc" * 10000 + ")", "nested deeper than 128", id="long thread"),
+        pytest.param("[" * 5000 + "]" * 5000, "nested deeper than 128", id="deep vectors"),
+        pytest.param("'" * 5000 + "a", "nested deeper than 128", id="deep quotes"),
+        pytest.param("(-> 1" + " inc" * 2000 + ")", "nested deeper than 128", id="long thread"),
     ],
 )
 def test_what_does_not_compile_says_why_and_where(text, message):

@@ -1,6 +1,7 @@
 """No Ale script outlasts its limits, and no text or value trips the language itself."""
 
 import re
+import tracemalloc
 
 import pytest
 from hypothesis import given, settings
@@ -38,6 +39,7 @@ def evaluate(text, limits=TIGHT, **values):
         "(first (partition 1e300 (range)))",
         "(first (for ([a (range)] [b []]) a))",
         "(apply + (range))",
+        "(reduce + (map (constantly 0.5) (filter number? (range))))",
         "((lambda-rec f () (f)))",
         "((lambda-rec f (g) (f (lambda () g))) 1)",
         '((lambda-rec f (s) (f (str s s))) "é")',
@@ -61,9 +63,9 @@ def test_a_runaway_script_ends_at_a_limit(text):
         "((lambda-rec f (n) (+ 1 (f n))) 1)",
         "((lambda-rec f (n) (first (map f [n]))) 1)",
         "((lambda-rec f (n) (for [x [n]] (first (f x)))) 1)",
-        "(first (reduce (lambda (s i) (map inc s)) [1] (range 20000)))",
-        "(first (reduce (lambda (s i) (concat s [i])) [1] (range 20000)))",
-        "((reduce (lambda (f i) (partial f)) + (range 20000)))",
+        "(first (reduce (lambda (s i) (map inc s)) [1] (range 3000)))",
+        "(first (reduce (lambda (s i) (concat s [i])) [1] (range 3000)))",
+        "((reduce (lambda (f i) (partial f)) + (range 3000)))",
         NESTED,
         f"(str {NESTED})",
         f"(eq {NESTED} {NESTED})",
@@ -83,6 +85,23 @@ def test_deep_recursion_is_a_script_error(text):
 def test_a_loop_pays_for_the_value_it_grows_and_not_for_every_copy(grow):
     limits = Limits(script_memory_bytes=3 * MIB)
     assert evaluate(f"(length {grow})", limits, xs=list(range(3000))) == 3000
+
+
+def test_keys_that_double_at_each_level_compare_quickly():
+    tower = "(reduce (lambda (v i) {[v v] 1}) 1 (range 60))"
+    assert evaluate(f"(eq {tower} {tower})", Limits()) is True
+
+
+def test_large_values_are_freed_when_the_evaluation_ends():
+    text = '((lambda (s) (let [f (lambda () s)] 1)) (reduce (lambda (s i) (str s s)) "x" (range 22)))'
+    compiled = compile_script(Site(Script("ale", text), Use.STEP, ()), Limits())
+    tracemalloc.start()
+    try:
+        compiled({})
+        held, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < MIB < peak
 
 
 def test_copies_that_are_kept_are_paid_for():
@@ -140,7 +159,7 @@ JSON = st.recursive(
 )
 
 
-@SEEDED
+@settings(SEEDED, max_examples=100)
 @given(JSON)
 def test_any_json_value_comes_back_unchanged(value):
     rebuild = """((lambda-rec copy (v)

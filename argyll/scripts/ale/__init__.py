@@ -1,8 +1,9 @@
 """Ale, a small Lisp with immutable data."""
 
+import gc
 from typing import Final
 
-from argyll.model.limits import Limits
+from argyll.model.limits import MIB, Limits
 from argyll.model.scripts import ScriptError, Site, Use
 from argyll.model.values import Json, JsonObject
 from argyll.scripts.ale.calling import RUN, Code, Frame
@@ -21,6 +22,7 @@ __all__ = ["compile_script"]
 
 _CONDITIONS: Final = (Use.PREDICATE, Use.MATCH)
 _MAPPINGS: Final = (Use.INPUT_MAPPING, Use.OUTPUT_MAPPING)
+_WORTH_COLLECTING: Final = MIB
 
 
 def compile_script(site: Site, limits: Limits) -> Program:
@@ -46,9 +48,18 @@ def compile_script(site: Site, limits: Limits) -> Program:
         except FAULTS as fault:
             # The traceback holds all that the script built, and the error may be kept for long.
             message = str(placed(fault, end))
+        finally:
+            if run.allocated > _WORTH_COLLECTING:
+                _release(frame)
         raise ScriptError(message)
 
     return program
+
+
+def _release(frame: Frame) -> None:
+    """A function and its frame can refer to each other, and the collector counts objects, not bytes."""
+    frame.clear()
+    gc.collect(1)
 
 
 def _parameters(site: Site) -> Scope:

@@ -1,5 +1,7 @@
 """Compiles calls. The commonest shapes have closures of their own, which skip the general dispatch."""
 
+from typing import Final
+
 from argyll.scripts.ale.calling import RUN, Builtin, Closure, Code, Frame, TailCall, call, miscounted
 from argyll.scripts.ale.context import Context
 from argyll.scripts.ale.equality import member
@@ -9,6 +11,9 @@ from argyll.scripts.ale.library import BUILTINS
 from argyll.scripts.ale.numbers import ON_FLOATS
 from argyll.scripts.ale.reader import Form, Literal, Name, Parens
 from argyll.scripts.ale.values import Keyword, Value
+
+_READ_ONCE: Final = frozenset({"reduce", "fold-left", "foldl", "map", "filter"})
+"""Built-ins that go through their last argument once, and keep no hold of it."""
 
 
 def compile_call(form: Parens, context: Context) -> Code:
@@ -21,10 +26,26 @@ def compile_call(form: Parens, context: Context) -> Code:
         case Name(name) if not context.scope.owner(name) and isinstance(builtin := BUILTINS[name], Builtin):
             if not builtin.arity.takes(len(arguments)):
                 raise PlacedError(form.at, miscounted(name, builtin.arity, len(arguments)))
+            if name in _READ_ONCE and _is_mapping(operands[-1], context):
+                arguments[-1] = _unremembered(arguments[-1])
             if name in ON_FLOATS and len(arguments) == 2:
                 return _operator(builtin, arguments, operands[1], form.at)
+            if name == "eq" and len(arguments) == 2 and (text := _text(operands[1])) is not None:
+                return _is_text(arguments[0], text)
             return _builtin_call(builtin, arguments, form.at)
     return _any_call(callee, arguments, form.at, tail=context.tail)
+
+
+def _is_mapping(form: Form, context: Context) -> bool:
+    match form:
+        case Parens([Name("map" | "filter" as name), *_]):
+            return not context.scope.owner(name)
+    return False
+
+
+def _unremembered(lazy: Code) -> Code:
+    """Nothing else can reach this lazy sequence, so its elements need not be kept."""
+    return lambda frame: lazy(frame).source
 
 
 def _lookup(name: str, subject: Code, at: Place) -> Code:
@@ -38,6 +59,14 @@ def _lookup(name: str, subject: Code, at: Place) -> Code:
             raise placed(fault, at) from None
 
     return lookup
+
+
+def _text(form: Form) -> str | None:
+    return form.value if isinstance(form, Literal) and isinstance(form.value, str) else None
+
+
+def _is_text(subject: Code, text: str) -> Code:
+    return lambda frame: subject(frame) == text
 
 
 def _operator(builtin: Builtin, arguments: list[Code], second: Form, at: Place) -> Code:

@@ -76,10 +76,10 @@ class Closure(Function):
         for clause in self.clauses:
             least, most = clause.arity
             if count == most:
-                run.step(clause.steps)
+                run.step(clause.steps + len(self.clauses))
                 return TailCall(clause.body, [run, self.outer, *arguments, *clause.blank_slots])
             if most is None and count >= least:
-                run.step(clause.steps)
+                run.step(clause.steps + len(self.clauses))
                 run.allocate(OBJECT_BYTES + SLOT_BYTES * count)
                 more = tuple(arguments[least:])
                 return TailCall(clause.body, [run, self.outer, *arguments[:least], more, *clause.blank_slots])
@@ -94,6 +94,8 @@ def call(run: Run, callee: Value, arguments: Sequence[Value]) -> Value:
             result = result.body(result.frame)
         return result
     run.step(1 + len(arguments))
+    if type(callee) is Keyword and len(arguments) == 1:
+        return member(run, arguments[0], callee.name, None)
     if type(callee) is not Builtin:
         return _call_data(run, callee, arguments)
     if not callee.arity.takes(len(arguments)):

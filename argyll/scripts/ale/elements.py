@@ -1,6 +1,7 @@
 """Every kind of sequence, seen as its elements."""
 
 from collections.abc import Iterable, Iterator
+from types import GeneratorType
 from typing import Final
 
 from argyll.scripts.ale.inputs import members
@@ -19,12 +20,13 @@ from argyll.scripts.ale.values import (
 )
 from argyll.scripts.budget import SLOT_BYTES
 
-SEQUENCES: Final = frozenset({type(None), str, tuple, List, dict, Object, Lazy})
+SEQUENCES: Final = frozenset({type(None), str, tuple, List, dict, Object, Lazy, GeneratorType})
+"""A generator is a lazy sequence on its way to its only reader. No script ever holds one."""
 
 
 def elements(run: Run, sequence: Value) -> Iterable[Value]:
     """Whoever loops over a long sequence counts the steps."""
-    if isinstance(sequence, tuple | str):
+    if isinstance(sequence, (tuple, str, GeneratorType)):
         return sequence
     if sequence is None:
         return ()
@@ -40,6 +42,7 @@ def elements_or_none(run: Run, value: Value) -> Iterable[Value]:
 
 
 def gather(run: Run, sequence: Value) -> tuple[Value, ...]:
+    run.step()
     if isinstance(sequence, tuple):
         return sequence
     if isinstance(sequence, str | dict):

@@ -34,7 +34,7 @@ def key_of(run: Run, value: Value) -> str | Key:
     if type(value) is Keyword:
         run.step(len(value.name) // _CHARACTERS_PER_STEP)
         return value.name
-    return Key(_shape(run, value), value)
+    return Key(_identity(run, value), value)
 
 
 def member(run: Run, source: Value, key: str | Key, default: Value) -> Value:
@@ -60,15 +60,21 @@ def _equal_members(run: Run, a: Object, b: Object) -> bool:
     return all(key in b and equal(run, value, b[key]) for key, value in a.items())
 
 
+def _identity(run: Run, value: Value) -> int:
+    """The same number for values that are `eq`, so that comparing keys is quick however large they are."""
+    shape = _shape(run, value)
+    return run.identities.setdefault(shape, len(run.identities))
+
+
 def _shape(run: Run, value: Value) -> object:
     """A stand-in that Python compares and hashes as `eq` would: to Python, 1, 1.0 and true are one key."""
     run.allocate(_KEY_BYTES)
     if isinstance(value, dict):
-        return frozenset([(key, _shape(run, item)) for key, item in members(run, value).items()])
+        return frozenset([(key, _identity(run, item)) for key, item in members(run, value).items()])
     if isinstance(value, tuple):
-        return (type(value), *[_shape(run, item) for item in value])
+        return (type(value), *[_identity(run, item) for item in value])
     if type(value) is Pair:
-        return (Pair, _shape(run, value.first), _shape(run, value.rest))
+        return (Pair, _identity(run, value.first), _identity(run, value.rest))
     if type(value) is str:
         run.step(len(value) // _CHARACTERS_PER_STEP)
     elif type(value) in (int, Fraction):

@@ -39,6 +39,7 @@ def as_float(value: Value) -> float:
 
 
 def calculate(run: Run, operate: Operator, a: Value, b: Value) -> Value:
+    run.step()
     if type(a) is int and type(b) is int:
         result = operate(a, b)
         if type(result) is int and -_SMALL < result < _SMALL and -_SMALL < a < _SMALL:
@@ -55,6 +56,7 @@ def calculate(run: Run, operate: Operator, a: Value, b: Value) -> Value:
 
 
 def compare(run: Run, test: Operator, a: Value, b: Value) -> bool:
+    run.step()
     number(a)
     number(b)
     if type(a) is Fraction or type(b) is Fraction:

@@ -63,7 +63,7 @@ def _object(run: Run, value: Object, limits: Limits) -> JsonObject:
         name = key if isinstance(key, str) else _key_text(run, key.value, limits)
         if name in converted:
             raise ScriptError(f"two keys of an object in the result are both {brief(name)!r} in JSON")
-        converted[name] = _to_json(run, member, limits)
+        converted[name] = _number(run, member) if type(member) is float else _to_json(run, member, limits)
     return converted
 
 

@@ -22,6 +22,11 @@ class Run(Meter):
         return {}
 
     @cached_property
+    def identities(self) -> dict[object, int]:
+        """A number for each distinct value that has served as a key, or as part of one."""
+        return {}
+
+    @cached_property
     def _watched(self) -> list[tuple[object, int]]:
         return []
 

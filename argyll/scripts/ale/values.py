@@ -53,7 +53,7 @@ class List(tuple[Value, ...]):
 class Key:
     """An object's key that is not a keyword. Keys are the same when their values are `eq`."""
 
-    shape: object
+    identity: int
     value: Value = field(compare=False)
 
 
@@ -70,25 +70,25 @@ class Function:
 class Lazy:
     """One cell of a lazy sequence, computed at most once."""
 
-    __slots__ = ("_computing", "_source", "first", "rest")
+    __slots__ = ("_computing", "first", "rest", "source")
 
     def __init__(self, source: Iterator[Value] | None, first: Value = None, rest: "Lazy | None" = None):
-        self._source = source
+        self.source = source
         self._computing = False
         self.first = first
         self.rest = rest
 
     def force(self, meter: Meter) -> "Lazy | None":
         """Fills in `first`, and gives the next cell, or None if the sequence ends here."""
-        if self._source is not None:
+        if self.source is not None:
             if self._computing:
                 raise ScriptError("a lazy sequence needs an element of its own to compute that element")
             self._computing = True
             meter.allocate(ELEMENT_BYTES)
-            first = next(self._source, ABSENT)
+            first = next(self.source, ABSENT)
             if first is not ABSENT:
-                self.first, self.rest = first, Lazy(self._source)
-            self._source = None
+                self.first, self.rest = first, Lazy(self.source)
+            self.source = None
         return self.rest
 
 

@@ -16,21 +16,24 @@ from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES
 builtin = Table()
 
 
-def deferred(run: Run, source: Iterator[Value], sources: int = 1) -> Lazy:
-    run.allocate(FUNCTION_BYTES * (1 + sources))
+def deferred(run: Run, source: Iterator[Value]) -> Lazy:
+    run.allocate(FUNCTION_BYTES)
     return Lazy(source)
+
+
+def _in_step(run: Run, sequences: tuple[Value, ...]) -> Iterator[tuple[Value, ...]]:
+    run.allocate(FUNCTION_BYTES * len(sequences))
+    return zip(*[elements_or_none(run, sequence) for sequence in sequences], strict=False)
 
 
 @builtin("map")
 def lazy_map(run: Run, function: Value, sequence: Value, *more: Value) -> Lazy:
-    rows = zip(*[elements_or_none(run, each) for each in (sequence, *more)], strict=False)
-    return deferred(run, (call(run, function, row) for row in rows), 1 + len(more))
+    return deferred(run, (call(run, function, row) for row in _in_step(run, (sequence, *more))))
 
 
 @builtin("zip")
 def lazy_zip(run: Run, *sequences: Value) -> Lazy:
-    rows = zip(*[elements_or_none(run, each) for each in sequences], strict=False)
-    return deferred(run, (_list(run, row) for row in rows), len(sequences))
+    return deferred(run, (_list(run, row) for row in _in_step(run, sequences)))
 
 
 @builtin("filter")

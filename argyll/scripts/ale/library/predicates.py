@@ -36,7 +36,11 @@ _TESTS: Final[dict[str, Test]] = {
 
 def _always(test: Test, outcome: bool) -> Callable[..., bool]:
     def holds(run: Run, first: Value, *more: Value) -> bool:
-        return test(run, first) is outcome and (not more or all(test(run, v) is outcome for v in more))
+        for value in (first, *more):
+            run.step()
+            if test(run, value) is not outcome:
+                return False
+        return True
 
     return holds
 
