@@ -78,18 +78,18 @@ class Polls:
             return self._failing
 
     def tick(self, beat_seen: bool) -> None:
-        """Starts the probes that are due, and stores what earlier ones found. It waits for none."""
+        """Stores what the probes have found, and starts those that are due. It waits for none."""
         with self._ticking:
             if self._closed:
                 return
             if (catalog := self._catalog.current()) is not self._followed:
                 self._follow(catalog)
-            self._start_probes()
             if not nodes.report(self._database, self._node_id, self._database.now(), beat_seen):
                 with self._lock:  # a node that was given up for dead has lost its findings too
                     self._unsaved.update(self._findings)
             if self._unsaved:
                 self._save()
+            self._start_probes()
 
     def close(self) -> None:
         with self._ticking:

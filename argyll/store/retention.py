@@ -12,7 +12,7 @@ _FAMILIES = 200
 _FAMILY_EVENTS = 20_000  # a root's count of events stands for its family's size
 _ROWS = 1000
 
-# The OFFSETs keep each look-up on its index, whatever the statistics of a table that churns.
+# An OFFSET keeps its subquery a look-up for each row, where a join would read all that is due.
 _BUSY = "(deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0))"
 _LOCK_ROOTS = f"""
     SELECT key, next_sequence FROM flow AS eldest
@@ -34,6 +34,7 @@ _DELETE_FLOWS = """
 def delete_families(database: Database, before: int) -> bool:
     """Deletes root Flows that deactivated before then, each with all its descendants or not at all."""
     with database.transaction() as connection:
+        connection.execute("SET LOCAL enable_seqscan = off")  # stale statistics make a batch look large
         expired = connection.execute(_LOCK_ROOTS, [before, _FAMILIES], prepare=False).fetchall()
         if not (roots := list(_one_batch(expired))):
             return False

@@ -82,12 +82,15 @@ def changes(database):
 def test_a_step_is_held_while_its_url_fails_and_only_changes_are_recorded(
     node, catalog, health, service, database, notices
 ):
-    charge = checked("charge", service.route("/up", {}, {}, problem(503, "full"), problem(500, "it\0broke")))
+    charge = checked("charge", service.route("/up", {}))
     catalog.register(charge)
     polls = node()
     assert health.of_step("charge") == UNKNOWN
 
-    tick_until(lambda: "broke" in (health.of_step("charge").error or ""), polls)
+    tick_until(lambda: health.of_step("charge") == HEALTHY and len(service.calls("/up")) > 2, polls)
+    for error in ("full", "it\0broke"):
+        service.route("/up", problem(503, error))
+        tick_until(lambda error=error: error in (health.of_step("charge").error or ""), polls)
     assert polls.failing == {health_hold(charge)}
     service.route("/up", {})
     tick_until(lambda: health.of_step("charge") == HEALTHY, polls)
