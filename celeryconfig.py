@@ -1,0 +1,36 @@
+"""The broker, the pool and the beat schedule. A message is only a hint: Postgres knows all that is owed."""
+
+import ssl
+from urllib.parse import urlsplit
+
+from argyll.settings import load
+
+_settings = load()
+
+broker_url = _settings.redis_url
+if urlsplit(broker_url).scheme == "rediss" and "ssl_cert_reqs" not in broker_url:
+    broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}  # Celery checks neither
+broker_transport_options = {
+    "ack_emulation": False,  # the sweep redelivers, so the broker need not
+    "priority_steps": [0],
+    "socket_timeout": 5,
+    "socket_connect_timeout": 2,
+    "socket_keepalive": True,
+    "health_check_interval": 10,
+}
+broker_connection_retry_on_startup = True
+broker_connection_max_retries = None
+
+task_default_queue = "argyll"
+task_ignore_result = True
+task_publish_retry = False
+control_exchange = "argyll"
+
+worker_pool = "threads"  # an attempt is mostly a wait for a service
+worker_concurrency = _settings.worker_threads
+worker_prefetch_multiplier = 1
+worker_disable_rate_limits = True
+worker_redirect_stdouts = False
+
+beat_scheduler = "workers.beat:Ticker"
+beat_schedule = {"sweep and poll": {"task": "tick", "schedule": 1}}

@@ -1,20 +1,17 @@
 """The HTTP API, the WebSocket and the console."""
 
-import logging
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask
 
 import workers
-from argyll import settings
+from argyll import logs, settings
 from argyll.engine.engine import Engine
 from argyll.schemas import spellings
 from web import callbacks, catalog, errors, flows, operations, sockets
 from web.access import GuardedFlask
 from web.context import Context
-
-_LOG_FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 BLUEPRINTS = (
     flows.routes,
@@ -33,7 +30,7 @@ class _App(GuardedFlask):
 
 def create_app() -> Flask:
     loaded = settings.load()
-    logging.basicConfig(level=loaded.log_level.upper(), format=_LOG_FORMAT)
+    logs.set_up(loaded.log_level)
     app = _App(__name__, loaded)
     app.url_map.strict_slashes = app.url_map.merge_slashes = False  # both would answer with redirects
     errors.register(app)

@@ -4,6 +4,7 @@ import secrets
 import uuid
 
 from argyll.core import beginning, heirs
+from argyll.core.transition import Transition
 from argyll.engine.catalog import CatalogService
 from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
@@ -30,7 +31,7 @@ class Flows:
     def start(self, flow_id: str | None, request: FlowRequest) -> str:
         """Starts a Flow and returns its id. The same id with the same request again does nothing."""
         flow_id = flow_id or str(uuid.uuid4())
-        # Hoping that the cached catalog is current and the id is new saves two queries: the commit checks both.
+        # Hoping for a current catalog and a new id saves two queries. The commit checks both.
         try:
             if self._create(flow_id, request, self._catalog.cached()):
                 return flow_id
@@ -57,10 +58,10 @@ class Flows:
             raise unknown_flow(flow_id) from None
 
     def retry(self, flow_id: str, new_id: str | None) -> str:
-        """Starts a new Flow from where this one failed, and returns its id. Safe to repeat with a `new_id`."""
+        """Starts a Flow from where this one failed, and returns its id. Safe to repeat with a `new_id`."""
         heir_id = new_id or str(uuid.uuid4())
 
-        def hand_down(transition: heirs.Transition) -> None:
+        def hand_down(transition: Transition) -> None:
             if existing := self._head(heir_id):
                 if existing.retry_of != flow_id:
                     raise Conflict(f"flow {heir_id!r} exists, and is no retry of {flow_id!r}")

@@ -149,7 +149,7 @@ class Live:
     def _listen(self) -> None:
         while not self.stopping:
             try:
-                with self._redis.pubsub(ignore_subscribe_messages=True) as channel:  # type: ignore[no-untyped-call]
+                with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
                     channel.subscribe(self._channel)
                     while not self.stopping:
                         if (message := channel.get_message(timeout=1)) and self._watches:

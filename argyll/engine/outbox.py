@@ -53,7 +53,9 @@ class Outbox(Generic[T]):
                 failing = False
             except Exception as error:
                 if not failing:
-                    log.warning("Redis takes no %s; Postgres is polled meanwhile: %r", self._thread.name, error)
+                    log.warning(
+                        "Redis takes no %s; Postgres is polled meanwhile: %r", self._thread.name, error
+                    )
                 failing = True
             if pause := _PAUSE_AFTER_ERROR if failing else self._gather_seconds:
                 time.sleep(pause)

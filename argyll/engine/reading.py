@@ -3,16 +3,17 @@
 import time
 
 from argyll.core import outcome, views
-from argyll.core.state import Flow, Stale
+from argyll.core.state import Flow
 from argyll.engine.live import Live
 from argyll.engine.plans import Plans
-from argyll.model.errors import NotFound
+from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.feeds import Feed, FeedState
 from argyll.model.flows import FlowStatus
 from argyll.model.views import FlowPage, FlowQuery, FlowView, Outcome
 from argyll.store import events, feeds, flows, listing
 from argyll.store.database import Database
+from argyll.store.flows import StoredFlow
 
 
 def unknown_flow(flow_id: str) -> NotFound:
@@ -79,10 +80,10 @@ class Reading:
             except Stale:
                 continue
 
-    def _load(self, flow_id: str, whole: bool) -> flows.StoredFlow:
+    def _load(self, flow_id: str, whole: bool) -> StoredFlow:
         if (stored := flows.load(self._database, flow_key(flow_id), whole)) is None:
             raise unknown_flow(flow_id)
         return stored
 
-    def _open(self, stored: flows.StoredFlow) -> Flow:
+    def _open(self, stored: StoredFlow) -> Flow:
         return Flow(stored.head, self._plans.graph(stored.head.plan), stored)

@@ -57,6 +57,7 @@ class Attempt(NamedTuple):
     """A claimed call, which the claimant must make or give back."""
 
     call: Call
+    number: int
     claim: str
     claimed_at: int
     timeout: int
@@ -79,7 +80,7 @@ RESUME = "resume"
 
 
 def health_hold(step: Step) -> str:
-    """What work waits for while the Step's health URL fails. A plan may hold an older URL than the catalog."""
+    """Named after the URL too, because a plan may hold an older one than the catalog."""
     return f"health/{step.id}/{digest(step.http and step.http.health)[:16]}"
 
 

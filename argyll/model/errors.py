@@ -22,6 +22,10 @@ class Conflict(Refusal):
 
 
 class Unavailable(Refusal):
-    """Postgres gave no answer. A write may or may not have been committed."""
+    """Postgres or a script runner gave no answer. A write may or may not have been committed."""
 
     status = 503
+
+
+class Stale(Exception):
+    """The Flow has changed since it was loaded. Nothing was written: load it and decide again."""

@@ -109,6 +109,7 @@ class Head(Struct, omit_defaults=True):
     agenda: tuple[tuple[int, str, str], ...] = ()  # what a transition had no time for
 
     live_children: int = 0  # not yet deactivated
+    children_aborted: bool = False
     children_released: bool = False
     released: bool = False  # by its parent
     reported: Stage = Stage.RUNNING  # to its parent
@@ -128,6 +129,7 @@ class Lane(Struct, omit_defaults=True):
     """Lets a Step's items through in order, `parallelism` at a time."""
 
     admitted: int = 0
+    under_way: int = 0  # of those admitted
     next: int = 0  # the first item that has not been looked at
     line: list[str] = []  # tokens that came back to wait for a turn
 
@@ -145,7 +147,6 @@ class StepState(Struct, omit_defaults=True):
     intakes: dict[str, Intake] = {}
     unwanted: int = 0  # a bit for each goal set that planned the Step and no longer needs it
     window: int | None = None  # when its due row for optional inputs falls due
-    ready: bool = False
     tested: int | None = None  # would-be items that the predicate has seen, once inputs are mapped
     accepted: list[int] = []
 
@@ -168,6 +169,7 @@ class StepState(Struct, omit_defaults=True):
 class Item(Struct, omit_defaults=True):
     token: str
     step: str
+    place: int = 0
     elements: JsonObject = {}  # its share of the for_each inputs
     status: ItemStatus = ItemStatus.PENDING
     started_at: int | None = None

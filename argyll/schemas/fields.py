@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -10,6 +9,7 @@ from marshmallow import ValidationError, fields, validate
 from marshmallow.experimental.context import Context
 
 from argyll.model.errors import Invalid
+from argyll.model.instants import rfc3339
 from argyll.model.limits import Limits
 from argyll.model.values import Json, dumps, parse
 
@@ -18,14 +18,8 @@ LimitsInForce = Context[Limits]
 _ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
 _ID_RULE = "an id is 1 to 200 of A-Z a-z 0-9 _ . + -, and not only dots"
 _LONGEST_DURATION = 10**12  # about 30 years, which sockets, timers and dates can all hold
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 NOT_EMPTY = validate.Length(min=1, error="must not be empty")
-
-
-def rfc3339(unix_ms: int) -> str:
-    moment = _EPOCH + timedelta(milliseconds=unix_ms)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Plain(fields.Field[Any]):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from argyll.model.errors import Unavailable
 from argyll.model.limits import Limits
 from argyll.model.scripts import ScriptError, Site, Use
 from argyll.model.values import Json, JsonObject, Missing
@@ -22,7 +23,7 @@ CONDITIONS = frozenset({Use.PREDICATE, Use.MATCH})
 """The uses whose result is a bool."""
 
 
-class RunnerUnavailable(Exception):
+class RunnerUnavailable(Unavailable):
     """The script could not be run through no fault of its own, so its transition must be tried again."""
 
 

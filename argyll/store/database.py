@@ -93,6 +93,10 @@ class Database:
         """The database's time in Unix milliseconds, mostly without asking it."""
         if self._sampled_at is None or _ticks() - self._sampled_at > _CLOCK_SAMPLE_MS:
             self._sample_clock()
+        return self.guess_now()
+
+    def guess_now(self) -> int:
+        """The same from the last sample, for a caller that has been given `now` and must not fail."""
         return int(_ticks() + self._offset)
 
     def _sample_clock(self) -> None:

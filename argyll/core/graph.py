@@ -1,0 +1,79 @@
+"""What the rules need to know about a plan's wiring, worked out once for all Flows that share it."""
+
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from argyll.model.digests import digest
+from argyll.model.feeds import Feed
+from argyll.model.plans import Plan
+from argyll.model.steps import Handling, Role, Step
+
+
+class Graph:
+    """Goal sets are held as bit masks: bit n stands for `plan.goals[n]`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.steps = dict(sorted(plan.steps.items()))
+        self.supplies: dict[str, list[str]] = {id: [] for id in self.steps}
+        self.consumers: dict[str, list[tuple[str, str]]] = {id: [] for id in self.steps}
+        self.upstream: dict[str, list[str]] = {}
+        for name, wire in sorted(plan.attributes.items()):
+            for provider in wire.providers:
+                self.supplies[provider].append(name)
+                self.consumers[provider] += [(consumer, name) for consumer in wire.consumers]
+        for id, step in self.steps.items():
+            self.upstream[id] = sorted({each for name in step.collected for each in self.providers(name)})
+
+        self.goal_of = dict.fromkeys(self.steps, 0)
+        self.serves = dict.fromkeys(self.steps, 0)
+        for number, goals in enumerate(plan.goals):
+            self._mark([goal for goal in goals if goal in self.steps], 1 << number)
+
+        self.folds_into: dict[str, list[Feed]] = {}
+        for _, planned in sorted(plan.feeds.items()):
+            for source in planned.sources:
+                self.folds_into.setdefault(source, []).append(planned.feed)
+
+    def providers(self, name: str) -> tuple[str, ...]:
+        return self.plan.attributes[name].providers
+
+    @cached_property
+    def children(self) -> dict[str, "Graph"]:
+        return {id: Graph(plan) for id, plan in self.plan.children.items()}
+
+    @cached_property
+    def undoable(self) -> frozenset[str]:
+        """The compensated Steps, and the flow Steps that have one somewhere inside."""
+        return frozenset(
+            id
+            for id, step in self.steps.items()
+            if step.handling is Handling.COMPENSATED or (id in self.children and self.children[id].undoable)
+        )
+
+    @cached_property
+    def memoized(self) -> dict[str, str]:
+        """A digest of each memoized definition. Work that may yet be undone is not shared."""
+        return {
+            id: _memo_digest(step)
+            for id, step in self.steps.items()
+            if step.handling is Handling.MEMOIZED and id not in self.undoable
+        }
+
+    @cached_property
+    def feeds_read(self) -> list[Feed]:
+        read = {attribute.feed_id for step in self.steps.values() for attribute in step.having(Role.FEED)}
+        return [planned.feed for id, planned in sorted(self.plan.feeds.items()) if id in read]
+
+    def _mark(self, goals: list[str], bit: int) -> None:
+        for goal in goals:
+            self.goal_of[goal] |= bit
+        while goals:
+            if not self.serves[id := goals.pop()] & bit:
+                self.serves[id] |= bit
+                goals += self.upstream[id]
+
+
+def _memo_digest(step: Step) -> str:
+    return digest(replace(step, name="", description="", tags=()))

@@ -1,0 +1,107 @@
+"""Retrying a failed Flow: what its heir takes over, and what becomes of a success that comes after that."""
+
+from argyll.core import items, steps
+from argyll.core.state import Flow, legacy_record
+from argyll.core.transition import Task, Transition
+from argyll.model.digests import digest
+from argyll.model.effects import NewFlow
+from argyll.model.errors import Conflict
+from argyll.model.flows import UNSETTLED, FlowStatus, Item, ItemStatus, Kept, Legacy, StepStatus
+from argyll.model.messages import Decline, Offer
+from argyll.model.plans import FlowRequest
+
+
+def request_to_retry(flow: Flow) -> FlowRequest:
+    head = flow.head
+    if head.parent:
+        raise Conflict(f"flow {head.id!r} is a child: retry its root instead")
+    if head.status is not FlowStatus.FAILED:
+        raise Conflict(f"flow {head.id!r} is {head.status}, and only a failed flow can be retried")
+    if head.deactivated_at is None:
+        raise Conflict(f"flow {head.id!r} has not deactivated yet: retry it once its rollback has ended")
+    init = {name: flow.init(name) or [] for name in flow.init_names}
+    return FlowRequest(flow.graph.plan.goals, init, head.space_id, head.tags)
+
+
+def bequeath(t: Transition, heir: NewFlow) -> None:
+    """Hands the heir what still stands, and the tokens of work that may have been done."""
+    flow, spoilt = t.flow, _spoilt(t.flow)
+    heir.head.retry_of = t.head.id
+    for step_id, state in flow.steps().items():
+        legacy = Legacy()
+        if state.status is StepStatus.COMPLETED and step_id not in spoilt:
+            legacy.kept = Kept(flow.inputs(step_id), flow.outputs(step_id))
+        elif state.status is StepStatus.FAILED:
+            for item in flow.items(step_id):
+                if item.unanswered and not item.heir:
+                    item.heir = heir.head.id
+                    legacy.tokens.setdefault(digest(flow.item_inputs(item)), []).append(item.token)
+        if legacy != Legacy():
+            heir.records[legacy_record(step_id)] = legacy
+    t.effects.new_flows.append(heir)
+
+
+def _spoilt(flow: Flow) -> set[str]:
+    """The completed Steps that were undone, and all that is downstream of them."""
+    found = set()
+    unvisited = [
+        step_id
+        for step_id, state in flow.steps().items()
+        # A child whose rollback failed in part has still been undone in part.
+        if state.status is StepStatus.COMPLETED
+        and (state.undone or (state.doomed and step_id in flow.graph.plan.children))
+    ]
+    while unvisited:
+        if (step_id := unvisited.pop()) not in found:
+            found.add(step_id)
+            unvisited += [consumer for consumer, _ in flow.graph.consumers[step_id]]
+    return found
+
+
+def carry_over(t: Transition, step_id: str) -> None:
+    """Completes a ready Step with its earlier outputs, with no call and no fold, or else has it start."""
+    if not t.flow.is_awake(step_id):
+        return
+    legacy, upstream = t.flow.legacy(step_id), map(t.flow.step, t.graph.upstream[step_id])
+    if not (legacy and legacy.kept) or any(each.started_at and not each.carried for each in upstream):
+        t.add(Task.START, step_id)
+        return
+    state, declared = t.flow.step(step_id), {attribute.name for attribute in t.graph.steps[step_id].outputs}
+    state.carried, state.started_at = True, t.now
+    t.flow.set_inputs(step_id, legacy.kept.inputs)
+    t.emit("step_started", step_id=step_id, inputs=legacy.kept.inputs)
+    steps.complete(
+        t, step_id, {name: value for name, value in legacy.kept.outputs.items() if name in declared}
+    )
+    legacy.kept = None
+
+
+def inherit_token(t: Transition, item: Item) -> None:
+    legacy = t.flow.legacy(item.step)
+    if legacy and legacy.tokens and (tokens := legacy.tokens.get(digest(t.flow.item_inputs(item)))):
+        item.token, item.unanswered = tokens.pop(0), True
+        t.flow.step(item.step).inherited.append((item.place, item.token))
+
+
+def consider(t: Transition, offer: Offer) -> None:
+    """Whichever Flow has the last word on a token must see that its work stands or is undone."""
+    item = t.flow.find_item(offer.token)
+    if item and item.status in UNSETTLED:
+        item.early_success = offer.outputs
+    elif item:
+        if item.status is ItemStatus.FAILED and item.outputs is None:
+            items.succeed_late(t, item, offer.outputs)
+    else:
+        if legacy := t.flow.legacy(offer.step_id):
+            legacy.tokens = {
+                inputs: [token for token in tokens if token != offer.token]
+                for inputs, tokens in legacy.tokens.items()
+            }
+        assert t.head.retry_of
+        t.post(t.head.retry_of, f"decline/{offer.token}", Decline(offer.token))
+
+
+def take_back(t: Transition, token: str) -> None:
+    if (item := t.flow.item(token)).heir:
+        item.heir = None
+        items.undo_late_success(t, item)

@@ -1,0 +1,33 @@
+"""Whether a failed attempt is tried again, and when."""
+
+from argyll.model.calls import Failure
+from argyll.model.policy import Policy
+from argyll.model.steps import Backoff, WorkConfig
+
+_MOST_DOUBLINGS = 64
+
+
+def is_retryable(work: WorkConfig, failure: Failure) -> bool:
+    if failure.status is None:
+        return failure.unanswered
+    return failure.status >= 500 or failure.status in work.retry_on
+
+
+def next_delay(work: WorkConfig, policy: Policy, retries: int, chance: float) -> int | None:
+    """How long to wait after this many earlier retries, or None when they are spent.
+
+    `chance`, from 0 to 1, sets the jitter.
+    """
+    allowed = policy.max_retries if work.max_retries is None else work.max_retries
+    if 0 <= allowed <= retries:
+        return None
+    base = policy.init_backoff if work.init_backoff is None else work.init_backoff
+    # The engine's cap never cuts a Step's own first delay short.
+    cap = max(policy.max_backoff, base) if work.max_backoff is None else work.max_backoff
+    factors = {
+        Backoff.FIXED: 1,
+        Backoff.LINEAR: retries + 1,
+        Backoff.EXPONENTIAL: 1 << min(retries, _MOST_DOUBLINGS),
+    }
+    delay = min(base * factors[work.backoff_type or policy.backoff_type], cap)
+    return delay + int(delay * chance / 10)

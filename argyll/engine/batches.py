@@ -1,0 +1,65 @@
+"""Group commit: while one thread writes, others line up, and the next of them writes for them all."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+_LARGEST = 32
+
+
+class Ticket(Generic[T]):
+    def __init__(self, item: T) -> None:
+        self.item = item
+        self.done = False
+        self.error: BaseException | None = None
+        self.gate = threading.Lock()
+        self.gate.acquire()
+
+    def finish(self, error: BaseException | None = None) -> None:
+        self.done, self.error = True, error
+
+
+class Batches(Generic[K, T]):
+    """`process` finishes at least one of a batch's tickets. The others go into the next batch.
+
+    Nobody ever waits for a batch to fill, so a lone writer pays nothing for this.
+    """
+
+    def __init__(self, process: Callable[[K, list[Ticket[T]]], None]) -> None:
+        self._process = process
+        self._lock = threading.Lock()
+        self._lines: dict[K, list[Ticket[T]]] = {}  # the first of each line leads
+
+    def submit(self, line: K, item: T) -> None:
+        """Returns once the item has been processed, or raises what that raised."""
+        ticket = Ticket(item)
+        with self._lock:
+            waiting = self._lines.setdefault(line, [])
+            waiting.append(ticket)
+            if len(waiting) == 1:
+                ticket.gate.release()
+        while ticket.gate.acquire() and not ticket.done:
+            self._lead(line, waiting)
+        if ticket.error:
+            raise ticket.error
+
+    def _lead(self, line: K, waiting: list[Ticket[T]]) -> None:
+        batch = waiting[:_LARGEST]
+        try:
+            self._process(line, batch)
+        except BaseException as error:
+            for ticket in batch:
+                if not ticket.done:
+                    ticket.finish(error)
+        with self._lock:
+            waiting[: len(batch)] = [ticket for ticket in batch if not ticket.done]
+            if waiting:
+                waiting[0].gate.release()
+            else:
+                del self._lines[line]
+        for ticket in batch:
+            if ticket.done:
+                ticket.gate.release()

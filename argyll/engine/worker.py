@@ -1,0 +1,136 @@
+"""What a worker does with a due row: claim, call and settle, or only decide."""
+
+import logging
+import os
+import secrets
+import socket
+import time
+from contextlib import suppress
+
+from argyll.calls import Caller
+from argyll.engine.engine import Engine
+from argyll.engine.holds import Holds
+from argyll.engine.polls import Polls
+from argyll.engine.transitions import Claimant, ClaimInDoubt, NoSuchFlow
+from argyll.model.calls import Accepted, Failure, Result, Success
+from argyll.model.effects import Attempt
+from argyll.model.errors import Unavailable
+from argyll.model.messages import Delivery, Due, Ended, Message
+from argyll.store import due
+from argyll.store.due import Hint
+
+log = logging.getLogger(__name__)
+
+_MOST_CALLS = 100  # in one task; then the Flow takes its place in the queue again
+_STALE_CLAIM_MS = 1000  # a claim older than this is too close to its deadline to be used
+_PAUSE_SECONDS = 0.2
+_OUTCOMES = {Success: "succeeded", Accepted: "accepted", Failure: "failed"}
+
+
+class Worker:
+    def __init__(self, engine: Engine) -> None:
+        settings = engine.settings
+        self.stopping = False
+        self._engine = engine
+        self._database = engine.database
+        self._caller = Caller(settings.policy.limits, settings.worker_threads, os.environ)
+        node_id = f"{socket.gethostname()}-{secrets.token_hex(3)}"  # workers may share a host name
+        self.polls = Polls(
+            engine.database, engine.catalog, self._caller, engine.live.announce, settings, node_id
+        )
+        self.holds = Holds(engine.database, engine.hints, self.polls, settings.worker_threads)
+
+    def handle(self, hint: Hint) -> None:
+        """Never raises. Whatever goes wrong, the row is still there for the sweep."""
+        try:
+            with self._engine.transitions.keeping(hint.flow):
+                self._handle(hint)
+        except Unavailable as error:
+            log.warning("flow_key=%s due=%s is left for the sweep: %s", hint.flow.hex(), hint.name, error)
+        except NoSuchFlow:
+            with suppress(Unavailable):
+                due.drop_orphans(self._database, hint.flow)
+        except Exception as error:
+            log.exception("flow_key=%s due=%s raised, and will be tried again", hint.flow.hex(), hint.name)
+            with suppress(Unavailable):
+                due.record_error(self._database, hint.flow, hint.name, repr(error), self._database.now())
+        finally:
+            self.holds.end_call()
+
+    def close(self) -> None:
+        self.polls.close()
+        self._caller.close()
+
+    def _handle(self, hint: Hint) -> None:
+        # Each process has its own estimate of the database's clock, and the sender's may be a little ahead.
+        if (early := hint.at - self._database.now()) > 0:
+            time.sleep(min(early + 1, 1000) / 1000)
+        if not (message := self._message(hint)):
+            return
+        if self.stopping and hint.pooled:
+            self._engine.hints.send([hint], hint.at)
+            return
+        try:
+            attempt = self._engine.transitions.apply(hint.flow, message, self._claimant(hint.pooled))
+        except ClaimInDoubt as doubt:
+            attempt = self._insist(hint.flow, message, None, doubt.attempt)
+        calls = 0
+        while attempt:
+            calls += 1
+            if not (ended := self._perform(attempt)):
+                break
+            claimant = self._claimant(calls < _MOST_CALLS and ended.result is not None)
+            attempt = self._insist(hint.flow, ended, claimant)
+        if calls:
+            self.holds.thread_freed()
+
+    def _message(self, hint: Hint) -> Message | None:
+        if not hint.name.startswith("letter/"):
+            return Due(hint.name)
+        letter = due.letter(self._database, hint.flow, hint.name)
+        return None if letter is None else Delivery(hint.name, letter)
+
+    def _claimant(self, is_free: bool) -> Claimant | None:
+        return Claimant(secrets.token_hex(8), self.holds.gate) if is_free and not self.stopping else None
+
+    def _perform(self, attempt: Attempt) -> Ended | None:
+        """Makes the call, or gives its claim back. None if there is nothing to record."""
+        call, sent_at = attempt.call, self._database.guess_now()
+        delay = sent_at - attempt.claimed_at
+        if self.stopping or delay > _STALE_CLAIM_MS:
+            return Ended(call.token, call.action, attempt.claim, None)
+        result = self._caller.perform(call, attempt.timeout)
+        self.holds.end_call()
+        self._note(attempt, result, self._database.guess_now() - sent_at)
+        # The deadline was set at the claim. It is moved only if the call went out noticeably later.
+        if isinstance(result, Accepted) and delay <= max(attempt.timeout // 50, 20):
+            return None
+        return Ended(call.token, call.action, attempt.claim, result, sent_at)
+
+    def _insist(
+        self, key: bytes, message: Message, claimant: Claimant | None, in_doubt: Attempt | None = None
+    ) -> Attempt | None:
+        """Goes on until Postgres answers, so as to drop no result, nor a claim that may be ours."""
+        apply = self._engine.transitions.apply
+        while True:
+            try:
+                if not in_doubt:
+                    return apply(key, message, claimant)
+                apply(key, message)
+                return apply(
+                    key, Due(f"work/{in_doubt.call.token}"), Claimant(in_doubt.claim, self.holds.gate)
+                )
+            except Unavailable as error:
+                if isinstance(error, ClaimInDoubt):
+                    in_doubt = error.attempt
+                time.sleep(_PAUSE_SECONDS)
+
+    def _note(self, attempt: Attempt, result: Result, ms: int) -> None:
+        call, outcome = attempt.call, _OUTCOMES[type(result)]
+        self._engine.metrics.attempt(call.action, outcome, ms)
+        error = f" error={result.error!r}" if isinstance(result, Failure) else ""
+        log.log(
+            logging.INFO if error else logging.DEBUG,
+            "flow=%s step=%s action=%s attempt=%d %s in %d ms%s",
+            *(call.flow_id, call.step_id, call.action, attempt.number, outcome, ms, error),
+        )

@@ -1,0 +1,153 @@
+"""The one statement that commits transitions, of one Flow or of many at once.
+
+Each part takes its rows as one JSON array. `won` holds the Flows that passed their version check, and
+every other part writes only the rows that they own, because sibling CTEs commit whatever the others match.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+import msgspec
+from psycopg.errors import UniqueViolation
+
+from argyll.model.errors import Stale
+from argyll.model.events import Event
+from argyll.store.database import Connection
+from argyll.store.forms import FORMAT
+from argyll.store.writes import Rows, Write, event_row, hex_of
+
+_FLOW = """
+    owner bytea, version bigint, next_sequence bigint, status text, deactivated_at bigint,
+    head text, records text
+"""
+_NEW_FLOW = (
+    f"{_FLOW}, key bytea, root bytea, id text, created_at bigint, tags text[], revision bigint, plan text"
+)
+_INSERT_FLOW = f"""
+    INSERT INTO flow (key, root, id, created_at, tags, version, next_sequence, format,
+                      status, deactivated_at, head, records)
+    SELECT key, root, id, created_at, tags, 1, next_sequence, {FORMAT},
+           status, deactivated_at, head, records
+"""
+_OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
+
+# Rows are found with `= ANY`, never by a join, for which stale statistics could choose to read a whole table.
+# Nothing waits for a Flow's lock, so two batches cannot deadlock over their Flows.
+_CHECKS = {
+    "started": (
+        _NEW_FLOW,
+        f"""{_INSERT_FLOW} FROM started
+        WHERE revision = (SELECT revision FROM catalog LIMIT 1) AND (SELECT true FROM plan WHERE hash = plan)
+        ORDER BY key ON CONFLICT DO NOTHING RETURNING key""",
+    ),
+    "changed": (
+        _FLOW,
+        f"""UPDATE flow SET (version, format, next_sequence, status, deactivated_at, head, records) = (
+            SELECT version + 1, {FORMAT}, next_sequence, status, deactivated_at, head, records
+            FROM changed WHERE owner = key)
+        WHERE key = ANY(ARRAY(
+            SELECT key FROM changed, LATERAL (
+                SELECT key FROM flow WHERE key = owner AND version = changed.version
+                FOR UPDATE SKIP LOCKED) AS _))
+        RETURNING key""",
+    ),
+}
+_WRITES = {
+    "events": (
+        "owner bytea, aggregate bytea, next_sequence bigint, at bigint, body text",
+        f"INSERT INTO event SELECT aggregate, next_sequence, at, {FORMAT}, body FROM events WHERE {_OWNED}",
+    ),
+    "records": (
+        "owner bytea, flow bytea, name text, body text",
+        f"""INSERT INTO record SELECT flow, name, body FROM records WHERE {_OWNED}
+        ON CONFLICT (flow, name) DO UPDATE SET body = excluded.body""",
+    ),
+    "owed": (
+        "owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, letter text",
+        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, letter)
+        SELECT flow, name, at, sweep_at, pooled, hold, letter FROM owed WHERE {_OWNED}
+        ON CONFLICT (flow, name) DO UPDATE SET (at, sweep_at, pooled, hold, sweeps, error)
+            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, 0, NULL)""",
+    ),
+    "settled": (
+        'owner bytea, name text COLLATE "C"',
+        """DELETE FROM due
+        WHERE flow = ANY(ARRAY(SELECT key FROM won)) AND name = ANY(ARRAY(SELECT name FROM settled))
+            AND ((flow, name) IN (SELECT owner, name FROM settled)) IS TRUE""",
+    ),
+    "relatives": (_NEW_FLOW, f"{_INSERT_FLOW} FROM relatives WHERE {_OWNED}"),
+    "memos": (
+        "owner bytea, key text, expires_at bigint, outputs text",
+        f"""INSERT INTO memo
+        SELECT DISTINCT ON (key) key, expires_at, outputs FROM memos WHERE {_OWNED} ORDER BY key
+        ON CONFLICT (key) DO UPDATE SET (expires_at, outputs) = (excluded.expires_at, excluded.outputs)""",
+    ),
+    "taken": (
+        "owner bytea, step text, number integer",
+        f"INSERT INTO slot SELECT step, number FROM taken WHERE {_OWNED}",
+    ),
+    "freed": (
+        'owner bytea, step text COLLATE "C", number integer',
+        f"DELETE FROM slot WHERE (step, number) IN (SELECT step, number FROM freed WHERE {_OWNED})",
+    ),
+    # These are locked, and the transaction is rolled back unless every Flow in it has won.
+    "feeds": (
+        'id text COLLATE "C", version text COLLATE "C", next_sequence bigint, updated_at bigint, value text',
+        """UPDATE feed_value SET (next_sequence, updated_at, value)
+            = (new.next_sequence, new.updated_at, new.value)
+        FROM feeds AS new WHERE (feed_value.id, feed_value.version) = (new.id, new.version)""",
+    ),
+}
+_PLAN_FOR_LARGE_TABLES = """
+    SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+           set_config('plan_cache_mode', 'force_generic_plan', true), set_config('lock_timeout', '10s', true)
+"""
+
+
+def gather(writes: Iterable[tuple[Write, list[Event]]]) -> Rows:
+    """Puts the rows of several transitions together, each with its events."""
+    rows: Rows = defaultdict(list)
+    for write, events in writes:
+        _number(write, events, rows)
+        for part, own in write.rows.items():
+            rows[part] += own
+    return rows
+
+
+def _number(write: Write, events: list[Event], rows: Rows) -> None:
+    flow = write.flow
+    [row] = write.rows["changed" if flow.version else "started"]
+    row["next_sequence"] = flow.next_sequence + len(events)
+    if events:
+        rows["events"].append(event_row(hex_of(flow.key), flow.key, row["next_sequence"], write.now, events))
+
+
+def execute(connection: Connection, rows: Rows) -> set[bytes]:
+    """Returns the keys of the Flows whose transitions were written."""
+    params = {part: msgspec.json.encode(each).decode() for part, each in rows.items()}
+    try:
+        # The two go out together, and so are one transaction even in autocommit.
+        with connection.pipeline():
+            connection.execute(_PLAN_FOR_LARGE_TABLES, prepare=True)
+            cursor = connection.execute(_statement(frozenset(rows)), params, prepare=True)
+    except UniqueViolation as error:  # a slot, or a retry's id, was taken meanwhile
+        raise Stale from error
+    return {key for (key,) in cursor}
+
+
+@cache
+def _statement(parts: frozenset[str]) -> str:
+    checks, writes = ([part for part in table if part in parts] for table in (_CHECKS, _WRITES))
+    given = [
+        f"{part} AS (SELECT * FROM json_to_recordset(%({part})s::json) AS _({columns}))"
+        for part, (columns, _) in (_CHECKS | _WRITES).items()
+        if part in parts
+    ]
+    ctes = [
+        *given,
+        *(f"_{part} AS ({_CHECKS[part][1]})" for part in checks),
+        f"won AS ({' UNION ALL '.join(f'SELECT key FROM _{part}' for part in checks)})",
+        *(f"_{part} AS ({_WRITES[part][1]})" for part in writes),
+    ]
+    return f"WITH {', '.join(ctes)} SELECT key FROM won"

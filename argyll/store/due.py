@@ -1,0 +1,104 @@
+"""Everything that is owed: finding what has fallen due, and waking what is held."""
+
+from typing import NamedTuple
+
+from argyll.model.effects import Owed
+from argyll.model.messages import Letter
+from argyll.model.values import dumps
+from argyll.store.database import Database
+from argyll.store.forms import decode
+
+_NEAR_MS = 2000  # sooner than this, the process that commits a row also times it
+_HINT_MS = 3000  # how long a hint has to arrive before the sweep sends another
+_LOOK_AHEAD_MS = 1500  # more than the time between two sweeps
+
+
+class Hint(NamedTuple):
+    """Word that a due row falls due. Losing one costs a delay, and repeating one costs nothing."""
+
+    flow: bytes
+    name: str
+    at: int
+    pooled: bool
+
+
+def is_near(owed: Owed, now: int) -> bool:
+    return owed.hold is None and owed.at - now < _NEAR_MS
+
+
+def first_sweep(owed: Owed, hinted: bool, now: int) -> int | None:
+    if owed.hold:
+        return None
+    return max(owed.at, now) + _HINT_MS if hinted else owed.at - _LOOK_AHEAD_MS
+
+
+def sweep(database: Database, pooled: bool, now: int, limit: int) -> list[Hint]:
+    """Takes the rows that nobody seems to be handling, oldest first, and puts their next sweep off."""
+    rows = database.rows(
+        """
+        UPDATE due SET sweeps = sweeps + 1,
+                       sweep_at = greatest(at, %(now)s) + least(5000 << least(sweeps, 4), 60000)
+        WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM due WHERE pooled = %(pooled)s AND sweep_at <= %(now)s
+            ORDER BY sweep_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
+        RETURNING flow, name, at, pooled
+        """,
+        {"pooled": pooled, "now": now, "limit": limit},
+    )
+    return _oldest_first(rows)
+
+
+def holds(database: Database) -> list[str]:
+    """Every hold that work waits for, at one index look-up each however much work that is."""
+    rows = database.rows(
+        """
+        WITH RECURSIVE found (hold) AS (
+            SELECT min(hold) FROM due
+            UNION ALL
+            SELECT (SELECT min(hold) FROM due WHERE hold > found.hold) FROM found WHERE hold IS NOT NULL)
+        SELECT hold FROM found WHERE hold IS NOT NULL
+        """
+    )
+    return [hold for (hold,) in rows]
+
+
+def release(database: Database, hold: str, now: int, limit: int) -> list[Hint]:
+    """Lets the work that has been held longest try again."""
+    rows = database.rows(
+        """
+        UPDATE due SET hold = NULL, sweep_at = %(sweep_at)s
+        WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM due WHERE hold = %(hold)s ORDER BY at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
+        RETURNING flow, name, at, pooled
+        """,
+        {"hold": hold, "sweep_at": now + _HINT_MS, "limit": limit},
+    )
+    return _oldest_first(rows)
+
+
+def letter(database: Database, flow: bytes, name: str) -> Letter | None:
+    rows = database.rows("SELECT letter FROM due WHERE flow = %s AND name = %s", [flow, name])
+    return decode(rows[0][0], Letter) if rows else None  # type: ignore[arg-type]
+
+
+def record_error(database: Database, flow: bytes, name: str, error: str, now: int) -> None:
+    """The row stays, and backs off with each sweep. It leaves any line, so that it holds up no other work."""
+    database.execute(
+        """
+        UPDATE due SET error = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
+        WHERE flow = %s AND name = %s
+        """,
+        [dumps(error[:1000]), now + _HINT_MS, flow, name],
+    )
+
+
+def drop_orphans(database: Database, flow: bytes) -> None:
+    """A letter can be addressed to a Flow that retention has deleted."""
+    database.execute(
+        "DELETE FROM due WHERE flow = %(key)s AND NOT EXISTS (SELECT FROM flow WHERE key = %(key)s)",
+        {"key": flow},
+    )
+
+
+def _oldest_first(rows: list[tuple[bytes, str, int, bool]]) -> list[Hint]:
+    return sorted(map(Hint._make, rows), key=lambda hint: hint.at)

@@ -1,0 +1,90 @@
+"""A Flow as it is stored: its row, and its records, which are read when the rules ask for them."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
+
+from argyll.model.errors import Stale
+from argyll.model.events import flow_key
+from argyll.model.flows import Head
+from argyll.store.database import Database
+from argyll.store.forms import check_format, decode, encode
+
+T = TypeVar("T")
+
+# Up to this size the records stay in the Flow's own row, so that one read and one write do for all of them.
+_INLINE_BYTES = 6000
+_UNWRITTEN = "{}"  # a record that is all defaults reads the same as none
+
+_LOAD = "SELECT format, root, version, next_sequence, head, records, NULL FROM flow WHERE key = %s"
+_LOAD_WHOLE = r"""
+    SELECT format, root, version, next_sequence, head, records,
+           CASE WHEN records IS NULL THEN ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key) END
+    FROM flow WHERE key = %s
+"""
+_READ_RECORDS = """
+    SELECT (SELECT version FROM flow WHERE key = %(key)s),
+           ARRAY(SELECT (SELECT body FROM record WHERE flow = %(key)s AND name = wanted)
+                 FROM unnest(%(names)s::text[]) AS wanted)
+"""
+
+
+class StoredFlow:
+    """Staging changes it in place, so drop it if the commit then fails."""
+
+    def __init__(self, database: Database, head: Head, root: bytes | None = None) -> None:
+        self.head = head
+        self.key = flow_key(head.id)
+        self.root = root or self.key
+        self.version = 0  # until it is first committed
+        self.next_sequence = 0
+        self.head_text = ""
+        self._database = database
+        self._texts: dict[str, str | None] = {}
+        self._inline = True
+        self._knows_all = True
+
+    def read(self, name: str, kind: type[T]) -> T | None:
+        if not self._knows_all:
+            self.prefetch([name])
+        text = self._texts.get(name)
+        return None if text is None else decode(text, kind)
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        if self._knows_all or not (unread := [name for name in names if name not in self._texts]):
+            return
+        [(version, bodies)] = self._database.rows(_READ_RECORDS, {"key": self.key, "names": unread})
+        if version != self.version:
+            raise Stale
+        self._texts.update(zip(unread, bodies, strict=True))
+
+    def stage(self, records: Mapping[str, object]) -> dict[str, str] | None:
+        """Takes in the head and these records. Returns the rows to write, or None if nothing changed."""
+        texts = ((name, encode(record)) for name, record in records.items())
+        changed = {name: text for name, text in texts if text != (self._texts.get(name) or _UNWRITTEN)}
+        head_text = encode(self.head)
+        if not changed and head_text == self.head_text:
+            return None
+        self.head_text = head_text
+        self._texts.update(changed)
+        if not self._inline:
+            return changed
+        held = {name: text for name, text in self._texts.items() if text}
+        self._inline = sum(map(len, held)) + sum(map(len, held.values())) <= _INLINE_BYTES
+        return {} if self._inline else held
+
+    @property
+    def inline_records(self) -> str | None:
+        return "\n".join([f"{name}\t{text}" for name, text in self._texts.items()]) if self._inline else None
+
+
+def load(database: Database, key: bytes, whole: bool = False) -> StoredFlow | None:
+    """With `whole`, all records come in the same query, so that reading them can never be Stale."""
+    if not (rows := database.rows(_LOAD_WHOLE if whole else _LOAD, [key])):
+        return None
+    [(form, root, version, next_sequence, head_text, inline, spilled)] = rows
+    check_format(form)
+    stored = StoredFlow(database, decode(head_text, Head), root)
+    stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
+    stored._inline, stored._knows_all = inline is not None, whole or inline is not None
+    stored._texts = dict(line.split("\t") for line in (inline.split("\n") if inline else spilled or ()))
+    return stored

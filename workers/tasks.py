@@ -1,0 +1,70 @@
+"""A worker process: its one task, the tick that beat sends it, and its start and end."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import redis
+from celery import signals
+from celery.worker.control import control_command
+
+from argyll import logs, settings
+from argyll.engine.engine import Engine
+from argyll.engine.hints import Hint
+from argyll.engine.housekeeping import Housekeeping
+from argyll.engine.live import connect_redis
+from argyll.engine.worker import Worker
+from workers.broker import HANDLE, app, publish
+
+
+class _Node(NamedTuple):
+    engine: Engine
+    worker: Worker
+    housekeeping: Housekeeping
+
+
+@cache
+def _node() -> _Node:
+    engine = Engine(settings.load(), publish)
+    broker = connect_redis(engine.settings.redis_url)
+
+    def backlog() -> int | None:
+        try:
+            return int(broker.llen(app.conf.task_default_queue))
+        except redis.RedisError:
+            return None
+
+    worker = Worker(engine)
+    return _Node(engine, worker, Housekeeping(engine, worker, backlog))
+
+
+def handle(flow: str, name: str, at: int, pooled: bool) -> None:
+    _node().worker.handle(Hint(bytes.fromhex(flow), name, at, pooled))
+
+
+def tick(_state: object) -> None:
+    _node().housekeeping.tick()
+
+
+def _set_up_logging(**_: Any) -> None:
+    logs.set_up(settings.load().log_level)
+
+
+def _start(**_: Any) -> None:
+    _node().housekeeping.start()
+
+
+def _claim_no_more(**_: Any) -> None:
+    _node().worker.stopping = True
+
+
+def _close(**_: Any) -> None:
+    _node().worker.close()
+    _node().engine.close()
+
+
+app.task(handle, name=HANDLE)
+control_command()(tick)
+signals.setup_logging.connect(_set_up_logging)
+signals.worker_init.connect(_start)
+signals.worker_shutting_down.connect(_claim_no_more)
+signals.worker_shutdown.connect(_close)
