@@ -46,7 +46,7 @@ def report_compensation(flow: str, step: str, token: str) -> JsonObject:
 def _report(flow_id: str, step_id: str, token: str, action: Action) -> JsonObject:
     shared = context()
     is_signed = shared.engine.settings.policy.sign_callbacks
-    signature = next(iter(request.args.values()), None) if is_signed else None
+    signature = request.args.get("signature") if is_signed else None
     body = read_bytes(shared.limits.body_bytes)
     if not isinstance(json := parse_body(body, shared.limits, optional=True), dict):
         raise Invalid("the body must be a JSON object, or empty")
