@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from http import HTTPStatus
 from typing import Any, TypeAlias
 
 from flask import Blueprint, Response, request
@@ -53,13 +54,11 @@ class Resource(Blueprint):
             view = needs(operation.role)(_view(operation, handler))
             vars(view)[_OPERATION] = operation
             self.add_url_rule(path, name or handler.__name__, view, methods=[method])
+            if operation.status == HTTPStatus.SWITCHING_PROTOCOLS:  # routed apart from a plain GET
+                self.add_url_rule(path, name or handler.__name__, view, websocket=True)
             return handler
 
         return add
-
-    def also_as_websocket(self, path: str, handler: Handler) -> None:
-        """Werkzeug routes a request to upgrade apart from a plain GET."""
-        self.add_url_rule(path, handler.__name__, websocket=True)
 
 
 def operation_of(view: Handler) -> Operation | None:

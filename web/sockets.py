@@ -45,9 +45,6 @@ def follow_events() -> Response:
     return _Hijacked()
 
 
-routes.also_as_websocket("/engine/ws", follow_events)
-
-
 def _serve(peer: Server, watch: Watch) -> None:
     live = engine().live
 
