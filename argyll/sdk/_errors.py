@@ -1,0 +1,35 @@
+"""What the SDK raises."""
+
+
+class ArgyllError(Exception):
+    """Any failure of the client. Its text is written for a person."""
+
+
+class EngineError(ArgyllError):
+    """The engine refused a request. `message` is in its own words, and `status` is the HTTP status."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message, status)
+        self.message = message
+        self.status = status
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Unreachable(ArgyllError):
+    """The engine gave no answer, or said that it can't serve. A write may or may not have happened."""
+
+    flow_id: str | None = None
+    """After a start or a retry, the id under which it is safe to ask again."""
+
+
+class StillActive(ArgyllError, TimeoutError):
+    """A wait ran out of time. The Flow carries on."""
+
+    def __init__(self, flow_id: str) -> None:
+        super().__init__(flow_id)
+        self.flow_id = flow_id
+
+    def __str__(self) -> str:
+        return f"flow {self.flow_id!r} is still active"

@@ -1,0 +1,168 @@
+"""The engine's answers. Definitions and users' values stay plain JSON."""
+
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+from msgspec import field
+
+from argyll.model.values import Json, JsonObject
+
+FlowStatus: TypeAlias = Literal["active", "completed", "failed"]
+HealthStatus: TypeAlias = Literal["healthy", "unhealthy", "unknown"]
+
+
+class Result(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+    def to_json(self) -> JsonObject:
+        """Plain JSON, under the API's names."""
+        plain: JsonObject = msgspec.to_builtins(self)
+        return plain
+
+
+class Wire(Result, frozen=True):
+    providers: list[str]
+    consumers: list[str]
+
+
+class PlannedFeed(Result, frozen=True):
+    feed: JsonObject
+    sources: list[str]
+
+
+class Excluded(Result, frozen=True):
+    missing: dict[str, list[str]]
+    satisfied: dict[str, list[str]]
+    blocked: dict[str, list[str]]
+
+
+class Plan(Result, frozen=True):
+    goals: JsonObject
+    required: list[str]
+    steps: dict[str, JsonObject]
+    attributes: dict[str, Wire]
+    children: dict[str, "Plan"]
+    feeds: dict[str, PlannedFeed]
+    excluded: Excluded
+
+
+class Wait(Result, frozen=True):
+    kind: str
+    text: str
+    attribute: str | None = None
+    steps: list[str] = field(default_factory=list)
+    until: datetime | None = None
+    flow_id: str | None = None
+
+
+class WorkItem(Result, frozen=True):
+    status: str
+    retry_count: int
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    inputs: JsonObject | None = None
+    outputs: JsonObject | None = None
+    error: str | None = None
+    next_retry_at: datetime | None = None
+    child_flow_id: str | None = None
+    waiting_for: list[Wait] = field(default_factory=list)
+
+
+class Execution(Result, frozen=True):
+    status: Literal["pending", "active", "completed", "failed", "skipped"]
+    work_items: dict[str, WorkItem]
+    started_at: datetime | None = None
+    duration: int | None = None
+    inputs: JsonObject | None = None
+    outputs: JsonObject | None = None
+    error: str | None = None
+    unsatisfied: list[str] = field(default_factory=list)
+    carried_over: bool = False
+    waiting_for: list[Wait] = field(default_factory=list)
+
+
+class Candidate(Result, frozen=True):
+    value: Json
+    set_at: datetime
+    step: str | None = None
+
+
+class Flow(Result, frozen=True):
+    id: str
+    status: FlowStatus
+    created_at: datetime
+    last_updated: datetime
+    plan: Plan
+    tags: list[str]
+    metadata: dict[str, str]
+    feeds: JsonObject
+    attributes: dict[str, list[Candidate]]
+    executions: dict[str, Execution]
+    completed_at: datetime | None = None
+    deactivated_at: datetime | None = None
+    error: str | None = None
+    result: JsonObject | None = None
+
+
+class FlowSummary(Result, frozen=True):
+    id: str
+    status: FlowStatus
+    timestamp: datetime
+    tags: list[str]
+    error: str | None = None
+
+
+class FlowPage(Result, frozen=True):
+    flows: list[FlowSummary]
+    next_cursor: str | None = None
+
+
+class Event(Result, frozen=True):
+    sequence: int
+    timestamp: datetime
+    type: str
+    aggregate_id: list[str]
+    data: dict[str, Any]
+
+
+class Applied(Result, frozen=True):
+    created: list[str]
+    updated: list[str]
+    unchanged: list[str]
+
+
+class Catalog(Result, frozen=True):
+    steps: dict[str, JsonObject]
+    spaces: dict[str, JsonObject]
+    feeds: dict[str, JsonObject]
+    attributes: dict[str, Wire]
+    last_updated: datetime
+
+
+class FeedState(Result, frozen=True):
+    id: str
+    version: str
+    value: Json
+    last_updated: datetime | None = None
+
+
+class StepHealth(Result, frozen=True):
+    status: HealthStatus
+    error: str | None = None
+
+
+class Node(Result, frozen=True):
+    last_seen: datetime
+    health: dict[str, StepHealth]
+
+
+class HealthDetails(Result, frozen=True):
+    postgres: bool
+    redis: bool
+    workers: int | None = None
+    last_beat: datetime | None = None
+
+
+class Health(Result, frozen=True):
+    service: str
+    status: HealthStatus
+    details: HealthDetails
