@@ -4,7 +4,6 @@ import logging
 
 from flask import Flask, Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
-from werkzeug.routing.exceptions import WebsocketMismatch
 
 from argyll.model.errors import Refusal
 from web.bodies import discard_unread, json_response
@@ -28,6 +27,8 @@ def _refused(refusal: Refusal) -> Response:
 
 def _not_routed(error: HTTPException) -> Response:
     path = request.path[:300]
+    if request.headers.get("Upgrade", "").lower() == "websocket":
+        return _error(400, f"{path} is not a WebSocket; that is /engine/ws")
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))
         response = _error(405, f"{path} takes {allowed}, not {request.method}")
@@ -35,8 +36,6 @@ def _not_routed(error: HTTPException) -> Response:
         return response
     if isinstance(error, NotFound):
         return _error(404, f"there is no route {path}")
-    if isinstance(error, WebsocketMismatch):
-        return _error(400, f"{path} is not a WebSocket; that is /engine/ws")
     return _error(error.code or 400, error.description or error.name)
 
 

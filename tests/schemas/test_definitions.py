@@ -5,9 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argyll.model.catalog import Kind
+from argyll.model.digests import digest
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.steps import Handling, HttpAction, Mode
+from argyll.model.values import dumps, parse
 from argyll.schemas.base import read
 from argyll.schemas.definitions import BundleSchema, dump, load
 
@@ -136,7 +138,7 @@ def test_any_value_in_any_place_is_refused_or_loads_back_equal(example, choice, 
         definition = load(kind, json)
     except Invalid:
         return
-    assert load(kind, dump(definition)) == definition
+    assert digest(load(kind, parse(dumps(dump(definition)), 100))) == digest(definition)
     assert json == sent
 
 
@@ -149,7 +151,9 @@ def test_defaults_nulls_and_order_make_no_difference():
         work_config={"parallelism": 1.0, "max_retries": None},
         **invoke(method="POST", mode="sync", timeout=0),
     )
-    assert spelled_out == step(tags=["x", "y"])
+    assert digest(spelled_out) == digest(step(tags=["x", "y"]))
+    in_utc = SCHEDULE | {"timezone": "utc".upper(), "paused": False, "cron": " 0  6 * * *"}
+    assert digest(load(Kind.SCHEDULE, in_utc)) == digest(load(Kind.SCHEDULE, SCHEDULE))
 
 
 @pytest.mark.parametrize(
