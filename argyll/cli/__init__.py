@@ -1,18 +1,45 @@
 """The `argyll` command. Each subcommand imports what is heavy only when it runs."""
 
+import io
+import sys
+
 import click
 
-from argyll.cli import dev, serve
+from argyll.cli import catalog, dev, evaluate, flows, running, serve
+
+_SECTIONS = {
+    "Try it": [dev.dev, evaluate.evaluate],
+    "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds],
+    "Flows": [
+        running.plan,
+        running.run,
+        flows.flows,
+        flows.show,
+        flows.events,
+        running.cancel,
+        running.retry,
+    ],
+    "Production": [serve.migrate, serve.web, serve.worker, serve.beat],
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Sectioned(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:<7}", each.get_short_help_str(70)) for each in commands])
+
+
+@click.group(
+    cls=_Sectioned,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="argyll")
 def main() -> None:
-    """Argyll plans, calls, retries and rolls back the Steps that lead to your goals."""
+    """Argyll plans, calls, retries and rolls back the Steps that lead to your goals.
 
-
-main.add_command(dev.dev)
-main.add_command(serve.migrate)
-main.add_command(serve.web)
-main.add_command(serve.worker)
-main.add_command(serve.beat)
+    Commands find the engine at ARGYLL_URL, and give it the token in ARGYLL_TOKEN.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every character

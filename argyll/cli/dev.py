@@ -1,5 +1,6 @@
 """`argyll dev`: a whole engine on this machine."""
 
+import os
 import signal
 import time
 from contextlib import ExitStack, suppress
@@ -44,19 +45,29 @@ def dev(port: int, data: Path, example: bool) -> None:
 
 
 def _run(port: int, data: Path, example: bool) -> None:
+    from argyll.cli.tour import give_tour
+    from argyll.cli.views.screen import say
     from argyll.example.shop import serve_shop
-    from argyll.example.tour import Tour
     from argyll.local.stack import LocalStack, claim
 
+    _keep_loopback_off_proxies()
     with claim(data), ExitStack() as running:
         # The shop opens first and closes last, so that the engine never finds it away.
         shop_url = running.enter_context(serve_shop(data / "shop-port")) if example else None
-        click.echo(f"Starting, with data in {data}")
+        say(f"Starting Argyll, with its data in {data}")
         stack = running.enter_context(LocalStack(port, data))
         if shop_url:
-            tokens = stack.settings.tokens
-            Tour(stack.url, max(tokens, key=tokens.__getitem__, default=None), stack.check).give(shop_url)
-        click.echo(f"\nConsole: {stack.url}/\nLogs:    {stack.logs}\nPress Ctrl-C to stop.")
+            give_tour(stack, shop_url)
+        say()
+        say("Console: ", (f"{stack.url}/", "bold"))
+        say(f"Logs:    {stack.logs}")
+        say("Press Ctrl-C to stop.")
         while True:
             time.sleep(0.2)
             stack.check()
+
+
+def _keep_loopback_off_proxies() -> None:
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if direct != "*":
+        os.environ["no_proxy"] = f"127.0.0.1,localhost,{direct}"

@@ -1,0 +1,98 @@
+"""Commands that read and write the catalog."""
+
+from __future__ import annotations
+
+from http import HTTPStatus
+from typing import TYPE_CHECKING
+
+import click
+
+from argyll.cli.connection import json_option, with_client
+from argyll.cli.errors import Failure
+
+if TYPE_CHECKING:
+    from argyll.sdk import Client
+
+_SCHEDULE_STATUS = ("next_run", "last_error")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
+@click.option("--dry-run", is_flag=True, help="Check and report, but store nothing.")
+@json_option
+@with_client
+def apply(client: Client, paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Create or replace the definitions in YAML or JSON files.
+
+    PATHS are files, folders, or - for standard input. Either all is applied, or nothing is.
+    """
+    from argyll.cli.files.definitions import Definitions
+    from argyll.cli.views import catalog, screen
+    from argyll.sdk import EngineError
+
+    definitions = Definitions(paths)
+    try:
+        applied = client.apply(**definitions.bundle(), dry_run=dry_run)
+    except EngineError as error:
+        if error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT):
+            raise Failure(*definitions.locate(error.message)) from None
+        raise
+    if as_json:
+        screen.print_json(applied.to_json())
+    else:
+        catalog.print_applied(applied, dry_run)
+
+
+@click.command()
+@json_option
+@with_client
+def export(client: Client, as_json: bool) -> None:
+    """Print the whole catalog, as YAML that `apply` reads."""
+    from argyll.cli.files.yaml_text import write_yaml
+    from argyll.cli.views import screen
+
+    catalog = client.catalog()
+    bundle = {
+        "steps": list(catalog.steps.values()),
+        "spaces": list(catalog.spaces.values()),
+        "feeds": list(catalog.feeds.values()),
+        "schedules": [
+            {name: value for name, value in schedule.items() if name not in _SCHEDULE_STATUS}
+            for schedule in client.schedules.list()
+        ],
+    }
+    if as_json:
+        screen.print_json(bundle)
+    else:
+        click.echo(write_yaml(bundle).encode(), nl=False)  # a file's encoding must not follow the locale
+
+
+@click.command()
+@click.option("--space", metavar="ID", help="Only the Steps of this Space.")
+@json_option
+@with_client
+def steps(client: Client, space: str | None, as_json: bool) -> None:
+    """List the Steps, with what each needs and gives."""
+    from argyll.cli.views import catalog, screen
+
+    found = client.spaces.steps(space) if space else client.steps.list()
+    if as_json:
+        screen.print_json(found)
+    else:
+        catalog.print_steps(found, client.cluster().values())
+
+
+@click.command()
+@click.argument("ids", nargs=-1)
+@json_option
+@with_client
+def feeds(client: Client, ids: tuple[str, ...], as_json: bool) -> None:
+    """List the Feeds, or those named, with their values."""
+    from argyll.cli.views import catalog, screen
+
+    definitions = [client.feeds.get(id) for id in ids] or client.feeds.list()
+    found = [(feed, client.feeds.state(feed["id"])) for feed in definitions]
+    if as_json:
+        screen.print_json([{"feed": feed, "state": state.to_json()} for feed, state in found])
+    else:
+        catalog.print_feeds(found)

@@ -1,0 +1,58 @@
+"""`argyll eval`: a script, run as the engine would run it, with no server."""
+
+from contextlib import closing
+from pathlib import PurePath
+
+import click
+
+from argyll.cli.arguments import file_type, inputs_option, values
+from argyll.cli.errors import Failure
+
+_USES = ("step", "predicate", "match", "input-mapping", "output-mapping", "fold")
+
+
+@click.command("eval")
+@click.argument("words", nargs=-1, metavar="SCRIPT [NAME=VALUE]...")
+@click.option("--file", "-f", type=file_type, help="Read the script from here, and leave out SCRIPT.")
+@click.option("--language", "-l", help="argyll, ale, lua or jpath.  [default: the file's suffix, or argyll]")
+@click.option("--use", type=click.Choice(_USES), default="step", show_default=True, help="What it is for.")
+@inputs_option
+@click.option("--json", "as_json", is_flag=True, help="Print the result as one line of ASCII, for programs.")
+def evaluate(
+    words: tuple[str, ...],
+    file: str | None,
+    language: str | None,
+    use: str,
+    inputs_file: str | None,
+    as_json: bool,
+) -> None:
+    """Try a script, with no server.
+
+    \b
+        argyll eval 'price * count' price=0.1 count=3
+    """
+    from argyll.cli.files.reading import text_of
+    from argyll.cli.views import screen
+    from argyll.model.errors import Unavailable
+    from argyll.model.limits import Limits
+    from argyll.model.scripts import Script, ScriptError, Site, Use
+    from argyll.model.values import MISSING
+    from argyll.scripts.runner import LANGUAGES, Scripts
+
+    if not (file or words):
+        raise click.UsageError("Give a script, or a --file that holds one.")
+    text, *named = (text_of(file), *words) if file else words
+    suffix = PurePath(file or "").suffix[1:].lower()
+    script = Script(language or (suffix if suffix in LANGUAGES else "argyll"), text)
+    given = values(named, inputs_file)
+    try:
+        with closing(Scripts(Limits())) as scripts:
+            result = scripts.evaluate(Site(script, Use(use.replace("-", "_")), tuple(given)), given)
+    except (ScriptError, Unavailable) as error:
+        raise Failure(f"{file}: {error}" if file else str(error)) from None
+    if result is MISSING:
+        click.echo("No value: the output would be left out.", err=True)
+    elif as_json:
+        screen.print_json(result, indent=None)
+    else:
+        screen.say(screen.value(result))

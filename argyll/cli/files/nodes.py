@@ -1,0 +1,62 @@
+"""JSON values that remember where they were written."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from argyll.cli.errors import Failure
+from argyll.model.values import Json
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+    @classmethod
+    def after(cls, file: str, text: str) -> "Place":
+        """The place of whatever follows the text."""
+        return cls(file, text.count("\n") + 1, len(text) - text.rfind("\n"))
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class Mistake(Failure):
+    def __init__(self, place: Place, problem: str) -> None:
+        super().__init__(f"{place}: {problem}")
+
+
+class Node(NamedTuple):
+    place: Place  # of its key, if it has one
+    value: "dict[str, Node] | list[Node] | str | int | float | bool | None"
+
+    def json(self) -> Json:
+        if isinstance(self.value, dict):
+            return {key: node.json() for key, node in self.value.items()}
+        return [node.json() for node in self.value] if isinstance(self.value, list) else self.value
+
+
+def fields(pairs: Iterable[tuple[Node, Node]]) -> dict[str, Node]:
+    """An object's fields, from its keys and values. A repeated key would hide a value, so it is refused."""
+    found: dict[str, Node] = {}
+    for (place, key), node in pairs:
+        if not isinstance(key, str):
+            raise Mistake(place, "a key must be text; a value that starts with { needs quotes")
+        if key in found:
+            raise Mistake(place, f"duplicate key {key!r}, first given on line {found[key].place.line}")
+        found[key] = Node(place, node.value)
+    return found
+
+
+def whole(place: Place, text: str, base: int = 10) -> int:
+    try:
+        return int(str(int(text, base)))  # Python bounds the digits only to and from base 10
+    except ValueError:
+        raise Mistake(place, "this number has too many digits") from None
+
+
+def fraction(place: Place, text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise Mistake(place, f"{text[:40]} is not a number that JSON can hold; quote it to make it text")
+    return number

@@ -1,0 +1,78 @@
+"""Finds files, and turns their bytes into documents."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from argyll.cli.errors import Failure
+from argyll.cli.files.json_text import read_json
+from argyll.cli.files.nodes import Mistake, Node, Place
+from argyll.cli.files.yaml_text import read_yaml
+from argyll.model.values import JsonObject
+
+STANDARD_INPUT = "-"
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def find(paths: Iterable[str]) -> list[str]:
+    """The files named, and those below the folders named. Each comes once, however it was reached."""
+    found: dict[str, str] = {}
+    with _reading():
+        for path in paths:
+            for file in _below(path) if os.path.isdir(path) else [path]:
+                found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
+
+
+def text_of(file: str) -> str:
+    with _reading():
+        data = sys.stdin.buffer.read() if file == STANDARD_INPUT else Path(file).read_bytes()
+    try:
+        text = data.decode(json.detect_encoding(data))  # YAML's rule for encodings is the same
+    except UnicodeDecodeError as error:
+        place = Place.after(_name(file), error.object[: error.start].decode(error.encoding))
+        raise Mistake(place, f"this is not {error.encoding.upper()} text: save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def documents(file: str) -> list[Node]:
+    """Empty ones, such as a trailing `---` makes, are left out."""
+    read = read_json if file.lower().endswith(".json") else read_yaml
+    try:
+        return [node for node in read(_name(file), text_of(file)) if node.value is not None]
+    except RecursionError:
+        raise Failure(f"{_name(file)}: its values are nested too deeply") from None
+
+
+def named_values(file: str) -> JsonObject:
+    match documents(file):
+        case [Node(value=dict()) as only]:
+            return dict(only.json())
+    raise Failure(f"{_name(file)}: must hold one object of names and values")
+
+
+def _below(folder: str) -> Iterator[str]:
+    """Hidden entries belong to git, editors and operating systems."""
+    for entry in sorted(Path(folder).iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            yield from _below(str(entry))
+        elif entry.suffix.lower() in _SUFFIXES:
+            yield str(entry)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Failure(f"{error.filename}: {error.strerror}") from None
+
+
+def _name(file: str) -> str:
+    return "<stdin>" if file == STANDARD_INPUT else file

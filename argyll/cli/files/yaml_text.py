@@ -1,0 +1,163 @@
+"""YAML 1.2 with its core schema, where `no`, `1_000` and `2026-01-01` are text.
+
+ruamel.yaml parses and emits. Its own schema has dates and other types that JSON lacks, so it is not used.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from io import StringIO
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.representer import SafeRepresenter
+
+from argyll.cli.files.nodes import Mistake, Node, Place, fields, fraction, whole
+from argyll.model.values import Json
+
+_CORE_SCHEMA: dict[str, Callable[[Place, str], Json]] = {
+    r"null|Null|NULL|~|": lambda place, text: None,
+    r"true|True|TRUE|false|False|FALSE": lambda place, text: text.lower() == "true",
+    r"[-+]?[0-9]+": whole,
+    r"0o[0-7]+|0x[0-9a-fA-F]+": lambda place, text: whole(place, text, 0),
+    r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?": fraction,
+    r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)": lambda place, text: fraction(place, text.replace(".", "")),
+}
+_TEXT_TAG = "tag:yaml.org,2002:str"
+_MERGE_KEY = "<<"
+_MOST_REPEATED = 1_000_000  # aliases of aliases can stand for billions of values
+
+
+def read_yaml(file: str, text: str) -> list[Node]:
+    parser = YAML(typ="safe", pure=True)
+    try:
+        return list(_Composer(file, parser.parse(text)).documents())
+    except MarkedYAMLError as error:
+        raise _syntax_mistake(file, error) from None
+    except ReaderError as error:
+        place = Place.after(file, text[: error.position])
+        raise Mistake(place, f"YAML does not allow the character U+{error.character:04X}") from None
+    except (AssertionError, ValueError, OverflowError) as error:  # an unknown version, an impossible escape
+        raise Mistake(Place(file, parser.reader.line + 1, 1), f"not valid YAML: {error}") from None
+
+
+def write_yaml(value: Json) -> str:
+    writer = YAML(typ="safe", pure=True)
+    writer.Representer = _Representer
+    writer.default_flow_style = False
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.width = 2**31
+    writer.indent(mapping=2, sequence=4, offset=2)
+    writer.dump(value, text := StringIO())
+    return text.getvalue()
+
+
+class _Composer:
+    def __init__(self, file: str, stream: Iterator[Any]) -> None:
+        self._file = file
+        self._events = stream
+        self._anchors: dict[str, tuple[Node, int]] = {}  # with how many values each stands for
+        self._written = self._repeated = 0
+
+    def documents(self) -> Iterator[Node]:
+        for event in self._events:
+            if isinstance(event, events.NodeEvent):
+                yield self._node(event)
+            elif isinstance(event, events.DocumentStartEvent) and event.version not in (None, (1, 2)):
+                raise Mistake(self._place(event), "only YAML 1.2 is read: remove the %YAML line")
+
+    def _node(self, event: Any, is_key: bool = False) -> Node:
+        place = self._place(event)
+        if isinstance(event, events.AliasEvent):
+            return self._alias(place, event.anchor)
+        if event.tag not in (None, _TEXT_TAG):
+            raise Mistake(place, f"the tag {event.tag} has no meaning here; quote it to make it text")
+        before = self._written + self._repeated
+        self._written += 1
+        if isinstance(event, events.ScalarEvent):
+            node = Node(place, _scalar(place, event.value, bool(is_key or event.style or event.tag)))
+        elif isinstance(event, events.SequenceStartEvent):
+            node = Node(place, [self._node(member) for member in self._members()])
+        else:
+            node = Node(place, self._mapping())
+        if event.anchor:
+            self._anchors[event.anchor] = node, self._written + self._repeated - before
+        return node
+
+    def _mapping(self) -> dict[str, Node]:
+        pairs = []
+        merged: dict[str, Node] = {}
+        for event in self._members():
+            key, value = self._node(event, is_key=True), self._node(next(self._events))
+            if key.value == _MERGE_KEY and not getattr(event, "style", None):
+                merged = _merged(value) | merged
+            else:
+                pairs.append((key, value))
+        return merged | fields(pairs)
+
+    def _members(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), events.CollectionEndEvent):
+            yield event
+
+    def _alias(self, place: Place, name: str) -> Node:
+        if name not in self._anchors:
+            raise Mistake(place, f"*{name} names no anchor that ends before it")
+        node, size = self._anchors[name]
+        self._repeated += size
+        if self._repeated > _MOST_REPEATED:
+            raise Mistake(place, f"aliases repeat more than {_MOST_REPEATED:,} values")
+        return Node(place, node.value)
+
+    def _place(self, event: Any) -> Place:
+        return _place_of(self._file, event.start_mark)
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> Any:
+        lines = text.split("\n")
+        style = None
+        if text[:1].isspace() or not all(map(str.isprintable, lines)) or _reader_of(text):
+            style = '"'
+        elif len(lines) > 1:
+            style = "|"
+        return self.represent_scalar(_TEXT_TAG, text, style)
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+
+
+def _scalar(place: Place, text: str, is_text: bool) -> Json:
+    if not is_text and (read := _reader_of(text)):
+        return read(place, text)
+    # JSON, which is also YAML, escapes a character past U+FFFF as two halves.
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+
+
+def _reader_of(text: str) -> Callable[[Place, str], Json] | None:
+    return next((read for form, read in _CORE_SCHEMA.items() if re.fullmatch(form, text)), None)
+
+
+def _merged(sources: Node) -> dict[str, Node]:
+    merged: dict[str, Node] = {}
+    for source in sources.value if isinstance(sources.value, list) else [sources]:
+        if not isinstance(source.value, dict):
+            raise Mistake(source.place, f"{_MERGE_KEY} merges an object, or a list of objects")
+        merged = source.value | merged
+    return merged
+
+
+def _syntax_mistake(file: str, error: MarkedYAMLError) -> Mistake:
+    problem = f"not valid YAML: {error.problem}"
+    if error.context_mark:
+        problem += f", {error.context} that starts on line {error.context_mark.line + 1}"
+    if "'\\t'" in problem:
+        problem += " (indent with spaces, not tabs)"
+    return Mistake(_place_of(file, error.problem_mark), problem)
+
+
+def _place_of(file: str, mark: Any) -> Place:
+    return Place(file, mark.line + 1, mark.column + 1)

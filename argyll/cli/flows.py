@@ -1,0 +1,79 @@
+"""Commands that read Flows."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import click
+
+from argyll.cli.connection import json_option, with_client
+
+if TYPE_CHECKING:
+    from argyll.sdk import Client, FlowStatus
+
+
+@click.command()
+@click.option(
+    "--status",
+    "statuses",
+    type=click.Choice(["active", "completed", "failed"]),
+    multiple=True,
+    help="Only Flows with this status. Repeat it for any of several.",
+)
+@click.option("--tag", "tags", multiple=True, help="Only Flows with this tag. Repeat it for all of several.")
+@click.option("--prefix", help="Only Flows whose id starts with this.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="At most N.  [default: 20]"
+)
+@json_option
+@with_client
+def flows(
+    client: Client,
+    statuses: tuple[FlowStatus, ...],
+    tags: tuple[str, ...],
+    prefix: str | None,
+    limit: int,
+    as_json: bool,
+) -> None:
+    """List Flows, newest first."""
+    from argyll.cli.views import flow, screen
+
+    found = client.flows(id_prefix=prefix, tags=tags, statuses=statuses)
+    listed = list(islice(found, limit))
+    if as_json:
+        screen.print_json([each.to_json() for each in listed])
+    else:
+        flow.print_flows(listed, has_more=next(found, None) is not None)
+
+
+@click.command()
+@click.argument("flow_id")
+@json_option
+@with_client
+def show(client: Client, flow_id: str, as_json: bool) -> None:
+    """Show each Step of a Flow: what it gave, waits for or failed on."""
+    from argyll.cli.views import flow, screen
+
+    state = client.state(flow_id)
+    if as_json:
+        screen.print_json(state.to_json())
+    else:
+        flow.print_flow(state)
+
+
+@click.command()
+@click.argument("flow_id")
+@click.option("--follow", "-f", is_flag=True, help="Go on until the Flow has deactivated.")
+@json_option
+@with_client
+def events(client: Client, flow_id: str, follow: bool, as_json: bool) -> None:
+    """List a Flow's events, one a line."""
+    from argyll.cli.views import screen, story
+
+    client.status(flow_id)  # following is patient, and a wrong address should be told at once
+    for event in client.follow(flow_id) if follow else client.events(flow_id):
+        if as_json:
+            screen.print_json(event.to_json(), indent=None)
+        else:
+            story.print_event(event)

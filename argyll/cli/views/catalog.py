@@ -1,0 +1,73 @@
+"""Steps, Feeds, and what an apply changed."""
+
+from collections.abc import Iterable, Sequence
+
+from argyll.cli.views import screen
+from argyll.cli.views.screen import Cell, Part
+from argyll.model.values import JsonObject
+from argyll.sdk import Applied, FeedState, Node, StepHealth
+
+_WORST_FIRST = ("unhealthy", "unknown", "healthy")
+
+
+def print_applied(applied: Applied, dry_run: bool) -> None:
+    groups = {"created": applied.created, "updated": applied.updated, "unchanged": applied.unchanged}
+    for change, paths in groups.items():
+        for path in paths:
+            screen.say(screen.status(change, 11), path)
+    counts = ", ".join(f"{len(paths)} {change}" for change, paths in groups.items())
+    screen.say((f"{counts}.", "bold"), " This was a dry run: nothing is stored." if dry_run else "")
+
+
+def print_steps(steps: Sequence[JsonObject], nodes: Iterable[Node]) -> None:
+    if not steps:
+        screen.say("No Steps. Register some with `argyll apply`.")
+        return
+    screen.print_table(
+        ["STEP", "TYPE", "NEEDS", "GIVES", "HEALTH"],
+        ([step["id"], kind(step), needs(step), gives(step), _health(step["id"], nodes)] for step in steps),
+    )
+
+
+def print_feeds(feeds: Sequence[tuple[JsonObject, FeedState]]) -> None:
+    if not feeds:
+        screen.say("No Feeds. Register some with `argyll apply`.")
+        return
+    screen.print_table(
+        ["FEED", "VALUE", "FOLDS", "UPDATED"],
+        (
+            [
+                feed["id"],
+                screen.glimpse(now.value),
+                ", ".join(feed["attributes"]),
+                screen.moment(now.last_updated),
+            ]
+            for feed, now in feeds
+        ),
+    )
+
+
+def kind(step: JsonObject) -> str:
+    handling = step.get("handling", "standard")
+    return str(step["type"]) if handling == "standard" else f"{step['type']}, {handling}"
+
+
+def needs(step: JsonObject) -> str:
+    optional = [f"{name}?" for name in _named(step, "optional")]
+    feeds = [f"Feed {step['attributes'][name]['feed']['id']}" for name in _named(step, "feed")]
+    return ", ".join([*_named(step, "required"), *optional, *feeds])
+
+
+def gives(step: JsonObject) -> str:
+    return ", ".join(_named(step, "output"))
+
+
+def _named(step: JsonObject, role: str) -> list[str]:
+    return [name for name, attribute in step["attributes"].items() if attribute["role"] == role]
+
+
+def _health(step_id: str, nodes: Iterable[Node]) -> Cell:
+    findings = [node.health[step_id] for node in nodes if step_id in node.health]
+    worst = min(findings, key=lambda each: _WORST_FIRST.index(each.status), default=StepHealth("unknown"))
+    lines: list[Part] = [screen.status(worst.status)]
+    return [*lines, worst.error] if worst.error else lines

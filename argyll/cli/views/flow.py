@@ -1,0 +1,116 @@
+"""Flows as they stand."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from argyll.cli.views import screen
+from argyll.cli.views.plan import goals, in_order
+from argyll.cli.views.screen import Cell, Part
+from argyll.sdk import Execution, Flow, FlowSummary, Wait, WorkItem
+
+# What an item's rollback makes of its Step, with the most pressing first.
+_ROLLBACK = {
+    "compensate_failed": "not undone",
+    "compensating": "undoing",
+    "compensate_pending": "undoing",
+    "compensated": "undone",
+}
+_MOST_NOTES = 8
+
+
+def print_flows(flows: Sequence[FlowSummary], has_more: bool) -> None:
+    if not flows:
+        screen.say("No Flows. Start one with `argyll run`.")
+        return
+    screen.print_table(
+        ["FLOW", "STATUS", "STARTED", "TAGS", "ERROR"],
+        (
+            [
+                each.id,
+                screen.status(each.status),
+                screen.moment(each.timestamp),
+                list(each.tags),
+                each.error or "",
+            ]
+            for each in flows
+        ),
+    )
+    if has_more:
+        screen.say(("There are more: raise --limit.", "dim"))
+
+
+def print_flow(flow: Flow) -> None:
+    is_closing = flow.status != "active" and not flow.deactivated_at
+    closing = ", with work or rollback still under way" if is_closing else ""
+    screen.say("Flow ", (flow.id, "bold"), ": ", screen.status(flow.status), closing)
+    for label, text in _facts(flow).items():
+        if text:
+            screen.say((f"{label:<10}", "dim"), text)
+    screen.say()
+    rows = (_row(step_id, flow.executions[step_id]) for step_id in in_order(flow.plan))
+    screen.print_table(["STEP", "STATUS", "TOOK", "DETAIL"], rows)
+
+
+def not_undone(flow: Flow) -> list[str]:
+    """The Steps with work that a person must now see to."""
+    return [id for id, execution in flow.executions.items() if _status(execution) == "not undone"]
+
+
+def _facts(flow: Flow) -> dict[str, str | None]:
+    given = [(name, each) for name, values in flow.attributes.items() for each in values if not each.step]
+    return {
+        "Goals": goals(flow.plan),
+        "Inputs": ", ".join(f"{name} = {screen.glimpse(each.value)}" for name, each in given),
+        "Started": screen.moment(flow.created_at),
+        "Ended": screen.moment(flow.deactivated_at),
+        "Tags": ", ".join(flow.tags),
+        "Parent": flow.metadata.get("parent_flow_id"),
+        "Retry of": flow.metadata.get("retry_of"),
+        "Result": ", ".join(screen.pairs(flow.result)),
+        "Error": flow.error,
+    }
+
+
+def _row(step_id: str, execution: Execution) -> list[Cell]:
+    took = "" if execution.duration is None else screen.duration(execution.duration)
+    return [step_id, screen.status(_status(execution)), took, list(_details(execution))]
+
+
+def _status(execution: Execution) -> str:
+    found = {item.status for item in execution.work_items.values()}
+    rollback = next((word for status, word in _ROLLBACK.items() if status in found), None)
+    return rollback or execution.status
+
+
+def _details(execution: Execution) -> Iterator[Part]:
+    items = execution.work_items.values()
+    if execution.error:
+        yield execution.error
+    if execution.unsatisfied:
+        yield f"lacks {', '.join(execution.unsatisfied)}"
+    if execution.carried_over:
+        yield "carried over from the Flow before", "dim"
+    if len(items) > 1:
+        counts = Counter(item.status.replace("_", " ") for item in items)
+        yield f"{len(items)} Work Items: {', '.join(f'{n} {status}' for status, n in counts.items())}"
+    yield from map(_waiting, execution.waiting_for)
+    notes = Counter(note for item in items for note in _notes(item) if note not in (execution.error or ""))
+    for note, times in islice(notes.items(), _MOST_NOTES):
+        yield note if times == 1 else f"{note} ({times} items)"
+    if len(notes) > _MOST_NOTES:
+        yield f"and {len(notes) - _MOST_NOTES} more, which --json has", "dim"
+    yield from screen.pairs(execution.outputs)
+
+
+def _notes(item: WorkItem) -> Iterator[str]:
+    yield from map(_waiting, item.waiting_for)
+    if item.error and item.status not in ("succeeded", "compensated"):
+        yield f"last error: {item.error}" if item.waiting_for else item.error
+    if item.child_flow_id and not item.waiting_for:
+        yield f"child Flow {item.child_flow_id}"
+
+
+def _waiting(wait: Wait) -> str:
+    when = "at" if wait.kind == "retry" else "until"
+    return f"waits for {wait.text}" + (f", {when} {screen.moment(wait.until)}" if wait.until else "")
