@@ -1,7 +1,8 @@
 """Argyll from Python: a client of the engine, and functions as Steps."""
 
+from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import Client
-from argyll.sdk._errors import ArgyllError, EngineError, StillActive, Unreachable
+from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
 from argyll.sdk._results import (
     Applied,
     Candidate,
@@ -20,16 +21,21 @@ from argyll.sdk._results import (
     Wait,
     WorkItem,
 )
+from argyll.sdk._service import Service
+from argyll.sdk._steps import Step, step
 
 __all__ = [
     "Applied",
     "ArgyllError",
+    "Call",
     "Candidate",
     "Catalog",
     "Client",
+    "DefinitionError",
     "EngineError",
     "Event",
     "Execution",
+    "Fail",
     "FeedState",
     "Flow",
     "FlowPage",
@@ -38,9 +44,13 @@ __all__ = [
     "Health",
     "Node",
     "Plan",
+    "Service",
+    "Step",
     "StepHealth",
     "StillActive",
     "Unreachable",
     "Wait",
+    "Webhook",
     "WorkItem",
+    "step",
 ]

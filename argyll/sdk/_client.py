@@ -10,6 +10,7 @@ from typing import Any, Self, TypeAlias
 from argyll.model.values import Json, JsonObject
 from argyll.sdk._catalog import Definitions, Feeds, Spaces, Steps
 from argyll.sdk._errors import StillActive, Unreachable
+from argyll.sdk._options import names
 from argyll.sdk._results import (
     Applied,
     Catalog,
@@ -92,7 +93,7 @@ class Client:
         tags: Iterable[str] = (),
     ) -> str:
         """Starts one Flow, however often the request must be sent, and returns its id."""
-        body = _flow_request(goals, inputs, init, space_id) | {"tags": _names(tags)}
+        body = _flow_request(goals, inputs, init, space_id) | {"tags": names(tags)}
         return self._create(f"{self.url}/engine/flows", body, id)
 
     def run(
@@ -145,7 +146,7 @@ class Client:
         cursor: str | None = None,
     ) -> FlowPage:
         """One page of root Flows, newest first."""
-        body = {"id_prefix": id_prefix, "tags": _names(tags), "statuses": _names(statuses)}
+        body = {"id_prefix": id_prefix, "tags": names(tags), "statuses": names(statuses)}
         answer = self.request("POST", "/engine/flows/query", body | {"limit": limit, "cursor": cursor})
         return typed(answer, FlowPage)
 
@@ -153,7 +154,7 @@ class Client:
         self, *, id_prefix: str | None = None, tags: Iterable[str] = (), statuses: Iterable[FlowStatus] = ()
     ) -> Iterator[FlowSummary]:
         """Every root Flow that matches, newest first. Pages are read as they are needed."""
-        wanted: JsonObject = {"id_prefix": id_prefix, "tags": _names(tags), "statuses": _names(statuses)}
+        wanted: JsonObject = {"id_prefix": id_prefix, "tags": names(tags), "statuses": names(statuses)}
         page = self.query(**wanted)
         yield from page.flows
         while page.next_cursor:
@@ -235,16 +236,11 @@ def _flow_request(
     goals: Goals, inputs: Values | None, init: Values | None, space_id: str | None
 ) -> JsonObject:
     return {
-        "goals": dict(goals) if isinstance(goals, Mapping) else _names(goals),
+        "goals": dict(goals) if isinstance(goals, Mapping) else names(goals),
         "inputs": dict(inputs or {}),
         "init": dict(init or {}),
         "space_id": space_id,
     }
-
-
-def _names(names: Iterable[str]) -> list[str]:
-    """A lone string is one name, not its letters."""
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _events(answer: JsonObject) -> list[Event]:

@@ -33,3 +33,11 @@ class StillActive(ArgyllError, TimeoutError):
 
     def __str__(self) -> str:
         return f"flow {self.flow_id!r} is still active"
+
+
+class DefinitionError(TypeError):
+    """A function can't be a Step as it is written. The text names the function and the mistake."""
+
+
+class Fail(Exception):
+    """Raise it in a Step or a compensator to fail for good. Any other exception means "try again"."""

@@ -1,0 +1,55 @@
+"""What a function may know of the call that it serves, and how it reports later."""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+from argyll.model.values import JsonObject
+from argyll.sdk._errors import ArgyllError
+from argyll.sdk._transport import Transport
+from argyll.sdk._types import to_json
+
+PROBLEM = "application/problem+json"
+FAILED_FOR_GOOD = 422
+
+_TIMEOUT = 30
+
+
+@dataclass(frozen=True)
+class Call:
+    """A parameter of this type gets the call's details, and is no input."""
+
+    receipt_token: str
+    """The same on every attempt of a Work Item and on its compensation: the key against doing work twice."""
+
+    flow_id: str = ""
+    step_id: str = ""
+    webhook_url: str = field(default="", repr=False)
+    """Where an async function's result goes. It holds a secret, so it stays out of logs."""
+
+
+class Webhook:
+    """Reports the end of async work, from any process. Reporting twice is harmless."""
+
+    def __init__(self, url: str, *, patience: float = 60) -> None:
+        if not url:
+            raise ArgyllError('there is no webhook URL: only a function with mode="async" gets one')
+        self._url = url
+        self._patience = patience
+
+    def complete(self, outputs: Any = None) -> None:
+        """`outputs` is a dict, a dataclass or a NamedTuple, whose names are those of the outputs."""
+        named = outputs._asdict() if hasattr(outputs, "_asdict") else outputs
+        self._post({} if named is None else to_json(named), "application/json")
+
+    def fail(self, reason: str) -> None:
+        """Fails the work for good."""
+        self._post(problem(FAILED_FOR_GOOD, reason), PROBLEM)
+
+    def _post(self, body: JsonObject, content_type: str) -> None:
+        with closing(Transport(None, _TIMEOUT, self._patience)) as transport:
+            transport.insist("POST", self._url, body, content_type=content_type)
+
+
+def problem(status: int, detail: str) -> JsonObject:
+    return {"status": status, "detail": detail}
