@@ -25,32 +25,45 @@ def request_to_retry(flow: Flow) -> FlowRequest:
 
 def bequeath(t: Transition, heir: NewFlow) -> None:
     """Hands the heir what still stands, and the tokens of work that may have been done."""
-    flow, spoilt = t.flow, _spoilt(t.flow)
+    flow, states = t.flow, t.flow.steps()
+    spoilt = _onward(flow, [id for id in states if _was_undone(flow, id)])
+    run_again = _onward(flow, [id for id, state in states.items() if state.started_at and not state.carried])
     heir.head.retry_of = t.head.id
-    for step_id, state in flow.steps().items():
-        legacy = Legacy()
+    for step_id, state in states.items():
+        legacy = Legacy(tokens=_hand_on_tokens(flow, step_id, heir.head.id))
         if state.status is StepStatus.COMPLETED and step_id not in spoilt:
             legacy.kept = Kept(flow.inputs(step_id), flow.outputs(step_id))
-        elif state.status is StepStatus.FAILED:
-            for item in flow.items(step_id):
-                if item.unanswered and not item.heir:
-                    item.heir = heir.head.id
-                    legacy.tokens.setdefault(digest(flow.item_inputs(item)), []).append(item.token)
+        elif step_id not in run_again and (unused := flow.legacy(step_id)):
+            legacy.kept = unused.kept
         if legacy != Legacy():
             heir.records[legacy_record(step_id)] = legacy
     t.effects.new_flows.append(heir)
 
 
-def _spoilt(flow: Flow) -> set[str]:
-    """The completed Steps that were undone, and all that is downstream of them."""
+def _hand_on_tokens(flow: Flow, step_id: str, heir_id: str) -> dict[str, list[str]]:
+    """Each token goes to one heir only. So do those that this Flow was handed itself, and never used."""
+    tokens: dict[str, list[str]] = {}
+    if (unused := flow.legacy(step_id)) and not unused.heir:
+        tokens, unused.tokens, unused.heir = unused.tokens, {}, heir_id
+    if flow.step(step_id).status is StepStatus.FAILED:
+        for item in flow.items(step_id):
+            succeeded_late = item.status is ItemStatus.FAILED and item.outputs is not None
+            if (item.unanswered or succeeded_late) and not item.heir:
+                item.heir = heir_id
+                tokens.setdefault(digest(flow.item_inputs(item)), []).append(item.token)
+    return tokens
+
+
+def _was_undone(flow: Flow, step_id: str) -> bool:
+    """A child whose rollback failed in part has still been undone in part."""
+    state = flow.step(step_id)
+    undone = state.undone > 0 or (state.doomed and step_id in flow.graph.plan.children)
+    return undone and state.status is StepStatus.COMPLETED
+
+
+def _onward(flow: Flow, unvisited: list[str]) -> set[str]:
+    """These Steps, and all that is downstream of them."""
     found = set()
-    unvisited = [
-        step_id
-        for step_id, state in flow.steps().items()
-        # A child whose rollback failed in part has still been undone in part.
-        if state.status is StepStatus.COMPLETED
-        and (state.undone or (state.doomed and step_id in flow.graph.plan.children))
-    ]
     while unvisited:
         if (step_id := unvisited.pop()) not in found:
             found.add(step_id)
@@ -85,23 +98,31 @@ def inherit_token(t: Transition, item: Item) -> None:
 
 def consider(t: Transition, offer: Offer) -> None:
     """Whichever Flow has the last word on a token must see that its work stands or is undone."""
-    item = t.flow.find_item(offer.token)
+    item, legacy = t.flow.find_item(offer.token), t.flow.legacy(offer.step_id)
+    assert legacy
     if item and item.status in UNSETTLED:
         item.early_success = offer.outputs
     elif item:
         if item.status is ItemStatus.FAILED and item.outputs is None:
             items.succeed_late(t, item, offer.outputs)
+    elif legacy.heir:
+        t.post(legacy.heir, f"offer/{offer.token}", offer)
     else:
-        if legacy := t.flow.legacy(offer.step_id):
-            legacy.tokens = {
-                inputs: [token for token in tokens if token != offer.token]
-                for inputs, tokens in legacy.tokens.items()
-            }
-        assert t.head.retry_of
-        t.post(t.head.retry_of, f"decline/{offer.token}", Decline(offer.token))
+        legacy.tokens = {
+            inputs: [token for token in tokens if token != offer.token]
+            for inputs, tokens in legacy.tokens.items()
+        }
+        _decline(t, offer.token)
 
 
 def take_back(t: Transition, token: str) -> None:
-    if (item := t.flow.item(token)).heir:
+    if not (item := t.flow.find_item(token)):  # this Flow only passed the token on
+        _decline(t, token)
+    elif item.heir:
         item.heir = None
         items.undo_late_success(t, item)
+
+
+def _decline(t: Transition, token: str) -> None:
+    assert t.head.retry_of
+    t.post(t.head.retry_of, f"decline/{token}", Decline(token))

@@ -68,6 +68,8 @@ def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
     """Changes no outcome, but the work was done: it is undone, unless a retry has a use for it."""
     item.outputs, item.unanswered, item.early_success = produced, False, None
     t.emit_for(item, "work_succeeded_late", outputs=produced)
+    if item.step not in t.graph.undoable:
+        return
     if item.heir:
         t.post(item.heir, f"offer/{item.token}", Offer(item.step, item.token, produced))
     else:
@@ -75,9 +77,8 @@ def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
 
 
 def undo_late_success(t: Transition, item: Item) -> None:
-    if item.step in t.graph.undoable:
-        item.move(ItemStatus.SUCCEEDED)
-        rollback.note_success(t, item)
+    item.move(ItemStatus.SUCCEEDED)
+    rollback.note_success(t, item)
 
 
 def _settle(t: Transition, item: Item, status: ItemStatus) -> None:

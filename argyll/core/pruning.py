@@ -27,5 +27,5 @@ def prune(t: Transition, step_id: str) -> None:
         state.unwanted |= before & ~wanted
         for provider in t.graph.upstream[step_id]:
             t.add(Task.PRUNE, provider)
-        if state.window is not None and not flow.is_awake(step_id):
-            steps.close_window(t, step_id)
+    if state.window is not None and not flow.is_awake(step_id):
+        steps.close_window(t, step_id)

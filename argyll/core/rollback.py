@@ -48,7 +48,9 @@ def undo(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
     if not (state.work and state.undo) or state.blockers:
         return
-    while item := lanes.take_next(t, step_id, state.undo, state.work.next):
+    # Under an inherited token, even an item that never had its turn may have succeeded.
+    end = state.items if state.inherited else state.work.next
+    while item := lanes.take_next(t, step_id, state.undo, end):
         if item.status is ItemStatus.SUCCEEDED:
             _mark_owed(item)
         elif item.status is not ItemStatus.COMPENSATE_PENDING:

@@ -213,3 +213,4 @@ class Legacy(Struct, omit_defaults=True):
 
     kept: Kept | None = None
     tokens: dict[str, list[str]] = {}  # of unanswered items, by a digest of their inputs
+    heir: str | None = None  # the next retry, which was given the tokens that this one had no use for
