@@ -1,0 +1,21 @@
+import argparse
+import time
+
+from tests.simulation.runs import simulate
+
+parser = argparse.ArgumentParser("python -m tests.simulation", description="Simulates Flows under faults.")
+parser.add_argument("--flows", type=int, default=1000, help="how many at least, with children and retries")
+parser.add_argument("--seed", type=int, default=1, help="of the first world; the others count on from it")
+parser.add_argument("--trace", action="store_true", help="print the history of a world that fails")
+options = parser.parse_args()
+
+began = time.monotonic()
+try:
+    totals = simulate(options.flows, options.seed)
+except Exception as error:
+    for entry in error.history.entries if options.trace else ():
+        print(*entry)
+    raise
+for name, total in sorted(totals.items()):
+    print(f"{total:>10,}  {name}")
+print(f"No promise was broken, in {time.monotonic() - began:.0f} s ({time.process_time():.0f} s of CPU).")

@@ -1,0 +1,141 @@
+"""Random catalogs that use every feature of a Step.
+
+The Steps come in families, one for each depth of sub-flow. A family has Attributes of its own, the first of
+which is given to it. A Step reads those that earlier Steps supply, so there is no cycle.
+"""
+
+from argyll.model.feeds import Feed
+from argyll.model.plans import FlowRequest
+from argyll.model.steps import (
+    Attribute,
+    Backoff,
+    Collect,
+    Handling,
+    Http,
+    HttpAction,
+    MetaKey,
+    Mode,
+    Role,
+    Step,
+    StepType,
+    SubFlow,
+    WorkConfig,
+)
+from tests.simulation.scripts import named
+from tests.support.catalogs import catalog_of
+
+_COLLECTS = [Collect.FIRST] * 6 + [Collect.LAST, Collect.SOME, Collect.ALL] * 2 + [Collect.NONE]
+
+
+class RandomCatalog:
+    def __init__(self, random):
+        self._random = random
+        self._feeds = []
+        steps, self._roots = [], []
+        for letter in reversed("abc"[: random.choice([1, 2, 2, 3])]):
+            self._roots = self._family(letter, inner=self._roots)
+            steps += self._roots
+            outputs = sorted({each.name for step in self._roots for each in step.outputs})
+            self._feeds.append(Feed(letter, letter, "[]", tuple(outputs), named("append")))
+        self.catalog = catalog_of(*steps, *self._feeds)
+
+    def request(self):
+        random = self._random
+        values = [1, 2, random.randrange(1000), [3, 4, 5], [6, 6]]
+        init = {"a0": random.choices(values, k=random.choice([1, 1, 1, 2]))}
+        if self._chance(0.1):
+            init[f"a{random.randint(1, 3)}"] = random.choices(values, k=random.randrange(3))
+        return FlowRequest(self._goals(self._roots), init)
+
+    def _chance(self, odds):
+        return self._random.random() < odds
+
+    def _goals(self, steps):
+        ids, random = [step.id for step in steps], self._random
+        return tuple(
+            tuple(dict.fromkeys(max(random.choices(ids, k=2)) for _ in range(random.choice([1, 1, 2]))))
+            for _ in range(random.choice([1, 1, 1, 2, 3]))
+        )
+
+    def _family(self, letter, inner):
+        steps, level = [], 1
+        for number in range(self._random.randint(3, 7) if letter == "a" else self._random.randint(1, 3)):
+            readable = [f"{letter}{each}" for each in range(level)]
+            outputs = [f"{letter}{level}"] + [f"{letter}{level}x"] * self._chance(0.2)
+            steps.append(self._step(f"{letter.upper()}{number}", readable, outputs, inner))
+            level += self._chance(0.7)  # or else the next Step provides the same Attribute
+        return steps
+
+    def _step(self, id, readable, outputs, inner):
+        random = self._random
+        names = sorted({max(random.choices(readable, k=2)) for _ in range(random.choice([1, 1, 2, 3]))})
+        if inner and self._chance(0.35):
+            kind = {"type": StepType.FLOW, "flow": SubFlow(self._goals(inner))}
+            letter = inner[0].id[0].lower()
+            inputs = [self._input(names[0], given_as=f"{letter}0"), *map(self._input, names[1:])]
+            gives = [
+                Attribute(name, Role.OUTPUT, rename=f"{letter}{1 + n}") for n, name in enumerate(outputs)
+            ]
+            kind["handling"] = Handling.MEMOIZED if self._chance(0.1) else Handling.STANDARD
+        else:
+            kind = self._service() if self._chance(0.85) else self._script(outputs)
+            inputs = [*map(self._input, names), *self._extras()]
+            gives = [Attribute(name, Role.OUTPUT, transform=self._maybe("select", 0.1)) for name in outputs]
+        attributes = tuple(sorted(inputs + gives, key=lambda each: each.name))
+        predicate = self._maybe("test", 0.12)
+        return Step(id, id, attributes=attributes, predicate=predicate, work=self._work(), **kind)
+
+    def _maybe(self, script, odds):
+        return named(script) if self._chance(odds) else None
+
+    def _input(self, name, given_as=None):
+        random = self._random
+        collect, for_each = random.choice(_COLLECTS), self._chance(0.25)
+        if collect is Collect.NONE and (given_as or name.endswith("0")):
+            collect = Collect.FIRST
+        optional = not given_as and self._chance(0.25)
+        return Attribute(
+            name,
+            Role.OPTIONAL if optional else Role.REQUIRED,
+            collect=collect,
+            match=self._maybe("test", 0.15),
+            for_each=for_each,
+            rename=given_as or (f"{name}-renamed" if self._chance(0.1) else None),
+            transform=self._maybe("spread", 0.6) if for_each else self._maybe("shrink", 0.15),
+            literal="7" if optional and self._chance(0.5) else None,
+            deadline=random.choice([0, 30, 5000]) if optional else 0,
+        )
+
+    def _extras(self):
+        if self._chance(0.1):
+            yield Attribute("const", Role.CONST, literal='"fixed"')
+        if self._chance(0.1):
+            yield Attribute("token", Role.META, meta_key=MetaKey.RECEIPT_TOKEN)
+        if self._feeds and self._chance(0.1):
+            yield Attribute("seen", Role.FEED, feed_id=self._feeds[0].id, transform=named("shrink"))
+
+    def _script(self, outputs):
+        handling = Handling.MEMOIZED if self._chance(0.2) else Handling.STANDARD
+        return {"type": StepType.SCRIPT, "script": named(" ".join(["give", *outputs])), "handling": handling}
+
+    def _service(self):
+        handling = self._random.choices(list(Handling), weights=[3, 1, 6])[0]
+        undo = self._action(envelope=True) if handling is Handling.COMPENSATED else None
+        return {"type": StepType.SERVICE, "http": Http(self._action(), undo), "handling": handling}
+
+    def _action(self, envelope=False):
+        mode = Mode.ASYNC if self._chance(0.35) else Mode.SYNC
+        timeout = self._random.choice([None, 300, 2000])
+        return HttpAction("http://127.0.0.1/", mode=mode, timeout=timeout, envelope=envelope)
+
+    def _work(self):
+        random = self._random
+        return WorkConfig(
+            max_retries=random.choice([0, 0, 1, 2, None, -1]),
+            init_backoff=random.choice([10, 500]),
+            backoff_type=random.choice(list(Backoff)),
+            parallelism=random.choice([1, 1, 2, 4]),
+            memo_ttl=random.choice([None, 500]),
+            retry_on=(429,),
+            max_concurrency=random.choice([None, None, None, 1, 2]),
+        )

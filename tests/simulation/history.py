@@ -1,0 +1,142 @@
+"""What an outsider can know of a run: the calls, what services did and said, the events, and the Feeds."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from argyll.model.steps import Handling
+
+
+class Entry(NamedTuple):
+    """An event, or a worker's `call` or `given_back`. Ticks number all entries of a run."""
+
+    tick: int
+    now: int
+    flow: str
+    type: str
+    data: dict
+
+
+@dataclass
+class History:
+    entries: list = field(default_factory=list)
+    flows: dict = field(default_factory=dict)
+    answers: dict = field(default_factory=dict)  # by token: the response of work that a service did
+    told: set = field(default_factory=set)  # the tokens whose success was reported to the engine
+    feeds: list = field(default_factory=list)  # each with its final value
+    leftovers: list = field(default_factory=list)  # due rows and slots
+
+    def note(self, now, flow_id, type, data):
+        entry = Entry(len(self.entries), now, flow_id, type, data)
+        self.entries.append(entry)
+        self.flows[flow_id].add(entry)
+
+
+class Run:
+    """One Flow's part of the history."""
+
+    def __init__(self, id, plan, parent=None, retry_of=None):
+        self.id, self.plan, self.retry_of = id, plan, retry_of
+        self.parent = parent  # its Run, Step id and token
+        self.children = defaultdict(list)  # by Step
+        self.heirs = []
+        self.carried = set()
+        self.elements = {}  # by Step: the token and for_each elements of each item, in order
+        self.by_step = defaultdict(list)
+        self._by_type = defaultdict(list)
+        if parent:
+            parent[0].children[parent[1]].append(self)
+        if retry_of:
+            retry_of.heirs.append(self)
+
+    def add(self, entry):
+        step_id = entry.data.get("step_id")
+        self.by_step[step_id].append(entry)
+        self._by_type[entry.type, step_id].append(entry)
+
+    def all(self, type, step_id=None):
+        return self._by_type.get((type, step_id), [])
+
+    def first(self, type, step_id=None):
+        return next(iter(self.all(type, step_id)), None)
+
+    def tokens(self, type, step_id):
+        return [entry.data["token"] for entry in self.all(type, step_id)]
+
+    def calls(self, step_id, action):
+        return [entry for entry in self.all("call", step_id) if entry.data["action"] == action]
+
+    def ends(self, step_id):
+        return [
+            each for end in ("completed", "failed", "skipped") for each in self.all(f"step_{end}", step_id)
+        ]
+
+    @cached_property
+    def init(self):
+        return self.first("flow_started").data["init"]
+
+    def providers(self, name):
+        steps = {} if name in self.init else self.plan.steps
+        return [id for id, step in steps.items() if any(each.name == name for each in step.outputs)]
+
+    def candidates(self, name, tick):
+        ends = sorted(end for id in self.providers(name) for end in self.all("step_completed", id))
+        outputs = [end.data["outputs"] for end in ends if end.tick < tick]
+        return self.init.get(name, [each[name] for each in outputs if name in each])
+
+    @cached_property
+    def upstream(self):
+        """Every Step that each Step depends on, however indirectly."""
+        found = {}
+
+        def of(id):
+            if id not in found:
+                direct = {each for name in self.plan.steps[id].collected for each in self.providers(name)}
+                found[id] = direct.union(*map(of, direct))
+            return found[id]
+
+        return {id: of(id) for id in self.plan.steps}
+
+    @cached_property
+    def winning_goals(self):
+        """The first goal set that did not fail, if any."""
+        for number, goals in enumerate(self.plan.goals, start=1):
+            planned = [goal for goal in goals if goal in self.plan.steps]
+            unmatched = number < len(self.plan.goals) and all(map(self._missed_match, goals))
+            if not unmatched and not any(map(self._fails_its_set, planned)):
+                return planned
+        return None
+
+    def _missed_match(self, goal):
+        skip = self.first("step_skipped", goal)
+        return skip if skip and skip.data["reason"] == "required match did not match" else None
+
+    def _fails_its_set(self, goal):
+        if not (skip := self._missed_match(goal)):
+            return bool(self.first("step_failed", goal))
+        return any(
+            failure.tick < skip.tick and not self.candidates(name, skip.tick)
+            for name in skip.data["unsatisfied"]
+            for provider in self.providers(name)
+            for failure in self.all("step_failed", provider)
+        )
+
+    def must_undo(self, step_id):
+        if self.first("flow_failed") or self.first("step_failed", step_id):
+            return True
+        if not any(step_id == goal or step_id in self.upstream[goal] for goal in self.winning_goals):
+            return True
+        return bool(self.parent) and self.parent[0].must_undo(self.parent[1])
+
+    def descendants(self, step_id):
+        for child in self.children[step_id]:
+            yield child
+            for inner in child.plan.children:
+                yield from child.descendants(inner)
+
+
+def can_be_undone(plan, step_id):
+    if child := plan.children.get(step_id):
+        return any(can_be_undone(child, inner) for inner in child.steps)
+    return plan.steps[step_id].handling is Handling.COMPENSATED

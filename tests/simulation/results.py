@@ -1,0 +1,146 @@
+"""The promises about values: what Steps receive, send and give, and what Feeds end up holding."""
+
+import json
+from collections import Counter
+from contextlib import suppress
+from itertools import product
+
+from argyll.model.scripts import ScriptError
+from argyll.model.steps import Collect, Handling, Role
+from argyll.model.values import MISSING, canonical
+from tests.simulation import scripts
+from tests.simulation.history import can_be_undone
+from tests.simulation.promises import steps_of
+
+_UNMET = object()
+
+
+def a_step_starts_only_with_its_inputs(history):
+    for run, step in steps_of(history):
+        if not (start := run.first("step_started", step.id)) or step.id in run.carried:
+            continue
+        for attribute in step.collected.values():
+            allowed = [_collect(run, attribute, start.tick)]
+            if attribute.role is Role.OPTIONAL:
+                allowed.append(MISSING if attribute.literal is None else json.loads(attribute.literal))
+            given = start.data["inputs"].get(attribute.invocation_name, MISSING)
+            if given not in [_mapped(attribute, value) for value in allowed]:
+                yield f"{run.id} {step.id} started with {attribute.name} = {given}"
+
+
+def _collect(run, attribute, tick):
+    name, collect = attribute.name, attribute.collect
+    candidates, providers = run.candidates(name, tick), run.providers(name)
+    passing = [each for each in candidates if _passes(attribute.match, {"value": each})]
+    if collect is Collect.FIRST:
+        return passing[0] if passing else _UNMET
+    if any(run.ends(provider)[0].tick > tick for provider in providers):
+        return _UNMET
+    if collect is Collect.NONE:
+        return _UNMET if passing else MISSING
+    if collect is Collect.LAST:
+        return passing[-1] if passing else _UNMET
+    if collect is Collect.ALL and len(passing) < max(len(candidates), len(providers)):
+        return _UNMET
+    return passing if passing or run.init.get(name) == [] else _UNMET
+
+
+def _passes(script, values):
+    with suppress(ScriptError):
+        return not script or scripts.run(script, values)
+    return False
+
+
+def _mapped(attribute, value):
+    if not attribute.transform or value is MISSING or value is _UNMET:
+        return value
+    with suppress(ScriptError):
+        return scripts.run(attribute.transform, {attribute.invocation_name: value})
+    return _UNMET
+
+
+def each_item_is_sent_under_one_token_with_its_own_inputs(history):
+    for run, step in steps_of(history):
+        sent = {}
+        for call in run.all("call", step.id):
+            token, body = call.data["token"], call.data["body"]
+            inputs = dict(body if call.data["action"] == "invoke" else body["input"])
+            if inputs.pop("token", token) != token or sent.setdefault(token, inputs) != inputs:
+                yield f"{run.id} {step.id} changed what it sent under {token}"
+        if sent and Counter(map(canonical, sent.values())) - Counter(map(canonical, _items(run, step))):
+            yield f"{run.id} {step.id} sent an item that it does not have, or one under two tokens"
+        completed = run.first("step_completed", step.id) and step.id not in run.carried
+        if completed and len(run.all("work_succeeded", step.id)) != len(_items(run, step)):
+            yield f"{run.id} {step.id} completed without all its items"
+
+
+def _items(run, step):
+    inputs = run.first("step_started", step.id).data["inputs"]
+    spread = {name: inputs[name] for name in step.for_each if name in inputs}
+    lists = [value if isinstance(value, list) else [value] for value in spread.values()]
+    every = (inputs | dict(zip(spread, elements, strict=True)) for elements in product(*lists))
+    return [item for item in every if _passes(step.predicate, item)]
+
+
+def outputs_are_what_the_services_answered(history):
+    for run, step in steps_of(history):
+        if not step.http or step.handling is Handling.MEMOIZED:
+            continue
+        for success in run.all("work_succeeded", step.id):
+            token = success.data["token"]
+            if token not in history.told or success.data["outputs"] != _outputs(step, history.answers[token]):
+                yield f"{run.id} {step.id} has outputs that its service did not give"
+        for call in run.calls(step.id, "compensate"):
+            if call.data["body"]["output"] != _outputs(step, history.answers.get(call.data["token"], {})):
+                yield f"{run.id} {step.id} was undone with outputs that its service did not give"
+
+
+def _outputs(step, response):
+    found = {}
+    for each in step.outputs:
+        with suppress(ScriptError):
+            mapped = each.transform and scripts.run(each.transform, {each.name: response})
+            found[each.name] = mapped if each.transform else response.get(each.name, MISSING)
+    return {name: value for name, value in found.items() if value is not MISSING}
+
+
+def each_contribution_folds_once_or_never_if_undone(history):
+    contributions = [each for run, step in steps_of(history) if (each := _contribution(run, step))]
+    for feed, value in history.feeds:
+        expected = Counter()
+        for outputs in contributions:
+            if watched := {name: outputs[name] for name in feed.attributes if name in outputs}:
+                with suppress(ScriptError):
+                    expected.update(map(canonical, scripts.run(feed.fold, {"feed": [], **watched})))
+        if expected != (held := Counter(map(canonical, value))):
+            yield f"feed {feed.id} lacks {dict(expected - held)} and has {dict(held - expected)} too many"
+
+
+def _contribution(run, step):
+    if not (end := run.first("step_completed", step.id)) or step.id in run.carried:
+        return None
+    outputs, successes = end.data["outputs"], run.all("work_succeeded", step.id)
+    if not can_be_undone(run.plan, step.id):
+        return outputs
+    stuck = run.tokens("comp_failed", step.id)
+    stood = [each for each in successes if not run.must_undo(step.id) or each.data["token"] in stuck]
+    if len(stood) in (0, len(successes)):
+        return outputs if stood else None
+    return _what_stood(run, step, {each.data["token"]: each.data["outputs"] for each in stood})
+
+
+def _what_stood(run, step, stood):
+    """The lists of a for_each Step that was undone in part."""
+    items = [(elements, stood.get(token, {})) for token, elements in run.elements[step.id]]
+    return {
+        name: [elements | {name: outputs[name]} for elements, outputs in items if name in outputs]
+        for name in (each.name for each in step.outputs)
+    }
+
+
+PROMISES = [
+    a_step_starts_only_with_its_inputs,
+    each_item_is_sent_under_one_token_with_its_own_inputs,
+    outputs_are_what_the_services_answered,
+    each_contribution_folds_once_or_never_if_undone,
+]

@@ -1,0 +1,40 @@
+"""The scripts of random catalogs. Each is a fixed function of what it sees, so the checker can rerun it."""
+
+from zlib import crc32
+
+from argyll.model.scripts import Script, ScriptError
+from argyll.model.values import MISSING, canonical
+
+
+def named(name):
+    return Script("simulated", name)
+
+
+def run(script, values):
+    if script.text == "append":
+        watched = {name: value for name, value in values.items() if name != "feed"}
+        if _number(watched) % 17 == 0:
+            raise ScriptError("an unlucky contribution")
+        return [*values["feed"], watched]
+    number = _number(values)
+    if number % 31 == 0:
+        raise ScriptError("an unlucky value")
+    match script.text.split():
+        case ["test"]:
+            return number % 4 > 0
+        case ["shrink"]:
+            return number % 1000
+        case ["select"]:
+            return number if number % 8 else MISSING
+        case ["spread"]:
+            return [number % 1000 + place // 2 for place in range(number % 5)]  # with repeats
+        case ["give", *names]:
+            return dict.fromkeys(names, number)
+
+
+def evaluate(site, values):
+    return run(site.script, values)
+
+
+def _number(values):
+    return crc32(canonical(values).encode())
