@@ -51,8 +51,9 @@ class Step(Generic[P, R]):
         with _naming("Step", function):
             _options.check(options, StepOptions)
             self.id = options.get("id", function.__name__)
-            if not _ID.fullmatch(self.id):
-                raise DefinitionError(f'{self.id!r} is no id: give id="...", 1 to 200 of A-Z a-z 0-9 _ . + -')
+            for id in (self.id, *options.get("feeds", {}).values()):
+                if not _ID.fullmatch(id):
+                    raise DefinitionError(f"{id!r} is no id: ids are 1 to 200 of A-Z a-z 0-9 _ . + -")
             self._returns = Returns(function, options.get("output"), options.get("mode") == "async")
             self._actions = {"invoke": _action(function, options, self._returns)}
             self._attributes = attributes(self._actions["invoke"].parameters, self._returns, options)

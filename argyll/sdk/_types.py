@@ -20,6 +20,8 @@ _JSON_TYPES: dict[str, tuple[type[info.Type], ...]] = {
 
 
 def describe(annotation: Any, what: str) -> info.Type:
+    if annotation is object:
+        return info.AnyType()
     try:
         msgspec.json.schema(annotation)  # unlike type_info, it refuses a class with no JSON form at any depth
         return info.type_info(annotation)

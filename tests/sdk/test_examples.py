@@ -1,0 +1,63 @@
+"""The example and the reference page, run as a user runs them."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import argyll.sdk
+from argyll.sdk import _options
+from tests.support import clean_environ
+
+ROOT = Path(__file__).parents[2]
+SAGA = ROOT / "examples/saga.py"
+PAGE = (ROOT / "docs/reference/sdk.md").read_text()
+
+
+def run(folder, *arguments, **settings):
+    done = subprocess.run(
+        [sys.executable, "-W", "error", *arguments],
+        cwd=folder,
+        env=clean_environ(**settings),
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def blocks(language):
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE))
+
+
+def test_the_saga_refunds_the_charge_each_time_it_is_run(client, tmp_path):
+    for _ in range(2):
+        assert run(tmp_path, SAGA, ARGYLL_URL=client.url).splitlines() == [
+            "refunded $36 from c-42",
+            "step ship failed: HTTP 422: no carrier goes to Atlantis",
+        ]
+    flow = client.state(next(client.flows()).id)
+    assert [item.status for item in flow.executions["charge"].work_items.values()] == ["compensated"]
+
+
+def test_the_saga_fits_in_25_lines():
+    assert len(SAGA.read_text().splitlines()) <= 25
+
+
+def test_the_reference_page_prints_what_it_shows(client, tmp_path):
+    (tmp_path / "page.py").write_text(blocks("python"))
+    assert run(tmp_path, "page.py", ARGYLL_URL=client.url) == blocks("text") != ""
+
+
+def test_the_reference_page_names_every_option_and_method():
+    methods = [name for kind in (argyll.sdk.Client, argyll.sdk.Service) for name in vars(kind)]
+    wanted = [f"`{name}(" for name in methods if not name.startswith("_")]
+    wanted += [f"`{name}`" for name in _options.StepOptions.__annotations__]
+    assert [each for each in wanted if each not in PAGE] == []
+
+
+def test_importing_the_sdk_loads_no_server_code(tmp_path):
+    loaded = run(tmp_path, "-c", "import sys; from argyll.sdk import *; print(*sys.modules)").split()
+    assert {name.split(".")[1] for name in loaded if name.startswith("argyll.")} == {"sdk", "model"}
+    assert not {"web", "workers", "celery", "psycopg", "redis", "marshmallow", "flask"} & set(loaded)
