@@ -9,7 +9,7 @@ import workers
 from argyll import logs, settings
 from argyll.engine.engine import Engine
 from argyll.schemas import spellings
-from web import callbacks, catalog, errors, flows, operations, sockets
+from web import callbacks, catalog, console, errors, flows, operations, sockets
 from web.access import GuardedFlask
 from web.context import Context
 
@@ -19,6 +19,7 @@ BLUEPRINTS = (
     *catalog.RESOURCES,
     operations.routes,
     sockets.routes,
+    console.routes,
 )
 
 

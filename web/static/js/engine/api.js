@@ -1,0 +1,46 @@
+// Requests to the engine, and the token that they carry.
+
+import { parse } from "../json.js";
+
+const TOKEN = "argyll.token";
+const PATIENCE = 60_000;
+
+export const token = {
+  get: () => sessionStorage.getItem(TOKEN),
+  set: (text) => sessionStorage.setItem(TOKEN, text),
+  forget: () => sessionStorage.removeItem(TOKEN),
+};
+
+/** Its status is 0 when no answer came. */
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+
+  get passing() {
+    return this.status === 0 || this.status >= 500;
+  }
+}
+
+export const get = (path) => send(path, { method: "GET" });
+export const post = (path, body) => send(path, { method: "POST", body: JSON.stringify(body) });
+
+/** An id of our own making lets a start be repeated, after a lost answer, without running twice. */
+export function newFlowId() {
+  const bytes = crypto.getRandomValues(new Uint8Array(8));
+  return `console-${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+}
+
+async function send(path, options) {
+  const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
+  let response, answer;
+  try {
+    response = await fetch(path, { ...options, headers, cache: "no-store", signal: AbortSignal.timeout(PATIENCE) });
+    answer = parse(await response.text());
+  } catch {
+    throw new Refusal(0, "The engine did not answer.");
+  }
+  if (!response.ok) throw new Refusal(response.status, answer.error ?? "The engine cannot serve just now.");
+  return answer;
+}

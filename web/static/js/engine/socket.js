@@ -1,0 +1,84 @@
+// The one WebSocket. It reconnects for as long as it is wanted.
+
+import { parse } from "../json.js";
+import { token } from "./api.js";
+
+const FIRST_DELAY = 250;
+const LONGEST_DELAY = 4000;
+
+export class Socket {
+  state = "connecting"; // then "open" or "lost"
+  #link;
+  #timer;
+  #onChange;
+  #delay = FIRST_DELAY;
+  #subscriptions = new Map();
+  #lastId = 0;
+
+  constructor(onChange) {
+    this.#onChange = onChange;
+    this.#connect();
+  }
+
+  close() {
+    clearTimeout(this.#timer);
+    this.#link.onopen = this.#link.onclose = null;
+    this.#link.close();
+  }
+
+  /**
+   * Listens for one change: an event, or the connection coming or going. It then unsubscribes,
+   * so that a burst of events is never sent. `ready` gives the states that were asked for, or
+   * nothing while there is no connection.
+   */
+  listen(topic) {
+    const id = String(++this.#lastId);
+    const [ready, changed] = [Promise.withResolvers(), Promise.withResolvers()];
+    const stop = () => {
+      if (this.#subscriptions.delete(id)) this.#send("unsubscribe", { sub_id: id });
+      ready.resolve();
+      changed.resolve();
+    };
+    this.#subscriptions.set(id, { confirm: ready.resolve, stop });
+    if (!this.#send("subscribe", { ...topic, sub_id: id })) ready.resolve();
+    return { ready: ready.promise, changed: changed.promise, stop };
+  }
+
+  #connect() {
+    const url = new URL("engine/ws", location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    this.#link = new WebSocket(url, token.get() ? ["argyll", `bearer.${base64url(token.get())}`] : ["argyll"]);
+    this.#link.onmessage = ({ data }) => this.#hear(parse(data));
+    this.#link.onopen = () => {
+      this.#delay = FIRST_DELAY;
+      this.#become("open");
+    };
+    this.#link.onclose = () => {
+      this.#timer = setTimeout(() => this.#connect(), this.#delay);
+      this.#delay = Math.min(2 * this.#delay, LONGEST_DELAY);
+      if (this.state !== "lost") this.#become("lost");
+    };
+  }
+
+  #become(state) {
+    this.state = state;
+    const ended = [...this.#subscriptions.values()];
+    this.#subscriptions.clear();
+    for (const each of ended) each.stop();
+    this.#onChange();
+  }
+
+  #hear({ type, sub_id, items }) {
+    const subscription = this.#subscriptions.get(sub_id);
+    if (type === "subscribed") subscription?.confirm(items);
+    else subscription?.stop();
+  }
+
+  #send(type, data) {
+    const open = this.#link.readyState === WebSocket.OPEN;
+    if (open) this.#link.send(JSON.stringify({ type, data }));
+    return open;
+  }
+}
+
+const base64url = (text) => btoa(text).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");

@@ -1,0 +1,114 @@
+// A plan as a graph: Steps, and the Attributes that pass between them.
+
+import { h } from "../ui/dom.js";
+import { arrowKeys, button, card } from "../ui/parts.js";
+import { badge, toneOf } from "../ui/status.js";
+import { clip, count } from "../ui/words.js";
+import { layOut } from "./layout.js";
+
+const INPUTS = ""; // the node for what the Flow is started with; no Step has this id
+const STEP_WIDTH = 184;
+const INPUTS_WIDTH = 72;
+const LETTER = 6.7;
+const LONGEST_LABEL = 28;
+const ZOOMS = [0.25, 0.4, 0.6, 0.8, 1];
+
+export function goalSets(goals) {
+  return goals ? [goals.steps, ...goalSets(goals.else)] : [];
+}
+
+export class Graph {
+  #zoom = 1;
+
+  /** `given` names the values that the Flow is started with. */
+  constructor(plan, given, draw) {
+    const edges = edgesOf(plan, new Set(given));
+    const nodes = Object.keys(plan.steps).map((id) => ({ id, width: STEP_WIDTH }));
+    if (edges.some((edge) => edge.from === INPUTS)) nodes.unshift({ id: INPUTS, width: INPUTS_WIDTH });
+    this.plan = plan;
+    this.goals = new Set(goalSets(plan.goals).flat());
+    this.layout = layOut(nodes, edges);
+    this.order = this.layout.nodes.map((node) => node.id).filter((id) => id !== INPUTS);
+    this.draw = draw;
+  }
+
+  /** A running Flow gives `steps`, a Map of summaries, with `selected` and `onSelect`. */
+  view(live = {}) {
+    const { width, height, nodes, edges, lanes } = this.layout;
+    const drawing = h(
+      "div.drawing",
+      { style: { width: `${width}px`, height: `${height}px`, zoom: this.#zoom }, onkeydown: arrowKeys },
+      h(
+        "svg",
+        { width, height },
+        lanes.map((lane) => h("path.wire", { d: lane.path })),
+        edges.map((edge) => wire(edge, live.selected)),
+      ),
+      nodes.map((node) => this.#node(node, live)),
+    );
+    const tools = [h("span.muted", count(this.order.length, "Step")), this.#zoomer("−", "Zoom out", -1), this.#zoomer("+", "Zoom in", 1)];
+    return card("Plan", tools, this.order.length ? h("div.graph", drawing) : h("p.padded.muted", "The given values already meet the goals."));
+  }
+
+  /** Scrolls the graph, and not the page, to the selected Step. */
+  reveal() {
+    const node = document.querySelector(".node[aria-pressed=true]");
+    if (!node) return;
+    const frame = node.closest(".graph");
+    const [inner, outer] = [node.getBoundingClientRect(), frame.getBoundingClientRect()];
+    const away = (start, end) =>
+      inner[start] < outer[start] || inner[end] > outer[end] ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2 : 0;
+    frame.scrollBy(away("left", "right"), away("top", "bottom"));
+  }
+
+  #zoomer(text, label, direction) {
+    const zoom = ZOOMS[ZOOMS.indexOf(this.#zoom) + direction];
+    const onclick = () => {
+      this.#zoom = zoom ?? this.#zoom;
+      this.draw();
+      this.reveal();
+    };
+    return button(text, onclick, { class: "square", "aria-label": label, title: label, "aria-disabled": !zoom });
+  }
+
+  #node({ id, x, y, width, height }, { steps, selected, onSelect }) {
+    const style = { left: `${x}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` };
+    if (id === INPUTS) return h("div.node.inputs", { style }, "Inputs");
+    const { name, type } = this.plan.steps[id];
+    const title = h("span.name", h("span.one-line", id), this.goals.has(id) && h("span.goal", "Goal"));
+    if (!steps) return h("div.node", { style, title: name }, title, h("span.muted.one-line", name === id ? type : name));
+    const { status, progress } = steps.get(id);
+    const props = {
+      style,
+      title: name,
+      class: `node ${toneOf(status)}`,
+      "aria-pressed": id === selected,
+      tabindex: id === selected ? 0 : -1,
+    };
+    return button([title, h("span.state", badge(status), h("span.muted.one-line", progress))], () => onSelect(id), props);
+  }
+}
+
+function edgesOf(plan, given) {
+  const ends = Object.entries(plan.attributes).flatMap(([name, { providers, consumers }]) =>
+    (given.has(name) ? [INPUTS] : providers).flatMap((from) =>
+      consumers.filter((to) => to !== from).map((to) => ({ from, to, name })),
+    ),
+  );
+  return [...Map.groupBy(ends, ({ from, to }) => `${from} ${to}`).values()].map((same) => {
+    const names = same.map((end) => end.name).join(", ");
+    const label = clip(names, LONGEST_LABEL);
+    return { from: same[0].from, to: same[0].to, names, label, labelWidth: Math.ceil(label.length * LETTER) + 16 };
+  });
+}
+
+function wire({ from, to, path, x, y, names, label }, selected) {
+  return h(
+    "g.edge",
+    { class: (from === selected || to === selected) && "near" },
+    h("title", `${names}: from ${from || "the inputs"} to ${to}`),
+    h("path.wire", { d: path }),
+    h("path.arrow", { d: `M${x} ${y}l-6 -3v6z` }),
+    h("text", { x: x - 11, y: y - 5 }, label),
+  );
+}

@@ -1,0 +1,63 @@
+// A Flow's events, each read once, and the spans of time that they mark out.
+
+import { get } from "../engine/api.js";
+
+const AT_A_TIME = 5000;
+
+// For each event of a Work Item: what the open span turns out to be, and the span that begins.
+const MEANINGS = {
+  work_started: { opens: "running" },
+  work_succeeded: { closes: "succeeded" },
+  work_succeeded_late: { closes: "succeeded" },
+  work_failed: { closes: "failed" },
+  work_not_completed: { closes: "failed" },
+  work_retry_scheduled: { opens: "waiting" },
+  dispatch_deferred: { opens: "waiting" },
+  comp_started: { opens: "undoing" },
+  comp_succeeded: { closes: "undone" },
+  comp_failed: { closes: "undo-failed" },
+  comp_retry_scheduled: { closes: "undo-failed", opens: "waiting" },
+};
+
+export class History {
+  events = [];
+  #spans = new Map(); // by Step
+  #open = new Map(); // by Step and token
+
+  constructor(flowId) {
+    this.flowId = flowId;
+  }
+
+  async catchUp() {
+    let events;
+    do {
+      ({ events } = await get(`engine/flows/${this.flowId}/events?from=${this.events.length}&limit=${AT_A_TIME}`));
+      for (const event of events) this.#add(event);
+    } while (events.length === AT_A_TIME);
+  }
+
+  /** Each is {token, kind, start, end, error}, in order of start. One under way has no end. */
+  spansOf(stepId) {
+    return this.#spans.get(stepId) ?? [];
+  }
+
+  #add(event) {
+    this.events.push(event);
+    const meaning = MEANINGS[event.type];
+    if (!meaning) return;
+    const { step_id, token, error } = event.data;
+    const [key, at] = [`${step_id} ${token}`, Date.parse(event.timestamp)];
+    const open = this.#open.get(key);
+    this.#open.delete(key);
+    if (open) open.end = at;
+    if (meaning.closes && open && open.kind !== "waiting") Object.assign(open, { kind: meaning.closes, error });
+    else if (meaning.closes && error === undefined) this.#begin(step_id, { token, kind: meaning.closes, start: at, end: at });
+    if (meaning.opens) this.#open.set(key, this.#begin(step_id, { token, kind: meaning.opens, start: at }));
+  }
+
+  #begin(stepId, span) {
+    if (!this.#spans.has(stepId)) this.#spans.set(stepId, []);
+    this.#spans.get(stepId).push(span);
+    return span;
+  }
+}

@@ -1,0 +1,29 @@
+// Counts, durations and instants in words.
+
+import { h } from "./dom.js";
+
+const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
+const DATED = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", ...CLOCK });
+const UNITS = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000]];
+
+export const figure = (number) => number.toLocaleString("en");
+export const count = (number, one, many = `${one}s`) => `${figure(number)} ${number === 1 ? one : many}`;
+export const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+export function duration(ms) {
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ["ms", 1];
+  const amount = Math.max(ms, 0) / size;
+  return `${Number(amount.toFixed(amount < 10 && size > 1 ? 1 : 0))} ${unit}`;
+}
+
+export const dated = (instant) => DATED.format(new Date(instant));
+export const moment = (instant) => h("time", { datetime: instant, title: instant }, dated(instant));
+
+export function fromNow(instant) {
+  const ahead = Date.parse(instant) - Date.now();
+  const amount = duration(Math.round(Math.abs(ahead) / 1000) * 1000);
+  const text = Math.abs(ahead) < 1000 ? "now" : ahead > 0 ? `in ${amount}` : `${amount} ago`;
+  return h("time", { datetime: instant, title: instant }, text);
+}
+
+export const listed = (parts, between = ", ") => parts.map((part, index) => [index > 0 && between, part]);
