@@ -172,7 +172,7 @@ class Flow:
     def _get(self, name: str, kind: type[T]) -> T | None:
         if name not in self._known:
             self._known[name] = self._records.read(name, kind)
-        return cast(T | None, self._known[name])
+        return cast("T | None", self._known[name])
 
     def _put(self, name: str, record: T) -> T:
         self._known[name] = self._touched[name] = record

@@ -1,4 +1,5 @@
 import argparse
+import sys
 import time
 
 from tests.simulation.runs import simulate
@@ -9,9 +10,15 @@ parser.add_argument("--seed", type=int, default=1, help="of the first world; the
 parser.add_argument("--trace", action="store_true", help="print the history of a world that fails")
 options = parser.parse_args()
 
+
+def show_progress(totals):
+    if totals["seeds"] % 500 == 0:
+        print(f"{totals['Flows']:,} Flows so far", file=sys.stderr)
+
+
 began = time.monotonic()
 try:
-    totals = simulate(options.flows, options.seed)
+    totals = simulate(options.flows, options.seed, show_progress)
 except Exception as error:
     for entry in error.history.entries if options.trace else ():
         print(*entry)

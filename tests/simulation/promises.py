@@ -1,6 +1,7 @@
 """The promises about what happens, how often and in what order. Each yields the ways in which it broke."""
 
 from collections import Counter, defaultdict
+from itertools import chain, pairwise
 
 from argyll.model.steps import Handling
 from tests.simulation.history import can_be_undone
@@ -74,7 +75,7 @@ def retries_are_bounded(history):
 
 def caps_and_parallelism_hold(history):
     under_way = defaultdict(dict)  # by Step: the kind of each Flow's and token's attempt
-    for entry, following in zip(history.entries, history.entries[1:], strict=False):
+    for entry, following in pairwise(history.entries):
         if entry.type in _ATTEMPT_ENDS:
             under_way[entry.data["step_id"]].pop((entry.flow, entry.data["token"]), None)
         elif entry.type in ("work_started", "comp_started"):
@@ -118,7 +119,7 @@ def work_is_undone_in_reverse_order(history):
         for later, upstream in run.upstream.items():
             if step.id in upstream and can_be_undone(run.plan, later):
                 inside = [each for child in run.descendants(later) for each in child.by_step.values()]
-                work = [each for entries in (run.by_step[later], *inside) for each in entries]
+                work = [each for each in chain(run.by_step[later], *inside) if each.type != "given_back"]
                 if any(each > undoing and each.data.get("token") not in {None, *late} for each in work):
                     yield f"{run.id} undid {step.id} before it was through with {later}"
 
@@ -139,8 +140,7 @@ def a_retry_keeps_the_tokens_of_unanswered_work(history):
 
 
 def _out_of_retries(run, step):
-    entries = run.by_step[step.id]
-    pairs = zip(entries, entries[1:], strict=False)
+    pairs = pairwise(run.by_step[step.id])
     return {a.data["token"] for a, b in pairs if (a.type, b.type) == ("work_not_completed", "work_failed")}
 
 
