@@ -1,0 +1,45 @@
+"""The faults of the soak, dealt one after another from a seeded deck."""
+
+import random
+import time
+from collections import Counter
+
+from tests.soak.shop import TIMEOUT_MS
+
+WORKERS = ("worker", "worker-2")
+WEBS = ("web", "web-2")
+_PAST_A_DEADLINE = TIMEOUT_MS / 1000 + 3
+_DECK = [
+    *(("kill", name) for name in (*WORKERS, *WEBS, "beat", "redis", "postgres")),
+    *(("freeze", name) for name in (*WORKERS, "redis")),
+]
+
+
+class Chaos:
+    def __init__(self, stack, seed):
+        self.dealt = Counter()
+        self.thaws = []  # of workers, by time.monotonic()
+        self._stack = stack
+        self._dice = random.Random(seed)
+
+    def run(self, done):
+        """Leaves everything running when `done` is set. A process is not waited for, so faults overlap."""
+        while True:
+            for fault, name in self._dice.sample(_DECK, len(_DECK)):
+                if done.wait(self._dice.uniform(1, 8)):
+                    return
+                self._stack.processes[name].check()
+                (self._kill if fault == "kill" else self._freeze)(name)
+                self.dealt[f"{fault} {self._stack.processes[name].name}"] += 1
+
+    def _kill(self, name):
+        self._stack.kill(name)
+        time.sleep(self._dice.uniform(0, 1.5))
+        self._stack.start(name, wait=False)
+
+    def _freeze(self, name):
+        self._stack.freeze(name)
+        time.sleep(_PAST_A_DEADLINE)
+        if name in WORKERS:
+            self.thaws.append(time.monotonic())
+        self._stack.thaw(name)
