@@ -100,7 +100,8 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
             if not run.must_undo(step.id):
                 standing.update(run.tokens("work_succeeded", step.id))
         for call in run.calls(step.id, "compensate"):
-            if call.data["kept"]:
+            # A claim that is given back only after its deadline has been spent, as by a dead worker.
+            if call.data["kept"] or call.data["token"] in run.tokens("comp_failed", step.id):
                 undone_by[call.data["token"]].add(run.id)
     for token in sorted(owed - standing - undone_by.keys()):
         yield f"the work of {token} was never undone"
