@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from marshmallow import Schema, ValidationError, missing, pre_load
@@ -43,11 +44,14 @@ class Shape(View):
             raise ValidationError("must be an object")
         data = {name: value for name, value in sent.items() if value is not None or name in self.nullable}
         self.respell(data)
-        known = [field.data_key or name for name, field in self.load_fields.items()]
         for name in data:
-            if name not in known:
-                raise ValidationError({name: [_unknown(str(name), known)]})
+            if name not in self._known:
+                raise ValidationError({name: [_unknown(str(name), self._known)]})
         return data
+
+    @cached_property
+    def _known(self) -> list[str]:
+        return [field.data_key or name for name, field in self.load_fields.items()]
 
 
 def read(schema: Schema, json: Json, whole: str = "the body") -> Any:

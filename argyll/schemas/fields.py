@@ -33,6 +33,10 @@ class Plain(fields.Field[Any]):
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:
         return {}
 
+    def _validate(self, value: Any) -> None:
+        for validator in self.validators:  # marshmallow's own builds a combined validator for every value
+            validator(value)
+
 
 class Value(Plain):
     """Any JSON value, untouched."""
