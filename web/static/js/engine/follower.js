@@ -17,8 +17,9 @@ export class Follower {
   #hurried = Promise.withResolvers();
 
   /**
-   * `source` has `topic()`, which names what to subscribe to; `load(states)`; and `poll()`,
-   * the time after which to load anyway, since some changes make no event.
+   * `source` has `topic()`, which names what to subscribe to; `poll()`, the time after which to
+   * load anyway, since some changes make no event; and `load(states, show)`, which may call `show`
+   * once it has enough to draw.
    */
   constructor(socket, source, onLoad) {
     this.#run(socket, source, onLoad);
@@ -40,8 +41,7 @@ export class Follower {
       const subscription = socket.listen(source.topic());
       const states = await Promise.race([subscription.ready, sleep(SUBSCRIBE_PATIENCE)]);
       const began = performance.now();
-      await this.#load(source, states);
-      if (!this.#stopped) onLoad();
+      await this.#load(source, states, onLoad);
       const rest = sleep(Math.max(LEAST_REST, REST_FOR_EACH_LOAD * (performance.now() - began)));
       const poll = sleep(this.failure?.passing ? AFTER_FAILURE : source.poll());
       const due = Promise.all([rest, Promise.race([subscription.changed, poll])]);
@@ -51,13 +51,18 @@ export class Follower {
     }
   }
 
-  async #load(source, states) {
-    try {
-      await source.load(states);
+  async #load(source, states, onLoad) {
+    const show = () => {
       [this.loaded, this.failure] = [true, null];
+      if (!this.#stopped) onLoad();
+    };
+    try {
+      await source.load(states, show);
+      show();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.failure = error;
+      if (!this.#stopped) onLoad();
     }
   }
 }

@@ -5,7 +5,7 @@ import { Pager, card, select, table } from "../ui/parts.js";
 import { brief, value } from "../ui/values.js";
 import { clip, duration } from "../ui/words.js";
 
-const PAGE = 25;
+const PAGE = 15;
 
 export class EventLog {
   #ofStep = false;

@@ -1,7 +1,7 @@
 // A plan as a graph: Steps, and the Attributes that pass between them.
 
 import { h } from "../ui/dom.js";
-import { arrowKeys, button, card } from "../ui/parts.js";
+import { arrowKeys, button, card, revealSelected } from "../ui/parts.js";
 import { badge, toneOf } from "../ui/status.js";
 import { clip, count } from "../ui/words.js";
 import { layOut } from "./layout.js";
@@ -11,14 +11,15 @@ const STEP_WIDTH = 184;
 const INPUTS_WIDTH = 72;
 const LETTER = 6.7;
 const LONGEST_LABEL = 28;
-const ZOOMS = [0.25, 0.4, 0.6, 0.8, 1];
+const LEAST_ZOOM = 0.2;
+const LEGIBLE = 0.75;
 
 export function goalSets(goals) {
   return goals ? [goals.steps, ...goalSets(goals.else)] : [];
 }
 
 export class Graph {
-  #zoom = 1;
+  #zoom = null;
 
   /** `given` names the values that the Flow is started with. */
   constructor(plan, given, draw) {
@@ -35,40 +36,40 @@ export class Graph {
   /** A running Flow gives `steps`, a Map of summaries, with `selected` and `onSelect`. */
   view(live = {}) {
     const { width, height, nodes, edges, lanes } = this.layout;
+    const isNear = ({ from, to }) => from === live.selected || to === live.selected;
     const drawing = h(
       "div.drawing",
-      { style: { width: `${width}px`, height: `${height}px`, zoom: this.#zoom }, onkeydown: arrowKeys },
+      { style: { width: `${width}px`, height: `${height}px`, zoom: this.#zoom ?? 1 }, onkeydown: arrowKeys },
       h(
         "svg",
         { width, height },
-        lanes.map((lane) => h("path.wire", { d: lane.path })),
-        edges.map((edge) => wire(edge, live.selected)),
+        lanes.map((d) => h("path.wire", { d })),
+        edges.map((edge) => !isNear(edge) && wire(edge, false)),
+        edges.filter(isNear).map((edge) => wire(edge, true)),
       ),
       nodes.map((node) => this.#node(node, live)),
     );
-    const tools = [h("span.muted", count(this.order.length, "Step")), this.#zoomer("−", "Zoom out", -1), this.#zoomer("+", "Zoom in", 1)];
+    const tools = [h("span.muted", count(this.order.length, "Step")), this.#zoomer("−", "Zoom out", 0.7), this.#zoomer("+", "Zoom in", 1 / 0.7)];
     return card("Plan", tools, this.order.length ? h("div.graph", drawing) : h("p.padded.muted", "The given values already meet the goals."));
   }
 
-  /** Scrolls the graph, and not the page, to the selected Step. */
-  reveal() {
-    const node = document.querySelector(".node[aria-pressed=true]");
-    if (!node) return;
-    const frame = node.closest(".graph");
-    const [inner, outer] = [node.getBoundingClientRect(), frame.getBoundingClientRect()];
-    const away = (start, end) =>
-      inner[start] < outer[start] || inner[end] > outer[end] ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2 : 0;
-    frame.scrollBy(away("left", "right"), away("top", "bottom"));
+  /** Once it is first drawn, shrinks it to its frame if that leaves it legible. */
+  fit() {
+    const frame = document.querySelector(".graph");
+    if (this.#zoom || !frame) return;
+    const snug = (frame.clientWidth - 1) / this.layout.width;
+    this.#zoom = snug < LEGIBLE ? 1 : Math.min(snug, 1);
+    this.draw();
   }
 
-  #zoomer(text, label, direction) {
-    const zoom = ZOOMS[ZOOMS.indexOf(this.#zoom) + direction];
+  #zoomer(text, label, factor) {
+    const zoom = Math.min(Math.max((this.#zoom ?? 1) * factor, LEAST_ZOOM), 1);
     const onclick = () => {
-      this.#zoom = zoom ?? this.#zoom;
+      this.#zoom = zoom;
       this.draw();
-      this.reveal();
+      revealSelected();
     };
-    return button(text, onclick, { class: "square", "aria-label": label, title: label, "aria-disabled": !zoom });
+    return button(text, onclick, { class: "square", "aria-label": label, title: label, "aria-disabled": zoom === this.#zoom });
   }
 
   #node({ id, x, y, width, height }, { steps, selected, onSelect }) {
@@ -102,12 +103,12 @@ function edgesOf(plan, given) {
   });
 }
 
-function wire({ from, to, path, x, y, names, label }, selected) {
+function wire({ from, to, path, approach, x, y, names, label }, near) {
   return h(
     "g.edge",
-    { class: (from === selected || to === selected) && "near" },
+    { class: near && "near" },
     h("title", `${names}: from ${from || "the inputs"} to ${to}`),
-    h("path.wire", { d: path }),
+    h("path.wire", { d: near ? approach() + path : path }),
     h("path.arrow", { d: `M${x} ${y}l-6 -3v6z` }),
     h("text", { x: x - 11, y: y - 5 }, label),
   );

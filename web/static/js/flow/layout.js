@@ -19,7 +19,7 @@ export function layOut(nodes, edges) {
   for (const link of links) link.last = cross(link, columns);
   const size = { height: placeDown(columns), width: placeAcross(columns) };
   const placed = columns.flat().filter((box) => box.incoming);
-  return { ...size, nodes: placed, edges: placed.flatMap(route), lanes: placed.filter((box) => box.lanes.length).map(trunk) };
+  return { ...size, nodes: placed, edges: placed.flatMap(route), lanes: placed.map((box) => trunk(box, box.lanes)).filter(Boolean) };
 }
 
 function intoColumns(boxes, links) {
@@ -118,17 +118,19 @@ function bend(from, x, y) {
   return `H${from.exit}C${middle} ${from.y} ${middle} ${y} ${x} ${y}`;
 }
 
+/** An edge's `path` begins where it leaves the shared lane, and `approach()` is the way up to there. */
 function route(box) {
   const links = box.incoming.toSorted((a, b) => a.last.y - b.last.y);
   return links.map((link, index) => {
     const { last } = link;
     const y = box.y + (index - (links.length - 1) / 2) * PORT;
     const start = last.incoming ? last.x + last.width : last.exit;
-    return { ...link, x: box.x, y, path: `M${start} ${last.y}${bend(last, box.entry, y)}H${box.x}` };
+    const approach = () => trunk(link.source, link.source.lanes.slice(0, box.column - link.source.column - 1));
+    return { ...link, x: box.x, y, approach, path: `M${start} ${last.y}${bend(last, box.entry, y)}H${box.x}` };
   });
 }
 
-function trunk(box) {
-  const stretches = box.lanes.map((lane, index) => bend(box.lanes[index - 1] ?? box, lane.entry, lane.y));
-  return { from: box.id, path: `M${box.x + box.width} ${box.y}${stretches.join("")}H${box.lanes.at(-1).exit}` };
+function trunk(box, lanes) {
+  const stretches = lanes.map((lane, index) => bend(lanes[index - 1] ?? box, lane.entry, lane.y));
+  return lanes.length ? `M${box.x + box.width} ${box.y}${stretches.join("")}H${lanes.at(-1).exit}` : "";
 }

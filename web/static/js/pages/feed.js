@@ -28,7 +28,7 @@ export function feedPage(visit) {
   const path = `engine/feeds/${visit.id}`;
   const [changePager, failurePager] = [new Pager(PAGE, visit.draw), new Pager(PAGE, visit.draw)];
   let feed, state;
-  let [events, first, reach] = [[], 0, 0];
+  let [events, first, reach] = [null, 0, 0]; // no events until the log has been read
 
   visit.follow({
     topic: () => (state ? { aggregate_ids: [aggregateOf(state)], include_state: true } : { aggregate_ids: [["catalog"]] }),
@@ -37,10 +37,10 @@ export function feedPage(visit) {
       const version = state?.version;
       ({ feed, state } = await get(path));
       if (state.version !== version) {
-        [events, first, reach] = [[], 0, reachFor(state.value)];
+        [events, first, reach] = [null, 0, reachFor(state.value)];
         visit.refresh();
-      } else if (states?.length) {
-        await readUpTo(states[0].sequence);
+      } else if (states) {
+        await readUpTo(states[0]?.sequence ?? 0);
       }
     },
   });
@@ -48,7 +48,7 @@ export function feedPage(visit) {
   /** Only the subscription tells where the log ends. */
   async function readUpTo(end) {
     const start = Math.max(0, end - reach);
-    const kept = start < first ? [] : events.filter((event) => event.sequence >= start);
+    const kept = !events || start < first ? [] : events.filter((event) => event.sequence >= start);
     const from = kept.length ? kept.at(-1).sequence + 1 : start;
     const fresh = from < end ? (await get(`${path}/events?from=${from}&limit=${end - from}`)).events : [];
     [events, first] = [[...kept, ...fresh], start];
@@ -60,11 +60,11 @@ export function feedPage(visit) {
   }
 
   return () => {
-    const [changes, failures] = ["feed_folded", "feed_fold_failed"].map((type) => events.filter((event) => event.type === type));
+    const [changes, failures] = ["feed_folded", "feed_fold_failed"].map((type) => events?.filter((event) => event.type === type));
     const scope = first > 0 && `In the latest ${count(events.length, "event")}`;
     return [
       heading(h("span.id", feed.id), { above: link("feeds", "Feeds"), below: [feed.name !== feed.id && h("span", feed.name), h("span", feed.description)] }),
-      card("Value", scope && [h("span.muted", scope), button("Look further back", lookFurther)], current(state, changes)),
+      card("Value", scope && [h("span.muted", scope), button("Look further back", lookFurther)], current(state, changes ?? [])),
       h(
         "div.columns",
         h(
@@ -96,6 +96,7 @@ function current(state, changes) {
 }
 
 function log(title, events, columns, pager, none) {
+  if (!events) return card(title, null, h("p.padded.muted", "Loading…"));
   const shown = pager.slice(events.toReversed());
   return card(title, null, shown.length ? table(shown, columns) : h("p.padded.muted", none), pager.controls());
 }

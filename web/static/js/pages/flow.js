@@ -10,7 +10,7 @@ import { blamedStep, summarise } from "../flow/summary.js";
 import { timeline } from "../flow/timeline.js";
 import { verdict } from "../flow/verdict.js";
 import { h } from "../ui/dom.js";
-import { card, flowLink, flowTags, heading, link } from "../ui/parts.js";
+import { card, flowLink, flowTags, heading, link, revealSelected } from "../ui/parts.js";
 import { named } from "../ui/values.js";
 import { clip, listed, moment } from "../ui/words.js";
 
@@ -25,15 +25,16 @@ export function flowPage(visit) {
   visit.follow({
     topic: () => ({ aggregate_ids: [["flow", id]] }),
     poll: () => (flow?.deactivated_at ? 60_000 : 5000),
-    async load() {
-      const state = await get(`engine/flows/${id}`);
-      await history.catchUp();
-      flow = state;
+    async load(_, show) {
+      flow = await get(`engine/flows/${id}`);
       graph ??= new Graph(flow.plan, Object.keys(givenValues(flow)), draw);
       steps = new Map(graph.order.map((step) => [step, summarise(step, flow.executions[step])]));
       const before = selected;
       selected = steps.has(chosen) ? chosen : (blamedStep(flow) ?? selected ?? mostTelling(steps));
-      if (selected !== before) requestAnimationFrame(() => graph.reveal());
+      show();
+      graph.fit();
+      if (selected !== before) revealSelected();
+      await history.catchUp();
     },
   });
 
@@ -42,7 +43,7 @@ export function flowPage(visit) {
     inspector = new Inspector(draw);
     visit.remember({ step });
     draw();
-    graph.reveal();
+    revealSelected();
   }
 
   return () => {
@@ -81,7 +82,7 @@ function particulars(flow) {
   const goals = goalSets(flow.plan.goals).map((set) => set.join(", "));
   return [
     h("span", "Started ", moment(flow.created_at)),
-    h("span", `Goals: ${clip(goals.join("; else "), 200)}`),
+    h("span", `Goals: ${clip(goals.join("; else "), 80)}`),
     flow.metadata.retry_of && h("span", "Retry of ", flowLink(flow.metadata.retry_of)),
     flowTags(flow.tags),
   ];

@@ -5,7 +5,7 @@ import { Draft } from "../flow/draft.js";
 import { Graph } from "../flow/graph.js";
 import { inputField } from "../flow/inputs.js";
 import { h } from "../ui/dom.js";
-import { card, complaint, empty, heading, search, select } from "../ui/parts.js";
+import { button, card, complaint, empty, heading, search, select } from "../ui/parts.js";
 import { count } from "../ui/words.js";
 import { CATALOG_CHANGES, matching, noSteps } from "./catalog.js";
 
@@ -18,19 +18,21 @@ export function startPage(visit) {
 
   visit.follow({
     ...CATALOG_CHANGES,
-    async load() {
+    poll: () => (unplanned ? 5000 : CATALOG_CHANGES.poll()),
+    async load(_, show) {
       catalog = await get("engine/catalog");
       draft.goals = draft.goals.filter((id) => catalog.steps[id]);
       if (!catalog.spaces[draft.space]) draft.space = "";
-      await replan();
+      await replan(show);
     },
   });
 
-  async function replan() {
+  async function replan(draw = visit.draw) {
     unplanned = await visit.attempt(() => draft.replan(catalog));
     const given = [...draft.required, ...draft.filled].map(({ name }) => name);
     graph = draft.plan && new Graph(draft.plan, given, visit.draw);
-    visit.draw();
+    draw();
+    graph?.fit();
   }
 
   function aim(change) {
@@ -59,7 +61,7 @@ export function startPage(visit) {
       draft.texts.set(input.name, text);
       visit.draw();
     };
-    return inputField(input, { text: draft.text(input.name), required, complain, onInput, onChange: required ? null : replan });
+    return inputField(input, { text: draft.text(input.name), required, complain, onInput, onChange: required ? null : () => replan() });
   }
 
   function planned() {
@@ -78,7 +80,9 @@ export function startPage(visit) {
 
 function goalPicker(catalog, draft, wanted, find, aim) {
   const steps = matching(Object.values(catalog.steps), wanted);
-  const listed = steps.filter(({ id }, index) => index < MOST_LISTED || draft.goals.includes(id));
+  const drop = (id) =>
+    button(`${id} ×`, () => aim({ goals: draft.goals.filter((goal) => goal !== id) }), { class: "tag", "aria-label": `Drop the goal ${id}` });
+  const listed = steps.slice(0, MOST_LISTED);
   const spaces = Object.keys(catalog.spaces).map((id) => [id, `Within the Space ${id}`]);
   const choice = ({ id, name }) => {
     const checked = draft.goals.includes(id);
@@ -87,7 +91,7 @@ function goalPicker(catalog, draft, wanted, find, aim) {
   };
   return card(
     "Goals",
-    h("span.muted", `${draft.goals.length} picked`),
+    null,
     h(
       "div.part.stack",
       search("Find a Step", wanted, find),
@@ -99,6 +103,7 @@ function goalPicker(catalog, draft, wanted, find, aim) {
       steps.length > listed.length && h("p.padded.muted", `Search to find ${count(steps.length - listed.length, "more Step")}.`),
       !steps.length && h("p.padded.muted", "No Step matches."),
     ),
+    draft.goals.length > 0 && h("div.part", h("h3", "Picked"), h("span.tags", draft.goals.map(drop))),
   );
 }
 

@@ -107,3 +107,14 @@ export function arrowKeys(event) {
     next.focus();
   }
 }
+
+/** Scrolls the graph and the timeline, but not the page, to the selected Step. */
+export function revealSelected() {
+  for (const frame of document.querySelectorAll(".graph, .timeline")) {
+    const inner = frame.querySelector("[aria-pressed=true]")?.getBoundingClientRect();
+    const outer = frame.getBoundingClientRect();
+    const away = (start, end) =>
+      inner[start] < outer[start] || inner[end] > outer[end] ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2 : 0;
+    if (inner) frame.scrollBy(away("left", "right"), away("top", "bottom"));
+  }
+}

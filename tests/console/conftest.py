@@ -1,0 +1,74 @@
+"""A real browser. Each test fails if the page logs an error that the test has not asked for."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from argyll.example.catalog import definitions
+from argyll.example.shop import serve_shop
+
+PATIENCE = 45_000
+
+expect.set_options(timeout=PATIENCE)
+
+
+class Console:
+    def __init__(self, page, url):
+        self.page = page
+        self.url = url
+        self.errors = []
+        self.requests = []
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.on("pageerror", lambda error: self.errors.append(f"uncaught: {error.stack}"))
+        page.on("request", lambda request: self.requests.append(request.url))
+
+    def open(self, address=""):
+        self.page.goto(f"{self.url}/#/{address}")
+
+    def region(self, name):
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.page.get_by_role("main").get_by_role("link", name=name, exact=True)
+
+    def field(self, name):
+        return self.page.get_by_label(name, exact=True)
+
+    def node(self, step):
+        return self.region("Plan").get_by_role("button").filter(has=self.page.get_by_text(step, exact=True))
+
+    def fill(self, **texts):
+        for name, text in texts.items():
+            self.field(name).fill(text)
+
+    def forgive(self, pattern):
+        """The browser itself logs each request that is refused or goes unanswered."""
+        self.errors[:] = [error for error in self.errors if not re.search(pattern, error)]
+
+
+@pytest.fixture(scope="module")  # while Playwright runs, nothing else in this thread can use asyncio
+def browser(chromium):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def console(browser, stack):
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE)
+        opened = Console(context.new_page(), stack.url)
+        yield opened
+        assert opened.errors == []
+        assert [url for url in opened.requests if not url.startswith(stack.url)] == []
+
+
+@pytest.fixture
+def shop(api, tmp_path):
+    with serve_shop(tmp_path / "port") as url:
+        catalog = definitions(url)
+        api.register(*catalog.pop("steps"), **catalog)
+        yield
