@@ -80,7 +80,9 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
 def _policy(env: "_Environment", port: int, sign_callbacks: bool) -> Policy:
     usual = Policy()
     base_url = env.url("WEBHOOK_BASE_URL", ("http", "https"), f"http://localhost:{port}")
-    if not urlsplit(base_url).hostname or not base_url.isascii() or set(base_url) & set("?# "):
+    if not urlsplit(base_url).hostname or not all(
+        "!" <= each <= "~" and each not in "?#" for each in base_url
+    ):
         raise SettingError("WEBHOOK_BASE_URL", "must be an ASCII URL with a host, and no query or fragment")
     init_backoff = env.number("RETRY_INITIAL_BACKOFF", usual.init_backoff, least=0)
     return Policy(
@@ -171,10 +173,10 @@ class _Environment:
         try:
             parts = urlsplit(text)
             # Postgres allows several hosts, each with a port; elsewhere reading the port checks it.
-            if parts.scheme in schemes and ("," in parts.netloc or parts.port != 0):
+            several_hosts = "postgres" in schemes and "," in parts.netloc
+            if parts.scheme in schemes and (several_hosts or parts.port != 0):
                 return text
         except ValueError:
             pass
-        raise SettingError(
-            name, f"must be set to a {schemes[0]}:// URL"
-        )  # never echoed: it may hold a password
+        # The value is never echoed: it may hold a password.
+        raise SettingError(name, f"must be set to a {schemes[0]}:// URL")

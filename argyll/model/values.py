@@ -35,7 +35,8 @@ def parse(source: bytes | str, max_depth: int) -> Json:
     except RecursionError:
         raise Invalid(f"nested deeper than {max_depth} levels") from None
     except ValueError as error:
-        raise Invalid(f"not valid JSON: {error}") from None
+        cause = str(error).partition("; use sys.")[0]  # Python's advice on long integers is not for our users
+        raise Invalid(f"not valid JSON: {cause}") from None
     if deeper_than(value, max_depth):
         raise Invalid(f"nested deeper than {max_depth} levels")
     return value

@@ -10,14 +10,28 @@ CREATE TABLE catalog (
 CREATE UNIQUE INDEX catalog_has_one_row ON catalog ((true));
 INSERT INTO catalog VALUES (0, floor(extract(epoch FROM clock_timestamp()) * 1000));
 
+-- A deleted definition keeps its row with no body, so that a process learns of every change,
+-- deletions too, by reading the rows past the revision that it holds.
 CREATE TABLE definition (
     kind text COLLATE "C",
     id text COLLATE "C",
     revision bigint NOT NULL,
     format smallint NOT NULL,
-    body text NOT NULL,
+    body text,
+    -- A Space's Steps, or a Step's Spaces, when the row was written. Of two rows, the later is right.
+    memberships text[] NOT NULL DEFAULT '{}',
     PRIMARY KEY (kind, id)
 );
+CREATE INDEX definition_by_revision ON definition (revision);
+
+CREATE TABLE schedule_tick (
+    id text COLLATE "C" PRIMARY KEY,
+    revision bigint NOT NULL,  -- of the schedule's definition
+    last_tick bigint NOT NULL,  -- or when the schedule was written: no tick up to this will run
+    next_tick bigint,  -- NULL while it is paused
+    error text  -- why the last start was refused
+);
+CREATE INDEX schedule_due ON schedule_tick (next_tick);
 
 CREATE TABLE plan (
     hash text COLLATE "C" PRIMARY KEY,
@@ -109,3 +123,25 @@ CREATE TABLE feed_value (
     value text NOT NULL,
     PRIMARY KEY (id, version)
 ) WITH (fillfactor = 50);
+
+-- A worker, for as long as it reports.
+CREATE TABLE node (
+    id text COLLATE "C" PRIMARY KEY,
+    last_seen bigint NOT NULL,
+    last_beat bigint  -- when it last heard from beat
+) WITH (fillfactor = 20);
+
+-- What a node last got from a Step's health URL.
+CREATE TABLE step_health (
+    node text COLLATE "C" REFERENCES node ON DELETE CASCADE,
+    step text COLLATE "C",
+    hold text NOT NULL,  -- stands for the URL, so that what an earlier one answered is not believed
+    error text,  -- NULL when healthy
+    PRIMARY KEY (node, step)
+);
+
+-- Counters, to which every process adds.
+CREATE TABLE metric (
+    series text COLLATE "C" PRIMARY KEY,
+    value bigint NOT NULL
+) WITH (fillfactor = 20);

@@ -1,0 +1,34 @@
+"""Runs the benchmarks behind docs/performance.md. Give it a machine that is doing nothing else."""
+
+from pathlib import Path
+
+import click
+
+from benchmarks import conditions, costs, growth, peers_compared, scripts
+from benchmarks.load import Load
+
+PARTS = ("peers", "growth", "conditions", "costs", "scripts")
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
+@click.option("--seconds", type=click.FloatRange(1), default=10, show_default=True, help="Of each round.")
+@click.option(
+    "--chart", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the peers' rates."
+)
+def main(parts: tuple[str, ...], rounds: int, seconds: float, chart: Path | None) -> None:
+    load = Load()
+    run = {
+        "peers": lambda: peers_compared.main(load, rounds, seconds, chart),
+        "growth": lambda: growth.main(load, rounds),
+        "conditions": lambda: conditions.main(load, rounds, seconds),
+        "costs": lambda: costs.main(load, rounds, seconds),
+        "scripts": scripts.main,
+    }
+    for part in parts or PARTS:
+        print(f"\n## {part}\n", flush=True)
+        run[part]()
+
+
+main()

@@ -1,0 +1,87 @@
+"""Ten times the work in one Flow should cost about ten times as much."""
+
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+
+import psutil
+
+from benchmarks.load import Load
+from benchmarks.workload import step
+from tests.support import Stack
+
+_POLL_SECONDS = 0.01
+_WIDE = {"parallelism": 32}
+
+Shape = Callable[[str, int], list[dict]]
+"""The Steps of a Flow of some size, its goal last. The Flow is given `parts`, a list of that size."""
+
+
+def items(url: str, size: int) -> list[dict]:
+    fan = step("each", f"{url}/each", [], ["part"], work_config=_WIDE)
+    fan["attributes"]["parts"] = {"role": "required", "required": {"for_each": True}}
+    return [fan]
+
+
+def chain(url: str, size: int) -> list[dict]:
+    links = [step(f"link{n}", f"{url}/link", [f"part{n - 1}"] if n else [], []) for n in range(size)]
+    for n, link in enumerate(links):
+        link["attributes"][f"part{n}"] = {"role": "output", "output": {"mapping": {"name": "part"}}}
+    return links
+
+
+def children(url: str, size: int) -> list[dict]:
+    each = {"role": "required", "required": {"for_each": True, "mapping": {"name": "order"}}}
+    parent = {"id": "parent", "type": "flow", "flow": {"goals": ["child"]}, "attributes": {"parts": each}}
+    return [step("child", f"{url}/child", ["order"], []), parent | {"work_config": _WIDE}]
+
+
+def rolled_back(shape: Shape, url: str, size: int) -> list[dict]:
+    steps = shape(url, size)
+    for each in steps:
+        each["handling"], each["http"]["compensate"] = "compensated", {"endpoint": f"{url}/undo"}
+    last = [name for name, attribute in steps[-1]["attributes"].items() if attribute["role"] == "output"]
+    return [*steps, step("refused", f"{url}/refuse", last, [])]
+
+
+CASES: dict[str, tuple[Shape, int, int]] = {  # with the smaller size, and the calls for each unit of size
+    "Work Items": (items, 1000, 1),
+    "Work Items, rolled back": (partial(rolled_back, items), 1000, 2),
+    "Steps in a chain": (chain, 100, 1),
+    "Steps in a chain, rolled back": (partial(rolled_back, chain), 100, 2),
+    "Children": (children, 50, 1),
+}
+
+
+def _run(stack: Stack, goal: str, size: int) -> tuple[float, float]:
+    """Seconds from the start to the deactivation, and the most memory that web and worker held, in MB."""
+    processes = [psutil.Process(pid) for kind in ("web", "worker") for pid in stack.pids(kind)]
+    began, peak = time.monotonic(), 0
+    flow_id = stack.api.start(goal, parts=list(range(size)))
+    while stack.api.read(f"/engine/flows/{flow_id}/status")["status"] == "active":
+        peak = max(peak, sum(process.memory_info().rss for process in processes))
+        time.sleep(max(_POLL_SECONDS, (time.monotonic() - began) / 50))
+    return time.monotonic() - began, peak / 2**20
+
+
+def measure(load: Load, name: str, size: int, rounds: int) -> tuple[float, float]:
+    shape, _, calls = CASES[name]
+    with Stack() as stack:
+        steps = shape(load.url, size)
+        stack.api.register(*steps)
+        before = load.calls
+        runs = [load.serve_while(partial(_run, stack, steps[-1]["id"], size)) for _ in range(rounds)]
+        assert load.calls - before >= rounds * size * calls
+    return statistics.median(seconds for seconds, _ in runs), max(memory for _, memory in runs)
+
+
+def main(load: Load, rounds: int) -> None:
+    print("| In one Flow | Sizes | Seconds | Ratio | Peak MB | Ratio |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    for name, (_, size, _) in CASES.items():
+        (short, small), (long, large) = (measure(load, name, each, rounds) for each in (size, 10 * size))
+        times, memory = f"{short:.2f}, {long:.2f}", f"{small:.0f}, {large:.0f}"
+        print(
+            f"| {name} | {size}, {10 * size} | {times} | {long / short:.1f} | {memory} | {large / small:.1f} |"
+        )
