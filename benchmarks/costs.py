@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from itertools import pairwise
 
 from benchmarks import workload
 from benchmarks.load import Load
@@ -17,7 +18,7 @@ def _lengthened(stack: Stack, url: str, kind: str, length: int) -> workload.Targ
     """A chain of Steps of one kind, and then the call that tells that the Flow is done."""
     names = ["order", *(f"{kind}{n}" for n in range(length))]
     steps = [step(f"{kind}-last", f"{url}/last", ["order", names[-1]], [])]
-    for given, made in zip(names, names[1:], strict=False):
+    for given, made in pairwise(names):
         steps.append(link := step(made, f"{url}/link", [given], []))
         link["attributes"][made] = {"role": "output", "output": {"mapping": {"name": "part"}}}
         if kind == "lua":
@@ -54,9 +55,7 @@ def slow_services(load: Load, seconds: float) -> None:
             load.after(moment, lambda: counts.append(load.calls))
         workload.run(load, target, 5 + 2 * seconds, in_flight=2 * _THREADS)
     rate = (counts[1] - counts[0]) / (2 * seconds)
-    print(
-        f"With services that take 1 s: {rate:.0f} calls a second, {rate / _THREADS:.0%} of what the threads allow"
-    )
+    print(f"Services that take 1 s: {rate:.0f} calls a second, {rate / _THREADS:.0%} of what threads allow")
 
 
 def idle() -> None:

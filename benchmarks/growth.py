@@ -81,7 +81,6 @@ def main(load: Load, rounds: int) -> None:
     print("| --- | --- | --- | --- | --- | --- |")
     for name, (_, size, _) in CASES.items():
         (short, small), (long, large) = (measure(load, name, each, rounds) for each in (size, 10 * size))
-        times, memory = f"{short:.2f}, {long:.2f}", f"{small:.0f}, {large:.0f}"
-        print(
-            f"| {name} | {size}, {10 * size} | {times} | {long / short:.1f} | {memory} | {large / small:.1f} |"
-        )
+        times = f"{short:.2f}, {long:.2f} | {long / short:.1f}"
+        memory = f"{small:.0f}, {large:.0f} | {large / small:.1f}"
+        print(f"| {name} | {size}, {10 * size} | {times} | {memory} |")

@@ -82,6 +82,8 @@ def test_postgres_may_have_several_hosts_or_a_socket():
         ("ARGYLL_CORS_ORIGINS", "https://app.test/page"),
         ("WEBHOOK_BASE_URL", "engine.test"),
         ("WEBHOOK_BASE_URL", "http://"),
+        ("WEBHOOK_BASE_URL", "http://engine.test/a\nb"),
+        ("WEBHOOK_BASE_URL", "http://a,b:x"),
         ("WEBHOOK_BASE_URL", "http://engine.test?a=hush"),
     ],
 )

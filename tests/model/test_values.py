@@ -32,8 +32,9 @@ def test_json_is_read_however_an_editor_saved_it(encoding):
     [b"", b"{", b"{}x", b"NaN", b"[-Infinity]", b"1e999", b'"\xff"', pytest.param(b"9" * 5000, id="long")],
 )
 def test_what_is_not_json_is_refused(source):
-    with pytest.raises(Invalid, match="not valid JSON"):
+    with pytest.raises(Invalid, match="not valid JSON") as refusal:
         parse(source, 100)
+    assert "sys." not in str(refusal.value)
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a":', "}")])
