@@ -1,13 +1,11 @@
 """The production commands, which the environment alone sets up."""
 
 import os
-from pathlib import Path
 from typing import NoReturn
 
 import click
 
-import argyll
-from argyll.local.commands import command
+from argyll.local.commands import ROOT, command
 
 
 @click.command()
@@ -42,8 +40,7 @@ def beat() -> None:
 
 
 def _become(kind: str) -> NoReturn:
-    # gunicorn and Celery import from the current folder first, so it must be the one that holds our own
-    # web, workers and celeryconfig. A temporary one would have nobody left to remove it.
-    os.chdir(Path(argyll.__file__).parents[1])
+    # gunicorn and Celery import from the current folder first, where a user may have a web.py.
+    os.chdir(ROOT)
     arguments = command(kind)
     os.execv(arguments[0], arguments)

@@ -2,6 +2,12 @@
 
 import shlex
 import sys
+from pathlib import Path
+
+import argyll
+
+ROOT = Path(argyll.__file__).parents[1]
+"""The folder that holds our own web, workers and celeryconfig."""
 
 COMMANDS = {
     "web": "gunicorn --config python:web.gunicorn_config 'web:create_app()'",

@@ -8,7 +8,7 @@ from typing import Self
 
 from argyll import settings
 from argyll.local.broker import Redis
-from argyll.local.commands import COMMANDS
+from argyll.local.commands import COMMANDS, ROOT
 from argyll.local.database import bring_up_to_date
 from argyll.local.engine import EngineProcess, is_healthy, loopback_settings
 from argyll.local.errors import LocalError
@@ -103,6 +103,8 @@ def _stop_together(processes: list[Process]) -> None:
 
 def _dev_environ(port: int, environ: Mapping[str, str]) -> dict[str, str]:
     ours = loopback_settings(port)
+    if theirs := environ.get("PYTHONPATH"):  # which may lead to a web.py of the user's
+        ours["PYTHONPATH"] = f"{ROOT}{os.pathsep}{theirs}"
     return {
         **environ,
         **ours,

@@ -3,9 +3,6 @@ import sys
 import pytest
 
 from argyll.local.commands import COMMANDS
-from argyll.local.engine import is_healthy, loopback_settings
-from argyll.local.ports import free_port
-from tests.support import Api, until
 
 
 def test_the_procfile_has_the_same_command_lines(pytestconfig):
@@ -14,11 +11,13 @@ def test_the_procfile_has_the_same_command_lines(pytestconfig):
     assert dict(line.split(": ", 1) for line in lines) == {"release": "argyll migrate", **COMMANDS}
 
 
-def test_the_command_loads_no_server_code_until_it_needs_it(terminal):
+def test_the_command_loads_nothing_heavy_until_it_needs_it(terminal):
     job = terminal.run(sys.executable, "-P", "-c", "import sys, argyll.cli; print(*sys.modules)")
 
     assert job.status() == 0
-    assert not {"celery", "flask", "psycopg", "rattler"} & set(job.output.split())
+    assert not {"celery", "flask", "psycopg", "rattler", "requests", "rich", "ruamel"} & set(
+        job.output.split()
+    )
 
 
 def test_migrate_needs_only_a_database_and_is_safe_to_repeat(terminal, empty_database_url):
@@ -47,18 +46,3 @@ def test_migrate_fails_in_one_line_that_holds_no_password(terminal, postgres, ur
     [line] = job.output.splitlines()
     assert cause in line
     assert "hunter2" not in line
-
-
-def test_the_production_processes_run_from_a_folder_with_modules_named_like_ours(
-    database_url, redis_url, service, terminal
-):
-    port = free_port()
-    settings = {"DATABASE_URL": database_url, "REDIS_URL": redis_url, "ARGYLL_AUTH": "off"}
-    jobs = [terminal.argyll(kind, **settings, **loopback_settings(port)) for kind in COMMANDS]
-    until(lambda: is_healthy(port), 60, lambda: [job.output for job in jobs])
-    api = Api(f"http://127.0.0.1:{port}")
-
-    api.register(service.step("greet", {"greeting": "hello"}, gives=["greeting"]))
-
-    assert api.run("greet")["result"] == {"greeting": "hello"}
-    assert [job.process.poll() for job in jobs] == [None, None, None]

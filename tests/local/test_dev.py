@@ -1,4 +1,3 @@
-import json
 import re
 import shlex
 import signal
@@ -30,23 +29,26 @@ def dev(port, database_url, redis_url, terminal):
     return terminal.argyll("dev", PORT=port, DATABASE_URL=database_url, REDIS_URL=redis_url).shows(READY)
 
 
-def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, api):
+def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, api, service):
     first = terminal.argyll("dev", "--example", "--port", port).shows(READY)
 
-    story = "carrier is busy.*tracking_number.*completed.*delivers to Atlantis.*refunded.*released.*failed"
+    story = "will retry.*Completed.*delivers to Atlantis.*charge-card +undone.*reserve-stock +undone.*Failed"
     assert re.search(story, first.output, re.DOTALL)
     assert "went from 0 to 40" in first.output
     assert f"Console: {api.url}/" in first.output
-    _, url, _, body = shlex.split(re.search("curl .*", first.output)[0])
-    order = Api(url).post("", json.loads(body)).json()
-    assert api.deactivated(order["flow_id"])["status"] == "completed"
+    assert f"export ARGYLL_URL={api.url}" in first.output
+    suggested = re.findall(r"^  (\S*argyll .*)", first.output, re.MULTILINE)
+    statuses = [terminal.run(*shlex.split(line), ARGYLL_URL=api.url).status() for line in suggested]
+    assert statuses == [0, 3, 0, 0]
 
     family = first.descendants()
     first.process.kill()
     until(lambda: not alive(family))
-    second = terminal.argyll("dev", "--example", "--port", port).shows(READY)
+    surroundings = {"http_proxy": service.url, "PYTHONPATH": terminal.folder}
+    second = terminal.argyll("dev", "--example", "--port", port, **surroundings).shows(READY)
 
     assert "went from 52 to 92" in second.output
+    assert service.calls() == []
     family = second.descendants()
     second.process.send_signal(signal.SIGINT)
     assert second.status() == 0

@@ -25,7 +25,16 @@ def _check_syntax(file: str, text: str) -> None:
         try:
             _, end = _SYNTAX.raw_decode(text, space.end())
         except json.JSONDecodeError as error:
-            raise Mistake(Place(file, error.lineno, error.colno), f"not valid JSON: {error.msg}") from None
+            problem = f"not valid JSON: {_cause(text[: error.pos], text[error.pos :]) or error.msg}"
+            raise Mistake(Place(file, error.lineno, error.colno), problem) from None
+
+
+def _cause(before: str, after: str) -> str | None:
+    if after.startswith(("//", "/*", "#")):
+        return "it has no comments; YAML has"
+    if before.rstrip().endswith(",") and after.startswith(("]", "}")):
+        return "a comma comes before this closing bracket"
+    return None
 
 
 def _tokens(file: str, text: str) -> Tokens:

@@ -34,7 +34,7 @@ def read_yaml(file: str, text: str) -> list[Node]:
     try:
         return list(_Composer(file, parser.parse(text)).documents())
     except MarkedYAMLError as error:
-        raise _syntax_mistake(file, error) from None
+        raise _syntax_mistake(file, text, error) from None
     except ReaderError as error:
         place = Place.after(file, text[: error.position])
         raise Mistake(place, f"YAML does not allow the character U+{error.character:04X}") from None
@@ -150,13 +150,16 @@ def _merged(sources: Node) -> dict[str, Node]:
     return merged
 
 
-def _syntax_mistake(file: str, error: MarkedYAMLError) -> Mistake:
+def _syntax_mistake(file: str, text: str, error: MarkedYAMLError) -> Mistake:
     problem = f"not valid YAML: {error.problem}"
     if error.context_mark:
         problem += f", {error.context} that starts on line {error.context_mark.line + 1}"
     if "'\\t'" in problem:
         problem += " (indent with spaces, not tabs)"
-    return Mistake(_place_of(file, error.problem_mark), problem)
+    place = _place_of(file, error.problem_mark)
+    if any("\N{NO-BREAK SPACE}" in line for line in text.split("\n")[: place.line][-2:]):
+        problem += " (this line or the one above has a no-break space: retype its spaces)"
+    return Mistake(place, problem)
 
 
 def _place_of(file: str, mark: Any) -> Place:

@@ -1,0 +1,55 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from argyll.cli import main
+from argyll.model.scripts import Use
+
+
+@pytest.mark.parametrize("use", Use)
+def test_every_use_can_be_tried(offline, use):
+    assert offline("eval", "value", "value=true", "--use", use.replace("_", "-")).stdout == "true\n"
+
+
+def test_a_file_names_its_language_and_may_come_from_windows(offline):
+    Path("sum.lua").write_bytes("-- a sum\r\nreturn {sum = a + b}\r\n".encode("utf-8-sig"))
+
+    assert offline("eval", "-f", "sum.lua", "a=1", "--inputs", "-", input="b: 2").stdout == '{"sum": 3}\n'
+
+
+def test_results_are_exact_and_harmless(offline):
+    assert offline("eval", "n + 1", f"n={2**70}").stdout == f"{2**70 + 1}\n"
+    assert offline("eval", "text", "text=é\x9b").stdout == '"é\\x9b"\n'
+    assert offline("eval", "text", "text=é\x9b", "--json").stdout == '"\\u00e9\\u009b"\n'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["1 +"], "line 1, column"),
+        (["1 / n", "n=0"], "zero"),
+        (["1", "-l", "cobol"], "use one of argyll"),
+        (["1", "2"], "expected NAME=VALUE"),
+    ],
+)
+def test_a_mistake_gets_one_line(offline, arguments, cause):
+    result = offline("eval", *arguments)
+
+    [line] = result.output.splitlines()
+    assert result.exit_code == 1
+    assert cause in line
+
+
+def test_the_reference_has_every_command_and_option_and_its_scripts_give_what_it_says(offline, pytestconfig):
+    page = (pytestconfig.rootpath / "docs/reference/cli.md").read_text()
+    options = {
+        option for command in main.commands.values() for each in command.params for option in each.opts
+    }
+    examples = re.findall(r"^\$ argyll (eval .*)\n(.*\n)", page, re.MULTILINE)
+
+    assert [name for name in main.commands if f"`argyll {name}" not in page] == []
+    assert [option for option in options if option.startswith("--") and f"`{option}" not in page] == []
+    assert examples
+    assert [(line, offline(*shlex.split(line)).output) for line, _ in examples] == examples

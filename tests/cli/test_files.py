@@ -1,0 +1,154 @@
+import json
+from importlib.resources import files
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from argyll.cli.errors import Failure
+from argyll.cli.files.definitions import Definitions
+from argyll.cli.files.json_text import read_json
+from argyll.cli.files.yaml_text import read_yaml, write_yaml
+from argyll.example.catalog import definitions
+
+EXAMPLE = files("argyll.example") / "definitions"
+TEXT = "---\n".join((EXAMPLE / name).read_text() for name in ("orders.yaml", "revenue.yaml"))
+BUNDLE = {"spaces": [], "schedules": [], **definitions("http://127.0.0.1:8081")}
+EACH = [*BUNDLE["steps"], *BUNDLE["feeds"]]
+
+SAVED = {
+    "documents.yaml": TEXT.encode(),
+    "bom.yaml": TEXT.encode("utf-8-sig"),
+    "utf-16.yaml": TEXT.encode("utf-16"),
+    "crlf.yaml": TEXT.replace("\n", "\r\n").encode(),
+    "separators.yml": f"%YAML 1.2\n---\n{TEXT}---\n# nothing\n---\n".encode(),
+    "list.yaml": write_yaml(EACH).encode(),
+    "singles.yaml": "---\n".join(map(write_yaml, EACH)).encode(),
+    "json.yaml": json.dumps(BUNDLE, indent="\t").encode(),
+    "notepad.JSON": json.dumps(BUNDLE, indent="\t").replace("\n", "\r\n").encode("utf-8-sig"),
+    "lines.json": "\n".join(map(json.dumps, EACH)).encode(),
+}
+
+awkward = st.text(" \n\t\r\0\x1b\x85\u2028\ufeff\ud800#:-?|>'\"\\{[,&*!%@`<=~._0exé😀", max_size=8)
+texts = awkward | st.sampled_from(
+    ["no", "null", "True", "1e3", ".5e3", "0o7", "1_000", "<<", "---", "a\n b\n\n"]
+)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | texts,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def bundle_of(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return Definitions([name]).bundle()
+
+    return bundle_of
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_the_example_is_the_same_however_it_is_saved(read, name):
+    assert read(name, SAVED[name]) == BUNDLE
+
+
+def test_a_folder_gives_each_visible_file_below_it_once(tmp_path):
+    for name in ("a.yaml", "deep/b.YML", "deep/c.json", "d.txt", ".git/e.yaml", "._f.yaml", "g.yaml~"):
+        (path := tmp_path / name).parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps({"id": path.stem, "type": "script"}))
+    (tmp_path / "empty.yaml").touch()
+
+    bundle = Definitions([str(tmp_path), str(tmp_path / "deep/../a.yaml")]).bundle()
+
+    assert [step["id"] for step in bundle["steps"]] == ["a", "b", "c"]
+
+
+def test_a_kind_is_told_by_its_fields(read):
+    text = "[{id: a, type: flow, flow: {}}, {id: a, fold: {}}, {id: a, qbe: []}, {id: a, cron: x, flow: {}}]"
+
+    bundle = read("all.yaml", text)
+
+    kinds = {kind: list(definition)[1] for kind, [definition] in bundle.items()}
+    assert kinds == {"steps": "type", "feeds": "fold", "spaces": "qbe", "schedules": "cron"}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *((text, text) for text in ("no", "on", "y", "2026-01-01", "12:30", "1_000", "0b1", "=", "1.2.3")),
+        (
+            "[true, FALSE, ~, null, 010, 0o10, 0x10, 1e3, -.5]",
+            [True, False, None, None, 10, 8, 16, 1e3, -0.5],
+        ),
+        (str(2**200), 2**200),
+        ("['1', \"true\", !!str 2]", ["1", "true", "2"]),
+        ("{1: a, true: b, null: c}", {"1": "a", "true": "b", "null": "c"}),
+        ('"\\ud83d\\ude00"', "😀"),
+        ("[&a {x: 1, y: 2}, {y: 3, <<: *a}]", [{"x": 1, "y": 2}, {"x": 1, "y": 3}]),
+    ],
+)
+def test_yaml_is_1_2(written, meant):
+    [node] = read_yaml("file", written)
+
+    assert json.dumps(node.json()) == json.dumps(meant)
+
+
+@settings(max_examples=300)
+@given(json_values)
+@example({"long key " * 200: "long value\t" * 200, "big": 2**200})
+def test_every_value_comes_back_exactly_from_either_format(value):
+    text = write_yaml({"value": value})
+
+    assert all(map(str.isprintable, text.split("\n")))
+    for [node] in (read_yaml("file", text), read_json("file", json.dumps({"value": value}, indent=1))):
+        assert json.dumps(node.json()) == json.dumps({"value": value})
+
+
+_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.yaml", "id: a\ntype: x\nid: b", "a.yaml:3:1: duplicate key 'id', first given on line 1"),
+        ("a.json", '{"id": 1,\r\n "\\u0069d": 2}', "a.json:2:2: duplicate key 'id', first given on line 1"),
+        (
+            "a.yaml",
+            "{id: a, type: x}\n---\n{id: a, type: x}",
+            "a.yaml:3:2: duplicate step id 'a', first given at a.yaml:1:1",
+        ),
+        ("a.yaml", "id: a\nhttp:\n\tinvoke: x", "a.yaml:3:1: .*not tabs"),
+        ("a.yaml", "- id:\xa0a\n  type: x", "a.yaml:2:7: .*no-break space"),
+        ("a.yaml", "id: 'a\ntype: x", "a.yaml:2:8: not valid YAML: .*starts on line 1"),
+        ("a.yaml", "id: a\nname: \x1b", "a.yaml:2:7: .*U\\+001B"),
+        ("a.yaml", "id: a\nname: café".encode("cp1252"), "a.yaml:2:10: .*save the file as UTF-8"),
+        ("a.yaml", "%YAML 1.1\n---\nid: no", "a.yaml:1:1: only YAML 1.2"),
+        ("a.yaml", "%YAML 1.3\n---\nid: no", "a.yaml:.*YAML"),
+        ("a.yaml", 'id: "\\UFFFFFFFF"', "a.yaml:1:1: not valid YAML"),
+        ("a.yaml", "value: .inf", "a.yaml:1:8: inf is not a number that JSON can hold"),
+        ("a.yaml", f"value: {'9' * 5000}", "a.yaml:1:8: .*too many digits"),
+        ("a.yaml", "value: !!set {}", "a.yaml:1:8: the tag"),
+        ("a.yaml", "script: {{ name }}", "a.yaml:1:10: a key must be text"),
+        ("a.yaml", "a: &a [*a]", "a.yaml:1:8: \\*a names no anchor"),
+        ("a.yaml", _BOMB, "a.yaml:8:\\d+: aliases repeat more than"),
+        ("a.yaml", "- " * 2000, "a.yaml: .*nested too deeply"),
+        ("a.json", "[" * 2000 + "]" * 2000, "a.json: .*nested too deeply"),
+        ("a.json", '{"value": NaN}', "a.json:1:11: NaN is not a number"),
+        ("a.json", '{"id": 1,\n}', "a.json:\\d:\\d: not valid JSON: .*comma"),
+        ("a.json", "// a Step\n{}", "a.json:1:1: not valid JSON: it has no comments"),
+        ("a.yaml", "- id: a\n  name: b", "a.yaml:1:3: cannot tell what this defines"),
+        ("a.yaml", "steps: []\nfeed: []", "a.yaml:2:1: feed: unknown field"),
+        ("a.yaml", "steps: {id: a}", "a.yaml:1:1: steps: must be a list"),
+        ("a.yaml", "steps: [a]", "a.yaml:1:9: a definition must be an object"),
+        ("a.yaml", "just words", "a.yaml:1:1: expected a definition"),
+        ("a.yaml", "# nothing\n---\n", "found no definitions in a.yaml"),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_a_mistake_is_named_with_its_place(read, name, content, message):
+    with pytest.raises(Failure, match=f"^{message}"):
+        read(name, content)
