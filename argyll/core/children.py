@@ -28,8 +28,10 @@ def start(t: Transition, item: Item) -> None:
     t.effects.new_flows.append(NewFlow(head, init_records(init)))
 
 
-def running(flow: Flow) -> Iterator[str]:
-    return (flow.child_id(item) for item in _with_children(flow) if item.child is Stage.RUNNING)
+def restless(flow: Flow) -> Iterator[str]:
+    """One that has ended may still have active children of its own."""
+    stages = (Stage.RUNNING, Stage.ENDED)
+    return (flow.child_id(item) for item in _with_children(flow) if item.child in stages)
 
 
 def awaiting_release(flow: Flow) -> Iterator[str]:

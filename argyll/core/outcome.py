@@ -104,9 +104,9 @@ def abort(t: Transition, error: str) -> None:
     if t.head.status is FlowStatus.ACTIVE:
         t.head.cancelled = True
         _fail(t, error)
-    if t.head.status is FlowStatus.FAILED and not t.head.children_aborted:
+    if not t.head.children_aborted:
         t.head.children_aborted = True
-        for child_id in children.running(t.flow):
+        for child_id in children.restless(t.flow):
             t.post(child_id, "abort", Abort(error))
 
 

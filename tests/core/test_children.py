@@ -86,6 +86,23 @@ def test_a_cancel_reaches_active_children():
     assert child_of(story).error == "cancelled: enough"
 
 
+def test_a_cancel_reaches_the_active_children_of_a_child_that_has_failed():
+    story = Story(
+        service("endless", gives=["x"], max_retries=-1),
+        sub_flow("deep", "endless", gives=[output("y", rename="x")]),
+        service("broken", gives=["z"]),
+        service("join", ["y", "z"]),
+        sub_flow("outer", "join"),
+        service("other"),
+    )
+    story.start("outer", fallbacks=[["other"]])
+    story.refuse("broken")
+    story.refuse("endless", 503)
+    story.cancel()
+    story.answer("other")
+    assert story.is_deactivated
+
+
 @pytest.mark.parametrize("order", [(0, 1, 0), (1, 0, 1)])
 def test_the_reports_of_a_child_may_arrive_in_any_order_and_twice(order):
     story = trip(service("last", ["ticket"]), goal="last")
