@@ -3,6 +3,7 @@
 import json
 import math
 from enum import Enum
+from functools import cache
 from typing import Any, Final, NoReturn, TypeAlias
 
 from argyll.model.errors import Invalid
@@ -31,7 +32,7 @@ canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=T
 def parse(source: bytes | str, max_depth: int) -> Json:
     """Reads JSON that came from outside. The error completes a sentence such as "the body is ..."."""
     try:
-        value = json.loads(source, parse_constant=_not_json, parse_float=_finite)
+        value = json.loads(source, cls=_decoder)  # type: ignore[arg-type]
     except RecursionError:
         raise Invalid(f"nested deeper than {max_depth} levels") from None
     except ValueError as error:
@@ -63,6 +64,11 @@ def same(a: Json, b: Json) -> bool:
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(same, a, b))
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
+
+
+@cache
+def _decoder() -> json.JSONDecoder:
+    return json.JSONDecoder(parse_constant=_not_json, parse_float=_finite)
 
 
 def _not_json(word: str) -> NoReturn:

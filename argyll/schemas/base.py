@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, missing, pre_load
 from marshmallow.exceptions import SCHEMA
 from msgspec import Struct
-from msgspec.structs import asdict, fields
+from msgspec.structs import asdict
 
 from argyll.model.errors import Invalid
 from argyll.model.values import Json, JsonObject
-
-S = TypeVar("S", bound=Struct)
 
 _LONGEST_NAME = 200
 
@@ -71,12 +69,6 @@ def write(schema: Schema, value: object) -> JsonObject:
 def parts(struct: Struct) -> JsonObject:
     """A struct's fields, without those that are empty or switched off."""
     return {name: value for name, value in asdict(struct).items() if value or type(value) is int}
-
-
-def build(model: type[S], **given: Any) -> S:
-    """Leaves out what equals its default: a content hash omits only the very default object."""
-    defaults = {field.name: field.default for field in fields(model)}
-    return model(**{name: value for name, value in given.items() if value != defaults[name]})
 
 
 def mistake(path: str, problem: str) -> ValidationError:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from argyll.model.schedules import Schedule, ScheduleStatus, check_cron, check_timezone
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
-from argyll.schemas.base import Shape, at, build
+from argyll.schemas.base import Shape, at
 from argyll.schemas.fields import Flag, Id, Instant, Object, Text
 from argyll.schemas.requests import FlowRequestSchema
 
@@ -29,7 +29,7 @@ class ScheduleSchema(Shape):
             check_cron(cron)
         with at("timezone"):
             check_timezone(data["timezone"])
-        return build(Schedule, cron=cron, **data)
+        return Schedule(cron=cron, **data)
 
 
 class ScheduleWithStatusSchema(ScheduleSchema):

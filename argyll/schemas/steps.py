@@ -8,7 +8,7 @@ from argyll.model.steps import Attribute, Backoff, Handling, Step, StepType, Sub
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.attributes import AttributeSchema
-from argyll.schemas.base import Shape, build, mistake, parts
+from argyll.schemas.base import Shape, mistake, parts
 from argyll.schemas.fields import Choice, Duration, Id, Map, Name, Object, SetOf, Text, Whole
 from argyll.schemas.goals import Goals
 from argyll.schemas.http import HttpSchema
@@ -77,7 +77,7 @@ class StepSchema(NamedSchema):
     def _build(self, data: JsonObject, **_: Any) -> Step:
         given = data.pop("attributes", {})
         attributes = tuple(Attribute(name, **given[name]) for name in sorted(given))
-        step = build(Step, attributes=attributes, **self.named(data))
+        step = Step(attributes=attributes, **self.named(data))
         check_step(step)
         return step
 

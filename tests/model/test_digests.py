@@ -5,10 +5,11 @@ from hashlib import sha256
 import pytest
 from msgspec.structs import replace
 
+from argyll.model.digests import digest
 from argyll.model.feeds import Feed
 from argyll.model.plans import Excluded, FlowRequest, Plan, PlannedFeed, Wire
 from argyll.model.scripts import Script
-from argyll.model.steps import Attribute, Role, Step, StepType
+from argyll.model.steps import Attribute, Role, Step, StepType, WorkConfig
 
 FOLD = Script("argyll", "feed + tip")
 FEED = Feed("tips", "Tips", '{"b":1.5,"a":"\\u00e9"}', ("tip", "bonus"), FOLD, space_id="bar")
@@ -68,3 +69,8 @@ def test_the_bytes_behind_a_plan_hash():
         '"id":"tips","name":"Tips","seed":"0"},"sources":["pay"]}},'
         '{"blocked":{},"missing":{"cash":["till"]},"satisfied":{}}]'
     )
+
+
+def test_a_field_that_only_equals_its_default_hashes_as_the_default():
+    spelt_out = Step("pay", "Pay", StepType.SCRIPT, work=WorkConfig())
+    assert digest(spelt_out) == digest(Step("pay", "Pay", StepType.SCRIPT))
