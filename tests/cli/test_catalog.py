@@ -125,10 +125,8 @@ def test_an_id_in_two_files_names_both_and_a_missing_file_is_named(argyll):
 
 def test_steps_and_feeds_are_listed_with_exact_values(argyll, api):
     total = api.unique("total")
-    save(
-        a=DOUBLE,
-        b=f"{{id: {total}, value: {2**70}, attributes: [twice], fold: {{language: argyll, script: feed + twice}}}}",
-    )
+    fold = {"language": "ale", "script": "(+ feed twice)"}
+    save(a=DOUBLE, b=json.dumps({"id": total, "value": 2**70, "attributes": ["twice"], "fold": fold}))
     argyll("apply", ".")
     argyll("run", "double", "n=1")
 

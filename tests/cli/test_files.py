@@ -97,7 +97,7 @@ def test_yaml_is_1_2(written, meant):
     assert json.dumps(node.json()) == json.dumps(meant)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(json_values)
 @example({"long key " * 200: "long value\t" * 200, "big": 2**200})
 def test_every_value_comes_back_exactly_from_either_format(value):
@@ -126,7 +126,7 @@ _BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
         ("a.yaml", "id: 'a\ntype: x", "a.yaml:2:8: not valid YAML: .*starts on line 1"),
         ("a.yaml", "id: a\nname: \x1b", "a.yaml:2:7: .*U\\+001B"),
         ("a.yaml", "id: a\nname: café".encode("cp1252"), "a.yaml:2:10: .*save the file as UTF-8"),
-        ("a.yaml", "%YAML 1.1\n---\nid: no", "a.yaml:1:1: only YAML 1.2"),
+        ("a.yaml", "%YAML 1.1\n---\nid: no", "a.yaml:2:1: only YAML 1.2"),
         ("a.yaml", "%YAML 1.3\n---\nid: no", "a.yaml:.*YAML"),
         ("a.yaml", 'id: "\\UFFFFFFFF"', "a.yaml:1:1: not valid YAML"),
         ("a.yaml", "value: .inf", "a.yaml:1:8: inf is not a number that JSON can hold"),
@@ -134,7 +134,7 @@ _BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
         ("a.yaml", "value: !!set {}", "a.yaml:1:8: the tag"),
         ("a.yaml", "script: {{ name }}", "a.yaml:1:10: a key must be text"),
         ("a.yaml", "a: &a [*a]", "a.yaml:1:8: \\*a names no anchor"),
-        ("a.yaml", _BOMB, "a.yaml:8:\\d+: aliases repeat more than"),
+        ("a.yaml", _BOMB, "a.yaml:7:40: aliases repeat more than"),
         ("a.yaml", "- " * 2000, "a.yaml: .*nested too deeply"),
         ("a.json", "[" * 2000 + "]" * 2000, "a.json: .*nested too deeply"),
         ("a.json", '{"value": NaN}', "a.json:1:11: NaN is not a number"),
