@@ -97,8 +97,7 @@ def test_the_list_is_live_paged_and_filtered_through_its_address(console, api):
     console.field("Tag").fill(f" {tag} ")
     console.field("Tag").press("Enter")
     expect(rows).to_have_count(50)
-    expect(console.link("Older ›")).to_have_attribute("href", re.compile("tag="))
-    console.link("Older ›").click()
+    console.link("Older").click()
     expect(rows).to_have_text([re.compile(rf"{prefix}\+0")])
 
     console.field("Id starts with").fill(f"{prefix}+4")
@@ -136,7 +135,8 @@ def test_markup_stays_text_on_every_page(console, api, service):
     odd = {MARKUP: {"role": "required"}, "__proto__": {"role": "optional"}}
     api.register(
         service.step("constructor", problem(400, MARKUP), attributes=odd, name=MARKUP, tags=[MARKUP]),
-        feeds=[feed("odd", MARKUP, "feed") | {"name": MARKUP}],
+        script("giver", gives=["given"]),
+        feeds=[feed("odd", "given", "feed") | {"name": MARKUP}],
         spaces=[{"id": "odd", "qbe": [[MARKUP]]}],
     )
     page, flow_id = console.page, api.unique("odd")

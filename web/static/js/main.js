@@ -58,5 +58,11 @@ if (keepsNumbers) {
   addEventListener("hashchange", open);
   signIn();
 } else {
-  render(root, h("main", empty("This browser is too old", "It would round large numbers. Update it to use the console.")));
+  render(
+    root,
+    h(
+      "main",
+      empty("This browser is too old", "It would round large numbers. Update it to use the console."),
+    ),
+  );
 }

@@ -24,10 +24,19 @@ export function shell(session, visit) {
       h("span.brand", h("img", { src: "console/icon.svg", alt: "" }), "Argyll"),
       h("nav", { "aria-label": "Main" }, links),
       h("span", { role: "status", "aria-label": "Connection" }, badge(connection)),
-      token.get() && h("span.account", h("span.tag", session.role), button("Sign out", () => session.signOut())),
+      token.get() &&
+        h(
+          "span.account",
+          h("span.tag", session.role),
+          button("Sign out", () => session.signOut()),
+        ),
     ),
     connection === "lost" &&
-      h("p.offline", { role: "alert" }, "The connection to the engine is lost, so this page may be out of date. It will catch up by itself."),
+      h(
+        "p.offline",
+        { role: "alert" },
+        "The connection to the engine is lost, so this page may be out of date. It will catch up by itself.",
+      ),
     h("main", { key: visit.key, tabindex: -1 }, visit.view()),
   ];
 }

@@ -41,7 +41,13 @@ export class Visit {
   constructor({ name, id, params }, session, draw) {
     const entry = PAGES.get(name);
     const page = id === null ? null : entry?.[id ? "one" : "all"];
-    Object.assign(this, { id, params, draw, section: entry?.section, title: page ? id || entry.title : "Not found" });
+    Object.assign(this, {
+      id,
+      params,
+      draw,
+      section: entry?.section,
+      title: page ? id || entry.title : "Not found",
+    });
     this.mayOperate = session.role !== "reader";
     this.#session = session;
     this.#path = id ? `${name}/${id}` : name;
@@ -95,7 +101,10 @@ export class Visit {
     if (!this.#view) return empty("There is no such page", back, ".");
     const { loaded, failure } = this.#follower;
     if (failure?.status === 404) return empty("Not found", h("span.said", failure.message), ". ", back, ".");
-    return [failure && complaint(failure.message), loaded ? this.#view() : !failure && h("p.loading", "Loading…")];
+    return [
+      failure && complaint(failure.message),
+      loaded ? this.#view() : !failure && h("p.loading", "Loading…"),
+    ];
   }
 
   leave() {

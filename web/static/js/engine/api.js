@@ -36,7 +36,12 @@ async function send(path, options) {
   const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
   let response, answer;
   try {
-    response = await fetch(path, { ...options, headers, cache: "no-store", signal: AbortSignal.timeout(PATIENCE) });
+    response = await fetch(path, {
+      ...options,
+      headers,
+      cache: "no-store",
+      signal: AbortSignal.timeout(PATIENCE),
+    });
     answer = parse(await response.text());
   } catch {
     throw new Refusal(0, "The engine did not answer.");

@@ -68,5 +68,6 @@ export class Follower {
 }
 
 async function visible() {
-  if (document.hidden) await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
+  if (document.hidden)
+    await new Promise((wake) => document.addEventListener("visibilitychange", wake, { once: true }));
 }

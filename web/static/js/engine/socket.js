@@ -47,7 +47,10 @@ export class Socket {
   #connect() {
     const url = new URL("engine/ws", location.href);
     url.protocol = url.protocol.replace("http", "ws");
-    this.#link = new WebSocket(url, token.get() ? ["argyll", `bearer.${base64url(token.get())}`] : ["argyll"]);
+    this.#link = new WebSocket(
+      url,
+      token.get() ? ["argyll", `bearer.${base64url(token.get())}`] : ["argyll"],
+    );
     this.#link.onmessage = ({ data }) => this.#hear(parse(data));
     this.#link.onopen = () => {
       this.#delay = FIRST_DELAY;

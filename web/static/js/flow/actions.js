@@ -14,7 +14,8 @@ export class Actions {
 
   buttons(flow) {
     if (!this.visit.mayOperate) return null;
-    if (flow.status === "active") return [button("Cancel Flow…", () => dialog().showModal()), this.#confirmation()];
+    if (flow.status === "active")
+      return [button("Cancel Flow…", () => dialog().showModal()), this.#confirmation()];
     const retriable = flow.status === "failed" && flow.deactivated_at && !flow.metadata.parent_flow_id;
     const title = "Starts a new Flow with the same inputs, and keeps the work that still stands";
     return retriable && button("Retry", () => this.#retry(), { class: "primary", title });
@@ -39,7 +40,11 @@ export class Actions {
         h("h2", "Cancel this Flow?"),
         h("p.muted", "It fails, with its children, and what it has done is rolled back."),
         h("label.field", "Reason (optional)", h("input", { name: "reason", autocomplete: "off" })),
-        h("div.actions", button("Let it run", () => dialog().close()), h("button.danger", "Cancel and roll back")),
+        h(
+          "div.actions",
+          button("Let it run", () => dialog().close()),
+          h("button.danger", "Cancel and roll back"),
+        ),
       ),
     );
   }

@@ -45,8 +45,13 @@ export class Draft {
   }
 
   start() {
-    const inputs = Object.fromEntries(this.filled.map((input) => [input.name, read(input, this.text(input.name)).value]));
-    const tags = this.tags.split(",").map((tag) => tag.trim()).filter(Boolean);
+    const inputs = Object.fromEntries(
+      this.filled.map((input) => [input.name, read(input, this.text(input.name)).value]),
+    );
+    const tags = this.tags
+      .split(",")
+      .map((tag) => tag.trim())
+      .filter(Boolean);
     return post("engine/flows", { ...this.#aim(), inputs, tags, id: this.id.trim() || this.madeId });
   }
 
@@ -62,6 +67,10 @@ export class Draft {
     const inputs = Object.fromEntries(optional.filter((name) => this.text(name)).map((name) => [name, null]));
     const plan = Object.keys(inputs).length ? await post("engine/plan", { ...aim, inputs }) : bare;
     const describe = (name) => describeInput(name, plan, catalog);
-    return { plan, required: plan.required.filter((name) => !optional.includes(name)).map(describe), optional: optional.map(describe) };
+    return {
+      plan,
+      required: plan.required.filter((name) => !optional.includes(name)).map(describe),
+      optional: optional.map(describe),
+    };
   }
 }

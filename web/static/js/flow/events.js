@@ -18,19 +18,25 @@ export class EventLog {
 
   view(flow, events, selected) {
     const start = Date.parse(flow.created_at);
-    const shown = this.pager.slice(this.#ofStep ? events.filter(({ data }) => data.step_id === selected) : events);
+    const shown = this.pager.slice(
+      this.#ofStep ? events.filter(({ data }) => data.step_id === selected) : events,
+    );
     const choose = (choice) => {
       [this.#ofStep, this.pager.number] = [choice === "step", 0];
       this.draw();
     };
     const columns = {
       "#": (event) => h("span.muted", event.sequence),
-      After: ({ timestamp }) => h("time.muted", { title: timestamp }, duration(Date.parse(timestamp) - start)),
+      After: ({ timestamp }) =>
+        h("time.muted", { title: timestamp }, duration(Date.parse(timestamp) - start)),
       Event: (event) => h("code", event.type),
       Step: ({ data }) => h("span.one-line", { title: data.step_id }, data.step_id),
       Data: (event) => this.#data(event),
     };
-    const choices = [["all", "All events"], ["step", "The selected Step's"]];
+    const choices = [
+      ["all", "All events"],
+      ["step", "The selected Step's"],
+    ];
     return card(
       "Events",
       selected && select("Events to show", choices, this.#ofStep ? "step" : "all", choose),

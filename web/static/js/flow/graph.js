@@ -49,8 +49,18 @@ export class Graph {
       ),
       nodes.map((node) => this.#node(node, live)),
     );
-    const tools = [h("span.muted", count(this.order.length, "Step")), this.#zoomer("−", "Zoom out", 0.7), this.#zoomer("+", "Zoom in", 1 / 0.7)];
-    return card("Plan", tools, this.order.length ? h("div.graph", drawing) : h("p.padded.muted", "The given values already meet the goals."));
+    const tools = [
+      h("span.muted", count(this.order.length, "Step")),
+      this.#zoomer("−", "Zoom out", 0.7),
+      this.#zoomer("+", "Zoom in", 1 / 0.7),
+    ];
+    return card(
+      "Plan",
+      tools,
+      this.order.length
+        ? h("div.graph", drawing)
+        : h("p.padded.muted", "The given values already meet the goals."),
+    );
   }
 
   /** Once it is first drawn, shrinks it to its frame if that leaves it legible. */
@@ -69,7 +79,12 @@ export class Graph {
       this.draw();
       revealSelected();
     };
-    return button(text, onclick, { class: "square", "aria-label": label, title: label, "aria-disabled": zoom === this.#zoom });
+    return button(text, onclick, {
+      class: "square",
+      "aria-label": label,
+      title: label,
+      "aria-disabled": zoom === this.#zoom,
+    });
   }
 
   #node({ id, x, y, width, height }, { steps, selected, onSelect }) {
@@ -77,7 +92,13 @@ export class Graph {
     if (id === INPUTS) return h("div.node.inputs", { style }, "Inputs");
     const { name, type } = this.plan.steps[id];
     const title = h("span.name", h("span.one-line", id), this.goals.has(id) && h("span.goal", "Goal"));
-    if (!steps) return h("div.node", { style, title: name }, title, h("span.muted.one-line", name === id ? type : name));
+    if (!steps)
+      return h(
+        "div.node",
+        { style, title: name },
+        title,
+        h("span.muted.one-line", name === id ? type : name),
+      );
     const { status, progress } = steps.get(id);
     const props = {
       style,
@@ -86,7 +107,11 @@ export class Graph {
       "aria-pressed": id === selected,
       tabindex: id === selected ? 0 : -1,
     };
-    return button([title, h("span.state", badge(status), h("span.muted.one-line", progress))], () => onSelect(id), props);
+    return button(
+      [title, h("span.state", badge(status), h("span.muted.one-line", progress))],
+      () => onSelect(id),
+      props,
+    );
   }
 }
 
@@ -99,7 +124,13 @@ function edgesOf(plan, given) {
   return [...Map.groupBy(ends, ({ from, to }) => `${from} ${to}`).values()].map((same) => {
     const names = same.map((end) => end.name).join(", ");
     const label = clip(names, LONGEST_LABEL);
-    return { from: same[0].from, to: same[0].to, names, label, labelWidth: Math.ceil(label.length * LETTER) + 16 };
+    return {
+      from: same[0].from,
+      to: same[0].to,
+      names,
+      label,
+      labelWidth: Math.ceil(label.length * LETTER) + 16,
+    };
   });
 }
 

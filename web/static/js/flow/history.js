@@ -31,7 +31,9 @@ export class History {
   async catchUp() {
     let events;
     do {
-      ({ events } = await get(`engine/flows/${this.flowId}/events?from=${this.events.length}&limit=${AT_A_TIME}`));
+      ({ events } = await get(
+        `engine/flows/${this.flowId}/events?from=${this.events.length}&limit=${AT_A_TIME}`,
+      ));
       for (const event of events) this.#add(event);
     } while (events.length === AT_A_TIME);
   }
@@ -50,8 +52,10 @@ export class History {
     const open = this.#open.get(key);
     this.#open.delete(key);
     if (open) open.end = at;
-    if (meaning.closes && open && open.kind !== "waiting") Object.assign(open, { kind: meaning.closes, error });
-    else if (meaning.closes && error === undefined) this.#begin(step_id, { token, kind: meaning.closes, start: at, end: at });
+    if (meaning.closes && open && open.kind !== "waiting")
+      Object.assign(open, { kind: meaning.closes, error });
+    else if (meaning.closes && error === undefined)
+      this.#begin(step_id, { token, kind: meaning.closes, start: at, end: at });
     if (meaning.opens) this.#open.set(key, this.#begin(step_id, { token, kind: meaning.opens, start: at }));
   }
 

@@ -3,8 +3,21 @@
 import { parse, typeOf } from "../json.js";
 import { h } from "../ui/dom.js";
 
-const EXAMPLES = { number: "12.5", object: '{"key": "value"}', array: "[1, 2, 3]", null: "null", boolean: "true" };
-const PHRASES = { string: "text", number: "a number", boolean: "true or false", object: "an object", array: "an array", null: "null" };
+const EXAMPLES = {
+  number: "12.5",
+  object: '{"key": "value"}',
+  array: "[1, 2, 3]",
+  null: "null",
+  boolean: "true",
+};
+const PHRASES = {
+  string: "text",
+  number: "a number",
+  boolean: "true or false",
+  object: "an object",
+  array: "an array",
+  null: "null",
+};
 
 /** What the plan can use but does not insist on, and what would let a Step that it left out take part. */
 export function optionalNames(plan) {
@@ -36,7 +49,9 @@ export function read({ type }, text) {
     value = parse(text.trim());
   } catch {
     if (type !== "any") return mistyped(type);
-    return /^\s*[[{"]/.test(text) ? { mistake: "This begins like JSON, but is not valid JSON." } : { value: text };
+    return /^\s*[[{"]/.test(text)
+      ? { mistake: "This begins like JSON, but is not valid JSON." }
+      : { value: text };
   }
   return type === "any" || value === null || typeOf(value) === type ? { value } : mistyped(type);
 }
@@ -69,7 +84,12 @@ export function inputField(input, { text, required, complain, onInput, onChange 
 }
 
 function control(type, props) {
-  if (type === "boolean") return h("select", props, ["", "true", "false"].map((value) => h("option", { value }, value)));
+  if (type === "boolean")
+    return h(
+      "select",
+      props,
+      ["", "true", "false"].map((value) => h("option", { value }, value)),
+    );
   const typed = { ...props, spellcheck: "false", autocomplete: "off" };
   return type === "object" || type === "array" ? h("textarea", { ...typed, rows: 3 }) : h("input", typed);
 }

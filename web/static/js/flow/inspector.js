@@ -50,7 +50,10 @@ export class Inspector {
   }
 
   #itemList(step) {
-    const choices = [...step.byStatus].map(([status, same]) => [status, `${wordFor(status)} (${figure(same.length)})`]);
+    const choices = [...step.byStatus].map(([status, same]) => [
+      status,
+      `${wordFor(status)} (${figure(same.length)})`,
+    ]);
     const choose = (status) => {
       [this.#status, this.pager.number] = [status, 0];
       this.draw();
@@ -63,7 +66,10 @@ export class Inspector {
         h("h3", count(step.items.length, "Work Item")),
         many && select("Items to show", [["", "All"], ...choices], this.#status, choose),
       ),
-      h("div", this.items(step).map((item) => this.#item(item, many))),
+      h(
+        "div",
+        this.items(step).map((item) => this.#item(item, many)),
+      ),
       this.pager.controls(),
     );
   }
@@ -73,7 +79,9 @@ export class Inspector {
       this.#opened[target.open ? "add" : "delete"](item.token);
       this.draw();
     };
-    const note = many ? brief(item.inputs) : item.retry_count > 0 && count(item.retry_count, "retry", "retries");
+    const note = many
+      ? brief(item.inputs)
+      : item.retry_count > 0 && count(item.retry_count, "retry", "retries");
     return h(
       "details.item",
       { key: item.token, open: this.#opened.has(item.token), ontoggle },

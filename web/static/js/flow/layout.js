@@ -12,14 +12,21 @@ const LEAST_HEIGHT = 52;
 
 /** Nodes are {id, width} and edges {from, to, labelWidth}. Both come back with their places. */
 export function layOut(nodes, edges) {
-  const boxes = new Map(nodes.map((node) => [node.id, { ...node, incoming: [], before: [], after: [], lanes: [] }]));
+  const boxes = new Map(
+    nodes.map((node) => [node.id, { ...node, incoming: [], before: [], after: [], lanes: [] }]),
+  );
   const links = edges.map((edge) => ({ ...edge, source: boxes.get(edge.from), target: boxes.get(edge.to) }));
   for (const link of links) link.target.incoming.push(link);
   const columns = intoColumns([...boxes.values()], links);
   for (const link of links) link.last = cross(link, columns);
   const size = { height: placeDown(columns), width: placeAcross(columns) };
   const placed = columns.flat().filter((box) => box.incoming);
-  return { ...size, nodes: placed, edges: placed.flatMap(route), lanes: placed.map((box) => trunk(box, box.lanes)).filter(Boolean) };
+  return {
+    ...size,
+    nodes: placed,
+    edges: placed.flatMap(route),
+    lanes: placed.map((box) => trunk(box, box.lanes)).filter(Boolean),
+  };
 }
 
 function intoColumns(boxes, links) {
@@ -64,7 +71,11 @@ const mean = (numbers) => numbers.reduce((sum, number) => sum + number, 0) / num
 
 function placeDown(columns) {
   const backwards = columns.toReversed();
-  for (const [sweep, side] of [[columns, "before"], [backwards, "after"], [columns, "before"]]) {
+  for (const [sweep, side] of [
+    [columns, "before"],
+    [backwards, "after"],
+    [columns, "before"],
+  ]) {
     for (const column of sweep) {
       for (const box of column) {
         // Boxes line up with boxes, and lanes go round them.
@@ -125,8 +136,15 @@ function route(box) {
     const { last } = link;
     const y = box.y + (index - (links.length - 1) / 2) * PORT;
     const start = last.incoming ? last.x + last.width : last.exit;
-    const approach = () => trunk(link.source, link.source.lanes.slice(0, box.column - link.source.column - 1));
-    return { ...link, x: box.x, y, approach, path: `M${start} ${last.y}${bend(last, box.entry, y)}H${box.x}` };
+    const approach = () =>
+      trunk(link.source, link.source.lanes.slice(0, box.column - link.source.column - 1));
+    return {
+      ...link,
+      x: box.x,
+      y,
+      approach,
+      path: `M${start} ${last.y}${bend(last, box.entry, y)}H${box.x}`,
+    };
   });
 }
 

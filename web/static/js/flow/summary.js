@@ -7,7 +7,11 @@ const TELLING = ["compensate_failed", "compensating", "compensate_pending", "com
 const UNSETTLED = ["pending", "active", "not_completed"];
 
 export function summarise(id, execution) {
-  const items = Object.entries(execution.work_items).map(([token, item], index) => ({ ...item, token, number: index + 1 }));
+  const items = Object.entries(execution.work_items).map(([token, item], index) => ({
+    ...item,
+    token,
+    number: index + 1,
+  }));
   const byStatus = Map.groupBy(items, (item) => item.status);
   return {
     id,
@@ -22,7 +26,9 @@ export function summarise(id, execution) {
 
 function statusOf({ status }, byStatus) {
   if (status === "completed") return TELLING.find((each) => byStatus.has(each)) ?? status;
-  return status === "active" && byStatus.has("not_completed") && !byStatus.has("active") ? "not_completed" : status;
+  return status === "active" && byStatus.has("not_completed") && !byStatus.has("active")
+    ? "not_completed"
+    : status;
 }
 
 function progressOf(execution, items) {
@@ -34,7 +40,9 @@ function progressOf(execution, items) {
 
 /** The Step's own waits, and one for each kind that its items have, with how many share it. */
 function waitsOf(execution, items) {
-  const ofItems = items.flatMap((item) => (item.waiting_for ?? []).map((wait) => ({ ...wait, error: item.error })));
+  const ofItems = items.flatMap((item) =>
+    (item.waiting_for ?? []).map((wait) => ({ ...wait, error: item.error })),
+  );
   const kinds = [...Map.groupBy(ofItems, (wait) => wait.kind).values()];
   return [
     ...(execution.waiting_for ?? []),

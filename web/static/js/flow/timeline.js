@@ -23,7 +23,11 @@ export function timeline({ flow, steps, history, selected, items, onSelect }) {
   const scale = scaleOf(flow, history);
   const rows = steps.map(({ id, status, execution }) => {
     const spans = history.spansOf(id);
-    const props = { "aria-pressed": id === selected, tabindex: id === selected ? 0 : -1, title: `${id}: ${wordFor(status)}` };
+    const props = {
+      "aria-pressed": id === selected,
+      tabindex: id === selected ? 0 : -1,
+      title: `${id}: ${wordFor(status)}`,
+    };
     const label = button([icon(status), h("span.one-line", id)], () => onSelect(id), props);
     const note = execution.carried_over ? "carried over" : tally(spans) || wordFor(status).toLowerCase();
     return h("div", row(label, spans, note, scale), id === selected && itemRows(items, spans, scale));
@@ -32,7 +36,10 @@ export function timeline({ flow, steps, history, selected, items, onSelect }) {
   const legend = Object.keys(KINDS).filter((kind) => kinds.has(kind));
   return card(
     "Timeline",
-    h("ul.legend", legend.map((kind) => h("li", h("span.span", { class: kind }), KINDS[kind]))),
+    h(
+      "ul.legend",
+      legend.map((kind) => h("li", h("span.span", { class: kind }), KINDS[kind])),
+    ),
     h("div.timeline", { onkeydown: arrowKeys }, axis(scale), rows),
   );
 }
@@ -59,13 +66,20 @@ function itemRows(items, spans, scale) {
   for (const span of spans) byToken.get(span.token)?.push(span);
   return items.map(({ token, number, status }) => {
     const own = byToken.get(token);
-    return row(h("span.item", icon(status), `Item ${figure(number)}`), own, tally(own) || wordFor(status).toLowerCase(), scale);
+    return row(
+      h("span.item", icon(status), `Item ${figure(number)}`),
+      own,
+      tally(own) || wordFor(status).toLowerCase(),
+      scale,
+    );
   });
 }
 
 function row(label, spans, note, scale) {
   const ended = spans.map((span) => ({ ...span, end: span.end ?? scale.end }));
-  const bars = (ended.length > MOST_BARS ? merged(ended, scale.length / GRAIN) : ended).map((span) => bar(span, scale));
+  const bars = (ended.length > MOST_BARS ? merged(ended, scale.length / GRAIN) : ended).map((span) =>
+    bar(span, scale),
+  );
   return h("div.lane", label, h("div.track", bars), h("span.muted.one-line", { title: note }, note));
 }
 

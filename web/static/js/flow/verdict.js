@@ -18,7 +18,13 @@ export function verdict(flow, steps, onSelect) {
     "section.verdict",
     { class: toneOf(flow.status), "aria-label": "Summary" },
     icon(flow.status),
-    h("div.stack", h("h2", { "aria-live": "polite" }, title), body, undoing(flow, steps, mention), waits(steps, mention)),
+    h(
+      "div.stack",
+      h("h2", { "aria-live": "polite" }, title),
+      body,
+      undoing(flow, steps, mention),
+      waits(steps, mention),
+    ),
   );
 }
 
@@ -52,7 +58,8 @@ function undoing(flow, steps, mention) {
   ];
   const [undone, stuck] = [having("compensated"), having("compensate_failed")];
   return [
-    stuck.length > 0 && h("p.cause", h("strong", "Could not be undone, and needs a person: "), names(stuck), "."),
+    stuck.length > 0 &&
+      h("p.cause", h("strong", "Could not be undone, and needs a person: "), names(stuck), "."),
     undone.length > 0 && h("p", flow.deactivated_at ? "Undone: " : "Undone so far: ", names(undone), "."),
   ];
 }
@@ -77,5 +84,8 @@ export function waitText({ kind, text, until, flow_id, items, error }) {
     until && [kind === "retry" ? "due " : "gives up ", fromNow(until)],
     kind === "retry" && error && `last error: ${clip(error, 200)}`,
   ].filter(Boolean);
-  return [flow_id ? flowLink(flow_id, "its child Flow") : clip(text, 200), notes.length > 0 && h("span.muted", " · ", listed(notes, " · "))];
+  return [
+    flow_id ? flowLink(flow_id, "its child Flow") : clip(text, 200),
+    notes.length > 0 && h("span.muted", " · ", listed(notes, " · ")),
+  ];
 }

@@ -4,10 +4,19 @@ import { address } from "../address.js";
 import { h } from "../ui/dom.js";
 import { empty, heading } from "../ui/parts.js";
 
-const TABS = { steps: "Steps", attributes: "Attributes", spaces: "Spaces", schedules: "Schedules", workers: "Workers" };
+const TABS = {
+  steps: "Steps",
+  attributes: "Attributes",
+  spaces: "Spaces",
+  schedules: "Schedules",
+  workers: "Workers",
+};
 
 export const CATALOG_CHANGES = { topic: () => ({ aggregate_ids: [["catalog"]] }), poll: () => 60_000 };
-export const HEALTH_CHANGES = { topic: () => ({ aggregate_ids: [["catalog"], ["cluster"]] }), poll: () => 15_000 };
+export const HEALTH_CHANGES = {
+  topic: () => ({ aggregate_ids: [["catalog"], ["cluster"]] }),
+  poll: () => 15_000,
+};
 
 export function catalogHeading(current, tools) {
   const tabs = Object.entries(TABS).map(([path, text]) =>
@@ -18,7 +27,9 @@ export function catalogHeading(current, tools) {
 
 export function matching(definitions, text) {
   const wanted = text.trim().toLowerCase();
-  return definitions.filter(({ id, name = "", tags = [] }) => [id, name, ...tags].some((each) => each.toLowerCase().includes(wanted)));
+  return definitions.filter(({ id, name = "", tags = [] }) =>
+    [id, name, ...tags].some((each) => each.toLowerCase().includes(wanted)),
+  );
 }
 
 export const titled = (link, { id, name }) => [h("span.id", link), name !== id && h("small.muted", name)];

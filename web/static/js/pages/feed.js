@@ -31,7 +31,8 @@ export function feedPage(visit) {
   let [events, first, reach] = [null, 0, 0]; // no events until the log has been read
 
   visit.follow({
-    topic: () => (state ? { aggregate_ids: [aggregateOf(state)], include_state: true } : { aggregate_ids: [["catalog"]] }),
+    topic: () =>
+      state ? { aggregate_ids: [aggregateOf(state)], include_state: true } : { aggregate_ids: [["catalog"]] },
     poll: () => 10_000,
     async load(states) {
       const version = state?.version;
@@ -60,17 +61,38 @@ export function feedPage(visit) {
   }
 
   return () => {
-    const [changes, failures] = ["feed_folded", "feed_fold_failed"].map((type) => events?.filter((event) => event.type === type));
+    const [changes, failures] = ["feed_folded", "feed_fold_failed"].map((type) =>
+      events?.filter((event) => event.type === type),
+    );
     const scope = first > 0 && `In the latest ${count(events.length, "event")}`;
     return [
-      heading(h("span.id", feed.id), { above: link("feeds", "Feeds"), below: [feed.name !== feed.id && h("span", feed.name), h("span", feed.description)] }),
-      card("Value", scope && [h("span.muted", scope), button("Look further back", lookFurther)], current(state, changes ?? [])),
+      heading(h("span.id", feed.id), {
+        above: link("feeds", "Feeds"),
+        below: [feed.name !== feed.id && h("span", feed.name), h("span", feed.description)],
+      }),
+      card(
+        "Value",
+        scope && [h("span.muted", scope), button("Look further back", lookFurther)],
+        current(state, changes ?? []),
+      ),
       h(
         "div.columns",
         h(
           "div.stack",
-          log("Failed folds", failures, FAILURES, failurePager, scope ? `${scope}, no fold failed.` : "No fold has failed."),
-          log("Changes", changes, CHANGES, changePager, `It changes when a Step gives ${feed.attributes.join(" or ")}.`),
+          log(
+            "Failed folds",
+            failures,
+            FAILURES,
+            failurePager,
+            scope ? `${scope}, no fold failed.` : "No fold has failed.",
+          ),
+          log(
+            "Changes",
+            changes,
+            CHANGES,
+            changePager,
+            `It changes when a Step gives ${feed.attributes.join(" or ")}.`,
+          ),
         ),
         card("Definition", null, h("div.part", definition(feed, state))),
       ),
@@ -82,14 +104,27 @@ function current(state, changes) {
   const isNumber = (json) => typeOf(json) === "number";
   const points = changes
     .filter(({ data }) => isNumber(data.value))
-    .map(({ timestamp, data }) => ({ x: Date.parse(timestamp), y: approximate(data.value), text: JSON.stringify(data.value) }))
+    .map(({ timestamp, data }) => ({
+      x: Date.parse(timestamp),
+      y: approximate(data.value),
+      text: JSON.stringify(data.value),
+    }))
     .filter(({ y }) => Number.isFinite(y));
   return h(
     "div.part.stack",
     h(
       "div",
-      h("output", { "aria-label": "Current value", class: isNumber(state.value) && "large" }, value(state.value)),
-      h("small.muted", state.last_updated ? ["Changed ", moment(state.last_updated)] : "Its first value: nothing has changed it yet"),
+      h(
+        "output",
+        { "aria-label": "Current value", class: isNumber(state.value) && "large" },
+        value(state.value),
+      ),
+      h(
+        "small.muted",
+        state.last_updated
+          ? ["Since ", moment(state.last_updated)]
+          : "Its first value: nothing has changed it yet",
+      ),
     ),
     isNumber(state.value) && points.length > 0 && plot(points),
   );
@@ -98,7 +133,12 @@ function current(state, changes) {
 function log(title, events, columns, pager, none) {
   if (!events) return card(title, null, h("p.padded.muted", "Loading…"));
   const shown = pager.slice(events.toReversed());
-  return card(title, null, shown.length ? table(shown, columns) : h("p.padded.muted", none), pager.controls());
+  return card(
+    title,
+    null,
+    shown.length ? table(shown, columns, "folds") : h("p.padded.muted", none),
+    pager.controls(),
+  );
 }
 
 function definition(feed, state) {

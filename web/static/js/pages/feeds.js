@@ -12,7 +12,7 @@ const PAGE = 20;
 const COLUMNS = {
   Feed: ({ feed }) => titled(link(`feeds/${feed.id}`, feed.id), feed),
   Value: ({ state }) => h("code.value", brief(state.value)),
-  Changed: ({ state }) => (state.last_updated ? moment(state.last_updated) : h("span.muted", "Not yet")),
+  Since: ({ state }) => (state.last_updated ? moment(state.last_updated) : h("span.muted", "The start")),
   Folds: ({ feed }) => h("code", feed.attributes.join(", ")),
 };
 
@@ -34,6 +34,14 @@ export function feedsPage(visit) {
     },
   });
 
-  const none = empty("No Feeds yet", "A Feed folds Steps' outputs into one live value. Register one with ", h("code", "POST /engine/feeds"), ".");
-  return () => [heading("Feeds"), h("section.card", rows.length ? table(rows, COLUMNS) : none, pager.controls())];
+  const none = empty(
+    "No Feeds yet",
+    "A Feed folds Steps' outputs into one live value. Register one with ",
+    h("code", "POST /engine/feeds"),
+    ".",
+  );
+  return () => [
+    heading("Feeds"),
+    h("section.card", rows.length ? table(rows, COLUMNS) : none, pager.controls()),
+  ];
 }

@@ -50,13 +50,21 @@ export function flowPage(visit) {
     const [all, step] = [[...steps.values()], steps.get(selected)];
     const items = step?.items.length > 1 ? inspector.items(step) : [];
     return [
-      heading(h("span.id", id), { above: lineage(flow), below: particulars(flow), actions: actions.buttons(flow) }),
+      heading(h("span.id", id), {
+        above: lineage(flow),
+        below: particulars(flow),
+        actions: actions.buttons(flow),
+      }),
       actions.refusal(),
       verdict(flow, all, onSelect),
       graph.view({ steps, selected, onSelect }),
       h(
         "div.columns",
-        h("div.stack", timeline({ flow, steps: all, history, selected, items, onSelect }), log.view(flow, history.events, selected)),
+        h(
+          "div.stack",
+          timeline({ flow, steps: all, history, selected, items, onSelect }),
+          log.view(flow, history.events, selected),
+        ),
         h("div.stack", step && inspector.view(step, flow.plan.steps[selected]), beginning(flow)),
       ),
     ];
@@ -70,11 +78,15 @@ function mostTelling(steps) {
 
 function givenValues(flow) {
   const given = Object.entries(flow.attributes).filter(([, [first]]) => first && first.step === undefined);
-  return Object.fromEntries(given.map(([name, all]) => [name, all.length > 1 ? all.map((each) => each.value) : all[0].value]));
+  return Object.fromEntries(
+    given.map(([name, all]) => [name, all.length > 1 ? all.map((each) => each.value) : all[0].value]),
+  );
 }
 
 function lineage({ metadata: { parent_flow_id, parent_step_id } }) {
-  const parent = parent_flow_id && link(`flows/${parent_flow_id}`, `Parent ${clip(parent_flow_id, 60)}`, { step: parent_step_id });
+  const parent =
+    parent_flow_id &&
+    link(`flows/${parent_flow_id}`, `Parent ${clip(parent_flow_id, 60)}`, { step: parent_step_id });
   return listed([link("flows", "Flows"), parent].filter(Boolean), " / ");
 }
 

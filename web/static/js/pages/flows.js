@@ -39,11 +39,15 @@ export function flowsPage(visit) {
   }
 
   return () => [
-    heading("Flows", { actions: visit.mayOperate && h("a.button.primary", { href: address("start") }, "Start a Flow") }),
+    heading("Flows", {
+      actions: visit.mayOperate && h("a.button.primary", { href: address("start") }, "Start a Flow"),
+    }),
     filters(filter, narrow),
     h(
       "section.card",
-      page.flows.length ? flowTable(page.flows, (tag) => narrow(withTag(filter, tag))) : noFlows(filter, cursor, visit),
+      page.flows.length
+        ? flowTable(page.flows, (tag) => narrow(withTag(filter, tag)))
+        : noFlows(filter, cursor, visit),
       (cursor || page.has_more) && pages(filter, cursor, page),
     ),
   ];
@@ -59,7 +63,9 @@ function filters(filter, narrow) {
     if (tag) narrow(withTag(filter, tag));
   }
   const choice = (status) =>
-    button(status ? wordFor(status) : "All", () => narrow({ status }), { "aria-pressed": filter.status === status });
+    button(status ? wordFor(status) : "All", () => narrow({ status }), {
+      "aria-pressed": filter.status === status,
+    });
   const chip = (tag) =>
     button(`${tag} ×`, () => narrow({ tag: filter.tag.filter((other) => other !== tag) }), {
       class: "tag",
@@ -70,13 +76,18 @@ function filters(filter, narrow) {
     { role: "search" },
     h("div.segments", { role: "group", "aria-label": "Status" }, ["", ...STATUSES].map(choice)),
     search("Id starts with", filter.id, (id) => narrow({ id })),
-    h("form", { onsubmit }, h("input", { name: "tag", "aria-label": "Tag", placeholder: "Tag, then Enter", autocomplete: "off" })),
+    h(
+      "form",
+      { onsubmit },
+      h("input", { name: "tag", "aria-label": "Tag", placeholder: "Tag, then Enter", autocomplete: "off" }),
+    ),
     filter.tag.map(chip),
   );
 }
 
 function flowTable(flows, onTag) {
-  const tagButton = (tag) => button(tag, () => onTag(tag), { class: "tag", title: "Show the Flows with this tag" });
+  const tagButton = (tag) =>
+    button(tag, () => onTag(tag), { class: "tag", title: "Show the Flows with this tag" });
   const columns = {
     Status: (flow) => badge(flow.status),
     Flow: (flow) => h("span.id", flowLink(flow.id)),
@@ -91,7 +102,9 @@ function noFlows(filter, cursor, visit) {
   if (cursor || filter.status || filter.id || filter.tag.length) {
     return empty("No Flow matches", link("flows", "Clear the filter"), " to see them all.");
   }
-  const advice = visit.mayOperate ? [link("start", "Start a Flow"), " here, or with "] : "An operator starts one with ";
+  const advice = visit.mayOperate
+    ? [link("start", "Start a Flow"), " here, or with "]
+    : "An operator starts one with ";
   return empty("No Flows yet", advice, h("code", "POST /engine/flows"), ". It will appear here as it runs.");
 }
 
@@ -100,7 +113,8 @@ function pages(filter, cursor, page) {
     "nav.pager",
     { "aria-label": "Pages" },
     h("span", count(page.count, "Flow"), " on this page"),
-    cursor && h("a.button", { href: address("flows", filter) }, "« Newest"),
-    page.has_more && h("a.button", { href: address("flows", { ...filter, cursor: page.next_cursor }) }, "Older ›"),
+    cursor && h("a.button", { href: address("flows", filter) }, "Newest"),
+    page.has_more &&
+      h("a.button", { href: address("flows", { ...filter, cursor: page.next_cursor }) }, "Older"),
   );
 }

@@ -16,14 +16,22 @@ export function spacesPage(visit) {
     Selects: selection,
     Description: (space) => space.description || nothing(),
   };
-  const none = empty("No Spaces yet", "A Space limits a plan to some of the Steps. Register one with ", h("code", "POST /engine/spaces"), ".");
+  const none = empty(
+    "No Spaces yet",
+    "A Space limits a plan to some of the Steps. Register one with ",
+    h("code", "POST /engine/spaces"),
+    ".",
+  );
   return () => [catalogHeading("spaces"), h("section.card", spaces.length ? table(spaces, columns) : none)];
 }
 
 export function spacePage(visit) {
   const path = `engine/spaces/${visit.id}`;
   let space, steps;
-  visit.follow({ ...CATALOG_CHANGES, load: async () => ([space, { steps }] = await Promise.all([get(path), get(`${path}/steps`)])) });
+  visit.follow({
+    ...CATALOG_CHANGES,
+    load: async () => ([space, { steps }] = await Promise.all([get(path), get(`${path}/steps`)])),
+  });
   const columns = {
     Step: (step) => titled(link(`steps/${step.id}`, step.id), step),
     Type: (step) => step.type,
@@ -35,15 +43,32 @@ export function spacePage(visit) {
       below: space.name !== space.id && space.name,
       actions: h("a.button", { href: address("start", { space: space.id }) }, "Plan within this Space"),
     }),
-    card("About", null, h("div.part", facts([["Description", space.description], ["Selects", selection(space)]]))),
+    card(
+      "About",
+      null,
+      h(
+        "div.part",
+        facts([
+          ["Description", space.description],
+          ["Selects", selection(space)],
+        ]),
+      ),
+    ),
     card(
       count(steps.length, "Step"),
       null,
-      steps.length ? table(steps, columns) : empty("It selects no Step", "Tag some Steps to match, or widen its selection."),
+      steps.length
+        ? table(steps, columns)
+        : empty("It selects no Step", "Tag some Steps to match, or widen its selection."),
     ),
   ];
 }
 
 function selection({ selector, qbe }) {
-  return selector ? h("code.value", selector.script) : listed(qbe.map((all) => (all.length ? tags(all) : "every Step")), " or ");
+  return selector
+    ? h("code.value", selector.script)
+    : listed(
+        qbe.map((all) => (all.length ? tags(all) : "every Step")),
+        " or ",
+      );
 }

@@ -56,11 +56,19 @@ export function stepPage(visit) {
     heading(h("span.id", step.id), {
       above: link("steps", "Steps"),
       below: [step.name !== step.id && h("span", step.name), tags(step.tags)],
-      actions: h("a.button.primary", { href: address("start", { goal: step.id }) }, visit.mayOperate ? "Start with this goal" : "Plan this goal"),
+      actions: h(
+        "a.button.primary",
+        { href: address("start", { goal: step.id }) },
+        visit.mayOperate ? "Start with this goal" : "Plan this goal",
+      ),
     }),
     h(
       "div.columns",
-      h("div.stack", card("About", null, h("div.part", about(step, cluster))), card("Attributes", null, wiring(step, catalog))),
+      h(
+        "div.stack",
+        card("About", null, h("div.part", about(step, cluster))),
+        card("Attributes", null, wiring(step, catalog)),
+      ),
       card("Definition", null, h("div.part.tall", value(step))),
     ),
   ];
@@ -77,15 +85,21 @@ function searchable(visit, tab, label, rows, columns) {
   return () => {
     const found = pager.slice(matching(rows(), wanted));
     const none = wanted ? empty("Nothing matches", "Try fewer letters.") : noSteps();
-    return [catalogHeading(tab, search(label, wanted, find)), h("section.card", found.length ? table(found, columns) : none, pager.controls())];
+    return [
+      catalogHeading(tab, search(label, wanted, find)),
+      h("section.card", found.length ? table(found, columns) : none, pager.controls()),
+    ];
   };
 }
 
-const providers = (wire) => (wire.providers.length ? stepLinks(wire.providers) : h("span.muted", "Given at the start"));
+const providers = (wire) =>
+  wire.providers.length ? stepLinks(wire.providers) : h("span.muted", "Given at the start");
 const consumers = (wire) => (wire.consumers.length ? stepLinks(wire.consumers) : nothing());
 
 function health(step, { nodes }) {
-  const reports = Object.values(nodes).map((node) => node.health[step.id]).filter(Boolean);
+  const reports = Object.values(nodes)
+    .map((node) => node.health[step.id])
+    .filter(Boolean);
   const worst = WORST_FIRST.map((status) => reports.find((report) => report.status === status)).find(Boolean);
   if (!worst && !step.http?.health) return h("span.muted", "No check");
   return [badge(worst?.status ?? "unknown"), worst?.error && h("small.muted", worst.error)];
@@ -95,7 +109,17 @@ function about(step, cluster) {
   const endpoint = (action) => action && h("code", `${action.method ?? "POST"} ${action.endpoint}`);
   return facts([
     ["Description", step.description],
-    ["Type", [step.type, step.http?.invoke.mode, step.script?.language, step.handling !== "standard" && step.handling].filter(Boolean).join(", ")],
+    [
+      "Type",
+      [
+        step.type,
+        step.http?.invoke.mode,
+        step.script?.language,
+        step.handling !== "standard" && step.handling,
+      ]
+        .filter(Boolean)
+        .join(", "),
+    ],
     ["Health", health(step, cluster)],
     ["Calls", endpoint(step.http?.invoke)],
     ["Undoes with", endpoint(step.http?.compensate)],
@@ -111,11 +135,14 @@ function wiring(step, catalog) {
     return role === "required" || role === "optional" ? providers(catalog.attributes[name]) : nothing();
   };
   if (!rows.length) return h("p.padded.muted", "It needs nothing and gives nothing.");
-  return table(rows.toSorted((a, b) => (a.role === "output") - (b.role === "output")), {
-    Name: ({ name }) => h("code", name),
-    Role: ({ role }) => role,
-    Type: ({ type }) => type,
-    Providers: source,
-    Consumers: ({ name, role }) => (role === "output" ? consumers(catalog.attributes[name]) : nothing()),
-  });
+  return table(
+    rows.toSorted((a, b) => (a.role === "output") - (b.role === "output")),
+    {
+      Name: ({ name }) => h("code", name),
+      Role: ({ role }) => role,
+      Type: ({ type }) => type,
+      Providers: source,
+      Consumers: ({ name, role }) => (role === "output" ? consumers(catalog.attributes[name]) : nothing()),
+    },
+  );
 }

@@ -7,14 +7,17 @@ import { badge } from "../ui/status.js";
 import { count, fromNow } from "../ui/words.js";
 import { HEALTH_CHANGES, catalogHeading } from "./catalog.js";
 
-const having = ({ health }, status) => Object.entries(health).filter(([, report]) => report.status === status);
+const having = ({ health }, status) =>
+  Object.entries(health).filter(([, report]) => report.status === status);
 
 const COLUMNS = {
   Worker: ({ id }) => h("span.id", id),
   "Last seen": ({ last_seen }) => fromNow(last_seen),
   Healthy: (node) => count(having(node, "healthy").length, "Step"),
   Unhealthy(node) {
-    const lines = having(node, "unhealthy").map(([id, { error }]) => h("div", link(`steps/${id}`, id), h("span.muted", " ", error)));
+    const lines = having(node, "unhealthy").map(([id, { error }]) =>
+      h("div", link(`steps/${id}`, id), h("span.muted", " ", error)),
+    );
     return lines.length ? lines : nothing();
   },
 };
@@ -27,7 +30,12 @@ export function workersPage(visit) {
     load: async () => ([{ nodes }, { details }] = await Promise.all([get("engine/cluster"), get("health")])),
   });
   const tile = (title, content) => h("div.card.padded", h("h3", title), content);
-  const none = empty("No worker is running", "Flows wait until one is. Start one with ", h("code", "argyll worker"), ".");
+  const none = empty(
+    "No worker is running",
+    "Flows wait until one is. Start one with ",
+    h("code", "argyll worker"),
+    ".",
+  );
   return () => {
     const workers = Object.entries(nodes).map(([id, node]) => ({ id, ...node }));
     return [

@@ -7,9 +7,16 @@ import { figure, listed } from "./words.js";
 export const link = (path, text, params) => h("a", { href: address(path, params) }, text);
 export const flowLink = (id, text = id) => link(`flows/${id}`, text);
 export const stepLinks = (ids) => listed(ids.map((id) => link(`steps/${id}`, id)));
-export const tags = (names) => h("span.tags", names.map((name) => h("span.tag", name)));
+export const tags = (names) =>
+  h(
+    "span.tags",
+    names.map((name) => h("span.tag", name)),
+  );
 export const flowTags = (names) =>
-  h("span.tags", names.map((tag) => h("a.tag", { href: address("flows", { tag }) }, tag)));
+  h(
+    "span.tags",
+    names.map((tag) => h("a.tag", { href: address("flows", { tag }) }, tag)),
+  );
 export const nothing = () => h("span.muted", "–");
 export const complaint = (text) => h("p.complaint", { role: "alert" }, text);
 export const button = (text, onclick, props = {}) => h("button", { type: "button", onclick, ...props }, text);
@@ -23,7 +30,12 @@ export function heading(title, { above, below, actions } = {}) {
 }
 
 export function card(title, tools, ...content) {
-  return h("section.card", { "aria-label": title }, h("header", h("h2", title), h("div.actions", tools)), content);
+  return h(
+    "section.card",
+    { "aria-label": title },
+    h("header", h("h2", title), h("div.actions", tools)),
+    content,
+  );
 }
 
 export const empty = (title, ...advice) => h("div.empty", h("h2", title), h("p", advice));
@@ -36,15 +48,36 @@ export function table(rows, columns, kind) {
     h(
       "table",
       { class: kind },
-      h("thead", h("tr", Object.keys(columns).map((title) => h("th", { scope: "col" }, title)))),
-      h("tbody", rows.map((row) => h("tr", cells.map((cell) => h("td", cell(row)))))),
+      h(
+        "thead",
+        h(
+          "tr",
+          Object.keys(columns).map((title) => h("th", { scope: "col" }, title)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((row) =>
+          h(
+            "tr",
+            cells.map((cell) => h("td", cell(row))),
+          ),
+        ),
+      ),
     ),
   );
 }
 
 export function search(label, value, onInput) {
   const oninput = (event) => onInput(event.target.value);
-  return h("input", { type: "search", "aria-label": label, placeholder: label, spellcheck: "false", value, oninput });
+  return h("input", {
+    type: "search",
+    "aria-label": label,
+    placeholder: label,
+    spellcheck: "false",
+    value,
+    oninput,
+  });
 }
 
 export function select(label, options, chosen, onChoice) {
@@ -86,7 +119,10 @@ export class Pager {
       this.last > 0 &&
       h(
         "div.pager",
-        h("span", `${figure(first + 1)}–${figure(Math.min(first + this.size, this.total))} of ${figure(this.total)}`),
+        h(
+          "span",
+          `${figure(first + 1)}–${figure(Math.min(first + this.size, this.total))} of ${figure(this.total)}`,
+        ),
         turn("«", "First page", 0),
         turn("‹", "Previous page", this.number - 1),
         turn("›", "Next page", this.number + 1),
@@ -114,7 +150,9 @@ export function revealSelected() {
     const inner = frame.querySelector("[aria-pressed=true]")?.getBoundingClientRect();
     const outer = frame.getBoundingClientRect();
     const away = (start, end) =>
-      inner[start] < outer[start] || inner[end] > outer[end] ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2 : 0;
+      inner[start] < outer[start] || inner[end] > outer[end]
+        ? (inner[start] + inner[end] - outer[start] - outer[end]) / 2
+        : 0;
     if (inner) frame.scrollBy(away("left", "right"), away("top", "bottom"));
   }
 }

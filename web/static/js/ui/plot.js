@@ -15,12 +15,21 @@ export function plot(points) {
   const down = ({ y }) => share(high.y / 2 - y / 2, high.y / 2 - low.y / 2); // halved, so as not to overflow
   const stairs = `M${across(first)} ${down(first)}${points.map((point) => `H${across(point)}V${down(point)}`).join("")}`;
   const dot = (point) =>
-    h("span.dot", { style: { left: `${across(point)}%`, top: `${down(point)}%` }, title: `${point.text} at ${dated(point.x)}` });
+    h("span.dot", {
+      style: { left: `${across(point)}%`, top: `${down(point)}%` },
+      title: `${point.text} at ${dated(point.x)}`,
+    });
   const labels = (ends, text) => [...new Set(ends)].map((point) => h("span", text(point)));
   return h(
     "div.plot",
-    { role: "img", "aria-label": `History of ${count(points.length, "value")}, between ${low.text} and ${high.text}` },
-    h("div.scale.down", labels([high, low], (point) => clip(point.text, 24))),
+    {
+      role: "img",
+      "aria-label": `History of ${count(points.length, "value")}, between ${low.text} and ${high.text}`,
+    },
+    h(
+      "div.scale.down",
+      labels([high, low], (point) => clip(point.text, 24)),
+    ),
     h(
       "div.area",
       h(
@@ -31,6 +40,9 @@ export function plot(points) {
       ),
       (points.length <= MOST_DOTS ? points : [last]).map(dot),
     ),
-    h("div.scale.across", labels([first, last], (point) => dated(point.x))),
+    h(
+      "div.scale.across",
+      labels([first, last], (point) => dated(point.x)),
+    ),
   );
 }

@@ -40,7 +40,11 @@ export const toneOf = (status) => STATUSES[status][1];
 
 export function icon(status) {
   const [, tone, shape] = STATUSES[status];
-  return h("svg.icon", { class: tone, viewBox: "0 0 16 16", "aria-hidden": true }, h("path", { d: SHAPES[shape] }));
+  return h(
+    "svg.icon",
+    { class: tone, viewBox: "0 0 16 16", "aria-hidden": true },
+    h("path", { d: SHAPES[shape] }),
+  );
 }
 
 export const badge = (status) => h("span.status", { class: toneOf(status) }, icon(status), wordFor(status));

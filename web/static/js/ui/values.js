@@ -11,19 +11,28 @@ export const brief = (json, most = ONE_LINE) => clip(JSON.stringify(json), most)
 
 export function value(json) {
   const line = JSON.stringify(json);
-  if (line.length <= ONE_LINE || (typeOf(json) === "number" && line.length <= MOST_SHOWN)) return h("code.value", line);
+  if (line.length <= ONE_LINE || (typeOf(json) === "number" && line.length <= MOST_SHOWN))
+    return h("code.value", line);
   const text = JSON.stringify(json, null, 2);
   return [
     h("pre.value", clip(text, MOST_SHOWN)),
     text.length > MOST_SHOWN &&
-      h("button", { type: "button", onclick: () => download(text) }, `Download all ${figure(text.length)} characters`),
+      h(
+        "button",
+        { type: "button", onclick: () => download(text) },
+        `Download all ${figure(text.length)} characters`,
+      ),
   ];
 }
 
 /** Rows of [term, description]. A row with no description is left out. */
 export function facts(rows, kind) {
   const given = rows.filter(([, description]) => description);
-  return h("dl.facts", { class: kind }, given.map(([term, description]) => [h("dt", term), h("dd", description)]));
+  return h(
+    "dl.facts",
+    { class: kind },
+    given.map(([term, description]) => [h("dt", term), h("dd", description)]),
+  );
 }
 
 export function named(values, none = "None") {
