@@ -19,6 +19,7 @@ EACH = [*BUNDLE["steps"], *BUNDLE["feeds"]]
 SAVED = {
     "documents.yaml": TEXT.encode(),
     "bom.yaml": TEXT.encode("utf-8-sig"),
+    "joined.yaml": TEXT.replace("---\n", "---\n\N{BYTE ORDER MARK}").encode("utf-8-sig"),
     "utf-16.yaml": TEXT.encode("utf-16"),
     "crlf.yaml": TEXT.replace("\n", "\r\n").encode(),
     "separators.yml": f"%YAML 1.2\n---\n{TEXT}---\n# nothing\n---\n".encode(),

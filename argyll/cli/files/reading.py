@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from argyll.model.values import JsonObject
 STANDARD_INPUT = "-"
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_LINE_END = re.compile("(\r\n?|\n)\N{BYTE ORDER MARK}?")  # files that were joined keep their marks
 
 
 def find(paths: Iterable[str]) -> list[str]:
@@ -36,7 +38,7 @@ def text_of(file: str) -> str:
     except UnicodeDecodeError as error:
         place = Place.after(_name(file), error.object[: error.start].decode(error.encoding))
         raise Mistake(place, f"this is not {error.encoding.upper()} text: save the file as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return _LINE_END.sub("\n", text)
 
 
 def documents(file: str) -> list[Node]:

@@ -1,6 +1,6 @@
 """Steps, Feeds, and what an apply changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from argyll.cli.views import screen
 from argyll.cli.views.screen import Cell, Part
@@ -19,7 +19,7 @@ def print_applied(applied: Applied, dry_run: bool) -> None:
     screen.say((f"{counts}.", "bold"), " This was a dry run: nothing is stored." if dry_run else "")
 
 
-def print_steps(steps: Sequence[JsonObject], nodes: Iterable[Node]) -> None:
+def print_steps(steps: Sequence[JsonObject], nodes: Collection[Node]) -> None:
     if not steps:
         screen.say("No Steps. Register some with `argyll apply`.")
         return
@@ -66,7 +66,7 @@ def _named(step: JsonObject, role: str) -> list[str]:
     return [name for name, attribute in step["attributes"].items() if attribute["role"] == role]
 
 
-def _health(step_id: str, nodes: Iterable[Node]) -> Cell:
+def _health(step_id: str, nodes: Collection[Node]) -> Cell:
     findings = [node.health[step_id] for node in nodes if step_id in node.health]
     worst = min(findings, key=lambda each: _WORST_FIRST.index(each.status), default=StepHealth("unknown"))
     lines: list[Part] = [screen.status(worst.status)]
