@@ -125,12 +125,12 @@ def test_an_id_in_two_files_names_both_and_a_missing_file_is_named(argyll):
 
 def test_steps_and_feeds_are_listed_with_exact_values(argyll, api):
     total = api.unique("total")
-    fold = {"language": "ale", "script": "(+ feed twice)"}
-    save(a=DOUBLE, b=json.dumps({"id": total, "value": 2**70, "attributes": ["twice"], "fold": fold}))
+    fold = {"language": "lua", "script": "return feed + twice"}
+    save(a=DOUBLE, b=json.dumps({"id": total, "value": 2**60, "attributes": ["twice"], "fold": fold}))
     argyll("apply", ".")
     argyll("run", "double", "n=1")
 
     assert argyll("steps").stdout.splitlines()[1].split()[:4] == ["double", "script", "n", "twice"]
     assert json.loads(argyll("steps", "--json").stdout) == api.read("/engine/steps")["steps"]
-    assert argyll("feeds").stdout.splitlines()[1].split()[:3] == [total, str(2**70 + 2), "twice"]
-    assert json.loads(argyll("feeds", total, "--json").stdout)[0]["state"]["value"] == 2**70 + 2
+    assert argyll("feeds").stdout.splitlines()[1].split()[:3] == [total, str(2**60 + 2), "twice"]
+    assert json.loads(argyll("feeds", total, "--json").stdout)[0]["state"]["value"] == 2**60 + 2
