@@ -19,9 +19,10 @@ class Console:
         self.url = url
         self.errors = []
         self.requests = []
-        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
-        page.on("pageerror", lambda error: self.errors.append(f"uncaught: {error.stack}"))
-        page.on("request", lambda request: self.requests.append(request.url))
+        tabs = page.context
+        tabs.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        tabs.on("weberror", lambda uncaught: self.errors.append(f"uncaught: {uncaught.error.stack}"))
+        tabs.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, address=""):
         self.page.goto(f"{self.url}/#/{address}")

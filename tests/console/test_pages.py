@@ -156,9 +156,9 @@ def test_markup_stays_text_on_every_page(console, api, service):
         "feeds",
         "feeds/odd",
     ]
-    for address in [f"flows/{flow_id}", *others]:
+    for address in [*others, f"flows/{flow_id}"]:
         page.evaluate("document.querySelector('main').id = 'left'")
-        console.open(f"{address}?")
+        console.open(address)
         expect(page.locator("main:not(#left)")).to_contain_text(MARKUP)
         assert page.locator("main img, main script").count() == 0
 
@@ -202,6 +202,21 @@ def test_the_form_names_each_mistake_and_loses_nothing(console, api):
     console.button("Start").click()
     expect(console.region("Started with")).to_contain_text(re.compile('(?=.*n1000)(?=.*notetrue)(?=.*"007")'))
     console.forgive("status of 409")
+
+
+def test_an_optional_value_can_bring_another_step_into_the_plan(console, api):
+    member = {"member": {"role": "required", "type": "boolean"}}
+    api.register(
+        script("list-price", "{price: 10}", gives=["price"]),
+        script("club-price", "{price: 8}", gives=["price"], attributes=member),
+        script("quote", needs=["price"]),
+    )
+    console.open("start?goal=quote")
+    expect(console.region("Plan")).to_contain_text("2 Steps")
+    console.field("member").select_option("false")
+    expect(console.region("Plan")).to_contain_text("club-price")
+    console.button("Start").click()
+    expect(console.region("Started with")).to_contain_text("memberfalse")
 
 
 def test_a_start_whose_answer_is_lost_runs_once_when_repeated(console, api):

@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 import { clip, figure } from "./words.js";
 
 const ONE_LINE = 60;
+const MOST_INDENTED = 4000;
 const MOST_SHOWN = 20_000;
 
 export const brief = (json, most = ONE_LINE) => clip(JSON.stringify(json), most);
@@ -13,7 +14,7 @@ export function value(json) {
   const line = JSON.stringify(json);
   if (line.length <= ONE_LINE || (typeOf(json) === "number" && line.length <= MOST_SHOWN))
     return h("code.value", line);
-  const text = JSON.stringify(json, null, 2);
+  const text = line.length <= MOST_INDENTED ? JSON.stringify(json, null, 2) : line;
   return [
     h("pre.value", clip(text, MOST_SHOWN)),
     text.length > MOST_SHOWN &&

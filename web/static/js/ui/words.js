@@ -16,7 +16,7 @@ export const count = (number, one, many = `${one}s`) => `${figure(number)} ${num
 export const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
 export function duration(ms) {
-  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ["ms", 1];
+  const [unit, size] = UNITS.find(([, size]) => ms >= (size > 1000 ? 2 * size : size)) ?? ["ms", 1];
   const amount = Math.max(ms, 0) / size;
   return `${Number(amount.toFixed(amount < 10 && size > 1 ? 1 : 0))} ${unit}`;
 }
