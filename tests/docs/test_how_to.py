@@ -1,0 +1,92 @@
+"""Each page is followed as written, against a service that answers as the page tells."""
+
+from datetime import datetime, time
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from tests.docs import transcripts
+from tests.docs.pages import ROOT
+from tests.support import problem
+
+HOW_TO = ROOT / "docs" / "how-to"
+
+
+@pytest.fixture
+def follow(api, service, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def following(name, **routes):
+        for path, answers in routes.items():
+            service.route(f"/{path.replace('_', '-')}", *answers if isinstance(answers, list) else [answers])
+        transcripts.follow(HOW_TO / f"{name}.md", api, service, tmp_path)
+
+    return following
+
+
+def test_the_saga_refunds_and_then_releases(follow, service):
+    follow(
+        "saga",
+        reserve={"reservation": "r-1"},
+        charge={"charge_id": "c-1"},
+        ship=[problem(422, "no route to AQ"), {"parcel": "p-1"}],
+        charges=None,
+        release=None,
+    )
+    assert [(call.method, call.path, call.json) for call in service.calls()[3:5]] == [
+        ("DELETE", "/charges/c-1", None),
+        ("POST", "/release", {"reservation": "r-1"}),
+    ]
+    assert [call.path for call in service.calls()[5:]] == ["/reserve", "/charge", "/ship"]
+
+
+def test_the_async_service_is_called_once_and_answers_by_callback(follow, service):
+    follow("async-service", encode=None)
+    assert [call.json for call in service.calls()] == [{"video": "launch.mov"}]
+
+
+def test_the_fan_out_asks_for_each_part(follow, service):
+    follow("fan-out", prices=lambda call: {"cents": {"/prices/bolt": 40, "/prices/nut": 15}[call.path]})
+    assert len(service.calls()) == 2
+
+
+def test_the_branch_sends_only_the_large_claim_to_review(follow, service):
+    follow("branch", review={"payout": 1800}, pay=lambda call: {"paid": call.json["payout"]})
+    assert [call.json for call in service.calls("/review")] == [{"claim": 2000}]
+
+
+def test_the_fallback_packs_once(follow, service):
+    follow("fallback", pack={"box": "b-1"}, courier=problem(409, "fully booked"), post={"tracking": "t-1"})
+    assert [call.path for call in service.calls()] == ["/pack", "/courier", "/post"]
+
+
+def test_the_sub_flow_cancels_the_room_of_a_child_that_had_completed(follow, service):
+    follow(
+        "sub-flow",
+        book=[{"room": 1}, {"room": 2}, {"room": 3}, problem(409, "no rooms left")],
+        keys=lambda call: {"key": f"k-{call.json['room']}"},
+        cancel=None,
+    )
+    assert [call.json for call in service.calls("/cancel")] == [{"room": 3}]
+
+
+def test_the_feed_counts_only_the_sale_that_stood(follow, service):
+    follow(
+        "feeds",
+        take=lambda call: {"seats_taken": call.json["seats"]},
+        bill=lambda call: {} if call.json["card"] == "good" else problem(402, "card declined"),
+        give_back=None,
+    )
+    assert [call.json["seats"] for call in service.calls("/take")] == [6, 3]
+
+
+def test_each_space_has_its_own_tax(follow, api):
+    follow("spaces")
+    assert [step["id"] for step in api.read("/engine/spaces/uk/steps")["steps"]] == ["invoice", "uk-tax"]
+
+
+def test_the_schedule_runs_next_at_seven_on_a_weekday(follow, api):
+    follow("schedules", reports=None)
+    next_run = datetime.fromisoformat(api.read("/engine/schedules/morning-report")["next_run"])
+    local = next_run.astimezone(ZoneInfo("Europe/London"))
+    assert (local.time(), local.isoweekday() <= 5) == (time(7), True)

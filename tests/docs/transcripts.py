@@ -1,0 +1,50 @@
+"""Typing a page's commands, and comparing what they print with what the page shows."""
+
+import re
+import shlex
+
+from click.testing import CliRunner
+
+from argyll.cli import main
+from tests.docs.pages import blocks
+from tests.support import until
+
+_CHANGING = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|(\d+ min )?[\d.]+ m?s\b")
+
+
+def follow(page, api, service, folder):
+    """Saves the page's definitions as it says, with our service as their host, and runs its commands."""
+    [name] = re.findall(r"Save this as `(.+?)`", page.read_text())
+    [definitions] = blocks(page, "yaml")
+    (folder / name).write_text(definitions.replace("http://localhost:5000", service.url))
+    for entry in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        command, _, shown = entry.partition("\n")
+        match shlex.split(command):
+            case ["curl", "$WEBHOOK_URL", "-d", body]:
+                assert until(service.calls)[-1].call_back(body.encode()).ok
+            case ["argyll", "show", *_] as words:
+                _repeat_until_shown(api, words, shown)
+            case words:
+                printed = _run(api, words)
+                assert _fits(printed, shown), f"$ {command}\n{printed}"
+
+
+def _repeat_until_shown(api, words, shown):
+    until(lambda: _fits(_run(api, words), shown), what=lambda: _run(api, words))
+
+
+def _run(api, words):
+    program, *arguments = words
+    assert program == "argyll"
+    environ = {"ARGYLL_URL": api.url, "ARGYLL_TOKEN": None}
+    return CliRunner().invoke(main, arguments, env=environ, catch_exceptions=False).output
+
+
+def _fits(printed, shown):
+    """Times and spacing may differ, and a line of three dots stands for any lines."""
+    pattern = "".join(r"(.*\n)*" if line == "...\n" else re.escape(line) for line in _lines(shown))
+    return re.fullmatch(pattern, "".join(_lines(printed)))
+
+
+def _lines(text):
+    return [" ".join(_CHANGING.sub("TIME", line).split()) + "\n" for line in text.splitlines()]
