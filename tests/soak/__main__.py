@@ -16,7 +16,7 @@ from tests.soak.shop import Shop, draw_orders, order_id
 from tests.support import Service, Stack
 from tests.support.balancer import Balancer
 
-_CUSTOMERS = 200
+_CUSTOMERS = 64
 _CALM_SECONDS = 150  # the sweep's longest pause is a minute
 _SHOWN = 30
 
@@ -49,10 +49,10 @@ def main():
 
 def _trade(service, api, orders, chaos):
     done, errands = threading.Event(), []
-    with ThreadPoolExecutor(2 * _CUSTOMERS) as background, ThreadPoolExecutor(_CUSTOMERS) as customers:
+    with ThreadPoolExecutor(4 * _CUSTOMERS) as background, ThreadPoolExecutor(_CUSTOMERS) as customers:
         shop = Shop(service, api, orders, lambda *job: errands.append(background.submit(*job)))
         shop.register()
-        errands.append(background.submit(chaos.run, done))
+        errands.append(background.submit(chaos.run, lambda: len(shop.ended), done))
         try:
             for count, _ in enumerate(customers.map(shop.place, orders), 1):
                 if count % 250 == 0:

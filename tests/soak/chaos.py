@@ -22,11 +22,18 @@ class Chaos:
         self._stack = stack
         self._dice = random.Random(seed)
 
-    def run(self, done):
-        """Leaves everything running when `done` is set. A process is not waited for, so faults overlap."""
+    def run(self, progress, done):
+        """Faults are paced by `progress`, a count of orders, so that a slow machine gets no more of them.
+
+        A process that restarts is not waited for, so faults overlap. All is running when this returns.
+        """
+        due = 0
         while True:
             for fault, name in self._dice.sample(_DECK, len(_DECK)):
-                if done.wait(self._dice.uniform(1, 8)):
+                due += self._dice.randint(1, 50)
+                while not done.wait(1) and progress() < due:
+                    pass
+                if done.is_set():
                     return
                 self._stack.processes[name].check()
                 (self._kill if fault == "kill" else self._freeze)(name)

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from tests.support import Reply, problem
 
 TIMEOUT_MS = 3000
-LABEL_CAP = 12
+LABEL_CAP = 8
 _PATIENT = {"max_retries": -1, "init_backoff": 50, "max_backoff": 500}
 
 
@@ -56,6 +56,7 @@ class Shop:
     """`later` runs a function in the background."""
 
     def __init__(self, service, api, orders, later):
+        self.ended = []
         self.labelling = []  # for each label: when it was asked for, and how many were under way
         self._service = service
         self._api = api
@@ -80,6 +81,7 @@ class Shop:
             response = self._api.post("/engine/flows?wait=10000", body)
             assert response.status_code == 201, f"{order.id}: {response.text}"
             if response.json()["status"] != "active":
+                self.ended.append(order)
                 return
         raise AssertionError(f"{order.id} has no outcome")
 
