@@ -6,7 +6,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask
 
 import workers
-from argyll import logs, settings
+from argyll import process, settings
 from argyll.engine.engine import Engine
 from argyll.schemas import spellings
 from web import callbacks, catalog, console, errors, flows, operations, sockets
@@ -31,11 +31,12 @@ class _App(GuardedFlask):
 
 def create_app() -> Flask:
     loaded = settings.load()
-    logs.set_up(loaded.log_level)
+    process.set_up_logging(loaded.log_level)
     app = _App(__name__, loaded)
     app.url_map.strict_slashes = app.url_map.merge_slashes = False  # both would answer with redirects
     errors.register(app)
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
     app.extensions["argyll"] = Context(Engine(loaded, publish=workers.publish))
+    process.calm_the_collector()
     return app

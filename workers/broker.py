@@ -1,5 +1,7 @@
 """The Celery app, and what any process may ask of its broker."""
 
+from secrets import token_hex
+
 from celery import Celery
 
 from argyll.engine.hints import Hint
@@ -10,6 +12,13 @@ app = Celery("argyll", config_source="celeryconfig", include=["workers.tasks"])
 
 
 def publish(hints: list[Hint]) -> None:
-    with app.producer_or_acquire() as producer:
+    """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more."""
+    with app.producer_or_acquire() as producer, producer.batch():
         for flow, *rest in hints:
-            app.send_task(HANDLE, [flow.hex(), *rest], producer=producer, ignore_result=True)
+            producer.publish(
+                ([flow.hex(), *rest], {}, None),
+                headers={"task": HANDLE, "id": token_hex(16)},
+                exchange="",
+                routing_key=app.conf.task_default_queue,
+                serializer="json",
+            )

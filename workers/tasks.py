@@ -7,7 +7,7 @@ import redis
 from celery import signals
 from celery.worker.control import control_command
 
-from argyll import logs, settings
+from argyll import process, settings
 from argyll.engine.engine import Engine
 from argyll.engine.hints import Hint
 from argyll.engine.housekeeping import Housekeeping
@@ -46,11 +46,12 @@ def tick(_state: object) -> None:
 
 
 def _set_up_logging(**_: Any) -> None:
-    logs.set_up(settings.load().log_level)
+    process.set_up_logging(settings.load().log_level)
 
 
 def _start(**_: Any) -> None:
     _node().housekeeping.start()
+    process.calm_the_collector()
 
 
 def _claim_no_more(**_: Any) -> None:

@@ -1,10 +1,17 @@
-"""One way of logging for every process."""
+"""What every long-running process sets up for itself."""
 
+import gc
 import logging
 
 
-def set_up(level: str) -> None:
+def set_up_logging(level: str) -> None:
     logging.basicConfig(level=level.upper(), format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     # These tell of every task, which would cost more than the task itself.
     for name in ("celery.app.trace", "celery.worker.strategy", "celery.pool"):
         logging.getLogger(name).setLevel(logging.WARNING)
+
+
+def calm_the_collector() -> None:
+    """Call it once everything is imported. By default Python looks for cycles several times in each Flow."""
+    gc.freeze()
+    gc.set_threshold(20_000)
