@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _MOST_CALLS = 100  # in one task; then the Flow takes its place in the queue again
 _STALE_CLAIM_MS = 1000  # a claim older than this is too close to its deadline to be used
+_LOST_CLAIM_MS = 20_000  # and one older than this has been through an outage, and is given back
 _PAUSE_SECONDS = 0.2
 _OUTCOMES = {Success: "succeeded", Accepted: "accepted", Failure: "failed"}
 
@@ -75,7 +76,7 @@ class Worker:
         except ClaimInDoubt as doubt:
             attempt = self._insist(hint.flow, message, None, doubt.attempt)
         calls = 0
-        while attempt:
+        while attempt := self._renewed(hint.flow, attempt):
             calls += 1
             if not (ended := self._perform(attempt)):
                 break
@@ -93,6 +94,18 @@ class Worker:
     def _claimant(self, is_free: bool) -> Claimant | None:
         return Claimant(secrets.token_hex(8), self.holds.gate) if is_free and not self.stopping else None
 
+    def _renewed(self, key: bytes, attempt: Attempt | None) -> Attempt | None:
+        """Moves a stale claim's deadline on. If it were given back, slow commits would let no call out."""
+        allowance = 0
+        while attempt and not self.stopping:
+            now, call = self._database.guess_now(), attempt.call
+            if not _STALE_CLAIM_MS < (age := now - attempt.claimed_at) < _LOST_CLAIM_MS - allowance:
+                break
+            allowance += age  # for the renewal's own commit
+            renewal = Ended(call.token, call.action, attempt.claim, Accepted(), now + allowance)
+            attempt = self._insist(key, renewal, None, attempt)
+        return attempt
+
     def _perform(self, attempt: Attempt) -> Ended | None:
         """Makes the call, or gives its claim back. None if there is nothing to record."""
         call, sent_at = attempt.call, self._database.guess_now()
@@ -103,7 +116,7 @@ class Worker:
         self.holds.end_call()
         self._note(attempt, result, self._database.guess_now() - sent_at)
         # The deadline was set at the claim. It is moved only if the call went out noticeably later.
-        if isinstance(result, Accepted) and delay <= max(attempt.timeout // 50, 20):
+        if isinstance(result, Accepted) and abs(delay) <= max(attempt.timeout // 50, 20):
             return None
         return Ended(call.token, call.action, attempt.claim, result, sent_at)
 

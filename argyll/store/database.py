@@ -89,6 +89,21 @@ class Database:
         with self.connection() as connection:
             return connection.execute(query, params).rowcount
 
+    def end_stalled_sessions(self) -> int:
+        """Frees the locks of a process that froze or vanished with a request half sent.
+
+        Postgres counts such a session as active, and so applies none of its timeouts to it.
+        """
+        return self.execute(
+            """
+            SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE (datname, usename) = (current_database(), current_user)
+                AND application_name = current_setting('application_name')
+                AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL
+                AND state_change < now() - interval '10 s'
+            """
+        )
+
     def now(self) -> int:
         """The database's time in Unix milliseconds, mostly without asking it."""
         if self._sampled_at is None or _ticks() - self._sampled_at > _CLOCK_SAMPLE_MS:

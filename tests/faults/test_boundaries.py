@@ -69,6 +69,24 @@ def test_a_callback_whose_commit_is_lost_gets_503_and_folds_once_when_repeated(a
     assert api.feed(api.unique("paid")) == 5
 
 
+def test_a_machine_that_vanishes_in_mid_commit_does_not_keep_its_flow_and_feeds_locked(api, service, proxy):
+    register_order(api, service)
+    trap = proxy.lose("client", "feed_folded")
+    flow_ids = [api.start("ship", n=7)]
+    assert trap.sprung.wait(PATIENCE)
+    flow_ids.append(api.start("ship", n=1))
+    assert {api.deactivated(flow_id, PATIENCE)["status"] for flow_id in flow_ids} == {"completed"}
+    assert sums(api) == (2, 8)
+
+
+def test_calls_go_out_though_every_commit_of_a_flow_takes_over_a_second(api, service, proxy):
+    api.register(service.step("pay", timeout=LONG))
+    with proxy.slowing(flow_id := api.unique("slow"), 1.2):
+        api.start("pay", {"id": flow_id})
+        until(service.calls, PATIENCE)
+    assert (api.deactivated(flow_id, PATIENCE)["status"], paths(service)) == ("completed", ["/pay"])
+
+
 def test_a_flow_runs_though_web_died_between_its_commit_and_its_publish(stack, api, service, proxy):
     register_order(api, service)
     trap = proxy.lose("answer", "flow_started", then=lambda: stack.kill("web"))

@@ -3,18 +3,20 @@
 import selectors
 import socket
 import threading
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from urllib.parse import urlsplit
 
+_SYNC = b"S\0\0\0\x04"  # ends a request; drivers may send it in a packet of its own
 _COMMITTED = b"Z\0\0\0\x05I"  # the server is ready for a query, and in no transaction
 
 
 @dataclass
 class Trap:
     words: tuple  # all of these are in the request that it waits for
-    loses: str  # "request" or "answer"
+    loses: str  # "request", "answer" or "client"
     then: object  # is called while the client still waits
     sprung: threading.Event = field(default_factory=threading.Event)
 
@@ -27,6 +29,7 @@ class PostgresProxy(ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Link)
         self.target = ("127.0.0.1", urlsplit(database_url).port)
         self.url = database_url.replace(f":{self.target[1]}/", f":{self.server_address[1]}/")
+        self.slow_words, self.lag = (), 0
         self._trap = None
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -36,9 +39,21 @@ class PostgresProxy(ThreadingTCPServer):
         self.server_close()
 
     def lose(self, what, *words, then=None):
-        """Cuts the next commit that holds all these words. With its "answer" lost, it has still happened."""
+        """Cuts the next commit that holds all these words. With its "answer" lost, it has still happened.
+
+        A lost "client" vanishes as a machine does: in mid-commit, and with no word to Postgres.
+        """
         self._trap = Trap(tuple(word.encode() for word in words), what, then)
         return self._trap
+
+    @contextmanager
+    def slowing(self, word, seconds):
+        """Holds up every request that holds this word."""
+        self.slow_words, self.lag = [word.encode()], seconds
+        try:
+            yield
+        finally:
+            self.slow_words = ()
 
     def trap_for(self, request):
         with self._lock:
@@ -55,6 +70,10 @@ class _Link(BaseRequestHandler):
                 if trap.then:
                     trap.then()
                 trap.sprung.set()
+                if trap.loses == "client":
+                    self.request.shutdown(socket.SHUT_RDWR)
+                    while postgres.recv(2**20):
+                        pass
 
     def _relay(self, client, postgres):
         """Until either end hangs up, or the moment of a trap has come."""
@@ -69,6 +88,11 @@ class _Link(BaseRequestHandler):
                         return None
                     if ready.fileobj is client:
                         trap = trap or self.server.trap_for(data)
+                        if any(word in data for word in self.server.slow_words):
+                            time.sleep(self.server.lag)
+                    if trap and trap.loses == "client":
+                        postgres.sendall(data.partition(_SYNC)[0])
+                        return trap
                     if trap and (trap.loses == "request" or data.endswith(_COMMITTED)):
                         return trap
                     ready.data.sendall(data)
