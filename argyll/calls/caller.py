@@ -90,9 +90,8 @@ class Caller:
         replaced = {name.lower() for name, _ in steps}
         headers = {name: value for name, value in ours.items() if name.lower() not in replaced}
         for name, value in resolve(steps, self._environ).items():
-            headers[name] = value.encode().decode(
-                "latin-1"
-            )  # http.client writes Latin-1, so this sends UTF-8
+            # http.client writes Latin-1, so this sends UTF-8.
+            headers[name] = value.encode().decode("latin-1")
         return headers
 
     def _redactor(self, route: Route, headers: Sequence[tuple[str, str]], signature: str | None) -> Redactor:

@@ -59,15 +59,45 @@ class _Response(http.client.HTTPResponse):
         return version, 100 if 102 <= status < 200 else status, reason
 
 
-class _Plain(HTTPConnection):
+class Connection(HTTPConnection):
     response_class = _Response
     dial: Callable[[], socket.socket]
+    deadline: Deadline
+    handle: socket.socket | None = None  # a duplicate, which outlives the wrapping of the socket in TLS
+    _unsent: list[bytes] | None = None
 
     def _new_conn(self) -> socket.socket:
-        return self.dial()
+        sock = self.dial()
+        self.handle = sock.dup()
+        self.guard_with(self.deadline)
+        return sock
+
+    def guard_with(self, deadline: Deadline) -> None:
+        assert self.handle
+        self.deadline = deadline
+        deadline.guard(self.handle)
+
+    def send_request(self, method: str, target: str, body: bytes | None, headers: Mapping[str, str]) -> None:
+        """In one write, not one for the head and one for the body: each hands the GIL to another thread."""
+        self._unsent = unsent = []
+        self.request(method, target, body, headers, preload_content=False)
+        self._unsent = None
+        self.send(b"".join(unsent))
+
+    def send(self, data: Any) -> None:
+        if self._unsent is None:
+            super().send(data)
+        else:
+            self._unsent.append(data)
+
+    def discard(self) -> None:
+        self.deadline.release()
+        self.close()
+        if self.handle:
+            self.handle.close()
 
 
-class _Secure(_Plain, HTTPSConnection):
+class _Secure(Connection, HTTPSConnection):
     pass
 
 
@@ -78,19 +108,19 @@ class Connections:
         self._size = size
         self._environ = environ
         self._lock = threading.Lock()
-        self._idle: deque[tuple[Route, HTTPConnection, float]] = deque()  # the newest first
+        self._idle: deque[tuple[Route, Connection, float]] = deque()  # the newest first
         self._resolver = ThreadPoolExecutor(size, "argyll-resolver")
 
-    def take(self, route: Route, deadline: Deadline) -> HTTPConnection:
+    def take(self, route: Route, deadline: Deadline) -> Connection:
         """A connection that `deadline` guards. One that the server has closed is passed over."""
         while connection := self._take_idle(route):
             if connection.is_connected:
-                deadline.guard(connection.sock.fileno())
+                connection.guard_with(deadline)
                 return connection
-            connection.close()
+            connection.discard()
         return self._open(route, deadline)
 
-    def keep(self, route: Route, connection: HTTPConnection) -> None:
+    def keep(self, route: Route, connection: Connection) -> None:
         with self._lock:
             self._idle.appendleft((route, connection, monotonic()))
             self._retire()
@@ -101,7 +131,7 @@ class Connections:
             self._retire()
         self._resolver.shutdown(wait=False)
 
-    def _take_idle(self, route: Route) -> HTTPConnection | None:
+    def _take_idle(self, route: Route) -> Connection | None:
         with self._lock:
             self._retire()
             for place, (its_route, connection, _) in enumerate(self._idle):
@@ -113,26 +143,27 @@ class Connections:
     def _retire(self) -> None:
         oldest = monotonic() - IDLE_SECONDS
         while self._idle and (len(self._idle) > self._size or self._idle[-1][2] < oldest):
-            self._idle.pop()[1].close()
+            self._idle.pop()[1].discard()
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
         return tls_context(self._environ)
 
-    def _open(self, route: Route, deadline: Deadline) -> HTTPConnection:
+    def _open(self, route: Route, deadline: Deadline) -> Connection:
         peer = route.proxy or route.service
         connection = self._unopened(route, peer)
+        connection.deadline = deadline
         connection.dial = lambda: self._dial(peer, deadline)
         try:
             connection.connect()
         except BaseException:
-            connection.close()
+            connection.discard()
             raise
         return connection
 
-    def _unopened(self, route: Route, peer: Server) -> _Plain:
+    def _unopened(self, route: Route, peer: Server) -> Connection:
         if "https" not in (peer.scheme, route.service.scheme):
-            return _Plain(peer.host, peer.port, timeout=None)
+            return Connection(peer.host, peer.port, timeout=None)
         connection = _Secure(peer.host, peer.port, timeout=None, ssl_context=self._tls)
         if route.proxy and not route.forwarded:
             connection.proxy_config = ProxyConfig(self._tls, False, None, None)
@@ -167,7 +198,6 @@ def _connect(family: int, address: tuple[Any, ...], deadline: Deadline, share: f
         sock.settimeout(deadline.remaining() * share)
         sock.connect(address)
         sock.settimeout(None)  # the watchdog takes over, which spares a poll before each read and write
-        deadline.guard(sock.fileno())
     except BaseException:
         sock.close()
         raise

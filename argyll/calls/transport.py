@@ -8,10 +8,9 @@ from http.client import BadStatusLine, HTTPException, RemoteDisconnected
 
 from msgspec import Struct
 from urllib3 import HTTPResponse
-from urllib3.connection import HTTPConnection
 from urllib3.exceptions import DecodeError, HTTPError
 
-from argyll.calls.connections import Connections
+from argyll.calls.connections import Connection, Connections
 from argyll.calls.routes import Route, find_route
 from argyll.calls.watchdog import Deadline, Watchdog
 
@@ -93,31 +92,30 @@ class Transport:
             if reusable:
                 self._connections.keep(request.route, connection)
             else:
-                connection.close()
+                connection.discard()
 
-    def _drain(self, connection: HTTPConnection, response: HTTPResponse) -> bool:
+    def _drain(self, connection: Connection, response: HTTPResponse) -> bool:
         """Reading an ignored body saves the connection, which is worth only a short wait."""
-        if connection.is_closed:
+        if connection.is_closed or not connection.handle:
             return False
         grace = Deadline(self._watchdog, _DRAIN_MS)
         try:
-            grace.guard(connection.sock.fileno())
+            grace.guard(connection.handle)
             _, whole = _read_what_comes(response)
         finally:
             grace.release()
         return whole and not grace.passed
 
 
-def _send(connection: HTTPConnection, request: Request, deadline: Deadline) -> HTTPResponse:
+def _send(connection: Connection, request: Request, deadline: Deadline) -> HTTPResponse:
     route, target, headers = request.route, request.target, request.headers
     if route.forwarded:
         target = f"http://{str(route.service).removesuffix(':80')}{target}"
         headers = {**route.proxy_headers, **headers}
     deadline.remaining()
-    with suppress(
-        ConnectionError
-    ):  # a service may answer, say with a 413, and hang up before it has read all
-        connection.request(request.method, target, request.body, headers, preload_content=False)
+    # A service may answer, say with a 413, and hang up before it has read all.
+    with suppress(ConnectionError):
+        connection.send_request(request.method, target, request.body, headers)
     return connection.getresponse()
 
 

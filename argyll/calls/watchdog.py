@@ -1,7 +1,6 @@
 """Deadlines on the clock. A socket's own timeout bounds only silence, so one thread shuts late sockets."""
 
 import math
-import os
 import socket
 import threading
 from contextlib import suppress
@@ -19,27 +18,19 @@ class Watchdog:
         self._running = False
         self._closed = False
 
-    def watch(self, deadline: "Deadline", descriptor: int) -> None:
-        # A duplicate outlives the wrapping of its socket in TLS. And as nobody else can close it,
-        # its number cannot have passed to some other connection by the time it is shut.
-        duplicate = socket.socket(fileno=os.dup(descriptor))
+    def watch(self, deadline: "Deadline", handle: socket.socket) -> None:
         with self._lock:
-            earlier = self._sockets.get(deadline)
-            self._sockets[deadline] = duplicate
+            self._sockets[deadline] = handle
             if not self._running:
                 threading.Thread(target=self._run, name="argyll-watchdog", daemon=True).start()
                 self._running = True
             if deadline.at < self._wakes_at:
                 self._wakes_at = deadline.at
                 self._changed.notify()
-        if earlier:
-            earlier.close()
 
     def release(self, deadline: "Deadline") -> None:
         with self._lock:
-            duplicate = self._sockets.pop(deadline, None)
-        if duplicate:
-            duplicate.close()
+            self._sockets.pop(deadline, None)
 
     def close(self) -> None:
         """Lets the thread end once it has no socket to watch."""
@@ -59,8 +50,8 @@ class Watchdog:
 
     def _shut_late_sockets(self) -> None:
         for late in [deadline for deadline in self._sockets if deadline.passed]:
-            with self._sockets.pop(late) as duplicate, suppress(OSError):
-                duplicate.shutdown(socket.SHUT_RDWR)
+            with suppress(OSError):
+                self._sockets.pop(late).shutdown(socket.SHUT_RDWR)
 
 
 class Deadline:
@@ -80,8 +71,9 @@ class Deadline:
             raise TimeoutError
         return seconds
 
-    def guard(self, descriptor: int) -> None:
-        self._watchdog.watch(self, descriptor)
+    def guard(self, handle: socket.socket) -> None:
+        """Release it before closing the handle, whose number could pass to some other connection."""
+        self._watchdog.watch(self, handle)
 
     def release(self) -> None:
         self._watchdog.release(self)

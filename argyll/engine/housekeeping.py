@@ -46,7 +46,6 @@ class Housekeeping:
             self._poll,
             self._run_schedules,
             self._expire,
-            self._free_locks,
         ):
             self._bells.append(bell := threading.Event())
             threading.Thread(target=self._repeat, args=[chore, bell], name="chore", daemon=True).start()
@@ -103,7 +102,3 @@ class Housekeeping:
         if time.monotonic() - self._expired_at > _EXPIRY_SECONDS:
             self._expired_at = time.monotonic()
             retention.expire(self._engine.database, self._engine.settings)
-
-    def _free_locks(self) -> None:
-        if ended := self._engine.database.end_stalled_sessions():
-            log.warning("ended %d Postgres sessions that had stalled in mid-commit", ended)

@@ -4,7 +4,7 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import redis
@@ -19,7 +19,7 @@ from argyll.store.database import Database
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1
-_GATHER_SECONDS = 0.004  # under load, one message to Redis carries the notices of many commits
+_GATHER_SECONDS = 0.05  # so that one message to Redis carries the notices of many commits
 _MOST_UNREAD = 10_000  # aggregates that nobody named; a watch that follows everything may miss some
 
 
@@ -92,8 +92,9 @@ class Live:
         self._listening = False
         self.stopping = False
 
-    def announce(self, notices: Iterable[Notice]) -> None:
-        self._outbox.put(notices)
+    def announce(self, notices: Sequence[Notice]) -> None:
+        """An outcome goes out at once, since a request may be waiting for it."""
+        self._outbox.put(notices, urgent=any(notice.has_outcome for notice in notices))
 
     @contextmanager
     def watch(self, *aggregates: Aggregate, outcomes_only: bool = False) -> Iterator[Watch]:

@@ -21,6 +21,7 @@ class Outbox(Generic[T]):
     def __init__(self, name: str, send: Callable[[list[T]], None], gather_seconds: float = 0) -> None:
         self._send = send
         self._gather_seconds = gather_seconds
+        self._urgent = threading.Event()
         self._queue: deque[T] = deque(maxlen=_CAPACITY)
         self._filled = threading.Event()
         self._closing = False
@@ -30,8 +31,11 @@ class Outbox(Generic[T]):
     def __len__(self) -> int:
         return len(self._queue)
 
-    def put(self, items: Iterable[T]) -> None:
+    def put(self, items: Iterable[T], urgent: bool = False) -> None:
+        """Unless something is urgent, it waits `gather_seconds` for more to go with it."""
         self._queue.extend(items)
+        if urgent:
+            self._urgent.set()
         if self._queue and not self._filled.is_set():
             self._filled.set()
 
@@ -45,6 +49,8 @@ class Outbox(Generic[T]):
         while self._queue or not self._closing:
             if not self._closing:
                 self._filled.wait()
+                if self._gather_seconds and self._urgent.wait(self._gather_seconds):
+                    self._urgent.clear()
             self._filled.clear()
             if not (batch := [self._queue.popleft() for _ in range(len(self._queue))]):
                 continue
@@ -57,5 +63,4 @@ class Outbox(Generic[T]):
                         "Redis takes no %s; Postgres is polled meanwhile: %r", self._thread.name, error
                     )
                 failing = True
-            if pause := _PAUSE_AFTER_ERROR if failing else self._gather_seconds:
-                time.sleep(pause)
+                time.sleep(_PAUSE_AFTER_ERROR)

@@ -99,10 +99,6 @@ _WRITES = {
         FROM feeds AS new WHERE (feed_value.id, feed_value.version) = (new.id, new.version)""",
     ),
 }
-_PLAN_FOR_LARGE_TABLES = """
-    SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
-           set_config('plan_cache_mode', 'force_generic_plan', true), set_config('lock_timeout', '10s', true)
-"""
 
 
 def gather(writes: Iterable[tuple[Write, list[Event]]]) -> Rows:
@@ -127,13 +123,10 @@ def execute(connection: Connection, rows: Rows) -> set[bytes]:
     """Returns the keys of the Flows whose transitions were written."""
     params = {part: msgspec.json.encode(each).decode() for part, each in rows.items()}
     try:
-        # The two go out together, and so are one transaction even in autocommit.
-        with connection.pipeline():
-            connection.execute(_PLAN_FOR_LARGE_TABLES, prepare=True)
-            cursor = connection.execute(_statement(frozenset(rows)), params, prepare=True)
+        won = connection.execute(_statement(frozenset(rows)), params, prepare=True).fetchall()
     except UniqueViolation as error:  # a slot, or a retry's id, was taken meanwhile
         raise Stale from error
-    return {key for (key,) in cursor}
+    return {key for (key,) in won}
 
 
 @cache

@@ -26,7 +26,11 @@ _OPTIONS: dict[str, Any] = {
 _POOL_WAIT_SECONDS = 4
 _CLOCK_SAMPLE_MS = 2000
 
-# Local to the transaction, like all our settings, so that PgBouncer can share the session.
+# A prepared plan that was made while a table was small would go on reading all of it as it grows.
+# These only steer the planner, so nothing breaks when PgBouncer gives us a session without them.
+_PREFER_INDEXES = "SET enable_seqscan = off; SET jit = off"
+
+# Local to the transaction, so that PgBouncer can share the session.
 BOUND_WAITS = """
     SELECT set_config('lock_timeout', '10s', true),
            set_config('idle_in_transaction_session_timeout', %s, true)
@@ -49,7 +53,13 @@ class Database:
     def __init__(self, url: str, size: int) -> None:
         # Giving up on a reconnect soon keeps the pool's backoff short; the next request tries again.
         self._pool = ConnectionPool(
-            url, kwargs=_OPTIONS, min_size=size, timeout=_POOL_WAIT_SECONDS, reconnect_timeout=1, open=True
+            url,
+            kwargs=_OPTIONS,
+            min_size=size,
+            timeout=_POOL_WAIT_SECONDS,
+            reconnect_timeout=1,
+            configure=_configure,
+            open=True,
         )
         self._offset = 0.0
         self._sampled_at: float | None = None
@@ -89,21 +99,6 @@ class Database:
         with self.connection() as connection:
             return connection.execute(query, params).rowcount
 
-    def end_stalled_sessions(self) -> int:
-        """Frees the locks of a process that froze or vanished with a request half sent.
-
-        Postgres counts such a session as active, and so applies none of its timeouts to it.
-        """
-        return self.execute(
-            """
-            SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-            WHERE (datname, usename) = (current_database(), current_user)
-                AND application_name = current_setting('application_name')
-                AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL
-                AND state_change < now() - interval '10 s'
-            """
-        )
-
     def now(self) -> int:
         """The database's time in Unix milliseconds, mostly without asking it."""
         if self._sampled_at is None or _ticks() - self._sampled_at > _CLOCK_SAMPLE_MS:
@@ -123,6 +118,10 @@ class Database:
         low, high = theirs - after, theirs - before
         self._offset = low if self._sampled_at is None else min(max(self._offset, low), high)
         self._sampled_at = after
+
+
+def _configure(connection: Connection) -> None:
+    connection.execute(_PREFER_INDEXES)
 
 
 def _ticks() -> float:

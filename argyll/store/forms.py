@@ -14,8 +14,10 @@ T = TypeVar("T")
 
 
 def encode(value: object) -> str:
-    # Not msgspec's own JSON, which refuses lone surrogates.
-    return dumps(msgspec.to_builtins(value))
+    try:
+        return msgspec.json.encode(value).decode("ascii")
+    except UnicodeError:  # msgspec is far quicker, but can't escape other text, nor write a lone surrogate
+        return dumps(msgspec.to_builtins(value))
 
 
 def decode(text: str, kind: type[T]) -> T:

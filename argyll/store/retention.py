@@ -34,7 +34,6 @@ _DELETE_FLOWS = """
 def delete_families(database: Database, before: int) -> bool:
     """Deletes root Flows that deactivated before then, each with all its descendants or not at all."""
     with database.transaction() as connection:
-        connection.execute("SET LOCAL enable_seqscan = off")  # stale statistics make a batch look large
         expired = connection.execute(_LOCK_ROOTS, [before, _FAMILIES], prepare=False).fetchall()
         if not (roots := list(_one_batch(expired))):
             return False

@@ -67,7 +67,7 @@ def prepare(
 def event_row(
     owner: str, aggregate: bytes, next_sequence: int, now: int, events: list[Event]
 ) -> dict[str, Any]:
-    body = dumps(events)
+    body = encode(events)
     return {
         "owner": owner,
         "aggregate": hex_of(aggregate),
