@@ -1,6 +1,6 @@
 """How a Flow comes to be."""
 
-from argyll.core import inputs
+from argyll.core import heirs, inputs
 from argyll.core.state import init_records
 from argyll.core.transition import Task, Transition
 from argyll.model.effects import NewFlow
@@ -18,6 +18,8 @@ def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) ->
 def begin(t: Transition) -> None:
     flow = t.flow
     t.head.begun = True
+    if t.head.parent:
+        heirs.claim_legacies(t)
     if t.graph.feeds_read:
         flow.set_feeds(t.world.feed_values(t.graph.feeds_read))
     init = {name: flow.init(name) for name in flow.init_names}

@@ -25,6 +25,8 @@ def start(t: Transition, item: Item) -> None:
     init = {name: [given[name]] if name in given else [] for name in names}
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent)
+    if item.forebear:
+        head.retry_of, head.afresh = item.forebear.flow_id, item.forebear.stands_for is None
     t.effects.new_flows.append(NewFlow(head, init_records(init)))
 
 

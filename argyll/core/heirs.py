@@ -6,7 +6,17 @@ from argyll.core.transition import Task, Transition
 from argyll.model.digests import digest
 from argyll.model.effects import NewFlow
 from argyll.model.errors import Conflict
-from argyll.model.flows import UNSETTLED, FlowStatus, Item, ItemStatus, Kept, Legacy, StepStatus
+from argyll.model.flows import (
+    UNSETTLED,
+    FlowStatus,
+    Forebear,
+    Head,
+    Item,
+    ItemStatus,
+    Kept,
+    Legacy,
+    StepStatus,
+)
 from argyll.model.messages import Decline, Offer
 from argyll.model.plans import FlowRequest
 
@@ -24,34 +34,85 @@ def request_to_retry(flow: Flow) -> FlowRequest:
 
 
 def bequeath(t: Transition, heir: NewFlow) -> None:
-    """Hands the heir what still stands, and the tokens of work that may have been done."""
-    flow, states = t.flow, t.flow.steps()
-    spoilt = _onward(flow, [id for id in states if _was_undone(flow, id)])
-    run_again = _onward(flow, [id for id, state in states.items() if state.started_at and not state.carried])
     heir.head.retry_of = t.head.id
-    for step_id, state in states.items():
-        legacy = Legacy(tokens=_hand_on_tokens(flow, step_id, heir.head.id))
-        if state.status is StepStatus.COMPLETED and step_id not in spoilt:
-            legacy.kept = Kept(flow.inputs(step_id), flow.outputs(step_id))
-        elif step_id not in run_again and (unused := flow.legacy(step_id)):
-            legacy.kept = unused.kept
-        if legacy != Legacy():
-            heir.records[legacy_record(step_id)] = legacy
+    for step_id, legacy in _make_will(t.flow, heir.head).items():
+        heir.records[legacy_record(step_id)] = legacy
     t.effects.new_flows.append(heir)
 
 
+def claim_legacies(t: Transition) -> None:
+    """A child asks its forebear as it begins, since the commit that started it changed only its parent."""
+    will: dict[str, Legacy] = {}
+
+    def ask(forebear: Transition) -> None:
+        nonlocal will
+        will = _make_will(forebear.flow, t.head)
+
+    if t.head.retry_of:
+        t.world.amend(t.head.retry_of, ask)
+    for step_id, legacy in will.items():
+        t.flow.set_legacy(step_id, legacy)
+
+
+def _make_will(flow: Flow, heir: Head) -> dict[str, Legacy]:
+    """What still stands, the tokens of work that may have been done, and children with more of both."""
+    states, will = flow.steps(), {}
+    spoilt = _onward(flow, [id for id in states if heir.afresh or _was_undone(flow, id)])
+    run_again = _onward(flow, [id for id in states if _ran(flow, id)])
+    for step_id, state in states.items():
+        legacy = Legacy(tokens=_hand_on_tokens(flow, step_id, heir.id))
+        if state.status is StepStatus.COMPLETED and step_id not in spoilt:
+            legacy.kept = Kept(flow.inputs(step_id), flow.outputs(step_id))
+        elif step_id not in run_again and not heir.afresh and (unused := flow.legacy(step_id)):
+            legacy.kept = unused.kept
+        if step_id in flow.graph.plan.children:
+            upstream = flow.graph.upstream[step_id]
+            outdated = heir.afresh or not spoilt.isdisjoint(upstream)
+            legacy.children = _list_children(flow, step_id, outdated, not run_again.isdisjoint(upstream))
+        if legacy != Legacy():
+            will[step_id] = legacy
+    return will
+
+
 def _hand_on_tokens(flow: Flow, step_id: str, heir_id: str) -> dict[str, list[str]]:
-    """Each token goes to one heir only. So do those that this Flow was handed itself, and never used."""
+    """Each token, even one that this Flow was handed and never used, goes to one heir, who may ask again."""
     tokens: dict[str, list[str]] = {}
-    if (unused := flow.legacy(step_id)) and not unused.heir:
-        tokens, unused.tokens, unused.heir = unused.tokens, {}, heir_id
+    if (unused := flow.legacy(step_id)) and unused.heir in (None, heir_id):
+        tokens, unused.heir = {inputs: list(each) for inputs, each in unused.tokens.items()}, heir_id
     if flow.step(step_id).status is StepStatus.FAILED:
         for item in flow.items(step_id):
             succeeded_late = item.status is ItemStatus.FAILED and item.outputs is not None
-            if (item.unanswered or succeeded_late) and not item.heir:
+            if not item.heir and (item.unanswered or succeeded_late):
                 item.heir = heir_id
+            if item.heir == heir_id:
                 tokens.setdefault(digest(flow.item_inputs(item)), []).append(item.token)
     return tokens
+
+
+def _list_children(flow: Flow, step_id: str, outdated: bool, upstream_ran: bool) -> dict[str, list[Forebear]]:
+    """The Step's own children, and then those of earlier Flows that it never came to take over from."""
+    found: dict[str, list[Forebear]] = {}
+
+    def add(elements: str, forebear: Forebear, stands: bool) -> None:
+        found.setdefault(elements, []).append(forebear if stands else Forebear(forebear.flow_id))
+
+    for item in flow.items(step_id):
+        own = item.child and Forebear(flow.child_id(item), digest(flow.item_inputs(item)))
+        if forebear := own or item.forebear:
+            add(digest(item.elements), forebear, not outdated)
+    for elements, unused in (flow.legacy(step_id) or Legacy()).children.items():
+        for forebear in unused:
+            add(elements, forebear, not (outdated or upstream_ran))
+    return found
+
+
+def _ran(flow: Flow, step_id: str) -> bool:
+    state = flow.step(step_id)
+    return bool(state.started_at) and not state.carried
+
+
+def _upstream_ran(flow: Flow, step_id: str) -> bool:
+    return any(_ran(flow, provider) for provider in flow.graph.upstream[step_id])
 
 
 def _was_undone(flow: Flow, step_id: str) -> bool:
@@ -75,8 +136,8 @@ def carry_over(t: Transition, step_id: str) -> None:
     """Completes a ready Step with its earlier outputs, with no call and no fold, or else has it start."""
     if not t.flow.is_awake(step_id):
         return
-    legacy, upstream = t.flow.legacy(step_id), map(t.flow.step, t.graph.upstream[step_id])
-    if not (legacy and legacy.kept) or any(each.started_at and not each.carried for each in upstream):
+    legacy = t.flow.legacy(step_id)
+    if not (legacy and legacy.kept) or _upstream_ran(t.flow, step_id):
         t.add(Task.START, step_id)
         return
     state, declared = t.flow.step(step_id), {attribute.name for attribute in t.graph.steps[step_id].outputs}
@@ -90,16 +151,23 @@ def carry_over(t: Transition, step_id: str) -> None:
 
 
 def inherit_token(t: Transition, item: Item) -> None:
-    legacy = t.flow.legacy(item.step)
-    if legacy and legacy.tokens and (tokens := legacy.tokens.get(digest(t.flow.item_inputs(item)))):
+    """Gives a new item the token of its like in the failed Flow, or the child that holds its tokens."""
+    if not (legacy := t.flow.legacy(item.step)) or not (legacy.tokens or legacy.children):
+        return
+    inputs = digest(t.flow.item_inputs(item))
+    if tokens := legacy.tokens.get(inputs):
         item.token, item.unanswered = tokens.pop(0), True
         t.flow.step(item.step).inherited.append((item.place, item.token))
+    # Even if the item's other inputs have changed, those of some work inside its child may not have.
+    if forebears := legacy.children.get(digest(item.elements)):
+        forebear = forebears.pop(0)
+        stands = forebear.stands_for == inputs and not _upstream_ran(t.flow, item.step)
+        item.forebear = forebear if stands else Forebear(forebear.flow_id)
 
 
 def consider(t: Transition, offer: Offer) -> None:
     """Whichever Flow has the last word on a token must see that its work stands or is undone."""
-    item, legacy = t.flow.find_item(offer.token), t.flow.legacy(offer.step_id)
-    assert legacy
+    item, legacy = t.flow.find_item(offer.token), t.flow.legacy(offer.step_id) or Legacy()
     if item and item.status in UNSETTLED:
         item.early_success = offer.outputs
     elif item:

@@ -93,6 +93,9 @@ class Flow:
         legacy = self._get(name, Legacy) if self.head.retry_of else None
         return legacy and self._put(name, legacy)
 
+    def set_legacy(self, step_id: str, legacy: Legacy) -> None:
+        self._put(legacy_record(step_id), legacy)
+
     # Work Items
 
     def new_token(self, step_id: str, place: int) -> str:

@@ -1,5 +1,6 @@
 """One change to one Flow, as it is being decided."""
 
+from collections.abc import Callable
 from enum import IntEnum
 from heapq import heappop, heappush
 from itertools import count
@@ -38,6 +39,9 @@ class World(Protocol):
 
     def free_slot(self, step_id: str, cap: int, since: int, due_name: str) -> int | None:
         """A slot that nobody holds, and that is not owed to work which has waited longer."""
+
+    def amend(self, flow_id: str, rule: Callable[["Transition"], None]) -> None:
+        """Commits a change to an older Flow, if that still exists, whatever becomes of this transition."""
 
 
 class Task(IntEnum):

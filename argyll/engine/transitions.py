@@ -2,9 +2,8 @@
 
 import random
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import NamedTuple, TypeAlias
+from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple
 
 from argyll.core.advance import advance
 from argyll.core.state import Flow
@@ -12,17 +11,16 @@ from argyll.core.transition import Transition
 from argyll.engine.commits import Committer
 from argyll.engine.plans import Plans
 from argyll.engine.turns import Turn, Turns
-from argyll.engine.world import Gate, RealWorld
+from argyll.engine.world import Gate, RealWorld, Rule
 from argyll.model.effects import RESUME, Attempt, NewFlow
 from argyll.model.errors import Stale, Unavailable
+from argyll.model.events import flow_key
 from argyll.model.messages import Due, Message
 from argyll.model.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store import flows, writes
 from argyll.store.database import Database
 from argyll.store.flows import StoredFlow
-
-Rule: TypeAlias = Callable[[Transition], None]
 
 _LONGEST_PAUSE = 0.05
 
@@ -91,6 +89,11 @@ class Transitions:
                     time.sleep(random.uniform(0, pause))
                     pause = min(pause + 0.002, _LONGEST_PAUSE)
 
+    def _amend(self, flow_id: str, rule: Rule) -> None:
+        """Runs within another Flow's turn. That Flow is always the younger, so the two cannot deadlock."""
+        with suppress(NoSuchFlow):
+            self.decide(flow_key(flow_id), rule)
+
     def _try(self, turn: Turn[_Opened], key: bytes, rule: Rule, claimant: Claimant | None) -> Attempt | None:
         """A kept Flow may be behind, which only a commit shows. Any other result is sought afresh."""
         kept, turn.kept = turn.kept, None
@@ -116,9 +119,8 @@ class Transitions:
     ) -> tuple[bool, Attempt | None]:
         stored, flow = opened
         claim, gate = claimant or (None, None)
-        t = Transition(
-            flow, RealWorld(self._database, self._scripts.evaluate, self._policy, gate, stored.key), claim
-        )
+        world = RealWorld(self._database, self._scripts.evaluate, self._policy, gate, stored.key, self._amend)
+        t = Transition(flow, world, claim)
         rule(t)
         effects, records = t.effects, stored.stage(flow.take_touched())
         if records is None and not (effects.events or effects.owed or effects.posts or effects.new_flows):

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeAlias
 
+from argyll.core.transition import Transition
 from argyll.model.feeds import Feed
 from argyll.model.policy import Policy
 from argyll.model.scripts import Evaluate, Site
@@ -13,13 +14,20 @@ from argyll.store import feeds, memos, slots
 from argyll.store.database import Database
 
 Gate: TypeAlias = Callable[[Step], str | None]
+Rule: TypeAlias = Callable[[Transition], None]
 
 _SECONDS = 1
 
 
 class RealWorld:
     def __init__(
-        self, database: Database, evaluate: Evaluate, policy: Policy, gate: Gate | None, flow: bytes
+        self,
+        database: Database,
+        evaluate: Evaluate,
+        policy: Policy,
+        gate: Gate | None,
+        flow: bytes,
+        amend: Callable[[str, Rule], None],
     ) -> None:
         self.now = database.now()
         self.policy = policy
@@ -27,6 +35,7 @@ class RealWorld:
         self._evaluate = evaluate
         self._gate = gate
         self._flow = flow
+        self._amend = amend
         self._began = time.monotonic()
 
     def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
@@ -47,3 +56,6 @@ class RealWorld:
 
     def free_slot(self, step_id: str, cap: int, since: int, due_name: str) -> int | None:
         return slots.find_free(self._database, step_id, cap, (since, self._flow, due_name))
+
+    def amend(self, flow_id: str, rule: Rule) -> None:
+        self._amend(flow_id, rule)

@@ -82,6 +82,13 @@ class Parent(Struct, frozen=True):
     token: str
 
 
+class Forebear(Struct, frozen=True):
+    """A child of a failed Flow, which a child of its retry takes over from."""
+
+    flow_id: str
+    stands_for: str | None = None  # a digest of its inputs, or None if its results are out of date
+
+
 class Head(Struct, omit_defaults=True):
     id: str
     plan: str  # its hash
@@ -93,6 +100,7 @@ class Head(Struct, omit_defaults=True):
     tags: tuple[str, ...] = ()
     parent: Parent | None = None
     retry_of: str | None = None
+    afresh: bool = False  # a child that has tokens from that Flow, but no results
     begun: bool = False
 
     status: FlowStatus = FlowStatus.ACTIVE
@@ -190,6 +198,7 @@ class Item(Struct, omit_defaults=True):
     heir: str | None = None  # the retry of this Flow that was given its token
     early_success: JsonObject | None = None  # reported to the Flow from which it has its token
     child: Stage | None = None
+    forebear: Forebear | None = None  # of its child
 
     def move(self, status: ItemStatus) -> None:
         assert status in ITEM_MOVES[self.status], f"a Work Item cannot go from {self.status} to {status}"
@@ -213,4 +222,5 @@ class Legacy(Struct, omit_defaults=True):
 
     kept: Kept | None = None
     tokens: dict[str, list[str]] = {}  # of unanswered items, by a digest of their inputs
+    children: dict[str, list[Forebear]] = {}  # by a digest of their items' for_each elements
     heir: str | None = None  # the next retry, which was given the tokens that this one had no use for

@@ -1,5 +1,5 @@
 from tests.flows.definitions import NO_RETRY, NOT_SOON, each, script, subflow, total
-from tests.flows.observing import bodies, held, nth_call, once_items_are, paths, statuses
+from tests.flows.observing import held, nth_call, once_items_are, paths, statuses
 from tests.support import problem
 
 
@@ -129,11 +129,22 @@ def test_work_undone_after_a_late_success_gets_a_new_token_in_a_retry(api, servi
     assert first.token != second.token
 
 
-def test_a_retry_runs_a_failed_child_afresh(api, service):
+def test_a_retry_reaches_into_a_grandchild_for_its_results_and_tokens(api, service):
+    feed = api.unique("surveys")
     api.register(
-        service.step("survey", {"spot": 4}, {"spot": 5}, gives=["spot"]),
-        service.step("plant", problem(409), {}, needs=["spot"]),
-        subflow("row", ["plant"]),
+        service.step("survey", {"spot": 4}, gives=["spot"]),
+        service.step("dig", problem(503), mode="async", needs=["spot"], undo={}, work_config=NO_RETRY),
+        subflow("row", ["dig"]),
+        subflow("orchard", ["row"]),
+        feeds=[total(feed, "spot")],
     )
-    assert api.deactivated(retried(api, api.run("row")))["status"] == "completed"
-    assert bodies(service, "/plant") == [{"spot": 4}, {"spot": 5}]
+    api.deactivated(retried(api, api.run("orchard")))
+    first, second = service.calls("/dig")
+
+    assert [call.call_back().status_code for call in (first, first, second)] == [200] * 3
+
+    once_items_are(api, second.flow_id, "dig", "compensated")
+    assert [(call.flow_id, call.token) for call in service.calls("/undo")] == [(second.flow_id, first.token)]
+    assert not api.events(first.flow_id, "comp_started")
+    assert (second.token, len(service.calls("/survey")), api.feed(feed)) == (first.token, 1, 4)
+    assert "retry_of" not in api.state(second.flow_id)["metadata"]

@@ -132,12 +132,20 @@ def a_retry_keeps_the_tokens_of_unanswered_work(history):
             if token in history.told and step.handling is Handling.COMPENSATED:
                 continue  # it may have been undone, and then it is new work
             sent = next(_sent(call) for call in run.calls(step.id, "invoke") if call.data["token"] == token)
-            heir = run.heirs[0]
-            while heir and all(each.data.get("token") != token for each in heir.by_step[step.id]):
-                theirs = {call.data["token"] for call in heir.calls(step.id, "invoke") if _sent(call) == sent}
-                if theirs - _tokens_before(heir, step):
-                    yield f"{heir.id} gave {step.id} a new token in place of {token}"
-                heir = heir.heirs[0] if heir.heirs else None
+            if _heirs_replace(run, step, token, sent):
+                yield f"a retry of {run.id} gave {step.id} a new token in place of {token}"
+
+
+def _heirs_replace(run, step, token, sent):
+    """A root's tokens go to its first retry, and a child's to whichever asks first."""
+
+    def replaces(heir):
+        if any(each.data.get("token") == token for each in heir.by_step[step.id]):
+            return False
+        theirs = {call.data["token"] for call in heir.calls(step.id, "invoke") if _sent(call) == sent}
+        return theirs - _tokens_before(heir, step) or _heirs_replace(heir, step, token, sent)
+
+    return bool(run.heirs) and all(map(replaces, run.heirs if run.parent else run.heirs[:1]))
 
 
 def _out_of_retries(run, step):
@@ -160,6 +168,8 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             continue
         earlier = run.retry_of
         if step.id in run.carried:
+            if _is_out_of_date(run):
+                yield f"{run.id} carried over {step.id}, though what its parent gave it is new"
             while earlier and not earlier.first("step_started", step.id):
                 earlier = earlier.retry_of
             done = earlier and earlier.first("step_completed", step.id)
@@ -168,10 +178,47 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             elif done.data["outputs"] != run.first("step_completed", step.id).data["outputs"]:
                 yield f"{run.id} carried over {step.id} with other outputs"
         elif earlier.first("step_completed", step.id):
-            upstream = run.upstream[step.id]
-            undone = any(earlier.all("comp_started", each) for each in (step.id, *upstream))
-            if not undone and not any(run.all("step_started", each) for each in upstream - run.carried):
+            undone = earlier.all("comp_started", step.id)
+            if not undone and _nothing_upstream_changed(run, step.id):
                 yield f"{run.id} ran {step.id} again"
+
+
+def _is_out_of_date(run):
+    if not run.parent:
+        return False
+    parent, step_id, _ = run.parent
+    start = parent.first("step_started", step_id)
+    providers = {id for name in parent.plan.steps[step_id].collected for id in parent.providers(name)}
+    ran = any(each < start for id in providers - parent.carried for each in parent.all("step_started", id))
+    return ran or run.init != run.retry_of.init or _is_out_of_date(parent)
+
+
+def _nothing_upstream_changed(run, step_id):
+    """In this Flow, or in those above it."""
+    upstream, earlier = run.upstream[step_id], run.retry_of
+    undone = any(earlier.all("comp_started", each) for each in upstream)
+    if undone or any(run.all("step_started", each) for each in upstream - run.carried):
+        return False
+    if not run.parent:
+        return True
+    parent, outer, _ = run.parent
+    is_next = earlier.parent[0] is parent.retry_of
+    return is_next and run.init == earlier.init and _nothing_upstream_changed(parent, outer)
+
+
+def a_retry_reaches_into_children(history):
+    for run, step in steps_of(history):
+        children = run.children[step.id]
+        taken = [child.retry_of for child in children if child.retry_of]
+        if len(set(taken)) < len(taken):
+            yield f"two children of {run.id} {step.id} took over from the same one"
+        passed_over, earlier = [], run.retry_of
+        while earlier and len(earlier.heirs) == 1:
+            passed_over += [child for child in earlier.children[step.id] if not child.heirs]
+            earlier = earlier.retry_of
+        for child in children:
+            if not child.retry_of and any(old.init == child.init or not step.for_each for old in passed_over):
+                yield f"{child.id} did not take over from the child before it"
 
 
 PROMISES = [
@@ -186,4 +233,5 @@ PROMISES = [
     work_is_undone_in_reverse_order,
     a_retry_keeps_the_tokens_of_unanswered_work,
     a_retry_carries_over_what_stands_and_nothing_else,
+    a_retry_reaches_into_children,
 ]

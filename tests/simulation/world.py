@@ -67,7 +67,7 @@ class World(Memory):
                         for token, item in execution.work_items.items()
                     ]
                     run.carried |= {id} if execution.carried_over else set()
-            self.totals["Steps carried over"] += len(run.carried)
+            self.totals[f"Steps carried over{' in children' * bool(run.parent)}"] += len(run.carried)
 
     def _after(self, delay, action, *arguments):
         heappush(self._plans, (self.now + max(delay, 0), next(self._numbers), action, arguments))
@@ -121,7 +121,8 @@ class World(Memory):
                 self._hint(flow_id, name, self.now)
 
     def _tell(self, flow_id, message, claim=None):
-        if self._fault("transitions thrown away", 0.03):
+        is_new = not self.history.flows[flow_id].first("flow_started")
+        if self._fault("transitions thrown away", 0.15 if is_new else 0.03):
             self.decide(flow_id, lambda t: advance(t, message), claim)
         return self.apply(flow_id, message, claim)
 

@@ -176,6 +176,12 @@ class Memory:
         ahead = sum(place < (since, self._deciding, due_name) for place in self.line(step_id, cap))
         return free[0] if len(free) > ahead else None
 
+    def amend(self, flow_id, rule):
+        if flow_id in self.flows:
+            asking = self._deciding
+            self.commit(self.decide(flow_id, rule))
+            self._deciding = asking
+
     def line(self, step_id, cap):
         """The time, Flow and name of each due row that waits for one of these slots, oldest first."""
         hold = slot_hold(step_id, cap)
