@@ -79,10 +79,10 @@ class Connection(HTTPConnection):
 
     def send_request(self, method: str, target: str, body: bytes | None, headers: Mapping[str, str]) -> None:
         """In one write, not one for the head and one for the body: each hands the GIL to another thread."""
-        self._unsent = unsent = []
+        self._unsent = []
         self.request(method, target, body, headers, preload_content=False)
-        self._unsent = None
-        self.send(b"".join(unsent))
+        request, self._unsent = b"".join(self._unsent), None
+        self.send(request)
 
     def send(self, data: Any) -> None:
         if self._unsent is None:

@@ -53,7 +53,6 @@ def advance(t: Transition, message: Message) -> None:
     was_resuming = not t.head.begun or bool(t.head.agenda)
     if not t.head.begun:
         beginning.begin(t)
-        _work_through(t)
     _receive(t, message)
     _work_through(t)
     _claim_next(t)

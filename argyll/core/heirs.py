@@ -150,14 +150,13 @@ def carry_over(t: Transition, step_id: str) -> None:
     legacy.kept = None
 
 
-def inherit_token(t: Transition, item: Item) -> None:
+def inherit(t: Transition, item: Item) -> None:
     """Gives a new item the token of its like in the failed Flow, or the child that holds its tokens."""
     if not (legacy := t.flow.legacy(item.step)) or not (legacy.tokens or legacy.children):
         return
     inputs = digest(t.flow.item_inputs(item))
     if tokens := legacy.tokens.get(inputs):
         item.token, item.unanswered = tokens.pop(0), True
-        t.flow.step(item.step).inherited.append((item.place, item.token))
     # Even if the item's other inputs have changed, those of some work inside its child may not have.
     if forebears := legacy.children.get(digest(item.elements)):
         forebear = forebears.pop(0)

@@ -27,10 +27,12 @@ def take_next(t: Transition, step_id: str, lane: Lane, end: int) -> Item | None:
     """Those that came back to wait for a turn go before those that have had none."""
     if not has_room(t, step_id, lane) or lane.admitted - lane.under_way >= _MOST_QUEUED:
         return None
-    if lane.line:
-        item = t.flow.item(lane.line.pop(0))
-        item.turn = Turn.NONE
-        return item
+    while lane.served < lane.joined:
+        lane.served += 1
+        item = t.flow.in_line(step_id, lane, lane.served)
+        if item.turn is Turn.IN_LINE and lane_of(t, item) is lane:  # or it was settled as it waited
+            item.turn = Turn.NONE
+            return item
     if lane.next < end:
         lane.next += 1
         return t.flow.item_at(step_id, lane.next - 1)
@@ -43,7 +45,9 @@ def admit(t: Transition, item: Item) -> None:
 
 
 def line_up(t: Transition, item: Item) -> None:
-    lane_of(t, item).line.append(item.token)
+    lane = lane_of(t, item)
+    lane.joined += 1
+    t.flow.set_in_line(item, lane, lane.joined)
     item.turn = Turn.IN_LINE
     set_due(t, item, None)
 
@@ -95,8 +99,6 @@ def vacate(t: Transition, item: Item) -> None:
     if item.turn is Turn.ADMITTED:
         lane_of(t, item).admitted -= 1
         _offer_turn(t, item)
-    elif item.turn is Turn.IN_LINE:
-        lane_of(t, item).line.remove(item.token)
     item.turn = Turn.NONE
 
 

@@ -49,7 +49,7 @@ def undo(t: Transition, step_id: str) -> None:
     if not (state.work and state.undo) or state.blockers:
         return
     # Under an inherited token, even an item that never had its turn may have succeeded.
-    end = state.items if state.inherited else state.work.next
+    end = state.items if t.flow.inherited_tokens(step_id) else state.work.next
     while item := lanes.take_next(t, step_id, state.undo, end):
         if item.status is ItemStatus.SUCCEEDED:
             _mark_owed(item)

@@ -88,7 +88,7 @@ def _activate(t: Transition, step: Step, state: StepState, combinations: list[Js
     t.emit("step_started", step_id=step.id, inputs=t.flow.inputs(step.id))
     for place, elements in enumerate(combinations):
         item = Item(t.flow.new_token(step.id, place), step.id, place, elements)
-        heirs.inherit_token(t, item)
+        heirs.inherit(t, item)
         t.flow.add_item(item)
     t.add(Task.RUN if combinations else Task.REVIEW, step.id)
     t.add(Task.TALLY, step.id)

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from typing import Any, Protocol, TypeVar, cast
 
 from argyll.core.graph import Graph
-from argyll.model.flows import Head, Item, Legacy, StepState, StepStatus, Supply
+from argyll.model.flows import Head, Item, Lane, Legacy, StepState, StepStatus, Supply
 from argyll.model.values import Json, JsonObject, dumps
 
 T = TypeVar("T")
@@ -112,18 +112,35 @@ class Flow:
         return item
 
     def item_at(self, step_id: str, place: int) -> Item:
-        inherited = dict(self.step(step_id).inherited)
-        return self.item(inherited.get(place) or self.new_token(step_id, place))
+        return self.item(self._token(step_id, place))
 
     def items(self, step_id: str) -> list[Item]:
-        state = self.step(step_id)
-        inherited = dict(state.inherited)
-        tokens = [inherited.get(place) or self.new_token(step_id, place) for place in range(state.items)]
+        tokens = [self._token(step_id, place) for place in range(self.step(step_id).items)]
         self._records.prefetch(f"item/{token}" for token in tokens)
         return [self.item(token) for token in tokens]
 
     def add_item(self, item: Item) -> None:
         self._put(f"item/{item.token}", item)
+        if item.token != self.new_token(item.step, item.place):
+            inherited = self._put(f"tokens/{item.step}", self.inherited_tokens(item.step))
+            inherited[str(item.place)] = item.token
+
+    def inherited_tokens(self, step_id: str) -> dict[str, str]:
+        """Those that the Step's items kept from an earlier Flow, by place."""
+        return (self.head.retry_of and self._get(f"tokens/{step_id}", dict)) or {}
+
+    def _token(self, step_id: str, place: int) -> str:
+        return self.inherited_tokens(step_id).get(str(place)) or self.new_token(step_id, place)
+
+    def in_line(self, step_id: str, lane: Lane, number: int) -> Item:
+        return self.item(self._get(self._line_record(step_id, lane, number), str) or "")
+
+    def set_in_line(self, item: Item, lane: Lane, number: int) -> None:
+        """Each place in a line is a record, so that a long line makes no transition larger."""
+        self._put(self._line_record(item.step, lane, number), item.token)
+
+    def _line_record(self, step_id: str, lane: Lane, number: int) -> str:
+        return f"line/{step_id}/{'undo' if lane is self.step(step_id).undo else 'work'}/{number}"
 
     def item_inputs(self, item: Item) -> JsonObject:
         return self.shared_inputs(item.step) | item.elements

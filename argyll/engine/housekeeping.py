@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 _PATIENCE_SECONDS = 3  # with no tick from beat for this long, the chores wake by themselves
 _DESK_THREADS = 4
 _SHORT_QUEUE = 1000
-_EXPIRY_SECONDS = 3
+_TIDY_SECONDS = 3
 
 
 class Housekeeping:
@@ -30,11 +30,12 @@ class Housekeeping:
         self._worker = worker
         self._backlog = backlog
         self._beat_at: float | None = None
-        self._expired_at = 0.0
+        self._tidied_at = 0.0
         self._bells: list[threading.Event] = []
         # Letters can come by the thousand, and a deadline must not wait behind them.
         self._timers: SimpleQueue[Hint] = SimpleQueue()
         self._letters: SimpleQueue[Hint] = SimpleQueue()
+        self._queued: set[Hint] = set()
 
     def start(self) -> None:
         self._engine.hints.housekeeping = self._accept
@@ -45,7 +46,7 @@ class Housekeeping:
             self._sweep_pooled,
             self._poll,
             self._run_schedules,
-            self._expire,
+            self._tidy,
         ):
             self._bells.append(bell := threading.Event())
             threading.Thread(target=self._repeat, args=[chore, bell], name="chore", daemon=True).start()
@@ -60,11 +61,14 @@ class Housekeeping:
         return self._beat_at is not None and time.monotonic() - self._beat_at < _PATIENCE_SECONDS
 
     def _accept(self, hint: Hint) -> None:
-        (self._letters if hint.name.startswith("letter/") else self._timers).put(hint)
+        if hint not in self._queued:
+            self._queued.add(hint)
+            (self._letters if hint.name.startswith("letter/") else self._timers).put(hint)
 
     def _serve(self, desk: SimpleQueue[Hint]) -> None:
         while True:
-            self._worker.handle(desk.get())
+            self._queued.discard(hint := desk.get())
+            self._worker.handle(hint)
 
     def _repeat(self, chore: Callable[[], None], bell: threading.Event) -> None:
         while not self._worker.stopping:
@@ -78,7 +82,7 @@ class Housekeeping:
             bell.clear()
 
     def _sweep_unpooled(self) -> None:
-        self._sweep(pooled=False, room=2 * _SHORT_QUEUE - self._timers.qsize())
+        self._sweep(pooled=False, room=2 * _SHORT_QUEUE)
 
     def _sweep_pooled(self) -> None:
         """While the broker's queue is long, what has fallen due is most likely in it."""
@@ -89,7 +93,7 @@ class Housekeeping:
 
     def _sweep(self, pooled: bool, room: int) -> None:
         database = self._engine.database
-        found = due.sweep(database, pooled, database.now(), max(room, 0))
+        found = due.sweep(database, pooled, database.now(), room)
         self._engine.hints.send(found, database.guess_now())
 
     def _poll(self) -> None:
@@ -98,7 +102,9 @@ class Housekeeping:
     def _run_schedules(self) -> None:
         run_due_schedules(self._engine.database, self._engine.catalog, self._engine.flows.start)
 
-    def _expire(self) -> None:
-        if time.monotonic() - self._expired_at > _EXPIRY_SECONDS:
-            self._expired_at = time.monotonic()
+    def _tidy(self) -> None:
+        if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
+            self._tidied_at = time.monotonic()
+            if ended := self._engine.database.end_stalled_sessions():
+                log.warning("ended %d Postgres sessions that had stalled in mid-commit", ended)
             retention.expire(self._engine.database, self._engine.settings)

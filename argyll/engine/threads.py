@@ -11,14 +11,14 @@ class ThreadShares:
 
     def __init__(self, threads: int) -> None:
         self._open_to_all = threads - max(threads // 20, min(threads // 2, _FEW))
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._step_of: dict[int, str] = {}  # by thread
         self._calls: Counter[str] = Counter()
 
     def take(self, step_id: str) -> bool:
-        """Counts this thread as calling the Step, if it may."""
-        self.give_up()
+        """Counts this thread as calling the Step, if it may. It keeps its share from one call to the next."""
         with self._lock:
+            self.give_up()
             if not self.room(step_id):
                 return False
             self._step_of[threading.get_ident()] = step_id

@@ -22,6 +22,8 @@ from argyll.store import flows, writes
 from argyll.store.database import Database
 from argyll.store.flows import StoredFlow
 
+_LOSSES_BEFORE_RESERVING = 3
+_RESERVED_MS = 250  # and three times as long as the try that lost
 _LONGEST_PAUSE = 0.05
 
 
@@ -81,23 +83,36 @@ class Transitions:
 
     def decide(self, key: bytes, rule: Rule, claimant: Claimant | None = None) -> Attempt | None:
         with self._turns.interest(key) as turn, turn.lock:
-            pause = 0.0
+            losses, reservation = 0, 0
             while True:
+                began = time.monotonic()
                 try:
-                    return self._try(turn, key, rule, claimant)
+                    return self._try(turn, key, rule, claimant, reservation)
                 except Stale:
-                    time.sleep(random.uniform(0, pause))
-                    pause = min(pause + 0.002, _LONGEST_PAUSE)
+                    losses += 1
+                if losses < _LOSSES_BEFORE_RESERVING:
+                    continue
+                # Or a slow transition, such as a cancel, would never get in between quick ones.
+                now = self._database.now()
+                until = now + _RESERVED_MS + int(3000 * (time.monotonic() - began))
+                if flows.reserve(self._database, key, now, until):
+                    reservation = until
+                else:
+                    time.sleep(random.uniform(0, min(losses / 500, _LONGEST_PAUSE)))
 
     def _amend(self, flow_id: str, rule: Rule) -> None:
         """Runs within another Flow's turn. That Flow is always the younger, so the two cannot deadlock."""
         with suppress(NoSuchFlow):
             self.decide(flow_key(flow_id), rule)
 
-    def _try(self, turn: Turn[_Opened], key: bytes, rule: Rule, claimant: Claimant | None) -> Attempt | None:
+    def _try(
+        self, turn: Turn[_Opened], key: bytes, rule: Rule, claimant: Claimant | None, reservation: int
+    ) -> Attempt | None:
         """A kept Flow may be behind, which only a commit shows. Any other result is sought afresh."""
         kept, turn.kept = turn.kept, None
         opened = kept or self._open(key)
+        if not kept and reservation != opened.stored.reserved_until > self._database.now():
+            raise Stale
         try:
             committed, attempt = self._run(opened, rule, claimant)
         except Exception as error:
@@ -123,8 +138,10 @@ class Transitions:
         t = Transition(flow, world, claim)
         rule(t)
         effects, records = t.effects, stored.stage(flow.take_touched())
-        if records is None and not (effects.events or effects.owed or effects.posts or effects.new_flows):
+        has_effects = effects.events or effects.owed or effects.posts or effects.new_flows
+        if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
             return False, effects.attempt
+        stored.reserved_until = 0
         try:
             self._committer.commit(
                 writes.prepare(self._database, stored, records or {}, effects, t.now, revision)

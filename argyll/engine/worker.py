@@ -16,16 +16,21 @@ from argyll.model.calls import Accepted, Failure, Result, Success
 from argyll.model.effects import Attempt
 from argyll.model.errors import Unavailable
 from argyll.model.messages import Delivery, Due, Ended, Message
+from argyll.model.steps import Mode
 from argyll.store import due
 from argyll.store.due import Hint
 
 log = logging.getLogger(__name__)
 
 _MOST_CALLS = 100  # in one task; then the Flow takes its place in the queue again
-_STALE_CLAIM_MS = 1000  # a claim older than this is too close to its deadline to be used
-_LOST_CLAIM_MS = 20_000  # and one older than this has been through an outage, and is given back
+_LOST_CLAIM_MS = 20_000  # a claim older than this has been through an outage, and is given back
 _PAUSE_SECONDS = 0.2
 _OUTCOMES = {Success: "succeeded", Accepted: "accepted", Failure: "failed"}
+
+
+def _stale_after(attempt: Attempt) -> int:
+    """A claim older than this is too close to its deadline to be used. Only a sync one has a grace."""
+    return 1000 if attempt.call.http.mode is Mode.SYNC else min(max(attempt.timeout // 4, 50), 1000)
 
 
 class Worker:
@@ -49,11 +54,11 @@ class Worker:
         except Unavailable as error:
             log.warning("flow_key=%s due=%s is left for the sweep: %s", hint.flow.hex(), hint.name, error)
         except NoSuchFlow:
-            with suppress(Unavailable):
+            with suppress(Exception):
                 due.drop_orphans(self._database, hint.flow)
         except Exception as error:
             log.exception("flow_key=%s due=%s raised, and will be tried again", hint.flow.hex(), hint.name)
-            with suppress(Unavailable):
+            with suppress(Exception):
                 due.record_error(self._database, hint.flow, hint.name, repr(error), self._database.now())
         finally:
             self.holds.end_call()
@@ -83,6 +88,7 @@ class Worker:
             claimant = self._claimant(calls < _MOST_CALLS and ended.result is not None)
             attempt = self._insist(hint.flow, ended, claimant)
         if calls:
+            self.holds.end_call()
             self.holds.thread_freed()
 
     def _message(self, hint: Hint) -> Message | None:
@@ -99,7 +105,7 @@ class Worker:
         allowance = 0
         while attempt and not self.stopping:
             now, call = self._database.guess_now(), attempt.call
-            if not _STALE_CLAIM_MS < (age := now - attempt.claimed_at) < _LOST_CLAIM_MS - allowance:
+            if not _stale_after(attempt) < (age := now - attempt.claimed_at) < _LOST_CLAIM_MS - allowance:
                 break
             allowance += age  # for the renewal's own commit
             renewal = Ended(call.token, call.action, attempt.claim, Accepted(), now + allowance)
@@ -110,10 +116,9 @@ class Worker:
         """Makes the call, or gives its claim back. None if there is nothing to record."""
         call, sent_at = attempt.call, self._database.guess_now()
         delay = sent_at - attempt.claimed_at
-        if self.stopping or delay > _STALE_CLAIM_MS:
+        if self.stopping or delay > _stale_after(attempt):
             return Ended(call.token, call.action, attempt.claim, None)
         result = self._caller.perform(call, attempt.timeout)
-        self.holds.end_call()
         self._note(attempt, result, self._database.guess_now() - sent_at)
         # The deadline was set at the claim. It is moved only if the call went out noticeably later.
         if isinstance(result, Accepted) and abs(delay) <= max(attempt.timeout // 50, 20):

@@ -139,7 +139,8 @@ class Lane(Struct, omit_defaults=True):
     admitted: int = 0
     under_way: int = 0  # of those admitted
     next: int = 0  # the first item that has not been looked at
-    line: list[str] = []  # tokens that came back to wait for a turn
+    joined: int = 0  # how many have come back to wait in line for a turn
+    served: int = 0  # of those
 
 
 class StepState(Struct, omit_defaults=True):
@@ -159,7 +160,6 @@ class StepState(Struct, omit_defaults=True):
     accepted: list[int] = []
 
     items: int = 0
-    inherited: list[tuple[int, str]] = []  # the places of items that kept an earlier Flow's token
     unsettled: int = 0
     restless: int = 0  # children that are not quiet
     output_bytes: int = 0

@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from marshmallow import post_load, pre_dump
+from marshmallow import post_load, pre_dump, validate
 
 from argyll.model.plans import FlowRequest
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake, parts
-from argyll.schemas.fields import Id, Map, SetOf, Text, Value
+from argyll.schemas.fields import Id, Map, Name, SetOf, Text, Value
 from argyll.schemas.goals import Goals
 
 
@@ -19,8 +19,8 @@ class Start(NamedTuple):
 
 class FlowRequestSchema(Shape):
     goals = Goals(required=True)
-    init = Map(Value(), "A list of values for each name; anything but a list is one value")
-    inputs = Map(Value(), "One value for each name")
+    init = Map(Value(), "A list of values for each name; anything but a list is one value", Name())
+    inputs = Map(Value(), "One value for each name", Name())
     space_id = Id("Plan within this Space")
     tags = SetOf(Text())
 
@@ -44,7 +44,7 @@ class StartSchema(FlowRequestSchema):
 
 
 class CancelSchema(Shape):
-    reason = Text()
+    reason = Text(validate=validate.Length(max=1000, error="must be at most 1,000 characters"))
 
 
 class RetrySchema(Shape):

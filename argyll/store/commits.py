@@ -15,7 +15,7 @@ from argyll.model.errors import Stale
 from argyll.model.events import Event
 from argyll.store.database import Connection
 from argyll.store.forms import FORMAT
-from argyll.store.writes import Rows, Write, event_row, hex_of
+from argyll.store.writes import Rows, Write, event_rows, hex_of
 
 _FLOW = """
     owner bytea, version bigint, next_sequence bigint, status text, deactivated_at bigint,
@@ -43,7 +43,8 @@ _CHECKS = {
     ),
     "changed": (
         _FLOW,
-        f"""UPDATE flow SET (version, format, next_sequence, status, deactivated_at, head, records) = (
+        f"""UPDATE flow SET reserved_until = NULL,
+            (version, format, next_sequence, status, deactivated_at, head, records) = (
             SELECT version + 1, {FORMAT}, next_sequence, status, deactivated_at, head, records
             FROM changed WHERE owner = key)
         WHERE key = ANY(ARRAY(
@@ -115,8 +116,7 @@ def _number(write: Write, events: list[Event], rows: Rows) -> None:
     flow = write.flow
     [row] = write.rows["changed" if flow.version else "started"]
     row["next_sequence"] = flow.next_sequence + len(events)
-    if events:
-        rows["events"].append(event_row(hex_of(flow.key), flow.key, row["next_sequence"], write.now, events))
+    rows["events"] += event_rows(hex_of(flow.key), flow.key, row["next_sequence"], write.now, events)
 
 
 def execute(connection: Connection, rows: Rows) -> set[bytes]:

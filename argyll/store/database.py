@@ -6,7 +6,12 @@ from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 import psycopg
-from psycopg.errors import IdleInTransactionSessionTimeout, UndefinedTable
+from psycopg.errors import (
+    IdleInTransactionSessionTimeout,
+    ProgramLimitExceeded,
+    ReadOnlySqlTransaction,
+    UndefinedTable,
+)
 from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool
 
@@ -27,8 +32,8 @@ _POOL_WAIT_SECONDS = 4
 _CLOCK_SAMPLE_MS = 2000
 
 # A prepared plan that was made while a table was small would go on reading all of it as it grows.
-# These only steer the planner, so nothing breaks when PgBouncer gives us a session without them.
-_PREFER_INDEXES = "SET enable_seqscan = off; SET jit = off"
+# No result depends on these, so nothing breaks when PgBouncer gives us a session without them.
+_SESSION = "SET enable_seqscan = off; SET jit = off; SET lock_timeout = '10s'"
 
 # Local to the transaction, so that PgBouncer can share the session.
 BOUND_WAITS = """
@@ -74,13 +79,18 @@ class Database:
             connection = self._pool.getconn()
             try:
                 yield connection
+            except ReadOnlySqlTransaction:  # after a failover, a new connection may find the new primary
+                connection.close()
+                raise
             finally:
-                if connection.broken:
+                if connection.closed:
                     self._pool.drain()  # after a restart the idle connections are dead as well
                 self._pool.putconn(connection)
         except UndefinedTable as error:
             raise Unavailable("the database lacks Argyll's tables: run `argyll migrate`") from error
-        except (psycopg.OperationalError, IdleInTransactionSessionTimeout) as error:
+        except ProgramLimitExceeded:  # an OperationalError, but no outage: waiting would not help
+            raise
+        except (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction) as error:
             raise Unavailable("Postgres is out of reach or too busy; try again") from error
 
     @contextmanager
@@ -98,6 +108,21 @@ class Database:
         """Runs one statement, and returns how many rows it changed."""
         with self.connection() as connection:
             return connection.execute(query, params).rowcount
+
+    def end_stalled_sessions(self) -> int:
+        """Frees the locks of a process that froze or vanished with a request half sent.
+
+        Postgres counts such a session as active, and so applies none of its timeouts to it.
+        """
+        return self.execute(
+            """
+            SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE (datname, usename) = (current_database(), current_user)
+                AND application_name = current_setting('application_name')
+                AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL
+                AND state_change < now() - interval '10 s'
+            """
+        )
 
     def now(self) -> int:
         """The database's time in Unix milliseconds, mostly without asking it."""
@@ -121,7 +146,7 @@ class Database:
 
 
 def _configure(connection: Connection) -> None:
-    connection.execute(_PREFER_INDEXES)
+    connection.execute(_SESSION)
 
 
 def _ticks() -> float:

@@ -15,9 +15,10 @@ T = TypeVar("T")
 _INLINE_BYTES = 6000
 _UNWRITTEN = "{}"  # a record that is all defaults reads the same as none
 
-_LOAD = "SELECT format, root, version, next_sequence, head, records, NULL FROM flow WHERE key = %s"
-_LOAD_WHOLE = r"""
-    SELECT format, root, version, next_sequence, head, records,
+_ROW = "format, root, version, next_sequence, reserved_until, head, records"
+_LOAD = f"SELECT {_ROW}, NULL FROM flow WHERE key = %s"
+_LOAD_WHOLE = rf"""
+    SELECT {_ROW},
            CASE WHEN records IS NULL THEN ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key) END
     FROM flow WHERE key = %s
 """
@@ -37,6 +38,7 @@ class StoredFlow:
         self.root = root or self.key
         self.version = 0  # until it is first committed
         self.next_sequence = 0
+        self.reserved_until = 0
         self.head_text = ""
         self._database = database
         self._texts: dict[str, str | None] = {}
@@ -81,10 +83,24 @@ def load(database: Database, key: bytes, whole: bool = False) -> StoredFlow | No
     """With `whole`, all records come in the same query, so that reading them can never be Stale."""
     if not (rows := database.rows(_LOAD_WHOLE if whole else _LOAD, [key])):
         return None
-    [(form, root, version, next_sequence, head_text, inline, spilled)] = rows
+    [(form, root, version, next_sequence, reserved_until, head_text, inline, spilled)] = rows
     check_format(form)
     stored = StoredFlow(database, decode(head_text, Head), root)
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
+    stored.reserved_until = reserved_until or 0
     stored._inline, stored._knows_all = inline is not None, whole or inline is not None
     stored._texts = dict(line.split("\t") for line in (inline.split("\n") if inline else spilled or ()))
     return stored
+
+
+def reserve(database: Database, key: bytes, now: int, until: int) -> bool:
+    """Asks others to leave the Flow alone until then, or until its next commit. False if another has."""
+    return bool(
+        database.execute(
+            """
+            UPDATE flow SET reserved_until = %s, version = version + 1
+            WHERE key = %s AND coalesce(reserved_until, 0) <= %s
+            """,
+            [until, key, now],
+        )
+    )

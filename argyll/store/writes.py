@@ -1,6 +1,7 @@
 """The rows that one transition writes."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ from argyll.store.due import Hint
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import encode
 from argyll.store.listing import tag_digest
+
+_EVENTS_IN_A_ROW = 100  # a reader must parse a whole row for any one of them
 
 Rows: TypeAlias = defaultdict[str, list[dict[str, Any]]]
 """By the part of the commit statement that writes them. Each names as `owner` the Flow whose commit it is."""
@@ -64,22 +67,25 @@ def prepare(
     return write
 
 
-def event_row(
-    owner: str, aggregate: bytes, next_sequence: int, now: int, events: list[Event]
-) -> dict[str, Any]:
-    body = encode(events)
-    return {
-        "owner": owner,
-        "aggregate": hex_of(aggregate),
-        "next_sequence": next_sequence,
-        "at": now,
-        "body": body,
-    }
+def event_rows(
+    owner: str, aggregate: bytes, end: int, now: int, events: list[Event]
+) -> Iterator[dict[str, Any]]:
+    """`end` is the sequence that follows these events."""
+    for first in range(0, len(events), _EVENTS_IN_A_ROW):
+        some = events[first : first + _EVENTS_IN_A_ROW]
+        next_sequence = end - len(events) + first + len(some)
+        yield {
+            "owner": owner,
+            "aggregate": hex_of(aggregate),
+            "next_sequence": next_sequence,
+            "at": now,
+            "body": encode(some),
+        }
 
 
 def add_feed(rows: Rows, owner: str, state: FeedState, events: list[Event], now: int) -> Aggregate:
     aggregate = Aggregate("feed", f"{state.id}:{state.version}")
-    rows["events"].append(event_row(owner, aggregate.key, state.next_sequence, now, events))
+    rows["events"] += event_rows(owner, aggregate.key, state.next_sequence, now, events)
     rows["feeds"].append(
         {
             "id": state.id,

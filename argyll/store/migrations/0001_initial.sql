@@ -45,6 +45,7 @@ CREATE TABLE flow (
     position bigint GENERATED ALWAYS AS IDENTITY,
     created_at bigint NOT NULL,
     deactivated_at bigint,
+    reserved_until bigint,  -- others let a transition that keeps losing the race go first
     version bigint NOT NULL,
     next_sequence bigint NOT NULL,
     format smallint NOT NULL,
@@ -68,7 +69,7 @@ CREATE TABLE record (
     PRIMARY KEY (flow, name)
 ) WITH (fillfactor = 85);
 
--- One row holds the events that one commit added to one aggregate.
+-- A row holds events that one commit added to one aggregate.
 CREATE TABLE event (
     aggregate bytea,
     next_sequence bigint,
