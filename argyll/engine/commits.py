@@ -46,9 +46,8 @@ class Committer:
         self._metrics = metrics
         self._batches: Batches[tuple[Version, ...], Write] = Batches(self._write)
         self._feed_turns: Turns[None] = Turns()
-        self._folding = threading.Semaphore(
-            settings.database_pool_size // 2
-        )  # slow folds leave the rest free
+        # Slow folds must leave half of the connections free.
+        self._folding = threading.Semaphore(settings.database_pool_size // 2)
 
     def commit(self, write: Write) -> None:
         """Raises Stale if nothing was written, and Unavailable if that is not known."""

@@ -20,9 +20,8 @@ class Holds:
         self._hints = hints
         self._polls = polls
         self._shares = ThreadShares(threads)
-        self._crowded_out: dict[
-            str, None
-        ] = {}  # Steps with work held for a thread, in the order of their turns
+        # Steps with work held for a thread, in the order of their turns.
+        self._crowded_out: dict[str, None] = {}
 
     def gate(self, step: Step) -> str | None:
         """The hold that keeps this thread from calling the Step. If there is none, it counts as calling."""

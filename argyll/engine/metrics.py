@@ -54,7 +54,7 @@ class Metrics:
                     self._counts["events", kind] += 1
 
     def attempt(self, action: Action, outcome: str, ms: int) -> None:
-        self._time(("attempts", action, outcome.replace(" ", "_")), ms)
+        self._time(("attempts", action, outcome), ms)
 
     def render(self) -> bytes:
         """Prometheus text."""

@@ -25,9 +25,6 @@ MISSING: Final = Missing.MISSING
 dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 """Compact and ASCII, so that NUL and lone surrogates survive Postgres and UTF-8."""
 
-canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
-"""The same text for objects that differ only in key order."""
-
 
 def parse(source: bytes | str, max_depth: int) -> Json:
     """Reads JSON that came from outside. The error completes a sentence such as "the body is ..."."""

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argyll.model.errors import Invalid
-from argyll.model.values import canonical, dumps, parse, same
+from argyll.model.values import dumps, parse, same
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
@@ -60,7 +60,3 @@ def test_the_depth_limit_is_exact(opening, closing, too_deep):
 )
 def test_equality_is_that_of_json(a, b, equal):
     assert same(a, b) is same(b, a) is equal
-
-
-def test_canonical_text_ignores_key_order():
-    assert canonical({"b": {"d": 1, "c": 2}, "a": 3}) == '{"a":3,"b":{"c":2,"d":1}}'

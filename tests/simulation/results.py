@@ -7,10 +7,11 @@ from itertools import product
 
 from argyll.model.scripts import ScriptError
 from argyll.model.steps import Collect, Handling, Role
-from argyll.model.values import MISSING, canonical
+from argyll.model.values import MISSING
 from tests.simulation import scripts
 from tests.simulation.history import can_be_undone
 from tests.simulation.promises import steps_of
+from tests.simulation.scripts import canonical
 
 _UNMET = object()
 

@@ -1,9 +1,13 @@
 """The scripts of random catalogs. Each is a fixed function of what it sees, so the checker can rerun it."""
 
+import json
 from zlib import crc32
 
 from argyll.model.scripts import Script, ScriptError
-from argyll.model.values import MISSING, canonical
+from argyll.model.values import MISSING
+
+canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
+"""The same text for objects that differ only in key order."""
 
 
 def named(name):
