@@ -3,15 +3,14 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import argyll.sdk
 from argyll.sdk import _options
+from tests.docs.pages import ROOT, blocks
 from tests.support import clean_environ
 
-ROOT = Path(__file__).parents[2]
 SAGA = ROOT / "examples/saga.py"
-PAGE = (ROOT / "docs/reference/sdk.md").read_text()
+PAGE = ROOT / "docs/reference/sdk.md"
 
 
 def run(folder, *arguments, **settings):
@@ -25,10 +24,6 @@ def run(folder, *arguments, **settings):
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
-
-
-def blocks(language):
-    return "".join(re.findall(rf"^```{language}\n(.*?)^```$", PAGE, re.DOTALL | re.MULTILINE))
 
 
 def test_the_saga_refunds_the_charge_each_time_it_is_run(client, tmp_path):
@@ -46,15 +41,21 @@ def test_the_saga_fits_in_25_lines():
 
 
 def test_the_reference_page_prints_what_it_shows(client, tmp_path):
-    (tmp_path / "page.py").write_text(blocks("python"))
-    assert run(tmp_path, "page.py", ARGYLL_URL=client.url) == blocks("text") != ""
+    (tmp_path / "page.py").write_text("".join(blocks(PAGE, "python")))
+    assert run(tmp_path, "page.py", ARGYLL_URL=client.url) == "".join(blocks(PAGE, "text")) != ""
 
 
 def test_the_reference_page_names_every_option_and_method():
     methods = [name for kind in (argyll.sdk.Client, argyll.sdk.Service) for name in vars(kind)]
     wanted = [f"`{name}(" for name in methods if not name.startswith("_")]
     wanted += [f"`{name}`" for name in _options.StepOptions.__annotations__]
-    assert [each for each in wanted if each not in PAGE] == []
+    assert [each for each in wanted if each not in PAGE.read_text()] == []
+
+
+def test_the_reference_page_lists_exactly_the_public_names():
+    table = re.search(r"^## Public names\n.*?^(\|.*?)\n\n", PAGE.read_text(), re.DOTALL | re.MULTILINE)[1]
+    exposed = [name for name in vars(argyll.sdk) if not name.startswith("_")]
+    assert sorted(re.findall(r"`(\w+)`", table)) == sorted(argyll.sdk.__all__) == sorted(exposed)
 
 
 def test_importing_the_sdk_loads_no_server_code(tmp_path):
