@@ -1,6 +1,7 @@
 """Fixtures for every test; tests/support shows their use. Each xdist worker has servers of its own."""
 
 import secrets
+from contextlib import closing
 
 import hypothesis
 import psycopg
@@ -9,9 +10,11 @@ import redis
 
 from argyll.local.broker import Redis
 from argyll.local.postgres import Postgres
+from argyll.store.database import Database
 from argyll.store.migrate import migrate
 from tests.support import Api, Service, Stack
 from tests.support.browser import find_chromium
+from tests.support.terminal import Terminal
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -36,6 +39,12 @@ def postgres(tmp_path_factory):
 @pytest.fixture
 def database_url(postgres):
     yield from _copy(postgres, "migrated")
+
+
+@pytest.fixture
+def database(database_url):
+    with closing(Database(database_url, size=4)) as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -75,6 +84,12 @@ def api(stack):
 def service():
     with Service() as running:
         yield running
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    with Terminal(tmp_path) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

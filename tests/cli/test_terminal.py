@@ -8,8 +8,8 @@ from contextlib import suppress
 import pytest
 
 from argyll.local.ports import free_port
-from tests.local.terminal import ARGYLL, Terminal
 from tests.support import Reply, Stack, clean_environ, problem, until
+from tests.support.terminal import ARGYLL, Terminal
 
 ODD = "\x1b]0;title\x07\x9b2J\r\u202e\ud800[bold]:smile:[/nothing]"
 SHOWN = r"\x1b]0;title\x07\x9b2J\r\u202e\ud800[bold]:smile:[/nothing]"

@@ -5,16 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import problem, until
+from tests.support.definitions import script
 
 HUGE = 2**64 + 1
 MARKUP = '<img src=x onerror="alert(1)"></td><script>alert(1)</script>&amp;'
-
-
-def script(id, text="1", needs=(), gives=(), **fields):
-    attributes = {name: {"role": "required"} for name in needs} | {name: {"role": "output"} for name in gives}
-    attributes |= fields.pop("attributes", {})
-    body = {"language": "argyll", "script": text}
-    return {"id": id, "type": "script", "script": body, "attributes": attributes, **fields}
 
 
 def feed(id, attribute, fold):
@@ -274,7 +268,7 @@ def test_two_hundred_steps_are_laid_out_with_none_on_top_of_another(console, api
         return {f"v{n // 2}", f"v{n // 7}"} if n else ()
 
     ids = [f"s{n}" for n in range(200)]
-    api.register(*(script(id, f"{{v{n}: 1}}", needs(n), [f"v{n}"]) for n, id in enumerate(ids)))
+    api.register(*(script(id, f"{{v{n}: 1}}", needs=needs(n), gives=[f"v{n}"]) for n, id in enumerate(ids)))
     console.open(f"flows/{api.start(ids)}?step=s150")
     expect(console.node("s150")).to_be_in_viewport()
     boxes = console.page.locator(".node, .edge text").evaluate_all(

@@ -1,5 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pytest
 from msgspec.structs import replace
@@ -15,18 +15,11 @@ from argyll.model.spaces import Space
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store import events, feeds
-from argyll.store.database import Database
 from tests.support.catalogs import feed, flow_step, reader, request, schedule, space, step
 
 SCRIPTS = Scripts(Limits())
 YEARLY = schedule("report", request("a", n=[1]), "0 0 1 1 *")
 YEAR = 366 * 86_400_000
-
-
-@pytest.fixture
-def database(database_url):
-    with closing(Database(database_url, size=4)) as opened:
-        yield opened
 
 
 @pytest.fixture

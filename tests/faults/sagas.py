@@ -3,6 +3,7 @@
 from collections import Counter
 
 from tests.support import problem
+from tests.support.definitions import total
 
 WORKER_THREADS = 20
 PATIENCE = 90  # seconds, for what takes a few on an idle machine
@@ -11,8 +12,7 @@ RETRYING = {"max_retries": -1, "init_backoff": 50, "max_backoff": 200}
 
 
 def sum_of(api, name):
-    fold = {"language": "argyll", "script": f"feed + {name}"}
-    return {"id": api.unique(name), "value": "0", "attributes": [name], "fold": fold}
+    return total(api.unique(name), name)
 
 
 def register_order(api, service, timeout=LONG, retries=0):

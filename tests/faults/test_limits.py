@@ -10,6 +10,7 @@ import pytest
 
 from tests.faults.sagas import LONG, PATIENCE
 from tests.support import Reply, Stack, until
+from tests.support.definitions import script
 
 MIB = 2**20
 BODY, DEPTH, SCRIPT, ITEMS, OUTPUTS, STEPS, NESTING = 10 * MIB, 100, 64 * 1024, 10_000, 64 * MIB, 5000, 16
@@ -44,10 +45,9 @@ def nested(levels):
     return b"[" * levels + b"]" * levels
 
 
-def script_step(id, language, script, attributes=None):
+def script_step(id, language, text, attributes=None):
     attributes = {"result": {"role": "output"}} if attributes is None else attributes
-    script = {"language": language, "script": script}
-    return {"id": id, "type": "script", "script": script, "attributes": attributes}
+    return script(id, text, language, attributes=attributes)
 
 
 def run(api, goals, **inputs):

@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.flows.definitions import NO_RETRY, NOT_SOON, QUICK, total
 from tests.flows.observing import bodies, held, nth_call, once_items_are, once_waiting
 from tests.support import problem
+from tests.support.definitions import NO_RETRY, NOT_SOON, QUICK, total
 
 
 def scan(service, *answers, **fields):

@@ -2,9 +2,9 @@ from itertools import pairwise
 
 import pytest
 
-from tests.flows.definitions import NO_RETRY, NOT_SOON, QUICK, output, required
 from tests.flows.observing import bodies, held, items, once_waiting, paths
 from tests.support import Reply, problem
+from tests.support.definitions import NO_RETRY, NOT_SOON, QUICK, output, required
 
 
 @pytest.mark.parametrize("method", ["GET", "POST", "PUT", "DELETE"])

@@ -1,6 +1,6 @@
-from tests.flows.definitions import NO_RETRY, NOT_SOON, each, script, subflow, total
 from tests.flows.observing import held, nth_call, once_items_are, paths, statuses
 from tests.support import problem
+from tests.support.definitions import NO_RETRY, NOT_SOON, each, script, subflow, total
 
 
 def cancel(api, flow_id, **body):

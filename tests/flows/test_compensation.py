@@ -1,6 +1,6 @@
-from tests.flows.definitions import QUICK, code, each, output, required, script
 from tests.flows.observing import bodies, held, item_statuses, nth_call, once_items_are, once_waiting, paths
 from tests.support import problem
+from tests.support.definitions import QUICK, code, each, output, required, script
 
 
 def async_undo(service, step):

@@ -1,6 +1,6 @@
-from tests.flows.definitions import code, fallback, required
 from tests.flows.observing import held, nth_call, once_waiting, paths, statuses
 from tests.support import problem
+from tests.support.definitions import code, fallback, required
 
 
 def test_a_later_goal_set_waits_and_is_skipped_if_it_never_comes(api, service):

@@ -1,6 +1,6 @@
-from tests.flows.definitions import NOT_SOON, code, each, required, script
 from tests.flows.observing import bodies, item_statuses, items, nth_call, once_items_are, once_waiting
 from tests.support import problem
+from tests.support.definitions import NOT_SOON, code, each, required, script
 
 
 def water(service, *answers, **fields):

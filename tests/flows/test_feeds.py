@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.flows.definitions import each, script, subflow, total
 from tests.flows.observing import nth_call
 from tests.support import problem
+from tests.support.definitions import each, script, subflow, total
 
 GIVE = script("give", "{gift: amount}", needs=["amount"], gives=["gift"])
 

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.flows.definitions import code, optional, output, required, script
 from tests.flows.observing import bodies, nth_call, once_waiting, paths, statuses
 from tests.support import problem
+from tests.support.definitions import code, optional, output, required, script
 
 OVER_TEN = code("value > 10")
 

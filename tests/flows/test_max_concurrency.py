@@ -1,5 +1,5 @@
-from tests.flows.definitions import NO_RETRY
 from tests.flows.observing import bodies, nth_call, once_waiting
+from tests.support.definitions import NO_RETRY
 
 
 def kiln(service):

@@ -1,8 +1,8 @@
 import time
 
-from tests.flows.definitions import each, subflow, total
 from tests.flows.observing import bodies, once_waiting
 from tests.support import problem, until
+from tests.support.definitions import each, subflow, total
 
 
 def geocode(service, *answers, **fields):

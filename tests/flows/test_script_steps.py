@@ -1,7 +1,7 @@
 import pytest
 
-from tests.flows.definitions import script
 from tests.support import Stack
+from tests.support.definitions import script
 
 DOUBLING = {"argyll": "{{{1}: {0} * 2}}", "lua": "return {{{1} = {0} * 2}}", "ale": "{{:{1} (* {0} 2)}}"}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.flows.definitions import code, required, script, subflow, total
 from tests.flows.observing import nth_call
+from tests.support.definitions import code, required, script, subflow, total
 
 SPACES = [
     {"id": "north", "qbe": [["north"], ["shared"]]},

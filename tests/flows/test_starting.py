@@ -1,8 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.flows.definitions import required, script
 from tests.flows.observing import bodies, nth_call, paths, statuses
 from tests.support import problem
+from tests.support.definitions import required, script
 
 
 def brewery(service):

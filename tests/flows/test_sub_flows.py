@@ -1,6 +1,6 @@
-from tests.flows.definitions import NO_RETRY, each, output, required, script, subflow
 from tests.flows.observing import bodies, item_statuses, items, nth_call, once_items_are, once_waiting, paths
 from tests.support import problem, until
+from tests.support.definitions import NO_RETRY, each, output, required, script, subflow
 
 
 def printing(service, *answers, **fields):

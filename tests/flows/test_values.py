@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.flows.definitions import each, output, required, script, subflow, total
 from tests.flows.observing import bodies, item_statuses, nth_call
 from tests.support import problem
+from tests.support.definitions import each, output, required, script, subflow, total
 
 ODD = {
     "z first": ["a\x00b", "\ud800", "\udc00\ud800", "😀\u2028", "'; --", "%s {x} $1"],

@@ -7,8 +7,8 @@ import psycopg
 import pytest
 
 from argyll.local.ports import free_port
-from tests.local.terminal import alive
 from tests.support import Api, until
+from tests.support.terminal import alive
 
 READY = "Press Ctrl-C to stop."
 

@@ -8,8 +8,8 @@ import redis
 from argyll.local.broker import Redis
 from argyll.local.errors import LocalError
 from argyll.local.postgres import Postgres
-from tests.local.terminal import alive
 from tests.support import until
+from tests.support.terminal import alive
 
 WRITE_AND_WAIT = """
 import pathlib, signal, psycopg

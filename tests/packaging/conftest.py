@@ -6,8 +6,6 @@ import venv
 
 import pytest
 
-from tests.local.terminal import Terminal
-
 _SOURCES = ("argyll", "web", "workers", "celeryconfig.py", "setup.cfg", "pyproject.toml", "README.md")
 
 
@@ -40,12 +38,6 @@ def installed(wheel, tmp_path_factory):
     [packages] = folder.glob("lib/*/site-packages")
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     return folder / "bin"
-
-
-@pytest.fixture
-def terminal(tmp_path):
-    with Terminal(tmp_path) as opened:
-        yield opened
 
 
 def _pip(*arguments):

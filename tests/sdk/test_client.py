@@ -6,18 +6,13 @@ import pytest
 
 from argyll.sdk import EngineError, StillActive
 from tests.support import problem, until
-
-
-def script(id, text, *outputs, **fields):
-    attributes = {name: {"role": "output"} for name in outputs}
-    block = {"language": "argyll", "script": text}
-    return {"id": id, "type": "script", "script": block, "attributes": attributes, **fields}
+from tests.support.definitions import script
 
 
 def test_each_kind_of_definition_is_registered_read_replaced_and_deleted(client):
     fold = {"language": "argyll", "script": "feed + n"}
     kinds = [
-        (client.steps, script("a+b", "{n: 1}", "n", tags=["x"])),
+        (client.steps, script("a+b", "{n: 1}", gives=["n"], tags=["x"])),
         (client.spaces, {"id": "a+b", "qbe": [["x"]]}),
         (client.feeds, {"id": "a+b", "value": "0", "attributes": ["n"], "fold": fold}),
         (client.schedules, {"id": "a+b", "cron": "0 0 1 1 *", "paused": True, "flow": {"goals": ["a+b"]}}),
@@ -43,7 +38,7 @@ def test_a_dry_run_reports_and_stores_nothing(client):
 def test_a_feed_shows_its_value_and_its_folds(client, api):
     fold = {"language": "argyll", "script": "feed + n"}
     feed = {"id": api.unique("sum"), "value": "1", "attributes": ["n"], "fold": fold}
-    client.apply(steps=[script("two", "{n: 2}", "n")], feeds=[feed])
+    client.apply(steps=[script("two", "{n: 2}", gives=["n"])], feeds=[feed])
     assert client.plan("two").feeds[feed["id"]].sources == ["two"]
     client.run("two")
     assert client.feeds.state(feed["id"]).value == 3
@@ -82,7 +77,7 @@ def test_a_start_with_the_same_id_is_one_flow_and_other_values_are_refused(clien
 
 
 def test_a_fallback_goal_takes_over(client, service):
-    client.apply(steps=[service.step("card", problem(402)), script("cash", "{paid: true}", "paid")])
+    client.apply(steps=[service.step("card", problem(402)), script("cash", "{paid: true}", gives=["paid"])])
     assert client.run({"steps": ["card"], "else": ["cash"]}).result == {"paid": True}
 
 

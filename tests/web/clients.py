@@ -9,6 +9,7 @@ import websocket
 
 import web
 from argyll import settings
+from tests.support.definitions import script
 from web.access import GuardedFlask
 
 TOKENS = {"reader": "r-first", "operator": "o-first", "admin": "a-first??>"}
@@ -28,10 +29,8 @@ def every_route():
     return sorted({(method, rule.rule) for rule in rules for method in rule.methods - {"HEAD", "OPTIONS"}})
 
 
-def script_step(id, text="1", needs=(), gives=("result",), **fields):
-    attributes = {name: {"role": "required"} for name in needs} | {name: {"role": "output"} for name in gives}
-    script = {"language": "argyll", "script": text}
-    return {"id": id, "type": "script", "script": script, "attributes": attributes, **fields}
+def script_step(id, gives=("result",), **fields):
+    return script(id, gives=gives, **fields)
 
 
 def refusal(response, status):

@@ -25,7 +25,7 @@ def each(name):
     return required(for_each=True, mapping={"name": name})
 
 
-def script(id, text, language="argyll", **fields):
+def script(id, text="1", language="argyll", **fields):
     return _step(id, type="script", script=code(text, language), **fields)
 
 

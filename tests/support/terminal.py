@@ -7,7 +7,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support import clean_environ, until
+from tests.support.stack import clean_environ
+from tests.support.waiting import until
 
 ARGYLL = Path(sys.executable).with_name("argyll")
 
