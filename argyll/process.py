@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import resource
 
 
 def set_up_logging(level: str) -> None:
@@ -9,6 +10,12 @@ def set_up_logging(level: str) -> None:
     # These tell of every task, which would cost more than the task itself.
     for name in ("celery.app.trace", "celery.worker.strategy", "celery.pool"):
         logging.getLogger(name).setLevel(logging.WARNING)
+
+
+def allow_open_files(wanted: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
 
 
 def calm_the_collector() -> None:

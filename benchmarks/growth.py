@@ -80,7 +80,8 @@ def main(load: Load, rounds: int) -> None:
     print("| In one Flow | Sizes | Seconds | Ratio | Peak MB | Ratio |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name, (_, size, _) in CASES.items():
-        (short, small), (long, large) = (measure(load, name, each, rounds) for each in (size, 10 * size))
+        short, small = measure(load, name, size, rounds)
+        long, large = measure(load, name, 10 * size, 1)  # long enough to even out the noise by itself
         times = f"{short:.2f}, {long:.2f} | {long / short:.1f}"
         memory = f"{small:.0f}, {large:.0f} | {large / small:.1f}"
         print(f"| {name} | {size}, {10 * size} | {times} | {memory} |")

@@ -2,11 +2,11 @@
 
 import logging
 import re
-import resource
 import signal
 from types import FrameType
 from typing import Any
 
+from argyll.process import allow_open_files
 from argyll.settings import load
 from web.access import insist_on_tokens
 from web.context import context_of
@@ -33,10 +33,7 @@ _QUERY = re.compile(r"\?.*")
 
 def on_starting(arbiter: Any) -> None:
     arbiter.log.error_log.addFilter(_without_query)
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 2 * worker_connections  # running out of descriptors would end the process
-    if 0 <= soft < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
+    allow_open_files(2 * worker_connections)  # running out of descriptors would end the process
 
 
 def post_worker_init(worker: Any) -> None:

@@ -50,6 +50,8 @@ def _set_up_logging(**_: Any) -> None:
 
 
 def _start(**_: Any) -> None:
+    # Two for each call and each idle connection, and more for health probes.
+    process.allow_open_files(4 * _node().engine.settings.worker_threads + 2048)
     _node().housekeeping.start()
     process.calm_the_collector()
 

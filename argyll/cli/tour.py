@@ -1,5 +1,6 @@
 """What `argyll dev --example` shows: two orders run through the shop, and what to try next."""
 
+import json
 import secrets
 import shlex
 import shutil
@@ -82,6 +83,10 @@ def _suggest(url: str, failed: str) -> None:
     for arguments, purpose in suggestions.items():
         screen.say((f"  # {purpose}", "dim"))
         screen.say((f"  {argyll} {arguments}", "cyan"))
+    inputs = {"order_id": _order_id(), "sku": "pan", "amount": 30, "destination": "Oban"}
+    start = json.dumps({"goals": [_GOAL], "inputs": inputs})
+    screen.say(("  # Place an order over HTTP", "dim"))
+    screen.say((f"  {shlex.join(['curl', f'{url}/engine/flows?wait=10000', '-d', start])}", "cyan"))
 
 
 def _order_id() -> str:

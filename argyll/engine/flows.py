@@ -1,18 +1,25 @@
 """Use cases that change a Flow. Each returns only once its change is committed."""
 
+import os
 import secrets
 import uuid
 
+from msgspec.structs import replace
+
+from argyll.calls.redaction import Redactor
 from argyll.core import beginning, heirs
+from argyll.core.advance import advance
 from argyll.core.transition import Transition
 from argyll.engine.catalog import CatalogService
 from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
 from argyll.engine.transitions import NoSuchFlow, Transitions
+from argyll.model.calls import Failure, Success
 from argyll.model.catalog import Catalog
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
 from argyll.model.flows import Head
+from argyll.model.headers import secrets_in
 from argyll.model.messages import Callback, Cancel
 from argyll.model.plans import FlowRequest
 from argyll.store import flows
@@ -47,7 +54,7 @@ class Flows:
     def callback(self, flow_id: str, callback: Callback) -> None:
         """Raises Invalid for one that names nothing that awaits it, and Forbidden for a wrong signature."""
         try:
-            self._transitions.apply(flow_key(flow_id), callback)
+            self._transitions.decide(flow_key(flow_id), lambda t: advance(t, _without_secrets(t, callback)))
         except NoSuchFlow:
             raise Invalid(str(unknown_flow(flow_id))) from None
 
@@ -89,3 +96,15 @@ class Flows:
     def _head(self, flow_id: str) -> Head | None:
         stored = flows.load(self._database, flow_key(flow_id), whole=False)
         return stored.head if stored else None
+
+
+def _without_secrets(t: Transition, callback: Callback) -> Callback:
+    """A service may echo the Step's headers. A process that was not given their secrets cannot know them."""
+    step, result = t.graph.steps.get(callback.step_id), callback.result
+    try:
+        redactor = Redactor(secrets_in(step.http.headers if step and step.http else (), os.environ))
+    except Invalid:
+        return callback
+    if isinstance(result, Success):
+        return replace(callback, result=Success(redactor.value(result.response)))
+    return replace(callback, result=Failure(redactor.text(result.error)))

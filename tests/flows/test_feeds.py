@@ -124,3 +124,17 @@ def test_a_failed_fold_is_on_record_and_an_unchanged_value_is_not(api, fund):
     assert [event["data"]["error"] for event in api.events(flows[2]["id"], "feed_fold_failed")] == [
         failed["data"]["error"]
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("while true do end", "time limit"), ('return string.rep("x", 11 * 2^20)', "larger than the limit")],
+    ids=["runs away", "returns too much"],
+)
+def test_a_fold_past_its_limits_harms_neither_the_feed_nor_the_flow(api, fund, text, cause):
+    api.register(GIVE, feeds=[total(fund, "gift") | {"fold": {"language": "lua", "script": text}}])
+    flow = api.run("give", amount=5)
+
+    [failed] = api.events(flow["id"], "feed_fold_failed")
+    assert (flow["status"], api.feed(fund)) == ("completed", 0)
+    assert cause in failed["data"]["error"]

@@ -40,6 +40,9 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
     suggested = re.findall(r"^  (\S*argyll .*)", first.output, re.MULTILINE)
     statuses = [terminal.run(*shlex.split(line), ARGYLL_URL=api.url).status() for line in suggested]
     assert statuses == [0, 3, 0, 0]
+    _, url, _, body = shlex.split(re.findall(r"^  (curl .*)", first.output, re.MULTILINE)[0])
+    assert api.post(url.removeprefix(api.url), data=body).json()["status"] == "completed"
+    until(lambda: api.feed("revenue") == 82)
 
     family = first.descendants()
     first.process.kill()
@@ -47,7 +50,7 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
     surroundings = {"http_proxy": service.url, "PYTHONPATH": terminal.folder}
     second = terminal.argyll("dev", "--example", "--port", port, **surroundings).shows(READY)
 
-    assert "went from 52 to 92" in second.output
+    assert "went from 82 to 122" in second.output
     assert service.calls() == []
     family = second.descendants()
     second.process.send_signal(signal.SIGINT)

@@ -62,7 +62,7 @@ def test_no_token_signature_or_secret_is_stored_answered_or_logged_though_servic
         places["a wrong method"] = Api(webhook).get("").text
         places["a wrong token"] = Api(stack.url, WRONG).get("/engine/steps").text
         places["a weak token"] = Api(stack.url, READER).delete("/engine/steps/sick").text
-        places["a callback"] = call.call_back(problem(402, f"declined at {webhook}")).text
+        places["a callback"] = call.call_back(problem(402, f"declined: {echo(call)}")).text
         assert "declined" in api.deactivated(flow_id)["error"]
         until(lambda: api.read("/engine/health/sick")["status"] == "unhealthy")
 
@@ -75,5 +75,6 @@ def test_no_token_signature_or_secret_is_stored_answered_or_logged_though_servic
     [(_, signature)] = parse_qsl(urlsplit(webhook).query)
     assert call.headers["Authorization"] == f"Bearer {SECRET}"
     assert "Bearer [secret]" in places[flow]
+    assert f"flow={flow_id} step=charge action=invoke attempt=1 failed" in places["the log of worker"]
     hidden = (ADMIN, READER, WRONG, SECRET, signature)
     assert [(place, each) for place, text in places.items() for each in hidden if each in text] == []

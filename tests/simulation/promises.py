@@ -217,8 +217,16 @@ def a_retry_reaches_into_children(history):
             passed_over += [child for child in earlier.children[step.id] if not child.heirs]
             earlier = earlier.retry_of
         for child in children:
-            if not child.retry_of and any(old.init == child.init or not step.for_each for old in passed_over):
+            missed = any(old.init == child.init or not step.for_each for old in passed_over)
+            if missed and not child.retry_of and not _has_idle_twin(run, step, child):
                 yield f"{child.id} did not take over from the child before it"
+
+
+def _has_idle_twin(run, step, child):
+    """Of two items with the same elements, the one that was to take over may never have started."""
+    elements = dict(run.elements[step.id])
+    idle = elements.keys() - {each.parent[2] for each in run.children[step.id]}
+    return any(elements[token] == elements[child.parent[2]] for token in idle)
 
 
 PROMISES = [
