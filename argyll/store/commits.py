@@ -39,6 +39,7 @@ _CHECKS = {
         _NEW_FLOW,
         f"""{_INSERT_FLOW} FROM started
         WHERE revision = (SELECT revision FROM catalog LIMIT 1) AND (SELECT true FROM plan WHERE hash = plan)
+            AND (SELECT true FROM flow WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
         ORDER BY key ON CONFLICT DO NOTHING RETURNING key""",
     ),
     "changed": (

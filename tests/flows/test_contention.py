@@ -31,6 +31,14 @@ def test_a_reservation_whose_maker_died_runs_out(stack, api, service):
     assert api.deactivated(flow_id)["status"] == "completed"
 
 
+def test_a_repeated_start_does_not_wait_for_a_commit_of_its_flow(stack, api, service):
+    api.register(service.step("pay", mode="async"))
+    flow_id = api.start("pay", {"id": api.unique("order")})
+    with psycopg.connect(stack.database_url) as slow_commit:
+        slow_commit.execute("UPDATE flow SET version = version WHERE id = %s", [flow_id])
+        assert api.start("pay", {"id": flow_id}) == flow_id
+
+
 def test_a_database_that_turns_read_only_is_an_outage(service):
     with Stack() as stack, psycopg.connect(stack.database_url, autocommit=True) as admin:
 

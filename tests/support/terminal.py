@@ -1,5 +1,6 @@
 """Runs commands as a user would, in a folder whose own modules are named like ours."""
 
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -13,11 +14,18 @@ from tests.support.waiting import until
 ARGYLL = Path(sys.executable).with_name("argyll")
 
 
+def _heed_ctrl_c():
+    """Whatever runs in the background ignores SIGINT, and passes that on to its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Job:
     def __init__(self, command, folder, log, environ):
         self._log = log
         with log.open("wb") as output:
-            self.process = subprocess.Popen(command, cwd=folder, env=environ, stdout=output, stderr=output)
+            self.process = subprocess.Popen(
+                command, cwd=folder, env=environ, stdout=output, stderr=output, preexec_fn=_heed_ctrl_c
+            )
 
     @property
     def output(self):
