@@ -10,7 +10,7 @@ from benchmarks.workload import step
 from tests.support import Stack
 
 _MORE_STEPS = 10
-_THREADS = 200
+_THREADS = (60, 200)  # on a small machine the default, 200, needs more CPU than there is
 _IDLE_SECONDS = 20
 
 
@@ -47,15 +47,15 @@ def one_more_step(load: Load, rounds: int, seconds: float) -> None:
     )
 
 
-def slow_services(load: Load, seconds: float) -> None:
-    with Stack(WORKER_THREADS=_THREADS) as stack:
+def slow_services(load: Load, seconds: float, threads: int) -> None:
+    with Stack(WORKER_THREADS=threads) as stack:
         target = workload.on_argyll(stack, f"{load.url}/slow")
         counts = []
         for moment in (5, 5 + 2 * seconds):
             load.after(moment, lambda: counts.append(load.calls))
-        workload.run(load, target, 5 + 2 * seconds, in_flight=2 * _THREADS)
+        workload.run(load, target, 5 + 2 * seconds, in_flight=2 * threads)
     rate = (counts[1] - counts[0]) / (2 * seconds)
-    print(f"Services that take 1 s: {rate:.0f} calls a second, {rate / _THREADS:.0%} of what threads allow")
+    print(f"Services that take 1 s: {rate:.0f} calls a second, {rate / threads:.0%} of {threads} threads")
 
 
 def idle() -> None:
@@ -70,5 +70,6 @@ def idle() -> None:
 
 def main(load: Load, rounds: int, seconds: float) -> None:
     one_more_step(load, rounds, seconds)
-    slow_services(load, seconds)
+    for threads in _THREADS:
+        slow_services(load, seconds, threads)
     idle()

@@ -12,6 +12,7 @@ from benchmarks.workload import step
 from tests.support import Stack
 
 _POLL_SECONDS = 0.01
+_LONG_SECONDS = 3
 _WIDE = {"parallelism": 32}
 
 Shape = Callable[[str, int], list[dict]]
@@ -81,7 +82,8 @@ def main(load: Load, rounds: int) -> None:
     print("| --- | --- | --- | --- | --- | --- |")
     for name, (_, size, _) in CASES.items():
         short, small = measure(load, name, size, rounds)
-        long, large = measure(load, name, 10 * size, 1)  # long enough to even out the noise by itself
+        # A first run also pays for planning. Only in a very long one is that too little to matter.
+        long, large = measure(load, name, 10 * size, 1 if short > _LONG_SECONDS else rounds)
         times = f"{short:.2f}, {long:.2f} | {long / short:.1f}"
         memory = f"{small:.0f}, {large:.0f} | {large / small:.1f}"
         print(f"| {name} | {size}, {10 * size} | {times} | {memory} |")
