@@ -26,6 +26,11 @@ dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=
 """Compact and ASCII, so that NUL and lone surrogates survive Postgres and UTF-8."""
 
 
+def loads(text: str) -> Json:
+    """Reads JSON that the engine itself wrote."""
+    return json.loads(text)
+
+
 def parse(source: bytes | str, max_depth: int) -> Json:
     """Reads JSON that came from outside. The error completes a sentence such as "the body is ..."."""
     try:
