@@ -12,23 +12,29 @@ from argyll.calls.transport import Answer
 from argyll.model.calls import Failure, Success
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
-from argyll.model.values import parse
+from argyll.model.values import JsonObject, dumps, parse
 
 ERROR_CHARACTERS = 1000
 
+_MEMBER_CHARACTERS = 600
+_STANDARD_MEMBERS = frozenset({"type", "title", "status", "detail", "instance"})
 _HOUR = 3600
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
 def problem_text(body: bytes, redactor: Redactor | None = None) -> str:
-    """A problem's detail, else its title, else the start of the body."""
-    text = _stated_problem(body) or body.decode("utf-8-sig", "replace")
-    return shorten(redactor.text(text) if redactor else text)  # in this order, or half a secret could stay
+    """A problem's detail or else its title, then its further members. Of anything else, the start."""
+    redact = (redactor or Redactor()).text  # always before a cut, or half a secret could stay
+    summary, further = _stated_problem(body) or (body.decode("utf-8-sig", "replace"), {})
+    if not further:
+        return shorten(redact(summary))
+    members = shorten(redact(dumps(further)), _MEMBER_CHARACTERS)
+    return f"{shorten(redact(summary), ERROR_CHARACTERS - len(members) - 1)} {members}"
 
 
-def shorten(text: str) -> str:
+def shorten(text: str, characters: int = ERROR_CHARACTERS) -> str:
     text = text.strip()
-    return text if len(text) <= ERROR_CHARACTERS else text[: ERROR_CHARACTERS - 3] + "..."
+    return text if len(text) <= characters else text[: characters - 3] + "..."
 
 
 def refusal(answer: Answer, redactor: Redactor) -> Failure:
@@ -43,20 +49,23 @@ def outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | Failur
     try:
         value = parse(body, max_depth)
     except Invalid as error:
-        return Failure(f"the response is {error}")
+        return Failure(f"the response is {error}", in_doubt=True)
     if value is None:
         return Success({})
     if not isinstance(value, dict):
-        return Failure(f"the response is not a JSON object: {problem_text(body, redactor)}")
+        return Failure(f"the response is not a JSON object: {problem_text(body, redactor)}", in_doubt=True)
     return Success(redactor.value(value))
 
 
-def _stated_problem(body: bytes) -> str | None:
+def _stated_problem(body: bytes) -> tuple[str, JsonObject] | None:
     with suppress(Invalid):
         if isinstance(problem := parse(body, Limits().json_depth), dict):
+            further = {name: value for name, value in problem.items() if name not in _STANDARD_MEMBERS}
+            if isinstance(problem.get("detail"), dict | list):  # some frameworks list the faulty fields there
+                further["detail"] = problem["detail"]
             for text in (problem.get("detail"), problem.get("title")):
                 if isinstance(text, str) and text.strip():
-                    return text
+                    return text, further
     return None
 
 

@@ -1,8 +1,11 @@
 """Turns a Call into a request, and whatever comes of that into a Result."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from argyll.calls import answers
+from argyll.calls.loop import EventLoop
 from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
@@ -14,53 +17,67 @@ from argyll.model.steps import Method, Mode
 from argyll.model.templates import expand
 from argyll.model.values import dumps
 
-_USUAL_HEADERS = {"Accept": "application/json", "User-Agent": "Argyll"}
+_USUAL_HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "Argyll"}
+_LARGE_BYTES = 64 * 1024
 
 
 class Caller:
-    """Safe to share between threads. It keeps up to `connections` idle connections."""
+    """Makes any number of calls at once, on one event loop."""
 
-    def __init__(self, limits: Limits, connections: int, environ: Mapping[str, str]) -> None:
+    def __init__(self, limits: Limits, environ: Mapping[str, str]) -> None:
         self._limits = limits
         self._environ = environ
-        self._transport = Transport(connections, environ)
+        self._transport = Transport(environ)
+        self._loop = EventLoop()
 
     def perform(self, call: Call, timeout_ms: int) -> Result:
+        return self._loop.run(self.attempt(call, timeout_ms))
+
+    def probe(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int = 3000) -> str | None:
+        return self._loop.run(self.check(url, headers, timeout_ms))
+
+    async def attempt(self, call: Call, timeout_ms: int) -> Result:
         """Makes one attempt. Never raises."""
         redactor = Redactor()
         try:
             request = self._request(call)
             redactor = self._redactor(request.route, call.headers, call.signature)
-            return self._attempt(call, request, timeout_ms, redactor)
+            return await self._attempt(call, request, timeout_ms, redactor)
         except Exception as error:
             return _failure(error, redactor)
 
-    def probe(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int = 3000) -> str | None:
+    async def check(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int) -> str | None:
         """A health check: None when healthy, else what is wrong. Never raises."""
         redactor = Redactor()
         try:
             route, target = self._transport.locate(expand(url, {}))
             request = Request(Method.GET, route, target, self._headers(route, _USUAL_HEADERS, headers), None)
             redactor = self._redactor(route, headers, None)
-            answer = self._transport.exchange(request, timeout_ms, body_limit=None)
+            answer = await self._transport.exchange(request, timeout_ms, body_limit=None)
             return answers.refusal(answer, redactor).error if answer.status >= 400 else None
         except Exception as error:
             return _failure(error, redactor).error
 
     def close(self) -> None:
-        """Calls under way still run to their end."""
-        self._transport.close()
+        """Waits for the calls under way."""
+        self._loop.run(self._finish())
+        self._loop.close()
 
-    def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
+    async def _finish(self) -> None:
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+        await self._transport.close()
+
+    async def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
         has_outputs = call.action is Action.INVOKE and call.http.mode is Mode.SYNC
-        answer = self._transport.exchange(
+        answer = await self._transport.exchange(
             request, timeout_ms, self._limits.body_bytes if has_outputs else None
         )
         if not 200 <= answer.status < 300:
             return answers.refusal(answer, redactor)
-        if has_outputs:
-            return answers.outputs(answer.body, self._limits.json_depth, redactor)
-        return Accepted() if call.http.mode is Mode.ASYNC else Success({})
+        if not has_outputs:
+            return Accepted() if call.http.mode is Mode.ASYNC else Success({})
+        read = partial(answers.outputs, answer.body, self._limits.json_depth, redactor)
+        return await asyncio.to_thread(read) if len(answer.body) > _LARGE_BYTES else read()
 
     def _request(self, call: Call) -> Request:
         route, target = self._transport.locate(expand(call.http.endpoint, call.placeholders))
@@ -69,8 +86,10 @@ class Caller:
             "Argyll-Flow-ID": call.flow_id,
             "Argyll-Step-ID": call.step_id,
             "Argyll-Receipt-Token": call.token,
-            "Idempotency-Key": call.token if call.action is Action.INVOKE else f"{call.token}:compensate",
+            "Idempotency-Key": call.idempotency_key,
         }
+        if call.outcome_unknown:
+            headers["Argyll-Outcome"] = "unknown"
         if call.webhook_url:
             headers["Argyll-Webhook-URL"] = call.webhook_url
         body = None
@@ -89,10 +108,7 @@ class Caller:
             return ours
         replaced = {name.lower() for name, _ in steps}
         headers = {name: value for name, value in ours.items() if name.lower() not in replaced}
-        for name, value in resolve(steps, self._environ).items():
-            # http.client writes Latin-1, so this sends UTF-8.
-            headers[name] = value.encode().decode("latin-1")
-        return headers
+        return headers | resolve(steps, self._environ)
 
     def _redactor(self, route: Route, headers: Sequence[tuple[str, str]], signature: str | None) -> Redactor:
         logins = [
@@ -105,9 +121,9 @@ def _failure(error: Exception, redactor: Redactor) -> Failure:
     if isinstance(error, Invalid):
         return Failure(str(error))
     if isinstance(error, Unreadable):
-        return Failure(f"the response is {error}")
-    # Whatever else went wrong, the service may have done the work, so it counts as unanswered.
-    text = (
-        str(error) if isinstance(error, Unanswered) else f"the call failed: {type(error).__name__}: {error}"
-    )
-    return Failure(answers.shorten(redactor.text(text)), unanswered=True)
+        return Failure(f"the response is {error}", in_doubt=True)
+    if isinstance(error, Unanswered):
+        text, sent = str(error), error.sent
+    else:  # whatever else went wrong, the service may have done the work
+        text, sent = f"the call failed: {type(error).__name__}: {error}", True
+    return Failure(answers.shorten(redactor.text(text)), unanswered=True, in_doubt=sent)

@@ -6,12 +6,11 @@ from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import certifi
+import idna
 from msgspec import Struct
-from urllib3.exceptions import LocationParseError
-from urllib3.util import parse_url
 
 from argyll.model.errors import Invalid
 
@@ -28,6 +27,10 @@ class Server(Struct, frozen=True):
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self}"
+
 
 class Route(Struct, frozen=True):
     service: Server
@@ -37,6 +40,10 @@ class Route(Struct, frozen=True):
     def forwarded(self) -> bool:
         """A proxy reads and forwards plain HTTP. For HTTPS it only opens a tunnel."""
         return self.proxy is not None and self.service.scheme == "http"
+
+    @property
+    def uses_tls(self) -> bool:
+        return self.service.scheme == "https" or (self.proxy is not None and self.proxy.scheme == "https")
 
     @property
     def proxy_headers(self) -> dict[str, str]:
@@ -58,7 +65,7 @@ def tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:
     name = next((name for name in _CA_VARIABLES if environ.get(name)), None)
     if name is None:
         return ssl.create_default_context(cafile=certifi.where())
-    if os.path.isdir(environ[name]):
+    if any(map(os.path.isdir, environ[name].split(os.pathsep))):
         return ssl.create_default_context(capath=environ[name])
     try:
         return ssl.create_default_context(cafile=environ[name])
@@ -67,16 +74,16 @@ def tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:
 
 
 def _server(url: str, source: str) -> Server:
-    with suppress(LocationParseError):
-        parts = parse_url(url)
-        if parts.scheme in _PORTS and parts.host:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in _PORTS and parts.hostname:
             credentials = None
-            if parts.auth:
-                user, _, password = parts.auth.partition(":")
-                credentials = b64encode(unquote_to_bytes(f"{user}:{password}")).decode()
-            return Server(
-                parts.scheme, parts.host.strip("[]"), parts.port or _PORTS[parts.scheme], credentials
-            )
+            if parts.username or parts.password:
+                login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
+                credentials = b64encode(login).decode()
+            labels = parts.hostname.split(".")
+            host = ".".join(label if label.isascii() else idna.alabel(label).decode() for label in labels)
+            return Server(parts.scheme, host, parts.port or _PORTS[parts.scheme], credentials)
     raise Invalid(f"{source} is not a usable http(s) URL")
 
 

@@ -1,25 +1,36 @@
 """One request and its answer, bounded in time and size. A request is never sent twice."""
 
+import asyncio
+import io
+import os
 import re
+import socket
+import ssl
 from collections.abc import Mapping
-from contextlib import closing, suppress
-from functools import lru_cache, partial
-from http.client import BadStatusLine, HTTPException, RemoteDisconnected
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
+import aiohttp
+from aiohttp.connector import Connection
+from aiohttp.http_exceptions import ContentEncodingError, HttpProcessingError
 from msgspec import Struct
-from urllib3 import HTTPResponse
-from urllib3.exceptions import DecodeError, HTTPError
+from yarl import URL
 
-from argyll.calls.connections import Connection, Connections
-from argyll.calls.routes import Route, find_route
-from argyll.calls.watchdog import Deadline, Watchdog
+from argyll.calls.routes import Route, find_route, tls_context
 
 ERROR_BODY_BYTES = 64 * 1024
 
+# A request that crosses the server's closing of an idle connection is lost, and cannot safely be
+# repeated. Common servers wait two seconds or more, so a connection is retired before that.
+IDLE_SECONDS = 1.5
+
 _CHUNK_BYTES = 64 * 1024
-_DRAIN_MS = 100
+_DRAIN_SECONDS = 0.1
+_CLOCK_STEP_MS = 2  # the loop's clock is coarse, and a call must not be given up early
 _URL = re.compile(r"([^/]*//[^/?]*)/?(.*)")
-_BROKEN = (OSError, HTTPException, HTTPError)
+_BROKEN = (OSError, aiohttp.ClientError, HttpProcessingError)
 
 
 class Request(Struct, frozen=True):
@@ -39,15 +50,49 @@ class Answer(Struct, frozen=True):
 class Unanswered(Exception):
     """A transport error or a timeout."""
 
+    def __init__(self, text: str, sent: bool) -> None:
+        super().__init__(text)
+        self.sent = sent  # whether the request may have reached the service
+
 
 class Unreadable(Exception):
     """A 2xx answer whose body cannot be used. The text completes "the response is ..."."""
 
 
+class _Line(Struct):
+    """The connection of one exchange. Until there is one, nothing has been sent."""
+
+    transport: asyncio.Transport | None = None
+
+
+_line: ContextVar[_Line] = ContextVar("line")
+
+
+class _Connector(aiohttp.TCPConnector):
+    async def connect(self, *arguments: Any, **options: Any) -> Connection:
+        connection = await super().connect(*arguments, **options)
+        _line.get().transport = connection.transport
+        return connection
+
+
+class _Lost(Exception):
+    """Carries an error past aiohttp, which would answer it by repeating a GET, PUT or DELETE."""
+
+
+async def _send_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    try:
+        return await send(request)
+    except _BROKEN as error:
+        raise _Lost(_cause(error)) from None
+
+
 class Transport:
-    def __init__(self, connections: int, environ: Mapping[str, str]) -> None:
-        self._connections = Connections(connections, environ)
-        self._watchdog = Watchdog()
+    """Belongs to one event loop. It never makes a call wait for a connection."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
         self._route = lru_cache(maxsize=1024)(partial(find_route, environ=environ))
 
     def locate(self, url: str) -> tuple[Route, str]:
@@ -55,101 +100,122 @@ class Transport:
         origin, rest = _URL.findall(url)[0]
         return self._route(origin), f"/{rest}"
 
-    def exchange(self, request: Request, timeout_ms: int, body_limit: int | None) -> Answer:
+    async def exchange(self, request: Request, timeout_ms: int, body_limit: int | None) -> Answer:
         """Without a `body_limit`, the body of a 2xx answer is ignored."""
-        deadline = Deadline(self._watchdog, timeout_ms)
+        deadline = asyncio.get_running_loop().time() + (timeout_ms + _CLOCK_STEP_MS) / 1000
+        _line.set(line := _Line())
         try:
-            return self._exchange(request, deadline, body_limit)
-        except (Unreadable, *_BROKEN) as error:
-            service = request.route.service
-            if deadline.passed:
-                raise Unanswered(f"the call to {service} timed out after {timeout_ms} ms") from None
-            if isinstance(error, Unreadable):
-                raise
-            raise Unanswered(f"the call to {service} failed: {_cause(error)}") from None
-        finally:
-            deadline.release()
-
-    def close(self) -> None:
-        self._connections.close()
-        self._watchdog.close()
-
-    def _exchange(self, request: Request, deadline: Deadline, body_limit: int | None) -> Answer:
-        connection = self._connections.take(request.route, deadline)
-        reusable = False
-        try:
-            with closing(_send(connection, request, deadline)) as response:
-                if not 200 <= response.status < 300:
-                    body, whole = _read_what_comes(response)
-                elif body_limit is None:
-                    body, whole = b"", self._drain(connection, response)
-                else:
-                    body, whole = _read_all(response, body_limit, deadline), True
-            deadline.release()  # first, so that a connection found to be in time cannot be shut later
-            reusable = whole and not connection.is_closed and not deadline.passed
+            async with asyncio.timeout_at(deadline):
+                response = await self._send(request)
+            try:
+                body = await _read(response, deadline, body_limit)
+            finally:
+                response.release()
             return Answer(response.status, response.headers.get("Retry-After", ""), body)
+        except TimeoutError:
+            fate = f"timed out after {timeout_ms} ms"
+        except (_Lost, *_BROKEN) as error:
+            fate = f"failed: {_cause(error)}"
         finally:
-            if reusable:
-                self._connections.keep(request.route, connection)
-            else:
-                connection.discard()
+            # Closing alone would go on sending the request, for as long as the service leaves it unread.
+            if line.transport and line.transport.is_closing():
+                line.transport.abort()
+        raise Unanswered(f"the call to {request.route.service} {fate}", sent=line.transport is not None)
 
-    def _drain(self, connection: Connection, response: HTTPResponse) -> bool:
-        """Reading an ignored body saves the connection, which is worth only a short wait."""
-        if connection.is_closed or not connection.handle:
-            return False
-        grace = Deadline(self._watchdog, _DRAIN_MS)
-        try:
-            grace.guard(connection.handle)
-            _, whole = _read_what_comes(response)
-        finally:
-            grace.release()
-        return whole and not grace.passed
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def _send(self, request: Request) -> aiohttp.ClientResponse:
+        route, body = request.route, request.body
+        return await self._session.request(
+            request.method,
+            URL(route.service.origin + request.target, encoded=True),
+            headers={**route.proxy_headers, **request.headers} if route.forwarded else request.headers,
+            data=io.BytesIO(body) if body and len(body) > _CHUNK_BYTES else body,
+            allow_redirects=False,
+            ssl=self._tls if route.uses_tls else True,
+            proxy=route.proxy.origin if route.proxy else None,
+            proxy_headers=route.proxy_headers,
+        )
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=_Connector(
+                limit=0, keepalive_timeout=IDLE_SECONDS, resolver=aiohttp.ThreadedResolver(), ttl_dns_cache=1
+            ),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            middlewares=(_send_once,),
+            read_bufsize=_CHUNK_BYTES,
+            max_line_size=_CHUNK_BYTES,
+            max_field_size=_CHUNK_BYTES,
+        )
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext:
+        return tls_context(self._environ)
 
 
-def _send(connection: Connection, request: Request, deadline: Deadline) -> HTTPResponse:
-    route, target, headers = request.route, request.target, request.headers
-    if route.forwarded:
-        target = f"http://{str(route.service).removesuffix(':80')}{target}"
-        headers = {**route.proxy_headers, **headers}
-    deadline.remaining()
-    # A service may answer, say with a 413, and hang up before it has read all.
-    with suppress(ConnectionError):
-        connection.send_request(request.method, target, request.body, headers)
-    return connection.getresponse()
-
-
-def _read_all(response: HTTPResponse, limit: int, deadline: Deadline) -> bytes:
+async def _read(response: aiohttp.ClientResponse, deadline: float, limit: int | None) -> bytes:
+    if not 200 <= response.status < 300:
+        return await _read_what_comes(response, deadline)
+    if limit is None:
+        # Reading an ignored body saves the connection, which is worth only a short wait.
+        await _read_what_comes(response, min(deadline, asyncio.get_running_loop().time() + _DRAIN_SECONDS))
+        return b""
     too_large = f"larger than the limit of {limit} bytes"
-    if (response.length_remaining or 0) > limit and "Content-Encoding" not in response.headers:
+    if (response.content_length or 0) > limit and "Content-Encoding" not in response.headers:
         raise Unreadable(too_large)
-    chunks, size = [], 0
     try:
-        while chunk := response.read(_CHUNK_BYTES):
+        body = await _read_past(response, limit, deadline)
+    except aiohttp.ClientPayloadError as error:
+        if isinstance(error.__cause__, ContentEncodingError):
+            raise Unreadable("not compressed as its Content-Encoding says") from None
+        raise
+    if len(body) > limit:
+        raise Unreadable(too_large)
+    return body
+
+
+async def _read_what_comes(response: aiohttp.ClientResponse, deadline: float) -> bytes:
+    """The start of a body. The status stands even if the body breaks off."""
+    with suppress(*_BROKEN):
+        return await _read_past(response, ERROR_BODY_BYTES, deadline)
+    return b""
+
+
+async def _read_past(response: aiohttp.ClientResponse, limit: int, deadline: float) -> bytes:
+    """The whole body, or a start of it that is longer than `limit`."""
+    if response.content.is_eof():  # it came with the head, as most do, so no timer is needed
+        return response.content.read_nowait()
+    chunks, size = [], 0
+    async with asyncio.timeout_at(deadline):
+        while size <= limit and (chunk := await response.content.read(_CHUNK_BYTES)):
             chunks.append(chunk)
-            if (size := size + len(chunk)) > limit:
-                raise Unreadable(too_large)
-    except DecodeError:
-        raise Unreadable("not compressed as its Content-Encoding says") from None
-    if response.length_remaining is None:
-        deadline.remaining()  # a body of no stated length that the watchdog cut short looks complete
+            size += len(chunk)
     return b"".join(chunks)
 
 
-def _read_what_comes(response: HTTPResponse) -> tuple[bytes, bool]:
-    """The start of a body, and whether that is all of it. The status stands even if the body breaks off."""
-    try:
-        body = response.read(ERROR_BODY_BYTES)
-        return body, not response.read(1)
-    except _BROKEN:
-        return b"", False
-
-
 def _cause(error: BaseException) -> str:
-    if isinstance(error, RemoteDisconnected):
-        return "the connection was closed before an answer came"
-    if isinstance(error, BadStatusLine):
-        return f"the answer is not HTTP: {error}"
-    if isinstance(error, HTTPError) and error.args:
-        return str(error.args[0])
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+    """Never aiohttp's own text, which quotes the URL or a piece of the answer: either may hold a secret."""
+    match error:
+        case aiohttp.ServerDisconnectedError():
+            return "the connection was closed before an answer came"
+        case aiohttp.ClientHttpProxyError():
+            return f"the proxy refused a tunnel with HTTP {error.status}"
+        case aiohttp.ClientResponseError() | HttpProcessingError():
+            return "the answer is not HTTP, or has malformed or too many headers"
+        case aiohttp.ClientPayloadError():
+            return "the body of the answer broke off"
+        case aiohttp.ClientConnectorCertificateError():
+            return str(error.certificate_error)
+        case aiohttp.ClientConnectorError():
+            return _cause(error.os_error)
+        case ssl.SSLError() | socket.gaierror():
+            return error.strerror or str(error)
+        case OSError(errno=int(number)):
+            return os.strerror(number)
+        case aiohttp.ClientError():
+            return "the connection was lost"
+    return str(error) or type(error).__name__

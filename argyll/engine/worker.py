@@ -39,7 +39,7 @@ class Worker:
         self.stopping = False
         self._engine = engine
         self._database = engine.database
-        self._caller = Caller(settings.policy.limits, settings.worker_threads, os.environ)
+        self._caller = Caller(settings.policy.limits, os.environ)
         node_id = f"{socket.gethostname()}-{secrets.token_hex(3)}"  # workers may share a host name
         self.polls = Polls(
             engine.database, engine.catalog, self._caller, engine.live.announce, settings, node_id

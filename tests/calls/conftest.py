@@ -20,7 +20,7 @@ def serve(opened):
 
 @pytest.fixture
 def caller_with(opened):
-    return lambda environ=None, **limits: opened(Caller(Limits(**limits), 8, environ or {}))
+    return lambda environ=None, **limits: opened(Caller(Limits(**limits), environ or {}))
 
 
 @pytest.fixture

@@ -28,10 +28,11 @@ GZIP = "Content-Encoding: gzip"
         (then_hang_up(UNMEASURED + b'{"a":1}'), {"a": 1}),
         (b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n" + answer(b'{"a":1}'), {"a": 1}),
         (b"HTTP/1.1 204 No Content\r\n\r\n", {}),
+        (b"HTTP/1.1 204 No Content\r\nTransfer-Encoding: chunked\r\n\r\n", {}),
         (answer(b" \r\n"), {}),
         (answer(b"null"), {}),
     ],
-    ids=["html", "bom", "gzip", "chunked", "unmeasured", "interim", "204", "blank", "null"],
+    ids=["html", "bom", "gzip", "chunked", "unmeasured", "interim", "204", "chunked 204", "blank", "null"],
 )
 def test_outputs_are_read_however_they_are_sent(caller, serve, reply, outputs):
     assert caller.perform(call(serve(reply).url), PATIENT) == Success(outputs)
@@ -51,7 +52,7 @@ def test_outputs_are_read_however_they_are_sent(caller, serve, reply, outputs):
 )
 def test_a_body_that_is_no_json_object_fails_for_good(caller, serve, reply, cause):
     result = caller.perform(call(serve(reply).url), PATIENT)
-    assert result == Failure(result.error)
+    assert result == Failure(result.error, in_doubt=True)
     assert cause in result.error
 
 
@@ -68,7 +69,7 @@ def test_the_size_limit_is_exact(caller_with, serve, frame):
     caller = caller_with(body_bytes=100_000)
     service = serve(frame(b"{}".ljust(100_000)), frame(b"{}".ljust(100_001)))
     assert caller.perform(call(service.url), PATIENT) == Success({})
-    too_large = Failure("the response is larger than the limit of 100000 bytes")
+    too_large = Failure("the response is larger than the limit of 100000 bytes", in_doubt=True)
     assert caller.perform(call(service.url), PATIENT) == too_large
 
 
@@ -108,6 +109,17 @@ def test_a_failure_holds_the_status_and_the_problem(caller, serve, mode):
     assert caller.perform(call(service.url, mode=mode), PATIENT) == Failure("HTTP 422: Card declined", 422)
 
 
+def test_a_304_ends_at_its_head(caller, serve):
+    service = serve(b"HTTP/1.1 304 Same\r\nTransfer-Encoding: chunked\r\n\r\n", answer())
+    assert caller.perform(call(service.url), 10**9) == Failure("HTTP 304", 304)
+    assert caller.perform(call(service.url), PATIENT) == Success({})
+
+
+def test_a_status_stands_when_its_body_breaks_off(caller, serve):
+    service = serve(then_hang_up(answer(b"declined", 402)[:-2]))
+    assert caller.perform(call(service.url), PATIENT) == Failure("HTTP 402", 402)
+
+
 def test_a_status_stands_when_its_body_never_ends(caller, serve):
     service = serve(drip(b"HTTP/1.1 400 No\r\nContent-Length: 9999\r\n\r\n"))
     assert caller.perform(call(service.url), 500) == Failure("HTTP 400", 400)
@@ -143,12 +155,26 @@ def test_a_retry_after_date_counts_from_now(caller, serve):
         (b'{"detail":"why","title":"what"}', "why"),
         (b'{"detail":" ","title":"what"}', "what"),
         (b'{"detail":[1]}', '{"detail":[1]}'),
+        (b'{"title":"No","status":400,"errors":{"zip":["blank"]}}', 'No {"errors":{"zip":["blank"]}}'),
+        (b'{"title":"No","detail":["zip"]}', 'No {"detail":["zip"]}'),
+        (b'{"title":"' + b"x" * 5000 + b'","code":7}', "x" * 986 + '... {"code":7}'),
         (b"bad \xff\n", "bad \ufffd"),
         (b"", ""),
         (b"[" * 5000, "[" * 997 + "..."),
         (b'{"detail":"' + b"x" * 5000 + b'"}', "x" * 997 + "..."),
     ],
-    ids=["detail", "title", "odd detail", "binary", "empty", "deep", "long"],
+    ids=[
+        "detail",
+        "title",
+        "odd detail",
+        "members",
+        "listed detail",
+        "long with members",
+        "binary",
+        "empty",
+        "deep",
+        "long",
+    ],
 )
 def test_a_problem_is_told_by_its_detail_its_title_or_its_start(body, text):
     assert problem_text(body) == text

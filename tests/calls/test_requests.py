@@ -47,6 +47,14 @@ def test_an_async_compensation_carries_its_webhook_and_its_own_idempotency_key(c
     assert (headers["Argyll-Receipt-Token"], headers["Idempotency-Key"]) == ("token", "token:compensate")
 
 
+def test_a_compensation_says_when_the_outcome_is_unknown_and_a_late_one_has_another_key(caller, serve):
+    service = serve(answer())
+    caller.perform(call(service.url, action=Action.COMPENSATE, outcome_unknown=True), PATIENT)
+    caller.perform(call(service.url, action=Action.COMPENSATE, late=True), PATIENT)
+    sent = [(each.headers["Argyll-Outcome"], each.headers["Idempotency-Key"]) for each in service.requests]
+    assert sent == [("unknown", "token:compensate"), (None, "token:compensate:late")]
+
+
 @pytest.mark.parametrize(
     ("tail", "target"),
     [("/a/../%2E%2E//{x}?q={x}#top", "/a/../%2E%2E//..%2F%C3%A9?q=..%2F%C3%A9"), ("?q=1", "/?q=1")],

@@ -1,6 +1,7 @@
 """Proxies and certificates, as the environment sets them."""
 
 import select
+import shutil
 import socket
 import ssl
 import subprocess
@@ -47,6 +48,13 @@ def test_the_environment_names_the_authorities_to_trust(caller_with, serve, tls,
     assert len({each.connection for each in service.requests}) == 1
 
 
+def test_ssl_cert_dir_may_list_several_folders(caller_with, serve, tls, certificate, tmp_path):
+    shutil.copy(certificate, tmp_path)
+    subprocess.run(["openssl", "rehash", tmp_path], check=True)
+    caller = caller_with({"SSL_CERT_DIR": f"{tmp_path / 'absent'}:{tmp_path}"})
+    assert caller.perform(call(serve(answer(), tls=tls).url), PATIENT) == Success({})
+
+
 def test_an_unknown_authority_or_a_wrong_host_gets_no_request(caller, caller_with, serve, tls, certificate):
     service = serve(answer(), tls=tls)
     trusting = caller_with({"SSL_CERT_FILE": str(certificate)})
@@ -63,7 +71,9 @@ def test_missing_certificates_name_their_variable(caller_with, serve, tls, tmp_p
 def test_the_timeout_bounds_a_drip_inside_tls(caller_with, serve, tls, certificate):
     service = serve(drip(b"HTTP/1.1 200 OK\r\nX-Slow: "), tls=tls)
     result = caller_with({"SSL_CERT_FILE": str(certificate)}).perform(call(service.url), 200)
-    assert result == Failure(f"the call to 127.0.0.1:{service.port} timed out after 200 ms", unanswered=True)
+    assert result == Failure(
+        f"the call to 127.0.0.1:{service.port} timed out after 200 ms", unanswered=True, in_doubt=True
+    )
 
 
 def test_plain_http_is_forwarded_by_the_proxy(caller_with, serve):
@@ -87,6 +97,14 @@ def test_https_is_tunnelled_through_the_proxy(caller_with, serve, tls, certifica
     assert (opening.method, opening.headers["Proxy-Authorization"]) == ("CONNECT", "Basic bWU6cHc=")
     assert service.requests[0].headers["Proxy-Authorization"] is None
     assert service.requests[0].headers["Host"] == f"127.0.0.1:{service.port}"
+
+
+def test_a_refused_tunnel_leaves_no_doubt(caller_with, serve):
+    service, proxy = serve(answer()), serve(answer(b"", 407))
+    place = f"127.0.0.1:{service.port}"
+    result = caller_with({"https_proxy": proxy.url}).perform(call(f"https://{place}"), PATIENT)
+    error = f"the call to {place} failed: the proxy refused a tunnel with HTTP 407"
+    assert result == Failure(error, unanswered=True, in_doubt=False)
 
 
 def test_an_unusable_proxy_is_named_but_not_quoted(caller_with, serve):

@@ -44,8 +44,9 @@ def test_an_unset_secret_fails_for_good_with_no_call(caller_with, serve):
         quote_plus(SECRET),
         html.escape(SECRET),
         "x" * 989 + SECRET,
+        json.dumps({"title": "No", "got": "x" * 581 + SECRET}),
     ],
-    ids=["plain", "detail", "json", "latin-1", "url", "html", "at the cut"],
+    ids=["plain", "detail", "json", "latin-1", "url", "html", "at the cut", "at the members' cut"],
 )
 def test_a_secret_echoed_in_an_error_is_masked(caller, serve, echo):
     service = serve(answer(echo.encode(), 401))
@@ -55,14 +56,16 @@ def test_a_secret_echoed_in_an_error_is_masked(caller, serve, echo):
         assert "k3y" not in error
 
 
-def test_a_secret_echoed_in_place_of_http_is_masked(caller, serve):
+def test_a_secret_echoed_in_place_of_http_is_not_quoted(caller, serve):
     service = serve(then_hang_up(SECRET.encode() + b"\r\n"))
-    assert caller.perform(call(service.url, headers=HEADERS), PATIENT).error.endswith("not HTTP: [secret]")
+    error = caller.perform(call(service.url, headers=HEADERS), PATIENT).error
+    assert error.endswith("failed: the answer is not HTTP, or has malformed or too many headers")
 
 
 def test_a_secret_echoed_among_malformed_headers_is_not_logged(caller, serve, caplog):
     service = serve(answer(b"{}", 200, SECRET))
-    assert caller.perform(call(service.url, headers=HEADERS), PATIENT) == Success({})
+    error = caller.perform(call(service.url, headers=HEADERS), PATIENT).error
+    assert error.endswith("has malformed or too many headers")
     assert "k3y" not in caplog.text
 
 

@@ -4,18 +4,20 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
-from argyll.calls import connections
+from argyll.calls import Caller, transport
 from argyll.model.calls import Failure, Success
-from argyll.model.limits import MIB
-from argyll.model.steps import Mode
+from argyll.model.limits import MIB, Limits
+from argyll.model.steps import Method, Mode
 from tests.calls.wire import PATIENT, answer, call, drip, then_hang_up
 
 
-def timed_out(port, milliseconds):
-    return Failure(f"the call to 127.0.0.1:{port} timed out after {milliseconds} ms", unanswered=True)
+def timed_out(port, milliseconds, in_doubt=True):
+    error = f"the call to 127.0.0.1:{port} timed out after {milliseconds} ms"
+    return Failure(error, unanswered=True, in_doubt=in_doubt)
 
 
 @pytest.mark.parametrize(
@@ -40,19 +42,23 @@ def test_the_timeout_bounds_the_attempt_however_bytes_drip(caller, serve, reply)
 
 def test_the_timeout_bounds_a_tls_handshake(caller, serve):
     service = serve(drip(b"\x16\x03\x03\x3f\xff"), reads=False)
-    assert caller.perform(call(f"https://127.0.0.1:{service.port}"), 500) == timed_out(service.port, 500)
+    result = caller.perform(call(f"https://127.0.0.1:{service.port}"), 500)
+    assert result == timed_out(service.port, 500, in_doubt=False)
 
 
 def test_the_timeout_bounds_sending_to_a_service_that_does_not_read(caller, opened):
-    port = opened(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+    listener = opened(socket.create_server(("127.0.0.1", 0)))
+    port = listener.getsockname()[1]
     large = call(f"http://127.0.0.1:{port}", body={"a": "x" * 16 * MIB})
-    assert caller.perform(large, 100) == timed_out(port, 100)
+    assert caller.perform(large, 300) == timed_out(port, 300)
+    assert len(opened(opened(listener.accept()[0]).makefile("rb")).read()) < 16 * MIB
 
 
 def test_the_timeout_bounds_connecting(caller, opened):
     address = opened(socket.create_server(("127.0.0.1", 0), backlog=0)).getsockname()
     opened(socket.create_connection(address))  # fills the backlog
-    assert caller.perform(call(f"http://127.0.0.1:{address[1]}"), 100) == timed_out(address[1], 100)
+    result = caller.perform(call(f"http://127.0.0.1:{address[1]}"), 100)
+    assert result == timed_out(address[1], 100, in_doubt=False)
 
 
 def test_a_timeout_of_centuries_works(caller, serve):
@@ -70,8 +76,8 @@ def test_a_host_name_is_looked_up(caller, serve):
         (b"\0\xff garbage\r\n", "not HTTP"),
         (b"HTTP/1.1 200 OK\r\nContent-Ty", "closed before an answer"),
         (b"HTTP/1.1 200 OK\r\n" + b"A: b\r\n" * 200, "headers"),
-        (answer(b'{"a":1}')[:-2], "IncompleteRead"),
-        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n", "IncompleteRead"),
+        (answer(b'{"a":1}')[:-2], "broke off"),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n", "broke off"),
     ],
     ids=["nothing", "garbage", "half the headers", "too many headers", "half the body", "no last chunk"],
 )
@@ -79,9 +85,38 @@ def test_a_broken_answer_is_unanswered_sent_once_and_harms_no_other_call(caller,
     service = serve(answer(), then_hang_up(sent), answer())
     before, broken, after = (caller.perform(call(service.url), PATIENT) for _ in range(3))
     assert before == after == Success({})
-    assert broken == Failure(broken.error, unanswered=True)
+    assert broken == Failure(broken.error, unanswered=True, in_doubt=True)
     assert cause in broken.error
     assert len(service.requests) == 3
+
+
+@pytest.mark.parametrize("method", Method)
+def test_a_request_lost_on_a_kept_connection_is_not_repeated(caller, serve, method):
+    service = serve(answer(), then_hang_up(b""), answer())
+    assert caller.perform(call(service.url, method), PATIENT) == Success({})
+    assert caller.perform(call(service.url, method), PATIENT).in_doubt
+    assert len(service.requests) == 2
+
+
+def test_names_that_are_slow_to_look_up_delay_no_other(caller, serve, monkeypatch):
+    over, asked, look_up = threading.Event(), threading.Semaphore(0), socket.getaddrinfo
+
+    def hang_unless_local(host, *arguments, **options):
+        if host == "localhost":
+            return look_up(host, *arguments, **options)
+        asked.release()
+        over.wait(20)
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    url = f"http://localhost:{serve(answer()).port}"
+    monkeypatch.setattr(socket, "getaddrinfo", hang_unless_local)
+    with ThreadPoolExecutor(8) as pool:
+        slow = [pool.submit(caller.perform, call(f"http://host{n}.test"), PATIENT) for n in range(8)]
+        assert all(asked.acquire(timeout=5) for _ in slow)
+        assert caller.perform(call(url), PATIENT) == Success({})
+        over.set()
+    error = "the call to host0.test:80 failed: Name or service not known"
+    assert slow[0].result() == Failure(error, unanswered=True, in_doubt=False)
 
 
 def test_a_refused_connection_is_unanswered_and_unhealthy(caller, opened):
@@ -116,7 +151,7 @@ def test_a_connection_that_the_service_closed_costs_nothing(caller, serve):
 
 
 def test_a_connection_that_was_idle_too_long_is_not_used(caller, serve, monkeypatch):
-    monkeypatch.setattr(connections, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(transport, "IDLE_SECONDS", 0)
     service = serve(answer())
     for _ in range(2):
         caller.perform(call(service.url), PATIENT)
@@ -134,14 +169,12 @@ def test_the_deadline_of_a_finished_call_leaves_its_connection_alone(caller, ser
     assert service.requests[0].connection == service.requests[1].connection
 
 
-def test_many_calls_run_side_by_side_under_one_watchdog(caller, serve):
+def test_many_calls_run_side_by_side_on_one_thread(serve):
     earlier, started = set(threading.enumerate()), []
-    all_arrived = threading.Barrier(100, lambda: started.extend(set(threading.enumerate()) - earlier), 10)
+    all_arrived = threading.Barrier(150, lambda: started.extend(set(threading.enumerate()) - earlier), 10)
     service = serve(lambda sock: (all_arrived.wait(), sock.sendall(answer())))
-    with ThreadPoolExecutor(100) as pool:
-        results = list(pool.map(caller.perform, [call(service.url)] * 100, [PATIENT] * 100))
-    assert results == [Success({})] * 100
-    [watchdog] = [thread for thread in started if thread.name.startswith("argyll")]
-    caller.close()
-    watchdog.join(5)
-    assert not watchdog.is_alive()
+    with closing(Caller(Limits(), {})) as caller, ThreadPoolExecutor(150) as pool:
+        results = list(pool.map(caller.perform, [call(service.url)] * 150, [PATIENT] * 150))
+    assert results == [Success({})] * 150
+    [loop] = [thread for thread in started if thread.name.startswith("argyll")]
+    assert not loop.is_alive()

@@ -52,7 +52,7 @@ def node(database, catalog, settings, notices, service):
     with ExitStack() as opened:
 
         def make(id="one", interval=1, **environ):
-            caller = opened.enter_context(closing(Caller(Limits(), 50, environ)))
+            caller = opened.enter_context(closing(Caller(Limits(), environ)))
             polls = Polls(
                 database, catalog, caller, notices.extend, replace(settings, health_interval=interval), id
             )
