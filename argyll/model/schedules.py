@@ -6,13 +6,12 @@ from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
-from cronsim import CronSim, CronSimError
+from cronsim import CronSim
 from msgspec import Struct
 
+from argyll.model.cron import plain_cron
 from argyll.model.errors import Invalid
 from argyll.model.plans import FlowRequest
-
-_FIELDS = "minute, hour, day of month, month and day of week"
 
 
 class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -46,23 +45,12 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     def _ticks(self, start: int, reverse: bool = False) -> Iterator[int]:
         moment = datetime.fromtimestamp(start // 1000, ZoneInfo(self.timezone))
-        return (int(tick.timestamp()) * 1000 for tick in CronSim(self.cron, moment, reverse))
+        return (int(tick.timestamp()) * 1000 for tick in CronSim(plain_cron(self.cron), moment, reverse))
 
 
 class ScheduleStatus(NamedTuple):
     next_run: int | None
     error: str | None  # why the last start was refused
-
-
-def check_cron(line: str) -> None:
-    if len(line.split()) != 5:
-        raise Invalid(f"the cron line {line!r} must have five fields: {_FIELDS}")
-    try:
-        next(CronSim(line, datetime(2000, 1, 1, tzinfo=UTC)))
-    except (CronSimError, ValueError) as error:
-        raise Invalid(f"the cron line {line!r} is not valid: {str(error).lower()}") from None
-    except StopIteration:
-        raise Invalid(f"the cron line {line!r} names a day that never comes") from None
 
 
 def check_timezone(name: str) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 from marshmallow import post_load, pre_dump
 from msgspec.structs import asdict
 
-from argyll.model.schedules import Schedule, ScheduleStatus, check_cron, check_timezone
+from argyll.model.cron import check_cron
+from argyll.model.schedules import Schedule, ScheduleStatus, check_timezone
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, at
@@ -15,7 +16,10 @@ from argyll.schemas.requests import FlowRequestSchema
 
 class ScheduleSchema(Shape):
     id = Id(required=True)
-    cron = Text("Five fields: minute, hour, day of month, month, day of week", required=True)
+    cron = Text(
+        "Five fields: minute, hour, day of month, month, day of week; or a nickname such as @daily",
+        required=True,
+    )
     timezone = Text("An IANA name", load_default="UTC")
     flow = Object(FlowRequestSchema, required=True)
     paused = Flag()

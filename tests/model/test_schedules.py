@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from argyll.model.cron import check_cron
 from argyll.model.errors import Invalid
-from argyll.model.schedules import check_cron, check_timezone
+from argyll.model.schedules import check_timezone
 from tests.support.catalogs import request, schedule
 
 HOUR = 3_600_000
@@ -80,11 +81,51 @@ def test_the_ticks_around_a_change_of_the_clocks_are_the_same_from_any_instant(c
         ("60 * * * *", "bad minute"),
         ("0 0 31 2 *", "bad day-of-month"),
         ("0 0 */31 * 1#5", "never comes"),
+        ("@reboot", "not one of the nicknames @hourly"),
+        ("@every 5m", "not one of the nicknames"),
+        ("CRON_TZ=Europe/Oslo 0 9 * * *", "the field timezone"),
+        ("0 9 * * 8-1", "bad day-of-week"),
+        ("0 9 * * FRI-MON/0", "bad day-of-week"),
+        ("0 9 * * MONKEY", "bad day-of-week"),
+        ("0 9 * 11-0 *", "bad month"),
+        ("0 24-2 * * *", "bad hour"),
+        ("0 9 28-3 * *", "bad day-of-month"),
+        ("? 9 * * *", "bad minute"),
     ],
 )
 def test_a_bad_cron_line_is_refused_with_its_fault(line, message):
     with pytest.raises(Invalid, match=message):
         check_cron(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "meaning"),
+    [
+        ("@hourly", "0 * * * *"),
+        (" @Daily\n", "0 0 * * *"),
+        ("@midnight", "0 0 * * *"),
+        ("@weekly", "0 0 * * 7"),
+        ("@monthly", "0 0 1 * *"),
+        ("@yearly", "0 0 1 1 *"),
+        ("@annually", "0 0 1 1 *"),
+        ("0 9 * * SAT-SUN", "0 9 * * 6,0"),
+        ("0 9 * * wed,6-0", "0 9 * * 3,6,0"),
+        ("0 9 * * MON-SUN", "0 9 * * *"),
+        ("0 9 * * MON-SUN/2", "0 9 * * 1,3,5,0"),
+        ("0 9 * * SUN-SUN", "0 9 * * 0"),
+        ("0 9 * * FRI-MON", "0 9 * * 5,6,0,1"),
+        ("0 9 * * 7-2", "0 9 * * 0,1,2"),
+        ("0 9 * * Monday-Thurs", "0 9 * * 1-4"),
+        ("0 9 * * fri#2", "0 9 * * 5#2"),
+        ("0 9 1 November-FEB ?", "0 9 1 11,12,1,2 *"),
+        ("0 9 ? * MON", "0 9 * * 1"),
+        ("0 22-2/2 1 * *", "0 22,0,2 1 * *"),
+    ],
+)
+def test_a_line_as_people_write_it_ticks_like_its_plain_form(line, meaning):
+    check_cron(line)
+    period = at("2026-12-01T00:00"), at("2027-03-10T00:00")
+    assert ticks(every(line), *period) == ticks(every(meaning), *period) != []
 
 
 def test_spacing_and_case_do_not_change_a_line():
