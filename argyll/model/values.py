@@ -2,14 +2,18 @@
 
 import json
 import math
+from collections.abc import Callable
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, InvalidOperation
 from enum import Enum
-from functools import cache
-from typing import Any, Final, NoReturn, TypeAlias
+from hashlib import sha256
+from typing import Any, Final, NoReturn, Self, TypeAlias
+
+import msgspec
 
 from argyll.model.errors import Invalid
 
 Json: TypeAlias = Any
-"""None, bool, int, finite float, str, or a list or str-keyed dict of those. Never mutated."""
+"""None, bool, int, finite float, LongDecimal, str, or a list or str-keyed dict of those. Never mutated."""
 
 JsonObject: TypeAlias = dict[str, Json]
 
@@ -22,19 +26,97 @@ class Missing(Enum):
 
 MISSING: Final = Missing.MISSING
 
-dumps = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
-"""Compact and ASCII, so that NUL and lone surrogates survive Postgres and UTF-8."""
+_UNROUNDED: Final = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
+
+_compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
+
+class LongDecimal(float):
+    """A number that a float would round, with the text that it was written as. `number` makes them.
+
+    To arithmetic, `==` and `json.dumps` it is the nearest float. `dumps`, `same` and `digest` see its digits.
+    """
+
+    __slots__ = ("text",)
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        made = super().__new__(cls, text)
+        made.text = text
+        return made
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str]]:
+        return type(self), (self.text,)
+
+    @property
+    def exact(self) -> Decimal:
+        """Without trailing zeros, so that equal numbers are written alike."""
+        return Decimal(self.text).normalize(_UNROUNDED)
+
+
+def number(text: str) -> float:
+    """Reads a JSON number that has a fraction or an exponent. Raises ValueError if it is out of range."""
+    nearest = float(text)
+    if len(text) <= 16 and 1e-307 < abs(nearest) < 1e308:  # a float of this size holds any 15 digits
+        return nearest
+    if math.isinf(nearest):
+        raise ValueError(f"the number {text[:40]} is too large")
+    if (shortest := repr(nearest)) == text:
+        return nearest
+    try:
+        return nearest if Decimal(shortest) == Decimal(text) else LongDecimal(text)
+    except InvalidOperation:
+        raise ValueError(f"the exponent of the number {text[:40]} is too long") from None
+
+
+def dumps(value: Json, encode: Callable[[Json], str] = _compact) -> str:
+    """Compact and ASCII, so that NUL and lone surrogates survive Postgres and UTF-8.
+
+    For another layout, pass the `encode` of another JSONEncoder.
+    """
+    text = encode(value)
+    if not has_long_decimal(value):
+        return text
+    mark = sha256(text.encode(errors="surrogatepass")).hexdigest()  # no text contains its own hash
+    return unmarked(encode(marked(value, mark)), mark)
+
+
+def has_long_decimal(value: object) -> bool:
+    """Leaves the search to msgspec, which is far quicker than a walk in Python."""
+    if type(value) is str:
+        return False
+    try:
+        msgspec.to_builtins(value, enc_hook=_stop_at_long_decimal)
+    except _Found:
+        return True
+    return False
+
+
+def marked(value: Json, mark: str) -> Json:
+    """A copy in which each LongDecimal is a string: the mark, and then its text."""
+    return msgspec.to_builtins(
+        value, enc_hook=lambda each: mark + each.text if type(each) is LongDecimal else _plain(each)
+    )
+
+
+def unmarked(text: str, mark: str) -> str:
+    """The JSON text of a marked value, with the numbers back in place."""
+    first, *others = text.split(f'"{mark}')
+    return first + "".join([each.replace('"', "", 1) for each in others])
 
 
 def loads(text: str) -> Json:
     """Reads JSON that the engine itself wrote."""
-    return json.loads(text)
+    try:
+        return _quick_decoder.decode(text)
+    except (msgspec.DecodeError, UnicodeError):  # msgspec is quicker, but refuses a lone surrogate
+        return _decoder.decode(text)
 
 
 def parse(source: bytes | str, max_depth: int) -> Json:
     """Reads JSON that came from outside. The error completes a sentence such as "the body is ..."."""
     try:
-        value = json.loads(source, cls=_decoder)  # type: ignore[arg-type]
+        value = json.loads(source, cls=lambda: _decoder)  # type: ignore[arg-type]
     except RecursionError:
         raise Invalid(f"nested deeper than {max_depth} levels") from None
     except ValueError as error:
@@ -65,20 +147,29 @@ def same(a: Json, b: Json) -> bool:
         return a.keys() == b.keys() and all(same(a[key], b[key]) for key in a)
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(map(same, a, b))
+    if isinstance(a, LongDecimal) or isinstance(b, LongDecimal):
+        a, b = (each.exact if isinstance(each, LongDecimal) else each for each in (a, b))
     return isinstance(a, bool) == isinstance(b, bool) and bool(a == b)
 
 
-@cache
-def _decoder() -> json.JSONDecoder:
-    return json.JSONDecoder(parse_constant=_not_json, parse_float=_finite)
+class _Found(Exception):
+    pass
+
+
+def _stop_at_long_decimal(value: object) -> Json:
+    if type(value) is LongDecimal:
+        raise _Found
+    return ""
+
+
+def _plain(value: object) -> Json:
+    """msgspec leaves every subclass of str, int and float to its caller."""
+    return json.loads(_compact(value))
 
 
 def _not_json(word: str) -> NoReturn:
     raise ValueError(f"{word} is not a JSON value")
 
 
-def _finite(text: str) -> float:
-    number = float(text)
-    if math.isinf(number):
-        raise ValueError(f"the number {text[:40]} is too large")
-    return number
+_decoder: Final = json.JSONDecoder(parse_constant=_not_json, parse_float=number)
+_quick_decoder: Final = msgspec.json.Decoder(float_hook=number)

@@ -7,6 +7,7 @@ from typing import Final
 
 from argyll.model.limits import MIB, Limits
 from argyll.model.scripts import ScriptError
+from argyll.model.values import LongDecimal
 
 SLOT_BYTES: Final = 8
 """One element of an array."""
@@ -85,6 +86,8 @@ def check_result(value: object, limits: Limits) -> None:
                 room -= len(part) if plain else len(part) * _ESCAPE_BYTES
             elif type(part) is float and math.isfinite(part):
                 room -= _FLOAT_BYTES
+            elif type(part) is LongDecimal:
+                room -= len(part.text)
             elif type(part) is dict and depth < limits.json_depth:
                 room -= OBJECT_BYTES + MEMBER_BYTES * len(part) + _key_bytes(part)
                 below += part.values()

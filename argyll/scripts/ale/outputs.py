@@ -49,6 +49,8 @@ def _to_json(run: Run, value: Value, limits: Limits) -> Json:
 
 
 def _number(run: Run, number: float) -> float | int:
+    if id(number) in run.long_decimals:
+        return run.long_decimals[id(number)][1]
     if number.is_integer():
         return int(number) if -EXACT_FLOATS <= number <= EXACT_FLOATS else number
     if not math.isfinite(number):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Final, TypeVar
 
+from argyll.model.values import LongDecimal
 from argyll.scripts.ale.values import Value
 from argyll.scripts.budget import OBJECT_BYTES, Meter
 
@@ -19,6 +20,11 @@ class Run(Meter):
     @cached_property
     def vectors(self) -> dict[int, tuple[Value, ...]]:
         """The input arrays that have been converted, by id. Inputs outlive the run, so ids stay unique."""
+        return {}
+
+    @cached_property
+    def long_decimals(self) -> dict[int, tuple[float, LongDecimal]]:
+        """The floats that stand for long decimals among the inputs, by id."""
         return {}
 
     @cached_property

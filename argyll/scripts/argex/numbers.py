@@ -1,7 +1,7 @@
 """Numbers are stored as doubles and computed as decimals.
 
 A Python int stands for the double of the same value. Only an input can be an int beyond 2^53, and it
-keeps its digits until something computes with it.
+keeps its digits until something computes with it. So does an input that is a LongDecimal.
 """
 
 import math
@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from decimal import Context, Decimal
 from typing import Final, TypeAlias
 
+from argyll.model.values import LongDecimal
 from argyll.scripts.argex.errors import Fault
 
 Number: TypeAlias = int | float
@@ -35,7 +36,7 @@ class LongInteger(float):
     digits: int
 
 
-NUMBER_TYPES: Final = frozenset({int, float, LongInteger})
+NUMBER_TYPES: Final = frozenset({int, float, LongInteger, LongDecimal})
 
 
 def read(text: str) -> Number | None:
@@ -49,7 +50,9 @@ def read(text: str) -> Number | None:
 
 
 def write(number: Number) -> str:
-    """The shortest digits, laid out as JavaScript does."""
+    """The shortest digits, laid out as JavaScript does. A long decimal is written as it came."""
+    if type(number) is LongDecimal:
+        return number.text
     if isinstance(number, int) or number == 0:
         return str(int(number))
     if 1e-6 <= abs(number) < 1e21:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Final, TypeAlias
 
 from argyll.model.limits import Limits
-from argyll.model.values import MISSING, Json, Missing
+from argyll.model.values import MISSING, Json, LongDecimal, Missing
 from argyll.scripts.argex.errors import Fault
 from argyll.scripts.argex.numbers import NUMBER_TYPES, comparable
 from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES, Meter, check_result
@@ -31,7 +31,7 @@ ELEMENT_BYTES: Final = SLOT_BYTES + 32
 """An element together with the number that may have been made for it."""
 
 CHARACTERS_PER_STEP: Final = 128
-_ALREADY_JSON: Final = frozenset({type(None), bool, int, str})
+_ALREADY_JSON: Final = frozenset({type(None), bool, int, LongDecimal, str})
 _WRITTEN_WITH_EXPONENT: Final = 1e16
 
 

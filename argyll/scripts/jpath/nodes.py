@@ -6,10 +6,11 @@ jsonpath-ng's own `find` can't be interrupted, and `$..*..*..*` would hold a wor
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from argyll.model.values import MISSING, Json, Missing
+from argyll.model.values import MISSING, Json, LongDecimal, Missing
 from argyll.scripts.budget import Meter
 
 CHARACTERS_PER_STEP = 1000
+_NUMBERS = (int, float, LongDecimal)
 
 
 class Scope(NamedTuple):
@@ -121,7 +122,7 @@ def less(a: Json, b: Json, meter: Meter) -> bool:
     if isinstance(a, str) and isinstance(b, str):
         meter.step(len(a) // CHARACTERS_PER_STEP)
         return a < b
-    return type(a) in (int, float) and type(b) in (int, float) and a < b
+    return type(a) in _NUMBERS and type(b) in _NUMBERS and a < b
 
 
 COMPARISONS: dict[str, Callable[[Json, Json, Meter], bool]] = {

@@ -5,9 +5,10 @@ import json
 import re
 import zlib
 
+from argyll.model.digests import digest
 from argyll.model.limits import MIB, Limits
 from argyll.model.scripts import ScriptError, Site
-from argyll.model.values import Json, JsonObject, dumps
+from argyll.model.values import Json, JsonObject, dumps, has_long_decimal, loads, marked, unmarked
 from argyll.scripts.budget import check_result
 from argyll.scripts.language import CONDITIONS, Program, error_at
 from argyll.scripts.lua.pool import Answer, Pool
@@ -16,6 +17,14 @@ MESSAGE_BYTES = 1000
 
 _LUAS_OWN_POSITION = re.compile(r"^(?:(?:script|sandbox):\d+: )+")
 _NEAR = re.compile(rb" near '(.+)'$", re.DOTALL)
+
+_NAME = r"[A-Za-z_]\w*+"
+_INDEX = r"""\[(?:\d++|"[^"\\]*+"|'[^'\\]*+')\]"""
+_PATH = rf"{_NAME}(?:\.{_NAME}|{_INDEX})*+"
+_MEMBER = rf"(?:[\s{{]++|(?:{_NAME}|{_INDEX})\s*+=)*+{_PATH}[\s}}]*+(?:[,;][\s}}]*+|or\b|$)"
+_COMMENT = re.compile(r"(?<!\S)--(?!\[=*\[).*")
+_ONLY_SELECTS = re.compile(rf"\s*+return\b(?:{_MEMBER})++")
+"""Such as `return order.total` or `return {id = rows[1].id, sum = net or gross}`."""
 
 _unescaped = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
@@ -30,7 +39,20 @@ def compile_script(site: Site, limits: Limits) -> Program:
     if not compiled.ok:
         raise error_at(site.script.text, _offset_of_fault(source, compiled), _problem(compiled, limits))
 
+    only_selects = _ONLY_SELECTS.fullmatch(_COMMENT.sub("", site.script.text))
+
     def run(values: JsonObject) -> Json:
+        if only_selects and has_long_decimal(values):
+            mark = digest(values)  # Lua has no such number, so it carries each one as a string
+            result = loads(unmarked(dumps(ask(marked(values, mark))), mark))
+        else:
+            result = ask(values)
+        check_result(result, limits)
+        if site.use in CONDITIONS and not isinstance(result, bool):
+            raise ScriptError(f"the script must return true or false, and returned {dumps(result):.40}")
+        return result
+
+    def ask(values: JsonObject) -> Json:
         inputs = _bytes(_unescaped(values))
         if 2 * len(inputs) > limits.script_memory_bytes:  # Lua holds the text and the values together
             raise ScriptError(f"the script's inputs are too large for its {_memory(limits)} of memory")
@@ -40,11 +62,7 @@ def compile_script(site: Site, limits: Limits) -> Program:
         if not answer.ok:
             line = f"line {answer.position}: " if answer.position else ""
             raise ScriptError(line + _problem(answer, limits))
-        result = json.loads(answer.text.decode(errors="surrogatepass"))
-        check_result(result, limits)
-        if site.use in CONDITIONS and not isinstance(result, bool):
-            raise ScriptError(f"the script must return true or false, and returned {dumps(result):.40}")
-        return result
+        return json.loads(answer.text.decode(errors="surrogatepass"))  # all of Lua's fractions are floats
 
     return run
 
