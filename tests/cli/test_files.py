@@ -10,6 +10,7 @@ from argyll.cli.files.definitions import Definitions
 from argyll.cli.files.json_text import read_json
 from argyll.cli.files.yaml_text import read_yaml, write_yaml
 from argyll.example.catalog import definitions
+from argyll.model.values import dumps
 
 EXAMPLE = files("argyll.example") / "definitions"
 TEXT = "---\n".join((EXAMPLE / name).read_text() for name in ("orders.yaml", "revenue.yaml"))
@@ -82,9 +83,11 @@ def test_a_kind_is_told_by_its_fields(read):
     [
         *((text, text) for text in ("no", "on", "y", "2026-01-01", "12:30", "1_000", "0b1", "=", "1.2.3")),
         (
-            "[true, FALSE, ~, null, 010, 0o10, 0x10, 1e3, -.5]",
+            "[true, FALSE, ~, null, 10, 0o10, 0x10, 1e3, -.5]",
             [True, False, None, None, 10, 8, 16, 1e3, -0.5],
         ),
+        *((text, text) for text in ("02134", "00", "-007", "01.10", "+441632960000")),
+        ("[0, -0.5, 0e1, +5, 5., +.5]", [0, -0.5, 0.0, 5, 5.0, 0.5]),
         (str(2**200), 2**200),
         ("['1', \"true\", !!str 2]", ["1", "true", "2"]),
         ("{1: a, true: b, null: c}", {"1": "a", "true": "b", "null": "c"}),
@@ -96,6 +99,60 @@ def test_yaml_is_1_2(written, meant):
     [node] = read_yaml("file", written)
 
     assert json.dumps(node.json()) == json.dumps(meant)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("a:\tb\t# why\nc\t:\t[1,\t2]\t\nd:\t\n  e: 'f'\t", {"a": "b", "c": [1, 2], "d": {"e": "f"}}),
+        ("a: b\n\t\n \t\n\t# why\nc: d", {"a": "b", "c": "d"}),
+        ("-\ta\n-\t{b: c}\n- d:\te", ["a", {"b": "c"}, {"d": "e"}]),
+        ("---\t\n- &x\t!!str\t1\t\n- *x\t", ["1", "1"]),
+        ("[a\tb, \"c\t\\\td\", 'e\tf']", ["a\tb", "c\t\td", "e\tf"]),
+        (
+            "a: |\t# code\n  \t# one\n\t\n  two\t\n  \t\n\t\t\t# why\nb: c",
+            {"a": "\t# one\n\ntwo\t\n\t\n", "b": "c"},
+        ),
+    ],
+)
+def test_a_tab_that_indents_nothing_is_white_space_and_one_in_a_value_stays(written, meant):
+    [node] = read_yaml("file", written)
+
+    assert node.json() == meant
+
+
+def test_top_level_keys_that_hold_anchors_are_set_aside(read):
+    text = """\
+x-quick: &quick {max_retries: 7}
+---
+.shared: &shared {type: service, work_config: *quick}
+steps: [{id: a, <<: *shared}]
+---
+x-tags: &tags [b]
+id: b
+qbe: [*tags]
+"""
+    bundle = read("a.yaml", text)
+
+    assert bundle["steps"] == [{"id": "a", "type": "service", "work_config": {"max_retries": 7}}]
+    assert bundle["spaces"] == [{"id": "b", "qbe": [["b"]]}]
+
+
+@pytest.mark.parametrize(
+    ("reader", "written", "sent"),
+    [
+        (read_json, "12345678901234567.89", "12345678901234567.89"),
+        (read_json, "1e-400", "1e-400"),
+        (read_yaml, "+12345678901234567.89", "12345678901234567.89"),
+        (read_yaml, "-.12345678901234567890123", "-0.12345678901234567890123"),
+        (read_yaml, "12345678901234567891.e2", "12345678901234567891e2"),
+    ],
+)
+def test_a_long_decimal_keeps_its_digits_when_read_and_when_written(reader, written, sent):
+    [node] = reader("file", f"[{written}]")
+    [again] = read_yaml("file", write_yaml(node.json()))
+
+    assert dumps(node.json()) == dumps(again.json()) == f"[{sent}]"
 
 
 @settings(max_examples=150)
@@ -123,6 +180,8 @@ _BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
             "a.yaml:3:2: duplicate step id 'a', first given at a.yaml:1:1",
         ),
         ("a.yaml", "id: a\nhttp:\n\tinvoke: x", "a.yaml:3:1: .*not tabs"),
+        ("a.yaml", "-\thttp:\n    id: a", "a.yaml:1:2: .*not tabs"),
+        ("a.yaml", "id: a\nhttp:\n  \tinvoke: x", "a.yaml:3:3: .*not tabs"),
         ("a.yaml", "- id:\xa0a\n  type: x", "a.yaml:2:7: .*no-break space"),
         ("a.yaml", "id: 'a\ntype: x", "a.yaml:2:8: not valid YAML: .*starts on line 1"),
         ("a.yaml", "id: a\nname: \x1b", "a.yaml:2:7: .*U\\+001B"),

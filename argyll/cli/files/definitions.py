@@ -16,6 +16,7 @@ _TELLING_FIELDS = {
     "schedules": {"cron", "timezone", "paused"},
 }
 KINDS = tuple(_TELLING_FIELDS)
+_SET_ASIDE = ("x-", ".")  # how the top-level keys begin under which people keep anchors
 
 # The engine refuses the form of a definition by its index, and its meaning by its id.
 _INDEXED = rf"({'|'.join(KINDS)})\[(\d+)\]"
@@ -28,7 +29,8 @@ class Definitions:
     def __init__(self, paths: Sequence[str]) -> None:
         self._nodes: dict[str, list[Node]] = {kind: [] for kind in KINDS}
         self._by_id: dict[tuple[str, str], Node] = {}
-        found = [document for file in find(paths) for document in documents(file)]
+        every = (document for file in find(paths) for document in documents(file))
+        found = [kept for document in every if (kept := _without_set_aside(document))]
         if not found:
             raise Failure(f"found no definitions in {', '.join(paths)}")
         for document in found:
@@ -65,6 +67,14 @@ class Definitions:
             if node := self._by_id.get(("steps", id)):
                 return f"{node.place}: {problem}"
         return problem
+
+
+def _without_set_aside(document: Node) -> Node | None:
+    """None if the document has nothing else."""
+    if not (isinstance(document.value, dict) and document.value):
+        return document
+    kept = {key: node for key, node in document.value.items() if not key.startswith(_SET_ASIDE)}
+    return Node(document.place, kept) if kept else None
 
 
 def _definitions(node: Node) -> Iterator[tuple[str, Node]]:

@@ -1,11 +1,12 @@
 """JSON values that remember where they were written."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from argyll.cli.errors import Failure
-from argyll.model.values import Json
+from argyll.model.values import Json, number
 
 
 class Place(NamedTuple):
@@ -57,6 +58,11 @@ def whole(place: Place, text: str, base: int = 10) -> int:
 
 
 def fraction(place: Place, text: str) -> float:
-    if not math.isfinite(number := float(text)):
+    if not math.isfinite(float(text)):
         raise Mistake(place, f"{text[:40]} is not a number that JSON can hold; quote it to make it text")
-    return number
+    # YAML also has +1.5, .5 and 5., and a long decimal is sent as the text that it is given here.
+    as_json = re.sub(r"(?<![0-9])\.", "0.", re.sub(r"^\+|\.(?![0-9])", "", text))
+    try:
+        return number(as_json)
+    except ValueError as error:
+        raise Mistake(place, str(error)) from None

@@ -14,11 +14,14 @@ from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.representer import SafeRepresenter
 
 from argyll.cli.files.nodes import Mistake, Node, Place, fields, fraction, whole
-from argyll.model.values import Json
+from argyll.cli.files.yaml_tabs import is_indented_by_tab, parser_of
+from argyll.model.values import Json, LongDecimal
 
 _CORE_SCHEMA: dict[str, Callable[[Place, str], Json]] = {
     r"null|Null|NULL|~|": lambda place, text: None,
     r"true|True|TRUE|false|False|FALSE": lambda place, text: text.lower() == "true",
+    # Postcodes, account numbers and phone numbers, which would lose their first character as numbers.
+    r"[-+]?0[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?|\+[0-9]{7,}": lambda place, text: text,
     r"[-+]?[0-9]+": whole,
     r"0o[0-7]+|0x[0-9a-fA-F]+": lambda place, text: whole(place, text, 0),
     r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?": fraction,
@@ -30,9 +33,9 @@ _MOST_REPEATED = 1_000_000  # aliases of aliases can stand for billions of value
 
 
 def read_yaml(file: str, text: str) -> list[Node]:
-    parser = YAML(typ="safe", pure=True)
+    parser, stream = parser_of(text)
     try:
-        return list(_Composer(file, parser.parse(text)).documents())
+        return list(_Composer(file, stream).documents())
     except MarkedYAMLError as error:
         raise _syntax_mistake(file, text, error) from None
     except ReaderError as error:
@@ -126,8 +129,12 @@ class _Representer(SafeRepresenter):
             style = "|"
         return self.represent_scalar(_TEXT_TAG, text, style)
 
+    def represent_long_decimal(self, number: LongDecimal) -> Any:
+        return self.represent_scalar("tag:yaml.org,2002:float", number.text)
+
 
 _Representer.add_representer(str, _Representer.represent_text)
+_Representer.add_representer(LongDecimal, _Representer.represent_long_decimal)
 
 
 def _scalar(place: Place, text: str, is_text: bool) -> Json:
@@ -154,9 +161,9 @@ def _syntax_mistake(file: str, text: str, error: MarkedYAMLError) -> Mistake:
     problem = f"not valid YAML: {error.problem}"
     if error.context_mark:
         problem += f", {error.context} that starts on line {error.context_mark.line + 1}"
-    if "'\\t'" in problem:
-        problem += " (indent with spaces, not tabs)"
     place = _place_of(file, error.problem_mark)
+    if any(map(is_indented_by_tab, text.split("\n")[place.line - 1 : place.line])):
+        problem += " (indent with spaces, not tabs)"
     if any("\N{NO-BREAK SPACE}" in line for line in text.split("\n")[: place.line][-2:]):
         problem += " (this line or the one above has a no-break space: retype its spaces)"
     return Mistake(place, problem)
