@@ -2,11 +2,9 @@
 
 from flask import request
 
-from argyll.calls.answers import problem_text
-from argyll.calls.redaction import Redactor
-from argyll.model.calls import Action, Failure, Success
+from argyll.calls.callbacks import Posted
+from argyll.model.calls import Action
 from argyll.model.errors import Invalid
-from argyll.model.messages import Callback
 from argyll.model.values import JsonObject
 from argyll.schemas.answers import MessageSchema
 from web.bodies import parse_body, read_bytes
@@ -50,17 +48,6 @@ def _report(flow_id: str, step_id: str, token: str, action: Action) -> JsonObjec
     body = read_bytes(shared.limits.body_bytes)
     if not isinstance(json := parse_body(body, shared.limits, optional=True), dict):
         raise Invalid("the body must be a JSON object, or empty")
-    redactor = Redactor(signature=signature)  # a service may echo its webhook URL
-    result: Success | Failure
-    if request.mimetype == _PROBLEM:
-        result = Failure(_error(json, problem_text(body, redactor)))
-    else:
-        result = Success(redactor.value(json))
-    shared.engine.flows.callback(flow_id, Callback(step_id, token, action, result, signature))
+    posted = Posted(json, body if request.mimetype == _PROBLEM else None, signature)
+    shared.engine.flows.callback(flow_id, step_id, token, action, posted)
     return {"message": "callback received"}
-
-
-def _error(problem: JsonObject, text: str) -> str:
-    text = text or "the service reported a problem"
-    status = problem.get("status")
-    return f"HTTP {status}: {text}" if status in range(300, 600) else text

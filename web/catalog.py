@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from argyll.engine.schedules import statuses
 from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Kind
 from argyll.model.errors import Invalid
 from argyll.model.events import CATALOG, RecordedEvent
@@ -136,7 +137,7 @@ def read_feed(id: str) -> JsonObject:
     query=EventsQuerySchema(),
 )
 def list_feed_events(id: str, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
-    return engine().reading.events(cast(Feed, _one(Kind.FEED, id)).aggregate, first, limit)
+    return engine().reading.events(cast(Feed, _one(Kind.FEED, id)).key.aggregate, first, limit)
 
 
 @schedules.operation(
@@ -188,5 +189,5 @@ def _one(kind: Kind, id: str) -> Definition:
 
 
 def _with_status(wanted: list[Schedule]) -> list[tuple[Schedule, ScheduleStatus]]:
-    statuses = engine().catalog.schedule_status(wanted)
-    return [(schedule, statuses[schedule.id]) for schedule in wanted]
+    found = statuses(engine().database, wanted)
+    return [(schedule, found[schedule.id]) for schedule in wanted]

@@ -127,4 +127,4 @@ def retry_flow(id: str, body: JsonObject) -> JsonObject:
 
 def _await_outcome(flow_id: str, wait: int) -> Outcome:
     with context().waiters.take() as seated:
-        return engine().reading.outcome(flow_id, wait if seated else 0)
+        return engine().reading.await_outcome(flow_id, engine().live, wait if seated else 0)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from argyll.engine.engine import Engine
 from argyll.model.errors import NotFound
 from argyll.model.events import CATALOG, CLUSTER, Aggregate
+from argyll.model.feeds import FeedKey
 from argyll.model.values import JsonObject
 from argyll.schemas.base import write
 from argyll.schemas.feeds import FeedStateSchema
@@ -25,9 +26,8 @@ def state_of(engine: Engine, aggregate: Aggregate) -> tuple[JsonObject, int] | N
         nodes, sequence = _between_events(engine, CLUSTER, engine.health.cluster)
         return write(_CLUSTER, {"nodes": nodes}), sequence
     if aggregate.kind == "feed":
-        feed_id, _, version = aggregate.id.rpartition(":")
         # Postgres takes no NUL and no lone surrogate, and no Feed's id has either.
-        feed = engine.reading.feed_version(feed_id, version) if aggregate.id.isprintable() else None
+        feed = engine.reading.feed_version(FeedKey.of(aggregate)) if aggregate.id.isprintable() else None
         return (write(_FEED, feed), feed.next_sequence) if feed else None
     with suppress(NotFound):
         flow, sequence = engine.reading.state(aggregate.id)

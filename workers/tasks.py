@@ -9,10 +9,10 @@ from celery.worker.control import control_command
 
 from argyll import process, settings
 from argyll.engine.engine import Engine
-from argyll.engine.hints import Hint
-from argyll.engine.housekeeping import Housekeeping
 from argyll.engine.live import connect_redis
-from argyll.engine.worker import Worker
+from argyll.engine.worker.attempts import Worker
+from argyll.engine.worker.housekeeping import Housekeeping
+from argyll.model.due import DueKey, Hint
 from workers.broker import HANDLE, app, publish
 
 
@@ -37,8 +37,8 @@ def _node() -> _Node:
     return _Node(engine, worker, Housekeeping(engine, worker, backlog))
 
 
-def handle(flow: str, name: str, at: int, pooled: bool) -> None:
-    _node().worker.handle(Hint(bytes.fromhex(flow), name, at, pooled))
+def handle(flow: str, name: str, at: int, needs_worker: bool) -> None:
+    _node().worker.handle(Hint(bytes.fromhex(flow), DueKey.parse(name), at, needs_worker))
 
 
 def tick(_state: object) -> None:

@@ -1,24 +1,13 @@
-"""The one function that moves a Flow: a message goes in, and changed state and effects come out."""
+"""The one function that moves a Flow: messages go in, and changed state and effects come out."""
 
 from collections.abc import Callable
 
-from argyll.core import (
-    attempts,
-    beginning,
-    callbacks,
-    children,
-    deactivation,
-    dispatch,
-    heirs,
-    inputs,
-    outcome,
-    pruning,
-    rollback,
-    starting,
-    steps,
-)
-from argyll.core.transition import Task, Transition
-from argyll.model.effects import RESUME, Owed
+from argyll.core.flows import beginning, deactivation, outcome, reporting, retry
+from argyll.core.items import rollback
+from argyll.core.kinds import subflow
+from argyll.core.state.transition import Rule, Transition
+from argyll.core.steps import attempts, callbacks, carry_over, dispatch, ending, inputs, pruning, starting
+from argyll.model.due import RESUME, DueKey, DueKind, Owed
 from argyll.model.messages import (
     Abort,
     Callback,
@@ -27,104 +16,126 @@ from argyll.model.messages import (
     Delivery,
     Due,
     Ended,
+    HandOver,
     Letter,
     Message,
     Offer,
     Release,
+    Renew,
     Report,
+    Retry,
+    TakeOver,
 )
 
-_RULES: dict[Task, Callable[[Transition, str], None]] = {
-    Task.REVIEW: steps.review,
-    Task.DECIDE: inputs.decide,
-    Task.PRUNE: pruning.prune,
-    Task.JUDGE: outcome.judge,
-    Task.CARRY: heirs.carry_over,
-    Task.START: starting.start,
-    Task.RUN: dispatch.run,
-    Task.TALLY: rollback.tally,
-    Task.UNDO: rollback.undo,
+_RULES: dict[Rule, Callable[[Transition, str], None]] = {
+    Rule.REVIEW: ending.review,
+    Rule.DECIDE: inputs.decide,
+    Rule.PRUNE: pruning.prune,
+    Rule.JUDGE: outcome.judge,
+    Rule.CARRY: carry_over.carry,
+    Rule.START: starting.start,
+    Rule.RUN: dispatch.run,
+    Rule.TALLY: rollback.tally,
+    Rule.UNDO: dispatch.undo,
 }
-_MAY_RUN_SCRIPTS = frozenset({Task.EXAMINE, Task.START, Task.RUN})
+_MAY_RUN_SCRIPTS = frozenset({Rule.EXAMINE, Rule.START, Rule.RUN})
 
 
-def advance(t: Transition, message: Message) -> None:
-    """Raises a Refusal for a callback or cancel that does not apply."""
+def advance(t: Transition, *messages: Message) -> None:
+    """Applies the messages in order. Raises a Refusal for a user's request that does not apply."""
     was_resuming = not t.head.begun or bool(t.head.agenda)
     if not t.head.begun:
         beginning.begin(t)
-    _receive(t, message)
-    _work_through(t)
-    _claim_next(t)
+    if len(messages) > 1:
+        t.flow.prefetch_items(filter(None, map(_token_in, messages)))
+    for message in messages:
+        _receive(t, message)
+        _work_through(t)
+    _claim_ready(t)
 
     t.head.agenda = t.left_over()
     if t.head.agenda:
-        t.owe(RESUME, Owed(t.now, pooled=True))
+        t.owe(RESUME, Owed(t.now, needs_worker=True))
     else:
         if was_resuming:
             t.owe(RESUME, None)
         outcome.complete_if_done(t)
         deactivation.deactivate_if_quiet(t)
-    children.report_to_parent(t)
+    reporting.report_to_parent(t)
     if t.effects.events:
         t.head.updated_at = t.now
+
+
+def _token_in(message: Message) -> str | None:
+    match message:
+        case Ended(token) | Due(DueKey(DueKind.WORK, token)) | Delivery(_, Report(token)):
+            return token
+    return None
 
 
 def _receive(t: Transition, message: Message) -> None:
     match message:
         case Ended():
             attempts.ended(t, message)
-        case Due(name):
-            kind, _, subject = name.partition("/")
-            if kind == "work" and (item := t.flow.find_item(subject)):
+        case Due(DueKey(DueKind.WORK, token)):
+            if item := t.flow.find_item(token):
                 attempts.fell_due(t, item)
-            elif kind == "window":
-                t.add(Task.DECIDE, subject)
+        case Due(DueKey(DueKind.WINDOW, step_id)):
+            t.add(Rule.DECIDE, step_id)
+        case Renew():
+            attempts.renew(t, message)
         case Callback():
             callbacks.receive(t, message)
         case Cancel(reason):
             outcome.cancel(t, reason)
-        case Delivery(name, letter):
-            t.owe(name, None)
+        case Retry():
+            retry.start_retry(t, message)
+        case HandOver():
+            t.effects.handed_over = retry.hand_over(t, message)
+        case TakeOver():
+            retry.take_over(t, message)
+        case Delivery(key, letter):
+            t.owe(key, None)
             _read(t, letter)
 
 
 def _read(t: Transition, letter: Letter) -> None:
     match letter:
         case Report():
-            children.hear(t, letter)
+            subflow.hear(t, letter)
         case Abort(error):
             outcome.abort(t, error)
         case Release(undo):
             deactivation.release(t, undo)
         case Offer():
-            heirs.consider(t, letter)
+            carry_over.consider(t, letter)
         case Decline(token):
-            heirs.take_back(t, token)
+            carry_over.take_back(t, token)
 
 
 def _work_through(t: Transition) -> None:
     """Empties the agenda. When time runs out it stops, but never before it has made some headway."""
     made_headway = False
-    while (task := t.next_task) is not None:
-        if task in _MAY_RUN_SCRIPTS:
+    while (rule := t.next_rule) is not None:
+        if rule in _MAY_RUN_SCRIPTS:
             if made_headway and t.world.out_of_time():
                 return
             made_headway = True
         _, step_id, name = t.take()
-        if task is Task.EXAMINE:
+        if rule is Rule.EXAMINE:
             inputs.examine(t, step_id, name)
         else:
-            _RULES[task](t, step_id)
+            _RULES[rule](t, step_id)
 
 
-def _claim_next(t: Transition) -> None:
-    """Spares a free worker the trip through the broker, by claiming an attempt that has just fallen due."""
-    # The list grows while it is read, because a memo hit makes more work ready.
+def _claim_ready(t: Transition) -> None:
+    """Spares a free worker the trip through the broker, by claiming attempts that have just fallen due."""
+    # The list grows while it is read, because a claim or a memo hit makes more work ready.
     for item in t.claimable:
-        if not t.claim or t.effects.attempt or t.next_task is not None:
+        if not t.may_claim or t.next_rule is not None:
             return
-        attempts.fell_due(t, item)
-        _work_through(t)
+        if item.claim is None:
+            attempts.fell_due(t, item)
+            _work_through(t)
         if t.world.out_of_time():
             return

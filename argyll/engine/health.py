@@ -1,19 +1,20 @@
 """The health of Steps as the live nodes see it, and of what the engine depends on."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from redis import RedisError
 
+from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.engine.live import connect_redis
 from argyll.model.catalog import Catalog, Kind
-from argyll.model.effects import health_hold
 from argyll.model.errors import Invalid, NotFound, Unavailable
 from argyll.model.health import HEALTHY, UNKNOWN, Details, Finding, HealthStatus, Node, StepHealth, worst
-from argyll.model.plans import FlowRequest, Plan
+from argyll.model.holds import Hold
 from argyll.model.steps import Step
 from argyll.settings import Settings
 from argyll.store import nodes
@@ -23,7 +24,7 @@ _REDIS_SECONDS = 0.5
 
 
 class _Basis(NamedTuple):
-    """What a Step's health rests on: itself, or for a flow Step the Steps that do its work."""
+    """The Steps whose probes tell this Step's health."""
 
     step: Step
     parts: list[Step]
@@ -35,9 +36,8 @@ class _Basis(NamedTuple):
         return worst((self._of_part(part, findings.get(part.id)) for part in self.parts), HEALTHY)
 
     def _of_part(self, part: Step, finding: Finding | None) -> StepHealth:
-        if part.script:
-            return HEALTHY  # it compiled, or it could not have been registered
-        if finding is None or finding.hold != health_hold(part):
+        probe = kind_of(part).probe(part)
+        if not (probe and finding) or finding.hold != Hold.for_health(part.id, probe.url):
             return UNKNOWN
         if part is self.step or finding.error is None:
             return finding.health
@@ -82,14 +82,10 @@ class Health:
         return Details(postgres=True, redis=_in_time(ping), workers=workers, last_beat=last_beat)
 
     def _basis(self, catalog: Catalog, step: Step) -> _Basis:
-        if step.flow is None:
-            return _Basis(step, [step])
-        given = {each.invocation_name: [None] for each in step.inputs}
         try:
-            plan = self._catalog.plan(catalog, FlowRequest(step.flow.goals, given, step.flow.space_id))
+            return _Basis(step, kind_of(step).health_rests_on(step, partial(self._catalog.plan, catalog)))
         except (Invalid, NotFound) as error:
             return _Basis(step, [], str(error))
-        return _Basis(step, list(_working_steps(plan)))
 
     def _start_ping(self) -> Future[bool]:
         """Requests share the ping that is under way, so a frozen Redis ties up one thread."""
@@ -97,12 +93,6 @@ class Health:
             if self._ping is None or self._ping.done():
                 self._ping = self._pinger.submit(_answers, self._redis_url)
             return self._ping
-
-
-def _working_steps(plan: Plan) -> Iterator[Step]:
-    yield from (step for step in plan.steps.values() if step.flow is None)
-    for child in plan.children.values():
-        yield from _working_steps(child)
 
 
 def _answers(redis_url: str) -> bool:

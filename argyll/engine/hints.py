@@ -4,35 +4,27 @@ import heapq
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import TypeAlias
 
-from argyll.engine.outbox import Outbox
-from argyll.model.errors import Unavailable
-from argyll.store import slots
-from argyll.store.database import Database
-from argyll.store.due import Hint
-
-__all__ = ["Hint", "Hints", "Publish"]
+from argyll.engine.send_buffer import SendBuffer
+from argyll.model.due import Hint
 
 Publish: TypeAlias = Callable[[list[Hint]], None]
 """Has a Celery task handle each of these."""
 
 
 class Hints:
-    def __init__(self, database: Database, publish: Publish) -> None:
-        self.housekeeping: Callable[[Hint], None] | None = (
-            None  # in a worker, takes the rows that need no call
-        )
-        self._database = database
-        self._outbox = Outbox("hints", publish)
+    def __init__(self, publish: Publish) -> None:
+        # In a worker, this takes the rows that need no call.
+        self.housekeeping: Callable[[Hint], None] | None = None
+        self._buffer = SendBuffer("hints", publish)
         self._timers: list[tuple[float, Hint]] = []
         self._timers_changed = threading.Condition()
         threading.Thread(target=self._keep_time, name="timers", daemon=True).start()
 
     @property
     def unsent(self) -> int:
-        return len(self._outbox)
+        return len(self._buffer)
 
     def send(self, hints: Iterable[Hint], now: int) -> None:
         for hint in hints:
@@ -44,20 +36,14 @@ class Hints:
                 if self._timers[0][1] is hint:
                     self._timers_changed.notify()
 
-    def offer_slots(self, hold: str) -> None:
-        """Wakes the work that is next in line for the free slots, if any are free."""
-        _, step_id, cap = hold.split("/")
-        with suppress(Unavailable):  # the sweep offers them too
-            self._outbox.put(slots.next_in_line(self._database, step_id, int(cap)))
-
     def close(self) -> None:
-        self._outbox.close()
+        self._buffer.close()
 
     def _deliver(self, hint: Hint) -> None:
-        if self.housekeeping and not hint.pooled:
+        if self.housekeeping and not hint.needs_worker:
             self.housekeeping(hint)
         else:
-            self._outbox.put([hint])
+            self._buffer.put([hint])
 
     def _keep_time(self) -> None:
         with self._timers_changed:

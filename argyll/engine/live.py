@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import redis
 
-from argyll.engine.outbox import Outbox
+from argyll.engine.send_buffer import SendBuffer
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate, Notice
 from argyll.model.values import dumps
@@ -84,7 +84,7 @@ class Live:
         self._redis = connect_redis(redis_url)
         # Redis shares channels between its databases.
         self._channel = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
-        self._outbox = Outbox("notices", self._publish, _GATHER_SECONDS)
+        self._buffer = SendBuffer("notices", self._publish, _GATHER_SECONDS)
         self._lock = threading.Lock()
         self._watches: set[Watch] = set()
         self._of_everything: set[Watch] = set()
@@ -94,7 +94,7 @@ class Live:
 
     def announce(self, notices: Sequence[Notice]) -> None:
         """An outcome goes out at once, since a request may be waiting for it."""
-        self._outbox.put(notices, urgent=any(notice.has_outcome for notice in notices))
+        self._buffer.put(notices, urgent=any(notice.has_outcome for notice in notices))
 
     @contextmanager
     def watch(self, *aggregates: Aggregate, outcomes_only: bool = False) -> Iterator[Watch]:
@@ -135,7 +135,7 @@ class Live:
 
     def close(self) -> None:
         self.stop()
-        self._outbox.close()
+        self._buffer.close()
         self._redis.close()
 
     def _publish(self, notices: list[Notice]) -> None:

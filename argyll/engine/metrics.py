@@ -14,7 +14,8 @@ from prometheus_client.registry import Collector
 
 from argyll.model.calls import Action
 from argyll.model.errors import Unavailable
-from argyll.model.events import Event
+from argyll.model.events import Event, EventType
+from argyll.model.holds import HoldKind
 from argyll.store import metrics, nodes
 from argyll.store.database import Database
 from argyll.store.metrics import Series
@@ -24,12 +25,11 @@ log = logging.getLogger(__name__)
 _FLUSH_SECONDS = 2
 _BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000, 3_600_000)
 _BUCKETS = (*(str(bound / 1000) for bound in _BOUNDS_MS), "+Inf")
-_HOLDS = ("health", "slot", "thread")
-_OUTCOMES = {"flow_completed": "completed", "flow_failed": "failed"}
+_OUTCOMES = {EventType.FLOW_COMPLETED: "completed", EventType.FLOW_FAILED: "failed"}
 _COUNTED = {
-    "flow_started": ("argyll_flows_started", "Flows that have started, children included"),
-    "comp_failed": ("argyll_compensations_failed", "Work Items whose compensation failed for good"),
-    "feed_fold_failed": ("argyll_folds_failed", "Contributions that a Feed failed to fold"),
+    EventType.FLOW_STARTED: ("argyll_flows_started", "Flows that have started, children included"),
+    EventType.COMP_FAILED: ("argyll_compensations_failed", "Work Items whose compensation failed for good"),
+    EventType.FEED_FOLD_FAILED: ("argyll_folds_failed", "Contributions that a Feed failed to fold"),
 }
 
 
@@ -133,8 +133,8 @@ class _Figures(Collector):
         holds = GaugeMetricFamily(
             "argyll_held_work", "Work Items that are held, by what for", labels=["kind"]
         )
-        for kind in _HOLDS:
-            holds.add_metric([kind], held.get(kind, 0))
+        for kind in HoldKind:
+            holds.add_metric([kind], held[kind])
         yield holds
         yield GaugeMetricFamily("argyll_workers", "Workers that are reporting", self._census.workers)
         yield GaugeMetricFamily(

@@ -2,30 +2,41 @@
 
 from functools import lru_cache
 
-from argyll.core.graph import Graph
-from argyll.model.plans import Plan
-from argyll.store import plans
-from argyll.store.database import Database
+from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
+from argyll.engine.catalog import CatalogService
+from argyll.model.catalog import Catalog
+from argyll.model.plans import FlowRequest, Plan
+from argyll.store.flows import StoredFlow
+from argyll.store.interface import Store
 
 _KEPT = 256
 
 
 class Plans:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, store: Store, catalog: CatalogService) -> None:
+        self._store = store
+        self._catalog = catalog
         self._stored: set[str] = set()
-        self.graph = lru_cache(_KEPT)(self._load)
+        self._graph = lru_cache(_KEPT)(self._load)
 
-    def store(self, plan: Plan) -> None:
+    def to_start(self, request: FlowRequest, catalog: Catalog | None = None) -> Plan:
+        """Makes and stores a new Flow's plan, by default from the current catalog."""
+        plan = self._catalog.plan_to_start(catalog or self._catalog.current(), request)
         if plan.hash not in self._stored:
-            plans.store(self._database, plan)
+            self._store.save_plan(plan)
             if len(self._stored) > 16 * _KEPT:
                 self._stored.clear()
             self._stored.add(plan.hash)
+        return plan
 
-    def doubt(self, plan: Plan) -> None:
+    def forget(self, plan: Plan) -> None:
         """A start that was not written may have lacked its plan, as after a restore from backup."""
         self._stored.discard(plan.hash)
 
+    def open(self, stored: StoredFlow, new_records: dict[str, object] | None = None) -> Flow:
+        """The Flow together with its plan, as the rules read it."""
+        return Flow(stored.head, self._graph(stored.head.plan), stored, new_records)
+
     def _load(self, plan_hash: str) -> Graph:
-        return Graph(plans.load(self._database, plan_hash))
+        return Graph(self._store.load_plan(plan_hash))

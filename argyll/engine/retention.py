@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from argyll.model.events import CLUSTER, Aggregate
+from argyll.model.events import CLUSTER
 from argyll.settings import Settings
 from argyll.store import retention
 from argyll.store.database import Database
@@ -19,7 +19,7 @@ def expire(database: Database, settings: Settings) -> None:
     batches = [partial(retention.delete_memos, database, now)]
     if settings.flow_retention is not None:
         before = now - settings.flow_retention
-        feeds = [Aggregate("feed", f"{id}:{version}") for id, version in retention.feed_versions(database)]
+        feeds = [key.aggregate for key in retention.feed_keys(database)]
         batches.append(partial(retention.delete_families, database, before))
         batches.append(partial(retention.delete_events, database, [CLUSTER, *feeds], before))
     deadline = time.monotonic() + _TURN_SECONDS

@@ -1,13 +1,13 @@
-"""Starts the Flows of schedules whose tick has come."""
+"""Starts the Flows of schedules whose tick has come, and tells how each stands."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeAlias
 
 from argyll.engine.catalog import CatalogService
 from argyll.model.errors import Refusal, Unavailable
 from argyll.model.plans import FlowRequest
-from argyll.model.schedules import Schedule
+from argyll.model.schedules import Schedule, ScheduleStatus
 from argyll.store import schedules
 from argyll.store.database import Database
 from argyll.store.schedules import DueSchedule
@@ -15,6 +15,12 @@ from argyll.store.schedules import DueSchedule
 Start: TypeAlias = Callable[[str, FlowRequest], object]
 
 log = logging.getLogger(__name__)
+
+
+def statuses(database: Database, wanted: Collection[Schedule]) -> dict[str, ScheduleStatus]:
+    now = database.now()
+    errors = schedules.errors(database, [schedule.id for schedule in wanted])
+    return {each.id: ScheduleStatus(each.next_run(now), errors.get(each.id)) for each in wanted}
 
 
 def run_due_schedules(database: Database, catalog_service: CatalogService, start: Start) -> None:

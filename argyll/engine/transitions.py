@@ -2,25 +2,27 @@
 
 import random
 import time
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from argyll.core.advance import advance
-from argyll.core.state import Flow
-from argyll.core.transition import Transition
-from argyll.engine.commits import Committer
+from argyll.core.flows.retry import needs_hand_over
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Transition, World
+from argyll.engine.commit.committer import Committer
+from argyll.engine.commit.locks import KeyedLock, KeyedLocks
+from argyll.engine.gates import Gates
 from argyll.engine.plans import Plans
-from argyll.engine.turns import Turn, Turns
-from argyll.engine.world import Gate, RealWorld, Rule
-from argyll.model.effects import RESUME, Attempt, NewFlow
-from argyll.model.errors import Stale, Unavailable
+from argyll.model.due import RESUME, DueKey, DueKind
+from argyll.model.effects import Attempt, Effects, NewFlow
+from argyll.model.errors import Outage, Stale, Unavailable
 from argyll.model.events import flow_key
-from argyll.model.messages import Due, Message
-from argyll.model.policy import Policy
-from argyll.scripts import Scripts
-from argyll.store import flows, writes
-from argyll.store.database import Database
+from argyll.model.flows import Head
+from argyll.model.messages import Delivery, Due, Message, TakeOver
+from argyll.store.changes import Change, Staged
 from argyll.store.flows import StoredFlow
+from argyll.store.interface import Store
 
 _LOSSES_BEFORE_RESERVING = 3
 _RESERVED_MS = 250  # and three times as long as the try that lost
@@ -31,19 +33,23 @@ class NoSuchFlow(Exception):
     pass
 
 
-class ClaimInDoubt(Unavailable):
-    """A commit that claimed this attempt got no answer."""
+class ClaimInDoubt(Outage):
+    """A commit that claimed these attempts got no answer."""
 
-    def __init__(self, attempt: Attempt) -> None:
+    def __init__(self, attempts: list[Attempt]) -> None:
         super().__init__("Postgres gave no answer")
-        self.attempt = attempt
+        self.attempts = attempts
 
 
 class Claimant(NamedTuple):
-    """A worker that is free to make one call."""
+    """A worker that is free to make `room` calls. Each transition gets a claim of its own."""
 
-    claim: str
-    gate: Gate
+    claim: str | None
+    gates: Gates
+    room: int = 1
+
+
+NOBODY = Claimant(None, Gates(), room=0)
 
 
 class _Opened(NamedTuple):
@@ -51,103 +57,132 @@ class _Opened(NamedTuple):
     flow: Flow
 
 
+class _Decision(NamedTuple):
+    effects: Effects
+    change: Change | None  # None if there is nothing to write
+
+
 class Transitions:
     def __init__(
-        self, database: Database, plans: Plans, scripts: Scripts, policy: Policy, committer: Committer
+        self, store: Store, plans: Plans, committer: Committer, world: Callable[[Gates], World]
     ) -> None:
-        self._database = database
+        self._store = store
         self._plans = plans
-        self._scripts = scripts
-        self._policy = policy
         self._committer = committer
-        self._turns: Turns[_Opened] = Turns()
+        self._world = world
+        self._locks: KeyedLocks[_Opened] = KeyedLocks()
 
     def keeping(self, key: bytes) -> AbstractContextManager[object]:
         """While this is entered the Flow stays in memory, so its next transition need not load it."""
-        return self._turns.interest(key)
+        return self._locks.interest(key)
+
+    def message_for(self, flow: bytes, key: DueKey) -> Due | Delivery | None:
+        """What a hint for this due row comes to. None for a letter that has been read."""
+        if key.kind is not DueKind.LETTER:
+            return Due(key)
+        letter = self._store.letter(flow, key)
+        return None if letter is None else Delivery(key, letter)
 
     def create(self, new: NewFlow, revision: int) -> bool:
         """False if the id is taken, or the catalog is no longer at that revision."""
-        stored = StoredFlow(self._database, new.head)
-        flow = Flow(new.head, self._plans.graph(new.head.plan), stored, new.records)
-        with self._turns.interest(stored.key) as turn, turn.lock:
+        stored = self._store.new_flow(new.head)
+        opened = _Opened(stored, self._plans.open(stored, new.records))
+        with self._locks.interest(stored.key) as entry, entry.lock:
             try:
-                self._run(_Opened(stored, flow), lambda t: advance(t, Due(RESUME)), None, revision)
+                self._commit(self._decide(opened, [Due(RESUME)], NOBODY, revision))
             except Stale:
                 return False
         return True
 
-    def apply(self, key: bytes, message: Message, claimant: Claimant | None = None) -> Attempt | None:
-        """Returns the attempt that the claimant must now make, if the transition claimed one."""
-        return self.decide(key, lambda t: advance(t, message), claimant)
-
-    def decide(self, key: bytes, rule: Rule, claimant: Claimant | None = None) -> Attempt | None:
-        with self._turns.interest(key) as turn, turn.lock:
+    def apply(self, key: bytes, *messages: Message, claimant: Claimant = NOBODY) -> Effects:
+        """Returns the effects once they are committed. The claimant must make the attempts among them."""
+        with self._locks.interest(key) as entry, entry.lock:
             losses, reservation = 0, 0
             while True:
                 began = time.monotonic()
                 try:
-                    return self._try(turn, key, rule, claimant, reservation)
+                    return self._try(entry, key, messages, claimant, reservation)
                 except Stale:
                     losses += 1
                 if losses < _LOSSES_BEFORE_RESERVING:
                     continue
-                # Or a slow transition, such as a cancel, would never get in between quick ones.
-                now = self._database.now()
+                # Without a reservation, a slow transition such as a cancel could lose to quick ones for ever.
+                now = self._store.now()
                 until = now + _RESERVED_MS + int(3000 * (time.monotonic() - began))
-                if flows.reserve(self._database, key, now, until):
+                if self._store.reserve(key, now, until):
                     reservation = until
                 else:
                     time.sleep(random.uniform(0, min(losses / 500, _LONGEST_PAUSE)))
 
-    def _amend(self, flow_id: str, rule: Rule) -> None:
-        """Runs within another Flow's turn. That Flow is always the younger, so the two cannot deadlock."""
-        with suppress(NoSuchFlow):
-            self.decide(flow_key(flow_id), rule)
-
     def _try(
-        self, turn: Turn[_Opened], key: bytes, rule: Rule, claimant: Claimant | None, reservation: int
-    ) -> Attempt | None:
-        """A kept Flow may be behind, which only a commit shows. Any other result is sought afresh."""
-        kept, turn.kept = turn.kept, None
-        opened = kept or self._open(key)
-        if not kept and reservation != opened.stored.reserved_until > self._database.now():
-            raise Stale
+        self,
+        entry: KeyedLock[_Opened],
+        key: bytes,
+        messages: Sequence[Message],
+        claimant: Claimant,
+        reservation: int,
+    ) -> Effects:
+        """A Flow that was kept in memory may be out of date, and only a commit shows that it is not.
+
+        So a refusal, or a decision to change nothing, counts only if the Flow has just been loaded.
+        """
+        kept, entry.kept = entry.kept, None
+        opened = kept or self._open(key, reservation)
         try:
-            committed, attempt = self._run(opened, rule, claimant)
+            decision = self._decide(opened, messages, claimant)
         except Exception as error:
             if kept and not isinstance(error, Unavailable):
                 raise Stale from error
             raise
-        if kept and not committed:
+        if kept and not decision.change:
             raise Stale
-        turn.kept = opened
-        return attempt
+        self._commit(decision)
+        entry.kept = opened
+        return decision.effects
 
-    def _open(self, key: bytes) -> _Opened:
-        if not (stored := flows.load(self._database, key)):
+    def _open(self, key: bytes, own_reservation: int) -> _Opened:
+        if not (stored := self._store.load_flow(key)):
             raise NoSuchFlow
-        return _Opened(stored, Flow(stored.head, self._plans.graph(stored.head.plan), stored))
+        is_reserved = stored.reserved_until > self._store.now()
+        if is_reserved and stored.reserved_until != own_reservation:
+            raise Stale
+        return _Opened(stored, self._plans.open(stored))
 
-    def _run(
-        self, opened: _Opened, rule: Rule, claimant: Claimant | None, revision: int = 0
-    ) -> tuple[bool, Attempt | None]:
+    def _decide(
+        self, opened: _Opened, messages: Sequence[Message], claimant: Claimant, revision: int = 0
+    ) -> _Decision:
         stored, flow = opened
-        claim, gate = claimant or (None, None)
-        world = RealWorld(self._database, self._scripts.evaluate, self._policy, gate, stored.key, self._amend)
-        t = Transition(flow, world, claim)
-        rule(t)
+        messages = [*self._ask_for_hand_over(flow.head), *messages]
+        t = Transition(flow, self._world(claimant.gates), claimant.claim, claimant.room)
+        advance(t, *messages)
         effects, records = t.effects, stored.stage(flow.take_touched())
         has_effects = effects.events or effects.owed or effects.posts or effects.new_flows
         if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
-            return False, effects.attempt
+            return _Decision(effects, None)
         stored.reserved_until = 0
+        relatives = [self._stage(new, stored) for new in effects.new_flows]
+        return _Decision(
+            effects, Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
+        )
+
+    def _ask_for_hand_over(self, head: Head) -> list[TakeOver]:
+        """The earlier child answers in a commit of its own. It never asks back, so this can't deadlock."""
+        if not (head.retry_of and (request := needs_hand_over(head))):
+            return []
         try:
-            self._committer.commit(
-                writes.prepare(self._database, stored, records or {}, effects, t.now, revision)
-            )
-        except Unavailable as error:
-            if effects.attempt:
-                raise ClaimInDoubt(effects.attempt) from error
+            return [TakeOver(self.apply(flow_key(head.retry_of), request).handed_over)]
+        except NoSuchFlow:
+            return []
+
+    def _stage(self, new: NewFlow, starter: StoredFlow) -> Staged:
+        stored = self._store.new_flow(new.head, starter.root if new.head.parent else None)
+        return Staged(stored, stored.stage(new.records) or {})
+
+    def _commit(self, decision: _Decision) -> None:
+        try:
+            if decision.change:
+                self._committer.commit(decision.change)
+        except Outage as error:
+            if decision.effects.attempts:
+                raise ClaimInDoubt(decision.effects.attempts) from error
             raise
-        return True, effects.attempt

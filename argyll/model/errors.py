@@ -22,9 +22,17 @@ class Conflict(Refusal):
 
 
 class Unavailable(Refusal):
-    """Postgres or a script runner gave no answer. A write may or may not have been committed."""
+    """The request was sound, but can't be served now. The subclass says why, and so what may help."""
 
     status = 503
+
+
+class Outage(Unavailable):
+    """Postgres gave no answer, and a write may or may not have been committed. Waiting helps."""
+
+
+class NewerFormat(Unavailable):
+    """A later release stored this. Only one of its processes can go on with it."""
 
 
 class Stale(Exception):

@@ -1,5 +1,6 @@
 """Events, and the aggregates within which they are numbered."""
 
+from enum import StrEnum
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -26,8 +27,51 @@ def flow_key(flow_id: str) -> bytes:
     return Aggregate("flow", flow_id).key
 
 
+class EventType(StrEnum):
+    FLOW_STARTED = "flow_started"
+    FLOW_COMPLETED = "flow_completed"
+    FLOW_FAILED = "flow_failed"
+    FLOW_DEACTIVATED = "flow_deactivated"
+
+    STEP_STARTED = "step_started"
+    ATTRIBUTE_SET = "attribute_set"
+    STEP_COMPLETED = "step_completed"
+    STEP_FAILED = "step_failed"
+    STEP_SKIPPED = "step_skipped"
+    DISPATCH_DEFERRED = "dispatch_deferred"
+
+    WORK_STARTED = "work_started"
+    WORK_SUCCEEDED = "work_succeeded"
+    WORK_SUCCEEDED_LATE = "work_succeeded_late"
+    WORK_FAILED = "work_failed"
+    WORK_NOT_COMPLETED = "work_not_completed"
+    WORK_RETRY_SCHEDULED = "work_retry_scheduled"
+
+    COMP_STARTED = "comp_started"
+    COMP_SUCCEEDED = "comp_succeeded"
+    COMP_FAILED = "comp_failed"
+    COMP_RETRY_SCHEDULED = "comp_retry_scheduled"
+
+    FEED_FOLDED = "feed_folded"
+    FEED_FOLD_FAILED = "feed_fold_failed"
+    STEP_HEALTH_CHANGED = "step_health_changed"
+
+    STEP_REGISTERED = "step_registered"
+    STEP_UPDATED = "step_updated"
+    STEP_UNREGISTERED = "step_unregistered"
+    SPACE_REGISTERED = "space_registered"
+    SPACE_UPDATED = "space_updated"
+    SPACE_UNREGISTERED = "space_unregistered"
+    FEED_REGISTERED = "feed_registered"
+    FEED_UPDATED = "feed_updated"
+    FEED_UNREGISTERED = "feed_unregistered"
+    SCHEDULE_REGISTERED = "schedule_registered"
+    SCHEDULE_UPDATED = "schedule_updated"
+    SCHEDULE_UNREGISTERED = "schedule_unregistered"
+
+
 class Event(NamedTuple):
-    type: str
+    type: EventType
     data: JsonObject
 
 
@@ -35,7 +79,7 @@ class RecordedEvent(Struct, frozen=True):
     aggregate: Aggregate
     sequence: int
     at: int
-    type: str
+    type: str  # may be one that only a later release knows
     data: JsonObject
 
 

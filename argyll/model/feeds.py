@@ -1,14 +1,30 @@
 """Feeds: running values, folded from the outputs of every Flow."""
 
-import json
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from argyll.model.digests import digest
+from argyll.model.digests import rounded_digest
 from argyll.model.events import Aggregate
 from argyll.model.scripts import Script, Site, Use
-from argyll.model.values import Json
+from argyll.model.values import Json, loads
+
+
+class FeedKey(NamedTuple):
+    """Names one value: a Feed has one for each of its versions."""
+
+    id: str
+    version: str
+
+    @classmethod
+    def of(cls, aggregate: Aggregate) -> "FeedKey":
+        feed_id, _, version = aggregate.id.rpartition(":")
+        return cls(feed_id, version)
+
+    @property
+    def aggregate(self) -> Aggregate:
+        return Aggregate("feed", f"{self.id}:{self.version}")
 
 
 class Feed(Struct, frozen=True, omit_defaults=True, dict=True):
@@ -22,15 +38,18 @@ class Feed(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def version(self) -> str:
-        return digest(self.fold, json.loads(self.seed), sorted(self.attributes), self.space_id)
+        return rounded_digest(self.fold, loads(self.seed), sorted(self.attributes), self.space_id)
 
     @cached_property
-    def aggregate(self) -> Aggregate:
-        return Aggregate("feed", f"{self.id}:{self.version}")
+    def key(self) -> FeedKey:
+        return FeedKey(self.id, self.version)
 
     @cached_property
     def fold_site(self) -> Site:
-        return Site(self.fold, Use.FOLD, ("feed", *self.attributes))
+        seed = loads(self.seed)
+        members = seed.items() if isinstance(seed, dict) else [(None, seed)]
+        lists = tuple(name for name, value in members if isinstance(value, list))
+        return Site(self.fold, Use.FOLD, ("feed", *self.attributes), lists)
 
 
 class FeedState(Struct, frozen=True):
@@ -41,3 +60,7 @@ class FeedState(Struct, frozen=True):
     value: Json
     updated_at: int
     next_sequence: int
+
+    @property
+    def key(self) -> FeedKey:
+        return FeedKey(self.id, self.version)

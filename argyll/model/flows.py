@@ -1,13 +1,15 @@
 """The state of a Flow: a small head, and records that a transition reads only if it needs them.
 
 Instants are Unix milliseconds by the database's clock. Field names and defaults are the stored
-form: add fields, with a default, but never rename one or change its default.
+form: add fields, with a default, but never change a stored name or a default.
 """
 
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from argyll.model.calls import Action
+from argyll.model.holds import Hold
 from argyll.model.values import JsonObject
 
 
@@ -82,7 +84,7 @@ class Parent(Struct, frozen=True):
     token: str
 
 
-class Forebear(Struct, frozen=True):
+class EarlierChild(Struct, frozen=True):
     """A child of a failed Flow, which a child of its retry takes over from."""
 
     flow_id: str
@@ -123,6 +125,11 @@ class Head(Struct, omit_defaults=True):
     reported: Stage = Stage.RUNNING  # to its parent
     undo_error: str | None = None  # of the first compensation that failed for good
 
+    @property
+    def listed_status(self) -> FlowStatus:
+        """Lists show a Flow as active until it deactivates."""
+        return FlowStatus.ACTIVE if self.deactivated_at is None else self.status
+
 
 class Intake(Struct, omit_defaults=True):
     """What a pending Step has made of one input's candidates."""
@@ -133,7 +140,7 @@ class Intake(Struct, omit_defaults=True):
     until: int | None = None  # when an optional input stops waiting
 
 
-class Lane(Struct, omit_defaults=True):
+class ItemQueue(Struct, omit_defaults=True):
     """Lets a Step's items through in order, `parallelism` at a time."""
 
     admitted: int = 0
@@ -161,15 +168,15 @@ class StepState(Struct, omit_defaults=True):
 
     items: int = 0
     unsettled: int = 0
-    restless: int = 0  # children that are not quiet
+    busy_children: int = field(default=0, name="restless")  # children that are not quiet
     output_bytes: int = 0
-    work: Lane | None = None
+    work: ItemQueue | None = None
     busy: bool = False
 
-    doomed: bool = False  # whatever of it succeeds is undone
+    must_undo: bool = field(default=False, name="doomed")  # whatever of it succeeds is undone
     standing: int = 0  # succeeded items whose compensation has not ended
     undone: int = 0
-    undo: Lane | None = None
+    undo: ItemQueue | None = None
     blocking: bool = False  # it, or a Step downstream, must be undone before those upstream
     blockers: int = 0  # its direct consumers that are blocking
 
@@ -188,17 +195,22 @@ class Item(Struct, omit_defaults=True):
     turn: Turn = Turn.NONE
     due_at: int | None = None  # of its next attempt, or the deadline of the one under way
     retries: int = 0
-    hold: str | None = None
+    hold: Hold | None = None
     slot: int | None = None
     claim: str | None = None  # names the attempt under way
     sent: bool = False
     undo_sent: bool = False
 
     unanswered: bool = False  # failed without a last word from its service
-    heir: str | None = None  # the retry of this Flow that was given its token
+    handed_to: str | None = field(default=None, name="heir")  # the retry that was given its token
     early_success: JsonObject | None = None  # reported to the Flow from which it has its token
     child: Stage | None = None
-    forebear: Forebear | None = None  # of its child
+    earlier_child: EarlierChild | None = field(default=None, name="forebear")
+
+    @property
+    def action(self) -> Action:
+        """What its current or next attempt does."""
+        return Action.COMPENSATE if self.status in BEING_UNDONE else Action.INVOKE
 
     def move(self, status: ItemStatus) -> None:
         assert status in ITEM_MOVES[self.status], f"a Work Item cannot go from {self.status} to {status}"
@@ -217,10 +229,10 @@ class Kept(Struct, frozen=True):
     outputs: JsonObject
 
 
-class Legacy(Struct, omit_defaults=True):
+class CarryOver(Struct, omit_defaults=True):
     """What a retry has from one Step of the failed Flow."""
 
     kept: Kept | None = None
     tokens: dict[str, list[str]] = {}  # of unanswered items, by a digest of their inputs
-    children: dict[str, list[Forebear]] = {}  # by a digest of their items' for_each elements
-    heir: str | None = None  # the next retry, which was given the tokens that this one had no use for
+    children: dict[str, list[EarlierChild]] = {}  # by a digest of their items' for_each elements
+    handed_to: str | None = field(default=None, name="heir")  # the next retry, which got the unused tokens

@@ -37,8 +37,9 @@ def resolve(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> d
 
 
 def secrets_in(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> list[str]:
-    """The secrets that `resolve` fills in."""
-    return [_secret(variable, environ) for _, value in headers for variable in _SECRET.findall(value)]
+    """The secrets that `resolve` fills in, as far as this environment has them."""
+    variables = (variable for _, value in headers for variable in _SECRET.findall(value))
+    return [secret for variable in variables if (secret := environ.get(variable, "").strip())]
 
 
 def _secret(variable: str, environ: Mapping[str, str]) -> str:

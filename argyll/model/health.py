@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from argyll.model.holds import Hold
+
 
 class HealthStatus(StrEnum):
     """From best to worst."""
@@ -30,10 +32,17 @@ def worst(healths: Iterable[StepHealth], default: StepHealth) -> StepHealth:
     return max(healths, key=lambda health: _RANKS[health.status], default=default)
 
 
+class Probe(NamedTuple):
+    """A request that tells whether a service is healthy."""
+
+    url: str
+    headers: tuple[tuple[str, str], ...]
+
+
 class Finding(NamedTuple):
     """What one node last got from a Step's health URL."""
 
-    hold: str  # the Step's `health_hold`, which tells this URL from its earlier ones
+    hold: Hold  # tells this URL from its earlier ones
     error: str | None
 
     @property

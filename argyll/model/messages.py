@@ -5,14 +5,15 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.calls import Action, Failure, Result, Success
-from argyll.model.flows import Stage
+from argyll.model.due import DueKey
+from argyll.model.flows import CarryOver, Stage
 from argyll.model.values import JsonObject
 
 
 class Due(Struct, frozen=True):
-    """The Flow's due row of this name may have fallen due."""
+    """The Flow's due row with this key may have fallen due."""
 
-    name: str
+    key: DueKey
 
 
 class Ended(Struct, frozen=True):
@@ -25,6 +26,14 @@ class Ended(Struct, frozen=True):
     sent_at: int = 0
 
 
+class Renew(Struct, frozen=True):
+    """A claimed attempt has not been sent yet, and asks for a deadline that counts from `sent_at`."""
+
+    token: str
+    claim: str
+    sent_at: int
+
+
 class Callback(Struct, frozen=True):
     step_id: str
     token: str
@@ -35,6 +44,26 @@ class Callback(Struct, frozen=True):
 
 class Cancel(Struct, frozen=True):
     reason: str | None
+
+
+class Retry(Struct, frozen=True):
+    """Starts a new Flow from where this one failed."""
+
+    flow_id: str
+    seed: str
+
+
+class HandOver(Struct, frozen=True):
+    """Asks a child of a failed Flow for what the child of the retry can carry over."""
+
+    flow_id: str
+    afresh: bool
+
+
+class TakeOver(Struct, frozen=True):
+    """Brings the answer to a HandOver to the new child, before it begins."""
+
+    carry_over: dict[str, CarryOver]  # by Step
 
 
 # Letters pass between Flows inside due rows, so their tags and fields are a stored form.
@@ -81,8 +110,8 @@ Letter: TypeAlias = Report | Abort | Release | Offer | Decline
 
 
 class Delivery(Struct, frozen=True):
-    name: str  # of the due row
+    key: DueKey
     letter: Letter
 
 
-Message: TypeAlias = Due | Ended | Callback | Cancel | Delivery
+Message: TypeAlias = Due | Ended | Renew | Callback | Cancel | Retry | HandOver | TakeOver | Delivery

@@ -31,6 +31,7 @@ class Site(Struct, frozen=True):
     script: Script
     use: Use
     names: tuple[str, ...]
+    lists: tuple[str | None, ...] = ()  # the result's members that are declared arrays; None is the result
 
 
 class ScriptError(Exception):

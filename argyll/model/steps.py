@@ -111,9 +111,10 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
     def mapping_site(self) -> Site | None:
         if self.transform is None:
             return None
+        lists = (None,) if self.type is ValueType.ARRAY or self.for_each else ()
         if self.role is Role.OUTPUT:
-            return Site(self.transform, Use.OUTPUT_MAPPING, (self.name,))
-        return Site(self.transform, Use.INPUT_MAPPING, (self.invocation_name,))
+            return Site(self.transform, Use.OUTPUT_MAPPING, (self.name,), lists)
+        return Site(self.transform, Use.INPUT_MAPPING, (self.invocation_name,), lists)
 
 
 class HttpAction(Struct, frozen=True, omit_defaults=True):
@@ -196,7 +197,8 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def script_site(self) -> Site | None:
-        return Site(self.script, Use.STEP, self._names_without(Role.OUTPUT)) if self.script else None
+        lists = tuple(each.invocation_name for each in self.outputs if each.type is ValueType.ARRAY)
+        return Site(self.script, Use.STEP, self._names_without(Role.OUTPUT), lists) if self.script else None
 
     @cached_property
     def predicate_site(self) -> Site | None:

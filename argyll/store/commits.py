@@ -4,18 +4,15 @@ Each part takes its rows as one JSON array. `won` holds the Flows that passed th
 every other part writes only the rows that they own, because sibling CTEs commit whatever the others match.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache
 
 import msgspec
 from psycopg.errors import UniqueViolation
 
 from argyll.model.errors import Stale
-from argyll.model.events import Event
 from argyll.store.database import Connection
 from argyll.store.forms import FORMAT
-from argyll.store.writes import Rows, Write, event_rows, hex_of
+from argyll.store.writes import Rows
 
 _FLOW = """
     owner bytea, version bigint, next_sequence bigint, status text, deactivated_at bigint,
@@ -101,23 +98,6 @@ _WRITES = {
         FROM feeds AS new WHERE (feed_value.id, feed_value.version) = (new.id, new.version)""",
     ),
 }
-
-
-def gather(writes: Iterable[tuple[Write, list[Event]]]) -> Rows:
-    """Puts the rows of several transitions together, each with its events."""
-    rows: Rows = defaultdict(list)
-    for write, events in writes:
-        _number(write, events, rows)
-        for part, own in write.rows.items():
-            rows[part] += own
-    return rows
-
-
-def _number(write: Write, events: list[Event], rows: Rows) -> None:
-    flow = write.flow
-    [row] = write.rows["changed" if flow.version else "started"]
-    row["next_sequence"] = flow.next_sequence + len(events)
-    rows["events"] += event_rows(hex_of(flow.key), flow.key, row["next_sequence"], write.now, events)
 
 
 def execute(connection: Connection, rows: Rows) -> set[bytes]:

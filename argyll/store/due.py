@@ -1,54 +1,45 @@
 """Everything that is owed: finding what has fallen due, and waking what is held."""
 
-from typing import NamedTuple
-
-from argyll.model.effects import Owed
+from argyll.model.due import DueKey, Hint, Owed
+from argyll.model.holds import Hold
 from argyll.model.messages import Letter
 from argyll.model.values import dumps
 from argyll.store.database import Database
 from argyll.store.forms import decode
 
-_NEAR_MS = 2000  # sooner than this, the process that commits a row also times it
+_NEAR_MS = 2000
 _HINT_MS = 3000  # how long a hint has to arrive before the sweep sends another
 _LOOK_AHEAD_MS = 1500  # more than the time between two sweeps
 
 
-class Hint(NamedTuple):
-    """Word that a due row falls due. Losing one costs a delay, and repeating one costs nothing."""
-
-    flow: bytes
-    name: str
-    at: int
-    pooled: bool
-
-
 def is_near(owed: Owed, now: int) -> bool:
+    """Whether the process that commits the row also sends its hint."""
     return owed.hold is None and owed.at - now < _NEAR_MS
 
 
-def first_sweep(owed: Owed, hinted: bool, now: int) -> int | None:
+def first_sweep(owed: Owed, now: int) -> int | None:
     if owed.hold:
         return None
-    return max(owed.at, now) + _HINT_MS if hinted else owed.at - _LOOK_AHEAD_MS
+    return max(owed.at, now) + _HINT_MS if is_near(owed, now) else owed.at - _LOOK_AHEAD_MS
 
 
-def sweep(database: Database, pooled: bool, now: int, limit: int) -> list[Hint]:
+def sweep(database: Database, needs_worker: bool, now: int, limit: int) -> list[Hint]:
     """Takes the rows that nobody seems to be handling, oldest first, and puts their next sweep off."""
     rows = database.rows(
         """
         UPDATE due SET sweeps = sweeps + 1,
                        sweep_at = greatest(at, %(now)s) + least(5000 << least(sweeps, 4), 60000)
         WHERE ctid = ANY(ARRAY(
-            SELECT ctid FROM due WHERE pooled = %(pooled)s AND sweep_at <= %(now)s
+            SELECT ctid FROM due WHERE pooled = %(needs_worker)s AND sweep_at <= %(now)s
             ORDER BY sweep_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
         RETURNING flow, name, at, pooled
         """,
-        {"pooled": pooled, "now": now, "limit": limit},
+        {"needs_worker": needs_worker, "now": now, "limit": limit},
     )
-    return _oldest_first(rows)
+    return hints(rows)
 
 
-def holds(database: Database) -> list[str]:
+def holds(database: Database) -> list[Hold]:
     """Every hold that work waits for, at one index look-up each however much work that is."""
     rows = database.rows(
         """
@@ -59,10 +50,10 @@ def holds(database: Database) -> list[str]:
         SELECT hold FROM found WHERE hold IS NOT NULL
         """
     )
-    return [hold for (hold,) in rows]
+    return [Hold.parse(hold) for (hold,) in rows]
 
 
-def release(database: Database, hold: str, now: int, limit: int) -> list[Hint]:
+def release(database: Database, hold: Hold, now: int, limit: int) -> list[Hint]:
     """Lets the work that has been held longest try again."""
     rows = database.rows(
         """
@@ -71,24 +62,24 @@ def release(database: Database, hold: str, now: int, limit: int) -> list[Hint]:
             SELECT ctid FROM due WHERE hold = %(hold)s ORDER BY at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
         RETURNING flow, name, at, pooled
         """,
-        {"hold": hold, "sweep_at": now + _HINT_MS, "limit": limit},
+        {"hold": str(hold), "sweep_at": now + _HINT_MS, "limit": limit},
     )
-    return _oldest_first(rows)
+    return hints(rows)
 
 
-def letter(database: Database, flow: bytes, name: str) -> Letter | None:
-    rows = database.rows("SELECT letter FROM due WHERE flow = %s AND name = %s", [flow, name])
+def letter(database: Database, flow: bytes, key: DueKey) -> Letter | None:
+    rows = database.rows("SELECT letter FROM due WHERE flow = %s AND name = %s", [flow, str(key)])
     return decode(rows[0][0], Letter) if rows else None  # type: ignore[arg-type]
 
 
-def record_error(database: Database, flow: bytes, name: str, error: str, now: int) -> None:
+def record_error(database: Database, flow: bytes, key: DueKey, error: str, now: int) -> None:
     """The row stays, and backs off with each sweep. It leaves any line, so that it holds up no other work."""
     database.execute(
         """
         UPDATE due SET error = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
         WHERE flow = %s AND name = %s
         """,
-        [dumps(error[:1000]), now + _HINT_MS, flow, name],
+        [dumps(error[:1000]), now + _HINT_MS, flow, str(key)],
     )
 
 
@@ -100,5 +91,7 @@ def drop_orphans(database: Database, flow: bytes) -> None:
     )
 
 
-def _oldest_first(rows: list[tuple[bytes, str, int, bool]]) -> list[Hint]:
-    return sorted(map(Hint._make, rows), key=lambda hint: hint.at)
+def hints(rows: list[tuple[bytes, str, int, bool]]) -> list[Hint]:
+    """Oldest first. The column `pooled` holds `needs_worker`."""
+    found = (Hint(flow, DueKey.parse(name), at, needs_worker) for flow, name, at, needs_worker in rows)
+    return sorted(found, key=lambda hint: hint.at)

@@ -1,10 +1,9 @@
 """The event log. Sequences are counted within each aggregate, because global ones commit out of order."""
 
-import json
 from collections.abc import Collection, Sequence
 
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
-from argyll.model.values import dumps
+from argyll.model.values import dumps, loads
 from argyll.store.database import Connection, Database
 from argyll.store.forms import FORMAT, check_format
 
@@ -43,7 +42,7 @@ def read(
         )
         for next_sequence, at, form, body in rows:
             check_format(form)
-            events = json.loads(body)
+            events = loads(body)
             found += (
                 RecordedEvent(aggregate, sequence, at, kind, shared | data)
                 for sequence, (kind, data) in enumerate(events, next_sequence - len(events))

@@ -1,9 +1,9 @@
 """The values of Feeds. Folds write them in `commits`."""
 
-import json
 from collections.abc import Collection
 
-from argyll.model.feeds import Feed, FeedState
+from argyll.model.feeds import Feed, FeedKey, FeedState
+from argyll.model.values import loads
 from argyll.store.database import Connection, Database
 
 _SELECT = """
@@ -26,16 +26,15 @@ def seed(connection: Connection, feed: Feed, now: int) -> None:
     )
 
 
-def read(database: Database, versions: Collection[tuple[str, str]]) -> list[FeedState]:
-    """One consistent reading of these (id, version) pairs."""
+def read(database: Database, keys: Collection[FeedKey]) -> list[FeedState]:
     with database.connection() as connection:
-        return _select(connection, _SELECT, versions)
+        return _select(connection, _SELECT, keys)
 
 
-def lock(connection: Connection, versions: Collection[tuple[str, str]]) -> list[FeedState]:
-    return _select(connection, f"{_SELECT} FOR UPDATE", versions)
+def lock(connection: Connection, keys: Collection[FeedKey]) -> list[FeedState]:
+    return _select(connection, f"{_SELECT} FOR UPDATE", keys)
 
 
-def _select(connection: Connection, query: str, versions: Collection[tuple[str, str]]) -> list[FeedState]:
-    rows = connection.execute(query, [[id for id, _ in versions], [version for _, version in versions]])
-    return [FeedState(id, version, json.loads(value), *rest) for id, version, value, *rest in rows]
+def _select(connection: Connection, query: str, keys: Collection[FeedKey]) -> list[FeedState]:
+    rows = connection.execute(query, [[key.id for key in keys], [key.version for key in keys]])
+    return [FeedState(id, version, loads(value), *rest) for id, version, value, *rest in rows]

@@ -1,7 +1,8 @@
 """A Flow as it is stored: its row, and its records, which are read when the rules ask for them."""
 
-from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TypeAlias, TypeVar
 
 from argyll.model.errors import Stale
 from argyll.model.events import flow_key
@@ -29,10 +30,16 @@ _READ_RECORDS = """
 """
 
 
-class StoredFlow:
-    """Staging changes it in place, so drop it if the commit then fails."""
+Fetch: TypeAlias = Callable[[bytes, list[str]], tuple[int, list[str | None]]]
+"""Gives a Flow's version, and the text of each named record at that version."""
 
-    def __init__(self, database: Database, head: Head, root: bytes | None = None) -> None:
+
+class StoredFlow:
+    """Staging changes it in place, so drop it if the commit fails. With no `fetch`, it has every record."""
+
+    def __init__(
+        self, head: Head, root: bytes | None = None, inline: bool = True, fetch: Fetch | None = None
+    ) -> None:
         self.head = head
         self.key = flow_key(head.id)
         self.root = root or self.key
@@ -40,21 +47,20 @@ class StoredFlow:
         self.next_sequence = 0
         self.reserved_until = 0
         self.head_text = ""
-        self._database = database
+        self._fetch = fetch
         self._texts: dict[str, str | None] = {}
-        self._inline = True
-        self._knows_all = True
+        self._inline = inline
 
     def read(self, name: str, kind: type[T]) -> T | None:
-        if not self._knows_all:
+        if self._fetch:
             self.prefetch([name])
         text = self._texts.get(name)
         return None if text is None else decode(text, kind)
 
     def prefetch(self, names: Iterable[str]) -> None:
-        if self._knows_all or not (unread := [name for name in names if name not in self._texts]):
+        if not self._fetch or not (unread := [name for name in names if name not in self._texts]):
             return
-        [(version, bodies)] = self._database.rows(_READ_RECORDS, {"key": self.key, "names": unread})
+        version, bodies = self._fetch(self.key, unread)
         if version != self.version:
             raise Stale
         self._texts.update(zip(unread, bodies, strict=True))
@@ -80,21 +86,24 @@ class StoredFlow:
 
 
 def load(database: Database, key: bytes, whole: bool = False) -> StoredFlow | None:
-    """With `whole`, all records come in the same query, so that reading them can never be Stale."""
     if not (rows := database.rows(_LOAD_WHOLE if whole else _LOAD, [key])):
         return None
     [(form, root, version, next_sequence, reserved_until, head_text, inline, spilled)] = rows
     check_format(form)
-    stored = StoredFlow(database, decode(head_text, Head), root)
+    fetch = None if whole or inline is not None else partial(_fetch, database)
+    stored = StoredFlow(decode(head_text, Head), root, inline is not None, fetch)
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
     stored.reserved_until = reserved_until or 0
-    stored._inline, stored._knows_all = inline is not None, whole or inline is not None
     stored._texts = dict(line.split("\t") for line in (inline.split("\n") if inline else spilled or ()))
     return stored
 
 
+def _fetch(database: Database, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
+    [(version, bodies)] = database.rows(_READ_RECORDS, {"key": key, "names": names})
+    return version, bodies
+
+
 def reserve(database: Database, key: bytes, now: int, until: int) -> bool:
-    """Asks others to leave the Flow alone until then, or until its next commit. False if another has."""
     return bool(
         database.execute(
             """

@@ -1,8 +1,10 @@
 """Counters that every process adds to, and figures about what is owed."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
+from argyll.model.holds import Hold, HoldKind
 from argyll.store.database import Database
 
 Series: TypeAlias = tuple[str, ...]
@@ -12,7 +14,7 @@ Series: TypeAlias = tuple[str, ...]
 class Backlog(NamedTuple):
     overdue_ms: int  # of the oldest row that is due and not held
     raising: int
-    held: dict[str, int]  # by the kind of hold
+    held: Counter[HoldKind]
 
 
 def add(database: Database, counts: Mapping[Series, int]) -> None:
@@ -34,11 +36,13 @@ def totals(database: Database) -> dict[Series, int]:
 
 def backlog(database: Database) -> Backlog:
     now = database.now()
-    rows = database.rows(
-        "SELECT split_part(hold, '/', 1), count(*), count(error), min(at) FROM due GROUP BY 1"
-    )
+    rows = database.rows("SELECT hold, count(*), count(error), min(at) FROM due GROUP BY hold")
+    held: Counter[HoldKind] = Counter()
+    for hold, count, _, _ in rows:
+        if hold is not None:
+            held[Hold.parse(hold).kind] += count
     return Backlog(
-        overdue_ms=max([0, *(now - oldest for kind, _, _, oldest in rows if kind is None)]),
+        overdue_ms=max([0, *(now - oldest for hold, _, _, oldest in rows if hold is None)]),
         raising=sum(raising for _, _, raising, _ in rows),
-        held={kind: count for kind, count, _, _ in rows if kind is not None},
+        held=held,
     )

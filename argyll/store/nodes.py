@@ -1,11 +1,11 @@
 """The workers that report, and what each has found at the health URLs."""
 
-import json
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from argyll.model.health import Finding
-from argyll.model.values import dumps
+from argyll.model.holds import Hold
+from argyll.model.values import dumps, loads
 from argyll.store.database import Connection, Database
 
 _SILENCE_MS = 10_000  # after which a node no longer counts as live
@@ -56,7 +56,7 @@ def save(connection: Connection, node_id: str, findings: Mapping[str, Finding]) 
         {
             "node": node_id,
             "steps": list(findings),
-            "holds": [hold for hold, _ in findings.values()],
+            "holds": [str(hold) for hold, _ in findings.values()],
             "errors": [None if error is None else dumps(error) for _, error in findings.values()],
         },
     )
@@ -83,7 +83,7 @@ def live(database: Database, step_ids: Collection[str]) -> dict[str, Report]:
     for node_id, last_seen, step_id, hold, error in rows:
         findings = reports.setdefault(node_id, Report(last_seen, {})).findings
         if step_id is not None:
-            findings[step_id] = Finding(hold, error and json.loads(error))
+            findings[step_id] = Finding(Hold.parse(hold), error and loads(error))
     return reports
 
 

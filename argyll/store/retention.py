@@ -6,6 +6,7 @@ Each function that takes a batch returns whether it is worth calling again at on
 from collections.abc import Collection, Iterator
 
 from argyll.model.events import Aggregate
+from argyll.model.feeds import FeedKey
 from argyll.store.database import Connection, Database
 
 _FAMILIES = 200
@@ -15,9 +16,9 @@ _ROWS = 1000
 # An OFFSET keeps its subquery a look-up for each row, where a join would read all that is due.
 _BUSY = "(deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0))"
 _LOCK_ROOTS = f"""
-    SELECT key, next_sequence FROM flow AS eldest
+    SELECT key, next_sequence FROM flow AS expired
     WHERE key = root AND deactivated_at < %s AND NOT {_BUSY}
-        AND NOT EXISTS (SELECT FROM flow WHERE root = eldest.key AND key <> root AND {_BUSY} OFFSET 0)
+        AND NOT EXISTS (SELECT FROM flow WHERE root = expired.key AND key <> root AND {_BUSY} OFFSET 0)
     ORDER BY deactivated_at LIMIT %s FOR UPDATE SKIP LOCKED
 """
 _LOCK_CHILDREN = "SELECT key FROM flow WHERE root = ANY(%s) AND key <> root FOR UPDATE SKIP LOCKED"
@@ -59,9 +60,9 @@ def _lock_idle_families(connection: Connection, roots: list[bytes]) -> list[byte
     return [key for key, root, _ in members if root not in spared]
 
 
-def feed_versions(database: Database) -> list[tuple[str, str]]:
-    """The id and version of every Feed there has been."""
-    return database.rows("SELECT id, version FROM feed_value")
+def feed_keys(database: Database) -> list[FeedKey]:
+    """Of every version of every Feed there has been."""
+    return [FeedKey(*row) for row in database.rows("SELECT id, version FROM feed_value")]
 
 
 def delete_events(database: Database, aggregates: Collection[Aggregate], before: int) -> bool:

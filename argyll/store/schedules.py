@@ -1,11 +1,10 @@
 """How far each schedule has ticked."""
 
-import json
 from collections.abc import Collection
 from typing import NamedTuple
 
 from argyll.model.schedules import Schedule
-from argyll.model.values import dumps
+from argyll.model.values import dumps, loads
 from argyll.store.database import Connection, Database
 
 
@@ -54,4 +53,4 @@ def errors(database: Database, ids: Collection[str]) -> dict[str, str]:
     rows = database.rows(
         "SELECT id, error FROM schedule_tick WHERE id = ANY(%s) AND error IS NOT NULL", [list(ids)]
     )
-    return {id: json.loads(error) for id, error in rows}
+    return {id: loads(error) for id, error in rows}

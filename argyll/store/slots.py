@@ -2,19 +2,17 @@
 
 import random
 
-from argyll.model.effects import slot_hold
+from argyll.model.due import DueKey, Hint
+from argyll.model.events import flow_key
+from argyll.model.holds import Hold, Work
+from argyll.store import due
 from argyll.store.database import Database
-from argyll.store.due import Hint
 
 _CHOICES = 64  # claimants that choose among many free slots seldom choose the same
 
 
-def find_free(database: Database, step_id: str, cap: int, place: tuple[int, bytes, str]) -> int | None:
-    """`place` is the claimant's own in the line: its due row's time, Flow and name.
-
-    Only the commit takes the slot, and it fails if another was quicker.
-    """
-    since, flow, name = place
+def find_free(database: Database, work: Work, cap: int) -> int | None:
+    """Only the commit takes the slot, and it fails if another was quicker."""
     [(taken, ahead)] = database.rows(
         """
         SELECT ARRAY(SELECT number FROM slot WHERE step = %(step)s),
@@ -24,12 +22,12 @@ def find_free(database: Database, step_id: str, cap: int, place: tuple[int, byte
                     LIMIT %(cap)s) AS _)
         """,
         {
-            "step": step_id,
-            "hold": slot_hold(step_id, cap),
+            "step": work.step.id,
+            "hold": str(Hold.for_slot(work.step.id, cap)),
             "cap": cap,
-            "since": since,
-            "flow": flow,
-            "name": name,
+            "since": work.since,
+            "flow": flow_key(work.flow_id),
+            "name": str(DueKey.work(work.token)),
         },
     )
     if len(taken) + ahead >= cap:
@@ -37,13 +35,12 @@ def find_free(database: Database, step_id: str, cap: int, place: tuple[int, byte
     return random.choice(list(set(range(min(cap, len(taken) + _CHOICES))).difference(taken)))
 
 
-def next_in_line(database: Database, step_id: str, cap: int) -> list[Hint]:
-    """As much held work as there are free slots. It keeps its place until it has claimed one."""
+def next_in_line(database: Database, hold: Hold) -> list[Hint]:
     rows = database.rows(
         """
         SELECT flow, name, at, pooled FROM due WHERE hold = %(hold)s ORDER BY at, flow, name
         LIMIT greatest(0, %(cap)s - (SELECT count(*) FROM slot WHERE step = %(step)s))
         """,
-        {"step": step_id, "hold": slot_hold(step_id, cap), "cap": cap},
+        {"step": hold.step_id, "hold": str(hold), "cap": hold.cap},
     )
-    return list(map(Hint._make, rows))
+    return due.hints(rows)

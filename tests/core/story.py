@@ -10,7 +10,7 @@ from itertools import count
 
 from argyll.model.calls import Action, Failure, Success
 from argyll.model.feeds import Feed
-from argyll.model.messages import Callback, Cancel, Ended
+from argyll.model.messages import Callback, Cancel
 from argyll.model.plans import FlowRequest
 from argyll.model.policy import Policy
 from argyll.model.scripts import Script
@@ -102,11 +102,15 @@ class Story(Memory):
         self.attempts = []
         self.unanswered = []
         self.changes = 0
+        self.writes = []  # the names of the records that the last commit changed
+        self._events = {}
         self._numbers = count(1)
 
-    def commit(self, t):
-        super().commit(t)
-        self.changes += len(self.flows[t.head.id].writes)
+    def committed(self, change):
+        super().committed(change)
+        self.changes += len(change.records)
+        self.writes = list(change.records)
+        self._events.setdefault(change.flow.head.id, []).extend(change.events)
 
     # What happens
 
@@ -118,11 +122,11 @@ class Story(Memory):
         return self.flow
 
     def start_again(self):
-        failed, heir = self.flow, f"flow-{next(self._numbers)}"
-        self.retry(failed, heir)
-        self.flow = heir
+        failed, retry = self.flow, f"flow-{next(self._numbers)}"
+        self.retry(failed, retry)
+        self.flow = retry
         self.work()
-        return heir
+        return retry
 
     def cancel(self, reason=None):
         self.tell(self.flow, Cancel(reason))
@@ -140,8 +144,7 @@ class Story(Memory):
         return attempt
 
     def report(self, attempt, result):
-        call = attempt.call
-        self.tell(call.flow_id, Ended(call.token, call.action, attempt.claim, result, self.now))
+        self.tell(attempt.call.flow_id, attempt.ended(result, self.now))
 
     def call_back(self, attempt, error=None, /, **outputs):
         call, result = attempt.call, Failure(error) if error else Success(outputs)
@@ -163,7 +166,7 @@ class Story(Memory):
         while before != (before := (dict(self.due), self.changes)):
             for (flow_id, name), row in sorted(self.due.items(), key=lambda entry: entry[1].owed.at):
                 if row.owed.at <= self.now and (message := self.message_for(flow_id, name)):
-                    claim = f"claim-{len(self.attempts)}" if row.owed.pooled else None
+                    claim = f"claim-{len(self.attempts)}" if row.owed.needs_worker else None
                     if attempt := self.apply(flow_id, message, claim):
                         self.attempts.append(attempt)
                         self.unanswered.append(attempt)
@@ -191,7 +194,7 @@ class Story(Memory):
         return [item.status for item in self.items(step_id)]
 
     def events(self, type, flow_id=None):
-        return [event.data for event in self.flows[flow_id or self.flow].events if event.type == type]
+        return [event.data for event in self._events[flow_id or self.flow] if event.type == type]
 
     def calls(self, step_id=None, action=Action.INVOKE):
         calls = (attempt.call for attempt in self.attempts)

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.engine.catalog import CatalogService
-from argyll.engine.schedules import run_due_schedules
+from argyll.engine.schedules import run_due_schedules, statuses
 from argyll.model.catalog import Applied, Bundle, Kind
 from argyll.model.errors import Conflict, Invalid, Refusal, Unavailable
 from argyll.model.events import CATALOG, Notice
@@ -15,6 +15,7 @@ from argyll.model.spaces import Space
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store import events, feeds
+from argyll.store.postgres import PostgresStore
 from tests.support.catalogs import feed, flow_step, reader, request, schedule, space, step
 
 SCRIPTS = Scripts(Limits())
@@ -30,7 +31,7 @@ def notices():
 @pytest.fixture
 def process(database, notices):
     """Makes the catalog service of one more process."""
-    return lambda: CatalogService(database, SCRIPTS, Limits(), notices.extend)
+    return lambda: CatalogService(PostgresStore(database), SCRIPTS, Limits(), notices.extend)
 
 
 @pytest.fixture
@@ -212,10 +213,10 @@ def test_a_tick_stays_due_until_its_start_has_an_answer(overdue, run):
 def test_a_refused_start_is_on_record_until_the_schedule_changes(overdue, run, catalog, database):
     run(then=raising(Conflict("taken\0")))
     assert run() == []
-    assert catalog.schedule_status([YEARLY]) == {"report": (YEARLY.next_tick(database.now()), "taken\0")}
+    assert statuses(database, [YEARLY]) == {"report": (YEARLY.next_tick(database.now()), "taken\0")}
     paused = replace(YEARLY, paused=True)
     catalog.replace(paused)
-    assert catalog.schedule_status([paused]) == {"report": (None, None)}
+    assert statuses(database, [paused]) == {"report": (None, None)}
 
 
 def test_ticks_from_before_a_pause_ended_do_not_run(overdue, run, catalog):

@@ -7,18 +7,19 @@ from msgspec.structs import replace
 from argyll.calls import Caller
 from argyll.engine.catalog import CatalogService
 from argyll.engine.health import Health
-from argyll.engine.polls import Polls
+from argyll.engine.worker.polls import Polls
 from argyll.model.catalog import Bundle, Kind
-from argyll.model.effects import health_hold
 from argyll.model.errors import NotFound
 from argyll.model.events import CLUSTER
 from argyll.model.health import HEALTHY, UNKNOWN, Details
+from argyll.model.holds import Hold
 from argyll.model.limits import Limits
 from argyll.model.scripts import Script
 from argyll.model.steps import Step, StepType
 from argyll.scripts import Scripts
 from argyll.settings import load
 from argyll.store import events
+from argyll.store.postgres import PostgresStore
 from tests.support import problem, until
 from tests.support.catalogs import flow_step, step
 
@@ -33,7 +34,7 @@ def settings(database_url, redis_url):
 @pytest.fixture
 def catalog(database):
     with closing(Scripts(Limits())) as scripts:
-        yield CatalogService(database, scripts, Limits(), lambda _: None)
+        yield CatalogService(PostgresStore(database), scripts, Limits(), lambda _: None)
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def test_a_step_is_held_while_its_url_fails_and_only_changes_are_recorded(
     for error in ("full", "it\0broke"):
         service.route("/up", problem(503, error))
         tick_until(lambda error=error: error in (health.of_step("charge").error or ""), polls)
-    assert polls.failing == {health_hold(charge)}
+    assert polls.failing == {Hold.for_health(charge.id, charge.http.health)}
     service.route("/up", {})
     tick_until(lambda: health.of_step("charge") == HEALTHY, polls)
 

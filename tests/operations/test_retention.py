@@ -133,8 +133,16 @@ def test_a_batch_of_large_families_is_short(database):
 def test_several_workers_share_a_backlog(database):
     store(database, *(f"{n}{child}" for n in range(1000) for child in ("", "/child")))
 
-    with ThreadPoolExecutor(3) as pool:
-        until(lambda: list(pool.map(expire, [database] * 3, [AN_HOUR] * 3)) and not kept(database))
+    # A worker that is slow over its batch holds these rows, and the others must go on with the rest.
+    with database.transaction() as slow, ThreadPoolExecutor(2) as pool:
+        first = "SELECT id FROM flow WHERE key = root ORDER BY deactivated_at LIMIT 200 FOR UPDATE"
+        taken = {f"{id}{child}" for (id,) in slow.execute(first) for child in ("", "/child")}
+        assert list(pool.map(retention.delete_families, [database] * 2, [database.now()] * 2)) == [True] * 2
+        assert len(kept(database)) == 2 * (1000 - 2 * 200)
+        until(lambda: expire(database, AN_HOUR) or kept(database) == taken)
+
+    expire(database, AN_HOUR)
+    assert not kept(database)
 
 
 def test_old_feed_and_health_events_go_and_their_sequences_go_on(database):
@@ -143,14 +151,14 @@ def test_old_feed_and_health_events_go_and_their_sequences_go_on(database):
         feeds.seed(connection, revenue, 0)
     values = database.rows("SELECT * FROM feed_value")
     flow = Aggregate("flow", "active")
-    record(database, revenue.aggregate, *[2 * HOUR] * 1100, 0, 0)
+    record(database, revenue.key.aggregate, *[2 * HOUR] * 1100, 0, 0)
     for aggregate in (CLUSTER, CATALOG, flow):
         record(database, aggregate, 3 * HOUR, 2 * HOUR)
 
     expire(database, AN_HOUR)
     record(database, CLUSTER, 0)
 
-    assert sequences(database, revenue.aggregate) == [1100, 1101]
+    assert sequences(database, revenue.key.aggregate) == [1100, 1101]
     assert sequences(database, CLUSTER) == [1, 2]
     assert sequences(database, CATALOG) == sequences(database, flow) == [0, 1]
     assert database.rows("SELECT * FROM feed_value") == values

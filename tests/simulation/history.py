@@ -40,7 +40,7 @@ class Run:
         self.id, self.plan, self.retry_of = id, plan, retry_of
         self.parent = parent  # its Run, Step id and token
         self.children = defaultdict(list)  # by Step
-        self.heirs = []
+        self.retries = []
         self.carried = set()
         self.elements = {}  # by Step: the token and for_each elements of each item, in order
         self.by_step = defaultdict(list)
@@ -48,7 +48,7 @@ class Run:
         if parent:
             parent[0].children[parent[1]].append(self)
         if retry_of:
-            retry_of.heirs.append(self)
+            retry_of.retries.append(self)
 
     def add(self, entry):
         step_id = entry.data.get("step_id")

@@ -127,25 +127,25 @@ def work_is_undone_in_reverse_order(history):
 
 def a_retry_keeps_the_tokens_of_unanswered_work(history):
     for run, step in steps_of(history):
-        failed = set(run.tokens("work_failed", step.id)) if run.heirs else set()
+        failed = set(run.tokens("work_failed", step.id)) if run.retries else set()
         for token in sorted(failed & _out_of_retries(run, step)):
             if token in history.told and step.handling is Handling.COMPENSATED:
                 continue  # it may have been undone, and then it is new work
             sent = next(_sent(call) for call in run.calls(step.id, "invoke") if call.data["token"] == token)
-            if _heirs_replace(run, step, token, sent):
+            if _retries_replace(run, step, token, sent):
                 yield f"a retry of {run.id} gave {step.id} a new token in place of {token}"
 
 
-def _heirs_replace(run, step, token, sent):
+def _retries_replace(run, step, token, sent):
     """A root's tokens go to its first retry, and a child's to whichever asks first."""
 
-    def replaces(heir):
-        if any(each.data.get("token") == token for each in heir.by_step[step.id]):
+    def replaces(retry):
+        if any(each.data.get("token") == token for each in retry.by_step[step.id]):
             return False
-        theirs = {call.data["token"] for call in heir.calls(step.id, "invoke") if _sent(call) == sent}
-        return theirs - _tokens_before(heir, step) or _heirs_replace(heir, step, token, sent)
+        tretries = {call.data["token"] for call in retry.calls(step.id, "invoke") if _sent(call) == sent}
+        return tretries - _tokens_before(retry, step) or _retries_replace(retry, step, token, sent)
 
-    return bool(run.heirs) and all(map(replaces, run.heirs if run.parent else run.heirs[:1]))
+    return bool(run.retries) and all(map(replaces, run.retries if run.parent else run.retries[:1]))
 
 
 def _out_of_retries(run, step):
@@ -213,8 +213,8 @@ def a_retry_reaches_into_children(history):
         if len(set(taken)) < len(taken):
             yield f"two children of {run.id} {step.id} took over from the same one"
         passed_over, earlier = [], run.retry_of
-        while earlier and len(earlier.heirs) == 1:
-            passed_over += [child for child in earlier.children[step.id] if not child.heirs]
+        while earlier and len(earlier.retries) == 1:
+            passed_over += [child for child in earlier.children[step.id] if not child.retries]
             earlier = earlier.retry_of
         for child in children:
             missed = any(old.init == child.init or not step.for_each for old in passed_over)

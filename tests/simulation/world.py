@@ -6,11 +6,11 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
-from argyll.core.advance import advance
 from argyll.model.calls import Accepted, Action, Failure, Success
+from argyll.model.due import DueKey
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.limits import Limits
-from argyll.model.messages import Callback, Cancel, Delivery, Due, Ended
+from argyll.model.messages import Callback, Delivery, Due
 from argyll.model.policy import Policy
 from tests.simulation import scripts
 from tests.simulation.catalogs import RandomCatalog
@@ -88,83 +88,83 @@ class World(Memory):
 
     def _cancel(self, flow_id):
         with suppress(Conflict):
-            self._tell(flow_id, Cancel(None))
+            self.engine.flows.cancel(flow_id, None)
 
     def _retry(self, flow_id):
         self.retry(flow_id, f"retry-{next(self._numbers)}")
 
     # The store
 
-    def add(self, new):
-        super().add(new)
-        head, runs = new.head, self.history.flows
-        parent = head.parent and (runs[head.parent.flow_id], head.parent.step_id, head.parent.token)
-        runs[head.id] = Run(head.id, self.flows[head.id].graph.plan, parent, runs.get(head.retry_of))
-        if self._fault("cancels", 0.02 if parent else 0.1):
-            self._after(self._a_while() // 10, self._cancel, head.id)
-
     def out_of_time(self):
         return self._fault("transitions out of time", 0.04)
 
-    def commit(self, t):
-        super().commit(t)
+    def committed(self, change):
+        super().committed(change)
+        head = change.flow.head
         self.totals["transitions"] += 1
-        for type, data in t.effects.events:
-            self.history.note(self.now, t.head.id, type, data)
+        for each in (head, *(relative.flow.head for relative in change.relatives)):
+            if each.id not in self.history.flows:
+                self._add(each)
+        for type, data in change.effects.events:
+            self.history.note(self.now, head.id, type.value, data)
             if type in ("work_succeeded_late", "comp_succeeded", "comp_failed", "dispatch_deferred"):
                 self.totals[f"{type} events"] += 1
-            if type == "flow_deactivated" and data["status"] == "failed" and not t.head.parent:
+            if type == "flow_deactivated" and data["status"] == "failed" and not head.parent:
                 for _ in range(self._random.choices([0, 1, 2], weights=[45, 50, 5])[0]):
-                    self._after(self._a_while(), self._retry, t.head.id)
-        for step_id, _, cap in t.effects.slots_freed:
-            for _, flow_id, name in self.line(step_id, cap)[:1]:
-                self._hint(flow_id, name, self.now)
+                    self._after(self._a_while(), self._retry, head.id)
+        for flow, key, owed, _ in change.due_rows():
+            if not owed.hold:
+                self._hint(flow, key, owed.at)
+        for hint in self.slot_gate.after(change.effects):
+            self._hint(hint.flow, hint.key, self.now)
+
+    def _add(self, head):
+        runs = self.history.flows
+        parent = head.parent and (runs[head.parent.flow_id], head.parent.step_id, head.parent.token)
+        runs[head.id] = Run(head.id, self.store.load_plan(head.plan), parent, runs.get(head.retry_of))
+        if self._fault("cancels", 0.02 if parent else 0.1):
+            self._after(self._a_while() // 10, self._cancel, head.id)
 
     def _tell(self, flow_id, message, claim=None):
         is_new = not self.history.flows[flow_id].first("flow_started")
         if self._fault("transitions thrown away", 0.15 if is_new else 0.03):
-            self.decide(flow_id, lambda t: advance(t, message), claim)
+            self.lose(flow_id, message, claim)
         return self.apply(flow_id, message, claim)
 
     # The broker
 
-    def owe(self, flow_id, name, row):
-        super().owe(flow_id, name, row)
-        if not row.owed.hold:
-            self._hint(flow_id, name, row.owed.at)
-
-    def _hint(self, flow_id, name, at):
+    def _hint(self, flow, key, at):
         if self._fault("hints lost", 0.04):
             return
         delay = self._a_while() if self._fault("hints delayed", 0.05) else self._random.randrange(20)
-        self._after(at - self.now + delay, self._handle, flow_id, name)
+        self._after(at - self.now + delay, self._handle, flow, key)
         if self._fault("hints repeated", 0.04):
-            self._after(self._a_while(), self._handle, flow_id, name, True)
+            self._after(self._a_while(), self._handle, flow, key, True)
 
     def _sweep(self):
-        for (flow_id, name), row in self.due.items():
+        for (flow, key), row in self.store.due.items():
             if row.owed.at <= self.now:
-                self._hint(flow_id, name, self.now)
-        if self._plans or self.due:
+                self._hint(flow, key, self.now)
+        if self._plans or self.store.due:
             self._after(_SWEEP_MS, self._sweep)
 
     # Workers
 
-    def _handle(self, flow_id, name, is_repeat=False):
-        row = self.due.get((flow_id, name))
+    def _handle(self, flow, key, is_repeat=False):
+        flow_id, row = self.ids[flow], self.store.due.get((flow, key))
         # Nearly every deadline is met. Only repeats try rows that are gone, which keeps the run quick.
-        if not (row or is_repeat) or not (message := self.message_for(flow_id, name)):
+        if not (row or is_repeat) or not (message := self.engine.transitions.message_for(flow, key)):
             return
         if isinstance(message, Delivery) and self._fault("letters read twice", 0.08):
             self._after(self._a_while(), self._tell, flow_id, message)
-        self._work(flow_id, message, is_free=not row or row.owed.pooled)
+        self._work(flow_id, message, is_free=not row or row.owed.needs_worker)
 
     def _work(self, flow_id, message, is_free):
         if not (attempt := self._tell(flow_id, message, f"claim-{next(self._numbers)}" if is_free else None)):
             return
         call = attempt.call
         if self._fault("claims in doubt", 0.02):
-            again = self._tell(flow_id, Due(f"work/{call.token}"), attempt.claim)
+            again = self._tell(flow_id, Due(DueKey.work(call.token)), attempt.claim)
             assert again == attempt, "a claimant that asked again was not given the same attempt"
         kept = not self._fault("claims given back", 0.03)
         self.totals["calls"] += kept
@@ -195,7 +195,7 @@ class World(Memory):
         if result is None and self._claims[call.flow_id, call.token] == attempt.claim:
             self._note(call, "given_back")
         self._hear(call, result)
-        ended = Ended(call.token, call.action, attempt.claim, result, sent_at)
+        ended = attempt.ended(result, sent_at)
         self._work(call.flow_id, ended, is_free=result is not None and self._random.random() < 0.9)
 
     def _hear(self, call, result):

@@ -1,6 +1,6 @@
 """Short ways to write model definitions, and catalogs that hold them."""
 
-from argyll.core.catalog import revise
+from argyll.core.catalog.revising import revise
 from argyll.model.catalog import Catalog, Ref
 from argyll.model.feeds import Feed
 from argyll.model.plans import FlowRequest

@@ -1,188 +1,148 @@
-"""Drives the core with no server: what Postgres would hold is kept here, in the same stored forms."""
+"""The engine's own use cases on the memory store. Flows go by id, and due rows by their stored names."""
 
-from dataclasses import dataclass, field
-from json import loads
-from typing import NamedTuple
+from types import SimpleNamespace
 
-from argyll.core import beginning, folds, heirs, views
-from argyll.core.advance import advance
-from argyll.core.graph import Graph
-from argyll.core.planner import aim_of, make_plan
-from argyll.core.planner_checks import check_start
-from argyll.core.state import Flow
-from argyll.core.transition import Transition
-from argyll.model.effects import RESUME, Owed, slot_hold
-from argyll.model.feeds import FeedState
-from argyll.model.flows import Head
-from argyll.model.messages import Delivery, Due, Letter
-from argyll.store.forms import decode, encode
+from argyll.engine.gates import Gates, SlotGate
+from argyll.engine.transitions import NOBODY, Claimant
+from argyll.engine.use_cases import UseCases
+from argyll.model.due import DueKey
+from argyll.model.events import Aggregate, flow_key
+from argyll.model.holds import Hold, HoldKind
+from argyll.store.memory import MemoryStore
 
 EPOCH = 1_800_000_000_000
 
 
-class Row(NamedTuple):
-    owed: Owed
-    letter: str | None = None
+class LostCommit(Exception):
+    pass
 
 
-@dataclass
-class Stored:
-    """One Flow. `reads` and `writes` name the records that its last transition read and changed."""
+class WatchedStore(MemoryStore):
+    """Keeps the names of the records that were last read, and can lose one Flow's next commit."""
 
-    graph: Graph
-    head: str = ""
-    records: dict = field(default_factory=dict)
-    events: list = field(default_factory=list)
-    reads: list = field(default_factory=list)
-    writes: list = field(default_factory=list)
-
-    def read(self, name, kind):
-        self.reads.append(name)
-        return decode(self.records[name], kind) if name in self.records else None
-
-    def prefetch(self, names):
-        self.reads += names
-
-    def open(self):
+    def __init__(self, clock):
+        super().__init__(clock)
         self.reads = []
-        return Flow(decode(self.head, Head), self.graph, self)
+        self.losing = None
 
-    def save(self, head, records):
-        texts = {name: encode(record) for name, record in records.items()}
-        self.writes = [name for name, text in texts.items() if text != self.records.get(name, "{}")]
-        self.records.update((name, texts[name]) for name in self.writes)
-        self.head = encode(head)
+    def load_flow(self, key, whole=False):
+        self.reads = []
+        return super().load_flow(key, whole)
+
+    def fetch_records(self, key, names):
+        self.reads += names
+        return super().fetch_records(key, names)
+
+    def write(self, changes):
+        if any(change.flow.key == self.losing for change in changes):
+            raise LostCommit
+        return super().write(changes)
+
+
+class Unhealthy(set):
+    """A gate that holds back the Steps whose ids are in it."""
+
+    kind = HoldKind.HEALTH
+
+    def admit(self, work):
+        return Hold(self.kind, work.step.id) if work.step.id in self else None
 
 
 class Memory:
-    """It is also the World of every transition. Nothing happens by itself, not even the clock."""
+    """Nothing happens by itself, not even the clock. Subclasses hear of each commit in `committed`."""
 
     def __init__(self, catalog, evaluate, policy):
-        self.catalog, self.evaluate, self.policy = catalog, evaluate, policy
-        self.now = EPOCH
-        self.flows = {}
-        self.due = {}  # by Flow id and name
-        self.slots = set()
-        self.memos = {}
-        self.feeds = {}  # by id and version
-        self.unhealthy = set()
-        self._graphs = {}
-        self._deciding = None
+        self.evaluate, self.policy = evaluate, policy
+        self.store = WatchedStore(EPOCH)
+        self.catalog = catalog
+        self.slots, self.memos = self.store.slots, self.store.memos
+        self.flows = {}  # the store's rows
+        self.ids = {}  # by key
+        self.unhealthy = Unhealthy()
+        self.slot_gate = SlotGate(self.store)
+        self.gates = Gates([self.unhealthy, self.slot_gate])
+        scripts = SimpleNamespace(evaluate=lambda site, values: self.evaluate(site, values))
+        self.engine = _Unhurried(self, self.store, scripts, policy, self, seed=lambda id: f"seed of {id}")
 
-    # Use cases
+    @property
+    def now(self):
+        return self.store.clock
+
+    @now.setter
+    def now(self, now):
+        self.store.clock = now
+
+    @property
+    def catalog(self):
+        return self.store.catalog
+
+    @catalog.setter
+    def catalog(self, catalog):
+        self.store.set_catalog(catalog)
+
+    @property
+    def due(self):
+        return {(self.ids[flow], str(key)): entry for (flow, key), entry in self.store.due.items()}
 
     def create(self, flow_id, request):
-        new = beginning.root(flow_id, request, self._plan(request), f"seed of {flow_id}", self.now)
-        self.add(new)
-        self.apply(flow_id, Due(RESUME))
+        self.engine.flows.start(flow_id, request)
 
-    def retry(self, flow_id, heir_id):
-        def hand_down(t):
-            request = heirs.request_to_retry(t.flow)
-            heir = beginning.root(heir_id, request, self._plan(request), f"seed of {heir_id}", t.now)
-            heirs.bequeath(t, heir)
-
-        self.commit(self.decide(flow_id, hand_down))
+    def retry(self, flow_id, new_id):
+        return self.engine.flows.retry(flow_id, new_id)
 
     def apply(self, flow_id, message, claim=None):
         """Returns the attempt that the claimant must now make, if there is one."""
-        t = self.decide(flow_id, lambda t: advance(t, message), claim)
-        self.commit(t)
-        return t.effects.attempt
+        return next(iter(self.apply_all(flow_id, [message], claim)), None)
+
+    def apply_all(self, flow_id, messages, claim=None, room=1):
+        claimant = Claimant(claim, self.gates, room) if claim else NOBODY
+        return self.engine.transitions.apply(flow_key(flow_id), *messages, claimant=claimant).attempts
+
+    def lose(self, flow_id, message, claim=None):
+        """Decides a transition whose commit then fails."""
+        self.store.losing = flow_key(flow_id)
+        try:
+            self.apply(flow_id, message, claim)
+        except LostCommit:
+            pass
+        finally:
+            self.store.losing = None
+
+    def delete(self, flow_id):
+        del self.flows[flow_id], self.store.flows[flow_key(flow_id)]
 
     def message_for(self, flow_id, name):
-        """What a hint for this due row comes to. None for a letter that has been read."""
-        if not name.startswith("letter/"):
-            return Due(name)
-        row = self.due.get((flow_id, name))
-        return row and Delivery(name, decode(row.letter, Letter))
+        return self.engine.transitions.message_for(flow_key(flow_id), DueKey.parse(name))
 
     def view(self, flow_id):
-        return views.describe(self.flows[flow_id].open())
+        return self.engine.reading.state(flow_id)[0]
 
     def feed(self, feed):
-        seeded = FeedState(feed.id, feed.version, loads(feed.seed), 0, 0)
-        return self.feeds.get((feed.id, feed.version), seeded)
+        return self.engine.reading.feed(feed)
 
-    # Load, decide, commit
-
-    def decide(self, flow_id, rule, claim=None):
-        self._deciding = flow_id
-        t = Transition(self.flows[flow_id].open(), self, claim)
-        rule(t)
-        return t
-
-    def commit(self, t):
-        flow_id, stored, effects = t.head.id, self.flows[t.head.id], t.effects
-        stored.save(t.head, t.flow.take_touched())
-        stored.events += effects.events
-        for name, owed in effects.owed.items():
-            if owed:
-                self.owe(flow_id, name, Row(owed))
-            else:
-                self.due.pop((flow_id, name), None)
-        for addressee, name, letter in effects.posts:
-            self.owe(addressee, name, Row(Owed(t.now, pooled=False), encode(letter)))
-        for new in effects.new_flows:
-            self.add(new)
-            self.owe(new.head.id, RESUME, Row(Owed(t.now, pooled=True)))
-        for step_id, number, _ in effects.slots_taken:
-            assert (step_id, number) not in self.slots, "a slot was taken twice"
-            self.slots.add((step_id, number))
-        for step_id, number, _ in effects.slots_freed:
-            self.slots.remove((step_id, number))
-        self.memos.update((memo.key, (memo.expires_at, encode(memo.outputs))) for memo in effects.memos)
-        for each in effects.contributions:
-            state, _ = folds.fold(
-                self.feed(each.feed), flow_id, each, self.evaluate, self.policy.limits, t.now
-            )
-            self.feeds[state.id, state.version] = state
-
-    def owe(self, flow_id, name, row):
-        self.due[flow_id, name] = row
-
-    def _plan(self, request):
-        plan = make_plan(self.catalog, self.policy.limits, aim_of(self.catalog, request))
-        check_start(plan, request.init)
-        self._graphs.setdefault(plan.hash, Graph(plan))
-        return plan
-
-    def add(self, new):
-        assert new.head.id not in self.flows, "a Flow was started twice"
-        if parent := new.head.parent:
-            graph = self.flows[parent.flow_id].graph.children[parent.step_id]
-        else:
-            graph = self._graphs[new.head.plan]
-        self.flows[new.head.id] = Stored(graph)
-        self.flows[new.head.id].save(new.head, new.records)
-
-    # The World
+    def recorded(self, flow_id):
+        return self.engine.reading.events(Aggregate("flow", flow_id))
 
     def out_of_time(self):
         return False
 
-    def feed_values(self, feeds):
-        return {feed.id: self.feed(feed).value for feed in feeds}
+    def committed(self, change):
+        for stored in (change.flow, *(relative.flow for relative in change.relatives)):
+            self.ids[stored.key] = stored.head.id
+            self.flows[stored.head.id] = self.store.flows[stored.key]
 
-    def recall(self, memo_key):
-        expires_at, outputs = self.memos.get(memo_key, (0, None))
-        return loads(outputs) if expires_at > self.now else None
+    def announce(self, notices):
+        pass
 
-    def hold(self, step):
-        return f"health/{step.id}" if step.id in self.unhealthy else None
 
-    def free_slot(self, step_id, cap, since, due_name):
-        free = [number for number in range(cap) if (step_id, number) not in self.slots]
-        ahead = sum(place < (since, self._deciding, due_name) for place in self.line(step_id, cap))
-        return free[0] if len(free) > ahead else None
+class _Unhurried(UseCases):
+    """Whether a transition is out of time is up to the test, and not to the machine's clock."""
 
-    def amend(self, flow_id, rule):
-        if flow_id in self.flows:
-            asking = self._deciding
-            self.commit(self.decide(flow_id, rule))
-            self._deciding = asking
+    def __init__(self, memory, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self._memory = memory
 
-    def line(self, step_id, cap):
-        """The time, Flow and name of each due row that waits for one of these slots, oldest first."""
-        hold = slot_hold(step_id, cap)
-        return sorted((row.owed.at, *key) for key, row in self.due.items() if row.owed.hold == hold)
+    def world(self, gates):
+        world = super().world(gates)
+        world.out_of_time = self._memory.out_of_time
+        return world

@@ -1,0 +1,21 @@
+"""What a service's post to a webhook URL means."""
+
+from typing import NamedTuple
+
+from argyll.calls.answers import problem_text
+from argyll.calls.redaction import Redactor
+from argyll.model.calls import Failure, Success
+from argyll.model.values import JsonObject
+
+
+class Posted(NamedTuple):
+    json: JsonObject
+    problem: bytes | None  # the body as it came, if it reports a problem
+    signature: str | None
+
+    def result(self, redactor: Redactor) -> Success | Failure:
+        if self.problem is None:
+            return Success(redactor.value(self.json))
+        text = problem_text(self.problem, redactor) or "the service reported a problem"
+        status = self.json.get("status")
+        return Failure(f"HTTP {status}: {text}" if status in range(300, 600) else text)

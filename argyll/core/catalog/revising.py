@@ -1,0 +1,99 @@
+"""Catalog writes: what each one edits, whether it is allowed, and the events that record it."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from argyll.core.catalog.cycles import check_attribute_cycles, check_sub_flow_cycles
+from argyll.core.catalog.references import check_goals_stay_in_spaces, check_references, check_unused
+from argyll.core.catalog.spaces import memberships
+from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Edits, Ref
+from argyll.model.digests import digest
+from argyll.model.errors import Conflict, Invalid
+from argyll.model.events import Event, EventType
+from argyll.model.feeds import Feed
+from argyll.model.scripts import Evaluate, Site
+from argyll.model.spaces import Space
+from argyll.model.steps import Step
+from argyll.model.values import JsonObject
+
+
+def registering(catalog: Catalog, definition: Definition) -> Edits:
+    ref = Ref.to(definition)
+    edits = _putting(catalog, definition)
+    if edits and catalog.find(ref):
+        raise Conflict(f"{ref} is already registered with another definition; use PUT to replace it")
+    return edits
+
+
+def replacing(catalog: Catalog, definition: Definition) -> Edits:
+    catalog.get(*Ref.to(definition))
+    return _putting(catalog, definition)
+
+
+def deleting(catalog: Catalog, ref: Ref) -> Edits:
+    catalog.get(*ref)
+    return {ref: None}
+
+
+def applying(catalog: Catalog, bundle: Bundle) -> Edits:
+    given: dict[Ref, Definition] = {}
+    for definition in bundle.definitions():
+        ref = Ref.to(definition)
+        if not _same(given.setdefault(ref, definition), definition):
+            raise Invalid(f"{ref} is given twice, with different definitions")
+    return {ref: definition for ref, definition in given.items() if not _same(catalog.find(ref), definition)}
+
+
+def revise(catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int) -> Catalog:
+    """The next revision. Edits are judged by the catalog they leave, so their order doesn't matter."""
+    after = catalog.edited(edits, memberships(catalog, edits, evaluate))
+    for ref, definition in edits.items():
+        if definition is None:
+            check_unused(after, ref)
+        else:
+            check_references(after, definition)
+    check_goals_stay_in_spaces(catalog, after)
+    steps = [step for step in edits.values() if isinstance(step, Step)]
+    check_sub_flow_cycles(after, steps)
+    check_attribute_cycles(after, steps)
+    return replace(after, revision=catalog.revision + 1, updated_at=max(now, catalog.updated_at))
+
+
+def events(before: Catalog, edits: Edits, dump: Callable[[Definition], JsonObject]) -> list[Event]:
+    def event(ref: Ref, definition: Definition | None) -> Event:
+        if definition is None:
+            return Event(EventType(f"{ref.kind}_unregistered"), {f"{ref.kind}_id": ref.id})
+        verb = "updated" if before.find(ref) else "registered"
+        return Event(EventType(f"{ref.kind}_{verb}"), {ref.kind.value: dump(definition)})
+
+    return [event(ref, definition) for ref, definition in edits.items()]
+
+
+def applied(before: Catalog, bundle: Bundle, edits: Edits) -> Applied:
+    refs = dict.fromkeys(map(Ref.to, bundle.definitions()))
+    return Applied(
+        created=tuple(ref.path for ref in edits if not before.find(ref)),
+        updated=tuple(ref.path for ref in edits if before.find(ref)),
+        unchanged=tuple(ref.path for ref in refs if ref not in edits),
+    )
+
+
+def sites(definition: Definition) -> Iterator[tuple[str, Site]]:
+    """Every script of a definition, with the field that holds it."""
+    if isinstance(definition, Step):
+        yield from definition.sites()
+    elif isinstance(definition, Feed):
+        yield "fold", definition.fold_site
+    elif isinstance(definition, Space) and definition.selector_site:
+        yield "selector", definition.selector_site
+
+
+def _putting(catalog: Catalog, definition: Definition) -> Edits:
+    ref = Ref.to(definition)
+    return {} if _same(catalog.find(ref), definition) else {ref: definition}
+
+
+def _same(old: Definition | None, new: Definition) -> bool:
+    # To `==` alone, a true among a schedule's values would equal a 1.
+    return old is new or (old == new and digest(old) == digest(new))

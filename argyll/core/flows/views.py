@@ -1,0 +1,84 @@
+"""A Flow's state, put together for reading."""
+
+from argyll.core.flows import outcome, waiting_for
+from argyll.core.state.flow import Flow
+from argyll.model.flows import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
+from argyll.model.views import Candidate, Execution, FlowView, ItemView
+
+
+def describe(flow: Flow) -> FlowView:
+    head = flow.head
+    return FlowView(
+        id=head.id,
+        status=head.status,
+        created_at=head.created_at,
+        last_updated=head.updated_at,
+        completed_at=head.completed_at,
+        deactivated_at=head.deactivated_at,
+        error=head.error,
+        result=outcome.result(flow) if head.status is FlowStatus.COMPLETED else None,
+        plan=flow.graph.plan,
+        tags=head.tags,
+        metadata=_metadata(head),
+        feeds=flow.feeds(),
+        attributes=_attributes(flow),
+        executions={step_id: _execution(flow, step_id, state) for step_id, state in flow.steps().items()},
+    )
+
+
+def _metadata(head: Head) -> dict[str, str]:
+    if parent := head.parent:
+        return {
+            "parent_flow_id": parent.flow_id,
+            "parent_step_id": parent.step_id,
+            "parent_work_item_token": parent.token,
+        }
+    return {"retry_of": head.retry_of} if head.retry_of else {}
+
+
+def _attributes(flow: Flow) -> dict[str, list[Candidate]]:
+    found = {
+        name: [Candidate(value, None, flow.head.created_at) for value in flow.init(name) or ()]
+        for name in flow.init_names
+    }
+    for name in flow.graph.plan.attributes:
+        if suppliers := flow.supply(name).steps:
+            found[name] = [
+                Candidate(flow.outputs(id)[name], id, flow.step(id).ended_at or 0) for id in suppliers
+            ]
+    return found
+
+
+def _execution(flow: Flow, step_id: str, state: StepState) -> Execution:
+    started, ended = state.started_at, state.ended_at
+    return Execution(
+        status=state.status,
+        started_at=started,
+        duration=ended - started if started and ended else None,
+        inputs=flow.inputs(step_id) if started else flow.inputs(step_id) or None,
+        outputs=flow.outputs(step_id) if state.status is StepStatus.COMPLETED else None,
+        error=state.error,
+        unsatisfied=state.unsatisfied or None,
+        carried_over=state.carried or None,
+        work_items={item.token: _item(flow, state, item) for item in flow.items(step_id)},
+        waiting_for=waiting_for.of_step(flow, step_id) or None,
+    )
+
+
+def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
+    # An item is marked for compensation only when its turn comes, but it is owed one from the start.
+    owed = state.must_undo and item.status is ItemStatus.SUCCEEDED
+    status = ItemStatus.COMPENSATE_PENDING if owed else item.status
+    wait = waiting_for.of_item(flow, item, status)
+    return ItemView(
+        status=status,
+        started_at=item.started_at,
+        completed_at=item.completed_at,
+        inputs=item.elements or flow.shared_inputs(item.step),
+        outputs=item.outputs,
+        error=item.error,
+        retry_count=item.retries,
+        next_retry_at=item.due_at if status in WAITING and item.retries else None,
+        child_flow_id=flow.child_id(item) if item.child else None,
+        waiting_for=[wait] if wait else None,
+    )

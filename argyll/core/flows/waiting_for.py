@@ -1,0 +1,57 @@
+"""Why a Step or a Work Item is not moving."""
+
+from argyll.core.kinds import kind_of
+from argyll.core.state.flow import Flow
+from argyll.core.steps.inputs import is_undecided
+from argyll.model.flows import WAITING, Item, ItemStatus, StepState, StepStatus, Turn
+from argyll.model.holds import HoldKind
+from argyll.model.steps import Role
+from argyll.model.views import Wait, WaitKind
+
+_WORKER = Wait(WaitKind.WORKER, "a free worker")
+_HOLDS = {
+    HoldKind.HEALTH: Wait(WaitKind.HEALTH, "the service's health check to pass"),
+    HoldKind.SLOT: Wait(WaitKind.SLOT, "a slot under the step's max_concurrency"),
+    HoldKind.THREAD: _WORKER,
+}
+_NOT_ENDED = (StepStatus.PENDING, StepStatus.ACTIVE)
+
+
+def of_step(flow: Flow, step_id: str) -> list[Wait]:
+    state = flow.step(step_id)
+    if state.status is not StepStatus.PENDING:
+        return [_downstream(flow, step_id)] if state.must_undo and state.standing and state.blockers else []
+    if not flow.is_awake(step_id):
+        return [Wait(WaitKind.GOAL_SET, "the goals before its own to fail")]
+    undecided = [name for name in flow.graph.steps[step_id].collected if is_undecided(state, name)]
+    return [wait for name in undecided if (wait := _input(flow, step_id, state, name))] or [_WORKER]
+
+
+def _input(flow: Flow, step_id: str, state: StepState, name: str) -> Wait | None:
+    attribute = flow.graph.steps[step_id].collected[name]
+    providers = tuple(each for each in flow.graph.providers(name) if flow.step(each).status in _NOT_ENDED)
+    if not providers or (attribute.role is Role.OPTIONAL and not attribute.deadline):
+        return None
+    until = state.intakes[name].until if name in state.intakes else None
+    return Wait(WaitKind.INPUT, f"{name} from {', '.join(providers)}", name, providers, until)
+
+
+def _downstream(flow: Flow, step_id: str) -> Wait:
+    first = tuple(sorted({each for each, _ in flow.graph.consumers[step_id] if flow.step(each).blocking}))
+    return Wait(WaitKind.COMPENSATION, f"the rollback of {', '.join(first)} and what follows", steps=first)
+
+
+def of_item(flow: Flow, item: Item, status: ItemStatus) -> Wait | None:
+    if wait := kind_of(flow.definition(item)).waiting_for(flow, item):
+        return wait
+    if status not in WAITING:
+        return None
+    if item.hold:
+        return _HOLDS[item.hold.kind]
+    if item.turn is Turn.ADMITTED:
+        return _WORKER
+    if item.due_at is not None:
+        return Wait(WaitKind.RETRY, f"retry {item.retries}", until=item.due_at)
+    if status is ItemStatus.COMPENSATE_PENDING and flow.step(item.step).blockers:
+        return Wait(WaitKind.COMPENSATION, "the rollback of later steps")
+    return Wait(WaitKind.TURN, "its turn under the step's parallelism")

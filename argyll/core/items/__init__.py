@@ -1,0 +1,1 @@
+"""What all Work Items have in common, whatever their type of Step."""

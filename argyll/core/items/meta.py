@@ -1,0 +1,36 @@
+"""What the engine tells a Work Item about itself: its meta inputs, and where it can call back."""
+
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Transition
+from argyll.model.calls import Action
+from argyll.model.flows import Item
+from argyll.model.steps import MetaKey
+from argyll.model.values import JsonObject
+
+
+def signature(flow: Flow, token: str) -> str:
+    """Made from the Flow's own secret, so it outlives any change of API tokens."""
+    return flow.secret(f"callback/{token}")
+
+
+def webhook_url(t: Transition, item: Item, action: Action, signed: str | None) -> str:
+    # Ids and tokens hold only characters that a path takes as they are.
+    url = f"{t.world.policy.webhook_base_url}/callbacks/{t.head.id}/{item.step}/{item.token}/{action}"
+    return f"{url}?signature={signed}" if signed else url
+
+
+def inputs_with_meta(t: Transition, item: Item, signed: str | None = None) -> JsonObject:
+    inputs, meta = t.flow.item_inputs(item), t.graph.steps[item.step].meta
+    if not meta:
+        return inputs
+    known: dict[MetaKey | None, str] = {
+        MetaKey.FLOW_ID: t.head.id,
+        MetaKey.STEP_ID: item.step,
+        MetaKey.RECEIPT_TOKEN: item.token,
+        MetaKey.WEBHOOK_URL: webhook_url(t, item, Action.INVOKE, signed),
+    }
+    if parent := t.head.parent:
+        known[MetaKey.PARENT_FLOW_ID] = parent.flow_id
+        known[MetaKey.PARENT_STEP_ID] = parent.step_id
+        known[MetaKey.PARENT_WORK_ITEM_TOKEN] = parent.token
+    return inputs | {each.invocation_name: known[each.meta_key] for each in meta if each.meta_key in known}

@@ -1,0 +1,107 @@
+"""What a Work Item holds while it waits or works: a turn, a due row and a slot."""
+
+from argyll.core.state.transition import Rule, Transition
+from argyll.model.due import DueKey, Owed
+from argyll.model.events import EventType
+from argyll.model.flows import BEING_UNDONE, UNDER_WAY, WAITING, Item, ItemQueue, ItemStatus, Turn
+from argyll.model.holds import Hold, Slot
+
+# However wide a Step fans out, no more of its items than this stand in the broker's queue before other Flows.
+_MOST_QUEUED = 32
+_READ_AHEAD = 64
+
+
+def queue_of(t: Transition, item: Item) -> ItemQueue:
+    state = t.flow.step(item.step)
+    queue = state.undo if item.status in BEING_UNDONE else state.work
+    assert queue
+    return queue
+
+
+def has_room(t: Transition, step_id: str, queue: ItemQueue) -> bool:
+    return queue.admitted < t.graph.steps[step_id].work.parallelism
+
+
+def take_next(t: Transition, step_id: str, queue: ItemQueue, end: int) -> Item | None:
+    """Those that came back to wait for a turn go before those that have had none."""
+    if not has_room(t, step_id, queue) or queue.admitted - queue.under_way >= _MOST_QUEUED:
+        return None
+    while queue.served < queue.joined:
+        queue.served += 1
+        item = t.flow.in_line(step_id, queue, queue.served)
+        if item.turn is Turn.IN_LINE and queue_of(t, item) is queue:  # or it was settled as it waited
+            item.turn = Turn.NONE
+            return item
+    if queue.next < end:
+        if queue.next % _READ_AHEAD == 0 and t.graph.steps[step_id].work.parallelism > 1:
+            t.flow.prefetch_places(step_id, range(queue.next, min(queue.next + _READ_AHEAD, end)))
+        queue.next += 1
+        return t.flow.item_at(step_id, queue.next - 1)
+    return None
+
+
+def admit(t: Transition, item: Item) -> None:
+    queue_of(t, item).admitted += 1
+    item.turn = Turn.ADMITTED
+
+
+def line_up(t: Transition, item: Item) -> None:
+    queue = queue_of(t, item)
+    queue.joined += 1
+    t.flow.set_in_line(item, queue, queue.joined)
+    item.turn = Turn.IN_LINE
+    set_due(t, item, None)
+
+
+def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None) -> None:
+    """Sets when a waiting item may be attempted, or when an attempt's deadline passes."""
+    if at is not None:
+        t.owe(DueKey.work(item.token), Owed(at, needs_worker=item.status in WAITING, hold=hold))
+    elif item.due_at is not None:
+        t.owe(DueKey.work(item.token), None)
+    item.due_at, item.hold = at, hold
+
+
+def await_worker(t: Transition, item: Item) -> None:
+    set_due(t, item, t.now)
+    # A slot is taken in a commit that can lose a race, and a result in hand should not wait for that.
+    if item.status in BEING_UNDONE or not t.graph.steps[item.step].work.max_concurrency:
+        t.claimable.append(item)
+
+
+def begin_attempt(t: Transition, item: Item) -> None:
+    queue_of(t, item).under_way += 1
+    _offer_turn(t, item)
+    if item.status in BEING_UNDONE:
+        item.move(ItemStatus.COMPENSATING)
+        item.undo_sent = True
+        t.emit_for(item, EventType.COMP_STARTED)
+    else:
+        item.move(ItemStatus.ACTIVE)
+        item.sent, item.started_at = True, item.started_at or t.now
+        t.emit_for(item, EventType.WORK_STARTED)
+
+
+def end_attempt(t: Transition, item: Item) -> None:
+    if item.status in UNDER_WAY:
+        queue_of(t, item).under_way -= 1
+    item.claim = None
+    if item.slot is not None:
+        t.effects.slots_freed.append(
+            Slot(item.step, item.slot, t.graph.steps[item.step].work.max_concurrency or 0)
+        )
+        item.slot = None
+
+
+def vacate(t: Transition, item: Item) -> None:
+    """Gives up all that the item holds. Its status must still be that of the queue it leaves."""
+    end_attempt(t, item)
+    set_due(t, item, None)
+    if item.turn is Turn.ADMITTED:
+        queue_of(t, item).admitted -= 1
+        _offer_turn(t, item)
+    item.turn = Turn.NONE
+
+
+def _offer_turn(t: Transition, item: Item) -> None:
+    t.add(Rule.UNDO if item.status in BEING_UNDONE else Rule.RUN, item.step)

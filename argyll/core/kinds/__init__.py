@@ -1,0 +1,17 @@
+"""One module for each type of Step. The other rules ask a Step's kind, and never test its type."""
+
+from argyll.core.kinds.kind import StepKind
+from argyll.core.kinds.script import ScriptKind
+from argyll.core.kinds.service import ServiceKind
+from argyll.core.kinds.subflow import SubFlowKind
+from argyll.model.steps import Step, StepType
+
+_KINDS: dict[StepType, StepKind] = {
+    StepType.SERVICE: ServiceKind(),
+    StepType.SCRIPT: ScriptKind(),
+    StepType.FLOW: SubFlowKind(),
+}
+
+
+def kind_of(step: Step) -> StepKind:
+    return _KINDS[step.type]

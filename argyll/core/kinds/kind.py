@@ -1,0 +1,72 @@
+"""All that a type of Step decides for itself. The defaults suit work that ends within its transition."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from argyll.core.items import settling
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Transition
+from argyll.model.calls import Action, Failure, Success
+from argyll.model.effects import Attempt
+from argyll.model.flows import Item
+from argyll.model.health import Probe
+from argyll.model.plans import FlowRequest, Plan
+from argyll.model.steps import Step
+from argyll.model.views import Wait
+
+
+class StepKind(ABC):
+    makes_calls = False
+    """Whether an attempt must be claimed by a worker, which then makes its call."""
+
+    # An attempt
+
+    @abstractmethod
+    def begin(self, t: Transition, item: Item) -> None:
+        """Sets an item to work, or to undoing its work, whichever its `action` is."""
+
+    def cap(self, step: Step) -> int | None:
+        """How many of the Step's invocations may be under way, over all Flows."""
+        return None
+
+    def attempt(self, t: Transition, item: Item) -> Attempt:
+        """The call for an item that a worker has claimed."""
+        raise NotImplementedError
+
+    def lease(self, t: Transition, item: Item) -> int:
+        """How long after it is sent such a call is given up for lost."""
+        raise NotImplementedError
+
+    def overdue(self, t: Transition, item: Item) -> Success | Failure:
+        """What it means that an item under way has fallen due. Asked only if `begin` set a due time."""
+        raise NotImplementedError
+
+    def takes_callback(self, step: Step, action: Action) -> bool:
+        return False
+
+    def headers(self, step: Step) -> tuple[tuple[str, str], ...]:
+        """Those that the Step's calls carry. An answer may echo the secrets in them."""
+        return ()
+
+    def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
+        """What an item that has begun is waiting for."""
+        return None
+
+    # Stopping
+
+    def halt(self, t: Transition, item: Item, because: str) -> None:
+        """The item's Step or Flow has failed. By default, what is under way may still report."""
+        settling.fail_if_waiting(t, item, because)
+
+    def cancel(self, t: Transition, step_id: str, error: str) -> None:  # noqa: B027
+        """The Step's Flow is cancelled, and its items have been halted. By default that is enough."""
+
+    # Health
+
+    def probe(self, step: Step) -> Probe | None:
+        """What workers poll to learn whether they should hold the Step's work back."""
+        return None
+
+    def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
+        """The Steps whose probes tell this Step's health. With none, it is always healthy."""
+        return []

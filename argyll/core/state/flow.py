@@ -1,0 +1,214 @@
+"""A Flow's head and records, behind names that the rules can read."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Any, Protocol, TypeVar, cast
+
+from argyll.core.state.graph import Graph
+from argyll.model.flows import CarryOver, Head, Item, ItemQueue, StepState, StepStatus, Supply
+from argyll.model.steps import Step
+from argyll.model.values import Json, JsonObject, dumps
+
+T = TypeVar("T")
+
+FEEDS = "feeds"
+
+
+def init_record(name: str) -> str:
+    return f"init/{dumps(name)}"
+
+
+def carry_over_record(step_id: str) -> str:
+    return f"legacy/{step_id}"
+
+
+class Records(Protocol):
+    """The stored records, as they were when the head was loaded. Both methods may raise Stale."""
+
+    def read(self, name: str, kind: type[T]) -> T | None: ...
+
+    def prefetch(self, names: Iterable[str]) -> None: ...
+
+
+class Flow:
+    """Steps, items and carry-overs are changed in place. All else is replaced, through a `set_` method."""
+
+    def __init__(
+        self, head: Head, graph: Graph, records: Records, new: dict[str, object] | None = None
+    ) -> None:
+        self.head = head
+        self.graph = graph
+        self._records = records
+        self._known: dict[str, Any] = dict(new or {})
+        self._touched = dict(self._known)
+
+    def take_touched(self) -> dict[str, object]:
+        """The records that may have changed since this was last asked."""
+        touched, self._touched = self._touched, {}
+        return touched
+
+    def secret(self, purpose: str) -> str:
+        """Unguessable without the Flow's seed, yet the same whenever a transition is decided again."""
+        return blake2b(purpose.encode(), key=self.head.seed.encode(), digest_size=16).hexdigest()
+
+    # Steps
+
+    def step(self, step_id: str) -> StepState:
+        name = f"step/{step_id}"
+        return self._put(name, self._get(name, StepState) or StepState())
+
+    def steps(self) -> dict[str, StepState]:
+        self._records.prefetch(f"step/{step_id}" for step_id in self.graph.steps)
+        return {step_id: self.step(step_id) for step_id in self.graph.steps}
+
+    def shared_inputs(self, step_id: str) -> JsonObject:
+        """The mapped inputs that all of the Step's items have in common."""
+        return self._get(f"inputs/{step_id}", dict) or {}
+
+    def spread_inputs(self, step_id: str) -> JsonObject:
+        """The mapped for_each inputs, whole."""
+        return self._get(f"each/{step_id}", dict) or {} if self.graph.steps[step_id].for_each else {}
+
+    def inputs(self, step_id: str) -> JsonObject:
+        return self.shared_inputs(step_id) | self.spread_inputs(step_id)
+
+    def set_inputs(self, step_id: str, inputs: JsonObject) -> None:
+        for_each = self.graph.steps[step_id].for_each
+        self._put(
+            f"inputs/{step_id}", {name: value for name, value in inputs.items() if name not in for_each}
+        )
+        if for_each:
+            self._put(f"each/{step_id}", {name: inputs[name] for name in for_each if name in inputs})
+
+    def outputs(self, step_id: str) -> JsonObject:
+        return self._get(f"outputs/{step_id}", dict) or {}
+
+    def prefetch_outputs(self, step_ids: Iterable[str]) -> None:
+        self._records.prefetch(f"outputs/{step_id}" for step_id in step_ids)
+
+    def set_outputs(self, step_id: str, outputs: JsonObject) -> None:
+        self._put(f"outputs/{step_id}", outputs)
+
+    def carry_over(self, step_id: str) -> CarryOver | None:
+        name = carry_over_record(step_id)
+        found = self._get(name, CarryOver) if self.head.retry_of else None
+        return found and self._put(name, found)
+
+    def set_carry_over(self, step_id: str, carry_over: CarryOver) -> None:
+        self._put(carry_over_record(step_id), carry_over)
+
+    # Work Items
+
+    def new_token(self, step_id: str, place: int) -> str:
+        return self.secret(f"token/{step_id}/{place}")
+
+    def find_item(self, token: str) -> Item | None:
+        name = f"item/{token}"
+        item = self._get(name, Item) if token.isascii() and token.isalnum() else None
+        return item and self._put(name, item)
+
+    def item(self, token: str) -> Item:
+        item = self.find_item(token)
+        assert item, f"no Work Item has the token {token}"
+        return item
+
+    def item_at(self, step_id: str, place: int) -> Item:
+        return self.item(self._token(step_id, place))
+
+    def items(self, step_id: str) -> list[Item]:
+        tokens = [self._token(step_id, place) for place in range(self.step(step_id).items)]
+        self.prefetch_items(tokens)
+        return [self.item(token) for token in tokens]
+
+    def prefetch_items(self, tokens: Iterable[str]) -> None:
+        self._records.prefetch(f"item/{token}" for token in tokens)
+
+    def prefetch_places(self, step_id: str, places: range) -> None:
+        self.prefetch_items(self._token(step_id, place) for place in places)
+
+    def add_item(self, item: Item) -> None:
+        self._put(f"item/{item.token}", item)
+        if item.token != self.new_token(item.step, item.place):
+            kept = self._put(f"tokens/{item.step}", self.kept_tokens(item.step))
+            kept[str(item.place)] = item.token
+
+    def kept_tokens(self, step_id: str) -> dict[str, str]:
+        """Those that the Step's items kept from an earlier Flow, by place."""
+        return (self.head.retry_of and self._get(f"tokens/{step_id}", dict)) or {}
+
+    def _token(self, step_id: str, place: int) -> str:
+        return self.kept_tokens(step_id).get(str(place)) or self.new_token(step_id, place)
+
+    def in_line(self, step_id: str, queue: ItemQueue, number: int) -> Item:
+        return self.item(self._get(self._line_record(step_id, queue, number), str) or "")
+
+    def set_in_line(self, item: Item, queue: ItemQueue, number: int) -> None:
+        """Each place in a line is a record, so that a long line makes no transition larger."""
+        self._put(self._line_record(item.step, queue, number), item.token)
+
+    def _line_record(self, step_id: str, queue: ItemQueue, number: int) -> str:
+        return f"line/{step_id}/{'undo' if queue is self.step(step_id).undo else 'work'}/{number}"
+
+    def definition(self, item: Item) -> Step:
+        return self.graph.steps[item.step]
+
+    def item_inputs(self, item: Item) -> JsonObject:
+        return self.shared_inputs(item.step) | item.elements
+
+    def child_id(self, item: Item) -> str:
+        return f"{self.head.id}:{item.step}:{item.token}"
+
+    # Attributes
+
+    def init(self, name: str) -> list[Json] | None:
+        return self._get(init_record(name), list) if name in self.init_names else None
+
+    @property
+    def init_names(self) -> dict[str, int]:
+        """How many values each name in `init` has."""
+        return self._get("init", dict) or {}
+
+    def supply(self, name: str) -> Supply:
+        return self._get(f"supply/{dumps(name)}", Supply) or Supply()
+
+    def set_supply(self, name: str, supply: Supply) -> None:
+        self._put(f"supply/{dumps(name)}", supply)
+
+    def candidate(self, name: str, place: int) -> Json:
+        init = self.init(name)
+        return self.outputs(self.supply(name).steps[place])[name] if init is None else init[place]
+
+    def feeds(self) -> JsonObject:
+        return self._get(FEEDS, dict) or {}
+
+    def set_feeds(self, values: JsonObject) -> None:
+        self._put(FEEDS, values)
+
+    # Goal sets
+
+    @property
+    def live_sets(self) -> int:
+        """The bits of the current goal set, and of those that may yet take over."""
+        return 1 << self.head.goal_set if self.head.goals_met else -1 << self.head.goal_set
+
+    def wanted_by(self, step_id: str) -> int:
+        return self.graph.serves[step_id] & ~self.step(step_id).unwanted & self.live_sets
+
+    def is_awake(self, step_id: str) -> bool:
+        """Pending, and wanted by the current goal set. A Step that serves only a later set is not."""
+        pending = self.step(step_id).status is StepStatus.PENDING
+        return pending and bool(self.wanted_by(step_id) >> self.head.goal_set & 1)
+
+    def _get(self, name: str, kind: type[T]) -> T | None:
+        if name not in self._known:
+            self._known[name] = self._records.read(name, kind)
+        return cast("T | None", self._known[name])
+
+    def _put(self, name: str, record: T) -> T:
+        self._known[name] = self._touched[name] = record
+        return record
+
+
+def init_records(init: dict[str, list[Json]]) -> dict[str, object]:
+    counts = {name: len(values) for name, values in init.items()}
+    return {"init": counts, **{init_record(name): values for name, values in init.items()}}

@@ -1,0 +1,112 @@
+"""One change to one Flow, as it is being decided."""
+
+from enum import IntEnum
+from heapq import heappop, heappush
+from itertools import count
+from typing import Protocol
+
+from argyll.core.state.flow import Flow
+from argyll.model.due import DueKey, DueKind, Owed
+from argyll.model.effects import Effects, Post
+from argyll.model.events import Event, EventType
+from argyll.model.feeds import Feed
+from argyll.model.flows import Item
+from argyll.model.holds import Hold, Slot, Work
+from argyll.model.messages import Letter
+from argyll.model.plans import FlowRequest, Plan
+from argyll.model.policy import Policy
+from argyll.model.scripts import Site
+from argyll.model.values import Json, JsonObject, Missing
+
+
+class World(Protocol):
+    """All that the rules know beyond the Flow itself."""
+
+    now: int
+    policy: Policy
+
+    def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
+        """Raises ScriptError."""
+
+    def out_of_time(self) -> bool:
+        """Whether this transition should commit what it has, and leave the rest to another."""
+
+    def feed_values(self, feeds: list[Feed], /) -> JsonObject: ...
+
+    def recall(self, memo_key: str) -> JsonObject | None: ...
+
+    def admit(self, work: Work) -> Hold | Slot | None:
+        """The hold that keeps the work back. If there is none, any slot that it must take."""
+
+    def exists(self, flow_id: str) -> bool: ...
+
+    def plan_to_start(self, request: FlowRequest) -> Plan:
+        """From today's catalog. Raises a Refusal if such a Flow can't start."""
+
+
+class Rule(IntEnum):
+    """What may need another look. The lower number always goes first, and the numbers are stored."""
+
+    REVIEW = 10  # has a Step's work come to an end?
+    EXAMINE = 20  # is an input met?
+    DECIDE = 30  # is a Step ready?
+    PRUNE = 40
+    JUDGE = 50  # has the goal set succeeded or failed?
+    CARRY = 60
+    START = 70
+    RUN = 80
+    TALLY = 90
+    UNDO = 100
+
+
+class Transition:
+    """A rule never calls another Step's. It puts that on the agenda, so a long chain needs no deep stack."""
+
+    def __init__(self, flow: Flow, world: World, claim: str | None = None, room: int = 1) -> None:
+        self.flow = flow
+        self.head = flow.head
+        self.graph = flow.graph
+        self.world = world
+        self.now = max(world.now, flow.head.updated_at)
+        self.claim = claim  # given by a worker that is free to make calls
+        self._room = room  # how many calls
+        self.effects = Effects()
+        self.claimable: list[Item] = []
+        self._agenda: list[tuple[Rule, int, str, str]] = []
+        self._listed: set[tuple[Rule, str, str]] = set()
+        self._numbers = count()
+        for rule, step_id, name in flow.head.agenda:
+            self.add(Rule(rule), step_id, name)
+
+    @property
+    def may_claim(self) -> bool:
+        return self.claim is not None and len(self.effects.attempts) < self._room
+
+    def add(self, rule: Rule, step_id: str, name: str = "") -> None:
+        if (rule, step_id, name) not in self._listed:
+            self._listed.add((rule, step_id, name))
+            heappush(self._agenda, (rule, next(self._numbers), step_id, name))
+
+    @property
+    def next_rule(self) -> Rule | None:
+        return self._agenda[0][0] if self._agenda else None
+
+    def take(self) -> tuple[Rule, str, str]:
+        rule, _, step_id, name = heappop(self._agenda)
+        self._listed.remove((rule, step_id, name))
+        return rule, step_id, name
+
+    def left_over(self) -> tuple[tuple[int, str, str], ...]:
+        return tuple((int(rule), step_id, name) for rule, _, step_id, name in sorted(self._agenda))
+
+    def emit(self, type: EventType, **data: Json) -> None:
+        self.effects.events.append(Event(type, data))
+
+    def emit_for(self, item: Item, type: EventType, **data: Json) -> None:
+        self.emit(type, step_id=item.step, token=item.token, **data)
+
+    def owe(self, key: DueKey, owed: Owed | None) -> None:
+        self.effects.owed[key] = owed
+
+    def post(self, flow_id: str, name: str, letter: Letter) -> None:
+        self.effects.posts.append(Post(flow_id, DueKey(DueKind.LETTER, name), letter))

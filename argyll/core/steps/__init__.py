@@ -1,0 +1,1 @@
+"""A Step within a Flow, from its inputs to its end."""

@@ -1,0 +1,74 @@
+"""Giving a Step's items their turn, to work or to be undone, and beginning each as its kind does."""
+
+from argyll.core.items import parallelism, rollback, settling
+from argyll.core.kinds import kind_of
+from argyll.core.state.transition import Rule, Transition
+from argyll.model.calls import Action
+from argyll.model.events import EventType
+from argyll.model.flows import Item, ItemStatus, Turn
+from argyll.model.holds import Hold, Work
+
+
+def run(t: Transition, step_id: str) -> None:
+    state = t.flow.step(step_id)
+    assert state.work
+    while state.error is None and (item := parallelism.take_next(t, step_id, state.work, state.items)):
+        if _give_turn(t, item) and t.world.out_of_time():
+            t.add(Rule.RUN, step_id)
+            return
+
+
+def undo(t: Transition, step_id: str) -> None:
+    state = t.flow.step(step_id)
+    if not (state.work and state.undo) or state.blockers:
+        return
+    # Under a token kept from an earlier Flow, even an item that never had its turn may have succeeded.
+    end = state.items if t.flow.kept_tokens(step_id) else state.work.next
+    while item := parallelism.take_next(t, step_id, state.undo, end):
+        if item.status is ItemStatus.SUCCEEDED:
+            rollback.mark_owed(item)
+        if item.status is ItemStatus.COMPENSATE_PENDING:
+            _give_turn(t, item)
+
+
+def claim(t: Transition, item: Item) -> None:
+    """Begins the attempt of a waiting item that has fallen due, unless something holds it back."""
+    step = t.flow.definition(item)
+    if item.turn is Turn.NONE:  # it gave up its turn to wait for this retry
+        if not parallelism.has_room(t, step.id, parallelism.queue_of(t, item)):
+            parallelism.line_up(t, item)
+            return
+        parallelism.admit(t, item)
+    if _answered_by_memo(t, item):
+        return
+    verdict = t.world.admit(Work(t.head.id, item.token, step, item.action, item.due_at or 0, _cap(t, item)))
+    if isinstance(verdict, Hold):
+        if item.hold != verdict:
+            t.emit_for(item, EventType.DISPATCH_DEFERRED, reason=verdict.kind.value)
+        parallelism.set_due(t, item, item.due_at, verdict)
+        return
+    if verdict:
+        item.slot = verdict.number
+        t.effects.slots_taken.append(verdict)
+    kind_of(step).begin(t, item)
+
+
+def _give_turn(t: Transition, item: Item) -> bool:
+    """Returns whether the item has begun. If not, it waits for a worker to claim it."""
+    kind = kind_of(t.flow.definition(item))
+    parallelism.admit(t, item)
+    if kind.makes_calls or _cap(t, item):
+        parallelism.await_worker(t, item)
+        return False
+    if not _answered_by_memo(t, item):
+        kind.begin(t, item)
+    return True
+
+
+def _answered_by_memo(t: Transition, item: Item) -> bool:
+    return item.action is Action.INVOKE and settling.succeed_from_memo(t, item)
+
+
+def _cap(t: Transition, item: Item) -> int | None:
+    step = t.flow.definition(item)
+    return kind_of(step).cap(step) if item.action is Action.INVOKE else None

@@ -1,0 +1,95 @@
+"""How a Step ends, and who hears of it."""
+
+from argyll.core.items import folds, outputs, rollback
+from argyll.core.kinds import kind_of
+from argyll.core.state.transition import Rule, Transition
+from argyll.model.due import DueKey, DueKind
+from argyll.model.events import EventType
+from argyll.model.flows import UNSETTLED, StepState, StepStatus, Supply
+from argyll.model.values import JsonObject
+
+
+def close_window(t: Transition, step_id: str) -> None:
+    t.flow.step(step_id).window = None
+    t.owe(DueKey(DueKind.WINDOW, step_id), None)
+
+
+def forget_intake(state: StepState) -> None:
+    """What a pending Step kept track of is of no use later, and would be written with every change."""
+    state.intakes, state.tested, state.accepted = {}, None, []
+
+
+def review(t: Transition, step_id: str) -> None:
+    """An active Step fails with its first item that does, and completes with its last."""
+    state = t.flow.step(step_id)
+    if state.status is not StepStatus.ACTIVE:
+        return
+    if state.error is not None:
+        halt(t, step_id, "the step failed")
+        fail(t, step_id, state.error)
+    elif not state.unsettled:
+        produced = outputs.combine(t.graph.steps[step_id], t.flow.items(step_id))
+        complete(t, step_id, produced)
+        if step_id not in t.graph.undoable:
+            folds.contribute(t, step_id, produced)
+
+
+def halt(t: Transition, step_id: str, because: str) -> None:
+    if t.flow.step(step_id).unsettled:
+        kind = kind_of(t.graph.steps[step_id])
+        for item in t.flow.items(step_id):
+            if item.status in UNSETTLED:
+                kind.halt(t, item, because)
+
+
+def complete(t: Transition, step_id: str, produced: JsonObject) -> None:
+    t.flow.set_outputs(step_id, produced)
+    for name in t.graph.supplies[step_id]:
+        if name in produced:
+            t.emit(EventType.ATTRIBUTE_SET, step_id=step_id, key=name, value=produced[name])
+    state = _end(t, step_id, StepStatus.COMPLETED, produced)
+    t.emit(
+        EventType.STEP_COMPLETED,
+        step_id=step_id,
+        outputs=produced,
+        duration=t.now - (state.started_at or t.now),
+    )
+
+
+def fail(
+    t: Transition, step_id: str, error: str, unsatisfied: tuple[str, ...] = (), cause: str | None = None
+) -> None:
+    state = _end(t, step_id, StepStatus.FAILED, {})
+    state.error, state.unsatisfied, state.cause = error, unsatisfied, cause or step_id
+    t.emit(EventType.STEP_FAILED, step_id=step_id, error=error, unsatisfied=unsatisfied)
+    rollback.undo_step(t, step_id)
+
+
+def skip(
+    t: Transition, step_id: str, reason: str, unsatisfied: tuple[str, ...] = (), cause: str | None = None
+) -> None:
+    state = _end(t, step_id, StepStatus.SKIPPED, {})
+    state.error, state.unsatisfied, state.cause = reason, unsatisfied, cause
+    t.emit(EventType.STEP_SKIPPED, step_id=step_id, reason=reason, unsatisfied=unsatisfied)
+
+
+def _end(t: Transition, step_id: str, status: StepStatus, produced: JsonObject) -> StepState:
+    state = t.flow.step(step_id)
+    if state.status is StepStatus.PENDING:
+        forget_intake(state)
+        if state.window is not None:
+            close_window(t, step_id)
+        for provider in t.graph.upstream[step_id]:
+            t.add(Rule.PRUNE, provider)
+    t.head.ended_steps += 1
+    state.status, state.ended_at, state.order = status, t.now, t.head.ended_steps
+
+    for name in t.graph.supplies[step_id]:
+        supply = t.flow.supply(name)
+        suppliers = (*supply.steps, step_id) if name in produced else supply.steps
+        t.flow.set_supply(name, Supply(suppliers, supply.ended + 1))
+    for consumer, name in t.graph.consumers[step_id]:
+        t.add(Rule.EXAMINE, consumer, name)
+    if t.graph.goal_of[step_id]:
+        t.add(Rule.JUDGE, step_id)
+    return state

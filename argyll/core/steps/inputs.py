@@ -1,0 +1,168 @@
+"""When a Step's inputs are met, and what it then receives."""
+
+from collections.abc import Iterable
+
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Rule, Transition
+from argyll.core.steps import ending
+from argyll.model.due import DueKey, DueKind, Owed
+from argyll.model.flows import Intake, StepState, StepStatus
+from argyll.model.scripts import ScriptError
+from argyll.model.steps import Attribute, Collect, Role, Step
+from argyll.model.values import MISSING, Json, JsonObject, Missing, loads
+
+NO_MATCH = "required match did not match"
+NOT_AVAILABLE = "required input no longer available"
+
+
+def look_at(t: Transition, step_id: str, names: Iterable[str]) -> None:
+    for name in names:
+        t.add(Rule.EXAMINE, step_id, name)
+    if all(attribute.role is Role.OPTIONAL for attribute in t.graph.steps[step_id].collected.values()):
+        t.add(Rule.DECIDE, step_id)
+
+
+def examine(t: Transition, step_id: str, name: str) -> None:
+    """Shows the input's new candidates to its match, each once, and sees whether that decides it."""
+    if not t.flow.is_awake(step_id):
+        return
+    intake = t.flow.step(step_id).intakes.setdefault(name, Intake())
+    if intake.met is not None:
+        return
+    attribute = t.graph.steps[step_id].collected[name]
+    while (met := _verdict(t.flow, attribute, intake)) is None and intake.seen < _count(t.flow, name):
+        try:
+            passes = not (site := attribute.match_site) or t.world.evaluate(
+                site, {"value": t.flow.candidate(name, intake.seen)}
+            )
+        except ScriptError as error:
+            ending.fail(t, step_id, f"match of {name}: {error}")
+            return
+        if passes:
+            intake.passed.append(intake.seen)
+            if intake.until is not None:
+                intake.until = t.now + attribute.deadline
+        intake.seen += 1
+        if site and t.world.out_of_time():
+            t.add(Rule.EXAMINE, step_id, name)
+            return
+    if met is not None:
+        _settle(t, name, intake, met)
+    t.add(Rule.DECIDE, step_id)
+
+
+def _count(flow: Flow, name: str) -> int:
+    return flow.init_names[name] if name in flow.init_names else len(flow.supply(name).steps)
+
+
+def _verdict(flow: Flow, attribute: Attribute, intake: Intake) -> bool | None:
+    """True once the input is met, False once it cannot be, and None until then."""
+    name, collect, passed = attribute.name, attribute.collect, len(intake.passed)
+    if passed and collect in (Collect.FIRST, Collect.NONE):
+        return collect is Collect.FIRST
+    supply = flow.supply(name)
+    if collect is Collect.ALL and (passed < intake.seen or len(supply.steps) < supply.ended):
+        return False
+    if supply.ended < len(flow.graph.providers(name)) or intake.seen < _count(flow, name):
+        return None
+    if collect is Collect.NONE:
+        return True
+    return passed > 0 or (collect in (Collect.SOME, Collect.ALL) and flow.init_names.get(name) == 0)
+
+
+def _settle(t: Transition, name: str, intake: Intake, met: bool) -> None:
+    intake.met = met
+    providers = t.graph.providers(name)
+    if t.flow.supply(name).ended < len(providers):
+        for provider in providers:
+            t.add(Rule.PRUNE, provider)
+
+
+def is_undecided(state: StepState, name: str) -> bool:
+    return name not in state.intakes or state.intakes[name].met is None
+
+
+def decide(t: Transition, step_id: str) -> None:
+    """Skips or fails a Step that can no longer run, and lets one that has its inputs start."""
+    if not t.flow.is_awake(step_id):
+        return
+    step, state = t.graph.steps[step_id], t.flow.step(step_id)
+    required = [attribute for attribute in step.collected.values() if attribute.role is Role.REQUIRED]
+    undecided = [attribute for attribute in required if is_undecided(state, attribute.name)]
+    impossible = [
+        each for each in required if each.name in state.intakes and state.intakes[each.name].met is False
+    ]
+
+    if unmatched := tuple(attribute.name for attribute in impossible if attribute.match):
+        ending.skip(t, step_id, NO_MATCH, unmatched, _starved_by(t.flow, unmatched))
+    elif impossible:
+        if not any(attribute.match for attribute in undecided):  # a skip may still come, and it wins
+            names = tuple(attribute.name for attribute in impossible)
+            ending.fail(t, step_id, NOT_AVAILABLE, names, _first_cause(t.flow, names))
+    elif not undecided and not _awaits_optional(t, step, state):
+        t.add(Rule.CARRY if t.head.retry_of else Rule.START, step_id)
+
+
+def _awaits_optional(t: Transition, step: Step, state: StepState) -> bool:
+    """Runs the clocks of the optional inputs, which start now that the required ones are met."""
+    deadlines = []
+    for name, attribute in step.collected.items():
+        if is_undecided(state, name):
+            intake = state.intakes.setdefault(name, Intake())
+            if intake.until is None:
+                intake.until = t.now + attribute.deadline
+            if intake.until > t.now:
+                deadlines.append(intake.until)
+            else:
+                _settle(t, name, intake, met=False)
+    if (window := min(deadlines, default=None)) != state.window:
+        state.window = window
+        t.owe(DueKey(DueKind.WINDOW, step.id), None if window is None else Owed(window, needs_worker=False))
+    return bool(deadlines)
+
+
+def _starved_by(flow: Flow, names: tuple[str, ...]) -> str | None:
+    """The root cause, if one of these inputs got no candidate at all while a provider of it failed."""
+    starved = [
+        name
+        for name in names
+        if not _count(flow, name)
+        and any(flow.step(provider).status is StepStatus.FAILED for provider in flow.graph.providers(name))
+    ]
+    return _first_cause(flow, starved)
+
+
+def _first_cause(flow: Flow, names: Iterable[str]) -> str | None:
+    causes = [flow.step(provider).cause for name in names for provider in flow.graph.providers(name)]
+    return min(filter(None, causes), key=lambda cause: flow.step(cause).order, default=None)
+
+
+def gather(t: Transition, step: Step) -> JsonObject:
+    """A ready Step's inputs, mapped, under their invocation names. Raises ScriptError."""
+    inputs = {}
+    for attribute in step.inputs:
+        value = _collected(t.flow, step.id, attribute)
+        if value is MISSING:
+            continue
+        if site := attribute.mapping_site:
+            try:
+                value = t.world.evaluate(site, {attribute.invocation_name: value})
+            except ScriptError as error:
+                raise ScriptError(f"mapping of {attribute.name}: {error}") from None
+        inputs[attribute.invocation_name] = value
+    return inputs
+
+
+def _collected(flow: Flow, step_id: str, attribute: Attribute) -> Json | Missing:
+    if attribute.feed_id:
+        return flow.feeds()[attribute.feed_id]
+    intake = flow.step(step_id).intakes.get(attribute.name)
+    if not intake or not intake.met:
+        return MISSING if attribute.literal is None else loads(attribute.literal)
+    match attribute.collect:
+        case Collect.NONE:
+            return MISSING
+        case Collect.FIRST | Collect.LAST:
+            return flow.candidate(attribute.name, intake.passed[-1])
+    flow.prefetch_outputs(flow.supply(attribute.name).steps)
+    return [flow.candidate(attribute.name, place) for place in intake.passed]

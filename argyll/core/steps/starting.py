@@ -1,0 +1,95 @@
+"""Starting a ready Step: its inputs are mapped, expanded and tested, and become Work Items."""
+
+from math import prod
+
+from argyll.core.state.transition import Rule, Transition
+from argyll.core.steps import carry_over, ending, inputs
+from argyll.model.events import EventType
+from argyll.model.flows import Item, ItemQueue, StepState, StepStatus
+from argyll.model.limits import Limits
+from argyll.model.scripts import ScriptError
+from argyll.model.steps import Step
+from argyll.model.values import Json, JsonObject, dumps
+
+REJECTED = "predicate returned false"
+
+
+class _Product:
+    """Every combination of the for_each inputs' elements. With no such input there is one, which is empty."""
+
+    def __init__(self, spread: JsonObject) -> None:
+        self._lists: dict[str, list[Json]] = {
+            name: value if isinstance(value, list) else [value] for name, value in spread.items()
+        }
+        self.size = prod(map(len, self._lists.values()))
+
+    def at(self, place: int) -> JsonObject:
+        elements = {}
+        for name, values in reversed(self._lists.items()):
+            place, index = divmod(place, len(values))
+            elements[name] = values[index]
+        return dict(reversed(elements.items()))
+
+    def excess(self, limits: Limits) -> str | None:
+        if self.size > limits.work_items:
+            return f"for_each gives {self.size} work items, and the limit is {limits.work_items}"
+        if self.size and len(self._lists) > 1:
+            size = sum(len(dumps(values)) * self.size // len(values) for values in self._lists.values())
+            if size > limits.output_bytes:
+                return f"for_each gives work items of {size} bytes, and the limit is {limits.output_bytes}"
+        return None
+
+
+def start(t: Transition, step_id: str) -> None:
+    if not t.flow.is_awake(step_id):
+        return
+    step, state = t.graph.steps[step_id], t.flow.step(step_id)
+    try:
+        if state.tested is None:
+            t.flow.set_inputs(step_id, inputs.gather(t, step))
+            state.tested = 0
+        product = _Product(t.flow.spread_inputs(step_id))
+        if excess := product.excess(t.world.policy.limits):
+            ending.fail(t, step_id, excess)
+            return
+        places = _accepted(t, step, state, product)
+    except ScriptError as error:
+        ending.fail(t, step_id, str(error))
+        return
+
+    if places is None:
+        t.add(Rule.START, step_id)
+    elif product.size and not places:
+        ending.skip(t, step_id, REJECTED)
+    else:
+        _activate(t, step, state, [product.at(place) for place in places])
+
+
+def _accepted(t: Transition, step: Step, state: StepState, product: _Product) -> list[int] | None:
+    """The combinations that pass the predicate, or None if time ran out before it had seen them all."""
+    if step.predicate_site is None:
+        return list(range(product.size))
+    shared = t.flow.shared_inputs(step.id)
+    for place in range(state.tested or 0, product.size):
+        try:
+            if t.world.evaluate(step.predicate_site, shared | product.at(place)):
+                state.accepted.append(place)
+        except ScriptError as error:
+            raise ScriptError(f"predicate: {error}") from None
+        state.tested = place + 1
+        if state.tested < product.size and t.world.out_of_time():
+            return None
+    return state.accepted
+
+
+def _activate(t: Transition, step: Step, state: StepState, combinations: list[JsonObject]) -> None:
+    ending.forget_intake(state)
+    state.status, state.started_at, state.work = StepStatus.ACTIVE, t.now, ItemQueue()
+    state.items = state.unsettled = len(combinations)
+    t.emit(EventType.STEP_STARTED, step_id=step.id, inputs=t.flow.inputs(step.id))
+    for place, elements in enumerate(combinations):
+        item = Item(t.flow.new_token(step.id, place), step.id, place, elements)
+        carry_over.keep_token(t, item)
+        t.flow.add_item(item)
+    t.add(Rule.RUN if combinations else Rule.REVIEW, step.id)
+    t.add(Rule.TALLY, step.id)

@@ -1,0 +1,45 @@
+"""Wakes whoever should know of a commit: workers, waiting requests and the metrics."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from argyll.engine.gates import SlotGate
+from argyll.engine.hints import Hints
+from argyll.engine.live import Live
+from argyll.engine.metrics import Metrics
+from argyll.model.due import Hint
+from argyll.model.errors import Outage
+from argyll.model.events import Aggregate, Notice
+from argyll.model.flows import FlowStatus
+from argyll.store import due
+from argyll.store.changes import Change
+from argyll.store.database import Database
+
+
+class Announcer:
+    def __init__(
+        self, database: Database, live: Live, hints: Hints, metrics: Metrics, slots: SlotGate
+    ) -> None:
+        self._database = database
+        self._live = live
+        self._hints = hints
+        self._metrics = metrics
+        self._slots = slots
+
+    def announce(self, notices: Sequence[Notice]) -> None:
+        self._live.announce(notices)
+
+    def committed(self, change: Change) -> None:
+        head, end = change.flow.head, change.flow.next_sequence
+        if change.events:
+            has_outcome = head.status is not FlowStatus.ACTIVE
+            self.announce([Notice(Aggregate("flow", head.id), end - len(change.events), end, has_outcome)])
+            self._metrics.observe(change.events, change.now - head.created_at)
+        hints = [
+            Hint(flow, key, owed.at, owed.needs_worker)
+            for flow, key, owed, _ in change.due_rows()
+            if due.is_near(owed, change.now)
+        ]
+        with suppress(Outage):  # the sweep offers free slots too
+            hints += self._slots.after(change.effects)
+        self._hints.send(hints, self._database.guess_now())

@@ -1,0 +1,104 @@
+"""Committing transitions, with their folds."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Protocol, TypeAlias
+
+from argyll.engine.commit.batches import Batches, Ticket
+from argyll.engine.commit.folding import Folding
+from argyll.engine.commit.locks import KeyedLocks
+from argyll.model.errors import Outage, Stale
+from argyll.model.events import Notice
+from argyll.model.feeds import FeedKey
+from argyll.model.limits import Limits
+from argyll.model.scripts import Evaluate
+from argyll.store.changes import Change
+from argyll.store.interface import Store
+
+Batch: TypeAlias = list[Ticket[Change]]
+
+_LARGE_BYTES = 256 * 1024
+
+
+class Listener(Protocol):
+    """Hears of what has been committed, so as to wake whoever should know."""
+
+    def committed(self, change: Change) -> None: ...
+
+    def announce(self, notices: Sequence[Notice]) -> None: ...
+
+
+class Committer:
+    def __init__(
+        self, store: Store, evaluate: Evaluate, limits: Limits, listener: Listener, folds_at_once: int
+    ) -> None:
+        self._store = store
+        self._evaluate = evaluate
+        self._limits = limits
+        self._listener = listener
+        self._batches: Batches[tuple[FeedKey, ...], Change] = Batches(self._write)
+        self._feed_locks: KeyedLocks[None] = KeyedLocks()
+        self._folding = threading.Semaphore(folds_at_once)
+
+    def commit(self, change: Change) -> None:
+        """Raises Stale if nothing was written, and Outage if that is not known."""
+        feeds = tuple(sorted({each.feed.key for each in change.effects.contributions}))
+        # A race for a slot fails the whole statement, and a large write would keep the others waiting.
+        if change.effects.slots_taken or change.size > _LARGE_BYTES:
+            self._write(feeds, [ticket := Ticket(change)])
+            if ticket.error:
+                raise ticket.error
+        else:
+            self._batches.submit(feeds, change)
+        change.flow.version += 1
+        change.flow.next_sequence += len(change.events)
+        self._listener.committed(change)
+
+    def _write(self, feeds: tuple[FeedKey, ...], batch: Batch) -> None:
+        try:
+            if feeds:
+                self._write_with_folds(feeds, batch)
+            else:
+                won = self._store.write([ticket.item for ticket in batch])
+                for ticket in batch:
+                    ticket.finish(None if ticket.item.flow.key in won else Stale())
+        except Outage:
+            raise
+        except Exception:
+            if len(batch) == 1:
+                raise
+            for ticket in batch:  # what one Flow got wrong must not fail the others
+                try:
+                    self._write(feeds, [ticket])
+                except Exception as error:
+                    ticket.finish(error)
+
+    def _write_with_folds(self, feeds: tuple[FeedKey, ...], batch: Batch) -> None:
+        """Threads queue for a Feed here, before they take a connection, and then lock it in the store."""
+        longest = max(len(ticket.item.effects.contributions) for ticket in batch) * self._limits.script_ms
+        with ExitStack() as stack:
+            for key in feeds:
+                stack.enter_context(stack.enter_context(self._feed_locks.interest(key)).lock)
+            stack.enter_context(self._folding)
+            locked = stack.enter_context(self._store.lock_feeds(feeds, idle_ms=5000 + 4 * longest))
+            folding, folded = Folding(locked.states, self._evaluate, self._limits), []
+            for ticket in batch:
+                if ticket is batch[0] or folding.has_time:
+                    folding.fold(ticket.item)
+                    folded.append(ticket)
+            won = locked.write([ticket.item for ticket in folded], folding.feeds)
+
+        # The folds that follow a loser's were given the wrong value, so then the winners go again.
+        if losers := [ticket for ticket in folded if ticket.item.flow.key not in won]:
+            for ticket in losers:
+                ticket.finish(Stale())
+            return
+        self._listener.announce(
+            [
+                Notice(state.key.aggregate, state.next_sequence - len(events), state.next_sequence)
+                for state, events in folding.feeds
+            ]
+        )
+        for ticket in folded:
+            ticket.finish()

@@ -1,0 +1,66 @@
+"""Sends things to Redis without ever making the sender wait for it."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_CAPACITY = 20_000
+_PAUSE_AFTER_ERROR = 0.5
+
+
+class SendBuffer(Generic[T]):
+    """A bounded queue with one sending thread. What it carries is a hint, so it may drop some."""
+
+    def __init__(self, name: str, send: Callable[[list[T]], None], gather_seconds: float = 0) -> None:
+        self._send = send
+        self._gather_seconds = gather_seconds
+        self._urgent = threading.Event()
+        self._queue: deque[T] = deque(maxlen=_CAPACITY)
+        self._filled = threading.Event()
+        self._closing = False
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread.start()
+
+    def __len__(self) -> int:
+        return len(self._queue)
+
+    def put(self, items: Iterable[T], urgent: bool = False) -> None:
+        """Unless something is urgent, it waits `gather_seconds` for more to go with it."""
+        self._queue.extend(items)
+        if urgent:
+            self._urgent.set()
+        if self._queue and not self._filled.is_set():
+            self._filled.set()
+
+    def close(self) -> None:
+        self._closing = True
+        self._filled.set()
+        self._thread.join(1)
+
+    def _run(self) -> None:
+        failing = False
+        while self._queue or not self._closing:
+            if not self._closing:
+                self._filled.wait()
+                if self._gather_seconds and self._urgent.wait(self._gather_seconds):
+                    self._urgent.clear()
+            self._filled.clear()
+            if not (batch := [self._queue.popleft() for _ in range(len(self._queue))]):
+                continue
+            try:
+                self._send(batch)
+                failing = False
+            except Exception as error:
+                if not failing:
+                    log.warning(
+                        "Redis takes no %s; Postgres is polled meanwhile: %r", self._thread.name, error
+                    )
+                failing = True
+                time.sleep(_PAUSE_AFTER_ERROR)

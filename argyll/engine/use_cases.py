@@ -1,0 +1,43 @@
+"""The use cases, put together on any store."""
+
+from collections.abc import Callable
+
+from argyll.core.state.transition import World
+from argyll.engine.catalog import CatalogService
+from argyll.engine.commit.committer import Committer, Listener
+from argyll.engine.flows import Flows, random_seed
+from argyll.engine.gates import Gates
+from argyll.engine.plans import Plans
+from argyll.engine.reading import Reading
+from argyll.engine.transitions import Transitions
+from argyll.engine.world import EngineWorld
+from argyll.model.policy import Policy
+from argyll.scripts import Scripts
+from argyll.store.interface import Store
+
+
+class UseCases:
+    """They raise a Refusal for the user to read."""
+
+    def __init__(
+        self,
+        store: Store,
+        scripts: Scripts,
+        policy: Policy,
+        listener: Listener,
+        folds_at_once: int = 1,
+        seed: Callable[[str], str] = random_seed,
+    ) -> None:
+        self.store = store
+        self.scripts = scripts
+        self.policy = policy
+        self.catalog = CatalogService(store, scripts, policy.limits, listener.announce)
+        self.plans = Plans(store, self.catalog)
+        committer = Committer(store, scripts.evaluate, policy.limits, listener, folds_at_once)
+        self.transitions = Transitions(store, self.plans, committer, self.world)
+        self.flows = Flows(store, self.catalog, self.plans, self.transitions, seed)
+        self.reading = Reading(store, self.plans)
+
+    def world(self, gates: Gates) -> World:
+        """A new one for each transition."""
+        return EngineWorld(self.store, self.plans, self.scripts.evaluate, self.policy, gates)

@@ -1,0 +1,1 @@
+"""What only a worker does: attempts, the sweep and health polls."""

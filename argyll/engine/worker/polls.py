@@ -1,0 +1,168 @@
+"""A worker's polls of the health URLs, and its sign of life."""
+
+import heapq
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from argyll.calls import Caller
+from argyll.core.kinds import kind_of
+from argyll.engine.catalog import CatalogService
+from argyll.model.catalog import Catalog
+from argyll.model.errors import Unavailable
+from argyll.model.events import CLUSTER, Event, EventType, Notice
+from argyll.model.health import Finding, Probe
+from argyll.model.holds import Hold
+from argyll.settings import Settings
+from argyll.store import events, nodes
+from argyll.store.database import Database
+
+_PROBES_AT_ONCE = 500  # threads are made only as they are needed
+_EARLY_SECONDS = 0.25  # a tick that comes a little early must not put a probe off until the next
+
+
+@dataclass(order=True)
+class _Poll:
+    """One probe after another, for all the Steps that share a target."""
+
+    due: float
+    target: Probe
+    holds: dict[str, Hold] = field(default_factory=dict, compare=False)  # by Step; none once it is retired
+
+
+class Polls:
+    def __init__(
+        self,
+        database: Database,
+        catalog: CatalogService,
+        caller: Caller,
+        announce: Callable[[Sequence[Notice]], None],
+        settings: Settings,
+        node_id: str,
+    ) -> None:
+        self._database = database
+        self._catalog = catalog
+        self._caller = caller
+        self._announce = announce
+        self._interval = settings.health_interval / 1000
+        self._node_id = node_id
+        self._probes = ThreadPoolExecutor(_PROBES_AT_ONCE, "probe")
+        self._ticking = threading.Lock()
+        self._closed = False
+        self._followed = Catalog()
+
+        self._lock = threading.Lock()  # over all that follows; never held while waiting for anything
+        self._polls: dict[Probe, _Poll] = {}
+        self._waiting: list[_Poll] = []  # a heap of those with no probe under way
+        self._findings: dict[str, Finding] = {}
+        self._unsaved: set[str] = set()
+        self._failing: frozenset[Hold] | None = None
+
+    @property
+    def failing(self) -> frozenset[Hold]:
+        """The hold of each Step that this node sees as unhealthy. Postgres learns of it later."""
+        with self._lock:
+            if self._failing is None:
+                self._failing = frozenset(
+                    hold for hold, error in self._findings.values() if error is not None
+                )
+            return self._failing
+
+    def tick(self, beat_seen: bool) -> None:
+        """Stores what the probes have found, and starts those that are due. It waits for none."""
+        with self._ticking:
+            if self._closed:
+                return
+            if (catalog := self._catalog.current()) is not self._followed:
+                self._follow(catalog)
+            if not nodes.report(self._database, self._node_id, self._database.now(), beat_seen):
+                with self._lock:  # a node that was given up for dead has lost its findings too
+                    self._unsaved.update(self._findings)
+            if self._unsaved:
+                self._save()
+            self._start_probes()
+
+    def close(self) -> None:
+        with self._ticking:
+            self._closed = True
+            self._probes.shutdown(wait=False, cancel_futures=True)
+            with suppress(Unavailable):  # then it drops out by its silence
+                nodes.remove(self._database, self._node_id)
+
+    def _follow(self, catalog: Catalog) -> None:
+        wanted: dict[Probe, dict[str, Hold]] = defaultdict(dict)
+        for step in catalog.steps.values():
+            if probe := kind_of(step).probe(step):
+                wanted[probe][step.id] = Hold.for_health(step.id, probe.url)
+        holds = {hold for each in wanted.values() for hold in each.values()}
+        with self._lock:
+            for target in self._polls.keys() - wanted.keys():
+                self._polls.pop(target).holds = {}
+            for target, steps in wanted.items():
+                self._share(target, steps)
+            self._waiting = sorted(poll for poll in self._waiting if poll.holds)
+            for step_id in [id for id, finding in self._findings.items() if finding.hold not in holds]:
+                del self._findings[step_id]
+                self._changed(step_id)
+        self._followed = catalog
+
+    def _share(self, target: Probe, holds: dict[str, Hold]) -> None:
+        if target not in self._polls:
+            self._polls[target] = _Poll(0, target)
+            self._waiting.append(self._polls[target])
+        poll = self._polls[target]
+        if holds.keys() - poll.holds.keys():
+            poll.due = 0
+        poll.holds = holds
+
+    def _start_probes(self) -> None:
+        now = time.monotonic()
+        due = []
+        with self._lock:
+            while self._waiting and self._waiting[0].due <= now + _EARLY_SECONDS:
+                due.append(heapq.heappop(self._waiting))
+                due[-1].due = now + self._interval
+        for poll in due:
+            self._probes.submit(self._probe, poll)
+
+    def _probe(self, poll: _Poll) -> None:
+        error = self._caller.probe(*poll.target)
+        with self._lock:
+            if poll.holds:
+                heapq.heappush(self._waiting, poll)
+            for step_id, hold in poll.holds.items():
+                if self._findings.get(step_id) != (hold, error):
+                    self._findings[step_id] = Finding(hold, error)
+                    self._changed(step_id)
+
+    def _changed(self, step_id: str) -> None:
+        self._unsaved.add(step_id)
+        self._failing = None
+
+    def _save(self) -> None:
+        with self._lock:
+            step_ids, self._unsaved = self._unsaved, set()
+            found = {id: self._findings[id] for id in step_ids if id in self._findings}
+        try:
+            self._announce(self._commit(found, step_ids - found.keys()))
+        except Exception:
+            with self._lock:
+                self._unsaved |= step_ids
+            raise
+
+    def _commit(self, found: dict[str, Finding], gone: set[str]) -> list[Notice]:
+        now = self._database.now()
+        with self._database.transaction() as connection:
+            nodes.forget(connection, self._node_id, gone)
+            changes = [self._event(id, found[id]) for id in nodes.save(connection, self._node_id, found)]
+            return [events.append(connection, CLUSTER, changes, now)] if changes else []
+
+    def _event(self, step_id: str, finding: Finding) -> Event:
+        data = {"node_id": self._node_id, "step_id": step_id, "status": finding.health.status.value}
+        if finding.error is not None:
+            data["error"] = finding.error
+        return Event(EventType.STEP_HEALTH_CHANGED, data)

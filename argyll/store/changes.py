@@ -1,0 +1,64 @@
+"""A decided transition, in the form that any store takes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from argyll.model.due import RESUME, DueKey, Owed
+from argyll.model.effects import Effects
+from argyll.model.events import Event, flow_key
+from argyll.model.feeds import FeedState
+from argyll.model.messages import Letter
+from argyll.store.flows import StoredFlow
+
+
+class Staged(NamedTuple):
+    flow: StoredFlow
+    records: dict[str, str]  # those that need a row of their own
+
+    @property
+    def size(self) -> int:
+        return len(self.flow.head_text) + sum(map(len, self.records.values()))
+
+
+class DueRow(NamedTuple):
+    flow: bytes
+    key: DueKey
+    owed: Owed
+    letter: Letter | None = None
+
+
+class Change(Struct):
+    flow: StoredFlow
+    records: dict[str, str]
+    relatives: list[Staged]  # the children or the retry that it starts
+    effects: Effects
+    events: list[Event]  # those of `effects`, and any for folds that fail
+    now: int
+    revision: int = 0  # a Flow's first change counts only while the catalog is still at this revision
+
+    @property
+    def size(self) -> int:
+        return Staged(self.flow, self.records).size + sum(each.size for each in self.relatives)
+
+    def due_rows(self) -> Iterator[DueRow]:
+        """Those that it adds or moves, for any Flow."""
+        for key, owed in self.effects.owed.items():
+            if owed:
+                yield DueRow(self.flow.key, key, owed)
+        for flow_id, key, letter in self.effects.posts:
+            yield DueRow(flow_key(flow_id), key, Owed(self.now, needs_worker=False), letter)
+        for relative in self.relatives:
+            yield DueRow(relative.flow.key, RESUME, Owed(self.now, needs_worker=True))
+
+    def settled(self) -> Iterator[DueKey]:
+        """The Flow's due rows that it deletes."""
+        return (key for key, owed in self.effects.owed.items() if owed is None)
+
+
+class FoldedFeed(NamedTuple):
+    """A Feed's state after some folds, and their events."""
+
+    state: FeedState
+    events: list[Event]

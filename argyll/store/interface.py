@@ -1,0 +1,96 @@
+"""What the use cases need of a store. Postgres serves production, and memory the simulation."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+from argyll.model.catalog import Catalog, Edits
+from argyll.model.due import DueKey, Hint
+from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
+from argyll.model.feeds import FeedKey, FeedState
+from argyll.model.flows import FlowStatus, Head
+from argyll.model.holds import Hold, Work
+from argyll.model.messages import Letter
+from argyll.model.plans import Plan
+from argyll.model.values import JsonObject
+from argyll.model.views import FlowPage, FlowQuery
+from argyll.store.changes import Change, FoldedFeed
+from argyll.store.flows import StoredFlow
+
+
+class Revision(NamedTuple):
+    """The catalog after some edits, and the events that record them."""
+
+    catalog: Catalog
+    edits: Edits
+    events: list[Event]
+
+
+class LockedFeeds(Protocol):
+    states: list[FeedState]
+
+    def write(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
+        """Returns the Flows that were still at their version. Unless all were, nothing is written."""
+
+
+class Store(Protocol):
+    """Any method may raise Outage, and one that reads may raise NewerFormat."""
+
+    def now(self) -> int: ...
+
+    # The catalog
+
+    def load_catalog(self, known: Catalog) -> Catalog:
+        """`known` itself if nothing has changed since."""
+
+    def revise_catalog(self, known: Catalog, revise: Callable[[Catalog], Revision | None]) -> Notice | None:
+        """Stores what `revise` makes of the latest catalog. Every other writer waits meanwhile."""
+
+    def save_plan(self, plan: Plan) -> None: ...
+
+    def load_plan(self, plan_hash: str) -> Plan: ...
+
+    # Changing Flows
+
+    def new_flow(self, head: Head, root: bytes | None = None) -> StoredFlow:
+        """One that is not written yet."""
+
+    def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
+        """With `whole`, all records come at once, so that reading them can never be Stale."""
+
+    def reserve(self, key: bytes, now: int, until: int) -> bool:
+        """Asks others to leave the Flow alone until then, or until its next commit. False if another has."""
+
+    def write(self, changes: Sequence[Change]) -> set[bytes]:
+        """Writes those whose Flows are still at their version, and returns their keys.
+
+        Raises Stale, and writes none, if a slot or a new Flow's id has been taken meanwhile.
+        """
+
+    def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> AbstractContextManager[LockedFeeds]:
+        """The locks are lost if their holder leaves them idle for longer than `idle_ms`."""
+
+    # What a transition may ask
+
+    def letter(self, flow: bytes, key: DueKey) -> Letter | None: ...
+
+    def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
+        """One consistent reading."""
+
+    def recall(self, memo_key: str, now: int) -> JsonObject | None: ...
+
+    def free_slot(self, work: Work, cap: int) -> int | None:
+        """A slot that nobody holds, and that is not owed to work which has waited longer."""
+
+    def next_for_slots(self, hold: Hold) -> list[Hint]:
+        """As much of the held work as there are free slots. It keeps its place until it has claimed one."""
+
+    # Reading
+
+    def status(self, key: bytes) -> FlowStatus | None: ...
+
+    def page(self, query: FlowQuery) -> FlowPage: ...
+
+    def events(self, aggregate: Aggregate, first: int, limit: int | None) -> list[RecordedEvent]: ...
+
+    def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]: ...

@@ -1,0 +1,214 @@
+"""A store for one thread, with no server. It keeps the stored forms that Postgres would."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from argyll.model.catalog import Catalog
+from argyll.model.due import DueKey, Hint, Owed
+from argyll.model.errors import Stale
+from argyll.model.events import CATALOG, Aggregate, Event, Notice, RecordedEvent, flow_key
+from argyll.model.feeds import FeedKey, FeedState
+from argyll.model.flows import FlowStatus, Head
+from argyll.model.holds import Hold, Work
+from argyll.model.messages import Letter
+from argyll.model.plans import Plan
+from argyll.model.values import JsonObject, loads
+from argyll.model.views import FlowPage, FlowQuery, FlowSummary
+from argyll.store.changes import Change, FoldedFeed, Staged
+from argyll.store.flows import StoredFlow
+from argyll.store.forms import decode, encode
+from argyll.store.interface import LockedFeeds, Revision
+
+
+@dataclass
+class FlowRow:
+    root: bytes
+    version: int = 0
+    head: str = ""
+    records: dict[str, str] = field(default_factory=dict)
+
+
+class DueEntry(NamedTuple):
+    owed: Owed
+    letter: str | None
+
+
+class MemoryStore:
+    """Nothing happens by itself: the caller sets `clock`, and handles the rows in `due`."""
+
+    def __init__(self, clock: int) -> None:
+        self.clock = clock
+        self.catalog = Catalog()
+        self.flows: dict[bytes, FlowRow] = {}
+        self.due: dict[tuple[bytes, DueKey], DueEntry] = {}
+        self.slots: set[tuple[str, int]] = set()
+        self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
+        self._plans: dict[str, Plan] = {}
+        self._feeds: dict[FeedKey, FeedState] = {}
+        self._events: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
+
+    def now(self) -> int:
+        return self.clock
+
+    # The catalog
+
+    def load_catalog(self, known: Catalog) -> Catalog:
+        return self.catalog
+
+    def revise_catalog(self, known: Catalog, revise: Callable[[Catalog], Revision | None]) -> Notice | None:
+        if not (revision := revise(self.catalog)):
+            return None
+        self.set_catalog(revision.catalog)
+        return self._append(CATALOG, revision.events, self.clock)
+
+    def set_catalog(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        for feed in catalog.feeds.values():
+            self._feeds.setdefault(feed.key, FeedState(*feed.key, loads(feed.seed), self.clock, 0))
+
+    def save_plan(self, plan: Plan) -> None:
+        self._plans[plan.hash] = plan
+        for child in plan.children.values():
+            self.save_plan(child)
+
+    def load_plan(self, plan_hash: str) -> Plan:
+        return self._plans[plan_hash]
+
+    # Changing Flows
+
+    def new_flow(self, head: Head, root: bytes | None = None) -> StoredFlow:
+        return StoredFlow(head, root, inline=False)
+
+    def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
+        if not (row := self.flows.get(key)):
+            return None
+        head = decode(row.head, Head)
+        stored = StoredFlow(head, row.root, inline=False, fetch=self.fetch_records)
+        stored.version, stored.head_text = row.version, row.head
+        stored.next_sequence = len(self._events[Aggregate("flow", head.id)])
+        return stored
+
+    def fetch_records(self, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
+        row = self.flows[key]
+        return row.version, [row.records.get(name) for name in names]
+
+    def reserve(self, key: bytes, now: int, until: int) -> bool:
+        return True  # there is no other thread to ask
+
+    def write(self, changes: Sequence[Change]) -> set[bytes]:
+        winners = [change for change in changes if self._is_current(change)]
+        slots = [(slot.step_id, slot.number) for change in winners for slot in change.effects.slots_taken]
+        new_flows = (relative.flow.key for change in winners for relative in change.relatives)
+        if len(set(slots) - self.slots) < len(slots) or any(key in self.flows for key in new_flows):
+            raise Stale
+        self.slots.update(slots)
+        for change in winners:
+            self._write(change)
+        return {change.flow.key for change in winners}
+
+    @contextmanager
+    def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> Iterator[LockedFeeds]:
+        yield _LockedFeeds(self.feeds(keys), self._write_folded)
+
+    def _write_folded(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
+        if len(current := {each.flow.key for each in changes if self._is_current(each)}) == len(changes):
+            self.write(changes)
+            for state, events in feeds:
+                self._feeds[state.key] = state
+                self._append(state.key.aggregate, events, self.clock)
+        return current
+
+    def _is_current(self, change: Change) -> bool:
+        if row := self.flows.get(change.flow.key):
+            return row.version == change.flow.version
+        return not change.flow.version and change.revision == self.catalog.revision
+
+    def _write(self, change: Change) -> None:
+        for flow, records in (Staged(change.flow, change.records), *change.relatives):
+            row = self.flows.setdefault(flow.key, FlowRow(flow.root))
+            row.version, row.head = row.version + 1, flow.head_text
+            row.records.update(records)
+        self._append(Aggregate("flow", change.flow.head.id), change.events, change.now)
+        for key in change.settled():
+            self.due.pop((change.flow.key, key), None)
+        for addressee, key, owed, letter in change.due_rows():
+            self.due[addressee, key] = DueEntry(owed, encode(letter) if letter else None)
+        for slot in change.effects.slots_freed:
+            self.slots.remove((slot.step_id, slot.number))
+        self.memos.update(
+            (memo.key, (memo.expires_at, encode(memo.outputs))) for memo in change.effects.memos
+        )
+
+    def _append(self, aggregate: Aggregate, events: list[Event], now: int) -> Notice:
+        log = self._events[aggregate]
+        log += [(now, event) for event in events]
+        return Notice(aggregate, len(log) - len(events), len(log))
+
+    # What a transition may ask
+
+    def letter(self, flow: bytes, key: DueKey) -> Letter | None:
+        entry = self.due.get((flow, key))
+        return decode(entry.letter, Letter) if entry and entry.letter else None  # type: ignore[arg-type]
+
+    def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
+        return [self._feeds[key] for key in sorted(keys) if key in self._feeds]
+
+    def recall(self, memo_key: str, now: int) -> JsonObject | None:
+        expires_at, outputs = self.memos.get(memo_key, (0, ""))
+        return loads(outputs) if expires_at > now else None
+
+    def free_slot(self, work: Work, cap: int) -> int | None:
+        own = (work.since, flow_key(work.flow_id), DueKey.work(work.token))
+        ahead = sum(place < own for place in self._line(Hold.for_slot(work.step.id, cap)))
+        free = self._free_slots(work.step.id, cap)
+        return free[0] if len(free) > ahead else None
+
+    def next_for_slots(self, hold: Hold) -> list[Hint]:
+        line = self._line(hold)[: len(self._free_slots(hold.step_id, hold.cap))]
+        return [Hint(flow, key, at, needs_worker=True) for at, flow, key in line]
+
+    def _free_slots(self, step_id: str, cap: int) -> list[int]:
+        return [number for number in range(cap) if (step_id, number) not in self.slots]
+
+    def _line(self, hold: Hold) -> list[tuple[int, bytes, DueKey]]:
+        held = ((place, owed) for place, (owed, _) in self.due.items() if owed.hold)
+        return sorted((owed.at, *place) for place, owed in held if owed.hold == hold)
+
+    # Reading
+
+    def status(self, key: bytes) -> FlowStatus | None:
+        return decode(self.flows[key].head, Head).listed_status if key in self.flows else None
+
+    def page(self, query: FlowQuery) -> FlowPage:
+        roots = [decode(row.head, Head) for key, row in self.flows.items() if key == row.root]
+        found = [
+            (place, FlowSummary(head.id, head.listed_status, head.created_at, head.tags, head.error))
+            for place, head in reversed(list(enumerate(roots[: int(query.cursor or len(roots))])))
+            if head.id.startswith(query.id_prefix)
+            and set(query.tags) <= set(head.tags)
+            and head.listed_status in (query.statuses or FlowStatus)
+        ]
+        shown = found[: query.limit]
+        return FlowPage([summary for _, summary in shown], str(shown[-1][0]) if found != shown else None)
+
+    def events(self, aggregate: Aggregate, first: int, limit: int | None) -> list[RecordedEvent]:
+        shared = {"flow_id": aggregate.id} if aggregate.kind == "flow" else {}
+        return [
+            RecordedEvent(aggregate, sequence, at, kind.value, shared | loads(encode(data)))
+            for sequence, (at, (kind, data)) in enumerate(self._events[aggregate][first:][:limit], first)
+        ]
+
+    def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:
+        return {aggregate: len(self._events[aggregate]) for aggregate in aggregates}
+
+
+@dataclass
+class _LockedFeeds:
+    states: list[FeedState]
+    _write: Callable[[Sequence[Change], Sequence[FoldedFeed]], set[bytes]]
+
+    def write(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
+        return self._write(changes, feeds)

@@ -1,0 +1,135 @@
+"""The store of production. Its SQL is in the modules beside this one."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from psycopg import Rollback
+
+from argyll.model.catalog import Catalog, Kind
+from argyll.model.due import DueKey, Hint
+from argyll.model.events import CATALOG, Aggregate, Notice, RecordedEvent
+from argyll.model.feeds import Feed, FeedKey, FeedState
+from argyll.model.flows import FlowStatus, Head
+from argyll.model.holds import Hold, Work
+from argyll.model.messages import Letter
+from argyll.model.plans import Plan
+from argyll.model.schedules import Schedule
+from argyll.model.values import JsonObject
+from argyll.model.views import FlowPage, FlowQuery
+from argyll.store import (
+    catalog,
+    commits,
+    due,
+    events,
+    feeds,
+    flows,
+    listing,
+    memos,
+    plans,
+    schedules,
+    slots,
+    writes,
+)
+from argyll.store.changes import Change, FoldedFeed
+from argyll.store.database import Connection, Database
+from argyll.store.flows import StoredFlow
+from argyll.store.interface import LockedFeeds, Revision
+
+_CATALOG_IDLE_MS = 60_000  # a new selector is tried on every Step while the transaction waits
+
+
+class PostgresStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def now(self) -> int:
+        return self._database.now()
+
+    def load_catalog(self, known: Catalog) -> Catalog:
+        with self._database.connection() as connection:
+            return catalog.load(connection, known)
+
+    def revise_catalog(self, known: Catalog, revise: Callable[[Catalog], Revision | None]) -> Notice | None:
+        with self._database.transaction(_CATALOG_IDLE_MS) as connection:
+            catalog.lock(connection)
+            revision = revise(catalog.load(connection, known))
+            return _save(connection, revision) if revision else None
+
+    def save_plan(self, plan: Plan) -> None:
+        plans.store(self._database, plan)
+
+    def load_plan(self, plan_hash: str) -> Plan:
+        return plans.load(self._database, plan_hash)
+
+    def new_flow(self, head: Head, root: bytes | None = None) -> StoredFlow:
+        return StoredFlow(head, root)
+
+    def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
+        return flows.load(self._database, key, whole)
+
+    def reserve(self, key: bytes, now: int, until: int) -> bool:
+        return flows.reserve(self._database, key, now, until)
+
+    def write(self, changes: Sequence[Change]) -> set[bytes]:
+        rows = writes.rows_of(changes)
+        with self._database.connection() as connection:
+            return commits.execute(connection, rows)
+
+    @contextmanager
+    def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> Iterator[LockedFeeds]:
+        with self._database.transaction(idle_ms) as connection:
+            yield (locked := _LockedFeeds(connection, keys))
+            if not locked.all_won:
+                raise Rollback
+
+    def letter(self, flow: bytes, key: DueKey) -> Letter | None:
+        return due.letter(self._database, flow, key)
+
+    def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
+        return feeds.read(self._database, keys)
+
+    def recall(self, memo_key: str, now: int) -> JsonObject | None:
+        return memos.recall(self._database, memo_key, now)
+
+    def free_slot(self, work: Work, cap: int) -> int | None:
+        return slots.find_free(self._database, work, cap)
+
+    def next_for_slots(self, hold: Hold) -> list[Hint]:
+        return slots.next_in_line(self._database, hold)
+
+    def status(self, key: bytes) -> FlowStatus | None:
+        return listing.status(self._database, key)
+
+    def page(self, query: FlowQuery) -> FlowPage:
+        return listing.page(self._database, query)
+
+    def events(self, aggregate: Aggregate, first: int, limit: int | None) -> list[RecordedEvent]:
+        return events.read(self._database, aggregate, first, limit)
+
+    def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:
+        return events.next_sequences(self._database, aggregates)
+
+
+class _LockedFeeds:
+    def __init__(self, connection: Connection, keys: Collection[FeedKey]) -> None:
+        self.states = feeds.lock(connection, keys)
+        self.all_won = False
+        self._connection = connection
+
+    def write(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
+        won = commits.execute(self._connection, writes.rows_of(changes, feeds))
+        self.all_won = len(won) == len(changes)
+        return won
+
+
+def _save(connection: Connection, revision: Revision) -> Notice:
+    after = revision.catalog
+    catalog.save(connection, after, revision.edits)
+    for ref, definition in revision.edits.items():
+        if isinstance(definition, Feed):
+            feeds.seed(connection, definition, after.updated_at)
+        elif isinstance(definition, Schedule):
+            schedules.reset(connection, definition, after.revision, after.updated_at)
+        elif ref.kind is Kind.SCHEDULE:
+            schedules.forget(connection, ref.id)
+    return events.append(connection, CATALOG, revision.events, after.updated_at)
