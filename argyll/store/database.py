@@ -15,7 +15,7 @@ from psycopg.errors import (
 from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool
 
-from argyll.model.errors import Unavailable
+from argyll.model.errors import Outage
 
 Connection: TypeAlias = psycopg.Connection[TupleRow]
 Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
@@ -49,11 +49,11 @@ def connect(url: str) -> Iterator[Connection]:
         with psycopg.connect(url, **_OPTIONS) as connection:
             yield connection
     except psycopg.OperationalError as error:
-        raise Unavailable(f"Postgres is out of reach: {error}") from error
+        raise Outage(f"Postgres is out of reach: {error}") from error
 
 
 class Database:
-    """A process's small, fixed pool. Every method raises Unavailable when Postgres gives no answer."""
+    """A process's small, fixed pool. Every method raises Outage when Postgres gives no answer."""
 
     def __init__(self, url: str, size: int) -> None:
         # Giving up on a reconnect soon keeps the pool's backoff short; the next request tries again.
@@ -87,11 +87,11 @@ class Database:
                     self._pool.drain()  # after a restart the idle connections are dead as well
                 self._pool.putconn(connection)
         except UndefinedTable as error:
-            raise Unavailable("the database lacks Argyll's tables: run `argyll migrate`") from error
+            raise Outage("the database lacks Argyll's tables: run `argyll migrate`") from error
         except ProgramLimitExceeded:  # an OperationalError, but no outage: waiting would not help
             raise
         except (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction) as error:
-            raise Unavailable("Postgres is out of reach or too busy; try again") from error
+            raise Outage("Postgres is out of reach or too busy; try again") from error
 
     @contextmanager
     def transaction(self, idle_ms: int = 10_000) -> Iterator[Connection]:

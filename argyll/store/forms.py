@@ -16,8 +16,8 @@ T = TypeVar("T")
 def encode(value: object) -> str:
     try:
         return _encoder.encode(value).decode("ascii")
-    except UnicodeError:  # msgspec is far quicker, but can't escape other text, nor write a lone surrogate
-        return dumps(msgspec.to_builtins(value, enc_hook=_to_stored))
+    except (UnicodeError, TypeError):  # msgspec is far quicker, but only for ASCII and plain numbers
+        return dumps(msgspec.to_builtins(value, enc_hook=_to_builtin))
 
 
 def decode(text: str, kind: type[T]) -> T:
@@ -30,10 +30,14 @@ def check_format(number: int) -> None:
         raise NewerFormat(f"this was stored in format {number} by a newer release of Argyll")
 
 
+def _to_builtin(value: object) -> object:
+    return str(value) if isinstance(value, Hold) else value
+
+
 def _to_stored(value: object) -> object:
     if isinstance(value, Hold):
         return str(value)
-    raise NotImplementedError
+    raise TypeError(f"msgspec can't write a {type(value).__name__}")
 
 
 def _from_stored(kind: type, value: str) -> object:

@@ -3,7 +3,7 @@ from tests.simulation.world import World
 
 
 def test_no_promise_is_broken_under_faults():
-    totals = simulate(flows=600, seed=1)
+    totals = simulate(flows=2000, seed=1)
     rare = ("work_succeeded_late events", "comp_failed events", "Steps carried over", "letters read twice")
     rare += ("Steps carried over in children",)
     assert all(totals[name] for name in rare), "the run was too tame to show anything"

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from argyll.model.errors import Invalid
 from argyll.model.plans import Plan
 from argyll.model.steps import Attribute, Collect, ValueType
-from argyll.model.values import Json, dumps
+from argyll.model.values import Json, LongDecimal, dumps
 
 _TYPES = {
     str: ValueType.STRING,
     int: ValueType.NUMBER,
     float: ValueType.NUMBER,
+    LongDecimal: ValueType.NUMBER,
     bool: ValueType.BOOLEAN,
     dict: ValueType.OBJECT,
     list: ValueType.ARRAY,
