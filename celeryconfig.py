@@ -1,15 +1,10 @@
 """The broker, the pool and the beat schedule. A message is only a hint: Postgres knows all that is owed."""
 
-import ssl
-from urllib.parse import urlsplit
-
 from argyll.settings import load
 
 _settings = load()
 
 broker_url = _settings.redis_url
-if urlsplit(broker_url).scheme == "rediss" and "ssl_cert_reqs" not in broker_url:
-    broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}  # Celery checks neither
 broker_transport_options = {
     "ack_emulation": False,  # the sweep redelivers, so the broker need not
     "priority_steps": [0],

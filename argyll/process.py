@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import resource
 
 
@@ -10,6 +11,12 @@ def set_up_logging(level: str) -> None:
     # These tell of every task, which would cost more than the task itself.
     for name in ("celery.app.trace", "celery.worker.strategy", "celery.pool"):
         logging.getLogger(name).setLevel(logging.WARNING)
+
+
+def ignore_celery_variables() -> None:
+    """Celery prefers CELERY_BROKER_URL and its like to our settings, and they are meant for another app."""
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
 
 
 def allow_open_files(wanted: int) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from argyll import redis_urls
 from argyll.model.limits import Limits
 from argyll.model.policy import Policy
 from argyll.model.steps import Backoff
@@ -59,7 +60,7 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
     auth_off = env.choice("ARGYLL_AUTH", "on", ("on", "off")) == "off" and not tokens
     return Settings(
         database_url=env.url("DATABASE_URL", ("postgresql", "postgres")),
-        redis_url=env.url("REDIS_URL", ("redis", "rediss")),
+        redis_url=_redis_url(env),
         api_host=env.text("API_HOST") or "0.0.0.0",
         port=port,
         tokens=tokens,
@@ -75,6 +76,13 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         web_threads=env.number("WEB_THREADS", 600, least=4, most=10_000),
         policy=_policy(env, port, sign_callbacks=not auth_off),
     )
+
+
+def _redis_url(env: "_Environment") -> str:
+    try:
+        return redis_urls.normalise(env.url("REDIS_URL", ("redis", "rediss")))
+    except ValueError as error:
+        raise SettingError("REDIS_URL", str(error)) from None
 
 
 def _policy(env: "_Environment", port: int, sign_callbacks: bool) -> Policy:

@@ -25,7 +25,7 @@ BLUEPRINTS = (
 
 class _App(GuardedFlask):
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        environ["PATH_INFO"] = spellings.path(environ["PATH_INFO"])
+        environ["PATH_INFO"] = spellings.path(environ.get("PATH_INFO", ""))
         return self.wsgi_app(environ, start_response)
 
 

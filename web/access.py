@@ -91,7 +91,10 @@ class _Guard:
 
     def admit(self) -> None:
         environ, rule = request.environ, request.url_rule
-        self._check_site(environ.get("HTTP_HOST", "").lower(), environ.get("HTTP_ORIGIN"))
+        host = environ.get("HTTP_HOST", "").lower()
+        if not (rule and rule.rule == "/health"):  # a load balancer checks each machine by its address
+            self._check_host(host)
+        self._check_origin(host, environ.get("HTTP_ORIGIN"))
         # Flask answers these itself, with no view: an unknown route, or a preflight, which has no token.
         if rule is None or environ["REQUEST_METHOD"] == "OPTIONS":
             return
@@ -110,9 +113,11 @@ class _Guard:
                 response.headers.update(_PREFLIGHT)
         return response
 
-    def _check_site(self, host: str, origin: str | None) -> None:
+    def _check_host(self, host: str) -> None:
         if self._hosts and host not in self._hosts and host.rpartition(":")[0] not in self._hosts:
             raise Forbidden(f"the Host {host[:200]!r} is not this engine's; see ARGYLL_ALLOWED_HOSTS")
+
+    def _check_origin(self, host: str, origin: str | None) -> None:
         # Either scheme is our own, since a proxy may have ended the TLS.
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}", *self._origins):
             raise Forbidden(f"the Origin {origin[:200]!r} is another site; see ARGYLL_CORS_ORIGINS")

@@ -23,13 +23,20 @@ class TooLarge(Refusal):
         super().__init__(f"the body is larger than {limit} bytes")
 
 
+class LengthRequired(Refusal):
+    status = 411
+
+
 def read_bytes(limit: int) -> bytes:
     environ = request.environ
-    declared = int(environ.get("CONTENT_LENGTH") or 0)  # a chunked body declares nothing
+    declared = request.content_length or 0  # a chunked body declares nothing
+    ends_by_itself = environ.get("wsgi.input_terminated")
+    if "HTTP_TRANSFER_ENCODING" in environ and not declared and not ends_by_itself:
+        raise LengthRequired("this server reads no chunked body: send a Content-Length")
     if declared > limit:
         raise TooLarge(limit)
     try:
-        body: bytes = environ["wsgi.input"].read(limit + 1)
+        body: bytes = environ["wsgi.input"].read(limit + 1 if ends_by_itself else declared)
     except (OSError, ParseException):
         raise Invalid("the body was cut short, or its chunks are malformed") from None
     if len(body) < declared:  # or a callback that lost its body would count as an empty success
@@ -57,7 +64,9 @@ def parse_body(body: bytes, limits: Limits, optional: bool) -> Json:
 def discard_unread() -> None:
     """Most clients read no answer until they have sent all, and closing on them would lose it."""
     environ = request.environ
-    environ["gunicorn.socket"].settimeout(_DISCARD_SILENCE)
+    if not (connection := environ.get("gunicorn.socket")):  # another server's reads can't be bounded
+        return
+    connection.settimeout(_DISCARD_SILENCE)
     with suppress(OSError, ParseException):
         for _ in range(_DISCARD_BYTES // MIB):
             if not environ["wsgi.input"].read(MIB):

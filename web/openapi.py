@@ -1,7 +1,6 @@
 """The OpenAPI document, made from the routes and the schemas that serve them."""
 
 import re
-from importlib.metadata import version
 from typing import Any
 
 from apispec import APISpec
@@ -11,6 +10,7 @@ from marshmallow import Schema
 from werkzeug.http import HTTP_STATUS_CODES
 from werkzeug.routing import Rule
 
+from argyll import __version__
 from argyll.model.values import JsonObject
 from argyll.schemas.answers import ErrorSchema
 from argyll.schemas.fields import Plain
@@ -23,7 +23,7 @@ _JSON = "application/json"
 
 def document(app: Flask) -> JsonObject:
     plugin = MarshmallowPlugin()
-    spec = APISpec("Argyll", version("argyll"), "3.1.0", [plugin])
+    spec = APISpec("Argyll", __version__, "3.1.0", [plugin])
     converter: Any = plugin.converter
     converter.add_attribute_function(_own_fields)
     spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})

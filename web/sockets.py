@@ -36,6 +36,8 @@ routes = Resource("live")
 def follow_events() -> Response:
     if not (request.url_rule and request.url_rule.websocket):
         raise Invalid("/engine/ws is a WebSocket: connect to it with a WebSocket client")
+    if "gunicorn.socket" not in request.environ:
+        raise Invalid("/engine/ws works only when gunicorn runs the engine, as `argyll web` does")
     live = engine().live
     with context().sockets.take() as seated:
         if not seated or live.stopping:

@@ -4,10 +4,12 @@ from secrets import token_hex
 
 from celery import Celery
 
+from argyll import process
 from argyll.model.due import Hint
 
 HANDLE = "argyll.handle"
 
+process.ignore_celery_variables()
 app = Celery("argyll", config_source="celeryconfig", include=["workers.tasks"])
 
 

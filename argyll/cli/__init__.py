@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from argyll import __version__
 from argyll.cli import catalog, dev, evaluate, flows, running, serve
 
 _SECTIONS = {
@@ -35,7 +36,7 @@ class _Sectioned(click.Group):
     commands=[command for commands in _SECTIONS.values() for command in commands],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(package_name="argyll")
+@click.version_option(__version__)
 def main() -> None:
     """Argyll plans, calls, retries and rolls back the Steps that lead to your goals.
 

@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from subprocess import Popen
 
+from argyll.local.errors import LocalError
 from argyll.local.locks import try_lock
 from argyll.local.ports import LOOPBACK, free_port
 from argyll.local.process import Process
-from argyll.local.programs import postgres_folder
+from argyll.local.programs import open_to_all, postgres_folder
 
 _STATUS_LINE = 7  # of postmaster.pid, which is also how pg_ctl knows
+_DESCRIPTORS = Path("/proc/self/fd")  # only Linux has it
 
 
 class Postgres(Process):
@@ -67,11 +69,21 @@ class Postgres(Process):
             with (self._folder / "lock").open("w") as lock:
                 # Every backend inherits the lock, so this waits out what a crashed server left behind.
                 self.wait_until(lambda: try_lock(lock))
-                # Through a descriptor, the owner reaches a folder whose parents, like /root, shut it out.
-                path = Path(f"/proc/self/fd/{folder}") if self._owner else self._folder
-                yield path, [folder, lock.fileno()]
+                yield self._path_for_owner(folder), [folder, lock.fileno()]
         finally:
             os.close(folder)
+
+    def _path_for_owner(self, descriptor: int) -> Path:
+        folder = self._folder.resolve()
+        if not self._owner or open_to_all(folder.parent):
+            return folder
+        # Through a descriptor, the owner reaches a folder whose parents, like /root, shut it out.
+        if _DESCRIPTORS.is_dir():
+            return _DESCRIPTORS / str(descriptor)
+        raise LocalError(
+            f"Postgres refuses to run as root, and no other user can enter {folder.parent}: "
+            "run this as another user"
+        )
 
     def _create(self, path: Path, descriptors: list[int]) -> None:
         """Builds the data under another name, so that an interrupted attempt is never taken for data."""

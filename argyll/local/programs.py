@@ -22,7 +22,7 @@ def postgres_folder(major: int | None = None) -> Path:
     """The folder of `postgres` and `initdb`. Data can be read only by the major version that wrote it."""
     places = [shutil.which("postgres"), *sorted(_DEBIAN_POSTGRES.glob("*/bin/postgres"), reverse=True)]
     for program in (Path(place).resolve() for place in places if place):
-        if os.geteuid() == 0 and not _open_to_all(program):
+        if os.geteuid() == 0 and not open_to_all(program):
             continue
         found = _major_version(program)
         if found == major or (major is None and found >= _OLDEST_POSTGRES):
@@ -67,7 +67,7 @@ async def _install(spec: str, prefix: Path, cache: Path) -> None:
     await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
 
 
-def _open_to_all(path: Path) -> bool:
+def open_to_all(path: Path) -> bool:
     return all(part.stat().st_mode & stat.S_IXOTH for part in (path, *path.parents))
 
 

@@ -1,4 +1,4 @@
-"""Connections to Postgres, and its clock."""
+"""A pool of connections to Postgres, and its clock."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,40 +13,26 @@ from psycopg.errors import (
     UndefinedTable,
 )
 from psycopg.rows import TupleRow
-from psycopg_pool import ConnectionPool
+from psycopg_pool import ConnectionPool, PoolTimeout
 
 from argyll.model.errors import Outage
+from argyll.store.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection, conninfo
+from argyll.store.liveness import Liveness
 
-Connection: TypeAlias = psycopg.Connection[TupleRow]
+__all__ = ["Connection", "Database", "connect"]
+
 Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
-_OPTIONS: dict[str, Any] = {
-    "autocommit": True,
-    "connect_timeout": 3,
-    "fallback_application_name": "argyll",
-    "keepalives_idle": 10,
-    "keepalives_interval": 5,
-    "tcp_user_timeout": 20_000,
-}
 _POOL_WAIT_SECONDS = 4
 _CLOCK_SAMPLE_MS = 2000
-
-# A prepared plan that was made while a table was small would go on reading all of it as it grows.
-# No result depends on these, so nothing breaks when PgBouncer gives us a session without them.
-_SESSION = "SET enable_seqscan = off; SET jit = off; SET lock_timeout = '10s'"
-
-# Local to the transaction, so that PgBouncer can share the session.
-BOUND_WAITS = """
-    SELECT set_config('lock_timeout', '10s', true),
-           set_config('idle_in_transaction_session_timeout', %s, true)
-"""
 
 
 @contextmanager
 def connect(url: str) -> Iterator[Connection]:
-    """One connection of its own, for a command that runs once."""
+    """One connection of its own, for a command that runs once. It waits for as long as a statement takes."""
     try:
-        with psycopg.connect(url, **_OPTIONS) as connection:
+        with Connection.connect(conninfo(url), autocommit=True, prepare_threshold=None) as connection:
+            connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
             yield connection
     except psycopg.OperationalError as error:
         raise Outage(f"Postgres is out of reach: {error}") from error
@@ -56,27 +42,30 @@ class Database:
     """A process's small, fixed pool. Every method raises Outage when Postgres gives no answer."""
 
     def __init__(self, url: str, size: int) -> None:
+        self._liveness = Liveness(conninfo(url))
         # Giving up on a reconnect soon keeps the pool's backoff short; the next request tries again.
         self._pool = ConnectionPool(
-            url,
-            kwargs=_OPTIONS,
+            conninfo(url),
+            connection_class=Connection,
+            kwargs={"autocommit": True},
             min_size=size,
             timeout=_POOL_WAIT_SECONDS,
             reconnect_timeout=1,
-            configure=_configure,
+            configure=self._set_up,
             open=True,
         )
         self._offset = 0.0
         self._sampled_at: float | None = None
 
     def close(self) -> None:
+        self._liveness.close()
         self._pool.close()
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """A connection in autocommit. Take no second one while holding it, or the pool can deadlock."""
         try:
-            connection = self._pool.getconn()
+            connection = self._take()
             try:
                 yield connection
             except ReadOnlySqlTransaction:  # after a failover, a new connection may find the new primary
@@ -94,10 +83,10 @@ class Database:
             raise Outage("Postgres is out of reach or too busy; try again") from error
 
     @contextmanager
-    def transaction(self, idle_ms: int = 10_000) -> Iterator[Connection]:
+    def transaction(self, idle_ms: int = USUAL_IDLE_MS) -> Iterator[Connection]:
         """A transaction that can neither idle nor wait for a lock without end."""
         with self.connection() as connection, connection.transaction():
-            connection.execute(BOUND_WAITS, [str(idle_ms)])
+            connection.execute(FOR_THE_TRANSACTION, [str(idle_ms)])
             yield connection
 
     def rows(self, query: str, params: Params = None) -> list[TupleRow]:
@@ -134,6 +123,22 @@ class Database:
         """The same from the last sample, for a caller that has been given `now` and must not fail."""
         return int(_ticks() + self._offset)
 
+    def _set_up(self, connection: Connection) -> None:
+        connection.gives_up = self._liveness.gives_up
+        connection.set_up()
+
+    def _take(self) -> Connection:
+        if self._liveness.is_frozen:  # at once, or threads that queue for one Flow would each wait in turn
+            raise psycopg.OperationalError("Postgres does not answer")
+        try:
+            while (connection := self._pool.getconn()).was_dropped():
+                connection.close()
+                self._pool.putconn(connection)
+        except PoolTimeout:
+            self._liveness.doubt()
+            raise
+        return connection
+
     def _sample_clock(self) -> None:
         with self.connection() as connection:
             before = _ticks()
@@ -143,10 +148,6 @@ class Database:
         low, high = theirs - after, theirs - before
         self._offset = low if self._sampled_at is None else min(max(self._offset, low), high)
         self._sampled_at = after
-
-
-def _configure(connection: Connection) -> None:
-    connection.execute(_SESSION)
 
 
 def _ticks() -> float:

@@ -8,7 +8,7 @@ from argyll.local.commands import COMMANDS
 def test_the_procfile_has_the_same_command_lines(pytestconfig):
     lines = (pytestconfig.rootpath / "Procfile").read_text().splitlines()
 
-    assert dict(line.split(": ", 1) for line in lines) == {"release": "argyll migrate", **COMMANDS}
+    assert dict(line.split(": ", 1) for line in lines) == {"release": "python -m argyll migrate", **COMMANDS}
 
 
 def test_the_command_loads_nothing_heavy_until_it_needs_it(terminal):

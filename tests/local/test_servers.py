@@ -1,4 +1,7 @@
+import os
 import sys
+import tempfile
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
@@ -64,3 +67,17 @@ def test_a_server_that_has_ended_is_reported_with_the_end_of_its_log(tmp_path):
         server.crash()
         with pytest.raises(LocalError, match=r"(?s)redis ended with signal 9.*redis\.log.*Ready to accept"):
             server.check()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root runs Postgres as another user")
+def test_without_proc_root_needs_a_folder_that_others_can_enter(monkeypatch):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        monkeypatch.setattr("argyll.local.postgres._DESCRIPTORS", folder / "absent")
+        server = Postgres(folder / "postgres", folder / "log", durable=False)
+        with pytest.raises(LocalError, match="run this as another user"):
+            server.start()
+
+        folder.chmod(0o755)
+        with server, psycopg.connect(server.url) as connection:
+            assert connection.execute("SELECT 7").fetchall() == [(7,)]

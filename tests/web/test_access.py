@@ -91,6 +91,11 @@ def test_only_allowed_hosts_are_served(admin):
     assert {host: admin.get("/engine", headers={"Host": host}).status_code for host in hosts} == hosts
 
 
+def test_a_load_balancer_may_check_health_under_any_host(admin):
+    assert admin.get("/health", headers={"Host": "10.1.2.3:8080"}).status_code == 200
+    assert admin.get("/metrics", headers={"Host": "10.1.2.3:8080"}).status_code == 403
+
+
 def test_a_socket_takes_its_token_from_the_header_or_a_subprotocol(guarded):
     offer = "bearer." + urlsafe_b64encode(TOKENS["admin"].encode()).decode().rstrip("=")
     with Socket(guarded.url, subprotocols=[offer, "argyll"], origin=FRIEND) as client:

@@ -1,0 +1,114 @@
+"""One connection to Postgres: its settings, and how long it waits for an answer."""
+
+import select
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg.abc import PQGen
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.pq import TransactionStatus
+from psycopg.rows import TupleRow
+
+from argyll.settings import SettingError
+
+T = TypeVar("T")
+
+_UNLESS_GIVEN: dict[str, Any] = {
+    "connect_timeout": 3,
+    "fallback_application_name": "argyll",
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
+
+# Without the first, a plan that was prepared while a table was small would go on reading all of it.
+_SETTINGS = """
+    SELECT set_config('enable_seqscan', 'off', {local}), set_config('jit', 'off', {local}),
+           set_config('lock_timeout', '10s', {local})
+"""
+_FOR_THE_SESSION = (
+    _SETTINGS.format(local="false") + ", set_config('default_transaction_isolation', 'read committed', false)"
+)
+FOR_THE_TRANSACTION = (
+    _SETTINGS.format(local="true") + ", set_config('idle_in_transaction_session_timeout', %s, true)"
+)
+USUAL_IDLE_MS = 10_000
+
+_RECENTLY_USED_SECONDS = 0.05
+
+
+def conninfo(url: str) -> str:
+    """The URL's own options win over ours, except for the encoding."""
+    try:
+        given = conninfo_to_dict(url)
+    except (psycopg.ProgrammingError, UnicodeError):  # libpq's own complaint may quote the password
+        raise SettingError("DATABASE_URL", "has an unknown option, or needs percent-encoding") from None
+    ours = {name: value for name, value in _UNLESS_GIVEN.items() if name not in given}
+    return make_conninfo(url, client_encoding="UTF8", **ours)
+
+
+class Connection(psycopg.Connection[TupleRow]):
+    """In autocommit, and read committed whatever the server's default.
+
+    Behind a pooler such as PgBouncer, other clients use the session between our transactions. There it
+    prepares no statement, and makes its settings anew in each transaction.
+    """
+
+    _behind_pooler = False
+    _used_at = 0.0
+
+    gives_up: Callable[[float], bool] | None = None
+    """Is asked ten times a second while Postgres is silent, and told for how many seconds it has been."""
+
+    def set_up(self) -> None:
+        self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+        # A pooler greets its clients with a process id of its own making.
+        [(pid,)] = self.execute("SELECT pg_backend_pid()", prepare=False)
+        if pid == self.info.backend_pid:
+            self.execute(_FOR_THE_SESSION)
+        else:
+            self._behind_pooler = True
+            self.prepare_threshold = None
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> psycopg.Cursor[TupleRow]:
+        if not self._behind_pooler or self.pgconn.transaction_status != TransactionStatus.IDLE:
+            return super().execute(query, params, **options)
+        try:
+            with self.pipeline():  # one round trip, so that no lock is held while we are not running
+                super().execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+                super().execute(FOR_THE_TRANSACTION, [str(USUAL_IDLE_MS)])
+                cursor = super().execute(query, params, **options)
+                super().execute("COMMIT")
+        finally:
+            if self.pgconn.transaction_status == TransactionStatus.INERROR:
+                self.rollback()
+        return cursor
+
+    def was_dropped(self) -> bool:
+        """Whether the server ended it while it was idle, which is all that a server says unasked."""
+        if time.monotonic() - self._used_at < _RECENTLY_USED_SECONDS:
+            return False
+        poll = select.poll()
+        poll.register(self, select.POLLIN)
+        return bool(poll.poll(0))
+
+    def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
+        """Psycopg does all its waiting here, and resumes the exchange with no event at each interval."""
+        return super().wait(self._watched(gen), *args, **options)
+
+    def _watched(self, exchange: PQGen[T]) -> PQGen[T]:
+        self._used_at = time.monotonic()
+        try:
+            wanted = next(exchange)
+            while True:
+                if ready := (yield wanted):
+                    self._used_at = time.monotonic()
+                elif self.gives_up and self.gives_up(time.monotonic() - self._used_at):
+                    self.pgconn.finish()
+                    raise psycopg.OperationalError("Postgres does not answer")
+                wanted = exchange.send(ready)
+        except StopIteration as end:
+            result: T = end.value
+            return result

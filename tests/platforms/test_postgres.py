@@ -1,0 +1,74 @@
+"""Postgres as others set it up."""
+
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psycopg
+import pytest
+
+from argyll.model.errors import Unavailable
+from argyll.settings import SettingError
+from argyll.store.database import Database, connect
+from argyll.store.migrate import migrate
+from tests.support import Stack, until
+
+SESSIONS = "FROM pg_stat_activity WHERE application_name = 'argyll' AND datname = current_database()"
+
+
+def test_flows_run_on_an_ascii_database_that_defaults_to_serializable(service):
+    with Stack(None) as stack:
+        with psycopg.connect(stack.database_url, autocommit=True) as admin:
+            admin.execute("CREATE DATABASE odd ENCODING 'SQL_ASCII' TEMPLATE template0")
+            admin.execute("ALTER DATABASE odd SET default_transaction_isolation = 'serializable'")
+        url = stack.environ["DATABASE_URL"] = stack.processes["postgres"].url_of("odd")
+        with ThreadPoolExecutor(8) as pool:
+            assert sorted(map(bool, pool.map(migrate, [url] * 3))) == [False, False, True]
+            for kind in ("worker", "web"):
+                stack.start(kind)
+            api = stack.api
+            steps = [service.step(f"echo{n}", {"said": "naïve ☃"}, gives=["said"]) for n in range(16)]
+            list(pool.map(api.register, steps))
+
+        assert api.run("echo0", {"tags": ["é"]})["result"] == {"said": "naïve ☃"}
+        with closing(Database(url, 2)) as database, database.transaction() as connection:
+            assert database.rows("SHOW transaction_isolation") == [("read committed",)]
+            assert connection.execute("SHOW transaction_isolation").fetchall() == [("read committed",)]
+
+
+def test_connections_that_were_closed_while_idle_fail_no_statement(database, database_url):
+    with psycopg.connect(database_url, autocommit=True) as admin:
+        until(lambda: admin.execute(f"SELECT count(*) {SESSIONS}").fetchone() == (4,))
+        admin.execute(f"SELECT pg_terminate_backend(pid, 5000) {SESSIONS}")
+
+    assert [database.rows("SELECT 7") for _ in range(5)] == [[(7,)]] * 5
+
+
+def test_a_urls_connect_timeout_is_honoured():
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"postgresql://127.0.0.1:{mute.getsockname()[1]}/argyll?connect_timeout=4"
+        began = time.monotonic()
+        with pytest.raises(Unavailable, match="timeout"), connect(url):
+            pass
+
+    assert time.monotonic() - began >= 4
+
+
+def test_a_malformed_url_stops_the_process_without_showing_the_password():
+    with pytest.raises(SettingError, match="DATABASE_URL") as stop:
+        Database("postgresql://me:hush%zz@127.0.0.1/argyll", 2)
+    assert "hush" not in str(stop.value)
+
+
+def test_a_slow_statement_is_not_taken_for_a_frozen_server(database):
+    assert database.rows("SELECT 7 FROM pg_sleep(5.5)") == [(7,)]
+
+
+def test_a_plan_prepared_while_a_table_was_small_does_not_read_all_of_it(database):
+    with database.connection() as connection:
+        connection.execute("ANALYZE memo")
+        connection.execute("PREPARE look (text) AS SELECT * FROM memo WHERE key = $1")
+        connection.execute("SET plan_cache_mode = force_generic_plan")
+
+        assert "Index Scan" in connection.execute("EXPLAIN EXECUTE look('a')").fetchone()[0]
