@@ -7,7 +7,7 @@ import zlib
 
 from argyll.model.digests import digest
 from argyll.model.limits import MIB, Limits
-from argyll.model.scripts import ScriptError, Site
+from argyll.model.scripts import ScriptError, Site, Use
 from argyll.model.values import Json, JsonObject, dumps, has_long_decimal, loads, marked, unmarked
 from argyll.scripts.budget import check_result
 from argyll.scripts.language import CONDITIONS, Program, error_at
@@ -50,7 +50,7 @@ def compile_script(site: Site, limits: Limits) -> Program:
         check_result(result, limits)
         if site.use in CONDITIONS and not isinstance(result, bool):
             raise ScriptError(f"the script must return true or false, and returned {dumps(result):.40}")
-        return result
+        return _with_arrays(result, site) if site.lists else result
 
     def ask(values: JsonObject) -> Json:
         inputs = _bytes(_unescaped(values))
@@ -65,6 +65,16 @@ def compile_script(site: Site, limits: Limits) -> Program:
         return json.loads(answer.text.decode(errors="surrogatepass"))  # all of Lua's fractions are floats
 
     return run
+
+
+def _with_arrays(result: Json, site: Site) -> Json:
+    """Lua has one kind of table, so an empty one is an array wherever an array is declared."""
+    if not isinstance(result, dict):
+        return result
+    is_whole_output = site.use is Use.STEP and "result" in site.lists
+    if not result and (None in site.lists or is_whole_output):
+        return []
+    return result | {name: [] for name in site.lists if result.get(name) == {}}
 
 
 def _bytes(text: str) -> bytes:
