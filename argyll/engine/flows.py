@@ -58,7 +58,7 @@ class Flows:
         while (existing := self._head(flow_id)) is None:
             if self._create(flow_id, request, self._catalog.current()):
                 return flow_id
-        if existing.fingerprint != request.fingerprint:
+        if not beginning.is_repeat(request, existing):
             raise Conflict(f"flow {flow_id!r} was started with other goals, values or space")
         return flow_id
 

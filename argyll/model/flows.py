@@ -100,6 +100,7 @@ class Head(Struct, omit_defaults=True):
     fingerprint: str = ""
     space_id: str | None = None
     tags: tuple[str, ...] = ()
+    exact: bool = False  # the fingerprint covers decimals, and none was rounded as the first release did
     parent: Parent | None = None
     retry_of: str | None = None
     afresh: bool = False  # a child that has tokens from that Flow, but no results

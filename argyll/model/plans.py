@@ -4,7 +4,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from argyll.model.digests import digest
+from argyll.model.digests import digest, rounded_digest
 from argyll.model.feeds import Feed
 from argyll.model.steps import GoalSets, Step
 from argyll.model.values import Json
@@ -22,6 +22,11 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
     def fingerprint(self) -> str:
         """Equal for two requests that may share a Flow id."""
         return digest(self.goals, self.init, self.space_id)
+
+    @property
+    def rounded_fingerprint(self) -> str:
+        """What the first release stored for this request."""
+        return rounded_digest(self.goals, self.init, self.space_id)
 
 
 class Wire(Struct, frozen=True):

@@ -78,7 +78,7 @@ def dumps(value: Json, encode: Callable[[Json], str] = _compact) -> str:
     if not has_long_decimal(value):
         return text
     mark = sha256(text.encode(errors="surrogatepass")).hexdigest()  # no text contains its own hash
-    return unmarked(encode(marked(value, mark)), mark)
+    return unmarked(encode(marked(value, mark, encode)), mark)
 
 
 def has_long_decimal(value: object) -> bool:
@@ -92,11 +92,15 @@ def has_long_decimal(value: object) -> bool:
     return False
 
 
-def marked(value: Json, mark: str) -> Json:
+def marked(value: Json, mark: str, encode: Callable[[Json], str] = _compact) -> Json:
     """A copy in which each LongDecimal is a string: the mark, and then its text."""
-    return msgspec.to_builtins(
-        value, enc_hook=lambda each: mark + each.text if type(each) is LongDecimal else _plain(each)
-    )
+
+    def convert(unknown_to_msgspec: object) -> Json:
+        if type(unknown_to_msgspec) is LongDecimal:
+            return mark + unknown_to_msgspec.text
+        return json.loads(encode(unknown_to_msgspec))
+
+    return msgspec.to_builtins(value, enc_hook=convert)
 
 
 def unmarked(text: str, mark: str) -> str:
@@ -141,6 +145,16 @@ def deeper_than(value: Json, max_depth: int) -> bool:
     return bool(level)
 
 
+def has_float(value: Json) -> bool:
+    pending = [value]
+    while pending:
+        if isinstance(part := pending.pop(), float):
+            return True
+        if isinstance(part, (dict, list)):
+            pending += part.values() if isinstance(part, dict) else part
+    return False
+
+
 def same(a: Json, b: Json) -> bool:
     """JSON equality: 1 equals 1.0, and true equals neither."""
     if isinstance(a, dict) and isinstance(b, dict):
@@ -160,11 +174,6 @@ def _stop_at_long_decimal(value: object) -> Json:
     if type(value) is LongDecimal:
         raise _Found
     return ""
-
-
-def _plain(value: object) -> Json:
-    """msgspec leaves every subclass of str, int and float to its caller."""
-    return json.loads(_compact(value))
 
 
 def _not_json(word: str) -> NoReturn:

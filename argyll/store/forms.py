@@ -6,7 +6,7 @@ import msgspec
 
 from argyll.model.errors import NewerFormat
 from argyll.model.holds import Hold
-from argyll.model.values import dumps, loads
+from argyll.model.values import LongDecimal, dumps, loads
 
 FORMAT = 1
 
@@ -17,7 +17,7 @@ def encode(value: object) -> str:
     try:
         return _encoder.encode(value).decode("ascii")
     except (UnicodeError, TypeError):  # msgspec is far quicker, but only for ASCII and plain numbers
-        return dumps(msgspec.to_builtins(value, enc_hook=_to_builtin))
+        return dumps(value, _encode_rounded)
 
 
 def decode(text: str, kind: type[T]) -> T:
@@ -30,8 +30,11 @@ def check_format(number: int) -> None:
         raise NewerFormat(f"this was stored in format {number} by a newer release of Argyll")
 
 
-def _to_builtin(value: object) -> object:
-    return str(value) if isinstance(value, Hold) else value
+def _encode_rounded(value: object) -> str:
+    def convert(unknown: object) -> object:
+        return float(unknown) if isinstance(unknown, LongDecimal) else _to_stored(unknown)
+
+    return dumps(msgspec.to_builtins(value, enc_hook=convert))
 
 
 def _to_stored(value: object) -> object:

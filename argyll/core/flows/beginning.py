@@ -7,13 +7,22 @@ from argyll.model.effects import NewFlow
 from argyll.model.events import EventType
 from argyll.model.flows import Head
 from argyll.model.plans import FlowRequest, Plan
+from argyll.model.values import has_float
 
 
 def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) -> NewFlow:
     head = Head(
         flow_id, plan.hash, seed, now, now, request.fingerprint, space_id=request.space_id, tags=request.tags
     )
+    head.exact = has_float(request.init)
     return NewFlow(head, init_records(request.init))
+
+
+def is_repeat(request: FlowRequest, head: Head) -> bool:
+    """Whether the Flow was started by this same request."""
+    return head.fingerprint == request.fingerprint or (
+        not head.exact and head.fingerprint == request.rounded_fingerprint
+    )
 
 
 def begin(t: Transition) -> None:
