@@ -74,7 +74,6 @@ def test_the_engine_runs_on_celerys_spelling_beside_another_apps_variables(tls):
     others |= {
         "BROKER_URL": "memory://",
         "CELERY_RESULT_BACKEND": "absent://",
-        "BROKER_URL": "memory://",
         "CELERY_WORKER_QUEUES": "mail",
     }
     with (
