@@ -12,9 +12,12 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.scripts import Script, Site, Use
+from argyll.model.values import Json
 
 GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 """The first set of goals, then each fallback in turn."""
+
+FAILURES = "failures"
 
 
 class StepType(StrEnum):
@@ -46,6 +49,24 @@ class ValueType(StrEnum):
     ARRAY = "array"
     NULL = "null"
     ANY = "any"
+
+    @staticmethod
+    def of(value: Json) -> "ValueType":
+        return next((name for kind, name in _VALUE_TYPES if isinstance(value, kind)), ValueType.NULL)
+
+    def allows(self, value: Json) -> bool:
+        """Null passes for every type."""
+        return self is ValueType.ANY or value is None or self is ValueType.of(value)
+
+
+_VALUE_TYPES = (
+    (str, ValueType.STRING),
+    (bool, ValueType.BOOLEAN),  # before int, of which it is a subclass
+    (int, ValueType.NUMBER),
+    (float, ValueType.NUMBER),
+    (dict, ValueType.OBJECT),
+    (list, ValueType.ARRAY),
+)
 
 
 class Collect(StrEnum):
@@ -84,6 +105,16 @@ class Backoff(StrEnum):
     EXPONENTIAL = "exponential"
 
 
+class UndoWhen(StrEnum):
+    SUCCEEDED = "succeeded"
+    ATTEMPTED = "attempted"  # work in doubt is undone too
+
+
+class OnFailure(StrEnum):
+    FAIL = "fail"
+    CONTINUE = "continue"
+
+
 class Attribute(Struct, frozen=True, omit_defaults=True):
     name: str
     role: Role
@@ -98,6 +129,8 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
     deadline: int = 0
     meta_key: MetaKey | None = None
     feed_id: str | None = None
+    providers: tuple[str, ...] = ()  # `from`, sorted; with none, every provider counts
+    indexed: bool = False
 
     @property
     def invocation_name(self) -> str:
@@ -123,6 +156,7 @@ class HttpAction(Struct, frozen=True, omit_defaults=True):
     mode: Mode = Mode.SYNC
     timeout: int | None = None
     envelope: bool = False  # compensation only: the body is {"input": ..., "output": ...}
+    when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
 
 
 class Http(Struct, frozen=True, omit_defaults=True):
@@ -137,6 +171,16 @@ class SubFlow(Struct, frozen=True, omit_defaults=True):
     space_id: str | None = None
 
 
+class UndoRetries(Struct, frozen=True, omit_defaults=True):
+    """Retry settings for the compensation alone. A field that is None takes the Step's."""
+
+    max_retries: int | None = None
+    init_backoff: int | None = None
+    max_backoff: int | None = None
+    backoff_type: Backoff | None = None
+    retry_on: tuple[int, ...] | None = None  # sorted
+
+
 class WorkConfig(Struct, frozen=True, omit_defaults=True):
     """A field that is None takes the engine's setting."""
 
@@ -148,6 +192,8 @@ class WorkConfig(Struct, frozen=True, omit_defaults=True):
     memo_ttl: int | None = None
     retry_on: tuple[int, ...] = ()  # sorted
     max_concurrency: int | None = None
+    on_failure: OnFailure = OnFailure.FAIL
+    compensate: UndoRetries = UndoRetries()
 
 
 class Step(Struct, frozen=True, omit_defaults=True, dict=True):
@@ -163,6 +209,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     script: Script | None = None
     flow: SubFlow | None = None
     work: WorkConfig = WorkConfig()
+    strict: bool = False  # a missing or ill-typed output fails it
 
     def having(self, *roles: Role) -> tuple[Attribute, ...]:
         return tuple(attribute for attribute in self.attributes if attribute.role in roles)
@@ -185,6 +232,18 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def outputs(self) -> tuple[Attribute, ...]:
         return self.having(Role.OUTPUT)
+
+    @cached_property
+    def lists_failures(self) -> bool:
+        """Whether it has the output in which the engine lists the items that failed."""
+        return self.work.on_failure is OnFailure.CONTINUE and any(
+            each.name == FAILURES for each in self.outputs
+        )
+
+    @cached_property
+    def item_outputs(self) -> tuple[Attribute, ...]:
+        """The outputs that each item gives."""
+        return tuple(each for each in self.outputs if not (self.lists_failures and each.name == FAILURES))
 
     @cached_property
     def meta(self) -> tuple[Attribute, ...]:

@@ -8,7 +8,7 @@ from argyll.model.steps import Attribute, Collect, MetaKey, Role, ValueType
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake
-from argyll.schemas.fields import Choice, Duration, Flag, Id, Literal, Name, Object
+from argyll.schemas.fields import Choice, Duration, Flag, Id, Literal, Name, Object, SetOf
 from argyll.schemas.scripts import ScriptSchema
 
 _NEEDS_BLOCK = {Role.CONST: "value", Role.META: "key", Role.FEED: "id"}
@@ -35,6 +35,7 @@ class RequiredBlockSchema(OutputBlockSchema):
     collect = Choice(Collect, "Which of the candidates the Step receives; first by default")
     match = Object(ScriptSchema)
     for_each = Flag("One Work Item for each element")
+    providers = SetOf(Id(), "The only Steps whose values count", data_key="from")
 
 
 class OptionalBlockSchema(RequiredBlockSchema):
@@ -61,6 +62,7 @@ class AttributeSchema(Shape):
     role = Choice(Role, required=True)
     type = Choice(ValueType, "any by default")
     compensated = Flag("Sent to the compensation endpoint")
+    indexed = Flag("Its values tag the root Flow as NAME:VALUE")
     required = Object(RequiredBlockSchema)
     optional = Object(OptionalBlockSchema)
     const = Object(ConstBlockSchema)
@@ -77,6 +79,10 @@ class AttributeSchema(Shape):
                 raise mistake(other, f"is the block of another role; this Attribute's role is {role}")
         if not block and role in _NEEDS_BLOCK:
             raise mistake(f"{role}.{_NEEDS_BLOCK[role]}", f"is required for the role {role}")
+        if block.get("providers") == ():
+            raise mistake(f"{role}.from", "must name at least one Step")
+        if data.get("indexed") and role is Role.META:
+            raise mistake("indexed", "does not apply to the role meta")
         mapping: JsonObject = block.pop("mapping", {})
         return data | block | mapping
 
@@ -91,9 +97,12 @@ class AttributeSchema(Shape):
             deadline=attribute.deadline,
             meta_key=attribute.meta_key,
             feed_id=attribute.feed_id,
+            providers=attribute.providers,
         )
         head = {"role": attribute.role, "type": attribute.type}
-        return head | _given(compensated=attribute.compensated, **{attribute.role.value: block})
+        return head | _given(
+            compensated=attribute.compensated, indexed=attribute.indexed, **{attribute.role.value: block}
+        )
 
 
 def _given(**fields: Any) -> JsonObject:

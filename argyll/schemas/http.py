@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import post_load, pre_dump
 
 from argyll.model.headers import check_header
-from argyll.model.steps import Http, HttpAction, Method, Mode
+from argyll.model.steps import Http, HttpAction, Method, Mode, UndoWhen
 from argyll.model.templates import placeholders
 from argyll.model.values import JsonObject
 from argyll.schemas.base import Shape, at, mistake, parts
@@ -27,11 +27,12 @@ class InvokeSchema(Shape):
 
     @pre_dump
     def _take_apart(self, action: HttpAction, **_: Any) -> JsonObject:
-        return parts(action)
+        return parts(action) | {"when": None if action.when is UndoWhen.SUCCEEDED else action.when}
 
 
 class CompensateSchema(InvokeSchema):
     envelope = Flag('Send {"input": ..., "output": ...} in place of the compensated Attributes')
+    when = Choice(UndoWhen, "succeeded by default; with attempted, work in doubt is undone too")
 
 
 class HttpSchema(Shape):

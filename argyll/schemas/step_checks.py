@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from argyll.model.steps import Attribute, Handling, HttpAction, Role, Step, StepType
+from argyll.model.steps import Attribute, Handling, HttpAction, Role, Step, StepType, UndoRetries, UndoWhen
 from argyll.model.templates import placeholders
 from argyll.schemas.base import mistake
 
@@ -12,6 +12,7 @@ _BLOCKS = {StepType.SERVICE: "http", StepType.SCRIPT: "script", StepType.FLOW: "
 def check_step(step: Step) -> None:
     _check_block(step)
     _check_handling(step)
+    _check_failures(step)
     compensated = [attribute for attribute in step.attributes if attribute.compensated]
     _check_distinct("inputs", (each for each in step.attributes if each.role is not Role.OUTPUT))
     _check_distinct("outputs", step.outputs)
@@ -24,6 +25,11 @@ def check_step(step: Step) -> None:
         _check_placeholders("compensate", undo, step.inputs + step.outputs, "an input or an output")
     elif undo:
         _check_placeholders("compensate", undo, compensated, "a compensated Attribute")
+    if undo and undo.when is UndoWhen.ATTEMPTED:
+        sent = [each for each in step.inputs if each.compensated or undo.envelope]
+        _check_placeholders(
+            "compensate", undo, sent, "an input; with when: attempted there may be no outputs"
+        )
 
 
 def _check_block(step: Step) -> None:
@@ -44,9 +50,20 @@ def _check_handling(step: Step) -> None:
         return
     if has_compensator:
         raise mistake("http.compensate", f"needs the handling compensated, not {step.handling}")
+    if step.work.compensate != UndoRetries():
+        raise mistake("work_config.compensate", "needs the handling compensated")
     for attribute in step.attributes:
         if attribute.compensated:
             raise mistake(f"attributes.{attribute.name}.compensated", "needs the handling compensated")
+
+
+def _check_failures(step: Step) -> None:
+    for each in set(step.outputs) - set(step.item_outputs):
+        if each.rename or each.transform or each.compensated or not each.type.allows([]):
+            problem = (
+                "is a list that the engine fills, so it takes no mapping, no other type and no compensated"
+            )
+            raise mistake(f"attributes.{each.name}", problem)
 
 
 def _check_distinct(group: str, attributes: Iterable[Attribute]) -> None:

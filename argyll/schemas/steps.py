@@ -2,14 +2,25 @@
 
 from typing import Any
 
-from marshmallow import post_load, pre_dump
+from marshmallow import post_load, pre_dump, validates_schema
+from msgspec.structs import asdict
 
-from argyll.model.steps import Attribute, Backoff, Handling, Step, StepType, SubFlow, WorkConfig
+from argyll.model.steps import (
+    Attribute,
+    Backoff,
+    Handling,
+    OnFailure,
+    Step,
+    StepType,
+    SubFlow,
+    UndoRetries,
+    WorkConfig,
+)
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.attributes import AttributeSchema
 from argyll.schemas.base import Shape, mistake, parts
-from argyll.schemas.fields import Choice, Duration, Id, Map, Name, Object, SetOf, Text, Whole
+from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Text, Whole
 from argyll.schemas.goals import Goals
 from argyll.schemas.http import HttpSchema
 from argyll.schemas.scripts import ScriptSchema
@@ -37,27 +48,44 @@ class SubFlowSchema(Shape):
         return SubFlow(**data)
 
 
-class WorkConfigSchema(Shape):
+class RetriesSchema(Shape):
     max_retries = Whole("0 is none, and -1 has no end", least=-1)
     init_backoff = Duration("The first delay before a retry")
     max_backoff = Duration("The longest delay before a retry")
     backoff_type = Choice(Backoff)
+    retry_on = SetOf(Whole(least=300, most=599), "Statuses to retry besides 5xx")
+
+    @validates_schema
+    def _check(self, data: JsonObject, **_: Any) -> None:
+        if "max_backoff" in data and data["max_backoff"] < data.get("init_backoff", 0):
+            raise mistake("max_backoff", f"must not be below init_backoff, which is {data['init_backoff']}")
+
+
+class UndoRetriesSchema(RetriesSchema):
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> UndoRetries:
+        return UndoRetries(**data)
+
+
+class WorkConfigSchema(RetriesSchema):
     parallelism = Whole("How many of the Step's Work Items run at once; 1 by default", least=1)
     memo_ttl = Duration("How long a memoized result is kept")
-    retry_on = SetOf(Whole(least=300, most=599), "Statuses to retry besides 5xx")
     max_concurrency = Whole("A cap on invocations under way, over all Flows", least=1)
+    on_failure = Choice(
+        OnFailure, "fail by default; with continue, an item that fails does not fail the Step"
+    )
+    compensate = Object(UndoRetriesSchema)
 
     respell = staticmethod(spellings.work_config)
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> WorkConfig:
-        if "max_backoff" in data and data["max_backoff"] < data.get("init_backoff", 0):
-            raise mistake("max_backoff", f"must not be below init_backoff, which is {data['init_backoff']}")
         return WorkConfig(**data)
 
     @pre_dump
     def _take_apart(self, work: WorkConfig, **_: Any) -> JsonObject:
-        return parts(work) | {"parallelism": None if work.parallelism == 1 else work.parallelism}
+        usual = asdict(WorkConfig())
+        return {name: value for name, value in asdict(work).items() if value != usual[name]}
 
 
 class StepSchema(NamedSchema):
@@ -70,6 +98,7 @@ class StepSchema(NamedSchema):
     script = Object(ScriptSchema)
     flow = Object(SubFlowSchema)
     work = Object(WorkConfigSchema, data_key="work_config")
+    strict = Flag("A missing or ill-typed output fails the Step")
 
     respell = staticmethod(spellings.step)
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from argyll.model.catalog import Catalog, Definition, Edits, Kind, Ref
+from argyll.store import formats
 from argyll.store.database import Connection
-from argyll.store.forms import FORMAT, check_format, decode, encode
+from argyll.store.formats import check_format
+from argyll.store.forms import decode, encode
 
 
 def lock(connection: Connection) -> None:
@@ -36,7 +38,7 @@ def save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
                 ref.kind.value,
                 ref.id,
                 catalog.revision,
-                FORMAT,
+                formats.of_definition(new),
                 new and encode(new),
                 _memberships(catalog, ref),
             )

@@ -10,21 +10,21 @@ import msgspec
 from psycopg.errors import UniqueViolation
 
 from argyll.model.errors import Stale
+from argyll.store import formats
 from argyll.store.database import Connection
-from argyll.store.forms import FORMAT
 from argyll.store.writes import Rows
 
 _FLOW = """
     owner bytea, version bigint, next_sequence bigint, status text, deactivated_at bigint,
-    head text, records text
+    format smallint, head text, records text
 """
 _NEW_FLOW = (
     f"{_FLOW}, key bytea, root bytea, id text, created_at bigint, tags text[], revision bigint, plan text"
 )
-_INSERT_FLOW = f"""
+_INSERT_FLOW = """
     INSERT INTO flow (key, root, id, created_at, tags, version, next_sequence, format,
                       status, deactivated_at, head, records)
-    SELECT key, root, id, created_at, tags, 1, next_sequence, {FORMAT},
+    SELECT key, root, id, created_at, tags, 1, next_sequence, format,
            status, deactivated_at, head, records
 """
 _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
@@ -41,9 +41,9 @@ _CHECKS = {
     ),
     "changed": (
         _FLOW,
-        f"""UPDATE flow SET reserved_until = NULL,
+        """UPDATE flow SET reserved_until = NULL,
             (version, format, next_sequence, status, deactivated_at, head, records) = (
-            SELECT version + 1, {FORMAT}, next_sequence, status, deactivated_at, head, records
+            SELECT version + 1, format, next_sequence, status, deactivated_at, head, records
             FROM changed WHERE owner = key)
         WHERE key = ANY(ARRAY(
             SELECT key FROM changed, LATERAL (
@@ -55,7 +55,7 @@ _CHECKS = {
 _WRITES = {
     "events": (
         "owner bytea, aggregate bytea, next_sequence bigint, at bigint, body text",
-        f"INSERT INTO event SELECT aggregate, next_sequence, at, {FORMAT}, body FROM events WHERE {_OWNED}",
+        f"INSERT INTO event SELECT aggregate, next_sequence, at, {formats.FIRST}, body FROM events WHERE {_OWNED}",
     ),
     "records": (
         "owner bytea, flow bytea, name text, body text",

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
 from argyll.model.values import dumps, loads
+from argyll.store import formats
 from argyll.store.database import Connection, Database
-from argyll.store.forms import FORMAT, check_format
+from argyll.store.formats import check_format
 
 _ROWS_AT_A_TIME = 100
 
@@ -20,7 +21,13 @@ def append(connection: Connection, aggregate: Aggregate, events: Sequence[Event]
         FROM event WHERE aggregate = %(key)s
         RETURNING next_sequence
         """,
-        {"key": aggregate.key, "count": len(events), "now": now, "format": FORMAT, "body": dumps(events)},
+        {
+            "key": aggregate.key,
+            "count": len(events),
+            "now": now,
+            "format": formats.FIRST,
+            "body": dumps(events),
+        },
     )
     return Notice(aggregate, next_sequence - len(events), next_sequence)
 

@@ -7,8 +7,10 @@ from typing import TypeAlias, TypeVar
 from argyll.model.errors import Stale
 from argyll.model.events import flow_key
 from argyll.model.flows import Head
+from argyll.store import formats
 from argyll.store.database import Database
-from argyll.store.forms import check_format, decode, encode
+from argyll.store.formats import check_format
+from argyll.store.forms import decode, encode
 
 T = TypeVar("T")
 
@@ -46,6 +48,7 @@ class StoredFlow:
         self.version = 0  # until it is first committed
         self.next_sequence = 0
         self.reserved_until = 0
+        self.format = formats.FIRST
         self.head_text = ""
         self._fetch = fetch
         self._texts: dict[str, str | None] = {}
@@ -73,6 +76,8 @@ class StoredFlow:
         if not changed and head_text == self.head_text:
             return None
         self.head_text = head_text
+        if self.format < formats.NEWEST:
+            self.format = max(self.format, *map(formats.of_record, (self.head, *map(records.get, changed))))
         self._texts.update(changed)
         if not self._inline:
             return changed
@@ -93,7 +98,7 @@ def load(database: Database, key: bytes, whole: bool = False) -> StoredFlow | No
     fetch = None if whole or inline is not None else partial(_fetch, database)
     stored = StoredFlow(decode(head_text, Head), root, inline is not None, fetch)
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
-    stored.reserved_until = reserved_until or 0
+    stored.format, stored.reserved_until = form, reserved_until or 0
     stored._texts = dict(line.split("\t") for line in (inline.split("\n") if inline else spilled or ()))
     return stored
 

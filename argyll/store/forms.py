@@ -4,11 +4,8 @@ from typing import TypeVar
 
 import msgspec
 
-from argyll.model.errors import NewerFormat
 from argyll.model.holds import Hold
 from argyll.model.values import LongDecimal, dumps, loads
-
-FORMAT = 1
 
 T = TypeVar("T")
 
@@ -22,12 +19,6 @@ def encode(value: object) -> str:
 
 def decode(text: str, kind: type[T]) -> T:
     return msgspec.convert(loads(text), kind, dec_hook=_from_stored)
-
-
-def check_format(number: int) -> None:
-    """Keeps this release from reading, and so from rewriting, what a later one stored."""
-    if number > FORMAT:
-        raise NewerFormat(f"this was stored in format {number} by a newer release of Argyll")
 
 
 def _encode_rounded(value: object) -> str:

@@ -8,7 +8,8 @@ from argyll.model.errors import Invalid
 from argyll.model.flows import FlowStatus, Head
 from argyll.model.views import FlowPage, FlowQuery, FlowSummary
 from argyll.store.database import Database
-from argyll.store.forms import check_format, decode
+from argyll.store.formats import check_format
+from argyll.store.forms import decode
 
 _CURSOR = re.compile(r"[0-9]{1,18}")
 _PART_OF_AN_ID = re.compile(r"[!-~]*")

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from argyll.model.plans import Plan
+from argyll.store import formats
 from argyll.store.database import Database
-from argyll.store.forms import FORMAT, check_format, decode, encode
+from argyll.store.formats import check_format
+from argyll.store.forms import decode, encode
 
 
 def store(database: Database, plan: Plan) -> None:
@@ -15,7 +17,7 @@ def store(database: Database, plan: Plan) -> None:
         INSERT INTO plan SELECT hash, %s, body FROM unnest(%s::text[], %s::text[]) AS _(hash, body)
         ORDER BY hash ON CONFLICT DO NOTHING
         """,
-        [FORMAT, list(family), [encode(each) for each in family.values()]],
+        [formats.of_definition(plan), list(family), [encode(each) for each in family.values()]],
     )
 
 

@@ -88,6 +88,7 @@ def _row(flow: StoredFlow, owner: str, next_sequence: int) -> Row:
         "next_sequence": next_sequence,
         "status": flow.head.listed_status,
         "deactivated_at": flow.head.deactivated_at,
+        "format": flow.format,
         "head": flow.head_text,
         "records": flow.inline_records,
     }

@@ -1,0 +1,51 @@
+"""Format numbers. A row has the lowest that holds it, so that the release before can go on with it."""
+
+from functools import cache
+
+from msgspec import NODEFAULT, Struct, structs
+
+from argyll.model.errors import NewerFormat
+from argyll.model.steps import Attribute, HttpAction, Step, WorkConfig
+
+FIRST = 1
+NEWEST = 2
+
+# The first release would ignore these fields, and drop them when it next wrote the row.
+_NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
+    Step: ("strict",),
+    Attribute: ("providers", "indexed"),
+    HttpAction: ("when",),
+    WorkConfig: ("on_failure", "compensate"),
+}
+
+
+def check_format(number: int) -> None:
+    """Keeps this release from reading, and so from rewriting, what a later one stored."""
+    if number > NEWEST:
+        raise NewerFormat(f"this was stored in format {number} by a newer release of Argyll")
+
+
+def of_record(record: object) -> int:
+    """Looks at one struct's own fields."""
+    new_fields = _new_fields(type(record))  # type: ignore[arg-type]
+    return 2 if any(getattr(record, name) != default for name, default in new_fields) else FIRST
+
+
+def of_definition(value: object) -> int:
+    """Looks at all that is inside a definition or a plan."""
+    if isinstance(value, Struct):
+        return max(of_record(value), of_definition(structs.astuple(value)))
+    if isinstance(value, dict):
+        value = tuple(value.values())
+    return max(map(of_definition, value), default=FIRST) if isinstance(value, tuple) else FIRST
+
+
+@cache
+def _new_fields(kind: type[Struct]) -> list[tuple[str, object]]:
+    """Each with its default."""
+    names = _NEW_IN_FORMAT_2.get(kind)
+    return [
+        (each.name, each.default if each.default_factory is NODEFAULT else each.default_factory())
+        for each in (structs.fields(kind) if names else ())
+        if names and each.name in names
+    ]
