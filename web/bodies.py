@@ -23,6 +23,10 @@ class TooLarge(Refusal):
         super().__init__(f"the body is larger than {limit} bytes")
 
 
+class TooSlow(Refusal):
+    status = 408
+
+
 class LengthRequired(Refusal):
     status = 411
 
@@ -37,6 +41,8 @@ def read_bytes(limit: int) -> bytes:
         raise TooLarge(limit)
     try:
         body: bytes = environ["wsgi.input"].read(limit + 1 if ends_by_itself else declared)
+    except TimeoutError:
+        raise TooSlow("the body came too slowly; send it again") from None
     except (OSError, ParseException):
         raise Invalid("the body was cut short, or its chunks are malformed") from None
     if len(body) < declared:  # or a callback that lost its body would count as an empty success

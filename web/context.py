@@ -7,6 +7,7 @@ from threading import Semaphore
 from flask import Flask, current_app
 
 from argyll.engine.engine import Engine
+from web.waiters import Waiters
 
 
 class Seats:
@@ -31,7 +32,7 @@ class Context:
         self.engine = engine
         self.limits = engine.settings.policy.limits
         share = engine.settings.web_threads * 2 // 5  # two such shares leave a fifth for other requests
-        self.waiters = Seats(share)
+        self.waiters = Waiters(share)
         self.sockets = Seats(share)
 
 

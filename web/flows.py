@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from flask import request
 from msgspec.structs import asdict
 
 from argyll.model.errors import Unavailable
@@ -126,5 +127,9 @@ def retry_flow(id: str, body: JsonObject) -> JsonObject:
 
 
 def _await_outcome(flow_id: str, wait: int) -> Outcome:
-    with context().waiters.take() as seated:
-        return engine().reading.await_outcome(flow_id, engine().live, wait if seated else 0)
+    shared = context()
+    with (
+        shared.engine.live.watch(Aggregate("flow", flow_id), outcomes_only=True) as watch,
+        shared.waiters.admit(watch, request.environ.get("gunicorn.socket")),
+    ):
+        return shared.engine.reading.await_outcome(flow_id, watch, wait)

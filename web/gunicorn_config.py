@@ -17,13 +17,14 @@ insist_on_tokens(_settings)
 _host = _settings.api_host.strip("[]")
 bind = f"[{_host}]:{_settings.port}" if ":" in _host else f"{_host}:{_settings.port}"
 
-worker_class = "gthread"
+worker_class = "web.gunicorn_worker.Worker"
 workers = _settings.web_processes
 threads = _settings.web_threads
 worker_connections = 4 * threads  # the rest are idle between requests, and take no thread
 keepalive = 620  # so that a load balancer closes first: Heroku's keeps a connection 90 s, Google's 600
 graceful_timeout = 25  # platforms allow 30 seconds after SIGTERM
 limit_request_line = 8190  # the most that gunicorn bounds; a deep child Flow's id needs it
+sendfile = False  # it would wait for a slow client without end
 control_socket_disable = True
 loglevel = _settings.log_level
 access_log_format = '%(h)s "%(m)s %(U)s" %(s)s %(b)s %(M)sms'  # no query, where a signature would be

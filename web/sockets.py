@@ -131,7 +131,7 @@ class _Link:
         self.on_close()
 
     def hang_up(self) -> None:
-        """Both ways, so that gunicorn's main thread does not linger over a client that never leaves."""
+        """Both ways, so that its thread does not linger over a client that never leaves."""
         self._open = False
         with suppress(OSError):
             self._connection.shutdown(socket.SHUT_RDWR)

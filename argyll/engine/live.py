@@ -34,6 +34,7 @@ class Watch:
 
     def __init__(self, outcomes_only: bool) -> None:
         self.named: frozenset[Aggregate] = frozenset()
+        self.has_ended = False
         self._outcomes_only = outcomes_only
         self._heard: dict[Aggregate, int] = {}
         self._unread: dict[Aggregate, Notice] = {}
@@ -55,6 +56,11 @@ class Watch:
     def wake(self) -> None:
         """Makes `wait` return now. Any thread may call it."""
         self._rung.set()
+
+    def end(self) -> None:
+        """Tells its thread to wait no longer."""
+        self.has_ended = True
+        self.wake()
 
     def tell(self, notice: Notice) -> None:
         aggregate = notice.aggregate
@@ -102,6 +108,8 @@ class Live:
         watch = Watch(outcomes_only)
         with self._lock:
             self._watches.add(watch)
+            if self.stopping:
+                watch.end()
             if not self._listening:
                 self._listening = True
                 for job in (self._listen, self._poll):
@@ -128,10 +136,10 @@ class Live:
             (self._of_everything.add if everything else self._of_everything.discard)(watch)
 
     def stop(self) -> None:
-        """Sets `stopping` and wakes every watch, so that waiters answer and sockets close."""
+        """Sets `stopping` and ends every watch, so that waiters answer and sockets close."""
         self.stopping = True
         for watch in list(self._watches):
-            watch.wake()
+            watch.end()
 
     def close(self) -> None:
         self.stop()

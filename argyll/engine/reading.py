@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 
 from argyll.core.flows import outcome, views
-from argyll.engine.live import Live
+from argyll.engine.live import Watch
 from argyll.engine.plans import Plans
 from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
@@ -46,16 +46,13 @@ class Reading:
             with suppress(Stale):
                 return Outcome(head.status, outcome.result(self._plans.open(stored)))
 
-    def await_outcome(self, flow_id: str, live: Live, wait_ms: int) -> Outcome:
-        """Waits until the Flow has an outcome, time runs out, or the process is stopping."""
-        if not wait_ms:
-            return self.outcome(flow_id)
+    def await_outcome(self, flow_id: str, watch: Watch, wait_ms: int) -> Outcome:
+        """Waits until the Flow has an outcome, time runs out, or the watch on it is ended."""
         deadline = time.monotonic() + wait_ms / 1000
-        with live.watch(Aggregate("flow", flow_id), outcomes_only=True) as watch:
-            while (found := self.outcome(flow_id)).status is FlowStatus.ACTIVE:
-                if live.stopping or (left := deadline - time.monotonic()) <= 0:
-                    break
-                watch.wait(left)
+        while (found := self.outcome(flow_id)).status is FlowStatus.ACTIVE:
+            if watch.has_ended or (left := deadline - time.monotonic()) <= 0:
+                break
+            watch.wait(left)
         return found
 
     def flows(self, query: FlowQuery) -> FlowPage:
