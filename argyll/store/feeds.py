@@ -14,7 +14,8 @@ _SELECT = """
 
 
 def seed(connection: Connection, feed: Feed, now: int) -> None:
-    """Gives the Feed's version its seed, unless that version has a value already."""
+    """Gives the Feed's version its seed, unless something has been folded into that version."""
+    params = {"id": feed.id, "version": feed.version, "now": now, "seed": feed.seed}
     # The NOT EXISTS spares a catalog write the wait for a slow fold that is updating the row.
     connection.execute(
         """
@@ -22,7 +23,15 @@ def seed(connection: Connection, feed: Feed, now: int) -> None:
         SELECT %(id)s, %(version)s, %(now)s, %(seed)s
         WHERE NOT EXISTS (SELECT FROM feed_value WHERE id = %(id)s AND version = %(version)s)
         """,
-        {"id": feed.id, "version": feed.version, "now": now, "seed": feed.seed},
+        params,
+    )
+    # Seeds that round to the same float share a version.
+    connection.execute(
+        """
+        UPDATE feed_value SET value = %(seed)s
+        WHERE id = %(id)s AND version = %(version)s AND next_sequence = 0 AND value <> %(seed)s
+        """,
+        params,
     )
 
 
