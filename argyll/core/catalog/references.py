@@ -1,14 +1,14 @@
 """What definitions name, and the rules that keep those names from dangling."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from argyll.model.catalog import Catalog, Definition, Kind, Ref
+from argyll.model.catalog import Catalog, Definition, Kind, Ref, output_names
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.feeds import Feed
 from argyll.model.plans import FlowRequest
 from argyll.model.schedules import Schedule
-from argyll.model.steps import Step, SubFlow
+from argyll.model.steps import Attribute, Step, SubFlow
 
 
 def check_references(catalog: Catalog, definition: Definition) -> None:
@@ -17,6 +17,12 @@ def check_references(catalog: Catalog, definition: Definition) -> None:
     for field, ref in _references(definition):
         if catalog.find(ref) is None:
             raise Invalid(f"{owner}: {field}: {ref} is not registered")
+    if isinstance(definition, Step):
+        for attribute in definition.attributes:
+            for id in attribute.providers:
+                if id not in catalog.providers.get(attribute.name, ()):
+                    problem = f"step {id!r} has no output {attribute.name!r}"
+                    raise Invalid(f"{owner}: {_from_field(attribute)}: {problem}")
     if isinstance(definition, Feed):
         for name in definition.attributes:
             if name not in catalog.providers:
@@ -36,6 +42,20 @@ def check_unused(catalog: Catalog, deleted: Ref) -> None:
         raise Conflict(f"{deleted} is still used by {', '.join(sorted(users))}")
 
 
+def check_named_providers_stay(before: Catalog, after: Catalog, edited: Iterable[Step]) -> None:
+    for step in edited:
+        dropped = set(output_names(before.steps.get(step.id, step))) - set(output_names(step))
+        for name in sorted(dropped):
+            consumers = (after.steps[id] for id in after.consumers.get(name, ()))
+            if users := [
+                str(Ref.to(each)) for each in consumers if step.id in each.collected[name].providers
+            ]:
+                raise Conflict(
+                    f"step {step.id!r} must keep its output {name!r}:"
+                    f" it is named in `from` by {', '.join(users)}"
+                )
+
+
 def check_goals_stay_in_spaces(before: Catalog, after: Catalog) -> None:
     if all(before.members.get(id, members) <= members for id, members in after.members.items()):
         return
@@ -53,6 +73,8 @@ def _references(definition: Definition) -> Iterator[tuple[str, Ref]]:
         for attribute in definition.attributes:
             if attribute.feed_id:
                 yield f"attributes.{attribute.name}.feed.id", Ref(Kind.FEED, attribute.feed_id)
+            for id in attribute.providers:
+                yield _from_field(attribute), Ref(Kind.STEP, id)
     if isinstance(definition, Feed) and definition.space_id:
         yield "space_id", Ref(Kind.SPACE, definition.space_id)
     if flow := _flow_of(definition):
@@ -60,6 +82,10 @@ def _references(definition: Definition) -> Iterator[tuple[str, Ref]]:
             yield "flow.space_id", Ref(Kind.SPACE, flow.space_id)
         for goal in chain(*flow.goals):
             yield "flow.goals", Ref(Kind.STEP, goal)
+
+
+def _from_field(attribute: Attribute) -> str:
+    return f"attributes.{attribute.name}.{attribute.role}.from"
 
 
 def _flow_of(definition: Definition) -> SubFlow | FlowRequest | None:

@@ -5,7 +5,12 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from argyll.core.catalog.cycles import check_attribute_cycles, check_sub_flow_cycles
-from argyll.core.catalog.references import check_goals_stay_in_spaces, check_references, check_unused
+from argyll.core.catalog.references import (
+    check_goals_stay_in_spaces,
+    check_named_providers_stay,
+    check_references,
+    check_unused,
+)
 from argyll.core.catalog.spaces import memberships
 from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Edits, Ref
 from argyll.model.digests import digest
@@ -55,6 +60,7 @@ def revise(catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int) -> Cata
             check_references(after, definition)
     check_goals_stay_in_spaces(catalog, after)
     steps = [step for step in edits.values() if isinstance(step, Step)]
+    check_named_providers_stay(catalog, after, steps)
     check_sub_flow_cycles(after, steps)
     check_attribute_cycles(after, steps)
     return replace(after, revision=catalog.revision + 1, updated_at=max(now, catalog.updated_at))

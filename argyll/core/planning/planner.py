@@ -56,7 +56,7 @@ class _Planner:
             raise type(error)(f"{_place(within)}{error}") from None
         self._count(steps)
         wires = _wires(steps, frozen)
-        lacking = {name for step in steps.values() for name in needs(step) if not wires[name].providers}
+        lacking = {name for step in steps.values() for name, _ in needs(step) if not wires[name].providers}
         return Plan(
             goals=aim.goals,
             steps=steps,
