@@ -40,8 +40,8 @@ def _writable(kind: Kind) -> Resource:
         refusals=(409,),
     )
     def register(body: Definition) -> JsonObject:
-        engine().catalog.register(body)
-        return {"message": f"{kind} registered", "definition": body}
+        warnings = engine().catalog.register(body)
+        return {"message": f"{kind} registered", "definition": body, "warnings": warnings}
 
     @routes.operation(
         f"PUT {path}/<id>",
@@ -55,8 +55,8 @@ def _writable(kind: Kind) -> Resource:
     def replace(id: str, body: Definition) -> JsonObject:
         if body.id != id:
             raise Invalid(f"id: the body has {body.id!r}, and the path {id[:200]!r}")
-        engine().catalog.replace(body)
-        return {"message": f"{kind} updated", "definition": body}
+        warnings = engine().catalog.replace(body)
+        return {"message": f"{kind} updated", "definition": body, "warnings": warnings}
 
     @routes.operation(
         f"DELETE {path}/<id>",

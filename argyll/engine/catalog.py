@@ -3,24 +3,30 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from argyll.core.catalog import revising
+from msgspec.structs import replace
+
+from argyll.core.catalog import revising, warnings
 from argyll.core.catalog.spaces import selects
 from argyll.core.planning.checks import check_start
 from argyll.core.planning.planner import Aim, aim_of, make_plan
-from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Edits, Kind, Ref
+from argyll.model.catalog import Applied, Bundle, Catalog, Definition, DefinitionWarning, Edits, Kind, Ref
 from argyll.model.errors import Invalid
 from argyll.model.events import Notice
+from argyll.model.feeds import Feed, FeedKey
 from argyll.model.limits import Limits
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.scripts import ScriptError
 from argyll.model.spaces import Space
+from argyll.model.values import Json
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store.interface import Revision, Store
 
 _PLANS_KEPT = 512
+
+_Decide: TypeAlias = Callable[[Catalog], Edits]
 
 
 class _Cached(NamedTuple):
@@ -28,6 +34,12 @@ class _Cached(NamedTuple):
 
     catalog: Catalog
     plan: Callable[[Aim], Plan]
+
+
+class _Write(NamedTuple):
+    before: Catalog
+    after: Catalog
+    edits: Edits
 
 
 class CatalogService:
@@ -71,26 +83,17 @@ class CatalogService:
         check_start(plan, request.init)
         return plan
 
-    def register(self, definition: Definition) -> None:
-        self._compile([definition])
-        self._write(lambda catalog: revising.registering(catalog, definition))
+    def register(self, definition: Definition) -> tuple[DefinitionWarning, ...]:
+        return self._put([definition], lambda catalog: revising.registering(catalog, definition)).warnings
 
-    def replace(self, definition: Definition) -> None:
-        self._compile([definition])
-        self._write(lambda catalog: revising.replacing(catalog, definition))
+    def replace(self, definition: Definition) -> tuple[DefinitionWarning, ...]:
+        return self._put([definition], lambda catalog: revising.replacing(catalog, definition)).warnings
 
     def delete(self, kind: Kind, id: str) -> None:
         self._write(lambda catalog: revising.deleting(catalog, Ref(kind, id)))
 
     def apply(self, bundle: Bundle, dry_run: bool = False) -> Applied:
-        self._compile(bundle.definitions())
-        if dry_run:
-            before = self.current()
-            edits = revising.applying(before, bundle)
-            revising.revise(before, edits, self._scripts.evaluate, before.updated_at)
-        else:
-            before, edits = self._write(lambda catalog: revising.applying(catalog, bundle))
-        return revising.applied(before, bundle, edits)
+        return self._put(bundle.definitions(), lambda catalog: revising.applying(catalog, bundle), dry_run)
 
     def preview_space(self, space: Space) -> list[str]:
         """The ids of the Steps that the Space would select, sorted."""
@@ -106,8 +109,32 @@ class CatalogService:
                 except ScriptError as error:
                     raise Invalid(f"{Ref.to(definition)}: {field}: {error}") from None
 
-    def _write(self, decide: Callable[[Catalog], Edits]) -> tuple[Catalog, Edits]:
-        """Commits the edits that `decide` makes of the latest catalog, and returns both."""
+    def _put(self, given: Sequence[Definition], decide: _Decide, dry_run: bool = False) -> Applied:
+        self._compile(given)
+        # Read first: a request that failed after its commit, and was repeated, would have nothing to warn of.
+        values = self._feed_values(given)
+        before, after, edits = self._rehearse(decide) if dry_run else self._write(decide)
+        found = (
+            *warnings.about_changes(before, after, edits, values),
+            *warnings.about_definitions(before, after, given, self._scripts.evaluate, self._limits),
+        )
+        return replace(revising.applied(before, given, edits), warnings=found)
+
+    def _feed_values(self, given: Sequence[Definition]) -> dict[FeedKey, Json]:
+        feeds = [each for each in given if isinstance(each, Feed)]
+        keys = warnings.feed_versions(self.current(), feeds) if feeds else []
+        return {state.key: state.value for state in self._store.feeds(keys)} if keys else {}
+
+    def _rehearse(self, decide: _Decide) -> _Write:
+        before = self.current()
+        if not (edits := decide(before)):
+            return _Write(before, before, {})
+        return _Write(
+            before, revising.revise(before, edits, self._scripts.evaluate, before.updated_at), edits
+        )
+
+    def _write(self, decide: _Decide) -> _Write:
+        """Commits the edits that `decide` makes of the latest catalog."""
         before = self.current()  # a long load, or an outage, is met before others have to wait for us
         revision: Revision | None = None
 
@@ -123,10 +150,10 @@ class CatalogService:
             now, known = self._store.now(), self.cached()
             notice = self._store.revise_catalog(known, revise)
             if not (revision and notice):
-                return before, {}
+                return _Write(before, before, {})
             self._cache(revision.catalog, instead_of=known)
         self._announce([notice])
-        return before, revision.edits
+        return _Write(before, revision.catalog, revision.edits)
 
     def _cache(self, catalog: Catalog, instead_of: Catalog) -> Catalog:
         """Keeps the catalog, unless another thread has brought in one as new. Returns the one kept."""

@@ -79,12 +79,18 @@ class Bundle(Struct, frozen=True):
         return (*self.steps, *self.spaces, *self.feeds, *self.schedules)
 
 
+class DefinitionWarning(NamedTuple):
+    id: str  # such as "step/charge"
+    text: str
+
+
 class Applied(Struct, frozen=True):
     """What became of each definition of a Bundle, named like "step/charge"."""
 
     created: tuple[str, ...] = ()
     updated: tuple[str, ...] = ()
     unchanged: tuple[str, ...] = ()
+    warnings: tuple[DefinitionWarning, ...] = ()
 
 
 class Catalog(Struct, frozen=True, dict=True):

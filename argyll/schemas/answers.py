@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from marshmallow import pre_dump
+from marshmallow import post_dump, pre_dump
 
 from argyll.model.values import JsonObject
 from argyll.schemas.base import View
@@ -17,6 +17,22 @@ class ErrorSchema(View):
 
 class MessageSchema(View):
     message = Text(required=True)
+
+
+class WarningSchema(View):
+    id = Text('The definition, named like "step/charge"', required=True)
+    text = Text(required=True)
+
+
+class WarnedSchema(View):
+    """An answer to a catalog write."""
+
+    warnings = Items(Object(WarningSchema), "What is allowed but may surprise. Absent when there is none")
+
+    @post_dump
+    def _omit_empty(self, answer: JsonObject, **_: Any) -> JsonObject:
+        warnings = answer.pop("warnings", None)
+        return answer | {"warnings": warnings} if warnings else answer
 
 
 class AccessSchema(View):
@@ -48,9 +64,9 @@ def listing(plural: str, element: type[View]) -> View:
 
 
 def saved(key: str, element: type[View]) -> View:
-    """Writes {"message": ..., key: definition}."""
+    """Writes {"message": ..., key: definition}, and any warnings."""
 
-    class Saved(MessageSchema):
+    class Saved(MessageSchema, WarnedSchema):
         definition = Object(element, data_key=key, required=True)
 
     Saved.__name__ = f"Saved{key.title()}Schema"

@@ -7,7 +7,8 @@ from marshmallow import post_load
 from argyll.model.catalog import Bundle, Definition, Kind, kind_of
 from argyll.model.limits import Limits
 from argyll.model.values import Json, JsonObject
-from argyll.schemas.base import Shape, View, mistake, read, write
+from argyll.schemas.answers import WarnedSchema
+from argyll.schemas.base import Shape, mistake, read, write
 from argyll.schemas.feeds import FeedSchema
 from argyll.schemas.fields import Items, LimitsInForce, Object, Text
 from argyll.schemas.schedules import ScheduleSchema
@@ -58,7 +59,7 @@ class BundleSchema(Shape):
         return Bundle(**data)
 
 
-class AppliedSchema(View):
+class AppliedSchema(WarnedSchema):
     created = Items(Text(), 'Named like "step/charge"', required=True)
     updated = Items(Text(), required=True)
     unchanged = Items(Text(), required=True)

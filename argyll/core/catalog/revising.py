@@ -1,6 +1,7 @@
 """Catalog writes: what each one edits, whether it is allowed, and the events that record it."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -13,20 +14,20 @@ from argyll.core.catalog.references import (
 )
 from argyll.core.catalog.spaces import memberships
 from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Edits, Ref
-from argyll.model.digests import digest
+from argyll.model.digests import digest, rounded_digest
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import Event, EventType
 from argyll.model.feeds import Feed
 from argyll.model.scripts import Evaluate, Site
 from argyll.model.spaces import Space
 from argyll.model.steps import Step
-from argyll.model.values import JsonObject
+from argyll.model.values import JsonObject, dumps
 
 
 def registering(catalog: Catalog, definition: Definition) -> Edits:
     ref = Ref.to(definition)
     edits = _putting(catalog, definition)
-    if edits and catalog.find(ref):
+    if edits and (old := catalog.find(ref)) and _is_changed(old, definition):
         raise Conflict(f"{ref} is already registered with another definition; use PUT to replace it")
     return edits
 
@@ -76,13 +77,16 @@ def events(before: Catalog, edits: Edits, dump: Callable[[Definition], JsonObjec
     return [event(ref, definition) for ref, definition in edits.items()]
 
 
-def applied(before: Catalog, bundle: Bundle, edits: Edits) -> Applied:
-    refs = dict.fromkeys(map(Ref.to, bundle.definitions()))
-    return Applied(
-        created=tuple(ref.path for ref in edits if not before.find(ref)),
-        updated=tuple(ref.path for ref in edits if before.find(ref)),
-        unchanged=tuple(ref.path for ref in refs if ref not in edits),
-    )
+def applied(before: Catalog, given: Iterable[Definition], edits: Edits) -> Applied:
+    created, updated, unchanged = list[str](), list[str](), list[str]()
+    for ref, definition in {Ref.to(each): each for each in given}.items():
+        if (old := before.find(ref)) is None:
+            created.append(ref.path)
+        elif ref in edits and _is_changed(old, definition):
+            updated.append(ref.path)
+        else:
+            unchanged.append(ref.path)
+    return Applied(tuple(created), tuple(updated), tuple(unchanged))
 
 
 def sites(definition: Definition) -> Iterator[tuple[str, Site]]:
@@ -98,6 +102,25 @@ def sites(definition: Definition) -> Iterator[tuple[str, Site]]:
 def _putting(catalog: Catalog, definition: Definition) -> Edits:
     ref = Ref.to(definition)
     return {} if _same(catalog.find(ref), definition) else {ref: definition}
+
+
+def _is_changed(old: Definition, new: Definition) -> bool:
+    """The first release rounded long decimals. Such a definition, sent again, only gets its digits back."""
+    return digest(old) != rounded_digest(_with_literals_rounded(new))
+
+
+def _with_literals_rounded(definition: Definition) -> Definition:
+    def rounded(literal: str) -> str:
+        return dumps(json.loads(literal))
+
+    if isinstance(definition, Feed):
+        return replace(definition, seed=rounded(definition.seed))
+    if isinstance(definition, Step):
+        attributes = (
+            replace(each, literal=each.literal and rounded(each.literal)) for each in definition.attributes
+        )
+        return replace(definition, attributes=tuple(attributes))
+    return definition
 
 
 def _same(old: Definition | None, new: Definition) -> bool:

@@ -156,7 +156,9 @@ def test_a_bundle_tells_what_became_of_each_definition():
     catalog = catalog_of(step("same"), step("changed"))
     bundle = Bundle(steps=(step("same"), step("changed", ["x"]), step("same")), spaces=(space("new"),))
     edits = rules.applying(catalog, bundle)
-    assert rules.applied(catalog, bundle, edits) == Applied(("space/new",), ("step/changed",), ("step/same",))
+    assert rules.applied(catalog, bundle.definitions(), edits) == Applied(
+        ("space/new",), ("step/changed",), ("step/same",)
+    )
     assert rules.events(catalog, {**edits, Ref(Kind.STEP, "same"): None}, lambda each: {"id": each.id}) == [
         ("step_updated", {"step": {"id": "changed"}}),
         ("space_registered", {"space": {"id": "new"}}),

@@ -1,0 +1,128 @@
+"""What a catalog write allows, though it is unlikely to be what its author meant."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from argyll.core.catalog.step_warnings import step_warnings
+from argyll.core.catalog.text_folds import texts_folded_as_numbers
+from argyll.core.planning.checks import check_start
+from argyll.core.planning.planner import aim_of, make_plan
+from argyll.model.catalog import Catalog, Definition, DefinitionWarning, Edits, Ref, output_names
+from argyll.model.errors import Invalid, NotFound
+from argyll.model.feeds import Feed, FeedKey
+from argyll.model.limits import Limits
+from argyll.model.schedules import Schedule
+from argyll.model.scripts import Evaluate
+from argyll.model.steps import Step
+from argyll.model.values import Json, dumps, loads, same
+
+_MOST_NAMED = 10
+_LONGEST_VALUE = 300
+
+
+def feed_versions(before: Catalog, given: Sequence[Definition]) -> list[FeedKey]:
+    """The versions whose stored values `about_changes` needs."""
+    return [feed.key for pair in _new_versions(before, given) for feed in pair]
+
+
+def about_changes(
+    before: Catalog, after: Catalog, edits: Edits, feed_values: Mapping[FeedKey, Json]
+) -> Iterator[DefinitionWarning]:
+    """Given once, by the write that makes the change."""
+    for ref, definition in edits.items():
+        if isinstance(definition, Step):
+            yield from (
+                DefinitionWarning(ref.path, text) for text in _new_provider(before, after, definition)
+            )
+    for old, new in _new_versions(before, edits.values()):
+        if text := _lost_value(old, new, feed_values):
+            yield DefinitionWarning(Ref.to(new).path, text)
+
+
+def about_definitions(
+    before: Catalog, after: Catalog, given: Sequence[Definition], evaluate: Evaluate, limits: Limits
+) -> Iterator[DefinitionWarning]:
+    """All that holds for the definitions given, changed or not, and what the write brings on others."""
+
+    def texts(catalog: Catalog, definition: Definition) -> list[str]:
+        match definition:
+            case Step():
+                return list(step_warnings(catalog, definition))
+            case Feed():
+                return list(texts_folded_as_numbers(catalog, definition, evaluate))
+            case Schedule():
+                return list(_refused_start(catalog, definition, limits))
+        return []
+
+    written = {Ref.to(definition): definition for definition in given}
+    for ref, definition in written.items():
+        yield from (DefinitionWarning(ref.path, text) for text in texts(after, definition))
+    affected = {Ref.to(definition): definition for definition in _affected(before, after, given)}
+    for ref in sorted(affected.keys() - written.keys()):
+        if now := texts(after, affected[ref]):
+            known = texts(before, affected[ref])
+            yield from (DefinitionWarning(ref.path, text) for text in now if text not in known)
+
+
+def _affected(before: Catalog, after: Catalog, given: Sequence[Definition]) -> Iterator[Definition]:
+    if after is before or not given:
+        return
+    yield from after.schedules.values()
+    for step in given:
+        if isinstance(step, Step):
+            for name in output_names(step):
+                yield from after.watchers.get(name, ())
+            for name in output_names(before.steps.get(step.id, step)):
+                if name not in after.providers:
+                    yield from (after.steps[id] for id in after.consumers.get(name, ()))
+
+
+def _new_provider(before: Catalog, after: Catalog, step: Step) -> Iterator[str]:
+    for name in output_names(step):
+        earlier = before.providers.get(name, ())
+        if step.id in earlier or not (others := set(earlier) & set(after.providers[name])):
+            continue
+        consumers = set(before.consumers.get(name, ())) & set(after.consumers.get(name, ()))
+        if unpinned := [id for id in consumers if not after.steps[id].collected[name].providers]:
+            yield (
+                f"it is a new provider of {name!r}, which {_steps(unpinned)} got only from {_steps(others)}."
+                f" Its value will count too. If it shouldn't, name the providers of that input in `from`"
+            )
+
+
+def _new_versions(before: Catalog, given: Iterable[Definition | None]) -> Iterator[tuple[Feed, Feed]]:
+    for new in given:
+        if isinstance(new, Feed) and (old := before.feeds.get(new.id)) and old.version != new.version:
+            yield old, new
+
+
+def _lost_value(old: Feed, new: Feed, values: Mapping[FeedKey, Json]) -> str | None:
+    seed = loads(old.seed)
+    value, start = values.get(old.key, seed), values.get(new.key, loads(new.seed))
+    if same(value, seed) or same(value, start):
+        return None
+    if same(start, loads(new.seed)):
+        goes_on = f"starts again from its seed, {_brief(start)}"
+    else:
+        goes_on = f"goes back to {_brief(start)}, which it had when it was last defined this way"
+    return (
+        f"it loses its value, {_brief(value)}, and {goes_on}."
+        " Any change to the seed, the attributes, the space or the fold's text does that"
+    )
+
+
+def _refused_start(catalog: Catalog, schedule: Schedule, limits: Limits) -> Iterator[str]:
+    try:
+        check_start(make_plan(catalog, limits, aim_of(catalog, schedule.flow)), schedule.flow.init)
+    except (Invalid, NotFound) as refusal:
+        yield f"its start would be refused: {refusal}"
+
+
+def _steps(ids: Iterable[str]) -> str:
+    names = [repr(id) for id in sorted(ids)]
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return f"step{'s' * (len(names) > 1)} {', '.join(names[:_MOST_NAMED])}{more}"
+
+
+def _brief(value: Json) -> str:
+    text = dumps(value)
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
