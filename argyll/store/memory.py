@@ -67,7 +67,10 @@ class MemoryStore:
     def set_catalog(self, catalog: Catalog) -> None:
         self.catalog = catalog
         for feed in catalog.feeds.values():
-            self._feeds.setdefault(feed.key, FeedState(*feed.key, loads(feed.seed), self.clock, 0))
+            state = self._feeds.get(feed.key)
+            if not state or not state.next_sequence:  # seeds that round to the same float share a version
+                since = state.updated_at if state else self.clock
+                self._feeds[feed.key] = FeedState(*feed.key, loads(feed.seed), since, 0)
 
     def save_plan(self, plan: Plan) -> None:
         self._plans[plan.hash] = plan
