@@ -2,10 +2,12 @@
 
 from typing import Any, cast
 
+from flask import Response
+
 from argyll.engine.schedules import statuses
 from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Kind
 from argyll.model.errors import Invalid
-from argyll.model.events import CATALOG, RecordedEvent
+from argyll.model.events import CATALOG, Aggregate
 from argyll.model.feeds import Feed
 from argyll.model.schedules import Schedule, ScheduleStatus
 from argyll.model.spaces import Space
@@ -19,6 +21,7 @@ from argyll.schemas.queries import DryRunQuerySchema, EventsQuerySchema
 from argyll.schemas.schedules import ScheduleWithStatusSchema
 from argyll.schemas.spaces import DraftSpaceSchema, PreviewSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
+from web import streaming
 from web.access import ADMIN, READER
 from web.context import engine
 from web.resource import Resource
@@ -136,8 +139,8 @@ def read_feed(id: str) -> JsonObject:
     EVENTS,
     query=EventsQuerySchema(),
 )
-def list_feed_events(id: str, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
-    return engine().reading.events(cast(Feed, _one(Kind.FEED, id)).key.aggregate, first, limit)
+def list_feed_events(id: str, first: int = 0, limit: int | None = None) -> Response:
+    return _events(cast(Feed, _one(Kind.FEED, id)).key.aggregate, first, limit)
 
 
 @schedules.operation(
@@ -175,8 +178,12 @@ def read_catalog() -> Catalog:
 @whole.operation(
     "GET /engine/catalog/events", "List the catalog's events", READER, EVENTS, query=EventsQuerySchema()
 )
-def list_catalog_events(first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
-    return engine().reading.events(CATALOG, first, limit)
+def list_catalog_events(first: int = 0, limit: int | None = None) -> Response:
+    return _events(CATALOG, first, limit)
+
+
+def _events(aggregate: Aggregate, first: int, limit: int | None) -> Response:
+    return streaming.response(streaming.of_events(engine().reading.each_event(aggregate, first, limit)))
 
 
 def _all(kind: Kind) -> list[Any]:

@@ -1,24 +1,29 @@
 """Planning, starting, reading, cancelling and retrying Flows."""
 
 from contextlib import suppress
+from itertools import chain, islice
 
-from flask import request
+from flask import Response, request
 from msgspec.structs import asdict
 
 from argyll.model.errors import Unavailable
-from argyll.model.events import Aggregate, RecordedEvent
+from argyll.model.events import Aggregate
 from argyll.model.flows import FlowStatus
 from argyll.model.plans import Plan
 from argyll.model.values import JsonObject
-from argyll.model.views import FlowPage, FlowQuery, FlowView, Outcome
+from argyll.model.views import FlowPage, FlowQuery, Outcome
 from argyll.schemas.answers import EVENTS, MessageSchema
+from argyll.schemas.base import write
 from argyll.schemas.flows import FlowPageSchema, FlowSchema, FlowStatusSchema, StartedSchema
 from argyll.schemas.plans import PlanSchema
 from argyll.schemas.queries import EventsQuerySchema, FlowQuerySchema, PageQuerySchema, WaitQuerySchema
 from argyll.schemas.requests import CancelSchema, RetrySchema, Start, StartSchema
+from web import streaming
 from web.access import OPERATOR, READER
 from web.context import context, engine
 from web.resource import Resource
+
+_FLOW = FlowSchema()
 
 routes = Resource("flows")
 
@@ -73,14 +78,12 @@ def query_flows(body: FlowQuery) -> FlowPage:
     return engine().reading.flows(body)
 
 
-@routes.operation(
-    "GET /engine/flows/<id>", "Read a Flow's state", READER, FlowSchema(), query=WaitQuerySchema()
-)
-def read_flow(id: str, wait: int = 0) -> FlowView:
+@routes.operation("GET /engine/flows/<id>", "Read a Flow's state", READER, _FLOW, query=WaitQuerySchema())
+def read_flow(id: str, wait: int = 0) -> Response:
     if wait:
         _await_outcome(id, wait)
     state, _ = engine().reading.state(id)
-    return state
+    return streaming.response(streaming.of_state(write(_FLOW, state)))
 
 
 @routes.operation("GET /engine/flows/<id>/status", "Read a Flow's status", READER, FlowStatusSchema())
@@ -91,11 +94,12 @@ def read_flow_status(id: str) -> JsonObject:
 @routes.operation(
     "GET /engine/flows/<id>/events", "List a Flow's events", READER, EVENTS, query=EventsQuerySchema()
 )
-def list_flow_events(id: str, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
+def list_flow_events(id: str, first: int = 0, limit: int | None = None) -> Response:
     reading = engine().reading
-    if not (events := reading.events(Aggregate("flow", id), first, limit)):
+    events = reading.each_event(Aggregate("flow", id), first, limit)
+    if not (earliest := list(islice(events, 1))):
         reading.status(id)  # tells an unknown Flow from one with no more events
-    return events
+    return streaming.response(streaming.of_events(chain(earliest, events)))
 
 
 @routes.operation(

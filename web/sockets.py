@@ -4,18 +4,20 @@ import selectors
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, NoReturn
 
 from flask import Response, request
 from simple_websocket import ConnectionClosed, Server
+from wsproto.events import TextMessage
 from wsproto.utilities import LocalProtocolError, RemoteProtocolError
 
 from argyll.engine.live import Watch
-from argyll.model.errors import Invalid, Unavailable
+from argyll.model.errors import Invalid, Refusal, Unavailable
 from argyll.model.limits import MIB
-from argyll.model.values import JsonObject, dumps
+from web import streaming
 from web.access import READER
 from web.context import context, engine
 from web.resource import Resource
@@ -27,6 +29,7 @@ _RETRY_SECONDS = 1
 _LARGEST_MESSAGE = MIB
 _MOST_UNANSWERED = 16
 _GOING_AWAY = 1001
+_TRY_AGAIN = 1013
 _GONE = (ConnectionClosed, LocalProtocolError, OSError)
 
 routes = Resource("live")
@@ -49,11 +52,7 @@ def follow_events() -> Response:
 
 def _serve(peer: Server, watch: Watch) -> None:
     live = engine().live
-
-    def send(message: JsonObject) -> None:
-        peer.send(dumps(message))
-
-    subscriptions = Subscriptions(engine(), watch, send)
+    subscriptions = Subscriptions(engine(), watch, partial(_send, peer))
     pause: float = 0
     while not live.stopping:
         subscriptions.hear(watch.wait(pause))
@@ -66,6 +65,20 @@ def _serve(peer: Server, watch: Watch) -> None:
         else:
             pause = 0 if busy or message is not None else _PING_SECONDS
     peer.close(_GOING_AWAY, "the engine is stopping")
+
+
+def _send(peer: Server, pieces: Iterable[str]) -> None:
+    """A long message goes in several frames. One that fails part of the way can only end the socket."""
+    has_begun = False
+    try:
+        for block, is_last in streaming.blocks(pieces):
+            peer.sock.sendall(peer.ws.send(TextMessage(block, message_finished=is_last)))
+            has_begun = True
+    except Refusal:
+        if not has_begun:
+            raise
+        peer.close(_TRY_AGAIN, "the engine could not read all of this; try again")
+        raise ConnectionClosed from None
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """One client's subscriptions. Each keeps its place in an aggregate and reads on from there in Postgres,
 so nothing is queued for a client, and a hint that is lost or repeated makes no gap and no repeat."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from argyll.engine.engine import Engine
 from argyll.engine.live import Watch
-from argyll.model.errors import Invalid, Refusal
+from argyll.model.errors import Invalid, NotFound, Refusal
 from argyll.model.events import Aggregate, Notice
-from argyll.model.values import JsonObject, parse
-from argyll.schemas.subscriptions import Subscribe, dump_event, dump_subscribed, load_message
+from argyll.model.values import JsonObject, dumps, parse
+from argyll.schemas.subscriptions import Subscribe, dump_event, load_message
+from web import streaming
 from web.states import state_of
 
 _EVENTS_AT_A_TIME = 32
@@ -36,7 +38,8 @@ class _Subscription:
 
 
 class Subscriptions:
-    def __init__(self, engine: Engine, watch: Watch, send: Callable[[JsonObject], None]) -> None:
+    def __init__(self, engine: Engine, watch: Watch, send: Callable[[Iterable[str]], None]) -> None:
+        """`send` takes the pieces of one message."""
         self._engine = engine
         self._watch = watch
         self._send = send
@@ -51,7 +54,7 @@ class Subscriptions:
             else:
                 self._active.pop(message.sub_id, None)
         except Refusal as refusal:
-            self._send({"type": "error", "error": str(refusal)})
+            self._send([dumps({"type": "error", "error": str(refusal)})])
         self._follow([each.wanted for each in self._active.values()])
 
     def hear(self, notices: Iterable[Notice]) -> None:
@@ -83,16 +86,18 @@ class Subscriptions:
         self._follow([wanted, *(each.wanted for each in self._active.values())])
         named = list(wanted.aggregate_ids)
         places = self._engine.reading.next_sequences(named) if named else {}
-        states = {}
-        for aggregate in named if wanted.include_state else ():
-            if found := state_of(self._engine, aggregate):
-                states[aggregate] = found
-                _, places[aggregate] = found
+
+        def states() -> Iterator[tuple[Aggregate, JsonObject, int]]:
+            for aggregate in named if wanted.include_state else ():
+                if found := state_of(self._engine, aggregate):
+                    state, places[aggregate] = found
+                    yield aggregate, state, places[aggregate]
+
+        self._send(streaming.of_subscribed(wanted.sub_id, states()))
         subscription = self._active[wanted.sub_id] = _Subscription(wanted, places)
         if wanted.from_sequence is not None:
             places[named[0]] = wanted.from_sequence
             subscription.owed[named[0]] = None
-        self._send(dump_subscribed(wanted.sub_id, states))
 
     def _follow(self, wanted: list[Subscribe]) -> None:
         named = {aggregate for each in wanted for aggregate in each.aggregate_ids}
@@ -102,11 +107,14 @@ class Subscriptions:
 
     def _send_some(self, subscription: _Subscription, aggregate: Aggregate) -> None:
         wanted = subscription.wanted
-        events = self._engine.reading.events(aggregate, subscription.places[aggregate], _EVENTS_AT_A_TIME)
-        for event in events:
-            if not wanted.event_types or event.type in wanted.event_types:
-                self._send(dump_event(wanted.sub_id, event))
-            subscription.places[aggregate] = event.sequence + 1
+        first = subscription.places[aggregate]
+        sent = 0
+        with suppress(NotFound):  # a Flow that expires meanwhile has no more events
+            for event in self._engine.reading.each_event(aggregate, first, _EVENTS_AT_A_TIME):
+                sent += 1
+                if not wanted.event_types or event.type in wanted.event_types:
+                    self._send([dumps(dump_event(wanted.sub_id, event))])
+                subscription.places[aggregate] = event.sequence + 1
         del subscription.owed[aggregate]
-        if len(events) == _EVENTS_AT_A_TIME:
+        if sent == _EVENTS_AT_A_TIME:
             subscription.owed[aggregate] = None  # at the back, so that a busy one starves no other

@@ -1,6 +1,7 @@
 """Use cases that change nothing."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from argyll.core.flows import outcome, views
@@ -61,7 +62,11 @@ class Reading:
 
     def events(self, aggregate: Aggregate, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
         """Empty for an aggregate that does not exist."""
-        return self._store.events(aggregate, first, limit)
+        return list(self.each_event(aggregate, first, limit))
+
+    def each_event(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterator[RecordedEvent]:
+        """The same, read only as they are asked for."""
+        return iter(self._store.events(aggregate, first, limit))
 
     def next_sequences(self, aggregates: list[Aggregate]) -> dict[Aggregate, int]:
         return self._store.next_sequences(aggregates)

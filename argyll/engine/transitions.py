@@ -156,6 +156,8 @@ class Transitions:
         t = Transition(flow, self._world(claimant.gates), claimant.claim, claimant.room)
         advance(t, *messages)
         effects, records = t.effects, stored.stage(flow.take_touched())
+        if stored.let_go_of_large_values():
+            flow.forget_records()
         has_effects = effects.events or effects.owed or effects.posts or effects.new_flows
         if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
             return _Decision(effects, None)

@@ -84,11 +84,6 @@ def load_message(json: Json) -> Subscribe | Unsubscribe:
     return message
 
 
-def dump_subscribed(sub_id: str, states: dict[Aggregate, tuple[JsonObject, int]]) -> JsonObject:
-    items = [{"id": id, "data": state, "sequence": sequence} for id, (state, sequence) in states.items()]
-    return {"type": "subscribed", "sub_id": sub_id, "items": items}
-
-
 def dump_event(sub_id: str, event: RecordedEvent) -> JsonObject:
     return {
         "type": event.type,

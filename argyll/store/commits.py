@@ -10,7 +10,7 @@ import msgspec
 from psycopg.errors import UniqueViolation
 
 from argyll.model.errors import Stale
-from argyll.store import formats
+from argyll.store import large_values
 from argyll.store.database import Connection
 from argyll.store.writes import Rows
 
@@ -54,13 +54,14 @@ _CHECKS = {
 }
 _WRITES = {
     "events": (
-        "owner bytea, aggregate bytea, next_sequence bigint, at bigint, body text",
-        f"INSERT INTO event SELECT aggregate, next_sequence, at, {formats.FIRST}, body FROM events WHERE {_OWNED}",
+        "owner bytea, aggregate bytea, next_sequence bigint, at bigint, format smallint, body text",
+        f"INSERT INTO event SELECT aggregate, next_sequence, at, format, body FROM events WHERE {_OWNED}",
     ),
     "records": (
         "owner bytea, flow bytea, name text, body text",
         f"""INSERT INTO record SELECT flow, name, body FROM records WHERE {_OWNED}
-        ON CONFLICT (flow, name) DO UPDATE SET body = excluded.body""",
+        ON CONFLICT (flow, name) DO UPDATE SET body = excluded.body
+            WHERE NOT starts_with(excluded.name, '{large_values.PREFIX}')""",
     ),
     "owed": (
         "owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, letter text",

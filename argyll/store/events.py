@@ -1,14 +1,29 @@
 """The event log. Sequences are counted within each aggregate, because global ones commit out of order."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TypeAlias
 
+from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
-from argyll.model.values import dumps, loads
-from argyll.store import formats
+from argyll.model.limits import MIB
+from argyll.model.values import dumps
+from argyll.store import feed_history, formats, large_values
 from argyll.store.database import Connection, Database
+from argyll.store.flows import large_values_of
 from argyll.store.formats import check_format
 
 _ROWS_AT_A_TIME = 100
+
+_Row: TypeAlias = tuple[int, int, str]  # the sequence that follows its events, their time, and their text
+
+# Rows that begin beyond the first megabyte come without their bodies. A length is known without a read.
+_PAGE = f"""
+    SELECT next_sequence, at, format,
+           CASE WHEN sum(octet_length(body)) OVER (ORDER BY next_sequence) - octet_length(body) < {MIB}
+                THEN body END
+    FROM event WHERE aggregate = %s AND next_sequence > %s::bigint ORDER BY next_sequence LIMIT %s
+"""
 
 
 def append(connection: Connection, aggregate: Aggregate, events: Sequence[Event], now: int) -> Notice:
@@ -35,30 +50,44 @@ def append(connection: Connection, aggregate: Aggregate, events: Sequence[Event]
 def read(
     database: Database, aggregate: Aggregate, first: int = 0, limit: int | None = None
 ) -> list[RecordedEvent]:
-    """The aggregate's events from sequence `first` on."""
-    found: list[RecordedEvent] = []
-    shared = {"flow_id": aggregate.id} if aggregate.kind == "flow" else {}
-    while limit is None or len(found) < limit:
-        wanted = _ROWS_AT_A_TIME if limit is None else min(_ROWS_AT_A_TIME, limit - len(found))
-        rows = database.rows(
-            """
-            SELECT next_sequence, at, format, body FROM event
-            WHERE aggregate = %s AND next_sequence > %s::bigint ORDER BY next_sequence LIMIT %s
-            """,
-            [aggregate.key, first, wanted],
-        )
+    return list(each(database, aggregate, first, limit))
+
+
+def each(database: Database, aggregate: Aggregate, first: int, limit: int | None) -> Iterator[RecordedEvent]:
+    """The aggregate's events from sequence `first` on. It holds few at a time, and no connection between."""
+    rows = _rows(database, aggregate, first, min(limit or _ROWS_AT_A_TIME, _ROWS_AT_A_TIME))
+    events = (event for event in _events(database, aggregate, rows) if event.sequence >= first)
+    if aggregate.kind == "feed":
+        return feed_history.with_latest_value(database, aggregate, islice(events, limit))
+    return islice(events, limit)
+
+
+def _rows(database: Database, aggregate: Aggregate, first: int, at_a_time: int) -> Iterator[_Row]:
+    while True:
+        rows = database.rows(_PAGE, [aggregate.key, first, at_a_time])
         for next_sequence, at, form, body in rows:
+            if body is None:
+                break
             check_format(form)
-            events = loads(body)
-            found += (
-                RecordedEvent(aggregate, sequence, at, kind, shared | data)
-                for sequence, (kind, data) in enumerate(events, next_sequence - len(events))
-                if sequence >= first
-            )
             first = next_sequence
-        if len(rows) < wanted:
-            break
-    return found[:limit]
+            yield next_sequence, at, body
+        else:
+            if len(rows) < at_a_time:
+                return
+
+
+def _events(database: Database, aggregate: Aggregate, rows: Iterable[_Row]) -> Iterator[RecordedEvent]:
+    shared = {"flow_id": aggregate.id} if aggregate.kind == "flow" else {}
+    unpacker = large_values_of(database, aggregate.key)
+    for next_sequence, at, body in rows:
+        if large_values.refers(body):
+            unpacker.keep_only(body)
+        try:
+            events = unpacker.unpack(body)
+        except Stale:
+            raise NotFound(f"flow {aggregate.id!r} has expired, and was deleted") from None
+        for sequence, (kind, data) in enumerate(events, next_sequence - len(events)):
+            yield RecordedEvent(aggregate, sequence, at, kind, shared | data)
 
 
 def next_sequences(database: Database, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:

@@ -1,28 +1,32 @@
 """A Flow as it is stored: its row, and its records, which are read when the rules ask for them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TypeAlias, TypeVar
 
 from argyll.model.errors import Stale
-from argyll.model.events import flow_key
+from argyll.model.events import Event, flow_key
 from argyll.model.flows import Head
-from argyll.store import formats
+from argyll.model.limits import MIB
+from argyll.store import formats, large_values
 from argyll.store.database import Database
 from argyll.store.formats import check_format
-from argyll.store.forms import decode, encode
+from argyll.store.forms import decode, encode, from_json
+from argyll.store.large_values import Packer, Unpacker
 
 T = TypeVar("T")
 
 # Up to this size the records stay in the Flow's own row, so that one read and one write do for all of them.
 _INLINE_BYTES = 6000
+_HELD_BYTES = 4 * MIB  # of large values that a Flow may take in before it lets go of them
 _UNWRITTEN = "{}"  # a record that is all defaults reads the same as none
 
 _ROW = "format, root, version, next_sequence, reserved_until, head, records"
 _LOAD = f"SELECT {_ROW}, NULL FROM flow WHERE key = %s"
 _LOAD_WHOLE = rf"""
     SELECT {_ROW},
-           CASE WHEN records IS NULL THEN ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key) END
+           CASE WHEN records IS NULL OR format > {formats.FIRST}  -- large values are never inline
+                THEN ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key) END
     FROM flow WHERE key = %s
 """
 _READ_RECORDS = """
@@ -37,7 +41,7 @@ Fetch: TypeAlias = Callable[[bytes, list[str]], tuple[int, list[str | None]]]
 
 
 class StoredFlow:
-    """Staging changes it in place, so drop it if the commit fails. With no `fetch`, it has every record."""
+    """Staging changes it in place, so drop it if the commit fails. A new one needs no `fetch`."""
 
     def __init__(
         self, head: Head, root: bytes | None = None, inline: bool = True, fetch: Fetch | None = None
@@ -53,24 +57,42 @@ class StoredFlow:
         self._fetch = fetch
         self._texts: dict[str, str | None] = {}
         self._inline = inline
+        self._has_all = fetch is None
+        self._packer = Packer()
+        self._unpacker = Unpacker(partial(_fetch_large, fetch, self.key))
+        self._large_names: set[str] = set()  # that it has staged
+        self._large_bytes = 0
+
+    def hold_all(self, lines: Iterable[str]) -> None:
+        """Takes in every record, each as its name, a tab and its text."""
+        self._has_all = True
+        for name, text in (line.split("\t") for line in lines):
+            if name.startswith(large_values.PREFIX):
+                self._unpacker.add({name: text})
+            else:
+                self._texts[name] = text
 
     def read(self, name: str, kind: type[T]) -> T | None:
-        if self._fetch:
+        if not self._has_all:
             self.prefetch([name])
         text = self._texts.get(name)
-        return None if text is None else decode(text, kind)
+        return None if text is None else from_json(self._unpacker.unpack(text), kind)
 
     def prefetch(self, names: Iterable[str]) -> None:
-        if not self._fetch or not (unread := [name for name in names if name not in self._texts]):
+        if self._has_all or not self._fetch:
+            return
+        if not (unread := [name for name in names if name not in self._texts]):
             return
         version, bodies = self._fetch(self.key, unread)
         if version != self.version:
             raise Stale
         self._texts.update(zip(unread, bodies, strict=True))
+        self._unpacker.prefetch(filter(None, bodies))
 
     def stage(self, records: Mapping[str, object]) -> dict[str, str] | None:
         """Takes in the head and these records. Returns the rows to write, or None if nothing changed."""
-        texts = ((name, encode(record)) for name, record in records.items())
+        self._packer = Packer()
+        texts = ((name, self._packer.pack(record)) for name, record in records.items())
         changed = {name: text for name, text in texts if text != (self._texts.get(name) or _UNWRITTEN)}
         head_text = encode(self.head)
         if not changed and head_text == self.head_text:
@@ -79,11 +101,41 @@ class StoredFlow:
         if self.format < formats.NEWEST:
             self.format = max(self.format, *map(formats.of_record, (self.head, *map(records.get, changed))))
         self._texts.update(changed)
+        large = self._stage_large()
         if not self._inline:
-            return changed
+            return changed | large
         held = {name: text for name, text in self._texts.items() if text}
         self._inline = sum(map(len, held)) + sum(map(len, held.values())) <= _INLINE_BYTES
-        return {} if self._inline else held
+        return large if self._inline else held | large
+
+    def pack_events(self, events: Sequence[Event]) -> str:
+        """For those of the transition that was staged last. Write `unstaged_large_values` with them."""
+        return self._packer.pack(events)
+
+    def unstaged_large_values(self) -> dict[str, str]:
+        return {
+            name: text
+            for name, text in self._packer.records.items()
+            if name not in self._large_names and name not in self._unpacker
+        }
+
+    def let_go_of_large_values(self) -> bool:
+        """Does so once it has staged many, or a chain of Steps would gather a copy at each."""
+        if self._large_bytes < _HELD_BYTES or not self._fetch:
+            return False
+        self._large_bytes = 0
+        self._unpacker.keep_only()
+        return True
+
+    def _stage_large(self) -> dict[str, str]:
+        if not self._packer.records:
+            return {}
+        self.format = max(self.format, large_values.FORMAT)
+        new = self.unstaged_large_values()
+        self._large_names.update(self._packer.records)
+        self._large_bytes += sum(map(len, self._packer.records.values()))
+        self._unpacker.add(new)
+        return new
 
     @property
     def inline_records(self) -> str | None:
@@ -95,17 +147,27 @@ def load(database: Database, key: bytes, whole: bool = False) -> StoredFlow | No
         return None
     [(form, root, version, next_sequence, reserved_until, head_text, inline, spilled)] = rows
     check_format(form)
-    fetch = None if whole or inline is not None else partial(_fetch, database)
-    stored = StoredFlow(decode(head_text, Head), root, inline is not None, fetch)
+    stored = StoredFlow(decode(head_text, Head), root, inline is not None, partial(_fetch, database))
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
     stored.format, stored.reserved_until = form, reserved_until or 0
-    stored._texts = dict(line.split("\t") for line in (inline.split("\n") if inline else spilled or ()))
+    if whole or inline is not None:
+        stored.hold_all([*(inline.split("\n") if inline else ()), *(spilled or ())])
     return stored
 
 
 def _fetch(database: Database, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
     [(version, bodies)] = database.rows(_READ_RECORDS, {"key": key, "names": names})
     return version, bodies
+
+
+def _fetch_large(fetch: Fetch | None, key: bytes, names: list[str]) -> list[str | None]:
+    """A large value never changes, so the Flow's version does not matter."""
+    assert fetch, "a new Flow holds all of its large values"
+    return fetch(key, names)[1]
+
+
+def large_values_of(database: Database, key: bytes) -> Unpacker:
+    return Unpacker(partial(_fetch_large, partial(_fetch, database), key))
 
 
 def reserve(database: Database, key: bytes, now: int, until: int) -> bool:

@@ -5,7 +5,7 @@ from typing import TypeVar
 import msgspec
 
 from argyll.model.holds import Hold
-from argyll.model.values import LongDecimal, dumps, loads
+from argyll.model.values import Json, LongDecimal, dumps, loads
 
 T = TypeVar("T")
 
@@ -18,7 +18,11 @@ def encode(value: object) -> str:
 
 
 def decode(text: str, kind: type[T]) -> T:
-    return msgspec.convert(loads(text), kind, dec_hook=_from_stored)
+    return from_json(loads(text), kind)
+
+
+def from_json(json: Json, kind: type[T]) -> T:
+    return msgspec.convert(json, kind, dec_hook=_from_stored)
 
 
 def _encode_rounded(value: object) -> str:

@@ -1,6 +1,6 @@
 """What the use cases need of a store. Postgres serves production, and memory the simulation."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
@@ -91,6 +91,7 @@ class Store(Protocol):
 
     def page(self, query: FlowQuery) -> FlowPage: ...
 
-    def events(self, aggregate: Aggregate, first: int, limit: int | None) -> list[RecordedEvent]: ...
+    def events(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterable[RecordedEvent]:
+        """They may be read only as they are asked for."""
 
     def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]: ...

@@ -1,6 +1,6 @@
 """The store of production. Its SQL is in the modules beside this one."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from psycopg import Rollback
@@ -103,8 +103,8 @@ class PostgresStore:
     def page(self, query: FlowQuery) -> FlowPage:
         return listing.page(self._database, query)
 
-    def events(self, aggregate: Aggregate, first: int, limit: int | None) -> list[RecordedEvent]:
-        return events.read(self._database, aggregate, first, limit)
+    def events(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterable[RecordedEvent]:
+        return events.each(self._database, aggregate, first, limit)
 
     def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:
         return events.next_sequences(self._database, aggregates)

@@ -1,12 +1,12 @@
 """The rows that transitions write to Postgres."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from argyll.model.events import Event
 from argyll.model.values import dumps
-from argyll.store import due
+from argyll.store import due, feed_history, formats, large_values
 from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import encode
@@ -38,8 +38,8 @@ def _add_flows(rows: Rows, change: Change) -> None:
         rows["started"].append(
             _new_row(flow, owner, end) | {"revision": change.revision, "plan": flow.head.plan}
         )
-    rows["events"] += _event_rows(owner, flow.key, end, change.now, change.events)
-    _add_records(rows, owner, flow, change.records)
+    rows["events"] += _event_rows(owner, flow.key, end, change.now, change.events, flow.pack_events)
+    _add_records(rows, owner, flow, change.records | flow.unstaged_large_values())
     for relative, records in change.relatives:
         rows["relatives"].append(_new_row(relative, owner, 0))
         _add_records(rows, owner, relative, records)
@@ -63,7 +63,8 @@ def _add_effects(rows: Rows, change: Change) -> None:
 def _add_feed(rows: Rows, change: Change, feed: FoldedFeed) -> None:
     state, events = feed
     aggregate = state.key.aggregate.key
-    rows["events"] += _event_rows(_hex(change.flow.key), aggregate, state.next_sequence, change.now, events)
+    owner, brief = _hex(change.flow.key), [feed_history.without_large_value(event) for event in events]
+    rows["events"] += _event_rows(owner, aggregate, state.next_sequence, change.now, brief, encode)
     rows["feeds"].append(
         {
             "id": state.id,
@@ -104,16 +105,21 @@ def _new_row(flow: StoredFlow, owner: str, next_sequence: int) -> Row:
     }
 
 
-def _event_rows(owner: str, aggregate: bytes, end: int, now: int, events: list[Event]) -> Iterator[Row]:
+def _event_rows(
+    owner: str, aggregate: bytes, end: int, now: int, events: list[Event], pack: Callable[[list[Event]], str]
+) -> Iterator[Row]:
     """`end` is the sequence that follows these events."""
     for first in range(0, len(events), _EVENTS_IN_A_ROW):
         some = events[first : first + _EVENTS_IN_A_ROW]
+        body = pack(some)
+        lacks_values = large_values.refers(body) or any(map(feed_history.lacks_value, some))
         yield {
             "owner": owner,
             "aggregate": _hex(aggregate),
             "next_sequence": end - len(events) + first + len(some),
             "at": now,
-            "body": encode(some),
+            "format": large_values.FORMAT if lacks_values else formats.FIRST,
+            "body": body,
         }
 
 

@@ -47,6 +47,10 @@ class Flow:
         touched, self._touched = self._touched, {}
         return touched
 
+    def forget_records(self) -> None:
+        """Frees their memory. Those that have been taken are read again when they are asked for."""
+        self._known = dict(self._touched)
+
     def secret(self, purpose: str) -> str:
         """Unguessable without the Flow's seed, yet the same whenever a transition is decided again."""
         return blake2b(purpose.encode(), key=self.head.seed.encode(), digest_size=16).hexdigest()

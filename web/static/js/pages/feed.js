@@ -15,7 +15,10 @@ const reachFor = (json) => (typeOf(json) === "number" ? 500 : 50);
 
 const CHANGES = {
   When: ({ timestamp }) => moment(timestamp),
-  Value: ({ data }) => h("code.value", brief(data.value, 120)),
+  Value: ({ data }) =>
+    "value" in data
+      ? h("code.value", brief(data.value, 120))
+      : h("span.muted", `${count(data.value_bytes, "byte")}, not kept`),
 };
 const FAILURES = {
   When: ({ timestamp }) => moment(timestamp),
