@@ -48,6 +48,6 @@ def _report(flow_id: str, step_id: str, token: str, action: Action) -> JsonObjec
     body = read_bytes(shared.limits.body_bytes)
     if not isinstance(json := parse_body(body, shared.limits, optional=True), dict):
         raise Invalid("the body must be a JSON object, or empty")
-    posted = Posted(json, body if request.mimetype == _PROBLEM else None, signature)
+    posted = Posted(json, body if request.mimetype == _PROBLEM else None, signature, "late" in request.args)
     shared.engine.flows.callback(flow_id, step_id, token, action, posted)
     return {"message": "callback received"}

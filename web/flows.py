@@ -1,4 +1,4 @@
-"""Planning, starting, reading, cancelling and retrying Flows."""
+"""Planning, starting, reading, cancelling, retrying and resolving Flows."""
 
 from contextlib import suppress
 from itertools import chain, islice
@@ -6,6 +6,7 @@ from itertools import chain, islice
 from flask import Response, request
 from msgspec.structs import asdict
 
+from argyll.model.attention import Resolution, Resolved
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate
 from argyll.model.flows import FlowStatus
@@ -14,10 +15,10 @@ from argyll.model.values import JsonObject
 from argyll.model.views import FlowPage, FlowQuery, Outcome
 from argyll.schemas.answers import EVENTS, MessageSchema
 from argyll.schemas.base import write
-from argyll.schemas.flows import FlowPageSchema, FlowSchema, FlowStatusSchema, StartedSchema
+from argyll.schemas.flows import FlowPageSchema, FlowSchema, FlowStatusSchema, ResolvedSchema, StartedSchema
 from argyll.schemas.plans import PlanSchema
 from argyll.schemas.queries import EventsQuerySchema, FlowQuerySchema, PageQuerySchema, WaitQuerySchema
-from argyll.schemas.requests import CancelSchema, RetrySchema, Start, StartSchema
+from argyll.schemas.requests import CancelSchema, ResolveSchema, RetrySchema, Start, StartSchema
 from web import streaming
 from web.access import OPERATOR, READER
 from web.context import context, engine
@@ -112,13 +113,13 @@ def list_flow_events(id: str, first: int = 0, limit: int | None = None) -> Respo
     refusals=(409,),
 )
 def cancel_flow(id: str, body: JsonObject) -> JsonObject:
-    engine().flows.cancel(id, body.get("reason") or None)
+    engine().flows.cancel(id, body.get("reason") or None, body.get("abandon", False))
     return {"message": "flow cancelled"}
 
 
 @routes.operation(
     "POST /engine/flows/<id>/retry",
-    "Start a new Flow from where this one failed",
+    "Start a new Flow from where this one, or its last retry, failed",
     OPERATOR,
     StartedSchema(),
     status=201,
@@ -127,7 +128,19 @@ def cancel_flow(id: str, body: JsonObject) -> JsonObject:
     refusals=(409,),
 )
 def retry_flow(id: str, body: JsonObject) -> JsonObject:
-    return {"flow_id": engine().flows.retry(id, body.get("id"))}
+    return {"flow_id": engine().recovery.retry(id, body.get("id"), body.get("inputs"))}
+
+
+@routes.operation(
+    "POST /engine/flows/<id>/resolve",
+    "Resolve what needs attention in a Flow and its children",
+    OPERATOR,
+    ResolvedSchema(),
+    body=ResolveSchema(),
+    refusals=(409,),
+)
+def resolve_flow(id: str, body: Resolution) -> Resolved:
+    return engine().recovery.resolve(id, body)
 
 
 def _await_outcome(flow_id: str, wait: int) -> Outcome:

@@ -1,15 +1,16 @@
-"""What the engine tells about itself."""
+"""What the engine tells about itself, and pausing a Step."""
 
 from flask import Response, current_app
+from msgspec.structs import replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from argyll.model.health import StepHealth
 from argyll.model.values import JsonObject
-from argyll.schemas.answers import AccessSchema
+from argyll.schemas.answers import AccessSchema, MessageSchema
 from argyll.schemas.base import write
 from argyll.schemas.health import ClusterSchema, EngineHealthSchema, HealthByNodeSchema, StepHealthSchema
 from web import openapi
-from web.access import READER, caller_role
+from web.access import OPERATOR, READER, caller_role
 from web.bodies import json_response
 from web.context import engine
 from web.errors import RETRY_SOON
@@ -36,12 +37,26 @@ def list_step_health() -> JsonObject:
 
 @routes.operation("GET /engine/health/<step>", "Read a Step's worst health", READER, StepHealthSchema())
 def read_step_health(step: str) -> StepHealth:
-    return engine().health.of_step(step)
+    return replace(engine().health.of_step(step), paused=step in engine().pauses.current() or None)
+
+
+@routes.operation(
+    "POST /engine/steps/<id>/pause", "Hold a Step's work in every Flow", OPERATOR, MessageSchema()
+)
+def pause_step(id: str) -> JsonObject:
+    engine().pauses.set(id, paused=True)
+    return {"message": "step paused"}
+
+
+@routes.operation("POST /engine/steps/<id>/resume", "End a Step's pause", OPERATOR, MessageSchema())
+def resume_step(id: str) -> JsonObject:
+    engine().pauses.set(id, paused=False)
+    return {"message": "step resumed"}
 
 
 @routes.operation("GET /engine/cluster", "List the live nodes", READER, ClusterSchema())
 def read_cluster() -> JsonObject:
-    return {"nodes": engine().health.cluster()}
+    return {"nodes": engine().health.cluster(), "paused": sorted(engine().pauses.current()) or None}
 
 
 @routes.operation("GET /engine/access", "Read the caller's own role", READER, AccessSchema())

@@ -12,10 +12,11 @@ class Posted(NamedTuple):
     json: JsonObject
     problem: bytes | None  # the body as it came, if it reports a problem
     signature: str | None
+    late: bool  # it answers a second compensation
 
     def result(self, redactor: Redactor) -> Success | Failure:
         if self.problem is None:
             return Success(redactor.value(self.json))
         text = problem_text(self.problem, redactor) or "the service reported a problem"
-        status = self.json.get("status")
-        return Failure(f"HTTP {status}: {text}" if status in range(300, 600) else text)
+        status = self.json.get("status", 0)
+        return Failure(f"HTTP {status}: {text}", int(status)) if status in range(300, 600) else Failure(text)

@@ -2,13 +2,25 @@
 
 from collections.abc import Callable
 
-from argyll.core.flows import beginning, deactivation, outcome, reporting, retry
-from argyll.core.items import rollback
+from argyll.core.flows import beginning, deactivation, hand_over, outcome, reporting, resolving, retry
+from argyll.core.items import attention, rollback
 from argyll.core.kinds import subflow
+from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import attempts, callbacks, carry_over, dispatch, ending, inputs, pruning, starting
+from argyll.core.steps import (
+    attempts,
+    callbacks,
+    carry_over,
+    dispatch,
+    ending,
+    inputs,
+    offers,
+    pruning,
+    starting,
+)
 from argyll.model.due import RESUME, DueKey, DueKind, Owed
 from argyll.model.messages import (
+    Abandon,
     Abort,
     Callback,
     Cancel,
@@ -19,11 +31,14 @@ from argyll.model.messages import (
     HandOver,
     Letter,
     Message,
+    Needed,
     Offer,
     Release,
     Renew,
     Report,
+    Resolve,
     Retry,
+    Tags,
     TakeOver,
 )
 
@@ -43,6 +58,9 @@ _MAY_RUN_SCRIPTS = frozenset({Rule.EXAMINE, Rule.START, Rule.RUN})
 
 def advance(t: Transition, *messages: Message) -> None:
     """Applies the messages in order. Raises a Refusal for a user's request that does not apply."""
+    if messages and messages[0] == TakeOver(None):
+        hand_over.ask_again_later(t, messages)
+        return
     was_resuming = not t.head.begun or bool(t.head.agenda)
     if not t.head.begun:
         beginning.begin(t)
@@ -86,14 +104,16 @@ def _receive(t: Transition, message: Message) -> None:
             attempts.renew(t, message)
         case Callback():
             callbacks.receive(t, message)
-        case Cancel(reason):
-            outcome.cancel(t, reason)
+        case Cancel():
+            outcome.cancel(t, message)
+        case Resolve():
+            resolving.resolve(t, message)
         case Retry():
             retry.start_retry(t, message)
         case HandOver():
-            t.effects.handed_over = retry.hand_over(t, message)
-        case TakeOver():
-            retry.take_over(t, message)
+            hand_over.answer(t, message)
+        case TakeOver(records):
+            hand_over.take_over(t, records or {})
         case Delivery(key, letter):
             t.owe(key, None)
             _read(t, letter)
@@ -105,12 +125,18 @@ def _read(t: Transition, letter: Letter) -> None:
             subflow.hear(t, letter)
         case Abort(error):
             outcome.abort(t, error)
+        case Abandon():
+            outcome.abandon(t, letter)
+        case Needed(entry):
+            attention.announce(t, entry)
+        case Tags(tags):
+            labels.add_tags(t, tags)
         case Release(undo):
             deactivation.release(t, undo)
         case Offer():
-            carry_over.consider(t, letter)
+            offers.consider(t, letter)
         case Decline(token):
-            carry_over.take_back(t, token)
+            offers.take_back(t, token)
 
 
 def _work_through(t: Transition) -> None:

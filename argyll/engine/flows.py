@@ -1,4 +1,4 @@
-"""Use cases that change a Flow. Each returns only once its change is committed."""
+"""Starting and cancelling Flows, and callbacks. Each returns only once its change is committed."""
 
 import os
 import secrets
@@ -20,7 +20,7 @@ from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
 from argyll.model.flows import Head
 from argyll.model.headers import secrets_in
-from argyll.model.messages import Callback, Cancel, Message, Retry
+from argyll.model.messages import Callback, Cancel, Message
 from argyll.model.plans import FlowRequest
 from argyll.store.interface import Store
 
@@ -66,34 +66,17 @@ class Flows:
         """Raises Invalid for one that names nothing that awaits it, and Forbidden for a wrong signature."""
         if not (stored := self._store.load_flow(flow_key(flow_id))):
             raise Invalid(str(unknown_flow(flow_id)))
-        step = self._plans.open(stored).graph.steps.get(step_id)
-        # A service may echo its webhook URL, and the Step's headers.
-        headers = kind_of(step).headers(step) if step else ()
+        # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
+        steps = (self._plans.open(stored).graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
+        headers = [header for step in steps if step for header in kind_of(step).headers(step)]
         result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature))
         try:
-            self._apply(flow_id, Callback(step_id, token, action, result, posted.signature))
+            self._apply(flow_id, Callback(step_id, token, action, result, posted.signature, posted.late))
         except NotFound as error:
             raise Invalid(str(error)) from None
 
-    def cancel(self, flow_id: str, reason: str | None) -> None:
-        self._apply(flow_id, Cancel(reason))
-
-    def retry(self, flow_id: str, new_id: str | None) -> str:
-        """Starts a Flow from where this one failed, and returns its id. Safe to repeat with a `new_id`."""
-        retry_id = new_id or str(uuid.uuid4())
-        if not self._is_retry(retry_id, of=flow_id):
-            try:
-                self._apply(flow_id, Retry(retry_id, self._seed(retry_id)))
-            except Conflict:
-                if not self._is_retry(retry_id, of=flow_id):
-                    raise
-        return retry_id
-
-    def _is_retry(self, retry_id: str, of: str) -> bool:
-        existing = self._head(retry_id)
-        if existing and existing.retry_of != of and self._head(of):
-            raise Conflict(f"flow {retry_id!r} exists, and is no retry of {of!r}")
-        return existing is not None and existing.retry_of == of
+    def cancel(self, flow_id: str, reason: str | None, abandon: bool = False) -> None:
+        self._apply(flow_id, Cancel(reason, abandon))
 
     def _apply(self, flow_id: str, message: Message) -> Effects:
         try:

@@ -12,11 +12,12 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from argyll.model.attention import AttentionKind
 from argyll.model.calls import Action
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.holds import HoldKind
-from argyll.store import metrics, nodes
+from argyll.store import metrics, nodes, recovery
 from argyll.store.database import Database
 from argyll.store.metrics import Series
 
@@ -97,6 +98,7 @@ class _Figures(Collector):
     def __init__(self, database: Database) -> None:
         self._totals = Counter(metrics.totals(database))
         self._backlog = metrics.backlog(database)
+        self._entries = recovery.count_entries(database)
         self._census = nodes.census(database)
 
     def collect(self) -> Iterator[Metric]:
@@ -136,6 +138,12 @@ class _Figures(Collector):
         for kind in HoldKind:
             holds.add_metric([kind], held[kind])
         yield holds
+        entries = GaugeMetricFamily(
+            "argyll_attention", "Work Items that need a person's attention", labels=["kind"]
+        )
+        for needed in AttentionKind:
+            entries.add_metric([needed], self._entries[needed])
+        yield entries
         yield GaugeMetricFamily("argyll_workers", "Workers that are reporting", self._census.workers)
         yield GaugeMetricFamily(
             "argyll_last_beat_timestamp_seconds",

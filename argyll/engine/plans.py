@@ -19,6 +19,7 @@ class Plans:
         self._catalog = catalog
         self._stored: set[str] = set()
         self._graph = lru_cache(_KEPT)(self._load)
+        self.goals = lru_cache(16 * _KEPT)(self._load_goals)  # apart, so that a list evicts no running plan
 
     def to_start(self, request: FlowRequest, catalog: Catalog | None = None) -> Plan:
         """Makes and stores a new Flow's plan, by default from the current catalog."""
@@ -37,6 +38,9 @@ class Plans:
     def open(self, stored: StoredFlow, new_records: dict[str, object] | None = None) -> Flow:
         """The Flow together with its plan, as the rules read it."""
         return Flow(stored.head, self._graph(stored.head.plan), stored, new_records)
+
+    def _load_goals(self, plan_hash: str) -> tuple[str, ...]:
+        return self._store.load_plan(plan_hash).all_goals
 
     def _load(self, plan_hash: str) -> Graph:
         return Graph(self._store.load_plan(plan_hash))

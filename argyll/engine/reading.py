@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from argyll.core.flows import outcome, views
+from argyll.core.items import attention
+from argyll.core.state.flow import Flow
 from argyll.engine.live import Watch
 from argyll.engine.plans import Plans
 from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.feeds import Feed, FeedKey, FeedState
-from argyll.model.flows import FlowStatus
-from argyll.model.views import FlowPage, FlowQuery, FlowView, Outcome
+from argyll.model.flows import FlowStatus, Head
+from argyll.model.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
 from argyll.store.flows import StoredFlow
-from argyll.store.interface import Store
+from argyll.store.interface import Listed, Store
 
 
 def unknown_flow(flow_id: str) -> NotFound:
@@ -30,7 +32,21 @@ class Reading:
     def state(self, flow_id: str) -> tuple[FlowView, int]:
         """The Flow's state, and the sequence of the first event that it does not reflect."""
         stored = self._load(flow_id, whole=True)
-        return views.describe(self._plans.open(stored)), stored.next_sequence
+        flow = self._plans.open(stored)
+        entries = [entry for each in self.with_attention(flow) for entry, _ in attention.entries(each)]
+        return views.describe(flow, entries, self._retried_by(flow.head)), stored.next_sequence
+
+    def flow(self, flow_id: str) -> Flow:
+        return self._plans.open(self._load(flow_id, whole=True))
+
+    def with_attention(self, flow: Flow) -> Iterator[Flow]:
+        """The Flow itself, and those below it that may need attention."""
+        yield flow
+        if flow.graph.plan.children:
+            for key in self._store.needing_attention(flow_key(flow.head.root_id)):
+                stored = self._store.load_flow(key, whole=True)
+                if stored and stored.head.id.startswith(f"{flow.head.id}:"):
+                    yield self._plans.open(stored)
 
     def status(self, flow_id: str) -> FlowStatus:
         """Active until the Flow deactivates."""
@@ -58,7 +74,8 @@ class Reading:
 
     def flows(self, query: FlowQuery) -> FlowPage:
         """Root Flows, newest first. Raises Invalid for a cursor that is not ours."""
-        return self._store.page(query)
+        listed, next_cursor = self._store.page(query)
+        return FlowPage([self._summary(each) for each in listed], next_cursor)
 
     def events(self, aggregate: Aggregate, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
         """Empty for an aggregate that does not exist."""
@@ -77,6 +94,25 @@ class Reading:
 
     def feed_version(self, key: FeedKey) -> FeedState | None:
         return next(iter(self._store.feeds([key])), None)
+
+    def _retried_by(self, head: Head) -> str | None:
+        if head.parent or head.status is not FlowStatus.FAILED or head.deactivated_at is None:
+            return None
+        return next(iter(self._store.first_release_retries(head.id)), head.retried_by)
+
+    def _summary(self, listed: Listed) -> FlowSummary:
+        head = listed.head
+        return FlowSummary(
+            id=head.id,
+            status=head.listed_status,
+            timestamp=head.created_at,
+            tags=head.all_tags,
+            error=head.error,
+            goals=self._plans.goals(head.plan),
+            failed_step=next(iter(head.failed_steps), None),
+            retried_by=listed.retried_by,
+            attention=listed.entries,
+        )
 
     def _load(self, flow_id: str, whole: bool) -> StoredFlow:
         if (stored := self._store.load_flow(flow_key(flow_id), whole)) is None:

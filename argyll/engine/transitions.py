@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from argyll.core.advance import advance
-from argyll.core.flows.retry import needs_hand_over
+from argyll.core.flows import hand_over
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition, World
 from argyll.engine.commit.committer import Committer
@@ -18,7 +18,6 @@ from argyll.model.due import RESUME, DueKey, DueKind
 from argyll.model.effects import Attempt, Effects, NewFlow
 from argyll.model.errors import Outage, Stale, Unavailable
 from argyll.model.events import flow_key
-from argyll.model.flows import Head
 from argyll.model.messages import Delivery, Due, Message, TakeOver
 from argyll.store.changes import Change, Staged
 from argyll.store.flows import StoredFlow
@@ -152,7 +151,7 @@ class Transitions:
         self, opened: _Opened, messages: Sequence[Message], claimant: Claimant, revision: int = 0
     ) -> _Decision:
         stored, flow = opened
-        messages = [*self._ask_for_hand_over(flow.head), *messages]
+        messages = [*self._ask_for_hand_over(flow), *messages]
         t = Transition(flow, self._world(claimant.gates), claimant.claim, claimant.room)
         advance(t, *messages)
         effects, records = t.effects, stored.stage(flow.take_touched())
@@ -167,12 +166,12 @@ class Transitions:
             effects, Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
         )
 
-    def _ask_for_hand_over(self, head: Head) -> list[TakeOver]:
+    def _ask_for_hand_over(self, flow: Flow) -> list[TakeOver]:
         """The earlier child answers in a commit of its own. It never asks back, so this can't deadlock."""
-        if not (head.retry_of and (request := needs_hand_over(head))):
+        if not (flow.head.retry_of and (request := hand_over.request_of(flow))):
             return []
         try:
-            return [TakeOver(self.apply(flow_key(head.retry_of), request).handed_over)]
+            return [TakeOver(self.apply(flow_key(flow.head.retry_of), request).handed_over)]
         except NoSuchFlow:
             return []
 

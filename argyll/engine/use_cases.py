@@ -7,8 +7,10 @@ from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener
 from argyll.engine.flows import Flows, random_seed
 from argyll.engine.gates import Gates
+from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.engine.reading import Reading
+from argyll.engine.recovery import Recovery
 from argyll.engine.transitions import Transitions
 from argyll.engine.world import EngineWorld
 from argyll.model.policy import Policy
@@ -32,12 +34,14 @@ class UseCases:
         self.scripts = scripts
         self.policy = policy
         self.catalog = CatalogService(store, scripts, policy.limits, listener.announce)
+        self.pauses = Pauses(store, self.catalog)
         self.plans = Plans(store, self.catalog)
         committer = Committer(store, scripts.evaluate, policy.limits, listener, folds_at_once)
         self.transitions = Transitions(store, self.plans, committer, self.world)
         self.flows = Flows(store, self.catalog, self.plans, self.transitions, seed)
         self.reading = Reading(store, self.plans)
+        self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)
 
     def world(self, gates: Gates) -> World:
         """A new one for each transition."""
-        return EngineWorld(self.store, self.plans, self.scripts.evaluate, self.policy, gates)
+        return EngineWorld(self.store, self.plans, self.pauses, self.scripts.evaluate, self.policy, gates)

@@ -2,7 +2,9 @@
 
 import time
 
+from argyll.core.state.flow import Flow
 from argyll.engine.gates import Gates
+from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.model.events import flow_key
 from argyll.model.feeds import Feed
@@ -17,11 +19,14 @@ _SECONDS = 1
 
 
 class EngineWorld:
-    def __init__(self, store: Store, plans: Plans, evaluate: Evaluate, policy: Policy, gates: Gates) -> None:
+    def __init__(
+        self, store: Store, plans: Plans, pauses: Pauses, evaluate: Evaluate, policy: Policy, gates: Gates
+    ) -> None:
         self.now = store.now()
         self.policy = policy
         self._store = store
         self._plans = plans
+        self._pauses = pauses
         self._evaluate = evaluate
         self._gates = gates
         self._began = time.monotonic()
@@ -40,6 +45,13 @@ class EngineWorld:
 
     def admit(self, work: Work) -> Hold | Slot | None:
         return self._gates.admit(work)
+
+    def is_paused(self, step_id: str) -> bool:
+        return self._pauses.is_paused(step_id)
+
+    def peek(self, flow_id: str) -> Flow | None:
+        stored = self._store.load_flow(flow_key(flow_id), whole=True)
+        return self._plans.open(stored) if stored else None
 
     def exists(self, flow_id: str) -> bool:
         return self._store.status(flow_key(flow_id)) is not None

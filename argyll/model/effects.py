@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from argyll.model.attention import AttentionKind
 from argyll.model.calls import Call, Result
 from argyll.model.due import DueKey, Owed
 from argyll.model.events import Event
 from argyll.model.feeds import Feed
-from argyll.model.flows import CarryOver, Head
+from argyll.model.flows import Head
 from argyll.model.holds import Slot
+from argyll.model.labels import Label
 from argyll.model.messages import Ended, Letter
 from argyll.model.values import JsonObject
 
@@ -50,7 +52,7 @@ class Attempt(NamedTuple):
 
     def ended(self, result: Result | None, sent_at: int = 0) -> Ended:
         """The message that reports on this attempt. With no result, it gives the claim back."""
-        return Ended(self.call.token, self.call.action, self.claim, result, sent_at)
+        return Ended(self.call.token, self.call.action, self.claim, result, sent_at, self.call.late)
 
 
 class Effects(Struct):
@@ -62,7 +64,9 @@ class Effects(Struct):
     memos: list[Memo] = []
     slots_taken: list[Slot] = []
     slots_freed: list[Slot] = []
+    attention: dict[tuple[str, str], AttentionKind | None] = {}  # by Flow id and token; None ends the entry
+    labels: list[tuple[str, Label]] = []  # each with its Flow's id
 
     # These are not stored. They are for the sender of the message, once the rest is committed.
     attempts: list[Attempt] = []
-    handed_over: dict[str, CarryOver] = {}  # by Step
+    handed_over: dict[str, object] | None = None  # the answer to a HandOver

@@ -21,6 +21,10 @@ class Conflict(Refusal):
     status = 409
 
 
+class AlreadyRetried(Conflict):
+    """Another retry was quicker, so the line has a new last Flow."""
+
+
 class Unavailable(Refusal):
     """The request was sound, but can't be served now. The subclass says why, and so what may help."""
 

@@ -32,6 +32,9 @@ class EventType(StrEnum):
     FLOW_COMPLETED = "flow_completed"
     FLOW_FAILED = "flow_failed"
     FLOW_DEACTIVATED = "flow_deactivated"
+    FLOW_RETRIED = "flow_retried"
+    ATTENTION_NEEDED = "attention_needed"
+    ATTENTION_RESOLVED = "attention_resolved"
 
     STEP_STARTED = "step_started"
     ATTRIBUTE_SET = "attribute_set"
@@ -43,6 +46,7 @@ class EventType(StrEnum):
     WORK_STARTED = "work_started"
     WORK_SUCCEEDED = "work_succeeded"
     WORK_SUCCEEDED_LATE = "work_succeeded_late"
+    OUTPUT_MISMATCH = "output_mismatch"
     WORK_FAILED = "work_failed"
     WORK_NOT_COMPLETED = "work_not_completed"
     WORK_RETRY_SCHEDULED = "work_retry_scheduled"

@@ -4,13 +4,18 @@ Instants are Unix milliseconds by the database's clock. Field names and defaults
 form: add fields, with a default, but never change a stored name or a default.
 """
 
+import re
 from enum import StrEnum
 
 from msgspec import Struct, field
 
+from argyll.model.attention import AttentionKind
 from argyll.model.calls import Action
 from argyll.model.holds import Hold
+from argyll.model.steps import Step
 from argyll.model.values import JsonObject
+
+_BLAME = re.compile(r"step ([\w.+-]+) failed: ", re.ASCII)
 
 
 class FlowStatus(StrEnum):
@@ -45,11 +50,11 @@ ITEM_MOVES: dict[ItemStatus, set[ItemStatus]] = {
     _I.ACTIVE: {_I.PENDING, _I.NOT_COMPLETED, _I.SUCCEEDED, _I.FAILED},
     _I.NOT_COMPLETED: {_I.ACTIVE, _I.SUCCEEDED, _I.FAILED},
     _I.SUCCEEDED: {_I.COMPENSATE_PENDING},
-    _I.FAILED: {_I.SUCCEEDED},  # a late success that must be undone
+    _I.FAILED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},  # work in doubt, or a late success
     _I.COMPENSATE_PENDING: {_I.COMPENSATING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
     _I.COMPENSATING: {_I.COMPENSATE_PENDING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
-    _I.COMPENSATED: set(),
-    _I.COMPENSATE_FAILED: set(),
+    _I.COMPENSATED: {_I.COMPENSATE_PENDING},  # a late success
+    _I.COMPENSATE_FAILED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},
 }
 UNSETTLED = frozenset({_I.PENDING, _I.ACTIVE, _I.NOT_COMPLETED})
 BEING_UNDONE = frozenset({_I.COMPENSATE_PENDING, _I.COMPENSATING})
@@ -76,6 +81,14 @@ class Stage(StrEnum):
     @property
     def rank(self) -> int:
         return list(Stage).index(self)
+
+
+class UndoOf(StrEnum):
+    """What an item's compensation undoes, which decides what it sends."""
+
+    SUCCESS = "success"
+    DOUBT = "doubt"  # it has no outputs to send
+    LATE_SUCCESS = "late_success"  # reported after the doubt was undone, so it needs another key
 
 
 class Parent(Struct, frozen=True):
@@ -125,6 +138,27 @@ class Head(Struct, omit_defaults=True):
     released: bool = False  # by its parent
     reported: Stage = Stage.RUNNING  # to its parent
     undo_error: str | None = None  # of the first compensation that failed for good
+
+    retried_by: str | None = None
+    indexed: tuple[str, ...] = ()  # the tags that it has from indexed Attributes
+
+    @property
+    def root_id(self) -> str:
+        """A child's id begins with its parent's and a colon, which no root's id has."""
+        return self.id.partition(":")[0]
+
+    @property
+    def all_tags(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.tags, *self.indexed})) if self.indexed else self.tags
+
+    @property
+    def failed_steps(self) -> list[str]:
+        """The Step that `error` names as the root cause, and then those inside it if it is a sub-flow."""
+        found, place = [], 0
+        while blame := _BLAME.match(self.error or "", place):
+            found.append(blame[1])
+            place = blame.end()
+        return found
 
     @property
     def listed_status(self) -> FlowStatus:
@@ -177,6 +211,7 @@ class StepState(Struct, omit_defaults=True):
     must_undo: bool = field(default=False, name="doomed")  # whatever of it succeeds is undone
     standing: int = 0  # succeeded items whose compensation has not ended
     undone: int = 0
+    undoing_alone: int = 0  # items being undone that `standing` does not count
     undo: ItemQueue | None = None
     blocking: bool = False  # it, or a Step downstream, must be undone before those upstream
     blockers: int = 0  # its direct consumers that are blocking
@@ -208,6 +243,29 @@ class Item(Struct, omit_defaults=True):
     child: Stage | None = None
     earlier_child: EarlierChild | None = field(default=None, name="forebear")
 
+    # Whether the service may have acted although no answer said so. None until there is something to say.
+    doubt: bool | None = None
+    undo_doubt: bool | None = None
+
+    failure: str | None = None  # the invocation's error, once `error` is about a compensation
+    undo_of: UndoOf = UndoOf.SUCCESS
+    undo_alone: bool = False  # whether or not its Step must be undone
+    undo_definition: Step | None = None  # a later one than the plan's, which a person had it undone with
+    attention: AttentionKind | None = None
+    stands: bool = False  # a person has accepted its work
+    earlier_inputs: JsonObject | None = None  # with which an earlier Flow used its token
+    folded: bool = False  # by an earlier Flow
+
+    @property
+    def has_failed(self) -> bool:
+        """Its invocation failed, whatever has become of it since."""
+        return self.status is ItemStatus.FAILED or self.failure is not None
+
+    @property
+    def succeeded_after_doubt(self) -> bool:
+        """Its last compensation had no outputs, and so does not cover the success that came since."""
+        return self.undo_of is UndoOf.DOUBT and self.outputs is not None
+
     @property
     def action(self) -> Action:
         """What its current or next attempt does."""
@@ -237,3 +295,5 @@ class CarryOver(Struct, omit_defaults=True):
     tokens: dict[str, list[str]] = {}  # of unanswered items, by a digest of their inputs
     children: dict[str, list[EarlierChild]] = {}  # by a digest of their items' for_each elements
     handed_to: str | None = field(default=None, name="heir")  # the next retry, which got the unused tokens
+    leftovers: list[str] = []  # the tokens of items that it took over, until the Step has a place for them
+    elements: list[str] = []  # a digest of each earlier item's for_each elements, in order

@@ -20,6 +20,7 @@ class HealthStatus(StrEnum):
 class StepHealth(Struct, frozen=True):
     status: HealthStatus
     error: str | None = None
+    paused: bool | None = None
 
 
 HEALTHY = StepHealth(HealthStatus.HEALTHY)

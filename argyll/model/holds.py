@@ -9,6 +9,7 @@ from argyll.model.steps import Step
 
 
 class HoldKind(StrEnum):
+    PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
     THREAD = "thread"

@@ -4,9 +4,11 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from argyll.model.attention import Entry, Resolution
 from argyll.model.calls import Action, Failure, Result, Success
 from argyll.model.due import DueKey
-from argyll.model.flows import CarryOver, Stage
+from argyll.model.flows import Stage
+from argyll.model.steps import Step
 from argyll.model.values import JsonObject
 
 
@@ -24,6 +26,7 @@ class Ended(Struct, frozen=True):
     claim: str
     result: Result | None
     sent_at: int = 0
+    late: bool = False  # as in its Call
 
 
 class Renew(Struct, frozen=True):
@@ -40,10 +43,17 @@ class Callback(Struct, frozen=True):
     action: Action
     result: Success | Failure
     signature: str | None
+    late: bool = False  # as in the Call that it answers
 
 
 class Cancel(Struct, frozen=True):
     reason: str | None
+    abandon: bool = False
+
+
+class Resolve(Struct, frozen=True):
+    resolution: Resolution
+    definitions: dict[str, Step]  # today's
 
 
 class Retry(Struct, frozen=True):
@@ -51,19 +61,21 @@ class Retry(Struct, frozen=True):
 
     flow_id: str
     seed: str
+    inputs: JsonObject  # they add to the Flow's values, or replace them
 
 
 class HandOver(Struct, frozen=True):
     """Asks a child of a failed Flow for what the child of the retry can carry over."""
 
     flow_id: str
+    step_ids: frozenset[str]  # of its plan
     afresh: bool
 
 
 class TakeOver(Struct, frozen=True):
     """Brings the answer to a HandOver to the new child, before it begins."""
 
-    carry_over: dict[str, CarryOver]  # by Step
+    records: dict[str, object] | None  # None if the earlier child is still undoing work
 
 
 # Letters pass between Flows inside due rows, so their tags and fields are a stored form.
@@ -86,6 +98,25 @@ class Abort(Struct, frozen=True, tag="abort"):
     error: str
 
 
+class Abandon(Struct, frozen=True, tag="abandon"):
+    """An Abort that also gives up the callbacks which were awaited at that time."""
+
+    error: str
+    at: int
+
+
+class Needed(Struct, frozen=True, tag="needed"):
+    """From a child to its root, which announces the entry too."""
+
+    entry: Entry
+
+
+class Tags(Struct, frozen=True, tag="tags"):
+    """From a child to its root: the values of indexed Attributes."""
+
+    tags: tuple[str, ...]
+
+
 class Release(Struct, frozen=True, tag="release"):
     """From a parent to its completed child: it may deactivate, after rolling back if told to."""
 
@@ -106,7 +137,7 @@ class Decline(Struct, frozen=True, tag="decline"):
     token: str
 
 
-Letter: TypeAlias = Report | Abort | Release | Offer | Decline
+Letter: TypeAlias = Report | Abort | Abandon | Needed | Tags | Release | Offer | Decline
 
 
 class Delivery(Struct, frozen=True):
@@ -114,4 +145,6 @@ class Delivery(Struct, frozen=True):
     letter: Letter
 
 
-Message: TypeAlias = Due | Ended | Renew | Callback | Cancel | Retry | HandOver | TakeOver | Delivery
+Message: TypeAlias = (
+    Due | Ended | Renew | Callback | Cancel | Resolve | Retry | HandOver | TakeOver | Delivery
+)

@@ -61,6 +61,10 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     excluded: Excluded = Excluded()  # a goal left out as done is in `satisfied`, with all its outputs
 
     @cached_property
+    def all_goals(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(goal for goals in self.goals for goal in goals))
+
+    @cached_property
     def hash(self) -> str:
         children = {step_id: child.hash for step_id, child in self.children.items()}
         return digest(

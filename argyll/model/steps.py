@@ -233,6 +233,10 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     def outputs(self) -> tuple[Attribute, ...]:
         return self.having(Role.OUTPUT)
 
+    @property
+    def undoes_doubt(self) -> bool:
+        return bool(self.http and self.http.compensate and self.http.compensate.when is UndoWhen.ATTEMPTED)
+
     @cached_property
     def lists_failures(self) -> bool:
         """Whether it has the output in which the engine lists the items that failed."""

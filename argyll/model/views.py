@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from argyll.model.attention import Entry
 from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
 from argyll.model.plans import Plan
 from argyll.model.values import Json, JsonObject
@@ -17,6 +18,7 @@ class WaitKind(StrEnum):
     RESPONSE = "response"  # with `until`
     CALLBACK = "callback"  # with `until`
     RETRY = "retry"  # with `until`
+    PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
     CHILD = "child"  # with `flow_id`
@@ -42,6 +44,8 @@ class ItemView(Struct, frozen=True):
     retry_count: int
     next_retry_at: int | None
     child_flow_id: str | None
+    in_doubt: bool | None
+    carried_over: bool | None
     waiting_for: list[Wait] | None
 
 
@@ -79,6 +83,8 @@ class FlowView(Struct, frozen=True):
     feeds: JsonObject
     attributes: dict[str, list[Candidate]]
     executions: dict[str, Execution]
+    attention: list[Entry] | None  # its own, and that of the Flows below it
+    retried_by: str | None
 
 
 class Outcome(Struct, frozen=True):
@@ -93,6 +99,12 @@ class FlowQuery(Struct, frozen=True):
     statuses: tuple[FlowStatus, ...] = ()  # any of them
     limit: int = 100
     cursor: str | None = None
+    goals: tuple[str, ...] = ()  # any of them
+    failed_step: str | None = None
+    since: int | None = None  # inclusive
+    until: int | None = None
+    attention: bool | None = None
+    retried: bool | None = None
 
 
 class FlowSummary(Struct, frozen=True):
@@ -101,6 +113,10 @@ class FlowSummary(Struct, frozen=True):
     timestamp: int  # of its start
     tags: tuple[str, ...]
     error: str | None
+    goals: tuple[str, ...]  # of all its goal sets
+    failed_step: str | None
+    retried_by: str | None
+    attention: int
 
 
 class FlowPage(Struct, frozen=True):

@@ -9,7 +9,7 @@ from marshmallow import ValidationError, fields, validate
 from marshmallow.experimental.context import Context
 
 from argyll.model.errors import Invalid
-from argyll.model.instants import rfc3339
+from argyll.model.instants import parse_rfc3339, rfc3339
 from argyll.model.limits import Limits
 from argyll.model.values import Json, dumps, parse
 
@@ -121,6 +121,12 @@ class Instant(Plain):
 
     def _serialize(self, value: Any, *_: Any, **__: Any) -> str:
         return rfc3339(value)
+
+    def _deserialize(self, value: Json, *_: Any, **__: Any) -> int:
+        try:
+            return parse_rfc3339(value)
+        except Invalid as error:
+            raise ValidationError(str(error)) from None
 
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:
         return {"type": "string", "format": "date-time"}

@@ -4,6 +4,7 @@ from typing import Any
 
 from marshmallow import pre_dump
 
+from argyll.model.attention import AttentionKind
 from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
 from argyll.model.values import JsonObject
 from argyll.model.views import FlowPage, WaitKind
@@ -31,6 +32,8 @@ class ItemSchema(View):
     retry_count = Count(required=True)
     next_retry_at = Instant()
     child_flow_id = Text()
+    in_doubt = Flag("It failed, but its service may have done the work")
+    carried_over = Flag("Its work was done by an earlier Flow")
     waiting_for = Items(Object(WaitSchema))
 
 
@@ -54,6 +57,19 @@ class CandidateSchema(View):
     set_at = Instant(required=True)
 
 
+class EntrySchema(View):
+    kind = Choice(AttentionKind, required=True)
+    flow_id = Text(required=True)
+    step_id = Text(required=True)
+    token = Text(required=True)
+    error = Text(required=True)
+
+
+class ResolvedSchema(View):
+    resolved = Count("How many entries the action applied to", required=True)
+    folded = Items(Text(), "The Feeds that keep a contribution of that work")
+
+
 class FlowSchema(View):
     id = Text(required=True)
     status = Choice(FlowStatus, required=True)
@@ -69,6 +85,8 @@ class FlowSchema(View):
     feeds = Values("The value of each Feed when the Flow started", required=True)
     attributes = Map(Items(Object(CandidateSchema)), required=True)
     executions = Map(Object(ExecutionSchema), required=True)
+    attention = Items(Object(EntrySchema), "What needs a person, here and in its children")
+    retried_by = Text()
 
 
 class StartedSchema(View):
@@ -87,6 +105,10 @@ class FlowSummarySchema(FlowStatusSchema):
     timestamp = Instant("When it started", required=True)
     tags = Items(Text(), required=True)
     error = Text()
+    goals = Items(Text(), "Of all its goal sets", required=True)
+    failed_step = Text("The Step of the root cause")
+    retried_by = Text()
+    attention = Count("How many entries need attention", required=True)
 
 
 class FlowPageSchema(View):

@@ -2,12 +2,13 @@
 
 from argyll.model.health import HealthStatus
 from argyll.schemas.base import View
-from argyll.schemas.fields import Choice, Count, Flag, Instant, Map, Object, Text
+from argyll.schemas.fields import Choice, Count, Flag, Instant, Items, Map, Object, Text
 
 
 class StepHealthSchema(View):
     status = Choice(HealthStatus, required=True)
     error = Text()
+    paused = Flag("Absent unless the Step is paused")
 
 
 class HealthByNodeSchema(View):
@@ -21,6 +22,7 @@ class NodeSchema(View):
 
 class ClusterSchema(View):
     nodes = Map(Object(NodeSchema), required=True)
+    paused = Items(Text(), "The Steps that are paused, if any are")
 
 
 class DetailsSchema(View):

@@ -10,7 +10,7 @@ from argyll.model.values import Json, JsonObject
 from argyll.model.views import FlowQuery
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape
-from argyll.schemas.fields import Choice, Plain, SetOf, Text, Whole
+from argyll.schemas.fields import Choice, Flag, Id, Instant, Plain, SetOf, Text, Whole
 
 LAST_SEQUENCE = 2**53
 
@@ -55,6 +55,12 @@ class FlowQuerySchema(Shape):
     id_prefix = Text()
     tags = SetOf(Text(), "A Flow must have all of these")
     statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
+    goals = SetOf(Id(), "A Flow must have one of these among its goals")
+    failed_step = Id("The Step of the root cause, or one inside it if that is a sub-flow")
+    since = Instant("Started at this time or later")
+    until = Instant("Started before this time")
+    attention = Flag("Whether it needs attention")
+    retried = Flag("Whether it has been retried")
     limit = Whole("100 by default", least=1, most=_LONGEST_PAGE)
     cursor = Text("The next_cursor of the page before")
 

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 from marshmallow import post_load, pre_dump, validate
 
+from argyll.model.attention import Remedy, Resolution
 from argyll.model.plans import FlowRequest
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake, parts
-from argyll.schemas.fields import Id, Map, Name, SetOf, Text, Value
+from argyll.schemas.fields import Choice, Flag, Id, Map, Name, SetOf, Text, Value
 from argyll.schemas.goals import Goals
 
 
@@ -43,12 +44,28 @@ class StartSchema(FlowRequestSchema):
         return Start(data.get("id"), _flow_request(data))
 
 
+_SHORT = validate.Length(max=1000, error="must be at most 1,000 characters")
+
+
 class CancelSchema(Shape):
-    reason = Text(validate=validate.Length(max=1000, error="must be at most 1,000 characters"))
+    reason = Text(validate=_SHORT)
+    abandon = Flag("Give up the callbacks that are awaited, instead of waiting for them")
 
 
 class RetrySchema(Shape):
     id = Id("The new Flow's id; the engine makes one by default")
+    inputs = Map(Value(), "Values that add to the Flow's, or replace them", Name())
+
+
+class ResolveSchema(Shape):
+    action = Choice(Remedy, required=True)
+    step_id = Id("Only this Step's entries")
+    token = Id("Only this Work Item's entry")
+    note = Text("Recorded in the event", validate=_SHORT)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Resolution:
+        return Resolution(**data)
 
 
 def _flow_request(data: JsonObject) -> FlowRequest:

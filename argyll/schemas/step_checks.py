@@ -59,10 +59,8 @@ def _check_handling(step: Step) -> None:
 
 def _check_failures(step: Step) -> None:
     for each in set(step.outputs) - set(step.item_outputs):
-        if each.rename or each.transform or each.compensated or not each.type.allows([]):
-            problem = (
-                "is a list that the engine fills, so it takes no mapping, no other type and no compensated"
-            )
+        if each.rename or each.transform or not each.type.allows([]):
+            problem = "is a list that the engine fills, so it takes no mapping and no other type"
             raise mistake(f"attributes.{each.name}", problem)
 
 

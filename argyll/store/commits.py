@@ -22,9 +22,9 @@ _NEW_FLOW = (
     f"{_FLOW}, key bytea, root bytea, id text, created_at bigint, tags text[], revision bigint, plan text"
 )
 _INSERT_FLOW = """
-    INSERT INTO flow (key, root, id, created_at, tags, version, next_sequence, format,
+    INSERT INTO flow (key, root, id, created_at, tags, version, next_sequence, format, labelled,
                       status, deactivated_at, head, records)
-    SELECT key, root, id, created_at, tags, 1, next_sequence, format,
+    SELECT key, root, id, created_at, tags, 1, next_sequence, format, 1 + (status <> 'active')::int,
            status, deactivated_at, head, records
 """
 _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
@@ -37,11 +37,13 @@ _CHECKS = {
         f"""{_INSERT_FLOW} FROM started
         WHERE revision = (SELECT revision FROM catalog LIMIT 1) AND (SELECT true FROM plan WHERE hash = plan)
             AND (SELECT true FROM flow WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
-        ORDER BY key ON CONFLICT DO NOTHING RETURNING key""",
+        ORDER BY key ON CONFLICT DO NOTHING RETURNING key, position""",
     ),
     "changed": (
         _FLOW,
         """UPDATE flow SET reserved_until = NULL,
+            labelled = CASE WHEN labelled = 1 AND key = ANY(ARRAY(
+                SELECT owner FROM changed WHERE deactivated_at IS NOT NULL)) THEN 2 ELSE labelled END,
             (version, format, next_sequence, status, deactivated_at, head, records) = (
             SELECT version + 1, format, next_sequence, status, deactivated_at, head, records
             FROM changed WHERE owner = key)
@@ -49,7 +51,7 @@ _CHECKS = {
             SELECT key FROM changed, LATERAL (
                 SELECT key FROM flow WHERE key = owner AND version = changed.version
                 FOR UPDATE SKIP LOCKED) AS _))
-        RETURNING key""",
+        RETURNING key, position""",
     ),
 }
 _WRITES = {
@@ -76,7 +78,25 @@ _WRITES = {
         WHERE flow = ANY(ARRAY(SELECT key FROM won)) AND name = ANY(ARRAY(SELECT name FROM settled))
             AND ((flow, name) IN (SELECT owner, name FROM settled)) IS TRUE""",
     ),
-    "relatives": (_NEW_FLOW, f"{_INSERT_FLOW} FROM relatives WHERE {_OWNED}"),
+    "relatives": (_NEW_FLOW, f"{_INSERT_FLOW} FROM relatives WHERE {_OWNED} RETURNING key, position"),
+    "labels": (
+        "owner bytea, name text",
+        "INSERT INTO label SELECT name, position FROM labels JOIN won ON key = owner ON CONFLICT DO NOTHING",
+    ),
+    "retry_labels": (
+        "flow bytea, name text",
+        "INSERT INTO label SELECT DISTINCT name, position FROM retry_labels JOIN _relatives ON key = flow",
+    ),
+    "entries": (
+        "owner bytea, flow bytea, token text, root bytea, kind text",
+        f"""INSERT INTO attention SELECT flow, token, root, kind FROM entries WHERE {_OWNED}
+        ON CONFLICT (flow, token) DO UPDATE SET kind = excluded.kind""",
+    ),
+    "entries_ended": (
+        'owner bytea, token text COLLATE "C"',
+        """DELETE FROM attention WHERE flow = ANY(ARRAY(SELECT key FROM won))
+            AND ((flow, token) IN (SELECT owner, token FROM entries_ended)) IS TRUE""",
+    ),
     "memos": (
         "owner bytea, key text, expires_at bigint, outputs text",
         f"""INSERT INTO memo
@@ -122,7 +142,7 @@ def _statement(parts: frozenset[str]) -> str:
     ctes = [
         *given,
         *(f"_{part} AS ({_CHECKS[part][1]})" for part in checks),
-        f"won AS ({' UNION ALL '.join(f'SELECT key FROM _{part}' for part in checks)})",
+        f"won AS ({' UNION ALL '.join(f'SELECT * FROM _{part}' for part in checks)})",
         *(f"_{part} AS ({_WRITES[part][1]})" for part in writes),
     ]
     return f"WITH {', '.join(ctes)} SELECT key FROM won"

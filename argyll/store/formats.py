@@ -5,6 +5,7 @@ from functools import cache
 from msgspec import NODEFAULT, Struct, structs
 
 from argyll.model.errors import NewerFormat
+from argyll.model.flows import CarryOver, Head, Item, StepState
 from argyll.model.steps import Attribute, HttpAction, Step, WorkConfig
 
 FIRST = 1
@@ -12,6 +13,10 @@ NEWEST = 2
 
 # The first release would ignore these fields, and drop them when it next wrote the row.
 _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
+    Head: ("retried_by", "indexed"),
+    StepState: ("undoing_alone",),
+    Item: ("doubt", "undo_doubt", "failure", "undo_of", "attention", "stands", "earlier_inputs", "folded"),
+    CarryOver: ("leftovers", "elements"),
     Step: ("strict",),
     Attribute: ("providers", "indexed"),
     HttpAction: ("when",),

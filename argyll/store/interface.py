@@ -13,7 +13,7 @@ from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
 from argyll.model.plans import Plan
 from argyll.model.values import JsonObject
-from argyll.model.views import FlowPage, FlowQuery
+from argyll.model.views import FlowQuery
 from argyll.store.changes import Change, FoldedFeed
 from argyll.store.flows import StoredFlow
 
@@ -24,6 +24,17 @@ class Revision(NamedTuple):
     catalog: Catalog
     edits: Edits
     events: list[Event]
+
+
+class Listed(NamedTuple):
+    head: Head
+    entries: int  # that need attention, in its whole family
+    retried_by: str | None
+
+
+class ListedPage(NamedTuple):
+    flows: list[Listed]
+    next_cursor: str | None
 
 
 class LockedFeeds(Protocol):
@@ -85,11 +96,26 @@ class Store(Protocol):
     def next_for_slots(self, hold: Hold) -> list[Hint]:
         """As much of the held work as there are free slots. It keeps its place until it has claimed one."""
 
+    # Holds
+
+    def paused(self) -> frozenset[str]: ...
+
+    def set_paused(self, step_id: str, paused: bool) -> None: ...
+
+    def release(self, hold: Hold, limit: int) -> list[Hint]:
+        """Lets the work that has been held longest ask again."""
+
     # Reading
 
     def status(self, key: bytes) -> FlowStatus | None: ...
 
-    def page(self, query: FlowQuery) -> FlowPage: ...
+    def page(self, query: FlowQuery) -> ListedPage: ...
+
+    def needing_attention(self, root: bytes) -> list[bytes]:
+        """The children in this family that may have an entry."""
+
+    def first_release_retries(self, flow_id: str) -> list[str]:
+        """Oldest first. That release did not record them in the Flow itself."""
 
     def events(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterable[RecordedEvent]:
         """They may be read only as they are asked for."""

@@ -1,23 +1,34 @@
 """Finding root Flows."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
-from argyll.model.digests import digest
 from argyll.model.errors import Invalid
 from argyll.model.flows import FlowStatus, Head
-from argyll.model.views import FlowPage, FlowQuery, FlowSummary
+from argyll.model.labels import Label, LabelKind
+from argyll.model.views import FlowQuery
+from argyll.store import labels
 from argyll.store.database import Database
 from argyll.store.formats import check_format
 from argyll.store.forms import decode
+from argyll.store.interface import Listed, ListedPage
 
 _CURSOR = re.compile(r"[0-9]{1,18}")
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
+_RETRIED = Label(LabelKind.RETRIED)
+
+_COLUMNS = """
+    flow.position, format, head, (SELECT count(*) FROM attention WHERE attention.root = key),
+    (SELECT (SELECT id FROM flow AS retry WHERE key = root AND position = label.position) FROM label
+     WHERE status = 'failed' AND name = 'retry_of:' || flow.id ORDER BY position LIMIT 1)
+"""
+_HAS_LABEL = "EXISTS (SELECT FROM label WHERE name = ANY(%s) AND position = flow.position OFFSET 0)"
+_HAS_ENTRY = "EXISTS (SELECT FROM attention WHERE attention.root = key OFFSET 0)"
 
 
-def tag_digest(tag: str) -> str:
-    """A tag is any text, and of any length; this is what is indexed."""
-    return digest(tag)[:32]
+class _Sql(NamedTuple):
+    text: str
+    params: list[Any]
 
 
 def status(database: Database, key: bytes) -> FlowStatus | None:
@@ -25,44 +36,92 @@ def status(database: Database, key: bytes) -> FlowStatus | None:
     return FlowStatus(rows[0][0]) if rows else None
 
 
-def page(database: Database, query: FlowQuery) -> FlowPage:
+def page(database: Database, query: FlowQuery) -> ListedPage:
     if query.cursor is not None and not _CURSOR.fullmatch(query.cursor):
         raise Invalid("cursor: must be the next_cursor of an earlier page")
     if not _PART_OF_AN_ID.fullmatch(query.id_prefix):
-        return FlowPage([], None)
-    conditions, params = _conditions(query)
+        return ListedPage([], None)
+    labels.catch_up(database)
+    conditions, found = _conditions(query), {}
     with database.connection() as connection:
-        rows = connection.execute(
-            f"""
-            SELECT position, status, format, head FROM flow WHERE {" AND ".join(conditions)}
-            ORDER BY position DESC LIMIT {query.limit + 1:d}
-            """,
-            params,
-            prepare=False,  # the best index depends on the values
-        ).fetchall()
-    shown = rows[: query.limit]
-    return FlowPage([_summary(*row[1:]) for row in shown], str(shown[-1][0]) if rows != shown else None)
+        for source in _sources(query):
+            # The OFFSET keeps the source in charge of the order, whatever the statistics say.
+            rows = connection.execute(
+                f"""
+                SELECT found.* FROM (
+                    SELECT position FROM {source.text} AND position < %s ORDER BY position DESC OFFSET 0
+                ) AS source, LATERAL (
+                    SELECT {_COLUMNS} FROM flow
+                    WHERE key = root AND position = source.position AND {conditions.text} OFFSET 0
+                ) AS found
+                ORDER BY source.position DESC LIMIT {query.limit + 1:d}
+                """,
+                [*source.params, int(query.cursor or 2**62), *conditions.params],
+                prepare=False,  # the best index depends on the values
+            )
+            found.update({row[0]: row[1:] for row in rows})
+    shown = sorted(found, reverse=True)[: query.limit]
+    next_cursor = str(shown[-1]) if len(found) > len(shown) else None
+    return ListedPage([_listed(*found[position]) for position in shown], next_cursor)
 
 
-def _conditions(query: FlowQuery) -> tuple[list[str], list[Any]]:
-    conditions: list[str] = ["key = root"]
-    params: list[Any] = []
-    if query.cursor:
-        conditions.append("position < %s")
-        params.append(int(query.cursor))
+def _sources(query: FlowQuery) -> list[_Sql]:
+    """Indexes that together hold every match, newest first. The filter that is likely rarest is chosen."""
+    if query.attention:
+        return [_Sql("flow WHERE key = ANY(ARRAY(SELECT root FROM attention))", [])]
+    if wanted := _labels(query):
+        return [_Sql("label WHERE name = %s", [name]) for name in wanted[0]]
+    bounds = _bounds(query)
+    if query.statuses:
+        text = f"flow WHERE key = root AND status = %s AND {bounds.text}"
+        return [_Sql(text, [status.value, *bounds.params]) for status in query.statuses]
+    return [_Sql(f"flow WHERE key = root AND {bounds.text}", bounds.params)]
+
+
+def _labels(query: FlowQuery) -> list[list[str]]:
+    """A Flow must have a label from each list."""
+    wanted = [[Label(LabelKind.TAG, tag)] for tag in query.tags]
+    if query.failed_step:
+        wanted.append([Label(LabelKind.FAILED_STEP, query.failed_step)])
+    if query.retried:
+        wanted.append([_RETRIED])
+    if query.goals:
+        wanted.append([Label(LabelKind.GOAL, goal) for goal in query.goals])
+    return [[labels.name_of(label) for label in any_of] for any_of in wanted]
+
+
+def _bounds(query: FlowQuery) -> _Sql:
+    found = []
     if query.id_prefix:
-        conditions.append("id >= %s AND id < %s")
-        params += [query.id_prefix, f"{query.id_prefix}\x7f"]
-    if query.tags:
-        conditions.append("tags <> '{}' AND tags @> %s::text[]")
-        params.append([tag_digest(tag) for tag in query.tags])
-    if statuses := sorted({status.value for status in query.statuses}):
-        conditions.append(f"status IN ({', '.join(['%s'] * len(statuses))})")
-        params += statuses
-    return conditions, params
+        found.append(_Sql("id >= %s AND id < %s", [query.id_prefix, f"{query.id_prefix}\x7f"]))
+    if query.since is not None:
+        found.append(_Sql("created_at >= %s", [query.since]))
+    if query.until is not None:
+        found.append(_Sql("created_at < %s", [query.until]))
+    return _all_of(found)
 
 
-def _summary(status: str, form: int, head_text: str) -> FlowSummary:
+def _conditions(query: FlowQuery) -> _Sql:
+    found = [
+        _bounds(query),
+        *(_Sql(_HAS_LABEL, [names]) for names in _labels(query)[0 if query.attention else 1 :]),
+    ]
+    if query.statuses:
+        found.append(_Sql("status = ANY(%s)", [[status.value for status in query.statuses]]))
+    if query.retried is False:
+        found.append(_Sql(f"NOT {_HAS_LABEL}", [[labels.name_of(_RETRIED)]]))
+    if query.attention is False:
+        found.append(_Sql(f"NOT {_HAS_ENTRY}", []))
+    return _all_of(found)
+
+
+def _all_of(parts: list[_Sql]) -> _Sql:
+    return _Sql(
+        " AND ".join(part.text for part in parts) or "true", [each for part in parts for each in part.params]
+    )
+
+
+def _listed(form: int, head_text: str, entries: int, first_release_retry: str | None) -> Listed:
     check_format(form)
     head = decode(head_text, Head)
-    return FlowSummary(head.id, FlowStatus(status), head.created_at, head.tags, head.error)
+    return Listed(head, entries, first_release_retry or head.retried_by)

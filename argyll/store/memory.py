@@ -1,11 +1,12 @@
 """A store for one thread, with no server. It keeps the stored forms that Postgres would."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from argyll.model.attention import AttentionKind
 from argyll.model.catalog import Catalog
 from argyll.model.due import DueKey, Hint, Owed
 from argyll.model.errors import Stale
@@ -16,11 +17,11 @@ from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
 from argyll.model.plans import Plan
 from argyll.model.values import JsonObject, loads
-from argyll.model.views import FlowPage, FlowQuery, FlowSummary
+from argyll.model.views import FlowQuery
 from argyll.store.changes import Change, FoldedFeed, Staged
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import decode, encode
-from argyll.store.interface import LockedFeeds, Revision
+from argyll.store.interface import Listed, ListedPage, LockedFeeds, Revision
 
 
 @dataclass
@@ -46,6 +47,8 @@ class MemoryStore:
         self.due: dict[tuple[bytes, DueKey], DueEntry] = {}
         self.slots: set[tuple[str, int]] = set()
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
+        self.attention: dict[tuple[str, str], AttentionKind] = {}  # by Flow id and token
+        self._paused: frozenset[str] = frozenset()
         self._plans: dict[str, Plan] = {}
         self._feeds: dict[FeedKey, FeedState] = {}
         self._events: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
@@ -66,6 +69,7 @@ class MemoryStore:
 
     def set_catalog(self, catalog: Catalog) -> None:
         self.catalog = catalog
+        self._paused = self._paused.intersection(catalog.steps)
         for feed in catalog.feeds.values():
             state = self._feeds.get(feed.key)
             if not state or not state.next_sequence:  # seeds that round to the same float share a version
@@ -139,6 +143,11 @@ class MemoryStore:
             self.due.pop((change.flow.key, key), None)
         for addressee, key, owed, letter in change.due_rows():
             self.due[addressee, key] = DueEntry(owed, encode(letter) if letter else None)
+        for item, kind in change.effects.attention.items():
+            if kind:
+                self.attention[item] = kind
+            else:
+                self.attention.pop(item, None)
         for slot in change.effects.slots_freed:
             self.slots.remove((slot.step_id, slot.number))
         self.memos.update(
@@ -180,22 +189,55 @@ class MemoryStore:
         held = ((place, owed) for place, (owed, _) in self.due.items() if owed.hold)
         return sorted((owed.at, *place) for place, owed in held if owed.hold == hold)
 
+    # Holds
+
+    def paused(self) -> frozenset[str]:
+        return self._paused
+
+    def set_paused(self, step_id: str, paused: bool) -> None:
+        self._paused = self._paused | {step_id} if paused else self._paused - {step_id}
+
+    def release(self, hold: Hold, limit: int) -> list[Hint]:
+        line = self._line(hold)[:limit]
+        for _, flow, key in line:
+            self.due[flow, key] = DueEntry(self.due[flow, key].owed._replace(hold=None), None)
+        return [Hint(flow, key, at, needs_worker=True) for at, flow, key in line]
+
     # Reading
 
     def status(self, key: bytes) -> FlowStatus | None:
         return decode(self.flows[key].head, Head).listed_status if key in self.flows else None
 
-    def page(self, query: FlowQuery) -> FlowPage:
+    def page(self, query: FlowQuery) -> ListedPage:
         roots = [decode(row.head, Head) for key, row in self.flows.items() if key == row.root]
-        found = [
-            (place, FlowSummary(head.id, head.listed_status, head.created_at, head.tags, head.error))
-            for place, head in reversed(list(enumerate(roots[: int(query.cursor or len(roots))])))
-            if head.id.startswith(query.id_prefix)
-            and set(query.tags) <= set(head.tags)
-            and head.listed_status in (query.statuses or FlowStatus)
+        entries = Counter(flow_id.partition(":")[0] for flow_id, _ in self.attention)
+        earlier = enumerate(roots[: int(query.cursor or len(roots))])
+        found = [(place, head) for place, head in earlier if self._matches(head, entries[head.id], query)][
+            ::-1
         ]
         shown = found[: query.limit]
-        return FlowPage([summary for _, summary in shown], str(shown[-1][0]) if found != shown else None)
+        listed = [Listed(head, entries[head.id], head.retried_by) for _, head in shown]
+        return ListedPage(listed, str(shown[-1][0]) if len(found) > len(shown) else None)
+
+    def _matches(self, head: Head, entries: int, query: FlowQuery) -> bool:
+        return (
+            head.id.startswith(query.id_prefix)
+            and set(query.tags) <= set(head.all_tags)
+            and head.listed_status in (query.statuses or FlowStatus)
+            and (not query.goals or not set(query.goals).isdisjoint(self._plans[head.plan].all_goals))
+            and query.failed_step in (None, *head.failed_steps)
+            and (query.since is None or query.since <= head.created_at)
+            and (query.until is None or head.created_at < query.until)
+            and query.attention in (None, entries > 0)
+            and query.retried in (None, head.retried_by is not None)
+        )
+
+    def needing_attention(self, root: bytes) -> list[bytes]:
+        keys = dict.fromkeys(flow_key(flow_id) for flow_id, _ in self.attention)
+        return [key for key in keys if key != root and self.flows[key].root == root]
+
+    def first_release_retries(self, flow_id: str) -> list[str]:
+        return []
 
     def events(self, aggregate: Aggregate, first: int, limit: int | None) -> list[RecordedEvent]:
         shared = {"flow_id": aggregate.id} if aggregate.kind == "flow" else {}

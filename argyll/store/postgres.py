@@ -15,7 +15,7 @@ from argyll.model.messages import Letter
 from argyll.model.plans import Plan
 from argyll.model.schedules import Schedule
 from argyll.model.values import JsonObject
-from argyll.model.views import FlowPage, FlowQuery
+from argyll.model.views import FlowQuery
 from argyll.store import (
     catalog,
     commits,
@@ -23,9 +23,11 @@ from argyll.store import (
     events,
     feeds,
     flows,
+    labels,
     listing,
     memos,
     plans,
+    recovery,
     schedules,
     slots,
     writes,
@@ -33,7 +35,7 @@ from argyll.store import (
 from argyll.store.changes import Change, FoldedFeed
 from argyll.store.database import Connection, Database
 from argyll.store.flows import StoredFlow
-from argyll.store.interface import LockedFeeds, Revision
+from argyll.store.interface import ListedPage, LockedFeeds, Revision
 
 _CATALOG_IDLE_MS = 60_000  # a new selector is tried on every Step while the transaction waits
 
@@ -97,11 +99,30 @@ class PostgresStore:
     def next_for_slots(self, hold: Hold) -> list[Hint]:
         return slots.next_in_line(self._database, hold)
 
+    def paused(self) -> frozenset[str]:
+        return recovery.paused(self._database)
+
+    def set_paused(self, step_id: str, paused: bool) -> None:
+        if paused:
+            recovery.pause(self._database, step_id)
+        else:
+            with self._database.connection() as connection:
+                recovery.resume(connection, step_id)
+
+    def release(self, hold: Hold, limit: int) -> list[Hint]:
+        return due.release(self._database, hold, self.now(), limit)
+
     def status(self, key: bytes) -> FlowStatus | None:
         return listing.status(self._database, key)
 
-    def page(self, query: FlowQuery) -> FlowPage:
+    def page(self, query: FlowQuery) -> ListedPage:
         return listing.page(self._database, query)
+
+    def needing_attention(self, root: bytes) -> list[bytes]:
+        return recovery.needing_attention(self._database, root)
+
+    def first_release_retries(self, flow_id: str) -> list[str]:
+        return labels.first_release_retries(self._database, flow_id)
 
     def events(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterable[RecordedEvent]:
         return events.each(self._database, aggregate, first, limit)
@@ -132,4 +153,6 @@ def _save(connection: Connection, revision: Revision) -> Notice:
             schedules.reset(connection, definition, after.revision, after.updated_at)
         elif ref.kind is Kind.SCHEDULE:
             schedules.forget(connection, ref.id)
+        elif ref.kind is Kind.STEP and definition is None:
+            recovery.resume(connection, ref.id)
     return events.append(connection, CATALOG, revision.events, after.updated_at)

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
-from argyll.model.events import Event
+from argyll.model.events import Event, flow_key
 from argyll.model.values import dumps
-from argyll.store import due, feed_history, formats, large_values
+from argyll.store import due, feed_history, formats, labels, large_values
 from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import encode
-from argyll.store.listing import tag_digest
 
 _EVENTS_IN_A_ROW = 100  # a reader must parse a whole row for any one of them
 
@@ -24,6 +23,7 @@ def rows_of(changes: Sequence[Change], feeds: Sequence[FoldedFeed] = ()) -> Rows
     for change in changes:
         _add_flows(rows, change)
         _add_effects(rows, change)
+        _add_labels_and_entries(rows, change)
     for feed in feeds:
         _add_feed(rows, changes[-1], feed)
     return rows
@@ -58,6 +58,25 @@ def _add_effects(rows: Rows, change: Change) -> None:
     for part, slots in (("taken", effects.slots_taken), ("freed", effects.slots_freed)):
         for slot in slots:
             rows[part].append({"owner": owner, "step": slot.step_id, "number": slot.number})
+
+
+def _add_labels_and_entries(rows: Rows, change: Change) -> None:
+    """Those of another Flow are those of the retry that the change starts."""
+    flow, owner = change.flow, _hex(change.flow.key)
+    for flow_id, label in change.effects.labels:
+        if flow_id == flow.head.id:
+            rows["labels"].append({"owner": owner, "name": labels.name_of(label)})
+        else:
+            rows["retry_labels"].append({"flow": _hex(flow_key(flow_id)), "name": labels.name_of(label)})
+    for (flow_id, token), kind in change.effects.attention.items():
+        key = flow_key(flow_id)
+        root = flow.root if key == flow.key else key
+        if kind:
+            rows["entries"].append(
+                {"owner": owner, "flow": _hex(key), "token": token, "root": _hex(root), "kind": kind}
+            )
+        else:
+            rows["entries_ended"].append({"owner": owner, "token": token})
 
 
 def _add_feed(rows: Rows, change: Change, feed: FoldedFeed) -> None:
@@ -101,7 +120,7 @@ def _new_row(flow: StoredFlow, owner: str, next_sequence: int) -> Row:
         "root": _hex(flow.root),
         "id": flow.head.id,
         "created_at": flow.head.created_at,
-        "tags": [tag_digest(tag) for tag in flow.head.tags],
+        "tags": [labels.tag_digest(tag) for tag in flow.head.tags],  # only the first release reads these
     }
 
 

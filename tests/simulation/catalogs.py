@@ -4,6 +4,8 @@ The Steps come in families, one for each depth of sub-flow. A family has Attribu
 which is given to it. A Step reads those that earlier Steps supply, so there is no cycle.
 """
 
+from collections import defaultdict
+
 from argyll.model.feeds import Feed
 from argyll.model.plans import FlowRequest
 from argyll.model.steps import (
@@ -15,10 +17,13 @@ from argyll.model.steps import (
     HttpAction,
     MetaKey,
     Mode,
+    OnFailure,
     Role,
     Step,
     StepType,
     SubFlow,
+    UndoRetries,
+    UndoWhen,
     WorkConfig,
 )
 from tests.simulation.scripts import named
@@ -31,11 +36,12 @@ class RandomCatalog:
     def __init__(self, random):
         self._random = random
         self._feeds = []
+        self._givers = defaultdict(list)  # the Steps so far, by output
         steps, self._roots = [], []
         for letter in reversed("abc"[: random.choice([1, 2, 2, 3])]):
             self._roots = self._family(letter, inner=self._roots)
             steps += self._roots
-            outputs = sorted({each.name for step in self._roots for each in step.outputs})
+            outputs = sorted({each.name for step in self._roots for each in step.item_outputs})
             self._feeds.append(Feed(letter, letter, "[]", tuple(outputs), named("append")))
         self.catalog = catalog_of(*steps, *self._feeds)
 
@@ -63,6 +69,8 @@ class RandomCatalog:
             readable = [f"{letter}{each}" for each in range(level)]
             outputs = [f"{letter}{level}"] + [f"{letter}{level}x"] * self._chance(0.2)
             steps.append(self._step(f"{letter.upper()}{number}", readable, outputs, inner))
+            for name in outputs:
+                self._givers[name].append(steps[-1].id)
             level += self._chance(0.7)  # or else the next Step provides the same Attribute
         return steps
 
@@ -81,9 +89,14 @@ class RandomCatalog:
             kind = self._service() if self._chance(0.85) else self._script(outputs)
             inputs = [*map(self._input, names), *self._extras()]
             gives = [Attribute(name, Role.OUTPUT, transform=self._maybe("select", 0.1)) for name in outputs]
+        work = self._work()
+        if work.on_failure is OnFailure.CONTINUE:
+            gives.append(Attribute("failures", Role.OUTPUT))
         attributes = tuple(sorted(inputs + gives, key=lambda each: each.name))
         predicate = self._maybe("test", 0.12)
-        return Step(id, id, attributes=attributes, predicate=predicate, work=self._work(), **kind)
+        return Step(
+            id, id, attributes=attributes, predicate=predicate, work=work, strict=self._chance(0.05), **kind
+        )
 
     def _maybe(self, script, odds):
         return named(script) if self._chance(odds) else None
@@ -104,6 +117,9 @@ class RandomCatalog:
             transform=self._maybe("spread", 0.6) if for_each else self._maybe("shrink", 0.15),
             literal="7" if optional and self._chance(0.5) else None,
             deadline=random.choice([0, 30, 5000]) if optional else 0,
+            providers=(random.choice(self._givers[name]),)
+            if self._givers[name] and self._chance(0.15)
+            else (),
         )
 
     def _extras(self):
@@ -126,7 +142,8 @@ class RandomCatalog:
     def _action(self, envelope=False):
         mode = Mode.ASYNC if self._chance(0.35) else Mode.SYNC
         timeout = self._random.choice([None, 300, 2000])
-        return HttpAction("http://127.0.0.1/", mode=mode, timeout=timeout, envelope=envelope)
+        when = UndoWhen.ATTEMPTED if envelope and self._chance(0.5) else UndoWhen.SUCCEEDED
+        return HttpAction("http://127.0.0.1/", mode=mode, timeout=timeout, envelope=envelope, when=when)
 
     def _work(self):
         random = self._random
@@ -138,4 +155,6 @@ class RandomCatalog:
             memo_ttl=random.choice([None, 500]),
             retry_on=(429,),
             max_concurrency=random.choice([None, None, None, 1, 2]),
+            on_failure=OnFailure.CONTINUE if self._chance(0.15) else OnFailure.FAIL,
+            compensate=UndoRetries(max_retries=random.choice([None, None, 0, 3])),
         )

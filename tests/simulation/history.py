@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from argyll.model.steps import Handling
+from tests.simulation import scripts
 
 
 class Entry(NamedTuple):
@@ -22,7 +24,10 @@ class Entry(NamedTuple):
 class History:
     entries: list = field(default_factory=list)
     flows: dict = field(default_factory=dict)
-    answers: dict = field(default_factory=dict)  # by token: the response of work that a service did
+    ledger: object = None
+    audits: list = field(default_factory=list)
+    entries_listed: dict = field(default_factory=dict)  # the store's index of what needs attention
+    pauses: list = field(default_factory=list)  # the tick, the Step, and whether it was paused or resumed
     told: set = field(default_factory=set)  # the tokens whose success was reported to the engine
     feeds: list = field(default_factory=list)  # each with its final value
     leftovers: list = field(default_factory=list)  # due rows and slots
@@ -41,8 +46,7 @@ class Run:
         self.parent = parent  # its Run, Step id and token
         self.children = defaultdict(list)  # by Step
         self.retries = []
-        self.carried = set()
-        self.elements = {}  # by Step: the token and for_each elements of each item, in order
+        self.state = None  # as a client reads it in the end
         self.by_step = defaultdict(list)
         self._by_type = defaultdict(list)
         if parent:
@@ -54,6 +58,47 @@ class Run:
         step_id = entry.data.get("step_id")
         self.by_step[step_id].append(entry)
         self._by_type[entry.type, step_id].append(entry)
+
+    @cached_property
+    def carried(self):
+        return {id for id, execution in self.state.executions.items() if execution.carried_over}
+
+    def items(self, step_id):
+        return self.state.executions[step_id].work_items
+
+    def elements(self, step_id):
+        """Each item's share of the for_each inputs, by token and in order."""
+        spread = self.plan.steps[step_id].for_each
+        items = self.items(step_id).items()
+        return {
+            token: {name: item.inputs[name] for name in spread if name in item.inputs}
+            for token, item in items
+        }
+
+    def successes(self, step_id):
+        """The tokens of the items that succeeded in time, here or in the Flow that they came from."""
+        if not self.first("step_started", step_id):
+            return []
+        own, failed = set(self.tokens("work_succeeded", step_id)), self.tokens("work_failed", step_id)
+        items = list(self.items(step_id).items())[: self._places(step_id)]
+        return [token for token, item in items if token in own or (item.carried_over and token not in failed)]
+
+    def _places(self, step_id):
+        """The state lists a Step's own items first, and then any that it took over and had no place for."""
+        if step_id in self.carried:
+            return None
+        return len(self.expected_inputs(self.plan.steps[step_id]))
+
+    def expected_inputs(self, step):
+        """Those of each item of a Step that has started."""
+        inputs = self.first("step_started", step.id).data["inputs"]
+        spread = {name: inputs[name] for name in step.for_each if name in inputs}
+        lists = [value if isinstance(value, list) else [value] for value in spread.values()]
+        every = (inputs | dict(zip(spread, elements, strict=True)) for elements in product(*lists))
+        return [item for item in every if scripts.passes(step.predicate, item)]
+
+    def resolved(self, step_id, *actions):
+        return [each for each in self.all("attention_resolved", step_id) if each.data["action"] in actions]
 
     def all(self, type, step_id=None):
         return self._by_type.get((type, step_id), [])
@@ -76,12 +121,16 @@ class Run:
     def init(self):
         return self.first("flow_started").data["init"]
 
-    def providers(self, name):
-        steps = {} if name in self.init else self.plan.steps
-        return [id for id, step in steps.items() if any(each.name == name for each in step.outputs)]
+    def providers(self, attribute):
+        steps = {} if attribute.name in self.init else self.plan.steps
+        giving = [
+            id for id, step in steps.items() if any(each.name == attribute.name for each in step.outputs)
+        ]
+        return [id for id in giving if id in (attribute.providers or giving)]
 
-    def candidates(self, name, tick):
-        ends = sorted(end for id in self.providers(name) for end in self.all("step_completed", id))
+    def candidates(self, attribute, tick):
+        name = attribute.name
+        ends = sorted(end for id in self.providers(attribute) for end in self.all("step_completed", id))
         outputs = [end.data["outputs"] for end in ends if end.tick < tick]
         return self.init.get(name, [each[name] for each in outputs if name in each])
 
@@ -92,7 +141,9 @@ class Run:
 
         def of(id):
             if id not in found:
-                direct = {each for name in self.plan.steps[id].collected for each in self.providers(name)}
+                direct = {
+                    each for one in self.plan.steps[id].collected.values() for each in self.providers(one)
+                }
                 found[id] = direct.union(*map(of, direct))
             return found[id]
 
@@ -116,9 +167,9 @@ class Run:
         if not (skip := self._missed_match(goal)):
             return bool(self.first("step_failed", goal))
         return any(
-            failure.tick < skip.tick and not self.candidates(name, skip.tick)
-            for name in skip.data["unsatisfied"]
-            for provider in self.providers(name)
+            failure.tick < skip.tick and not self.candidates(attribute, skip.tick)
+            for attribute in map(self.plan.steps[goal].collected.get, skip.data["unsatisfied"])
+            for provider in self.providers(attribute)
             for failure in self.all("step_failed", provider)
         )
 
@@ -128,6 +179,9 @@ class Run:
         if not any(step_id == goal or step_id in self.upstream[goal] for goal in self.winning_goals):
             return True
         return bool(self.parent) and self.parent[0].must_undo(self.parent[1])
+
+    def all_descendants(self):
+        return (each for step_id in self.plan.children for each in self.descendants(step_id))
 
     def descendants(self, step_id):
         for child in self.children[step_id]:

@@ -46,12 +46,40 @@ def an_item_settles_once(history):
         settled = Counter(run.tokens("work_succeeded", step.id) + run.tokens("work_failed", step.id))
         late = Counter(run.tokens("work_succeeded_late", step.id))
         undone = Counter(run.tokens("comp_succeeded", step.id) + run.tokens("comp_failed", step.id))
-        if any(count > 1 for counts in (settled, late, undone) for count in counts.values()):
+        if any(count > 1 for counts in (settled, late) for count in counts.values()):
             yield f"{run.id} {step.id} settled an item twice"
+        for token in undone:
+            ends = (run.tokens(end, step.id).count(token) for end in ("comp_succeeded", "comp_failed"))
+            if max(ends) > _reasons_to_undo(run, step, token):
+                yield f"{run.id} {step.id} ended a compensation twice"
         if not settled.keys() >= set(run.tokens("work_started", step.id)):
             yield f"{run.id} {step.id} never settled an item"
         if not undone.keys() >= set(run.tokens("comp_started", step.id)):
             yield f"{run.id} {step.id} never ended a compensation"
+
+
+def _reasons_to_undo(run, step, token):
+    """Once, and again for a late success and for each time that a person asks."""
+    again = run.all("work_succeeded_late", step.id) + run.resolved(step.id, "undo")
+    return 1 + sum(each.data["token"] == token for each in again)
+
+
+def a_paused_step_begins_nothing(history):
+    for (paused, step_id, _), (resumed, _, _) in _pauses(history):
+        for entry, following in pairwise(history.entries[paused:resumed]):
+            begins = entry.type in ("work_started", "comp_started") and entry.data["step_id"] == step_id
+            if begins and not _is_memo_hit(history, entry, following):
+                yield f"{entry.flow} {step_id} began while it was paused"
+
+
+def _is_memo_hit(history, entry, following):
+    step = history.flows[entry.flow].plan.steps[entry.data["step_id"]]
+    return step.handling is Handling.MEMOIZED and following.type == "work_succeeded"
+
+
+def _pauses(history):
+    in_order = sorted(history.pauses, key=lambda each: each[1])
+    return zip(in_order[::2], in_order[1::2], strict=True)
 
 
 def nothing_is_invoked_after_a_failure(history):
@@ -66,11 +94,17 @@ def nothing_is_invoked_after_a_failure(history):
 
 def retries_are_bounded(history):
     for run, step in steps_of(history):
-        allowed = step.work.max_retries
-        for action in ("invoke", "compensate") if allowed is not None and allowed >= 0 else ():
+        own = step.work.compensate.max_retries
+        limits = {
+            "invoke": step.work.max_retries,
+            "compensate": step.work.max_retries if own is None else own,
+        }
+        for action, allowed in limits.items():
             made = Counter(call.data["token"] for call in run.calls(step.id, action) if call.data["kept"])
-            if made and max(made.values()) > allowed + 1:
-                yield f"{run.id} {step.id} made too many {action} calls"
+            for token in made if allowed is not None and allowed >= 0 else ():
+                rounds = 1 if action == "invoke" else _reasons_to_undo(run, step, token)
+                if made[token] > (allowed + 1) * rounds:
+                    yield f"{run.id} {step.id} made too many {action} calls"
 
 
 def caps_and_parallelism_hold(history):
@@ -93,44 +127,80 @@ def caps_and_parallelism_hold(history):
 
 
 def what_must_be_undone_is_undone_and_nothing_else(history):
-    owed, standing, undone_by = set(), set(), defaultdict(set)
     for run, step in steps_of(history):
-        if step.handling is Handling.COMPENSATED:
-            owed.update(history.told.intersection(run.tokens("work_started", step.id)))
-            if not run.must_undo(step.id):
-                standing.update(run.tokens("work_succeeded", step.id))
+        if step.handling is not Handling.COMPENSATED:
+            continue
+        undone = set(run.tokens("comp_started", step.id))
+        asked = {each.data["token"] for each in run.resolved(step.id, "undo")}
+        late = set(run.tokens("work_succeeded_late", step.id))
+        succeeded = set(run.successes(step.id))
+        owed = succeeded if run.must_undo(step.id) else set()
+        spared = {each.data["token"] for each in run.resolved(step.id, "undone", "stands")}
+        for token in sorted(owed - undone - spared):
+            yield f"the work of {token} was never undone"
         for call in run.calls(step.id, "compensate"):
-            # A claim that is given back only after its deadline has been spent, as by a dead worker.
-            if call.data["kept"] or call.data["token"] in run.tokens("comp_failed", step.id):
-                undone_by[call.data["token"]].add(run.id)
-    for token in sorted(owed - standing - undone_by.keys()):
-        yield f"the work of {token} was never undone"
-    for token, flows in undone_by.items():
-        if token not in owed - standing or len(flows) > 1:
-            yield f"the work of {token} was wrongly undone, by {sorted(flows)}"
+            token = call.data["token"]
+            in_doubt = step.undoes_doubt and token in run.tokens("work_failed", step.id)
+            if not (token in asked or (in_doubt if call.data["unknown"] else token in owed | late)):
+                yield f"the work of {token} was wrongly undone, by {run.id}"
+
+    undone = {
+        each.data["token"] for each in history.entries if each.type in ("comp_started", "attention_resolved")
+    }
+    wanted = {token for run, step in steps_of(history) for token in run.successes(step.id)}
+    for run, step in steps_of(history):
+        told = history.told.intersection(run.tokens("work_started", step.id))
+        for token in sorted(told - undone - wanted) if step.handling is Handling.COMPENSATED else ():
+            yield f"the late success of {token} was never undone"
 
 
 def work_is_undone_in_reverse_order(history):
-    late = {each.data["token"] for each in history.entries if each.type == "work_succeeded_late"}
+    apart = ("work_succeeded_late", "attention_resolved")
+    late = {each.data["token"] for each in history.entries if each.type in apart}
+    given_up = {(each.flow, each.data["token"]) for each in history.entries if each.type == "comp_failed"}
     for run, step in steps_of(history):
-        undoing, failure = run.first("comp_started", step.id), run.first("step_failed", step.id)
+        tolerated = run.tokens("work_failed", step.id) if step.work.on_failure == "continue" else ()
+        undoing = next(
+            (
+                each
+                for each in run.all("comp_started", step.id)
+                if each.data["token"] not in {*late, *tolerated}
+            ),
+            None,
+        )
+        failure = run.first("step_failed", step.id)
         # A Step that fails by itself is undone at once, when nothing downstream need be.
         if not undoing or (failure and not any(each < failure for each in run.all("flow_failed"))):
             continue
         for later, upstream in run.upstream.items():
             if step.id in upstream and can_be_undone(run.plan, later):
                 inside = [each for child in run.descendants(later) for each in child.by_step.values()]
-                work = [each for each in chain(run.by_step[later], *inside) if each.type != "given_back"]
-                if any(each > undoing and each.data.get("token") not in {None, *late} for each in work):
+                work = [
+                    each
+                    for each in chain(run.by_step[later], *inside)
+                    if each.type.startswith(("work_", "comp_", "call"))
+                ]
+                # A compensation that was given up on may still report that it succeeded.
+                work = [
+                    each
+                    for each in work
+                    if each.type != "comp_succeeded" or (each.flow, each.data["token"]) not in given_up
+                ]
+                if any(each > undoing and each.data["token"] not in late for each in work):
                     yield f"{run.id} undid {step.id} before it was through with {later}"
 
 
 def a_retry_keeps_the_tokens_of_unanswered_work(history):
+    undone = {
+        each.data["token"]
+        for each in history.entries
+        if each.type in ("comp_succeeded", "attention_resolved")
+    }
     for run, step in steps_of(history):
         failed = set(run.tokens("work_failed", step.id)) if run.retries else set()
         for token in sorted(failed & _out_of_retries(run, step)):
-            if token in history.told and step.handling is Handling.COMPENSATED:
-                continue  # it may have been undone, and then it is new work
+            if token in undone or (token in history.told and step.handling is Handling.COMPENSATED):
+                continue  # it was undone, or may have been, and then it is new work
             sent = next(_sent(call) for call in run.calls(step.id, "invoke") if call.data["token"] == token)
             if _retries_replace(run, step, token, sent):
                 yield f"a retry of {run.id} gave {step.id} a new token in place of {token}"
@@ -143,7 +213,7 @@ def _retries_replace(run, step, token, sent):
         if any(each.data.get("token") == token for each in retry.by_step[step.id]):
             return False
         tretries = {call.data["token"] for call in retry.calls(step.id, "invoke") if _sent(call) == sent}
-        return tretries - _tokens_before(retry, step) or _retries_replace(retry, step, token, sent)
+        return tretries - tokens_before(retry, step) or _retries_replace(retry, step, token, sent)
 
     return bool(run.retries) and all(map(replaces, run.retries if run.parent else run.retries[:1]))
 
@@ -153,9 +223,13 @@ def _out_of_retries(run, step):
     return {a.data["token"] for a, b in pairs if (a.type, b.type) == ("work_not_completed", "work_failed")}
 
 
-def _tokens_before(run, step):
+def tokens_before(run, step):
     earlier = run.retry_of
-    return set(earlier.tokens("work_failed", step.id)) | _tokens_before(earlier, step) if earlier else set()
+    return (
+        set(earlier.items(step.id) if step.id in earlier.plan.steps else ()) | tokens_before(earlier, step)
+        if earlier
+        else set()
+    )
 
 
 def _sent(call):
@@ -168,7 +242,8 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             continue
         earlier = run.retry_of
         if step.id in run.carried:
-            if _is_out_of_date(run):
+            accepted = run.items(step.id) and run.items(step.id).keys() <= history.ledger.accepted
+            if _is_out_of_date(run) and not accepted:
                 yield f"{run.id} carried over {step.id}, though what its parent gave it is new"
             while earlier and not earlier.first("step_started", step.id):
                 earlier = earlier.retry_of
@@ -178,9 +253,15 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             elif done.data["outputs"] != run.first("step_completed", step.id).data["outputs"]:
                 yield f"{run.id} carried over {step.id} with other outputs"
         elif earlier.first("step_completed", step.id):
-            undone = earlier.all("comp_started", step.id)
-            if not undone and _nothing_upstream_changed(run, step.id):
+            if not _fell_short(earlier, run, step.id) and _nothing_upstream_changed(run, step.id):
                 yield f"{run.id} ran {step.id} again"
+
+
+def _fell_short(earlier, run, step_id):
+    """It was undone, tolerated a failure, or was given a value that the retry has changed."""
+    changed = any(run.init.get(name) != earlier.init.get(name) for name in run.plan.steps[step_id].collected)
+    tolerated = earlier.first("step_completed", step_id) and earlier.all("work_failed", step_id)
+    return changed or tolerated or earlier.all("comp_started", step_id)
 
 
 def _is_out_of_date(run):
@@ -188,7 +269,9 @@ def _is_out_of_date(run):
         return False
     parent, step_id, _ = run.parent
     start = parent.first("step_started", step_id)
-    providers = {id for name in parent.plan.steps[step_id].collected for id in parent.providers(name)}
+    providers = {
+        id for each in parent.plan.steps[step_id].collected.values() for id in parent.providers(each)
+    }
     ran = any(each < start for id in providers - parent.carried for each in parent.all("step_started", id))
     return ran or run.init != run.retry_of.init or _is_out_of_date(parent)
 
@@ -196,7 +279,7 @@ def _is_out_of_date(run):
 def _nothing_upstream_changed(run, step_id):
     """In this Flow, or in those above it."""
     upstream, earlier = run.upstream[step_id], run.retry_of
-    undone = any(earlier.all("comp_started", each) for each in upstream)
+    undone = any(_fell_short(earlier, run, each) for each in upstream)
     if undone or any(run.all("step_started", each) for each in upstream - run.carried):
         return False
     if not run.parent:
@@ -224,7 +307,7 @@ def a_retry_reaches_into_children(history):
 
 def _has_idle_twin(run, step, child):
     """Of two items with the same elements, the one that was to take over may never have started."""
-    elements = dict(run.elements[step.id])
+    elements = run.elements(step.id)
     idle = elements.keys() - {each.parent[2] for each in run.children[step.id]}
     return any(elements[token] == elements[child.parent[2]] for token in idle)
 
@@ -235,6 +318,7 @@ PROMISES = [
     the_outcome_follows_from_the_goals,
     an_item_settles_once,
     nothing_is_invoked_after_a_failure,
+    a_paused_step_begins_nothing,
     retries_are_bounded,
     caps_and_parallelism_hold,
     what_must_be_undone_is_undone_and_nothing_else,

@@ -3,14 +3,13 @@
 import json
 from collections import Counter
 from contextlib import suppress
-from itertools import product
 
 from argyll.model.scripts import ScriptError
 from argyll.model.steps import Collect, Handling, Role
 from argyll.model.values import MISSING
 from tests.simulation import scripts
 from tests.simulation.history import can_be_undone
-from tests.simulation.promises import steps_of
+from tests.simulation.promises import steps_of, tokens_before
 from tests.simulation.scripts import canonical
 
 _UNMET = object()
@@ -31,8 +30,8 @@ def a_step_starts_only_with_its_inputs(history):
 
 def _collect(run, attribute, tick):
     name, collect = attribute.name, attribute.collect
-    candidates, providers = run.candidates(name, tick), run.providers(name)
-    passing = [each for each in candidates if _passes(attribute.match, {"value": each})]
+    candidates, providers = run.candidates(attribute, tick), run.providers(attribute)
+    passing = [each for each in candidates if scripts.passes(attribute.match, {"value": each})]
     if collect is Collect.FIRST:
         return passing[0] if passing else _UNMET
     if any(run.ends(provider)[0].tick > tick for provider in providers):
@@ -46,12 +45,6 @@ def _collect(run, attribute, tick):
     return passing if passing or run.init.get(name) == [] else _UNMET
 
 
-def _passes(script, values):
-    with suppress(ScriptError):
-        return not script or scripts.run(script, values)
-    return False
-
-
 def _mapped(attribute, value):
     if not attribute.transform or value is MISSING or value is _UNMET:
         return value
@@ -63,24 +56,26 @@ def _mapped(attribute, value):
 def each_item_is_sent_under_one_token_with_its_own_inputs(history):
     for run, step in steps_of(history):
         sent = {}
+        # Work from an earlier Flow is undone with the inputs that it had there.
+        earlier = tokens_before(run, step)
         for call in run.all("call", step.id):
+            if call.data["action"] == "compensate" and call.data["token"] in earlier:
+                continue
             token, body = call.data["token"], call.data["body"]
             inputs = dict(body if call.data["action"] == "invoke" else body["input"])
             if inputs.pop("token", token) != token or sent.setdefault(token, inputs) != inputs:
                 yield f"{run.id} {step.id} changed what it sent under {token}"
-        if sent and Counter(map(canonical, sent.values())) - Counter(map(canonical, _items(run, step))):
+        if sent and Counter(map(canonical, sent.values())) - Counter(
+            map(canonical, run.expected_inputs(step))
+        ):
             yield f"{run.id} {step.id} sent an item that it does not have, or one under two tokens"
         completed = run.first("step_completed", step.id) and step.id not in run.carried
-        if completed and len(run.all("work_succeeded", step.id)) != len(_items(run, step)):
+        if completed and len(run.successes(step.id) + run.tokens("work_failed", step.id)) != len(
+            run.expected_inputs(step)
+        ):
             yield f"{run.id} {step.id} completed without all its items"
-
-
-def _items(run, step):
-    inputs = run.first("step_started", step.id).data["inputs"]
-    spread = {name: inputs[name] for name in step.for_each if name in inputs}
-    lists = [value if isinstance(value, list) else [value] for value in spread.values()]
-    every = (inputs | dict(zip(spread, elements, strict=True)) for elements in product(*lists))
-    return [item for item in every if _passes(step.predicate, item)]
+        if completed and run.all("work_failed", step.id) and step.work.on_failure != "continue":
+            yield f"{run.id} {step.id} completed though an item failed"
 
 
 def outputs_are_what_the_services_answered(history):
@@ -89,16 +84,19 @@ def outputs_are_what_the_services_answered(history):
             continue
         for success in run.all("work_succeeded", step.id):
             token = success.data["token"]
-            if token not in history.told or success.data["outputs"] != _outputs(step, history.answers[token]):
+            if token not in history.told or success.data["outputs"] != _outputs(
+                step, history.ledger.done[token]
+            ):
                 yield f"{run.id} {step.id} has outputs that its service did not give"
         for call in run.calls(step.id, "compensate"):
-            if call.data["body"]["output"] != _outputs(step, history.answers.get(call.data["token"], {})):
+            given = {} if call.data["unknown"] else _outputs(step, history.ledger.done[call.data["token"]])
+            if call.data["body"]["output"] != given:
                 yield f"{run.id} {step.id} was undone with outputs that its service did not give"
 
 
 def _outputs(step, response):
     found = {}
-    for each in step.outputs:
+    for each in step.item_outputs:
         with suppress(ScriptError):
             mapped = each.transform and scripts.run(each.transform, {each.name: response})
             found[each.name] = mapped if each.transform else response.get(each.name, MISSING)
@@ -106,7 +104,8 @@ def _outputs(step, response):
 
 
 def each_contribution_folds_once_or_never_if_undone(history):
-    contributions = [each for run, step in steps_of(history) if (each := _contribution(run, step))]
+    folded = set()  # tokens; a Flow comes before its retry
+    contributions = [each for run, step in steps_of(history) if (each := _contribution(run, step, folded))]
     for feed, value in history.feeds:
         expected = Counter()
         for outputs in contributions:
@@ -117,25 +116,35 @@ def each_contribution_folds_once_or_never_if_undone(history):
             yield f"feed {feed.id} lacks {dict(expected - held)} and has {dict(held - expected)} too many"
 
 
-def _contribution(run, step):
+def _contribution(run, step, folded):
     if not (end := run.first("step_completed", step.id)) or step.id in run.carried:
         return None
-    outputs, successes = end.data["outputs"], run.all("work_succeeded", step.id)
-    if not can_be_undone(run.plan, step.id):
-        return outputs
-    stuck = run.tokens("comp_failed", step.id)
-    stood = [each for each in successes if not run.must_undo(step.id) or each.data["token"] in stuck]
-    if len(stood) in (0, len(successes)):
-        return outputs if stood else None
-    return _what_stood(run, step, {each.data["token"]: each.data["outputs"] for each in stood})
+    stood = successes = run.successes(step.id)
+    if can_be_undone(run.plan, step.id):
+        if run.must_undo(step.id):
+            deactivation = run.first("flow_deactivated")
+            ends = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
+            undone = {each.data["token"] for each in ends if each < deactivation}
+            stood = [token for token in successes if token not in undone]
+        if not stood and (run.must_undo(step.id) or not run.all("work_failed", step.id)):
+            return None
+    fresh = [token for token in stood if token not in folded]
+    folded.update(fresh)
+    if fresh == successes:
+        return end.data["outputs"]
+    return (
+        _what_stood(run, step, fresh)
+        if step.for_each and (fresh or run.all("work_failed", step.id))
+        else None
+    )
 
 
-def _what_stood(run, step, stood):
-    """The lists of a for_each Step that was undone in part."""
-    items = [(elements, stood.get(token, {})) for token, elements in run.elements[step.id]]
+def _what_stood(run, step, tokens):
+    """The lists of a for_each Step that was undone in part, or that an earlier Flow has folded in part."""
+    items = [(run.elements(step.id)[token], run.items(step.id)[token].outputs) for token in tokens]
     return {
         name: [elements | {name: outputs[name]} for elements, outputs in items if name in outputs]
-        for name in (each.name for each in step.outputs)
+        for name in (each.name for each in step.item_outputs)
     }
 
 

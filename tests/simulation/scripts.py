@@ -1,6 +1,7 @@
 """The scripts of random catalogs. Each is a fixed function of what it sees, so the checker can rerun it."""
 
 import json
+from contextlib import suppress
 from zlib import crc32
 
 from argyll.model.scripts import Script, ScriptError
@@ -34,6 +35,12 @@ def run(script, values):
             return [number % 1000 + place // 2 for place in range(number % 5)]  # with repeats
         case ["give", *names]:
             return dict.fromkeys(names, number)
+
+
+def passes(script, values):
+    with suppress(ScriptError):
+        return not script or run(script, values)
+    return False
 
 
 def evaluate(site, values):

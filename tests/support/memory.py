@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from argyll.engine.gates import Gates, SlotGate
 from argyll.engine.transitions import NOBODY, Claimant
 from argyll.engine.use_cases import UseCases
+from argyll.model.attention import Remedy, Resolution
 from argyll.model.due import DueKey
 from argyll.model.events import Aggregate, flow_key
 from argyll.model.holds import Hold, HoldKind
@@ -60,9 +61,9 @@ class Memory:
         self.ids = {}  # by key
         self.unhealthy = Unhealthy()
         self.slot_gate = SlotGate(self.store)
-        self.gates = Gates([self.unhealthy, self.slot_gate])
         scripts = SimpleNamespace(evaluate=lambda site, values: self.evaluate(site, values))
         self.engine = _Unhurried(self, self.store, scripts, policy, self, seed=lambda id: f"seed of {id}")
+        self.gates = Gates([self.engine.pauses, self.unhealthy, self.slot_gate])
 
     @property
     def now(self):
@@ -87,8 +88,11 @@ class Memory:
     def create(self, flow_id, request):
         self.engine.flows.start(flow_id, request)
 
-    def retry(self, flow_id, new_id):
-        return self.engine.flows.retry(flow_id, new_id)
+    def retry(self, flow_id, new_id=None, **inputs):
+        return self.engine.recovery.retry(flow_id, new_id, inputs)
+
+    def resolve(self, flow_id, action, **fields):
+        return self.engine.recovery.resolve(flow_id, Resolution(Remedy(action), **fields))
 
     def apply(self, flow_id, message, claim=None):
         """Returns the attempt that the claimant must now make, if there is one."""

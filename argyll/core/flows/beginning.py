@@ -1,5 +1,6 @@
 """How a Flow comes to be."""
 
+from argyll.core.state import labels
 from argyll.core.state.flow import init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import inputs
@@ -32,6 +33,13 @@ def begin(t: Transition) -> None:
         flow.set_feeds(t.world.feed_values(t.graph.feeds_read))
     init = {name: flow.init(name) for name in flow.init_names}
     t.emit(EventType.FLOW_STARTED, init=init, feeds=flow.feeds(), tags=t.head.tags)
+    if not (t.head.parent or t.head.retry_of):  # a retry got its labels in the commit that made it
+        labels.add_first(t, t.head, t.graph.plan)
+    for name in sorted(t.graph.indexed.intersection(init)):
+        for value in init[name] or ():
+            labels.index(t, {name: value})
     for step_id, step in t.graph.steps.items():
-        inputs.look_at(t, step_id, [name for name in step.collected if not t.graph.providers(name)])
+        inputs.look_at(
+            t, step_id, [name for name, each in step.collected.items() if not t.graph.providers(each)]
+        )
     t.add(Rule.JUDGE, "")  # every goal may have been left out as done

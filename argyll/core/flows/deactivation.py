@@ -2,9 +2,11 @@
 
 from argyll.core.items import folds, rollback
 from argyll.core.kinds import subflow
+from argyll.core.state import labels
 from argyll.core.state.transition import Transition
 from argyll.model.events import EventType
 from argyll.model.flows import FlowStatus
+from argyll.model.labels import LabelKind
 
 
 def release(t: Transition, undo: bool) -> None:
@@ -27,4 +29,6 @@ def deactivate_if_quiet(t: Transition) -> None:
     if not head.live_children:
         head.deactivated_at = t.now
         folds.contribute_what_stood(t)
+        # A process of the first release, which writes no labels, may have been the one to fail the Flow.
+        labels.add(t, LabelKind.FAILED_STEP, head.failed_steps)
         t.emit(EventType.FLOW_DEACTIVATED, status=head.status.value)

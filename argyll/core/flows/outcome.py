@@ -1,13 +1,16 @@
 """Goal sets, and whether a Flow has completed or failed."""
 
-from argyll.core.items import rollback
+from argyll.core.items import attention, rollback
 from argyll.core.kinds import kind_of
+from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import ending, inputs
+from argyll.core.steps import ending, inputs, starting
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
-from argyll.model.flows import FlowStatus, StepStatus
+from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
+from argyll.model.labels import LabelKind
+from argyll.model.messages import Abandon, Cancel
 from argyll.model.values import JsonObject
 
 _DONE = (StepStatus.COMPLETED, StepStatus.SKIPPED)
@@ -51,7 +54,25 @@ def _missed_its_match(flow: Flow, goal: str) -> bool:
 def _blame(flow: Flow, cause: str) -> str:
     state = flow.step(cause)
     names = f" ({', '.join(state.unsatisfied)})" if state.unsatisfied else ""
-    return f"step {cause} failed: {state.error}{names}"
+    return f"step {cause} failed: {state.error}{names}{_rejections(flow, cause)}"
+
+
+def _rejections(flow: Flow, step_id: str) -> str:
+    """Says so if an input went missing because a predicate or a match turned its provider away."""
+    inputs_of = flow.graph.steps[step_id].collected
+    providers = {
+        each for name in flow.step(step_id).unsatisfied for each in flow.graph.providers(inputs_of[name])
+    }
+    said = ""
+    for provider in sorted(providers):
+        state = flow.step(provider)
+        if state.status is StepStatus.SKIPPED and state.error == starting.REJECTED:
+            said += f"; step {provider} was skipped because its predicate was false"
+        elif state.status is StepStatus.SKIPPED and state.error == inputs.NO_MATCH:
+            said += (
+                f"; step {provider} was skipped because its match on {', '.join(state.unsatisfied)} was false"
+            )
+    return said
 
 
 def _fall_back(t: Transition) -> None:
@@ -80,6 +101,15 @@ def complete_if_done(t: Transition) -> None:
     if head.status is FlowStatus.ACTIVE and head.goals_met and head.ended_steps == len(t.graph.steps):
         head.status, head.completed_at = FlowStatus.COMPLETED, t.now
         t.emit(EventType.FLOW_COMPLETED, result=result(t.flow))
+        if head.retry_of:
+            _accept_earlier_work(t)
+
+
+def _accept_earlier_work(t: Transition) -> None:
+    """Work that an earlier Flow left for a person needs none, now that this one has completed with it."""
+    for _, item in attention.entries(t.flow):
+        if item.status is ItemStatus.SUCCEEDED and not t.flow.step(item.step).must_undo:
+            attention.end(t, item)
 
 
 def result(flow: Flow) -> JsonObject:
@@ -96,10 +126,25 @@ def result(flow: Flow) -> JsonObject:
     return merged
 
 
-def cancel(t: Transition, reason: str | None) -> None:
-    if t.head.status is not FlowStatus.ACTIVE and not t.head.cancelled:
-        raise Conflict(f"flow {t.head.id!r} has already {t.head.status}")
-    abort(t, f"cancelled: {reason}" if reason else "cancelled")
+def cancel(t: Transition, request: Cancel) -> None:
+    head, error = t.head, f"cancelled: {request.reason}" if request.reason else "cancelled"
+    is_rolling_back = head.status is FlowStatus.FAILED and head.deactivated_at is None
+    if not (head.status is FlowStatus.ACTIVE or head.cancelled or (request.abandon and is_rolling_back)):
+        raise Conflict(f"flow {head.id!r} has already {head.status}")
+    if request.abandon:
+        head.cancelled = True  # so that the request can be repeated once the Flow has deactivated
+        abandon(t, Abandon(error, t.now))
+    else:
+        abort(t, error)
+
+
+def abandon(t: Transition, request: Abandon) -> None:
+    """Cancels, and gives up every callback that is awaited."""
+    abort(t, request.error)
+    for step_id, state in t.flow.steps().items():
+        if state.busy and t.head.deactivated_at is None:
+            for item in t.flow.all_items(step_id):
+                kind_of(t.flow.definition(item)).abandon(t, item, request)
 
 
 def abort(t: Transition, error: str) -> None:
@@ -115,6 +160,7 @@ def abort(t: Transition, error: str) -> None:
 def _fail(t: Transition, error: str) -> None:
     t.head.status, t.head.error, t.head.completed_at = FlowStatus.FAILED, error, t.now
     t.emit(EventType.FLOW_FAILED, error=error)
+    labels.add(t, LabelKind.FAILED_STEP, t.head.failed_steps)
     for step_id, state in t.flow.steps().items():
         if state.status is StepStatus.PENDING:
             ending.skip(t, step_id, "the flow failed")

@@ -30,4 +30,4 @@ def _response(flow: Flow) -> JsonObject:
     """The first candidate of each Attribute."""
     supplied = [name for name in flow.graph.plan.attributes if flow.supply(name).steps]
     given = [name for name, count in flow.init_names.items() if count]
-    return {name: flow.candidate(name, 0) for name in given + supplied}
+    return {name: flow.candidate(name, flow.supply(name), 0) for name in given + supplied}

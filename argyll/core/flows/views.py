@@ -2,11 +2,12 @@
 
 from argyll.core.flows import outcome, waiting_for
 from argyll.core.state.flow import Flow
+from argyll.model.attention import Entry
 from argyll.model.flows import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
 from argyll.model.views import Candidate, Execution, FlowView, ItemView
 
 
-def describe(flow: Flow) -> FlowView:
+def describe(flow: Flow, attention: list[Entry], retried_by: str | None) -> FlowView:
     head = flow.head
     return FlowView(
         id=head.id,
@@ -18,11 +19,13 @@ def describe(flow: Flow) -> FlowView:
         error=head.error,
         result=outcome.result(flow) if head.status is FlowStatus.COMPLETED else None,
         plan=flow.graph.plan,
-        tags=head.tags,
+        tags=head.all_tags,
         metadata=_metadata(head),
         feeds=flow.feeds(),
         attributes=_attributes(flow),
         executions={step_id: _execution(flow, step_id, state) for step_id, state in flow.steps().items()},
+        attention=attention or None,
+        retried_by=retried_by,
     )
 
 
@@ -60,8 +63,20 @@ def _execution(flow: Flow, step_id: str, state: StepState) -> Execution:
         error=state.error,
         unsatisfied=state.unsatisfied or None,
         carried_over=state.carried or None,
-        work_items={item.token: _item(flow, state, item) for item in flow.items(step_id)},
+        work_items={
+            item.token: _item(flow, state, item) for item in flow.all_items(step_id) if _is_shown(flow, item)
+        },
         waiting_for=waiting_for.of_step(flow, step_id) or None,
+    )
+
+
+def _is_shown(flow: Flow, item: Item) -> bool:
+    """Of the items that a retry has taken over and not used, only compensated work is of interest."""
+    return (
+        not flow.head.retry_of
+        or item.step in flow.graph.undoable
+        or bool(item.attention)
+        or not flow.is_leftover(item)
     )
 
 
@@ -74,11 +89,13 @@ def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
         status=status,
         started_at=item.started_at,
         completed_at=item.completed_at,
-        inputs=item.elements or flow.shared_inputs(item.step),
+        inputs=item.elements or (flow.item_inputs(item) if item.sent else flow.inputs_of_work(item)),
         outputs=item.outputs,
-        error=item.error,
+        error=item.error or item.failure,
         retry_count=item.retries,
         next_retry_at=item.due_at if status in WAITING and item.retries else None,
         child_flow_id=flow.child_id(item) if item.child else None,
+        in_doubt=(item.has_failed and item.doubt) or None,
+        carried_over=(item.outputs is not None and not item.sent) or None,
         waiting_for=[wait] if wait else None,
     )

@@ -10,6 +10,7 @@ from argyll.model.views import Wait, WaitKind
 
 _WORKER = Wait(WaitKind.WORKER, "a free worker")
 _HOLDS = {
+    HoldKind.PAUSED: Wait(WaitKind.PAUSED, "the step to be resumed"),
     HoldKind.HEALTH: Wait(WaitKind.HEALTH, "the service's health check to pass"),
     HoldKind.SLOT: Wait(WaitKind.SLOT, "a slot under the step's max_concurrency"),
     HoldKind.THREAD: _WORKER,
@@ -29,7 +30,9 @@ def of_step(flow: Flow, step_id: str) -> list[Wait]:
 
 def _input(flow: Flow, step_id: str, state: StepState, name: str) -> Wait | None:
     attribute = flow.graph.steps[step_id].collected[name]
-    providers = tuple(each for each in flow.graph.providers(name) if flow.step(each).status in _NOT_ENDED)
+    providers = tuple(
+        each for each in flow.graph.providers(attribute) if flow.step(each).status in _NOT_ENDED
+    )
     if not providers or (attribute.role is Role.OPTIONAL and not attribute.deadline):
         return None
     until = state.intakes[name].until if name in state.intakes else None

@@ -1,16 +1,30 @@
 """Whether a failed attempt is tried again, and when."""
 
-from argyll.model.calls import Failure
+from msgspec.structs import asdict, replace
+
+from argyll.model.calls import Action, Failure
 from argyll.model.policy import Policy
 from argyll.model.steps import Backoff, WorkConfig
 
 _MOST_DOUBLINGS = 64
+_CONFLICT = 409  # what a service answers while it is still at work on the same idempotency key
 
 
-def is_retryable(work: WorkConfig, failure: Failure) -> bool:
+def settings_for(work: WorkConfig, action: Action) -> WorkConfig:
+    """A compensation has the Step's retry settings, but for those that it sets itself."""
+    if action is Action.INVOKE:
+        return work
+    own = {name: value for name, value in asdict(work.compensate).items() if value is not None}
+    if work.max_backoff is not None:  # the Step's cap never cuts the compensation's own first delay short
+        own.setdefault("max_backoff", max(work.max_backoff, own.get("init_backoff", 0)))
+    return replace(work, **own)
+
+
+def is_retryable(work: WorkConfig, failure: Failure, in_doubt: bool) -> bool:
     if failure.status is None:
         return failure.unanswered
-    return failure.status >= 500 or failure.status in work.retry_on
+    still_in_progress = in_doubt and failure.status == _CONFLICT
+    return failure.status >= 500 or failure.status in work.retry_on or still_in_progress
 
 
 def next_delay(work: WorkConfig, policy: Policy, retries: int, chance: float) -> int | None:

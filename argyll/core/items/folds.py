@@ -3,29 +3,58 @@
 from msgspec.structs import replace
 
 from argyll.core.items import outputs
+from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.effects import Contribution
 from argyll.model.events import Event, EventType
-from argyll.model.feeds import FeedState
-from argyll.model.flows import ItemStatus, StepStatus
+from argyll.model.feeds import Feed, FeedState
+from argyll.model.flows import Item, ItemStatus, StepStatus
 from argyll.model.limits import Limits
 from argyll.model.scripts import Evaluate, ScriptError
 from argyll.model.values import JsonObject, dumps, same
 
 
-def contribute(t: Transition, step_id: str, produced: JsonObject) -> None:
-    for feed in t.graph.folds_into.get(step_id, ()):
-        if any(name in produced for name in feed.attributes):
-            t.effects.contributions.append(Contribution(feed, step_id, produced))
+def contribute(t: Transition, step_id: str, items: list[Item]) -> None:
+    """Folds these items of a completed Step, but for those that an earlier Flow has folded."""
+    unfolded = [item for item in items if not item.folded]
+    if step_id in t.graph.folds_into and (unfolded or not items):
+        produced = outputs.combine(t.graph.steps[step_id], unfolded)
+        t.effects.contributions += [
+            Contribution(feed, step_id, produced) for feed in _watching(t.flow, step_id, produced)
+        ]
 
 
 def contribute_what_stood(t: Transition) -> None:
     """At deactivation, completed Steps that could have been undone fold the items that were not."""
     states = {step_id: t.flow.step(step_id) for step_id in t.graph.folds_into if step_id in t.graph.undoable}
     for step_id, state in sorted(states.items(), key=lambda entry: entry[1].order):
-        if state.status is StepStatus.COMPLETED and state.undone < state.items:
-            stood = [item for item in t.flow.items(step_id) if item.status is not ItemStatus.COMPENSATED]
-            contribute(t, step_id, outputs.combine(t.graph.steps[step_id], stood))
+        if state.status is StepStatus.COMPLETED:
+            items = [
+                item
+                for item in t.flow.items(step_id)
+                if item.has_failed or item.status is not ItemStatus.COMPENSATED
+            ]
+            nothing_stood = state.must_undo and all(item.has_failed for item in items)
+            if items and not nothing_stood:
+                contribute(t, step_id, items)
+
+
+def has_folded(flow: Flow, item: Item) -> bool:
+    """Of an item whose work still stands."""
+    is_settled = item.step not in flow.graph.undoable or flow.head.deactivated_at is not None
+    is_own = not flow.is_leftover(item)
+    completed = flow.step(item.step).status is StepStatus.COMPLETED
+    return item.folded or (completed and is_settled and is_own and not item.has_failed)
+
+
+def feeds_holding(flow: Flow, item: Item) -> list[Feed]:
+    """The Feeds that have folded the item's work, which nothing retracts."""
+    return _watching(flow, item.step, item.outputs or {}) if has_folded(flow, item) else []
+
+
+def _watching(flow: Flow, step_id: str, produced: JsonObject) -> list[Feed]:
+    feeds = flow.graph.folds_into.get(step_id, ())
+    return [feed for feed in feeds if any(name in produced for name in feed.attributes)]
 
 
 def fold(
@@ -34,13 +63,13 @@ def fold(
     """The Feed after one contribution, and the event for its log unless nothing came of it."""
     feed, step_id, produced = contribution
     watched = {name: produced[name] for name in feed.attributes if name in produced}
-    named = {"feed_id": feed.id, "version": feed.version}
+    named = {"feed_id": feed.id, "version": feed.version, "flow_id": flow_id, "step_id": step_id}
     try:
         value = evaluate(feed.fold_site, {"feed": state.value, **watched})
         if len(dumps(value)) > limits.body_bytes:
             raise ScriptError(f"the new value is larger than the limit of {limits.body_bytes} bytes")
     except ScriptError as error:
-        failure = {"flow_id": flow_id, "step_id": step_id, "outputs": produced, "error": str(error)}
+        failure = {"outputs": produced, "error": str(error)}
         return replace(state, next_sequence=state.next_sequence + 1), Event(
             EventType.FEED_FOLD_FAILED, named | failure
         )

@@ -1,9 +1,11 @@
 """What the engine tells a Work Item about itself: its meta inputs, and where it can call back."""
 
+from urllib.parse import urlencode
+
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.calls import Action
-from argyll.model.flows import Item
+from argyll.model.flows import Item, UndoOf
 from argyll.model.steps import MetaKey
 from argyll.model.values import JsonObject
 
@@ -16,11 +18,15 @@ def signature(flow: Flow, token: str) -> str:
 def webhook_url(t: Transition, item: Item, action: Action, signed: str | None) -> str:
     # Ids and tokens hold only characters that a path takes as they are.
     url = f"{t.world.policy.webhook_base_url}/callbacks/{t.head.id}/{item.step}/{item.token}/{action}"
-    return f"{url}?signature={signed}" if signed else url
+    query = {"late": "true"} if action is Action.COMPENSATE and item.undo_of is UndoOf.LATE_SUCCESS else {}
+    if signed:
+        query["signature"] = signed
+    return f"{url}?{urlencode(query)}" if query else url
 
 
 def inputs_with_meta(t: Transition, item: Item, signed: str | None = None) -> JsonObject:
-    inputs, meta = t.flow.item_inputs(item), t.graph.steps[item.step].meta
+    inputs = t.flow.item_inputs(item) if item.action is Action.INVOKE else t.flow.inputs_of_work(item)
+    meta = t.graph.steps[item.step].meta
     if not meta:
         return inputs
     known: dict[MetaKey | None, str] = {

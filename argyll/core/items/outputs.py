@@ -3,14 +3,14 @@
 from argyll.core.state.transition import Transition
 from argyll.model.flows import Item
 from argyll.model.scripts import ScriptError
-from argyll.model.steps import Step
+from argyll.model.steps import FAILURES, Step, ValueType
 from argyll.model.values import MISSING, JsonObject, dumps
 
 
 def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[JsonObject, str | None]:
     """The declared outputs, and the first mapping error. A compensation may need the rest all the same."""
     found, problem = {}, None
-    for attribute in step.outputs:
+    for attribute in step.item_outputs:
         if site := attribute.mapping_site:
             try:
                 value = t.world.evaluate(site, {attribute.name: response})
@@ -23,6 +23,18 @@ def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[Json
     return found, problem
 
 
+def mismatch(step: Step, produced: JsonObject) -> str | None:
+    """How the outputs differ from those that are declared. It never quotes a value."""
+    problems = [
+        f"output {each.name!r} must be of type {each.type}, not {ValueType.of(produced[each.name])}"
+        if each.name in produced
+        else f"output {each.name!r} is missing"
+        for each in step.item_outputs
+        if each.name not in produced or not each.type.allows(produced[each.name])
+    ]
+    return "; ".join(problems) or None
+
+
 def size(item: Item) -> int:
     """What the item adds to its Step's outputs, each of which repeats its elements."""
     produced = item.outputs or {}
@@ -30,13 +42,16 @@ def size(item: Item) -> int:
 
 
 def combine(step: Step, items: list[Item]) -> JsonObject:
-    if not step.for_each:
-        return items[0].outputs or {}
-    return {
-        name: [
-            item.elements | {name: item.outputs[name]}
-            for item in items
-            if item.outputs and name in item.outputs
-        ]
-        for name in (attribute.name for attribute in step.outputs)
-    }
+    """An item that failed gives nothing but its error, even if it has succeeded since."""
+    given = [(item.elements, item.outputs or {}) for item in items if not item.has_failed]
+    if step.for_each:
+        combined = {
+            name: [elements | {name: produced[name]} for elements, produced in given if name in produced]
+            for name in (attribute.name for attribute in step.item_outputs)
+        }
+    else:
+        combined = given[0][1] if given else {}
+    if not step.lists_failures:
+        return combined
+    failures = [item.elements | {"error": item.failure or item.error} for item in items if item.has_failed]
+    return combined | {FAILURES: failures}

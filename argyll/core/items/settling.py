@@ -1,25 +1,31 @@
 """How a Work Item's invocation settles."""
 
-from argyll.core.items import outputs, parallelism, rollback
+from argyll.core.items import attention, doubt, outputs, parallelism, rollback
+from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
+from argyll.model.attention import AttentionKind
 from argyll.model.digests import digest
 from argyll.model.effects import Memo
 from argyll.model.events import EventType
-from argyll.model.flows import Item, ItemStatus
+from argyll.model.flows import FlowStatus, Item, ItemStatus, UndoOf
 from argyll.model.messages import Offer
+from argyll.model.steps import OnFailure
 from argyll.model.values import JsonObject
 
 
 def succeed(t: Transition, item: Item, response: JsonObject) -> None:
-    """A mapping error fails the Step, but the work was done, so the item succeeds and can be undone."""
+    """Unusable outputs fail the Step, but the work was done, so the item succeeds and can be undone."""
     step = t.graph.steps[item.step]
     produced, problem = outputs.from_response(t, step, response)
-    if problem:
+    mismatch = None if problem else outputs.mismatch(step, produced)
+    if problem := problem or (mismatch if step.strict else None):
         _fail_step(t, item, problem)
     elif key := _memo_key(t, item):
         ttl = t.world.policy.memo_ttl if step.work.memo_ttl is None else step.work.memo_ttl
         t.effects.memos.append(Memo(key, t.now + ttl, produced))
     _succeed_with(t, item, produced)
+    if mismatch and not step.strict:
+        t.emit_for(item, EventType.OUTPUT_MISMATCH, error=mismatch)
 
 
 def succeed_from_memo(t: Transition, item: Item) -> bool:
@@ -31,14 +37,19 @@ def succeed_from_memo(t: Transition, item: Item) -> bool:
 
 
 def _memo_key(t: Transition, item: Item) -> str | None:
-    definition = t.graph.memoized.get(item.step)
+    """None too if the service may replay its answer to other inputs."""
+    definition = t.graph.memoized.get(item.step) if item.earlier_inputs is None else None
     return definition and digest(definition, t.flow.item_inputs(item))
 
 
 def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:
     _settle(t, item, ItemStatus.SUCCEEDED)
     item.outputs, item.error, item.unanswered, item.early_success = produced, None, False, None
+    item.doubt = item.earlier_inputs = None
+    if item.undo_of is UndoOf.DOUBT:  # an earlier Flow has used the usual key for a compensation
+        item.undo_of = UndoOf.LATE_SUCCESS
     t.emit_for(item, EventType.WORK_SUCCEEDED, outputs=produced)
+    labels.index(t, produced)
     state, limit = t.flow.step(item.step), t.world.policy.limits.output_bytes
     state.output_bytes += outputs.size(item)
     if state.output_bytes > limit:
@@ -47,12 +58,23 @@ def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:
 
 
 def fail(t: Transition, item: Item, error: str, unanswered: bool = False) -> None:
+    if doubt.of_work(item):
+        item.doubt = True
     _settle(t, item, ItemStatus.FAILED)
     item.error, item.unanswered = error, unanswered
     t.emit_for(item, EventType.WORK_FAILED, error=error)
-    _fail_step(t, item, error)
+    step = t.graph.steps[item.step]
+    if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED:
+        _fail_step(t, item, error)
+
     if item.early_success is not None:
         succeed_late(t, item, item.early_success)
+    elif not item.doubt:
+        attention.end(t, item)
+    elif step.undoes_doubt:
+        rollback.undo_item(t, item)
+    elif step.id in t.graph.undoable and item.attention is not AttentionKind.IN_DOUBT:
+        attention.begin(t, item, AttentionKind.IN_DOUBT)
 
 
 def fail_if_waiting(t: Transition, item: Item, because: str) -> None:
@@ -62,21 +84,30 @@ def fail_if_waiting(t: Transition, item: Item, because: str) -> None:
         fail(t, item, f"{item.error} (not retried because {because})", unanswered=True)
 
 
+def may_succeed_late(item: Item) -> bool:
+    return item.has_failed and item.outputs is None and (item.unanswered or item.doubt is not None)
+
+
 def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
-    """Changes no outcome, but the work was done: it is undone, unless a retry has a use for it."""
+    """Changes no outcome, but the work was done: it is undone, unless a retry or a person wants it."""
     item.outputs, item.unanswered, item.early_success = produced, False, None
+    if item.doubt:
+        item.doubt = False
     t.emit_for(item, EventType.WORK_SUCCEEDED_LATE, outputs=produced)
+    labels.index(t, produced)
     if item.step not in t.graph.undoable:
         return
     if item.handed_to:
         t.post(item.handed_to, f"offer/{item.token}", Offer(item.step, item.token, produced))
-    else:
-        undo_late_success(t, item)
+    elif not item.stands:
+        rollback.undo_late_success(t, item)
 
 
-def undo_late_success(t: Transition, item: Item) -> None:
-    item.move(ItemStatus.SUCCEEDED)
-    rollback.note_success(t, item)
+def release_leftovers(t: Transition, step_id: str) -> None:
+    """The Step has started or ended without them, so a success that was kept for it is a late one."""
+    for item in t.flow.leftovers(step_id):
+        if item.early_success is not None:
+            succeed_late(t, item, item.early_success)
 
 
 def _settle(t: Transition, item: Item, status: ItemStatus) -> None:

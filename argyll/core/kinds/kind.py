@@ -10,6 +10,7 @@ from argyll.model.calls import Action, Failure, Success
 from argyll.model.effects import Attempt
 from argyll.model.flows import Item
 from argyll.model.health import Probe
+from argyll.model.messages import Abandon
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.steps import Step
 from argyll.model.views import Wait
@@ -60,6 +61,13 @@ class StepKind(ABC):
 
     def cancel(self, t: Transition, step_id: str, error: str) -> None:  # noqa: B027
         """The Step's Flow is cancelled, and its items have been halted. By default that is enough."""
+
+    def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:  # noqa: B027
+        """Nobody wants to wait for a callback any longer."""
+
+    def outputs_needed_to_undo(self, step: Step) -> list[str]:
+        """Those without which no compensation can even be sent."""
+        return []
 
     # Health
 

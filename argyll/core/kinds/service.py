@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 
-from argyll.core.items import meta, parallelism
+from argyll.core.items import doubt, meta, parallelism, rollback, settling
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.calls import Action, Call, Failure
 from argyll.model.effects import Attempt
-from argyll.model.flows import UNDER_WAY, Item
+from argyll.model.flows import UNDER_WAY, Item, UndoOf
 from argyll.model.health import Probe
+from argyll.model.messages import Abandon
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.steps import Http, HttpAction, Mode, Role, Step
-from argyll.model.values import JsonObject
+from argyll.model.templates import placeholders
+from argyll.model.values import JsonObject, loads
 from argyll.model.views import Wait, WaitKind
 
 # A worker times its own sync call. The due row comes this much later, and only catches dead workers.
@@ -32,15 +34,17 @@ class ServiceKind(StepKind):
         return step.work.max_concurrency
 
     def attempt(self, t: Transition, item: Item) -> Attempt:
-        assert item.claim and item.due_at
-        claimed_at = item.due_at - self.lease(t, item)
+        assert item.claim
+        claimed_at = self._claimed_at(t, item)
         return Attempt(_call(t, item), item.retries + 1, item.claim, claimed_at, _timeout(t, item))
 
     def lease(self, t: Transition, item: Item) -> int:
         return _timeout(t, item) + _grace(t.flow, item)
 
     def overdue(self, t: Transition, item: Item) -> Failure:
-        return Failure(f"no {_awaited(t.flow, item)} within {_timeout(t, item)} ms", unanswered=True)
+        return Failure(
+            f"no {_awaited(t.flow, item)} within {_timeout(t, item)} ms", unanswered=True, in_doubt=True
+        )
 
     def takes_callback(self, step: Step, action: Action) -> bool:
         http = _http(step).invoke if action is Action.INVOKE else _http(step).compensate
@@ -55,12 +59,34 @@ class ServiceKind(StepKind):
         awaited = _awaited(flow, item)
         return Wait(awaited, f"the service's {awaited}", until=(item.due_at or 0) - _grace(flow, item))
 
+    def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
+        if item.status not in UNDER_WAY or _awaited(t.flow, item) is not WaitKind.CALLBACK:
+            return
+        if self._claimed_at(t, item) > abandon.at:  # a compensation that abandoning has itself set off
+            return
+        failure = Failure("abandoned before its callback came", unanswered=True, in_doubt=True)
+        doubt.note(item, failure)
+        if item.action is Action.INVOKE:
+            settling.fail(t, item, failure.error, unanswered=True)
+        else:
+            rollback.finish(t, item, failure.error)
+
+    def outputs_needed_to_undo(self, step: Step) -> list[str]:
+        undo = _http(step).compensate
+        assert undo
+        sent = {each.invocation_name for each in step.inputs if each.compensated or undo.envelope}
+        return [name for name in placeholders(undo.endpoint) if name not in sent]
+
     def probe(self, step: Step) -> Probe | None:
         http = _http(step)
         return Probe(http.health, http.headers) if http.health else None
 
     def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
         return [step]
+
+    def _claimed_at(self, t: Transition, item: Item) -> int:
+        assert item.due_at
+        return item.due_at - self.lease(t, item)
 
 
 def _http(step: Step) -> Http:
@@ -91,9 +117,11 @@ def _timeout(t: Transition, item: Item) -> int:
 def _call(t: Transition, item: Item) -> Call:
     step, http = t.flow.definition(item), _action(t.flow, item)
     signed = meta.signature(t.flow, item.token) if t.world.policy.sign_callbacks else None
-    body = placeholders = meta.inputs_with_meta(t, item, signed)
-    if item.action is Action.COMPENSATE:
-        body, placeholders = _compensation(step, http, body, item.outputs or {})
+    undo_of = item.undo_of if item.action is Action.COMPENSATE else None
+    body = values = meta.inputs_with_meta(t, item, signed)
+    if undo_of:
+        sent = _renamed(body, t.graph.steps[item.step], step) if item.undo_definition else body
+        body, values = _compensation(step, http, sent, {} if undo_of is UndoOf.DOUBT else item.outputs or {})
     return Call(
         flow_id=t.head.id,
         step_id=step.id,
@@ -102,10 +130,25 @@ def _call(t: Transition, item: Item) -> Call:
         http=http,
         headers=_http(step).headers,
         body=body,
-        placeholders=placeholders,
+        placeholders=values,
         webhook_url=meta.webhook_url(t, item, item.action, signed) if http.mode is Mode.ASYNC else None,
         signature=signed,
+        outcome_unknown=undo_of is UndoOf.DOUBT,
+        late=undo_of is UndoOf.LATE_SUCCESS,
     )
+
+
+def _renamed(sent: JsonObject, planned: Step, later: Step) -> JsonObject:
+    """The inputs under the invocation names of a later definition, and with its constants."""
+    by_name = {
+        each.name: sent[each.invocation_name] for each in planned.inputs if each.invocation_name in sent
+    }
+    by_name |= {
+        each.name: loads(each.literal)
+        for each in later.having(Role.CONST)
+        if each.literal and each.name not in by_name
+    }
+    return {each.invocation_name: by_name[each.name] for each in later.inputs if each.name in by_name}
 
 
 def _compensation(

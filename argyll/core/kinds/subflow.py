@@ -9,7 +9,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls import Action
 from argyll.model.effects import NewFlow
 from argyll.model.flows import UNDER_WAY, Head, Item, ItemStatus, Parent, Stage
-from argyll.model.messages import Abort, Release, Report
+from argyll.model.messages import Abandon, Abort, Release, Report
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.steps import Step
 from argyll.model.views import Wait, WaitKind
@@ -19,10 +19,12 @@ class SubFlowKind(StepKind):
     def begin(self, t: Transition, item: Item) -> None:
         parallelism.begin_attempt(t, item)
         parallelism.set_due(t, item, None)
-        if item.action is Action.COMPENSATE:
-            t.post(t.flow.child_id(item), "release", Release(undo=True))
-        else:
+        if item.action is Action.INVOKE:
             _start_child(t, item)
+        elif item.child:
+            t.post(t.flow.child_id(item), "release", Release(undo=True))
+        else:  # it was carried over from a Flow in which the child had nothing to undo
+            rollback.finish(t, item, error=None)
 
     def cap(self, step: Step) -> int | None:
         return step.work.max_concurrency
@@ -38,6 +40,10 @@ class SubFlowKind(StepKind):
                 # A child that has ended may still have active children of its own.
                 if item.child in (Stage.RUNNING, Stage.ENDED):
                     t.post(t.flow.child_id(item), "abort", Abort(error))
+
+    def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
+        if item.child in (Stage.RUNNING, Stage.ENDED) or item.status is ItemStatus.COMPENSATING:
+            t.post(t.flow.child_id(item), f"abandon/{abandon.at}", abandon)
 
     def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
         assert step.flow

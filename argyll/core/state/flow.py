@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar, cast
 
 from argyll.core.state.graph import Graph
 from argyll.model.flows import CarryOver, Head, Item, ItemQueue, StepState, StepStatus, Supply
-from argyll.model.steps import Step
+from argyll.model.steps import Attribute, Step
 from argyll.model.values import Json, JsonObject, dumps
 
 T = TypeVar("T")
@@ -20,6 +20,10 @@ def init_record(name: str) -> str:
 
 def carry_over_record(step_id: str) -> str:
     return f"legacy/{step_id}"
+
+
+def item_record(token: str) -> str:
+    return f"item/{token}"
 
 
 class Records(Protocol):
@@ -98,8 +102,9 @@ class Flow:
         found = self._get(name, CarryOver) if self.head.retry_of else None
         return found and self._put(name, found)
 
-    def set_carry_over(self, step_id: str, carry_over: CarryOver) -> None:
-        self._put(carry_over_record(step_id), carry_over)
+    def add_records(self, records: dict[str, object]) -> None:
+        for name, record in records.items():
+            self._put(name, record)
 
     # Work Items
 
@@ -107,7 +112,7 @@ class Flow:
         return self.secret(f"token/{step_id}/{place}")
 
     def find_item(self, token: str) -> Item | None:
-        name = f"item/{token}"
+        name = item_record(token)
         item = self._get(name, Item) if token.isascii() and token.isalnum() else None
         return item and self._put(name, item)
 
@@ -124,14 +129,26 @@ class Flow:
         self.prefetch_items(tokens)
         return [self.item(token) for token in tokens]
 
+    def leftovers(self, step_id: str) -> list[Item]:
+        """The items that came from an earlier Flow, and that have no place among the Step's own."""
+        tokens = (self.carry_over(step_id) or CarryOver()).leftovers
+        self.prefetch_items(tokens)
+        return [self.item(token) for token in tokens]
+
+    def is_leftover(self, item: Item) -> bool:
+        return item.place >= self.step(item.step).items or self._token(item.step, item.place) != item.token
+
+    def all_items(self, step_id: str) -> list[Item]:
+        return self.items(step_id) + self.leftovers(step_id)
+
     def prefetch_items(self, tokens: Iterable[str]) -> None:
-        self._records.prefetch(f"item/{token}" for token in tokens)
+        self._records.prefetch(map(item_record, tokens))
 
     def prefetch_places(self, step_id: str, places: range) -> None:
         self.prefetch_items(self._token(step_id, place) for place in places)
 
     def add_item(self, item: Item) -> None:
-        self._put(f"item/{item.token}", item)
+        self._put(item_record(item.token), item)
         if item.token != self.new_token(item.step, item.place):
             kept = self._put(f"tokens/{item.step}", self.kept_tokens(item.step))
             kept[str(item.place)] = item.token
@@ -154,10 +171,14 @@ class Flow:
         return f"line/{step_id}/{'undo' if queue is self.step(step_id).undo else 'work'}/{number}"
 
     def definition(self, item: Item) -> Step:
-        return self.graph.steps[item.step]
+        return item.undo_definition or self.graph.steps[item.step]
 
     def item_inputs(self, item: Item) -> JsonObject:
         return self.shared_inputs(item.step) | item.elements
+
+    def inputs_of_work(self, item: Item) -> JsonObject:
+        """Those with which the item's work was done, if it was."""
+        return self.item_inputs(item) if item.earlier_inputs is None else item.earlier_inputs
 
     def child_id(self, item: Item) -> str:
         return f"{self.head.id}:{item.step}:{item.token}"
@@ -178,9 +199,17 @@ class Flow:
     def set_supply(self, name: str, supply: Supply) -> None:
         self._put(f"supply/{dumps(name)}", supply)
 
-    def candidate(self, name: str, place: int) -> Json:
+    def supply_for(self, attribute: Attribute) -> Supply:
+        """As far as it counts for an input, which may name its providers."""
+        supply = self.supply(attribute.name)
+        if not attribute.providers:
+            return supply
+        ended = sum(self.step(each).ended_at is not None for each in self.graph.providers(attribute))
+        return Supply(tuple(each for each in supply.steps if each in attribute.providers), ended)
+
+    def candidate(self, name: str, supply: Supply, place: int) -> Json:
         init = self.init(name)
-        return self.outputs(self.supply(name).steps[place])[name] if init is None else init[place]
+        return self.outputs(supply.steps[place])[name] if init is None else init[place]
 
     def feeds(self) -> JsonObject:
         return self._get(FEEDS, dict) or {}

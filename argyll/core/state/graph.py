@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from argyll.model.digests import digest
 from argyll.model.feeds import Feed
 from argyll.model.plans import Plan
-from argyll.model.steps import Handling, Role, Step
+from argyll.model.steps import Attribute, Handling, Role, Step
 
 
 class Graph:
@@ -22,9 +22,15 @@ class Graph:
         for name, wire in sorted(plan.attributes.items()):
             for provider in wire.providers:
                 self.supplies[provider].append(name)
-                self.consumers[provider] += [(consumer, name) for consumer in wire.consumers]
+                self.consumers[provider] += [
+                    (consumer, name)
+                    for consumer in wire.consumers
+                    if self._counts(provider, self.steps[consumer].collected[name])
+                ]
         for id, step in self.steps.items():
-            self.upstream[id] = sorted({each for name in step.collected for each in self.providers(name)})
+            self.upstream[id] = sorted(
+                {each for attribute in step.collected.values() for each in self.providers(attribute)}
+            )
 
         self.goal_of = dict.fromkeys(self.steps, 0)
         self.serves = dict.fromkeys(self.steps, 0)
@@ -36,8 +42,24 @@ class Graph:
             for source in planned.sources:
                 self.folds_into.setdefault(source, []).append(planned.feed)
 
-    def providers(self, name: str) -> tuple[str, ...]:
-        return self.plan.attributes[name].providers
+    def providers(self, attribute: Attribute) -> tuple[str, ...]:
+        """The planned Steps whose values count for this input."""
+        planned = self.plan.attributes[attribute.name].providers
+        return (
+            tuple(each for each in planned if self._counts(each, attribute))
+            if attribute.providers
+            else planned
+        )
+
+    @staticmethod
+    def _counts(provider: str, attribute: Attribute) -> bool:
+        return not attribute.providers or provider in attribute.providers
+
+    @cached_property
+    def indexed(self) -> frozenset[str]:
+        return frozenset(
+            each.name for step in self.steps.values() for each in step.attributes if each.indexed
+        )
 
     @cached_property
     def children(self) -> dict[str, "Graph"]:

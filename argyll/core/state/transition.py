@@ -38,6 +38,11 @@ class World(Protocol):
     def admit(self, work: Work) -> Hold | Slot | None:
         """The hold that keeps the work back. If there is none, any slot that it must take."""
 
+    def is_paused(self, step_id: str) -> bool: ...
+
+    def peek(self, flow_id: str) -> Flow | None:
+        """Another Flow, to be read and never changed."""
+
     def exists(self, flow_id: str) -> bool: ...
 
     def plan_to_start(self, request: FlowRequest) -> Plan:

@@ -1,15 +1,17 @@
 """What the end of an attempt means for its Work Item, be it an invocation or a compensation."""
 
-from argyll.core.items import backoff, outputs, parallelism, rollback, settling
+from argyll.core.items import attention, backoff, doubt, outputs, parallelism, rollback, settling
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
 from argyll.model.calls import Accepted, Action, Failure, Success
 from argyll.model.events import EventType
-from argyll.model.flows import BEING_UNDONE, UNDER_WAY, UNSETTLED, FlowStatus, Item, ItemStatus
+from argyll.model.flows import BEING_UNDONE, UNDER_WAY, UNSETTLED, FlowStatus, Item, ItemStatus, UndoOf
 from argyll.model.instants import rfc3339
 from argyll.model.messages import Ended, Renew
 from argyll.model.values import JsonObject
+
+_NOT_THERE = (404, 410)
 
 
 def fell_due(t: Transition, item: Item) -> None:
@@ -22,7 +24,7 @@ def fell_due(t: Transition, item: Item) -> None:
         if t.may_claim:
             dispatch.claim(t, item)
     elif isinstance(result := kind.overdue(t, item), Success):
-        succeeded(t, item, item.action, result.response)
+        settling.succeed(t, item, result.response)
     else:
         _failed(t, item, result)
 
@@ -47,7 +49,7 @@ def ended(t: Transition, report: Ended) -> None:
     item = t.flow.item(report.token)
     match report.result:
         case Success(response):
-            succeeded(t, item, report.action, response)
+            succeeded(t, item, report.action, response, report.late)
         case _ if item.claim != report.claim:
             pass
         case Failure() as failure:
@@ -58,30 +60,68 @@ def ended(t: Transition, report: Ended) -> None:
             _give_back(t, item)
 
 
-def succeeded(t: Transition, item: Item, action: Action, response: JsonObject) -> None:
+def succeeded(t: Transition, item: Item, action: Action, response: JsonObject, late: bool) -> None:
     if action is Action.COMPENSATE:
-        if item.status in BEING_UNDONE:
-            rollback.finish(t, item, error=None)
+        if _is_current_undo(item, late):
+            _undone(t, item)
     elif item.status in UNSETTLED:
         settling.succeed(t, item, response)
-    elif item.unanswered:
+    elif settling.may_succeed_late(item):
         produced, _ = outputs.from_response(t, t.graph.steps[item.step], response)
         settling.succeed_late(t, item, produced)
 
 
-def refused(t: Transition, item: Item, action: Action, error: str) -> None:
-    """The service's last word is no."""
+def refused(t: Transition, item: Item, action: Action, problem: Failure, late: bool) -> None:
+    """A problem callback, which is the service's last word."""
     if action is Action.COMPENSATE:
+        if not _is_current_undo(item, late):
+            return
         if item.status in BEING_UNDONE:
-            rollback.finish(t, item, error)
+            doubt.note(item, problem, by_callback=True)
+            _give_up(t, item, problem)
+        elif item.undo_doubt:
+            item.undo_doubt = False
     elif item.status in UNSETTLED:
-        settling.fail(t, item, error)
+        doubt.note(item, problem, by_callback=True)
+        _give_up(t, item, problem)
+    elif item.status is ItemStatus.FAILED and item.doubt and not item.handed_to:
+        doubt.note(item, problem, by_callback=True)
+        if item.attention and not item.doubt:
+            attention.end(t, item)
+            t.emit_for(item, EventType.ATTENTION_RESOLVED, action="refused", note=problem.error)
+
+
+def _is_current_undo(item: Item, late: bool) -> bool:
+    return not item.handed_to and late == (item.undo_of is UndoOf.LATE_SUCCESS)
+
+
+def _undone(t: Transition, item: Item) -> None:
+    was_given_up = item.status is ItemStatus.COMPENSATE_FAILED and doubt.of_undo(item)
+    if item.status in BEING_UNDONE:
+        rollback.finish(t, item, error=None)
+    elif was_given_up and not item.succeeded_after_doubt:
+        rollback.mark_undone(t, item)
+        t.emit_for(item, EventType.COMP_SUCCEEDED)
+
+
+def _give_up(t: Transition, item: Item, failure: Failure) -> None:
+    if item.action is Action.INVOKE:
+        settling.fail(t, item, failure.error)
+    else:
+        rollback.finish(t, item, None if _had_nothing_to_undo(item, failure) else failure.error)
+
+
+def _had_nothing_to_undo(item: Item, failure: Failure) -> bool:
+    return item.action is Action.COMPENSATE and item.undo_of is UndoOf.DOUBT and failure.status in _NOT_THERE
 
 
 def _failed(t: Transition, item: Item, failure: Failure) -> None:
-    work, action = t.graph.steps[item.step].work, item.action
-    if not backoff.is_retryable(work, failure):
-        refused(t, item, action, failure.error)
+    action = item.action
+    work = backoff.settings_for(t.flow.definition(item).work, action)
+    doubt.note(item, failure)
+    in_doubt = bool(item.doubt if action is Action.INVOKE else item.undo_doubt)
+    if _had_nothing_to_undo(item, failure) or not backoff.is_retryable(work, failure, in_doubt):
+        _give_up(t, item, failure)
         return
     chance = int(t.flow.secret(f"jitter/{item.token}/{item.retries}")[:4], 16) / 0x10000
     delay = backoff.next_delay(work, t.world.policy, item.retries, chance)

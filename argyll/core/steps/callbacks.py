@@ -16,9 +16,9 @@ def receive(t: Transition, callback: Callback) -> None:
     """A callback for settled work is no error, and changes nothing."""
     item = _addressee(t, callback)
     if isinstance(callback.result, Success):
-        attempts.succeeded(t, item, callback.action, callback.result.response)
+        attempts.succeeded(t, item, callback.action, callback.result.response, callback.late)
     else:
-        attempts.refused(t, item, callback.action, callback.result.error)
+        attempts.refused(t, item, callback.action, callback.result, callback.late)
 
 
 def _addressee(t: Transition, callback: Callback) -> Item:
@@ -33,7 +33,10 @@ def _addressee(t: Transition, callback: Callback) -> Item:
             raise Forbidden(
                 "the signature is missing or wrong: post to the webhook URL exactly as it was given"
             )
-    if not kind_of(step).takes_callback(step, callback.action):
+    # A person may have had the item undone with a later definition, and either may be the one to call back.
+    if not any(
+        kind_of(each).takes_callback(each, callback.action) for each in (step, t.flow.definition(item))
+    ):
         raise Invalid(f"step {step.id!r} has no async {callback.action} action, so it takes no such callback")
     if not (item.sent if callback.action is Action.INVOKE else item.undo_sent):
         raise Invalid(f"the work item's {callback.action} call has not been sent")

@@ -5,7 +5,7 @@ from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls import Action
 from argyll.model.events import EventType
-from argyll.model.flows import Item, ItemStatus, Turn
+from argyll.model.flows import WAITING, Item, ItemStatus, Turn
 from argyll.model.holds import Hold, Work
 
 
@@ -13,21 +13,25 @@ def run(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
     assert state.work
     while state.error is None and (item := parallelism.take_next(t, step_id, state.work, state.items)):
-        if _give_turn(t, item) and t.world.out_of_time():
+        is_carried_over = item.status not in WAITING
+        if not is_carried_over and _give_turn(t, item) and t.world.out_of_time():
             t.add(Rule.RUN, step_id)
             return
 
 
 def undo(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
-    if not (state.work and state.undo) or state.blockers:
+    if not state.undo or state.blockers:
         return
-    # Under a token kept from an earlier Flow, even an item that never had its turn may have succeeded.
-    end = state.items if t.flow.kept_tokens(step_id) else state.work.next
+    end = 0  # unless the whole Step must be undone, only the items that were put in line are
+    if state.must_undo and state.work:
+        # Work that was carried over from an earlier Flow stands even if it never had its turn.
+        end = state.items if t.flow.kept_tokens(step_id) else state.work.next
     while item := parallelism.take_next(t, step_id, state.undo, end):
         if item.status is ItemStatus.SUCCEEDED:
             rollback.mark_owed(item)
-        if item.status is ItemStatus.COMPENSATE_PENDING:
+        has_had_its_turn = item.turn is not Turn.NONE or item.due_at is not None
+        if item.status is ItemStatus.COMPENSATE_PENDING and not has_had_its_turn:
             _give_turn(t, item)
 
 
@@ -57,7 +61,7 @@ def _give_turn(t: Transition, item: Item) -> bool:
     """Returns whether the item has begun. If not, it waits for a worker to claim it."""
     kind = kind_of(t.flow.definition(item))
     parallelism.admit(t, item)
-    if kind.makes_calls or _cap(t, item):
+    if kind.makes_calls or _cap(t, item) or t.world.is_paused(item.step):
         parallelism.await_worker(t, item)
         return False
     if not _answered_by_memo(t, item):

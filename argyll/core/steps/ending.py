@@ -1,6 +1,6 @@
 """How a Step ends, and who hears of it."""
 
-from argyll.core.items import folds, outputs, rollback
+from argyll.core.items import folds, outputs, rollback, settling
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.due import DueKey, DueKind
@@ -28,10 +28,10 @@ def review(t: Transition, step_id: str) -> None:
         halt(t, step_id, "the step failed")
         fail(t, step_id, state.error)
     elif not state.unsettled:
-        produced = outputs.combine(t.graph.steps[step_id], t.flow.items(step_id))
-        complete(t, step_id, produced)
+        items = t.flow.items(step_id)
+        complete(t, step_id, outputs.combine(t.graph.steps[step_id], items))
         if step_id not in t.graph.undoable:
-            folds.contribute(t, step_id, produced)
+            folds.contribute(t, step_id, items)
 
 
 def halt(t: Transition, step_id: str, because: str) -> None:
@@ -77,6 +77,7 @@ def _end(t: Transition, step_id: str, status: StepStatus, produced: JsonObject) 
     state = t.flow.step(step_id)
     if state.status is StepStatus.PENDING:
         forget_intake(state)
+        settling.release_leftovers(t, step_id)
         if state.window is not None:
             close_window(t, step_id)
         for provider in t.graph.upstream[step_id]:

@@ -30,10 +30,10 @@ def examine(t: Transition, step_id: str, name: str) -> None:
     if intake.met is not None:
         return
     attribute = t.graph.steps[step_id].collected[name]
-    while (met := _verdict(t.flow, attribute, intake)) is None and intake.seen < _count(t.flow, name):
+    while (met := _verdict(t.flow, attribute, intake)) is None and intake.seen < _count(t.flow, attribute):
         try:
             passes = not (site := attribute.match_site) or t.world.evaluate(
-                site, {"value": t.flow.candidate(name, intake.seen)}
+                site, {"value": t.flow.candidate(name, t.flow.supply_for(attribute), intake.seen)}
             )
         except ScriptError as error:
             ending.fail(t, step_id, f"match of {name}: {error}")
@@ -47,12 +47,13 @@ def examine(t: Transition, step_id: str, name: str) -> None:
             t.add(Rule.EXAMINE, step_id, name)
             return
     if met is not None:
-        _settle(t, name, intake, met)
+        _settle(t, attribute, intake, met)
     t.add(Rule.DECIDE, step_id)
 
 
-def _count(flow: Flow, name: str) -> int:
-    return flow.init_names[name] if name in flow.init_names else len(flow.supply(name).steps)
+def _count(flow: Flow, attribute: Attribute) -> int:
+    given = flow.init_names.get(attribute.name)
+    return len(flow.supply_for(attribute).steps) if given is None else given
 
 
 def _verdict(flow: Flow, attribute: Attribute, intake: Intake) -> bool | None:
@@ -60,20 +61,20 @@ def _verdict(flow: Flow, attribute: Attribute, intake: Intake) -> bool | None:
     name, collect, passed = attribute.name, attribute.collect, len(intake.passed)
     if passed and collect in (Collect.FIRST, Collect.NONE):
         return collect is Collect.FIRST
-    supply = flow.supply(name)
+    supply = flow.supply_for(attribute)
     if collect is Collect.ALL and (passed < intake.seen or len(supply.steps) < supply.ended):
         return False
-    if supply.ended < len(flow.graph.providers(name)) or intake.seen < _count(flow, name):
+    if supply.ended < len(flow.graph.providers(attribute)) or intake.seen < _count(flow, attribute):
         return None
     if collect is Collect.NONE:
         return True
     return passed > 0 or (collect in (Collect.SOME, Collect.ALL) and flow.init_names.get(name) == 0)
 
 
-def _settle(t: Transition, name: str, intake: Intake, met: bool) -> None:
+def _settle(t: Transition, attribute: Attribute, intake: Intake, met: bool) -> None:
     intake.met = met
-    providers = t.graph.providers(name)
-    if t.flow.supply(name).ended < len(providers):
+    providers = t.graph.providers(attribute)
+    if t.flow.supply_for(attribute).ended < len(providers):
         for provider in providers:
             t.add(Rule.PRUNE, provider)
 
@@ -93,12 +94,11 @@ def decide(t: Transition, step_id: str) -> None:
         each for each in required if each.name in state.intakes and state.intakes[each.name].met is False
     ]
 
-    if unmatched := tuple(attribute.name for attribute in impossible if attribute.match):
-        ending.skip(t, step_id, NO_MATCH, unmatched, _starved_by(t.flow, unmatched))
+    if unmatched := [attribute for attribute in impossible if attribute.match]:
+        ending.skip(t, step_id, NO_MATCH, _names(unmatched), _starved_by(t.flow, unmatched))
     elif impossible:
         if not any(attribute.match for attribute in undecided):  # a skip may still come, and it wins
-            names = tuple(attribute.name for attribute in impossible)
-            ending.fail(t, step_id, NOT_AVAILABLE, names, _first_cause(t.flow, names))
+            ending.fail(t, step_id, NOT_AVAILABLE, _names(impossible), _first_cause(t.flow, impossible))
     elif not undecided and not _awaits_optional(t, step, state):
         t.add(Rule.CARRY if t.head.retry_of else Rule.START, step_id)
 
@@ -114,26 +114,30 @@ def _awaits_optional(t: Transition, step: Step, state: StepState) -> bool:
             if intake.until > t.now:
                 deadlines.append(intake.until)
             else:
-                _settle(t, name, intake, met=False)
+                _settle(t, attribute, intake, met=False)
     if (window := min(deadlines, default=None)) != state.window:
         state.window = window
         t.owe(DueKey(DueKind.WINDOW, step.id), None if window is None else Owed(window, needs_worker=False))
     return bool(deadlines)
 
 
-def _starved_by(flow: Flow, names: tuple[str, ...]) -> str | None:
+def _names(attributes: list[Attribute]) -> tuple[str, ...]:
+    return tuple(attribute.name for attribute in attributes)
+
+
+def _starved_by(flow: Flow, attributes: list[Attribute]) -> str | None:
     """The root cause, if one of these inputs got no candidate at all while a provider of it failed."""
     starved = [
-        name
-        for name in names
-        if not _count(flow, name)
-        and any(flow.step(provider).status is StepStatus.FAILED for provider in flow.graph.providers(name))
+        attribute
+        for attribute in attributes
+        if not _count(flow, attribute)
+        and any(flow.step(each).status is StepStatus.FAILED for each in flow.graph.providers(attribute))
     ]
     return _first_cause(flow, starved)
 
 
-def _first_cause(flow: Flow, names: Iterable[str]) -> str | None:
-    causes = [flow.step(provider).cause for name in names for provider in flow.graph.providers(name)]
+def _first_cause(flow: Flow, attributes: list[Attribute]) -> str | None:
+    causes = [flow.step(each).cause for attribute in attributes for each in flow.graph.providers(attribute)]
     return min(filter(None, causes), key=lambda cause: flow.step(cause).order, default=None)
 
 
@@ -159,10 +163,11 @@ def _collected(flow: Flow, step_id: str, attribute: Attribute) -> Json | Missing
     intake = flow.step(step_id).intakes.get(attribute.name)
     if not intake or not intake.met:
         return MISSING if attribute.literal is None else loads(attribute.literal)
+    supply = flow.supply_for(attribute)
     match attribute.collect:
         case Collect.NONE:
             return MISSING
         case Collect.FIRST | Collect.LAST:
-            return flow.candidate(attribute.name, intake.passed[-1])
-    flow.prefetch_outputs(flow.supply(attribute.name).steps)
-    return [flow.candidate(attribute.name, place) for place in intake.passed]
+            return flow.candidate(attribute.name, supply, intake.passed[-1])
+    flow.prefetch_outputs(supply.steps)
+    return [flow.candidate(attribute.name, supply, place) for place in intake.passed]

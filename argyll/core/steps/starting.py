@@ -2,6 +2,8 @@
 
 from math import prod
 
+from argyll.core.items import settling
+from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import carry_over, ending, inputs
 from argyll.model.events import EventType
@@ -62,7 +64,14 @@ def start(t: Transition, step_id: str) -> None:
     elif product.size and not places:
         ending.skip(t, step_id, REJECTED)
     else:
-        _activate(t, step, state, [product.at(place) for place in places])
+        new = [
+            Item(t.flow.new_token(step_id, n), step_id, n, product.at(place))
+            for n, place in enumerate(places)
+        ]
+        try:
+            _activate(t, step, state, carry_over.continue_items(t, step_id, new))
+        except carry_over.Unresolved as error:
+            ending.fail(t, step_id, str(error))
 
 
 def _accepted(t: Transition, step: Step, state: StepState, product: _Product) -> list[int] | None:
@@ -82,14 +91,20 @@ def _accepted(t: Transition, step: Step, state: StepState, product: _Product) ->
     return state.accepted
 
 
-def _activate(t: Transition, step: Step, state: StepState, combinations: list[JsonObject]) -> None:
+def _activate(t: Transition, step: Step, state: StepState, items: list[Item]) -> None:
     ending.forget_intake(state)
     state.status, state.started_at, state.work = StepStatus.ACTIVE, t.now, ItemQueue()
-    state.items = state.unsettled = len(combinations)
-    t.emit(EventType.STEP_STARTED, step_id=step.id, inputs=t.flow.inputs(step.id))
-    for place, elements in enumerate(combinations):
-        item = Item(t.flow.new_token(step.id, place), step.id, place, elements)
-        carry_over.keep_token(t, item)
-        t.flow.add_item(item)
-    t.add(Rule.RUN if combinations else Rule.REVIEW, step.id)
+    given = t.flow.inputs(step.id)
+    t.emit(EventType.STEP_STARTED, step_id=step.id, inputs=given)
+    labels.index(
+        t,
+        {
+            each.name: given.get(each.invocation_name)
+            for each in step.inputs
+            if each.indexed and not each.transform
+        },
+    )
+    carry_over.add_items(t, step.id, items)
+    settling.release_leftovers(t, step.id)
+    t.add(Rule.RUN if state.unsettled else Rule.REVIEW, step.id)
     t.add(Rule.TALLY, step.id)

@@ -48,7 +48,9 @@ class Worker:
             engine.database, engine.catalog, self._caller, engine.live.announce, settings, node_id
         )
         self._threads = ThreadGate(engine.database, settings.worker_threads)
-        self._gates = Gates([HealthGate(engine.database, self.polls), self._threads, engine.slots])
+        self._gates = Gates(
+            [engine.pauses, HealthGate(engine.database, self.polls), self._threads, engine.slots]
+        )
 
     def handle(self, hint: Hint) -> None:
         """Never raises. Whatever goes wrong, the row is still there for the sweep."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from argyll.model.calls import Failure
 from argyll.model.errors import Conflict
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, log_of, service, sub_flow
 
@@ -38,7 +39,7 @@ def test_only_a_failed_and_deactivated_root_can_be_retried():
         story.start_again()
     story.refuse("a")
     with pytest.raises(Conflict, match="is a child"):
-        story.retry(story.items("outer")[0].child_flow_id, "heir")
+        story.retry(story.items("outer")[0].child_flow_id, "retry")
 
 
 @pytest.mark.parametrize(("status", "amount", "tokens"), [(503, 5, 1), (503, 6, 2), (422, 5, 2)])
@@ -53,14 +54,17 @@ def test_an_item_keeps_its_token_if_it_ran_out_of_retries_and_its_inputs_are_the
     assert len(set(story.tokens("pay"))) == tokens
 
 
-def unanswered_payment(undo=SYNC):
+def unanswered_payment(undo=SYNC, status=None):
     """Returns a story whose Flow gave up on a payment, and that payment's attempt."""
     story = Story(service("hold", gives=["x"], undo=SYNC), service("pay", ["x"], invoke=ASYNC, undo=undo))
     story.start("pay")
     story.answer("hold", x=1)
+    attempt = story.take("pay")
+    if status:
+        story.report(attempt, Failure("busy", status))
     story.wait(TIMEOUT)
     story.answer("hold")
-    return story, story.take("pay")
+    return story, attempt
 
 
 def test_a_late_success_is_not_undone_once_a_retry_has_taken_its_token_over():
@@ -75,20 +79,20 @@ def test_a_late_success_is_not_undone_once_a_retry_has_taken_its_token_over():
 @pytest.mark.parametrize("late", ["before", "after"])
 def test_a_late_success_is_undone_by_a_retry_that_fails_with_its_token(late):
     story, first = unanswered_payment()
-    heir = story.start_again()
+    retry = story.start_again()
     story.answer("hold", x=1)
     if late == "before":
         story.call_back(first)
     story.wait(TIMEOUT)
     story.call_back(first)
     assert [(call.flow_id, call.token) for call in story.calls("pay", "compensate")] == [
-        (heir, first.call.token)
+        (retry, first.call.token)
     ]
 
 
 @pytest.mark.parametrize("retries", [1, 2])
 def test_a_late_success_whose_token_no_retry_has_used_is_undone_and_the_token_is_spent(retries):
-    story, first = unanswered_payment()
+    story, first = unanswered_payment(status=503)
     for _ in range(retries - 1):
         story.start_again()
         story.refuse("hold")

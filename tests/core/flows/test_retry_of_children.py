@@ -82,6 +82,8 @@ def test_a_late_success_is_undone_once_whether_or_not_a_lost_beginning_had_asked
         story.lose(child, Due(RESUME))
     story.tell(first.flow_id, Callback("pay", first.token, first.action, Success({}), first.signature))
     story.wait(TIMEOUT)
+    story.answer("pay", -1)
+    story.wait(TIMEOUT)
     undone = [(call.flow_id, call.token) for call in story.calls("pay", "compensate")]
     assert undone == [(child if asked else first.flow_id, first.token)]
     assert len(set(story.tokens("pay"))) == (1 if asked else 2)

@@ -1,0 +1,86 @@
+"""What a person says about work that needs attention."""
+
+from argyll.core.items import attention, doubt, rollback
+from argyll.core.kinds import kind_of
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Transition
+from argyll.model.attention import Remedy
+from argyll.model.errors import Conflict
+from argyll.model.events import EventType
+from argyll.model.flows import BEING_UNDONE, UNSETTLED, Item, ItemStatus, UndoOf
+from argyll.model.messages import Resolve
+from argyll.model.steps import Handling, Step
+
+
+def resolve(t: Transition, message: Resolve) -> None:
+    """Changes neither the Flow's outcome nor whether it has deactivated."""
+    action, note = message.resolution.action, message.resolution.note
+    for item in items_to_resolve(t.flow, message):
+        if item.status is ItemStatus.COMPENSATE_FAILED:
+            item.attention, item.undo_doubt = attention.kind_needed(item), doubt.of_undo(item)
+        t.emit_for(
+            item, EventType.ATTENTION_RESOLVED, action=action.value, **({"note": note} if note else {})
+        )
+        match action:
+            case Remedy.UNDO:
+                step = _definition_to_undo(t.flow, item, message)
+                item.undo_definition = None if step == t.graph.steps[item.step] else step
+                t.effects.attention[t.head.id, item.token] = item.attention
+                rollback.undo_item(t, item)
+            case Remedy.UNDONE:
+                _undone(t, item)
+            case Remedy.STANDS:
+                _stands(t, item)
+
+
+def items_to_resolve(flow: Flow, message: Resolve) -> list[Item]:
+    """Raises Conflict if the action does not suit one of them."""
+    items = [item for entry, item in attention.entries(flow) if message.resolution.covers(entry)]
+    if message.resolution.action is Remedy.UNDO:  # so that asking twice makes one call
+        items = [item for item in items if item.status not in BEING_UNDONE]
+    for item in items:
+        if problem := _objection(flow, item, message):
+            raise Conflict(f"the work of step {item.step!r} in flow {flow.head.id!r} {problem}")
+    return items
+
+
+def _objection(flow: Flow, item: Item, message: Resolve) -> str | None:
+    action = message.resolution.action
+    if action is Remedy.STANDS:
+        is_sent = item.status is ItemStatus.COMPENSATING
+        return "is being undone right now; resolve it once that call has ended" if is_sent else None
+    if _is_in_use(item):
+        return "is in use by that flow, which is a retry; cancel the flow to have it undone"
+    if action is Remedy.UNDO:
+        if not (step := _definition_to_undo(flow, item, message)):
+            return "has no compensation any more; say undone or stands"
+        if item.outputs is None and (needed := kind_of(step).outputs_needed_to_undo(step)):
+            return f"is in doubt, and its compensation needs the output {needed[0]!r}; say undone or stands"
+    return None
+
+
+def _is_in_use(item: Item) -> bool:
+    return item.status in UNSETTLED or item.status is ItemStatus.SUCCEEDED
+
+
+def _definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None:
+    choices = (message.definitions.get(item.step), flow.graph.steps[item.step])
+    return next((step for step in choices if step and step.handling is Handling.COMPENSATED), None)
+
+
+def _undone(t: Transition, item: Item) -> None:
+    item.early_success = None
+    if item.status not in BEING_UNDONE:
+        rollback.mark_undone(t, item)
+        return
+    if item.succeeded_after_doubt:  # the person's word covers its late success
+        item.undo_of = UndoOf.LATE_SUCCESS
+    rollback.finish(t, item, error=None)
+
+
+def _stands(t: Transition, item: Item) -> None:
+    item.stands = not _is_in_use(item)
+    if item.status is ItemStatus.COMPENSATE_PENDING:
+        item.undo_doubt = doubt.of_undo(item)
+        rollback.finish(t, item, item.error or "a person said that the work stands")
+    attention.end(t, item)

@@ -1,0 +1,103 @@
+"""Services that keep a ledger by idempotency key, and that answer as badly as real ones do."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from argyll.model.calls import Accepted, Action, Failure, Success
+
+_TIMED_OUT = Failure("timed out", unanswered=True, in_doubt=True)
+
+
+@dataclass
+class Ledger:
+    """What the services have really done. The engine never sees it."""
+
+    done: dict = field(default_factory=dict)  # by token: the response
+    undone: set = field(default_factory=set)  # tokens that they were told to undo, and now refuse
+    accepted: set = field(default_factory=set)  # tokens of which a person has said that the work stands
+
+    def stands(self, token):
+        return token in self.done and token not in self.undone
+
+
+class Services:
+    """`world` lends its clock and its dice, and takes the callbacks."""
+
+    def __init__(self, world):
+        self.ledger = Ledger()
+        self.travelling = Counter()  # by token: compensations that may yet take effect
+        self._world = world
+        self._verdicts = {}  # by idempotency key
+        self._bodies = {}
+        self._busy = set()
+
+    def serve(self, call):
+        world, key = self._world, call.idempotency_key
+        if world.fault("calls that never left", 0.01):
+            return Failure("connection refused", unanswered=True)
+        if world.fault("retryable answers", 0.06):
+            return Failure("busy", world.random.choice([429, 503]), retry_after=world.random.choice([0, 700]))
+        if world.fault("refusals by a gateway", 0.015 if call.action is Action.INVOKE else 0.05):
+            return Failure("bad key", 403)
+        if key in self._busy:
+            world.totals["409s while busy"] += 1
+            return Failure("in progress", 409)
+        is_reused = call.action is Action.INVOKE and self._bodies.setdefault(key, call.body) != call.body
+        if is_reused and world.fault("refusals of a key with other inputs", 0.4):
+            return Failure("this key was used with other inputs", 422)
+        if key not in self._verdicts and world.fault("slow services", 0.03):
+            self._busy.add(key)
+            self.travelling[call.token] += 1
+            world.after(world.a_while(), self._finish_slowly, call)
+            return _TIMED_OUT
+        return self._answer(call, self._work(call))
+
+    def _finish_slowly(self, call):
+        self._busy.remove(call.idempotency_key)
+        self.travelling[call.token] -= 1
+        self._work(call)
+
+    def _work(self, call):
+        world, key = self._world, call.idempotency_key
+        if key not in self._verdicts:
+            self._verdicts[key] = self._invoke(call) if call.action is Action.INVOKE else self._undo(call)
+        verdict = self._verdicts[key]
+        if call.webhook_url and not world.fault("callbacks lost", 0.05):
+            late = world.fault("callbacks late", 0.15)
+            world.after(
+                world.a_while() if late else world.random.randrange(200), world.call_back, call, verdict
+            )
+            if world.fault("callbacks repeated", 0.1):
+                world.after(world.a_while(), world.call_back, call, verdict)
+        return verdict
+
+    def _invoke(self, call):
+        world = self._world
+        if call.token in self.ledger.undone:
+            world.totals["invocations overtaken by their undo"] += 1
+            return Failure("this token was undone", 422)
+        if world.fault("refusals", 0.05):
+            return Failure("refused", world.random.choice([402, 422]))
+        outputs = world.catalog.steps[call.step_id].item_outputs
+        names = [each.name for each in outputs if not world.fault("outputs left out", 0.02)]
+        self.ledger.done[call.token] = {name: world.number() for name in names}
+        return Success(self.ledger.done[call.token])
+
+    def _undo(self, call):
+        if call.token not in self.ledger.undone and self._world.fault("refusals", 0.04):
+            return Failure("refused", 422)
+        self.ledger.undone.add(call.token)
+        return Success({}) if call.token in self.ledger.done else Failure("no such work", 404)
+
+    def _answer(self, call, verdict):
+        world = self._world
+        if world.fault("answers lost", 0.03):
+            return _TIMED_OUT
+        if world.fault("502s after the work", 0.02):
+            return Failure("bad gateway", 502)
+        if call.webhook_url:
+            return Accepted()
+        has_outputs = call.action is Action.INVOKE and isinstance(verdict, Success)
+        if has_outputs and world.fault("garbage after the work", 0.01):
+            return Failure("the response is not JSON", in_doubt=True)
+        return verdict
