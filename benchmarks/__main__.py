@@ -4,16 +4,16 @@ from pathlib import Path
 
 import click
 
-from benchmarks import conditions, costs, growth, peers_compared, scripts
+from benchmarks import conditions, costs, growth, peers_compared, pressure, scripts
 from benchmarks.load import Load
 
-PARTS = ("peers", "growth", "conditions", "costs", "scripts")
+PARTS = ("peers", "growth", "pressure", "conditions", "costs", "scripts")
 
 
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--rounds", type=click.IntRange(1), default=3, show_default=True)
-@click.option("--seconds", type=click.FloatRange(1), default=10, show_default=True, help="Of each round.")
+@click.option("--seconds", type=click.FloatRange(1), default=5, show_default=True, help="Of each round.")
 @click.option(
     "--chart", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the peers' rates."
 )
@@ -22,6 +22,7 @@ def main(parts: tuple[str, ...], rounds: int, seconds: float, chart: Path | None
     run = {
         "peers": lambda: peers_compared.main(load, rounds, seconds, chart),
         "growth": lambda: growth.main(load, rounds),
+        "pressure": lambda: pressure.main(load, rounds, seconds),
         "conditions": lambda: conditions.main(load, rounds, seconds),
         "costs": lambda: costs.main(load, rounds, seconds),
         "scripts": scripts.main,

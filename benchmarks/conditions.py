@@ -3,7 +3,6 @@
 import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
@@ -12,7 +11,7 @@ from benchmarks.load import Load
 from benchmarks.workload import Target, spread, step
 from tests.support import Stack, until
 
-_WARM_UP_SECONDS = 3
+_WARM_UP_SECONDS = 1
 _HOUR = 3_600_000
 
 # Running them all would take minutes, so a real Flow's rows are copied under other keys.
@@ -47,17 +46,12 @@ def finished_flows(stack: Stack, load: Load) -> None:
 
 
 def waiting_flows(stack: Stack, load: Load) -> None:
-    waits = step("wait", f"{load.url}/wait", [], [])
+    waits = step("wait", f"{load.url}/wait", ["order"], [])
     waits["http"]["invoke"] |= {"mode": "async", "timeout": _HOUR}
     stack.api.register(waits)
     expected = load.calls + 10_000
-
-    def start_all() -> None:
-        with ThreadPoolExecutor(8) as clients:
-            list(clients.map(stack.api.start, ["wait"] * 10_000))
-        until(lambda: load.calls >= expected, 120)
-
-    load.serve_while(start_all)
+    workload.start(load, workload.starting(stack, "wait"), 10_000)
+    load.serve_while(lambda: until(lambda: load.calls >= expected, 120))
 
 
 CONDITIONS: dict[str, Callable[[Stack, Load], None]] = {
@@ -88,7 +82,7 @@ def main(load: Load, rounds: int, seconds: float) -> None:
             for target in targets:
                 workload.run(load, target, _WARM_UP_SECONDS)
             rates = [
-                [workload.pace(load, each, seconds / 3).rate for each in targets] for _ in range(3 * rounds)
+                [workload.pace(load, each, seconds / 4).rate for each in targets] for _ in range(2 * rounds)
             ]
             lists = ", ".join(f"{_list_ms(target):.1f}" for target in targets)
         print(f"| {name} | {spread([rate / plain for plain, rate in rates], 2)} | {lists} |")

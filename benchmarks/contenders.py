@@ -38,17 +38,9 @@ def _python() -> Path:
     return folder / "bin/python"
 
 
-def _serve(stack: Stack, app: str, processes: int, environ: dict[str, str]) -> Target:
-    options = [
-        "--bind",
-        f"{LOOPBACK}:{stack.port}",
-        "--workers",
-        processes,
-        "--threads",
-        64,
-        "--keep-alive",
-        75,
-    ]
+def _serve(stack: Stack, app: str, processes: int, environ: dict[str, str], kind: str = "gthread") -> Target:
+    options = ["--bind", f"{LOOPBACK}:{stack.port}", "--workers", processes, "--worker-class", kind]
+    options += ["--threads", 64, "--keep-alive", 75]
     web = _Program("web", stack, [_python(), "-m", "gunicorn", "--no-control-socket", *options, app], environ)
     web.wait_until(lambda: is_healthy(stack.port))
     return Target(stack, "/flows", lambda order: {"order": order})
@@ -69,6 +61,16 @@ def dbos(url: str, queued: bool) -> Iterator[Target]:
         for number in range(_CORES_USED if queued else 0):
             _Program(f"worker{number}", stack, [_python(), "on_dbos.py"], environ)
         yield target
+
+
+@contextmanager
+def dbos_async(url: str) -> Iterator[Target]:
+    with Stack(None) as stack:
+        stack.kill("redis")
+        environ = clean_environ(DATABASE_URL=stack.database_url, SERVICE_URL=url)
+        yield _serve(
+            stack, "on_dbos_async:create_app", _CORES_USED, environ, "aiohttp.GunicornUVLoopWebWorker"
+        )
 
 
 @contextmanager
@@ -97,6 +99,7 @@ def temporal(url: str) -> Iterator[Target]:
 
 CONTENDERS = {
     "Argyll": argyll,
+    "DBOS, async": dbos_async,
     "DBOS, direct": partial(dbos, queued=False),
     "DBOS, queued": partial(dbos, queued=True),
     "Temporal": temporal,

@@ -1,4 +1,4 @@
-"""What one more Step costs, what slow services allow, and what doing nothing takes."""
+"""What one more Step costs and what doing nothing takes."""
 
 import statistics
 import time
@@ -10,8 +10,7 @@ from benchmarks.workload import step
 from tests.support import Stack
 
 _MORE_STEPS = 10
-_THREADS = (60, 200)  # on a small machine the default, 200, needs more CPU than there is
-_IDLE_SECONDS = 20
+_IDLE_SECONDS = 10
 
 
 def _lengthened(stack: Stack, url: str, kind: str, length: int) -> workload.Target:
@@ -47,17 +46,6 @@ def one_more_step(load: Load, rounds: int, seconds: float) -> None:
     )
 
 
-def slow_services(load: Load, seconds: float, threads: int) -> None:
-    with Stack(WORKER_THREADS=threads) as stack:
-        target = workload.on_argyll(stack, f"{load.url}/slow")
-        counts = []
-        for moment in (5, 5 + 2 * seconds):
-            load.after(moment, lambda: counts.append(load.calls))
-        workload.run(load, target, 5 + 2 * seconds, in_flight=2 * threads)
-    rate = (counts[1] - counts[0]) / (2 * seconds)
-    print(f"Services that take 1 s: {rate:.0f} calls a second, {rate / threads:.0%} of {threads} threads")
-
-
 def idle() -> None:
     with Stack(HEALTH_INTERVAL=None) as stack:
         time.sleep(3)
@@ -70,6 +58,4 @@ def idle() -> None:
 
 def main(load: Load, rounds: int, seconds: float) -> None:
     one_more_step(load, rounds, seconds)
-    for threads in _THREADS:
-        slow_services(load, seconds, threads)
     idle()

@@ -6,14 +6,13 @@ A Flow counts as done when its last call arrives, which every engine shows in th
 import asyncio
 import json
 import time
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from itertools import count, islice, takewhile
+
+import uvloop
 
 _ANSWER = b'{"customer":"c-1042","price":4999,"receipt":"r-77","part":1}'
-_OK = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (
-    len(_ANSWER),
-    _ANSWER,
-)
+_OK = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s"
 _REFUSED = b"HTTP/1.1 422 Refused\r\nContent-Length: 0\r\n\r\n"
 _PATIENCE_SECONDS = 60
 
@@ -40,11 +39,11 @@ class _Messages(asyncio.Protocol):
 
 
 class Load:
-    """The service answers at once, after a second below /slow, and with a refusal at /refuse."""
+    """The service answers at once, but never at /hang. It echoes at /echo, and refuses at /refuse."""
 
     def __init__(self) -> None:
         self.calls = 0
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._orders = count()
         self._awaited: dict[int, asyncio.Future[None]] = {}
         listening = self._loop.create_server(lambda: _Messages(self._serve), "127.0.0.1", 0, backlog=1024)
@@ -53,12 +52,14 @@ class Load:
 
     def run(self, port: int, path: str, body: Body, in_flight: int, seconds: float) -> list[float]:
         """Keeps that many Flows going for that long. Returns the seconds that each took."""
-        clients = [self._client(port, path, body, time.monotonic() + seconds) for _ in range(in_flight)]
+        end = time.monotonic() + seconds
+        orders = takewhile(lambda _: time.monotonic() < end, self._orders)
+        return self._together(self._client(port, path, body, orders, True) for _ in range(in_flight))
 
-        async def together() -> list[float]:
-            return [took for each in await asyncio.gather(*clients) for took in each]
-
-        return self._loop.run_until_complete(together())
+    def start(self, port: int, path: str, body: Body, flows: int) -> None:
+        """Starts that many Flows, and waits for none of them."""
+        orders = islice(self._orders, flows)
+        self._together(self._client(port, path, body, orders, False) for _ in range(32))
 
     def serve_while(self, work: Callable[[], object]) -> object:
         return self._loop.run_until_complete(self._loop.run_in_executor(None, work))
@@ -66,21 +67,31 @@ class Load:
     def after(self, seconds: float, action: Callable[[], object]) -> None:
         self._loop.call_later(seconds, action)
 
-    async def _client(self, port: int, path: str, body: Body, until: float) -> list[float]:
+    def _together(self, clients: Iterable[Coroutine[None, None, list[float]]]) -> list[float]:
+        async def gather() -> list[float]:
+            return [took for each in await asyncio.gather(*clients) for took in each]
+
+        return self._loop.run_until_complete(gather())
+
+    async def _client(
+        self, port: int, path: str, body: Body, orders: Iterator[int], waits: bool
+    ) -> list[float]:
         answers: asyncio.Queue[bytes] = asyncio.Queue()
         transport, _ = await self._loop.create_connection(
             lambda: _Messages(lambda _, head, text: answers.put_nowait(head + text)), "127.0.0.1", port
         )
         request = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nContent-Type: application/json\r\n"
         times = []
-        while (began := time.monotonic()) < until:
-            done = self._awaited[order := next(self._orders)] = self._loop.create_future()
-            text = json.dumps(body(order))
+        for order in orders:
+            began, text = time.monotonic(), json.dumps(body(order))
+            done = self._awaited[order] = self._loop.create_future()
             transport.write(f"{request}Content-Length: {len(text)}\r\n\r\n{text}".encode())
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 answer = await answers.get()
                 assert answer.startswith(b"HTTP/1.1 201"), answer
-                await done
+                if waits:
+                    await done
+            del self._awaited[order]
             times.append(time.monotonic() - began)
         transport.close()
         return times
@@ -88,12 +99,10 @@ class Load:
     def _serve(self, connection: _Messages, head: bytes, body: bytes) -> None:
         self.calls += 1
         path = head.split(b" ", 2)[1]
-        if path.startswith(b"/slow"):
-            self._loop.call_later(1, self._answer, connection, path, body)
-        else:
-            self._answer(connection, path, body)
-
-    def _answer(self, connection: _Messages, path: bytes, body: bytes) -> None:
-        connection.transport.write(_REFUSED if path == b"/refuse" else _OK)
-        if path.endswith(b"/last") and (done := self._awaited.pop(json.loads(body)["order"], None)):
+        if path == b"/refuse":
+            connection.transport.write(_REFUSED)
+        elif path != b"/hang":
+            answer = body if path == b"/echo" else _ANSWER
+            connection.transport.write(_OK % (len(answer), answer))
+        if path == b"/last" and (done := self._awaited.get(json.loads(body)["order"])) and not done.done():
             done.set_result(None)

@@ -9,8 +9,8 @@ from benchmarks.contenders import CONTENDERS
 from benchmarks.load import Load
 from benchmarks.workload import spread
 
-_WARM_UP_SECONDS = 5
-_ALONE_SECONDS = 5
+_WARM_UP_SECONDS = 3
+_ALONE_SECONDS = 2
 
 
 class Round(NamedTuple):

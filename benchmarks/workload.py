@@ -48,6 +48,10 @@ def run(load: Load, target: Target, seconds: float, in_flight: int = IN_FLIGHT) 
     return load.run(target.stack.port, target.path, target.body, in_flight, seconds)
 
 
+def start(load: Load, target: Target, flows: int) -> None:
+    load.start(target.stack.port, target.path, target.body, flows)
+
+
 def pace(load: Load, target: Target, seconds: float, in_flight: int = IN_FLIGHT) -> Pace:
     cpu, began = target.stack.cpu_seconds(), time.monotonic()
     flows = len(run(load, target, seconds, in_flight))
