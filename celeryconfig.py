@@ -15,15 +15,16 @@ broker_transport_options = {
 }
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
+broker_channel_error_retry = True  # a Redis that is full or demoted answers with errors
 
 task_default_queue = "argyll"
 task_ignore_result = True
 task_publish_retry = False
 control_exchange = "argyll"
 
-worker_pool = "threads"  # an attempt is mostly a wait for a service
-worker_concurrency = _settings.worker_threads
-worker_prefetch_multiplier = 1
+worker_pool = "threads"
+worker_concurrency = 2  # one task runs the rounds, and the others only hand over their hints
+worker_prefetch_multiplier = 0  # no limit: the worker orders its backlog fairly, which the broker can't
 worker_disable_rate_limits = True
 worker_redirect_stdouts = False
 

@@ -19,10 +19,13 @@ def ignore_celery_variables() -> None:
         del os.environ[name]
 
 
-def allow_open_files(wanted: int) -> None:
+def allow_open_files(wanted: int) -> int:
+    """Returns how many of those the hard limit allows."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard) if hard >= 0 else wanted, hard))
+    allowed = min(wanted, hard) if hard >= 0 else wanted
+    if 0 <= soft < allowed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    return allowed
 
 
 def calm_the_collector() -> None:

@@ -71,7 +71,7 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         flow_retention=env.number("FLOW_RETENTION", 0) or None,
         log_level=env.choice("LOG_LEVEL", "info", _LOG_LEVELS),
         database_pool_size=env.number("DATABASE_POOL_SIZE", 6, least=2, most=1000),
-        worker_threads=env.number("WORKER_THREADS", 200, most=10_000),
+        worker_threads=env.number("WORKER_THREADS", 10_000, most=100_000),
         web_processes=env.number("WEB_CONCURRENCY", 1, most=1000),
         web_threads=env.number("WEB_THREADS", 600, least=4, most=10_000),
         policy=_policy(env, port, sign_callbacks=not auth_off),

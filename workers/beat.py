@@ -22,4 +22,6 @@ class Ticker(Scheduler):  # type: ignore[misc]
         try:
             self.app.control.broadcast(entry.task)
         except Exception as error:
-            log.warning("Redis takes no tick, so workers keep their own time: %r", error)
+            log.warning(
+                "Redis takes no tick, so workers keep their own time: %s: %s", type(error).__name__, error
+            )

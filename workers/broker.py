@@ -1,26 +1,46 @@
-"""The Celery app, and what any process may ask of its broker."""
+"""The Celery app, and the messages that its task takes."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from secrets import token_hex
+from typing import Any
 
 from celery import Celery
 
 from argyll import process
-from argyll.model.due import Hint
+from argyll.model.due import DueKey, Hint
 
 HANDLE = "argyll.handle"
+HINTS_HEADER = "argyll_hints"
+
+_HINTS_IN_A_MESSAGE = 256
 
 process.ignore_celery_variables()
 app = Celery("argyll", config_source="celeryconfig", include=["workers.tasks"])
 
 
 def publish(hints: list[Hint]) -> None:
-    """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more."""
+    """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more.
+
+    The list goes in a header, and its first hint also in the arguments. A worker of the first release
+    reads only those, and leaves the rest to the sweep.
+    """
+    rows = [[hint.flow.hex(), str(hint.key), hint.at, hint.needs_worker, hint.step_id] for hint in hints]
     with app.producer_or_acquire() as producer, producer.batch():
-        for flow, key, at, needs_worker in hints:
+        for first in range(0, len(rows), _HINTS_IN_A_MESSAGE):
+            some = rows[first : first + _HINTS_IN_A_MESSAGE]
             producer.publish(
-                ([flow.hex(), str(key), at, needs_worker], {}, None),
-                headers={"task": HANDLE, "id": token_hex(16)},
+                (some[0][:4], {}, None),
+                headers={"task": HANDLE, "id": token_hex(16), HINTS_HEADER: some},
                 exchange="",
                 routing_key=app.conf.task_default_queue,
                 serializer="json",
             )
+
+
+def read_hints(rows: Sequence[Sequence[Any]]) -> list[Hint]:
+    hints = []
+    for flow, name, *rest in rows:
+        with suppress(ValueError):  # a kind of row that only a later release knows
+            hints.append(Hint(bytes.fromhex(flow), DueKey.parse(name), *rest[:3]))
+    return hints

@@ -1,19 +1,21 @@
 """A worker process: its one task, the tick that beat sends it, and its start and end."""
 
+import logging
 from functools import cache
 from typing import Any, NamedTuple
 
-import redis
 from celery import signals
 from celery.worker.control import control_command
 
 from argyll import process, settings
 from argyll.engine.engine import Engine
-from argyll.engine.live import connect_redis
-from argyll.engine.worker.attempts import Worker
 from argyll.engine.worker.housekeeping import Housekeeping
-from argyll.model.due import DueKey, Hint
-from workers.broker import HANDLE, app, publish
+from argyll.engine.worker.node import Worker
+from workers.broker import HANDLE, HINTS_HEADER, app, publish, read_hints
+
+log = logging.getLogger(__name__)
+
+_OTHER_FILES = 256
 
 
 class _Node(NamedTuple):
@@ -25,20 +27,21 @@ class _Node(NamedTuple):
 @cache
 def _node() -> _Node:
     engine = Engine(settings.load(), publish)
-    broker = connect_redis(engine.settings.redis_url)
-
-    def backlog() -> int | None:
-        try:
-            return int(broker.llen(app.conf.task_default_queue))
-        except redis.RedisError:
-            return None
-
-    worker = Worker(engine)
-    return _Node(engine, worker, Housekeeping(engine, worker, backlog))
+    worker = Worker(engine, _most_calls(engine.settings.worker_threads), app.tasks[HANDLE].apply)
+    return _Node(engine, worker, Housekeeping(engine, worker))
 
 
-def handle(flow: str, name: str, at: int, needs_worker: bool) -> None:
-    _node().worker.handle(Hint(bytes.fromhex(flow), DueKey.parse(name), at, needs_worker))
+def _most_calls(wanted: int) -> int:
+    """Each call takes a file, and half as many again are left for idle connections and health checks."""
+    files = process.allow_open_files(2 * wanted + 8 * _OTHER_FILES)
+    if (allowed := max((files - _OTHER_FILES) * 2 // 3, 1)) < wanted:
+        log.warning("the limit of %d open files allows only %d calls at once", files, allowed)
+    return min(wanted, allowed)
+
+
+def handle(task: Any, *first_hint: Any) -> None:
+    rows = task.request.get(HINTS_HEADER) or ([first_hint] if first_hint else [])
+    _node().worker.handle(read_hints(rows))
 
 
 def tick(_state: object) -> None:
@@ -50,14 +53,12 @@ def _set_up_logging(**_: Any) -> None:
 
 
 def _start(**_: Any) -> None:
-    # Two for each call and each idle connection, and more for health probes.
-    process.allow_open_files(4 * _node().engine.settings.worker_threads + 2048)
     _node().housekeeping.start()
     process.calm_the_collector()
 
 
 def _claim_no_more(**_: Any) -> None:
-    _node().worker.stopping = True
+    _node().worker.stop()
 
 
 def _close(**_: Any) -> None:
@@ -65,7 +66,7 @@ def _close(**_: Any) -> None:
     _node().engine.close()
 
 
-app.task(handle, name=HANDLE)
+app.task(handle, name=HANDLE, bind=True)
 control_command()(tick)
 signals.setup_logging.connect(_set_up_logging)
 signals.worker_init.connect(_start)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from argyll.calls import answers
-from argyll.calls.loop import EventLoop
 from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
@@ -28,15 +27,8 @@ class Caller:
         self._limits = limits
         self._environ = environ
         self._transport = Transport(environ)
-        self._loop = EventLoop()
 
-    def perform(self, call: Call, timeout_ms: int) -> Result:
-        return self._loop.run(self.attempt(call, timeout_ms))
-
-    def probe(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int = 3000) -> str | None:
-        return self._loop.run(self.check(url, headers, timeout_ms))
-
-    async def attempt(self, call: Call, timeout_ms: int) -> Result:
+    async def perform(self, call: Call, timeout_ms: int) -> Result:
         """Makes one attempt. Never raises."""
         redactor = Redactor()
         try:
@@ -46,7 +38,7 @@ class Caller:
         except Exception as error:
             return _failure(error, redactor)
 
-    async def check(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int) -> str | None:
+    async def probe(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int = 3000) -> str | None:
         """A health check: None when healthy, else what is wrong. Never raises."""
         redactor = Redactor()
         try:
@@ -58,13 +50,7 @@ class Caller:
         except Exception as error:
             return _failure(error, redactor).error
 
-    def close(self) -> None:
-        """Waits for the calls under way."""
-        self._loop.run(self._finish())
-        self._loop.close()
-
-    async def _finish(self) -> None:
-        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()}, return_exceptions=True)
+    async def close(self) -> None:
         await self._transport.close()
 
     async def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:

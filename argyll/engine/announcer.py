@@ -13,14 +13,10 @@ from argyll.model.events import Aggregate, Notice
 from argyll.model.flows import FlowStatus
 from argyll.store import due
 from argyll.store.changes import Change
-from argyll.store.database import Database
 
 
 class Announcer:
-    def __init__(
-        self, database: Database, live: Live, hints: Hints, metrics: Metrics, slots: SlotGate
-    ) -> None:
-        self._database = database
+    def __init__(self, live: Live, hints: Hints, metrics: Metrics, slots: SlotGate) -> None:
         self._live = live
         self._hints = hints
         self._metrics = metrics
@@ -36,10 +32,10 @@ class Announcer:
             self.announce([Notice(Aggregate("flow", head.id), end - len(change.events), end, has_outcome)])
             self._metrics.observe(change.events, change.now - head.created_at)
         hints = [
-            Hint(flow, key, owed.at, owed.needs_worker)
+            Hint(flow, key, owed.at, owed.needs_worker, owed.step_id)
             for flow, key, owed, _ in change.due_rows()
             if due.is_near(owed, change.now)
         ]
         with suppress(Outage):  # the sweep offers free slots too
             hints += self._slots.after(change.effects)
-        self._hints.send(hints, self._database.guess_now())
+        self._hints.send(hints, change.now)

@@ -23,8 +23,7 @@ class Engine(UseCases):
         self.live = Live(self.database, settings.redis_url)
         self.hints = Hints(publish)
         self.metrics = Metrics(self.database)
-        self.slots = SlotGate(store)
-        announcer = Announcer(self.database, self.live, self.hints, self.metrics, self.slots)
+        announcer = Announcer(self.live, self.hints, self.metrics, SlotGate(store))
         folds_at_once = settings.database_pool_size // 2  # slow folds must leave half of the connections free
         super().__init__(store, Scripts(settings.policy.limits), settings.policy, announcer, folds_at_once)
         self.health = Health(self.database, self.catalog, settings)

@@ -46,11 +46,13 @@ class SlotGate:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.set_aside: set[Slot] = set()  # for transitions that are decided and not yet committed
 
     def admit(self, work: Work) -> Hold | Slot | None:
         if not work.cap:
             return None
-        number = self._store.free_slot(work, work.cap)
+        unusable = {slot.number for slot in self.set_aside.copy() if slot.step_id == work.step.id}
+        number = self._store.free_slot(work, work.cap, unusable)
         return (
             Hold.for_slot(work.step.id, work.cap) if number is None else Slot(work.step.id, number, work.cap)
         )

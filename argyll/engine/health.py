@@ -98,7 +98,9 @@ class Health:
 def _answers(redis_url: str) -> bool:
     try:
         with connect_redis(redis_url) as client:
-            return bool(client.ping())
+            return bool(
+                client.set("argyll.health", 1, ex=10)
+            )  # one that is full or demoted still answers a ping
     except RedisError:
         return False
 

@@ -165,7 +165,7 @@ class Live:
                             heard = json.loads(message["data"])
                             self._tell(Notice(Aggregate(*aggregate), *rest) for aggregate, *rest in heard)
             except Exception as error:
-                log.debug("not listening to Redis: %r", error)
+                log.debug("not listening to Redis: %s", error)
                 time.sleep(_POLL_SECONDS)
 
     def _poll(self) -> None:

@@ -7,6 +7,7 @@ from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService
 from argyll.model.catalog import Catalog
 from argyll.model.plans import FlowRequest, Plan
+from argyll.model.steps import Step
 from argyll.store.flows import StoredFlow
 from argyll.store.interface import Store
 
@@ -30,6 +31,13 @@ class Plans:
                 self._stored.clear()
             self._stored.add(plan.hash)
         return plan
+
+    def current(self, step: Step) -> Step:
+        """The catalog's definition. The store is asked only if a cap is known, which few Steps have."""
+        cached = self._catalog.cached().steps.get(step.id, step)
+        if not (step.work.max_concurrency or cached.work.max_concurrency):
+            return cached
+        return self._catalog.current().steps.get(step.id, step)
 
     def forget(self, plan: Plan) -> None:
         """A start that was not written may have lacked its plan, as after a restore from backup."""

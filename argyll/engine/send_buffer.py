@@ -18,7 +18,17 @@ _PAUSE_AFTER_ERROR = 0.5
 class SendBuffer(Generic[T]):
     """A bounded queue with one sending thread. What it carries is a hint, so it may drop some."""
 
-    def __init__(self, name: str, send: Callable[[list[T]], None], gather_seconds: float = 0) -> None:
+    def __init__(
+        self,
+        name: str,
+        send: Callable[[list[T]], None],
+        gather_seconds: float = 0,
+        pause_seconds: float = 0,
+        fallback: Callable[[list[T]], None] | None = None,
+    ) -> None:
+        """It pauses after each sending. `fallback` gets what could not be sent."""
+        self._pause_seconds = pause_seconds
+        self._fallback = fallback
         self._send = send
         self._gather_seconds = gather_seconds
         self._urgent = threading.Event()
@@ -27,9 +37,6 @@ class SendBuffer(Generic[T]):
         self._closing = False
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
-
-    def __len__(self) -> int:
-        return len(self._queue)
 
     def put(self, items: Iterable[T], urgent: bool = False) -> None:
         """Unless something is urgent, it waits `gather_seconds` for more to go with it."""
@@ -57,10 +64,16 @@ class SendBuffer(Generic[T]):
             try:
                 self._send(batch)
                 failing = False
+                time.sleep(self._pause_seconds)
             except Exception as error:
                 if not failing:
                     log.warning(
-                        "Redis takes no %s; Postgres is polled meanwhile: %r", self._thread.name, error
+                        "Redis takes no %s; Postgres is polled meanwhile: %s: %s",
+                        self._thread.name,
+                        type(error).__name__,
+                        error,
                     )
                 failing = True
+                if self._fallback:
+                    self._fallback(batch)
                 time.sleep(_PAUSE_AFTER_ERROR)

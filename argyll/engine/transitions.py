@@ -3,7 +3,6 @@
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from argyll.core.advance import advance
@@ -15,29 +14,21 @@ from argyll.engine.commit.locks import KeyedLock, KeyedLocks
 from argyll.engine.gates import Gates
 from argyll.engine.plans import Plans
 from argyll.model.due import RESUME, DueKey, DueKind
-from argyll.model.effects import Attempt, Effects, NewFlow
-from argyll.model.errors import Outage, Stale, Unavailable
+from argyll.model.effects import Effects, NewFlow
+from argyll.model.errors import Stale, Unavailable
 from argyll.model.events import flow_key
 from argyll.model.messages import Delivery, Due, Message, TakeOver
 from argyll.store.changes import Change, Staged
 from argyll.store.flows import StoredFlow
 from argyll.store.interface import Store
 
-_LOSSES_BEFORE_RESERVING = 3
+LOSSES_BEFORE_RESERVING = 3
 _RESERVED_MS = 250  # and three times as long as the try that lost
 _LONGEST_PAUSE = 0.05
 
 
 class NoSuchFlow(Exception):
     pass
-
-
-class ClaimInDoubt(Outage):
-    """A commit that claimed these attempts got no answer."""
-
-    def __init__(self, attempts: list[Attempt]) -> None:
-        super().__init__("Postgres gave no answer")
-        self.attempts = attempts
 
 
 class Claimant(NamedTuple):
@@ -51,14 +42,15 @@ class Claimant(NamedTuple):
 NOBODY = Claimant(None, Gates(), room=0)
 
 
-class _Opened(NamedTuple):
+class Opened(NamedTuple):
     stored: StoredFlow
     flow: Flow
 
 
-class _Decision(NamedTuple):
+class Decision(NamedTuple):
     effects: Effects
     change: Change | None  # None if there is nothing to write
+    at: int
 
 
 class Transitions:
@@ -69,11 +61,7 @@ class Transitions:
         self._plans = plans
         self._committer = committer
         self._world = world
-        self._locks: KeyedLocks[_Opened] = KeyedLocks()
-
-    def keeping(self, key: bytes) -> AbstractContextManager[object]:
-        """While this is entered the Flow stays in memory, so its next transition need not load it."""
-        return self._locks.interest(key)
+        self._locks: KeyedLocks[Opened] = KeyedLocks()
 
     def message_for(self, flow: bytes, key: DueKey) -> Due | Delivery | None:
         """What a hint for this due row comes to. None for a letter that has been read."""
@@ -85,10 +73,10 @@ class Transitions:
     def create(self, new: NewFlow, revision: int) -> bool:
         """False if the id is taken, or the catalog is no longer at that revision."""
         stored = self._store.new_flow(new.head)
-        opened = _Opened(stored, self._plans.open(stored, new.records))
+        opened = Opened(stored, self._plans.open(stored, new.records))
         with self._locks.interest(stored.key) as entry, entry.lock:
             try:
-                self._commit(self._decide(opened, [Due(RESUME)], NOBODY, revision))
+                self._commit(self.decide(opened, [Due(RESUME)], NOBODY, revision))
             except Stale:
                 return False
         return True
@@ -103,19 +91,58 @@ class Transitions:
                     return self._try(entry, key, messages, claimant, reservation)
                 except Stale:
                     losses += 1
-                if losses < _LOSSES_BEFORE_RESERVING:
+                if losses < LOSSES_BEFORE_RESERVING:
                     continue
-                # Without a reservation, a slow transition such as a cancel could lose to quick ones for ever.
-                now = self._store.now()
-                until = now + _RESERVED_MS + int(3000 * (time.monotonic() - began))
-                if self._store.reserve(key, now, until):
-                    reservation = until
+                if renewed := self.reserve(key, int(1000 * (time.monotonic() - began))):
+                    reservation = renewed
                 else:
                     time.sleep(random.uniform(0, min(losses / 500, _LONGEST_PAUSE)))
 
+    def reserve(self, key: bytes, last_try_ms: int) -> int:
+        """Without this, a slow transition such as a cancel could lose to quick ones for ever.
+
+        Returns the reservation, or 0 if another has one.
+        """
+        now = self._store.now()
+        until = now + _RESERVED_MS + 3 * last_try_ms
+        return until if self._store.reserve(key, now, until) else 0
+
+    def open(self, key: bytes, own_reservation: int = 0, stored: StoredFlow | None = None) -> Opened:
+        """Loads the Flow, unless it is given."""
+        if not (stored := stored or self._store.load_flow(key)):
+            raise NoSuchFlow
+        is_reserved = stored.reserved_until > self._store.now()
+        if is_reserved and stored.reserved_until != own_reservation:
+            raise Stale
+        return Opened(stored, self._plans.open(stored))
+
+    def decide(
+        self,
+        opened: Opened,
+        messages: Sequence[Message],
+        claimant: Claimant,
+        revision: int = 0,
+        world: World | None = None,
+    ) -> Decision:
+        """Changes `opened` in place, so drop it unless the decision is then committed."""
+        stored, flow = opened
+        messages = [*self._ask_for_hand_over(flow), *messages]
+        t = Transition(flow, world or self._world(claimant.gates), claimant.claim, claimant.room)
+        advance(t, *messages)
+        effects, records = t.effects, stored.stage(flow.take_touched())
+        if stored.let_go_of_large_values():
+            flow.forget_records()
+        has_effects = effects.events or effects.owed or effects.posts or effects.new_flows
+        if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
+            return Decision(effects, None, t.now)
+        stored.reserved_until = 0
+        relatives = [self._stage(new, stored) for new in effects.new_flows]
+        change = Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
+        return Decision(effects, change, t.now)
+
     def _try(
         self,
-        entry: KeyedLock[_Opened],
+        entry: KeyedLock[Opened],
         key: bytes,
         messages: Sequence[Message],
         claimant: Claimant,
@@ -126,9 +153,9 @@ class Transitions:
         So a refusal, or a decision to change nothing, counts only if the Flow has just been loaded.
         """
         kept, entry.kept = entry.kept, None
-        opened = kept or self._open(key, reservation)
+        opened = kept or self.open(key, reservation)
         try:
-            decision = self._decide(opened, messages, claimant)
+            decision = self.decide(opened, messages, claimant)
         except Exception as error:
             if kept and not isinstance(error, Unavailable):
                 raise Stale from error
@@ -138,33 +165,6 @@ class Transitions:
         self._commit(decision)
         entry.kept = opened
         return decision.effects
-
-    def _open(self, key: bytes, own_reservation: int) -> _Opened:
-        if not (stored := self._store.load_flow(key)):
-            raise NoSuchFlow
-        is_reserved = stored.reserved_until > self._store.now()
-        if is_reserved and stored.reserved_until != own_reservation:
-            raise Stale
-        return _Opened(stored, self._plans.open(stored))
-
-    def _decide(
-        self, opened: _Opened, messages: Sequence[Message], claimant: Claimant, revision: int = 0
-    ) -> _Decision:
-        stored, flow = opened
-        messages = [*self._ask_for_hand_over(flow), *messages]
-        t = Transition(flow, self._world(claimant.gates), claimant.claim, claimant.room)
-        advance(t, *messages)
-        effects, records = t.effects, stored.stage(flow.take_touched())
-        if stored.let_go_of_large_values():
-            flow.forget_records()
-        has_effects = effects.events or effects.owed or effects.posts or effects.new_flows
-        if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
-            return _Decision(effects, None)
-        stored.reserved_until = 0
-        relatives = [self._stage(new, stored) for new in effects.new_flows]
-        return _Decision(
-            effects, Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
-        )
 
     def _ask_for_hand_over(self, flow: Flow) -> list[TakeOver]:
         """The earlier child answers in a commit of its own. It never asks back, so this can't deadlock."""
@@ -179,11 +179,6 @@ class Transitions:
         stored = self._store.new_flow(new.head, starter.root if new.head.parent else None)
         return Staged(stored, stored.stage(new.records) or {})
 
-    def _commit(self, decision: _Decision) -> None:
-        try:
-            if decision.change:
-                self._committer.commit(decision.change)
-        except Outage as error:
-            if decision.effects.attempts:
-                raise ClaimInDoubt(decision.effects.attempts) from error
-            raise
+    def _commit(self, decision: Decision) -> None:
+        if decision.change:
+            self._committer.commit(decision.change)

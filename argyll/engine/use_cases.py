@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from argyll.core.state.transition import World
 from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener
 from argyll.engine.flows import Flows, random_seed
@@ -36,12 +35,12 @@ class UseCases:
         self.catalog = CatalogService(store, scripts, policy.limits, listener.announce)
         self.pauses = Pauses(store, self.catalog)
         self.plans = Plans(store, self.catalog)
-        committer = Committer(store, scripts.evaluate, policy.limits, listener, folds_at_once)
-        self.transitions = Transitions(store, self.plans, committer, self.world)
+        self.committer = Committer(store, scripts.evaluate, policy.limits, listener, folds_at_once)
+        self.transitions = Transitions(store, self.plans, self.committer, self.world)
         self.flows = Flows(store, self.catalog, self.plans, self.transitions, seed)
         self.reading = Reading(store, self.plans)
         self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)
 
-    def world(self, gates: Gates) -> World:
+    def world(self, gates: Gates) -> EngineWorld:
         """A new one for each transition."""
         return EngineWorld(self.store, self.plans, self.pauses, self.scripts.evaluate, self.policy, gates)

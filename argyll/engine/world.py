@@ -12,6 +12,7 @@ from argyll.model.holds import Hold, Slot, Work
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.policy import Policy
 from argyll.model.scripts import Evaluate, Site
+from argyll.model.steps import Step
 from argyll.model.values import Json, JsonObject, Missing
 from argyll.store.interface import Store
 
@@ -29,19 +30,29 @@ class EngineWorld:
         self._pauses = pauses
         self._evaluate = evaluate
         self._gates = gates
-        self._began = time.monotonic()
+        self._ends_at = time.monotonic() + _SECONDS
+        self._current: dict[str, Step] = {}
+
+    def hurry(self, evaluate: Evaluate, seconds: float) -> None:
+        """For a transition that others wait behind."""
+        self._evaluate, self._ends_at = evaluate, time.monotonic() + seconds
 
     def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
         return self._evaluate(site, values)
 
     def out_of_time(self) -> bool:
-        return time.monotonic() - self._began > _SECONDS
+        return time.monotonic() > self._ends_at
 
     def feed_values(self, feeds: list[Feed], /) -> JsonObject:
         return {state.id: state.value for state in self._store.feeds([feed.key for feed in feeds])}
 
     def recall(self, memo_key: str) -> JsonObject | None:
         return self._store.recall(memo_key, self.now)
+
+    def current(self, step: Step) -> Step:
+        if step.id not in self._current:
+            self._current[step.id] = self._plans.current(step)
+        return self._current[step.id]
 
     def admit(self, work: Work) -> Hold | Slot | None:
         return self._gates.admit(work)

@@ -39,8 +39,9 @@ class Owed(NamedTuple):
     """What a due row says."""
 
     at: int
-    needs_worker: bool  # it may lead to a call or to long scripts, so housekeeping must not take it on
+    needs_worker: bool  # it is work that may begin, and not a deadline or a letter
     hold: Hold | None = None
+    step_id: str = ""  # whose work it is, if any one Step's
 
 
 class Hint(NamedTuple):
@@ -50,3 +51,4 @@ class Hint(NamedTuple):
     key: DueKey
     at: int
     needs_worker: bool
+    step_id: str = ""

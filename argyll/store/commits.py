@@ -66,9 +66,10 @@ _WRITES = {
             WHERE NOT starts_with(excluded.name, '{large_values.PREFIX}')""",
     ),
     "owed": (
-        "owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, letter text",
-        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, letter)
-        SELECT flow, name, at, sweep_at, pooled, hold, letter FROM owed WHERE {_OWNED}
+        """owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, step text,
+        letter text""",
+        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, letter)
+        SELECT flow, name, at, sweep_at, pooled, hold, step, letter FROM owed WHERE {_OWNED}
         ON CONFLICT (flow, name) DO UPDATE SET (at, sweep_at, pooled, hold, sweeps, error)
             = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, 0, NULL)""",
     ),

@@ -1,5 +1,7 @@
 """Everything that is owed: finding what has fallen due, and waking what is held."""
 
+from contextlib import suppress
+
 from argyll.model.due import DueKey, Hint, Owed
 from argyll.model.holds import Hold
 from argyll.model.messages import Letter
@@ -32,7 +34,7 @@ def sweep(database: Database, needs_worker: bool, now: int, limit: int) -> list[
         WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM due WHERE pooled = %(needs_worker)s AND sweep_at <= %(now)s
             ORDER BY sweep_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
-        RETURNING flow, name, at, pooled
+        RETURNING flow, name, at, pooled, step
         """,
         {"needs_worker": needs_worker, "now": now, "limit": limit},
     )
@@ -50,7 +52,11 @@ def holds(database: Database) -> list[Hold]:
         SELECT hold FROM found WHERE hold IS NOT NULL
         """
     )
-    return [Hold.parse(hold) for (hold,) in rows]
+    known = []
+    for (hold,) in rows:
+        with suppress(ValueError):  # a kind that only a later release knows
+            known.append(Hold.parse(hold))
+    return known
 
 
 def release(database: Database, hold: Hold, now: int, limit: int) -> list[Hint]:
@@ -60,7 +66,7 @@ def release(database: Database, hold: Hold, now: int, limit: int) -> list[Hint]:
         UPDATE due SET hold = NULL, sweep_at = %(sweep_at)s
         WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM due WHERE hold = %(hold)s ORDER BY at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
-        RETURNING flow, name, at, pooled
+        RETURNING flow, name, at, pooled, step
         """,
         {"hold": str(hold), "sweep_at": now + _HINT_MS, "limit": limit},
     )
@@ -91,7 +97,10 @@ def drop_orphans(database: Database, flow: bytes) -> None:
     )
 
 
-def hints(rows: list[tuple[bytes, str, int, bool]]) -> list[Hint]:
+def hints(rows: list[tuple[bytes, str, int, bool, str | None]]) -> list[Hint]:
     """Oldest first. The column `pooled` holds `needs_worker`."""
-    found = (Hint(flow, DueKey.parse(name), at, needs_worker) for flow, name, at, needs_worker in rows)
+    found = []
+    for flow, name, at, needs_worker, step_id in rows:
+        with suppress(ValueError):  # a kind that only a later release knows
+            found.append(Hint(flow, DueKey.parse(name), at, needs_worker, step_id or ""))
     return sorted(found, key=lambda hint: hint.at)

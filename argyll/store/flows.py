@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from argyll.model.errors import Stale
 from argyll.model.events import Event, flow_key
@@ -23,6 +23,7 @@ _UNWRITTEN = "{}"  # a record that is all defaults reads the same as none
 
 _ROW = "format, root, version, next_sequence, reserved_until, head, records"
 _LOAD = f"SELECT {_ROW}, NULL FROM flow WHERE key = %s"
+_LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow WHERE key = ANY(%b)"
 _LOAD_WHOLE = rf"""
     SELECT {_ROW},
            CASE WHEN records IS NULL OR format > {formats.FIRST}  -- large values are never inline
@@ -145,7 +146,16 @@ class StoredFlow:
 def load(database: Database, key: bytes, whole: bool = False) -> StoredFlow | None:
     if not (rows := database.rows(_LOAD_WHOLE if whole else _LOAD, [key])):
         return None
-    [(form, root, version, next_sequence, reserved_until, head_text, inline, spilled)] = rows
+    return _from_row(database, rows[0], whole)
+
+
+def load_many(database: Database, keys: Iterable[bytes]) -> dict[bytes, StoredFlow]:
+    found = (_from_row(database, row, whole=False) for row in database.rows(_LOAD_MANY, [list(keys)]))
+    return {stored.key: stored for stored in found}
+
+
+def _from_row(database: Database, row: tuple[Any, ...], whole: bool) -> StoredFlow:
+    form, root, version, next_sequence, reserved_until, head_text, inline, spilled = row
     check_format(form)
     stored = StoredFlow(decode(head_text, Head), root, inline is not None, partial(_fetch, database))
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text

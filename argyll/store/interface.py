@@ -69,6 +69,9 @@ class Store(Protocol):
     def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
         """With `whole`, all records come at once, so that reading them can never be Stale."""
 
+    def load_flows(self, keys: Collection[bytes]) -> dict[bytes, StoredFlow]:
+        """Those that exist, in one query."""
+
     def reserve(self, key: bytes, now: int, until: int) -> bool:
         """Asks others to leave the Flow alone until then, or until its next commit. False if another has."""
 
@@ -90,7 +93,7 @@ class Store(Protocol):
 
     def recall(self, memo_key: str, now: int) -> JsonObject | None: ...
 
-    def free_slot(self, work: Work, cap: int) -> int | None:
+    def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
         """A slot that nobody holds, and that is not owed to work which has waited longer."""
 
     def next_for_slots(self, hold: Hold) -> list[Hint]:
@@ -104,6 +107,14 @@ class Store(Protocol):
 
     def release(self, hold: Hold, limit: int) -> list[Hint]:
         """Lets the work that has been held longest ask again."""
+
+    # Due rows whose transition has failed
+
+    def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
+        """The row stays, and leaves any line, so that it holds up no other work."""
+
+    def drop_orphans(self, flow: bytes) -> None:
+        """Deletes the due rows of a Flow that does not exist."""
 
     # Reading
 

@@ -45,6 +45,7 @@ class MemoryStore:
         self.catalog = Catalog()
         self.flows: dict[bytes, FlowRow] = {}
         self.due: dict[tuple[bytes, DueKey], DueEntry] = {}
+        self.errors: dict[tuple[bytes, DueKey], str] = {}  # why a row's transition last raised
         self.slots: set[tuple[str, int]] = set()
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
         self.attention: dict[tuple[str, str], AttentionKind] = {}  # by Flow id and token
@@ -97,6 +98,9 @@ class MemoryStore:
         stored.version, stored.head_text = row.version, row.head
         stored.next_sequence = len(self._events[Aggregate("flow", head.id)])
         return stored
+
+    def load_flows(self, keys: Collection[bytes]) -> dict[bytes, StoredFlow]:
+        return {key: stored for key in keys if (stored := self.load_flow(key))}
 
     def fetch_records(self, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
         row = self.flows[key]
@@ -172,18 +176,19 @@ class MemoryStore:
         expires_at, outputs = self.memos.get(memo_key, (0, ""))
         return loads(outputs) if expires_at > now else None
 
-    def free_slot(self, work: Work, cap: int) -> int | None:
+    def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
         own = (work.since, flow_key(work.flow_id), DueKey.work(work.token))
         ahead = sum(place < own for place in self._line(Hold.for_slot(work.step.id, cap)))
         free = self._free_slots(work.step.id, cap)
-        return free[0] if len(free) > ahead else None
+        return min(set(free).difference(unusable), default=None) if len(free) > ahead else None
 
     def next_for_slots(self, hold: Hold) -> list[Hint]:
         line = self._line(hold)[: len(self._free_slots(hold.step_id, hold.cap))]
-        return [Hint(flow, key, at, needs_worker=True) for at, flow, key in line]
+        return [Hint(flow, key, at, True, hold.step_id) for at, flow, key in line]
 
     def _free_slots(self, step_id: str, cap: int) -> list[int]:
-        return [number for number in range(cap) if (step_id, number) not in self.slots]
+        taken = {number for holder, number in self.slots if holder == step_id}
+        return [number for number in range(cap) if number not in taken][: max(cap - len(taken), 0)]
 
     def _line(self, hold: Hold) -> list[tuple[int, bytes, DueKey]]:
         held = ((place, owed) for place, (owed, _) in self.due.items() if owed.hold)
@@ -200,8 +205,24 @@ class MemoryStore:
     def release(self, hold: Hold, limit: int) -> list[Hint]:
         line = self._line(hold)[:limit]
         for _, flow, key in line:
-            self.due[flow, key] = DueEntry(self.due[flow, key].owed._replace(hold=None), None)
-        return [Hint(flow, key, at, needs_worker=True) for at, flow, key in line]
+            self._end_hold(flow, key)
+        return [Hint(flow, key, at, True, hold.step_id) for at, flow, key in line]
+
+    # Due rows whose transition has failed
+
+    def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
+        if (flow, key) in self.due:
+            self.errors[flow, key] = error
+            self._end_hold(flow, key)
+
+    def drop_orphans(self, flow: bytes) -> None:
+        if flow not in self.flows:
+            for place in [place for place in self.due if place[0] == flow]:
+                del self.due[place]
+
+    def _end_hold(self, flow: bytes, key: DueKey) -> None:
+        owed, letter = self.due[flow, key]
+        self.due[flow, key] = DueEntry(owed._replace(hold=None), letter)
 
     # Reading
 

@@ -69,6 +69,9 @@ class PostgresStore:
     def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
         return flows.load(self._database, key, whole)
 
+    def load_flows(self, keys: Collection[bytes]) -> dict[bytes, StoredFlow]:
+        return flows.load_many(self._database, keys)
+
     def reserve(self, key: bytes, now: int, until: int) -> bool:
         return flows.reserve(self._database, key, now, until)
 
@@ -93,8 +96,8 @@ class PostgresStore:
     def recall(self, memo_key: str, now: int) -> JsonObject | None:
         return memos.recall(self._database, memo_key, now)
 
-    def free_slot(self, work: Work, cap: int) -> int | None:
-        return slots.find_free(self._database, work, cap)
+    def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
+        return slots.find_free(self._database, work, cap, unusable)
 
     def next_for_slots(self, hold: Hold) -> list[Hint]:
         return slots.next_in_line(self._database, hold)
@@ -111,6 +114,12 @@ class PostgresStore:
 
     def release(self, hold: Hold, limit: int) -> list[Hint]:
         return due.release(self._database, hold, self.now(), limit)
+
+    def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
+        due.record_error(self._database, flow, key, error, self.now())
+
+    def drop_orphans(self, flow: bytes) -> None:
+        due.drop_orphans(self._database, flow)
 
     def status(self, key: bytes) -> FlowStatus | None:
         return listing.status(self._database, key)

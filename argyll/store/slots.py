@@ -1,6 +1,7 @@
 """The slots of Steps with a max_concurrency, and the line of work that waits for one."""
 
 import random
+from collections.abc import Collection
 
 from argyll.model.due import DueKey, Hint
 from argyll.model.events import flow_key
@@ -11,7 +12,7 @@ from argyll.store.database import Database
 _CHOICES = 64  # claimants that choose among many free slots seldom choose the same
 
 
-def find_free(database: Database, work: Work, cap: int) -> int | None:
+def find_free(database: Database, work: Work, cap: int, unusable: Collection[int]) -> int | None:
     """Only the commit takes the slot, and it fails if another was quicker."""
     [(taken, ahead)] = database.rows(
         """
@@ -32,13 +33,17 @@ def find_free(database: Database, work: Work, cap: int) -> int | None:
     )
     if len(taken) + ahead >= cap:
         return None
-    return random.choice(list(set(range(min(cap, len(taken) + _CHOICES))).difference(taken)))
+    # Slots above a lowered cap still count, so racing claimants may choose among no more than are left.
+    count = min(cap - len(taken), len(unusable) + _CHOICES)
+    free = sorted(set(range(len(taken) + count)).difference(taken))[:count]
+    choices = [number for number in free if number not in unusable]
+    return random.choice(choices) if choices else None
 
 
 def next_in_line(database: Database, hold: Hold) -> list[Hint]:
     rows = database.rows(
         """
-        SELECT flow, name, at, pooled FROM due WHERE hold = %(hold)s ORDER BY at, flow, name
+        SELECT flow, name, at, pooled, step FROM due WHERE hold = %(hold)s ORDER BY at, flow, name
         LIMIT greatest(0, %(cap)s - (SELECT count(*) FROM slot WHERE step = %(step)s))
         """,
         {"step": hold.step_id, "hold": str(hold), "cap": hold.cap},

@@ -152,6 +152,7 @@ def _due_row(owner: str, row: DueRow, now: int) -> Row:
         "sweep_at": due.first_sweep(owed, now),
         "pooled": owed.needs_worker,
         "hold": str(owed.hold) if owed.hold else None,
+        "step": owed.step_id or None,
         "letter": encode(letter) if letter else None,
     }
 

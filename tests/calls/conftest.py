@@ -2,9 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from argyll.calls import Caller
 from argyll.model.limits import Limits
-from tests.calls.wire import Server
+from tests.calls.wire import BlockingCaller, Server
 
 
 @pytest.fixture
@@ -20,7 +19,7 @@ def serve(opened):
 
 @pytest.fixture
 def caller_with(opened):
-    return lambda environ=None, **limits: opened(Caller(Limits(**limits), environ or {}))
+    return lambda environ=None, **limits: opened(BlockingCaller(Limits(**limits), environ or {}))
 
 
 @pytest.fixture

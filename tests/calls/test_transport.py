@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from argyll.calls import Caller, transport
+from argyll.calls import transport
 from argyll.model.calls import Failure, Success
 from argyll.model.limits import MIB, Limits
 from argyll.model.steps import Method, Mode
-from tests.calls.wire import PATIENT, answer, call, drip, then_hang_up
+from tests.calls.wire import PATIENT, BlockingCaller, answer, call, drip, then_hang_up
 
 
 def timed_out(port, milliseconds, in_doubt=True):
@@ -173,7 +173,7 @@ def test_many_calls_run_side_by_side_on_one_thread(serve):
     earlier, started = set(threading.enumerate()), []
     all_arrived = threading.Barrier(150, lambda: started.extend(set(threading.enumerate()) - earlier), 10)
     service = serve(lambda sock: (all_arrived.wait(), sock.sendall(answer())))
-    with closing(Caller(Limits(), {})) as caller, ThreadPoolExecutor(150) as pool:
+    with closing(BlockingCaller(Limits(), {})) as caller, ThreadPoolExecutor(150) as pool:
         results = list(pool.map(caller.perform, [call(service.url)] * 150, [PATIENT] * 150))
     assert results == [Success({})] * 150
     [loop] = [thread for thread in started if thread.name.startswith("argyll")]

@@ -3,13 +3,39 @@
 import http.client
 import socket
 import threading
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 
+from argyll.calls import Caller, EventLoop
 from argyll.model.calls import Action, Call
 from argyll.model.steps import HttpAction, Method, Mode
 
 PATIENT = 10_000
+
+
+class BlockingCaller:
+    """A Caller on a loop of its own, for tests to wait on."""
+
+    def __init__(self, limits, environ):
+        self._loop, self._caller = EventLoop(), Caller(limits, environ)
+
+    def perform(self, *arguments):
+        return self._wait(self._caller.perform(*arguments))
+
+    def probe(self, *arguments):
+        return self._wait(self._caller.probe(*arguments))
+
+    def close(self):
+        self._loop.close(self._caller.close())
+
+    def _wait(self, coroutine):
+        async def run():
+            result.set_result(await coroutine)
+
+        result = Future()
+        self._loop.start([run()])
+        return result.result(30)
 
 
 def call(endpoint, method=Method.POST, mode=Mode.SYNC, **changes):

@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 import pytest
 from msgspec.structs import replace
 
-from argyll.calls import Caller
+from argyll.calls import Caller, EventLoop
 from argyll.engine.catalog import CatalogService
 from argyll.engine.health import Health
 from argyll.engine.worker.polls import Polls
@@ -53,9 +53,16 @@ def node(database, catalog, settings, notices, service):
     with ExitStack() as opened:
 
         def make(id="one", interval=1, **environ):
-            caller = opened.enter_context(closing(Caller(Limits(), environ)))
+            loop, caller = EventLoop(), Caller(Limits(), environ)
+            opened.callback(lambda: loop.close(caller.close()))
             polls = Polls(
-                database, catalog, caller, notices.extend, replace(settings, health_interval=interval), id
+                database,
+                catalog,
+                loop,
+                caller,
+                notices.extend,
+                replace(settings, health_interval=interval),
+                id,
             )
             return opened.enter_context(closing(polls))
 

@@ -56,7 +56,7 @@ def line_up(t: Transition, item: Item) -> None:
 def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None) -> None:
     """Sets when a waiting item may be attempted, or when an attempt's deadline passes."""
     if at is not None:
-        t.owe(DueKey.work(item.token), Owed(at, needs_worker=item.status in WAITING, hold=hold))
+        t.owe(DueKey.work(item.token), Owed(at, item.status in WAITING, hold, item.step))
     elif item.due_at is not None:
         t.owe(DueKey.work(item.token), None)
     item.due_at, item.hold = at, hold
@@ -87,9 +87,8 @@ def end_attempt(t: Transition, item: Item) -> None:
         queue_of(t, item).under_way -= 1
     item.claim = None
     if item.slot is not None:
-        t.effects.slots_freed.append(
-            Slot(item.step, item.slot, t.graph.steps[item.step].work.max_concurrency or 0)
-        )
+        cap = t.world.current(t.graph.steps[item.step]).work.max_concurrency
+        t.effects.slots_freed.append(Slot(item.step, item.slot, cap or 0))
         item.slot = None
 
 

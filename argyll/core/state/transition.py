@@ -16,6 +16,7 @@ from argyll.model.messages import Letter
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.policy import Policy
 from argyll.model.scripts import Site
+from argyll.model.steps import Step
 from argyll.model.values import Json, JsonObject, Missing
 
 
@@ -34,6 +35,9 @@ class World(Protocol):
     def feed_values(self, feeds: list[Feed], /) -> JsonObject: ...
 
     def recall(self, memo_key: str) -> JsonObject | None: ...
+
+    def current(self, step: Step) -> Step:
+        """The catalog's definition, whose max_concurrency holds for every Flow. If it is gone, this one."""
 
     def admit(self, work: Work) -> Hold | Slot | None:
         """The hold that keeps the work back. If there is none, any slot that it must take."""

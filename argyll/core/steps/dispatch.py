@@ -75,4 +75,4 @@ def _answered_by_memo(t: Transition, item: Item) -> bool:
 
 def _cap(t: Transition, item: Item) -> int | None:
     step = t.flow.definition(item)
-    return kind_of(step).cap(step) if item.action is Action.INVOKE else None
+    return kind_of(step).cap(t.world.current(step)) if item.action is Action.INVOKE else None

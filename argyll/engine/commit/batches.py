@@ -14,11 +14,11 @@ class Ticket(Generic[T]):
     def __init__(self, item: T) -> None:
         self.item = item
         self.done = False
-        self.error: BaseException | None = None
+        self.error: Exception | None = None
         self.gate = threading.Lock()
         self.gate.acquire()
 
-    def finish(self, error: BaseException | None = None) -> None:
+    def finish(self, error: Exception | None = None) -> None:
         self.done, self.error = True, error
 
 
@@ -50,7 +50,7 @@ class Batches(Generic[K, T]):
         batch = waiting[:_LARGEST]
         try:
             self._process(line, batch)
-        except BaseException as error:
+        except Exception as error:
             for ticket in batch:
                 if not ticket.done:
                     ticket.finish(error)

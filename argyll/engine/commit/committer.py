@@ -1,9 +1,10 @@
 """Committing transitions, with their folds."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from argyll.engine.commit.batches import Batches, Ticket
 from argyll.engine.commit.folding import Folding
@@ -16,9 +17,27 @@ from argyll.model.scripts import Evaluate
 from argyll.store.changes import Change
 from argyll.store.interface import Store
 
+log = logging.getLogger(__name__)
+
 Batch: TypeAlias = list[Ticket[Change]]
 
 _LARGE_BYTES = 256 * 1024
+
+
+class Group(NamedTuple):
+    """Changes of one group can be committed together."""
+
+    feeds: tuple[FeedKey, ...] = ()
+    takes_slots: bool = False  # losing the race for one fails the whole statement
+    is_large: bool = False  # it would keep the others waiting, so each goes by itself
+
+    @classmethod
+    def of(cls, change: Change) -> "Group":
+        feeds = tuple(sorted({each.feed.key for each in change.effects.contributions}))
+        return cls(feeds, bool(change.effects.slots_taken), change.size > _LARGE_BYTES)
+
+
+PLAIN = Group()
 
 
 class Listener(Protocol):
@@ -43,17 +62,40 @@ class Committer:
 
     def commit(self, change: Change) -> None:
         """Raises Stale if nothing was written, and Outage if that is not known."""
-        feeds = tuple(sorted({each.feed.key for each in change.effects.contributions}))
-        # A race for a slot fails the whole statement, and a large write would keep the others waiting.
-        if change.effects.slots_taken or change.size > _LARGE_BYTES:
-            self._write(feeds, [ticket := Ticket(change)])
-            if ticket.error:
-                raise ticket.error
+        group = Group.of(change)
+        if group.takes_slots or group.is_large:
+            [error] = self.commit_all([change])
+            if error:
+                raise error
         else:
-            self._batches.submit(feeds, change)
+            self._batches.submit(group.feeds, change)
+            self._written(change)
+
+    def commit_all(self, changes: Sequence[Change]) -> list[Exception | None]:
+        """Commits changes of one group. Returns for each what `commit` would raise."""
+        waiting = tickets = [Ticket(change) for change in changes]
+        while waiting:
+            group = Group.of(waiting[0].item)
+            batch = waiting[:1] if group.is_large else waiting
+            try:
+                self._write(group.feeds, batch)
+            except Exception as error:
+                for ticket in waiting if isinstance(error, Outage) else batch:
+                    if not ticket.done:
+                        ticket.finish(error)
+            waiting = [ticket for ticket in waiting if not ticket.done]
+        for ticket in tickets:
+            if not ticket.error:
+                self._written(ticket.item)
+        return [ticket.error for ticket in tickets]
+
+    def _written(self, change: Change) -> None:
         change.flow.version += 1
         change.flow.next_sequence += len(change.events)
-        self._listener.committed(change)
+        try:
+            self._listener.committed(change)
+        except Exception:  # it is committed all the same, and the sweep finds what it owes
+            log.exception("flow=%s could not be announced", change.flow.head.id)
 
     def _write(self, feeds: tuple[FeedKey, ...], batch: Batch) -> None:
         try:

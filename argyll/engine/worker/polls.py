@@ -5,11 +5,10 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from argyll.calls import Caller
+from argyll.calls import Caller, EventLoop
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.model.catalog import Catalog
@@ -21,7 +20,6 @@ from argyll.settings import Settings
 from argyll.store import events, nodes
 from argyll.store.database import Database
 
-_PROBES_AT_ONCE = 500  # threads are made only as they are needed
 _EARLY_SECONDS = 0.25  # a tick that comes a little early must not put a probe off until the next
 
 
@@ -39,6 +37,7 @@ class Polls:
         self,
         database: Database,
         catalog: CatalogService,
+        loop: EventLoop,
         caller: Caller,
         announce: Callable[[Sequence[Notice]], None],
         settings: Settings,
@@ -46,11 +45,11 @@ class Polls:
     ) -> None:
         self._database = database
         self._catalog = catalog
+        self._loop = loop
         self._caller = caller
         self._announce = announce
         self._interval = settings.health_interval / 1000
         self._node_id = node_id
-        self._probes = ThreadPoolExecutor(_PROBES_AT_ONCE, "probe")
         self._ticking = threading.Lock()
         self._closed = False
         self._followed = Catalog()
@@ -89,7 +88,6 @@ class Polls:
     def close(self) -> None:
         with self._ticking:
             self._closed = True
-            self._probes.shutdown(wait=False, cancel_futures=True)
             with suppress(Unavailable):  # then it drops out by its silence
                 nodes.remove(self._database, self._node_id)
 
@@ -126,11 +124,10 @@ class Polls:
             while self._waiting and self._waiting[0].due <= now + _EARLY_SECONDS:
                 due.append(heapq.heappop(self._waiting))
                 due[-1].due = now + self._interval
-        for poll in due:
-            self._probes.submit(self._probe, poll)
+        self._loop.start([self._probe(poll) for poll in due])
 
-    def _probe(self, poll: _Poll) -> None:
-        error = self._caller.probe(*poll.target)
+    async def _probe(self, poll: _Poll) -> None:
+        error = await self._caller.probe(*poll.target)
         with self._lock:
             if poll.holds:
                 heapq.heappush(self._waiting, poll)

@@ -1,0 +1,100 @@
+"""A worker's cap on calls under way, and how its Steps share that."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+
+from argyll.core.kinds import kind_of
+from argyll.model.due import Hint
+from argyll.model.holds import Hold, HoldKind, Work
+from argyll.store.interface import Store
+
+_RELEASED_AT_ONCE = 64
+
+
+class Admission:
+    """Four fifths of the cap are open to any Step. The last fifth is kept for Steps that have few calls.
+
+    Few is less than the square root of what is still free. So each Step whose service hangs takes a
+    smaller part of it than the one before, and many of them still leave room for the rest.
+    """
+
+    kind = HoldKind.THREAD
+
+    def __init__(self, store: Store, cap: int) -> None:
+        self._store = store
+        self._cap = cap
+        self._reserve = max(cap // 5, min(cap // 2, 2))
+        self._lock = threading.Lock()
+        self._calls: Counter[str] = Counter()
+        self._total = 0
+        # For each Step with held work, since when the youngest that has been released was due.
+        self._released_up_to: dict[str, int] = {}
+
+    def admit(self, work: Work) -> Hold | None:
+        """Work that is admitted counts as a call under way, until `end`. It never passes held work."""
+        if not kind_of(work.step).makes_calls:
+            return None
+        step_id = work.step.id
+        with self._lock:
+            is_next = work.since <= self._released_up_to.get(step_id, work.since)
+            if is_next and self._has_room(self._calls[step_id], self._total):
+                self._count(step_id, 1)
+                return None
+            self._released_up_to.setdefault(step_id, 0)
+        return Hold(self.kind, step_id)
+
+    def end(self, step_ids: Iterable[str], begun: Iterable[str] = ()) -> None:
+        """Counts one call less for each of `step_ids`, and one more for each of `begun`."""
+        with self._lock:
+            for step_id in begun:
+                self._count(step_id, 1)
+            for step_id in step_ids:
+                self._count(step_id, -1)
+
+    def release(self, hold: Hold) -> list[Hint]:
+        """Work that another worker held back may have room here."""
+        with self._lock:
+            self._released_up_to.setdefault(hold.step_id, 0)
+        return self.release_next()
+
+    @property
+    def can_release(self) -> bool:
+        with self._lock:
+            return any(self._has_room(self._calls[each], self._total) for each in self._released_up_to)
+
+    def release_next(self) -> list[Hint]:
+        """The held work that there is room for now."""
+        released = []
+        for step_id, share in self._shares().items():
+            hints = self._store.release(Hold(self.kind, step_id), share)
+            released += hints
+            with self._lock:
+                up_to = self._released_up_to.pop(step_id, 0)
+                if len(hints) == share:  # more may be held; among equals, this Step now goes last
+                    self._released_up_to[step_id] = max(up_to, *(hint.at for hint in hints))
+        return released
+
+    def _shares(self) -> Counter[str]:
+        """Each free place goes to the Step that has the fewest calls."""
+        shares: Counter[str] = Counter()
+        with self._lock:
+            calls = {step_id: self._calls[step_id] for step_id in self._released_up_to}
+            total = self._total
+        for given in range(_RELEASED_AT_ONCE if calls else 0):
+            step_id = min(calls, key=calls.__getitem__)
+            if not self._has_room(calls[step_id], total + given):
+                break
+            calls[step_id] += 1
+            shares[step_id] += 1
+        return shares
+
+    def _has_room(self, steps_calls: int, all_calls: int) -> bool:
+        free = self._cap - all_calls
+        return free > self._reserve or free > steps_calls**2
+
+    def _count(self, step_id: str, change: int) -> None:
+        self._total += change
+        self._calls[step_id] += change
+        if not self._calls[step_id]:
+            del self._calls[step_id]

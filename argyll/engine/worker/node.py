@@ -1,0 +1,76 @@
+"""One worker process, put together."""
+
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from argyll.calls import Caller, EventLoop
+from argyll.engine.engine import Engine
+from argyll.engine.gates import Gate
+from argyll.engine.worker import sweep
+from argyll.engine.worker.admission import Admission
+from argyll.engine.worker.attempts import LoopSender
+from argyll.engine.worker.gates import HealthGate, WorkerGates
+from argyll.engine.worker.polls import Polls
+from argyll.engine.worker.rounds import Rounds
+from argyll.model.due import Hint
+
+_HELPER_THREADS = 16
+
+
+class Worker:
+    def __init__(self, engine: Engine, most_calls: int, apply_task: Callable[[], object]) -> None:
+        """`apply_task` runs the Celery task on the calling thread, with no message."""
+        settings, store, clock = engine.settings, engine.store, engine.database.guess_now
+        self._engine = engine
+        self._apply_task = apply_task
+        self._loop = EventLoop()
+        self._caller = Caller(settings.policy.limits, os.environ)
+        node_id = f"{socket.gethostname()}-{secrets.token_hex(3)}"  # workers may share a host name
+        self.polls = Polls(
+            engine.database, engine.catalog, self._loop, self._caller, engine.live.announce, settings, node_id
+        )
+        first: list[Gate] = [engine.pauses, HealthGate(store, self.polls)]
+        self._gates = WorkerGates(store, engine.catalog, first, Admission(store, most_calls))
+        sender = LoopSender(self._loop, self._caller, engine.metrics, clock)
+        helpers = ThreadPoolExecutor(_HELPER_THREADS, "helper")
+        self._rounds = Rounds(engine, self._gates, sender, helpers, clock, engine.hints.publish)
+        engine.hints.keep = self._keep
+
+    @property
+    def stopping(self) -> bool:
+        return self._rounds.stopping
+
+    def handle(self, hints: list[Hint]) -> None:
+        """The Celery task. It runs the rounds until the worker is quiet, unless another task does."""
+        self._rounds.add(hints)
+        self._rounds.run()
+
+    def sweep(self) -> None:
+        database = self._engine.database
+        sweep.sweep(database, database.now(), self._rounds.room_for_sweep, self._keep)
+
+    def release_held(self) -> None:
+        sweep.release_held(self._engine.database, self._gates, self._keep)
+
+    def stop(self) -> None:
+        """Safe in a signal handler."""
+        self._engine.hints.keep = None
+        self._rounds.stop()
+
+    def close(self) -> None:
+        self.stop()
+        self._rounds.join()
+        self.polls.close()
+        self._loop.close(self._caller.close())
+
+    def _keep(self, hints: list[Hint]) -> None:
+        """Takes hints that came with no message, and so with no task to run the rounds."""
+        if not hints:
+            return
+        self._rounds.add(hints, swept=True)
+        if not self._rounds.running:
+            threading.Thread(target=self._apply_task, name="task", daemon=True).start()
