@@ -41,7 +41,6 @@ class Owed(NamedTuple):
     at: int
     needs_worker: bool  # it is work that may begin, and not a deadline or a letter
     hold: Hold | None = None
-    step_id: str = ""  # whose work it is, if any one Step's
 
 
 class Hint(NamedTuple):
@@ -51,4 +50,4 @@ class Hint(NamedTuple):
     key: DueKey
     at: int
     needs_worker: bool
-    step_id: str = ""
+    step_id: str = ""  # whose work it is, if any one Step's

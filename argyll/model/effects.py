@@ -58,6 +58,7 @@ class Attempt(NamedTuple):
 class Effects(Struct):
     events: list[Event] = []
     owed: dict[DueKey, Owed | None] = {}  # None deletes the row
+    owed_for: dict[DueKey, str] = {}  # the Step, for those rows that are one Step's work
     posts: list[Post] = []
     new_flows: list[NewFlow] = []
     contributions: list[Contribution] = []

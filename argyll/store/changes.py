@@ -52,6 +52,10 @@ class Change(Struct):
         for relative in self.relatives:
             yield DueRow(relative.flow.key, RESUME, Owed(self.now, needs_worker=True))
 
+    def step_of(self, key: DueKey) -> str:
+        """Whose work one of those rows is. Empty if it is no one Step's."""
+        return self.effects.owed_for.get(key, "")
+
     def settled(self) -> Iterator[DueKey]:
         """The Flow's due rows that it deletes."""
         return (key for key, owed in self.effects.owed.items() if owed is None)

@@ -48,7 +48,7 @@ def _add_flows(rows: Rows, change: Change) -> None:
 def _add_effects(rows: Rows, change: Change) -> None:
     owner, effects = _hex(change.flow.key), change.effects
     for row in change.due_rows():
-        rows["owed"].append(_due_row(owner, row, change.now))
+        rows["owed"].append(_due_row(owner, row, change.now) | {"step": change.step_of(row.key) or None})
     for key in change.settled() if change.flow.version else ():
         rows["settled"].append({"owner": owner, "name": str(key)})
     for memo in {memo.key: memo for memo in effects.memos}.values():
@@ -152,7 +152,6 @@ def _due_row(owner: str, row: DueRow, now: int) -> Row:
         "sweep_at": due.first_sweep(owed, now),
         "pooled": owed.needs_worker,
         "hold": str(owed.hold) if owed.hold else None,
-        "step": owed.step_id or None,
         "letter": encode(letter) if letter else None,
     }
 

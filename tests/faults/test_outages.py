@@ -1,5 +1,6 @@
 """Postgres, Redis or beat is away for a while."""
 
+import json
 import time
 
 import pytest
@@ -111,4 +112,6 @@ def _last_beat(api):
 
 def _queued(stack):
     with redis.Redis.from_url(stack.redis_url) as client:
-        return client.llen("argyll")
+        return sum(
+            len(json.loads(each)["headers"]["argyll_hints"]) for each in client.lrange("argyll", 0, -1)
+        )

@@ -56,7 +56,8 @@ def line_up(t: Transition, item: Item) -> None:
 def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None) -> None:
     """Sets when a waiting item may be attempted, or when an attempt's deadline passes."""
     if at is not None:
-        t.owe(DueKey.work(item.token), Owed(at, item.status in WAITING, hold, item.step))
+        t.owe(DueKey.work(item.token), Owed(at, needs_worker=item.status in WAITING, hold=hold))
+        t.effects.owed_for[DueKey.work(item.token)] = item.step
     elif item.due_at is not None:
         t.owe(DueKey.work(item.token), None)
     item.due_at, item.hold = at, hold
