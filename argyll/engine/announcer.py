@@ -8,7 +8,6 @@ from argyll.engine.hints import Hints
 from argyll.engine.live import Live
 from argyll.engine.metrics import Metrics
 from argyll.model.due import Hint
-from argyll.model.errors import Outage
 from argyll.model.events import Aggregate, Notice
 from argyll.model.flows import FlowStatus
 from argyll.store import due
@@ -36,6 +35,6 @@ class Announcer:
             for flow, key, owed, _ in change.due_rows()
             if due.is_near(owed, change.now)
         ]
-        with suppress(Outage):  # the sweep offers free slots too
+        with suppress(Exception):  # the change is committed all the same, and the sweep offers slots too
             hints += self._slots.after(change.effects)
         self._hints.send(hints, change.now)

@@ -67,11 +67,12 @@ class SendBuffer(Generic[T]):
                 time.sleep(self._pause_seconds)
             except Exception as error:
                 if not failing:
+                    cause = error.__cause__ or error  # kombu wraps what Redis said
                     log.warning(
                         "Redis takes no %s; Postgres is polled meanwhile: %s: %s",
                         self._thread.name,
-                        type(error).__name__,
-                        error,
+                        type(cause).__name__,
+                        cause,
                     )
                 failing = True
                 if self._fallback:

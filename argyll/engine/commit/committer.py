@@ -1,6 +1,5 @@
 """Committing transitions, with their folds."""
 
-import logging
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -16,8 +15,6 @@ from argyll.model.limits import Limits
 from argyll.model.scripts import Evaluate
 from argyll.store.changes import Change
 from argyll.store.interface import Store
-
-log = logging.getLogger(__name__)
 
 Batch: TypeAlias = list[Ticket[Change]]
 
@@ -92,10 +89,7 @@ class Committer:
     def _written(self, change: Change) -> None:
         change.flow.version += 1
         change.flow.next_sequence += len(change.events)
-        try:
-            self._listener.committed(change)
-        except Exception:  # it is committed all the same, and the sweep finds what it owes
-            log.exception("flow=%s could not be announced", change.flow.head.id)
+        self._listener.committed(change)
 
     def _write(self, feeds: tuple[FeedKey, ...], batch: Batch) -> None:
         try:

@@ -121,7 +121,7 @@ class Decider:
 
     def _decide(self, outcome: Outcome, opened: Opened, quickly: bool) -> Decision:
         job = outcome.job
-        if quickly and opened.flow.head.retry_of and hand_over.request_of(opened.flow):
+        if quickly and hand_over.request_of(opened.flow):
             raise TooSlow  # it waits for a commit of another Flow
         messages: list[Message] = [*job.reports, *map(Due, job.doubt.keys if job.doubt else ())]
         messages += filter(None, (self._transitions.message_for(job.flow, key) for key in job.hints))
