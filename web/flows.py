@@ -1,11 +1,13 @@
 """Planning, starting, reading, cancelling, retrying and resolving Flows."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from itertools import chain, islice
 
 from flask import Response, request
 from msgspec.structs import asdict
 
+from argyll.engine.flows import new_flow_id
+from argyll.engine.live import Watch
 from argyll.model.attention import Resolution, Resolved
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate
@@ -53,12 +55,14 @@ def plan(body: Start) -> Plan:
     refusals=(404, 409),
 )
 def start_flow(body: Start, wait: int | None = None) -> JsonObject:
-    flow_id = engine().flows.start(body.flow_id, body.request)
     if wait is None:
-        return {"flow_id": flow_id}
-    outcome = Outcome(FlowStatus.ACTIVE)
-    with suppress(Unavailable):  # the Flow is committed, and a 503 would invite a second start
-        outcome = _await_outcome(flow_id, wait)
+        return {"flow_id": engine().flows.start(body.flow_id, body.request)}
+    flow_id = body.flow_id or new_flow_id()
+    with _watch(flow_id) as watch:
+        is_active = engine().flows.start_as(flow_id, body.request) is FlowStatus.ACTIVE
+        outcome = Outcome(FlowStatus.ACTIVE)
+        with suppress(Unavailable):  # the Flow is committed, and a 503 would invite a second start
+            outcome = _await_outcome(flow_id, watch, wait, is_active)
     return {"flow_id": flow_id, **asdict(outcome)}
 
 
@@ -82,7 +86,8 @@ def query_flows(body: FlowQuery) -> FlowPage:
 @routes.operation("GET /engine/flows/<id>", "Read a Flow's state", READER, _FLOW, query=WaitQuerySchema())
 def read_flow(id: str, wait: int = 0) -> Response:
     if wait:
-        _await_outcome(id, wait)
+        with _watch(id) as watch:
+            _await_outcome(id, watch, wait)
     state, _ = engine().reading.state(id)
     return streaming.response(streaming.of_state(write(_FLOW, state)))
 
@@ -143,10 +148,10 @@ def resolve_flow(id: str, body: Resolution) -> Resolved:
     return engine().recovery.resolve(id, body)
 
 
-def _await_outcome(flow_id: str, wait: int) -> Outcome:
-    shared = context()
-    with (
-        shared.engine.live.watch(Aggregate("flow", flow_id), outcomes_only=True) as watch,
-        shared.waiters.admit(watch, request.environ.get("gunicorn.socket")),
-    ):
-        return shared.engine.reading.await_outcome(flow_id, watch, wait)
+def _watch(flow_id: str) -> AbstractContextManager[Watch]:
+    return engine().live.watch(Aggregate("flow", flow_id), outcomes_only=True)
+
+
+def _await_outcome(flow_id: str, watch: Watch, wait: int, was_active: bool = False) -> Outcome:
+    with context().waiters.admit(watch, request.environ.get("gunicorn.socket")):
+        return engine().reading.await_outcome(flow_id, watch, wait, was_active)

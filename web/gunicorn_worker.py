@@ -1,5 +1,6 @@
 """Gunicorn's threaded worker, changed so that no client can hold its main thread, or all of its others."""
 
+import select
 import selectors
 import socket
 import time
@@ -14,6 +15,7 @@ from web.client_socket import ClientSocket
 _LINGER_SECONDS = 2
 _LINGER_BYTES = 65536
 _IDLE_SECONDS = 1
+_NEXT_REQUEST_MS = 20
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
@@ -51,14 +53,25 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         super().finish_request(conn, future)
 
     def handle(self, conn: TConn) -> bool:
-        if isinstance(conn.sock, ClientSocket):  # unless gunicorn has wrapped it in TLS
-            conn.sock.begin_request()
-        if not (keep_alive := bool(super().handle(conn))):
-            _linger(conn.sock)
-        return keep_alive
+        """Returns whether to keep the connection."""
+        while True:
+            if isinstance(conn.sock, ClientSocket):  # unless gunicorn has wrapped it in TLS
+                conn.sock.begin_request()
+            if not super().handle(conn):
+                _linger(conn.sock)
+                return False
+            if not self.alive or self._threads_are_short() or not _sends_more_soon(conn.sock):
+                return True
 
     def _threads_are_short(self) -> bool:
         return bool(self._requests > self.cfg.threads)
+
+
+def _sends_more_soon(connection: socket.socket) -> bool:
+    """A busy connection stays with its thread. Going by way of the main thread costs a tenth more CPU."""
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(_NEXT_REQUEST_MS))
 
 
 def _linger(connection: socket.socket) -> None:

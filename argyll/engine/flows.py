@@ -4,6 +4,7 @@ import os
 import secrets
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 
 from argyll.calls.callbacks import Posted
 from argyll.calls.redaction import Redactor
@@ -18,11 +19,15 @@ from argyll.model.catalog import Catalog
 from argyll.model.effects import Effects
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
-from argyll.model.flows import Head
+from argyll.model.flows import FlowStatus, Head
 from argyll.model.headers import secrets_in
 from argyll.model.messages import Callback, Cancel, Message
 from argyll.model.plans import FlowRequest
 from argyll.store.interface import Store
+
+
+def new_flow_id() -> str:
+    return str(uuid.uuid4())
 
 
 def random_seed(flow_id: str) -> str:
@@ -48,19 +53,22 @@ class Flows:
 
     def start(self, flow_id: str | None, request: FlowRequest) -> str:
         """Starts a Flow and returns its id. The same id with the same request again does nothing."""
-        flow_id = flow_id or str(uuid.uuid4())
+        flow_id = flow_id or new_flow_id()
+        self.start_as(flow_id, request)
+        return flow_id
+
+    def start_as(self, flow_id: str, request: FlowRequest) -> FlowStatus | None:
+        """The status that the Flow has once it has begun, or None if this start is a repeat."""
         # Assuming a current catalog and a new id saves two queries. The commit checks both.
-        try:
-            if self._create(flow_id, request, self._catalog.cached()):
-                return flow_id
-        except (Invalid, NotFound):
-            pass
+        with suppress(Invalid, NotFound):
+            if status := self._create(flow_id, request, self._catalog.cached()):
+                return status
         while (existing := self._head(flow_id)) is None:
-            if self._create(flow_id, request, self._catalog.current()):
-                return flow_id
+            if status := self._create(flow_id, request, self._catalog.current()):
+                return status
         if not beginning.is_repeat(request, existing):
             raise Conflict(f"flow {flow_id!r} was started with other goals, values or space")
-        return flow_id
+        return None
 
     def callback(self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted) -> None:
         """Raises Invalid for one that names nothing that awaits it, and Forbidden for a wrong signature."""
@@ -84,12 +92,13 @@ class Flows:
         except NoSuchFlow:
             raise unknown_flow(flow_id) from None
 
-    def _create(self, flow_id: str, request: FlowRequest, catalog: Catalog) -> bool:
+    def _create(self, flow_id: str, request: FlowRequest, catalog: Catalog) -> FlowStatus | None:
         plan = self._plans.to_start(request, catalog)
         new = beginning.root(flow_id, request, plan, self._seed(flow_id), self._store.now())
-        if not (created := self._transitions.create(new, catalog.revision)):
-            self._plans.forget(plan)
-        return created
+        if self._transitions.create(new, catalog.revision):
+            return new.head.status
+        self._plans.forget(plan)
+        return None
 
     def _head(self, flow_id: str) -> Head | None:
         stored = self._store.load_flow(flow_key(flow_id))

@@ -63,9 +63,14 @@ class Reading:
             with suppress(Stale):
                 return Outcome(head.status, outcome.result(self._plans.open(stored)))
 
-    def await_outcome(self, flow_id: str, watch: Watch, wait_ms: int) -> Outcome:
-        """Waits until the Flow has an outcome, time runs out, or the watch on it is ended."""
+    def await_outcome(self, flow_id: str, watch: Watch, wait_ms: int, was_active: bool = False) -> Outcome:
+        """Waits until the Flow has an outcome, time runs out, or the watch on it is ended.
+
+        `was_active` says that it had no outcome at some time since the watch began, which saves a query.
+        """
         deadline = time.monotonic() + wait_ms / 1000
+        if was_active:
+            watch.wait(wait_ms / 1000)
         while (found := self.outcome(flow_id)).status is FlowStatus.ACTIVE:
             if watch.has_ended or (left := deadline - time.monotonic()) <= 0:
                 break
