@@ -57,16 +57,18 @@ class Connection(psycopg.Connection[TupleRow]):
     """
 
     _behind_pooler = False
+    _pid: int | None = None
     _used_at = 0.0
 
-    gives_up: Callable[[float], bool] | None = None
-    """Is asked ten times a second while Postgres is silent, and told for how many seconds it has been."""
+    gives_up: Callable[[float, int | None], bool] | None = None
+    """Is asked ten times a second while Postgres is silent: since when, and in which process if we know."""
 
     def set_up(self) -> None:
         self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
         # A pooler greets its clients with a process id of its own making.
         [(pid,)] = self.execute("SELECT pg_backend_pid()", prepare=False)
         if pid == self.info.backend_pid:
+            self._pid = pid
             self.execute(_FOR_THE_SESSION)
         else:
             self._behind_pooler = True
@@ -88,15 +90,16 @@ class Connection(psycopg.Connection[TupleRow]):
 
     def was_dropped(self) -> bool:
         """Whether the server ended it while it was idle, which is all that a server says unasked."""
-        if time.monotonic() - self._used_at < _RECENTLY_USED_SECONDS:
-            return False
-        poll = select.poll()
-        poll.register(self, select.POLLIN)
-        return bool(poll.poll(0))
+        return time.monotonic() - self._used_at > _RECENTLY_USED_SECONDS and self._has_input()
 
     def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
         """Psycopg does all its waiting here, and resumes the exchange with no event at each interval."""
         return super().wait(self._watched(gen), *args, **options)
+
+    def _has_input(self) -> bool:
+        poll = select.poll()
+        poll.register(self, select.POLLIN)
+        return bool(poll.poll(0))
 
     def _watched(self, exchange: PQGen[T]) -> PQGen[T]:
         self._used_at = time.monotonic()
@@ -105,7 +108,7 @@ class Connection(psycopg.Connection[TupleRow]):
             while True:
                 if ready := (yield wanted):
                     self._used_at = time.monotonic()
-                elif self.gives_up and self.gives_up(time.monotonic() - self._used_at):
+                elif self.gives_up and self.gives_up(self._used_at, self._pid) and not self._has_input():
                     self.pgconn.finish()
                     raise psycopg.OperationalError("Postgres does not answer")
                 wanted = exchange.send(ready)

@@ -18,7 +18,10 @@ log = logging.getLogger(__name__)
 _DOUBT_SECONDS = 1.5
 _PROBE_SECONDS = 3
 _PAUSE_SECONDS = 1
-_LONGEST_SILENCE_SECONDS = 60  # for one session that hangs on a server that answers others
+_LOST_SECONDS = 3
+_LONGEST_SILENCE_SECONDS = 60
+
+_WORKING = "SELECT pid FROM pg_stat_activity WHERE state NOT LIKE 'idle%'"
 
 
 class Liveness:
@@ -27,12 +30,17 @@ class Liveness:
         self._conninfo = conninfo
         self._probing = threading.Lock()
         self._closed = threading.Event()
+        self._working: tuple[float, set[int]] = (0, set())  # when the server was asked, and whom it named
 
-    def gives_up(self, silent_seconds: float) -> bool:
+    def gives_up(self, silent_since: float, pid: int | None) -> bool:
+        silent_seconds = time.monotonic() - silent_since
         if silent_seconds < _DOUBT_SECONDS:
             return False
         self.doubt()
-        return self.is_frozen or silent_seconds > _LONGEST_SILENCE_SECONDS
+        # A server that answers others may have lost this session, as after a failover, or frozen it alone.
+        asked_at, working = self._working
+        is_lost = pid is not None and pid not in working and asked_at > silent_since + _LOST_SECONDS
+        return self.is_frozen or is_lost or silent_seconds > _LONGEST_SILENCE_SECONDS
 
     def doubt(self) -> None:
         """Has `is_frozen` brought up to date within a few seconds, and kept so for as long as it is true."""
@@ -59,8 +67,8 @@ class Liveness:
         try:
             probe = Connection.connect(self._conninfo, autocommit=True, connect_timeout=_PROBE_SECONDS)
             with closing(probe):
-                probe.gives_up = lambda _: time.monotonic() > deadline
-                probe.execute("SELECT 1")  # a pooler lets clients in by itself
+                probe.gives_up = lambda *_: time.monotonic() > deadline
+                self._working = time.monotonic(), {pid for (pid,) in probe.execute(_WORKING)}
         except psycopg.Error:
             return time.monotonic() < deadline
         return True

@@ -1,5 +1,7 @@
 """Postgres as others set it up."""
 
+import os
+import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -63,6 +65,19 @@ def test_a_malformed_url_stops_the_process_without_showing_the_password():
 
 def test_a_slow_statement_is_not_taken_for_a_frozen_server(database):
     assert database.rows("SELECT 7 FROM pg_sleep(5.5)") == [(7,)]
+
+
+def test_a_session_that_alone_is_frozen_is_given_up(database):
+    began = time.monotonic()
+    try:
+        with pytest.raises(Unavailable), database.connection() as connection:
+            os.kill(pid := connection.info.backend_pid, signal.SIGSTOP)
+            connection.execute("SELECT 7")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+    assert time.monotonic() - began < 10
+    assert database.rows("SELECT 7") == [(7,)]
 
 
 def test_a_plan_prepared_while_a_table_was_small_does_not_read_all_of_it(database):
