@@ -78,6 +78,7 @@ def _refusals(rule: Rule, operation: Operation) -> set[int]:
         401: operation.role,
         403: True,
         404: rule.arguments,
+        408: has_body,
         413: has_body,
         503: True,
     }
