@@ -298,3 +298,15 @@ def test_a_burst_of_items_takes_few_reads_and_a_small_page(console, api, service
     expect(console.region("Step square").locator("details[open]")).to_contain_text(str(1999**2))
     assert len(console.requests) < 100
     assert console.page.locator("*").count() < 1500
+
+
+def test_a_large_feed_shows_the_size_of_the_values_that_were_not_kept(console, api):
+    give = {"id": "give", "type": "script", "script": {"language": "argyll", "script": "{ doc: text }"}}
+    give["attributes"] = {"text": {"role": "required"}, "doc": {"role": "output"}}
+    api.register(give, feeds=[feed(latest := api.unique("latest"), "doc", "doc")])
+    for letter in "ab":
+        api.run("give", text=letter * 20_000)
+
+    console.open(f"feeds/{latest}")
+
+    expect(console.region("Changes")).to_contain_text(re.compile("bbbb.*20,002 bytes, not kept"))
