@@ -19,7 +19,7 @@ def init_record(name: str) -> str:
 
 
 def carry_over_record(step_id: str) -> str:
-    return f"legacy/{step_id}"
+    return f"legacy/{step_id}"  # a stored name
 
 
 def item_record(token: str) -> str:

@@ -114,12 +114,12 @@ def test_an_unknown_goal_or_space_is_not_found(wanted, message):
 def test_a_child_is_planned_in_its_steps_space_or_else_its_parents():
     flows = [
         flow_step("own", ["total"], space_id="us", tags=("eu",)),
-        flow_step("heir", ["total"], tags=("eu",)),
+        flow_step("inner", ["total"], tags=("eu",)),
     ]
-    plan = plan_of([*MARKETS, *flows], request("own", "heir", space_id="eu"))
+    plan = plan_of([*MARKETS, *flows], request("own", "inner", space_id="eu"))
     assert {id: list(child.steps) for id, child in plan.children.items()} == {
         "own": ["total", "us"],
-        "heir": ["eu", "total"],
+        "inner": ["eu", "total"],
     }
 
 

@@ -5,7 +5,7 @@ import { h } from "../ui/dom.js";
 import { button, complaint } from "../ui/parts.js";
 
 export class Actions {
-  #heirId = newFlowId(); // the same for every press, so that two presses make one retry
+  #retryId = newFlowId(); // the same for every press, so that two presses make one retry
   #refusal = null;
 
   constructor(visit) {
@@ -55,7 +55,7 @@ export class Actions {
 
   #retry() {
     this.#send(async () => {
-      const { flow_id } = await post(`engine/flows/${this.visit.id}/retry`, { id: this.#heirId });
+      const { flow_id } = await post(`engine/flows/${this.visit.id}/retry`, { id: this.#retryId });
       this.visit.go(`flows/${flow_id}`);
     });
   }
