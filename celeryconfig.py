@@ -26,6 +26,7 @@ worker_pool = "threads"
 worker_concurrency = 2  # one task runs the rounds, and the others only hand over their hints
 worker_prefetch_multiplier = 0  # no limit: the worker orders its backlog fairly, which the broker can't
 worker_cancel_long_running_tasks_on_connection_loss = True  # silences a warning; none is acknowledged late
+worker_enable_prefetch_count_reduction = False
 worker_disable_rate_limits = True
 worker_redirect_stdouts = False
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from secrets import token_hex
 from typing import Any
 
@@ -26,16 +27,28 @@ def publish(hints: list[Hint]) -> None:
     reads only those, and leaves the rest to the sweep.
     """
     rows = [[hint.flow.hex(), str(hint.key), hint.at, hint.needs_worker, hint.step_id] for hint in hints]
-    with app.producer_or_acquire() as producer, producer.batch():
-        for first in range(0, len(rows), _HINTS_IN_A_MESSAGE):
-            some = rows[first : first + _HINTS_IN_A_MESSAGE]
-            producer.publish(
-                (some[0][:4], {}, None),
-                headers={"task": HANDLE, "id": token_hex(16), HINTS_HEADER: some},
-                exchange="",
-                routing_key=app.conf.task_default_queue,
-                serializer="json",
-            )
+    producer = _producer()
+    try:
+        with producer.batch():
+            for first in range(0, len(rows), _HINTS_IN_A_MESSAGE):
+                some = rows[first : first + _HINTS_IN_A_MESSAGE]
+                producer.publish(
+                    (some[0][:4], {}, None),
+                    headers={"task": HANDLE, "id": token_hex(16), HINTS_HEADER: some},
+                    exchange="",
+                    routing_key=app.conf.task_default_queue,
+                    serializer="json",
+                )
+    except Exception:
+        _producer.cache_clear()  # after a failover, only a new connection finds the new primary
+        producer.connection.collect()
+        raise
+
+
+@cache
+def _producer() -> Any:
+    """One thread of a process publishes, so it needs no pool."""
+    return app.amqp.Producer(app.connection_for_write(), auto_declare=False)
 
 
 def read_hints(rows: Sequence[Sequence[Any]]) -> list[Hint]:

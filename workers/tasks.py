@@ -1,10 +1,11 @@
 """A worker process: its one task, the tick that beat sends it, and its start and end."""
 
 import logging
+import time
 from functools import cache
 from typing import Any, NamedTuple
 
-from celery import signals
+from celery import bootsteps, signals
 from celery.worker.control import control_command
 
 from argyll import process, settings
@@ -48,6 +49,14 @@ def tick(_state: object) -> None:
     _node().housekeeping.tick()
 
 
+class _PauseBeforeReconnecting(bootsteps.StartStopStep):  # type: ignore[misc]
+    """A Redis that is full or demoted accepts each connection, so Celery would try again without a break."""
+
+    def start(self, consumer: Any) -> None:
+        if consumer.restart_count:
+            time.sleep(1)
+
+
 def _set_up_logging(**_: Any) -> None:
     process.set_up_logging(settings.load().log_level)
 
@@ -67,6 +76,7 @@ def _close(**_: Any) -> None:
 
 
 app.task(handle, name=HANDLE, bind=True)
+app.steps["consumer"].add(_PauseBeforeReconnecting)
 control_command()(tick)
 signals.setup_logging.connect(_set_up_logging)
 signals.worker_init.connect(_start)

@@ -50,7 +50,9 @@ def main():
 def _trade(service, api, orders, chaos):
     done, errands = threading.Event(), []
     with ThreadPoolExecutor(4 * _CUSTOMERS) as background, ThreadPoolExecutor(_CUSTOMERS) as customers:
-        shop = Shop(service, api, orders, lambda *job: errands.append(background.submit(*job)))
+        shop = Shop(
+            service, api, orders, chaos.services_answer, lambda *job: errands.append(background.submit(*job))
+        )
         shop.register()
         errands.append(background.submit(chaos.run, lambda: len(shop.ended), done))
         try:

@@ -1,8 +1,11 @@
 """The faults of the soak, dealt one after another from a seeded deck."""
 
 import random
+import threading
 import time
 from collections import Counter
+
+import redis
 
 from tests.soak.shop import TIMEOUT_MS
 
@@ -12,6 +15,8 @@ _PAST_A_DEADLINE = TIMEOUT_MS / 1000 + 3
 _DECK = [
     *(("kill", name) for name in (*WORKERS, *WEBS, "beat", "redis", "postgres")),
     *(("freeze", name) for name in (*WORKERS, "redis")),
+    ("demote", "redis"),
+    ("hang", "services"),
 ]
 
 
@@ -19,6 +24,8 @@ class Chaos:
     def __init__(self, stack, seed):
         self.dealt = Counter()
         self.thaws = []  # of workers, by time.monotonic()
+        self.services_answer = threading.Event()
+        self.services_answer.set()
         self._stack = stack
         self._dice = random.Random(seed)
 
@@ -35,14 +42,27 @@ class Chaos:
                     pass
                 if done.is_set():
                     return
-                self._stack.processes[name].check()
-                (self._kill if fault == "kill" else self._freeze)(name)
-                self.dealt[f"{fault} {self._stack.processes[name].name}"] += 1
+                if process := self._stack.processes.get(name):
+                    process.check()
+                getattr(self, f"_{fault}")(name)
+                self.dealt[f"{fault} {process.name if process else name}"] += 1
 
     def _kill(self, name):
         self._stack.kill(name)
         time.sleep(self._dice.uniform(0, 1.5))
         self._stack.start(name, wait=False)
+
+    def _demote(self, _):
+        """As in a failover, Redis becomes a replica for a while. Its master is itself, so it gets nothing."""
+        with redis.Redis.from_url(self._stack.redis_url) as client:
+            client.execute_command("REPLICAOF", "127.0.0.1", client.get_connection_kwargs()["port"])
+            time.sleep(self._dice.uniform(0.5, 3))
+            client.execute_command("REPLICAOF", "NO", "ONE")
+
+    def _hang(self, _):
+        self.services_answer.clear()
+        time.sleep(TIMEOUT_MS / 1000 + 1)
+        self.services_answer.set()
 
     def _freeze(self, name):
         self._stack.freeze(name)

@@ -53,14 +53,15 @@ def order_id(call):
 
 
 class Shop:
-    """`later` runs a function in the background."""
+    """Two of the services hang while `answering` is clear. `later` runs a function in the background."""
 
-    def __init__(self, service, api, orders, later):
+    def __init__(self, service, api, orders, answering, later):
         self.ended = []
         self.labelling = []  # for each label: when it was asked for, and how many were under way
         self._service = service
         self._api = api
         self._orders = {order.id: order for order in orders}
+        self._answering = answering
         self._later = later
         self._labels = set()
 
@@ -87,7 +88,7 @@ class Shop:
 
     def _steps(self):
         each_sku = {"sku": {"role": "required", "compensated": True, "required": {"for_each": True}}}
-        yield self._step("quote", lambda call: {"price": call.json["n"]}, ["n"], ["price"])
+        yield self._step("quote", self._quote, ["n"], ["price"])
         yield self._step(
             "reserve", self._reserve, ["price"], ["hold"], undone=True, attributes=each_sku, parallelism=2
         )
@@ -120,6 +121,10 @@ class Shop:
             work_config=_PATIENT | work,
         )
 
+    def _quote(self, call):
+        self._answering.wait()
+        return {"price": call.json["n"]}
+
     def _reserve(self, call):
         self._orders[order_id(call)].reserving.set()
         return {"hold": call.json["sku"]}
@@ -141,6 +146,7 @@ class Shop:
         return {"code": f"parcel-{call.json['weight']}"}
 
     def _ship(self, call):
+        self._answering.wait()
         return problem(422, "no such address") if self._orders[order_id(call)].refused else {}
 
     def _cancel(self, order):

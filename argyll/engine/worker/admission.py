@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from argyll.core.kinds import kind_of
 from argyll.model.due import Hint
@@ -10,6 +11,13 @@ from argyll.model.holds import Hold, HoldKind, Work
 from argyll.store.interface import Store
 
 _RELEASED_AT_ONCE = 64
+
+
+class Place(NamedTuple):
+    """One attempt's part of the cap. It keeps that while its claim is in doubt or being renewed."""
+
+    claim: str
+    token: str
 
 
 class Admission:
@@ -27,30 +35,33 @@ class Admission:
         self._reserve = max(cap // 5, min(cap // 2, 2))
         self._lock = threading.Lock()
         self._calls: Counter[str] = Counter()
-        self._total = 0
+        self._places: dict[Place, str] = {}  # the Step of each
         # For each Step with held work, since when the youngest that has been released was due.
         self._released_up_to: dict[str, int] = {}
 
-    def admit(self, work: Work) -> Hold | None:
-        """Work that is admitted counts as a call under way, until `end`. It never passes held work."""
+    def admit(self, work: Work, claim: str) -> Hold | None:
+        """Work that is admitted has a place until `free`. It never passes its Step's held work."""
+        step_id, place = work.step.id, Place(claim, work.token)
         if not kind_of(work.step).makes_calls:
             return None
-        step_id = work.step.id
         with self._lock:
+            if place in self._places:
+                return None
             is_next = work.since <= self._released_up_to.get(step_id, work.since)
-            if is_next and self._has_room(self._calls[step_id], self._total):
-                self._count(step_id, 1)
+            if is_next and self._has_room(self._calls[step_id], len(self._places)):
+                self._places[place] = step_id
+                self._calls[step_id] += 1
                 return None
             self._released_up_to.setdefault(step_id, 0)
         return Hold(self.kind, step_id)
 
-    def end(self, step_ids: Iterable[str], begun: Iterable[str] = ()) -> None:
-        """Counts one call less for each of `step_ids`, and one more for each of `begun`."""
+    def free(self, places: Iterable[Place]) -> None:
         with self._lock:
-            for step_id in begun:
-                self._count(step_id, 1)
-            for step_id in step_ids:
-                self._count(step_id, -1)
+            for place in places:
+                if (step_id := self._places.pop(place, None)) is not None:
+                    self._calls[step_id] -= 1
+                    if not self._calls[step_id]:
+                        del self._calls[step_id]
 
     def release(self, hold: Hold) -> list[Hint]:
         """Work that another worker held back may have room here."""
@@ -61,7 +72,7 @@ class Admission:
     @property
     def can_release(self) -> bool:
         with self._lock:
-            return any(self._has_room(self._calls[each], self._total) for each in self._released_up_to)
+            return any(self._has_room(self._calls[each], len(self._places)) for each in self._released_up_to)
 
     def release_next(self) -> list[Hint]:
         """The held work that there is room for now."""
@@ -80,7 +91,7 @@ class Admission:
         shares: Counter[str] = Counter()
         with self._lock:
             calls = {step_id: self._calls[step_id] for step_id in self._released_up_to}
-            total = self._total
+            total = len(self._places)
         for given in range(_RELEASED_AT_ONCE if calls else 0):
             step_id = min(calls, key=calls.__getitem__)
             if not self._has_room(calls[step_id], total + given):
@@ -92,9 +103,3 @@ class Admission:
     def _has_room(self, steps_calls: int, all_calls: int) -> bool:
         free = self._cap - all_calls
         return free > self._reserve or free > steps_calls**2
-
-    def _count(self, step_id: str, change: int) -> None:
-        self._total += change
-        self._calls[step_id] += change
-        if not self._calls[step_id]:
-            del self._calls[step_id]

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from argyll.calls import Caller, EventLoop
 from argyll.engine.metrics import Metrics
+from argyll.engine.worker.admission import Place
 from argyll.engine.worker.jobs import Report
 from argyll.model.calls import Accepted, Failure, Result, Success
 from argyll.model.effects import Attempt
@@ -29,7 +30,7 @@ class Done(NamedTuple):
     """An attempt is no longer under way. With no report, there is nothing to record."""
 
     flow: bytes
-    step_id: str
+    place: Place
     report: Report | None
 
 
@@ -91,7 +92,7 @@ class LoopSender:
         finally:
             if not self._done:
                 asyncio.get_running_loop().call_soon(self._flush, tell)
-            self._done.append(Done(claimed.flow, attempt.call.step_id, report))
+            self._done.append(Done(claimed.flow, Place(attempt.claim, attempt.call.token), report))
 
     async def _call(self, attempt: Attempt, sent_at: int) -> Report | None:
         result = await self._caller.perform(attempt.call, attempt.timeout)

@@ -38,7 +38,6 @@ class Outcome:
 
     job: Job
     grants: Grants
-    claim: str
     opened: Opened | None = None
     decision: Decision | None = None
     error: Exception | None = None
@@ -56,7 +55,7 @@ class Decider:
 
     def decide(self, jobs: Sequence[Job], quickly: bool) -> list[Outcome]:
         outcomes = [
-            Outcome(job, Grants(self._gates), job.doubt.claim if job.doubt else secrets.token_hex(8))
+            Outcome(job, Grants(self._gates, job.doubt.claim if job.doubt else secrets.token_hex(8)))
             for job in jobs
         ]
         began = time.monotonic()
@@ -129,7 +128,7 @@ class Decider:
         world = self._engine.world(outcome.grants)
         if quickly:
             world.hurry(self._evaluate_quickly, _QUICK_SECONDS)
-        claimant = Claimant(outcome.claim, outcome.grants, room)
+        claimant = Claimant(outcome.grants.claim, outcome.grants, room)
         return self._transitions.decide(opened, messages, claimant, world=world)
 
     def _evaluate_quickly(self, site: Site, values: JsonObject) -> Json | Missing:

@@ -33,7 +33,7 @@ def retry_in(outcome: Outcome, store: Store) -> int | None:
             return min(2 * max(job.losses - LOSSES_BEFORE_RESERVING, 0), _LONGEST_RACE_PAUSE_MS)
         case Outage():
             for attempt in outcome.decision.effects.attempts if outcome.decision else ():
-                job.doubt = job.doubt or Doubt(outcome.claim, set())
+                job.doubt = job.doubt or Doubt(outcome.grants.claim, set())
                 job.doubt.keys.add(DueKey.work(attempt.call.token))
             return PAUSE_MS
         case RunnerUnavailable() if job.runner_failures < _MOST_RUNNER_FAILURES:

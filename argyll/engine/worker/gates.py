@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.engine.gates import Gate, Gates, SlotGate
-from argyll.engine.worker.admission import Admission
+from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.polls import Polls
 from argyll.model.due import Hint
-from argyll.model.effects import Attempt
 from argyll.model.holds import Hold, HoldKind, Slot, Work
 from argyll.store.interface import Store
 
@@ -33,19 +32,21 @@ class HealthGate:
 
 
 class WorkerGates(Gates):
-    """Admission comes last, so that it counts no work that another gate holds back."""
+    """`first` are asked before the slots."""
 
     def __init__(
         self, store: Store, catalog: CatalogService, first: Iterable[Gate], admission: Admission
     ) -> None:
         self.slots = SlotGate(store)
         self.admission = admission
-        super().__init__([*first, self.slots, admission])
+        super().__init__([*first, self.slots])
         self._store = store
         self._catalog = catalog
 
     def release(self, hold: Hold) -> list[Hint]:
         """Work that waits under a cap which the catalog has changed asks again, and joins today's line."""
+        if hold.kind is self.admission.kind:
+            return self.admission.release(hold)
         step = self._catalog.cached().steps.get(hold.step_id)
         if hold.kind is HoldKind.SLOT and step and kind_of(step).cap(step) != hold.cap:
             return self._store.release(hold, _RELEASED_AT_ONCE)
@@ -55,21 +56,25 @@ class WorkerGates(Gates):
 class Grants(Gates):
     """Sets aside what one transition is admitted to, until it is known whether that was committed."""
 
-    def __init__(self, gates: WorkerGates) -> None:
+    def __init__(self, gates: WorkerGates, claim: str) -> None:
+        self.claim = claim
         self._worker = gates
-        self._calls: list[str] = []  # the Step of each
+        self._places: set[Place] = set()
         self._slots: list[Slot] = []
 
     def admit(self, work: Work) -> Hold | Slot | None:
-        verdict = self._worker.admit(work)
-        if isinstance(verdict, Slot):
+        """Admission comes last, so that it counts no work that a gate holds back."""
+        if isinstance(verdict := self._worker.admit(work), Hold):
+            return verdict
+        if hold := self._worker.admission.admit(work, self.claim):
+            return hold
+        self._places.add(Place(self.claim, work.token))
+        if verdict:
             self._slots.append(verdict)
             self._worker.slots.set_aside.add(verdict)
-        if not isinstance(verdict, Hold) and kind_of(work.step).makes_calls:
-            self._calls.append(work.step.id)
         return verdict
 
-    def settle(self, attempts: Iterable[Attempt]) -> None:
-        """From now on, only these attempts count as under way."""
-        self._worker.admission.end(self._calls, begun=[attempt.call.step_id for attempt in attempts])
+    def settle(self, had: set[Place], keeps: set[Place]) -> None:
+        """`had` are the places that the job brought along."""
+        self._worker.admission.free((self._places | had) - keeps)
         self._worker.slots.set_aside.difference_update(self._slots)

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from argyll.engine.transitions import Opened
+from argyll.engine.worker.admission import Place
 from argyll.model.due import DueKey, Hint
 from argyll.model.messages import Ended, Renew
 
@@ -40,6 +41,14 @@ class Job:
 
     def __len__(self) -> int:
         return len(self.reports) + len(self.hints)
+
+    @property
+    def places(self) -> set[Place]:
+        """Those of attempts that it may yet send."""
+        places = {Place(each.claim, each.token) for each in self.reports if isinstance(each, Renew)}
+        if self.doubt:
+            places.update(Place(self.doubt.claim, key.subject) for key in self.doubt.keys)
+        return places
 
     def split(self) -> "Job | None":
         """Keeps what one transition should take on, reports first, and returns any that is left."""

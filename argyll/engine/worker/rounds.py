@@ -10,6 +10,7 @@ from argyll.engine.commit.committer import PLAIN
 from argyll.engine.transitions import LOSSES_BEFORE_RESERVING
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker import failures
+from argyll.engine.worker.admission import Place
 from argyll.engine.worker.attempts import Claimed, Done, Sender
 from argyll.engine.worker.backlog import Backlog
 from argyll.engine.worker.deciding import Decider, Outcome
@@ -18,6 +19,7 @@ from argyll.engine.worker.helpers import Helpers
 from argyll.engine.worker.jobs import Job, Jobs
 from argyll.model.due import Hint
 from argyll.model.errors import Outage
+from argyll.model.messages import Renew
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +101,7 @@ class Rounds:
             done, self._done = self._done, []
             outcomes, self._outcomes = self._outcomes, []
         self._conclude(outcomes)
-        self._admission.end(each.step_id for each in done)
+        self._admission.free(place for _, place, report in done if not isinstance(report, Renew))
         for flow, _, report in done:
             if report:
                 self._jobs.next_for(flow).reports.append(report)
@@ -165,11 +167,10 @@ class Rounds:
         for outcome in outcomes:
             job, decision = outcome.job, outcome.decision
             if outcome.error or not decision:
-                outcome.grants.settle([])
                 self._try_again(outcome, now)
                 continue
             attempts = decision.effects.attempts
-            outcome.grants.settle(attempts)
+            outcome.grants.settle(job.places, keeps={Place(each.claim, each.call.token) for each in attempts})
             claimed += [Claimed(job.flow, attempt, decision.at) for attempt in attempts]
             self._jobs.finish(job, now, outcome.opened, len(attempts))
             if self.stopping:
@@ -183,6 +184,7 @@ class Rounds:
             self._outage_until = now + failures.PAUSE_MS
             if self.stopping and not (job.reports or job.doubt):
                 delay = None
+        outcome.grants.settle(job.places, keeps=set() if delay is None else job.places)
         if delay is None:
             self._jobs.finish(job, now)
         else:

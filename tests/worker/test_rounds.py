@@ -1,0 +1,180 @@
+"""What a round loads, commits and sends, and what it does when something fails."""
+
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from argyll.engine.worker.attempts import Claimed, instead_of_sending
+from argyll.model.calls import Failure, Success
+from argyll.model.events import flow_key
+from argyll.model.messages import Renew
+from argyll.model.scripts import Script
+from argyll.model.steps import HttpAction
+from tests.core.story import each, log_of, script, service, sub_flow
+from tests.worker.rig import Rig
+
+PATIENT = HttpAction("http://127.0.0.1/", timeout=10**9)
+CHAIN = (service("quote", gives=["price"], invoke=PATIENT), service("charge", ["price"], invoke=PATIENT))
+PRICE = Success({"price": 5})
+
+
+def test_a_round_takes_one_read_and_one_commit_and_flows_with_calls_out_stay_in_memory():
+    rig = Rig(*CHAIN)
+    rig.start("charge", 20)
+    rig.store.writes.clear()
+    rig.play(1)
+    rig.answer(result=PRICE)
+    rig.play(1)
+    assert (rig.store.loads, rig.store.writes, len(rig.calling("charge"))) == ([20], [20, 20], 20)
+
+
+def test_a_flow_that_awaits_a_slow_call_leaves_memory():
+    rig = Rig(*CHAIN)
+    rig.start("charge")
+    rig.play()
+    rig.wait(5000)
+    rig.answer(result=PRICE)
+    rig.play(1)
+    assert (rig.store.loads, len(rig.calling("charge"))) == ([1, 1], 1)
+
+
+def test_one_transition_settles_and_claims_many_items_but_not_a_whole_fan_out():
+    rig = Rig(service("ship", [each("box")], invoke=PATIENT, parallelism=1000))
+    rig.start("ship", box=[list(range(500))])
+    rig.play(1)
+    assert 32 <= len(rig.under_way) <= 64
+    rig.finish()
+    assert (rig.statuses(), len({call.token for call in rig.sent}), len(rig.sent)) == (
+        {"completed"},
+        500,
+        500,
+    )
+    assert len(rig.store.writes) < 50
+
+
+def test_a_flow_that_changed_during_its_call_is_decided_again():
+    rig = Rig(*CHAIN)
+    cancelled, other = rig.start("charge", 2)
+    rig.play()
+    rig.engine.flows.cancel(cancelled, None)
+    rig.answer(result=PRICE)
+    rig.play()
+    assert rig.calling("charge") == [other]
+    assert rig.events(cancelled).count("work_succeeded") == 1
+
+
+@pytest.mark.parametrize("faults", [["request"], ["answer"], ["answer", "request"], ["request", "answer"]])
+def test_a_claim_whose_commit_got_no_answer_is_sent_once(faults):
+    rig = Rig(*CHAIN, cap=1)
+    [flow_id] = rig.start("charge")
+    for step_id in ("quote", "charge"):
+        rig.store.faults = list(faults)
+        rig.answer(result=PRICE)
+        rig.play()
+        assert not rig.under_way
+        for _ in faults:
+            rig.wait(200)
+        rig.store.faults = []
+        assert rig.calling(step_id) == [flow_id]
+    rig.finish()
+    assert (rig.statuses(), rig.events(flow_id).count("work_started"), len(rig.sent)) == ({"completed"}, 2, 2)
+
+
+def test_a_flow_that_cannot_be_read_fails_alone_and_keeps_its_row():
+    rig = Rig(*CHAIN)
+    damaged, sound = rig.start("charge", 2)
+    rig.store.flows[flow_key(damaged)].head = "!"
+    rig.play()
+    [(place, error)] = rig.store.errors.items()
+    assert (rig.calling("quote"), place[0], place in rig.store.due) == ([sound], flow_key(damaged), True)
+    assert "DecodeError" in error
+
+
+def test_a_result_that_raises_does_not_take_the_others_of_its_flow_with_it():
+    rig = Rig(service("ship", [each("box")], ["label"], invoke=PATIENT, parallelism=3))
+    [flow_id] = rig.start("ship", box=[[1, 2, 3]])
+    rig.play()
+    rig.answer(count=1, result=Success({"label": object()}))
+    rig.answer(result=Success({"label": "a"}))
+    rig.play(10)
+    assert (rig.events(flow_id).count("work_succeeded"), len(rig.store.errors)) == (2, 1)
+
+
+def test_a_slow_script_and_a_fold_wait_for_a_helper_thread_and_delay_no_other_flow():
+    counting = Script("ale", "((lambda-rec count (n) (if (< n 20000) (count (inc n)) n)) price)")
+    slow = replace(script("sum", "", ["price"], ["result"]), script=counting)
+    rig = Rig(*CHAIN, slow, service("pay", gives=["paid"], invoke=PATIENT), log_of("paid"))
+    [summing], [folding], [plain] = rig.start("sum"), rig.start("pay"), rig.start("charge")
+    rig.play(helpers=False)
+    rig.answer(result=Success({"price": 5, "paid": 5}))
+    rig.play(helpers=False)
+    assert rig.calling("charge") == [plain]
+    assert "work_succeeded" not in rig.events(summing) + rig.events(folding)
+    rig.finish()
+    assert rig.statuses() == {"completed"}
+
+
+def test_a_stopping_worker_settles_its_calls_claims_nothing_and_passes_on_its_hints():
+    rig = Rig(*CHAIN)
+    [called] = rig.start("charge")
+    rig.play()
+    [waiting] = rig.start("charge")
+    rig.rounds.stop()
+    rig.answer(result=PRICE)
+    rig.rounds.run()
+    assert (len(rig.sent), rig.events(called).count("work_succeeded")) == (1, 1)
+    offered = {(hint.flow, hint.step_id) for hint in rig.passed_on if hint.needs_worker}
+    assert offered == {(flow_key(called), "charge"), (flow_key(waiting), "quote")}
+
+
+def test_a_claim_that_has_grown_old_is_renewed_and_a_very_old_one_is_given_back():
+    rig = Rig(*CHAIN)
+    [flow_id] = rig.start("charge")
+    rig.play()
+    [first] = rig.under_way
+    assert instead_of_sending(first, rig.store.clock + 900) is None
+    assert instead_of_sending(first, rig.store.clock + 30_000) == first.attempt.ended(None)
+
+    rig.store.clock += 3000
+    renewal = instead_of_sending(first, rig.store.clock)
+    assert isinstance(renewal, Renew)
+    rig.report(first, renewal)
+    rig.play()
+    [renewed] = rig.under_way
+    assert renewed == Claimed(first.flow, first.attempt._replace(claimed_at=renewal.sent_at), rig.store.clock)
+    assert instead_of_sending(renewed, rig.store.clock + 3000) is None  # after as slow a commit
+    assert rig.events(flow_id).count("work_started") == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whatever_commits_are_lost_each_claim_is_sent_once_within_every_cap(seed):
+    dice = random.Random(seed)
+    patient = {"invoke": PATIENT, "max_retries": -1, "init_backoff": 100, "max_backoff": 100}
+    rig = Rig(
+        service("pick", [each("box")], ["picked"], parallelism=4, **patient),
+        service("weigh", gives=["weight"], max_concurrency=2, **patient),
+        sub_flow("pack", "weigh", ["picked"]),
+        log_of("weight"),
+        cap=8,
+    )
+    rig.start("pack", 12, box=[[1, 2, 3, 4, 5]])
+    for _ in range(3000):
+        if not rig.store.due:
+            break
+        rig.store.faults = [dice.choice(["request", "answer", *[None] * 8]) for _ in range(5)]
+        rig.store.clock += dice.choice([0, 1, 200])
+        rig.play(1, helpers=dice.random() < 0.5)
+        assert len(rig.under_way) <= 8
+        assert len(rig.calling("weigh")) <= 2
+        result = dice.choice([Failure("busy", 503), *[Success({"picked": 1, "weight": 1})] * 4])
+        rig.answer(count=dice.randrange(4), result=result)
+        if dice.random() < 0.1:
+            rig.sweep()
+    assert (rig.statuses(), rig.store.due, rig.store.slots) == ({"completed"}, {}, set())
+    assert len({(each.call.token, each.number) for each in rig.attempts}) == len(rig.attempts)
+
+    rig.store.faults = []
+    rig.start("pick", 10, box=[[1]])
+    rig.wait(200)
+    assert len(rig.under_way) == 6  # no lost commit has kept a part of the cap
