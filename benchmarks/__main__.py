@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from benchmarks import conditions, costs, growth, peers_compared, pressure, scripts
+from benchmarks import conditions, costs, finding, growth, peers_compared, pressure, scripts
 from benchmarks.load import Load
 
-PARTS = ("peers", "growth", "pressure", "conditions", "costs", "scripts")
+PARTS = ("peers", "growth", "pressure", "conditions", "finding", "costs", "scripts")
 
 
 @click.command(help=__doc__)
@@ -24,6 +24,7 @@ def main(parts: tuple[str, ...], rounds: int, seconds: float, chart: Path | None
         "growth": lambda: growth.main(load, rounds),
         "pressure": lambda: pressure.main(load, rounds, seconds),
         "conditions": lambda: conditions.main(load, rounds, seconds),
+        "finding": finding.main,
         "costs": lambda: costs.main(load, rounds, seconds),
         "scripts": scripts.main,
     }
