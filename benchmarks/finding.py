@@ -45,14 +45,15 @@ _COPY = """
     TRUNCATE flow, label, attention RESTART IDENTITY;
     INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status, tags,
                       head, records, labelled)
-    SELECT new, new, id || '-' || md5(n::text), {first} + 1000 * n, deactivated_at, version, next_sequence, format,
-           status, tags, head, records, labelled
+    SELECT new, new, id || '-' || md5(n::text), {first} + 1000 * n, deactivated_at, version, next_sequence,
+           format, status, tags, head, records, labelled
     FROM generate_series(1, {count}) AS n, decode(md5(n::text), 'hex') AS new, model
     WHERE (id = '{matching}') = ({spread}) ORDER BY n;
     INSERT INTO label (name, position)
     SELECT name, position FROM flow JOIN model_label ON split_part(flow.id, '-', 1) = model_label.id;
-    INSERT INTO attention (flow, token, root, kind)
-    SELECT key, token, key, kind FROM flow JOIN model_entry ON split_part(flow.id, '-', 1) = model_entry.id
+    INSERT INTO attention (flow, token, root, kind, position)
+    SELECT key, token, key, kind, position
+    FROM flow JOIN model_entry ON split_part(flow.id, '-', 1) = model_entry.id
 """
 
 

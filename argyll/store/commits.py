@@ -90,8 +90,15 @@ _WRITES = {
     ),
     "entries": (
         "owner bytea, flow bytea, token text, root bytea, kind text",
-        f"""INSERT INTO attention SELECT flow, token, root, kind FROM entries WHERE {_OWNED}
+        f"""INSERT INTO attention
+        SELECT flow, token, root, kind, (SELECT position FROM flow WHERE key = entries.root)
+        FROM entries WHERE {_OWNED}
         ON CONFLICT (flow, token) DO UPDATE SET kind = excluded.kind""",
+    ),
+    "retry_entries": (
+        "flow bytea, token text, kind text",
+        """INSERT INTO attention
+        SELECT flow, token, flow, kind, position FROM retry_entries JOIN _relatives ON key = flow""",
     ),
     "entries_ended": (
         'owner bytea, token text COLLATE "C"',

@@ -23,12 +23,21 @@ _COLUMNS = """
      WHERE status = 'failed' AND name = 'retry_of:' || flow.id ORDER BY position LIMIT 1)
 """
 _HAS_LABEL = "EXISTS (SELECT FROM label WHERE name = ANY(%s) AND position = flow.position OFFSET 0)"
-_HAS_ENTRY = "EXISTS (SELECT FROM attention WHERE attention.root = key OFFSET 0)"
+
+# Left to its statistics, Postgres may sort a whole index for one page, or look up each Flow in turn where a
+# long run of them is left out, as after an outage. These leave it only to merge indexes as it reads them.
+_READ_IN_ORDER = """
+    SELECT set_config(name, 'off', true)
+    FROM unnest('{enable_sort, enable_hashagg, enable_hashjoin, enable_nestloop}'::text[]) AS name
+"""
 
 
 class _Sql(NamedTuple):
     text: str
     params: list[Any]
+
+
+_NEED_ATTENTION = _Sql("attention WHERE true", [])
 
 
 def status(database: Database, key: bytes) -> FlowStatus | None:
@@ -42,21 +51,22 @@ def page(database: Database, query: FlowQuery) -> ListedPage:
     if not _PART_OF_AN_ID.fullmatch(query.id_prefix):
         return ListedPage([], None)
     labels.catch_up(database)
-    conditions, found = _conditions(query), {}
-    with database.connection() as connection:
+    conditions, exclusions, found = _conditions(query), _exclusions(query), {}
+    with database.transaction() as connection:
+        if exclusions or query.attention:
+            connection.execute(_READ_IN_ORDER)
         for source in _sources(query):
-            # The OFFSET keeps the source in charge of the order, whatever the statistics say.
+            positions = _positions(source, exclusions, int(query.cursor or 2**62))
+            # The OFFSETs keep the source in charge of the order, whatever the statistics say.
             rows = connection.execute(
                 f"""
-                SELECT found.* FROM (
-                    SELECT position FROM {source.text} AND position < %s ORDER BY position DESC OFFSET 0
-                ) AS source, LATERAL (
+                SELECT found.* FROM ({positions.text} OFFSET 0) AS source, LATERAL (
                     SELECT {_COLUMNS} FROM flow
                     WHERE key = root AND position = source.position AND {conditions.text} OFFSET 0
                 ) AS found
                 ORDER BY source.position DESC LIMIT {query.limit + 1:d}
                 """,
-                [*source.params, int(query.cursor or 2**62), *conditions.params],
+                [*positions.params, *conditions.params],
                 prepare=False,  # the best index depends on the values
             )
             found.update({row[0]: row[1:] for row in rows})
@@ -68,14 +78,45 @@ def page(database: Database, query: FlowQuery) -> ListedPage:
 def _sources(query: FlowQuery) -> list[_Sql]:
     """Indexes that together hold every match, newest first. The filter that is likely rarest is chosen."""
     if query.attention:
-        return [_Sql("flow WHERE key = ANY(ARRAY(SELECT root FROM attention))", [])]
+        return [_NEED_ATTENTION]
     if wanted := _labels(query):
-        return [_Sql("label WHERE name = %s", [name]) for name in wanted[0]]
+        return [_labelled(name) for name in wanted[0]]
     bounds = _bounds(query)
     if query.statuses:
         text = f"flow WHERE key = root AND status = %s AND {bounds.text}"
         return [_Sql(text, [status.value, *bounds.params]) for status in query.statuses]
     return [_Sql(f"flow WHERE key = root AND {bounds.text}", bounds.params)]
+
+
+def _exclusions(query: FlowQuery) -> list[_Sql]:
+    """Indexes of the Flows that must be left out."""
+    retried = [_labelled(labels.name_of(_RETRIED))] if query.retried is False else []
+    return retried + ([_NEED_ATTENTION] if query.attention is False else [])
+
+
+def _positions(source: _Sql, exclusions: list[_Sql], before: int) -> _Sql:
+    def newest_first(index: _Sql, select: str = "SELECT") -> str:
+        return f"({select} position FROM {index.text} AND position < {before:d} ORDER BY position DESC)"
+
+    # A Flow may have several entries, and is in any other index once.
+    candidates = newest_first(source, "SELECT DISTINCT" if source is _NEED_ATTENTION else "SELECT")
+    kept = _all_of(
+        [
+            _Sql(
+                f"NOT EXISTS (SELECT FROM {newest_first(each)} AS _ WHERE position = candidate.position)",
+                each.params,
+            )
+            for each in exclusions
+        ]
+    )
+    return _Sql(
+        f"SELECT position FROM {candidates} AS candidate WHERE {kept.text} ORDER BY position DESC",
+        [*source.params, *kept.params],
+    )
+
+
+def _labelled(name: str) -> _Sql:
+    return _Sql("label WHERE name = %s", [name])
 
 
 def _labels(query: FlowQuery) -> list[list[str]]:
@@ -108,10 +149,6 @@ def _conditions(query: FlowQuery) -> _Sql:
     ]
     if query.statuses:
         found.append(_Sql("status = ANY(%s)", [[status.value for status in query.statuses]]))
-    if query.retried is False:
-        found.append(_Sql(f"NOT {_HAS_LABEL}", [[labels.name_of(_RETRIED)]]))
-    if query.attention is False:
-        found.append(_Sql(f"NOT {_HAS_ENTRY}", []))
     return _all_of(found)
 
 

@@ -69,14 +69,14 @@ def _add_labels_and_entries(rows: Rows, change: Change) -> None:
         else:
             rows["retry_labels"].append({"flow": _hex(flow_key(flow_id)), "name": labels.name_of(label)})
     for (flow_id, token), kind in change.effects.attention.items():
-        key = flow_key(flow_id)
-        root = flow.root if key == flow.key else key
-        if kind:
+        if not kind:
+            rows["entries_ended"].append({"owner": owner, "token": token})
+        elif flow_id == flow.head.id:
             rows["entries"].append(
-                {"owner": owner, "flow": _hex(key), "token": token, "root": _hex(root), "kind": kind}
+                {"owner": owner, "flow": owner, "token": token, "root": _hex(flow.root), "kind": kind}
             )
         else:
-            rows["entries_ended"].append({"owner": owner, "token": token})
+            rows["retry_entries"].append({"flow": _hex(flow_key(flow_id)), "token": token, "kind": kind})
 
 
 def _add_feed(rows: Rows, change: Change, feed: FoldedFeed) -> None:

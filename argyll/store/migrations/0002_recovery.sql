@@ -4,9 +4,11 @@ CREATE TABLE attention (
     token text COLLATE "C",
     root bytea NOT NULL,
     kind text NOT NULL,
+    position bigint NOT NULL,  -- the root's, so that those which need attention can be read in order
     PRIMARY KEY (flow, token)
 );
 CREATE INDEX attention_by_root ON attention (root);
+CREATE INDEX attention_in_order ON attention (position);
 
 CREATE TABLE pause (
     step text COLLATE "C" PRIMARY KEY
@@ -28,9 +30,10 @@ UPDATE flow SET labelled = 1 WHERE key = root AND status = 'active';
 CREATE INDEX flow_unlabelled ON flow (key)
     WHERE key = root AND (labelled = 0 OR (labelled = 1 AND status <> 'active'));
 
--- The labels that a root's row earns, read from the stored forms of format 1.
+-- The labels that a root's row earns, read from the stored forms of format 1. The view leaves
+-- `key = root` to its reader, since that condition leads Postgres to read a whole index of roots.
 CREATE VIEW format_1_label AS
-SELECT flow.key, found.name COLLATE "C" AS name, found.position
+SELECT flow.key, flow.root, found.name COLLATE "C" AS name, found.position
 FROM flow, LATERAL (
     SELECT 'tag:' || tag AS name, flow.position FROM unnest(flow.tags) AS tag
     UNION ALL
@@ -50,9 +53,8 @@ FROM flow, LATERAL (
         WHERE earlier.key = earlier.root AND earlier.id = retried
     ) AS label
     WHERE retried IS NOT NULL
-) AS found
-WHERE flow.key = flow.root;
-INSERT INTO label SELECT DISTINCT name, position FROM format_1_label;
+) AS found;
+INSERT INTO label SELECT DISTINCT name, position FROM format_1_label WHERE key = root;
 
 -- With the start time and the id in the index, a search by either reads no row that it rejects.
 CREATE INDEX flow_in_order ON flow (position, created_at, id) WHERE key = root;
