@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-dev run test soak bench lint pin
+.PHONY: install install-dev run test test-quick soak bench lint pin
 
 install: .venv/installed
 install-dev: .venv/installed-dev
@@ -12,6 +12,9 @@ run: install
 test: install-dev
 	$(BIN)/python -m tests.support.browser
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ARGS)
+
+test-quick: install-dev
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile --quick $(ARGS)
 
 soak: install-dev
 	$(BIN)/python -m tests.soak $(ARGS)

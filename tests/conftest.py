@@ -14,6 +14,7 @@ from argyll.store.database import Database
 from argyll.store.migrate import migrate
 from tests.support import Api, Service, Stack
 from tests.support.browser import find_chromium
+from tests.support.quick import QuickRun
 from tests.support.terminal import Terminal
 
 hypothesis.settings.register_profile(
@@ -24,6 +25,15 @@ hypothesis.settings.register_profile(
     suppress_health_check=[hypothesis.HealthCheck.too_slow],
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run only the tests that need no server")
+
+
+def pytest_configure(config):
+    if config.getoption("quick"):
+        config.pluginmanager.register(QuickRun())
 
 
 @pytest.fixture(scope="session")
