@@ -1,0 +1,191 @@
+"""Today's engine on a database that the first release left, made by make_dump.py."""
+
+import json
+import re
+import time
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from argyll.model.instants import rfc3339
+from argyll.store.migrate import migrate
+from tests.flows.observing import bodies, item_statuses, nth_call
+from tests.support import Service, Stack, until
+from tests.upgrade.make_dump import DEFINITIONS, ODD, SCHEDULE, SHOP
+
+DUMP = Path(__file__).with_name("format_1.sql").read_text()
+RECORD = json.loads(Path(__file__).with_name("format_1.json").read_text())
+
+DOWNTIME = 120_000  # long enough for the retry and the schedule's tick to fall due
+
+
+def moved(text, shift):
+    """With every instant later by `shift`, so that the dump never grows old."""
+
+    def milliseconds(found):
+        is_an_instant = abs(int(found[0]) - RECORD["made_at"]) < 86_400_000
+        return str(int(found[0]) + shift * is_an_instant)
+
+    def written(found):
+        return rfc3339(round(datetime.fromisoformat(found[0]).timestamp() * 1000) + shift)
+
+    return re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", written, re.sub(r"\b\d{13}\b", milliseconds, text))
+
+
+@contextmanager
+def upgraded(*kinds, **settings):
+    """A stack on the migrated dump. Its `answers` are what the first release gave."""
+    shift = int(time.time() * 1000) - DOWNTIME - RECORD["made_at"]
+    with Stack(None, **settings) as stack:
+        with psycopg.connect(stack.database_url, autocommit=True) as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+            connection.execute(moved(DUMP, shift))
+        assert migrate(stack.database_url)
+        for kind in kinds:
+            stack.start(kind)
+        stack.answers = json.loads(moved(json.dumps(RECORD["answers"]), shift))
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def untouched():
+    """Has no worker, so nothing moves."""
+    with upgraded("web") as stack:
+        yield stack
+
+
+@pytest.fixture(scope="module")
+def shop():
+    with Service() as service:
+        service.route(SHOP, {})
+        service.route(f"{SHOP}/slow", {"late": 1})
+        service.route(f"{SHOP}/book", {"ticket": "t-1"})
+        yield service
+
+
+@pytest.fixture(scope="module")
+def running(shop):
+    with upgraded("web", "worker", HTTP_PROXY=shop.url) as stack:
+        yield stack.api
+
+
+def only(new, old):
+    """What `new` has at the places where `old` has something."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: only(new[key], old[key]) for key in old if key in new}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(only, new, old))
+    return new
+
+
+def found(api, **query):
+    return " ".join(flow["id"] for flow in api.post("/engine/flows/query", query).json()["flows"])
+
+
+def call_back(api, path, outputs):
+    assert api.post(RECORD["webhooks"][f"{SHOP}/{path}"], outputs).status_code == 200
+
+
+def token(flow_id, path):
+    return RECORD["tokens"][f"{flow_id} {SHOP}/{path}"]
+
+
+@pytest.mark.parametrize("path", RECORD["answers"])
+def test_all_that_the_first_release_answered_is_still_answered(untouched, path):
+    old = untouched.answers[path]
+    assert only(untouched.api.read(path), old) == old
+
+
+def test_its_definitions_and_its_starts_are_recognised(untouched):
+    api = untouched.api
+    applied = api.post("/engine/apply", DEFINITIONS | {"schedules": [SCHEDULE]}).json()
+    assert (applied["created"], applied["updated"], len(applied["unchanged"])) == ([], [], 14)
+    assert api.start("charge", {"id": "done"}, order=ODD) == "done"
+    assert (
+        api.post("/engine/flows", {"id": "done", "goals": ["charge"], "inputs": {"order": 1}}).status_code
+        == 409
+    )
+
+
+@pytest.mark.parametrize("written", ["before the migration", "after it, by an old process"])
+def test_its_flows_are_found_by_the_new_filters(untouched, written):
+    api = untouched.api
+    if written != "before the migration":
+        with psycopg.connect(untouched.database_url, autocommit=True) as connection:
+            connection.execute("TRUNCATE label; UPDATE flow SET labelled = DEFAULT")
+    assert found(api, tags=["old"]) == "stuck done"
+    assert found(api, tags=["\0é"]) == "done"
+    assert found(api, goals=["pack", "outer"]) == "held awaiting stuck-child"
+    assert found(api, goals=["line"]) == ""
+    assert found(api, failed_step="ship") == "stuck-child stuck"
+    assert found(api, failed_step="outer") == "stuck-child"
+    assert found(api, retried=True) == "twice"
+    assert found(api, failed_step="book", retried=False) == "twice-b twice-a"
+    assert found(api, until=api.state("stuck-child")["created_at"]) == "stuck done"
+    [twice] = api.post("/engine/flows/query", {"retried": True}).json()["flows"]
+    assert (twice["goals"], twice["failed_step"], twice["retried_by"]) == (["book"], "book", "twice-a")
+
+
+def test_a_callback_ends_its_flow_and_frees_the_slot_for_the_one_held(running, shop):
+    assert shop.calls(f"{SHOP}/pack") == []
+    call_back(running, "pack", {"box": 1})
+    nth_call(shop, f"{SHOP}/pack").call_back({"box": 2})
+    assert [running.deactivated(id)["result"] for id in ("awaiting", "held")] == [{"box": 1}, {"box": 2}]
+
+
+def test_a_call_that_timed_out_is_retried_under_its_token(running, shop):
+    assert running.deactivated("timed-out")["result"] == {"late": 1}
+    assert [call.token for call in shop.calls(f"{SHOP}/slow")] == [token("timed-out", "slow")]
+
+
+def test_a_child_ends_and_its_parent_starts_the_next(running, shop):
+    call_back(running, "line", {"m": 10})
+    nth_call(shop, f"{SHOP}/line").call_back({"m": 20})
+    assert running.deactivated("parent")["result"] == {"m": [{"n": 1, "m": 10}, {"n": 2, "m": 20}]}
+
+
+def test_a_rollback_goes_on_to_its_end(running, shop):
+    call_back(running, "undo/reserve", {})
+    flow = running.deactivated("undoing")
+    assert (item_statuses(flow, "reserve"), flow.get("attention")) == (["compensated"], None)
+    assert shop.calls(f"{SHOP}/undo/reserve") == [] and found(running, failed_step="refuse") == "undoing"
+
+
+@pytest.mark.parametrize(("flow_id", "order"), [("stuck", 1), ("stuck-child", 2)])
+def test_a_refund_that_failed_needs_attention_and_can_be_made_again(running, shop, flow_id, order):
+    [entry] = running.state(flow_id)["attention"]
+    assert (entry["kind"], entry["step_id"]) == ("not_undone", "charge") and "no refunds today" in entry[
+        "error"
+    ]
+    assert entry["token"] == token(entry["flow_id"], "charge")
+
+    resolve = f"/engine/flows/{flow_id}/resolve"
+    assert running.post(resolve, {"action": "undo"}).json()["resolved"] == 1
+    until(lambda: "attention" not in running.state(flow_id))
+    [undo] = [call for call in shop.calls(f"{SHOP}/undo/charge") if call.json["order"] == order]
+    assert (undo.json["amount"], undo.headers["Idempotency-Key"]) == (5, f"{entry['token']}:compensate")
+    assert running.post(resolve, {"action": "undo"}).json()["resolved"] == 0
+    assert flow_id not in found(running, attention=True).split()
+
+
+def test_a_further_retry_joins_the_line_and_repeats_no_work(running, shop):
+    def retry(flow_id, **body):
+        return running.post(f"/engine/flows/{flow_id}/retry", body)
+
+    last = running.deactivated(retry("twice").json()["flow_id"])
+    assert (last["result"], running.state("twice-b")["retried_by"]) == ({"ticket": "t-1"}, last["id"])
+    assert {retry(id).json()["flow_id"] for id in ("twice", "twice-a", "twice-b")} == {last["id"]}
+    assert retry("twice-a", id="another").status_code == 409
+    assert [call.token for call in shop.calls(f"{SHOP}/book")] == [token("twice-b", "book")]
+    assert bodies(shop, f"{SHOP}/quote") == []
+
+
+def test_its_feed_folds_on_and_its_schedule_ticks(running, shop):
+    shop.route(f"{SHOP}/charge", {"amount": 100})
+    before = RECORD["answers"]["/engine/feeds/takings"]["state"]["value"]
+    running.run("charge", order=3)
+    assert running.feed("takings") == before + 100 > 100
+    until(lambda: found(running, id_prefix="minutely-", statuses=["completed"]))
