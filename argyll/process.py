@@ -1,9 +1,13 @@
 """What every long-running process sets up for itself."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import resource
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # of glibc's malloc.h
 
 
 def set_up_logging(level: str) -> None:
@@ -26,6 +30,14 @@ def allow_open_files(wanted: int) -> int:
     if 0 <= soft < allowed:
         resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
     return allowed
+
+
+def give_back_large_blocks() -> None:
+    """Left to itself, glibc keeps freed blocks of up to 32 MB, in a heap for each of many threads."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 2**21)  # its default would shrink and grow the heap for each read
 
 
 def calm_the_collector() -> None:

@@ -38,5 +38,6 @@ def create_app() -> Flask:
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
     app.extensions["argyll"] = Context(Engine(loaded, publish=workers.publish))
+    process.give_back_large_blocks()
     process.calm_the_collector()
     return app

@@ -63,6 +63,7 @@ def _set_up_logging(**_: Any) -> None:
 
 def _start(**_: Any) -> None:
     _node().housekeeping.start()
+    process.give_back_large_blocks()
     process.calm_the_collector()
 
 
