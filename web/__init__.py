@@ -9,13 +9,14 @@ import workers
 from argyll import process, settings
 from argyll.engine.engine import Engine
 from argyll.schemas import spellings
-from web import callbacks, catalog, console, errors, flows, operations, sockets
+from web import callbacks, catalog, console, errors, flows, operations, signals, sockets
 from web.access import GuardedFlask
 from web.context import Context
 
 BLUEPRINTS = (
     flows.routes,
     callbacks.routes,
+    signals.routes,
     *catalog.RESOURCES,
     operations.routes,
     sockets.routes,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from argyll.core.flows import beginning, deactivation, hand_over, outcome, reporting, resolving, retry
 from argyll.core.items import attention, rollback
-from argyll.core.kinds import subflow
+from argyll.core.kinds import subflow, wait
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import (
@@ -33,11 +33,13 @@ from argyll.model.messages import (
     Message,
     Needed,
     Offer,
+    Pair,
     Release,
     Renew,
     Report,
     Resolve,
     Retry,
+    StopWaiting,
     Tags,
     TakeOver,
 )
@@ -131,6 +133,10 @@ def _read(t: Transition, letter: Letter) -> None:
             attention.announce(t, entry)
         case Tags(tags):
             labels.add_tags(t, tags)
+        case StopWaiting(because):
+            outcome.stop_waiting(t, because)
+        case Pair():
+            wait.pair(t, letter)
         case Release(undo):
             deactivation.release(t, undo)
         case Offer():

@@ -17,11 +17,13 @@ from argyll.model.calls import Action
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.holds import HoldKind
-from argyll.store import metrics, nodes, recovery
+from argyll.store import metrics, nodes, recovery, signals
 from argyll.store.database import Database
 from argyll.store.metrics import Series
 
 log = logging.getLogger(__name__)
+
+SIGNALS_EXPIRED: Series = ("signals", "expired")
 
 _FLUSH_SECONDS = 2
 _BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000, 3_600_000)
@@ -99,11 +101,15 @@ class _Figures(Collector):
         self._totals = Counter(metrics.totals(database))
         self._backlog = metrics.backlog(database)
         self._entries = recovery.count_entries(database)
+        self._open_waits, self._kept_signals = signals.counts(database)
         self._census = nodes.census(database)
 
     def collect(self) -> Iterator[Metric]:
         for kind, (name, text) in _COUNTED.items():
             yield CounterMetricFamily(name, text, self._totals["events", kind])
+        yield CounterMetricFamily(
+            "argyll_signals_expired", "Signals that expired unused", self._totals[SIGNALS_EXPIRED]
+        )
         outcomes: list[Series] = [(outcome,) for outcome in _OUTCOMES.values()]
         yield from self._timed("flow", "Flows that have an outcome", ["outcome"], outcomes)
         attempts = sorted({series[1:-1] for series in self._totals if series[0] == "attempts"})
@@ -144,6 +150,10 @@ class _Figures(Collector):
         for needed in AttentionKind:
             entries.add_metric([needed], self._entries[needed])
         yield entries
+        yield GaugeMetricFamily("argyll_open_waits", "Work Items that wait for a signal", self._open_waits)
+        yield GaugeMetricFamily(
+            "argyll_kept_signals", "Signals that no item has used yet", self._kept_signals
+        )
         yield GaugeMetricFamily("argyll_workers", "Workers that are reporting", self._census.workers)
         yield GaugeMetricFamily(
             "argyll_last_beat_timestamp_seconds",

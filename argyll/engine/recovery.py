@@ -50,7 +50,7 @@ class Recovery:
             retry_id = new_id or str(uuid.uuid4())
             with suppress(AlreadyRetried, NoSuchFlow):
                 self._transitions.apply(
-                    flow_key(last.id), Retry(retry_id, self._seed(retry_id), inputs or {})
+                    flow_key(last.id), Retry(retry_id, self._seed(retry_id), line[0].id, inputs or {})
                 )
                 return retry_id
 

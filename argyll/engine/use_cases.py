@@ -10,6 +10,7 @@ from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
+from argyll.engine.signals import Signals
 from argyll.engine.transitions import Transitions
 from argyll.engine.world import EngineWorld
 from argyll.model.policy import Policy
@@ -39,6 +40,7 @@ class UseCases:
         self.transitions = Transitions(store, self.plans, self.committer, self.world)
         self.flows = Flows(store, self.catalog, self.plans, self.transitions, seed)
         self.reading = Reading(store, self.plans)
+        self.signals = Signals(store, self.reading, self.transitions)
         self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)
 
     def world(self, gates: Gates) -> EngineWorld:

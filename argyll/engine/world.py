@@ -12,6 +12,7 @@ from argyll.model.holds import Hold, Slot, Work
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.policy import Policy
 from argyll.model.scripts import Evaluate, Site
+from argyll.model.signals import Address, Content, Pending
 from argyll.model.steps import Step
 from argyll.model.values import Json, JsonObject, Missing
 from argyll.store.interface import Store
@@ -59,6 +60,12 @@ class EngineWorld:
 
     def is_paused(self, step_id: str) -> bool:
         return self._pauses.is_paused(step_id)
+
+    def pending(self, address: Address) -> Pending:
+        return self._store.signals.pending(address)
+
+    def signal_content(self, signal_id: str) -> Content:
+        return self._store.signals.content(signal_id)
 
     def peek(self, flow_id: str) -> Flow | None:
         stored = self._store.load_flow(flow_key(flow_id), whole=True)

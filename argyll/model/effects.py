@@ -13,6 +13,7 @@ from argyll.model.flows import Head
 from argyll.model.holds import Slot
 from argyll.model.labels import Label
 from argyll.model.messages import Ended, Letter
+from argyll.model.signals import OpenWait, SignalUse
 from argyll.model.values import JsonObject
 
 
@@ -66,6 +67,8 @@ class Effects(Struct):
     slots_taken: list[Slot] = []
     slots_freed: list[Slot] = []
     attention: dict[tuple[str, str], AttentionKind | None] = {}  # by Flow id and token; None ends the entry
+    waits: dict[str, OpenWait | None] = {}  # by token; None closes the wait
+    signals_used: list[SignalUse] = []
     labels: list[tuple[str, Label]] = []  # each with its Flow's id
 
     # These are not stored. They are for the sender of the message, once the rest is committed.

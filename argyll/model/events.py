@@ -46,6 +46,7 @@ class EventType(StrEnum):
     WORK_STARTED = "work_started"
     WORK_SUCCEEDED = "work_succeeded"
     WORK_SUCCEEDED_LATE = "work_succeeded_late"
+    SIGNAL_REFUSED = "signal_refused"
     OUTPUT_MISMATCH = "output_mismatch"
     WORK_FAILED = "work_failed"
     WORK_NOT_COMPLETED = "work_not_completed"

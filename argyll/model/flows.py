@@ -141,6 +141,8 @@ class Head(Struct, omit_defaults=True):
 
     retried_by: str | None = None
     indexed: tuple[str, ...] = ()  # the tags that it has from indexed Attributes
+    line_id: str | None = None  # in a retry and its children: the first Flow of the line
+    waits_stopped: str | None = None  # why a child's parent will wait for it no longer
 
     @property
     def root_id(self) -> str:
@@ -255,6 +257,8 @@ class Item(Struct, omit_defaults=True):
     stands: bool = False  # a person has accepted its work
     earlier_inputs: JsonObject | None = None  # with which an earlier Flow used its token
     folded: bool = False  # by an earlier Flow
+    signal_key: str | None = None  # while it waits for a signal
+    signals_refused: tuple[str, ...] = ()
 
     @property
     def has_failed(self) -> bool:

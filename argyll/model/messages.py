@@ -61,6 +61,7 @@ class Retry(Struct, frozen=True):
 
     flow_id: str
     seed: str
+    line_id: str  # of the first Flow of the line
     inputs: JsonObject  # they add to the Flow's values, or replace them
 
 
@@ -117,6 +118,19 @@ class Tags(Struct, frozen=True, tag="tags"):
     tags: tuple[str, ...]
 
 
+class StopWaiting(Struct, frozen=True, tag="stop_waiting"):
+    """From a parent that has no more use for its child's result. The child's other work goes on."""
+
+    because: str
+
+
+class Pair(Struct, frozen=True, tag="pair"):
+    """To an item that waits for a signal, or did: there may be one now, for it or for those behind it."""
+
+    token: str
+    key: str
+
+
 class Release(Struct, frozen=True, tag="release"):
     """From a parent to its completed child: it may deactivate, after rolling back if told to."""
 
@@ -137,7 +151,7 @@ class Decline(Struct, frozen=True, tag="decline"):
     token: str
 
 
-Letter: TypeAlias = Report | Abort | Abandon | Needed | Tags | Release | Offer | Decline
+Letter: TypeAlias = Report | Abort | Abandon | Needed | StopWaiting | Pair | Tags | Release | Offer | Decline
 
 
 class Delivery(Struct, frozen=True):

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from argyll.model.scripts import Script, Site, Use
 from argyll.model.values import Json
+from argyll.model.waits import WaitFor
 
 GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 """The first set of goals, then each fallback in turn."""
@@ -24,6 +25,7 @@ class StepType(StrEnum):
     SERVICE = "service"
     SCRIPT = "script"
     FLOW = "flow"
+    WAIT = "wait"
 
 
 class Handling(StrEnum):
@@ -210,6 +212,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     flow: SubFlow | None = None
     work: WorkConfig = WorkConfig()
     strict: bool = False  # a missing or ill-typed output fails it
+    wait: WaitFor | None = None
 
     def having(self, *roles: Role) -> tuple[Attribute, ...]:
         return tuple(attribute for attribute in self.attributes if attribute.role in roles)

@@ -18,6 +18,8 @@ class WaitKind(StrEnum):
     RESPONSE = "response"  # with `until`
     CALLBACK = "callback"  # with `until`
     RETRY = "retry"  # with `until`
+    TIMER = "timer"  # with `until`
+    SIGNAL = "signal"  # with `signal`, `key` and any `until`
     PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
@@ -32,6 +34,8 @@ class Wait(Struct, frozen=True):
     steps: tuple[str, ...] | None = None
     until: int | None = None
     flow_id: str | None = None
+    signal: str | None = None
+    key: str | None = None
 
 
 class ItemView(Struct, frozen=True):

@@ -20,6 +20,8 @@ class WaitSchema(View):
     steps = Items(Text())
     until = Instant()
     flow_id = Text()
+    signal = Text()
+    key = Text()
 
 
 class ItemSchema(View):

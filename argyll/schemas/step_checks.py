@@ -4,15 +4,18 @@ from collections.abc import Iterable
 
 from argyll.model.steps import Attribute, Handling, HttpAction, Role, Step, StepType, UndoRetries, UndoWhen
 from argyll.model.templates import placeholders
+from argyll.model.waits import WaitFor, key_placeholders, named_input
 from argyll.schemas.base import mistake
 
-_BLOCKS = {StepType.SERVICE: "http", StepType.SCRIPT: "script", StepType.FLOW: "flow"}
+_BLOCKS = {StepType.SERVICE: "http", StepType.SCRIPT: "script", StepType.FLOW: "flow", StepType.WAIT: "wait"}
 
 
 def check_step(step: Step) -> None:
     _check_block(step)
     _check_handling(step)
     _check_failures(step)
+    if step.wait:
+        _check_wait(step, step.wait)
     compensated = [attribute for attribute in step.attributes if attribute.compensated]
     _check_distinct("inputs", (each for each in step.attributes if each.role is not Role.OUTPUT))
     _check_distinct("outputs", step.outputs)
@@ -62,6 +65,21 @@ def _check_failures(step: Step) -> None:
         if each.rename or each.transform or not each.type.allows([]):
             problem = "is a list that the engine fills, so it takes no mapping and no other type"
             raise mistake(f"attributes.{each.name}", problem)
+
+
+def _check_wait(step: Step, block: WaitFor) -> None:
+    if step.handling is not Handling.STANDARD:
+        raise mistake("handling", f"a wait Step can't be {step.handling}")
+    inputs = {each.invocation_name: each for each in step.inputs}
+    for field, given in (("for", block.duration), ("until", block.until)):
+        if (name := named_input(given)) is not None and name not in inputs:
+            raise mistake(
+                f"wait.{field}", f"the placeholder {{{name[:200]}}} is not the invocation name of an input"
+            )
+    for name in key_placeholders(block.key or ""):
+        if name not in inputs or inputs[name].role is Role.OPTIONAL:
+            problem = f"the placeholder {{{name[:200]}}} is not the invocation name of a required input"
+            raise mistake("wait.key", problem)
 
 
 def _check_distinct(group: str, attributes: Iterable[Attribute]) -> None:

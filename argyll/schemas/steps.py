@@ -25,6 +25,7 @@ from argyll.schemas.goals import Goals
 from argyll.schemas.http import HttpSchema
 from argyll.schemas.scripts import ScriptSchema
 from argyll.schemas.step_checks import check_step
+from argyll.schemas.waits import WaitForSchema
 
 
 class NamedSchema(Shape):
@@ -97,6 +98,7 @@ class StepSchema(NamedSchema):
     http = Object(HttpSchema)
     script = Object(ScriptSchema)
     flow = Object(SubFlowSchema)
+    wait = Object(WaitForSchema)
     work = Object(WorkConfigSchema, data_key="work_config")
     strict = Flag("A missing or ill-typed output fails the Step")
 

@@ -7,7 +7,7 @@ every other part writes only the rows that they own, because sibling CTEs commit
 from functools import cache
 
 import msgspec
-from psycopg.errors import UniqueViolation
+from psycopg.errors import CheckViolation, UniqueViolation
 
 from argyll.model.errors import Stale
 from argyll.store import large_values
@@ -105,6 +105,24 @@ _WRITES = {
         """DELETE FROM attention WHERE flow = ANY(ARRAY(SELECT key FROM won))
             AND ((flow, token) IN (SELECT owner, token FROM entries_ended)) IS TRUE""",
     ),
+    "opened": (
+        "owner bytea, token text, name text, key_digest text, since bigint, body text",
+        f"""INSERT INTO wait (flow, token, name, key_digest, since, body)
+        SELECT * FROM opened WHERE {_OWNED}""",
+    ),
+    "closed": (
+        'owner bytea, token text COLLATE "C"',
+        """DELETE FROM wait
+        WHERE flow = ANY(ARRAY(SELECT key FROM won)) AND token = ANY(ARRAY(SELECT token FROM closed))
+            AND ((flow, token) IN (SELECT owner, token FROM closed)) IS TRUE""",
+    ),
+    "used": (
+        'owner bytea, id text COLLATE "C", flow_id text, step_id text',
+        f"""UPDATE signal SET (status, endings, flow_id, step_id) = (
+            SELECT 'used', signal.endings + count(*), min(used.flow_id), min(used.step_id)
+            FROM used WHERE used.id = signal.id AND {_OWNED})
+        WHERE id = ANY(ARRAY(SELECT id FROM used WHERE {_OWNED}))""",
+    ),
     "memos": (
         "owner bytea, key text, expires_at bigint, outputs text",
         f"""INSERT INTO memo
@@ -136,6 +154,10 @@ def execute(connection: Connection, rows: Rows) -> set[bytes]:
         won = connection.execute(_statement(frozenset(rows)), params, prepare=True).fetchall()
     except UniqueViolation as error:  # a slot, or a retry's id, was taken meanwhile
         raise Stale from error
+    except CheckViolation as error:
+        if error.diag.constraint_name == "signal_ends_once":
+            raise Stale from error
+        raise
     return {key for (key,) in won}
 
 

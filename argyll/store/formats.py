@@ -17,7 +17,10 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
     StepState: ("undoing_alone",),
     Item: ("doubt", "undo_doubt", "failure", "undo_of", "attention", "stands", "earlier_inputs", "folded"),
     CarryOver: ("leftovers", "elements"),
-    Step: ("strict",),
+    Step: (
+        "strict",
+        "wait",
+    ),
     Attribute: ("providers", "indexed"),
     HttpAction: ("when",),
     WorkConfig: ("on_failure", "compensate"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 from argyll.model.catalog import Catalog, Edits
 from argyll.model.due import DueKey, Hint
@@ -12,10 +12,23 @@ from argyll.model.flows import FlowStatus, Head
 from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
 from argyll.model.plans import Plan
+from argyll.model.signals import (
+    Address,
+    Content,
+    KeptSignal,
+    OpenWait,
+    Pending,
+    SignalRequest,
+    SignalView,
+    WaitQuery,
+)
 from argyll.model.values import JsonObject
 from argyll.model.views import FlowQuery
-from argyll.store.changes import Change, FoldedFeed
+from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.flows import StoredFlow
+
+Choose: TypeAlias = Callable[[KeptSignal, Pending], DueRow | None]
+"""Given a new signal and all that is pending with it, makes the letter for the item that gets it."""
 
 
 class Revision(NamedTuple):
@@ -44,8 +57,36 @@ class LockedFeeds(Protocol):
         """Returns the Flows that were still at their version. Unless all were, nothing is written."""
 
 
+class SignalStore(Protocol):
+    """Commits open and close the waits, and mark signals as used."""
+
+    def accept(
+        self, signal_id: str, request: SignalRequest, types: dict[str, str], choose: Choose
+    ) -> DueRow | None:
+        """Stores the signal, with the letter that `choose` gives, unless it is there already.
+
+        Nothing else reads or adds to its address meanwhile. Raises Conflict if the id has other content.
+        """
+
+    def pending(self, address: Address) -> Pending:
+        """First waits for any `accept` at that address to end."""
+
+    def content(self, signal_id: str) -> Content: ...
+
+    def find(self, signal_id: str) -> SignalView | None: ...
+
+    def withdraw(self, signal_id: str) -> None:
+        """Does nothing unless the signal is kept."""
+
+    def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
+        """Oldest first, each with its cursor, and one more than the limit if there are more."""
+
+
 class Store(Protocol):
     """Any method may raise Outage, and one that reads may raise NewerFormat."""
+
+    @property
+    def signals(self) -> SignalStore: ...
 
     def now(self) -> int: ...
 
@@ -78,7 +119,7 @@ class Store(Protocol):
     def write(self, changes: Sequence[Change]) -> set[bytes]:
         """Writes those whose Flows are still at their version, and returns their keys.
 
-        Raises Stale, and writes none, if a slot or a new Flow's id has been taken meanwhile.
+        Raises Stale, and writes none, if a slot, a signal or a new Flow's id has been taken meanwhile.
         """
 
     def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> AbstractContextManager[LockedFeeds]:

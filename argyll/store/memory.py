@@ -18,10 +18,11 @@ from argyll.model.messages import Letter
 from argyll.model.plans import Plan
 from argyll.model.values import JsonObject, loads
 from argyll.model.views import FlowQuery
-from argyll.store.changes import Change, FoldedFeed, Staged
+from argyll.store.changes import Change, DueRow, FoldedFeed, Staged
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import decode, encode
 from argyll.store.interface import Listed, ListedPage, LockedFeeds, Revision
+from argyll.store.memory_signals import MemorySignals
 
 
 @dataclass
@@ -50,6 +51,7 @@ class MemoryStore:
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
         self.attention: dict[tuple[str, str], AttentionKind] = {}  # by Flow id and token
         self._paused: frozenset[str] = frozenset()
+        self.signals = MemorySignals(self.now, self._owe)
         self._plans: dict[str, Plan] = {}
         self._feeds: dict[FeedKey, FeedState] = {}
         self._events: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
@@ -115,6 +117,8 @@ class MemoryStore:
         new_flows = (relative.flow.key for change in winners for relative in change.relatives)
         if len(set(slots) - self.slots) < len(slots) or any(key in self.flows for key in new_flows):
             raise Stale
+        if not self.signals.allow(winners):
+            raise Stale
         self.slots.update(slots)
         for change in winners:
             self._write(change)
@@ -145,8 +149,9 @@ class MemoryStore:
         self._append(Aggregate("flow", change.flow.head.id), change.events, change.now)
         for key in change.settled():
             self.due.pop((change.flow.key, key), None)
-        for addressee, key, owed, letter in change.due_rows():
-            self.due[addressee, key] = DueEntry(owed, encode(letter) if letter else None)
+        for due_row in change.due_rows():
+            self._owe(due_row)
+        self.signals.write(change)
         for item, kind in change.effects.attention.items():
             if kind:
                 self.attention[item] = kind
@@ -157,6 +162,9 @@ class MemoryStore:
         self.memos.update(
             (memo.key, (memo.expires_at, encode(memo.outputs))) for memo in change.effects.memos
         )
+
+    def _owe(self, row: DueRow) -> None:
+        self.due[row.flow, row.key] = DueEntry(row.owed, encode(row.letter) if row.letter else None)
 
     def _append(self, aggregate: Aggregate, events: list[Event], now: int) -> Notice:
         log = self._events[aggregate]

@@ -36,6 +36,7 @@ from argyll.store.changes import Change, FoldedFeed
 from argyll.store.database import Connection, Database
 from argyll.store.flows import StoredFlow
 from argyll.store.interface import ListedPage, LockedFeeds, Revision
+from argyll.store.signals import PostgresSignals
 
 _CATALOG_IDLE_MS = 60_000  # a new selector is tried on every Step while the transaction waits
 
@@ -43,6 +44,7 @@ _CATALOG_IDLE_MS = 60_000  # a new selector is tried on every Step while the tra
 class PostgresStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.signals = PostgresSignals(database)
 
     def now(self) -> int:
         return self._database.now()

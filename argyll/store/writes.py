@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from argyll.model.events import Event, flow_key
 from argyll.model.values import dumps
-from argyll.store import due, feed_history, formats, labels, large_values
+from argyll.store import due, feed_history, formats, labels, large_values, signals
 from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import encode
@@ -24,6 +24,7 @@ def rows_of(changes: Sequence[Change], feeds: Sequence[FoldedFeed] = ()) -> Rows
         _add_flows(rows, change)
         _add_effects(rows, change)
         _add_labels_and_entries(rows, change)
+        _add_waits(rows, change)
     for feed in feeds:
         _add_feed(rows, changes[-1], feed)
     return rows
@@ -77,6 +78,33 @@ def _add_labels_and_entries(rows: Rows, change: Change) -> None:
             )
         else:
             rows["retry_entries"].append({"flow": _hex(flow_key(flow_id)), "token": token, "kind": kind})
+
+
+def _add_waits(rows: Rows, change: Change) -> None:
+    for token, wait in change.effects.waits.items():
+        row = {"owner": _hex(change.flow.key), "token": token}
+        if wait:
+            name, key = wait.address
+            rows["opened"].append(
+                row
+                | {
+                    "name": name,
+                    "key_digest": signals.key_digest(key),
+                    "since": wait.since,
+                    "body": encode(wait),
+                }
+            )
+        else:
+            rows["closed"].append(row)
+    for signal_id, step_id in change.effects.signals_used:
+        rows["used"].append(
+            {
+                "owner": _hex(change.flow.key),
+                "id": signal_id,
+                "flow_id": change.flow.head.id,
+                "step_id": step_id,
+            }
+        )
 
 
 def _add_feed(rows: Rows, change: Change, feed: FoldedFeed) -> None:

@@ -1,4 +1,5 @@
 import argparse
+import logging
 import sys
 import time
 
@@ -9,6 +10,7 @@ parser.add_argument("--flows", type=int, default=1000, help="how many at least, 
 parser.add_argument("--seed", type=int, default=1, help="of the first world; the others count on from it")
 parser.add_argument("--trace", action="store_true", help="print the history of a world that fails")
 options = parser.parse_args()
+logging.disable(logging.WARNING)  # the engine warns of the faults that are made on purpose
 
 
 def show_progress(totals):

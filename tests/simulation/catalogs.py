@@ -4,6 +4,7 @@ The Steps come in families, one for each depth of sub-flow. A family has Attribu
 which is given to it. A Step reads those that earlier Steps supply, so there is no cycle.
 """
 
+import json
 from collections import defaultdict
 
 from argyll.model.feeds import Feed
@@ -24,8 +25,10 @@ from argyll.model.steps import (
     SubFlow,
     UndoRetries,
     UndoWhen,
+    ValueType,
     WorkConfig,
 )
+from argyll.model.waits import WaitFor
 from tests.simulation.scripts import named
 from tests.support.catalogs import catalog_of
 
@@ -85,6 +88,11 @@ class RandomCatalog:
                 Attribute(name, Role.OUTPUT, rename=f"{letter}{1 + n}") for n, name in enumerate(outputs)
             ]
             kind["handling"] = Handling.MEMOIZED if self._chance(0.1) else Handling.STANDARD
+        elif self._chance(0.1):
+            kind, inputs = {"type": StepType.WAIT, "wait": self._wait(outputs)}, list(map(self._input, names))
+            gives = [Attribute(name, Role.OUTPUT, ValueType.NUMBER) for name in outputs]
+            if not kind["wait"].signal:
+                gives[0] = Attribute(outputs[0], Role.OUTPUT, rename="woke_at")
         else:
             kind = self._service() if self._chance(0.85) else self._script(outputs)
             inputs = [*map(self._input, names), *self._extras()]
@@ -133,6 +141,16 @@ class RandomCatalog:
     def _script(self, outputs):
         handling = Handling.MEMOIZED if self._chance(0.2) else Handling.STANDARD
         return {"type": StepType.SCRIPT, "script": named(" ".join(["give", *outputs])), "handling": handling}
+
+    def _wait(self, outputs):
+        random = self._random
+        if self._chance(0.25):
+            return WaitFor(duration=random.choice([0, 40, 20_000]))
+        duration = random.choice([None, 40, 40, 3000])
+        otherwise = json.dumps(dict.fromkeys(outputs, -1)) if duration and self._chance(0.6) else None
+        return WaitFor(
+            duration, signal="go", key=random.choice([None, "shared", "shared"]), otherwise=otherwise
+        )
 
     def _service(self):
         handling = self._random.choices(list(Handling), weights=[3, 1, 6])[0]

@@ -121,7 +121,11 @@ def caps_and_parallelism_hold(history):
             alike = [flow for (flow, _), type in attempts.items() if type == entry.type]
             if alike.count(entry.flow) > step.work.parallelism:
                 yield f"{entry.flow} {step.id} went past its parallelism"
-            is_call = entry.type == "work_started" and not step.script and following.type != "work_succeeded"
+            is_call = (
+                entry.type == "work_started"
+                and not (step.script or step.wait)
+                and following.type != "work_succeeded"
+            )
             if is_call and len(alike) > (step.work.max_concurrency or len(alike)):
                 yield f"{step.id} went past its max_concurrency"
 
@@ -218,6 +222,12 @@ def _retries_replace(run, step, token, sent):
     return bool(run.retries) and all(map(replaces, run.retries if run.parent else run.retries[:1]))
 
 
+def _dropped_the_item(run, retry, step):
+    """The retry ran the Step over other elements. Only compensated work is remembered beyond that."""
+    starts = [each.first("step_started", step.id) for each in (run, retry)]
+    return step.for_each and all(starts) and starts[0].data["inputs"] != starts[1].data["inputs"]
+
+
 def _out_of_retries(run, step):
     pairs = pairwise(run.by_step[step.id])
     return {a.data["token"] for a, b in pairs if (a.type, b.type) == ("work_not_completed", "work_failed")}
@@ -252,16 +262,22 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
                 yield f"{run.id} carried over {step.id}, which did not stand"
             elif done.data["outputs"] != run.first("step_completed", step.id).data["outputs"]:
                 yield f"{run.id} carried over {step.id} with other outputs"
-        elif earlier.first("step_completed", step.id):
-            if not _fell_short(earlier, run, step.id) and _nothing_upstream_changed(run, step.id):
-                yield f"{run.id} ran {step.id} again"
+        elif (
+            earlier.first("step_completed", step.id)
+            and not _fell_short(earlier, run, step.id)
+            and _nothing_upstream_changed(run, step.id)
+        ):
+            yield f"{run.id} ran {step.id} again"
 
 
 def _fell_short(earlier, run, step_id):
     """It was undone, tolerated a failure, or was given a value that the retry has changed."""
-    changed = any(run.init.get(name) != earlier.init.get(name) for name in run.plan.steps[step_id].collected)
     tolerated = earlier.first("step_completed", step_id) and earlier.all("work_failed", step_id)
-    return changed or tolerated or earlier.all("comp_started", step_id)
+    return _is_given_other_values(earlier, run, step_id) or tolerated or earlier.all("comp_started", step_id)
+
+
+def _is_given_other_values(earlier, run, step_id):
+    return any(run.init.get(name) != earlier.init.get(name) for name in run.plan.steps[step_id].collected)
 
 
 def _is_out_of_date(run):
@@ -286,7 +302,10 @@ def _nothing_upstream_changed(run, step_id):
         return True
     parent, outer, _ = run.parent
     is_next = earlier.parent[0] is parent.retry_of
-    return is_next and run.init == earlier.init and _nothing_upstream_changed(parent, outer)
+    is_same = (
+        run.init == earlier.init and is_next and not _is_given_other_values(parent.retry_of, parent, outer)
+    )
+    return is_same and _nothing_upstream_changed(parent, outer)
 
 
 def a_retry_reaches_into_children(history):

@@ -12,11 +12,13 @@ from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.messages import Callback, Delivery, Due
 from argyll.model.policy import Policy
+from argyll.model.signals import WaitQuery
 from tests.simulation import scripts
 from tests.simulation.catalogs import RandomCatalog
 from tests.simulation.history import History, Run
 from tests.simulation.ledgers import Audit
 from tests.simulation.operators import Operators
+from tests.simulation.senders import Senders
 from tests.simulation.services import Services
 from tests.support.memory import EPOCH, Memory
 
@@ -40,6 +42,7 @@ class World(Memory):
         self._claims = {}  # the latest for each Flow and token
         self._services = Services(self)
         self._operators = Operators(self, self._services)
+        self._senders = Senders(self)
         self.history.ledger = self._services.ledger
 
     def run(self):
@@ -52,6 +55,7 @@ class World(Memory):
             if self.fault("pauses", 0.04):
                 self.after(began := self.random.randrange(500), self._operators.pause, step_id, True)
                 self.after(began + self.random.randrange(9000), self._operators.pause, step_id, False)
+        self._senders.begin()
         self.after(_SWEEP_MS, self._sweep)
         for _ in range(_MOST_ACTIONS):
             if not self._plans or self.now > _END_OF_TIME:
@@ -61,7 +65,10 @@ class World(Memory):
         self._take_stock()
 
     def _take_stock(self):
-        self.history.leftovers = [*self.due, *sorted(self.slots)]
+        self.history.leftovers = [*self.due, *sorted(self.slots), *self.store.signals.waits(WaitQuery())]
+        for signal_id, request in self._senders.sent.items():
+            self.history.signals[signal_id] = (request, signal := self.store.signals.find(signal_id))
+            self.totals[f"signals {signal.status} in the end"] += 1
         self.history.entries_listed = dict(self.store.attention)
         self.history.feeds = [(feed, self.feed(feed).value) for feed in self.catalog.feeds.values()]
         for run in self.history.flows.values():
@@ -128,6 +135,7 @@ class World(Memory):
             if type == "flow_deactivated" and not head.parent:
                 self.after(0, self._audit, head.id)
             self._operators.see_event(head, type, data)
+        self._senders.see_commit(change)
         for flow, key, owed, _ in change.due_rows():
             if not owed.hold:
                 self._hint(flow, key, owed.at)

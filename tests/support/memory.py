@@ -19,12 +19,13 @@ class LostCommit(Exception):
 
 
 class WatchedStore(MemoryStore):
-    """Keeps the names of the records that were last read, and can lose one Flow's next commit."""
+    """Keeps the names of the records that were last read, and can lose one Flow's commits, or all."""
 
     def __init__(self, clock):
         super().__init__(clock)
         self.reads = []
         self.losing = None
+        self.losing_all = False
 
     def load_flow(self, key, whole=False):
         self.reads = []
@@ -35,7 +36,7 @@ class WatchedStore(MemoryStore):
         return super().fetch_records(key, names)
 
     def write(self, changes):
-        if any(change.flow.key == self.losing for change in changes):
+        if self.losing_all or any(change.flow.key == self.losing for change in changes):
             raise LostCommit
         return super().write(changes)
 

@@ -2,6 +2,7 @@
 
 from argyll.core.items import attention, rollback
 from argyll.core.kinds import kind_of
+from argyll.core.kinds.kind import GIVEN_UP
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
@@ -39,6 +40,9 @@ def judge(t: Transition, step_id: str) -> None:
         head.goals_met = True
         if len(t.graph.plan.goals) > 1:
             _give_up_the_rest(t)
+        for other in t.flow.steps() if t.graph.has_waits else ():
+            for kind, item in ending.unsettled(t, other):
+                kind.outlived(t, item)
 
 
 def _is_done(flow: Flow, goal: str) -> bool:
@@ -94,6 +98,17 @@ def _give_up_the_rest(t: Transition) -> None:
             t.add(Rule.PRUNE, step_id)
         elif not t.graph.serves[step_id] & t.flow.live_sets:
             rollback.undo_step(t, step_id)
+            for kind, item in ending.unsettled(t, step_id) if t.graph.has_waits else ():
+                kind.give_up(t, item, GIVEN_UP)
+
+
+def stop_waiting(t: Transition, because: str) -> None:
+    """Ends a child's waits, those still to come too."""
+    if t.head.status is FlowStatus.ACTIVE and not t.head.waits_stopped:
+        t.head.waits_stopped = because
+        for step_id in t.flow.steps():
+            for kind, item in ending.unsettled(t, step_id):
+                kind.give_up(t, item, because)
 
 
 def complete_if_done(t: Transition) -> None:

@@ -46,6 +46,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
 
     new = beginning.root(retry.flow_id, request, plan, retry.seed, t.now)
     new.head.retry_of, head.retried_by = head.id, retry.flow_id
+    new.head.line_id = head.line_id or retry.line_id
     records = hand_over.hand_over(t, HandOver(retry.flow_id, frozenset(plan.steps), afresh=False), changed)
     new.records.update(records)
     hand_over.list_entries(t, new.head, records)

@@ -4,12 +4,14 @@ from argyll.core.kinds.kind import StepKind
 from argyll.core.kinds.script import ScriptKind
 from argyll.core.kinds.service import ServiceKind
 from argyll.core.kinds.subflow import SubFlowKind
+from argyll.core.kinds.wait import WaitStepKind
 from argyll.model.steps import Step, StepType
 
 _KINDS: dict[StepType, StepKind] = {
     StepType.SERVICE: ServiceKind(),
     StepType.SCRIPT: ScriptKind(),
     StepType.FLOW: SubFlowKind(),
+    StepType.WAIT: WaitStepKind(),
 }
 
 

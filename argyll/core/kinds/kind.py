@@ -15,6 +15,8 @@ from argyll.model.plans import FlowRequest, Plan
 from argyll.model.steps import Step
 from argyll.model.views import Wait
 
+GIVEN_UP = "its goals were given up"
+
 
 class StepKind(ABC):
     makes_calls = False
@@ -58,6 +60,12 @@ class StepKind(ABC):
     def halt(self, t: Transition, item: Item, because: str) -> None:
         """The item's Step or Flow has failed. By default, what is under way may still report."""
         settling.fail_if_waiting(t, item, because)
+
+    def give_up(self, t: Transition, item: Item, because: str) -> None:  # noqa: B027
+        """Nothing wants the unsettled item's result any more. By default it runs to its end all the same."""
+
+    def outlived(self, t: Transition, item: Item) -> None:  # noqa: B027
+        """The goals that the unsettled item serves were met without it. By default it runs to its end."""
 
     def cancel(self, t: Transition, step_id: str, error: str) -> None:  # noqa: B027
         """The Step's Flow is cancelled, and its items have been halted. By default that is enough."""

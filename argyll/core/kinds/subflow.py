@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from argyll.core.items import meta, parallelism, rollback, settling
-from argyll.core.kinds.kind import StepKind
+from argyll.core.kinds.kind import GIVEN_UP, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls import Action
 from argyll.model.effects import NewFlow
 from argyll.model.flows import UNDER_WAY, Head, Item, ItemStatus, Parent, Stage
-from argyll.model.messages import Abandon, Abort, Release, Report
+from argyll.model.messages import Abandon, Abort, Release, Report, StopWaiting
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.steps import Step
 from argyll.model.views import Wait, WaitKind
@@ -33,6 +33,15 @@ class SubFlowKind(StepKind):
         if item.status not in UNDER_WAY and item.child is not Stage.ENDED:
             return None
         return Wait(WaitKind.CHILD, f"the child flow {flow.child_id(item)}", flow_id=flow.child_id(item))
+
+    def halt(self, t: Transition, item: Item, because: str) -> None:
+        super().halt(t, item, because)
+        self.give_up(t, item, because)
+
+    def give_up(self, t: Transition, item: Item, because: str) -> None:
+        """The child runs to its end, but a wait in it could keep its parent from ever reaching one."""
+        if item.child is Stage.RUNNING and t.graph.children[item.step].has_waits:
+            t.post(t.flow.child_id(item), "stop_waiting", StopWaiting(because))
 
     def cancel(self, t: Transition, step_id: str, error: str) -> None:
         if t.flow.step(step_id).busy_children:
@@ -69,6 +78,10 @@ def _start_child(t: Transition, item: Item) -> None:
     init = {name: [given[name]] if name in given else [] for name in names}
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent)
+    if t.graph.children[step.id].has_waits:
+        is_unwanted = not t.graph.serves[step.id] & t.flow.live_sets
+        head.line_id = t.head.line_id
+        head.waits_stopped = t.head.waits_stopped or (GIVEN_UP if is_unwanted else None)
     if earlier := item.earlier_child:
         head.retry_of, head.afresh = earlier.flow_id, earlier.stands_for is None
     t.effects.new_flows.append(NewFlow(head, init_records(init)))

@@ -75,6 +75,12 @@ class Graph:
         )
 
     @cached_property
+    def has_waits(self) -> bool:
+        return any(step.wait for step in self.steps.values()) or any(
+            child.has_waits for child in self.children.values()
+        )
+
+    @cached_property
     def memoized(self) -> dict[str, str]:
         """A digest of each memoized definition. Work that may yet be undone is not shared."""
         return {

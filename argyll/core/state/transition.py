@@ -16,6 +16,7 @@ from argyll.model.messages import Letter
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.policy import Policy
 from argyll.model.scripts import Site
+from argyll.model.signals import Address, Content, Pending
 from argyll.model.steps import Step
 from argyll.model.values import Json, JsonObject, Missing
 
@@ -43,6 +44,11 @@ class World(Protocol):
         """The hold that keeps the work back. If there is none, any slot that it must take."""
 
     def is_paused(self, step_id: str) -> bool: ...
+
+    def pending(self, address: Address) -> Pending:
+        """Has every signal that was accepted before now, and whoever sends a later one sees these waits."""
+
+    def signal_content(self, signal_id: str) -> Content: ...
 
     def peek(self, flow_id: str) -> Flow | None:
         """Another Flow, to be read and never changed."""

@@ -1,11 +1,14 @@
 """How a Step ends, and who hears of it."""
 
+from collections.abc import Iterator
+
 from argyll.core.items import folds, outputs, rollback, settling
 from argyll.core.kinds import kind_of
+from argyll.core.kinds.kind import StepKind
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.due import DueKey, DueKind
 from argyll.model.events import EventType
-from argyll.model.flows import UNSETTLED, StepState, StepStatus, Supply
+from argyll.model.flows import UNSETTLED, Item, StepState, StepStatus, Supply
 from argyll.model.values import JsonObject
 
 
@@ -35,11 +38,14 @@ def review(t: Transition, step_id: str) -> None:
 
 
 def halt(t: Transition, step_id: str, because: str) -> None:
+    for kind, item in unsettled(t, step_id):
+        kind.halt(t, item, because)
+
+
+def unsettled(t: Transition, step_id: str) -> Iterator[tuple[StepKind, Item]]:
     if t.flow.step(step_id).unsettled:
         kind = kind_of(t.graph.steps[step_id])
-        for item in t.flow.items(step_id):
-            if item.status in UNSETTLED:
-                kind.halt(t, item, because)
+        yield from ((kind, item) for item in t.flow.items(step_id) if item.status in UNSETTLED)
 
 
 def complete(t: Transition, step_id: str, produced: JsonObject) -> None:

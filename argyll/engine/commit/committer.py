@@ -25,13 +25,14 @@ class Group(NamedTuple):
     """Changes of one group can be committed together."""
 
     feeds: tuple[FeedKey, ...] = ()
-    takes_slots: bool = False  # losing the race for one fails the whole statement
+    may_lose_race: bool = False  # for a slot or a signal, which fails the whole statement
     is_large: bool = False  # it would keep the others waiting, so each goes by itself
 
     @classmethod
     def of(cls, change: Change) -> "Group":
         feeds = tuple(sorted({each.feed.key for each in change.effects.contributions}))
-        return cls(feeds, bool(change.effects.slots_taken), change.size > _LARGE_BYTES)
+        may_lose_race = bool(change.effects.slots_taken or change.effects.signals_used)
+        return cls(feeds, may_lose_race, change.size > _LARGE_BYTES)
 
 
 PLAIN = Group()
@@ -60,7 +61,7 @@ class Committer:
     def commit(self, change: Change) -> None:
         """Raises Stale if nothing was written, and Outage if that is not known."""
         group = Group.of(change)
-        if group.takes_slots or group.is_large:
+        if group.may_lose_race or group.is_large:
             [error] = self.commit_all([change])
             if error:
                 raise error

@@ -1,0 +1,58 @@
+"""Which signal goes to which waiting item. Whoever works it out from the same rows gets the same pairs."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from argyll.model.signals import KeptSignal, OpenWait, Pending
+from argyll.model.steps import Step, ValueType
+from argyll.model.values import JsonObject
+
+
+class Pairing(NamedTuple):
+    wait: OpenWait
+    signal: KeptSignal | None
+    refused: list[tuple[KeptSignal, str]]  # those that it passed over, and why
+
+
+def types_of(values: JsonObject) -> dict[str, str]:
+    return {name: ValueType.of(value) for name, value in values.items() if value is not None}
+
+
+def types_wanted(step: Step) -> dict[str, str]:
+    """An output with a mapping script may be made from anything."""
+    typed = (each for each in step.item_outputs if each.type is not ValueType.ANY and not each.transform)
+    return {each.invocation_name: each.type for each in typed}
+
+
+def misfit(given: dict[str, str], wanted: dict[str, str]) -> str | None:
+    wrong = (name for name in wanted if given.get(name, wanted[name]) != wanted[name])
+    return "; ".join(f"{name!r} must be of type {wanted[name]}, not {given[name]}" for name in wrong) or None
+
+
+def pair_off(pending: Pending) -> Iterator[Pairing]:
+    """Each wait in turn takes the oldest signal that it can. It stops once the signals have run out."""
+    unread, waits = iter(pending.signals), iter(pending.waits)
+    free: list[KeptSignal] = []
+
+    def candidates() -> Iterator[KeptSignal]:
+        yield from list(free)
+        for signal in unread:
+            free.append(signal)
+            yield signal
+
+    while next(candidates(), None) and (wait := next(waits, None)):
+        taken, refused = None, []
+        for signal in candidates():
+            if not _overlap(signal, wait):
+                continue
+            if not (problem := misfit(signal.types, wait.types)):
+                free.remove(taken := signal)
+                break
+            refused.append((signal, problem))
+        yield Pairing(wait, taken, refused)
+
+
+def _overlap(signal: KeptSignal, wait: OpenWait) -> bool:
+    """Judged by when each was there, so that it makes no difference how late they are paired."""
+    came_in_time = wait.until is None or signal.accepted_at <= wait.until
+    return came_in_time and signal.expires_at > wait.since

@@ -1,0 +1,128 @@
+"""Wait Steps: timers, and waits for a signal. While an item waits it is only a row or two in the store."""
+
+from argyll.core.items import meta, pairing, parallelism, settling
+from argyll.core.kinds.kind import StepKind
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Transition
+from argyll.model.calls import Failure, Success
+from argyll.model.errors import Invalid
+from argyll.model.events import EventType
+from argyll.model.flows import Item, ItemStatus
+from argyll.model.instants import rfc3339
+from argyll.model.messages import Pair
+from argyll.model.signals import Address, OpenWait, SignalUse
+from argyll.model.values import loads
+from argyll.model.views import Wait, WaitKind
+from argyll.model.waits import WaitFor
+
+
+class WaitStepKind(StepKind):
+    def begin(self, t: Transition, item: Item) -> None:
+        block, inputs = _block(t.flow, item), meta.inputs_with_meta(t, item)
+        parallelism.begin_attempt(t, item)
+        if t.head.waits_stopped:
+            self.give_up(t, item, t.head.waits_stopped)
+            return
+        try:
+            until = block.ends_at(inputs, t.now)
+            key = block.signal and block.filled_key(inputs, default=t.head.line_id or t.head.root_id)
+        except Invalid as error:
+            settling.fail(t, item, str(error))
+            return
+        parallelism.set_due(t, item, until)
+        if block.signal and key:
+            types = pairing.types_wanted(t.flow.definition(item))
+            t.effects.waits[item.token] = OpenWait(
+                t.head.id, item.step, item.token, Address(block.signal, key), t.now, until, types
+            )
+            item.signal_key = key
+            # A signal may have come first. Looking only once the wait is committed misses none.
+            t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, key))
+
+    def overdue(self, t: Transition, item: Item) -> Success | Failure:
+        block = _block(t.flow, item)
+        if not block.signal:
+            return Success(meta.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)})
+        if result := _take_signal(t, item):
+            return result
+        _close(t, item)
+        if block.otherwise is not None:
+            return Success(loads(block.otherwise))
+        return Failure(f"no signal {block.signal} within {(item.due_at or 0) - (item.started_at or 0)} ms")
+
+    def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
+        if item.status is not ItemStatus.ACTIVE:
+            return None
+        if not (name := _block(flow, item).signal):
+            return Wait(WaitKind.TIMER, "its timer", until=item.due_at)
+        text = f"the signal {name} with the key {item.signal_key}"
+        return Wait(WaitKind.SIGNAL, text, until=item.due_at, signal=name, key=item.signal_key)
+
+    def halt(self, t: Transition, item: Item, because: str) -> None:
+        self.give_up(t, item, because)
+
+    def give_up(self, t: Transition, item: Item, because: str) -> None:
+        error = f"stopped waiting because {because}"
+        state = t.flow.step(item.step)
+        state.error = state.error or error  # even a Step that tolerates failures starts no other item
+        _close(t, item)
+        settling.fail(t, item, error)
+
+    def outlived(self, t: Transition, item: Item) -> None:
+        self.give_up(t, item, "the goals were met without it")
+
+
+def pair(t: Transition, letter: Pair) -> None:
+    item = t.flow.item(letter.token)
+    if item.signal_key is None:
+        _wake_others(t, item, letter.key)
+    elif isinstance(result := _take_signal(t, item), Success):
+        settling.succeed(t, item, result.response)
+    elif result:
+        settling.fail(t, item, result.error)
+
+
+def _take_signal(t: Transition, item: Item) -> Success | Failure | None:
+    """The commit marks the signal as used, and fails if something else has used or withdrawn it meanwhile."""
+    pairings = pairing.pair_off(t.world.pending(_address(t.flow, item, item.signal_key or "")))
+    if not (own := next((each for each in pairings if _is_for(t, each.wait, item)), None)):
+        return None
+    for signal, problem in own.refused:
+        if signal.id not in item.signals_refused:
+            item.signals_refused += (signal.id,)
+            t.emit_for(item, EventType.SIGNAL_REFUSED, signal_id=signal.id, error=problem)
+    if not own.signal:
+        return None
+    t.effects.signals_used.append(SignalUse(own.signal.id, item.step))
+    _close(t, item)
+    content = t.world.signal_content(own.signal.id)
+    return Success(content.values) if content.fail is None else Failure(content.fail)
+
+
+def _close(t: Transition, item: Item) -> None:
+    """A signal may be on its way to this wait, so once it is closed those behind it are woken."""
+    if (key := item.signal_key) is not None:
+        item.signal_key, item.signals_refused = None, ()
+        t.effects.waits[item.token] = None
+        t.post(t.head.id, f"pair/{item.token}/closed", Pair(item.token, key))
+
+
+def _wake_others(t: Transition, closed: Item, key: str) -> None:
+    for wait, signal, _ in pairing.pair_off(t.world.pending(_address(t.flow, closed, key))):
+        if signal:
+            t.post(wait.flow_id, f"pair/{wait.token}/after/{closed.token}", Pair(wait.token, key))
+            return  # its own closing wakes the next
+
+
+def _is_for(t: Transition, wait: OpenWait, item: Item) -> bool:
+    return (wait.flow_id, wait.token) == (t.head.id, item.token)
+
+
+def _address(flow: Flow, item: Item, key: str) -> Address:
+    return Address(_block(flow, item).signal or "", key)
+
+
+def _block(flow: Flow, item: Item) -> WaitFor:
+    block = flow.definition(item).wait
+    assert block
+    return block

@@ -1,0 +1,108 @@
+"""Signals, and the waits that are open for them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from marshmallow import ValidationError, post_load, pre_dump, validate
+
+from argyll.model.errors import Invalid
+from argyll.model.signals import (
+    LONGEST_TTL,
+    USUAL_TTL,
+    Address,
+    Content,
+    SignalRequest,
+    SignalStatus,
+    WaitPage,
+    check_key,
+    key_text,
+)
+from argyll.model.values import Json, JsonObject
+from argyll.schemas.base import Shape, View, mistake
+from argyll.schemas.fields import Choice, Count, Flag, Id, Instant, Items, Object, Plain, Text, Values, Whole
+from argyll.schemas.queries import LAST_SEQUENCE, Digits
+
+
+class Key(Plain):
+    def _deserialize(self, value: Json, *_: Any, **__: Any) -> str:
+        if (text := key_text(value)) is None:
+            raise ValidationError("must be text or a number")
+        try:
+            return check_key(text)
+        except Invalid as error:
+            raise ValidationError(str(error)) from None
+
+    def json_schema(self, describe: Callable[[Any], Json]) -> Json:
+        return {"type": ["string", "number"]}
+
+
+class SignalSchema(Shape):
+    name = Id(required=True)
+    key = Key("A number stands for its text", required=True)
+    values = Values("The response of the item that gets it")
+    fail = Text(
+        "Fails the item with this error instead",
+        validate=validate.Length(1, 1000, error="must have 1 to 1,000 characters"),
+    )
+    id = Id("Makes sending safe to repeat; the engine makes one by default")
+    ttl = Whole("For how many milliseconds it is kept; seven days by default", least=1, most=LONGEST_TTL)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> SignalRequest:
+        if not isinstance(values := data.get("values", {}), dict):
+            raise mistake("values", "must be an object")
+        if values and "fail" in data:
+            raise mistake("fail", "can't be given together with values")
+        address, content = Address(data["name"], data["key"]), Content(values, data.get("fail"))
+        return SignalRequest(address, content, data.get("id"), data.get("ttl", USUAL_TTL))
+
+
+class SentSchema(View):
+    signal_id = Text(required=True)
+
+
+class SignalStateSchema(View):
+    id = Text(required=True)
+    name = Text(required=True)
+    key = Text(required=True)
+    fail = Text()
+    status = Choice([each for each in SignalStatus if each is not SignalStatus.WITHDRAWN], required=True)
+    accepted_at = Instant(required=True)
+    expires_at = Instant(required=True)
+    flow_id = Text("That used it")
+    step_id = Text()
+
+
+class WaitsQuerySchema(Shape):
+    signal = Id("Only the waits for this signal")
+    key = Text("Only the waits with this key")
+    limit = Digits("100 by default", least=1, most=1000)
+    cursor = Digits("The next_cursor of the page before", most=LAST_SEQUENCE)
+
+
+class OpenWaitSchema(View):
+    flow_id = Text(required=True)
+    step_id = Text(required=True)
+    token = Text(required=True)
+    signal = Text(required=True)
+    key = Text(required=True)
+    since = Instant(required=True)
+    until = Instant()
+    inputs = Values(required=True)
+
+
+class WaitPageSchema(View):
+    waits = Items(Object(OpenWaitSchema), "Oldest first", required=True)
+    count = Count(required=True)
+    has_more = Flag(required=True)
+    next_cursor = Text()
+
+    @pre_dump
+    def _count(self, page: WaitPage, **_: Any) -> JsonObject:
+        cursor = None if page.next_cursor is None else str(page.next_cursor)
+        return {
+            "waits": page.waits,
+            "count": len(page.waits),
+            "has_more": bool(cursor),
+            "next_cursor": cursor,
+        }

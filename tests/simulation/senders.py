@@ -1,0 +1,64 @@
+"""Those who send signals: early, late, twice, with the wrong types, and only to withdraw them."""
+
+from contextlib import suppress
+
+from argyll.model.errors import Conflict, Invalid, NotFound
+from argyll.model.signals import Address, Content, SignalRequest, WaitQuery
+
+
+class Senders:
+    def __init__(self, world):
+        self._world = world
+        self._names = [
+            each.name for step in world.catalog.steps.values() if step.wait for each in step.outputs
+        ]
+        self.sent = {}  # by id
+
+    def begin(self):
+        for _ in range(self._world.random.randrange(4) if self._names else 0):
+            self._world.after(self._world.random.randrange(400), self._send, "shared")
+
+    def see_commit(self, change):
+        world = self._world
+        for wait in filter(None, change.effects.waits.values()):
+            if wait.until is None:
+                world.after(world.a_while(), self._send_until_answered, wait)
+            elif world.random.random() < 0.7:  # mostly in a race with the timeout
+                world.after(
+                    wait.until - world.now + world.random.randint(-40, 20), self._send, wait.address.key
+                )
+
+    def _send_until_answered(self, wait):
+        if any(each == wait for _, each in self._world.store.signals.waits(WaitQuery(limit=10**6))):
+            self._send(wait.address.key)
+            self._world.after(self._world.a_while(), self._send_until_answered, wait)
+
+    def _send(self, key):
+        world = self._world
+        number = world.number()
+        content = Content(dict.fromkeys(self._names, number))
+        if world.fault("signals that fail", 0.08):
+            content = Content(fail=f"signal {number} says no")
+        elif world.fault("signals of the wrong type", 0.08):
+            content = Content(dict.fromkeys(self._names, str(number)))
+        request = SignalRequest(
+            Address("go", key), content, str(number), world.random.choice([50, 10**9, 10**9])
+        )
+        self._post(request)
+        if world.fault("signals repeated", 0.1):
+            world.after(world.a_while(), self._post, request)
+        if world.fault("signals withdrawn", 0.08):
+            world.after(world.random.randrange(60), self._withdraw, request.id)
+
+    def _post(self, request):
+        world = self._world
+        # If web dies after accepting a signal, the sweep must deliver it.
+        world.store.losing_all = world.fault("web dead after a signal", 0.3)
+        with suppress(Invalid):
+            world.engine.signals.send(request)
+            self.sent[request.id] = request
+        world.store.losing_all = False
+
+    def _withdraw(self, signal_id):
+        with suppress(Conflict, NotFound):
+            self._world.engine.signals.withdraw(signal_id)

@@ -1,0 +1,86 @@
+"""The promises about timers and signals."""
+
+from collections import defaultdict
+
+from tests.simulation.promises import steps_of
+
+
+def _waits(history):
+    """Each item of a wait Step that began, with its Run, Step, start and end."""
+    for run, step in steps_of(history):
+        if step.wait:
+            ends = {
+                each.data["token"]: each
+                for end in ("succeeded", "failed")
+                for each in run.all(f"work_{end}", step.id)
+            }
+            yield from (
+                (run, step, start, ends[start.data["token"]]) for start in run.all("work_started", step.id)
+            )
+
+
+def _signal_in(end):
+    """Senders put a signal's id in all that it says."""
+    if end.type == "work_failed":
+        return end.data["error"].split()[1] if end.data["error"].endswith("says no") else None
+    given = [value for value in end.data["outputs"].values() if value != -1]
+    return str(given[0]) if given else None
+
+
+def _ran_out(step, end):
+    if end.type == "work_failed":
+        return end.data["error"].startswith("no signal")
+    return not step.wait.signal or _signal_in(end) is None
+
+
+def _key(run, step):
+    while not step.wait.key and (run.parent or run.retry_of):
+        run = run.parent[0] if run.parent else run.retry_of
+    return step.wait.key or run.id
+
+
+def no_timer_is_early(history):
+    for run, step, start, end in _waits(history):
+        if _ran_out(step, end) and end.now < start.now + step.wait.duration:
+            yield f"{run.id} {step.id} stopped waiting after {end.now - start.now} ms"
+
+
+def each_signal_is_used_once_or_not_at_all(history):
+    users = defaultdict(list)
+    for run, step, _, end in _waits(history):
+        if step.wait.signal and (signal_id := _signal_in(end)):
+            users[signal_id].append((run.id, step.id, _key(run, step)))
+    for signal_id, (request, signal) in history.signals.items():
+        said = [(signal.flow_id, signal.step_id, signal.key)] if signal.status == "used" else []
+        if (got := users.pop(signal_id, [])) != said:
+            yield f"signal {signal_id} is {signal.status}, and went to {got}"
+        if said and _is_misfit(request):
+            yield f"signal {signal_id} was used though it does not fit"
+    if users:
+        yield f"items got signals that were never accepted: {dict(users)}"
+
+
+def a_signal_that_came_in_time_wins_over_the_timeout(history):
+    """One that an older wait was still in line for is no loss: it stays for whoever comes next."""
+    waits = [(_key(run, step), start, end) for run, step, start, end in _waits(history) if step.wait.signal]
+    for run, step, start, end in _waits(history):
+        if not (step.wait.signal and _ran_out(step, end)):
+            continue
+        key = _key(run, step)
+        if any(other == key and began < start and ended > end for other, began, ended in waits):
+            continue
+        for request, signal in history.signals.values():
+            in_time = signal.accepted_at < start.now + step.wait.duration and signal.expires_at > start.now
+            if signal.key == key and signal.status == "kept" and in_time and not _is_misfit(request):
+                yield f"{run.id} {step.id} timed out though signal {signal.id} was there"
+
+
+def _is_misfit(request):
+    return any(isinstance(value, str) for value in request.content.values.values())
+
+
+PROMISES = [
+    no_timer_is_early,
+    each_signal_is_used_once_or_not_at_all,
+    a_signal_that_came_in_time_wins_over_the_timeout,
+]
