@@ -7,7 +7,7 @@ from collections import Counter
 
 import redis
 
-from tests.soak.shop import TIMEOUT_MS
+from tests.soak.troubles import TIMEOUT_MS
 
 WORKERS = ("worker", "worker-2")
 WEBS = ("web", "web-2")
@@ -29,15 +29,15 @@ class Chaos:
         self._stack = stack
         self._dice = random.Random(seed)
 
-    def run(self, progress, done):
-        """Faults are paced by `progress`, a count of orders, so that a slow machine gets no more of them.
+    def run(self, progress, gap, done):
+        """A fault comes every `gap` orders or so of `progress`, so that a slow machine gets no more of them.
 
         A process that restarts is not waited for, so faults overlap. All is running when this returns.
         """
         due = 0
         while True:
             for fault, name in self._dice.sample(_DECK, len(_DECK)):
-                due += self._dice.randint(1, 50)
+                due += self._dice.randint(1, 2 * gap)
                 while not done.wait(1) and progress() < due:
                     pass
                 if done.is_set():

@@ -1,69 +1,49 @@
-"""The orders of the soak and the services that they call, which remember all that they saw.
+"""The Steps of an order, and the services behind them.
 
 quote -> reserve (fans out) -> pay (async) -> pack (a child Flow: box -> label, which is capped) -> ship
+
+Work in doubt is undone for pay, and listed for reserve and box. Every call has the order's number, `n`.
 """
 
 import random
-import threading
 import time
-from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from tests.soak.ledger import Ledger
+from tests.soak.orders import root_id
+from tests.soak.troubles import TIMEOUT_MS
 from tests.support import Reply, problem
 
-TIMEOUT_MS = 3000
 LABEL_CAP = 8
-_PATIENT = {"max_retries": -1, "init_backoff": 50, "max_backoff": 500}
+PATIENT = {"max_retries": -1, "init_backoff": 50, "max_backoff": 500}
 
 
-@dataclass
-class Order:
-    n: int
-    skus: list
-    refused: bool  # by the last service
-    cancel_after: float | None  # seconds from its first reservation
-    cancelled: bool = False  # the engine accepted the cancel
-    paid: bool = False  # the engine accepted the payment's callback
-    reserving: threading.Event = field(default_factory=threading.Event)
-
-    @property
-    def id(self):
-        return f"order-{self.n}"
-
-    @property
-    def stands(self):
-        return not self.refused and not self.cancelled
-
-
-def draw_orders(count, seed):
-    dice = random.Random(seed)
-    return [
-        Order(
-            n,
-            skus=[f"{n}/{each}" for each in range(dice.randint(1, 3))],
-            refused=dice.random() < 0.25,
-            cancel_after=dice.expovariate(1) if dice.random() < 0.15 else None,
-        )
-        for n in range(1, count + 1)
-    ]
-
-
-def order_id(call):
-    return call.flow_id.partition(":")[0]
+def inputs_of(order):
+    """Of each Work Item, by Step, but for `n`."""
+    return {
+        "quote": [{}],
+        "reserve": [{"price": order.n, "sku": sku} for sku in order.skus],
+        "pay": [{"hold": [{"sku": sku, "hold": sku} for sku in order.skus]}],
+        "box": [{"amount": 10 * order.n}],
+        "label": [{"weight": 10 * order.n + 1}],
+        "ship": [{"parcel": f"parcel-{10 * order.n + 1}"}],
+    }
 
 
 class Shop:
     """Two of the services hang while `answering` is clear. `later` runs a function in the background."""
 
-    def __init__(self, service, api, orders, answering, later):
-        self.ended = []
+    def __init__(self, service, api, orders, troubles, answering, later):
+        self.ledger = Ledger()
         self.labelling = []  # for each label: when it was asked for, and how many were under way
         self._service = service
         self._api = api
-        self._orders = {order.id: order for order in orders}
+        self._orders = {order.n: order for order in orders}
+        self._troubles = troubles
         self._answering = answering
         self._later = later
         self._labels = set()
+        self._refused = set()  # tokens
 
     def register(self):
         feeds = [
@@ -73,52 +53,44 @@ class Shop:
         ]
         self._api.register(*self._steps(), feeds=feeds)
 
-    def place(self, order):
-        """Returns once the order has an outcome. Starting it again is harmless, and so a way to wait."""
-        body = {"id": order.id, "goals": ["ship"], "inputs": {"n": order.n, "sku": order.skus}}
-        if order.cancel_after is not None:
-            self._later(self._cancel, order)
-        for _ in range(30):
-            response = self._api.post("/engine/flows?wait=10000", body)
-            assert response.status_code == 201, f"{order.id}: {response.text}"
-            if response.json()["status"] != "active":
-                self.ended.append(order)
-                return
-        raise AssertionError(f"{order.id} has no outcome")
-
     def _steps(self):
         each_sku = {"sku": {"role": "required", "compensated": True, "required": {"for_each": True}}}
-        yield self._step("quote", self._quote, ["n"], ["price"])
-        yield self._step(
-            "reserve", self._reserve, ["price"], ["hold"], undone=True, attributes=each_sku, parallelism=2
+        yield self._step("quote", _flaky(self._quote), [], ["price"])
+        yield self._compensated(
+            "reserve", self._reserve, ["price"], ["hold"], attributes=each_sku, parallelism=2
         )
-        yield self._step("pay", self._pay, ["hold"], ["amount"], undone=True, mode="async")
-        yield self._step(
-            "box", lambda call: {"weight": call.json["amount"] + 1}, ["amount"], ["weight"], undone=True
-        )
-        yield self._step("label", self._label, ["weight"], ["code"], max_concurrency=LABEL_CAP)
+        pay = self._compensated("pay", self._pay, ["hold"], ["amount"], mode="async")
+        pay["http"]["compensate"]["when"] = "attempted"
+        yield pay
+        yield self._compensated("box", self._box, ["amount"], ["weight"])
+        yield self._step("label", _flaky(self._label), ["weight"], ["code"], max_concurrency=LABEL_CAP)
         yield {
             "id": "pack",
             "type": "flow",
             "flow": {"goals": ["label"]},
             "attributes": {
+                "n": {"role": "required"},
                 "amount": {"role": "required"},
                 "parcel": {"role": "output", "output": {"mapping": {"name": "code"}}},
             },
         }
-        yield self._step("ship", self._ship, ["parcel"], [])
+        yield self._step("ship", self._troubles.around(self._ship), ["parcel"], [])
 
-    def _step(self, id, answer, needs, gives, undone=False, mode="sync", attributes=None, **work):
+    def _compensated(self, id, answer, needs, gives, **options):
+        around = self._troubles.around
+        return self._step(id, around(answer), needs, gives, undo=around(self._undo), **options)
+
+    def _step(self, id, answer, needs, gives, undo=None, mode="sync", attributes=None, **work):
         return self._service.step(
             id,
-            _flaky(answer),
-            needs=needs,
+            answer,
+            needs=["n", *needs],
             gives=gives,
-            undo=(lambda _: {}) if undone else None,
+            undo=undo,
             mode=mode,
             timeout=TIMEOUT_MS,
             attributes=attributes or {},
-            work_config=_PATIENT | work,
+            work_config=PATIENT | work,
         )
 
     def _quote(self, call):
@@ -126,17 +98,27 @@ class Shop:
         return {"price": call.json["n"]}
 
     def _reserve(self, call):
-        self._orders[order_id(call)].reserving.set()
-        return {"hold": call.json["sku"]}
+        self._orders[call.json["n"]].reserving.set()
+        return self._work(call) or {"hold": call.json["sku"]}
 
     def _pay(self, call):
-        self._later(self._confirm, self._orders[order_id(call)], call)
+        if refusal := self._work(call):
+            return refusal
+        order = self._orders[call.json["n"]]
+        # Some callbacks are lost, some are late, and some leave time for a cancel to come first.
+        delay = random.choices([0, TIMEOUT_MS / 1000 + 1, None], weights=[96, 2, 2])[0]
+        if delay is not None:
+            self._later(self._confirm, call, delay + random.random() * (order.cancel_after or 0) * 2)
         return Reply(202)
 
-    def _confirm(self, order, call):
-        response = self._api.post(urlsplit(call.headers["Argyll-Webhook-URL"]).path, {"amount": 10 * order.n})
-        assert response.ok, f"{order.id}: {response.text}"
-        order.paid = True
+    def _confirm(self, call, delay):
+        time.sleep(delay)
+        path = urlsplit(call.headers["Argyll-Webhook-URL"]).path
+        response = self._api.post(path, {"amount": 10 * call.json["n"]})
+        assert response.ok, f"{path}: {response.text}"
+
+    def _box(self, call):
+        return self._work(call) or {"weight": call.json["amount"] + 1}
 
     def _label(self, call):
         self._labels.add(call.token)
@@ -147,14 +129,24 @@ class Shop:
 
     def _ship(self, call):
         self._answering.wait()
-        return problem(422, "no such address") if self._orders[order_id(call)].refused else {}
+        return self._work(call) or {}
 
-    def _cancel(self, order):
-        assert order.reserving.wait(300), f"{order.id} reserved nothing"
-        time.sleep(order.cancel_after)
-        response = self._api.post(f"/engine/flows/{order.id}/cancel")
-        assert response.status_code in (200, 409), f"{order.id}: {response.text}"
-        order.cancelled = response.ok
+    def _work(self, call):
+        """Does the work once for its token, or else returns the refusal."""
+        inputs, step = call.json, call.path.lstrip("/")
+        order = self._orders[inputs.pop("n")]
+        refuses = order.refused_by == step and (root_id(call) == order.id or not order.mended)
+        if refuses or call.token in self._refused:
+            self._refused.add(call.token)
+            return self._troubles.refuse(call, 402 if step == "pay" else 422)
+        # This refusal is no excuse for a Flow to fail: the engine should never need such a token again.
+        return None if self.ledger.do(order.n, call.token, step, inputs) else problem(422, "it was undone")
+
+    def _undo(self, call):
+        n = call.json["n"]
+        if not self.ledger.undo(n, call.token, call.flow_id):
+            return self._troubles.refuse(call, 403)
+        return {} if call.token in self.ledger.work[n] else problem(404, "no such work")
 
 
 def _flaky(answer):

@@ -1,0 +1,114 @@
+"""A small soak with bad services and no faults. The judge passes it, and objects to each forgery of it."""
+
+import copy
+import math
+import threading
+from dataclasses import replace
+
+import pytest
+
+from tests.soak import judge
+from tests.soak.orders import draw_orders
+from tests.soak.trade import Trade
+from tests.soak.troubles import Troubles
+from tests.support import Service, Stack
+
+
+@pytest.fixture(scope="module")
+def run():
+    answering = threading.Event()
+    answering.set()
+    with Service() as service, Stack() as stack:
+        with Trade(
+            service, stack.api, draw_orders(60, seed=1), Troubles(seed=1, times=4), answering
+        ) as trade:
+            trade.place_orders()
+            trade.await_calm(stack.database_url)
+        evidence = list(trade.evidence())
+        trade.judge(evidence)
+        yield trade, evidence, stack.api
+
+
+def test_no_promise_is_broken(run):
+    trade, _, _ = run
+    assert trade.broken == []
+    assert all(trade.totals[name] for name in ("retries", "calls that undid", "calls that were repeats"))
+
+
+def a_refund_never_happened(seen):
+    for work in seen.work.values():
+        work.undone_at = math.inf
+
+
+def a_completed_order_was_refunded(seen):
+    for work in seen.work.values():
+        work.undone_at = work.done_at
+
+
+def the_list_is_empty(seen):
+    for state in seen.states.values():
+        state.pop("attention", None)
+
+
+def the_list_came_late(seen):
+    seen.audits = [audit._replace(listed=set()) for audit in seen.audits]
+
+
+def a_retry_charged_again(seen):
+    seen.work |= {f"{token}-again": replace(work) for token, work in seen.work.items()}
+
+
+def a_second_retry_ran(seen):
+    for call in seen.calls[:1]:
+        call.headers.replace_header("Argyll-Flow-ID", "another")
+
+
+def no_service_refused(seen):
+    seen.may_fail = seen.undo_refused = set()
+
+
+def each_attempt_had_a_new_token(seen):
+    for number, call in enumerate(seen.calls):
+        call.headers.replace_header("Argyll-Receipt-Token", str(number))
+
+
+def time_ran_backwards(seen):
+    for call in seen.calls:
+        call.time = 1e12 - call.time
+
+
+def an_event_came_twice(seen):
+    events = seen.events[seen.order.id]
+    events.append(events[-1] | {"sequence": len(events)})
+
+
+@pytest.mark.parametrize(
+    ("forge", "objection"),
+    [
+        (a_refund_never_happened, "was undone, but it stands"),
+        (a_completed_order_was_refunded, "which does not stand"),
+        (a_completed_order_was_refunded, "completed without all the work"),
+        (the_list_is_empty, "nobody is told"),
+        (the_list_came_late, "was not listed"),
+        (a_retry_charged_again, "stood twice"),
+        (a_second_retry_ran, "not in its line"),
+        (no_service_refused, "with no cause"),
+        (no_service_refused, "no compensation was refused"),
+        (each_attempt_had_a_new_token, "one item under two tokens"),
+        (each_attempt_had_a_new_token, "never done"),
+        (time_ran_backwards, "before a Step downstream"),
+        (an_event_came_twice, "came 2 times"),
+    ],
+)
+def test_the_judge_objects_if(run, forge, objection):
+    def objections(seen):
+        forge(seen := copy.deepcopy(seen, {id(seen.order): seen.order}))
+        return [breach for promise in judge.PROMISES for breach in promise(seen)]
+
+    assert any(objection in breach for seen in run[1] for breach in objections(seen))
+
+
+def test_the_judge_objects_if_a_feed_has_one_contribution_too_many(run):
+    _, evidence, api = run
+    owed = [amount for seen in evidence for amount in judge.contributions(seen)["amount"]]
+    assert len(list(judge.check_feeds(api, {"amount": owed[1:]}))) == 2

@@ -1,0 +1,119 @@
+"""One run of the shop on a given engine: its orders, and then the verdict on them."""
+
+import threading
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+
+from tests.soak import judge
+from tests.soak.evidence import Evidence, read_line
+from tests.soak.people import People
+from tests.soak.shop import Shop
+
+_CUSTOMERS = 200  # most of them wait, for a timeout or for a process to come back
+_CALM_SECONDS = 150  # the sweep's longest pause is a minute
+
+
+class Trade:
+    """`broken` collects the broken promises, and `totals` counts what the judge has seen."""
+
+    def __init__(self, service, api, orders, troubles, answering):
+        self.ended = 0
+        self.broken = []
+        self.totals = Counter()
+        self._service = service
+        self._api = api
+        self._orders = orders
+        self._troubles = troubles
+        self._background = ThreadPoolExecutor(4 * _CUSTOMERS)
+        self._jobs = set()
+        self._lock = threading.Lock()
+        self.shop = Shop(service, api, orders, troubles, answering, self._later)
+        self.people = People(api, self.shop.ledger, self._later)
+
+    def __enter__(self):
+        self.shop.register()
+        return self
+
+    def __exit__(self, *_):
+        self._background.shutdown(cancel_futures=True)
+
+    def place_orders(self, on_progress=lambda: None):
+        def see_through(order):
+            try:
+                self.people.see_through(order)
+            except AssertionError as error:
+                self.broken.append(f"{order.id}: {error}")
+            with self._lock:
+                self.ended += 1
+                on_progress()
+
+        with ThreadPoolExecutor(_CUSTOMERS) as customers:
+            list(customers.map(see_through, self._orders))
+
+    def await_calm(self, database_url):
+        """Until nothing is owed, and no service is still at work."""
+        deadline = time.monotonic() + _CALM_SECONDS
+        while self._troubles.at_work or self._jobs or _is_owed(database_url):
+            if time.monotonic() > deadline:
+                self.broken.append(f"work was still owed {_CALM_SECONDS} s after the last order")
+                return
+            time.sleep(0.5)
+
+    def evidence(self):
+        calls, ledger, troubles = defaultdict(list), self.shop.ledger, self._troubles
+        for call in self._service.calls():
+            calls[call.json["n"]].append(call)
+
+        def gather(order):
+            own = calls[order.n], ledger.work[order.n], self.people.audits[order.n]
+            shared = ledger.accepted, troubles.may_fail, troubles.undo_refused
+            return Evidence(order, *read_line(self._api, order.id), *own, *shared)
+
+        with ThreadPoolExecutor(4) as readers:
+            for first in range(0, len(self._orders), 200):  # all of it at once would take gigabytes
+                yield from readers.map(gather, self._orders[first : first + 200])
+
+    def judge(self, evidence):
+        owed = defaultdict(list)
+        for seen in evidence:
+            for promise in judge.PROMISES:
+                self.broken += [f"{seen.order.id}: {breach}" for breach in promise(seen)]
+            for feed, values in judge.contributions(seen).items():
+                owed[feed] += values
+            self._count(seen)
+        self.broken += judge.check_feeds(self._api, owed)
+
+    def _count(self, seen):
+        undos = [call for call in seen.calls if call.path.startswith("/undo/")]
+        keys = {(call.path, call.headers["Idempotency-Key"]) for call in seen.calls}
+        self.totals.update(f"lines that {seen.states[flow_id]['status']}" for flow_id in seen.line[-1:])
+        self.totals.update(
+            {
+                "retries": len(seen.line) - 1,
+                "children": len(seen.states) - len(seen.line),
+                "calls": len(seen.calls),
+                "calls that undid": len(undos),
+                "calls that undid doubt": sum("Argyll-Outcome" in call.headers for call in undos),
+                "calls that were repeats": len(seen.calls) - len(keys),
+                "late successes": sum(len(seen.events_of(id, "work_succeeded_late")) for id in seen.events),
+            }
+        )
+        self.totals.update(f"entries left {entry['kind']}" for entry in seen.entries)
+
+    def _later(self, *job):
+        self._jobs.add(future := self._background.submit(*job))
+        future.add_done_callback(self._note_end)
+        return future
+
+    def _note_end(self, future):
+        if not future.cancelled() and (error := future.exception()):
+            self.broken.append(repr(error))
+        self._jobs.discard(future)
+
+
+def _is_owed(database_url):
+    with psycopg.connect(database_url) as connection:
+        return connection.execute("SELECT FROM due LIMIT 1").rowcount
