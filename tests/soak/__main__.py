@@ -10,7 +10,9 @@ from argyll.process import allow_open_files
 from tests import soak
 from tests.soak import judge
 from tests.soak.chaos import WEBS, WORKERS, Chaos
+from tests.soak.client import KeepingApi
 from tests.soak.orders import draw_orders
+from tests.soak.shop import LABEL_CAP
 from tests.soak.trade import Trade
 from tests.soak.troubles import Troubles
 from tests.support import Service, Stack
@@ -31,7 +33,7 @@ def main():
     with Service() as service, Stack() as stack:
         stack.start("worker", WORKERS[1])
         stack.start("web", WEBS[1])
-        api = Balancer(*map(stack.url_of, WEBS))
+        api = Balancer(*map(stack.url_of, WEBS), client=KeepingApi)
         orders = draw_orders(options.flows, options.seed)
         chaos, troubles = Chaos(stack, options.seed), Troubles(options.seed)
         with Trade(service, api, orders, troubles, chaos.services_answer) as trade:
@@ -43,6 +45,7 @@ def main():
         trade.judge(trade.evidence())
         broken = [*trade.broken, *judge.check_cap(trade.shop.labelling, chaos.thaws), *_check_logs(stack)]
     _print_counts(f"{len(orders)} orders", trade.totals)
+    print(f"At most {max(count for _, count in trade.shop.labelling)} labels were under way, of {LABEL_CAP}")
     _print_counts("People", trade.people.did)
     _print_counts("Services", troubles.dealt)
     _print_counts(f"{chaos.dealt.total()} faults", chaos.dealt)
@@ -54,7 +57,7 @@ def main():
 
 def _place_under_faults(trade, chaos, gap, began):
     def show_progress():
-        if trade.ended % 250 == 0:
+        if trade.ended % 200 == 0:
             seconds, faults = time.monotonic() - began, chaos.dealt.total()
             print(f"{seconds:4.0f} s: {trade.ended} orders have ended, after {faults} faults", flush=True)
 

@@ -11,6 +11,7 @@ class Evidence:
     line: list  # the ids of its root Flows, oldest first
     states: dict  # by Flow id, children included, like the next
     events: dict
+    signals: dict  # by id
     calls: list
     work: dict  # its page of the ledger
     audits: list
@@ -35,8 +36,9 @@ class Evidence:
         return [entry for flow_id in self.line for entry in self.states[flow_id].get("attention", ())]
 
 
-def read_line(api, flow_id):
-    """The first three things that the engine knows in an Evidence."""
+def read_engine(api, order):
+    """Returns an Evidence's line, states, events and signals."""
+    flow_id = order.id
     line, states, events = [], {}, {}
 
     def read_family(id):
@@ -50,4 +52,4 @@ def read_line(api, flow_id):
         line.append(flow_id)
         read_family(flow_id)
         flow_id = states[flow_id].get("retried_by")
-    return line, states, events
+    return line, states, events, {id: api.read(f"/engine/signals/{id}") for id in order.signalled}

@@ -4,6 +4,8 @@ import random
 import threading
 from dataclasses import dataclass, field
 
+APPROVAL_MS = 1500
+
 
 @dataclass
 class Order:
@@ -14,8 +16,11 @@ class Order:
     cancel_after: float | None  # seconds from its first reservation
     abandon: bool
     retries: int  # how often an operator tries, as long as it fails
+    cool_off: int  # in milliseconds; 0 for an order that has no wait Steps
+    signals_after: list  # seconds from its start
     dice: random.Random  # for the operator's other choices
     cancelled: bool = False  # the engine accepted the cancel
+    signalled: dict = field(default_factory=dict)  # by signal id: Unix milliseconds by which it was accepted
     reserving: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -23,7 +28,8 @@ class Order:
         return f"order-{self.n}"
 
 
-def draw_orders(count, seed):
+def draw_orders(count, seed, waiting=0.15):
+    """`waiting` is the share of them that has wait Steps."""
     dice = random.Random(seed)
     return [
         Order(
@@ -34,6 +40,8 @@ def draw_orders(count, seed):
             cancel_after=dice.expovariate(1) if dice.random() < 0.15 else None,
             abandon=dice.random() < 0.5,
             retries=dice.choices([0, 1, 2], weights=[50, 30, 20])[0],
+            cool_off=(cool_off := dice.randint(200, 2500) if dice.random() < waiting else 0),
+            signals_after=[dice.uniform(0, 6) for _ in range(dice.randint(0, 2) if cool_off else 0)],
             dice=random.Random(f"{seed}/{n}"),
         )
         for n in range(1, count + 1)

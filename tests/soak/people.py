@@ -1,5 +1,6 @@
-"""Customers who order and cancel, and operators who retry and resolve. They are hasty, but tell the truth."""
+"""Customers who order, approve and cancel, and operators who retry and resolve. They are hasty but honest."""
 
+import random
 import time
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -29,6 +30,8 @@ class People:
     def see_through(self, order):
         """Returns once nobody will do any more about the order."""
         cancelling = self._later(self._cancel, order) if order.cancel_after is not None else None
+        for number, seconds in enumerate(order.signals_after):
+            self._later(self._signal, order, f"{order.id}.signal-{number}", seconds)
         status = self._place(order)
         if cancelling:
             cancelling.result()
@@ -48,6 +51,9 @@ class People:
     def _place(self, order):
         """Starting it again is harmless, and so a way to wait."""
         body = {"id": order.id, "goals": ["ship"], "inputs": {"n": order.n, "sku": order.skus}}
+        if order.cool_off:
+            body["goals"].append("approval")
+            body["inputs"]["cool_off"] = order.cool_off
 
         def outcome():
             status = self._post(f"/engine/flows{_WAIT}", body, 201).json()["status"]
@@ -62,6 +68,13 @@ class People:
         path = f"/engine/flows/{order.id}/cancel"
         order.cancelled = self._post(path, {"abandon": order.abandon}, 200, 404, 409).ok
         self.did["abandons" if order.abandon else "cancels"] += order.cancelled
+
+    def _signal(self, order, id, seconds):
+        time.sleep(seconds)
+        body = {"id": id, "name": "approval", "key": order.n, "values": {"by": id}}
+        for _ in range(random.choice([1, 2])):
+            self._post("/engine/signals", body, 201)
+            order.signalled.setdefault(id, 1000 * time.time())
 
     def _await_end(self, order):
         """Returns the states of the order's line, once its last Flow has deactivated."""

@@ -14,7 +14,7 @@ from tests.soak.orders import root_id
 from tests.soak.troubles import TIMEOUT_MS
 from tests.support import Reply, problem
 
-LABEL_CAP = 8
+LABEL_CAP = 12
 PATIENT = {"max_retries": -1, "init_backoff": 50, "max_backoff": 500}
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.soak import judge
 from tests.soak.orders import draw_orders
-from tests.soak.trade import Trade
+from tests.soak.trade import PROMISES, Trade
 from tests.soak.troubles import Troubles
 from tests.support import Service, Stack
 
@@ -20,7 +20,7 @@ def run():
     answering.set()
     with Service() as service, Stack() as stack:
         with Trade(
-            service, stack.api, draw_orders(60, seed=1), Troubles(seed=1, times=4), answering
+            service, stack.api, draw_orders(60, seed=1, waiting=0.6), Troubles(seed=1, times=4), answering
         ) as trade:
             trade.place_orders()
             trade.await_calm(stack.database_url)
@@ -82,6 +82,22 @@ def an_event_came_twice(seen):
     events.append(events[-1] | {"sequence": len(events)})
 
 
+def no_time_passed(seen):
+    for events in seen.events.values():
+        for event in events:
+            event["timestamp"] = events[0]["timestamp"]
+
+
+def a_used_signal_is_still_kept(seen):
+    for signal in seen.signals.values():
+        signal["status"] = "kept"
+
+
+def a_signal_was_overlooked(seen):
+    seen.order = replace(seen.order, signalled=seen.order.signalled | {"early": 0})
+    seen.signals["early"] = {"status": "kept"}
+
+
 @pytest.mark.parametrize(
     ("forge", "objection"),
     [
@@ -97,13 +113,17 @@ def an_event_came_twice(seen):
         (each_attempt_had_a_new_token, "one item under two tokens"),
         (each_attempt_had_a_new_token, "never done"),
         (time_ran_backwards, "before a Step downstream"),
+        (time_ran_backwards, "the reminder came less than"),
         (an_event_came_twice, "came 2 times"),
+        (no_time_passed, "ended after 0 of its"),
+        (a_used_signal_is_still_kept, "but say that they settled"),
+        (a_signal_was_overlooked, "accepted in time"),
     ],
 )
 def test_the_judge_objects_if(run, forge, objection):
     def objections(seen):
         forge(seen := copy.deepcopy(seen, {id(seen.order): seen.order}))
-        return [breach for promise in judge.PROMISES for breach in promise(seen)]
+        return [breach for promise in PROMISES for breach in promise(seen)]
 
     assert any(objection in breach for seen in run[1] for breach in objections(seen))
 

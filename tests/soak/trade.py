@@ -7,10 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
-from tests.soak import judge
-from tests.soak.evidence import Evidence, read_line
+from tests.soak import judge, waiting
+from tests.soak.evidence import Evidence, read_engine
 from tests.soak.people import People
 from tests.soak.shop import Shop
+
+PROMISES = [*judge.PROMISES, *waiting.PROMISES]
 
 _CUSTOMERS = 200  # most of them wait, for a timeout or for a process to come back
 _CALM_SECONDS = 150  # the sweep's longest pause is a minute
@@ -35,6 +37,7 @@ class Trade:
 
     def __enter__(self):
         self.shop.register()
+        waiting.register(self._api, self._service)
         return self
 
     def __exit__(self, *_):
@@ -70,7 +73,7 @@ class Trade:
         def gather(order):
             own = calls[order.n], ledger.work[order.n], self.people.audits[order.n]
             shared = ledger.accepted, troubles.may_fail, troubles.undo_refused
-            return Evidence(order, *read_line(self._api, order.id), *own, *shared)
+            return Evidence(order, *read_engine(self._api, order), *own, *shared)
 
         with ThreadPoolExecutor(4) as readers:
             for first in range(0, len(self._orders), 200):  # all of it at once would take gigabytes
@@ -79,7 +82,7 @@ class Trade:
     def judge(self, evidence):
         owed = defaultdict(list)
         for seen in evidence:
-            for promise in judge.PROMISES:
+            for promise in PROMISES:
                 self.broken += [f"{seen.order.id}: {breach}" for breach in promise(seen)]
             for feed, values in judge.contributions(seen).items():
                 owed[feed] += values
@@ -100,6 +103,10 @@ class Trade:
                 "calls that were repeats": len(seen.calls) - len(keys),
                 "late successes": sum(len(seen.events_of(id, "work_succeeded_late")) for id in seen.events),
             }
+        )
+        self.totals.update(f"signals {signal['status']}" for signal in seen.signals.values())
+        self.totals["timers"] += sum(
+            len(seen.events_of(id, "work_succeeded", step_id="cool-off")) for id in seen.line
         )
         self.totals.update(f"entries left {entry['kind']}" for entry in seen.entries)
 

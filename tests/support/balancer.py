@@ -12,9 +12,9 @@ from tests.support.api import Api
 class Balancer(Api):
     """Spreads requests over web processes, and repeats them through 503s and broken connections."""
 
-    def __init__(self, *urls, seconds=120):
+    def __init__(self, *urls, seconds=120, client=Api):
         super().__init__(urls[0])
-        self._webs = itertools.cycle([Api(url) for url in urls])
+        self._webs = itertools.cycle([client(url) for url in urls])
         self._seconds = seconds
 
     def request(self, method, path, *arguments, **options):
