@@ -22,9 +22,9 @@ _COPY_A_FLOW = """
         INSERT INTO event SELECT new, event.next_sequence, at, event.format, body
         FROM copy, model JOIN event ON aggregate = key)
     INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status, tags,
-                      head, records)
+                      head, records, labelled)
     SELECT new, new, 'copy-' || n, created_at, deactivated_at, version, next_sequence, format, status, tags,
-           head, records
+           head, records, labelled
     FROM copy, model
 """
 

@@ -22,14 +22,14 @@ _HOUR = 3_600_000
 def slow_calls(load: Load) -> None:
     """Each call belongs to a Flow of its own, which costs more memory than a fan-out does."""
     allow_open_files(2 * _SLOW_CALLS[-1])
-    with Stack() as stack:
+    with Stack(WORKER_THREADS=_SLOW_CALLS[-1] * 5 // 4) as stack:  # one Step gets four fifths
         hangs = step("hang", f"{load.url}/hang", ["order"], [])
         hangs["http"]["invoke"]["timeout"] = _HOUR
         stack.api.register(hangs)
         before = load.calls
         for count in _SLOW_CALLS:
             workload.start(load, workload.starting(stack, "hang"), before + count - load.calls)
-            load.serve_while(lambda count=count: until(lambda: load.calls - before == count, 120))
+            load.serve_while(lambda count=count: until(lambda: load.calls - before == count, 60))
             memory = sum(psutil.Process(pid).memory_info().rss for pid in stack.pids("worker"))
             print(f"{count} slow calls under way in one worker: {memory / 2**20:.0f} MB")
 

@@ -52,8 +52,8 @@ def tick(_state: object) -> None:
 class _PauseBeforeReconnecting(bootsteps.StartStopStep):  # type: ignore[misc]
     """A Redis that is full or demoted accepts each connection, so Celery would try again without a break."""
 
-    def start(self, consumer: Any) -> None:
-        if consumer.restart_count:
+    def stop(self, consumer: Any) -> None:
+        if not _node().worker.stopping:
             time.sleep(1)
 
 
