@@ -211,15 +211,17 @@ def a_retry_keeps_the_tokens_of_unanswered_work(history):
 
 
 def _retries_replace(run, step, token, sent):
-    """A root's tokens go to its first retry, and a child's to whichever asks first."""
+    """A child's tokens go to whichever of its retries asks first."""
 
     def replaces(retry):
         if any(each.data.get("token") == token for each in retry.by_step[step.id]):
             return False
-        tretries = {call.data["token"] for call in retry.calls(step.id, "invoke") if _sent(call) == sent}
-        return tretries - tokens_before(retry, step) or _retries_replace(retry, step, token, sent)
+        if step.handling is not Handling.COMPENSATED and _dropped_the_item(run, retry, step):
+            return False
+        theirs = {call.data["token"] for call in retry.calls(step.id, "invoke") if _sent(call) == sent}
+        return theirs - tokens_before(retry, step) or _retries_replace(retry, step, token, sent)
 
-    return bool(run.retries) and all(map(replaces, run.retries if run.parent else run.retries[:1]))
+    return bool(run.retries) and all(map(replaces, run.retries))
 
 
 def _dropped_the_item(run, retry, step):

@@ -1,3 +1,7 @@
+import pytest
+
+from argyll.core.flows import hand_over
+from argyll.core.items import doubt, pairing
 from tests.simulation.runs import simulate
 from tests.simulation.world import World
 
@@ -5,8 +9,24 @@ from tests.simulation.world import World
 def test_no_promise_is_broken_under_faults():
     totals = simulate(flows=2000, seed=1)
     rare = ("work_succeeded_late events", "comp_failed events", "Steps carried over", "letters read twice")
-    rare += ("Steps carried over in children",)
+    rare += ("Steps carried over in children", "compensations of work in doubt", "second compensations")
+    rare += ("409s while busy", "retries refused", "signals used in the end", "signals kept in the end")
+    rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
+
+
+@pytest.mark.parametrize(
+    ("module", "rule", "broken", "promise"),
+    [
+        (doubt, "note", lambda *_, **__: None, "work_stands_as_the_flow_says"),
+        (hand_over, "_is_passed_on", lambda *_: False, "nothing_stands_twice|a_retry_keeps"),
+        (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
+    ],
+)
+def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, promise):
+    monkeypatch.setattr(module, rule, broken)
+    with pytest.raises(AssertionError, match=promise):
+        simulate(flows=2000, seed=1)
 
 
 def test_a_seed_replays_the_same_history():
