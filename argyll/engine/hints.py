@@ -9,7 +9,7 @@ from argyll.model.due import Hint
 Publish: TypeAlias = Callable[[list[Hint]], None]
 """Has a Celery task handle these."""
 
-_PAUSE_SECONDS = 0.01  # after each message, so that under load the next carries the hints of many commits
+_PAUSE_SECONDS = 0.01  # so that under load a message carries the hints of many commits
 
 
 class Hints:

@@ -26,7 +26,7 @@ class SendBuffer(Generic[T]):
         pause_seconds: float = 0,
         fallback: Callable[[list[T]], None] | None = None,
     ) -> None:
-        """It pauses after each sending. `fallback` gets what could not be sent."""
+        """Under load it pauses after each sending. `fallback` gets what could not be sent."""
         self._pause_seconds = pause_seconds
         self._fallback = fallback
         self._send = send
@@ -52,7 +52,7 @@ class SendBuffer(Generic[T]):
         self._thread.join(1)
 
     def _run(self) -> None:
-        failing = False
+        failing, sent_at = False, 0.0
         while self._queue or not self._closing:
             if not self._closing:
                 self._filled.wait()
@@ -61,10 +61,14 @@ class SendBuffer(Generic[T]):
             self._filled.clear()
             if not (batch := [self._queue.popleft() for _ in range(len(self._queue))]):
                 continue
+            began = time.monotonic()
             try:
                 self._send(batch)
                 failing = False
-                time.sleep(self._pause_seconds)
+                # A lone sender whose items come one after another is not made to wait.
+                if len(batch) > 1 or began - sent_at < self._pause_seconds / 2:
+                    time.sleep(self._pause_seconds)
+                sent_at = began
             except Exception as error:
                 if not failing:
                     cause = error.__cause__ or error  # kombu wraps what Redis said
