@@ -5,6 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
+from argyll.engine.worker import deciding, rounds
 from argyll.engine.worker.attempts import Claimed, instead_of_sending
 from argyll.model.calls import Failure, Success
 from argyll.model.events import flow_key
@@ -113,6 +114,33 @@ def test_a_slow_script_and_a_fold_wait_for_a_helper_thread_and_delay_no_other_fl
     assert "work_succeeded" not in rig.events(summing) + rig.events(folding)
     rig.finish()
     assert rig.statuses() == {"completed"}
+
+
+def test_after_one_transition_was_slow_the_plans_other_flows_go_to_helper_threads(monkeypatch):
+    rig = Rig(*CHAIN)
+    rig.start("charge", 3)
+    with monkeypatch.context() as patch:
+        patch.setattr(deciding, "QUICK_SECONDS", -1)
+        rig.play(1, helpers=False)
+    rig.start("quote")
+    rig.play(helpers=False)
+    assert rig.calling("quote") == ["charge-0", "quote-3"]
+    rig.play()
+    assert len(rig.calling("quote")) == 4
+
+
+def test_a_step_whose_results_pile_up_for_helper_threads_begins_no_more_until_they_are_done(monkeypatch):
+    monkeypatch.setattr(rounds, "MOST_WITH_HELPERS", 5)
+    rig = Rig(*CHAIN, service("pay", gives=["paid"], invoke=PATIENT), log_of("paid"))
+    rig.start("pay", 5)
+    rig.play()
+    rig.answer(result=Success({"paid": 5}))
+    rig.play(helpers=False)
+    more, other = rig.start("pay", 2), rig.start("quote")
+    rig.play(helpers=False)
+    assert (rig.calling("pay"), rig.calling("quote")) == ([], other)
+    rig.play()
+    assert rig.calling("pay") == more
 
 
 def test_a_stopping_worker_settles_its_calls_claims_nothing_and_passes_on_its_hints():

@@ -20,6 +20,7 @@ class Backlog:
     """
 
     def __init__(self) -> None:
+        self.skipped: set[str] = set()  # the Steps that get no turn for now
         self._known: set[Hint] = set()
         self._early: list[tuple[int, Hint]] = []
         self._lines: dict[_Line, list[tuple[int, Hint]]] = {}
@@ -39,7 +40,7 @@ class Backlog:
     @property
     def next_at(self) -> int | None:
         """When `take` will next have something."""
-        if self._turns:
+        if any(step_id not in self.skipped for _, step_id in self._turns):
             return 0
         return self._early[0][0] if self._early else None
 
@@ -58,13 +59,17 @@ class Backlog:
                 self._turns.append(line)
             heappush(self._lines[line], place)
         taken: list[Hint] = []
+        skipped = []
         while self._turns and len(taken) < count:
-            line = self._turns.popleft()
+            if (line := self._turns.popleft())[1] in self.skipped:
+                skipped.append(line)
+                continue
             taken.append(heappop(self._lines[line])[1])
             if self._lines[line]:
                 self._turns.append(line)
             else:
                 del self._lines[line]
+        self._turns += skipped
         self._known.difference_update(taken)
         return taken
 

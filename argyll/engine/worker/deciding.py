@@ -22,9 +22,11 @@ from argyll.model.values import Json, JsonObject, Missing
 from argyll.scripts import Scripts
 from argyll.store.flows import StoredFlow
 
+QUICK_SECONDS = 0.05
+
+_SLOW_PLAN_SECONDS = 60
 _MOST_CLAIMS = 64  # in one transition; hints offer the rest of a fan-out to every worker
 _QUICK_SCRIPT_MS = 5
-_QUICK_SECONDS = 0.05
 _SLOW_SECONDS = 0.1  # a helper thread then commits what it has decided
 
 
@@ -51,6 +53,7 @@ class Decider:
         self._engine = engine
         self._transitions = engine.transitions
         self._gates = gates
+        self._slow_until: dict[str, float] = {}  # by plan
         self._quick_scripts = Scripts(replace(engine.policy.limits, script_ms=_QUICK_SCRIPT_MS))
 
     def decide(self, jobs: Sequence[Job], quickly: bool) -> list[Outcome]:
@@ -122,14 +125,22 @@ class Decider:
         job = outcome.job
         if quickly and hand_over.request_of(opened.flow):
             raise TooSlow  # it waits for a commit of another Flow
+        plan = opened.flow.head.plan
+        if quickly and self._slow_until.get(plan, 0) > time.monotonic():
+            raise TooSlow
         messages: list[Message] = [*job.reports, *map(Due, job.doubt.keys if job.doubt else ())]
         messages += filter(None, (self._transitions.message_for(job.flow, key) for key in job.hints))
         room = max(_MOST_CLAIMS, len(messages)) if self.claims else 0
         world = self._engine.world(outcome.grants)
         if quickly:
-            world.hurry(self._evaluate_quickly, _QUICK_SECONDS)
+            world.hurry(self._evaluate_quickly, QUICK_SECONDS)
         claimant = Claimant(outcome.grants.claim, outcome.grants, room)
-        return self._transitions.decide(opened, messages, claimant, world=world)
+        began = time.thread_time()
+        decision = self._transitions.decide(opened, messages, claimant, world=world)
+        # The start of a wide fan-out can't stop half-way, and the plan's next Flow will be alike.
+        if time.thread_time() - began > 2 * QUICK_SECONDS:
+            self._slow_until[plan] = time.monotonic() + _SLOW_PLAN_SECONDS
+        return decision
 
     def _evaluate_quickly(self, site: Site, values: JsonObject) -> Json | Missing:
         """A failure may be due to the short limit, so it is tried again with the real one."""

@@ -29,6 +29,7 @@ class Doubt:
 @dataclass(slots=True)
 class Job:
     flow: bytes
+    brought_by: str = ""  # the Step whose hint brought the Flow to this worker
     reports: list[Report] = field(default_factory=list)
     hints: dict[DueKey, Hint] = field(default_factory=dict)
     doubt: Doubt | None = None
@@ -55,7 +56,7 @@ class Job:
         most = 1 if self.singly else _MOST_MESSAGES
         if len(self) <= most:
             return None
-        rest = Job(self.flow, self.reports[most:], self.hints, singly=self.singly)
+        rest = Job(self.flow, self.brought_by, self.reports[most:], self.hints, singly=self.singly)
         self.reports = self.reports[:most]
         self.hints = {key: rest.hints.pop(key) for key in list(islice(rest.hints, most - len(self.reports)))}
         return rest
@@ -79,6 +80,7 @@ class Jobs:
         self._out: dict[bytes, Job] = {}  # for each Flow that is out, its next job
         self._paused: list[tuple[int, bytes, Job]] = []
         self._calls: Counter[bytes] = Counter()
+        self._brought_by: dict[bytes, str] = {}  # of the Flows that have calls out
         self._kept: OrderedDict[bytes, _Kept] = OrderedDict()
 
     @property
@@ -96,12 +98,12 @@ class Jobs:
             return 0
         return self._paused[0][0] if self._paused else None
 
-    def next_for(self, flow: bytes) -> Job:
+    def next_for(self, flow: bytes, step_id: str = "") -> Job:
         """The job to which the Flow's new messages are added."""
         if flow in self._out:
             return self._out[flow]
         if flow not in self._ready:
-            self._ready[flow] = Job(flow)
+            self._ready[flow] = Job(flow, self._brought_by.get(flow, step_id))
         return self._ready[flow]
 
     def take(self, now: int, count: int) -> list[Job]:
@@ -112,7 +114,7 @@ class Jobs:
             self._kept.popitem(last=False)
         jobs = [self._ready.pop(flow) for flow in list(islice(self._ready, count))]
         for job in jobs:
-            self._out[job.flow] = job.split() or Job(job.flow)
+            self._out[job.flow] = job.split() or Job(job.flow, job.brought_by)
             if kept := self._kept.pop(job.flow, None):
                 job.kept, job.plan_if_slow = kept.opened, kept.plan_if_slow
         return jobs
@@ -122,6 +124,7 @@ class Jobs:
             self._ready[job.flow] = later
         if calls:
             self._calls[job.flow] += calls
+            self._brought_by[job.flow] = job.brought_by
         if opened and (later or job.flow in self._calls):
             self._kept[job.flow] = _Kept(opened, job.plan_if_slow, now)
 
@@ -131,7 +134,7 @@ class Jobs:
     def call_ended(self, flow: bytes) -> None:
         self._calls[flow] -= 1
         if not self._calls[flow]:
-            del self._calls[flow]
+            del self._calls[flow], self._brought_by[flow]
             if flow not in self._ready:  # it awaits a callback, which another process will commit
                 self._kept.pop(flow, None)
 

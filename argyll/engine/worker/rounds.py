@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 
@@ -22,6 +23,8 @@ from argyll.model.errors import Outage
 from argyll.model.messages import Renew
 
 log = logging.getLogger(__name__)
+
+MOST_WITH_HELPERS = 256
 
 _MOST_FLOWS = 128
 _MOST_HINTS = 64
@@ -51,6 +54,7 @@ class Rounds:
         self._slow_jobs = Helpers(executor, self._decide_slowly)
         self._slow_commits = Helpers(executor, self._commit_slowly)
         self._jobs = Jobs()
+        self._with_helpers: Counter[str] = Counter()  # jobs, by the Step that brought each
         self._outage_until = 0
         self.stopping = False
 
@@ -100,6 +104,7 @@ class Rounds:
         with self._arrived:
             done, self._done = self._done, []
             outcomes, self._outcomes = self._outcomes, []
+        self._count_with_helpers((outcome.job for outcome in outcomes), -1)
         self._conclude(outcomes)
         self._admission.free(place for _, place, report in done if not isinstance(report, Renew))
         for flow, _, report in done:
@@ -107,14 +112,14 @@ class Rounds:
                 self._jobs.next_for(flow).reports.append(report)
             self._jobs.call_ended(flow)
         for hint in self._take_hints():
-            self._jobs.next_for(hint.flow).hints[hint.key] = hint
+            self._jobs.next_for(hint.flow, hint.step_id if hint.needs_worker else "").hints[hint.key] = hint
 
         quick = []
         for job in self._jobs.take(self._clock(), _MOST_FLOWS):
-            if job.losses >= LOSSES_BEFORE_RESERVING:  # a reservation may wait for the Flow's lock
-                self._slow_jobs.put(None, [job])
-            elif job.plan_if_slow:
-                self._slow_jobs.put(job.plan_if_slow, [job])
+            is_contended = job.losses >= LOSSES_BEFORE_RESERVING  # a reservation may wait for the Flow's lock
+            if is_contended or job.plan_if_slow:
+                self._count_with_helpers([job], 1)
+                self._slow_jobs.put(None if is_contended else job.plan_if_slow, [job])
             else:
                 quick.append(job)
         self._decide_quickly(quick)
@@ -142,9 +147,19 @@ class Rounds:
         groups = self._decider.by_group(self._decider.decide(jobs, quickly=True))
         finished, plain = groups.pop(None, []), groups.pop(PLAIN, [])
         for group, outcomes in groups.items():
+            self._count_with_helpers((outcome.job for outcome in outcomes), 1)
             self._slow_commits.put(group, outcomes)
         self._decider.commit(plain)
         self._conclude(plain + finished)
+
+    def _count_with_helpers(self, jobs: Iterable[Job], change: int) -> None:
+        """A Step begins no more work while its Flows pile up there, or results would miss their deadlines."""
+        for step_id in filter(None, (job.brought_by for job in jobs)):
+            self._with_helpers[step_id] += change
+            if self._with_helpers[step_id] >= MOST_WITH_HELPERS:
+                self._backlog.skipped.add(step_id)
+            else:
+                self._backlog.skipped.discard(step_id)
 
     def _decide_slowly(self, jobs: list[Job]) -> None:
         for group, outcomes in self._decider.by_group(self._decider.decide(jobs, quickly=False)).items():

@@ -1,0 +1,9 @@
+import pytest
+
+from argyll.engine.worker import deciding
+
+
+@pytest.fixture(autouse=True)
+def unhurried(monkeypatch):
+    """What a round decides must not depend on how busy the machine is."""
+    monkeypatch.setattr(deciding, "QUICK_SECONDS", 60)
