@@ -85,7 +85,7 @@ def _send(peer: Server, pieces: Iterable[str]) -> None:
 def _accept(wake: Callable[[], None]) -> Iterator[Server]:
     """Shakes hands. `wake` is called whenever the client has sent something, or has left."""
 
-    class Bell(threading.Event):
+    class WakingEvent(threading.Event):
         def set(self) -> None:
             super().set()
             wake()
@@ -99,7 +99,7 @@ def _accept(wake: Callable[[], None]) -> Iterator[Server]:
             subprotocols=["argyll"],
             ping_interval=_PING_SECONDS,
             max_message_size=_LARGEST_MESSAGE,
-            event_class=Bell,
+            event_class=WakingEvent,
             selector_class=selectors.PollSelector,
         )
     except RemoteProtocolError as error:

@@ -31,7 +31,8 @@ def role_by_the_manual(method, path):
         return None
     if method == "GET" or path in READ_BY_POST:
         return "reader"
-    return "operator" if path.startswith("/engine/flows") else "admin"
+    operates = path.startswith(("/engine/flows", "/engine/signals")) or path.endswith(("/pause", "/resume"))
+    return "operator" if operates else "admin"
 
 
 @pytest.mark.parametrize(("method", "rule"), every_route())
