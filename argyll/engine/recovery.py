@@ -4,16 +4,17 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from argyll.core.flows import resolving, retry
+from argyll.core.flows import resolving
 from argyll.core.items import folds
 from argyll.core.state.flow import Flow
+from argyll.engine import retry_line
 from argyll.engine.catalog import CatalogService
-from argyll.engine.reading import Reading, unknown_flow
+from argyll.engine.reading import Reading
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.attention import Remedy, Resolution, Resolved
 from argyll.model.errors import AlreadyRetried, Conflict, NotFound
 from argyll.model.events import EventType, flow_key
-from argyll.model.flows import FlowStatus, Head, Item, ItemStatus
+from argyll.model.flows import FlowStatus, Item, ItemStatus
 from argyll.model.messages import Resolve, Retry
 from argyll.model.values import JsonObject
 from argyll.store.interface import Store
@@ -37,10 +38,10 @@ class Recovery:
     def retry(self, flow_id: str, new_id: str | None = None, inputs: JsonObject | None = None) -> str:
         """Retries the last Flow of this one's line, and returns the id of the Flow that now stands for it."""
         while True:
-            line = self._line(flow_id)
+            line = retry_line.load(self._store, flow_id)
             if new_id and any(head.id == new_id for head in line):
                 return new_id
-            last = _last_of(line)
+            last = retry_line.last_of(line)
             if last.status is not FlowStatus.FAILED:
                 if new_id:
                     raise Conflict(
@@ -74,38 +75,14 @@ class Recovery:
                 folded.update(feed for item in items for feed in self._feeds_holding(flow, item))
         return Resolved(count, sorted(folded) or None)
 
-    def _line(self, flow_id: str) -> list[Head]:
-        """The Flow with those that it retries, and those that retry it, oldest first."""
-        if not (first := self._head(flow_id)):
-            raise unknown_flow(flow_id)
-        retry.check_has_failed(first)
-        while first.retry_of and (earlier := self._head(first.retry_of)):
-            first = earlier
-        line = [first]
-        for head in line:  # it grows as it is read
-            for retry_id in dict.fromkeys(
-                filter(None, [*self._store.first_release_retries(head.id), head.retried_by])
-            ):
-                if not (later := self._head(retry_id)):
-                    raise Conflict(
-                        f"flow {head.id!r} has been retried as {retry_id!r}, which no longer exists"
-                    )
-                line.append(later)
-        return line
-
-    def _head(self, flow_id: str) -> Head | None:
-        stored = self._store.load_flow(flow_key(flow_id))
-        return stored.head if stored else None
-
     def _check_first_release_retries(self, root_id: str, found: list[tuple[Flow, list[Item]]]) -> None:
         """Such a retry carried work over without taking its entry, so it may rest on what would be undone."""
-        for retry_id in self._store.first_release_retries(root_id):
-            steps = self._reading.flow(retry_id).steps()
+        for retry in map(self._reading.flow, self._store.first_release_retries(root_id)):
             for flow, items in found:
                 for item in items:
-                    if flow.head.parent or (item.step in steps and steps[item.step].carried):
+                    if flow.head.parent or _has_result(retry, item.step):
                         raise Conflict(
-                            f"flow {retry_id!r} may rest on the work of step {item.step!r}"
+                            f"flow {retry.head.id!r} may rest on the work of step {item.step!r}"
                             " and so it is not undone; say undone or stands"
                         )
 
@@ -119,12 +96,9 @@ class Recovery:
                     yield from self._feeds_holding(above, outer)
 
 
-def _last_of(line: list[Head]) -> Head:
-    """The first release let a line branch. A Flow that runs or has completed then stands for all of it."""
-    unfinished = [
-        head for head in line if head.status is not FlowStatus.FAILED or head.deactivated_at is None
-    ]
-    retried = {head.retry_of for head in line}
-    return max(
-        unfinished or [head for head in line if head.id not in retried], key=lambda head: head.created_at
-    )
+def _has_result(retry: Flow, step_id: str) -> bool:
+    """Whether it has carried the Step over, or holds its result for itself or a retry of its own to use."""
+    if step_id not in retry.graph.steps:
+        return False
+    carry_over, state = retry.carry_over(step_id), retry.step(step_id)
+    return state.carried or bool(carry_over and carry_over.kept and not state.started_at)

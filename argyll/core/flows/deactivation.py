@@ -1,6 +1,6 @@
 """The end of a Flow, once nobody can roll it back any more."""
 
-from argyll.core.items import folds, rollback
+from argyll.core.items import attention, folds, rollback
 from argyll.core.kinds import subflow
 from argyll.core.state import labels
 from argyll.core.state.transition import Transition
@@ -29,6 +29,7 @@ def deactivate_if_quiet(t: Transition) -> None:
     if not head.live_children:
         head.deactivated_at = t.now
         folds.contribute_what_stood(t)
+        attention.begin_those_of_first_release(t)
         # A process of the first release, which writes no labels, may have been the one to fail the Flow.
         labels.add(t, LabelKind.FAILED_STEP, head.failed_steps)
         t.emit(EventType.FLOW_DEACTIVATED, status=head.status.value)

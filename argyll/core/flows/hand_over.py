@@ -85,8 +85,7 @@ def _is_passed_on(flow: Flow, item: Item, carry_over: CarryOver) -> bool:
 
 def _hand_on(t: Transition, item: Item, retry_id: str) -> Item:
     item.handed_to = retry_id
-    if item.status is ItemStatus.COMPENSATE_FAILED:
-        item.attention, item.undo_doubt = attention.kind_needed(item), doubt.of_undo(item)
+    attention.record_failed_undo(item)
     if item.attention:
         t.effects.attention[t.head.id, item.token] = None
     leftover = replace(

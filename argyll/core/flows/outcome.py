@@ -1,12 +1,13 @@
 """Goal sets, and whether a Flow has completed or failed."""
 
+from argyll.core.flows import blame
 from argyll.core.items import attention, rollback
 from argyll.core.kinds import kind_of
 from argyll.core.kinds.kind import GIVEN_UP
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import ending, inputs, starting
+from argyll.core.steps import ending, inputs
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
 from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
@@ -27,7 +28,7 @@ def judge(t: Transition, step_id: str) -> None:
         if has_fallback:
             _fall_back(t)
         else:
-            _fail(t, _blame(flow, cause))
+            _fail(t, blame.error_for(flow, cause))
         return
 
     while head.goals_done < len(goals) and _is_done(flow, goals[head.goals_done]):
@@ -53,30 +54,6 @@ def _missed_its_match(flow: Flow, goal: str) -> bool:
     if goal not in flow.graph.steps:
         return False
     return flow.step(goal).status is StepStatus.SKIPPED and flow.step(goal).error == inputs.NO_MATCH
-
-
-def _blame(flow: Flow, cause: str) -> str:
-    state = flow.step(cause)
-    names = f" ({', '.join(state.unsatisfied)})" if state.unsatisfied else ""
-    return f"step {cause} failed: {state.error}{names}{_rejections(flow, cause)}"
-
-
-def _rejections(flow: Flow, step_id: str) -> str:
-    """Says so if an input went missing because a predicate or a match turned its provider away."""
-    inputs_of = flow.graph.steps[step_id].collected
-    providers = {
-        each for name in flow.step(step_id).unsatisfied for each in flow.graph.providers(inputs_of[name])
-    }
-    said = ""
-    for provider in sorted(providers):
-        state = flow.step(provider)
-        if state.status is StepStatus.SKIPPED and state.error == starting.REJECTED:
-            said += f"; step {provider} was skipped because its predicate was false"
-        elif state.status is StepStatus.SKIPPED and state.error == inputs.NO_MATCH:
-            said += (
-                f"; step {provider} was skipped because its match on {', '.join(state.unsatisfied)} was false"
-            )
-    return said
 
 
 def _fall_back(t: Transition) -> None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
+from argyll.core.items import doubt
 from argyll.core.state.flow import Flow
-from argyll.core.steps.carry_over import is_standing, ran
+from argyll.core.steps.carry_over import ran
 from argyll.model.digests import digest
 from argyll.model.flows import CarryOver, EarlierChild, ItemStatus, Kept, StepStatus
 
@@ -68,7 +69,7 @@ class Outlook:
             has_other_work = any(item.attention or item.stands for item in flow.leftovers(step_id))
             is_whole = not (self._fell_short(step_id) or has_other_work)
             return Kept(flow.inputs(step_id), flow.outputs(step_id)) if is_whole else None
-        if state.started_at or not all(map(is_standing, flow.leftovers(step_id))):
+        if state.started_at or not all(map(doubt.is_standing, flow.leftovers(step_id))):
             return None
         return (flow.carry_over(step_id) or CarryOver()).kept
 

@@ -16,8 +16,7 @@ def resolve(t: Transition, message: Resolve) -> None:
     """Changes neither the Flow's outcome nor whether it has deactivated."""
     action, note = message.resolution.action, message.resolution.note
     for item in items_to_resolve(t.flow, message):
-        if item.status is ItemStatus.COMPENSATE_FAILED:
-            item.attention, item.undo_doubt = attention.kind_needed(item), doubt.of_undo(item)
+        attention.record_failed_undo(item)
         t.emit_for(
             item, EventType.ATTENTION_RESOLVED, action=action.value, **({"note": note} if note else {})
         )

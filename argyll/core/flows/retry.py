@@ -1,14 +1,13 @@
 """Starting a new Flow from where a failed one stopped, unless that could do work twice."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from argyll.core.flows import beginning, hand_over
 from argyll.core.flows.outlook import Outlook
-from argyll.core.items import attention
+from argyll.core.items import attention, doubt
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition, World
-from argyll.core.steps.carry_over import is_standing, may_be_undone
 from argyll.model.errors import AlreadyRetried, Conflict
 from argyll.model.events import EventType
 from argyll.model.flows import BEING_UNDONE, FlowStatus, Head, Item, StepStatus
@@ -34,8 +33,11 @@ def start_retry(t: Transition, retry: Retry) -> None:
         raise Conflict(f"flow {retry.flow_id!r} exists, and is no retry of {head.id!r}")
     if head.deactivated_at is None:
         busy = ", ".join(repr(id) for id, state in flow.steps().items() if state.busy)
-        at = f"; it waits for step {busy}" if busy else ""
-        raise Conflict(f"flow {head.id!r} has not deactivated yet: retry it once its rollback has ended{at}")
+        at = f", which waits for step {busy}," if busy else ""
+        raise Conflict(
+            f"flow {head.id!r} has not deactivated yet: let its rollback{at} end,"
+            " resolve whatever then needs attention, and retry"
+        )
 
     init = {name: flow.init(name) or [] for name in flow.init_names}
     given = {name: [value] for name, value in retry.inputs.items()}
@@ -61,17 +63,7 @@ def _check_nothing_repeats(
 ) -> None:
     """`plan` is that of the Flow which would take over from this one."""
     outlook = Outlook(flow, changed, afresh)
-    # A Step that failed, or that is new, will run, and so will all that follows it.
-    will_run = [id for id, state in flow.steps().items() if state.status is StepStatus.FAILED]
-    will_run += [
-        consumer
-        for wire in plan.attributes.values()
-        if any(provider not in flow.graph.steps for provider in wire.providers)
-        for consumer in wire.consumers
-        if consumer in flow.graph.steps
-    ]
-    runs = outlook.onward(id for id in will_run if id in plan.steps)
-
+    runs = outlook.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
     for step_id in sorted(flow.graph.undoable):
         is_carried_over = outlook.holds(step_id) and step_id not in runs
         for item in flow.all_items(step_id):
@@ -89,14 +81,22 @@ def _check_nothing_repeats(
                     )
 
 
+def _sure_to_run(flow: Flow, plan: Plan) -> Iterator[str]:
+    """The Steps that failed, and those for which the new plan has a new provider."""
+    yield from (id for id, state in flow.steps().items() if state.status is StepStatus.FAILED)
+    for wire in plan.attributes.values():
+        if any(provider not in flow.graph.steps for provider in wire.providers):
+            yield from (consumer for consumer in wire.consumers if consumer in flow.graph.steps)
+
+
 def _check_item(flow: Flow, item: Item, is_carried_over: bool, inputs_changed: bool) -> None:
     if item.status in BEING_UNDONE:
         problem = "is being undone: wait for that to end, or resolve it"
     elif not attention.kind_needed(item):
         return
-    elif may_be_undone(item):
+    elif doubt.may_be_undone(item):
         problem = "may or may not have been undone: find out, and resolve it"
-    elif is_standing(item) and not is_carried_over:
+    elif doubt.is_standing(item) and not is_carried_over:
         problem = "could not be undone, and would be done twice: resolve it first"
     elif item.outputs is None and inputs_changed:
         problem = "is in doubt, and the new inputs would change it: resolve it first"

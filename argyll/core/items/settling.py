@@ -85,7 +85,8 @@ def fail_if_waiting(t: Transition, item: Item, because: str) -> None:
 
 
 def may_succeed_late(item: Item) -> bool:
-    return item.has_failed and item.outputs is None and (item.unanswered or item.doubt is not None)
+    was_left_open = item.unanswered or item.doubt is not None or doubt.of_work(item)
+    return item.has_failed and item.outputs is None and was_left_open
 
 
 def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:

@@ -62,8 +62,8 @@ class ServiceKind(StepKind):
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
         if item.status not in UNDER_WAY or _awaited(t.flow, item) is not WaitKind.CALLBACK:
             return
-        if self._claimed_at(t, item) > abandon.at:  # a compensation that abandoning has itself set off
-            return
+        if item.action is Action.COMPENSATE and self._claimed_at(t, item) > abandon.at:
+            return  # abandoning has itself set it off
         failure = Failure("abandoned before its callback came", unanswered=True, in_doubt=True)
         doubt.note(item, failure)
         if item.action is Action.INVOKE:

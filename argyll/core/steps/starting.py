@@ -5,7 +5,7 @@ from math import prod
 from argyll.core.items import settling
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import carry_over, ending, inputs
+from argyll.core.steps import carry_over, continuing, ending, inputs
 from argyll.model.events import EventType
 from argyll.model.flows import Item, ItemQueue, StepState, StepStatus
 from argyll.model.limits import Limits
@@ -69,8 +69,8 @@ def start(t: Transition, step_id: str) -> None:
             for n, place in enumerate(places)
         ]
         try:
-            _activate(t, step, state, carry_over.continue_items(t, step_id, new))
-        except carry_over.Unresolved as error:
+            _activate(t, step, state, continuing.continue_items(t, step_id, new))
+        except continuing.Unresolved as error:
             ending.fail(t, step_id, str(error))
 
 
