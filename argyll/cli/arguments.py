@@ -1,12 +1,17 @@
 """Named values on a command line: `sku=A amount=40 items=[1,2]`."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from argyll.cli.errors import Failure
+
+if TYPE_CHECKING:
+    from argyll.sdk import Client
 
 _NUMBER_OR_FLAG = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|true|false")
 
@@ -16,8 +21,27 @@ inputs_option = click.option(
 )
 
 
-def values(words: Iterable[str], file: str | None = None, texts: Collection[str] = ()) -> dict[str, Any]:
-    """A value is JSON if it looks like JSON, except that a name in `texts` takes 1001 as "1001"."""
+def declared_types(client: Client) -> dict[str, set[str]]:
+    """For each input, the types that the catalog's Steps take it as."""
+    types: dict[str, set[str]] = {}
+    for step in client.steps.list():
+        for name, attribute in step["attributes"].items():
+            if (role := attribute["role"]) in ("required", "optional"):
+                found = types.setdefault(name, set())
+                found.add(attribute.get("type", "any"))
+                options = attribute.get(role, {})
+                if options.get("for_each") or options.get("mapping", {}).get("script"):
+                    found.add("any")  # the Step gets a part of the value, so the whole may be a list
+    return types
+
+
+def values(
+    words: Iterable[str],
+    file: str | None = None,
+    types: Mapping[str, set[str]] | None = None,
+    are_lists: bool = False,
+) -> dict[str, Any]:
+    """A value is JSON if it looks like JSON, unless `types` says that its name is taken as a string."""
     from argyll.cli.files.reading import named_values
 
     given: dict[str, Any] = {}
@@ -27,10 +51,24 @@ def values(words: Iterable[str], file: str | None = None, texts: Collection[str]
             raise Failure(f"expected NAME=VALUE, and got {word!r}")
         if name in given:
             raise Failure(f"{name} is given twice; a list is written {name}='[1, 2]'")
-        is_typed = name not in texts and _NUMBER_OR_FLAG.fullmatch(text)
-        is_json = is_typed or text == "null" or text.startswith(("[", "{", '"'))
-        given[name] = _json(name, text) if is_json else text
+        is_list = are_lists and text.startswith("[")
+        given[name] = _json(name, text) if is_list else _value(name, text, (types or {}).get(name, set()))
     return (named_values(file) if file else {}) | given
+
+
+def _value(name: str, text: str, types: set[str]) -> Any:
+    if _NUMBER_OR_FLAG.fullmatch(text):
+        return text if types & {"string", "number", "boolean"} == {"string"} else _json(name, text)
+    if text != "null" and not text.startswith(("[", "{", '"')):
+        return text
+    if types == {"string"} and text.startswith(("[", "{")):
+        return text
+    try:
+        return _json(name, text)
+    except Failure:
+        if "string" in types:
+            return text
+        raise
 
 
 def _json(name: str, text: str) -> Any:

@@ -11,7 +11,7 @@ from argyll.cli.connection import json_option, with_client
 from argyll.cli.errors import Failure
 
 if TYPE_CHECKING:
-    from argyll.sdk import Client
+    from argyll.sdk import Applied, Client
 
 _SCHEDULE_STATUS = ("next_run", "last_error")
 
@@ -19,9 +19,10 @@ _SCHEDULE_STATUS = ("next_run", "last_error")
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @click.option("--dry-run", is_flag=True, help="Check and report, but store nothing.")
+@click.option("--strict", is_flag=True, help="Store nothing if there is a warning.")
 @json_option
 @with_client
-def apply(client: Client, paths: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, as_json: bool) -> None:
     """Create or replace the definitions in YAML or JSON files.
 
     PATHS are files, folders, or - for standard input. Either all is applied, or nothing is.
@@ -31,12 +32,25 @@ def apply(client: Client, paths: tuple[str, ...], dry_run: bool, as_json: bool) 
     from argyll.sdk import EngineError
 
     definitions = Definitions(paths)
-    try:
-        applied = client.apply(**definitions.bundle(), dry_run=dry_run)
-    except EngineError as error:
-        if error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT):
-            raise Failure(*definitions.locate(error.message)) from None
-        raise
+
+    def send(dry_run: bool) -> Applied:
+        try:
+            applied = client.apply(**definitions.bundle(), dry_run=dry_run)
+        except EngineError as error:
+            if error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT):
+                raise Failure(*definitions.locate(error.message)) from None
+            raise
+        for warning in applied.warnings:
+            screen.warn("Warning", f"{warning.id}: {warning.text}")
+        return applied
+
+    applied = send(dry_run or strict)
+    if strict and applied.warnings:
+        raise Failure(
+            f"--strict found {screen.counted(len(applied.warnings), 'warning')}, so nothing is stored"
+        )
+    if strict and not dry_run:
+        applied = send(dry_run=False)
     if as_json:
         screen.print_json(applied.to_json())
     else:
@@ -79,7 +93,7 @@ def steps(client: Client, space: str | None, as_json: bool) -> None:
     if as_json:
         screen.print_json(found)
     else:
-        catalog.print_steps(found, client.cluster().values())
+        catalog.print_steps(found, client.cluster().values(), client.paused())
 
 
 @click.command()

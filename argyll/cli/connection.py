@@ -1,5 +1,6 @@
 """What every command that asks the engine shares."""
 
+import logging
 from collections.abc import Callable
 from functools import wraps
 from http import HTTPStatus
@@ -8,6 +9,8 @@ from typing import Any
 import click
 
 from argyll.cli.errors import Failure
+
+_SILENT = logging.NullHandler()  # the command prints warnings itself, so the SDK's log must not repeat them
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 
@@ -20,6 +23,7 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
     def connected(url: str | None, **options: Any) -> None:
         from argyll.sdk import ArgyllError, Client
 
+        logging.getLogger("argyll.sdk").addHandler(_SILENT)
         try:
             with Client(url) as client:
                 command(client, **options)

@@ -11,8 +11,9 @@ class Exit(IntEnum):
     """click has 1 for a Failure, and 2 for a wrong command line."""
 
     COMPLETED = 0
+    REFUSED = 1
     FAILED = 3
-    NOT_UNDONE = 4
+    NEEDS_ATTENTION = 4
     INTERRUPTED = 130
 
 

@@ -3,48 +3,34 @@
 from __future__ import annotations
 
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from argyll.cli.connection import json_option, with_client
+from argyll.cli.filters import with_filters
 
 if TYPE_CHECKING:
-    from argyll.sdk import Client, FlowStatus
+    from argyll.sdk import Client
 
 
 @click.command()
-@click.option(
-    "--status",
-    "statuses",
-    type=click.Choice(["active", "completed", "failed"]),
-    multiple=True,
-    help="Only Flows with this status. Repeat it for any of several.",
-)
-@click.option("--tag", "tags", multiple=True, help="Only Flows with this tag. Repeat it for all of several.")
-@click.option("--prefix", help="Only Flows whose id starts with this.")
+@with_filters
 @click.option(
     "--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="At most N.  [default: 20]"
 )
 @json_option
 @with_client
-def flows(
-    client: Client,
-    statuses: tuple[FlowStatus, ...],
-    tags: tuple[str, ...],
-    prefix: str | None,
-    limit: int,
-    as_json: bool,
-) -> None:
+def flows(client: Client, filters: dict[str, Any], limit: int, as_json: bool) -> None:
     """List Flows, newest first."""
     from argyll.cli.views import flow, screen
 
-    found = client.flows(id_prefix=prefix, tags=tags, statuses=statuses)
+    found = client.flows(**filters)
     listed = list(islice(found, limit))
     if as_json:
         screen.print_json([each.to_json() for each in listed])
     else:
-        flow.print_flows(listed, has_more=next(found, None) is not None)
+        flow.print_flows(listed, has_more=next(found, None) is not None, is_filtered=bool(filters))
 
 
 @click.command()
@@ -52,7 +38,7 @@ def flows(
 @json_option
 @with_client
 def show(client: Client, flow_id: str, as_json: bool) -> None:
-    """Show each Step of a Flow: what it gave, waits for or failed on."""
+    """Show what a Flow needs, and what each Step gave or waits for."""
     from argyll.cli.views import flow, screen
 
     state = client.state(flow_id)

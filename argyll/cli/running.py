@@ -1,4 +1,4 @@
-"""Commands that plan, start and stop Flows."""
+"""Commands that plan and start Flows."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from argyll.cli.arguments import inputs_option, values
+from argyll.cli.arguments import declared_types, inputs_option, values
 from argyll.cli.connection import json_option, with_client
 from argyll.cli.errors import Exit, Failure
 
 if TYPE_CHECKING:
     from argyll.sdk import Client, Flow
 
-_id_option = click.option("--id", help="The new Flow's id, which makes this command safe to repeat.")
-_wait_option = click.option("--no-wait", is_flag=True, help="Print the Flow's id, and leave it to run.")
+id_option = click.option("--id", help="The new Flow's id, which makes this command safe to repeat.")
+wait_option = click.option("--no-wait", is_flag=True, help="Print the Flow's id, and leave it to run.")
 
 
 def _request_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -51,9 +51,9 @@ def plan(client: Client, as_json: bool, **request: Any) -> None:
 
 @click.command()
 @_request_options
-@_id_option
+@id_option
 @click.option("--tag", "tags", multiple=True, help="A tag to find the Flow by. Repeat it for several.")
-@_wait_option
+@wait_option
 @json_option
 @with_client
 def run(
@@ -64,41 +64,9 @@ def run(
     \b
         argyll run ship-order sku=teapot amount=40
 
-    It exits with 0 if the Flow completed, 3 if it failed, and 4 if some work could not be undone.
+    It exits with 0 if the Flow completed, 3 if it failed, and 4 if some work needs attention.
     """
-    _attend(client, client.start(**_request(client, **request), id=id, tags=tags), no_wait, as_json)
-
-
-@click.command()
-@click.argument("flow_id")
-@_id_option
-@_wait_option
-@json_option
-@with_client
-def retry(client: Client, flow_id: str, id: str | None, no_wait: bool, as_json: bool) -> None:
-    """Start a new Flow from where one failed, and follow it.
-
-    It exits as `run` does.
-    """
-    client.status(flow_id)  # a retry is patient, and a wrong address should be told at once
-    _attend(client, client.retry(flow_id, id=id), no_wait, as_json)
-
-
-@click.command()
-@click.argument("flow_id")
-@click.option("--reason", help="Why, for the Flow's error.")
-@json_option
-@with_client
-def cancel(client: Client, flow_id: str, reason: str | None, as_json: bool) -> None:
-    """Fail a Flow, and have it rolled back."""
-    from argyll.cli.views import screen
-
-    client.status(flow_id)  # a cancel is patient, and a wrong address should be told at once
-    client.cancel(flow_id, reason)
-    if as_json:
-        screen.print_json({"flow_id": flow_id})
-    else:
-        screen.say(f"Cancelled. Watch the rollback with: argyll events --follow {flow_id}")
+    attend(client, client.start(**_request(client, **request), id=id, tags=tags), no_wait, as_json)
 
 
 def _request(
@@ -115,22 +83,13 @@ def _request(
     goals: dict[str, Any] | None = None
     for steps in reversed([first, *(each.replace(",", " ").split() for each in fallbacks)]):
         goals = {"steps": steps, "else": goals}
-    texts = _declared_as_text(client)
-    inputs = values((word for word in words if "=" in word), inputs_file, texts)
-    return {"goals": goals, "inputs": inputs, "init": values(init, texts=texts), "space_id": space}
+    types = declared_types(client)
+    inputs = values((word for word in words if "=" in word), inputs_file, types)
+    lists = values(init, types=types, are_lists=True)
+    return {"goals": goals, "inputs": inputs, "init": lists, "space_id": space}
 
 
-def _declared_as_text(client: Client) -> set[str]:
-    """The inputs that some Step takes as a string, and none as a number or a boolean."""
-    types: dict[str, set[str]] = {}
-    for step in client.steps.list():
-        for name, attribute in step["attributes"].items():
-            if attribute["role"] in ("required", "optional"):
-                types.setdefault(name, set()).add(attribute.get("type", "any"))
-    return {name for name, each in types.items() if each & {"string", "number", "boolean"} == {"string"}}
-
-
-def _attend(client: Client, flow_id: str, no_wait: bool, as_json: bool) -> None:
+def attend(client: Client, flow_id: str, no_wait: bool, as_json: bool) -> None:
     from argyll.cli.views import screen, story
     from argyll.sdk import Unreachable
 
@@ -158,6 +117,6 @@ def _attend(client: Client, flow_id: str, no_wait: bool, as_json: bool) -> None:
 def _exit_status(flow: Flow) -> Exit:
     from argyll.cli.views.flow import not_undone
 
-    if not_undone(flow):
-        return Exit.NOT_UNDONE
+    if flow.attention or not_undone(flow):
+        return Exit.NEEDS_ATTENTION
     return Exit.COMPLETED if flow.status == "completed" else Exit.FAILED

@@ -5,6 +5,8 @@ from argyll.sdk._client import Client
 from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
 from argyll.sdk._results import (
     Applied,
+    ApplyWarning,
+    Attention,
     Candidate,
     Catalog,
     Event,
@@ -17,6 +19,8 @@ from argyll.sdk._results import (
     Health,
     Node,
     Plan,
+    Resolution,
+    Resolved,
     StepHealth,
     Wait,
     WorkItem,
@@ -26,7 +30,9 @@ from argyll.sdk._steps import Step, step
 
 __all__ = [
     "Applied",
+    "ApplyWarning",
     "ArgyllError",
+    "Attention",
     "Call",
     "Candidate",
     "Catalog",
@@ -44,6 +50,8 @@ __all__ = [
     "Health",
     "Node",
     "Plan",
+    "Resolution",
+    "Resolved",
     "Service",
     "Step",
     "StepHealth",

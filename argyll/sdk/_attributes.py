@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from argyll.model.values import JsonObject
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._options import StepOptions, given, listed, milliseconds, names
+from argyll.sdk._options import CompensatorOptions, StepOptions, given, listed, milliseconds, names
 from argyll.sdk._signatures import Input, Parameters, Returns
 
 
@@ -16,6 +16,7 @@ def attributes(parameters: Parameters, returns: Returns, options: StepOptions) -
     _check_named("feeds", feeds, inputs, "inputs")
     _check_named("for_each", for_each, wired, "inputs that read no Feed")
     _check_named("deadlines", options.get("deadlines", {}), optional, "optional inputs")
+    _check_named("providers", options.get("providers", {}), wired, "inputs that read no Feed")
     found = {name: _input(name, each, options) for name, each in inputs.items()}
     for name, output in returns.outputs.items():
         if name in inputs:
@@ -23,10 +24,16 @@ def attributes(parameters: Parameters, returns: Returns, options: StepOptions) -
         if not 0 < len(name) <= 200:
             raise DefinitionError(f"the name of an output has 1 to 200 characters, unlike {name[:200]!r}")
         found[name] = {"role": "output", "type": "array" if for_each else output.type}
-    return found
+    if options.get("on_failure") == "continue" and "failures" not in inputs:
+        found["failures"] = {"role": "output", "type": "array"}  # the engine fills it
+    indexed = names(options.get("indexed", ()))
+    _check_named("indexed", indexed, [*wired, *returns.outputs], "outputs, and inputs that read no Feed,")
+    return {name: each | given(indexed=name in indexed or None) for name, each in found.items()}
 
 
-def check_compensator(undo: Parameters, do: Parameters, returns: Returns) -> None:
+def check_compensator(
+    undo: Parameters, do: Parameters, returns: Returns, options: CompensatorOptions
+) -> None:
     """A compensator that can't take what it is sent would be found out only in a rollback."""
     types = {name: each.type for name, each in do.inputs.items()}
     types |= {name: each.type for name, each in returns.outputs.items()}
@@ -39,6 +46,10 @@ def check_compensator(undo: Parameters, do: Parameters, returns: Returns) -> Non
             raise DefinitionError(
                 f"{name!r} is a JSON {each.type} here, and a JSON {types[name]} in the Step"
             )
+        if each.is_required and name in returns.outputs and options.get("when") == "attempted":
+            raise DefinitionError(
+                f'with when="attempted" it may be called without the output {name!r}, so that needs a default'
+            )
         if each.is_required and name not in certain:
             raise DefinitionError(f"{name!r} may be absent in the Step, so it needs a default here")
 
@@ -50,6 +61,10 @@ def _input(name: str, parameter: Input, options: StepOptions) -> JsonObject:
     fans_out = name in names(options.get("for_each", ()))
     deadline = milliseconds(options.get("deadlines", {}).get(name), "deadlines")
     block = given(for_each=fans_out or None, deadline=deadline)
+    if name in (providers := options.get("providers", {})):
+        if not providers[name]:
+            raise DefinitionError(f"the option providers names no Step for {name!r}")
+        block["from"] = names(providers[name])
     return {"role": role, "type": "array" if fans_out else parameter.type} | ({role: block} if block else {})
 
 

@@ -20,12 +20,22 @@ class Call:
     """A parameter of this type gets the call's details, and is no input."""
 
     receipt_token: str
-    """The same on every attempt of a Work Item and on its compensation: the key against doing work twice."""
+    """The same on every attempt of a Work Item and on its compensation: it names the work."""
 
     flow_id: str = ""
     step_id: str = ""
     webhook_url: str = field(default="", repr=False)
     """Where an async function's result goes. It holds a secret, so it stays out of logs."""
+
+    idempotency_key: str = ""
+    """The same on every repeat of this call, and no other: the key against doing or undoing work twice."""
+
+    in_doubt: bool = False
+    """In a compensator: the work may never have been done, or may yet arrive, and there are no outputs."""
+
+    def __post_init__(self) -> None:
+        if not self.idempotency_key:
+            object.__setattr__(self, "idempotency_key", self.receipt_token)
 
 
 class Webhook:

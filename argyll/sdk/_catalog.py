@@ -1,12 +1,23 @@
 """The definitions of one kind in the engine's catalog."""
 
+import logging
+
 from argyll.model.values import JsonObject
-from argyll.sdk._results import Event, FeedState, StepHealth
+from argyll.sdk._results import ApplyWarning, Event, FeedState, StepHealth
 from argyll.sdk._transport import Transport, segment, typed
 
 _Objects = list[JsonObject]  # inside the class, `list` is a method
 _Ids = list[str]
 _Events = list[Event]
+
+_log = logging.getLogger("argyll.sdk")
+
+
+def log_warnings(answer: JsonObject) -> JsonObject:
+    """Returns the answer."""
+    for warning in typed(answer.get("warnings", []), list[ApplyWarning]):
+        _log.warning("%s: %s", warning.id, warning.text)
+    return answer
 
 
 class Definitions:
@@ -26,11 +37,11 @@ class Definitions:
 
     def register(self, definition: JsonObject) -> JsonObject:
         """The same definition again changes nothing; another one under its id is a 409."""
-        return typed(self._send("POST", self._url, definition).get(self._kind), JsonObject)
+        return typed(log_warnings(self._send("POST", self._url, definition)).get(self._kind), JsonObject)
 
     def replace(self, definition: JsonObject) -> JsonObject:
         url = self._url_of(str(definition.get("id", "")))
-        return typed(self._send("PUT", url, definition).get(self._kind), JsonObject)
+        return typed(log_warnings(self._send("PUT", url, definition)).get(self._kind), JsonObject)
 
     def delete(self, id: str) -> None:
         self._send("DELETE", self._url_of(id))

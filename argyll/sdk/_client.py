@@ -4,13 +4,15 @@ import math
 import os
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self, TypeAlias
+from collections.abc import Iterable, Iterator
+from http import HTTPStatus
+from typing import Self, Unpack
 
 from argyll.model.values import Json, JsonObject
-from argyll.sdk._catalog import Definitions, Feeds, Spaces, Steps
-from argyll.sdk._errors import StillActive, Unreachable
-from argyll.sdk._options import names
+from argyll.sdk._bodies import Filters, Goals, Values, flow_query, flow_request
+from argyll.sdk._catalog import Definitions, Feeds, Spaces, Steps, log_warnings
+from argyll.sdk._errors import EngineError, StillActive, Unreachable
+from argyll.sdk._options import given, names
 from argyll.sdk._results import (
     Applied,
     Catalog,
@@ -22,14 +24,11 @@ from argyll.sdk._results import (
     Health,
     Node,
     Plan,
+    Resolution,
+    Resolved,
     Result,
 )
 from argyll.sdk._transport import Transport, base_url, pauses, segment, typed
-
-Goals: TypeAlias = str | Sequence[str] | Mapping[str, Any]
-"""One Step's id, several, or `{"steps": [...], "else": goals}`."""
-
-Values: TypeAlias = Mapping[str, Json]
 
 _LOCAL_ENGINE = "http://localhost:8080"
 _LONGEST_HOLD = 25  # seconds: platforms' routers cut a silent request at 30
@@ -45,7 +44,7 @@ class Client:
     """`url` and `token` default to ARGYLL_URL and ARGYLL_TOKEN. Threads may share a client.
 
     `timeout` is the seconds of silence after which a request counts as lost. `patience` is the seconds
-    for which start, retry, cancel, wait and follow keep trying an engine that is out of reach.
+    for which start, retry, cancel, resolve, wait and follow keep trying an engine that is out of reach.
     """
 
     def __init__(
@@ -80,7 +79,7 @@ class Client:
         init: Values | None = None,
         space_id: str | None = None,
     ) -> Plan:
-        return typed(self.request("POST", "/engine/plan", _flow_request(goals, inputs, init, space_id)), Plan)
+        return typed(self.request("POST", "/engine/plan", flow_request(goals, inputs, init, space_id)), Plan)
 
     def start(
         self,
@@ -93,7 +92,7 @@ class Client:
         tags: Iterable[str] = (),
     ) -> str:
         """Starts one Flow, however often the request must be sent, and returns its id."""
-        body = _flow_request(goals, inputs, init, space_id) | {"tags": names(tags)}
+        body = flow_request(goals, inputs, init, space_id) | {"tags": names(tags)}
         return self._create(f"{self.url}/engine/flows", body, id)
 
     def run(
@@ -137,28 +136,18 @@ class Client:
         return typed(self._transport.send("GET", f"{self._flow_url(flow_id)}/status"), _Status).status
 
     def query(
-        self,
-        *,
-        id_prefix: str | None = None,
-        tags: Iterable[str] = (),
-        statuses: Iterable[FlowStatus] = (),
-        limit: int | None = None,
-        cursor: str | None = None,
+        self, *, limit: int | None = None, cursor: str | None = None, **filters: Unpack[Filters]
     ) -> FlowPage:
         """One page of root Flows, newest first."""
-        body = {"id_prefix": id_prefix, "tags": names(tags), "statuses": names(statuses)}
-        answer = self.request("POST", "/engine/flows/query", body | {"limit": limit, "cursor": cursor})
-        return typed(answer, FlowPage)
+        return self._page(flow_query(filters) | {"limit": limit, "cursor": cursor})
 
-    def flows(
-        self, *, id_prefix: str | None = None, tags: Iterable[str] = (), statuses: Iterable[FlowStatus] = ()
-    ) -> Iterator[FlowSummary]:
+    def flows(self, **filters: Unpack[Filters]) -> Iterator[FlowSummary]:
         """Every root Flow that matches, newest first. Pages are read as they are needed."""
-        wanted: JsonObject = {"id_prefix": id_prefix, "tags": names(tags), "statuses": names(statuses)}
-        page = self.query(**wanted)
+        wanted = flow_query(filters)
+        page = self._page(wanted)
         yield from page.flows
         while page.next_cursor:
-            page = self.query(**wanted, cursor=page.next_cursor)
+            page = self._page(wanted | {"cursor": page.next_cursor})
             yield from page.flows
 
     def events(self, flow_id: str, *, first: int = 0, limit: int | None = None) -> list[Event]:
@@ -179,12 +168,49 @@ class Client:
             elif not (is_over := self._has_deactivated(url)):
                 time.sleep(next(delays))
 
-    def cancel(self, flow_id: str, reason: str | None = None) -> None:
-        self._transport.insist("POST", f"{self._flow_url(flow_id)}/cancel", {"reason": reason})
+    def cancel(self, flow_id: str, reason: str | None = None, *, abandon: bool = False) -> None:
+        """With `abandon`, work that awaits a callback fails at once, in doubt."""
+        body = given(reason=reason, abandon=abandon or None)
+        self._transport.insist("POST", f"{self._flow_url(flow_id)}/cancel", body)
 
-    def retry(self, flow_id: str, *, id: str | None = None) -> str:
-        """Starts one new Flow from where this one failed, and returns its id."""
-        return self._create(f"{self._flow_url(flow_id)}/retry", {}, id)
+    def retry(self, flow_id: str, inputs: Values | None = None, *, id: str | None = None) -> str:
+        """Starts one new Flow from where this one's line of retries failed, and returns its id.
+
+        If the last Flow of the line is active or completed, nothing starts, and that is the id.
+        """
+        url = f"{self._flow_url(flow_id)}/retry"
+        try:
+            return self._create(url, given(inputs=dict(inputs) if inputs else None), id)
+        except EngineError as refusal:
+            if refusal.status != HTTPStatus.CONFLICT or id is not None or inputs:
+                raise
+        # The engine names a retry that exists only to a request with no id. That one is sent once, since
+        # a repeat could start another retry. It never carries inputs, which would be dropped unseen.
+        return typed(self._transport.send("POST", url, {}).get("flow_id"), str)
+
+    def resolve(
+        self,
+        flow_id: str,
+        action: Resolution,
+        *,
+        step_id: str | None = None,
+        token: str | None = None,
+        note: str | None = None,
+    ) -> Resolved:
+        """Settles the Flow's `attention`: all of it, or that of one Step or one Work Item."""
+        body = given(action=action, step_id=step_id, token=token, note=note)
+        return typed(self._transport.insist("POST", f"{self._flow_url(flow_id)}/resolve", body), Resolved)
+
+    def pause(self, step_id: str) -> None:
+        """Holds the Step's invocations and compensations in every Flow, until `resume`."""
+        self.request("POST", f"/engine/steps/{segment(step_id)}/pause")
+
+    def resume(self, step_id: str) -> None:
+        self.request("POST", f"/engine/steps/{segment(step_id)}/resume")
+
+    def paused(self) -> list[str]:
+        """The ids of the paused Steps."""
+        return typed(self.request("GET", "/engine/cluster").get("paused", []), list[str])
 
     def apply(
         self,
@@ -197,7 +223,8 @@ class Client:
     ) -> Applied:
         """Creates or replaces all these definitions, or none."""
         body = {"steps": [*steps], "spaces": [*spaces], "feeds": [*feeds], "schedules": [*schedules]}
-        return typed(self.request("POST", "/engine/apply", body, {"dry_run": dry_run or None}), Applied)
+        answer = self.request("POST", "/engine/apply", body, {"dry_run": dry_run or None})
+        return typed(log_warnings(answer), Applied)
 
     def catalog(self) -> Catalog:
         return typed(self.request("GET", "/engine/catalog"), Catalog)
@@ -221,6 +248,9 @@ class Client:
             error.flow_id = flow_id
             raise
 
+    def _page(self, body: JsonObject) -> FlowPage:
+        return typed(self.request("POST", "/engine/flows/query", body), FlowPage)
+
     def _flow_url(self, flow_id: str) -> str:
         return f"{self.url}/engine/flows/{segment(flow_id)}"
 
@@ -230,17 +260,6 @@ class Client:
 
     def _has_deactivated(self, url: str) -> bool:
         return typed(self._transport.insist("GET", f"{url}/status"), _Status).status != "active"
-
-
-def _flow_request(
-    goals: Goals, inputs: Values | None, init: Values | None, space_id: str | None
-) -> JsonObject:
-    return {
-        "goals": dict(goals) if isinstance(goals, Mapping) else names(goals),
-        "inputs": dict(inputs or {}),
-        "init": dict(init or {}),
-        "space_id": space_id,
-    }
 
 
 def _events(answer: JsonObject) -> list[Event]:

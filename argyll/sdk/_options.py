@@ -15,6 +15,15 @@ Mode: TypeAlias = Literal["sync", "async"]
 class ActionOptions(TypedDict, total=False):
     mode: Mode
     timeout: float
+    retries: int
+    backoff: float
+    max_backoff: float
+    backoff_type: Literal["fixed", "linear", "exponential"]
+    retry_on: Sequence[int]
+
+
+class CompensatorOptions(ActionOptions, total=False):
+    when: Literal["succeeded", "attempted"]
 
 
 class StepOptions(ActionOptions, total=False):
@@ -24,9 +33,10 @@ class StepOptions(ActionOptions, total=False):
     for_each: str | Sequence[str]
     feeds: Mapping[str, str]
     deadlines: Mapping[str, float]
-    retries: int
-    backoff: float
-    max_backoff: float
+    providers: Mapping[str, str | Sequence[str]]
+    indexed: str | Sequence[str]
+    strict: bool
+    on_failure: Literal["fail", "continue"]
     parallelism: int
     max_concurrency: int
     memoize: float
@@ -55,13 +65,21 @@ def action(options: ActionOptions) -> JsonObject:
 
 
 def work_config(options: StepOptions) -> JsonObject:
+    return retry_config(options) | given(
+        parallelism=options.get("parallelism"),
+        max_concurrency=options.get("max_concurrency"),
+        memo_ttl=milliseconds(options.get("memoize"), "memoize"),
+        on_failure=options.get("on_failure"),
+    )
+
+
+def retry_config(options: ActionOptions) -> JsonObject:
     config = given(
         max_retries=options.get("retries"),
         init_backoff=milliseconds(options.get("backoff"), "backoff"),
         max_backoff=milliseconds(options.get("max_backoff"), "max_backoff"),
-        parallelism=options.get("parallelism"),
-        max_concurrency=options.get("max_concurrency"),
-        memo_ttl=milliseconds(options.get("memoize"), "memoize"),
+        backoff_type=options.get("backoff_type"),
+        retry_on=list(options["retry_on"]) if "retry_on" in options else None,
     )
     if config.get("max_backoff", math.inf) < config.get("init_backoff", 0):
         raise DefinitionError("the option max_backoff must not be below backoff")

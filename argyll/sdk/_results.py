@@ -7,15 +7,17 @@ import msgspec
 from msgspec import field
 
 from argyll.model.values import Json, JsonObject
+from argyll.sdk._types import to_json
 
 FlowStatus: TypeAlias = Literal["active", "completed", "failed"]
 HealthStatus: TypeAlias = Literal["healthy", "unhealthy", "unknown"]
+Resolution: TypeAlias = Literal["undo", "undone", "stands"]
 
 
 class Result(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
     def to_json(self) -> JsonObject:
         """Plain JSON, under the API's names."""
-        plain: JsonObject = msgspec.to_builtins(self)
+        plain: JsonObject = to_json(self)
         return plain
 
 
@@ -65,6 +67,8 @@ class WorkItem(Result, frozen=True):
     next_retry_at: datetime | None = None
     child_flow_id: str | None = None
     waiting_for: list[Wait] = field(default_factory=list)
+    in_doubt: bool = False
+    carried_over: bool = False
 
 
 class Execution(Result, frozen=True):
@@ -86,6 +90,16 @@ class Candidate(Result, frozen=True):
     step: str | None = None
 
 
+class Attention(Result, frozen=True):
+    """Work that a person must see to. `flow_id` is the root's, or a child's."""
+
+    kind: str
+    flow_id: str
+    step_id: str
+    token: str
+    error: str | None = None
+
+
 class Flow(Result, frozen=True):
     id: str
     status: FlowStatus
@@ -101,6 +115,8 @@ class Flow(Result, frozen=True):
     deactivated_at: datetime | None = None
     error: str | None = None
     result: JsonObject | None = None
+    attention: list[Attention] = field(default_factory=list)
+    retried_by: str | None = None
 
 
 class FlowSummary(Result, frozen=True):
@@ -109,6 +125,10 @@ class FlowSummary(Result, frozen=True):
     timestamp: datetime
     tags: list[str]
     error: str | None = None
+    goals: list[str] = field(default_factory=list)
+    failed_step: str | None = None
+    retried_by: str | None = None
+    attention: int = 0
 
 
 class FlowPage(Result, frozen=True):
@@ -124,10 +144,21 @@ class Event(Result, frozen=True):
     data: dict[str, Any]
 
 
+class Resolved(Result, frozen=True):
+    resolved: int
+    folded: list[str] = field(default_factory=list)
+
+
+class ApplyWarning(Result, frozen=True):
+    id: str
+    text: str
+
+
 class Applied(Result, frozen=True):
     created: list[str]
     updated: list[str]
     unchanged: list[str]
+    warnings: list[ApplyWarning] = field(default_factory=list)
 
 
 class Catalog(Result, frozen=True):
@@ -148,6 +179,7 @@ class FeedState(Result, frozen=True):
 class StepHealth(Result, frozen=True):
     status: HealthStatus
     error: str | None = None
+    paused: bool = False
 
 
 class Node(Result, frozen=True):

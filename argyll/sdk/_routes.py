@@ -1,7 +1,6 @@
 """The routes that the engine calls."""
 
 import hmac
-import json
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +9,7 @@ from flask import Blueprint, Response, request
 
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
-from argyll.model.values import JsonObject, parse
+from argyll.model.values import JsonObject, dumps, parse
 from argyll.sdk._calls import FAILED_FOR_GOOD, PROBLEM, Call, problem
 from argyll.sdk._errors import Fail
 from argyll.sdk._steps import Action, Step
@@ -76,6 +75,8 @@ def _call() -> Call:
         headers.get("Argyll-Flow-ID", ""),
         headers.get("Argyll-Step-ID", ""),
         headers.get("Argyll-Webhook-URL", ""),
+        headers.get("Idempotency-Key", ""),
+        headers.get("Argyll-Outcome") == "unknown",
     )
 
 
@@ -85,4 +86,4 @@ def _problem(status: int, detail: str) -> Response:
 
 def _json(body: JsonObject, status: int = 200, content_type: str = "application/json") -> Response:
     """Not jsonify: the app's own JSON settings must not change a value."""
-    return Response(json.dumps(body), status, content_type=content_type)
+    return Response(dumps(body), status, content_type=content_type)

@@ -1,7 +1,6 @@
 """A function's parameters, read as inputs, and its return type, read as outputs."""
 
 import inspect
-import json
 from collections.abc import Callable, Mapping
 from types import NoneType
 from typing import Any, NamedTuple, get_type_hints
@@ -58,10 +57,11 @@ class Parameters:
             if name in body:
                 try:
                     arguments[name] = from_json(body[name], each.annotation)
-                except msgspec.ValidationError as error:
+                except msgspec.DecodeError as error:
                     raise Fail(f"input {name!r}: {error}") from None
             elif each.is_required:
-                raise Fail(f"input {name!r} is missing")
+                cause = ", and work in doubt has no outputs" if call.in_doubt else ""
+                raise Fail(f"input {name!r} is missing{cause}")
             else:
                 arguments[name] = each.default
         return arguments
@@ -79,9 +79,9 @@ class Returns:
     def body(self, value: Any) -> JsonObject:
         """Checked here, where the error can name the Step at fault."""
         try:
-            plain = json.loads(json.dumps(to_json(value), allow_nan=False))
+            plain = to_json(value)
             from_json(plain, self._annotation)
-        except (TypeError, ValueError, msgspec.ValidationError) as error:
+        except (TypeError, ValueError, msgspec.DecodeError) as error:
             raise TypeError(f"the result doesn't fit the return type: {error}") from None
         if self._output is not None:
             return {self._output: plain}
@@ -110,9 +110,7 @@ class Returns:
 
 
 def _hints(function: Callable[..., Any]) -> dict[str, Any]:
-    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-        raise DefinitionError("it must be a plain `def`, not `async def`")
-    if inspect.isgeneratorfunction(function):
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise DefinitionError("it must return its result, not yield it")
     try:
         return get_type_hints(function, include_extras=True)

@@ -1,9 +1,10 @@
 """`@step`: a typed function as a service Step."""
 
+import asyncio
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, Unpack, overload
 
@@ -12,7 +13,7 @@ from argyll.sdk import _options
 from argyll.sdk._attributes import attributes, check_compensator
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._options import ActionOptions, StepOptions, given, names
+from argyll.sdk._options import ActionOptions, CompensatorOptions, StepOptions, given, names
 from argyll.sdk._signatures import Parameters, Returns
 
 P = ParamSpec("P")
@@ -31,7 +32,7 @@ class Action(NamedTuple):
     returns: Returns | None = None
 
     def perform(self, body: JsonObject, call: Call) -> JsonObject:
-        value = self.function(**self.parameters.arguments(body, call))
+        value = _finished(self.function(**self.parameters.arguments(body, call)))
         if self.settings.get("mode") != "async":
             return self._outputs(value)
         if value is not None:
@@ -70,19 +71,21 @@ class Step(Generic[P, R]):
     @overload
     def compensator(self, function: F, /) -> F: ...
     @overload
-    def compensator(self, /, **options: Unpack[ActionOptions]) -> Callable[[F], F]: ...
-    def compensator(self, function: Any = None, /, **options: Unpack[ActionOptions]) -> Any:
+    def compensator(self, /, **options: Unpack[CompensatorOptions]) -> Callable[[F], F]: ...
+    def compensator(self, function: Any = None, /, **options: Unpack[CompensatorOptions]) -> Any:
         """Makes a function undo this Step. Its parameters name the inputs and outputs that it needs."""
         if function is None:
             return lambda function: self.compensator(function, **options)  # type: ignore[call-overload]
         with _naming("compensator", function):
-            _options.check(options, ActionOptions)
+            _options.check(options, CompensatorOptions)
             if existing := self._actions.get("compensate"):
                 raise DefinitionError(f"{self.id} has a compensator already, {existing.function.__name__}")
             if "memoize" in self._options:
                 raise DefinitionError(f"{self.id} is memoized, and a result that Flows share can't be undone")
             action = _action(function, options)
-            check_compensator(action.parameters, self._actions["invoke"].parameters, self._returns)
+            action.settings.update(given(when=options.get("when")))
+            check_compensator(action.parameters, self._actions["invoke"].parameters, self._returns, options)
+            self._work_config |= given(compensate=_options.retry_config(options) or None)
         self._actions["compensate"] = action
         return function
 
@@ -96,6 +99,7 @@ class Step(Generic[P, R]):
             description=inspect.getdoc(self._function),
             tags=names(self._options.get("tags", ())),
             handling="compensated" if undo else "memoized" if "memoize" in self._options else None,
+            strict=self._options.get("strict") or None,
             attributes={
                 name: attribute | given(compensated=name in compensated or None)
                 for name, attribute in self._attributes.items()
@@ -123,6 +127,21 @@ def _action(function: Callable[..., Any], options: ActionOptions, returns: Retur
     if options.get("mode") == "async" and not parameters.call_names:
         raise DefinitionError("it is async, so it needs a parameter of type Call, which has the webhook_url")
     return Action(function, parameters, _options.action(options), returns)
+
+
+def _finished(value: Any) -> Any:
+    """Judged by the result, since a decorator can hide that a function has not run its body yet."""
+    if inspect.isawaitable(value):
+        value = asyncio.run(_awaited(value))
+    if inspect.isgenerator(value) or inspect.isasyncgen(value):
+        raise TypeError("the function gave a generator, whose body has not run: it must return, not yield")
+    return value
+
+
+async def _awaited(value: Awaitable[Any]) -> Any:
+    while inspect.isawaitable(value):
+        value = await value
+    return value
 
 
 @contextmanager

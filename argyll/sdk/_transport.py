@@ -1,6 +1,5 @@
 """Requests to the engine: JSON in and out, errors in plain words, and repeats for a bounded time."""
 
-import json
 import random
 import re
 import time
@@ -12,8 +11,9 @@ from urllib.parse import quote, urlsplit
 import msgspec
 import requests
 
-from argyll.model.values import Json
+from argyll.model.values import Json, loads
 from argyll.sdk._errors import ArgyllError, EngineError, Unreachable
+from argyll.sdk._types import json_text
 
 T = TypeVar("T")
 
@@ -100,9 +100,8 @@ def segment(id: str) -> str:
 
 
 def encode(value: Json) -> bytes:
-    """Exact for any JSON value. Dataclasses, dates and the like go as msgspec writes them."""
     try:
-        return json.dumps(value, allow_nan=False, default=msgspec.to_builtins).encode()
+        return json_text(value).encode()
     except (TypeError, ValueError) as error:
         raise ArgyllError(f"can't be sent as JSON: {error}") from None
 
@@ -125,7 +124,7 @@ def pauses(longest: float) -> Iterator[float]:
 def _answer(response: requests.Response, also_accept: int | None) -> Json:
     status, origin = response.status_code, _origin(response.url)
     try:
-        answer = json.loads(response.content)
+        answer = loads(response.content.decode())
     except ValueError:
         answer = None
     if isinstance(answer, dict) and (200 <= status < 300 or status == also_accept):

@@ -1,12 +1,16 @@
 """Python types and values, to JSON and back."""
 
+import json
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
 import msgspec
 from msgspec import inspect as info
 
-from argyll.model.values import Json
+from argyll.model.values import Json, LongDecimal, dumps, has_long_decimal, loads, number
 from argyll.sdk._errors import DefinitionError
 
 _JSON_TYPES: dict[str, tuple[type[info.Type], ...]] = {
@@ -59,22 +63,63 @@ def without_none(annotation: Any) -> Any:
 
 
 def from_json(value: Json, annotation: Any) -> Any:
-    """Raises msgspec.ValidationError."""
+    """Raises msgspec.DecodeError, of which a ValidationError is one."""
     try:
-        return msgspec.convert(value, annotation, str_keys=True)
+        return _convert(value, annotation)
     except msgspec.ValidationError:
         # In JSON 2.0 is 2, and a script's arithmetic may give either.
-        return msgspec.convert(_whole_numbers(value), annotation, str_keys=True)
+        return _convert(_whole_numbers(value), annotation)
 
 
 def to_json(value: Any) -> Json:
-    return msgspec.to_builtins(value, str_keys=True)
+    return loads(json_text(value))
+
+
+def json_text(value: Any) -> str:
+    """Dataclasses, dates and the like go as msgspec writes them. Raises TypeError or ValueError."""
+    try:
+        return dumps(msgspec.to_builtins(value, builtin_types=[LongDecimal], enc_hook=_as_base_type))
+    except RecursionError:
+        raise ValueError("it contains itself, or is nested too deeply") from None
+
+
+def _as_base_type(value: Any) -> Any:
+    """msgspec knows the types of the standard library, but few of their subclasses."""
+    match value:
+        case str() | int() | float():
+            return json.loads(json.dumps(value))  # json reads the value itself, whatever __str__ says
+        case bytes():
+            return bytes(value)
+        case Decimal():
+            return Decimal(value)
+        case datetime():
+            return datetime.combine(value.date(), value.timetz())
+        case date():
+            return date(value.year, value.month, value.day)
+        case time():
+            return datetime.combine(date.min, value).timetz()
+        case timedelta():
+            return timedelta(value.days, value.seconds, value.microseconds)
+        case Mapping():
+            return dict(value)
+        case _ if hasattr(value, "tolist"):  # NumPy's arrays, and its integers and booleans, subclass nothing
+            return value.tolist()
+    raise TypeError(f"a {type(value).__name__} has no JSON form")
+
+
+def _convert(value: Json, annotation: Any) -> Any:
+    if annotation not in (Any, object) and has_long_decimal(value):
+        # Only from JSON text does msgspec give a Decimal all the digits.
+        return msgspec.json.Decoder(annotation, float_hook=number).decode(dumps(value))
+    return msgspec.convert(value, annotation, str_keys=True)
 
 
 def _whole_numbers(value: Json) -> Json:
     match value:
-        case float() if value.is_integer():
-            return int(value)
+        case float():
+            # By its digits: a large float is whole even if the number that it stands for is not.
+            written = Decimal(dumps(value))
+            return int(written) if written == written.to_integral_value() else value
         case list():
             return [_whole_numbers(each) for each in value]
         case dict():

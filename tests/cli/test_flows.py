@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import Reply, problem, until
+from tests.support.definitions import required
 
 
 def rows(result):
@@ -151,6 +152,51 @@ def test_values_arrive_as_they_were_meant(argyll, api, service):
     assert argyll("run", "echo", *words, "--inputs", "values.yaml", "--init", "all=[1,2]").exit_code == 0
 
     assert [call.json for call in service.calls("/echo")] == [meant]
+
+
+@pytest.mark.parametrize("text", ["[urgent] ring", "{name}, hello", '"Oban" or near', "[1]", "{}"])
+def test_an_input_declared_a_string_takes_text_that_starts_like_json(argyll, api, service, text):
+    api.register(service.step("note", attributes={"note": {"role": "required", "type": "string"}}))
+
+    assert argyll("run", "note", f"note={text}").exit_code == 0
+
+    assert [call.json for call in service.calls("/note")] == [{"note": text}]
+
+
+def test_a_list_stays_one_where_a_step_takes_it_as_one(argyll, api, service):
+    text = {"role": "required", "type": "string"}
+    api.register(
+        service.step("one", attributes={"sku": text, "all": text}),
+        service.step("many", needs=["sku"], attributes={"all": required(collect="all")}),
+    )
+
+    assert argyll("run", "many", 'sku=["a"]', "--init", 'all=["b", "c"]').exit_code == 0
+
+    assert [call.json for call in service.calls("/many")] == [{"sku": ["a"], "all": ["b", "c"]}]
+
+
+def test_a_long_decimal_is_sent_and_printed_with_all_its_digits(argyll, api, service):
+    long, id = "12345678901234567.89", api.unique("long")
+    api.register(
+        service.step("echo", lambda call: call.body.replace(b"sum", b"paid"), needs=["sum"], gives=["paid"])
+    )
+
+    assert argyll("run", "echo", f"sum={long}", "--id", id).stdout.endswith(f'{{"paid": {long}}}\n')
+
+    for command in ("show", "events"):
+        assert long in argyll(command, id).stdout
+        assert f'"paid": {long}' in argyll(command, id, "--json").stdout
+
+
+def test_run_does_not_promise_a_retry_when_none_is_left(argyll, api, service):
+    api.register(
+        service.step("ship", problem(503, "busy"), work_config={"max_retries": 1, "init_backoff": 1})
+    )
+
+    result = argyll("run", "ship")
+
+    assert [word for _, word in turns(result)] == ["started", "will retry", "failed"]
+    assert re.search("will retry +HTTP 503: busy", result.stdout)
 
 
 @pytest.mark.parametrize(

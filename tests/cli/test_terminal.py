@@ -24,6 +24,10 @@ COMMANDS = [
     "events -f a",
     "cancel a",
     "retry a",
+    "resolve a undo",
+    "retry --since 2h",
+    "pause a",
+    "resume a",
 ]
 
 

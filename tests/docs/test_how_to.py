@@ -7,7 +7,7 @@ import pytest
 
 from tests.docs import transcripts
 from tests.docs.pages import ROOT
-from tests.support import problem
+from tests.support import problem, until
 
 HOW_TO = ROOT / "docs" / "how-to"
 
@@ -90,3 +90,16 @@ def test_the_schedule_runs_next_at_seven_on_a_weekday(follow, api):
     next_run = datetime.fromisoformat(api.read("/engine/schedules/morning-report")["next_run"])
     local = next_run.astimezone(ZoneInfo("Europe/London"))
     assert (local.time(), local.isoweekday() <= 5) == (time(7), True)
+
+
+def test_after_the_outage_each_order_is_paid_for_and_shipped_once(follow, service):
+    follow(
+        "outage",
+        charge=lambda call: {"charge_id": f"c-{call.json['order']}"},
+        refund=[None, problem(403, "key expired"), problem(403, "key expired"), None],
+        ship=[*[problem(503, "carrier is down")] * 3, {}],
+    )
+    until(lambda: len(service.calls("/ship")) == 6)
+    assert sorted(call.json["order"] for call in service.calls("/charge")) == [1, 1, 2, 2, 3]
+    assert [call.json["charge_id"] for call in service.calls("/refund")] == ["c-1", "c-2", "c-3", "c-2"]
+    assert sorted(call.json["charge_id"] for call in service.calls("/ship")[3:]) == ["c-1", "c-2", "c-3"]

@@ -132,7 +132,7 @@ def test_a_python_type_gives_the_attribute_its_json_type(annotation, expected):
         ("def f() -> Charge | None: ...", {}, "must name the outputs"),
         ("def f(*skus: str) -> None: ...", {}, "'skus' is variadic"),
         ("def f(sku: str, /) -> None: ...", {}, "'sku' is positional-only"),
-        ("async def f() -> None: ...", {}, "not `async def`"),
+        ("async def f() -> None: yield", {}, "not yield"),
         ("def f() -> None: yield", {}, "not yield"),
         ("def f(sku: 'Sku') -> None: ...", {}, "'Sku' is not defined"),
         ("def f(lines: list[socket]) -> None: ...", {}, "'lines' can't be list.*no JSON form"),
@@ -152,6 +152,10 @@ def test_a_python_type_gives_the_attribute_its_json_type(annotation, expected):
         ("def f(sku: str) -> None: ...", {"feeds": {"total": "t"}}, "feeds names 'total'"),
         ("def f(sku: str) -> None: ...", {"feeds": {"sku": "a b"}}, "'a b' is no id"),
         ("def f(sku: str) -> None: ...", {"deadlines": {"sku": 1}}, "deadlines names 'sku'"),
+        ("def f(sku: str) -> None: ...", {"providers": {"skus": "a"}}, "providers names 'skus'"),
+        ("def f(sku: str) -> None: ...", {"providers": {"sku": []}}, "providers names no Step for 'sku'"),
+        ("def f(sku: str) -> None: ...", {"indexed": "skus"}, "indexed names 'skus'"),
+        ("def f() -> None: ...", {"on_failure": "skip"}, "on_failure: Invalid enum value"),
     ],
 )
 def test_a_mistake_is_named_when_the_step_is_defined(source, options, named):
@@ -171,6 +175,11 @@ def test_a_mistake_is_named_when_the_step_is_defined(source, options, named):
 def test_a_compensator_that_could_not_take_its_call_is_refused(source, named):
     with pytest.raises(DefinitionError, match=f"^compensator f: .*{named}"):
         step(charge).compensator(from_source(source))
+
+
+def test_a_compensator_of_attempted_work_must_do_without_outputs():
+    with pytest.raises(DefinitionError, match="may be called without the output 'charge_id'"):
+        step(charge).compensator(when="attempted")(from_source("def f(amount: int, charge_id: str): ..."))
 
 
 def test_a_step_has_one_compensator_at_most_and_none_if_memoized():

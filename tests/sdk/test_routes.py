@@ -1,15 +1,18 @@
 """How a mounted Step answers, seen through Flask's test client."""
 
+import asyncio
+import functools
 import json
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import pytest
 from flask import Flask
 
-from argyll.sdk import Fail, Service, step
+from argyll.sdk import Call, Fail, Service, step
 
 TOKEN = {"Argyll-Receipt-Token": "t"}
 
@@ -114,3 +117,98 @@ def test_a_service_with_a_secret_answers_only_who_has_it(monkeypatch):
         for sent in ({}, {"Authorization": "Bearer é"}, {"Authorization": "Bearer s3"})
     ]
     assert statuses == [401, 401, 200]
+
+
+def traced(function):
+    return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
+
+
+@pytest.mark.parametrize("decorate", [traced, lambda function: function])
+def test_an_awaitable_is_awaited(decorate):
+    undone = []
+
+    @step(output="paid")
+    @decorate
+    async def pay(amount: int) -> int:
+        await asyncio.sleep(0)
+        if not amount:
+            raise Fail("nothing to pay")
+        return amount
+
+    @pay.compensator
+    @decorate
+    async def refund(paid: int) -> None:
+        undone.append(paid)
+
+    assert post(pay, {"amount": 5}) == (200, {"paid": 5})
+    assert post(pay, {"amount": 0})[0] == 422
+    assert (post(pay, {"paid": 5}, "compensate"), undone) == ((200, {}), [5])
+
+
+def yields() -> None:
+    yield
+
+
+async def yields_later() -> None:
+    yield
+
+
+@pytest.mark.parametrize("generator", [yields, yields_later])
+def test_a_generator_behind_a_decorator_is_not_reported_as_done(generator):
+    hidden = step(traced(generator))
+    hidden.compensator(traced(generator))
+
+    for action in ("invoke", "compensate"):
+        status, problem = post(hidden, {}, action)
+        assert (status, "must return, not yield" in problem["detail"]) == (500, True)
+
+
+@pytest.mark.parametrize(
+    ("base", "arguments", "sent"),
+    [
+        (float, [1.5], 1.5),
+        (int, [2], 2),
+        (str, ["a"], "a"),
+        (bytes, [b"a"], "YQ=="),
+        (Decimal, ["1.10"], "1.10"),
+        (date, [2030, 1, 2], "2030-01-02"),
+        (datetime, [2030, 1, 2, 3, 4, 5, 0, UTC], "2030-01-02T03:04:05Z"),
+    ],
+)
+def test_a_result_may_be_a_subclass_of_its_type(base, arguments, sent):
+    subclass = type("Special", (base,), {"__repr__": lambda _: "special", "__str__": lambda _: "special"})
+
+    @step(output="x")
+    def give() -> dict[UUID, list[base]]:
+        return {UUID(int=0): [subclass(*arguments)]}
+
+    assert post(give, {}) == (200, {"x": {str(UUID(int=0)): [sent]}})
+
+
+def test_a_long_decimal_arrives_as_its_declared_type_and_is_never_taken_for_a_whole_number():
+    seen = []
+
+    @step
+    def take(lines: list[Line], rough: float, large: int) -> None:
+        seen.extend([lines, rough, large])
+
+    body = b'{"lines": [{"price": 12345678901234567.89, "count": %s}],'
+    body += b' "large": 1e23, "rough": 0.10000000000000000001}'
+    assert post(take, body % b"12345678901234567891.0")[0] == 200
+    assert seen == [[Line(Decimal("12345678901234567.89"), 12345678901234567891)], 0.1, 10**23]
+    assert post(take, body % b"12345678901234567.89")[0] == 422
+
+
+def test_a_compensator_is_told_its_key_and_whether_the_work_is_in_doubt():
+    seen = []
+
+    @step(output="paid")
+    def pay() -> int: ...
+
+    @pay.compensator
+    def refund(call: Call, paid: int | None = None) -> None:
+        seen.append((call.idempotency_key, call.in_doubt, paid))
+
+    post(pay, {}, "compensate", TOKEN | {"Idempotency-Key": "t:compensate", "Argyll-Outcome": "unknown"})
+    post(pay, {"paid": 5}, "compensate", TOKEN | {"Idempotency-Key": "t:compensate:late"})
+    assert seen == [("t:compensate", True, None), ("t:compensate:late", False, 5)]

@@ -3,11 +3,15 @@
 import signal
 import subprocess
 import sys
+from datetime import date
+from decimal import Decimal
 from queue import Queue
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import pytest
 
+from argyll.model.values import number
 from argyll.sdk import Call, Client, EngineError, Fail, Service, Webhook, step
 from tests.support import Stack, clean_environ, until
 
@@ -36,6 +40,19 @@ def test_json_goes_through_client_engine_and_step_exactly(client):
     with Service(echo).serving(client=client):
         flow = client.run("echo", sent := {"value": AWKWARD, "text": "\ud800\0"})
     assert repr(flow.result["echoed"]) == repr(flow.to_json()["result"]["echoed"]) == repr(sent)
+
+
+def test_keys_and_long_decimals_go_through_client_engine_and_step(client):
+    @step(output="echoed")
+    def echo(value: Any, prices: dict[date, dict[UUID, Decimal]]) -> list[Any]:
+        return [value, prices]
+
+    long = number("12345678901234567.89")
+    inputs = {"value": {None: long, True: "\ud800"}, "prices": {date(2030, 1, 2): {UUID(int=1): long}}}
+    with Service(echo).serving(client=client):
+        value, prices = client.run("echo", inputs, timeout=10).to_json()["result"]["echoed"]
+    assert (value["null"].text, value["true"]) == (long.text, "\ud800")
+    assert prices == {"2030-01-02": {str(UUID(int=1)): long.text}}
 
 
 def test_an_error_is_tried_again_under_the_same_receipt_token(client):

@@ -19,13 +19,16 @@ def print_applied(applied: Applied, dry_run: bool) -> None:
     screen.say((f"{counts}.", "bold"), " This was a dry run: nothing is stored." if dry_run else "")
 
 
-def print_steps(steps: Sequence[JsonObject], nodes: Collection[Node]) -> None:
+def print_steps(steps: Sequence[JsonObject], nodes: Collection[Node], paused: Collection[str]) -> None:
     if not steps:
         screen.say("No Steps. Register some with `argyll apply`.")
         return
     screen.print_table(
         ["STEP", "TYPE", "NEEDS", "GIVES", "HEALTH"],
-        ([step["id"], kind(step), needs(step), gives(step), _health(step["id"], nodes)] for step in steps),
+        (
+            [step["id"], kind(step), needs(step), gives(step), _health(step["id"], nodes, paused)]
+            for step in steps
+        ),
     )
 
 
@@ -66,8 +69,9 @@ def _named(step: JsonObject, role: str) -> list[str]:
     return [name for name, attribute in step["attributes"].items() if attribute["role"] == role]
 
 
-def _health(step_id: str, nodes: Collection[Node]) -> Cell:
+def _health(step_id: str, nodes: Collection[Node], paused: Collection[str]) -> Cell:
     findings = [node.health[step_id] for node in nodes if step_id in node.health]
     worst = min(findings, key=lambda each: _WORST_FIRST.index(each.status), default=StepHealth("unknown"))
-    lines: list[Part] = [screen.status(worst.status)]
+    lines: list[Part] = [screen.status("paused")] if step_id in paused else []
+    lines.append(screen.status(worst.status))
     return [*lines, worst.error] if worst.error else lines

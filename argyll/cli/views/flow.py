@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from argyll.cli.views import screen
+from argyll.cli.views.attention import print_attention
 from argyll.cli.views.plan import goals, in_order
 from argyll.cli.views.screen import Cell, Part
 from argyll.sdk import Execution, Flow, FlowSummary, Wait, WorkItem
@@ -19,41 +20,53 @@ _ROLLBACK = {
 _MOST_NOTES = 8
 
 
-def print_flows(flows: Sequence[FlowSummary], has_more: bool) -> None:
+def print_flows(flows: Sequence[FlowSummary], has_more: bool, is_filtered: bool) -> None:
     if not flows:
-        screen.say("No Flows. Start one with `argyll run`.")
+        screen.say("No Flow matches." if is_filtered else "No Flows. Start one with `argyll run`.")
         return
+    print_summaries(flows)
+    if has_more:
+        screen.say(("There are more: raise --limit.", "dim"))
+
+
+def print_summaries(flows: Sequence[FlowSummary]) -> None:
     screen.print_table(
-        ["FLOW", "STATUS", "STARTED", "TAGS", "ERROR"],
+        ["FLOW", "STATUS", "STARTED", "ATTENTION", "RETRIED BY", "TAGS", "ERROR"],
         (
             [
                 each.id,
                 screen.status(each.status),
                 screen.moment(each.timestamp),
+                (str(each.attention or ""), "red"),
+                each.retried_by or "",
                 list(each.tags),
                 each.error or "",
             ]
             for each in flows
         ),
     )
-    if has_more:
-        screen.say(("There are more: raise --limit.", "dim"))
 
 
 def print_flow(flow: Flow) -> None:
+    if flow.attention:
+        print_attention(flow)
+        screen.say()
     is_closing = flow.status != "active" and not flow.deactivated_at
     closing = ", with work or rollback still under way" if is_closing else ""
     screen.say("Flow ", (flow.id, "bold"), ": ", screen.status(flow.status), closing)
     for label, text in _facts(flow).items():
         if text:
-            screen.say((f"{label:<10}", "dim"), text)
+            screen.say((f"{label:<9} ", "dim"), text)
     screen.say()
     rows = (_row(step_id, flow.executions[step_id]) for step_id in in_order(flow.plan))
     screen.print_table(["STEP", "STATUS", "TOOK", "DETAIL"], rows)
+    for step_id, execution in flow.executions.items():
+        if any(wait.kind == "paused" for wait in _waits(execution)):
+            screen.say((f"{step_id} is paused", "yellow"), f". To let it go on: argyll resume {step_id}")
 
 
 def not_undone(flow: Flow) -> list[str]:
-    """The Steps with work that a person must now see to."""
+    """The Steps with a compensation that failed for good."""
     return [id for id, execution in flow.executions.items() if _status(execution) == "not undone"]
 
 
@@ -67,6 +80,7 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Tags": ", ".join(flow.tags),
         "Parent": flow.metadata.get("parent_flow_id"),
         "Retry of": flow.metadata.get("retry_of"),
+        "Retried": flow.retried_by and f"by {flow.retried_by}",
         "Result": ", ".join(screen.pairs(flow.result)),
         "Error": flow.error,
     }
@@ -80,7 +94,14 @@ def _row(step_id: str, execution: Execution) -> list[Cell]:
 def _status(execution: Execution) -> str:
     found = {item.status for item in execution.work_items.values()}
     rollback = next((word for status, word in _ROLLBACK.items() if status in found), None)
-    return rollback or execution.status
+    is_in_doubt = any(item.in_doubt and item.status == "failed" for item in execution.work_items.values())
+    return "in doubt" if is_in_doubt and rollback in (None, "undone") else rollback or execution.status
+
+
+def _waits(execution: Execution) -> Iterator[Wait]:
+    yield from execution.waiting_for
+    for item in execution.work_items.values():
+        yield from item.waiting_for
 
 
 def _details(execution: Execution) -> Iterator[Part]:
@@ -107,6 +128,8 @@ def _notes(item: WorkItem) -> Iterator[str]:
     yield from map(_waiting, item.waiting_for)
     if item.error and item.status not in ("succeeded", "compensated"):
         yield f"last error: {item.error}" if item.waiting_for else item.error
+    if item.in_doubt and item.status != "compensated":
+        yield "the service may have done the work"
     if item.child_flow_id and not item.waiting_for:
         yield f"child Flow {item.child_flow_id}"
 

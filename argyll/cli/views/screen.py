@@ -1,19 +1,20 @@
 """The one way to the terminal. Text is escaped here, and rich is never handed markup."""
 
 import json
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from functools import cache
 from typing import TypeAlias
 
 import click
 from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.table import Column, Table
 from rich.text import Text
 
 from argyll.cli.escaping import harmless
-from argyll.model.values import Json, JsonObject
+from argyll.model.values import Json, JsonObject, dumps
 
 Part: TypeAlias = str | tuple[str, str]
 """Text, or text and its style."""
@@ -23,8 +24,8 @@ Cell: TypeAlias = Part | list[Part]
 
 _COLOURS = {
     "green": ("completed", "done", "healthy", "created"),
-    "red": ("failed", "unhealthy", "not undone"),
-    "yellow": ("active", "will retry", "undoing", "updated", "held"),
+    "red": ("failed", "unhealthy", "not undone", "in doubt", "attention"),
+    "yellow": ("active", "will retry", "undoing", "updated", "held", "paused", "mismatch"),
     "cyan": ("undone",),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
@@ -35,6 +36,11 @@ _LONGEST_ID = 40  # that a table never folds, so that it can be copied
 
 def say(*parts: Part) -> None:
     _console().print(_text(*parts), soft_wrap=True)
+
+
+def warn(label: str, text: str) -> None:
+    """On standard error."""
+    _console(stderr=True).print(_text((f"{label}: ", "yellow"), text), soft_wrap=True)
 
 
 def print_table(titles: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -53,7 +59,7 @@ def print_table(titles: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
 
 def print_json(content: Json, indent: int | None = 2) -> None:
     """In ASCII, which holds no control code and suits every locale."""
-    click.echo(json.dumps(content, indent=indent))
+    click.echo(dumps(content, json.JSONEncoder(indent=indent).encode))
 
 
 def spinner(text: str) -> AbstractContextManager[object]:
@@ -61,18 +67,32 @@ def spinner(text: str) -> AbstractContextManager[object]:
     return _console().status(_text((text, "dim")))
 
 
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Gives the function that counts one more. Only a terminal shows the bar, on standard error."""
+    console = _console(stderr=True)
+    columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda: bar.advance(task)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def status(word: str, width: int = 0) -> Part:
     return word.ljust(width), _STYLES.get(word, "dim")
 
 
 def value(content: Json) -> str:
-    return json.dumps(content, ensure_ascii=False)
+    return dumps(content, json.JSONEncoder(ensure_ascii=False).encode)
 
 
 def glimpse(content: Json) -> str:
     """A number is never cut short, since part of one reads as another."""
     text = value(content)
-    is_short = len(text) <= _LONGEST_GLIMPSE or isinstance(content, int)
+    is_short = len(text) <= _LONGEST_GLIMPSE or isinstance(content, int | float)
     return text if is_short else f"{text[:_LONGEST_GLIMPSE]}... ({len(text):,} characters)"
 
 
@@ -101,8 +121,8 @@ def _text(*parts: Part) -> Text:
 
 
 @cache
-def _console() -> Console:
-    console = Console()
+def _console(stderr: bool = False) -> Console:
+    console = Console(stderr=stderr)
     if not console.is_terminal:
         console.width = _UNFOLDED
     return console

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 
 from argyll.cli.views import screen
+from argyll.cli.views.attention import print_attention
 from argyll.cli.views.flow import not_undone
 from argyll.sdk import Event, Flow
 
 _TOLD = {
     "step_started": "started",
     "dispatch_deferred": "held",
-    "work_not_completed": "will retry",
+    "work_retry_scheduled": "will retry",
+    "output_mismatch": "mismatch",
     "step_completed": "done",
     "step_failed": "failed",
     "step_skipped": "skipped",
@@ -23,11 +25,14 @@ _SHOWN_APART = ("flow_id", "step_id")
 def tell(events: Iterable[Event]) -> None:
     """A line for each turn that a Step takes, with the time since the start."""
     start = None
+    causes: dict[str, str] = {}  # by receipt token: the event that schedules a retry doesn't say why
     for event in events:
+        if event.type == "work_not_completed":
+            causes[event.data["token"]] = event.data["error"]
         start = start or event.timestamp
         if word := _TOLD.get(event.type):
             seconds = (event.timestamp - start).total_seconds()
-            detail = _detail(event)
+            detail = _detail(event, causes)
             screen.say(
                 (f"{seconds:7.2f} s  ", "dim"),
                 f"{event.data['step_id']:<16} ",
@@ -41,7 +46,9 @@ def print_outcome(flow: Flow) -> None:
         screen.say(("Completed", "bold green"), f": {screen.value(flow.result)}" if flow.result else ".")
     else:
         screen.say(("Failed", "bold red"), f": {flow.error}")
-    if stuck := not_undone(flow):
+    if flow.attention:
+        print_attention(flow)
+    elif stuck := not_undone(flow):
         screen.say(("Not undone", "bold red"), f": {', '.join(stuck)}. See: argyll show {flow.id}")
 
 
@@ -54,7 +61,9 @@ def print_event(event: Event) -> None:
     screen.say((f"{event.sequence:>4}  {time}  ", "dim"), (f"{event.type:<22}", "bold"), about)
 
 
-def _detail(event: Event) -> str:
+def _detail(event: Event, causes: dict[str, str]) -> str:
+    if event.type == "work_retry_scheduled":
+        return causes.pop(event.data["token"], "")
     if event.type == "comp_retry_scheduled":
         return f"retry {event.data['retry_count']} is due"
     data = event.data

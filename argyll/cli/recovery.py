@@ -1,0 +1,197 @@
+"""Commands that stop, repair and retry Flows, and that pause Steps."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+import click
+
+from argyll.cli.arguments import declared_types, inputs_option, values
+from argyll.cli.bulk import Bulk, with_bulk
+from argyll.cli.connection import json_option, with_client
+from argyll.cli.running import attend, id_option, wait_option
+
+if TYPE_CHECKING:
+    from argyll.model.values import JsonObject
+    from argyll.sdk import Client, Resolution
+
+_RESOLUTIONS = {
+    "undo": "Call the compensations again in {flows}?",
+    "undone": "Record the work as undone in {flows}?",
+    "stands": "Accept that the work stands in {flows}?",
+}
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[FLOW_ID] [NAME=VALUE]...")
+@inputs_option
+@id_option
+@wait_option
+@with_bulk
+@json_option
+@with_client
+def retry(
+    client: Client,
+    words: tuple[str, ...],
+    inputs_file: str | None,
+    id: str | None,
+    no_wait: bool,
+    bulk: Bulk,
+    as_json: bool,
+) -> None:
+    """Start a new Flow from where one failed, or from many.
+
+    \b
+        argyll retry order-17 address=Oban
+        argyll retry --failed-step ship --since 2h
+
+    Values add to the Flow's, or replace them. With an id, it follows the new Flow and exits as `run` does.
+    With filters, it starts a retry of each failed Flow that has none yet, and follows none.
+    """
+    named, ids = [word for word in words if "=" in word], [word for word in words if "=" not in word]
+    if len(ids) > 1:
+        raise click.UsageError(f"Give one Flow's id, and values as NAME=VALUE. {ids[1]!r} is neither.")
+    is_bulk = bulk.is_meant(ids[0] if ids else None)
+    if is_bulk and id is not None:
+        raise click.UsageError("--id names one new Flow, so it can't go with filters.")
+    inputs = values(named, inputs_file, declared_types(client) if named else {})
+
+    def start(flow_id: str) -> JsonObject:
+        return {"retried_by": client.retry(flow_id, inputs)}
+
+    if is_bulk:
+        why = "only failed Flows that have no retry yet are retried"
+        found = list(client.flows(**bulk.narrowed(why, statuses=("failed",), retried=False)))
+        bulk.perform(found, start, "Retry {flows}?", "Retried", as_json)
+    else:
+        client.status(ids[0])  # a retry is patient, and a wrong address should be told at once
+        attend(client, client.retry(ids[0], inputs, id=id), no_wait, as_json)
+
+
+@click.command()
+@click.argument("flow_id", required=False)
+@click.option("--reason", help="Why, for the Flow's error.")
+@click.option("--abandon", is_flag=True, help="Don't wait for callbacks: their work fails now, in doubt.")
+@with_bulk
+@json_option
+@with_client
+def cancel(
+    client: Client, flow_id: str | None, reason: str | None, abandon: bool, bulk: Bulk, as_json: bool
+) -> None:
+    """Fail a Flow, or many, and have them rolled back.
+
+    \b
+        argyll cancel order-17 --reason 'the customer rang'
+        argyll cancel --goal encode --until 1d --abandon
+    """
+    from argyll.cli.views import screen
+
+    def stop(flow_id: str) -> JsonObject:
+        client.cancel(flow_id, reason, abandon=abandon)
+        return {}
+
+    if bulk.is_meant(flow_id):
+        active = client.flows(**bulk.narrowed("only active Flows are cancelled", statuses=("active",)))
+        # An active Flow with an error has failed already, and only abandoning it changes anything.
+        found = [each for each in active if abandon or not each.error]
+        question = "Cancel {flows}, and abandon their callbacks?" if abandon else "Cancel {flows}?"
+        bulk.perform(found, stop, question, "Cancelled", as_json)
+    elif flow_id is not None:
+        client.status(flow_id)  # a cancel is patient, and a wrong address should be told at once
+        stop(flow_id)
+        if as_json:
+            screen.print_json({"flow_id": flow_id})
+        else:
+            screen.say(f"Cancelled. Watch the rollback with: argyll events --follow {flow_id}")
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[FLOW_ID] undo|undone|stands")
+@click.option("--step", "step_id", metavar="STEP", help="Only this Step's work.")
+@click.option("--token", metavar="TOKEN", help="Only the Work Item with this receipt token.")
+@click.option("--note", help="Why, for the Flow's events.")
+@with_bulk
+@json_option
+@with_client
+def resolve(
+    client: Client,
+    words: tuple[str, ...],
+    step_id: str | None,
+    token: str | None,
+    note: str | None,
+    bulk: Bulk,
+    as_json: bool,
+) -> None:
+    """Settle the work that needs attention in a Flow, or in many.
+
+    \b
+        undo    Call the compensation again
+        undone  A person undid the work, or it never happened
+        stands  The work stands, and is accepted
+
+    \b
+        argyll resolve order-17 undone --step charge --note 'refunded at the bank'
+        argyll resolve undo --step charge --since 12h
+    """
+    from argyll.cli.views import recovery, screen
+
+    if not 1 <= len(words) <= 2 or words[-1] not in _RESOLUTIONS:
+        raise click.UsageError("Give a Flow's id or filters, and then one of undo, undone and stands.")
+    if "" in (step_id, token):
+        raise click.UsageError("--step or --token is empty. Is a shell variable unset?")
+    flow_id, action = words[0] if len(words) == 2 else None, cast("Resolution", words[-1])
+
+    def settle(flow_id: str) -> JsonObject:
+        resolved = client.resolve(flow_id, action, step_id=step_id, token=token, note=note)
+        if resolved.folded and not as_json:
+            recovery.warn_of_folds(flow_id, resolved.folded)
+        return resolved.to_json()
+
+    def has_such_work(flow_id: str) -> bool:
+        entries = client.state(flow_id).attention
+        return any(step_id in (None, each.step_id) and token in (None, each.token) for each in entries)
+
+    if bulk.is_meant(flow_id):
+        needy = client.flows(**bulk.narrowed("only Flows that need attention are resolved", attention=True))
+        found = [each for each in needy if not (step_id or token) or has_such_work(each.id)]
+        bulk.perform(found, settle, _RESOLUTIONS[action], "Resolved", as_json)
+    elif flow_id is not None:
+        client.status(flow_id)  # resolving is patient, and a wrong address should be told at once
+        answer = settle(flow_id)
+        if as_json:
+            screen.print_json(answer)
+        else:
+            recovery.print_resolved(flow_id, action, answer["resolved"])
+
+
+@click.command()
+@click.argument("step_id")
+@json_option
+@with_client
+def pause(client: Client, step_id: str, as_json: bool) -> None:
+    """Hold a Step's calls and compensations, in every Flow.
+
+    Held work spends no retry and no timeout.
+    """
+    from argyll.cli.views import screen
+
+    client.pause(step_id)
+    if as_json:
+        screen.print_json({"step_id": step_id, "paused": True})
+    else:
+        screen.say(f"Paused. Its work waits until: argyll resume {step_id}")
+
+
+@click.command()
+@click.argument("step_id")
+@json_option
+@with_client
+def resume(client: Client, step_id: str, as_json: bool) -> None:
+    """Let a paused Step's work go on."""
+    from argyll.cli.views import screen
+
+    client.resume(step_id)
+    if as_json:
+        screen.print_json({"step_id": step_id, "paused": False})
+    else:
+        screen.say("Resumed.")
