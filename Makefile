@@ -33,7 +33,7 @@ PIN := $(BIN)/pip-compile --quiet --strip-extras --no-header --no-annotate --no-
 pin: install
 	$(BIN)/pip install --quiet pip-tools
 	$(PIN) --output-file requirements.txt
-	$(PIN) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+	$(PIN) --extra dev --extra otel --constraint requirements.txt --output-file requirements-dev.txt
 
 .venv/installed: requirements.txt setup.cfg
 	$(PYTHON) -m venv .venv
