@@ -133,6 +133,7 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
     feed_id: str | None = None
     providers: tuple[str, ...] = ()  # `from`, sorted; with none, every provider counts
     indexed: bool = False
+    sensitive: bool = False
 
     @property
     def invocation_name(self) -> str:

@@ -63,6 +63,7 @@ class AttributeSchema(Shape):
     type = Choice(ValueType, "any by default")
     compensated = Flag("Sent to the compensation endpoint")
     indexed = Flag("Its values tag the root Flow as NAME:VALUE")
+    sensitive = Flag("Its values are stored encrypted, and shown as [sensitive]")
     required = Object(RequiredBlockSchema)
     optional = Object(OptionalBlockSchema)
     const = Object(ConstBlockSchema)
@@ -101,7 +102,10 @@ class AttributeSchema(Shape):
         )
         head = {"role": attribute.role, "type": attribute.type}
         return head | _given(
-            compensated=attribute.compensated, indexed=attribute.indexed, **{attribute.role.value: block}
+            compensated=attribute.compensated,
+            indexed=attribute.indexed,
+            sensitive=attribute.sensitive,
+            **{attribute.role.value: block},
         )
 
 

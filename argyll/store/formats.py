@@ -21,7 +21,7 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
         "strict",
         "wait",
     ),
-    Attribute: ("providers", "indexed"),
+    Attribute: ("providers", "indexed", "sensitive"),
     HttpAction: ("when",),
     WorkConfig: ("on_failure", "compensate"),
 }
