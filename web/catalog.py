@@ -12,6 +12,7 @@ from argyll.model.feeds import Feed
 from argyll.model.schedules import Schedule, ScheduleStatus
 from argyll.model.spaces import Space
 from argyll.model.steps import Step
+from argyll.model.triggers import Trigger
 from argyll.model.values import JsonObject
 from argyll.schemas.answers import EVENTS, MessageSchema, listing, saved
 from argyll.schemas.definitions import SCHEMAS, AppliedSchema, BundleSchema
@@ -21,6 +22,7 @@ from argyll.schemas.queries import DryRunQuerySchema, EventsQuerySchema
 from argyll.schemas.schedules import ScheduleWithStatusSchema
 from argyll.schemas.spaces import DraftSpaceSchema, PreviewSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
+from argyll.schemas.triggers import TriggerSchema
 from web import streaming
 from web.access import ADMIN, READER
 from web.context import engine
@@ -76,9 +78,9 @@ def _writable(kind: Kind) -> Resource:
     return routes
 
 
-steps, spaces, feeds, schedules = map(_writable, Kind)
+steps, spaces, feeds, schedules, triggers = map(_writable, Kind)
 whole = Resource("catalog")
-RESOURCES = (steps, spaces, feeds, schedules, whole)
+RESOURCES = (steps, spaces, feeds, schedules, triggers, whole)
 
 
 @steps.operation("GET /engine/steps", "List the Steps", READER, listing("steps", StepSchema))
@@ -154,6 +156,16 @@ def list_schedules() -> list[tuple[Schedule, ScheduleStatus]]:
 def read_schedule(id: str) -> tuple[Schedule, ScheduleStatus]:
     [found] = _with_status([cast(Schedule, _one(Kind.SCHEDULE, id))])
     return found
+
+
+@triggers.operation("GET /engine/triggers", "List the Triggers", READER, listing("triggers", TriggerSchema))
+def list_triggers() -> list[Trigger]:
+    return _all(Kind.TRIGGER)
+
+
+@triggers.operation("GET /engine/triggers/<id>", "Read a Trigger", READER, TriggerSchema())
+def read_trigger(id: str) -> Definition:
+    return _one(Kind.TRIGGER, id)
 
 
 @whole.operation(

@@ -13,8 +13,9 @@ from argyll.model.feeds import Feed
 from argyll.model.schedules import Schedule
 from argyll.model.spaces import Space
 from argyll.model.steps import Step
+from argyll.model.triggers import Trigger
 
-Definition: TypeAlias = Step | Space | Feed | Schedule
+Definition: TypeAlias = Step | Space | Feed | Schedule | Trigger
 
 Index: TypeAlias = dict[str, tuple[str, ...]]
 """Sorted ids by Attribute name. A name with none has no entry."""
@@ -27,6 +28,7 @@ class Kind(StrEnum):
     SPACE = "space"
     FEED = "feed"
     SCHEDULE = "schedule"
+    TRIGGER = "trigger"
 
     @property
     def plural(self) -> str:
@@ -37,7 +39,7 @@ class Kind(StrEnum):
         return _MODELS[self]
 
 
-_MODELS: dict[Kind, type[Definition]] = dict(zip(Kind, (Step, Space, Feed, Schedule), strict=True))
+_MODELS: dict[Kind, type[Definition]] = dict(zip(Kind, (Step, Space, Feed, Schedule, Trigger), strict=True))
 _KINDS = {model: kind for kind, model in _MODELS.items()}
 
 
@@ -74,9 +76,10 @@ class Bundle(Struct, frozen=True):
     spaces: tuple[Space, ...] = ()
     feeds: tuple[Feed, ...] = ()
     schedules: tuple[Schedule, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
 
     def definitions(self) -> tuple[Definition, ...]:
-        return (*self.steps, *self.spaces, *self.feeds, *self.schedules)
+        return (*self.steps, *self.spaces, *self.feeds, *self.schedules, *self.triggers)
 
 
 class DefinitionWarning(NamedTuple):
@@ -102,6 +105,7 @@ class Catalog(Struct, frozen=True, dict=True):
     spaces: dict[str, Space] = {}
     feeds: dict[str, Feed] = {}
     schedules: dict[str, Schedule] = {}
+    triggers: dict[str, Trigger] = {}
     members: dict[str, frozenset[str]] = {}  # the ids of each Space's Steps
     providers: Index = {}
     consumers: Index = {}  # by required and optional inputs
@@ -148,6 +152,7 @@ class Catalog(Struct, frozen=True, dict=True):
             spaces,
             _edited(self.feeds, Feed, edits),
             _edited(self.schedules, Schedule, edits),
+            _edited(self.triggers, Trigger, edits),
             {id: frozenset(step_ids) for id, step_ids in members.items()},
             _reindexed(self.providers, old, new, output_names),
             _reindexed(self.consumers, old, new, lambda step: step.collected),

@@ -73,6 +73,9 @@ class EventType(StrEnum):
     SCHEDULE_REGISTERED = "schedule_registered"
     SCHEDULE_UPDATED = "schedule_updated"
     SCHEDULE_UNREGISTERED = "schedule_unregistered"
+    TRIGGER_REGISTERED = "trigger_registered"
+    TRIGGER_UPDATED = "trigger_updated"
+    TRIGGER_UNREGISTERED = "trigger_unregistered"
 
 
 class Event(NamedTuple):

@@ -23,6 +23,7 @@ class Use(StrEnum):
     INPUT_MAPPING = "input_mapping"
     OUTPUT_MAPPING = "output_mapping"
     FOLD = "fold"
+    TRIGGER = "trigger"
 
 
 class Site(Struct, frozen=True):

@@ -14,12 +14,14 @@ from argyll.schemas.fields import Items, LimitsInForce, Object, Text
 from argyll.schemas.schedules import ScheduleSchema
 from argyll.schemas.spaces import SpaceSchema
 from argyll.schemas.steps import StepSchema
+from argyll.schemas.triggers import TriggerSchema
 
 SCHEMAS: dict[Kind, Shape] = {
     Kind.STEP: StepSchema(),
     Kind.SPACE: SpaceSchema(),
     Kind.FEED: FeedSchema(),
     Kind.SCHEDULE: ScheduleSchema(),
+    Kind.TRIGGER: TriggerSchema(),
 }
 
 _USUAL_LIMITS = Limits()
@@ -48,6 +50,7 @@ class BundleSchema(Shape):
     spaces = _Definitions(Object(SpaceSchema))
     feeds = _Definitions(Object(FeedSchema))
     schedules = _Definitions(Object(ScheduleSchema))
+    triggers = _Definitions(Object(TriggerSchema))
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Bundle:

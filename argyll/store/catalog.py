@@ -38,7 +38,7 @@ def save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
                 ref.kind.value,
                 ref.id,
                 catalog.revision,
-                formats.of_definition(new),
+                max(formats.of_kind(ref.kind), formats.of_definition(new)),
                 new and encode(new),
                 _memberships(catalog, ref),
             )

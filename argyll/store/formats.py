@@ -4,12 +4,15 @@ from functools import cache
 
 from msgspec import NODEFAULT, Struct, structs
 
+from argyll.model.catalog import Kind
 from argyll.model.errors import NewerFormat
 from argyll.model.flows import CarryOver, Head, Item, StepState
 from argyll.model.steps import Attribute, HttpAction, Step, WorkConfig
 
 FIRST = 1
 NEWEST = 2
+
+_FIRST_KINDS = (Kind.STEP, Kind.SPACE, Kind.FEED, Kind.SCHEDULE)
 
 # The first release would ignore these fields, and drop them when it next wrote the row.
 _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
@@ -31,6 +34,11 @@ def check_format(number: int) -> None:
     """Keeps this release from reading, and so from rewriting, what a later one stored."""
     if number > NEWEST:
         raise NewerFormat(f"this was stored in format {number} by a newer release of Argyll")
+
+
+def of_kind(kind: Kind) -> int:
+    """The least that a definition's row has, even once it is deleted."""
+    return FIRST if kind in _FIRST_KINDS else 2
 
 
 def of_record(record: object) -> int:

@@ -7,7 +7,7 @@ import requests
 
 from tests.support.waiting import until
 
-_CATALOG = ("schedules", "steps", "feeds", "spaces")
+_CATALOG = ("triggers", "schedules", "steps", "feeds", "spaces")
 
 
 class Api:

@@ -24,7 +24,7 @@ def test_every_route_of_the_api_is_in_the_document_and_in_the_reference(admin):
     schemathesis.openapi.from_dict(document).validate()
     page = PAGE.read_text()
     for _, path in api_routes:
-        assert path in page or re.sub("spaces|feeds|schedules", "steps", path) in page
+        assert path in page or re.sub("spaces|feeds|schedules|triggers", "steps", path) in page
 
 
 def test_the_answers_of_a_busy_engine_match_the_document(api, service):
@@ -39,6 +39,13 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
         spaces=[{"id": id, "qbe": [["t"]]}],
         feeds=[{"id": id, "value": None, "attributes": ["result"], "fold": script_step("")["script"]}],
         schedules=[{"id": id, "cron": "0 0 1 1 *", "flow": {"goals": ["count"]}}],
+        triggers=[
+            {
+                "id": id,
+                "events": {"types": ["flow_failed"]},
+                "script": {"language": "argyll", "script": "null"},
+            }
+        ],
     )
     api.start({"steps": ["ship", "child", id], "else": ["count"]}, {"id": id}, given=None)
     until(lambda: api.events(id, "work_retry_scheduled") and service.calls("/pay"))

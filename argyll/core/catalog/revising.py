@@ -21,6 +21,7 @@ from argyll.model.feeds import Feed
 from argyll.model.scripts import Evaluate, Site
 from argyll.model.spaces import Space
 from argyll.model.steps import Step
+from argyll.model.triggers import Trigger
 from argyll.model.values import JsonObject, dumps
 
 
@@ -97,6 +98,8 @@ def sites(definition: Definition) -> Iterator[tuple[str, Site]]:
         yield "fold", definition.fold_site
     elif isinstance(definition, Space) and definition.selector_site:
         yield "selector", definition.selector_site
+    elif isinstance(definition, Trigger):
+        yield "script", definition.site
 
 
 def _putting(catalog: Catalog, definition: Definition) -> Edits:

@@ -18,7 +18,7 @@ def compile_script(site: Site, limits: Limits) -> Program:
     answer: Operand = _selected(query) if query else compilation.condition()
 
     def run(values: JsonObject) -> Json | Missing:
-        document = values if site.use in (Use.PREDICATE, Use.FOLD) else values.get(site.names[0])
+        document = values if site.use in (Use.PREDICATE, Use.FOLD, Use.TRIGGER) else values.get(site.names[0])
         try:
             result = answer(document, Scope(document, Meter(limits)))
             if result is not MISSING:

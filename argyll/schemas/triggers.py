@@ -1,0 +1,53 @@
+"""A Trigger definition."""
+
+import re
+from typing import Any
+
+from marshmallow import ValidationError, post_load, pre_dump
+
+from argyll.model.headers import SECRET_PREFIX
+from argyll.model.triggers import Cause, EventFilter, Scheme, Trigger, Webhook
+from argyll.model.values import JsonObject
+from argyll.schemas.base import Shape, mistake, parts
+from argyll.schemas.fields import NOT_EMPTY, Choice, Id, Object, SetOf, Text
+from argyll.schemas.scripts import ScriptSchema
+
+_REFERENCE = re.compile(rf"\$\{{{SECRET_PREFIX}[A-Za-z0-9_]+\}}")
+
+
+class WebhookSchema(Shape):
+    scheme = Choice(Scheme, required=True)
+    secret = Text(f"A reference of the form ${{{SECRET_PREFIX}NAME}}", required=True)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Webhook:
+        if not _REFERENCE.fullmatch(data["secret"]):  # not quoted, since it may be the secret itself
+            raise mistake("secret", f"must name an environment variable, as ${{{SECRET_PREFIX}NAME}}")
+        return Webhook(**data)
+
+
+class EventFilterSchema(Shape):
+    types = SetOf(Choice(Cause), required=True, validate=NOT_EMPTY)
+    tags = SetOf(Text(), "The Flow must have all of them")
+    goals = SetOf(Id(), "The Flow must have any one of them")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> EventFilter:
+        return EventFilter(**data)
+
+    @pre_dump
+    def _take_apart(self, events: EventFilter, **_: Any) -> JsonObject:
+        return parts(events)
+
+
+class TriggerSchema(Shape):
+    id = Id(required=True)
+    webhook = Object(WebhookSchema)
+    events = Object(EventFilterSchema)
+    script = Object(ScriptSchema, required=True)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Trigger:
+        if ("webhook" in data) == ("events" in data):
+            raise ValidationError("a Trigger needs either webhook or events, and not both")
+        return Trigger(**data)
