@@ -4,15 +4,16 @@ import codecs
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from email.message import Message
 from email.utils import parsedate_to_datetime
 from math import ceil
 
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.model.calls import Failure, Success
+from argyll.model.calls import Failure, Response, Success
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
-from argyll.model.values import JsonObject, dumps, parse
+from argyll.model.values import Json, JsonObject, dumps, parse
 
 ERROR_CHARACTERS = 1000
 
@@ -40,7 +41,34 @@ def shorten(text: str, characters: int = ERROR_CHARACTERS) -> str:
 def refusal(answer: Answer, redactor: Redactor) -> Failure:
     problem = problem_text(answer.body, redactor)
     error = f"HTTP {answer.status}: {problem}" if problem else f"HTTP {answer.status}"
-    return Failure(error, status=answer.status, retry_after=_retry_after(answer.retry_after))
+    retry_after = _retry_after(answer.headers.get("Retry-After", ""))
+    return Failure(error, status=answer.status, retry_after=retry_after)
+
+
+def for_script(url: str, answer: Answer, max_depth: int, redactor: Redactor) -> Response:
+    headers: dict[str, str] = {}
+    for name, value in answer.headers.items():
+        name = name.lower()
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    body = redactor.value(_json_or_text(answer.body, headers.get("content-type", ""), max_depth))
+    usual: Success | Failure
+    if not 200 <= answer.status < 300:
+        usual = refusal(answer, redactor)
+    else:
+        usual = Success(body) if isinstance(body, dict) else outputs(answer.body, max_depth, redactor)
+    return Response(url, answer.status, redactor.value(headers), body, usual)
+
+
+def _json_or_text(body: bytes, content_type: str, max_depth: int) -> Json:
+    if not body.removeprefix(codecs.BOM_UTF8).strip():
+        return None
+    with suppress(Invalid):
+        return parse(body, max_depth)
+    described = Message()
+    described["Content-Type"] = content_type
+    with suppress(LookupError, ValueError):
+        return body.decode(described.get_content_charset("utf-8"), "replace").removeprefix("\ufeff")
+    return body.decode("utf-8-sig", "replace")
 
 
 def outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | Failure:

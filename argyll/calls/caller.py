@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from argyll.calls import answers
+from argyll.calls import answers, contents
 from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
@@ -14,7 +14,6 @@ from argyll.model.headers import resolve, secrets_in
 from argyll.model.limits import Limits
 from argyll.model.steps import Method, Mode
 from argyll.model.templates import expand
-from argyll.model.values import dumps
 
 _USUAL_HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "Argyll"}
 _LARGE_BYTES = 64 * 1024
@@ -54,6 +53,8 @@ class Caller:
         await self._transport.close()
 
     async def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
+        if call.http.response:
+            return await self._attempt_for_script(request, timeout_ms, redactor)
         has_outputs = call.action is Action.INVOKE and call.http.mode is Mode.SYNC
         answer = await self._transport.exchange(
             request, timeout_ms, self._limits.body_bytes if has_outputs else None
@@ -65,8 +66,16 @@ class Caller:
         read = partial(answers.outputs, answer.body, self._limits.json_depth, redactor)
         return await asyncio.to_thread(read) if len(answer.body) > _LARGE_BYTES else read()
 
+    async def _attempt_for_script(self, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
+        limit = self._limits.body_bytes
+        answer = await self._transport.exchange(request, timeout_ms, limit, error_limit=limit)
+        url = request.route.service.origin + request.target
+        read = partial(answers.for_script, url, answer, self._limits.json_depth, redactor)
+        return await asyncio.to_thread(read) if len(answer.body) > _LARGE_BYTES else read()
+
     def _request(self, call: Call) -> Request:
-        route, target = self._transport.locate(expand(call.http.endpoint, call.placeholders))
+        endpoint = expand(call.http.endpoint, call.placeholders)
+        route, target = self._transport.locate(contents.url(call, endpoint))
         headers = {
             **_USUAL_HEADERS,
             "Argyll-Flow-ID": call.flow_id,
@@ -78,11 +87,14 @@ class Caller:
             headers["Argyll-Outcome"] = "unknown"
         if call.webhook_url:
             headers["Argyll-Webhook-URL"] = call.webhook_url
-        body = None
-        if call.http.method in (Method.POST, Method.PUT):
-            body = dumps(call.body).encode()
-            headers["Content-Type"] = "application/json"
-        return Request(call.http.method, route, target, self._headers(route, headers, call.headers), body)
+        body, content_type = contents.body(call)
+        headers = self._headers(route, headers | content_type, call.headers)
+        if call.shaped:
+            logins = {"authorization"} if route.service.credentials else set()
+            headers = contents.with_script_headers(
+                call, headers, logins | {n.lower() for n, _ in call.headers}
+            )
+        return Request(call.http.method, route, target, headers, body)
 
     def _headers(
         self, route: Route, ours: dict[str, str], steps: Sequence[tuple[str, str]]

@@ -43,7 +43,7 @@ class Request(Struct, frozen=True):
 
 class Answer(Struct, frozen=True):
     status: int
-    retry_after: str
+    headers: Mapping[str, str]  # as aiohttp has them: found in any case, and listed as often as they came
     body: bytes  # of a non-2xx answer, only the start
 
 
@@ -100,7 +100,9 @@ class Transport:
         origin, rest = _URL.findall(url)[0]
         return self._route(origin), f"/{rest}"
 
-    async def exchange(self, request: Request, timeout_ms: int, body_limit: int | None) -> Answer:
+    async def exchange(
+        self, request: Request, timeout_ms: int, body_limit: int | None, error_limit: int = ERROR_BODY_BYTES
+    ) -> Answer:
         """Without a `body_limit`, the body of a 2xx answer is ignored."""
         deadline = asyncio.get_running_loop().time() + (timeout_ms + _CLOCK_STEP_MS) / 1000
         _line.set(line := _Line())
@@ -108,10 +110,10 @@ class Transport:
             async with asyncio.timeout_at(deadline):
                 response = await self._send(request)
             try:
-                body = await _read(response, deadline, body_limit)
+                body = await _read(response, deadline, body_limit, error_limit)
             finally:
                 response.release()
-            return Answer(response.status, response.headers.get("Retry-After", ""), body)
+            return Answer(response.status, response.headers, body)
         except TimeoutError:
             fate = f"timed out after {timeout_ms} ms"
         except (_Lost, *_BROKEN) as error:
@@ -157,12 +159,15 @@ class Transport:
         return tls_context(self._environ)
 
 
-async def _read(response: aiohttp.ClientResponse, deadline: float, limit: int | None) -> bytes:
+async def _read(
+    response: aiohttp.ClientResponse, deadline: float, limit: int | None, error_limit: int
+) -> bytes:
     if not 200 <= response.status < 300:
-        return await _read_what_comes(response, deadline)
+        return await _read_what_comes(response, error_limit, deadline)
     if limit is None:
         # Reading an ignored body saves the connection, which is worth only a short wait.
-        await _read_what_comes(response, min(deadline, asyncio.get_running_loop().time() + _DRAIN_SECONDS))
+        soon = min(deadline, asyncio.get_running_loop().time() + _DRAIN_SECONDS)
+        await _read_what_comes(response, ERROR_BODY_BYTES, soon)
         return b""
     too_large = f"larger than the limit of {limit} bytes"
     if (response.content_length or 0) > limit and "Content-Encoding" not in response.headers:
@@ -178,10 +183,10 @@ async def _read(response: aiohttp.ClientResponse, deadline: float, limit: int | 
     return body
 
 
-async def _read_what_comes(response: aiohttp.ClientResponse, deadline: float) -> bytes:
+async def _read_what_comes(response: aiohttp.ClientResponse, limit: int, deadline: float) -> bytes:
     """The start of a body. The status stands even if the body breaks off."""
     with suppress(*_BROKEN):
-        return await _read_past(response, ERROR_BODY_BYTES, deadline)
+        return await _read_past(response, limit, deadline)
     return b""
 
 

@@ -6,12 +6,33 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.steps import HttpAction
-from argyll.model.values import JsonObject
+from argyll.model.values import Json, JsonObject
 
 
 class Action(StrEnum):
     INVOKE = "invoke"
     COMPENSATE = "compensate"
+
+
+class Body(Struct, frozen=True):
+    type: str  # for the header Content-Type
+    text: str
+
+
+class Shaped(Struct, frozen=True):
+    """What a `request` script gave, checked and encoded."""
+
+    query: str = ""
+    headers: dict[str, str] = {}  # plain text, in which no secret is filled in
+    body: Body | None = None
+
+
+class Follow(Struct, frozen=True, omit_defaults=True):
+    """The GET with which an invocation goes on. It is stored in its Work Item."""
+
+    target: str  # the path and query; the scheme, host and port are always the endpoint's
+    state: Json = None
+    count: int = 0  # how many follows the script has asked for in this Flow
 
 
 class Call(Struct, frozen=True):
@@ -21,12 +42,14 @@ class Call(Struct, frozen=True):
     action: Action
     http: HttpAction
     headers: tuple[tuple[str, str], ...]  # as defined, with secrets still unresolved
-    body: JsonObject  # sent by POST and PUT only
+    body: JsonObject  # sent by POST, PUT and PATCH, unless the call is shaped
     placeholders: JsonObject
     webhook_url: str | None  # for an async action
     signature: str | None  # the part of webhook URLs that must never be stored or logged
     outcome_unknown: bool = False  # a compensation of work that may never have been done
     late: bool = False  # a second compensation, of a success that was reported after the first
+    shaped: Shaped | None = None
+    follow: Follow | None = None  # the method in `http` is then GET
 
     @property
     def idempotency_key(self) -> str:
@@ -51,4 +74,14 @@ class Failure(Struct, frozen=True):
     in_doubt: bool = False  # without a status: the service may have done the work
 
 
-Result: TypeAlias = Success | Accepted | Failure
+class Response(Struct, frozen=True):
+    """An answer as HTTP gave it, for a `response` script to judge. Secrets in it are masked."""
+
+    url: str  # that was called
+    status: int
+    headers: dict[str, str]  # by their names in lower case
+    body: Json  # text if it is not JSON, and None if it is empty
+    usual: Success | Failure  # what it means without a script
+
+
+Result: TypeAlias = Success | Accepted | Failure | Response

@@ -53,7 +53,8 @@ class Attempt(NamedTuple):
 
     def ended(self, result: Result | None, sent_at: int = 0) -> Ended:
         """The message that reports on this attempt. With no result, it gives the claim back."""
-        return Ended(self.call.token, self.call.action, self.claim, result, sent_at, self.call.late)
+        call = self.call
+        return Ended(call.token, call.action, self.claim, result, sent_at, call.late, call.follow)
 
 
 class Effects(Struct):

@@ -16,6 +16,13 @@ _FRAMING = frozenset(
 
 
 def check_header(name: str, value: str) -> None:
+    """Of a header in a definition, which may refer to secrets."""
+    check_plain_header(name, value)
+    if "${" in _SECRET.sub("_", value):
+        raise Invalid(f"the header {name} may use ${{...}} only in the form ${{{SECRET_PREFIX}NAME}}")
+
+
+def check_plain_header(name: str, value: str) -> None:
     """Errors never quote the value, in case someone has pasted a secret into it."""
     if not _NAME.fullmatch(name):
         raise Invalid(f"the header name {name[:200]!r} must be letters, digits and punctuation such as -")
@@ -27,8 +34,6 @@ def check_header(name: str, value: str) -> None:
         raise Invalid(f"the header {name} cannot be set: it governs how the request is sent")
     if _UNPRINTABLE.search(value):
         raise Invalid(f"the header {name} has a line break or another unprintable character")
-    if "${" in _SECRET.sub("_", value):
-        raise Invalid(f"the header {name} may use ${{...}} only in the form ${{{SECRET_PREFIX}NAME}}")
 
 
 def resolve(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.attention import Entry, Resolution
-from argyll.model.calls import Action, Failure, Result, Success
+from argyll.model.calls import Action, Failure, Follow, Result, Success
 from argyll.model.due import DueKey
 from argyll.model.flows import Stage
 from argyll.model.steps import Step
@@ -27,6 +27,7 @@ class Ended(Struct, frozen=True):
     result: Result | None
     sent_at: int = 0
     late: bool = False  # as in its Call
+    follow: Follow | None = None  # likewise
 
 
 class Renew(Struct, frozen=True):

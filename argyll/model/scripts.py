@@ -23,6 +23,8 @@ class Use(StrEnum):
     INPUT_MAPPING = "input_mapping"
     OUTPUT_MAPPING = "output_mapping"
     FOLD = "fold"
+    REQUEST = "request"
+    RESPONSE = "response"
     TRIGGER = "trigger"
 
 

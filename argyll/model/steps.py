@@ -19,6 +19,8 @@ GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 """The first set of goals, then each fallback in turn."""
 
 FAILURES = "failures"
+MAX_FOLLOWS = 1000
+RESPONSE_NAMES = ("status", "headers", "body", "inputs", "state")
 
 
 class StepType(StrEnum):
@@ -93,7 +95,13 @@ class Method(StrEnum):
     GET = "GET"
     POST = "POST"
     PUT = "PUT"
+    PATCH = "PATCH"
     DELETE = "DELETE"
+
+    @property
+    def has_body(self) -> bool:
+        """Whether it sends the call's values, in an action with no `request` script."""
+        return self in (Method.POST, Method.PUT, Method.PATCH)
 
 
 class Mode(StrEnum):
@@ -160,6 +168,9 @@ class HttpAction(Struct, frozen=True, omit_defaults=True):
     timeout: int | None = None
     envelope: bool = False  # compensation only: the body is {"input": ..., "output": ...}
     when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
+    request: Script | None = None
+    response: Script | None = None  # sync invocation only
+    max_follows: int | None = None  # MAX_FOLLOWS if None
 
 
 class Http(Struct, frozen=True, omit_defaults=True):
@@ -264,22 +275,49 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def script_site(self) -> Site | None:
-        lists = tuple(each.invocation_name for each in self.outputs if each.type is ValueType.ARRAY)
-        return Site(self.script, Use.STEP, self._names_without(Role.OUTPUT), lists) if self.script else None
+        names = self._names_without(Role.OUTPUT)
+        return Site(self.script, Use.STEP, names, self._array_outputs) if self.script else None
 
     @cached_property
     def predicate_site(self) -> Site | None:
         names = self._names_without(Role.OUTPUT, Role.META)
         return Site(self.predicate, Use.PREDICATE, names) if self.predicate else None
 
+    @cached_property
+    def request_site(self) -> Site | None:
+        script = self.http and self.http.invoke.request
+        return Site(script, Use.REQUEST, self._names_without(Role.OUTPUT)) if script else None
+
+    @cached_property
+    def undo_request_site(self) -> Site | None:
+        if not (self.http and (undo := self.http.compensate) and undo.request):
+            return None
+        names = {each.invocation_name: None for each in self.attributes if each.compensated or undo.envelope}
+        return Site(undo.request, Use.REQUEST, tuple(names))
+
+    @cached_property
+    def response_site(self) -> Site | None:
+        script = self.http and self.http.invoke.response
+        return Site(script, Use.RESPONSE, RESPONSE_NAMES, self._array_outputs) if script else None
+
     def sites(self) -> Iterator[tuple[str, Site]]:
         """Every script of the Step, with the field that holds it."""
-        found = [("script", self.script_site), ("predicate", self.predicate_site)]
+        found = [
+            ("script", self.script_site),
+            ("predicate", self.predicate_site),
+            ("http.invoke.request", self.request_site),
+            ("http.invoke.response", self.response_site),
+            ("http.compensate.request", self.undo_request_site),
+        ]
         for attribute in self.attributes:
             block = f"attributes.{attribute.name}.{attribute.role}"
             found.append((f"{block}.match", attribute.match_site))
             found.append((f"{block}.mapping.script", attribute.mapping_site))
         return ((field, site) for field, site in found if site)
+
+    @property
+    def _array_outputs(self) -> tuple[str, ...]:
+        return tuple(each.invocation_name for each in self.outputs if each.type is ValueType.ARRAY)
 
     def _names_without(self, *roles: Role) -> tuple[str, ...]:
         return tuple(each.invocation_name for each in self.attributes if each.role not in roles)

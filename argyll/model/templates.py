@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import idna
 from msgspec import Struct
@@ -17,6 +17,7 @@ _HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.\x80-\U0010ffff-]+)(:[0-9]
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _BARE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _URL_PUNCTUATION = "%/?:@!$&'()*+,;="
+_PORTS = {"http": 80, "https": 443}
 
 
 class _Slot(Struct, frozen=True):
@@ -32,6 +33,33 @@ def placeholders(endpoint: str) -> tuple[str, ...]:
 def expand(endpoint: str, values: Mapping[str, Json]) -> str:
     """The URL to call. No value can change its host, or the shape of its path or query."""
     return "".join([part if isinstance(part, str) else _fill(part, values) for part in _parse(endpoint)])
+
+
+def follow_target(last_url: str, reference: str) -> str:
+    """The path and query that a reference leads to. Raises Invalid if it leads to another server."""
+    if _UNPRINTABLE.search(reference):
+        raise Invalid("the URL to follow has a line break or another unprintable character")
+    try:
+        url = urljoin(last_url, reference.strip())
+        is_same_server = _server_of(url) == _server_of(last_url)
+    except ValueError:
+        raise Invalid("the URL to follow has no valid host and port") from None
+    if not is_same_server:
+        raise Invalid("the URL to follow must have the endpoint's scheme, host and port")
+    parts = urlsplit(url)
+    return _encode((parts.path or "/") + (f"?{parts.query}" if parts.query else ""))
+
+
+def at_same_origin(url: str, target: str) -> str:
+    """The URL with another path and query."""
+    return _origin(url) + target
+
+
+def _server_of(url: str) -> tuple[str, list[str], int | None]:
+    parts = urlsplit(url)
+    labels = (parts.hostname or "").split(".")
+    host = [label if label.isascii() else idna.alabel(label).decode() for label in labels]
+    return parts.scheme, host, _PORTS.get(parts.scheme) if parts.port is None else parts.port
 
 
 def _fill(slot: _Slot, values: Mapping[str, Json]) -> str:
@@ -70,7 +98,11 @@ def _escape(literal: str) -> str:
         raise Invalid("the endpoint has unbalanced braces; write a literal brace as %7B or %7D")
     if _UNPRINTABLE.search(literal):
         raise Invalid("the endpoint has a line break or another unprintable character")
-    return quote(_BARE_PERCENT.sub("%25", literal.partition("#")[0]), safe=_URL_PUNCTUATION)
+    return _encode(literal.partition("#")[0])
+
+
+def _encode(text: str) -> str:
+    return quote(_BARE_PERCENT.sub("%25", text), safe=_URL_PUNCTUATION)
 
 
 def _origin(endpoint: str) -> str:

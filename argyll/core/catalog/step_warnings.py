@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from argyll.model.catalog import Catalog
-from argyll.model.steps import Attribute, Http, HttpAction, Method, Step
+from argyll.model.steps import Attribute, Http, HttpAction, Step
 from argyll.model.templates import placeholders
 
-_WITH_BODY = (Method.POST, Method.PUT)
 _BRACED = re.compile(r"(?<!\$)\{([^{}]+)\}")
 
 
@@ -36,7 +35,7 @@ def _is_tested(step: Step, attribute: Attribute) -> bool:
 
 
 def _left_out(field: str, action: HttpAction, attributes: Iterable[Attribute]) -> Iterator[str]:
-    if action.method in _WITH_BODY:
+    if action.method.has_body or action.request or action.response:
         return
     in_url = placeholders(action.endpoint)
     if names := [repr(each.name) for each in attributes if each.invocation_name not in in_url]:
@@ -49,7 +48,9 @@ def _left_out(field: str, action: HttpAction, attributes: Iterable[Attribute]) -
 def _headers(step: Step, http: Http) -> Iterator[str]:
     """Never quotes a header's value, in case someone has pasted a secret into it."""
     names = {each.invocation_name for each in step.attributes} | {each.name for each in step.attributes}
-    has_body = any(action and action.method in _WITH_BODY for action in (http.invoke, http.compensate))
+    has_body = any(
+        each and each.method.has_body and not each.request for each in (http.invoke, http.compensate)
+    )
     for header, value in http.headers:
         if words := [each for each in _BRACED.findall(value) if each in names or each.isidentifier()]:
             which = next((f"{{{each}}}" for each in words if each in names), "a {placeholder}")

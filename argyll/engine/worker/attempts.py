@@ -9,7 +9,7 @@ from argyll.calls import Caller, EventLoop
 from argyll.engine.metrics import Metrics
 from argyll.engine.worker.admission import Place
 from argyll.engine.worker.jobs import Report
-from argyll.model.calls import Accepted, Failure, Result, Success
+from argyll.model.calls import Accepted, Failure, Response, Result, Success
 from argyll.model.effects import Attempt
 from argyll.model.messages import Renew
 from argyll.model.steps import Mode
@@ -109,6 +109,8 @@ class LoopSender:
         tell(done)
 
     def _note(self, attempt: Attempt, result: Result, ms: int) -> None:
+        if isinstance(result, Response):  # its script has yet to run, so the status is all there is to go by
+            result = Success({}) if 200 <= result.status < 300 else result.usual
         call, outcome = attempt.call, _OUTCOMES[type(result)]
         self._metrics.attempt(call.action, outcome, ms)
         error = f" error={result.error!r}" if isinstance(result, Failure) else ""

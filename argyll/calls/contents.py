@@ -1,0 +1,36 @@
+"""Where a Call goes and what it carries, once its `request` script and any follow are taken into account."""
+
+from argyll.model.calls import Call
+from argyll.model.errors import Invalid
+from argyll.model.templates import at_same_origin
+from argyll.model.values import dumps
+
+
+def url(call: Call, endpoint: str) -> str:
+    """`endpoint` is a whole URL, with its placeholders filled in."""
+    if call.follow:
+        return at_same_origin(endpoint, call.follow.target)
+    if call.shaped and call.shaped.query:
+        path, _, query = endpoint.partition("?")
+        return f"{path}?{query}&{call.shaped.query}" if query else f"{path}?{call.shaped.query}"
+    return endpoint
+
+
+def body(call: Call) -> tuple[bytes | None, dict[str, str]]:
+    """The body, and the header that gives its type."""
+    if call.shaped is None and call.http.method.has_body:
+        return dumps(call.body).encode(), {"Content-Type": "application/json"}
+    if call.shaped and call.shaped.body:
+        return call.shaped.body.text.encode(), {"Content-Type": call.shaped.body.type}
+    return None, {}
+
+
+def with_script_headers(call: Call, headers: dict[str, str], reserved: set[str]) -> dict[str, str]:
+    """The script's replace any of the same name, but for the `reserved`, which are in lower case."""
+    if not (call.shaped and (added := call.shaped.headers)):
+        return headers
+    for name in added:
+        if name.lower() in reserved:
+            raise Invalid(f"request: the header {name} cannot be set: the step or its connection sets it")
+    replaced = {name.lower() for name in added}
+    return {name: value for name, value in headers.items() if name.lower() not in replaced} | added
