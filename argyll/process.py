@@ -2,19 +2,11 @@
 
 import ctypes
 import gc
-import logging
 import os
 import platform
 import resource
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # of glibc's malloc.h
-
-
-def set_up_logging(level: str) -> None:
-    logging.basicConfig(level=level.upper(), format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    # These tell of every task, which would cost more than the task itself.
-    for name in ("celery.app.trace", "celery.worker.strategy", "celery.pool"):
-        logging.getLogger(name).setLevel(logging.WARNING)
 
 
 def ignore_celery_variables() -> None:

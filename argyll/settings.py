@@ -43,6 +43,7 @@ class Settings(Struct, frozen=True):
     health_interval: int
     flow_retention: int | None
     log_level: str
+    log_format: str
     database_pool_size: int
     worker_threads: int
     web_processes: int
@@ -70,6 +71,7 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         health_interval=env.number("HEALTH_INTERVAL", 30_000),
         flow_retention=env.number("FLOW_RETENTION", 0) or None,
         log_level=env.choice("LOG_LEVEL", "info", _LOG_LEVELS),
+        log_format=env.choice("LOG_FORMAT", "text", ("text", "json")),
         database_pool_size=env.number("DATABASE_POOL_SIZE", 6, least=2, most=1000),
         worker_threads=env.number("WORKER_THREADS", 10_000, most=100_000),
         web_processes=env.number("WEB_CONCURRENCY", 1, most=1000),

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from benchmarks import conditions, costs, finding, growth, peers_compared, pressure, scripts, waiting
+from benchmarks import conditions, costs, finding, growth, peers_compared, pressure, scripts, tracing, waiting
 from benchmarks.load import Load
 
-PARTS = ("peers", "growth", "pressure", "conditions", "finding", "waiting", "costs", "scripts")
+PARTS = ("peers", "growth", "pressure", "conditions", "finding", "waiting", "tracing", "costs", "scripts")
 
 
 @click.command(help=__doc__)
@@ -26,6 +26,7 @@ def main(parts: tuple[str, ...], rounds: int, seconds: float, chart: Path | None
         "conditions": lambda: conditions.main(load, rounds, seconds),
         "finding": finding.main,
         "waiting": lambda: waiting.main(load, rounds, seconds),
+        "tracing": lambda: tracing.main(load, rounds, seconds),
         "costs": lambda: costs.main(load, rounds, seconds),
         "scripts": scripts.main,
     }

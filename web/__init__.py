@@ -6,7 +6,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask
 
 import workers
-from argyll import process, settings
+from argyll import logs, process, settings
 from argyll.engine.engine import Engine
 from argyll.schemas import spellings
 from web import callbacks, catalog, console, errors, flows, operations, signals, sockets
@@ -32,7 +32,7 @@ class _App(GuardedFlask):
 
 def create_app() -> Flask:
     loaded = settings.load()
-    process.set_up_logging(loaded.log_level)
+    logs.set_up(loaded)
     app = _App(__name__, loaded)
     app.url_map.strict_slashes = app.url_map.merge_slashes = False  # both would answer with redirects
     errors.register(app)

@@ -20,7 +20,7 @@ _ROLE = "argyll.role"
 _TOKEN_PROTOCOL = "bearer."
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, PUT, DELETE",
-    "Access-Control-Allow-Headers": "Authorization, Content-Type, Content-Encoding",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, Content-Encoding, traceparent, tracestate",
     "Access-Control-Max-Age": "600",
 }
 

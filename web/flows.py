@@ -6,6 +6,7 @@ from itertools import chain, islice
 from flask import Response, request
 from msgspec.structs import asdict
 
+from argyll.calls import trace_context
 from argyll.engine.flows import new_flow_id
 from argyll.engine.live import Watch
 from argyll.model.attention import Resolution, Resolved
@@ -55,11 +56,16 @@ def plan(body: Start) -> Plan:
     refusals=(404, 409),
 )
 def start_flow(body: Start, wait: int | None = None) -> JsonObject:
+    caller = (
+        trace_context.from_headers({name.lower(): value for name, value in request.headers})
+        if "HTTP_TRACEPARENT" in request.environ
+        else None
+    )
     if wait is None:
-        return {"flow_id": engine().flows.start(body.flow_id, body.request)}
+        return {"flow_id": engine().flows.start(body.flow_id, body.request, caller)}
     flow_id = body.flow_id or new_flow_id()
     with _watch(flow_id) as watch:
-        is_active = engine().flows.start_as(flow_id, body.request) is FlowStatus.ACTIVE
+        is_active = engine().flows.start_as(flow_id, body.request, caller) is FlowStatus.ACTIVE
         outcome = Outcome(FlowStatus.ACTIVE)
         with suppress(Unavailable):  # the Flow is committed, and a 503 would invite a second start
             outcome = _await_outcome(flow_id, watch, wait, is_active)

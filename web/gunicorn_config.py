@@ -6,6 +6,9 @@ import signal
 from types import FrameType
 from typing import Any
 
+from gunicorn.glogging import Logger
+
+from argyll import logs
 from argyll.process import allow_open_files
 from argyll.settings import load
 from web.access import insist_on_tokens
@@ -32,8 +35,18 @@ access_log_format = '%(h)s "%(m)s %(U)s" %(s)s %(b)s %(M)sms'  # no query, where
 _QUERY = re.compile(r"\?.*")
 
 
-def on_starting(arbiter: Any) -> None:
-    arbiter.log.error_log.addFilter(_without_query)
+class _Logger(Logger):  # type: ignore[misc]
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.addFilter(_without_query)
+        for handler in (*self.error_log.handlers, *self.access_log.handlers):
+            handler.setFormatter(logs.formatter(_settings))
+
+
+logger_class = _Logger
+
+
+def on_starting(_arbiter: Any) -> None:
     allow_open_files(2 * worker_connections)  # running out of descriptors would end the process
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from celery import bootsteps, signals
 from celery.worker.control import control_command
 
-from argyll import process, settings
+from argyll import logs, process, settings
 from argyll.engine.engine import Engine
 from argyll.engine.worker.housekeeping import Housekeeping
 from argyll.engine.worker.node import Worker
@@ -58,7 +58,7 @@ class _PauseBeforeReconnecting(bootsteps.StartStopStep):  # type: ignore[misc]
 
 
 def _set_up_logging(**_: Any) -> None:
-    process.set_up_logging(settings.load().log_level)
+    logs.set_up(settings.load())
 
 
 def _start(**_: Any) -> None:
@@ -79,6 +79,7 @@ def _close(**_: Any) -> None:
 app.task(handle, name=HANDLE, bind=True)
 app.steps["consumer"].add(_PauseBeforeReconnecting)
 control_command()(tick)
+signals.celeryd_init.connect(_set_up_logging)  # Celery may warn before it sets up logging
 signals.setup_logging.connect(_set_up_logging)
 signals.worker_init.connect(_start)
 signals.worker_shutting_down.connect(_claim_no_more)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from argyll.calls import answers, contents
+from argyll.calls import answers, contents, trace_context
 from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
@@ -83,6 +83,8 @@ class Caller:
             "Argyll-Receipt-Token": call.token,
             "Idempotency-Key": call.idempotency_key,
         }
+        if call.trace:
+            headers |= trace_context.to_headers(call.trace)
         if call.outcome_unknown:
             headers["Argyll-Outcome"] = "unknown"
         if call.webhook_url:

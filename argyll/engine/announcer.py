@@ -1,4 +1,4 @@
-"""Wakes whoever should know of a commit: workers, waiting requests and the metrics."""
+"""Wakes whoever should know of a commit: workers, waiting requests, the metrics and the traces."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,6 +7,7 @@ from argyll.engine.gates import SlotGate
 from argyll.engine.hints import Hints
 from argyll.engine.live import Live
 from argyll.engine.metrics import Metrics
+from argyll.engine.tracing import Tracing
 from argyll.model.due import Hint
 from argyll.model.events import Aggregate, Notice
 from argyll.model.flows import FlowStatus
@@ -15,10 +16,11 @@ from argyll.store.changes import Change
 
 
 class Announcer:
-    def __init__(self, live: Live, hints: Hints, metrics: Metrics, slots: SlotGate) -> None:
+    def __init__(self, live: Live, hints: Hints, metrics: Metrics, tracing: Tracing, slots: SlotGate) -> None:
         self._live = live
         self._hints = hints
         self._metrics = metrics
+        self._tracing = tracing
         self._slots = slots
 
     def announce(self, notices: Sequence[Notice]) -> None:
@@ -38,3 +40,4 @@ class Announcer:
         with suppress(Exception):  # the change is committed all the same, and the sweep offers slots too
             hints += self._slots.after(change.effects)
         self._hints.send(hints, change.now)
+        self._tracing.committed(change)

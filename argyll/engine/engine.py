@@ -1,11 +1,14 @@
 """One process's engine: the use cases on Postgres and Redis."""
 
+import os
+
 from argyll.engine.announcer import Announcer
 from argyll.engine.gates import SlotGate
 from argyll.engine.health import Health
 from argyll.engine.hints import Hints, Publish
 from argyll.engine.live import Live
 from argyll.engine.metrics import Metrics
+from argyll.engine.tracing import tracing_for
 from argyll.engine.use_cases import UseCases
 from argyll.scripts import Scripts
 from argyll.settings import Settings
@@ -23,9 +26,17 @@ class Engine(UseCases):
         self.live = Live(self.database, settings.redis_url)
         self.hints = Hints(publish)
         self.metrics = Metrics(self.database)
-        announcer = Announcer(self.live, self.hints, self.metrics, SlotGate(store))
+        self.tracing = tracing_for(os.environ)
+        announcer = Announcer(self.live, self.hints, self.metrics, self.tracing, SlotGate(store))
         folds_at_once = settings.database_pool_size // 2  # slow folds must leave half of the connections free
-        super().__init__(store, Scripts(settings.policy.limits), settings.policy, announcer, folds_at_once)
+        super().__init__(
+            store,
+            Scripts(settings.policy.limits),
+            settings.policy,
+            announcer,
+            folds_at_once,
+            tracing=self.tracing,
+        )
         self.health = Health(self.database, self.catalog, settings)
 
     def close(self) -> None:
@@ -33,5 +44,6 @@ class Engine(UseCases):
         self.hints.close()
         self.live.close()
         self.metrics.close()
+        self.tracing.close()
         self.scripts.close()
         self.database.close()

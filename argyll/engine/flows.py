@@ -13,8 +13,9 @@ from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
+from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import NoSuchFlow, Transitions
-from argyll.model.calls import Action
+from argyll.model.calls import Action, TraceContext
 from argyll.model.catalog import Catalog
 from argyll.model.effects import Effects
 from argyll.model.errors import Conflict, Invalid, NotFound
@@ -23,6 +24,7 @@ from argyll.model.flows import FlowStatus, Head
 from argyll.model.headers import secrets_in
 from argyll.model.messages import Callback, Cancel, Message
 from argyll.model.plans import FlowRequest
+from argyll.model.traces import Trace
 from argyll.store.interface import Store
 
 
@@ -43,28 +45,33 @@ class Flows:
         catalog: CatalogService,
         plans: Plans,
         transitions: Transitions,
+        tracing: Tracing,
         seed: Callable[[str], str] = random_seed,
     ) -> None:
         self._store = store
         self._catalog = catalog
         self._plans = plans
         self._transitions = transitions
+        self._tracing = tracing
         self._seed = seed
 
-    def start(self, flow_id: str | None, request: FlowRequest) -> str:
+    def start(self, flow_id: str | None, request: FlowRequest, caller: TraceContext | None = None) -> str:
         """Starts a Flow and returns its id. The same id with the same request again does nothing."""
         flow_id = flow_id or new_flow_id()
-        self.start_as(flow_id, request)
+        self.start_as(flow_id, request, caller)
         return flow_id
 
-    def start_as(self, flow_id: str, request: FlowRequest) -> FlowStatus | None:
+    def start_as(
+        self, flow_id: str, request: FlowRequest, caller: TraceContext | None = None
+    ) -> FlowStatus | None:
         """The status that the Flow has once it has begun, or None if this start is a repeat."""
+        trace = self._tracing.begin(caller)
         # Assuming a current catalog and a new id saves two queries. The commit checks both.
         with suppress(Invalid, NotFound):
-            if status := self._create(flow_id, request, self._catalog.cached()):
+            if status := self._create(flow_id, request, self._catalog.cached(), trace):
                 return status
         while (existing := self._head(flow_id)) is None:
-            if status := self._create(flow_id, request, self._catalog.current()):
+            if status := self._create(flow_id, request, self._catalog.current(), trace):
                 return status
         if not beginning.is_repeat(request, existing):
             raise Conflict(f"flow {flow_id!r} was started with other goals, values or space")
@@ -92,9 +99,12 @@ class Flows:
         except NoSuchFlow:
             raise unknown_flow(flow_id) from None
 
-    def _create(self, flow_id: str, request: FlowRequest, catalog: Catalog) -> FlowStatus | None:
+    def _create(
+        self, flow_id: str, request: FlowRequest, catalog: Catalog, trace: Trace | None
+    ) -> FlowStatus | None:
         plan = self._plans.to_start(request, catalog)
         new = beginning.root(flow_id, request, plan, self._seed(flow_id), self._store.now())
+        new.head.trace = trace
         if self._transitions.create(new, catalog.revision):
             return new.head.status
         self._plans.forget(plan)

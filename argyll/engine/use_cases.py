@@ -11,6 +11,7 @@ from argyll.engine.plans import Plans
 from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
 from argyll.engine.signals import Signals
+from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Transitions
 from argyll.engine.world import EngineWorld
 from argyll.model.policy import Policy
@@ -29,6 +30,7 @@ class UseCases:
         listener: Listener,
         folds_at_once: int = 1,
         seed: Callable[[str], str] = random_seed,
+        tracing: Tracing | None = None,
     ) -> None:
         self.store = store
         self.scripts = scripts
@@ -38,7 +40,7 @@ class UseCases:
         self.plans = Plans(store, self.catalog)
         self.committer = Committer(store, scripts.evaluate, policy.limits, listener, folds_at_once)
         self.transitions = Transitions(store, self.plans, self.committer, self.world)
-        self.flows = Flows(store, self.catalog, self.plans, self.transitions, seed)
+        self.flows = Flows(store, self.catalog, self.plans, self.transitions, tracing or Tracing(), seed)
         self.reading = Reading(store, self.plans)
         self.signals = Signals(store, self.reading, self.transitions)
         self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)

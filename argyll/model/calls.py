@@ -35,6 +35,15 @@ class Follow(Struct, frozen=True, omit_defaults=True):
     count: int = 0  # how many follows the script has asked for in this Flow
 
 
+class TraceContext(Struct, frozen=True):
+    """What the headers `traceparent` and `tracestate` say."""
+
+    trace_id: str
+    span_id: str
+    flags: int
+    state: str
+
+
 class Call(Struct, frozen=True):
     flow_id: str
     step_id: str
@@ -46,6 +55,7 @@ class Call(Struct, frozen=True):
     placeholders: JsonObject
     webhook_url: str | None  # for an async action
     signature: str | None  # the part of webhook URLs that must never be stored or logged
+    trace: TraceContext | None = None
     outcome_unknown: bool = False  # a compensation of work that may never have been done
     late: bool = False  # a second compensation, of a success that was reported after the first
     shaped: Shaped | None = None

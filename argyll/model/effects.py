@@ -14,6 +14,7 @@ from argyll.model.holds import Slot
 from argyll.model.labels import Label
 from argyll.model.messages import Ended, Letter
 from argyll.model.signals import OpenWait, SignalUse
+from argyll.model.traces import AttemptSpan
 from argyll.model.values import JsonObject
 
 
@@ -74,4 +75,5 @@ class Effects(Struct):
 
     # These are not stored. They are for the sender of the message, once the rest is committed.
     attempts: list[Attempt] = []
+    spans: list[AttemptSpan] = []
     handed_over: dict[str, object] | None = None  # the answer to a HandOver

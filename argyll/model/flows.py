@@ -13,6 +13,7 @@ from argyll.model.attention import AttentionKind
 from argyll.model.calls import Action
 from argyll.model.holds import Hold
 from argyll.model.steps import Step
+from argyll.model.traces import OpenSpan, Trace
 from argyll.model.values import JsonObject
 
 _BLAME = re.compile(r"step ([\w.+-]+) failed: ", re.ASCII)
@@ -118,6 +119,7 @@ class Head(Struct, omit_defaults=True):
     retry_of: str | None = None
     afresh: bool = False  # a child that has tokens from that Flow, but no results
     begun: bool = False
+    trace: Trace | None = None
 
     status: FlowStatus = FlowStatus.ACTIVE
     error: str | None = None
@@ -236,6 +238,7 @@ class Item(Struct, omit_defaults=True):
     hold: Hold | None = None
     slot: int | None = None
     claim: str | None = None  # names the attempt under way
+    span: OpenSpan | None = None
     sent: bool = False
     undo_sent: bool = False
 

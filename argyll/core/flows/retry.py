@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from argyll.core.flows import beginning, hand_over
 from argyll.core.flows.outlook import Outlook
-from argyll.core.items import attention, doubt
+from argyll.core.items import attention, doubt, spans
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition, World
@@ -48,6 +48,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
 
     new = beginning.root(retry.flow_id, request, plan, retry.seed, t.now)
     new.head.retry_of, head.retried_by = head.id, retry.flow_id
+    new.head.trace = spans.trace_of_retry(t)
     new.head.line_id = head.line_id or retry.line_id
     records = hand_over.hand_over(t, HandOver(retry.flow_id, frozenset(plan.steps), afresh=False), changed)
     new.records.update(records)

@@ -1,5 +1,6 @@
 """What a Work Item holds while it waits or works: a turn, a due row and a slot."""
 
+from argyll.core.items import spans
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.due import DueKey, Owed
 from argyll.model.events import EventType
@@ -73,6 +74,7 @@ def await_worker(t: Transition, item: Item) -> None:
 def begin_attempt(t: Transition, item: Item) -> None:
     queue_of(t, item).under_way += 1
     _offer_turn(t, item)
+    spans.begin(t, item)
     if item.status in BEING_UNDONE:
         item.move(ItemStatus.COMPENSATING)
         item.undo_sent = True
@@ -83,7 +85,8 @@ def begin_attempt(t: Transition, item: Item) -> None:
         t.emit_for(item, EventType.WORK_STARTED)
 
 
-def end_attempt(t: Transition, item: Item) -> None:
+def end_attempt(t: Transition, item: Item, error: str | None = None) -> None:
+    spans.end(t, item, error)
     if item.status in UNDER_WAY:
         queue_of(t, item).under_way -= 1
     item.claim = None
@@ -93,9 +96,9 @@ def end_attempt(t: Transition, item: Item) -> None:
         item.slot = None
 
 
-def vacate(t: Transition, item: Item) -> None:
+def vacate(t: Transition, item: Item, error: str | None = None) -> None:
     """Gives up all that the item holds. Its status must still be that of the queue it leaves."""
-    end_attempt(t, item)
+    end_attempt(t, item, error)
     set_due(t, item, None)
     if item.turn is Turn.ADMITTED:
         queue_of(t, item).admitted -= 1

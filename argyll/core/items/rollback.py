@@ -71,7 +71,7 @@ def tally(t: Transition, step_id: str) -> None:
 
 def finish(t: Transition, item: Item, error: str | None) -> None:
     """Ends an item's compensation. One that failed for good stops no other."""
-    parallelism.vacate(t, item)
+    parallelism.vacate(t, item, error)
     state = t.flow.step(item.step)
     if item.undo_alone:
         item.undo_alone = False

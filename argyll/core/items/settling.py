@@ -60,7 +60,7 @@ def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:
 def fail(t: Transition, item: Item, error: str, unanswered: bool = False) -> None:
     if doubt.of_work(item):
         item.doubt = True
-    _settle(t, item, ItemStatus.FAILED)
+    _settle(t, item, ItemStatus.FAILED, error)
     item.error, item.unanswered = error, unanswered
     t.emit_for(item, EventType.WORK_FAILED, error=error)
     step = t.graph.steps[item.step]
@@ -111,8 +111,8 @@ def release_leftovers(t: Transition, step_id: str) -> None:
             succeed_late(t, item, item.early_success)
 
 
-def _settle(t: Transition, item: Item, status: ItemStatus) -> None:
-    parallelism.vacate(t, item)
+def _settle(t: Transition, item: Item, status: ItemStatus, error: str | None = None) -> None:
+    parallelism.vacate(t, item, error)
     item.move(status)
     item.completed_at = t.now
     t.flow.step(item.step).unsettled -= 1

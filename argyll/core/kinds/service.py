@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from argyll.core.items import doubt, meta, parallelism, rollback, settling
+from argyll.core.items import doubt, meta, parallelism, rollback, settling, spans
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
@@ -133,6 +133,7 @@ def _call(t: Transition, item: Item) -> Call:
         placeholders=values,
         webhook_url=meta.webhook_url(t, item, item.action, signed) if http.mode is Mode.ASYNC else None,
         signature=signed,
+        trace=spans.context_of(t, item),
         outcome_unknown=undo_of is UndoOf.DOUBT,
         late=undo_of is UndoOf.LATE_SUCCESS,
     )

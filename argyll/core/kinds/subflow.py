@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from argyll.core.items import meta, parallelism, rollback, settling
+from argyll.core.items import meta, parallelism, rollback, settling, spans
 from argyll.core.kinds.kind import GIVEN_UP, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
@@ -78,6 +78,7 @@ def _start_child(t: Transition, item: Item) -> None:
     init = {name: [given[name]] if name in given else [] for name in names}
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent)
+    head.trace = spans.hand_to_child(t, item)
     if t.graph.children[step.id].has_waits:
         is_unwanted = not t.graph.serves[step.id] & t.flow.live_sets
         head.line_id = t.head.line_id

@@ -134,7 +134,7 @@ def _failed(t: Transition, item: Item, failure: Failure) -> None:
         rollback.finish(t, item, failure.error)
         return
 
-    parallelism.vacate(t, item)
+    parallelism.vacate(t, item, failure.error)
     item.move(ItemStatus.NOT_COMPLETED if action is Action.INVOKE else ItemStatus.COMPENSATE_PENDING)
     item.error, item.retries = failure.error, item.retries + 1
     parallelism.set_due(t, item, retry_at := t.now + max(delay, failure.retry_after))
@@ -144,6 +144,7 @@ def _failed(t: Transition, item: Item, failure: Failure) -> None:
 
 def _give_back(t: Transition, item: Item) -> None:
     """The item keeps its turn, and spends no retry."""
+    item.span = None  # nothing was sent
     if item.status is ItemStatus.ACTIVE and _is_halted(t, item):
         settling.fail(
             t, item, "not called because the work had been stopped", item.unanswered or item.retries > 0
