@@ -8,7 +8,7 @@ import schemathesis
 from tests.support import Stack, clean_environ, problem, until
 from tests.web.clients import every_route, script_step
 
-PAGE = Path(__file__).parents[2] / "docs/reference/api.md"
+REFERENCE = Path(__file__).parents[2] / "docs/reference"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
@@ -22,7 +22,7 @@ def test_every_route_of_the_api_is_in_the_document_and_in_the_reference(admin):
     api_routes = {(method, path) for method, path in routes if not re.match(r"/$|/console", path)}
     assert api_routes <= documented(document)
     schemathesis.openapi.from_dict(document).validate()
-    page = PAGE.read_text()
+    page = "".join(file.read_text() for file in REFERENCE.glob("*.md"))
     for _, path in api_routes:
         assert path in page or re.sub("spaces|feeds|schedules|triggers", "steps", path) in page
 
@@ -48,6 +48,7 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
         ],
     )
     api.start({"steps": ["ship", "child", id], "else": ["count"]}, {"id": id}, given=None)
+    api.post("/engine/signals", {"id": id, "name": id, "key": 1})
     until(lambda: api.events(id, "work_retry_scheduled") and service.calls("/pay"))
     document = api.read("/openapi.json")
     schema = schemathesis.openapi.from_dict(document)

@@ -66,11 +66,12 @@ def test_subscriptions_are_filtered_replaced_and_ended_one_by_one(api, client):
     client.subscribe(["catalog"], sub_id="replaced")
     client.send("unsubscribe", sub_id="ended")
     client.subscribe(["flow", "other"], sub_id="replaced")
-    client.subscribe(sub_id="all", event_types=["step_unregistered"])
+    # No other test here makes this event, so none that an earlier one made can still be on its way.
+    client.subscribe(sub_id="all", event_types=["step_updated"])
     api.register(script_step("a"))
-    api.delete("/engine/steps/a")
+    api.register(script_step("a", tags=["changed"]))
     heard = client.next()
-    assert (heard["sub_id"], heard["type"], heard["id"]) == ("all", "step_unregistered", ["catalog", "_"])
+    assert (heard["sub_id"], heard["type"], heard["id"]) == ("all", "step_updated", ["catalog", "_"])
     assert client.subscribe(["cluster"], include_state=True)[0]["data"]["nodes"]
 
 
