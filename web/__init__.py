@@ -9,7 +9,7 @@ import workers
 from argyll import logs, process, settings
 from argyll.engine.engine import Engine
 from argyll.schemas import spellings
-from web import callbacks, catalog, console, errors, flows, operations, signals, sockets
+from web import callbacks, catalog, console, errors, flows, hooks, operations, signals, sockets
 from web.access import GuardedFlask
 from web.context import Context
 
@@ -17,6 +17,7 @@ BLUEPRINTS = (
     flows.routes,
     callbacks.routes,
     signals.routes,
+    hooks.routes,
     *catalog.RESOURCES,
     operations.routes,
     sockets.routes,

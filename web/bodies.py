@@ -32,6 +32,10 @@ class LengthRequired(Refusal):
 
 
 def read_bytes(limit: int) -> bytes:
+    return decoded(read_as_sent(limit), limit)
+
+
+def read_as_sent(limit: int) -> bytes:
     environ = request.environ
     declared = request.content_length or 0  # a chunked body declares nothing
     ends_by_itself = environ.get("wsgi.input_terminated")
@@ -47,8 +51,15 @@ def read_bytes(limit: int) -> bytes:
         raise Invalid("the body was cut short, or its chunks are malformed") from None
     if len(body) < declared:  # or a callback that lost its body would count as an empty success
         raise Invalid("the body was cut short")
-    encoding = environ.get("HTTP_CONTENT_ENCODING", "").lower()
-    if len(body) <= limit and encoding in ("gzip", "deflate"):
+    if len(body) > limit:
+        raise TooLarge(limit)
+    return body
+
+
+def decoded(body: bytes, limit: int) -> bytes:
+    """Undoes the request's Content-Encoding."""
+    encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").lower()
+    if encoding in ("gzip", "deflate"):
         body = _inflate(body, limit, encoding)
     if len(body) > limit:
         raise TooLarge(limit)

@@ -22,7 +22,7 @@ from argyll.schemas.queries import DryRunQuerySchema, EventsQuerySchema
 from argyll.schemas.schedules import ScheduleWithStatusSchema
 from argyll.schemas.spaces import DraftSpaceSchema, PreviewSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
-from argyll.schemas.triggers import TriggerSchema
+from argyll.schemas.triggers import TriggerWithStatusSchema
 from web import streaming
 from web.access import ADMIN, READER
 from web.context import engine
@@ -158,14 +158,17 @@ def read_schedule(id: str) -> tuple[Schedule, ScheduleStatus]:
     return found
 
 
-@triggers.operation("GET /engine/triggers", "List the Triggers", READER, listing("triggers", TriggerSchema))
-def list_triggers() -> list[Trigger]:
-    return _all(Kind.TRIGGER)
+@triggers.operation(
+    "GET /engine/triggers", "List the Triggers", READER, listing("triggers", TriggerWithStatusSchema)
+)
+def list_triggers() -> list[tuple[Trigger, str | None]]:
+    return _with_errors(_all(Kind.TRIGGER))
 
 
-@triggers.operation("GET /engine/triggers/<id>", "Read a Trigger", READER, TriggerSchema())
-def read_trigger(id: str) -> Definition:
-    return _one(Kind.TRIGGER, id)
+@triggers.operation("GET /engine/triggers/<id>", "Read a Trigger", READER, TriggerWithStatusSchema())
+def read_trigger(id: str) -> tuple[Trigger, str | None]:
+    [found] = _with_errors([cast(Trigger, _one(Kind.TRIGGER, id))])
+    return found
 
 
 @whole.operation(
@@ -210,3 +213,8 @@ def _one(kind: Kind, id: str) -> Definition:
 def _with_status(wanted: list[Schedule]) -> list[tuple[Schedule, ScheduleStatus]]:
     found = statuses(engine().database, wanted)
     return [(schedule, found[schedule.id]) for schedule in wanted]
+
+
+def _with_errors(wanted: list[Trigger]) -> list[tuple[Trigger, str | None]]:
+    errors = engine().triggers.errors(wanted)
+    return [(trigger, errors.get(trigger.id)) for trigger in wanted]

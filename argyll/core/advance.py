@@ -19,6 +19,7 @@ from argyll.core.steps import (
     starting,
 )
 from argyll.model.due import RESUME, DueKey, DueKind, Owed
+from argyll.model.events import EventType
 from argyll.model.messages import (
     Abandon,
     Abort,
@@ -42,6 +43,7 @@ from argyll.model.messages import (
     StopWaiting,
     Tags,
     TakeOver,
+    TriggerFailed,
 )
 
 _RULES: dict[Rule, Callable[[Transition, str], None]] = {
@@ -116,9 +118,16 @@ def _receive(t: Transition, message: Message) -> None:
             hand_over.answer(t, message)
         case TakeOver(records):
             hand_over.take_over(t, records or {})
+        case Delivery(key, Needed() | TriggerFailed()) if _has_been_read(t, key):
+            pass
         case Delivery(key, letter):
             t.owe(key, None)
             _read(t, letter)
+
+
+def _has_been_read(t: Transition, key: DueKey) -> bool:
+    """A letter that only adds an event leaves nothing in the Flow by which to know a second reading."""
+    return key in t.effects.owed or not t.world.has_letter(t.head.id, key)
 
 
 def _read(t: Transition, letter: Letter) -> None:
@@ -131,6 +140,8 @@ def _read(t: Transition, letter: Letter) -> None:
             outcome.abandon(t, letter)
         case Needed(entry):
             attention.announce(t, entry)
+        case TriggerFailed(trigger_id, error):
+            t.emit(EventType.TRIGGER_FAILED, trigger_id=trigger_id, error=error)
         case Tags(tags):
             labels.add_tags(t, tags)
         case StopWaiting(because):

@@ -20,6 +20,7 @@ from argyll.model.holds import HoldKind
 from argyll.store import metrics, nodes, recovery, signals
 from argyll.store.database import Database
 from argyll.store.metrics import Series
+from argyll.store.triggers import TRIGGERS_FAILED
 
 log = logging.getLogger(__name__)
 
@@ -109,6 +110,11 @@ class _Figures(Collector):
             yield CounterMetricFamily(name, text, self._totals["events", kind])
         yield CounterMetricFamily(
             "argyll_signals_expired", "Signals that expired unused", self._totals[SIGNALS_EXPIRED]
+        )
+        yield CounterMetricFamily(
+            "argyll_triggers_failed",
+            "Deliveries and firings whose script failed, or whose effect was refused",
+            self._totals[TRIGGERS_FAILED],
         )
         outcomes: list[Series] = [(outcome,) for outcome in _OUTCOMES.values()]
         yield from self._timed("flow", "Flows that have an outcome", ["outcome"], outcomes)

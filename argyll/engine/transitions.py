@@ -138,6 +138,7 @@ class Transitions:
         stored.reserved_until = 0
         relatives = [self._stage(new, stored) for new in effects.new_flows]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
+        change.goals = flow.graph.plan.all_goals
         return Decision(effects, change, t.now)
 
     def _try(

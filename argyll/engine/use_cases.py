@@ -13,6 +13,7 @@ from argyll.engine.recovery import Recovery
 from argyll.engine.signals import Signals
 from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Transitions
+from argyll.engine.triggers import Triggers
 from argyll.engine.world import EngineWorld
 from argyll.model.policy import Policy
 from argyll.scripts import Scripts
@@ -44,6 +45,16 @@ class UseCases:
         self.reading = Reading(store, self.plans)
         self.signals = Signals(store, self.reading, self.transitions)
         self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)
+        self.triggers = Triggers(
+            store,
+            self.catalog,
+            self.flows,
+            self.signals,
+            self.reading,
+            self.transitions,
+            scripts.evaluate,
+            policy.limits,
+        )
 
     def world(self, gates: Gates) -> EngineWorld:
         """A new one for each transition."""

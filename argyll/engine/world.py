@@ -6,6 +6,7 @@ from argyll.core.state.flow import Flow
 from argyll.engine.gates import Gates
 from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
+from argyll.model.due import DueKey
 from argyll.model.events import flow_key
 from argyll.model.feeds import Feed
 from argyll.model.holds import Hold, Slot, Work
@@ -70,6 +71,9 @@ class EngineWorld:
     def peek(self, flow_id: str) -> Flow | None:
         stored = self._store.load_flow(flow_key(flow_id), whole=True)
         return self._plans.open(stored) if stored else None
+
+    def has_letter(self, flow_id: str, key: DueKey) -> bool:
+        return self._store.letter(flow_key(flow_id), key) is not None
 
     def exists(self, flow_id: str) -> bool:
         return self._store.status(flow_key(flow_id)) is not None

@@ -35,6 +35,7 @@ class EventType(StrEnum):
     FLOW_RETRIED = "flow_retried"
     ATTENTION_NEEDED = "attention_needed"
     ATTENTION_RESOLVED = "attention_resolved"
+    TRIGGER_FAILED = "trigger_failed"
 
     STEP_STARTED = "step_started"
     ATTRIBUTE_SET = "attribute_set"

@@ -142,6 +142,7 @@ class Head(Struct, omit_defaults=True):
     undo_error: str | None = None  # of the first compensation that failed for good
 
     retried_by: str | None = None
+    triggered_by: str | None = None  # the `events` Trigger that started it, or the first Flow of its line
     indexed: tuple[str, ...] = ()  # the tags that it has from indexed Attributes
     line_id: str | None = None  # in a retry and its children: the first Flow of the line
     waits_stopped: str | None = None  # why a child's parent will wait for it no longer

@@ -152,7 +152,16 @@ class Decline(Struct, frozen=True, tag="decline"):
     token: str
 
 
-Letter: TypeAlias = Report | Abort | Abandon | Needed | StopWaiting | Pair | Tags | Release | Offer | Decline
+class TriggerFailed(Struct, frozen=True, tag="trigger_failed"):
+    """To a root Flow: a Trigger fired for one of its events, and had no effect."""
+
+    trigger_id: str
+    error: str
+
+
+Letter: TypeAlias = (
+    TriggerFailed | Report | Abort | Abandon | Needed | StopWaiting | Pair | Tags | Release | Offer | Decline
+)
 
 
 class Delivery(Struct, frozen=True):

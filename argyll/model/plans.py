@@ -17,6 +17,7 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
     init: dict[str, list[Json]] = {}
     space_id: str | None = None
     tags: tuple[str, ...] = ()  # sorted
+    triggered_by: str | None = None  # never from the wire
 
     @property
     def fingerprint(self) -> str:

@@ -1,16 +1,20 @@
-"""A Trigger definition."""
+"""A Trigger definition, and what its script returns."""
 
 import re
 from typing import Any
 
 from marshmallow import ValidationError, post_load, pre_dump
+from msgspec.structs import asdict
 
 from argyll.model.headers import SECRET_PREFIX
+from argyll.model.signals import SignalRequest
 from argyll.model.triggers import Cause, EventFilter, Scheme, Trigger, Webhook
 from argyll.model.values import JsonObject
-from argyll.schemas.base import Shape, mistake, parts
+from argyll.schemas.base import Shape, View, mistake, parts
 from argyll.schemas.fields import NOT_EMPTY, Choice, Id, Object, SetOf, Text
+from argyll.schemas.requests import Start, StartSchema
 from argyll.schemas.scripts import ScriptSchema
+from argyll.schemas.signals import SignalSchema
 
 _REFERENCE = re.compile(rf"\$\{{{SECRET_PREFIX}[A-Za-z0-9_]+\}}")
 
@@ -46,8 +50,37 @@ class TriggerSchema(Shape):
     events = Object(EventFilterSchema)
     script = Object(ScriptSchema, required=True)
 
+    def respell(self, data: JsonObject) -> None:
+        """What GET answers can be sent back as it is."""
+        data.pop("last_error", None)
+
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Trigger:
         if ("webhook" in data) == ("events" in data):
             raise ValidationError("a Trigger needs either webhook or events, and not both")
         return Trigger(**data)
+
+
+class TriggerWithStatusSchema(TriggerSchema):
+    last_error = Text("Why its last delivery or firing failed")
+
+    @pre_dump
+    def _join(self, both: tuple[Trigger, str | None], **_: Any) -> JsonObject:
+        trigger, error = both
+        return asdict(trigger) | {"last_error": error}
+
+
+class EffectSchema(Shape):
+    start = Object(StartSchema)
+    signal = Object(SignalSchema)
+
+    @post_load
+    def _build(self, data: dict[str, Start | SignalRequest], **_: Any) -> Start | SignalRequest:
+        if len(data) != 1:
+            raise ValidationError("must have either start or signal, or be null to do nothing")
+        return next(iter(data.values()))
+
+
+class FiredSchema(View):
+    flow_id = Text("The Flow that it started")
+    signal_id = Text("The signal that it sent")

@@ -10,6 +10,7 @@ from argyll.model.effects import Effects
 from argyll.model.events import Event, flow_key
 from argyll.model.feeds import FeedState
 from argyll.model.messages import Letter
+from argyll.model.triggers import Cause, cause_of
 from argyll.store.flows import StoredFlow
 
 
@@ -37,6 +38,7 @@ class Change(Struct):
     events: list[Event]  # those of `effects`, and any for folds that fail
     now: int
     revision: int = 0  # a Flow's first change counts only while the catalog is still at this revision
+    goals: tuple[str, ...] = ()  # the Flow's, for Triggers to match
 
     @property
     def size(self) -> int:
@@ -55,6 +57,13 @@ class Change(Struct):
     def step_of(self, key: DueKey) -> str:
         """Whose work one of those rows is. Empty if it is no one Step's."""
         return self.effects.owed_for.get(key, "")
+
+    def causes(self) -> Iterator[tuple[int, Cause]]:
+        """Its events that may fire a Trigger, each with its sequence."""
+        if not (self.flow.head.parent or self.flow.head.triggered_by):
+            for sequence, event in enumerate(self.events, self.flow.next_sequence):
+                if cause := cause_of(*event):
+                    yield sequence, cause
 
     def settled(self) -> Iterator[DueKey]:
         """The Flow's due rows that it deletes."""

@@ -123,6 +123,16 @@ _WRITES = {
             FROM used WHERE used.id = signal.id AND {_OWNED})
         WHERE id = ANY(ARRAY(SELECT id FROM used WHERE {_OWNED}))""",
     ),
+    "causes": (
+        """owner bytea, sequence bigint, flow_id text, at bigint, cause text COLLATE "C", tags text[],
+        goals text[]""",
+        f"""INSERT INTO firing SELECT owner, sequence, trigger, flow_id, at
+        FROM causes, LATERAL (
+            SELECT trigger FROM trigger_filter
+            WHERE cause = causes.cause AND tags <@ causes.tags AND (goals = '{{}}' OR goals && causes.goals)
+            OFFSET 0) AS _
+        WHERE {_OWNED}""",
+    ),
     "memos": (
         "owner bytea, key text, expires_at bigint, outputs text",
         f"""INSERT INTO memo

@@ -16,7 +16,7 @@ _FIRST_KINDS = (Kind.STEP, Kind.SPACE, Kind.FEED, Kind.SCHEDULE)
 
 # The first release would ignore these fields, and drop them when it next wrote the row.
 _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
-    Head: ("retried_by", "indexed"),
+    Head: ("retried_by", "triggered_by", "indexed"),
     StepState: ("undoing_alone",),
     Item: ("doubt", "undo_doubt", "failure", "undo_of", "attention", "stands", "earlier_inputs", "folded"),
     CarryOver: ("leftovers", "elements"),

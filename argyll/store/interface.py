@@ -22,6 +22,7 @@ from argyll.model.signals import (
     SignalView,
     WaitQuery,
 )
+from argyll.model.triggers import Firing
 from argyll.model.values import JsonObject
 from argyll.model.views import FlowQuery
 from argyll.store.changes import Change, DueRow, FoldedFeed
@@ -82,11 +83,30 @@ class SignalStore(Protocol):
         """Oldest first, each with its cursor, and one more than the limit if there are more."""
 
 
+class TriggerStore(Protocol):
+    """The commit of an event adds a firing for each Trigger that matches it."""
+
+    def take(self, limit: int, until: int) -> list[Firing]:
+        """Those that have been due longest. They are due again at `until`, unless finished by then."""
+
+    def finish(self, firing: Firing, report: DueRow | None = None) -> bool:
+        """Deletes it, and owes the report in its place. False, and neither, if it was finished already."""
+
+    def record_failure(self, trigger_id: str, error: str) -> None: ...
+
+    def forget_error(self, trigger_id: str) -> None: ...
+
+    def errors(self, ids: Collection[str]) -> dict[str, str]: ...
+
+
 class Store(Protocol):
     """Any method may raise Outage, and one that reads may raise NewerFormat."""
 
     @property
     def signals(self) -> SignalStore: ...
+
+    @property
+    def triggers(self) -> TriggerStore: ...
 
     def now(self) -> int: ...
 

@@ -23,6 +23,7 @@ from argyll.store.flows import StoredFlow
 from argyll.store.forms import decode, encode
 from argyll.store.interface import Listed, ListedPage, LockedFeeds, Revision
 from argyll.store.memory_signals import MemorySignals
+from argyll.store.memory_triggers import MemoryTriggers
 
 
 @dataclass
@@ -52,6 +53,7 @@ class MemoryStore:
         self.attention: dict[tuple[str, str], AttentionKind] = {}  # by Flow id and token
         self._paused: frozenset[str] = frozenset()
         self.signals = MemorySignals(self.now, self._owe)
+        self.triggers = MemoryTriggers(self.now, self._owe)
         self._plans: dict[str, Plan] = {}
         self._feeds: dict[FeedKey, FeedState] = {}
         self._events: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
@@ -71,6 +73,9 @@ class MemoryStore:
         return self._append(CATALOG, revision.events, self.clock)
 
     def set_catalog(self, catalog: Catalog) -> None:
+        for id, trigger in self.catalog.triggers.items():
+            if catalog.triggers.get(id) != trigger:
+                self.triggers.forget_error(id)
         self.catalog = catalog
         self._paused = self._paused.intersection(catalog.steps)
         for feed in catalog.feeds.values():
@@ -152,6 +157,7 @@ class MemoryStore:
         for due_row in change.due_rows():
             self._owe(due_row)
         self.signals.write(change)
+        self.triggers.write(change, self.catalog.triggers.values())
         for item, kind in change.effects.attention.items():
             if kind:
                 self.attention[item] = kind

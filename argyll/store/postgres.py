@@ -30,6 +30,7 @@ from argyll.store import (
     recovery,
     schedules,
     slots,
+    triggers,
     writes,
 )
 from argyll.store.changes import Change, FoldedFeed
@@ -45,6 +46,7 @@ class PostgresStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.signals = PostgresSignals(database)
+        self.triggers = triggers.PostgresTriggers(database)
 
     def now(self) -> int:
         return self._database.now()
@@ -164,6 +166,8 @@ def _save(connection: Connection, revision: Revision) -> Notice:
             schedules.reset(connection, definition, after.revision, after.updated_at)
         elif ref.kind is Kind.SCHEDULE:
             schedules.forget(connection, ref.id)
+        elif ref.kind is Kind.TRIGGER:
+            triggers.revise(connection, ref.id, after.triggers.get(ref.id))
         elif ref.kind is Kind.STEP and definition is None:
             recovery.resume(connection, ref.id)
     return events.append(connection, CATALOG, revision.events, after.updated_at)

@@ -14,7 +14,8 @@ _FAMILY_EVENTS = 20_000  # a root's count of events stands for its family's size
 _ROWS = 1000
 
 # An OFFSET keeps its subquery a look-up for each row, where a join would read all that is due.
-_IS_OWED = "(deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0))"
+_IS_OWED = """(deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0)
+    OR EXISTS (SELECT FROM firing WHERE firing.flow = key OFFSET 0))"""
 _BUSY = f"({_IS_OWED} OR EXISTS (SELECT FROM attention WHERE attention.flow = key OFFSET 0))"
 _LOCK_ROOTS = f"""
     SELECT key, next_sequence FROM flow AS expired

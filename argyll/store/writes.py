@@ -25,6 +25,7 @@ def rows_of(changes: Sequence[Change], feeds: Sequence[FoldedFeed] = ()) -> Rows
         _add_effects(rows, change)
         _add_labels_and_entries(rows, change)
         _add_waits(rows, change)
+        _add_causes(rows, change)
     for feed in feeds:
         _add_feed(rows, changes[-1], feed)
     return rows
@@ -103,6 +104,21 @@ def _add_waits(rows: Rows, change: Change) -> None:
                 "id": signal_id,
                 "flow_id": change.flow.head.id,
                 "step_id": step_id,
+            }
+        )
+
+
+def _add_causes(rows: Rows, change: Change) -> None:
+    for sequence, cause in change.causes():
+        rows["causes"].append(
+            {
+                "owner": _hex(change.flow.key),
+                "sequence": sequence,
+                "flow_id": change.flow.head.id,
+                "at": change.now,
+                "cause": cause,
+                "tags": list(map(dumps, change.flow.head.all_tags)),
+                "goals": change.goals,
             }
         )
 

@@ -27,7 +27,7 @@ READ_BY_POST = {"/engine/plan", "/engine/spaces/preview", "/engine/flows/query"}
 
 
 def role_by_the_manual(method, path):
-    if path in ("/health", "/") or path.startswith(("/callbacks/", "/console")):
+    if path in ("/health", "/") or path.startswith(("/callbacks/", "/hooks/", "/console")):
         return None
     if method == "GET" or path in READ_BY_POST:
         return "reader"

@@ -15,6 +15,7 @@ def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) ->
     head = Head(
         flow_id, plan.hash, seed, now, now, request.fingerprint, space_id=request.space_id, tags=request.tags
     )
+    head.triggered_by = request.triggered_by
     head.exact = has_float(request.init)
     return NewFlow(head, init_records(request.init))
 

@@ -36,7 +36,8 @@ def _metadata(head: Head) -> dict[str, str]:
             "parent_step_id": parent.step_id,
             "parent_work_item_token": parent.token,
         }
-    return {"retry_of": head.retry_of} if head.retry_of else {}
+    origins = {"retry_of": head.retry_of, "triggered_by": head.triggered_by}
+    return {name: origin for name, origin in origins.items() if origin}
 
 
 def _attributes(flow: Flow) -> dict[str, list[Candidate]]:

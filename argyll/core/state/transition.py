@@ -53,6 +53,8 @@ class World(Protocol):
     def peek(self, flow_id: str) -> Flow | None:
         """Another Flow, to be read and never changed."""
 
+    def has_letter(self, flow_id: str, key: DueKey) -> bool: ...
+
     def exists(self, flow_id: str) -> bool: ...
 
     def plan_to_start(self, request: FlowRequest) -> Plan:

@@ -28,7 +28,8 @@ class Housekeeping:
 
     def start(self) -> None:
         worker = self._worker
-        for job in (worker.sweep, worker.release_held, self._poll, self._run_schedules, self._tidy):
+        jobs = (worker.sweep, worker.release_held, self._poll, self._run_schedules, self._fire, self._tidy)
+        for job in jobs:
             self._wake_ups.append(wake_up := threading.Event())
             threading.Thread(
                 target=self._repeat, args=[job, wake_up], name="housekeeping", daemon=True
@@ -59,6 +60,10 @@ class Housekeeping:
 
     def _run_schedules(self) -> None:
         run_due_schedules(self._engine.database, self._engine.catalog, self._engine.flows.start)
+
+    def _fire(self) -> None:
+        while not self._worker.stopping and self._engine.triggers.fire_due():
+            pass
 
     def _tidy(self) -> None:
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:

@@ -1,0 +1,107 @@
+"""Checks the sender of a webhook, by its Trigger's scheme. Each check reads only headers and raw bytes."""
+
+import hmac
+import os
+import re
+from collections.abc import Callable
+from hashlib import sha256
+
+from flask import request
+
+from argyll.model.errors import Unavailable
+from argyll.model.signals import key_text
+from argyll.model.signatures import standard_signature
+from argyll.model.triggers import Scheme, Webhook
+from argyll.model.values import Json
+from web.access import Unauthenticated
+
+_TOLERANCE_SECONDS = 300
+_SECONDS = re.compile(rb"[0-9]{1,12}")
+_DELIVERY_HEADERS = {
+    Scheme.STANDARD: "webhook-id",
+    Scheme.GITHUB: "X-GitHub-Delivery",
+    Scheme.TOKEN: "Idempotency-Key",
+}
+
+
+def secret_of(webhook: Webhook) -> str:
+    # A secret that was read from a file usually ends in a newline.
+    if not (secret := os.environ.get(webhook.variable, "").strip()):
+        raise Unavailable(f"the secret {webhook.variable} is not set in the web process's environment")
+    return secret
+
+
+def check_sender(scheme: Scheme, secret: str, body: bytes, now: int) -> None:
+    """Raises Unauthenticated. `now` is in Unix milliseconds."""
+    if (signed_at := _CHECKS[scheme](secret, body)) is None:
+        return
+    if not _SECONDS.fullmatch(signed_at) or abs(int(signed_at) - now // 1000) > _TOLERANCE_SECONDS:
+        raise Unauthenticated("the signature's timestamp is not within five minutes of now")
+
+
+def delivery_id(scheme: Scheme, raw: bytes, body: Json) -> str | None:
+    """A signed delivery that lacks its id goes by its bytes, so that a replay of it does nothing more."""
+    if scheme is Scheme.STRIPE:
+        given = key_text(body.get("id")) if isinstance(body, dict) else None
+    else:
+        given = request.headers.get(_DELIVERY_HEADERS[scheme])
+    return given or (None if scheme is Scheme.TOKEN else sha256(raw).hexdigest())
+
+
+def _standard(secret: str, body: bytes) -> bytes:
+    id, timestamp, given = (_header(f"webhook-{part}") for part in ("id", "timestamp", "signature"))
+    try:
+        expected = standard_signature(secret, id, timestamp, body)
+    except ValueError:
+        raise Unavailable("the Trigger's secret is not a key in base64, as `standard` needs") from None
+    _insist(expected, given.split(), "signature")
+    return timestamp
+
+
+def _stripe(secret: str, body: bytes) -> bytes:
+    parts = [part.strip().partition(b"=") for part in _header("Stripe-Signature").split(b",")]
+    timestamp = next((value for name, _, value in parts if name == b"t"), b"")
+    given = [value for name, _, value in parts if name == b"v1"]
+    _insist(_hex_mac(secret, timestamp + b"." + body), given, "signature")
+    return timestamp
+
+
+def _github(secret: str, body: bytes) -> None:
+    _insist(b"sha256=" + _hex_mac(secret, body), [_header("X-Hub-Signature-256")], "signature")
+
+
+def _token(secret: str, body: bytes) -> None:
+    scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
+    given = [token.encode() for token in request.args.getlist("token")]
+    if scheme.lower() == "bearer":
+        given.append(bearer.strip().encode("latin-1"))
+    if not given:
+        raise Unauthenticated("a token is needed: send Authorization: Bearer SECRET, or ?token=SECRET")
+    _insist(os.fsencode(secret), given, "token")
+
+
+_CHECKS: dict[Scheme, Callable[[str, bytes], bytes | None]] = {
+    Scheme.STANDARD: _standard,
+    Scheme.STRIPE: _stripe,
+    Scheme.GITHUB: _github,
+    Scheme.TOKEN: _token,
+}
+"""Each returns the timestamp that was signed, if its scheme has one."""
+
+
+def _header(name: str) -> bytes:
+    """The bytes that were sent, which the server has read as Latin-1."""
+    if not (value := request.headers.get(name)):
+        raise Unauthenticated(f"the header {name} is missing")
+    return value.encode("latin-1")
+
+
+def _hex_mac(secret: str, message: bytes) -> bytes:
+    return hmac.digest(os.fsencode(secret), message, "sha256").hex().encode()
+
+
+def _insist(expected: bytes, given: list[bytes], noun: str) -> None:
+    """Digests have one length, so the time taken does not even tell how long a token is."""
+    wanted = sha256(expected).digest()
+    if not any(hmac.compare_digest(wanted, sha256(each).digest()) for each in given):
+        raise Unauthenticated(f"the {noun} is not valid")
