@@ -100,7 +100,8 @@ class Triggers:
             self._store.triggers.finish(firing)
 
     def _event(self, firing: Firing) -> RecordedEvent | None:
-        return next(self._reading.each_event(Aggregate("flow", firing.flow_id), firing.sequence, 1), None)
+        found = self._reading.events(Aggregate("flow", firing.flow_id), firing.sequence, 1)
+        return next((event for event in found if cause_of(event.type, event.data)), None)
 
     def _values_of(self, event: RecordedEvent) -> JsonObject:
         flow, _ = self._reading.state(event.aggregate.id)

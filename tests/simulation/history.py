@@ -26,6 +26,7 @@ class History:
     flows: dict = field(default_factory=dict)
     ledger: object = None
     signals: dict = field(default_factory=dict)  # by id: what was sent, and what became of it
+    fired: dict | None = None  # how often a Trigger did, by Flow and type of event; None with no Trigger
     audits: list = field(default_factory=list)
     entries_listed: dict = field(default_factory=dict)  # the store's index of what needs attention
     pauses: list = field(default_factory=list)  # the tick, the Step, and whether it was paused or resumed

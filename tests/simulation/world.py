@@ -13,7 +13,7 @@ from argyll.model.limits import Limits
 from argyll.model.messages import Callback, Delivery, Due
 from argyll.model.policy import Policy
 from argyll.model.signals import WaitQuery
-from tests.simulation import scripts
+from tests.simulation import triggers
 from tests.simulation.catalogs import RandomCatalog
 from tests.simulation.history import History, Run
 from tests.simulation.ledgers import Audit
@@ -33,7 +33,7 @@ class World(Memory):
     def __init__(self, seed):
         self.random = random = Random(seed)
         self._definitions = RandomCatalog(random)
-        super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
+        super().__init__(self._definitions.catalog, triggers.evaluate, _POLICY)
         self.history = History()
         self.totals = Counter()
         self._trouble = random.choice([0.3, 1, 1, 2.5])
@@ -43,6 +43,7 @@ class World(Memory):
         self._services = Services(self)
         self._operators = Operators(self, self._services)
         self._senders = Senders(self)
+        self._firers = triggers.Firers(self)
         self.history.ledger = self._services.ledger
 
     def run(self):
@@ -69,6 +70,7 @@ class World(Memory):
         for signal_id, request in self._senders.sent.items():
             self.history.signals[signal_id] = (request, signal := self.store.signals.find(signal_id))
             self.totals[f"signals {signal.status} in the end"] += 1
+        self._firers.take_stock()
         self.history.entries_listed = dict(self.store.attention)
         self.history.feeds = [(feed, self.feed(feed).value) for feed in self.catalog.feeds.values()]
         for run in self.history.flows.values():
@@ -168,7 +170,8 @@ class World(Memory):
         for (flow, key), row in self.store.due.items():
             if row.owed.at <= self.now:
                 self._hint(flow, key, self.now)
-        if self._plans or self.store.due:
+        self._firers.sweep()
+        if self._plans or self.store.due or self.store.triggers.owed:
             self.after(_SWEEP_MS, self._sweep)
 
     # Workers

@@ -13,6 +13,7 @@ from tests.support.definitions import script
 from web.access import GuardedFlask
 
 TOKENS = {"reader": "r-first", "operator": "o-first", "admin": "a-first??>"}
+HOOK_SECRET = "whsec_YS1rZXktb2YtdHdlbnR5LWZvdXItYg=="
 FRIEND = "https://friend.example"
 NOWHERE = {"DATABASE_URL": "postgres:///unused", "REDIS_URL": "redis://unused.invalid"}
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import Stack
-from tests.web.clients import FRIEND, TOKENS
+from tests.web.clients import FRIEND, HOOK_SECRET, TOKENS
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +13,7 @@ def guarded():
         ARGYLL_API_TOKENS=",".join(f"{role}:{token}" for role, token in TOKENS.items()),
         ARGYLL_CORS_ORIGINS=FRIEND,
         ARGYLL_ALLOWED_HOSTS="127.0.0.1,engine.example:8443",
+        ARGYLL_SECRET_HOOK=HOOK_SECRET,
         MAX_BODY_BYTES=100_000,
         LOG_LEVEL="debug",
     ) as stack:
