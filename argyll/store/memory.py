@@ -154,7 +154,9 @@ class MemoryStore:
         self._append(Aggregate("flow", change.flow.head.id), change.events, change.now)
         for key in change.settled():
             self.due.pop((change.flow.key, key), None)
-        for due_row in change.due_rows():
+        due_rows = list(change.due_rows())
+        assert len({row[:2] for row in due_rows}) == len(due_rows), "Postgres can't write one row twice"
+        for due_row in due_rows:
             self._owe(due_row)
         self.signals.write(change)
         self.triggers.write(change, self.catalog.triggers.values())

@@ -91,6 +91,7 @@ class Transition:
         self.claimable: list[Item] = []
         self._agenda: list[tuple[Rule, int, str, str]] = []
         self._listed: set[tuple[Rule, str, str]] = set()
+        self._posted: set[tuple[str, str]] = set()
         self._numbers = count()
         for rule, step_id, name in flow.head.agenda:
             self.add(Rule(rule), step_id, name)
@@ -126,4 +127,7 @@ class Transition:
         self.effects.owed[key] = owed
 
     def post(self, flow_id: str, name: str, letter: Letter) -> None:
-        self.effects.posts.append(Post(flow_id, DueKey(DueKind.LETTER, name), letter))
+        """Several rules may have reason to send the same letter. The first is sent."""
+        if (flow_id, name) not in self._posted:
+            self._posted.add((flow_id, name))
+            self.effects.posts.append(Post(flow_id, DueKey(DueKind.LETTER, name), letter))

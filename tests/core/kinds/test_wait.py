@@ -210,3 +210,12 @@ def test_the_wait_that_loses_a_race_does_not_hold_the_flow():
     send(story, n=1)
     story.answer("next")
     assert (story.state.status, story.is_deactivated, story.due) == ("completed", True, {})
+
+
+def test_a_child_that_waits_is_stopped_when_two_goal_sets_fail_at_once():
+    story = Story(gate(), sub_flow("outer", "gate"), service("bad"), service("last"))
+    story.start("outer", "bad", fallbacks=[["bad"], ["last"]])
+    assert open_waits(story)
+    story.refuse("bad")
+    story.answer("last")
+    assert (story.state.status, story.is_deactivated, open_waits(story)) == ("completed", True, [])
