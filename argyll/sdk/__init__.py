@@ -1,7 +1,7 @@
 """Argyll from Python: a client of the engine, and functions as Steps."""
 
 from argyll.sdk._calls import Call, Webhook
-from argyll.sdk._client import Client
+from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
 from argyll.sdk._results import (
     Applied,
@@ -12,15 +12,18 @@ from argyll.sdk._results import (
     Event,
     Execution,
     FeedState,
+    FeedValue,
     Flow,
     FlowPage,
     FlowStatus,
     FlowSummary,
     Health,
     Node,
+    OpenWait,
     Plan,
     Resolution,
     Resolved,
+    SignalState,
     StepHealth,
     Wait,
     WorkItem,
@@ -32,6 +35,7 @@ __all__ = [
     "Applied",
     "ApplyWarning",
     "ArgyllError",
+    "AsyncClient",
     "Attention",
     "Call",
     "Candidate",
@@ -43,16 +47,19 @@ __all__ = [
     "Execution",
     "Fail",
     "FeedState",
+    "FeedValue",
     "Flow",
     "FlowPage",
     "FlowStatus",
     "FlowSummary",
     "Health",
     "Node",
+    "OpenWait",
     "Plan",
     "Resolution",
     "Resolved",
     "Service",
+    "SignalState",
     "Step",
     "StepHealth",
     "StillActive",

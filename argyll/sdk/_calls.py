@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from argyll.model.values import JsonObject
+from argyll.sdk._client.exchanges import Engine
+from argyll.sdk._client.transports import RequestsTransport
+from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import ArgyllError
-from argyll.sdk._transport import Transport
 from argyll.sdk._types import to_json
 
 PROBLEM = "application/problem+json"
@@ -41,11 +43,10 @@ class Call:
 class Webhook:
     """Reports the end of async work, from any process. Reporting twice is harmless."""
 
-    def __init__(self, url: str, *, patience: float = 60) -> None:
+    def __init__(self, url: str, *, patience: Duration = 60) -> None:
         if not url:
             raise ArgyllError('there is no webhook URL: only a function with mode="async" gets one')
-        self._url = url
-        self._patience = patience
+        self._engine = Engine(url, "", _TIMEOUT, seconds(patience))
 
     def complete(self, outputs: Any = None) -> None:
         """`outputs` is a dict, a dataclass or a NamedTuple, whose names are those of the outputs."""
@@ -57,8 +58,8 @@ class Webhook:
         self._post(problem(FAILED_FOR_GOOD, reason), PROBLEM)
 
     def _post(self, body: JsonObject, content_type: str) -> None:
-        with closing(Transport(None, _TIMEOUT, self._patience)) as transport:
-            transport.insist("POST", self._url, body, content_type=content_type)
+        with closing(RequestsTransport()) as transport:
+            transport.run(self._engine.insist("POST", "", body, content_type=content_type))
 
 
 def problem(status: int, detail: str) -> JsonObject:

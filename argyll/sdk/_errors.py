@@ -23,6 +23,9 @@ class Unreachable(ArgyllError):
     flow_id: str | None = None
     """After a start or a retry, the id under which it is safe to ask again."""
 
+    signal_id: str | None = None
+    """After a signal, the id under which it is safe to send it again."""
+
 
 class StillActive(ArgyllError, TimeoutError):
     """A wait ran out of time. The Flow carries on."""

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import msgspec
 
 from argyll.model.values import JsonObject
+from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import DefinitionError
 
 Mode: TypeAlias = Literal["sync", "async"]
@@ -86,12 +87,12 @@ def retry_config(options: ActionOptions) -> JsonObject:
     return config
 
 
-def milliseconds(seconds: float | None, option: str) -> int | None:
-    if seconds is None:
+def milliseconds(duration: Duration | None, option: str) -> int | None:
+    if duration is None:
         return None
-    if not 0 <= seconds < math.inf:
-        raise DefinitionError(f"the option {option} must be a number of seconds, and {seconds} is not")
-    return max(round(seconds * 1000), 1) if seconds else 0
+    if not 0 <= (length := seconds(duration)) < math.inf:
+        raise DefinitionError(f"the option {option} must be a number of seconds, and {duration} is not")
+    return max(round(length * 1000), 1) if length else 0
 
 
 def names(one_or_more: Iterable[str]) -> list[str]:

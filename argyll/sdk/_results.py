@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 import msgspec
-from msgspec import field
+from msgspec import UNSET, field
 
 from argyll.model.values import Json, JsonObject
 from argyll.sdk._types import to_json
@@ -54,6 +54,8 @@ class Wait(Result, frozen=True):
     steps: list[str] = field(default_factory=list)
     until: datetime | None = None
     flow_id: str | None = None
+    signal: str | None = None
+    key: str | None = None
 
 
 class WorkItem(Result, frozen=True):
@@ -172,8 +174,40 @@ class Catalog(Result, frozen=True):
 class FeedState(Result, frozen=True):
     id: str
     version: str
-    value: Json
+    value: Json = UNSET  # a keyed Feed has a value only for each key
     last_updated: datetime | None = None
+    key: str | None = None
+
+
+class FeedValue(Result, frozen=True):
+    key: str
+    value: Json
+    last_updated: datetime
+
+
+class SignalState(Result, frozen=True):
+    id: str
+    name: str
+    key: str
+    status: Literal["kept", "used", "expired"]
+    accepted_at: datetime
+    expires_at: datetime
+    fail: str | None = None
+    flow_id: str | None = None
+    step_id: str | None = None
+
+
+class OpenWait(Result, frozen=True):
+    """A Work Item that waits for a signal."""
+
+    flow_id: str
+    step_id: str
+    token: str
+    signal: str
+    key: str
+    since: datetime
+    inputs: JsonObject
+    until: datetime | None = None
 
 
 class StepHealth(Result, frozen=True):

@@ -14,7 +14,7 @@ from argyll.sdk._errors import ArgyllError, DefinitionError
 from argyll.sdk._options import given
 from argyll.sdk._results import Applied
 from argyll.sdk._steps import Step
-from argyll.sdk._transport import base_url
+from argyll.sdk._urls import base_url
 
 if TYPE_CHECKING:
     from flask import Flask

@@ -46,7 +46,7 @@ def test_the_reference_page_prints_what_it_shows(client, tmp_path):
 
 
 def test_the_reference_page_names_every_option_and_method():
-    methods = [name for kind in (argyll.sdk.Client, argyll.sdk.Service) for name in vars(kind)]
+    methods = [name for kind in (argyll.sdk.Client, argyll.sdk.Service) for name in dir(kind)]
     wanted = [f"`{name}(" for name in methods if not name.startswith("_")]
     wanted += [f"`{name}`" for name in _options.StepOptions.__annotations__]
     assert [each for each in wanted if each not in PAGE.read_text()] == []

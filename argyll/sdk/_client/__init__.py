@@ -1,0 +1,69 @@
+"""The typed clients of the engine's HTTP API. They have the same methods, and differ in their transport."""
+
+import os
+from typing import Self
+
+from argyll.sdk._client.catalog import CatalogMethods
+from argyll.sdk._client.exchanges import Engine
+from argyll.sdk._client.flows import FlowMethods
+from argyll.sdk._client.methods import AnyTransport
+from argyll.sdk._client.signals import SignalMethods
+from argyll.sdk._client.transports import AiohttpTransport, AsyncTransport, RequestsTransport, Transport
+from argyll.sdk._durations import Duration, seconds
+from argyll.sdk._urls import base_url
+
+_LOCAL_ENGINE = "http://localhost:8080"
+
+
+class _AllMethods(FlowMethods[AnyTransport], SignalMethods[AnyTransport], CatalogMethods[AnyTransport]):
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        timeout: Duration = 30,
+        patience: Duration = 10,
+    ) -> None:
+        self.url = base_url(url or os.environ.get("ARGYLL_URL") or _LOCAL_ENGINE, "the engine's")
+        token = os.environ.get("ARGYLL_TOKEN", "") if token is None else token
+        engine = Engine(self.url, token.strip(), seconds(timeout), seconds(patience))
+        super().__init__(engine, self._new_transport())
+
+    def _new_transport(self) -> AnyTransport:
+        raise NotImplementedError
+
+
+class Client(_AllMethods[Transport]):
+    """`url` and `token` default to ARGYLL_URL and ARGYLL_TOKEN. Threads may share a client.
+
+    `timeout` is how much silence makes a request count as lost. `patience` is for how long the
+    methods that are safe to repeat keep trying an engine that is out of reach.
+    """
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _new_transport(self) -> Transport:
+        return RequestsTransport()
+
+
+class AsyncClient(_AllMethods[AsyncTransport]):
+    """`Client`, with methods to await. The tasks of one event loop may share it."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    def _new_transport(self) -> AsyncTransport:
+        return AiohttpTransport()

@@ -1,0 +1,96 @@
+"""The bodies of requests about Flows. Nothing here sends one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, runtime_checkable
+
+from argyll.model.values import Json, JsonObject, loads
+from argyll.sdk._client.exchanges import encode
+from argyll.sdk._errors import ArgyllError
+from argyll.sdk._options import given, listed, names
+from argyll.sdk._results import FlowStatus
+
+Goals: TypeAlias = str | Sequence[str] | Mapping[str, Any]
+"""One Step's id, several, or `{"steps": [...], "else": goals}`."""
+
+
+@runtime_checkable
+class Model(Protocol):
+    """A Pydantic model, as a type checker can know one where Pydantic is not installed."""
+
+    def model_dump(self) -> dict[str, Any]: ...
+
+
+Values: TypeAlias = Mapping[str, Json] | Model
+
+
+class StartOptions(TypedDict, total=False):
+    init: Values | None
+    space_id: str | None
+    id: str | None
+    tags: Iterable[str]
+    exclusive: Iterable[str]
+    on_conflict: Literal["queue", "reject"] | None
+    priority: Literal["high", "normal", "low"] | None
+
+
+class Filters(TypedDict, total=False):
+    """A Flow must pass every filter that is given."""
+
+    id_prefix: str | None
+    tags: Iterable[str]
+    statuses: Iterable[FlowStatus]
+    goals: Iterable[str]
+    failed_step: str | None
+    since: datetime | str | None
+    until: datetime | str | None
+    attention: bool | None
+    retried: bool | None
+
+
+def flow_request(
+    goals: Goals, inputs: Values | None, init: Values | None, space_id: str | None
+) -> JsonObject:
+    return {
+        "goals": dict(goals) if isinstance(goals, Mapping) else names(goals),
+        "inputs": json_object(inputs),
+        "init": json_object(init),
+        "space_id": space_id,
+    }
+
+
+def start_request(goals: Goals, inputs: Values | None, options: StartOptions) -> JsonObject:
+    _check_names(options, StartOptions, "option")
+    return flow_request(goals, inputs, options.get("init"), options.get("space_id")) | given(
+        tags=names(options.get("tags", ())),
+        exclusive=names(options.get("exclusive", ())) or None,
+        on_conflict=options.get("on_conflict"),
+        priority=options.get("priority"),
+    )
+
+
+def flow_query(filters: Filters) -> JsonObject:
+    _check_names(filters, Filters, "filter")
+    body = given(**filters)
+    for name in body.keys() & {"tags", "statuses", "goals"}:
+        body[name] = names(body[name]) or None
+    for name in body.keys() & {"since", "until"}:
+        if isinstance(body[name], datetime):
+            body[name] = body[name].astimezone(UTC).isoformat()
+    return given(**body)
+
+
+def json_object(values: Values | None) -> JsonObject:
+    if isinstance(values, Model):
+        values = loads(encode(values).decode())
+    try:
+        return dict(values or {})
+    except (TypeError, ValueError):
+        raise ArgyllError(
+            f"values go by name, in a dict or a Pydantic model, not in a {type(values).__name__}"
+        ) from None
+
+
+def _check_names(named: Mapping[str, Any], known: type, what: str) -> None:
+    if unknown := named.keys() - known.__annotations__.keys():
+        raise TypeError(f"there is no {what} {min(unknown)!r}; there are {listed(known.__annotations__)}")
