@@ -8,7 +8,7 @@ import click
 from argyll.cli.arguments import file_type, inputs_option, values
 from argyll.cli.errors import Failure
 
-_USES = ("step", "predicate", "match", "input-mapping", "output-mapping", "fold")
+_USES = ("step", "predicate", "match", "input-mapping", "output-mapping", "fold", "request", "response")
 
 
 @click.command("eval")
@@ -36,7 +36,10 @@ def evaluate(
     from argyll.model.errors import Unavailable
     from argyll.model.limits import Limits
     from argyll.model.scripts import Script, ScriptError, Site, Use
+    from argyll.model.shaping import read_request
+    from argyll.model.steps import RESPONSE_NAMES
     from argyll.model.values import MISSING
+    from argyll.model.verdicts import read_verdict
     from argyll.scripts.runner import LANGUAGES, Scripts
 
     if not (file or words):
@@ -45,9 +48,17 @@ def evaluate(
     suffix = PurePath(file or "").suffix[1:].lower()
     script = Script(language or (suffix if suffix in LANGUAGES else "argyll"), text)
     given = values(named, inputs_file)
+    if use == "response":
+        if unknown := [name for name in given if name not in RESPONSE_NAMES]:
+            raise click.UsageError(
+                f"A response script sees {', '.join(RESPONSE_NAMES)}, and not {unknown[0]}."
+            )
+        given = {"status": 200, "headers": {}, "body": None, "inputs": {}, "state": None} | given
     try:
         with closing(Scripts(Limits())) as scripts:
             result = scripts.evaluate(Site(script, Use(use.replace("-", "_")), tuple(given)), given)
+        if use in ("request", "response"):
+            (read_request if use == "request" else read_verdict)(result, Limits().body_bytes)
     except (ScriptError, Unavailable) as error:
         raise Failure(f"{file}: {error}" if file else str(error)) from None
     if result is MISSING:

@@ -16,8 +16,10 @@ from argyll.core.steps import (
     inputs,
     offers,
     pruning,
+    responses,
     starting,
 )
+from argyll.model.calls import Response
 from argyll.model.due import RESUME, DueKey, DueKind, Owed
 from argyll.model.events import EventType
 from argyll.model.messages import (
@@ -97,6 +99,8 @@ def _token_in(message: Message) -> str | None:
 
 def _receive(t: Transition, message: Message) -> None:
     match message:
+        case Ended(result=Response() as response):
+            responses.judge(t, message, response)
         case Ended():
             attempts.ended(t, message)
         case Due(DueKey(DueKind.WORK, token)):

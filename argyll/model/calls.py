@@ -33,6 +33,7 @@ class Follow(Struct, frozen=True, omit_defaults=True):
     target: str  # the path and query; the scheme, host and port are always the endpoint's
     state: Json = None
     count: int = 0  # how many follows the script has asked for in this Flow
+    resumed: bool = False  # the first request was sent by an earlier Flow
 
 
 class TraceContext(Struct, frozen=True):

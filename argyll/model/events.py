@@ -52,6 +52,7 @@ class EventType(StrEnum):
     WORK_FAILED = "work_failed"
     WORK_NOT_COMPLETED = "work_not_completed"
     WORK_RETRY_SCHEDULED = "work_retry_scheduled"
+    WORK_FOLLOW_SCHEDULED = "work_follow_scheduled"
 
     COMP_STARTED = "comp_started"
     COMP_SUCCEEDED = "comp_succeeded"

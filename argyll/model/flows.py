@@ -10,7 +10,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from argyll.model.attention import AttentionKind
-from argyll.model.calls import Action
+from argyll.model.calls import Action, Follow
 from argyll.model.holds import Hold
 from argyll.model.steps import Step
 from argyll.model.traces import OpenSpan, Trace
@@ -263,6 +263,9 @@ class Item(Struct, omit_defaults=True):
     folded: bool = False  # by an earlier Flow
     signal_key: str | None = None  # while it waits for a signal
     signals_refused: tuple[str, ...] = ()
+    follow: Follow | None = None  # the last one asked for; a failed item keeps it for a retry of its Flow
+    between_follows: bool = False
+    abandoned: bool = False  # while a call was under way, whose answer must not be followed
 
     @property
     def has_failed(self) -> bool:
@@ -273,6 +276,11 @@ class Item(Struct, omit_defaults=True):
     def succeeded_after_doubt(self) -> bool:
         """Its last compensation had no outputs, and so does not cover the success that came since."""
         return self.undo_of is UndoOf.DOUBT and self.outputs is not None
+
+    @property
+    def is_following(self) -> bool:
+        """Its current or next attempt is a follow."""
+        return self.follow is not None and self.status in UNSETTLED
 
     @property
     def action(self) -> Action:

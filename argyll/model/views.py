@@ -18,6 +18,7 @@ class WaitKind(StrEnum):
     RESPONSE = "response"  # with `until`
     CALLBACK = "callback"  # with `until`
     RETRY = "retry"  # with `until`
+    FOLLOW = "follow"  # with `until`
     TIMER = "timer"  # with `until`
     SIGNAL = "signal"  # with `signal`, `key` and any `until`
     PAUSED = "paused"

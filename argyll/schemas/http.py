@@ -2,21 +2,23 @@
 
 from typing import Any
 
-from marshmallow import post_load, pre_dump
+from marshmallow import post_load, pre_dump, validates_schema
 
 from argyll.model.headers import check_header
-from argyll.model.steps import Http, HttpAction, Method, Mode, UndoWhen
+from argyll.model.steps import MAX_FOLLOWS, Http, HttpAction, Method, Mode, UndoWhen
 from argyll.model.templates import placeholders
 from argyll.model.values import JsonObject
 from argyll.schemas.base import Shape, at, mistake, parts
-from argyll.schemas.fields import Choice, Duration, Flag, Map, Object, Text
+from argyll.schemas.fields import Choice, Duration, Flag, Map, Object, Text, Whole
+from argyll.schemas.scripts import ScriptSchema
 
 
-class InvokeSchema(Shape):
+class ActionSchema(Shape):
     endpoint = Text("An http(s) URL; its path and query may hold {placeholders}", required=True)
     method = Choice(Method, "POST by default")
     mode = Choice(Mode, "sync by default")
     timeout = Duration("How long one attempt may take, through any callback")
+    request = Object(ScriptSchema)
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> HttpAction:
@@ -30,7 +32,17 @@ class InvokeSchema(Shape):
         return parts(action) | {"when": None if action.when is UndoWhen.SUCCEEDED else action.when}
 
 
-class CompensateSchema(InvokeSchema):
+class InvokeSchema(ActionSchema):
+    response = Object(ScriptSchema)
+    max_follows = Whole(f"How often the response script may follow; {MAX_FOLLOWS} by default", least=1)
+
+    @validates_schema
+    def _check(self, data: JsonObject, **_: Any) -> None:
+        if "response" in data and data.get("mode") is Mode.ASYNC:
+            raise mistake("response", "needs the mode sync, since an async action's result comes by callback")
+
+
+class CompensateSchema(ActionSchema):
     envelope = Flag('Send {"input": ..., "output": ...} in place of the compensated Attributes')
     when = Choice(UndoWhen, "succeeded by default; with attempted, work in doubt is undone too")
 

@@ -7,7 +7,7 @@ from msgspec import NODEFAULT, Struct, structs
 from argyll.model.catalog import Kind
 from argyll.model.errors import NewerFormat
 from argyll.model.flows import CarryOver, Head, Item, StepState
-from argyll.model.steps import Attribute, HttpAction, Step, WorkConfig
+from argyll.model.steps import Attribute, HttpAction, Method, Step, WorkConfig
 
 FIRST = 1
 NEWEST = 2
@@ -18,14 +18,30 @@ _FIRST_KINDS = (Kind.STEP, Kind.SPACE, Kind.FEED, Kind.SCHEDULE)
 _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
     Head: ("retried_by", "triggered_by", "indexed"),
     StepState: ("undoing_alone",),
-    Item: ("doubt", "undo_doubt", "failure", "undo_of", "attention", "stands", "earlier_inputs", "folded"),
+    Item: (
+        "doubt",
+        "undo_doubt",
+        "failure",
+        "undo_of",
+        "attention",
+        "stands",
+        "earlier_inputs",
+        "folded",
+        "follow",
+        "abandoned",
+    ),
     CarryOver: ("leftovers", "elements"),
     Step: (
         "strict",
         "wait",
     ),
     Attribute: ("providers", "indexed", "sensitive"),
-    HttpAction: ("when",),
+    HttpAction: (
+        "when",
+        "request",
+        "response",
+        "max_follows",
+    ),
     WorkConfig: ("on_failure", "compensate"),
 }
 
@@ -43,6 +59,8 @@ def of_kind(kind: Kind) -> int:
 
 def of_record(record: object) -> int:
     """Looks at one struct's own fields."""
+    if type(record) is HttpAction and record.method is Method.PATCH:
+        return 2
     new_fields = _new_fields(type(record))  # type: ignore[arg-type]
     return 2 if any(getattr(record, name) != default for name, default in new_fields) else FIRST
 

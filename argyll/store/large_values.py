@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct, structs
 
+from argyll.model.calls import Follow
 from argyll.model.errors import Stale
 from argyll.model.values import Json, loads
 from argyll.store.forms import encode
@@ -126,6 +127,8 @@ def _names(text: str) -> list[str]:
 
 def _members(value: object) -> Mapping[Any, object]:
     """By their keys in the stored form. Of a list with too many, none."""
+    if isinstance(value, Follow):  # each follow has another state, and would leave a record behind
+        return {}
     if isinstance(value, Struct):
         return dict(zip(value.__struct_encode_fields__, structs.astuple(value), strict=True))
     if isinstance(value, list | tuple):

@@ -8,7 +8,7 @@ from argyll.cli import main
 from argyll.model.scripts import Use
 
 
-@pytest.mark.parametrize("use", Use)
+@pytest.mark.parametrize("use", sorted(set(Use) - {Use.REQUEST, Use.RESPONSE}))
 def test_every_use_can_be_tried(offline, use):
     assert offline("eval", "value", "value=true", "--use", use.replace("_", "-")).stdout == "true\n"
 

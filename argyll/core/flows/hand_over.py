@@ -50,7 +50,9 @@ def hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset()
         carry_over = CarryOver(outlook.kept(step_id))
         for item in flow.all_items(step_id):
             if item.handed_to in (None, to.flow_id) and _is_passed_on(flow, item, carry_over):
-                records[item_record(item.token)] = _hand_on(t, item, to.flow_id)
+                records[item_record(item.token)] = leftover = _hand_on(t, item, to.flow_id)
+                if step_id in outlook.changed and step_id not in flow.graph.undoable:
+                    leftover.follow = None  # it would answer another request than the one now asked for
                 carry_over.leftovers.append(item.token)
         carry_over.tokens = _hand_on_tokens(flow, step_id, to.flow_id, set(carry_over.leftovers))
         if step_id in flow.graph.plan.children:

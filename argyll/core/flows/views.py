@@ -87,7 +87,7 @@ def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
     status = ItemStatus.COMPENSATE_PENDING if owed else item.status
     wait = waiting_for.of_item(flow, item, status)
     return ItemView(
-        status=status,
+        status=ItemStatus.ACTIVE if item.between_follows and not item.retries else status,
         started_at=item.started_at,
         completed_at=item.completed_at,
         inputs=item.elements or (flow.item_inputs(item) if item.sent else flow.inputs_of_work(item)),

@@ -23,6 +23,12 @@ def note(item: Item, failure: Failure, by_callback: bool = False) -> None:
         item.doubt = doubt
 
 
+def end_by_script(item: Item, failure: Failure) -> None:
+    """A script's `fail` is the last word, as a problem callback is."""
+    is_final = item.is_following or _is_final(item, failure, by_callback=True)
+    item.doubt = not is_final and of_work(item)
+
+
 def _leaves_doubt(failure: Failure) -> bool:
     if failure.status is None:
         return failure.in_doubt
@@ -31,6 +37,8 @@ def _leaves_doubt(failure: Failure) -> bool:
 
 def _is_final(item: Item, failure: Failure, by_callback: bool) -> bool:
     """Any other refusal may come from a gateway, which knows nothing of earlier attempts."""
+    if item.is_following:  # to refuse a GET says nothing of the work that the first request began
+        return False
     if item.action is Action.INVOKE and item.earlier_inputs is not None:
         # Its token was first used with other inputs, and the service may be refusing only that.
         return failure.status == HTTPStatus.PAYMENT_REQUIRED

@@ -72,7 +72,8 @@ def await_worker(t: Transition, item: Item) -> None:
 
 
 def begin_attempt(t: Transition, item: Item) -> None:
-    queue_of(t, item).under_way += 1
+    queue_of(t, item).under_way += not item.between_follows
+    item.between_follows = False
     _offer_turn(t, item)
     spans.begin(t, item)
     if item.status in BEING_UNDONE:
@@ -87,13 +88,20 @@ def begin_attempt(t: Transition, item: Item) -> None:
 
 def end_attempt(t: Transition, item: Item, error: str | None = None) -> None:
     spans.end(t, item, error)
-    if item.status in UNDER_WAY:
+    if item.status in UNDER_WAY or item.between_follows:
         queue_of(t, item).under_way -= 1
-    item.claim = None
+    item.claim, item.between_follows = None, False
     if item.slot is not None:
         cap = t.world.current(t.graph.steps[item.step]).work.max_concurrency
         t.effects.slots_freed.append(Slot(item.step, item.slot, cap or 0))
         item.slot = None
+
+
+def end_attempt_and_stay(t: Transition, item: Item, error: str | None = None) -> None:
+    """Between follows an item needs no slot. Its job goes on, so it keeps its turn and is under way."""
+    end_attempt(t, item, error)
+    queue_of(t, item).under_way += 1
+    item.between_follows = True
 
 
 def vacate(t: Transition, item: Item, error: str | None = None) -> None:

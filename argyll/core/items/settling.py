@@ -45,7 +45,9 @@ def _memo_key(t: Transition, item: Item) -> str | None:
 def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:
     _settle(t, item, ItemStatus.SUCCEEDED)
     item.outputs, item.error, item.unanswered, item.early_success = produced, None, False, None
-    item.doubt = item.earlier_inputs = None
+    if not (item.follow and item.follow.resumed):  # then the work was done with the earlier inputs
+        item.earlier_inputs = None
+    item.doubt = item.follow = None
     if item.undo_of is UndoOf.DOUBT:  # an earlier Flow has used the usual key for a compensation
         item.undo_of = UndoOf.LATE_SUCCESS
     t.emit_for(item, EventType.WORK_SUCCEEDED, outputs=produced)
@@ -60,6 +62,8 @@ def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:
 def fail(t: Transition, item: Item, error: str, unanswered: bool = False) -> None:
     if doubt.of_work(item):
         item.doubt = True
+    else:
+        item.follow = None
     _settle(t, item, ItemStatus.FAILED, error)
     item.error, item.unanswered = error, unanswered
     t.emit_for(item, EventType.WORK_FAILED, error=error)

@@ -24,6 +24,10 @@ class StepKind(ABC):
 
     # An attempt
 
+    def prepare(self, t: Transition, item: Item) -> bool:
+        """Comes before `attempt`, and before any gate is asked. False if it has ended the item instead."""
+        return True
+
     @abstractmethod
     def begin(self, t: Transition, item: Item) -> None:
         """Sets an item to work, or to undoing its work, whichever its `action` is."""

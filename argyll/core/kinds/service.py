@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 
-from argyll.core.items import doubt, meta, parallelism, rollback, settling, spans
+from msgspec.structs import replace
+
+from argyll.core.items import doubt, following, meta, parallelism, requests, rollback, settling, spans
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.calls import Action, Call, Failure
 from argyll.model.effects import Attempt
-from argyll.model.flows import UNDER_WAY, Item, UndoOf
+from argyll.model.flows import UNDER_WAY, Item, ItemStatus, UndoOf
 from argyll.model.health import Probe
 from argyll.model.messages import Abandon
 from argyll.model.plans import FlowRequest, Plan
-from argyll.model.steps import Http, HttpAction, Mode, Role, Step
+from argyll.model.scripts import ScriptError
+from argyll.model.steps import Http, HttpAction, Method, Mode, Step
 from argyll.model.templates import placeholders
-from argyll.model.values import JsonObject, loads
 from argyll.model.views import Wait, WaitKind
 
 # A worker times its own sync call. The due row comes this much later, and only catches dead workers.
@@ -23,6 +25,14 @@ _GRACE = 2000
 
 class ServiceKind(StepKind):
     makes_calls = True
+
+    def prepare(self, t: Transition, item: Item) -> bool:
+        try:
+            t.shaped[item.token] = requests.shape(t, item)
+        except ScriptError as error:
+            _end(t, item, Failure(f"request: {error}"), item.unanswered or item.retries > 0)
+            return False
+        return True
 
     def begin(self, t: Transition, item: Item) -> None:
         parallelism.begin_attempt(t, item)
@@ -54,22 +64,30 @@ class ServiceKind(StepKind):
         return _http(step).headers
 
     def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
+        if item.between_follows and not item.hold:
+            return _next_follow(item)
         if item.status not in UNDER_WAY:
             return None
         awaited = _awaited(flow, item)
         return Wait(awaited, f"the service's {awaited}", until=(item.due_at or 0) - _grace(flow, item))
 
+    def halt(self, t: Transition, item: Item, because: str) -> None:
+        if not item.follow:
+            super().halt(t, item, because)
+        elif item.status not in UNDER_WAY and not following.outlasts_halt(t, item):
+            following.stop(t, item, because)
+
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
+        if item.status is ItemStatus.ACTIVE and (item.follow or _action(t.flow, item).response):
+            item.abandoned = True  # its answer is still awaited, but is not followed
+        elif item.is_following and item.status not in UNDER_WAY:
+            following.stop(t, item, following.ABANDONED)
         if item.status not in UNDER_WAY or _awaited(t.flow, item) is not WaitKind.CALLBACK:
             return
         if item.action is Action.COMPENSATE and self._claimed_at(t, item) > abandon.at:
             return  # abandoning has itself set it off
         failure = Failure("abandoned before its callback came", unanswered=True, in_doubt=True)
-        doubt.note(item, failure)
-        if item.action is Action.INVOKE:
-            settling.fail(t, item, failure.error, unanswered=True)
-        else:
-            rollback.finish(t, item, failure.error)
+        _end(t, item, failure, unanswered=True)
 
     def outputs_needed_to_undo(self, step: Step) -> list[str]:
         undo = _http(step).compensate
@@ -89,6 +107,20 @@ class ServiceKind(StepKind):
         return item.due_at - self.lease(t, item)
 
 
+def _end(t: Transition, item: Item, failure: Failure, unanswered: bool) -> None:
+    doubt.note(item, failure)
+    if item.action is Action.INVOKE:
+        settling.fail(t, item, failure.error, unanswered)
+    else:
+        rollback.finish(t, item, failure.error)
+
+
+def _next_follow(item: Item) -> Wait:
+    if item.retries:
+        return Wait(WaitKind.RETRY, f"retry {item.retries} of its follow", until=item.due_at)
+    return Wait(WaitKind.FOLLOW, "its next follow", until=item.due_at)
+
+
 def _http(step: Step) -> Http:
     assert step.http
     return step.http
@@ -98,7 +130,8 @@ def _action(flow: Flow, item: Item) -> HttpAction:
     http = _http(flow.definition(item))
     action = http.invoke if item.action is Action.INVOKE else http.compensate
     assert action
-    return action
+    # A retry takes today's definition, which may have become async since the follow began.
+    return replace(action, method=Method.GET, mode=Mode.SYNC) if item.is_following else action
 
 
 def _awaited(flow: Flow, item: Item) -> WaitKind:
@@ -116,12 +149,9 @@ def _timeout(t: Transition, item: Item) -> int:
 
 def _call(t: Transition, item: Item) -> Call:
     step, http = t.flow.definition(item), _action(t.flow, item)
-    signed = meta.signature(t.flow, item.token) if t.world.policy.sign_callbacks else None
+    signed = requests.signature(t, item)
     undo_of = item.undo_of if item.action is Action.COMPENSATE else None
-    body = values = meta.inputs_with_meta(t, item, signed)
-    if undo_of:
-        sent = _renamed(body, t.graph.steps[item.step], step) if item.undo_definition else body
-        body, values = _compensation(step, http, sent, {} if undo_of is UndoOf.DOUBT else item.outputs or {})
+    body, values = requests.contents(t, item, signed)
     return Call(
         flow_id=t.head.id,
         step_id=step.id,
@@ -136,32 +166,6 @@ def _call(t: Transition, item: Item) -> Call:
         trace=spans.context_of(t, item),
         outcome_unknown=undo_of is UndoOf.DOUBT,
         late=undo_of is UndoOf.LATE_SUCCESS,
+        shaped=t.shaped[item.token],
+        follow=item.follow if item.is_following else None,
     )
-
-
-def _renamed(sent: JsonObject, planned: Step, later: Step) -> JsonObject:
-    """The inputs under the invocation names of a later definition, and with its constants."""
-    by_name = {
-        each.name: sent[each.invocation_name] for each in planned.inputs if each.invocation_name in sent
-    }
-    by_name |= {
-        each.name: loads(each.literal)
-        for each in later.having(Role.CONST)
-        if each.literal and each.name not in by_name
-    }
-    return {each.invocation_name: by_name[each.name] for each in later.inputs if each.name in by_name}
-
-
-def _compensation(
-    step: Step, http: HttpAction, sent: JsonObject, outputs: JsonObject
-) -> tuple[JsonObject, JsonObject]:
-    """The body, and the values for placeholders."""
-    produced = {each.invocation_name: outputs[each.name] for each in step.outputs if each.name in outputs}
-    if http.envelope:
-        return {"input": sent, "output": produced}, sent | produced
-    body = {}
-    for attribute in step.attributes:
-        source = produced if attribute.role is Role.OUTPUT else sent
-        if attribute.compensated and attribute.invocation_name in source:
-            body[attribute.invocation_name] = source[attribute.invocation_name]
-    return body, body

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Protocol
 
 from argyll.core.state.flow import Flow
+from argyll.model.calls import Shaped
 from argyll.model.due import DueKey, DueKind, Owed
 from argyll.model.effects import Effects, Post
 from argyll.model.events import Event, EventType
@@ -89,6 +90,7 @@ class Transition:
         self._room = room  # how many calls
         self.effects = Effects()
         self.claimable: list[Item] = []
+        self.shaped: dict[str, Shaped | None] = {}  # by token, for the calls that have been prepared
         self._agenda: list[tuple[Rule, int, str, str]] = []
         self._listed: set[tuple[Rule, str, str]] = set()
         self._posted: set[tuple[str, str]] = set()

@@ -1,12 +1,12 @@
 """What the end of an attempt means for its Work Item, be it an invocation or a compensation."""
 
-from argyll.core.items import attention, backoff, doubt, outputs, parallelism, rollback, settling
+from argyll.core.items import attention, backoff, doubt, following, outputs, parallelism, rollback, settling
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
 from argyll.model.calls import Accepted, Action, Failure, Success
 from argyll.model.events import EventType
-from argyll.model.flows import BEING_UNDONE, UNDER_WAY, UNSETTLED, FlowStatus, Item, ItemStatus, UndoOf
+from argyll.model.flows import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
 from argyll.model.instants import rfc3339
 from argyll.model.messages import Ended, Renew
 from argyll.model.values import JsonObject
@@ -26,7 +26,7 @@ def fell_due(t: Transition, item: Item) -> None:
     elif isinstance(result := kind.overdue(t, item), Success):
         settling.succeed(t, item, result.response)
     else:
-        _failed(t, item, result)
+        failed(t, item, result)
 
 
 def renew(t: Transition, renewal: Renew) -> None:
@@ -40,8 +40,9 @@ def _count_deadline_from(t: Transition, item: Item, sent_at: int) -> None:
 
 
 def _remind_claimant(t: Transition, item: Item) -> None:
-    if all(attempt.call.token != item.token for attempt in t.effects.attempts):
-        t.effects.attempts.append(kind_of(t.flow.definition(item)).attempt(t, item))
+    kind = kind_of(t.flow.definition(item))
+    if all(attempt.call.token != item.token for attempt in t.effects.attempts) and kind.prepare(t, item):
+        t.effects.attempts.append(kind.attempt(t, item))
 
 
 def ended(t: Transition, report: Ended) -> None:
@@ -53,7 +54,7 @@ def ended(t: Transition, report: Ended) -> None:
         case _ if item.claim != report.claim:
             pass
         case Failure() as failure:
-            _failed(t, item, failure)
+            failed(t, item, failure)
         case Accepted():
             _count_deadline_from(t, item, report.sent_at)
         case None:
@@ -115,26 +116,31 @@ def _had_nothing_to_undo(item: Item, failure: Failure) -> bool:
     return item.action is Action.COMPENSATE and item.undo_of is UndoOf.DOUBT and failure.status in _NOT_THERE
 
 
-def _failed(t: Transition, item: Item, failure: Failure) -> None:
+def failed(t: Transition, item: Item, failure: Failure, is_retryable: bool = False) -> None:
+    """`is_retryable` is a script's word, which holds whatever the status."""
     action = item.action
     work = backoff.settings_for(t.flow.definition(item).work, action)
     doubt.note(item, failure)
     in_doubt = bool(item.doubt if action is Action.INVOKE else item.undo_doubt)
-    if _had_nothing_to_undo(item, failure) or not backoff.is_retryable(work, failure, in_doubt):
+    is_retryable = is_retryable or backoff.is_retryable(work, failure, in_doubt)
+    if _had_nothing_to_undo(item, failure) or not is_retryable:
         _give_up(t, item, failure)
         return
     chance = int(t.flow.secret(f"jitter/{item.token}/{item.retries}")[:4], 16) / 0x10000
     delay = backoff.next_delay(work, t.world.policy, item.retries, chance)
     if action is Action.INVOKE:
         t.emit_for(item, EventType.WORK_NOT_COMPLETED, error=failure.error)
-        if delay is None or _is_halted(t, item):
+        if delay is None or following.why_halted(t, item):
             settling.fail(t, item, failure.error, unanswered=True)
             return
     elif delay is None:
         rollback.finish(t, item, failure.error)
         return
 
-    parallelism.vacate(t, item, failure.error)
+    if item.is_following:
+        parallelism.end_attempt_and_stay(t, item, failure.error)
+    else:
+        parallelism.vacate(t, item, failure.error)
     item.move(ItemStatus.NOT_COMPLETED if action is Action.INVOKE else ItemStatus.COMPENSATE_PENDING)
     item.error, item.retries = failure.error, item.retries + 1
     parallelism.set_due(t, item, retry_at := t.now + max(delay, failure.retry_after))
@@ -145,7 +151,7 @@ def _failed(t: Transition, item: Item, failure: Failure) -> None:
 def _give_back(t: Transition, item: Item) -> None:
     """The item keeps its turn, and spends no retry."""
     item.span = None  # nothing was sent
-    if item.status is ItemStatus.ACTIVE and _is_halted(t, item):
+    if item.status is ItemStatus.ACTIVE and following.why_halted(t, item):
         settling.fail(
             t, item, "not called because the work had been stopped", item.unanswered or item.retries > 0
         )
@@ -156,7 +162,3 @@ def _give_back(t: Transition, item: Item) -> None:
     else:
         item.move(ItemStatus.NOT_COMPLETED if item.retries else ItemStatus.PENDING)
     parallelism.set_due(t, item, t.now)
-
-
-def _is_halted(t: Transition, item: Item) -> bool:
-    return t.head.status is FlowStatus.FAILED or t.flow.step(item.step).error is not None

@@ -81,6 +81,7 @@ def _continue(t: Transition, item: Item, leftover: Item) -> Item:
         earlier_inputs=None if same_inputs else leftover.earlier_inputs,
         undo_of=leftover.undo_of,
         undo_sent=leftover.undo_sent,
+        follow=leftover.follow and replace(leftover.follow, count=0, resumed=True),
     )
 
 

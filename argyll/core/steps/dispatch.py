@@ -43,7 +43,7 @@ def claim(t: Transition, item: Item) -> None:
             parallelism.line_up(t, item)
             return
         parallelism.admit(t, item)
-    if _answered_by_memo(t, item):
+    if _answered_by_memo(t, item) or not kind_of(step).prepare(t, item):
         return
     verdict = t.world.admit(Work(t.head.id, item.token, step, item.action, item.due_at or 0, _cap(t, item)))
     if isinstance(verdict, Hold):

@@ -8,6 +8,8 @@ from argyll.scripts.jpath.compiler import Compilation
 from argyll.scripts.jpath.nodes import Operand, Scope, Selector
 from argyll.scripts.language import CONDITIONS, Program, error_at
 
+_OF_ONE_VALUE = (Use.MATCH, Use.INPUT_MAPPING, Use.OUTPUT_MAPPING)
+
 
 def compile_script(site: Site, limits: Limits) -> Program:
     text = site.script.text
@@ -18,7 +20,7 @@ def compile_script(site: Site, limits: Limits) -> Program:
     answer: Operand = _selected(query) if query else compilation.condition()
 
     def run(values: JsonObject) -> Json | Missing:
-        document = values if site.use in (Use.PREDICATE, Use.FOLD, Use.TRIGGER) else values.get(site.names[0])
+        document = values.get(site.names[0]) if site.use in _OF_ONE_VALUE else values
         try:
             result = answer(document, Scope(document, Meter(limits)))
             if result is not MISSING:

@@ -71,10 +71,19 @@ def _with_arrays(result: Json, site: Site) -> Json:
     """Lua has one kind of table, so an empty one is an array wherever an array is declared."""
     if not isinstance(result, dict):
         return result
+    if site.use is Use.RESPONSE:
+        outputs = result.get("outputs")
+        return (
+            result | {"outputs": _with_named_arrays(outputs, site)} if isinstance(outputs, dict) else result
+        )
     is_whole_output = site.use is Use.STEP and "result" in site.lists
     if not result and (None in site.lists or is_whole_output):
         return []
-    return result | {name: [] for name in site.lists if result.get(name) == {}}
+    return _with_named_arrays(result, site)
+
+
+def _with_named_arrays(result: JsonObject, site: Site) -> JsonObject:
+    return result | {name: [] for name in site.lists if name and result.get(name) == {}}
 
 
 def _bytes(text: str) -> bytes:

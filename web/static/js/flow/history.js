@@ -12,6 +12,7 @@ const MEANINGS = {
   work_failed: { closes: "failed" },
   work_not_completed: { closes: "failed" },
   work_retry_scheduled: { opens: "waiting" },
+  work_follow_scheduled: { closes: "succeeded", opens: "waiting" },
   dispatch_deferred: { opens: "waiting" },
   comp_started: { opens: "undoing" },
   comp_succeeded: { closes: "undone" },

@@ -1,0 +1,58 @@
+"""Work Items that go on with a GET, because their `response` script said `follow`."""
+
+from argyll.core.items import parallelism, settling
+from argyll.core.state.transition import Transition
+from argyll.model.calls import Follow
+from argyll.model.events import EventType
+from argyll.model.flows import FlowStatus, Item, ItemStatus, Turn
+from argyll.model.instants import rfc3339
+from argyll.model.steps import MAX_FOLLOWS
+
+ABANDONED = "it was abandoned"
+
+
+def schedule(t: Transition, item: Item, follow: Follow, after: int) -> None:
+    """The follow is kept even if it is never sent, since that is where a retry of the Flow goes on."""
+    item.follow, item.doubt, item.error, item.retries = follow, True, None, 0
+    http = t.graph.steps[item.step].http
+    most = (http and http.invoke.max_follows) or MAX_FOLLOWS
+    if follow.count > most:
+        settling.fail(
+            t, item, f"response: the script asks for more than {most} follows, the step's max_follows"
+        )
+    elif because := why_halted(t, item):
+        stop(t, item, because)
+    else:
+        parallelism.end_attempt_and_stay(t, item)
+        item.move(ItemStatus.PENDING)
+        if after:
+            parallelism.set_due(t, item, t.now + after)
+        else:
+            parallelism.await_worker(t, item)
+        at = rfc3339(t.now + after)
+        t.emit_for(item, EventType.WORK_FOLLOW_SCHEDULED, follow_count=follow.count, next_follow_at=at)
+
+
+def why_halted(t: Transition, item: Item) -> str | None:
+    """Why the item's invocation may make no further call, if that is so."""
+    if item.abandoned:
+        return ABANDONED
+    if outlasts_halt(t, item):
+        return None
+    if t.head.status is FlowStatus.FAILED:
+        return "the flow failed"
+    return None if t.flow.step(item.step).error is None else "the step failed"
+
+
+def outlasts_halt(t: Transition, item: Item) -> bool:
+    """A compensated Step's job is followed to its end, to learn whether there is anything to undo."""
+    return bool(item.follow) and item.step in t.graph.undoable and item.turn is Turn.ADMITTED
+
+
+def stop(t: Transition, item: Item, because: str) -> None:
+    error = (
+        f"{item.error} (not retried because {because})"
+        if item.error
+        else f"stopped following because {because}"
+    )
+    settling.fail(t, item, error)

@@ -1,0 +1,80 @@
+"""What a Step's `response` script makes of an answer."""
+
+from argyll.core.items import doubt, following, meta, requests, settling
+from argyll.core.state.transition import Transition
+from argyll.core.steps import attempts
+from argyll.model.calls import Action, Failure, Follow, Response, Success
+from argyll.model.errors import Invalid
+from argyll.model.flows import UNSETTLED, Item
+from argyll.model.messages import Ended
+from argyll.model.scripts import ScriptError
+from argyll.model.templates import follow_target
+from argyll.model.verdicts import Fail, GoOn, Outputs, TryAgain, Verdict, read_verdict
+
+
+def judge(t: Transition, report: Ended, response: Response) -> None:
+    item = t.flow.item(report.token)
+    if item.claim != report.claim:
+        _take_only_success(t, item, response, report.follow)
+        return
+    item.doubt = doubt.of_work(
+        item
+    )  # or a script's own words could later be read as an error that left doubt
+    try:
+        verdict = _verdict(t, item, response, report.follow)
+    except (ScriptError, Invalid) as error:
+        failure = _failure(f"response: {error} (the answer was HTTP {response.status})", response)
+        doubt.note(item, failure)
+        settling.fail(t, item, failure.error)
+        return
+    match verdict or response.usual:
+        case Outputs(values) | Success(values):
+            settling.succeed(t, item, values)
+        case Failure() as failure:
+            attempts.failed(t, item, failure)
+        case TryAgain(text, after):
+            attempts.failed(t, item, _failure(text, response, after), is_retryable=True)
+        case Fail(text):
+            doubt.end_by_script(item, _failure(text, response))
+            settling.fail(t, item, text)
+        case GoOn(target, after, state):
+            last = item.follow or Follow(target)
+            following.schedule(t, item, Follow(target, state, last.count + 1, last.resumed), after)
+
+
+def _take_only_success(t: Transition, item: Item, response: Response, follow: Follow | None) -> None:
+    """The attempt has been superseded, so any other word on the item is for a later one to say."""
+    if item.status not in UNSETTLED and not settling.may_succeed_late(item):
+        return
+    try:
+        verdict = _verdict(t, item, response, follow)
+    except (ScriptError, Invalid):
+        return
+    match verdict or response.usual:
+        case Outputs(values) | Success(values):
+            attempts.succeeded(t, item, Action.INVOKE, values, late=False)
+
+
+def _verdict(t: Transition, item: Item, response: Response, follow: Follow | None) -> Verdict:
+    """The URL of a follow comes back as its path and query."""
+    site = t.graph.steps[item.step].response_site
+    assert site
+    values = {
+        "status": response.status,
+        "headers": response.headers,
+        "body": response.body,
+        "inputs": requests.for_script(item, meta.inputs_with_meta(t, item)),
+        "state": follow.state if follow else None,
+    }
+    verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes)
+    if isinstance(verdict, GoOn):
+        return GoOn(follow_target(response.url, verdict.url), verdict.after, verdict.state)
+    return verdict
+
+
+def _failure(error: str, response: Response, after: int | None = None) -> Failure:
+    """It leaves the doubt that its status does. After a 2xx the service may have done the work."""
+    if 200 <= response.status < 300:
+        return Failure(error, retry_after=after or 0, in_doubt=True)
+    assert isinstance(response.usual, Failure)
+    return Failure(error, response.status, retry_after=response.usual.retry_after if after is None else after)
