@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from argyll.core.flows import beginning, deactivation, hand_over, outcome, reporting, resolving, retry
+from argyll.core.flows import (
+    beginning,
+    deactivation,
+    exclusive,
+    hand_over,
+    outcome,
+    reporting,
+    resolving,
+    retry,
+)
 from argyll.core.items import attention, rollback
 from argyll.core.kinds import subflow, wait
 from argyll.core.state import labels
@@ -67,9 +76,12 @@ def advance(t: Transition, *messages: Message) -> None:
     if messages and messages[0] == TakeOver(None):
         hand_over.ask_again_later(t, messages)
         return
-    was_resuming = not t.head.begun or bool(t.head.agenda)
-    if not t.head.begun:
+    is_new, was_queued = not t.head.begun, exclusive.is_queued(t.head)
+    was_resuming = is_new or was_queued or bool(t.head.agenda)
+    if is_new:
         beginning.begin(t)
+    elif was_queued:
+        beginning.take_turn(t)
     if len(messages) > 1:
         t.flow.prefetch_items(filter(None, map(_token_in, messages)))
     for message in messages:
@@ -78,7 +90,8 @@ def advance(t: Transition, *messages: Message) -> None:
     _claim_ready(t)
 
     t.head.agenda = t.left_over()
-    if t.head.agenda:
+    # Only its commit gives a new Flow its place in the queues, so it looks for its turn after that.
+    if t.head.agenda or (is_new and exclusive.is_queued(t.head)):
         t.owe(RESUME, Owed(t.now, needs_worker=True))
     else:
         if was_resuming:

@@ -37,6 +37,7 @@ class Announcer:
             for flow, key, owed, _ in change.due_rows()
             if due.is_near(owed, change.now)
         ]
+        hints += change.woken
         with suppress(Exception):  # the change is committed all the same, and the sweep offers slots too
             hints += self._slots.after(change.effects)
         self._hints.send(hints, change.now)

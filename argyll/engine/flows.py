@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from argyll.calls.callbacks import Posted
 from argyll.calls.redaction import Redactor
-from argyll.core.flows import beginning
+from argyll.core.flows import beginning, exclusive
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.engine.plans import Plans
@@ -20,6 +20,7 @@ from argyll.model.catalog import Catalog
 from argyll.model.effects import Effects
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
+from argyll.model.exclusive import OnConflict
 from argyll.model.flows import FlowStatus, Head
 from argyll.model.headers import secrets_in
 from argyll.model.messages import Callback, Cancel, Message
@@ -70,11 +71,18 @@ class Flows:
         with suppress(Invalid, NotFound):
             if status := self._create(flow_id, request, self._catalog.cached(), trace):
                 return status
-        while (existing := self._head(flow_id)) is None:
+        while True:
+            # The queues are read first, so that a repeat which has only just been stored is not rejected.
+            rejects = request.on_conflict is OnConflict.REJECT
+            ahead = rejects and exclusive.ahead_of(flow_id, self._store.first_in_queues(request.exclusive))
+            if existing := self._head(flow_id):
+                break
+            if ahead:
+                raise Conflict(f"the exclusive key {ahead.key!r} is taken by flow {ahead.flow_id!r}")
             if status := self._create(flow_id, request, self._catalog.current(), trace):
                 return status
         if not beginning.is_repeat(request, existing):
-            raise Conflict(f"flow {flow_id!r} was started with other goals, values or space")
+            raise Conflict(f"flow {flow_id!r} was started with other goals, values, space or exclusive keys")
         return None
 
     def callback(self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted) -> None:

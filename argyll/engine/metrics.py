@@ -17,7 +17,7 @@ from argyll.model.calls import Action
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.holds import HoldKind
-from argyll.store import metrics, nodes, recovery, signals
+from argyll.store import exclusive, metrics, nodes, recovery, signals
 from argyll.store.database import Database
 from argyll.store.metrics import Series
 from argyll.store.triggers import TRIGGERS_FAILED
@@ -103,6 +103,7 @@ class _Figures(Collector):
         self._backlog = metrics.backlog(database)
         self._entries = recovery.count_entries(database)
         self._open_waits, self._kept_signals = signals.counts(database)
+        self._longest_queue = exclusive.longest_queue(database)
         self._census = nodes.census(database)
 
     def collect(self) -> Iterator[Metric]:
@@ -159,6 +160,9 @@ class _Figures(Collector):
         yield GaugeMetricFamily("argyll_open_waits", "Work Items that wait for a signal", self._open_waits)
         yield GaugeMetricFamily(
             "argyll_kept_signals", "Signals that no item has used yet", self._kept_signals
+        )
+        yield GaugeMetricFamily(
+            "argyll_longest_queue", "The most Flows that wait for one exclusive key", self._longest_queue
         )
         yield GaugeMetricFamily("argyll_workers", "Workers that are reporting", self._census.workers)
         yield GaugeMetricFamily(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from argyll.core.flows import outcome, views
+from argyll.core.flows import exclusive, outcome, views
 from argyll.core.items import attention
 from argyll.core.state.flow import Flow
 from argyll.engine.live import Watch
@@ -34,7 +34,9 @@ class Reading:
         stored = self._load(flow_id, whole=True)
         flow = self._plans.open(stored)
         entries = [entry for each in self.with_attention(flow) for entry, _ in attention.entries(each)]
-        return views.describe(flow, entries, self._retried_by(flow.head)), stored.next_sequence
+        return views.describe(
+            flow, entries, self._retried_by(flow.head), self._ahead(flow)
+        ), stored.next_sequence
 
     def flow(self, flow_id: str) -> Flow:
         return self._plans.open(self._load(flow_id, whole=True))
@@ -99,6 +101,11 @@ class Reading:
 
     def feed_version(self, key: FeedKey) -> FeedState | None:
         return next(iter(self._store.feeds([key])), None)
+
+    def _ahead(self, flow: Flow) -> exclusive.Ahead | None:
+        if not exclusive.is_queued(flow.head):
+            return None
+        return exclusive.ahead_of(flow.head.id, self._store.first_in_queues(flow.exclusive_keys()))
 
     def _retried_by(self, head: Head) -> str | None:
         if head.parent or head.status is not FlowStatus.FAILED or head.deactivated_at is None:

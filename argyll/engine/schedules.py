@@ -6,9 +6,11 @@ from typing import TypeAlias
 
 from argyll.engine.catalog import CatalogService
 from argyll.model.errors import Refusal, Unavailable
+from argyll.model.events import flow_key
+from argyll.model.flows import FlowStatus
 from argyll.model.plans import FlowRequest
-from argyll.model.schedules import Schedule, ScheduleStatus
-from argyll.store import schedules
+from argyll.model.schedules import Overlap, Schedule, ScheduleStatus
+from argyll.store import exclusive, listing, schedules
 from argyll.store.database import Database
 from argyll.store.schedules import DueSchedule
 
@@ -18,9 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def statuses(database: Database, wanted: Collection[Schedule]) -> dict[str, ScheduleStatus]:
-    now = database.now()
-    errors = schedules.errors(database, [schedule.id for schedule in wanted])
-    return {each.id: ScheduleStatus(each.next_run(now), errors.get(each.id)) for each in wanted}
+    return schedules.statuses(database, wanted)
 
 
 def run_due_schedules(database: Database, catalog_service: CatalogService, start: Start) -> None:
@@ -47,13 +47,23 @@ def _run_latest_tick(
     tick = schedule.latest_tick(now)
     if tick is None or tick <= due.last_tick:
         return
-    error = None
+    flow_id = schedule.flow_id(tick)
+    if schedule.overlap is not Overlap.ALLOW:
+        # The last Flow lacks the key if it began while overlap was allowed, and a retry is not the last Flow.
+        was_active = due.last_flow and listing.status(database, flow_key(due.last_flow)) is FlowStatus.ACTIVE
+        holder = exclusive.firsts(database, [schedule.tag]).get(schedule.tag)
+        if schedule.overlap is Overlap.SKIP and (holder or was_active) and holder != flow_id:
+            schedules.record_skip(database, schedule, due.revision, tick)
+            return
+        if schedule.overlap is Overlap.QUEUE and was_active and not holder:
+            return  # there is no queue to join, so the tick stays due
     try:
-        start(schedule.flow_id(tick), schedule.flow)
+        start(flow_id, schedule.request)
     except Unavailable:
         raise
     except Refusal as refusal:
         log.warning("schedule %s could not start its Flow: %r", schedule.id, refusal)
-        error = str(refusal)
-    # After the start, so that a crash between the two repeats the start and never loses it.
-    schedules.record(database, schedule, due.revision, tick, error)
+        schedules.record_refusal(database, schedule, due.revision, tick, str(refusal))
+    else:
+        # After the start, so that a crash between the two repeats the start and never loses it.
+        schedules.record_start(database, schedule, due.revision, tick)

@@ -71,12 +71,14 @@ class Transitions:
         return None if letter is None else Delivery(key, letter)
 
     def create(self, new: NewFlow, revision: int) -> bool:
-        """False if the id is taken, or the catalog is no longer at that revision."""
+        """False if the id is taken, a key that must be free is not, or the catalog has left that revision."""
         stored = self._store.new_flow(new.head)
         opened = Opened(stored, self._plans.open(stored, new.records))
         with self._locks.interest(stored.key) as entry, entry.lock:
             try:
-                self._commit(self.decide(opened, [Due(RESUME)], NOBODY, revision))
+                decision = self.decide(opened, [Due(RESUME)], NOBODY, revision)
+                decision.effects.join_queues(new)
+                self._commit(decision)
             except Stale:
                 return False
         return True
@@ -136,6 +138,7 @@ class Transitions:
         if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
             return Decision(effects, None, t.now)
         stored.reserved_until = 0
+        effects.join_queues(*effects.new_flows)
         relatives = [self._stage(new, stored) for new in effects.new_flows]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
         change.goals = flow.graph.plan.all_goals

@@ -68,6 +68,9 @@ class EngineWorld:
     def signal_content(self, signal_id: str) -> Content:
         return self._store.signals.content(signal_id)
 
+    def first_in_queues(self, keys: tuple[str, ...]) -> dict[str, str]:
+        return self._store.first_in_queues(keys)
+
     def peek(self, flow_id: str) -> Flow | None:
         stored = self._store.load_flow(flow_key(flow_id), whole=True)
         return self._plans.open(stored) if stored else None

@@ -8,6 +8,7 @@ from argyll.model.attention import AttentionKind
 from argyll.model.calls import Call, Result
 from argyll.model.due import DueKey, Owed
 from argyll.model.events import Event
+from argyll.model.exclusive import KeyChange
 from argyll.model.feeds import Feed
 from argyll.model.flows import Head
 from argyll.model.holds import Slot
@@ -29,6 +30,7 @@ class NewFlow(NamedTuple):
 
     head: Head
     records: dict[str, object]
+    queues: KeyChange | None = None  # how it joins those of its exclusive keys
 
 
 class Contribution(NamedTuple):
@@ -72,8 +74,12 @@ class Effects(Struct):
     waits: dict[str, OpenWait | None] = {}  # by token; None closes the wait
     signals_used: list[SignalUse] = []
     labels: list[tuple[str, Label]] = []  # each with its Flow's id
+    exclusive: dict[str, KeyChange] = {}  # by Flow id
 
     # These are not stored. They are for the sender of the message, once the rest is committed.
     attempts: list[Attempt] = []
     spans: list[AttemptSpan] = []
     handed_over: dict[str, object] | None = None  # the answer to a HandOver
+
+    def join_queues(self, *new_flows: NewFlow) -> None:
+        self.exclusive.update((new.head.id, new.queues) for new in new_flows if new.queues)

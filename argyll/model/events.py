@@ -29,6 +29,7 @@ def flow_key(flow_id: str) -> bytes:
 
 class EventType(StrEnum):
     FLOW_STARTED = "flow_started"
+    KEYS_TAKEN = "keys_taken"
     FLOW_COMPLETED = "flow_completed"
     FLOW_FAILED = "flow_failed"
     FLOW_DEACTIVATED = "flow_deactivated"

@@ -146,6 +146,8 @@ class Head(Struct, omit_defaults=True):
     indexed: tuple[str, ...] = ()  # the tags that it has from indexed Attributes
     line_id: str | None = None  # in a retry and its children: the first Flow of the line
     waits_stopped: str | None = None  # why a child's parent will wait for it no longer
+    exclusive: bool = False  # it has exclusive keys, which are a record
+    took_keys: bool = False
 
     @property
     def root_id(self) -> str:

@@ -132,6 +132,10 @@ class Pair(Struct, frozen=True, tag="pair"):
     key: str
 
 
+class YourTurn(Struct, frozen=True, tag="your_turn"):
+    """To a queued Flow: it has come first for one of its exclusive keys, and may be for all."""
+
+
 class Release(Struct, frozen=True, tag="release"):
     """From a parent to its completed child: it may deactivate, after rolling back if told to."""
 
@@ -160,7 +164,18 @@ class TriggerFailed(Struct, frozen=True, tag="trigger_failed"):
 
 
 Letter: TypeAlias = (
-    TriggerFailed | Report | Abort | Abandon | Needed | StopWaiting | Pair | Tags | Release | Offer | Decline
+    TriggerFailed
+    | Report
+    | Abort
+    | Abandon
+    | Needed
+    | StopWaiting
+    | Pair
+    | Tags
+    | Release
+    | Offer
+    | Decline
+    | YourTurn
 )
 
 

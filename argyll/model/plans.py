@@ -5,6 +5,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from argyll.model.digests import digest, rounded_digest
+from argyll.model.exclusive import OnConflict
 from argyll.model.feeds import Feed
 from argyll.model.steps import GoalSets, Step
 from argyll.model.values import Json
@@ -18,16 +19,22 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
     space_id: str | None = None
     tags: tuple[str, ...] = ()  # sorted
     triggered_by: str | None = None  # never from the wire
+    exclusive: tuple[str, ...] = ()  # sorted
+    on_conflict: OnConflict | None = None
 
     @property
     def fingerprint(self) -> str:
         """Equal for two requests that may share a Flow id."""
-        return digest(self.goals, self.init, self.space_id)
+        return digest(*self._identity)
 
     @property
     def rounded_fingerprint(self) -> str:
         """What the first release stored for this request."""
-        return rounded_digest(self.goals, self.init, self.space_id)
+        return rounded_digest(*self._identity)
+
+    @property
+    def _identity(self) -> list[object]:
+        return [self.goals, self.init, self.space_id, *([self.exclusive] if self.exclusive else [])]
 
 
 class Wire(Struct, frozen=True):

@@ -2,16 +2,26 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim
 from msgspec import Struct
+from msgspec.structs import replace
 
 from argyll.model.cron import plain_cron
 from argyll.model.errors import Invalid
 from argyll.model.plans import FlowRequest
+
+
+class Overlap(StrEnum):
+    """What becomes of a tick that comes while the schedule's last Flow is active."""
+
+    ALLOW = "allow"
+    SKIP = "skip"
+    QUEUE = "queue"
 
 
 class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -23,6 +33,18 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
     timezone: str = "UTC"
     flow: FlowRequest
     paused: bool = False
+    overlap: Overlap = Overlap.ALLOW
+
+    @property
+    def tag(self) -> str:
+        return f"schedule:{self.id}"
+
+    @property
+    def request(self) -> FlowRequest:
+        """Unless its Flows may overlap, their tag is also an exclusive key, which retries keep."""
+        flow = self.flow
+        keys = flow.exclusive if self.overlap is Overlap.ALLOW else tuple(sorted({*flow.exclusive, self.tag}))
+        return replace(flow, tags=tuple(sorted({*flow.tags, self.tag})), exclusive=keys)
 
     def next_run(self, now: int) -> int | None:
         return None if self.paused else self.next_tick(now)
@@ -51,6 +73,7 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
 class ScheduleStatus(NamedTuple):
     next_run: int | None
     error: str | None  # why the last start was refused
+    last_skipped: int | None
 
 
 def check_timezone(name: str) -> None:

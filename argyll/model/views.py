@@ -24,6 +24,7 @@ class WaitKind(StrEnum):
     PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
+    EXCLUSIVE = "exclusive"  # with `key` and `flow_id`
     CHILD = "child"  # with `flow_id`
     COMPENSATION = "compensation"  # with `steps`
 
@@ -84,6 +85,7 @@ class FlowView(Struct, frozen=True):
     result: JsonObject | None
     plan: Plan
     tags: tuple[str, ...]
+    exclusive: tuple[str, ...] | None
     metadata: dict[str, str]
     feeds: JsonObject
     attributes: dict[str, list[Candidate]]

@@ -83,6 +83,7 @@ class FlowSchema(View):
     result = Values()
     plan = Object(PlanSchema, required=True)
     tags = Items(Text(), required=True)
+    exclusive = Items(Text(), "The keys that it holds or queues for, until it deactivates")
     metadata = Map(Text(), required=True)
     feeds = Values("The value of each Feed when the Flow started", required=True)
     attributes = Map(Items(Object(CandidateSchema)), required=True)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from marshmallow import post_load, pre_dump, validate
 
 from argyll.model.attention import Remedy, Resolution
+from argyll.model.exclusive import LONGEST_KEY, MOST_KEYS, OnConflict
 from argyll.model.plans import FlowRequest
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
@@ -24,6 +25,12 @@ class FlowRequestSchema(Shape):
     inputs = Map(Value(), "One value for each name", Name())
     space_id = Id("Plan within this Space")
     tags = SetOf(Text())
+    exclusive = SetOf(
+        Text(validate=validate.Length(1, LONGEST_KEY, error="a key is {min} to {max} characters")),
+        "Keys that no other Flow holds while this one runs",
+        validate=validate.Length(max=MOST_KEYS, error="must have at most {max} keys"),
+    )
+    on_conflict = Choice(OnConflict, "What to do if one of those keys is taken; queue by default")
 
     respell = staticmethod(spellings.labels)
 
@@ -74,4 +81,5 @@ def _flow_request(data: JsonObject) -> FlowRequest:
         if name in init:
             raise mistake(f"inputs.{name}", "is also in init; give it in only one of them")
         init[name] = [value]
-    return FlowRequest(data["goals"], init, data.get("space_id"), data.get("tags", ()))
+    options = {name: data[name] for name in ("space_id", "tags", "exclusive", "on_conflict") if name in data}
+    return FlowRequest(data["goals"], init, **options)

@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from marshmallow import post_load, pre_dump
+from marshmallow import post_dump, post_load, pre_dump
 from msgspec.structs import asdict
 
 from argyll.model.cron import check_cron
-from argyll.model.schedules import Schedule, ScheduleStatus, check_timezone
+from argyll.model.exclusive import OnConflict
+from argyll.model.schedules import Overlap, Schedule, ScheduleStatus, check_timezone
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
-from argyll.schemas.base import Shape, at
-from argyll.schemas.fields import Flag, Id, Instant, Object, Text
+from argyll.schemas.base import Shape, at, mistake
+from argyll.schemas.fields import Choice, Flag, Id, Instant, Object, Text
 from argyll.schemas.requests import FlowRequestSchema
 
 
@@ -23,6 +24,7 @@ class ScheduleSchema(Shape):
     timezone = Text("An IANA name", load_default="UTC")
     flow = Object(FlowRequestSchema, required=True)
     paused = Flag()
+    overlap = Choice(Overlap, "For a tick that comes while the last Flow is active; allow by default")
 
     respell = staticmethod(spellings.schedule)
 
@@ -33,14 +35,21 @@ class ScheduleSchema(Shape):
             check_cron(cron)
         with at("timezone"):
             check_timezone(data["timezone"])
+        if data.get("overlap") is Overlap.QUEUE and data["flow"].on_conflict is OnConflict.REJECT:
+            raise mistake("overlap", "can't be queue while the flow's on_conflict is reject")
         return Schedule(cron=cron, **data)
+
+    @post_dump
+    def _drop_default(self, data: JsonObject, **_: Any) -> JsonObject:
+        return {name: value for name, value in data.items() if (name, value) != ("overlap", Overlap.ALLOW)}
 
 
 class ScheduleWithStatusSchema(ScheduleSchema):
     next_run = Instant("Absent while it is paused")
     last_error = Text("Why the last start was refused")
+    last_skipped = Instant("The last tick that started no Flow, because the one before was active")
 
     @pre_dump
     def _join(self, both: tuple[Schedule, ScheduleStatus], **_: Any) -> JsonObject:
         schedule, status = both
-        return asdict(schedule) | {"next_run": status.next_run, "last_error": status.error}
+        return asdict(schedule) | status._asdict() | {"last_error": status.error}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from argyll.model.due import RESUME, DueKey, Owed
+from argyll.model.due import RESUME, DueKey, Hint, Owed
 from argyll.model.effects import Effects
 from argyll.model.events import Event, flow_key
 from argyll.model.feeds import FeedState
@@ -39,6 +39,7 @@ class Change(Struct):
     now: int
     revision: int = 0  # a Flow's first change counts only while the catalog is still at this revision
     goals: tuple[str, ...] = ()  # the Flow's, for Triggers to match
+    woken: list[Hint] = []  # set by the store: its letters to the Flows that are next for exclusive keys
 
     @property
     def size(self) -> int:

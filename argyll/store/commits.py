@@ -4,13 +4,15 @@ Each part takes its rows as one JSON array. `won` holds the Flows that passed th
 every other part writes only the rows that they own, because sibling CTEs commit whatever the others match.
 """
 
+from collections.abc import Sequence
 from functools import cache
 
 import msgspec
 from psycopg.errors import CheckViolation, UniqueViolation
 
 from argyll.model.errors import Stale
-from argyll.store import large_values
+from argyll.store import exclusive, large_values
+from argyll.store.changes import Change
 from argyll.store.database import Connection
 from argyll.store.writes import Rows
 
@@ -27,6 +29,10 @@ _INSERT_FLOW = """
     SELECT key, root, id, created_at, tags, 1, next_sequence, format, 1 + (status <> 'active')::int,
            status, deactivated_at, head, records
 """
+_MAY_START = """
+    revision = (SELECT revision FROM catalog LIMIT 1) AND (SELECT true FROM plan WHERE hash = plan)
+    AND (SELECT true FROM flow WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
+"""
 _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
 
 # Rows are found with `= ANY`, never by a join, for which stale statistics could choose to read a whole table.
@@ -34,10 +40,14 @@ _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
 _CHECKS = {
     "started": (
         _NEW_FLOW,
-        f"""{_INSERT_FLOW} FROM started
-        WHERE revision = (SELECT revision FROM catalog LIMIT 1) AND (SELECT true FROM plan WHERE hash = plan)
-            AND (SELECT true FROM flow WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
+        f"""{_INSERT_FLOW} FROM started WHERE {_MAY_START}
         ORDER BY key ON CONFLICT DO NOTHING RETURNING key, position""",
+    ),
+    "started_if_free": (
+        f"{_NEW_FLOW}, keys text[]",
+        f"""{_INSERT_FLOW} FROM started_if_free WHERE {_MAY_START}
+            AND (SELECT true FROM exclusive WHERE key_digest = ANY(keys) LIMIT 1) IS NULL
+        ON CONFLICT DO NOTHING RETURNING key, position""",
     ),
     "changed": (
         _FLOW,
@@ -133,6 +143,25 @@ _WRITES = {
             OFFSET 0) AS _
         WHERE {_OWNED}""",
     ),
+    "joined": (
+        "flow bytea, flow_id text, keys text[]",
+        """INSERT INTO exclusive
+        SELECT unnest(keys), position, flow, flow_id FROM joined JOIN won ON key = flow""",
+    ),
+    "retry_joined": (
+        "flow bytea, flow_id text, keys text[]",
+        """INSERT INTO exclusive
+        SELECT unnest(keys), position, flow, flow_id FROM retry_joined JOIN _relatives ON key = flow""",
+    ),
+    "keys_taken": (
+        "owner bytea",
+        f"""UPDATE exclusive SET held = true
+        WHERE flow = ANY(ARRAY(SELECT owner FROM keys_taken WHERE {_OWNED}))""",
+    ),
+    "keys_left": (
+        "owner bytea",
+        f"DELETE FROM exclusive WHERE flow = ANY(ARRAY(SELECT owner FROM keys_left WHERE {_OWNED}))",
+    ),
     "memos": (
         "owner bytea, key text, expires_at bigint, outputs text",
         f"""INSERT INTO memo
@@ -157,10 +186,12 @@ _WRITES = {
 }
 
 
-def execute(connection: Connection, rows: Rows) -> set[bytes]:
+def execute(connection: Connection, changes: Sequence[Change], rows: Rows) -> set[bytes]:
     """Returns the keys of the Flows whose transitions were written."""
     params = {part: msgspec.json.encode(each).decode() for part, each in rows.items()}
     try:
+        if exclusive.needs_turn(changes):
+            return exclusive.commit_in_turn(connection, changes, _statement(frozenset(rows)), params)
         won = connection.execute(_statement(frozenset(rows)), params, prepare=True).fetchall()
     except UniqueViolation as error:  # a slot, or a retry's id, was taken meanwhile
         raise Stale from error

@@ -2,7 +2,8 @@
 
 import select
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import psycopg
@@ -75,18 +76,33 @@ class Connection(psycopg.Connection[TupleRow]):
             self.prepare_threshold = None
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> psycopg.Cursor[TupleRow]:
-        if not self._behind_pooler or self.pgconn.transaction_status != TransactionStatus.IDLE:
+        is_alone = (
+            self.pgconn.transaction_status == TransactionStatus.IDLE and not self.pgconn.pipeline_status
+        )
+        if not (self._behind_pooler and is_alone):
             return super().execute(query, params, **options)
+        with self.one_round_trip():
+            return super().execute(query, params, **options)
+
+    @contextmanager
+    def one_round_trip(self) -> Iterator[None]:
+        """Sends statements as one transaction, so that no lock is held while we are not running.
+
+        Read their results after the block. Within a transaction, they are simply part of that.
+        """
+        if self.pgconn.transaction_status != TransactionStatus.IDLE:
+            with self.pipeline():
+                yield
+            return
         try:
-            with self.pipeline():  # one round trip, so that no lock is held while we are not running
+            with self.pipeline():
                 super().execute("BEGIN ISOLATION LEVEL READ COMMITTED")
                 super().execute(FOR_THE_TRANSACTION, [str(USUAL_IDLE_MS)])
-                cursor = super().execute(query, params, **options)
+                yield
                 super().execute("COMMIT")
         finally:
-            if self.pgconn.transaction_status == TransactionStatus.INERROR:
+            if self.pgconn.transaction_status in (TransactionStatus.INERROR, TransactionStatus.INTRANS):
                 self.rollback()
-        return cursor
 
     def was_dropped(self) -> bool:
         """Whether the server ended it while it was idle, which is all that a server says unasked."""

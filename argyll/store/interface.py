@@ -152,6 +152,9 @@ class Store(Protocol):
     def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
         """One consistent reading."""
 
+    def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
+        """The id of the first Flow in the queue of each of these exclusive keys that has one."""
+
     def recall(self, memo_key: str, now: int) -> JsonObject | None: ...
 
     def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:

@@ -22,6 +22,7 @@ from argyll.store.changes import Change, DueRow, FoldedFeed, Staged
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import decode, encode
 from argyll.store.interface import Listed, ListedPage, LockedFeeds, Revision
+from argyll.store.memory_exclusive import MemoryQueues
 from argyll.store.memory_signals import MemorySignals
 from argyll.store.memory_triggers import MemoryTriggers
 
@@ -54,6 +55,7 @@ class MemoryStore:
         self._paused: frozenset[str] = frozenset()
         self.signals = MemorySignals(self.now, self._owe)
         self.triggers = MemoryTriggers(self.now, self._owe)
+        self.queues = MemoryQueues(self._owe)
         self._plans: dict[str, Plan] = {}
         self._feeds: dict[FeedKey, FeedState] = {}
         self._events: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
@@ -144,7 +146,8 @@ class MemoryStore:
     def _is_current(self, change: Change) -> bool:
         if row := self.flows.get(change.flow.key):
             return row.version == change.flow.version
-        return not change.flow.version and change.revision == self.catalog.revision
+        is_new = not change.flow.version and change.revision == self.catalog.revision
+        return is_new and self.queues.allow(change)
 
     def _write(self, change: Change) -> None:
         for flow, records in (Staged(change.flow, change.records), *change.relatives):
@@ -160,6 +163,7 @@ class MemoryStore:
             self._owe(due_row)
         self.signals.write(change)
         self.triggers.write(change, self.catalog.triggers.values())
+        self.queues.write(change)
         for item, kind in change.effects.attention.items():
             if kind:
                 self.attention[item] = kind
@@ -187,6 +191,9 @@ class MemoryStore:
 
     def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
         return [self._feeds[key] for key in sorted(keys) if key in self._feeds]
+
+    def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
+        return self.queues.firsts(keys)
 
     def recall(self, memo_key: str, now: int) -> JsonObject | None:
         expires_at, outputs = self.memos.get(memo_key, (0, ""))

@@ -21,6 +21,7 @@ from argyll.store import (
     commits,
     due,
     events,
+    exclusive,
     feeds,
     flows,
     labels,
@@ -82,7 +83,7 @@ class PostgresStore:
     def write(self, changes: Sequence[Change]) -> set[bytes]:
         rows = writes.rows_of(changes)
         with self._database.connection() as connection:
-            return commits.execute(connection, rows)
+            return commits.execute(connection, changes, rows)
 
     @contextmanager
     def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> Iterator[LockedFeeds]:
@@ -96,6 +97,9 @@ class PostgresStore:
 
     def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
         return feeds.read(self._database, keys)
+
+    def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
+        return exclusive.firsts(self._database, keys)
 
     def recall(self, memo_key: str, now: int) -> JsonObject | None:
         return memos.recall(self._database, memo_key, now)
@@ -151,7 +155,7 @@ class _LockedFeeds:
         self._connection = connection
 
     def write(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
-        won = commits.execute(self._connection, writes.rows_of(changes, feeds))
+        won = commits.execute(self._connection, changes, writes.rows_of(changes, feeds))
         self.all_won = len(won) == len(changes)
         return won
 

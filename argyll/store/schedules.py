@@ -3,15 +3,20 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from argyll.model.schedules import Schedule
+from argyll.model.schedules import Schedule, ScheduleStatus
 from argyll.model.values import dumps, loads
 from argyll.store.database import Connection, Database
+
+_RECORD = "UPDATE schedule_tick SET last_tick = %(tick)s, next_tick = %(next)s"
+# Neither this tick nor a later one is on record, and the schedule has not changed meanwhile.
+_IS_NEWS = "id = %(id)s AND revision = %(revision)s AND last_tick < %(tick)s"
 
 
 class DueSchedule(NamedTuple):
     id: str
     revision: int
     last_tick: int
+    last_flow: str | None
 
 
 def reset(connection: Connection, schedule: Schedule, revision: int, now: int) -> None:
@@ -32,25 +37,46 @@ def forget(connection: Connection, id: str) -> None:
 
 def due(database: Database, now: int) -> list[DueSchedule]:
     rows = database.rows(
-        "SELECT id, revision, last_tick FROM schedule_tick WHERE next_tick <= %s ORDER BY next_tick", [now]
+        "SELECT id, revision, last_tick, last_flow FROM schedule_tick"
+        " WHERE next_tick <= %s ORDER BY next_tick",
+        [now],
     )
     return [DueSchedule(*row) for row in rows]
 
 
-def record(database: Database, schedule: Schedule, revision: int, tick: int, error: str | None) -> None:
-    """Does nothing if this tick or a later one is on record, or if the schedule has changed meanwhile."""
+def record_start(database: Database, schedule: Schedule, revision: int, tick: int) -> None:
+    """A start outranks what a process that looked a moment earlier has recorded for the same tick."""
     database.execute(
         """
-        UPDATE schedule_tick SET last_tick = %s, next_tick = %s, error = %s
-        WHERE id = %s AND revision = %s AND last_tick < %s
+        UPDATE schedule_tick SET last_tick = %(tick)s, next_tick = %(next)s, error = NULL,
+            last_flow = %(flow)s, last_skipped = nullif(last_skipped, %(tick)s)
+        WHERE id = %(id)s AND revision = %(revision)s AND last_tick <= %(tick)s
         """,
-        [tick, schedule.next_tick(tick), error and dumps(error), schedule.id, revision, tick],
+        _about(schedule, revision, tick) | {"flow": schedule.flow_id(tick)},
     )
 
 
-def errors(database: Database, ids: Collection[str]) -> dict[str, str]:
-    """Why the last start was refused, for those of these schedules whose last start was."""
+def record_skip(database: Database, schedule: Schedule, revision: int, tick: int) -> None:
+    database.execute(
+        f"{_RECORD}, last_skipped = %(tick)s, error = NULL WHERE {_IS_NEWS}", _about(schedule, revision, tick)
+    )
+
+
+def record_refusal(database: Database, schedule: Schedule, revision: int, tick: int, error: str) -> None:
+    database.execute(
+        f"{_RECORD}, error = %(error)s WHERE {_IS_NEWS}",
+        _about(schedule, revision, tick) | {"error": dumps(error)},
+    )
+
+
+def statuses(database: Database, wanted: Collection[Schedule]) -> dict[str, ScheduleStatus]:
+    now = database.now()
     rows = database.rows(
-        "SELECT id, error FROM schedule_tick WHERE id = ANY(%s) AND error IS NOT NULL", [list(ids)]
+        "SELECT id, error, last_skipped FROM schedule_tick WHERE id = ANY(%s)", [[each.id for each in wanted]]
     )
-    return {id: loads(error) for id, error in rows}
+    found = {id: (error and loads(error), last_skipped) for id, error, last_skipped in rows}
+    return {each.id: ScheduleStatus(each.next_run(now), *found.get(each.id, (None, None))) for each in wanted}
+
+
+def _about(schedule: Schedule, revision: int, tick: int) -> dict[str, object]:
+    return {"id": schedule.id, "revision": revision, "tick": tick, "next": schedule.next_tick(tick)}

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from argyll.model.events import Event, flow_key
+from argyll.model.exclusive import KeyMove
 from argyll.model.values import dumps
-from argyll.store import due, feed_history, formats, labels, large_values, signals
+from argyll.store import due, exclusive, feed_history, formats, labels, large_values, signals
 from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import encode
@@ -26,6 +27,7 @@ def rows_of(changes: Sequence[Change], feeds: Sequence[FoldedFeed] = ()) -> Rows
         _add_labels_and_entries(rows, change)
         _add_waits(rows, change)
         _add_causes(rows, change)
+        _add_exclusive(rows, change)
     for feed in feeds:
         _add_feed(rows, changes[-1], feed)
     return rows
@@ -37,9 +39,12 @@ def _add_flows(rows: Rows, change: Change) -> None:
     if flow.version:
         rows["changed"].append(_row(flow, owner, end))
     else:
-        rows["started"].append(
-            _new_row(flow, owner, end) | {"revision": change.revision, "plan": flow.head.plan}
-        )
+        row = _new_row(flow, owner, end) | {"revision": change.revision, "plan": flow.head.plan}
+        queues = change.effects.exclusive.get(flow.head.id)
+        if queues and queues.move is KeyMove.JOIN_IF_FREE:
+            rows["started_if_free"].append(row | {"keys": list(map(exclusive.key_digest, queues.keys))})
+        else:
+            rows["started"].append(row)
     rows["events"] += _event_rows(owner, flow.key, end, change.now, change.events, flow.pack_events)
     _add_records(rows, owner, flow, change.records | flow.unstaged_large_values())
     for relative, records in change.relatives:
@@ -121,6 +126,19 @@ def _add_causes(rows: Rows, change: Change) -> None:
                 "goals": change.goals,
             }
         )
+
+
+def _add_exclusive(rows: Rows, change: Change) -> None:
+    for flow_id, (move, keys) in change.effects.exclusive.items():
+        flow = _hex(flow_key(flow_id))
+        if move is KeyMove.TAKE:
+            rows["keys_taken"].append({"owner": flow})
+        elif move is KeyMove.LEAVE:
+            rows["keys_left"].append({"owner": flow})
+        else:
+            rows["joined" if flow_id == change.flow.head.id else "retry_joined"].append(
+                {"flow": flow, "flow_id": flow_id, "keys": list(map(exclusive.key_digest, keys))}
+            )
 
 
 def _add_feed(rows: Rows, change: Change, feed: FoldedFeed) -> None:

@@ -114,10 +114,13 @@ class Story(Memory):
 
     # What happens
 
-    def start(self, *goals, fallbacks=(), init=None, **inputs):
+    def start(self, *goals, fallbacks=(), init=None, exclusive=(), **inputs):
         self.flow = f"flow-{next(self._numbers)}"
         values = {name: [value] for name, value in inputs.items()} | (init or {})
-        self.create(self.flow, FlowRequest((goals, *map(tuple, fallbacks)), values))
+        self.create(
+            self.flow,
+            FlowRequest((goals, *map(tuple, fallbacks)), values, exclusive=tuple(sorted(exclusive))),
+        )
         self.work()
         return self.flow
 

@@ -195,28 +195,28 @@ def raising(error):
 
 
 def test_only_the_latest_missed_tick_runs_and_only_once(overdue, run):
-    assert run() == [(overdue, YEARLY.flow)]
+    assert run() == [(overdue, YEARLY.request)]
     assert run() == []
 
 
 def test_callers_that_overlap_start_the_same_flow(overdue, run):
     inner = []
-    assert run(then=lambda: inner.extend(run())) == inner == [(overdue, YEARLY.flow)]
+    assert run(then=lambda: inner.extend(run())) == inner == [(overdue, YEARLY.request)]
 
 
 def test_a_tick_stays_due_until_its_start_has_an_answer(overdue, run):
     with pytest.raises(Unavailable):
         run(then=raising(Unavailable("no answer")))
-    assert run(then=raising(RuntimeError("a fault"))) == run() == [(overdue, YEARLY.flow)]
+    assert run(then=raising(RuntimeError("a fault"))) == run() == [(overdue, YEARLY.request)]
 
 
 def test_a_refused_start_is_on_record_until_the_schedule_changes(overdue, run, catalog, database):
     run(then=raising(Conflict("taken\0")))
     assert run() == []
-    assert statuses(database, [YEARLY]) == {"report": (YEARLY.next_tick(database.now()), "taken\0")}
+    assert statuses(database, [YEARLY]) == {"report": (YEARLY.next_tick(database.now()), "taken\0", None)}
     paused = replace(YEARLY, paused=True)
     catalog.replace(paused)
-    assert statuses(database, [paused]) == {"report": (None, None)}
+    assert statuses(database, [paused]) == {"report": (None, None, None)}
 
 
 def test_ticks_from_before_a_pause_ended_do_not_run(overdue, run, catalog):

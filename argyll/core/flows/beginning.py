@@ -1,11 +1,13 @@
 """How a Flow comes to be."""
 
+from argyll.core.flows import exclusive
 from argyll.core.state import labels
-from argyll.core.state.flow import init_records
+from argyll.core.state.flow import EXCLUSIVE, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import inputs
 from argyll.model.effects import NewFlow
 from argyll.model.events import EventType
+from argyll.model.exclusive import KeyChange, KeyMove, OnConflict
 from argyll.model.flows import Head
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.values import has_float
@@ -17,7 +19,12 @@ def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) ->
     )
     head.triggered_by = request.triggered_by
     head.exact = has_float(request.init)
-    return NewFlow(head, init_records(request.init))
+    records = init_records(request.init)
+    if not request.exclusive:
+        return NewFlow(head, records)
+    head.exclusive, records[EXCLUSIVE] = True, list(request.exclusive)
+    move = KeyMove.JOIN_IF_FREE if request.on_conflict is OnConflict.REJECT else KeyMove.JOIN
+    return NewFlow(head, records, KeyChange(move, request.exclusive))
 
 
 def is_repeat(request: FlowRequest, head: Head) -> bool:
@@ -30,8 +37,8 @@ def is_repeat(request: FlowRequest, head: Head) -> bool:
 def begin(t: Transition) -> None:
     flow = t.flow
     t.head.begun = True
-    if t.graph.feeds_read:
-        flow.set_feeds(t.world.feed_values(t.graph.feeds_read))
+    if not t.head.exclusive:
+        _open_steps(t)
     init = {name: flow.init(name) for name in flow.init_names}
     t.emit(EventType.FLOW_STARTED, init=init, feeds=flow.feeds(), tags=t.head.tags)
     if not (t.head.parent or t.head.retry_of):  # a retry got its labels in the commit that made it
@@ -39,6 +46,18 @@ def begin(t: Transition) -> None:
     for name in sorted(t.graph.indexed.intersection(init)):
         for value in init[name] or ():
             labels.index(t, {name: value})
+
+
+def take_turn(t: Transition) -> None:
+    """A queued Flow reads its Feeds only once it holds its keys, and so sees what the last holder left."""
+    if exclusive.take_if_first(t):
+        _open_steps(t)
+        t.emit(EventType.KEYS_TAKEN, feeds=t.flow.feeds())
+
+
+def _open_steps(t: Transition) -> None:
+    if t.graph.feeds_read:
+        t.flow.set_feeds(t.world.feed_values(t.graph.feeds_read))
     for step_id, step in t.graph.steps.items():
         inputs.look_at(
             t, step_id, [name for name, each in step.collected.items() if not t.graph.providers(each)]

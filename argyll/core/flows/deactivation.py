@@ -1,5 +1,6 @@
 """The end of a Flow, once nobody can roll it back any more."""
 
+from argyll.core.flows import exclusive
 from argyll.core.items import attention, folds, rollback
 from argyll.core.kinds import subflow
 from argyll.core.state import labels
@@ -29,6 +30,7 @@ def deactivate_if_quiet(t: Transition) -> None:
     if not head.live_children:
         head.deactivated_at = t.now
         folds.contribute_what_stood(t)
+        exclusive.leave(t)
         attention.begin_those_of_first_release(t)
         # A process of the first release, which writes no labels, may have been the one to fail the Flow.
         labels.add(t, LabelKind.FAILED_STEP, head.failed_steps)

@@ -42,7 +42,9 @@ def start_retry(t: Transition, retry: Retry) -> None:
     init = {name: flow.init(name) or [] for name in flow.init_names}
     given = {name: [value] for name, value in retry.inputs.items()}
     changed = frozenset(name for name in given if not same(given[name], init.get(name)))
-    request = FlowRequest(flow.graph.plan.goals, init | given, head.space_id, head.tags)
+    request = FlowRequest(
+        flow.graph.plan.goals, init | given, head.space_id, head.tags, exclusive=flow.exclusive_keys()
+    )
     plan = t.world.plan_to_start(request)
     _check_nothing_repeats(t.world, flow, plan, changed, afresh=False)
 

@@ -1,13 +1,14 @@
 """A Flow's state, put together for reading."""
 
 from argyll.core.flows import outcome, waiting_for
+from argyll.core.flows.exclusive import Ahead
 from argyll.core.state.flow import Flow
 from argyll.model.attention import Entry
 from argyll.model.flows import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
 from argyll.model.views import Candidate, Execution, FlowView, ItemView
 
 
-def describe(flow: Flow, attention: list[Entry], retried_by: str | None) -> FlowView:
+def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: Ahead | None) -> FlowView:
     head = flow.head
     return FlowView(
         id=head.id,
@@ -20,10 +21,11 @@ def describe(flow: Flow, attention: list[Entry], retried_by: str | None) -> Flow
         result=outcome.result(flow) if head.status is FlowStatus.COMPLETED else None,
         plan=flow.graph.plan,
         tags=head.all_tags,
+        exclusive=flow.exclusive_keys() or None,
         metadata=_metadata(head),
         feeds=flow.feeds(),
         attributes=_attributes(flow),
-        executions={step_id: _execution(flow, step_id, state) for step_id, state in flow.steps().items()},
+        executions={id: _execution(flow, id, state, ahead) for id, state in flow.steps().items()},
         attention=attention or None,
         retried_by=retried_by,
     )
@@ -53,7 +55,7 @@ def _attributes(flow: Flow) -> dict[str, list[Candidate]]:
     return found
 
 
-def _execution(flow: Flow, step_id: str, state: StepState) -> Execution:
+def _execution(flow: Flow, step_id: str, state: StepState, ahead: Ahead | None) -> Execution:
     started, ended = state.started_at, state.ended_at
     return Execution(
         status=state.status,
@@ -67,7 +69,7 @@ def _execution(flow: Flow, step_id: str, state: StepState) -> Execution:
         work_items={
             item.token: _item(flow, state, item) for item in flow.all_items(step_id) if _is_shown(flow, item)
         },
-        waiting_for=waiting_for.of_step(flow, step_id) or None,
+        waiting_for=waiting_for.of_step(flow, step_id, ahead) or None,
     )
 
 

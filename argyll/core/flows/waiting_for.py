@@ -1,5 +1,6 @@
 """Why a Step or a Work Item is not moving."""
 
+from argyll.core.flows.exclusive import Ahead, is_queued
 from argyll.core.kinds import kind_of
 from argyll.core.state.flow import Flow
 from argyll.core.steps.inputs import is_undecided
@@ -18,14 +19,21 @@ _HOLDS = {
 _NOT_ENDED = (StepStatus.PENDING, StepStatus.ACTIVE)
 
 
-def of_step(flow: Flow, step_id: str) -> list[Wait]:
+def of_step(flow: Flow, step_id: str, ahead: Ahead | None) -> list[Wait]:
     state = flow.step(step_id)
     if state.status is not StepStatus.PENDING:
         return [_downstream(flow, step_id)] if state.must_undo and state.standing and state.blockers else []
+    if is_queued(flow.head):
+        return [_turn(ahead) if ahead else _WORKER]
     if not flow.is_awake(step_id):
         return [Wait(WaitKind.GOAL_SET, "the goals before its own to fail")]
     undecided = [name for name in flow.graph.steps[step_id].collected if is_undecided(state, name)]
     return [wait for name in undecided if (wait := _input(flow, step_id, state, name))] or [_WORKER]
+
+
+def _turn(ahead: Ahead) -> Wait:
+    text = f"the exclusive key {ahead.key!r}, for which flow {ahead.flow_id} is ahead"
+    return Wait(WaitKind.EXCLUSIVE, text, flow_id=ahead.flow_id, key=ahead.key)
 
 
 def _input(flow: Flow, step_id: str, state: StepState, name: str) -> Wait | None:

@@ -12,6 +12,7 @@ from argyll.model.values import Json, JsonObject, dumps
 T = TypeVar("T")
 
 FEEDS = "feeds"
+EXCLUSIVE = "exclusive"
 
 
 def init_record(name: str) -> str:
@@ -58,6 +59,9 @@ class Flow:
     def secret(self, purpose: str) -> str:
         """Unguessable without the Flow's seed, yet the same whenever a transition is decided again."""
         return blake2b(purpose.encode(), key=self.head.seed.encode(), digest_size=16).hexdigest()
+
+    def exclusive_keys(self) -> tuple[str, ...]:
+        return tuple(self._get(EXCLUSIVE, list) or ()) if self.head.exclusive else ()
 
     # Steps
 

@@ -51,6 +51,9 @@ class World(Protocol):
 
     def signal_content(self, signal_id: str) -> Content: ...
 
+    def first_in_queues(self, keys: tuple[str, ...]) -> dict[str, str]:
+        """The id of the first Flow in the queue of each of these exclusive keys that has one."""
+
     def peek(self, flow_id: str) -> Flow | None:
         """Another Flow, to be read and never changed."""
 

@@ -10,6 +10,7 @@ from argyll.engine.commit.folding import Folding
 from argyll.engine.commit.locks import KeyedLocks
 from argyll.model.errors import Outage, Stale
 from argyll.model.events import Notice
+from argyll.model.exclusive import KeyMove
 from argyll.model.feeds import FeedKey
 from argyll.model.limits import Limits
 from argyll.model.scripts import Evaluate
@@ -26,13 +27,16 @@ class Group(NamedTuple):
 
     feeds: tuple[FeedKey, ...] = ()
     may_lose_race: bool = False  # for a slot or a signal, which fails the whole statement
-    is_large: bool = False  # it would keep the others waiting, so each goes by itself
+    goes_alone: bool = False  # it is large, or needs free keys and would not see the others take them
+    has_keys: bool = False  # it may wait for the lock of an exclusive key, which other Flows need not
 
     @classmethod
     def of(cls, change: Change) -> "Group":
         feeds = tuple(sorted({each.feed.key for each in change.effects.contributions}))
+        moves = {each.move for each in change.effects.exclusive.values()}
         may_lose_race = bool(change.effects.slots_taken or change.effects.signals_used)
-        return cls(feeds, may_lose_race, change.size > _LARGE_BYTES)
+        goes_alone = change.size > _LARGE_BYTES or KeyMove.JOIN_IF_FREE in moves
+        return cls(feeds, may_lose_race, goes_alone, bool(moves - {KeyMove.TAKE}))
 
 
 PLAIN = Group()
@@ -61,7 +65,7 @@ class Committer:
     def commit(self, change: Change) -> None:
         """Raises Stale if nothing was written, and Outage if that is not known."""
         group = Group.of(change)
-        if group.may_lose_race or group.is_large:
+        if group.may_lose_race or group.goes_alone:
             [error] = self.commit_all([change])
             if error:
                 raise error
@@ -74,7 +78,7 @@ class Committer:
         waiting = tickets = [Ticket(change) for change in changes]
         while waiting:
             group = Group.of(waiting[0].item)
-            batch = waiting[:1] if group.is_large else waiting
+            batch = waiting[:1] if group.goes_alone else waiting
             try:
                 self._write(group.feeds, batch)
             except Exception as error:
