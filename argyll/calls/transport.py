@@ -134,6 +134,7 @@ class Transport:
             URL(route.service.origin + request.target, encoded=True),
             headers={**route.proxy_headers, **request.headers} if route.forwarded else request.headers,
             data=io.BytesIO(body) if body and len(body) > _CHUNK_BYTES else body,
+            skip_auto_headers=("Content-Type",) if body is None else None,
             allow_redirects=False,
             ssl=self._tls if route.uses_tls else True,
             proxy=route.proxy.origin if route.proxy else None,

@@ -90,7 +90,7 @@ def test_a_script_cannot_replace_the_login_in_an_endpoint(caller, serve):
 def test_a_follow_goes_to_the_endpoint_s_server_with_its_credentials(sent):
     headers = (("Api-Key", "${ARGYLL_SECRET_KEY}"),)
     request = sent({}, "/exports?v=2", Method.GET, follow=Follow("//jobs/1?a=%2F"), headers=headers)
-    assert (request.target.lstrip("/"), request.headers["Api-Key"]) == ("jobs/1?a=%2F", "sk-0123456789")
+    assert (request.target, request.headers["Api-Key"]) == ("//jobs/1?a=%2F", "sk-0123456789")
 
 
 @pytest.mark.parametrize(

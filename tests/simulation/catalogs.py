@@ -7,6 +7,8 @@ which is given to it. A Step reads those that earlier Steps supply, so there is 
 import json
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from argyll.model.feeds import Feed
 from argyll.model.plans import FlowRequest
 from argyll.model.steps import (
@@ -155,7 +157,10 @@ class RandomCatalog:
     def _service(self):
         handling = self._random.choices(list(Handling), weights=[3, 1, 6])[0]
         undo = self._action(envelope=True) if handling is Handling.COMPENSATED else None
-        return {"type": StepType.SERVICE, "http": Http(self._action(), undo), "handling": handling}
+        invoke = replace(self._action(), request=self._maybe("shape", 0.15))
+        if invoke.mode is Mode.SYNC and self._chance(0.3):
+            invoke = replace(invoke, response=named("judge"), max_follows=4)
+        return {"type": StepType.SERVICE, "http": Http(invoke, undo), "handling": handling}
 
     def _action(self, envelope=False):
         mode = Mode.ASYNC if self._chance(0.35) else Mode.SYNC

@@ -30,6 +30,7 @@ class History:
     audits: list = field(default_factory=list)
     entries_listed: dict = field(default_factory=dict)  # the store's index of what needs attention
     pauses: list = field(default_factory=list)  # the tick, the Step, and whether it was paused or resumed
+    abandons: list = field(default_factory=list)  # the tick, and the Flow
     told: set = field(default_factory=set)  # the tokens whose success was reported to the engine
     feeds: list = field(default_factory=list)  # each with its final value
     leftovers: list = field(default_factory=list)  # due rows and slots

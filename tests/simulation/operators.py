@@ -33,6 +33,8 @@ class Operators:
     def _cancel(self, flow_id, abandon):
         with suppress(Conflict):
             self._world.engine.flows.cancel(flow_id, None, abandon)
+            if abandon:
+                self._world.history.abandons.append((self._world.tick, flow_id))
 
     def _retry(self, flow_id):
         world = self._world

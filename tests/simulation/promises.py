@@ -7,13 +7,20 @@ from argyll.model.steps import Handling
 from tests.simulation.history import can_be_undone
 
 _ATTEMPT_ENDS = {
-    *("work_succeeded", "work_failed", "work_not_completed"),
+    *("work_succeeded", "work_failed", "work_not_completed", "work_follow_scheduled"),
     *("comp_succeeded", "comp_failed", "comp_retry_scheduled", "given_back"),
 }
 
 
 def steps_of(history):
     return ((run, step) for run in history.flows.values() for step in run.plan.steps.values())
+
+
+def follows_began(run, step):
+    """By token, the first entry that shows an item to be following."""
+    calls = [each for each in run.calls(step.id, "invoke") if each.data["follow"]]
+    entries = sorted(calls + run.all("work_follow_scheduled", step.id), reverse=True)
+    return {each.data["token"]: each for each in entries}
 
 
 def every_flow_deactivates_once_and_leaves_nothing(history):
@@ -85,7 +92,9 @@ def _pauses(history):
 def nothing_is_invoked_after_a_failure(history):
     for run, step in steps_of(history):
         failures = run.all("flow_failed") + run.all("step_failed", step.id)
-        begun = run.all("step_started", step.id) + run.all("work_started", step.id)
+        outlasting = follows_began(run, step) if step.handling is Handling.COMPENSATED else {}
+        attempts = [each for each in run.all("work_started", step.id) if each.data["token"] not in outlasting]
+        begun = run.all("step_started", step.id) + attempts
         if failures and begun and max(begun).tick > min(failures).tick:
             yield f"{run.id} {step.id} was invoked after a failure"
         if len(run.calls(step.id, "invoke")) > len(run.all("work_started", step.id)):
@@ -100,10 +109,11 @@ def retries_are_bounded(history):
             "compensate": step.work.max_retries if own is None else own,
         }
         for action, allowed in limits.items():
-            made = Counter(call.data["token"] for call in run.calls(step.id, action) if call.data["kept"])
-            for token in made if allowed is not None and allowed >= 0 else ():
+            calls = [call.data for call in run.calls(step.id, action) if call.data["kept"]]
+            made = Counter((call["token"], call["follow"]) for call in calls)
+            for token, follow in made if allowed is not None and allowed >= 0 else ():
                 rounds = 1 if action == "invoke" else _reasons_to_undo(run, step, token)
-                if made[token] > (allowed + 1) * rounds:
+                if made[token, follow] > (allowed + 1) * rounds:
                     yield f"{run.id} {step.id} made too many {action} calls"
 
 
@@ -205,12 +215,12 @@ def a_retry_keeps_the_tokens_of_unanswered_work(history):
         for token in sorted(failed & _out_of_retries(run, step)):
             if token in undone or (token in history.told and step.handling is Handling.COMPENSATED):
                 continue  # it was undone, or may have been, and then it is new work
-            sent = next(_sent(call) for call in run.calls(step.id, "invoke") if call.data["token"] == token)
-            if _retries_replace(run, step, token, sent):
+            sent = next(sent_by(call) for call in run.calls(step.id, "invoke") if call.data["token"] == token)
+            if retries_replace(run, step, token, sent):
                 yield f"a retry of {run.id} gave {step.id} a new token in place of {token}"
 
 
-def _retries_replace(run, step, token, sent):
+def retries_replace(run, step, token, sent):
     """A child's tokens go to whichever of its retries asks first."""
 
     def replaces(retry):
@@ -218,8 +228,8 @@ def _retries_replace(run, step, token, sent):
             return False
         if step.handling is not Handling.COMPENSATED and _dropped_the_item(run, retry, step):
             return False
-        theirs = {call.data["token"] for call in retry.calls(step.id, "invoke") if _sent(call) == sent}
-        return theirs - tokens_before(retry, step) or _retries_replace(retry, step, token, sent)
+        theirs = {call.data["token"] for call in retry.calls(step.id, "invoke") if sent_by(call) == sent}
+        return theirs - tokens_before(retry, step) or retries_replace(retry, step, token, sent)
 
     return bool(run.retries) and all(map(replaces, run.retries))
 
@@ -244,7 +254,7 @@ def tokens_before(run, step):
     )
 
 
-def _sent(call):
+def sent_by(call):
     return {name: value for name, value in call.data["body"].items() if name != "token"}
 
 
@@ -275,10 +285,10 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
 def _fell_short(earlier, run, step_id):
     """It was undone, tolerated a failure, or was given a value that the retry has changed."""
     tolerated = earlier.first("step_completed", step_id) and earlier.all("work_failed", step_id)
-    return _is_given_other_values(earlier, run, step_id) or tolerated or earlier.all("comp_started", step_id)
+    return is_given_other_values(earlier, run, step_id) or tolerated or earlier.all("comp_started", step_id)
 
 
-def _is_given_other_values(earlier, run, step_id):
+def is_given_other_values(earlier, run, step_id):
     return any(run.init.get(name) != earlier.init.get(name) for name in run.plan.steps[step_id].collected)
 
 
@@ -305,7 +315,7 @@ def _nothing_upstream_changed(run, step_id):
     parent, outer, _ = run.parent
     is_next = earlier.parent[0] is parent.retry_of
     is_same = (
-        run.init == earlier.init and is_next and not _is_given_other_values(parent.retry_of, parent, outer)
+        run.init == earlier.init and is_next and not is_given_other_values(parent.retry_of, parent, outer)
     )
     return is_same and _nothing_upstream_changed(parent, outer)
 

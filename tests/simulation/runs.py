@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.simulation import ledgers, promises, results, triggers, waiting
+from tests.simulation import jobs, ledgers, promises, results, triggers, waiting
 from tests.simulation.world import World
 
 
@@ -26,7 +26,7 @@ def simulate(flows, seed, on_progress=lambda totals: None):
 
 def _judge(history):
     for promise in (
-        ledgers.PROMISES + promises.PROMISES + results.PROMISES + waiting.PROMISES + triggers.PROMISES
+        ledgers.PROMISES + promises.PROMISES + results.PROMISES + waiting.PROMISES + jobs.PROMISES + triggers.PROMISES
     ):
         if breach := next(promise(history), None):
             raise AssertionError(f"{promise.__name__}: {breach}")

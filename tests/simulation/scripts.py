@@ -10,6 +10,8 @@ from argyll.model.values import MISSING
 canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
 """The same text for objects that differ only in key order."""
 
+FAILED = "the job failed"
+
 
 def named(name):
     return Script("simulated", name)
@@ -21,6 +23,8 @@ def run(script, values):
         if _number(watched) % 17 == 0:
             raise ScriptError("an unlucky contribution")
         return [*values["feed"], watched]
+    if script.text == "judge":
+        return _judge(values["status"], values["body"], values["state"] or [])
     number = _number(values)
     if number % 31 == 0:
         raise ScriptError("an unlucky value")
@@ -33,8 +37,25 @@ def run(script, values):
             return number if number % 8 else MISSING
         case ["spread"]:
             return [number % 1000 + place // 2 for place in range(number % 5)]  # with repeats
+        case ["shape"]:
+            return {"json": values}
         case ["give", *names]:
             return dict.fromkeys(names, number)
+
+
+def _judge(status, body, pages):
+    match body:
+        case _ if status != 200:
+            return None
+        case {"done": outputs}:
+            return {"outputs": outputs}
+        case {"failed": _}:
+            return {"fail": FAILED}
+        case {"busy": _}:
+            return {"retry": "busy"}
+        case {"next": url}:
+            return {"follow": url, "after": body.get("after"), "state": [*pages, len(pages)]}
+    raise ScriptError("a page that makes no sense")
 
 
 def passes(script, values):

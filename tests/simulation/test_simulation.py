@@ -1,7 +1,7 @@
 import pytest
 
 from argyll.core.flows import hand_over
-from argyll.core.items import doubt, pairing
+from argyll.core.items import doubt, following, pairing
 from argyll.model.triggers import Trigger
 from tests.simulation.runs import simulate
 from tests.simulation.world import World
@@ -13,6 +13,7 @@ def test_no_promise_is_broken_under_faults():
     rare += ("Steps carried over in children", "compensations of work in doubt", "second compensations")
     rare += ("409s while busy", "retries refused", "signals used in the end", "signals kept in the end")
     rare += ("events that fired a Trigger", "workers dead after a firing")
+    rare += ("follows resumed by a retry", "pages that make no sense")
     rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
 
@@ -22,6 +23,7 @@ def test_no_promise_is_broken_under_faults():
     [
         (doubt, "note", lambda *_, **__: None, "work_stands_as_the_flow_says"),
         (hand_over, "_is_passed_on", lambda *_: False, "nothing_stands_twice|a_retry_keeps"),
+        (following, "outlasts_halt", lambda *_: False, "a_compensated_job_is_followed"),
         (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
         (Trigger, "effect_id", lambda *_: None, "each_event_fires_its_triggers_once"),
     ],

@@ -16,6 +16,7 @@ from argyll.model.signals import WaitQuery
 from tests.simulation import triggers
 from tests.simulation.catalogs import RandomCatalog
 from tests.simulation.history import History, Run
+from tests.simulation.jobs import Jobs, gives_outputs
 from tests.simulation.ledgers import Audit
 from tests.simulation.operators import Operators
 from tests.simulation.senders import Senders
@@ -41,6 +42,7 @@ class World(Memory):
         self._numbers = count()
         self._claims = {}  # the latest for each Flow and token
         self._services = Services(self)
+        self._jobs = Jobs(self, self._services)
         self._operators = Operators(self, self._services)
         self._senders = Senders(self)
         self._firers = triggers.Firers(self)
@@ -195,7 +197,8 @@ class World(Memory):
         kept = not self.fault("claims given back", 0.03)
         self.totals["calls"] += kept
         self._claims[flow_id, call.token] = attempt.claim
-        self._note(call, "call", action=call.action, body=call.body, kept=kept, unknown=call.outcome_unknown)
+        follow = call.follow and call.follow.target
+        self._note(call, "call", follow=follow, action=call.action, body=call.body, kept=kept, unknown=call.outcome_unknown)
         self.totals["compensations of work in doubt"] += kept and call.outcome_unknown
         self.totals["second compensations"] += kept and call.late
         if not kept:
@@ -212,7 +215,7 @@ class World(Memory):
 
     def _call(self, attempt):
         self._services.travelling[attempt.call.token] -= 1
-        result = self._services.serve(attempt.call)
+        result = self._jobs.serve(attempt.call)
         if not self.fault("workers dead after a call", 0.02):
             frozen = self.fault("workers frozen after a call", 0.03)
             delay = self.a_while() if frozen else self.random.randrange(100)
@@ -229,7 +232,7 @@ class World(Memory):
         self._work(call.flow_id, ended, is_free=result is not None and self.random.random() < 0.9)
 
     def _hear(self, call, result):
-        if isinstance(result, Success) and call.action is Action.INVOKE:
+        if (isinstance(result, Success) or gives_outputs(call, result)) and call.action is Action.INVOKE:
             self.history.told.add(call.token)
 
     def call_back(self, call, verdict):

@@ -108,7 +108,7 @@ def test_a_script_that_raises_on_a_2xx_is_not_retried_and_needs_attention():
         (True, "must return null, or an object with one of outputs, fail, retry and follow, not boolean"),
         ({}, "and gave no key"),
         ({"output": {}}, "and gave 'output'"),
-        ({"outputs": {}, "fail": "x"}, "and gave 'outputs', 'fail'"),
+        ({"outputs": {}, "fail": "x"}, "and gave 'fail', 'outputs'"),
         ({"outputs": [1]}, "outputs must be of type object, not array"),
         ({"outputs": {}, "after": 1}, "outputs takes no other key"),
         ({"retry": "x", "state": 1}, "retry takes only after"),
