@@ -5,6 +5,7 @@ import threading
 from dataclasses import dataclass, field
 
 APPROVAL_MS = 1500
+WATCHED = "watched"
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Order:
     retries: int  # how often an operator tries, as long as it fails
     cool_off: int  # in milliseconds; 0 for an order that has no wait Steps
     signals_after: list  # seconds from its start
+    watched: bool  # it has that tag, by which a Trigger fires
     dice: random.Random  # for the operator's other choices
     cancelled: bool = False  # the engine accepted the cancel
     signalled: dict = field(default_factory=dict)  # by signal id: Unix milliseconds by which it was accepted
@@ -42,6 +44,7 @@ def draw_orders(count, seed, waiting=0.15):
             retries=dice.choices([0, 1, 2], weights=[50, 30, 20])[0],
             cool_off=(cool_off := dice.randint(200, 2500) if dice.random() < waiting else 0),
             signals_after=[dice.uniform(0, 6) for _ in range(dice.randint(0, 2) if cool_off else 0)],
+            watched=n % 5 == 0,
             dice=random.Random(f"{seed}/{n}"),
         )
         for n in range(1, count + 1)

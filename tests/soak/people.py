@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+from tests.soak.orders import WATCHED
 from tests.support import until
 
 _PATIENCE_SECONDS = 300
@@ -51,6 +52,8 @@ class People:
     def _place(self, order):
         """Starting it again is harmless, and so a way to wait."""
         body = {"id": order.id, "goals": ["ship"], "inputs": {"n": order.n, "sku": order.skus}}
+        if order.watched:
+            body["tags"] = [WATCHED]
         if order.cool_off:
             body["goals"].append("approval")
             body["inputs"]["cool_off"] = order.cool_off

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.soak import judge
+from tests.soak import judge, paging
 from tests.soak.orders import draw_orders
 from tests.soak.trade import PROMISES, Trade
 from tests.soak.troubles import Troubles
@@ -26,11 +26,11 @@ def run():
             trade.await_calm(stack.database_url)
         evidence = list(trade.evidence())
         trade.judge(evidence)
-        yield trade, evidence, stack.api
+        yield trade, evidence, stack.api, service
 
 
 def test_no_promise_is_broken(run):
-    trade, _, _ = run
+    trade, *_ = run
     assert trade.broken == []
     assert all(trade.totals[name] for name in ("retries", "calls that undid", "calls that were repeats"))
 
@@ -129,6 +129,13 @@ def test_the_judge_objects_if(run, forge, objection):
 
 
 def test_the_judge_objects_if_a_feed_has_one_contribution_too_many(run):
-    _, evidence, api = run
+    _, evidence, api, _ = run
     owed = [amount for seen in evidence for amount in judge.contributions(seen)["amount"]]
     assert len(list(judge.check_feeds(api, {"amount": owed[1:]}))) == 2
+
+
+def test_the_judge_objects_if_a_trigger_fires_too_often_or_too_seldom(run):
+    _, evidence, _, service = run
+    owed = [page for seen in evidence for page in paging.pages_owed(seen)]
+    for forged in (owed[1:], owed + owed[:1]):
+        assert len(list(paging.each_event_fires_its_trigger_once(forged, service.calls("/page")))) == 1

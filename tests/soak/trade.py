@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
-from tests.soak import judge, waiting
+from tests.soak import judge, paging, waiting
 from tests.soak.evidence import Evidence, read_engine
 from tests.soak.people import People
 from tests.soak.shop import Shop
@@ -38,6 +38,7 @@ class Trade:
     def __enter__(self):
         self.shop.register()
         waiting.register(self._api, self._service)
+        paging.register(self._api, self._service)
         return self
 
     def __exit__(self, *_):
@@ -68,7 +69,7 @@ class Trade:
     def evidence(self):
         calls, ledger, troubles = defaultdict(list), self.shop.ledger, self._troubles
         for call in self._service.calls():
-            calls[call.json["n"]].append(call)
+            calls[call.json.get("n")].append(call)
 
         def gather(order):
             own = calls[order.n], ledger.work[order.n], self.people.audits[order.n]
@@ -80,14 +81,17 @@ class Trade:
                 yield from readers.map(gather, self._orders[first : first + 200])
 
     def judge(self, evidence):
-        owed = defaultdict(list)
+        owed, pages = defaultdict(list), []
         for seen in evidence:
             for promise in PROMISES:
                 self.broken += [f"{seen.order.id}: {breach}" for breach in promise(seen)]
             for feed, values in judge.contributions(seen).items():
                 owed[feed] += values
+            pages += paging.pages_owed(seen)
             self._count(seen)
         self.broken += judge.check_feeds(self._api, owed)
+        self.broken += paging.each_event_fires_its_trigger_once(pages, self._service.calls("/page"))
+        self.totals["events that fired a Trigger"] = len(pages)
 
     def _count(self, seen):
         undos = [call for call in seen.calls if call.path.startswith("/undo/")]
@@ -123,4 +127,4 @@ class Trade:
 
 def _is_owed(database_url):
     with psycopg.connect(database_url) as connection:
-        return connection.execute("SELECT FROM due LIMIT 1").rowcount
+        return connection.execute("SELECT FROM due UNION ALL SELECT FROM firing LIMIT 1").rowcount
