@@ -79,7 +79,7 @@ def redis_url(redis_server):
 @pytest.fixture(scope="session")
 def stack():
     """Shared, so never break it: take a Stack of your own for that."""
-    with Stack() as running:
+    with Stack(ARGYLL_SECRET_STRIPE="whsec_of_the_manual") as running:
         yield running
 
 

@@ -74,6 +74,10 @@ def export(client: Client, as_json: bool) -> None:
             {name: value for name, value in schedule.items() if name not in _SCHEDULE_STATUS}
             for schedule in client.schedules.list()
         ],
+        "triggers": [
+            {name: value for name, value in trigger.items() if name != "last_error"}
+            for trigger in client.triggers.list()
+        ],
     }
     if as_json:
         screen.print_json(bundle)

@@ -39,6 +39,8 @@ def _advice(error: Exception) -> str:
     match error:
         case Unreachable(flow_id=str(flow_id)):
             return f". It may have started: it is safe to repeat this with --id {flow_id}"
+        case Unreachable(signal_id=str(signal_id)):
+            return f". It may have been accepted: it is safe to repeat this with --id {signal_id}"
         case Unreachable():
             return ". Check ARGYLL_URL, or start an engine with `argyll dev`"
         case EngineError(status=HTTPStatus.UNAUTHORIZED):

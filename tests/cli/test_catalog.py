@@ -50,11 +50,18 @@ def test_what_export_prints_is_applied_unchanged(argyll, api, service, flags, na
     api.register(
         spaces=[{"id": "1.0", "description": "two\nlines", "qbe": [["shop"]]}],
         schedules=[{"id": "true", "cron": "0 0 29 2 *", "flow": flow}],
+        triggers=[
+            {
+                "id": "no",
+                "events": {"types": ["flow_failed"]},
+                "script": {"language": "argyll", "script": "null"},
+            }
+        ],
     )
 
     Path(name).write_bytes(argyll("export", *flags).stdout_bytes)
 
-    assert argyll("apply", name).stdout.endswith("0 created, 0 updated, 7 unchanged.\n")
+    assert argyll("apply", name).stdout.endswith("0 created, 0 updated, 8 unchanged.\n")
     assert "next_run" not in Path(name).read_text()
 
 

@@ -14,7 +14,7 @@ from argyll.model.values import dumps
 
 EXAMPLE = files("argyll.example") / "definitions"
 TEXT = "---\n".join((EXAMPLE / name).read_text() for name in ("orders.yaml", "revenue.yaml"))
-BUNDLE = {"spaces": [], "schedules": [], **definitions("http://127.0.0.1:8081")}
+BUNDLE = {"triggers": [], "spaces": [], "schedules": [], **definitions("http://127.0.0.1:8081")}
 EACH = [*BUNDLE["steps"], *BUNDLE["feeds"]]
 
 SAVED = {
@@ -71,11 +71,18 @@ def test_a_folder_gives_each_visible_file_below_it_once(tmp_path):
 
 def test_a_kind_is_told_by_its_fields(read):
     text = "[{id: a, type: flow, flow: {}}, {id: a, fold: {}}, {id: a, qbe: []}, {id: a, cron: x, flow: {}}]"
+    text += "\n---\n{id: a, events: {}, script: {}}"
 
     bundle = read("all.yaml", text)
 
     kinds = {kind: list(definition)[1] for kind, [definition] in bundle.items()}
-    assert kinds == {"steps": "type", "feeds": "fold", "spaces": "qbe", "schedules": "cron"}
+    assert kinds == {
+        "steps": "type",
+        "feeds": "fold",
+        "spaces": "qbe",
+        "schedules": "cron",
+        "triggers": "events",
+    }
 
 
 @pytest.mark.parametrize(

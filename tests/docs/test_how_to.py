@@ -1,12 +1,14 @@
 """Each page is followed as written, against a service that answers as the page tells."""
 
+import json
 from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 import pytest
+from stripe import WebhookSignature
 
 from tests.docs import transcripts
-from tests.docs.pages import ROOT
+from tests.docs.pages import ROOT, blocks
 from tests.support import problem, until
 
 HOW_TO = ROOT / "docs" / "how-to"
@@ -103,3 +105,44 @@ def test_after_the_outage_each_order_is_paid_for_and_shipped_once(follow, servic
     assert sorted(call.json["order"] for call in service.calls("/charge")) == [1, 1, 2, 2, 3]
     assert [call.json["charge_id"] for call in service.calls("/refund")] == ["c-1", "c-2", "c-3", "c-2"]
     assert sorted(call.json["charge_id"] for call in service.calls("/ship")[3:]) == ["c-1", "c-2", "c-3"]
+
+
+def test_only_the_approved_refund_is_paid_and_only_silence_gets_a_reminder(follow, service):
+    follow("approval", remind={"reminder": "m-1"}, pay_out=None)
+    assert [(call.path, call.json["refund"]) for call in service.calls()] == [
+        ("/remind", "r-31"),
+        ("/pay-out", "r-31"),
+    ]
+
+
+def test_dunning_suspends_only_the_customer_who_gives_no_new_card(follow, service):
+    follow(
+        "dunning",
+        charge=lambda call: {} if call.json.get("card") == "pm-2" else problem(402, "declined"),
+        warn={"warning": "m-1"},
+        suspend=None,
+    )
+    assert [call.json.get("card") for call in service.calls("/charge")] == [None, "pm-2", None, "on-file"]
+    assert [call.json for call in service.calls("/suspend")] == [{"customer": "c-2"}]
+
+
+def test_the_providers_event_sends_one_receipt(follow, api, service, stack):
+    def deliver(event):
+        now, secret = int(datetime.now().timestamp()), stack.environ["ARGYLL_SECRET_STRIPE"]
+        signature = WebhookSignature._compute_signature(f"{now}.{event}", secret)
+        return api.post(
+            "/hooks/stripe", data=event, headers={"Stripe-Signature": f"t={now},v1={signature}"}
+        ).json()
+
+    follow("webhook", receipts=None)
+    [event] = blocks(HOW_TO / "webhook.md", "json")
+    assert deliver(event.replace("succeeded", "created")) == {}
+    assert deliver(event)["signal_id"] == deliver(event)["signal_id"]
+    assert api.deactivated("checkout-7")["status"] == "completed"
+    assert [call.json for call in service.calls()] == [{"cents": 4000}]
+
+
+def test_the_pager_hears_of_the_failed_order(follow, service):
+    follow("failures", ship=problem(422, "no carrier"), page=None)
+    [shown] = blocks(HOW_TO / "failures.md", "json")
+    assert [call.json for call in until(lambda: service.calls("/page"))] == [json.loads(shown)]

@@ -22,7 +22,7 @@ def follow(page, api, service, folder):
         match shlex.split(command):
             case ["curl", "$WEBHOOK_URL", "-d", body]:
                 assert until(service.calls)[-1].call_back(body.encode()).ok
-            case ["argyll", "show" | "flows", *_] as words:
+            case ["argyll", "show" | "flows" | "waits", *_] as words:
                 _repeat_until_shown(api, words, shown)
             case words:
                 printed = _run(api, words)

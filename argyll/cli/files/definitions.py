@@ -10,6 +10,7 @@ from argyll.model.values import JsonObject
 
 # A definition is of the first kind that has one of its fields.
 _TELLING_FIELDS = {
+    "triggers": {"webhook", "events"},  # before Steps, since it has a script too
     "steps": {"type", "http", "script", "handling", "work_config"},
     "feeds": {"fold", "value", "feed"},
     "spaces": {"selector", "qbe"},
@@ -21,7 +22,7 @@ _SET_ASIDE = ("x-", ".")  # how the top-level keys begin under which people keep
 # The engine refuses the form of a definition by its index, and its meaning by its id.
 _INDEXED = rf"({'|'.join(KINDS)})\[(\d+)\]"
 _BY_INDEX = re.compile(_INDEXED + r"(?: \((.*?)\)(?=[.:]))?(?:\.|: )(.*)", re.DOTALL)
-_BY_ID = re.compile(r"\b(step|feed|space|schedule) '([^']+)'(?:: )?")
+_BY_ID = re.compile(r"\b(step|feed|space|schedule|trigger) '([^']+)'(?:: )?")
 _ANY_ID = re.compile(r"'([^']+)'")
 
 
@@ -105,7 +106,7 @@ def _kind_of(node: Node, given: dict[str, Node]) -> str:
     raise Mistake(
         node.place,
         "cannot tell what this defines: a Step has a type, a Feed a fold, a Space a selector or a qbe,"
-        f" a schedule a cron, and a bundle lists of {', '.join(KINDS)}",
+        f" a schedule a cron, a Trigger a webhook or events, and a bundle lists of {', '.join(KINDS)}",
     )
 
 

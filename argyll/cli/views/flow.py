@@ -8,6 +8,7 @@ from argyll.cli.views import screen
 from argyll.cli.views.attention import print_attention
 from argyll.cli.views.plan import goals, in_order
 from argyll.cli.views.screen import Cell, Part
+from argyll.cli.views.waits import print_commands
 from argyll.sdk import Execution, Flow, FlowSummary, Wait, WorkItem
 
 # What an item's rollback makes of its Step, with the most pressing first.
@@ -63,6 +64,7 @@ def print_flow(flow: Flow) -> None:
     for step_id, execution in flow.executions.items():
         if any(wait.kind == "paused" for wait in _waits(execution)):
             screen.say((f"{step_id} is paused", "yellow"), f". To let it go on: argyll resume {step_id}")
+    print_commands(flow)
 
 
 def not_undone(flow: Flow) -> list[str]:
@@ -80,6 +82,7 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Tags": ", ".join(flow.tags),
         "Parent": flow.metadata.get("parent_flow_id"),
         "Retry of": flow.metadata.get("retry_of"),
+        "Trigger": flow.metadata.get("triggered_by"),
         "Retried": flow.retried_by and f"by {flow.retried_by}",
         "Result": ", ".join(screen.pairs(flow.result)),
         "Error": flow.error,

@@ -1,0 +1,91 @@
+"""Commands that send a signal, and that list what waits for one."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from datetime import timedelta
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import click
+
+from argyll.cli import arguments
+from argyll.cli.connection import json_option, with_client
+
+if TYPE_CHECKING:
+    from argyll.sdk import Client
+
+
+@click.command()
+@click.argument("name")
+@click.argument("key")
+@click.argument("words", nargs=-1, metavar="[NAME=VALUE]...")
+@arguments.inputs_option
+@click.option("--fail", metavar="TEXT", help="Fail the Work Item with this error, instead of giving values.")
+@click.option("--id", "signal_id", metavar="ID", help="Makes the command safe to repeat.")
+@click.option(
+    "--ttl",
+    type=click.IntRange(1, 10**12),
+    metavar="MS",
+    help="How long it is kept if nothing waits.  [default: 7 days]",
+)
+@json_option
+@with_client
+def signal(
+    client: Client,
+    name: str,
+    key: str,
+    words: tuple[str, ...],
+    inputs_file: str | None,
+    fail: str | None,
+    signal_id: str | None,
+    ttl: int | None,
+    as_json: bool,
+) -> None:
+    """Send a signal to the Work Item that waits for it, now or later."""
+    from argyll.cli.views import screen, waits
+    from argyll.sdk import ArgyllError
+
+    values = arguments.values(words, inputs_file, _declared_types(client, name) if words else None)
+    signal_id = client.signal(
+        name, key, values, fail=fail, id=signal_id, ttl=ttl and timedelta(milliseconds=ttl)
+    )
+    if as_json:
+        screen.print_json({"signal_id": signal_id})
+        return
+    state = None
+    with suppress(ArgyllError):  # the signal is accepted, and an error would invite a second one
+        state = client.signal_state(signal_id)
+    waits.print_sent(signal_id, state)
+
+
+@click.command()
+@click.option("--signal", "name", metavar="NAME", help="Only those that wait for this signal.")
+@click.option("--key", help="Only those with this key.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="At most N.  [default: 20]"
+)
+@json_option
+@with_client
+def waits(client: Client, name: str | None, key: str | None, limit: int, as_json: bool) -> None:
+    """List the Work Items that wait for a signal, oldest first."""
+    from argyll.cli.views import screen, waits
+
+    found = client.waits(signal=name, key=key)
+    listed = list(islice(found, limit))
+    if as_json:
+        screen.print_json([each.to_json() for each in listed])
+    else:
+        waits.print_waits(listed, has_more=next(found, None) is not None, is_filtered=bool(name or key))
+
+
+def _declared_types(client: Client, signal_name: str) -> dict[str, set[str]]:
+    """For each of a signal's values, the types that the Steps which wait for it take it as."""
+    from argyll.cli.views.waits import values_taken
+
+    types: dict[str, set[str]] = {}
+    for step in client.steps.list():
+        if step.get("wait", {}).get("signal") == signal_name:
+            for name, type in values_taken(step):
+                types.setdefault(name, set()).add(type)
+    return types

@@ -1,0 +1,79 @@
+"""Signals, what waits for them, and the commands that would send them."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from argyll.cli.escaping import harmless
+from argyll.cli.views import screen
+from argyll.model.values import JsonObject
+from argyll.sdk import Flow, OpenWait, SignalState
+
+_MOST_COMMANDS = 8
+
+
+def print_sent(signal_id: str, signal: SignalState | None) -> None:
+    if signal is None:
+        fate = "was accepted"
+    elif signal.status == "used":
+        fate = f"went to {signal.step_id} in Flow {signal.flow_id}"
+    elif signal.status == "kept":
+        fate = f"is kept until {screen.moment(signal.expires_at)}, for the first Work Item that waits for it"
+    else:
+        fate = "has expired unused"
+    screen.say("Signal ", (signal_id, "bold"), f" {fate}.")
+
+
+def print_waits(waits: Sequence[OpenWait], has_more: bool, is_filtered: bool) -> None:
+    if not waits:
+        screen.say(f"Nothing waits for {'such a' if is_filtered else 'a'} signal.")
+        return
+    screen.print_table(
+        ["FLOW", "STEP", "SIGNAL", "KEY", "SINCE", "UNTIL", "INPUTS"],
+        (
+            [
+                each.flow_id,
+                each.step_id,
+                each.signal,
+                each.key,
+                screen.moment(each.since),
+                screen.moment(each.until),
+                list(screen.pairs(each.inputs)),
+            ]
+            for each in waits
+        ),
+    )
+    if has_more:
+        screen.say(("There are more: raise --limit.", "dim"))
+
+
+def print_commands(flow: Flow) -> None:
+    """For each Step that waits for a signal."""
+    for step_id, execution in flow.executions.items():
+        waits = (wait for item in execution.work_items.values() for wait in item.waiting_for)
+        addresses = list(dict.fromkeys((wait.signal, wait.key) for wait in waits if wait.signal and wait.key))
+        if not addresses:
+            continue
+        values = " ".join(
+            dict.fromkeys(f"{name}=VALUE" for name, _ in values_taken(flow.plan.steps[step_id]))
+        )
+        how = f"To send it, add {values} to:" if values else "To send it:"
+        screen.say((f"{step_id} waits for a signal", "yellow"), f". {how}")
+        for name, key in addresses[:_MOST_COMMANDS]:
+            screen.say((f"  {_command(name, key)}", "cyan"))
+        if len(addresses) > _MOST_COMMANDS:
+            screen.say((f"  and {len(addresses) - _MOST_COMMANDS:,} more, which `argyll waits` lists", "dim"))
+
+
+def values_taken(step: JsonObject) -> Iterator[tuple[str, str]]:
+    """The name and type of each of a signal's values that is an output as it stands."""
+    for name, attribute in step["attributes"].items():
+        mapping = attribute.get("output", {}).get("mapping", {})
+        if attribute["role"] == "output" and "script" not in mapping:
+            yield mapping.get("name", name), attribute.get("type", "any")
+
+
+def _command(name: str, key: str) -> str:
+    if harmless(key) != key:  # spelled out for the terminal, it would be another key
+        return "# this key can't be typed: take it from `argyll waits --json`"
+    end_of_options = ["--"] if name.startswith("-") or key.startswith("-") else []
+    return shlex.join(["argyll", "signal", *end_of_options, name, key])

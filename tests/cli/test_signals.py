@@ -1,0 +1,66 @@
+import json
+import shlex
+
+import pytest
+
+from tests.support import until
+
+
+@pytest.fixture
+def name(api):
+    """Of the signal that the Step `gate` waits for."""
+    attributes = {
+        "order": {"role": "required"},
+        "approved": {"role": "output", "type": "boolean"},
+        "code": {"role": "output", "type": "string", "output": {"mapping": {"name": "pin"}}},
+    }
+    wait = {"signal": api.unique("go"), "key": "{order}"}
+    api.register({"id": "gate", "type": "wait", "wait": wait, "attributes": attributes})
+    yield wait["signal"]
+    for each in api.read("/engine/waits", signal=wait["signal"])["waits"]:
+        api.post(f"/engine/flows/{each['flow_id']}/cancel")
+
+
+def waiting(api, name, order):
+    flow_id = api.start("gate", order=order)
+    until(lambda: flow_id in [each["flow_id"] for each in api.read("/engine/waits", signal=name)["waits"]])
+    return flow_id
+
+
+@pytest.mark.parametrize("order", [17, "it's $(a b)", "-x"])
+def test_the_command_that_show_gives_sends_the_signal(argyll, api, name, order):
+    flow_id = waiting(api, name, order)
+    *_, advice, command = argyll("show", flow_id).stdout.splitlines()
+    assert advice == "gate waits for a signal. To send it, add approved=VALUE pin=VALUE to:"
+    sent = argyll(*shlex.split(command)[1:], "approved=true", "pin=1234")
+    assert sent.exit_code == 0
+    assert api.deactivated(flow_id)["result"] == {"approved": True, "code": "1234"}
+
+
+def test_a_key_that_a_terminal_would_obey_gets_no_command(argyll, api, name):
+    shown = argyll("show", waiting(api, name, "a\x1b[2J")).stdout
+    assert "can't be typed" in shown and "\x1b" not in shown + argyll("waits").stdout
+
+
+def test_a_signal_that_comes_first_is_kept_and_may_be_repeated(argyll, api, name):
+    command = ("signal", name, 5, "--fail", "no stock", "--id", name, "--ttl", 60_000)
+    assert f"Signal {name} is kept until" in argyll(*command).stdout
+    flow = api.run("gate", order=5)
+    assert "no stock" in flow["error"]
+    assert argyll(*command).stdout == f"Signal {name} went to gate in Flow {flow['id']}.\n"
+    assert json.loads(argyll(*command, "--json").stdout) == {"signal_id": name}
+
+
+def test_a_value_of_the_wrong_type_is_refused(argyll, api, name):
+    waiting(api, name, 5)
+    refused = argyll("signal", name, 5, "approved=yes")
+    assert refused.exit_code == 1 and "'approved' must be of type boolean" in refused.stderr
+
+
+def test_waits_are_listed_oldest_first(argyll, api, name):
+    assert argyll("waits", "--signal", name).stdout == "Nothing waits for such a signal.\n"
+    first, second = (waiting(api, name, order) for order in (1, 2))
+    _, row, more = argyll("waits", "--signal", name, "--limit", 1).stdout.splitlines()
+    assert (row.split()[:4], more) == ([first, "gate", name, "1"], "There are more: raise --limit.")
+    listed = json.loads(argyll("waits", "--signal", name, "--key", 2, "--json").stdout)
+    assert [(each["flow_id"], each["inputs"]) for each in listed] == [(second, {"order": 2})]
