@@ -7,20 +7,13 @@ from contextlib import suppress
 from flask import Response, request
 from gunicorn.http.errors import ParseException
 
-from argyll.model.errors import Invalid, Refusal
+from argyll.model.errors import Invalid, Refusal, TooLarge
 from argyll.model.limits import MIB, Limits
 from argyll.model.values import Json, dumps, parse
 
 _DISCARD_BYTES = 128 * MIB
 _DISCARD_SILENCE = 1  # seconds
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
-
-
-class TooLarge(Refusal):
-    status = 413
-
-    def __init__(self, limit: int) -> None:
-        super().__init__(f"the body is larger than {limit} bytes")
 
 
 class TooSlow(Refusal):

@@ -25,6 +25,13 @@ class AlreadyRetried(Conflict):
     """Another retry was quicker, so the line has a new last Flow."""
 
 
+class TooLarge(Refusal):
+    status = 413
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the body is larger than {limit} bytes")
+
+
 class Unavailable(Refusal):
     """The request was sound, but can't be served now. The subclass says why, and so what may help."""
 

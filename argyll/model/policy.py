@@ -14,5 +14,6 @@ class Policy(Struct, frozen=True):
     init_backoff: int = 1000
     max_backoff: int = 60_000
     backoff_type: Backoff = Backoff.EXPONENTIAL
+    jitter: bool = True  # off only where a test must know when a retry comes
     memo_ttl: int = 86_400_000
     limits: Limits = Limits()

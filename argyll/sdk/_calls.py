@@ -6,10 +6,11 @@ from typing import Any
 
 from argyll.model.values import JsonObject
 from argyll.sdk._client.exchanges import Engine
-from argyll.sdk._client.transports import RequestsTransport
+from argyll.sdk._client.transports import IN_PROCESS, RequestsTransport
 from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import ArgyllError
 from argyll.sdk._types import to_json
+from argyll.sdk._urls import origin
 
 PROBLEM = "application/problem+json"
 FAILED_FOR_GOOD = 422
@@ -58,7 +59,7 @@ class Webhook:
         self._post(problem(FAILED_FOR_GOOD, reason), PROBLEM)
 
     def _post(self, body: JsonObject, content_type: str) -> None:
-        with closing(RequestsTransport()) as transport:
+        with closing(IN_PROCESS.get(origin(self._engine.url)) or RequestsTransport()) as transport:
             transport.run(self._engine.insist("POST", "", body, content_type=content_type))
 
 

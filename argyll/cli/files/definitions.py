@@ -27,14 +27,15 @@ _ANY_ID = re.compile(r"'([^']+)'")
 
 
 class Definitions:
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, paths: Sequence[str], given: Sequence[Node] = ()) -> None:
+        """`given` are further documents, which are in no file."""
         self._nodes: dict[str, list[Node]] = {kind: [] for kind in KINDS}
         self._by_id: dict[tuple[str, str], Node] = {}
         every = (document for file in find(paths) for document in documents(file))
         found = [kept for document in every if (kept := _without_set_aside(document))]
-        if not found:
+        if paths and not found:
             raise Failure(f"found no definitions in {', '.join(paths)}")
-        for document in found:
+        for document in (*found, *given):
             for kind, node in _definitions(document):
                 self._add(kind, node)
 

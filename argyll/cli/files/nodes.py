@@ -11,8 +11,8 @@ from argyll.model.values import Json, number
 
 class Place(NamedTuple):
     file: str
-    line: int
-    column: int
+    line: int = 0  # 0 for a value that a program gave, which has no text
+    column: int = 0
 
     @classmethod
     def after(cls, file: str, text: str) -> "Place":
@@ -20,7 +20,7 @@ class Place(NamedTuple):
         return cls(file, text.count("\n") + 1, len(text) - text.rfind("\n"))
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}"
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
 
 
 class Mistake(Failure):
@@ -31,6 +31,12 @@ class Mistake(Failure):
 class Node(NamedTuple):
     place: Place  # of its key, if it has one
     value: "dict[str, Node] | list[Node] | str | int | float | bool | None"
+
+    @classmethod
+    def of(cls, place: Place, json: Json) -> "Node":
+        if isinstance(json, dict):
+            return cls(place, {key: cls.of(place, each) for key, each in json.items()})
+        return cls(place, [cls.of(place, each) for each in json] if isinstance(json, list) else json)
 
     def json(self) -> Json:
         if isinstance(self.value, dict):

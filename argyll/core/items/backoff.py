@@ -44,4 +44,4 @@ def next_delay(work: WorkConfig, policy: Policy, retries: int, chance: float) ->
         Backoff.EXPONENTIAL: 1 << min(retries, _MOST_DOUBLINGS),
     }
     delay = min(base * factors[work.backoff_type or policy.backoff_type], cap)
-    return delay + int(delay * chance / 10)
+    return delay + int(delay * chance / 10) if policy.jitter else delay

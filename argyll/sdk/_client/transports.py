@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
 from typing import TYPE_CHECKING, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import requests
 from requests.utils import get_environ_proxies, requote_uri, select_proxy
@@ -48,6 +49,10 @@ class Transport(ABC):
             return self.send(need)
         time.sleep(need.seconds)
         return None
+
+
+IN_PROCESS: WeakValueDictionary[str, Transport] = WeakValueDictionary()
+"""The engines of `argyll.testing`, by the origin of their webhook URLs."""
 
 
 class AsyncTransport(ABC):

@@ -1,0 +1,53 @@
+"""The definitions that a Sandbox is given: Services, plain JSON, and files."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+from argyll.cli.errors import Failure
+from argyll.cli.files.definitions import Definitions
+from argyll.cli.files.nodes import Node, Place
+from argyll.sdk import ArgyllError, Client, EngineError, Service, Step
+from argyll.sdk._client.definitions import log_warnings
+from argyll.sdk._types import to_json
+
+Source: TypeAlias = "Service | Step[..., Any] | Mapping[str, Any] | str | os.PathLike[str] | Iterable[Source]"
+
+NOWHERE = "http://sandbox.invalid"
+
+
+def load(client: Client, source: Source) -> list[Service]:
+    """Applies all the definitions together, as `argyll apply` does, and returns the Services among them."""
+    paths, given, services = [], [], []
+    for number, each in enumerate(_flattened(source), 1):
+        place = Place(f"definition {number}")
+        if isinstance(each, Service):
+            services.append(each)
+            given.append(Node.of(place, {"steps": each.definitions(NOWHERE), "feeds": each._feeds}))
+        elif isinstance(each, Mapping):
+            given.append(Node.of(place, to_json(each)))
+        else:
+            paths.append(each)
+    try:
+        definitions = Definitions(paths, given)
+    except Failure as mistake:
+        raise ArgyllError(mistake.message) from None
+    try:
+        log_warnings(client.request("POST", "/engine/apply", definitions.bundle()))
+    except EngineError as refusal:
+        raise EngineError("\n".join(definitions.locate(refusal.message)), refusal.status) from None
+    return services
+
+
+def _flattened(source: Source) -> Iterator[Service | Mapping[str, Any] | str]:
+    if isinstance(source, Step):
+        yield Service(source)
+    elif isinstance(source, Service | Mapping):
+        yield source
+    elif isinstance(source, str | os.PathLike):
+        yield os.fspath(source)
+    elif isinstance(source, Iterable) and not isinstance(source, bytes):
+        for each in source:
+            yield from _flattened(each)
+    else:
+        raise TypeError(f"definitions are Services, dicts, paths or lists of those, and not {source!r:.100}")

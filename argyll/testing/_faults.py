@@ -1,0 +1,143 @@
+"""What the guarantees allow to happen to a call, and a Sandbox in which it does."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from enum import Enum, auto
+from http import HTTPStatus
+from typing import NamedTuple
+
+from argyll.core.items import backoff
+from argyll.model.calls import Action, Failure, Result
+from argyll.model.effects import Attempt
+from argyll.model.errors import Conflict
+from argyll.model.events import flow_key
+from argyll.model.flows import FlowStatus
+from argyll.model.steps import Step
+from argyll.testing._sandbox import Sandbox
+from argyll.testing._worker import MOST_ATTEMPTS
+
+_NO_ANSWER = Failure("no answer came, in this rehearsal", unanswered=True, in_doubt=True)
+_REFUSAL = Failure("HTTP 422: refused in this rehearsal", HTTPStatus.UNPROCESSABLE_ENTITY.value)
+
+
+class Kind(Enum):
+    """Simplest first, which is how stories of one length are ranked."""
+
+    REPEAT = auto()
+    LOSE_ANSWER = auto()
+    REFUSE = auto()
+    CANCEL = auto()
+    LOSE_EVERY_ANSWER = auto()
+    LOSE_EVERY_CALL = auto()
+    OVERTAKE = auto()
+
+
+class Target(NamedTuple):
+    """A call with all its attempts. Tokens differ from run to run, so a Step's items are numbered."""
+
+    step_id: str
+    item: int
+    action: Action
+
+
+class Fault(NamedTuple):
+    kind: Kind
+    target: Target
+
+
+class Happening(NamedTuple):
+    """An attempt, or a cancel. `kind` is what the rehearsal did to it."""
+
+    target: Target
+    result: Result | None  # None if the call did not reach the service
+    kind: Kind | None = None
+    is_extra: bool = False  # a copy or a delayed call, whose answer the engine never hears
+
+
+class FaultySandbox(Sandbox):
+    """Calls go as usual until `begin`."""
+
+    def __init__(self, original: Sandbox, now: datetime) -> None:
+        super().__init__(now=now)
+        self._copy_definitions(original)
+        self.happenings: list[Happening] = []
+        self.possible: dict[Target, list[Kind]] = {}  # in the order of their first attempts
+        self._flow_id = ""
+        self._faults: Sequence[Fault] = ()
+        self._items: dict[str, dict[str, int]] = defaultdict(dict)  # by Step and token
+        self._delayed: dict[str, tuple[Target, Attempt]] = {}  # by token
+
+    def begin(self, flow_id: str, faults: Sequence[Fault]) -> None:
+        self._flow_id, self._faults = flow_id, faults
+
+    def finish(self) -> None:
+        """A success that is reported late is undone even after the Flow has deactivated."""
+        store, root = self._memory.store, flow_key(self._flow_id)
+        self.wait(self._flow_id)
+        self._pass_time(self._flow_id, lambda: all(store.flows[flow].root != root for flow, _ in store.due))
+
+    def undo_names(self) -> dict[str, str]:
+        return self._services.undo_names()
+
+    def _deliver(self, attempt: Attempt) -> Result:
+        if not self._flow_id:
+            return super()._deliver(attempt)
+        call = attempt.call
+        items = self._items[call.step_id]
+        target = Target(call.step_id, items.setdefault(call.token, len(items) + 1), call.action)
+        step = self._memory.reading.flow(call.flow_id).graph.steps[call.step_id]
+        if is_first := target not in self.possible:
+            self.possible[target] = list(self._possible(step, call.action))
+        kinds = {kind for kind, aim in self._faults if aim == target}
+        result = self._attempt(attempt, target, kinds, is_first)
+        never_fails = Kind.OVERTAKE in kinds and self._retries_without_end(step, call.action)
+        if is_first and (Kind.CANCEL in kinds or never_fails):
+            self._cancel(target)
+        if call.action is Action.COMPENSATE and call.token in self._delayed:
+            self._serve(*self._delayed.pop(call.token), Kind.OVERTAKE, is_extra=True)
+        return result
+
+    def _attempt(self, attempt: Attempt, target: Target, kinds: set[Kind], is_first: bool) -> Result:
+        for kind in kinds & {Kind.REFUSE, Kind.LOSE_EVERY_CALL, Kind.OVERTAKE}:
+            self.happenings.append(Happening(target, None, kind))
+            if kind is Kind.OVERTAKE:
+                self._delayed.setdefault(attempt.call.token, (target, attempt))
+            return _REFUSAL if kind is Kind.REFUSE else _NO_ANSWER
+        if Kind.LOSE_EVERY_ANSWER in kinds or (is_first and Kind.LOSE_ANSWER in kinds):
+            with self._in_process.losing_callbacks():
+                self._serve(target, attempt, Kind.LOSE_ANSWER)
+            return _NO_ANSWER
+        result = self._serve(target, attempt)
+        if is_first and Kind.REPEAT in kinds:
+            self._serve(target, attempt, Kind.REPEAT, is_extra=True)
+        return result
+
+    def _serve(
+        self, target: Target, attempt: Attempt, kind: Kind | None = None, is_extra: bool = False
+    ) -> Result:
+        result = super()._deliver(attempt)
+        self.happenings.append(Happening(target, result, kind, is_extra))
+        return result
+
+    def _cancel(self, target: Target) -> None:
+        with suppress(Conflict):  # the call's own callback has ended the Flow
+            self._memory.flows.cancel(self._flow_id, None)
+            self.happenings.append(Happening(target, None, Kind.CANCEL))
+
+    def _possible(self, step: Step, action: Action) -> Iterator[Kind]:
+        yield from (Kind.REPEAT, Kind.LOSE_ANSWER, Kind.REFUSE)
+        if self._memory.reading.outcome(self._flow_id).status is FlowStatus.ACTIVE:
+            yield Kind.CANCEL
+        if not self._retries_without_end(step, action):
+            yield Kind.LOSE_EVERY_ANSWER
+        # Only such a Step is asked to expect an undo of work that it has not done.
+        if action is Action.INVOKE and step.undoes_doubt:
+            if not self._retries_without_end(step, action):
+                yield Kind.LOSE_EVERY_CALL
+            yield Kind.OVERTAKE
+
+    def _retries_without_end(self, step: Step, action: Action) -> bool:
+        retries = backoff.settings_for(step.work, action).max_retries
+        return retries is not None and not 0 <= retries < MOST_ATTEMPTS

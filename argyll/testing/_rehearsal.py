@@ -1,0 +1,147 @@
+"""Running one scenario under each fault that the guarantees allow."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count, dropwhile
+
+from argyll.model.calls import Action
+from argyll.sdk import Flow
+from argyll.sdk._client.bodies import Goals, Values
+from argyll.testing._awaiting import finished
+from argyll.testing._definitions import Source
+from argyll.testing._errors import Stuck
+from argyll.testing._faults import Fault, FaultySandbox, Kind, Target
+from argyll.testing._sandbox import Sandbox
+from argyll.testing._stories import Rehearsal, Run
+
+_log = logging.getLogger("argyll.testing")
+
+_Possible = dict[Target, list[Kind]]
+
+
+def rehearse(
+    definitions: Source,
+    goals: Goals,
+    inputs: Values | None = None,
+    *,
+    check: Callable[[Flow], object],
+    reset: Callable[[], object] | None = None,
+    setup: Callable[[Sandbox], object] | None = None,
+    faults: int = 1,
+    strict: bool = False,
+    init: Values | None = None,
+    space_id: str | None = None,
+) -> Rehearsal:
+    """Runs a Flow once for each thing that can happen to its calls, and `check`s each ending.
+
+    Before each run, `reset` clears your own state, and `setup` gets the new Sandbox, to add stubs or send
+    signals. Raises an AssertionError with the shortest story in which `check` returned false or raised.
+    A run that ends with `attention` fails only with `strict`. With `faults=2`, pairs are tried too.
+    """
+    __tracebackhide__ = True
+    if faults < 1:
+        raise ValueError(f"faults must be 1 or more, not {faults}")
+    original = Sandbox(definitions)
+
+    def start(sandbox: Sandbox, flow_id: str) -> None:
+        sandbox.start(goals, inputs, init=init, space_id=space_id, id=flow_id)
+
+    scenario = _Scenario(original, original.now, start, check, reset, setup, count(1))
+    runs, attention = 0, []
+    for played in scenario.play_all(faults):
+        if broken := [run for run in played if _is_broken(run, strict)]:
+            shortest = min(broken, key=lambda run: run.length)
+            raise AssertionError(shortest.story()) from shortest.cause
+        runs += len(played)
+        attention += [f"{run.headline()}: {run.left_for_a_person()}" for run in played if run.flow.attention]
+    rehearsal = Rehearsal(runs, attention)
+    if attention:
+        _log.warning("%s", rehearsal)
+    return rehearsal
+
+
+def _is_broken(run: Run, strict: bool) -> bool:
+    has_ended_with_attention = run.flow.attention and not isinstance(run.cause, Stuck)
+    return strict if has_ended_with_attention else run.problem is not None
+
+
+@dataclass(frozen=True)
+class _Scenario:
+    original: Sandbox
+    now: datetime
+    start: Callable[[Sandbox, str], None]
+    check: Callable[[Flow], object]
+    reset: Callable[[], object] | None
+    setup: Callable[[Sandbox], object] | None
+    numbers: Iterator[int]
+
+    def play_all(self, most_faults: int) -> Iterator[list[Run]]:
+        """The runs with no fault, then those with one, and so on.
+
+        One fault must bring a rollback about before another can strike it. So that a plain rehearsal of a
+        Flow that completes tests its compensations too, the last runs repeat each of them once.
+        """
+        played = [self._play(())]
+        usual = set(played[0][1])
+        for _ in range(most_faults):
+            yield [run for run, _ in played]
+            played = [
+                self._play(faults) for run, possible in played for faults in _with_one_more(run, possible)
+            ]
+        yield [run for run, _ in played]
+        yield [
+            self._play(faults)[0]
+            for run, possible in played
+            for faults in _with_one_more(run, possible)
+            if _repeats_an_undo(faults[-1]) and faults[-1].target not in usual
+        ]
+
+    def _play(self, faults: tuple[Fault, ...]) -> tuple[Run, _Possible]:
+        if self.reset:
+            finished(self.reset())
+        sandbox = FaultySandbox(self.original, self.now)
+        if self.setup:
+            finished(self.setup(sandbox))
+        # As in production, no two Flows share a token: each run has its own id.
+        sandbox.begin(flow_id := f"rehearsal-{next(self.numbers)}", faults)
+        problem: str | None
+        cause: BaseException | None
+        try:
+            self.start(sandbox, flow_id)
+            sandbox.finish()
+        except Stuck as stuck:
+            if not faults:
+                raise
+            flow, problem, cause = sandbox.state(flow_id), f"It never ended: {stuck.reason}", stuck
+        else:
+            problem, cause = self._judge(flow := sandbox.state(flow_id))
+        return Run(faults, sandbox.happenings, sandbox.undo_names(), flow, problem, cause), sandbox.possible
+
+    def _judge(self, flow: Flow) -> tuple[str | None, BaseException | None]:
+        """A check that only asserts returns None."""
+        try:
+            verdict = finished(self.check(flow))
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # what `pytest.fail` raises is no Exception
+            said = f": {error}" if str(error) else "."
+            return f"The check raised {type(error).__name__}{said}", error
+        return (None if verdict is None or verdict else "The check returned false."), None
+
+
+def _with_one_more(run: Run, possible: _Possible) -> Iterator[tuple[Fault, ...]]:
+    """Only calls from the run's last fault on are tried, so each set of faults comes once."""
+    last = run.faults[-1] if run.faults else None
+    for target in dropwhile(lambda target: last and target != last.target, possible):
+        for kind in possible[target]:
+            # A call suffers one fault, and then perhaps a cancel. To refuse work that a lost answer has
+            # hidden would break the service's side of the guarantees.
+            is_struck = last and target == last.target
+            if not is_struck or (kind is Kind.CANCEL and Kind.CANCEL not in dict(run.faults)):
+                yield (*run.faults, Fault(kind, target))
+
+
+def _repeats_an_undo(fault: Fault) -> bool:
+    return fault.kind is Kind.REPEAT and fault.target.action is Action.COMPENSATE

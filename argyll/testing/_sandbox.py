@@ -1,0 +1,181 @@
+"""A client whose engine is in the same process."""
+
+import math
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from typing import Unpack
+
+from argyll.model.calls import Action, Result
+from argyll.model.catalog import Kind
+from argyll.model.effects import Attempt
+from argyll.model.errors import NotFound
+from argyll.model.events import flow_key
+from argyll.model.flows import FlowStatus
+from argyll.model.policy import Policy
+from argyll.scripts import Scripts
+from argyll.sdk import Client, EngineError, Event, Flow, StillActive
+from argyll.sdk._client.bodies import Goals, StartOptions, Values
+from argyll.sdk._client.transports import IN_PROCESS, Transport
+from argyll.sdk._durations import Duration
+from argyll.store.memory import MemoryStore
+from argyll.testing import _definitions
+from argyll.testing._definitions import Source
+from argyll.testing._engine import MemoryEngine
+from argyll.testing._errors import Stuck
+from argyll.testing._services import Services
+from argyll.testing._stubs import SentCall
+from argyll.testing._transport import InProcess
+from argyll.testing._waiting import waits_of
+from argyll.testing._worker import MOST_ATTEMPTS, Endless, Worker
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_SCRIPTS = Scripts(Policy().limits)  # shared, so that a script is compiled once for all tests
+_NOT_GIVEN = object()
+
+_numbers = count(1)
+
+
+class Sandbox(Client):
+    """The engine's own rules and scripts, in memory. It takes Services, definitions, and paths to files.
+
+    Each request runs all that it makes ready. The clock starts at `now`, and moves only in `advance`, `run`,
+    `wait` and `follow`. Use it from one thread at a time.
+    """
+
+    def __init__(self, *definitions: Source, now: datetime | None = None) -> None:
+        own_url = f"sandbox://{next(_numbers)}"  # no network can be reached by this scheme
+        store = MemoryStore(((now or datetime.now()).astimezone(UTC) - _EPOCH) // _MILLISECOND)
+        self._memory = MemoryEngine(store, _SCRIPTS, Policy(webhook_base_url=own_url, jitter=False))
+        self._services = Services(self._memory)
+        self._worker = Worker(self._memory, self._deliver)
+        self._in_process = IN_PROCESS[own_url] = InProcess(self._memory, self._after_request)
+        super().__init__(_definitions.NOWHERE, token="")
+        if definitions:
+            self._services.add(_definitions.load(self, definitions))
+
+    @property
+    def calls(self) -> list[SentCall]:
+        """Every attempt so far, in order."""
+        return self._services.calls
+
+    @property
+    def now(self) -> datetime:
+        return _EPOCH + self._memory.store.clock * _MILLISECOND
+
+    def stub(self, step_id: str, *answers: object, undo: object = _NOT_GIVEN) -> None:
+        """Answers a Step's calls with outputs, an exception, a `Response`, or a function that gives one.
+
+        Several answers are given in turn, and the last is repeated. `undo` is the same for the Step's
+        compensation: one answer, or a list.
+        """
+        try:
+            self._memory.catalog.current().get(Kind.STEP, step_id)
+        except NotFound as refusal:
+            raise EngineError(str(refusal), refusal.status) from None
+        if undo is not _NOT_GIVEN:
+            self._services.stub(step_id, Action.COMPENSATE, undo if isinstance(undo, list) else [undo])
+        if answers or undo is _NOT_GIVEN:
+            self._services.stub(step_id, Action.INVOKE, answers)
+
+    def advance(self, seconds: Duration = 0, **units: float) -> None:
+        """Moves the clock, and runs what falls due at its own time. `units` are those of a `timedelta`."""
+        end = self._after(_as_timedelta(seconds) + timedelta(**units))
+        self._after_request()
+        while self._move_clock(end):
+            self._worker.forget_retries()  # this much time has an end, however many retries fit in it
+
+    def run(
+        self,
+        goals: Goals,
+        inputs: Values | None = None,
+        *,
+        timeout: Duration | None = None,
+        **options: Unpack[StartOptions],
+    ) -> Flow:
+        """Starts a Flow, and moves the clock until it has deactivated."""
+        return self.wait(self.start(goals, inputs, **options), timeout=timeout)
+
+    def wait(self, flow_id: str, *, timeout: Duration | None = None, deactivated: bool = True) -> Flow:
+        """Moves the clock as far as the Flow needs, or by `timeout`. Raises Stuck if no time would do."""
+        self.status(flow_id)
+
+        def has_outcome() -> bool:
+            return self._memory.reading.outcome(flow_id).status is not FlowStatus.ACTIVE
+
+        self._pass_time(flow_id, (lambda: self._is_over(flow_id)) if deactivated else has_outcome, timeout)
+        return self.state(flow_id)
+
+    def follow(self, flow_id: str, *, first: int = 0) -> Iterator[Event]:
+        """Moves the clock whenever the next event is asked for and has yet to happen."""
+
+        def has_news() -> bool:
+            return bool(self.events(flow_id, first=first, limit=1)) or self._is_over(flow_id)
+
+        self._worker.forget_retries()
+        while True:
+            self._go_on(flow_id, has_news, math.inf)
+            if not (events := self.events(flow_id, first=first)):
+                return
+            yield from events
+            first = events[-1].sequence + 1
+
+    def _new_transport(self) -> Transport:
+        return self._in_process
+
+    def _is_over(self, flow_id: str) -> bool:
+        return self._memory.store.status(flow_key(flow_id)) is not FlowStatus.ACTIVE
+
+    def _pass_time(self, flow_id: str, is_done: Callable[[], bool], timeout: Duration | None = None) -> None:
+        self._worker.forget_retries()
+        self._go_on(flow_id, is_done, math.inf if timeout is None else self._after(_as_timedelta(timeout)))
+
+    def _go_on(self, flow_id: str, is_done: Callable[[], bool], end: float) -> None:
+        self._run_ready()
+        while not is_done():
+            if end == math.inf and self._worker.next_due() is None:
+                raise Stuck(flow_id, waits_of(flow_id, self.state))
+            if not self._move_clock(end):
+                raise StillActive(flow_id)
+
+    def _move_clock(self, end: float) -> bool:
+        """Goes to the next thing that is due, and runs it. If nothing is due by `end`, goes there: False."""
+        if self._worker.is_busy:
+            raise RuntimeError("a Step or a stub can't move the clock of the Sandbox that is calling it")
+        store, due_at = self._memory.store, self._worker.next_due()
+        if due_at is None or due_at > end:
+            store.clock = int(end)
+            return False
+        store.clock = max(store.clock, due_at)
+        self._run_ready()
+        return True
+
+    def _after(self, duration: timedelta) -> int:
+        if duration < timedelta():
+            raise ValueError("the clock can't go back")
+        return self._memory.store.clock + duration // _MILLISECOND
+
+    def _after_request(self) -> None:
+        if not self._worker.is_busy:
+            self._worker.forget_retries()
+        self._run_ready()
+
+    def _run_ready(self) -> None:
+        try:
+            self._worker.run_ready()
+        except Endless as endless:
+            step_id, error = endless.step_id, endless.error
+            raise Stuck(endless.flow_id, f"{step_id} has failed {MOST_ATTEMPTS} times: {error}") from None
+
+    def _deliver(self, attempt: Attempt) -> Result:
+        return self._services.answer(attempt)
+
+    def _copy_definitions(self, original: "Sandbox") -> None:
+        """Quicker than reading and checking them again."""
+        self._memory.store.set_catalog(original._memory.store.catalog)
+        self._services.add(original._services.served)
+
+
+def _as_timedelta(duration: Duration) -> timedelta:
+    return duration if isinstance(duration, timedelta) else timedelta(seconds=duration)

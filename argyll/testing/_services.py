@@ -1,0 +1,123 @@
+"""Answers the engine's calls from stubs and from Services' functions, in place of the network."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from multidict import CIMultiDict
+
+from argyll.calls import Caller, answers
+from argyll.calls.redaction import Redactor
+from argyll.calls.transport import Answer
+from argyll.engine.use_cases import UseCases
+from argyll.model.calls import Accepted, Action, Call, Failure, Result, Success
+from argyll.model.effects import Attempt
+from argyll.model.errors import Invalid
+from argyll.model.headers import SECRET_PREFIX
+from argyll.model.steps import Mode
+from argyll.sdk import Service, Step, Unreachable, Webhook
+from argyll.sdk._types import json_text, to_json
+from argyll.testing._errors import NoStub
+from argyll.testing._stubs import Request, Response, SentCall, Stub, _response_to
+
+
+class _StandInSecrets(dict[str, str]):
+    """An environment in which each secret's value is its name."""
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return name if name.startswith(SECRET_PREFIX) else default
+
+
+class Services:
+    def __init__(self, engine: UseCases) -> None:
+        self.calls: list[SentCall] = []
+        self.served: list[Service] = []
+        self._limits = engine.policy.limits
+        self._caller = Caller(self._limits, _StandInSecrets())
+        self._steps: dict[str, Step[..., Any]] = {}
+        self._stubs: dict[tuple[str, Action], Stub] = {}
+
+    def add(self, services: Iterable[Service]) -> None:
+        for service in services:
+            self.served.append(service)
+            self._steps |= service._steps
+
+    def stub(self, step_id: str, action: Action, answers: Sequence[object]) -> None:
+        self._stubs[step_id, action] = Stub(step_id, answers or [{}])
+
+    def undo_names(self) -> dict[str, str]:
+        """The names of the compensators, by their Steps' ids."""
+        undos = {id: step._actions.get("compensate") for id, step in self._steps.items()}
+        return {id: undo.function.__name__ for id, undo in undos.items() if undo}
+
+    def answer(self, attempt: Attempt) -> Result:
+        call = attempt.call
+        try:
+            request = self._caller._request(call)
+        except Invalid as error:
+            return Failure(str(error))
+        url = request.route.service.origin + request.target
+        sent = _sent(attempt, Request(str(request.method), url, request.headers, request.body or b""))
+        reply = self._answerer(call, sent)
+        self.calls.append(sent)
+        response = reply()
+        if not isinstance(response, Response):
+            if call.webhook_url and response is not None:
+                with suppress(Unreachable):
+                    Webhook(call.webhook_url).complete(response)
+            if not call.webhook_url:
+                return Success(response or {})
+            response = Response()
+        answer = _as_http(response)
+        if call.http.response:
+            return answers.for_script(url, answer, self._limits.json_depth, Redactor())
+        if not 200 <= answer.status < 300:
+            return answers.refusal(answer, Redactor())
+        if call.http.mode is Mode.ASYNC:
+            return Accepted()
+        return answers.outputs(answer.body, self._limits.json_depth, Redactor())
+
+    def _answerer(self, call: Call, sent: SentCall) -> Any:
+        if stub := self._stubs.get((call.step_id, call.action)):
+            return stub.prepare(sent)
+        if (step := self._steps.get(call.step_id)) and call.action in step._actions:
+            return partial(_perform, step, sent)
+        if call.action is Action.COMPENSATE and (call.step_id, Action.INVOKE) in self._stubs:
+            return dict
+        raise NoStub(
+            f"step {call.step_id!r} has neither a function nor a stub, and a Sandbox makes no network call:"
+            f" give it the Step's Service, or call stub({call.step_id!r}, OUTPUTS)"
+        )
+
+
+def _perform(step: Step[..., Any], sent: SentCall) -> Response:
+    try:
+        return Response(200, step._actions[sent.action].perform(sent.request.json, sent))
+    except Exception as error:
+        return _response_to(error)
+
+
+def _sent(attempt: Attempt, request: Request) -> SentCall:
+    call = attempt.call
+    return SentCall(
+        receipt_token=call.token,
+        flow_id=call.flow_id,
+        step_id=call.step_id,
+        webhook_url=call.webhook_url or "",
+        idempotency_key=call.idempotency_key,
+        in_doubt=call.outcome_unknown,
+        action=call.action.value,
+        inputs=to_json(call.body),
+        request=request,
+    )
+
+
+def _as_http(response: Response) -> Answer:
+    status, body, headers = response
+    usual = {"Content-Type": "text/plain" if isinstance(body, str | bytes) else "application/json"}
+    given = CIMultiDict({} if body is None else usual)
+    given.update(headers)
+    if not isinstance(body, str | bytes):
+        body = "" if body is None else json_text(body)
+    return Answer(int(status), given, body.encode() if isinstance(body, str) else body)

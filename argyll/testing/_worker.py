@@ -1,0 +1,81 @@
+"""A worker for the memory store: it handles the due rows, and makes one call at a time."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from itertools import count
+
+from argyll.engine.transitions import Claimant
+from argyll.model.calls import Result
+from argyll.model.due import DueKey
+from argyll.model.effects import Attempt
+from argyll.model.events import flow_key
+from argyll.model.messages import Message
+from argyll.testing._engine import MemoryEngine
+
+MOST_ATTEMPTS = 1000
+
+_CLAIMS_AT_ONCE = 64
+
+
+class Endless(Exception):
+    """One Work Item has been tried so often that it will not end."""
+
+    def __init__(self, flow_id: str, step_id: str, error: str | None) -> None:
+        self.flow_id, self.step_id, self.error = flow_id, step_id, error
+
+
+class Worker:
+    """`deliver` makes a call. If it raises, the same call is the first to be made next time."""
+
+    def __init__(self, engine: MemoryEngine, deliver: Callable[[Attempt], Result]) -> None:
+        self._engine = engine
+        self._store = engine.store
+        self._deliver = deliver
+        self._claimed: deque[Attempt] = deque()
+        self._claims = count()
+        self._retries: Counter[str] = Counter()  # by idempotency key
+        self.is_busy = False
+
+    def run_ready(self) -> None:
+        """Does all that needs no time to pass."""
+        if self.is_busy:  # a Step has made a request, and the loop below will find what came of it
+            return
+        self.is_busy = True
+        try:
+            while (rows := self._ready()) or self._claimed or self._engine.triggers.fire_due():
+                for flow, key in rows:
+                    if message := self._engine.transitions.message_for(flow, key):
+                        self._apply(flow, message)
+                if self._claimed:
+                    self._call_next()
+        finally:
+            self.is_busy = False
+
+    def next_due(self) -> int | None:
+        return min((owed.at for owed, _ in self._store.due.values() if not owed.hold), default=None)
+
+    def forget_retries(self) -> None:
+        """Retries count towards MOST_ATTEMPTS from here."""
+        self._retries.clear()
+
+    def _ready(self) -> list[tuple[bytes, DueKey]]:
+        due, now = self._store.due, self._store.clock
+        holds = dict.fromkeys(owed.hold for owed, _ in due.values() if owed.hold)
+        released = [(hint.flow, hint.key) for hold in holds for hint in self._engine.gates.release(hold)]
+        fallen_due = [place for place, (owed, _) in due.items() if owed.at <= now and not owed.hold]
+        return sorted(dict.fromkeys(released + fallen_due), key=lambda place: due[place].owed.at)
+
+    def _call_next(self) -> None:
+        attempt = self._claimed[0]
+        call = attempt.call
+        self._retries[call.idempotency_key] += attempt.number > 1
+        if self._retries[call.idempotency_key] >= MOST_ATTEMPTS:
+            item = self._engine.reading.flow(call.flow_id).item(call.token)
+            raise Endless(call.flow_id, call.step_id, item.error)
+        result = self._deliver(attempt)
+        self._claimed.popleft()
+        self._apply(flow_key(call.flow_id), attempt.ended(result, self._store.clock))
+
+    def _apply(self, flow: bytes, message: Message) -> None:
+        claimant = Claimant(f"claim-{next(self._claims)}", self._engine.gates, _CLAIMS_AT_ONCE)
+        self._claimed += self._engine.transitions.apply(flow, message, claimant=claimant).attempts
