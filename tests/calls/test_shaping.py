@@ -24,7 +24,9 @@ def sent(caller_with, serve):
     def send(result, path="", method=Method.POST, **changes):
         service = serve(answer())
         shaped = read_request(result, 10**6)
-        assert caller_with(SECRET).perform(call(service.url + path, method, shaped=shaped, **changes), PATIENT) == Success({})
+        assert caller_with(SECRET).perform(
+            call(service.url + path, method, shaped=shaped, **changes), PATIENT
+        ) == Success({})
         return service.requests[0]
 
     return send
@@ -32,12 +34,17 @@ def sent(caller_with, serve):
 
 def form_in(request):
     """As Werkzeug reads it."""
-    received = Request.from_values(method="POST", data=request.body, content_type=request.headers["Content-Type"])
+    received = Request.from_values(
+        method="POST", data=request.body, content_type=request.headers["Content-Type"]
+    )
     return list(received.form.items(multi=True))
 
 
 def test_nested_values_of_a_form_are_spelled_out(sent):
-    form = {"a": {"b": [1, None, {"c": True}], "none": [], "big": 2**70}, "exact": number("12345678901234567.89")}
+    form = {
+        "a": {"b": [1, None, {"c": True}], "none": [], "big": 2**70},
+        "exact": number("12345678901234567.89"),
+    }
     assert form_in(sent({"form": form})) == [
         ("a[b][0]", "1"),
         ("a[b][2][c]", "true"),
@@ -49,10 +56,14 @@ def test_nested_values_of_a_form_are_spelled_out(sent):
 def test_any_text_in_a_form_or_a_query_arrives_as_it_was(sent):
     random = Random(1)
     pieces = [*"&=+%#?/;[] \0\r\n\"'é😀a", "%41", "${ARGYLL_SECRET_KEY}", "{name}"]
-    values = {"".join(random.choices(pieces, k=4)): "".join(random.choices(pieces, k=n % 6)) for n in range(300)}
+    values = {
+        "".join(random.choices(pieces, k=4)): "".join(random.choices(pieces, k=n % 6)) for n in range(300)
+    }
     request = sent({"form": values, "query": values})
     assert form_in(request) == list(values.items())
-    assert list(Request.from_values(query_string=urlsplit(request.target).query).args.items()) == list(values.items())
+    assert list(Request.from_values(query_string=urlsplit(request.target).query).args.items()) == list(
+        values.items()
+    )
 
 
 def test_a_lone_surrogate_is_encoded_as_in_an_endpoint(sent):
@@ -69,12 +80,21 @@ def test_a_query_is_added_to_the_endpoint_s_own(sent):
 @pytest.mark.parametrize("method", Method)
 def test_any_method_has_a_body_if_and_only_if_the_script_gives_one(sent, method):
     with_body, without = sent({"json": [1]}, method=method), sent({}, method=method, body={"a": 1})
-    assert (with_body.method, with_body.body, with_body.headers["Content-Type"]) == (method, b"[1]", "application/json")
+    assert (with_body.method, with_body.body, with_body.headers["Content-Type"]) == (
+        method,
+        b"[1]",
+        "application/json",
+    )
     assert (without.body, without.headers["Content-Type"]) == (b"", None)
 
 
 def test_headers_are_plain_text_and_replace_the_usual_ones(sent):
-    headers = {"X-Note": "${ARGYLL_SECRET_KEY}", "content-type": "application/merge-patch+json", "N": 1, "No": None}
+    headers = {
+        "X-Note": "${ARGYLL_SECRET_KEY}",
+        "content-type": "application/merge-patch+json",
+        "N": 1,
+        "No": None,
+    }
     got = sent({"json": {}, "headers": headers}).headers
     assert (got["X-Note"], got.get_all("Content-Type")) == ("${ARGYLL_SECRET_KEY}", [headers["content-type"]])
     assert (got["N"], got["No"]) == ("1", None)
@@ -84,7 +104,11 @@ def test_a_script_cannot_replace_the_login_in_an_endpoint(caller, serve):
     service = serve(answer())
     shaped = read_request({"headers": {"Authorization": "mine"}}, 100)
     result = caller.perform(call(service.url.replace("//", "//me:pw@"), shaped=shaped), PATIENT)
-    assert ("Authorization cannot be set" in result.error, result.in_doubt, service.requests) == (True, False, [])
+    assert ("Authorization cannot be set" in result.error, result.in_doubt, service.requests) == (
+        True,
+        False,
+        [],
+    )
 
 
 def test_a_follow_goes_to_the_endpoint_s_server_with_its_credentials(sent):
@@ -110,7 +134,12 @@ def test_a_follow_is_kept_as_an_encoded_path_and_query(reference, target):
     "reference",
     [
         *("http://pay.example/", "https://pay.example:444/", "https://pay.example:0/", "//other.example"),
-        *("https://pay.example@other.example/", "https://pay.example.other.example/", "file:///a", "mailto:a"),
+        *(
+            "https://pay.example@other.example/",
+            "https://pay.example.other.example/",
+            "file:///a",
+            "mailto:a",
+        ),
         *("https://pay.example:x/", "https://[/", "/a\r\nb", "/a\0", "/\ud800"),
     ],
 )

@@ -44,7 +44,8 @@ class Shaping(Recovery):
     @property
     def requests(self):
         return [
-            f"{call.http.method} {url_of(call).removeprefix('http://127.0.0.1')}" for call in self.calls("export")
+            f"{call.http.method} {url_of(call).removeprefix('http://127.0.0.1')}"
+            for call in self.calls("export")
         ]
 
     @property

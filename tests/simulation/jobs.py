@@ -1,4 +1,4 @@
-"""Services that answer as HTTP does, and make the engine ask after their jobs; and the promises about that."""
+"""Services that make the engine ask after their jobs, and the promises about that."""
 
 from contextlib import suppress
 

@@ -26,7 +26,12 @@ def simulate(flows, seed, on_progress=lambda totals: None):
 
 def _judge(history):
     for promise in (
-        ledgers.PROMISES + promises.PROMISES + results.PROMISES + waiting.PROMISES + jobs.PROMISES + triggers.PROMISES
+        ledgers.PROMISES
+        + promises.PROMISES
+        + results.PROMISES
+        + waiting.PROMISES
+        + jobs.PROMISES
+        + triggers.PROMISES
     ):
         if breach := next(promise(history), None):
             raise AssertionError(f"{promise.__name__}: {breach}")

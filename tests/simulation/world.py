@@ -198,7 +198,15 @@ class World(Memory):
         self.totals["calls"] += kept
         self._claims[flow_id, call.token] = attempt.claim
         follow = call.follow and call.follow.target
-        self._note(call, "call", follow=follow, action=call.action, body=call.body, kept=kept, unknown=call.outcome_unknown)
+        self._note(
+            call,
+            "call",
+            follow=follow,
+            action=call.action,
+            body=call.body,
+            kept=kept,
+            unknown=call.outcome_unknown,
+        )
         self.totals["compensations of work in doubt"] += kept and call.outcome_unknown
         self.totals["second compensations"] += kept and call.late
         if not kept:

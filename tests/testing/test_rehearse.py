@@ -46,7 +46,9 @@ class Shop:
         return self.balance == (40 if flow.status == "completed" else 0)
 
     def rehearse(self, *more, goal="ship", inputs=None, **options):
-        return rehearse([self.service, *more], goal, inputs, **{"reset": self.reset, "check": self.check} | options)
+        return rehearse(
+            [self.service, *more], goal, inputs, **{"reset": self.reset, "check": self.check} | options
+        )
 
     def story(self, *more, **options):
         with pytest.raises(AssertionError) as broken:
@@ -56,7 +58,9 @@ class Shop:
 
 @pytest.mark.parametrize("faults", [1, 2])
 @pytest.mark.parametrize("when", ["succeeded", "attempted"])
-@pytest.mark.parametrize("options", [{"retries": 2}, {"retries": 0}, {"retries": -1}, {"retries": 2, "mode": "async"}])
+@pytest.mark.parametrize(
+    "options", [{"retries": 2}, {"retries": 0}, {"retries": -1}, {"retries": 2, "mode": "async"}]
+)
 def test_a_correct_saga_raises_no_alarm(options, when, faults):
     assert Shop(when=when, **options).rehearse(faults=faults).runs > 8 * faults
 
@@ -116,7 +120,9 @@ def test_work_that_nothing_undoes():
     def check(flow):
         assert len(kept) == (flow.status == "completed"), "the money was kept"
 
-    with pytest.raises(AssertionError, match=r"(?s)^ship was refused:.*raised AssertionError: the money was kept") as broken:
+    with pytest.raises(
+        AssertionError, match=r"(?s)^ship was refused:.*raised AssertionError: the money was kept"
+    ) as broken:
         rehearse([charge, ship], "ship", reset=kept.clear, check=check)
     assert isinstance(broken.value.__cause__, AssertionError)
 
@@ -130,7 +136,12 @@ def test_a_repeat_that_answers_differently_is_found_by_a_lost_answer():
         return number
 
     with pytest.raises(AssertionError, match=r"^charge ran, but its answer was lost:"):
-        rehearse(charge, "charge", reset=charges.clear, check=lambda flow: flow.error or flow.result["charge_id"] in charges.values())
+        rehearse(
+            charge,
+            "charge",
+            reset=charges.clear,
+            check=lambda flow: flow.error or flow.result["charge_id"] in charges.values(),
+        )
 
 
 def test_runs_with_attention_are_reported_apart_and_fail_only_when_strict(caplog):
@@ -157,7 +168,9 @@ def test_a_bug_that_takes_two_faults_is_found_only_by_pairs():
         return min(runs.count("first"), runs.count("second")) < 2
 
     rehearse([first, second], "second", reset=runs.clear, check=check)
-    with pytest.raises(AssertionError, match=r"^first was called twice with one token, and then second was called"):
+    with pytest.raises(
+        AssertionError, match=r"^first was called twice with one token, and then second was called"
+    ):
         rehearse([first, second], "second", reset=runs.clear, check=check, faults=2)
 
 

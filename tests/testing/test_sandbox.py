@@ -16,7 +16,12 @@ NOON = datetime(2030, 1, 1, 12, tzinfo=UTC)
 
 
 def wait(id, needs=(), **block):
-    return {"id": id, "type": "wait", "wait": block, "attributes": {name: {"role": "required"} for name in needs}}
+    return {
+        "id": id,
+        "type": "wait",
+        "wait": block,
+        "attributes": {name: {"role": "required"} for name in needs},
+    }
 
 
 def called(engine):
@@ -73,7 +78,9 @@ def test_a_retry_comes_exactly_after_its_backoff():
 
 def test_a_flow_that_can_never_go_on_says_what_its_child_waits_for():
     engine = Sandbox(wait("approval", signal="ok", key="17"), subflow("order", ["approval"]))
-    with pytest.raises(Stuck, match="can't go on: approval waits for the signal ok with the key 17$") as stuck:
+    with pytest.raises(
+        Stuck, match=r"can't go on: approval waits for the signal ok with the key 17$"
+    ) as stuck:
         engine.run("order")
     engine.signal("ok", 17)
     assert engine.status(stuck.value.flow_id) == "completed"
@@ -167,11 +174,13 @@ def test_files_dicts_and_services_are_applied_together(tmp_path):
 
 def test_a_mistake_in_a_definition_is_told_with_its_place(tmp_path):
     (tmp_path / "steps.yaml").write_text("id: a\ntype: script\nscirpt: {}")
-    with pytest.raises(EngineError, match=r"steps.yaml:3:1: step 'a': scirpt: unknown field; did you mean script"):
+    with pytest.raises(
+        EngineError, match=r"steps.yaml:3:1: step 'a': scirpt: unknown field; did you mean script"
+    ):
         Sandbox(tmp_path)
     with pytest.raises(EngineError, match=r"^definition 2: step 'b': script: line 1"):
         Sandbox(reserve, script("b", "1 +"))
-    with pytest.raises(ArgyllError, match="missing.yaml: No such file"):
+    with pytest.raises(ArgyllError, match=r"missing\.yaml: No such file"):
         Sandbox(tmp_path / "missing.yaml")
     with pytest.raises(TypeError, match="definitions are Services, dicts, paths"):
         Sandbox(release)
@@ -187,10 +196,17 @@ def test_a_trigger_starts_a_flow_when_another_fails():
     def refuse() -> None:
         raise Fail("no")
 
-    alert = {"id": "alert", "events": {"types": ["flow_failed"]}, "script": code('{start: {goals: ["page"]}}')}
+    alert = {
+        "id": "alert",
+        "events": {"types": ["flow_failed"]},
+        "script": code('{start: {goals: ["page"]}}'),
+    }
     engine = Sandbox(refuse, script("page"), {"triggers": [alert]})
     engine.start("refuse")
-    assert [(flow.goals, flow.status) for flow in engine.flows()] == [(["page"], "completed"), (["refuse"], "failed")]
+    assert [(flow.goals, flow.status) for flow in engine.flows()] == [
+        (["page"], "completed"),
+        (["refuse"], "failed"),
+    ]
 
 
 def test_a_wide_fan_out_folds_every_item():

@@ -14,7 +14,8 @@ def charge(undo=None, **invoke):
         "handling": "compensated",
         "http": {
             "invoke": {"endpoint": "https://pay.example/charges"} | invoke,
-            "compensate": {"endpoint": "https://pay.example/charges/{charge_id}", "method": "DELETE"} | (undo or {}),
+            "compensate": {"endpoint": "https://pay.example/charges/{charge_id}", "method": "DELETE"}
+            | (undo or {}),
         },
         "attributes": {"amount": {"role": "required"}, "charge_id": {"role": "output", "compensated": True}},
     }
@@ -37,7 +38,10 @@ def test_answers_are_given_in_turn_and_the_last_is_repeated():
     engine = Sandbox(charge())
     engine.stub("charge", TimeoutError, ConnectionError("down"), PAID, Fail("declined"))
     flows = [engine.run("charge", {"amount": 5}) for _ in range(3)]
-    assert [flow.result or flow.error for flow in flows] == [PAID, *["step charge failed: HTTP 422: declined"] * 2]
+    assert [flow.result or flow.error for flow in flows] == [
+        PAID,
+        *["step charge failed: HTTP 422: declined"] * 2,
+    ]
     assert [call.attempt for call in engine.calls] == [1, 2, 3, 1, 1]
 
 

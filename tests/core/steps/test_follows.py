@@ -126,7 +126,9 @@ def test_a_follow_that_is_asked_for_after_a_cancel_is_left_for_the_retry():
 
 
 def test_a_compensated_job_is_followed_to_its_end_and_undone_before_what_it_rests_on():
-    story = export(service("pick", gives=["month"], undo=SYNC), needs=["month"], undo=SYNC, max_retries=1, **AGAIN)
+    story = export(
+        service("pick", gives=["month"], undo=SYNC), needs=["month"], undo=SYNC, max_retries=1, **AGAIN
+    )
     story.start("export")
     story.answer("pick", month=1)
     story.cancel()
@@ -158,7 +160,11 @@ def test_abandon_stops_a_compensated_job_in_doubt(goal):
     story.start(goal)
     story.respond({"follow": "/jobs/1", "after": 100})
     story.abandon()
-    assert (story.is_deactivated, story.entries(), story.requests) == (True, [("in_doubt", "export")], [FIRST])
+    assert (story.is_deactivated, story.entries(), story.requests) == (
+        True,
+        [("in_doubt", "export")],
+        [FIRST],
+    )
 
 
 @pytest.mark.parametrize("result", [{"follow": "/jobs/2"}, {"retry": "busy"}])

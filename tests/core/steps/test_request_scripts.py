@@ -36,7 +36,13 @@ def test_the_script_sees_inputs_by_invocation_name(script):
 
 @pytest.mark.parametrize(
     ("result", "body"),
-    [({}, None), ({"query": {"a": 1}}, None), ({"json": None}, b"null"), ({"json": []}, b"[]"), ({"form": {}}, b"")],
+    [
+        ({}, None),
+        ({"query": {"a": 1}}, None),
+        ({"json": None}, b"null"),
+        ({"json": []}, b"[]"),
+        ({"form": {}}, b""),
+    ],
 )
 def test_there_is_a_body_only_if_the_script_gives_one(result, body):
     assert contents.body(shaped(result).calls()[0])[0] == body
