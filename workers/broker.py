@@ -26,7 +26,7 @@ def publish(hints: list[Hint]) -> None:
     The list goes in a header, and its first hint also in the arguments. A worker of the first release
     reads only those, and leaves the rest to the sweep.
     """
-    rows = [[hint.flow.hex(), str(hint.key), hint.at, hint.needs_worker, hint.step_id] for hint in hints]
+    rows = [[flow.hex(), str(key), *rest] for flow, key, *rest in hints]
     producer = _producer()
     try:
         with producer.batch():
@@ -55,5 +55,5 @@ def read_hints(rows: Sequence[Sequence[Any]]) -> list[Hint]:
     hints = []
     for flow, name, *rest in rows:
         with suppress(ValueError):  # a kind of row that only a later release knows
-            hints.append(Hint(bytes.fromhex(flow), DueKey.parse(name), *rest[:3]))
+            hints.append(Hint(bytes.fromhex(flow), DueKey.parse(name), *rest[:4]))
     return hints

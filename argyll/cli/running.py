@@ -53,12 +53,11 @@ def plan(client: Client, as_json: bool, **request: Any) -> None:
 @_request_options
 @id_option
 @click.option("--tag", "tags", multiple=True, help="A tag to find the Flow by. Repeat it for several.")
+@click.option("--priority", type=click.Choice(["high", "normal", "low"]), help="Its place in queues.")
 @wait_option
 @json_option
 @with_client
-def run(
-    client: Client, id: str | None, tags: tuple[str, ...], no_wait: bool, as_json: bool, **request: Any
-) -> None:
+def run(client: Client, no_wait: bool, as_json: bool, **request: Any) -> None:
     """Start a Flow, and follow it to its end.
 
     \b
@@ -66,7 +65,8 @@ def run(
 
     It exits with 0 if the Flow completed, 3 if it failed, and 4 if some work needs attention.
     """
-    attend(client, client.start(**_request(client, **request), id=id, tags=tags), no_wait, as_json)
+    options = {name: request.pop(name) for name in ("id", "tags", "priority")}
+    attend(client, client.start(**_request(client, **request), **options), no_wait, as_json)
 
 
 def _request(

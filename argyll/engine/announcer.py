@@ -33,7 +33,7 @@ class Announcer:
             self.announce([Notice(Aggregate("flow", head.id), end - len(change.events), end, has_outcome)])
             self._metrics.observe(change.events, change.now - head.created_at)
         hints = [
-            Hint(flow, key, owed.at, owed.needs_worker, change.step_of(key))
+            Hint(flow, key, owed.at, owed.needs_worker, change.step_of(key), owed.rank)
             for flow, key, owed, _ in change.due_rows()
             if due.is_near(owed, change.now)
         ]

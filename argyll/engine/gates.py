@@ -6,6 +6,7 @@ from typing import Protocol
 from argyll.model.due import Hint
 from argyll.model.effects import Effects
 from argyll.model.holds import Hold, HoldKind, Slot, Work
+from argyll.model.priority import Turns
 from argyll.store.interface import Store
 
 
@@ -46,6 +47,7 @@ class SlotGate:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._turns = Turns()
         self.set_aside: set[Slot] = set()  # for transitions that are decided and not yet committed
 
     def admit(self, work: Work) -> Hold | Slot | None:
@@ -63,6 +65,9 @@ class SlotGate:
     def after(self, effects: Effects) -> list[Hint]:
         """The work that a commit with these effects may have made room for."""
         freed = [Hold.for_slot(slot.step_id, slot.cap) for slot in effects.slots_freed]
+        for hold in freed:
+            if self._turns.for_lower_work(hold.step_id, 1):
+                self._store.promote(hold, 1)
         # A slot may have been freed between the look that found none and this commit.
         held = [owed.hold for owed in effects.owed.values() if owed and owed.hold]
         holds = dict.fromkeys(hold for hold in freed + held if hold.kind is self.kind)

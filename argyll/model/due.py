@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from argyll.model.holds import Hold
+from argyll.model.priority import Rank
 
 
 class DueKind(StrEnum):
@@ -41,6 +42,7 @@ class Owed(NamedTuple):
     at: int
     needs_worker: bool  # it is work that may begin, and not a deadline or a letter
     hold: Hold | None = None
+    rank: Rank = Rank.NORMAL
 
 
 class Hint(NamedTuple):
@@ -51,3 +53,4 @@ class Hint(NamedTuple):
     at: int
     needs_worker: bool
     step_id: str = ""  # whose work it is, if any one Step's
+    rank: Rank = Rank.NORMAL

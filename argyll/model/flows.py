@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from argyll.model.attention import AttentionKind
 from argyll.model.calls import Action, Follow
 from argyll.model.holds import Hold
+from argyll.model.priority import Priority
 from argyll.model.steps import Step
 from argyll.model.traces import OpenSpan, Trace
 from argyll.model.values import JsonObject
@@ -148,6 +149,7 @@ class Head(Struct, omit_defaults=True):
     waits_stopped: str | None = None  # why a child's parent will wait for it no longer
     exclusive: bool = False  # it has exclusive keys, which are a record
     took_keys: bool = False
+    priority: Priority = Priority.NORMAL
 
     @property
     def root_id(self) -> str:

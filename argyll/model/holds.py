@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from argyll.model.calls import Action
 from argyll.model.digests import digest
+from argyll.model.priority import Rank
 from argyll.model.steps import Step
 
 
@@ -77,3 +78,4 @@ class Work(NamedTuple):
     action: Action
     since: int  # when it fell due
     cap: int | None  # the max_concurrency that applies to it
+    rank: Rank = Rank.NORMAL

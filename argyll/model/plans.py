@@ -7,6 +7,7 @@ from msgspec import Struct
 from argyll.model.digests import digest, rounded_digest
 from argyll.model.exclusive import OnConflict
 from argyll.model.feeds import Feed
+from argyll.model.priority import Priority
 from argyll.model.steps import GoalSets, Step
 from argyll.model.values import Json
 
@@ -21,6 +22,7 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
     triggered_by: str | None = None  # never from the wire
     exclusive: tuple[str, ...] = ()  # sorted
     on_conflict: OnConflict | None = None
+    priority: Priority | None = None
 
     @property
     def fingerprint(self) -> str:

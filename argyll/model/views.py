@@ -7,6 +7,7 @@ from msgspec import Struct
 from argyll.model.attention import Entry
 from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
 from argyll.model.plans import Plan
+from argyll.model.priority import Priority
 from argyll.model.values import Json, JsonObject
 
 
@@ -86,6 +87,7 @@ class FlowView(Struct, frozen=True):
     plan: Plan
     tags: tuple[str, ...]
     exclusive: tuple[str, ...] | None
+    priority: Priority
     metadata: dict[str, str]
     feeds: JsonObject
     attributes: dict[str, list[Candidate]]

@@ -6,6 +6,7 @@ from marshmallow import pre_dump
 
 from argyll.model.attention import AttentionKind
 from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
+from argyll.model.priority import Priority
 from argyll.model.values import JsonObject
 from argyll.model.views import FlowPage, WaitKind
 from argyll.schemas.base import View
@@ -84,6 +85,7 @@ class FlowSchema(View):
     plan = Object(PlanSchema, required=True)
     tags = Items(Text(), required=True)
     exclusive = Items(Text(), "The keys that it holds or queues for, until it deactivates")
+    priority = Choice(Priority, required=True)
     metadata = Map(Text(), required=True)
     feeds = Values("The value of each Feed when the Flow started", required=True)
     attributes = Map(Items(Object(CandidateSchema)), required=True)

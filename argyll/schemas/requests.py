@@ -7,6 +7,7 @@ from marshmallow import post_load, pre_dump, validate
 from argyll.model.attention import Remedy, Resolution
 from argyll.model.exclusive import LONGEST_KEY, MOST_KEYS, OnConflict
 from argyll.model.plans import FlowRequest
+from argyll.model.priority import Priority
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake, parts
@@ -31,6 +32,7 @@ class FlowRequestSchema(Shape):
         validate=validate.Length(max=MOST_KEYS, error="must have at most {max} keys"),
     )
     on_conflict = Choice(OnConflict, "What to do if one of those keys is taken; queue by default")
+    priority = Choice(Priority, "Its place in the queue of each Step or Connection; normal by default")
 
     respell = staticmethod(spellings.labels)
 
@@ -81,5 +83,5 @@ def _flow_request(data: JsonObject) -> FlowRequest:
         if name in init:
             raise mistake(f"inputs.{name}", "is also in init; give it in only one of them")
         init[name] = [value]
-    options = {name: data[name] for name in ("space_id", "tags", "exclusive", "on_conflict") if name in data}
-    return FlowRequest(data["goals"], init, **options)
+    options = ("space_id", "tags", "exclusive", "on_conflict", "priority")
+    return FlowRequest(data["goals"], init, **{name: data[name] for name in options if name in data})

@@ -119,6 +119,7 @@ class Flow(Result, frozen=True):
     result: JsonObject | None = None
     attention: list[Attention] = field(default_factory=list)
     retried_by: str | None = None
+    priority: str = "normal"
 
 
 class FlowSummary(Result, frozen=True):

@@ -11,6 +11,7 @@ import msgspec
 from psycopg.errors import CheckViolation, UniqueViolation
 
 from argyll.model.errors import Stale
+from argyll.model.priority import Rank
 from argyll.store import exclusive, large_values
 from argyll.store.changes import Change
 from argyll.store.database import Connection
@@ -77,11 +78,14 @@ _WRITES = {
     ),
     "owed": (
         """owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, step text,
-        letter text""",
-        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, letter)
-        SELECT flow, name, at, sweep_at, pooled, hold, step, letter FROM owed WHERE {_OWNED}
-        ON CONFLICT (flow, name) DO UPDATE SET (at, sweep_at, pooled, hold, sweeps, error)
-            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, 0, NULL)""",
+        rank smallint, letter text""",
+        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, letter)
+        SELECT flow, name, at, sweep_at, pooled, hold, step, rank, letter FROM owed WHERE {_OWNED}
+        ON CONFLICT (flow, name) DO UPDATE SET (at, sweep_at, pooled, hold, sweeps, error, rank)
+            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, 0, NULL,
+               -- Promoted work that is held again has not had its turn yet.
+               CASE WHEN due.rank = {Rank.PROMOTED} AND due.at = excluded.at
+                    THEN due.rank ELSE excluded.rank END)""",
     ),
     "settled": (
         'owner bytea, name text COLLATE "C"',

@@ -5,6 +5,7 @@ from contextlib import suppress
 from argyll.model.due import DueKey, Hint, Owed
 from argyll.model.holds import Hold
 from argyll.model.messages import Letter
+from argyll.model.priority import Rank
 from argyll.model.values import dumps
 from argyll.store.database import Database
 from argyll.store.forms import decode
@@ -34,7 +35,7 @@ def sweep(database: Database, needs_worker: bool, now: int, limit: int) -> list[
         WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM due WHERE pooled = %(needs_worker)s AND sweep_at <= %(now)s
             ORDER BY sweep_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
-        RETURNING flow, name, at, pooled, step
+        RETURNING flow, name, at, pooled, step, rank
         """,
         {"needs_worker": needs_worker, "now": now, "limit": limit},
     )
@@ -60,17 +61,34 @@ def holds(database: Database) -> list[Hold]:
 
 
 def release(database: Database, hold: Hold, now: int, limit: int) -> list[Hint]:
-    """Lets the work that has been held longest try again."""
+    """Lets the work that is first in line try again."""
     rows = database.rows(
         """
         UPDATE due SET hold = NULL, sweep_at = %(sweep_at)s
         WHERE ctid = ANY(ARRAY(
-            SELECT ctid FROM due WHERE hold = %(hold)s ORDER BY at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
-        RETURNING flow, name, at, pooled, step
+            SELECT ctid FROM due WHERE hold = %(hold)s
+            ORDER BY rank, at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
+        RETURNING flow, name, at, pooled, step, rank
         """,
         {"hold": str(hold), "sweep_at": now + _HINT_MS, "limit": limit},
     )
     return hints(rows)
+
+
+def promote(database: Database, hold: Hold, count: int) -> None:
+    """Brings to the front the oldest work that stands behind some of a higher priority."""
+    database.execute(
+        f"""
+        UPDATE due SET rank = {Rank.PROMOTED} WHERE ctid = ANY(ARRAY(
+            SELECT ctid FROM generate_series(
+                (SELECT min(rank) + 1 FROM due WHERE hold = %(hold)s AND rank >= {Rank.HIGH}), {Rank.LOW}
+            ) AS lower (rank), LATERAL (
+                SELECT ctid, at FROM due WHERE hold = %(hold)s AND due.rank = lower.rank
+                ORDER BY at LIMIT %(count)s FOR UPDATE SKIP LOCKED) AS oldest
+            ORDER BY at LIMIT %(count)s))
+        """,
+        {"hold": str(hold), "count": count},
+    )
 
 
 def letter(database: Database, flow: bytes, key: DueKey) -> Letter | None:
@@ -97,10 +115,10 @@ def drop_orphans(database: Database, flow: bytes) -> None:
     )
 
 
-def hints(rows: list[tuple[bytes, str, int, bool, str | None]]) -> list[Hint]:
-    """Oldest first. The column `pooled` holds `needs_worker`."""
+def hints(rows: list[tuple[bytes, str, int, bool, str | None, int]]) -> list[Hint]:
+    """In the order of their line. The column `pooled` holds `needs_worker`."""
     found = []
-    for flow, name, at, needs_worker, step_id in rows:
+    for flow, name, at, needs_worker, step_id, rank in rows:
         with suppress(ValueError):  # a kind that only a later release knows
-            found.append(Hint(flow, DueKey.parse(name), at, needs_worker, step_id or ""))
-    return sorted(found, key=lambda hint: hint.at)
+            found.append(Hint(flow, DueKey.parse(name), at, needs_worker, step_id or "", Rank(rank)))
+    return sorted(found, key=lambda hint: (hint.rank, hint.at))

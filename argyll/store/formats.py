@@ -18,8 +18,8 @@ _FIRST_KINDS = (Kind.STEP, Kind.SPACE, Kind.FEED, Kind.SCHEDULE)
 
 # The first release would ignore these fields, and drop them when it next wrote the row.
 _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
-    Head: ("retried_by", "triggered_by", "indexed", "exclusive", "took_keys"),
-    FlowRequest: ("exclusive", "on_conflict"),
+    Head: ("retried_by", "triggered_by", "indexed", "exclusive", "took_keys", "priority"),
+    FlowRequest: ("exclusive", "on_conflict", "priority"),
     Schedule: ("overlap",),
     StepState: ("undoing_alone",),
     Item: (

@@ -158,7 +158,7 @@ class Store(Protocol):
     def recall(self, memo_key: str, now: int) -> JsonObject | None: ...
 
     def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
-        """A slot that nobody holds, and that is not owed to work which has waited longer."""
+        """A slot that nobody holds, and that is not owed to work which is ahead in line."""
 
     def next_for_slots(self, hold: Hold) -> list[Hint]:
         """As much of the held work as there are free slots. It keeps its place until it has claimed one."""
@@ -168,6 +168,9 @@ class Store(Protocol):
     def paused(self) -> frozenset[str]: ...
 
     def set_paused(self, step_id: str, paused: bool) -> None: ...
+
+    def promote(self, hold: Hold, count: int) -> None:
+        """Gives the line's next turns to the oldest work that stands behind some of a higher priority."""
 
     def release(self, hold: Hold, limit: int) -> list[Hint]:
         """Lets the work that has been held longest ask again."""

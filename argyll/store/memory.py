@@ -16,6 +16,7 @@ from argyll.model.flows import FlowStatus, Head
 from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
 from argyll.model.plans import Plan
+from argyll.model.priority import Rank
 from argyll.model.values import JsonObject, loads
 from argyll.model.views import FlowQuery
 from argyll.store.changes import Change, DueRow, FoldedFeed, Staged
@@ -176,7 +177,10 @@ class MemoryStore:
         )
 
     def _owe(self, row: DueRow) -> None:
-        self.due[row.flow, row.key] = DueEntry(row.owed, encode(row.letter) if row.letter else None)
+        owed, before = row.owed, self.due.get((row.flow, row.key))
+        if before and (before.owed.rank, before.owed.at) == (Rank.PROMOTED, owed.at):
+            owed = owed._replace(rank=Rank.PROMOTED)
+        self.due[row.flow, row.key] = DueEntry(owed, encode(row.letter) if row.letter else None)
 
     def _append(self, aggregate: Aggregate, events: list[Event], now: int) -> Notice:
         log = self._events[aggregate]
@@ -200,22 +204,26 @@ class MemoryStore:
         return loads(outputs) if expires_at > now else None
 
     def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
-        own = (work.since, flow_key(work.flow_id), DueKey.work(work.token))
-        ahead = sum(place < own for place in self._line(Hold.for_slot(work.step.id, cap)))
+        line, row = (
+            self._line(Hold.for_slot(work.step.id, cap)),
+            (flow_key(work.flow_id), DueKey.work(work.token)),
+        )
+        own = next((place for place in line if place[2:] == row), (work.rank, work.since, *row))
+        ahead = sum(place < own for place in line)
         free = self._free_slots(work.step.id, cap)
         return min(set(free).difference(unusable), default=None) if len(free) > ahead else None
 
     def next_for_slots(self, hold: Hold) -> list[Hint]:
         line = self._line(hold)[: len(self._free_slots(hold.step_id, hold.cap))]
-        return [Hint(flow, key, at, True, hold.step_id) for at, flow, key in line]
+        return [Hint(flow, key, at, True, hold.step_id, rank) for rank, at, flow, key in line]
 
     def _free_slots(self, step_id: str, cap: int) -> list[int]:
         taken = {number for holder, number in self.slots if holder == step_id}
         return [number for number in range(cap) if number not in taken][: max(cap - len(taken), 0)]
 
-    def _line(self, hold: Hold) -> list[tuple[int, bytes, DueKey]]:
+    def _line(self, hold: Hold) -> list[tuple[Rank, int, bytes, DueKey]]:
         held = ((place, owed) for place, (owed, _) in self.due.items() if owed.hold)
-        return sorted((owed.at, *place) for place, owed in held if owed.hold == hold)
+        return sorted((owed.rank, owed.at, *place) for place, owed in held if owed.hold == hold)
 
     # Holds
 
@@ -225,11 +233,17 @@ class MemoryStore:
     def set_paused(self, step_id: str, paused: bool) -> None:
         self._paused = self._paused | {step_id} if paused else self._paused - {step_id}
 
+    def promote(self, hold: Hold, count: int) -> None:
+        line = [place for place in self._line(hold) if place[0] >= Rank.HIGH]
+        for _, flow, key in sorted(place[1:] for place in line if place[0] > line[0][0])[:count]:
+            owed, letter = self.due[flow, key]
+            self.due[flow, key] = DueEntry(owed._replace(rank=Rank.PROMOTED), letter)
+
     def release(self, hold: Hold, limit: int) -> list[Hint]:
         line = self._line(hold)[:limit]
-        for _, flow, key in line:
+        for _, _, flow, key in line:
             self._end_hold(flow, key)
-        return [Hint(flow, key, at, True, hold.step_id) for at, flow, key in line]
+        return [Hint(flow, key, at, True, hold.step_id, rank) for rank, at, flow, key in line]
 
     # Due rows whose transition has failed
 

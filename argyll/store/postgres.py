@@ -120,6 +120,9 @@ class PostgresStore:
             with self._database.connection() as connection:
                 recovery.resume(connection, step_id)
 
+    def promote(self, hold: Hold, count: int) -> None:
+        due.promote(self._database, hold, count)
+
     def release(self, hold: Hold, limit: int) -> list[Hint]:
         return due.release(self._database, hold, self.now(), limit)
 

@@ -19,13 +19,17 @@ def find_free(database: Database, work: Work, cap: int, unusable: Collection[int
         SELECT ARRAY(SELECT number FROM slot WHERE step = %(step)s),
                (SELECT count(*) FROM (
                     SELECT FROM due
-                    WHERE hold = %(hold)s AND (at, flow, name) < (%(since)s, %(flow)s, %(name)s)
+                    WHERE hold = %(hold)s AND (rank, at, flow, name) < (
+                        least(%(rank)s, (SELECT rank FROM due WHERE flow = %(flow)s AND name = %(name)s
+                                                                AND hold IS NOT NULL)),
+                        %(since)s, %(flow)s, %(name)s)
                     LIMIT %(cap)s) AS _)
         """,
         {
             "step": work.step.id,
             "hold": str(Hold.for_slot(work.step.id, cap)),
             "cap": cap,
+            "rank": int(work.rank),
             "since": work.since,
             "flow": flow_key(work.flow_id),
             "name": str(DueKey.work(work.token)),
@@ -43,7 +47,7 @@ def find_free(database: Database, work: Work, cap: int, unusable: Collection[int
 def next_in_line(database: Database, hold: Hold) -> list[Hint]:
     rows = database.rows(
         """
-        SELECT flow, name, at, pooled, step FROM due WHERE hold = %(hold)s ORDER BY at, flow, name
+        SELECT flow, name, at, pooled, step, rank FROM due WHERE hold = %(hold)s ORDER BY rank, at, flow, name
         LIMIT greatest(0, %(cap)s - (SELECT count(*) FROM slot WHERE step = %(step)s))
         """,
         {"step": hold.step_id, "hold": str(hold), "cap": hold.cap},

@@ -214,6 +214,7 @@ def _due_row(owner: str, row: DueRow, now: int) -> Row:
         "sweep_at": due.first_sweep(owed, now),
         "pooled": owed.needs_worker,
         "hold": str(owed.hold) if owed.hold else None,
+        "rank": int(owed.rank),
         "letter": encode(letter) if letter else None,
     }
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from argyll.model.feeds import Feed
 from argyll.model.plans import FlowRequest
+from argyll.model.priority import Priority
 from argyll.model.steps import (
     Attribute,
     Backoff,
@@ -56,7 +57,7 @@ class RandomCatalog:
         init = {"a0": random.choices(values, k=random.choice([1, 1, 1, 2]))}
         if self._chance(0.1):
             init[f"a{random.randint(1, 3)}"] = random.choices(values, k=random.randrange(3))
-        return FlowRequest(self._goals(self._roots), init)
+        return FlowRequest(self._goals(self._roots), init, priority=random.choice([None, None, *Priority]))
 
     def _chance(self, odds):
         return self._random.random() < odds

@@ -1,6 +1,5 @@
 """A worker's real rounds on the memory store. Tests play the clock, the helper threads and the services."""
 
-from argyll.engine.gates import SlotGate
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.attempts import Done
@@ -57,11 +56,11 @@ class Rig:
     def define(self, *definitions):
         self.store.set_catalog(catalog_of(*definitions))
 
-    def start(self, goal, count=1, **init):
+    def start(self, goal, count=1, priority=None, **init):
         flow_ids = [f"{goal}-{len(self.store.flows) + n}" for n in range(count)]
         for flow_id in flow_ids:
             self.store.clock += 1
-            self.engine.flows.start(flow_id, FlowRequest(((goal,),), init))
+            self.engine.flows.start(flow_id, FlowRequest(((goal,),), init, priority=priority))
         return flow_ids
 
     def play(self, rounds=6, helpers=True):
@@ -122,11 +121,11 @@ class Rig:
 
     def committed(self, change):
         self.rounds.add(
-            Hint(flow, key, owed.at, owed.needs_worker, change.step_of(key))
+            Hint(flow, key, owed.at, owed.needs_worker, change.step_of(key), owed.rank)
             for flow, key, owed, _ in change.due_rows()
             if not owed.hold
         )
-        self.rounds.add(SlotGate(self.store).after(change.effects))
+        self.rounds.add(self.gates.slots.after(change.effects))
 
     def announce(self, notices):
         pass

@@ -10,6 +10,7 @@ from argyll.model.events import EventType
 from argyll.model.exclusive import KeyChange, KeyMove, OnConflict
 from argyll.model.flows import Head
 from argyll.model.plans import FlowRequest, Plan
+from argyll.model.priority import Priority
 from argyll.model.values import has_float
 
 
@@ -17,7 +18,7 @@ def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) ->
     head = Head(
         flow_id, plan.hash, seed, now, now, request.fingerprint, space_id=request.space_id, tags=request.tags
     )
-    head.triggered_by = request.triggered_by
+    head.triggered_by, head.priority = request.triggered_by, request.priority or Priority.NORMAL
     head.exact = has_float(request.init)
     records = init_records(request.init)
     if not request.exclusive:

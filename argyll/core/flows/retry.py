@@ -51,7 +51,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
     new = beginning.root(retry.flow_id, request, plan, retry.seed, t.now)
     new.head.retry_of, head.retried_by = head.id, retry.flow_id
     new.head.trace = spans.trace_of_retry(t)
-    new.head.triggered_by = head.triggered_by
+    new.head.triggered_by, new.head.priority = head.triggered_by, head.priority
     new.head.line_id = head.line_id or retry.line_id
     records = hand_over.hand_over(t, HandOver(retry.flow_id, frozenset(plan.steps), afresh=False), changed)
     new.records.update(records)

@@ -22,6 +22,7 @@ def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: 
         plan=flow.graph.plan,
         tags=head.all_tags,
         exclusive=flow.exclusive_keys() or None,
+        priority=head.priority,
         metadata=_metadata(head),
         feeds=flow.feeds(),
         attributes=_attributes(flow),

@@ -2,10 +2,12 @@
 
 from argyll.core.items import spans
 from argyll.core.state.transition import Rule, Transition
+from argyll.model.calls import Action
 from argyll.model.due import DueKey, Owed
 from argyll.model.events import EventType
 from argyll.model.flows import BEING_UNDONE, UNDER_WAY, WAITING, Item, ItemQueue, ItemStatus, Turn
 from argyll.model.holds import Hold, Slot
+from argyll.model.priority import Rank
 
 # However wide a Step fans out, no more of its items than this stand in the broker's queue before other Flows.
 _MOST_QUEUED = 32
@@ -54,10 +56,18 @@ def line_up(t: Transition, item: Item) -> None:
     set_due(t, item, None)
 
 
+def rank_of(t: Transition, item: Item) -> Rank:
+    return Rank.COMPENSATION if item.action is Action.COMPENSATE else Rank.of(t.head.priority)
+
+
 def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None) -> None:
     """Sets when a waiting item may be attempted, or when an attempt's deadline passes."""
     if at is not None:
-        t.owe(DueKey.work(item.token), Owed(at, needs_worker=item.status in WAITING, hold=hold))
+        is_waiting = item.status in WAITING
+        t.owe(
+            DueKey.work(item.token),
+            Owed(at, is_waiting, hold, rank_of(t, item) if is_waiting else Rank.NORMAL),
+        )
         t.effects.owed_for[DueKey.work(item.token)] = item.step
     elif item.due_at is not None:
         t.owe(DueKey.work(item.token), None)

@@ -77,7 +77,7 @@ def _start_child(t: Transition, item: Item) -> None:
     names = (attribute.invocation_name for attribute in step.inputs)
     init = {name: [given[name]] if name in given else [] for name in names}
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
-    head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent)
+    head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent, priority=t.head.priority)
     head.trace = spans.hand_to_child(t, item)
     if t.graph.children[step.id].has_waits:
         is_unwanted = not t.graph.serves[step.id] & t.flow.live_sets

@@ -45,7 +45,8 @@ def claim(t: Transition, item: Item) -> None:
         parallelism.admit(t, item)
     if _answered_by_memo(t, item) or not kind_of(step).prepare(t, item):
         return
-    verdict = t.world.admit(Work(t.head.id, item.token, step, item.action, item.due_at or 0, _cap(t, item)))
+    since, rank = item.due_at or 0, parallelism.rank_of(t, item)
+    verdict = t.world.admit(Work(t.head.id, item.token, step, item.action, since, _cap(t, item), rank))
     if isinstance(verdict, Hold):
         if item.hold != verdict:
             t.emit_for(item, EventType.DISPATCH_DEFERRED, reason=verdict.kind.value)

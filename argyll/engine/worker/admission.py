@@ -8,6 +8,7 @@ from typing import NamedTuple
 from argyll.core.kinds import kind_of
 from argyll.model.due import Hint
 from argyll.model.holds import Hold, HoldKind, Work
+from argyll.model.priority import Turns
 from argyll.store.interface import Store
 
 _RELEASED_AT_ONCE = 64
@@ -33,6 +34,7 @@ class Admission:
         self._store = store
         self._cap = cap
         self._reserve = max(cap // 5, min(cap // 2, 2))
+        self._turns = Turns()
         self._lock = threading.Lock()
         self._calls: Counter[str] = Counter()
         self._places: dict[Place, str] = {}  # the Step of each
@@ -78,7 +80,10 @@ class Admission:
         """The held work that there is room for now."""
         released = []
         for step_id, share in self._shares().items():
-            hints = self._store.release(Hold(self.kind, step_id), share)
+            hold = Hold(self.kind, step_id)
+            if count := self._turns.for_lower_work(step_id, share):
+                self._store.promote(hold, count)
+            hints = self._store.release(hold, share)
             released += hints
             with self._lock:
                 up_to = self._released_up_to.pop(step_id, 0)

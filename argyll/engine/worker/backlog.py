@@ -6,15 +6,37 @@ from heapq import heappop, heappush
 from typing import TypeAlias
 
 from argyll.model.due import DueKind, Hint
+from argyll.model.priority import ONE_TURN_IN, Rank
 
-_Line: TypeAlias = tuple[DueKind, str]
+_Name: TypeAlias = tuple[DueKind, str]
 
 _MOST = 50_000
 _SHORT_LINE = 1000
 
 
+class _Line:
+    """By rank and then oldest first, except for the turns that go to lower work."""
+
+    def __init__(self) -> None:
+        self.by_rank: dict[Rank, list[tuple[int, Hint]]] = {}
+        self._turns = 0
+
+    def push(self, hint: Hint) -> None:
+        heappush(self.by_rank.setdefault(hint.rank, []), (hint.at, hint))
+
+    def pop(self) -> Hint:
+        self._turns += 1
+        rank = min(self.by_rank)
+        if rank >= Rank.HIGH and not self._turns % ONE_TURN_IN:
+            rank = min(self.by_rank.keys() - {rank}, key=lambda each: self.by_rank[each][0], default=rank)
+        _, hint = heappop(self.by_rank[rank])
+        if not self.by_rank[rank]:
+            del self.by_rank[rank]
+        return hint
+
+
 class Backlog:
-    """Each Step has a line, oldest first, and the lines take turns.
+    """Each Step has a line, and the lines take turns.
 
     Deadlines, letters and Flows that have more to decide have lines of their own.
     """
@@ -23,8 +45,8 @@ class Backlog:
         self.skipped: set[str] = set()  # the Steps that get no turn for now
         self._known: set[Hint] = set()
         self._early: list[tuple[int, Hint]] = []
-        self._lines: dict[_Line, list[tuple[int, Hint]]] = {}
-        self._turns: deque[_Line] = deque()
+        self._lines: dict[_Name, _Line] = {}
+        self._turns: deque[_Name] = deque()
 
     def __len__(self) -> int:
         return len(self._known)
@@ -46,26 +68,29 @@ class Backlog:
 
     def add(self, hint: Hint, swept: bool = False) -> None:
         """When it is full, it leaves the work of a long line for the sweep."""
-        is_full = len(self) >= _MOST and len(self._lines.get(_line_of(hint), ())) >= _SHORT_LINE
-        if hint not in self._known and (swept or not is_full):
+        if hint not in self._known and (swept or len(self) < _MOST or self._has_few_like(hint)):
             self._known.add(hint)
             heappush(self._early, (hint.at, hint))
 
+    def _has_few_like(self, hint: Hint) -> bool:
+        line = self._lines.get(_line_of(hint))
+        return not line or len(line.by_rank.get(hint.rank, ())) < _SHORT_LINE
+
     def take(self, now: int, count: int) -> list[Hint]:
         while self._early and self._early[0][0] <= now:
-            place = heappop(self._early)
-            if (line := _line_of(place[1])) not in self._lines:
-                self._lines[line] = []
+            _, hint = heappop(self._early)
+            if (line := _line_of(hint)) not in self._lines:
+                self._lines[line] = _Line()
                 self._turns.append(line)
-            heappush(self._lines[line], place)
+            self._lines[line].push(hint)
         taken: list[Hint] = []
         skipped = []
         while self._turns and len(taken) < count:
             if (line := self._turns.popleft())[1] in self.skipped:
                 skipped.append(line)
                 continue
-            taken.append(heappop(self._lines[line])[1])
-            if self._lines[line]:
+            taken.append(self._lines[line].pop())
+            if self._lines[line].by_rank:
                 self._turns.append(line)
             else:
                 del self._lines[line]
@@ -74,5 +99,5 @@ class Backlog:
         return taken
 
 
-def _line_of(hint: Hint) -> _Line:
+def _line_of(hint: Hint) -> _Name:
     return hint.key.kind, hint.step_id if hint.needs_worker else ""
