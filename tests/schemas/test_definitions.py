@@ -183,7 +183,7 @@ def test_a_literal_obeys_the_depth_limit():
         ({"id": "a" * 201}, "id: "),
         ({"handeling": "memoized"}, "handeling: unknown field; did you mean handling?"),
         (invoke(envelope=True), "http.invoke.envelope: unknown field"),
-        (invoke(method="PATCH"), "http.invoke.method: must be one of GET, POST, PUT, DELETE"),
+        (invoke(method="HEAD"), "http.invoke.method: must be one of GET, POST, PUT, PATCH, DELETE"),
         (invoke(timeout="5"), "http.invoke.timeout: must be a whole number"),
         (invoke(timeout=True), "http.invoke.timeout: must be a whole number"),
         (invoke(timeout=1.5), "http.invoke.timeout: must be a whole number"),

@@ -6,6 +6,7 @@ which is given to it. A Step reads those that earlier Steps supply, so there is 
 
 import json
 from collections import defaultdict
+from itertools import cycle
 
 from msgspec.structs import replace
 
@@ -41,6 +42,7 @@ _COLLECTS = [Collect.FIRST] * 6 + [Collect.LAST, Collect.SOME, Collect.ALL] * 2 
 class RandomCatalog:
     def __init__(self, random):
         self._random = random
+        self._priorities = cycle([None, *Priority])
         self._feeds = []
         self._givers = defaultdict(list)  # the Steps so far, by output
         steps, self._roots = [], []
@@ -57,7 +59,7 @@ class RandomCatalog:
         init = {"a0": random.choices(values, k=random.choice([1, 1, 1, 2]))}
         if self._chance(0.1):
             init[f"a{random.randint(1, 3)}"] = random.choices(values, k=random.randrange(3))
-        return FlowRequest(self._goals(self._roots), init, priority=random.choice([None, None, *Priority]))
+        return FlowRequest(self._goals(self._roots), init, priority=next(self._priorities))
 
     def _chance(self, odds):
         return self._random.random() < odds
