@@ -2,24 +2,33 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 def finished(value: Any) -> Any:
     """The value, once it is awaited if it must be."""
-    if not inspect.isawaitable(value):
-        return value
+    return outside_any_loop(lambda: asyncio.run(_awaited(value))) if inspect.isawaitable(value) else value
+
+
+def outside_any_loop(function: Callable[[], T]) -> T:
+    """A loop that runs in this thread is the test's, which is blocked until the Sandbox returns."""
+    if not _has_running_loop():
+        return function()
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(copy_context().run, function).result()
+
+
+def _has_running_loop() -> bool:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
-        pass
-    else:  # this thread's loop is the test's, which is blocked until the Sandbox returns
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(copy_context().run, finished, value).result()
-    return asyncio.run(_awaited(value))
+        return False
+    return True
 
 
 async def _awaited(value: Awaitable[Any]) -> Any:

@@ -4,7 +4,7 @@ from argyll.sdk import ArgyllError, StillActive
 
 
 class NoStub(ArgyllError):
-    """A call is due, and nothing can answer it. It is made once the Step has a stub that fits."""
+    """A call is due, and nothing can answer it. It is made once the Step has a stub."""
 
 
 class Stuck(StillActive):

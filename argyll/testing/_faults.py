@@ -23,7 +23,7 @@ _REFUSAL = Failure("HTTP 422: refused in this rehearsal", HTTPStatus.UNPROCESSAB
 
 
 class Kind(Enum):
-    """Simplest first, which is how stories of one length are ranked."""
+    """Simplest first, which is how stories with as many faults are ranked."""
 
     REPEAT = auto()
     LOSE_ANSWER = auto()

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from typing import Unpack
+from typing import Unpack, cast
 
+from argyll.core.kinds import kind_of
 from argyll.model.calls import Action, Result
 from argyll.model.catalog import Kind
 from argyll.model.effects import Attempt
@@ -13,6 +14,7 @@ from argyll.model.errors import NotFound
 from argyll.model.events import flow_key
 from argyll.model.flows import FlowStatus
 from argyll.model.policy import Policy
+from argyll.model.steps import Step
 from argyll.scripts import Scripts
 from argyll.sdk import Client, EngineError, Event, Flow, StillActive
 from argyll.sdk._client.bodies import Goals, StartOptions, Values
@@ -71,9 +73,11 @@ class Sandbox(Client):
         compensation: one answer, or a list.
         """
         try:
-            self._memory.catalog.current().get(Kind.STEP, step_id)
+            step = cast(Step, self._memory.catalog.current().get(Kind.STEP, step_id))
         except NotFound as refusal:
             raise EngineError(str(refusal), refusal.status) from None
+        if not kind_of(step).makes_calls:
+            raise TypeError(f"{step_id!r} is a {step.type} Step, which makes no call and so takes no stub")
         if undo is not _NOT_GIVEN:
             self._services.stub(step_id, Action.COMPENSATE, undo if isinstance(undo, list) else [undo])
         if answers or undo is _NOT_GIVEN:

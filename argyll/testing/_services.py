@@ -18,8 +18,11 @@ from argyll.model.headers import SECRET_PREFIX
 from argyll.model.steps import Mode
 from argyll.sdk import Service, Step, Unreachable, Webhook
 from argyll.sdk._types import json_text, to_json
+from argyll.testing._awaiting import outside_any_loop
 from argyll.testing._errors import NoStub
-from argyll.testing._stubs import Request, Response, SentCall, Stub, _response_to
+from argyll.testing._stubs import Request, Response, SentCall, Stub, raised_by
+
+_USUAL_PORTS = {"http": ":80", "https": ":443"}
 
 
 class _StandInSecrets(dict[str, str]):
@@ -57,7 +60,8 @@ class Services:
             request = self._caller._request(call)
         except Invalid as error:
             return Failure(str(error))
-        url = request.route.service.origin + request.target
+        server = request.route.service
+        url = server.origin.removesuffix(_USUAL_PORTS[server.scheme]) + request.target
         sent = _sent(attempt, Request(str(request.method), url, request.headers, request.body or b""))
         reply = self._answerer(call, sent)
         self.calls.append(sent)
@@ -93,9 +97,10 @@ class Services:
 
 def _perform(step: Step[..., Any], sent: SentCall) -> Response:
     try:
-        return Response(200, step._actions[sent.action].perform(sent.request.json, sent))
+        perform = partial(step._actions[sent.action].perform, sent.request.json, sent)
+        return Response(200, json_text(outside_any_loop(perform)))
     except Exception as error:
-        return _response_to(error)
+        return raised_by(step.id, error)
 
 
 def _sent(attempt: Attempt, request: Request) -> SentCall:
@@ -107,6 +112,7 @@ def _sent(attempt: Attempt, request: Request) -> SentCall:
         webhook_url=call.webhook_url or "",
         idempotency_key=call.idempotency_key,
         in_doubt=call.outcome_unknown,
+        attempt=attempt.number,
         action=call.action.value,
         inputs=to_json(call.body),
         request=request,

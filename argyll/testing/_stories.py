@@ -52,8 +52,9 @@ class Run:
     cause: BaseException | None
 
     @property
-    def length(self) -> tuple[int, int, list[int]]:
-        return len(self.faults), len(self._lines()), [kind.value for kind, _ in self.faults]
+    def length(self) -> tuple[int, list[int], int]:
+        """The simplest fault names the bug best, even if the Flow goes on for longer after it."""
+        return len(self.faults), [kind.value for kind, _ in self.faults], len(self.happenings)
 
     def headline(self) -> str:
         told = [_HEADLINES[kind].format(self._name(target)) for kind, target in self.faults]
@@ -80,20 +81,19 @@ class Run:
     def _lines(self) -> list[str]:
         """Attempts that went alike share a line."""
         lines, served = [], set()
-        for text, alike in groupby(self.happenings, self._text):
-            first, *others = alike
-            if first.result is not None and first.target in served and first.kind is not Kind.OVERTAKE:
-                text = text.replace(" ran", " ran again with the same token", 1)
+        for _, (first, *others) in groupby(self.happenings, lambda each: (self._text(each), each.is_extra)):
+            text = self._text(first, is_repeat=first.target in served)
             if first.result is not None:
                 served.add(first.target)
             lines.append(f"{text} ({1 + len(others)} times)" if others else text)
         return lines
 
-    def _text(self, happening: Happening) -> str:
+    def _text(self, happening: Happening, is_repeat: bool = False) -> str:
         target, result, kind, _ = happening
         if kind and result is None:
             return _NOT_SERVED[kind].format(self._name(target))
-        text = f"{self._name(target)} {'arrived at last, and ran' if kind is Kind.OVERTAKE else 'ran'}"
+        ran = "ran again with the same token" if is_repeat else "ran"
+        text = f"{self._name(target)} {'arrived at last, and ran' if kind is Kind.OVERTAKE else ran}"
         if kind is Kind.LOSE_ANSWER:
             return f"{text}, but its answer was lost"
         if isinstance(result, Failure):

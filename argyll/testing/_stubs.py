@@ -14,7 +14,6 @@ from argyll.sdk import Call, Fail
 from argyll.sdk._calls import FAILED_FOR_GOOD, problem
 from argyll.sdk._types import to_json
 from argyll.testing._awaiting import finished
-from argyll.testing._errors import NoStub
 
 _log = logging.getLogger("argyll.testing")
 
@@ -53,6 +52,7 @@ class Response(NamedTuple):
 class SentCall(Call):
     """One attempt, as `Sandbox.calls` lists it and a stub's parameter `call` gets it."""
 
+    attempt: int
     action: Literal["invoke", "compensate"]
     inputs: JsonObject
     request: Request = field(repr=False)
@@ -86,9 +86,7 @@ class Stub:
         except AssertionError:  # the test's own, which a retry would hide
             raise
         except Exception as error:
-            if not isinstance(error, Fail):
-                _log.exception("the stub of %s raised an error", self._step_id)
-            result = error
+            return raised_by(self._step_id, error)
         return self._reply(result)
 
     def _arguments(self, function: Callable[..., object], call: SentCall) -> dict[str, Any]:
@@ -102,7 +100,7 @@ class Stub:
             elif name in offered:
                 arguments[name] = offered[name]
             elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
-                raise NoStub(
+                raise TypeError(
                     f"the stub of {self._step_id} takes {name}, but can have only {', '.join(offered)}"
                 )
         return arguments
@@ -114,13 +112,20 @@ class Stub:
             return answer
         if isinstance(outputs := to_json(answer._asdict() if hasattr(answer, "_asdict") else answer), dict):
             return outputs
-        raise NoStub(
+        raise TypeError(
             f"the stub of {self._step_id} must give outputs by name or a Response, not {answer!r:.100}"
         )
 
 
 def _is_function(answer: object) -> TypeGuard[Callable[..., object]]:
     return callable(answer) and not (isinstance(answer, type) and issubclass(answer, Exception))
+
+
+def raised_by(step_id: str, error: Exception) -> Response:
+    """The engine hears only the error's text, so the traceback is logged."""
+    if not isinstance(error, Fail):
+        _log.error("step %s raised an error", step_id, exc_info=error)
+    return _response_to(error)
 
 
 def _response_to(error: Any) -> Response:

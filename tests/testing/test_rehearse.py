@@ -78,13 +78,12 @@ def test_a_charge_that_is_not_idempotent():
 
 def test_a_refund_that_is_not_idempotent_is_found_though_the_flow_usually_completes():
     assert Shop("refunds twice").story() == (
-        "the Flow was cancelled just after charge ran,"
-        " and then refund (the undo of charge) was called twice with one token:\n"
+        "ship was refused, and then refund (the undo of charge) was called twice with one token:\n"
         "  1. charge ran\n"
-        "  2. the Flow was cancelled\n"
+        "  2. ship was refused, and did nothing\n"
         "  3. refund (the undo of charge) ran\n"
         "  4. refund (the undo of charge) ran again with the same token\n"
-        "The Flow failed: cancelled\n"
+        "The Flow failed: step ship failed: HTTP 422: refused in this rehearsal\n"
         "The check returned false."
     )
 

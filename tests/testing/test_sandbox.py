@@ -211,7 +211,7 @@ def test_a_trigger_starts_a_flow_when_another_fails():
 
 def test_a_wide_fan_out_folds_every_item():
     double = script("double", "{twice: 2 * n}", attributes={"ns": each("n")}, gives=["twice"])
-    engine = Sandbox(double, total("count", "twice", "feed + len(twice)"))
+    engine = Sandbox(double, total("count", "twice", "feed + length(twice)"))
     engine.run("double", {"ns": list(range(200))})
     assert engine.feeds.state("count").value == 200
 

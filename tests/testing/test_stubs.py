@@ -126,7 +126,8 @@ def test_retry_after_holds_the_retry_back():
 SHAPED = charge(
     request=code('{form: {amount: amount * 100}, query: {expand: "all"}}'),
     response=code(
-        "status == 202 ? {follow: headers.location, after: 5000} : {outputs: {charge_id: body.id}}"
+        "case status {202: {follow: headers.location, after: 5000},"
+        " 200: {outputs: {charge_id: body.id}}, null}"
     ),
 )
 
