@@ -1,14 +1,31 @@
 """`argyll eval`: a script, run as the engine would run it, with no server."""
 
+from __future__ import annotations
+
 from contextlib import closing
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 import click
 
 from argyll.cli.arguments import file_type, inputs_option, values
 from argyll.cli.errors import Failure
 
-_USES = ("step", "predicate", "match", "input-mapping", "output-mapping", "fold", "request", "response")
+if TYPE_CHECKING:
+    from argyll.model.values import Json, JsonObject
+
+_USES = (
+    "step",
+    "predicate",
+    "match",
+    "input-mapping",
+    "output-mapping",
+    "fold",
+    "request",
+    "response",
+    "trigger",
+)
+_EMPTY_ANSWER: JsonObject = {"status": 200, "headers": {}, "body": None, "inputs": {}, "state": None}
 
 
 @click.command("eval")
@@ -33,13 +50,10 @@ def evaluate(
     """
     from argyll.cli.files.reading import text_of
     from argyll.cli.views import screen
-    from argyll.model.errors import Unavailable
+    from argyll.model.errors import Invalid, Unavailable
     from argyll.model.limits import Limits
     from argyll.model.scripts import Script, ScriptError, Site, Use
-    from argyll.model.shaping import read_request
-    from argyll.model.steps import RESPONSE_NAMES
     from argyll.model.values import MISSING
-    from argyll.model.verdicts import read_verdict
     from argyll.scripts.runner import LANGUAGES, Scripts
 
     if not (file or words):
@@ -49,17 +63,12 @@ def evaluate(
     script = Script(language or (suffix if suffix in LANGUAGES else "argyll"), text)
     given = values(named, inputs_file)
     if use == "response":
-        if unknown := [name for name in given if name not in RESPONSE_NAMES]:
-            raise click.UsageError(
-                f"A response script sees {', '.join(RESPONSE_NAMES)}, and not {unknown[0]}."
-            )
-        given = {"status": 200, "headers": {}, "body": None, "inputs": {}, "state": None} | given
+        given = _as_answer(given)
     try:
         with closing(Scripts(Limits())) as scripts:
             result = scripts.evaluate(Site(script, Use(use.replace("-", "_")), tuple(given)), given)
-        if use in ("request", "response"):
-            (read_request if use == "request" else read_verdict)(result, Limits().body_bytes)
-    except (ScriptError, Unavailable) as error:
+        _check_result(use, result)
+    except (ScriptError, Invalid, Unavailable) as error:
         raise Failure(f"{file}: {error}" if file else str(error)) from None
     if result is MISSING:
         click.echo("No value: the output would be left out.", err=True)
@@ -67,3 +76,34 @@ def evaluate(
         screen.print_json(result, indent=None)
     else:
         screen.say(screen.value(result))
+
+
+def _as_answer(given: JsonObject) -> JsonObject:
+    """What a response script sees. The headers may be typed as the service spells them."""
+    if unknown := [name for name in given if name not in _EMPTY_ANSWER]:
+        raise click.UsageError(f"A response script sees {', '.join(_EMPTY_ANSWER)}, and not {unknown[0]}.")
+    answer = _EMPTY_ANSWER | given
+    if not isinstance(headers := answer["headers"], dict):
+        raise click.UsageError(
+            """Give the headers as an object, such as headers='{"Location": "/jobs/1"}'."""
+        )
+    return answer | {"headers": {name.lower(): value for name, value in headers.items()}}
+
+
+def _check_result(use: str, result: Json) -> None:
+    """Raises what the engine would, for the uses whose results have a fixed form."""
+    from argyll.model.limits import Limits
+    from argyll.model.shaping import read_request
+    from argyll.model.verdicts import read_verdict
+
+    if use == "request":
+        read_request(result, Limits().body_bytes)
+    elif use == "response":
+        read_verdict(result, Limits().body_bytes)
+    elif use == "trigger" and result is not None:
+        from argyll.schemas.base import read
+        from argyll.schemas.fields import LimitsInForce
+        from argyll.schemas.triggers import EffectSchema
+
+        with LimitsInForce(Limits()):
+            read(EffectSchema(), result, "the script's result")

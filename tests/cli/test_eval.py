@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from pathlib import Path
@@ -7,10 +8,37 @@ import pytest
 from argyll.cli import main
 from argyll.model.scripts import Use
 
+EMPTY_ANSWER = {"body": None, "headers": {}, "inputs": {}, "state": None, "status": 200}
 
-@pytest.mark.parametrize("use", sorted(set(Use) - {Use.REQUEST, Use.RESPONSE}))
+
+@pytest.mark.parametrize("use", sorted(set(Use) - {Use.REQUEST, Use.RESPONSE, Use.TRIGGER}))
 def test_every_use_can_be_tried(offline, use):
     assert offline("eval", "value", "value=true", "--use", use.replace("_", "-")).stdout == "true\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "script", "values", "result"),
+    [
+        ("request", "{form: {amount}}", ["amount=5"], '{"form": {"amount": 5}}'),
+        ("response", "{outputs: this}", [], json.dumps({"outputs": EMPTY_ANSWER})),
+        ("response", "{follow: headers.location}", ['headers={"Location": "/1"}'], '{"follow": "/1"}'),
+        ("response", "null", ["status=404"], "null"),
+        ("trigger", "{start: {goals: [type]}}", ["type=a"], '{"start": {"goals": ["a"]}}'),
+        ("trigger", "null", [], "null"),
+    ],
+)
+def test_a_result_of_a_fixed_form_is_printed_if_it_fits(offline, use, script, values, result):
+    assert offline("eval", "--use", use, script, *values).stdout == f"{result}\n"
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"), [("code=404", "sees status, headers, body"), ("headers=a", "as an object")]
+)
+def test_a_response_script_is_given_only_what_the_engine_would_give(offline, given, advice):
+    result = offline("eval", "--use", "response", "null", given)
+
+    assert result.exit_code == 2
+    assert advice in result.stderr
 
 
 def test_a_file_names_its_language_and_may_come_from_windows(offline):
@@ -32,6 +60,10 @@ def test_results_are_exact_and_harmless(offline):
         (["1 / n", "n=0"], "zero"),
         (["1", "-l", "cobol"], "use one of argyll"),
         (["1", "2"], "expected NAME=VALUE"),
+        (["{body: 1}", "--use", "request"], "any of json, form, query and headers"),
+        (["{headers: {Host: h}}", "h=a", "--use", "request"], "Host cannot be set"),
+        (["{output: {}}", "--use", "response"], "one of outputs, fail, retry and follow"),
+        (["{signal: {key: 1}}", "--use", "trigger"], "signal.name"),
     ],
 )
 def test_a_mistake_gets_one_line(offline, arguments, cause):

@@ -139,5 +139,5 @@ def _notes(item: WorkItem) -> Iterator[str]:
 
 
 def _waiting(wait: Wait) -> str:
-    when = "at" if wait.kind == "retry" else "until"
+    when = "at" if wait.kind in ("retry", "follow") else "until"
     return f"waits for {wait.text}" + (f", {when} {screen.moment(wait.until)}" if wait.until else "")
