@@ -41,8 +41,8 @@ def _run(api, words):
 
 
 def _fits(printed, shown):
-    """Times and spacing may differ, and a line of three dots stands for any lines."""
-    pattern = "".join(r"(.*\n)*" if line == "...\n" else re.escape(line) for line in _lines(shown))
+    """Times and spacing may differ, and a line of three dots stands for any lines but an error."""
+    pattern = "".join(r"((?!Error:).*\n)*" if line == "...\n" else re.escape(line) for line in _lines(shown))
     return re.fullmatch(pattern, "".join(_lines(printed)))
 
 
