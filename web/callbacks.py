@@ -1,5 +1,7 @@
 """Where services report the end of async work. The signature, not a token, is the proof."""
 
+from typing import Any
+
 from flask import request
 
 from argyll.calls.callbacks import Posted
@@ -7,6 +9,7 @@ from argyll.model.calls import Action
 from argyll.model.errors import Invalid
 from argyll.model.values import JsonObject
 from argyll.schemas.answers import MessageSchema
+from argyll.schemas.queries import CallbackQuerySchema
 from web.bodies import parse_body, read_bytes
 from web.context import context
 from web.resource import Resource
@@ -24,10 +27,11 @@ routes = Resource("callbacks")
     "Report an invocation's outputs, or its problem",
     None,
     _ANSWER,
+    query=CallbackQuerySchema(),
     raw_bodies=_BODIES,
 )
-def report_invocation(flow: str, step: str, token: str) -> JsonObject:
-    return _report(flow, step, token, Action.INVOKE)
+def report_invocation(flow: str, step: str, token: str, **query: Any) -> JsonObject:
+    return _report(flow, step, token, Action.INVOKE, **query)
 
 
 @routes.operation(
@@ -35,19 +39,21 @@ def report_invocation(flow: str, step: str, token: str) -> JsonObject:
     "Report a compensation's end, or its problem",
     None,
     _ANSWER,
+    query=CallbackQuerySchema(),
     raw_bodies=_BODIES,
 )
-def report_compensation(flow: str, step: str, token: str) -> JsonObject:
-    return _report(flow, step, token, Action.COMPENSATE)
+def report_compensation(flow: str, step: str, token: str, **query: Any) -> JsonObject:
+    return _report(flow, step, token, Action.COMPENSATE, **query)
 
 
-def _report(flow_id: str, step_id: str, token: str, action: Action) -> JsonObject:
+def _report(flow_id: str, step_id: str, token: str, action: Action, **query: Any) -> JsonObject:
     shared = context()
     is_signed = shared.engine.settings.policy.sign_callbacks
     signature = request.args.get("signature") if is_signed else None
     body = read_bytes(shared.limits.body_bytes)
     if not isinstance(json := parse_body(body, shared.limits, optional=True), dict):
         raise Invalid("the body must be a JSON object, or empty")
-    posted = Posted(json, body if request.mimetype == _PROBLEM else None, signature, "late" in request.args)
+    problem = body if request.mimetype == _PROBLEM else None
+    posted = Posted(json, problem, signature, "late" in request.args, **query)
     shared.engine.flows.callback(flow_id, step_id, token, action, posted)
     return {"message": "callback received"}

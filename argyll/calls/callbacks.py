@@ -13,6 +13,8 @@ class Posted(NamedTuple):
     problem: bytes | None  # the body as it came, if it reports a problem
     signature: str | None
     late: bool  # it answers a second compensation
+    retry: bool = False  # its problem ends only the attempt
+    attempt: int | None = None  # which one
 
     def result(self, redactor: Redactor) -> Success | Failure:
         if self.problem is None:

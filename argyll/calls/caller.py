@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from argyll.calls import answers, contents, trace_context
+from argyll.calls import answers, contents
+from argyll.calls.brokers import Brokers
 from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
@@ -26,11 +27,14 @@ class Caller:
         self._limits = limits
         self._environ = environ
         self._transport = Transport(environ)
+        self._brokers = Brokers(environ)
 
     async def perform(self, call: Call, timeout_ms: int) -> Result:
         """Makes one attempt. Never raises."""
         redactor = Redactor()
         try:
+            if call.task:
+                return await self._brokers.publish(call, call.task, timeout_ms)
             request = self._request(call)
             redactor = self._redactor(request.route, call.headers, call.signature)
             return await self._attempt(call, request, timeout_ms, redactor)
@@ -51,6 +55,7 @@ class Caller:
 
     async def close(self) -> None:
         await self._transport.close()
+        self._brokers.close()
 
     async def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
         if call.http.response:
@@ -76,19 +81,7 @@ class Caller:
     def _request(self, call: Call) -> Request:
         endpoint = expand(call.http.endpoint, call.placeholders)
         route, target = self._transport.locate(contents.url(call, endpoint))
-        headers = {
-            **_USUAL_HEADERS,
-            "Argyll-Flow-ID": call.flow_id,
-            "Argyll-Step-ID": call.step_id,
-            "Argyll-Receipt-Token": call.token,
-            "Idempotency-Key": call.idempotency_key,
-        }
-        if call.trace:
-            headers |= trace_context.to_headers(call.trace)
-        if call.outcome_unknown:
-            headers["Argyll-Outcome"] = "unknown"
-        if call.webhook_url:
-            headers["Argyll-Webhook-URL"] = call.webhook_url
+        headers = _USUAL_HEADERS | contents.engine_headers(call)
         body, content_type = contents.body(call)
         headers = self._headers(route, headers | content_type, call.headers)
         if call.shaped:

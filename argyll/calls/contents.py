@@ -1,5 +1,6 @@
 """Where a Call goes and what it carries, once its `request` script and any follow are taken into account."""
 
+from argyll.calls import trace_context
 from argyll.model.calls import Call
 from argyll.model.errors import Invalid
 from argyll.model.templates import at_same_origin
@@ -14,6 +15,23 @@ def url(call: Call, endpoint: str) -> str:
         path, _, query = endpoint.partition("?")
         return f"{path}?{query}&{call.shaped.query}" if query else f"{path}?{call.shaped.query}"
     return endpoint
+
+
+def engine_headers(call: Call) -> dict[str, str]:
+    headers = {
+        "Argyll-Flow-ID": call.flow_id,
+        "Argyll-Step-ID": call.step_id,
+        "Argyll-Receipt-Token": call.token,
+        "Argyll-Attempt": str(call.attempt),
+        "Idempotency-Key": call.idempotency_key,
+    }
+    if call.trace:
+        headers |= trace_context.to_headers(call.trace)
+    if call.outcome_unknown:
+        headers["Argyll-Outcome"] = "unknown"
+    if call.webhook_url:
+        headers["Argyll-Webhook-URL"] = call.webhook_url
+    return headers
 
 
 def body(call: Call) -> tuple[bytes | None, dict[str, str]]:

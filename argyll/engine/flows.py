@@ -93,8 +93,11 @@ class Flows:
         steps = (self._plans.open(stored).graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         headers = [header for step in steps if step for header in kind_of(step).headers(step)]
         result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature))
+        message = Callback(
+            step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
+        )
         try:
-            self._apply(flow_id, Callback(step_id, token, action, result, posted.signature, posted.late))
+            self._apply(flow_id, message)
         except NotFound as error:
             raise Invalid(str(error)) from None
 

@@ -45,6 +45,14 @@ class TraceContext(Struct, frozen=True):
     state: str
 
 
+class TaskMessage(Struct, frozen=True):
+    """Where a call goes that is a Celery message."""
+
+    broker: str  # a secret's reference
+    queue: str
+    name: str
+
+
 class Call(Struct, frozen=True):
     flow_id: str
     step_id: str
@@ -61,6 +69,8 @@ class Call(Struct, frozen=True):
     late: bool = False  # a second compensation, of a success that was reported after the first
     shaped: Shaped | None = None
     follow: Follow | None = None  # the method in `http` is then GET
+    attempt: int = 1
+    task: TaskMessage | None = None  # `http` then has no endpoint
 
     @property
     def idempotency_key(self) -> str:

@@ -49,7 +49,6 @@ class Attempt(NamedTuple):
     """A claimed call, which the claimant must make or give back."""
 
     call: Call
-    number: int
     claim: str
     claimed_at: int
     timeout: int

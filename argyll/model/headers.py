@@ -15,6 +15,10 @@ _FRAMING = frozenset(
 )
 
 
+def is_secret_reference(text: str) -> bool:
+    return bool(_SECRET.fullmatch(text))
+
+
 def check_header(name: str, value: str) -> None:
     """Of a header in a definition, which may refer to secrets."""
     check_plain_header(name, value)

@@ -45,6 +45,8 @@ class Callback(Struct, frozen=True):
     result: Success | Failure
     signature: str | None
     late: bool = False  # as in the Call that it answers
+    retry: bool = False  # its problem ends only the attempt
+    attempt: int | None = None  # which one; if None, whichever is under way
 
 
 class Cancel(Struct, frozen=True):

@@ -28,6 +28,7 @@ class StepType(StrEnum):
     SCRIPT = "script"
     FLOW = "flow"
     WAIT = "wait"
+    TASK = "task"
 
 
 class Handling(StrEnum):
@@ -180,6 +181,23 @@ class Http(Struct, frozen=True, omit_defaults=True):
     headers: tuple[tuple[str, str], ...] = ()  # sorted by name
 
 
+class TaskAction(Struct, frozen=True, omit_defaults=True):
+    name: str  # of a Celery task
+    queue: str | None = None
+    timeout: int | None = None
+    when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
+
+    @property
+    def as_async(self) -> HttpAction:
+        return HttpAction("", mode=Mode.ASYNC, timeout=self.timeout, when=self.when)
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    broker: str  # a secret's reference
+    invoke: TaskAction
+    compensate: TaskAction | None = None
+
+
 class SubFlow(Struct, frozen=True, omit_defaults=True):
     goals: GoalSets
     space_id: str | None = None
@@ -225,6 +243,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     work: WorkConfig = WorkConfig()
     strict: bool = False  # a missing or ill-typed output fails it
     wait: WaitFor | None = None
+    task: Task | None = None
 
     def having(self, *roles: Role) -> tuple[Attribute, ...]:
         return tuple(attribute for attribute in self.attributes if attribute.role in roles)
@@ -248,9 +267,16 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     def outputs(self) -> tuple[Attribute, ...]:
         return self.having(Role.OUTPUT)
 
+    @cached_property
+    def actions(self) -> Http | None:
+        """What its attempts call. Once its message is published, a task is an async action."""
+        if not (task := self.task):
+            return self.http
+        return Http(task.invoke.as_async, task.compensate.as_async if task.compensate else None)
+
     @property
     def undoes_doubt(self) -> bool:
-        return bool(self.http and self.http.compensate and self.http.compensate.when is UndoWhen.ATTEMPTED)
+        return bool(self.actions and (undo := self.actions.compensate) and undo.when is UndoWhen.ATTEMPTED)
 
     @cached_property
     def lists_failures(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from marshmallow import ValidationError, post_load
+from marshmallow import EXCLUDE, Schema, ValidationError, post_load
 
 from argyll.model.flows import FlowStatus
 from argyll.model.values import Json, JsonObject
@@ -39,6 +39,16 @@ class WaitQuerySchema(Shape):
 
 class DryRunQuerySchema(Shape):
     dry_run = Switch("Check and report, but store nothing")
+
+
+class CallbackQuerySchema(Schema):
+    class Meta:
+        unknown = EXCLUDE  # the webhook URL has parameters of its own, and a service may add any
+
+    retry = Switch("A problem ends only this attempt, as a 500 would")
+    attempt = Digits(
+        "With retry: the call's Argyll-Attempt, so that the problem ends no later attempt", least=1
+    )
 
 
 class EventsQuerySchema(Shape):

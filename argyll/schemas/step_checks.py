@@ -7,7 +7,13 @@ from argyll.model.templates import placeholders
 from argyll.model.waits import WaitFor, key_placeholders, named_input
 from argyll.schemas.base import mistake
 
-_BLOCKS = {StepType.SERVICE: "http", StepType.SCRIPT: "script", StepType.FLOW: "flow", StepType.WAIT: "wait"}
+_BLOCKS = {
+    StepType.SERVICE: "http",
+    StepType.SCRIPT: "script",
+    StepType.FLOW: "flow",
+    StepType.WAIT: "wait",
+    StepType.TASK: "task",
+}
 
 
 def check_step(step: Step) -> None:
@@ -46,13 +52,17 @@ def _check_block(step: Step) -> None:
 
 
 def _check_handling(step: Step) -> None:
-    has_compensator = bool(step.http and step.http.compensate)
+    has_compensator = bool(step.actions and step.actions.compensate)
     if step.handling is Handling.COMPENSATED:
         if not has_compensator:
-            raise mistake("handling", "compensated needs a service Step with http.compensate")
+            raise mistake(
+                "handling", "compensated needs a service Step with http.compensate, or task.compensate"
+            )
         return
     if has_compensator:
-        raise mistake("http.compensate", f"needs the handling compensated, not {step.handling}")
+        raise mistake(
+            f"{_BLOCKS[step.type]}.compensate", f"needs the handling compensated, not {step.handling}"
+        )
     if step.work.compensate != UndoRetries():
         raise mistake("work_config.compensate", "needs the handling compensated")
     for attribute in step.attributes:

@@ -25,6 +25,7 @@ from argyll.schemas.goals import Goals
 from argyll.schemas.http import HttpSchema
 from argyll.schemas.scripts import ScriptSchema
 from argyll.schemas.step_checks import check_step
+from argyll.schemas.tasks import TaskSchema
 from argyll.schemas.waits import WaitForSchema
 
 
@@ -99,6 +100,7 @@ class StepSchema(NamedSchema):
     script = Object(ScriptSchema)
     flow = Object(SubFlowSchema)
     wait = Object(WaitForSchema)
+    task = Object(TaskSchema)
     work = Object(WorkConfigSchema, data_key="work_config")
     strict = Flag("A missing or ill-typed output fails the Step")
 

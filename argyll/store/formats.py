@@ -38,6 +38,7 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
     Step: (
         "strict",
         "wait",
+        "task",
     ),
     Attribute: ("providers", "indexed", "sensitive"),
     HttpAction: (

@@ -56,7 +56,13 @@ def call_back(engine: UseCases, path: str, query: Mapping[str, str], body: bytes
     flow_id, step_id, token, action = path.split("/")[-4:]
     if not isinstance(json := _json(engine, body), dict):
         raise Invalid("the body must be a JSON object, or empty")
-    posted = Posted(json, body if is_problem else None, None, "late" in query)
+    posted = Posted(
+        json,
+        body if is_problem else None,
+        None,
+        "late" in query,
+        **read(queries.CallbackQuerySchema(), dict(query)),
+    )
     engine.flows.callback(flow_id, step_id, token, Action(action), posted)
 
 

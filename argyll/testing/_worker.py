@@ -68,7 +68,7 @@ class Worker:
     def _call_next(self) -> None:
         attempt = self._claimed[0]
         call = attempt.call
-        self._retries[call.idempotency_key] += attempt.number > 1
+        self._retries[call.idempotency_key] += call.attempt > 1
         if self._retries[call.idempotency_key] >= MOST_ATTEMPTS:
             item = self._engine.reading.flow(call.flow_id).item(call.token)
             raise Endless(call.flow_id, call.step_id, item.error)

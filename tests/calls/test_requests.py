@@ -26,6 +26,7 @@ def test_post_and_put_send_the_inputs_exactly(caller, serve, method):
         "Argyll-Flow-ID": "flow",
         "Argyll-Step-ID": "step",
         "Argyll-Receipt-Token": "token",
+        "Argyll-Attempt": "1",
         "Idempotency-Key": "token",
     }
 

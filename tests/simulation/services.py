@@ -50,18 +50,31 @@ class Services:
             self.travelling[call.token] += 1
             world.after(world.a_while(), self._finish_slowly, call)
             return _TIMED_OUT
+        if call.webhook_url and world.fault("async services that crash", 0.04):
+            return self._crash(call)
         return self._answer(call, self._work(call))
+
+    def _crash(self, call):
+        """Before or after the work. It asks for a retry, perhaps late or twice."""
+        world = self._world
+        if world.random.random() < 0.5:
+            self._judge(call)
+        for delay in [world.random.randrange(200), world.a_while()][: world.random.choice([1, 2])]:
+            world.after(delay, world.call_back, call, Failure("crashed"), True)
+        return Accepted()
 
     def _finish_slowly(self, call):
         self._busy.remove(call.idempotency_key)
         self.travelling[call.token] -= 1
         self._work(call)
 
-    def _work(self, call):
-        world, key = self._world, call.idempotency_key
-        if key not in self._verdicts:
+    def _judge(self, call):
+        if (key := call.idempotency_key) not in self._verdicts:
             self._verdicts[key] = self._invoke(call) if call.action is Action.INVOKE else self._undo(call)
-        verdict = self._verdicts[key]
+        return self._verdicts[key]
+
+    def _work(self, call):
+        world, verdict = self._world, self._judge(call)
         if call.webhook_url and not world.fault("callbacks lost", 0.05):
             late = world.fault("callbacks late", 0.15)
             world.after(

@@ -13,7 +13,7 @@ def test_no_promise_is_broken_under_faults():
     rare += ("Steps carried over in children", "compensations of work in doubt", "second compensations")
     rare += ("409s while busy", "retries refused", "signals used in the end", "signals kept in the end")
     rare += ("events that fired a Trigger", "workers dead after a firing")
-    rare += ("follows resumed by a retry", "pages that make no sense")
+    rare += ("follows resumed by a retry", "pages that make no sense", "async services that crash")
     rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
 
@@ -31,7 +31,7 @@ def test_no_promise_is_broken_under_faults():
 def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, promise):
     monkeypatch.setattr(module, rule, broken)
     with pytest.raises(AssertionError, match=promise):
-        simulate(flows=2000, seed=1)
+        simulate(flows=5000, seed=1, only=promise)
 
 
 def test_a_seed_replays_the_same_history():

@@ -243,8 +243,7 @@ class World(Memory):
         if (isinstance(result, Success) or gives_outputs(call, result)) and call.action is Action.INVOKE:
             self.history.told.add(call.token)
 
-    def call_back(self, call, verdict):
+    def call_back(self, call, verdict, retry=False):
         self._hear(call, verdict)
-        self._tell(
-            call.flow_id, Callback(call.step_id, call.token, call.action, verdict, call.signature, call.late)
-        )
+        address = (call.step_id, call.token, call.action)
+        self._tell(call.flow_id, Callback(*address, verdict, call.signature, call.late, retry, call.attempt))

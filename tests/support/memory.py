@@ -1,5 +1,6 @@
 """The engine's own use cases on the memory store. Flows go by id, and due rows by their stored names."""
 
+from collections import namedtuple
 from types import SimpleNamespace
 
 from argyll.engine.gates import Gates, SlotGate
@@ -12,6 +13,8 @@ from argyll.model.holds import Hold, HoldKind
 from argyll.store.memory import MemoryStore
 
 EPOCH = 1_800_000_000_000
+
+_When = namedtuple("_When", "at needs_worker hold")  # a due row, without its place in line
 
 
 class LostCommit(Exception):
@@ -84,7 +87,10 @@ class Memory:
 
     @property
     def due(self):
-        return {(self.ids[flow], str(key)): entry for (flow, key), entry in self.store.due.items()}
+        return {
+            (self.ids[flow], str(key)): entry._replace(owed=_When(*entry.owed[:3]))
+            for (flow, key), entry in self.store.due.items()
+        }
 
     def create(self, flow_id, request):
         self.engine.flows.start(flow_id, request)

@@ -65,9 +65,9 @@ def _renamed(sent: JsonObject, planned: Step, later: Step) -> JsonObject:
 
 
 def _compensation(step: Step, sent: JsonObject, outputs: JsonObject) -> tuple[JsonObject, JsonObject]:
-    assert step.http and step.http.compensate
+    assert step.actions and step.actions.compensate
     produced = {each.invocation_name: outputs[each.name] for each in step.outputs if each.name in outputs}
-    if step.http.compensate.envelope:
+    if step.actions.compensate.envelope:
         return {"input": sent, "output": produced}, sent | produced
     body = {}
     for attribute in step.attributes:

@@ -4,6 +4,7 @@ from argyll.core.kinds.kind import StepKind
 from argyll.core.kinds.script import ScriptKind
 from argyll.core.kinds.service import ServiceKind
 from argyll.core.kinds.subflow import SubFlowKind
+from argyll.core.kinds.task import TaskKind
 from argyll.core.kinds.wait import WaitStepKind
 from argyll.model.steps import Step, StepType
 
@@ -12,6 +13,7 @@ _KINDS: dict[StepType, StepKind] = {
     StepType.SCRIPT: ScriptKind(),
     StepType.FLOW: SubFlowKind(),
     StepType.WAIT: WaitStepKind(),
+    StepType.TASK: TaskKind(),
 }
 
 

@@ -46,7 +46,7 @@ class ServiceKind(StepKind):
     def attempt(self, t: Transition, item: Item) -> Attempt:
         assert item.claim
         claimed_at = self._claimed_at(t, item)
-        return Attempt(_call(t, item), item.retries + 1, item.claim, claimed_at, _timeout(t, item))
+        return Attempt(_call(t, item), item.claim, claimed_at, _timeout(t, item))
 
     def lease(self, t: Transition, item: Item) -> int:
         return _timeout(t, item) + _grace(t.flow, item)
@@ -122,8 +122,8 @@ def _next_follow(item: Item) -> Wait:
 
 
 def _http(step: Step) -> Http:
-    assert step.http
-    return step.http
+    assert step.actions
+    return step.actions
 
 
 def _action(flow: Flow, item: Item) -> HttpAction:
@@ -168,4 +168,5 @@ def _call(t: Transition, item: Item) -> Call:
         late=undo_of is UndoOf.LATE_SUCCESS,
         shaped=t.shaped[item.token],
         follow=item.follow if item.is_following else None,
+        attempt=item.retries + 1,
     )

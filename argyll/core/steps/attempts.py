@@ -8,7 +8,7 @@ from argyll.model.calls import Accepted, Action, Failure, Success
 from argyll.model.events import EventType
 from argyll.model.flows import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
 from argyll.model.instants import rfc3339
-from argyll.model.messages import Ended, Renew
+from argyll.model.messages import Callback, Ended, Renew
 from argyll.model.values import JsonObject
 
 _NOT_THERE = (404, 410)
@@ -90,6 +90,16 @@ def refused(t: Transition, item: Item, action: Action, problem: Failure, late: b
         if item.attention and not item.doubt:
             attention.end(t, item)
             t.emit_for(item, EventType.ATTENTION_RESOLVED, action="refused", note=problem.error)
+
+
+def crashed(t: Transition, item: Item, callback: Callback) -> None:
+    """A problem callback that asks for a retry ends its own attempt, as a 500 would, and no later one."""
+    assert isinstance(callback.result, Failure)
+    is_own_action = item.action is callback.action and (
+        item.action is Action.INVOKE or _is_current_undo(item, callback.late)
+    )
+    if item.status in UNDER_WAY and is_own_action and callback.attempt in (None, item.retries + 1):
+        failed(t, item, Failure(callback.result.error, status=500))
 
 
 def _is_current_undo(item: Item, late: bool) -> bool:

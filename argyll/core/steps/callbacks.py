@@ -17,6 +17,8 @@ def receive(t: Transition, callback: Callback) -> None:
     item = _addressee(t, callback)
     if isinstance(callback.result, Success):
         attempts.succeeded(t, item, callback.action, callback.result.response, callback.late)
+    elif callback.retry:
+        attempts.crashed(t, item, callback)
     else:
         attempts.refused(t, item, callback.action, callback.result, callback.late)
 

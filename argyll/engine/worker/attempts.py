@@ -117,7 +117,7 @@ class LoopSender:
         log.log(
             logging.INFO if error else logging.DEBUG,
             "flow=%s step=%s action=%s attempt=%d %s in %d ms%s",
-            *(call.flow_id, call.step_id, call.action, attempt.number, outcome, ms, error),
+            *(call.flow_id, call.step_id, call.action, call.attempt, outcome, ms, error),
             extra={"flow_id": call.flow_id, "step_id": call.step_id}
             | ({"trace_id": call.trace.trace_id} if call.trace else {}),
         )

@@ -93,7 +93,7 @@ def test_a_retry_and_a_renewed_claim_send_the_same_request():
     story.fail("export", SILENCE)
     first, second = story.attempts
     renewed = story.apply(story.flow, Renew(second.call.token, second.claim, story.now))
-    assert first.call == second.call == renewed.call
+    assert replace(first.call, attempt=2) == second.call == renewed.call
 
 
 def refund(script, **options):

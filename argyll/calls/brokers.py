@@ -1,0 +1,106 @@
+"""Publishes the attempts of task Steps to users' Celery brokers."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import unquote, urlsplit
+from uuid import uuid4
+
+from celery import Celery
+
+from argyll.calls import answers, contents
+from argyll.calls.redaction import Redactor
+from argyll.model.calls import Accepted, Call, Failure, TaskMessage
+from argyll.model.errors import Invalid
+from argyll.model.headers import resolve
+from argyll.model.values import Json, dumps
+
+_PATIENCE_SECONDS = 3
+_REST_SECONDS = 1
+
+
+class Brokers:
+    """Kombu blocks, so each broker has a thread of its own. One that hangs holds up no other Step."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._environ = environ
+        self._brokers: dict[str, _Broker] = {}
+
+    async def publish(self, call: Call, task: TaskMessage, timeout_ms: int) -> Accepted | Failure:
+        if not (broker := self._brokers.get(task.broker)):
+            [url] = resolve([("broker", task.broker)], self._environ).values()
+            broker = self._brokers[task.broker] = _Broker(url)
+        expires = datetime.now(UTC) + timedelta(milliseconds=timeout_ms)
+        return await asyncio.wrap_future(broker.thread.submit(broker.publish, call, task, expires))
+
+    def close(self) -> None:
+        for broker in self._brokers.values():
+            broker.thread.submit(broker.disconnect)
+            broker.thread.shutdown(wait=False)
+
+
+class _Broker:
+    def __init__(self, url: str) -> None:
+        self.thread = ThreadPoolExecutor(1, "argyll-broker")
+        self._url = url
+        self._celery = Celery(set_as_current=False)
+        self._producer: Any = None
+        self._last_failure, self._rests_until = "", 0.0
+
+    def publish(self, call: Call, task: TaskMessage, expires: datetime) -> Accepted | Failure:
+        """After a failure, the messages that have lined up fail at once, and do not each wait for it."""
+        _check_arguments(call.body)
+        if time.monotonic() < self._rests_until:
+            return Failure(self._last_failure, unanswered=True)
+        # The arguments are left out of `kwargsrepr`, which Celery logs.
+        headers, properties, body, _ = self._celery.amqp.as_task_v2(
+            str(uuid4()), task.name, kwargs=call.body, expires=expires, ignore_result=True, kwargsrepr="{...}"
+        )
+        try:
+            self._producer = self._producer or self._connect()
+            self._producer.publish(
+                dumps(body).encode(),
+                content_type="application/json",
+                content_encoding="utf-8",
+                routing_key=task.queue,
+                headers=headers | contents.engine_headers(call),
+                **properties,
+            )
+        except Exception as error:
+            may_have_arrived = self._producer is not None
+            self.disconnect()
+            self._rests_until = time.monotonic() + _REST_SECONDS
+            self._last_failure = self._explain(task, error)
+            return Failure(self._last_failure, unanswered=True, in_doubt=may_have_arrived)
+        return Accepted()
+
+    def disconnect(self) -> None:
+        if producer := self._producer:
+            self._producer = None
+            producer.connection.collect()
+
+    def _connect(self) -> Any:
+        timeouts = ("socket_connect_timeout", "socket_timeout", "read_timeout", "write_timeout")
+        options = dict.fromkeys(timeouts, _PATIENCE_SECONDS) | {"confirm_publish": True}
+        connection = self._celery.connection_for_write(
+            self._url, connect_timeout=_PATIENCE_SECONDS, transport_options=options
+        )
+        return self._celery.amqp.Producer(connection.ensure_connection(max_retries=0).channel())
+
+    def _explain(self, task: TaskMessage, error: Exception) -> str:
+        password = unquote(urlsplit(self._url).password or "")
+        text = Redactor(filter(None, [self._url, password])).text(f"{type(error).__name__}: {error}")
+        return answers.shorten(f"the broker {task.broker} did not take the message: {text}")
+
+
+def _check_arguments(value: Json) -> None:
+    if isinstance(value, dict) and value.keys() == {"__type__", "__value__"}:
+        raise Invalid(
+            "an input has just the keys __type__ and __value__, which Celery would not read as data"
+        )
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            _check_arguments(each)

@@ -1,0 +1,31 @@
+"""Task Steps, whose attempts are Celery messages. In all else they are async services."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from argyll.core.kinds.service import ServiceKind
+from argyll.core.state.transition import Transition
+from argyll.model.calls import Action, TaskMessage
+from argyll.model.effects import Attempt
+from argyll.model.flows import Item
+from argyll.model.plans import FlowRequest, Plan
+from argyll.model.steps import Step
+
+_CELERYS_QUEUE = "celery"
+
+
+class TaskKind(ServiceKind):
+    def attempt(self, t: Transition, item: Item) -> Attempt:
+        attempt, task = super().attempt(t, item), t.flow.definition(item).task
+        assert task
+        action = task.invoke if item.action is Action.INVOKE else task.compensate
+        assert action
+        message = TaskMessage(task.broker, action.queue or task.invoke.queue or _CELERYS_QUEUE, action.name)
+        return attempt._replace(call=replace(attempt.call, task=message))
+
+    def outputs_needed_to_undo(self, step: Step) -> list[str]:
+        return []
+
+    def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
+        return []
