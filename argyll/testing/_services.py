@@ -112,7 +112,7 @@ def _sent(attempt: Attempt, request: Request) -> SentCall:
         webhook_url=call.webhook_url or "",
         idempotency_key=call.idempotency_key,
         in_doubt=call.outcome_unknown,
-        attempt=attempt.number,
+        attempt=call.attempt,
         action=call.action.value,
         inputs=to_json(call.body),
         request=request,
