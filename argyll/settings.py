@@ -1,6 +1,7 @@
 """Settings, read from the environment and checked once at start."""
 
 import os
+from base64 import b64decode
 from collections.abc import Mapping
 from enum import IntEnum
 from urllib.parse import urlsplit
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from argyll import redis_urls
+from argyll.model.keys import KEY_BYTES, KEYS_VARIABLE
 from argyll.model.limits import Limits
 from argyll.model.policy import Policy
 from argyll.model.steps import Backoff
@@ -38,6 +40,7 @@ class Settings(Struct, frozen=True):
     port: int
     tokens: Mapping[str, AccessRole]
     auth_off: bool
+    encryption_keys: tuple[bytes, ...]
     cors_origins: tuple[str, ...]
     allowed_hosts: tuple[str, ...]
     health_interval: int
@@ -66,6 +69,7 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         port=port,
         tokens=tokens,
         auth_off=auth_off,
+        encryption_keys=encryption_keys(environ),
         cors_origins=_origins(env),
         allowed_hosts=tuple(host.lower() for host in env.items("ARGYLL_ALLOWED_HOSTS")),
         health_interval=env.number("HEALTH_INTERVAL", 30_000),
@@ -78,6 +82,22 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         web_threads=env.number("WEB_THREADS", 600, least=4, most=10_000),
         policy=_policy(env, port, sign_callbacks=not auth_off),
     )
+
+
+def encryption_keys(environ: Mapping[str, str]) -> tuple[bytes, ...]:
+    keys = []
+    for place, entry in enumerate(_Environment(environ).items(KEYS_VARIABLE), 1):
+        try:
+            key = b64decode(f"{entry.rstrip('=')}=", altchars="-_", validate=True)
+        except ValueError:
+            key = b""
+        if len(key) != KEY_BYTES:
+            raise SettingError(
+                KEYS_VARIABLE,
+                f"entry {place} must be {KEY_BYTES} bytes in base64, as `openssl rand -base64 32` gives",
+            )
+        keys.append(key)
+    return tuple(keys)
 
 
 def _redis_url(env: "_Environment") -> str:

@@ -52,6 +52,11 @@ def caller_role() -> AccessRole:
     return role
 
 
+def insist_on_role(needed: AccessRole) -> None:
+    if (role := caller_role()) < needed:
+        raise Forbidden(f"this needs the role {needed.name.lower()}; the token's is {role.name.lower()}")
+
+
 def insist_on_tokens(settings: Settings) -> None:
     if not settings.tokens and not settings.auth_off:
         raise SettingError(
@@ -100,9 +105,8 @@ class _Guard:
             return
         if (needed := role_needed(self._views[rule.endpoint])) is None:
             return
-        role = environ[_ROLE] = ADMIN if self._open else self._role_of(_token(environ))
-        if role < needed:
-            raise Forbidden(f"this needs the role {needed.name.lower()}; the token's is {role.name.lower()}")
+        environ[_ROLE] = ADMIN if self._open else self._role_of(_token(environ))
+        insist_on_role(needed)
 
     def share(self, response: Response) -> Response:
         response.vary.add("Origin")

@@ -20,10 +20,16 @@ from argyll.schemas.answers import EVENTS, MessageSchema
 from argyll.schemas.base import write
 from argyll.schemas.flows import FlowPageSchema, FlowSchema, FlowStatusSchema, ResolvedSchema, StartedSchema
 from argyll.schemas.plans import PlanSchema
-from argyll.schemas.queries import EventsQuerySchema, FlowQuerySchema, PageQuerySchema, WaitQuerySchema
+from argyll.schemas.queries import (
+    EventsQuerySchema,
+    FlowQuerySchema,
+    PageQuerySchema,
+    StateQuerySchema,
+    WaitQuerySchema,
+)
 from argyll.schemas.requests import CancelSchema, ResolveSchema, RetrySchema, Start, StartSchema
 from web import streaming
-from web.access import OPERATOR, READER
+from web.access import ADMIN, OPERATOR, READER, insist_on_role
 from web.context import context, engine
 from web.resource import Resource
 
@@ -89,13 +95,18 @@ def query_flows(body: FlowQuery) -> FlowPage:
     return engine().reading.flows(body)
 
 
-@routes.operation("GET /engine/flows/<id>", "Read a Flow's state", READER, _FLOW, query=WaitQuerySchema())
-def read_flow(id: str, wait: int = 0) -> Response:
+@routes.operation("GET /engine/flows/<id>", "Read a Flow's state", READER, _FLOW, query=StateQuerySchema())
+def read_flow(id: str, wait: int = 0, reveal: bool = False) -> Response:
+    if reveal:
+        insist_on_role(ADMIN)
     if wait:
         with _watch(id) as watch:
             _await_outcome(id, watch, wait)
-    state, _ = engine().reading.state(id)
-    return streaming.response(streaming.of_state(write(_FLOW, state)))
+    state = engine().reveal(id) if reveal else engine().reading.state(id)[0]
+    response = streaming.response(streaming.of_state(write(_FLOW, state)))
+    if reveal:
+        response.cache_control.no_store = True
+    return response
 
 
 @routes.operation("GET /engine/flows/<id>/status", "Read a Flow's status", READER, FlowStatusSchema())

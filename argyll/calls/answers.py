@@ -25,7 +25,7 @@ _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 def problem_text(body: bytes, redactor: Redactor | None = None) -> str:
     """A problem's detail or else its title, then its further members. Of anything else, the start."""
-    redact = (redactor or Redactor()).text  # always before a cut, or half a secret could stay
+    redact = (redactor or Redactor()).error  # always before a cut, or half a secret could stay
     summary, further = _stated_problem(body) or (body.decode("utf-8-sig", "replace"), {})
     if not further:
         return shorten(redact(summary))

@@ -36,7 +36,7 @@ class Caller:
             if call.task:
                 return await self._brokers.publish(call, call.task, timeout_ms)
             request = self._request(call)
-            redactor = self._redactor(request.route, call.headers, call.signature)
+            redactor = self._redactor(request.route, call.headers, call.signature, call.sensitive)
             return await self._attempt(call, request, timeout_ms, redactor)
         except Exception as error:
             return _failure(error, redactor)
@@ -103,11 +103,17 @@ class Caller:
         headers = {name: value for name, value in ours.items() if name.lower() not in replaced}
         return headers | resolve(steps, self._environ)
 
-    def _redactor(self, route: Route, headers: Sequence[tuple[str, str]], signature: str | None) -> Redactor:
+    def _redactor(
+        self,
+        route: Route,
+        headers: Sequence[tuple[str, str]],
+        signature: str | None,
+        sensitive: Sequence[str] = (),
+    ) -> Redactor:
         logins = [
             server.credentials for server in (route.service, route.proxy) if server and server.credentials
         ]
-        return Redactor([*secrets_in(headers, self._environ), *logins], signature)
+        return Redactor([*secrets_in(headers, self._environ), *logins], signature, sensitive)
 
 
 def _failure(error: Exception, redactor: Redactor) -> Failure:
@@ -119,4 +125,4 @@ def _failure(error: Exception, redactor: Redactor) -> Failure:
         text, sent = str(error), error.sent
     else:  # whatever else went wrong, the service may have done the work
         text, sent = f"the call failed: {type(error).__name__}: {error}", True
-    return Failure(answers.shorten(redactor.text(text)), unanswered=True, in_doubt=sent)
+    return Failure(answers.shorten(redactor.error(text)), unanswered=True, in_doubt=sent)

@@ -1,9 +1,10 @@
 """Keeps what a service echoes of a call's secrets out of everything that is stored."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
+from argyll.model.echoes import Echoes
 from argyll.model.values import Json, dumps
 
 MASK = "[secret]"
@@ -12,9 +13,17 @@ _SHORT = 8
 
 
 class Redactor:
-    def __init__(self, secrets: Iterable[str] = (), signature: str | None = None) -> None:
+    def __init__(
+        self, secrets: Iterable[str] = (), signature: str | None = None, sensitive: Collection[str] = ()
+    ) -> None:
         self._secrets = frozenset(secrets)
         self._signature = signature  # new for each call, so not worth compiling
+        self._sensitive = sensitive
+
+    def error(self, text: str) -> str:
+        """Sensitive texts are masked in errors alone, since an output may rightly repeat one."""
+        text = self.text(text)
+        return Echoes(self._sensitive).masked(text) if self._sensitive else text
 
     def text(self, text: str) -> str:
         if self._signature:

@@ -14,7 +14,7 @@ _SECTIONS = {
     "Flows": [running.plan, running.run, flows.flows, flows.show, flows.events],
     "Signals": [signals.signal, signals.waits],
     "Recovery": [recovery.cancel, recovery.retry, recovery.resolve, recovery.pause, recovery.resume],
-    "Production": [serve.migrate, serve.web, serve.worker, serve.beat],
+    "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],
 }
 
 

@@ -35,13 +35,14 @@ def flows(client: Client, filters: dict[str, Any], limit: int, as_json: bool) ->
 
 @click.command()
 @click.argument("flow_id")
+@click.option("--reveal", is_flag=True, help="Show sensitive values too. It needs an admin, and is recorded.")
 @json_option
 @with_client
-def show(client: Client, flow_id: str, as_json: bool) -> None:
+def show(client: Client, flow_id: str, reveal: bool, as_json: bool) -> None:
     """Show what a Flow needs, and what each Step gave or waits for."""
     from argyll.cli.views import flow, screen
 
-    state = client.state(flow_id)
+    state = client.state(flow_id, reveal=reveal)
     if as_json:
         screen.print_json(state.to_json())
     else:

@@ -1,6 +1,7 @@
 """The production commands, which the environment alone sets up."""
 
 import os
+from collections import Counter
 from typing import NoReturn
 
 import click
@@ -19,6 +20,34 @@ def migrate() -> None:
     except LocalError as error:
         raise click.ClickException(str(error)) from error
     click.echo(f"Applied {', '.join(applied)}." if applied else "The database is up to date.")
+
+
+@click.command()
+def rekey() -> None:
+    """Encrypt what is stored anew, with the first of ARGYLL_ENCRYPTION_KEYS.
+
+    It works on DATABASE_URL, and the engine can run meanwhile. First give every process these same keys.
+    """
+    from argyll.local.errors import LocalError
+    from argyll.local.rekeying import move_to_first_key
+
+    moved, left = Counter[str](), 0
+    try:
+        for kind, id, error in move_to_first_key(os.environ):
+            if error:
+                left += 1
+                click.echo(f"Not moved: {kind} {id!r}: {error}", err=True)
+            else:
+                moved[kind] += 1
+    except LocalError as error:
+        raise click.ClickException(str(error)) from error
+    if moved:
+        counts = ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in moved.items())
+        click.echo(f"Moved {counts} to the first key.")
+    if left:
+        raise click.ClickException(f"{left} could not be moved, so keep the other keys")
+    if not moved:
+        click.echo("Everything is under the first key. Only backups need the others.")
 
 
 @click.command()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from argyll.core.flows import (
     beginning,
+    concealing,
     deactivation,
     exclusive,
     hand_over,
@@ -51,6 +52,7 @@ from argyll.model.messages import (
     Report,
     Resolve,
     Retry,
+    Reveal,
     StopWaiting,
     Tags,
     TakeOver,
@@ -101,6 +103,7 @@ def advance(t: Transition, *messages: Message) -> None:
     reporting.report_to_parent(t)
     if t.effects.events:
         t.head.updated_at = t.now
+    concealing.conceal(t)
 
 
 def _token_in(message: Message) -> str | None:
@@ -131,6 +134,8 @@ def _receive(t: Transition, message: Message) -> None:
             resolving.resolve(t, message)
         case Retry():
             retry.start_retry(t, message)
+        case Reveal():
+            t.emit(EventType.REVEALED)
         case HandOver():
             hand_over.answer(t, message)
         case TakeOver(records):

@@ -15,10 +15,12 @@ from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Definitio
 from argyll.model.errors import Invalid
 from argyll.model.events import Notice
 from argyll.model.feeds import Feed, FeedKey
+from argyll.model.keys import HOW_TO_MAKE_ONE
 from argyll.model.limits import Limits
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.scripts import ScriptError
 from argyll.model.spaces import Space
+from argyll.model.steps import Step
 from argyll.model.values import Json
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
@@ -109,8 +111,17 @@ class CatalogService:
                 except ScriptError as error:
                     raise Invalid(f"{Ref.to(definition)}: {field}: {error}") from None
 
+    def _check_can_encrypt(self, definitions: Iterable[Definition]) -> None:
+        for each in definitions:
+            if isinstance(each, Step) and each.marked_sensitive and not self._store.encryption:
+                raise Invalid(
+                    f"{Ref.to(each)}: {each.marked_sensitive[0]!r} is sensitive,"
+                    f" which needs an encryption key: {HOW_TO_MAKE_ONE}"
+                )
+
     def _put(self, given: Sequence[Definition], decide: _Decide, dry_run: bool = False) -> Applied:
         self._compile(given)
+        self._check_can_encrypt(given)
         # Read first: a request that failed after its commit, and was repeated, would have nothing to warn of.
         values = self._feed_values(given)
         before, after, edits = self._rehearse(decide) if dry_run else self._write(decide)

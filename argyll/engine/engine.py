@@ -13,6 +13,7 @@ from argyll.engine.use_cases import UseCases
 from argyll.scripts import Scripts
 from argyll.settings import Settings
 from argyll.store.database import Database
+from argyll.store.encryption import Keys
 from argyll.store.postgres import PostgresStore
 
 
@@ -22,7 +23,7 @@ class Engine(UseCases):
     def __init__(self, settings: Settings, publish: Publish) -> None:
         self.settings = settings
         self.database = Database(settings.database_url, settings.database_pool_size)
-        store = PostgresStore(self.database)
+        store = PostgresStore(self.database, Keys(settings.encryption_keys))
         self.live = Live(self.database, settings.redis_url)
         self.hints = Hints(publish)
         self.metrics = Metrics(self.database)

@@ -5,11 +5,14 @@ import secrets
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from argyll.calls.callbacks import Posted
 from argyll.calls.redaction import Redactor
 from argyll.core.flows import beginning, exclusive
 from argyll.core.kinds import kind_of
+from argyll.core.state import masking
+from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
 from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
@@ -18,15 +21,17 @@ from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.calls import Action, TraceContext
 from argyll.model.catalog import Catalog
 from argyll.model.effects import Effects
-from argyll.model.errors import Conflict, Invalid, NotFound
+from argyll.model.errors import Conflict, Invalid, NotFound, Stale
 from argyll.model.events import flow_key
 from argyll.model.exclusive import OnConflict
-from argyll.model.flows import FlowStatus, Head
+from argyll.model.flows import FlowStatus
 from argyll.model.headers import secrets_in
-from argyll.model.messages import Callback, Cancel, Message
+from argyll.model.messages import Callback, Cancel, Message, Reveal
 from argyll.model.plans import FlowRequest
 from argyll.model.traces import Trace
 from argyll.store.interface import Store
+
+T = TypeVar("T")
 
 
 def new_flow_id() -> str:
@@ -75,13 +80,13 @@ class Flows:
             # The queues are read first, so that a repeat which has only just been stored is not rejected.
             rejects = request.on_conflict is OnConflict.REJECT
             ahead = rejects and exclusive.ahead_of(flow_id, self._store.first_in_queues(request.exclusive))
-            if existing := self._head(flow_id):
+            if (is_repeat := self._is_repeat(flow_id, request)) is not None:
                 break
             if ahead:
                 raise Conflict(f"the exclusive key {ahead.key!r} is taken by flow {ahead.flow_id!r}")
             if status := self._create(flow_id, request, self._catalog.current(), trace):
                 return status
-        if not beginning.is_repeat(request, existing):
+        if not is_repeat:
             raise Conflict(f"flow {flow_id!r} was started with other goals, values, space or exclusive keys")
         return None
 
@@ -89,10 +94,12 @@ class Flows:
         """Raises Invalid for one that names nothing that awaits it, and Forbidden for a wrong signature."""
         if not (stored := self._store.load_flow(flow_key(flow_id))):
             raise Invalid(str(unknown_flow(flow_id)))
+        graph = self._plans.open(stored).graph
         # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
-        steps = (self._plans.open(stored).graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
+        steps = (graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         headers = [header for step in steps if step for header in kind_of(step).headers(step)]
-        result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature))
+        sensitive = self._sensitive_texts(flow_id, token) if posted.problem and graph.plan.sensitive else []
+        result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature, sensitive))
         message = Callback(
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
         )
@@ -103,6 +110,9 @@ class Flows:
 
     def cancel(self, flow_id: str, reason: str | None, abandon: bool = False) -> None:
         self._apply(flow_id, Cancel(reason, abandon))
+
+    def record_reveal(self, flow_id: str) -> None:
+        self._apply(flow_id, Reveal())
 
     def _apply(self, flow_id: str, message: Message) -> Effects:
         try:
@@ -121,6 +131,21 @@ class Flows:
         self._plans.forget(plan)
         return None
 
-    def _head(self, flow_id: str) -> Head | None:
-        stored = self._store.load_flow(flow_key(flow_id))
-        return stored.head if stored else None
+    def _is_repeat(self, flow_id: str, request: FlowRequest) -> bool | None:
+        """None if there is no such Flow."""
+        return self._read(flow_id, lambda flow: beginning.is_repeat(request, flow))
+
+    def _sensitive_texts(self, flow_id: str, token: str) -> list[str]:
+        def texts(flow: Flow) -> list[str]:
+            return list(masking.texts_of_item(flow, item)) if (item := flow.find_item(token)) else []
+
+        return self._read(flow_id, texts) or []
+
+    def _read(self, flow_id: str, read: Callable[[Flow], T]) -> T | None:
+        """Loads the Flow whole only if it changes while its records are being read."""
+        try:
+            stored = self._store.load_flow(flow_key(flow_id))
+            return read(self._plans.open(stored)) if stored else None
+        except Stale:
+            stored = self._store.load_flow(flow_key(flow_id), whole=True)
+            return read(self._plans.open(stored)) if stored else None

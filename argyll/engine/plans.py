@@ -2,11 +2,14 @@
 
 from functools import lru_cache
 
+from argyll.core.catalog.sensitivity import check_retry_keeps_them
+from argyll.core.planning.sensitivity import with_sensitive_names
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService
 from argyll.model.catalog import Catalog
 from argyll.model.plans import FlowRequest, Plan
+from argyll.model.sensitive import NOTHING, Sensitive
 from argyll.model.steps import Step
 from argyll.store.flows import StoredFlow
 from argyll.store.interface import Store
@@ -22,9 +25,17 @@ class Plans:
         self._graph = lru_cache(_KEPT)(self._load)
         self.goals = lru_cache(16 * _KEPT)(self._load_goals)  # apart, so that a list evicts no running plan
 
-    def to_start(self, request: FlowRequest, catalog: Catalog | None = None) -> Plan:
-        """Makes and stores a new Flow's plan, by default from the current catalog."""
-        plan = self._catalog.plan_to_start(catalog or self._catalog.current(), request)
+    def to_start(
+        self, request: FlowRequest, catalog: Catalog | None = None, known: Sensitive = NOTHING
+    ) -> Plan:
+        """Makes and stores a new Flow's plan, by default from the current catalog.
+
+        `known` is what was sensitive in the Flow that it retries.
+        """
+        catalog = catalog or self._catalog.current()
+        plan = self._catalog.plan_to_start(catalog, request)
+        if known:
+            check_retry_keeps_them(plan := with_sensitive_names(plan, catalog, known))
         if plan.hash not in self._stored:
             self._store.save_plan(plan)
             if len(self._stored) > 16 * _KEPT:

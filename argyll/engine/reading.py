@@ -6,10 +6,12 @@ from contextlib import suppress
 
 from argyll.core.flows import exclusive, outcome, views
 from argyll.core.items import attention
+from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.engine.live import Watch
 from argyll.engine.plans import Plans
-from argyll.model.errors import NotFound, Stale
+from argyll.model.echoes import Echoes
+from argyll.model.errors import NotFound, Stale, Undecryptable
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.feeds import Feed, FeedKey, FeedState
 from argyll.model.flows import FlowStatus, Head
@@ -23,20 +25,24 @@ def unknown_flow(flow_id: str) -> NotFound:
 
 
 class Reading:
-    """Whatever takes a Flow's id raises NotFound if there is no such Flow."""
+    """Whatever takes a Flow's id raises NotFound if there is no such Flow.
+
+    Sensitive values come masked, since a Flow is loaded in that form unless `reveal` is given.
+    """
 
     def __init__(self, store: Store, plans: Plans) -> None:
         self._store = store
         self._plans = plans
 
-    def state(self, flow_id: str) -> tuple[FlowView, int]:
+    def state(self, flow_id: str, reveal: bool = False) -> tuple[FlowView, int]:
         """The Flow's state, and the sequence of the first event that it does not reflect."""
-        stored = self._load(flow_id, whole=True)
+        stored = self._load(flow_id, whole=True, reveal=reveal)
         flow = self._plans.open(stored)
         entries = [entry for each in self.with_attention(flow) for entry, _ in attention.entries(each)]
-        return views.describe(
-            flow, entries, self._retried_by(flow.head), self._ahead(flow)
-        ), stored.next_sequence
+        view = views.describe(flow, entries, self._retried_by(flow.head), self._ahead(flow))
+        if awaited := self._key_awaited(stored, flow):
+            view = views.held_for_key(view, awaited)
+        return view, stored.next_sequence
 
     def flow(self, flow_id: str) -> Flow:
         return self._plans.open(self._load(flow_id, whole=True))
@@ -48,7 +54,13 @@ class Reading:
             for key in self._store.needing_attention(flow_key(flow.head.root_id)):
                 stored = self._store.load_flow(key, whole=True)
                 if stored and stored.head.id.startswith(f"{flow.head.id}:"):
+                    stored.is_masked = True
                     yield self._plans.open(stored)
+
+    def masked(self, flow_id: str, error: str) -> str:
+        """Without the Flow's sensitive texts, for an error that is kept outside it."""
+        flow = self._plans.open(self._load(flow_id, whole=True, reveal=True))
+        return Echoes(masking.texts_of_flow(flow)).masked(error) if flow.graph.plan.sensitive else error
 
     def status(self, flow_id: str) -> FlowStatus:
         """Active until the Flow deactivates."""
@@ -102,6 +114,12 @@ class Reading:
     def feed_version(self, key: FeedKey) -> FeedState | None:
         return next(iter(self._store.feeds([key])), None)
 
+    def _key_awaited(self, stored: StoredFlow, flow: Flow) -> str | None:
+        """What a worker could not decrypt. Its keys may be other than this process's."""
+        errors = self._store.due_errors(stored.key) if flow.graph.may_need_key else []
+        prefix = Undecryptable.PREFIX
+        return next((each.removeprefix(prefix) for each in errors if each.startswith(prefix)), None)
+
     def _ahead(self, flow: Flow) -> exclusive.Ahead | None:
         if not exclusive.is_queued(flow.head):
             return None
@@ -126,7 +144,8 @@ class Reading:
             attention=listed.entries,
         )
 
-    def _load(self, flow_id: str, whole: bool) -> StoredFlow:
+    def _load(self, flow_id: str, whole: bool, reveal: bool = False) -> StoredFlow:
         if (stored := self._store.load_flow(flow_key(flow_id), whole)) is None:
             raise unknown_flow(flow_id)
+        stored.is_masked = not reveal
         return stored

@@ -55,6 +55,9 @@ class Signals:
         signal = self._store.signals.find(signal_id) if signal_id.isprintable() else None
         if signal is None or signal.status is SignalStatus.WITHDRAWN:
             raise NotFound(f"no signal has the id {signal_id[:200]!r}")
+        if signal.fail and signal.flow_id:
+            with suppress(NotFound):
+                signal = replace(signal, fail=self._reading.masked(signal.flow_id, signal.fail))
         has_expired = signal.status is SignalStatus.KEPT and signal.expires_at <= self._store.now()
         return replace(signal, status=SignalStatus.EXPIRED) if has_expired else signal
 

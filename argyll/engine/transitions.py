@@ -8,6 +8,7 @@ from typing import NamedTuple
 from argyll.core.advance import advance
 from argyll.core.flows import hand_over
 from argyll.core.state.flow import Flow
+from argyll.core.state.masking import masked_forms
 from argyll.core.state.transition import Transition, World
 from argyll.engine.commit.committer import Committer
 from argyll.engine.commit.locks import KeyedLock, KeyedLocks
@@ -128,10 +129,14 @@ class Transitions:
     ) -> Decision:
         """Changes `opened` in place, so drop it unless the decision is then committed."""
         stored, flow = opened
+        # Found out halfway, a missing key could cost the result of a call that had been made.
+        stored.keys.check_has(flow.head.key_ids)
+        if flow.graph.plan.sensitive:
+            stored.keys.check_any()
         messages = [*self._ask_for_hand_over(flow), *messages]
         t = Transition(flow, world or self._world(claimant.gates), claimant.claim, claimant.room)
         advance(t, *messages)
-        effects, records = t.effects, stored.stage(flow.take_touched())
+        effects, records = t.effects, _stage_records(stored, flow)
         if stored.let_go_of_large_values():
             flow.forget_records()
         has_effects = effects.events or effects.owed or effects.posts or effects.new_flows
@@ -141,7 +146,7 @@ class Transitions:
         effects.join_queues(*effects.new_flows)
         relatives = [self._stage(new, stored) for new in effects.new_flows]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
-        change.goals = flow.graph.plan.all_goals
+        change.goals, change.is_sensitive = flow.graph.plan.all_goals, bool(flow.graph.plan.sensitive)
         return Decision(effects, change, t.now)
 
     def _try(
@@ -181,8 +186,13 @@ class Transitions:
 
     def _stage(self, new: NewFlow, starter: StoredFlow) -> Staged:
         stored = self._store.new_flow(new.head, starter.root if new.head.parent else None)
-        return Staged(stored, stored.stage(new.records) or {})
+        return Staged(stored, _stage_records(stored, self._plans.open(stored, new.records)) or {})
 
     def _commit(self, decision: Decision) -> None:
         if decision.change:
             self._committer.commit(decision.change)
+
+
+def _stage_records(stored: StoredFlow, flow: Flow) -> dict[str, str] | None:
+    plan, records = flow.graph.plan, flow.take_touched()
+    return stored.stage(records, masked_forms(plan, records) if stored.keys or plan.sensitive else {})

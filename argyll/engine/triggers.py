@@ -12,11 +12,13 @@ from argyll.engine.reading import Reading
 from argyll.engine.signals import Signals
 from argyll.engine.transitions import Transitions
 from argyll.model.due import DueKey, DueKind, Owed
+from argyll.model.echoes import Echoes, texts_under
 from argyll.model.errors import NotFound, Outage, Refusal, Unavailable
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.limits import Limits
 from argyll.model.messages import Delivery, TriggerFailed
 from argyll.model.scripts import Evaluate, ScriptError
+from argyll.model.sensitive import sensitive_among
 from argyll.model.signals import SignalRequest
 from argyll.model.triggers import Cause, Fired, Firing, Trigger, TriggerError, cause_of
 from argyll.model.values import JsonObject
@@ -128,13 +130,18 @@ class Triggers:
         except Unavailable:
             raise
         except ScriptError as error:
-            raise TriggerError(f"script: {error}") from None
+            raise TriggerError(f"script: {self._masked(error, values)}") from None
         except Refusal as refusal:
             if earlier := self._earlier(effect_id):  # a repeat ran at the same time, and was quicker
                 return earlier
-            raise TriggerError(f"the script's result was refused: {refusal}") from None
+            raise TriggerError(f"the script's result was refused: {self._masked(refusal, values)}") from None
         self._store.triggers.forget_error(trigger.id)
         return fired
+
+    def _masked(self, error: Exception, values: JsonObject) -> str:
+        """A delivery belongs to no Flow yet, so its fields count as sensitive by their names."""
+        names = sensitive_among(self._catalog.cached().steps.values()).names
+        return Echoes(texts_under(names, values)).masked(str(error))
 
     def _earlier(self, effect_id: str | None) -> Fired | None:
         if effect_id and self._store.status(flow_key(effect_id)):

@@ -16,6 +16,7 @@ from argyll.engine.transitions import Transitions
 from argyll.engine.triggers import Triggers
 from argyll.engine.world import EngineWorld
 from argyll.model.policy import Policy
+from argyll.model.views import FlowView
 from argyll.scripts import Scripts
 from argyll.store.interface import Store
 
@@ -55,6 +56,11 @@ class UseCases:
             scripts.evaluate,
             policy.limits,
         )
+
+    def reveal(self, flow_id: str) -> FlowView:
+        """The Flow's state with its sensitive values. Nothing is shown unless the event is committed."""
+        self.flows.record_reveal(flow_id)
+        return self.reading.state(flow_id, reveal=True)[0]
 
     def world(self, gates: Gates) -> EngineWorld:
         """A new one for each transition."""

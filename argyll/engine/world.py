@@ -13,6 +13,7 @@ from argyll.model.holds import Hold, Slot, Work
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.policy import Policy
 from argyll.model.scripts import Evaluate, Site
+from argyll.model.sensitive import NOTHING, Sensitive
 from argyll.model.signals import Address, Content, Pending
 from argyll.model.steps import Step
 from argyll.model.values import Json, JsonObject, Missing
@@ -81,5 +82,5 @@ class EngineWorld:
     def exists(self, flow_id: str) -> bool:
         return self._store.status(flow_key(flow_id)) is not None
 
-    def plan_to_start(self, request: FlowRequest) -> Plan:
-        return self._plans.to_start(request)
+    def plan_to_start(self, request: FlowRequest, sensitive: Sensitive = NOTHING) -> Plan:
+        return self._plans.to_start(request, known=sensitive)

@@ -10,15 +10,19 @@ from argyll.model.errors import Unavailable
 from argyll.store.migrate import migrate
 
 
-def bring_up_to_date(environ: Mapping[str, str]) -> list[str]:
+def database_url(environ: Mapping[str, str]) -> str:
     url = environ.get("DATABASE_URL", "").strip()
     if not url.startswith(("postgresql://", "postgres://")):
         raise LocalError("DATABASE_URL must be set to a postgresql:// URL")
     if not _is_well_formed(url):
         # The driver's own complaint would quote the password.
         raise LocalError("DATABASE_URL is not a valid URL: percent-encode any special characters")
+    return url
+
+
+def bring_up_to_date(environ: Mapping[str, str]) -> list[str]:
     try:
-        return migrate(url)
+        return migrate(database_url(environ))
     except Unavailable as error:
         raise LocalError(str(error).splitlines()[0]) from error
     except psycopg.Error as error:

@@ -1,6 +1,7 @@
 """What `argyll dev` runs."""
 
 import os
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from argyll.local.locks import try_lock
 from argyll.local.ports import LOOPBACK, free_port
 from argyll.local.postgres import Postgres
 from argyll.local.process import Process
+from argyll.model.keys import KEYS_VARIABLE
+from argyll.store.encryption import new_key
 
 
 @contextmanager
@@ -48,6 +51,7 @@ class LocalStack:
             log.replace(log.with_suffix(".previous"))
         with ExitStack() as running:
             self._start_servers(running)
+            self._add_own_key()
             self.settings = settings.load(self._environ)
             bring_up_to_date(self._environ)
             self._start_engine(running)
@@ -77,6 +81,16 @@ class LocalStack:
                 server = kind(self._data / name, self.logs / f"{name}.log")
                 self._processes.append(running.enter_context(server))
                 self._environ[variable] = server.url
+
+    def _add_own_key(self) -> None:
+        """After any that are set, so that what an earlier run stored can still be read."""
+        file = self._data / "encryption.key"
+        if not file.exists():
+            draft = file.with_suffix(".new")
+            draft.touch(0o600)
+            draft.write_bytes(b64encode(new_key()) + b"\n")
+            draft.replace(file)
+        self._environ[KEYS_VARIABLE] = f"{self._environ.get(KEYS_VARIABLE, '')},{file.read_text().strip()}"
 
     def _start_engine(self, running: ExitStack) -> None:
         engine = {

@@ -71,6 +71,7 @@ class Call(Struct, frozen=True):
     follow: Follow | None = None  # the method in `http` is then GET
     attempt: int = 1
     task: TaskMessage | None = None  # `http` then has no endpoint
+    sensitive: tuple[str, ...] = ()  # the texts to mask if an error echoes them
 
     @property
     def idempotency_key(self) -> str:

@@ -46,5 +46,14 @@ class NewerFormat(Unavailable):
     """A later release stored this. Only one of its processes can go on with it."""
 
 
+class Undecryptable(Unavailable):
+    """This process lacks a key, or a value has been altered. The work stays owed until that is mended."""
+
+    PREFIX = "this waits for "
+
+    def __init__(self, awaited: str) -> None:
+        super().__init__(self.PREFIX + awaited)
+
+
 class Stale(Exception):
     """The Flow has changed since it was loaded. Nothing was written: load it and decide again."""

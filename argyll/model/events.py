@@ -37,6 +37,7 @@ class EventType(StrEnum):
     ATTENTION_NEEDED = "attention_needed"
     ATTENTION_RESOLVED = "attention_resolved"
     TRIGGER_FAILED = "trigger_failed"
+    REVEALED = "revealed"
 
     STEP_STARTED = "step_started"
     ATTRIBUTE_SET = "attribute_set"

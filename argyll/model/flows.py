@@ -18,6 +18,7 @@ from argyll.model.traces import OpenSpan, Trace
 from argyll.model.values import JsonObject
 
 _BLAME = re.compile(r"step ([\w.+-]+) failed: ", re.ASCII)
+BLAMES = re.compile(f"(?:{_BLAME.pattern})*", re.ASCII)
 
 
 class FlowStatus(StrEnum):
@@ -150,6 +151,7 @@ class Head(Struct, omit_defaults=True):
     exclusive: bool = False  # it has exclusive keys, which are a record
     took_keys: bool = False
     priority: Priority = Priority.NORMAL
+    key_ids: tuple[str, ...] = ()  # of the encryption keys that its records need
 
     @property
     def root_id(self) -> str:

@@ -68,6 +68,10 @@ class Retry(Struct, frozen=True):
     inputs: JsonObject  # they add to the Flow's values, or replace them
 
 
+class Reveal(Struct, frozen=True):
+    """An admin is about to be shown the sensitive values. Each time is recorded."""
+
+
 class HandOver(Struct, frozen=True):
     """Asks a child of a failed Flow for what the child of the retry can carry over."""
 
@@ -187,5 +191,5 @@ class Delivery(Struct, frozen=True):
 
 
 Message: TypeAlias = (
-    Due | Ended | Renew | Callback | Cancel | Resolve | Retry | HandOver | TakeOver | Delivery
+    Due | Ended | Renew | Callback | Cancel | Resolve | Retry | Reveal | HandOver | TakeOver | Delivery
 )

@@ -1,5 +1,6 @@
 """Plans, and the requests from which they are made."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from argyll.model.digests import digest, rounded_digest
 from argyll.model.exclusive import OnConflict
 from argyll.model.feeds import Feed
 from argyll.model.priority import Priority
+from argyll.model.sensitive import NOTHING, Sensitive
 from argyll.model.steps import GoalSets, Step
 from argyll.model.values import Json
 
@@ -69,6 +71,7 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     children: dict[str, "Plan"] = {}  # by flow Step
     feeds: dict[str, PlannedFeed] = {}  # every Feed that `steps` read or fold into
     excluded: Excluded = Excluded()  # a goal left out as done is in `satisfied`, with all its outputs
+    sensitive: Sensitive = NOTHING  # the same throughout a family
 
     @cached_property
     def all_goals(self) -> tuple[str, ...]:
@@ -77,6 +80,11 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def hash(self) -> str:
         children = {step_id: child.hash for step_id, child in self.children.items()}
-        return digest(
-            self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded
-        )
+        parts = (self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded)
+        return digest(*parts, self.sensitive) if self.sensitive else digest(*parts)
+
+    def family(self) -> Iterator["Plan"]:
+        """This plan, and those of its children at any depth."""
+        yield self
+        for child in self.children.values():
+            yield from child.family()

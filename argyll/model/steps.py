@@ -291,6 +291,10 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         return tuple(each for each in self.outputs if not (self.lists_failures and each.name == FAILURES))
 
     @cached_property
+    def marked_sensitive(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.attributes if each.sensitive)
+
+    @cached_property
     def meta(self) -> tuple[Attribute, ...]:
         return self.having(Role.META)
 

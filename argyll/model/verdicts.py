@@ -1,5 +1,6 @@
 """What a `response` script may return."""
 
+from collections.abc import Callable
 from math import ceil
 from typing import TypeAlias
 
@@ -37,7 +38,7 @@ _LONGEST_ERROR = 1000
 _LONGEST_WAIT = 10**12  # as for a duration in a definition
 
 
-def read_verdict(result: Json, most_bytes: int) -> Verdict:
+def read_verdict(result: Json, most_bytes: int, mask: Callable[[str], str] = str) -> Verdict:
     """Raises ScriptError, which never quotes a value. `most_bytes` bounds a follow's state."""
     if result is None:
         return None
@@ -45,9 +46,9 @@ def read_verdict(result: Json, most_bytes: int) -> Verdict:
         case "outputs":
             return Outputs(_typed(result, "outputs", ValueType.OBJECT))
         case "fail":
-            return Fail(_error(result, "fail"))
+            return Fail(_error(result, "fail", mask))
         case "retry":
-            return TryAgain(_error(result, "retry"), _after(result))
+            return TryAgain(_error(result, "retry", mask), _after(result))
     if len(dumps(state := result.get("state"))) > most_bytes:
         raise ScriptError(f"state is larger than the limit of {most_bytes} bytes")
     return GoOn(_typed(result, "follow", ValueType.STRING), _after(result) or 0, state)
@@ -73,9 +74,9 @@ def _typed(result: JsonObject, key: str, expected: ValueType) -> Json:
     return result[key]
 
 
-def _error(result: JsonObject, key: str) -> str:
+def _error(result: JsonObject, key: str, mask: Callable[[str], str]) -> str:
     given: str = _typed(result, key, ValueType.STRING)
-    text = given.strip() or f"the response script said {key}"
+    text = mask(given).strip() or f"the response script said {key}"
     return text if len(text) <= _LONGEST_ERROR else f"{text[: _LONGEST_ERROR - 3]}..."
 
 

@@ -26,6 +26,7 @@ class WaitKind(StrEnum):
     HEALTH = "health"
     SLOT = "slot"
     EXCLUSIVE = "exclusive"  # with `key` and `flow_id`
+    ENCRYPTION_KEY = "encryption_key"
     CHILD = "child"  # with `flow_id`
     COMPENSATION = "compensation"  # with `steps`
 

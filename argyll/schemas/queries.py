@@ -37,6 +37,10 @@ class WaitQuerySchema(Shape):
     wait = Digits("How many milliseconds to wait for the Flow's outcome", most=60_000)
 
 
+class StateQuerySchema(WaitQuerySchema):
+    reveal = Switch("Show the sensitive values. It needs the role admin, and records the event `revealed`")
+
+
 class DryRunQuerySchema(Shape):
     dry_run = Switch("Check and report, but store nothing")
 

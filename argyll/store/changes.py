@@ -39,6 +39,7 @@ class Change(Struct):
     now: int
     revision: int = 0  # a Flow's first change counts only while the catalog is still at this revision
     goals: tuple[str, ...] = ()  # the Flow's, for Triggers to match
+    is_sensitive: bool = False  # the Flow has sensitive names, so the values in its letters are encrypted
     woken: list[Hint] = []  # set by the store: its letters to the Flows that are next for exclusive keys
 
     @property

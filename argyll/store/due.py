@@ -6,9 +6,10 @@ from argyll.model.due import DueKey, Hint, Owed
 from argyll.model.holds import Hold
 from argyll.model.messages import Letter
 from argyll.model.priority import Rank
-from argyll.model.values import dumps
+from argyll.model.values import dumps, loads
+from argyll.store import letters
 from argyll.store.database import Database
-from argyll.store.forms import decode
+from argyll.store.encryption import Keys
 
 _NEAR_MS = 2000
 _HINT_MS = 3000  # how long a hint has to arrive before the sweep sends another
@@ -91,9 +92,9 @@ def promote(database: Database, hold: Hold, count: int) -> None:
     )
 
 
-def letter(database: Database, flow: bytes, key: DueKey) -> Letter | None:
+def letter(database: Database, keys: Keys, flow: bytes, key: DueKey) -> Letter | None:
     rows = database.rows("SELECT letter FROM due WHERE flow = %s AND name = %s", [flow, str(key)])
-    return decode(rows[0][0], Letter) if rows else None  # type: ignore[arg-type]
+    return letters.read(rows[0][0], flow, keys) if rows else None
 
 
 def record_error(database: Database, flow: bytes, key: DueKey, error: str, now: int) -> None:
@@ -105,6 +106,11 @@ def record_error(database: Database, flow: bytes, key: DueKey, error: str, now: 
         """,
         [dumps(error[:1000]), now + _HINT_MS, flow, str(key)],
     )
+
+
+def errors(database: Database, flow: bytes) -> list[str]:
+    rows = database.rows("SELECT DISTINCT error FROM due WHERE flow = %s AND error IS NOT NULL", [flow])
+    return [loads(error) for (error,) in rows]
 
 
 def drop_orphans(database: Database, flow: bytes) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Any, TypeAlias, TypeVar
 
 from argyll.model.errors import Stale
@@ -10,6 +11,7 @@ from argyll.model.flows import Head
 from argyll.model.limits import MIB
 from argyll.store import formats, large_values
 from argyll.store.database import Database
+from argyll.store.encryption import NO_KEYS, Keys, is_encrypted, masked_form
 from argyll.store.formats import check_format
 from argyll.store.forms import decode, encode, from_json
 from argyll.store.large_values import Packer, Unpacker
@@ -45,7 +47,12 @@ class StoredFlow:
     """Staging changes it in place, so drop it if the commit fails. A new one needs no `fetch`."""
 
     def __init__(
-        self, head: Head, root: bytes | None = None, inline: bool = True, fetch: Fetch | None = None
+        self,
+        head: Head,
+        root: bytes | None = None,
+        inline: bool = True,
+        fetch: Fetch | None = None,
+        keys: Keys = NO_KEYS,
     ) -> None:
         self.head = head
         self.key = flow_key(head.id)
@@ -55,6 +62,9 @@ class StoredFlow:
         self.reserved_until = 0
         self.format = formats.FIRST
         self.head_text = ""
+        self.keys = keys
+        self.is_masked = False  # it gives the masked forms of its records, and so needs no key
+        self._decrypted: dict[str, str] = {}
         self._fetch = fetch
         self._texts: dict[str, str | None] = {}
         self._inline = inline
@@ -76,8 +86,11 @@ class StoredFlow:
     def read(self, name: str, kind: type[T]) -> T | None:
         if not self._has_all:
             self.prefetch([name])
-        text = self._texts.get(name)
-        return None if text is None else from_json(self._unpacker.unpack(text), kind)
+        if (text := self._texts.get(name)) is None:
+            return None
+        if is_encrypted(text):
+            text = masked_form(text) if self.is_masked else self._decrypt(name, text)
+        return from_json(self._unpacker.unpack(text), kind)
 
     def prefetch(self, names: Iterable[str]) -> None:
         if self._has_all or not self._fetch:
@@ -90,10 +103,18 @@ class StoredFlow:
         self._texts.update(zip(unread, bodies, strict=True))
         self._unpacker.prefetch(filter(None, bodies))
 
-    def stage(self, records: Mapping[str, object]) -> dict[str, str] | None:
-        """Takes in the head and these records. Returns the rows to write, or None if nothing changed."""
+    def stage(
+        self, records: Mapping[str, object], masked: Mapping[str, object] = MappingProxyType({})
+    ) -> dict[str, str] | None:
+        """Takes in the head and these records. Returns the rows to write, or None if nothing changed.
+
+        A record that has a masked form is encrypted.
+        """
         self._packer = Packer()
-        texts = ((name, self._packer.pack(record)) for name, record in records.items())
+        texts = (
+            (name, self._encrypt(name, record, masked[name]) if name in masked else self._packer.pack(record))
+            for name, record in records.items()
+        )
         changed = {name: text for name, text in texts if text != (self._texts.get(name) or _UNWRITTEN)}
         head_text = encode(self.head)
         if not changed and head_text == self.head_text:
@@ -128,6 +149,21 @@ class StoredFlow:
         self._unpacker.keep_only()
         return True
 
+    def _decrypt(self, name: str, text: str) -> str:
+        if name not in self._decrypted:
+            self._decrypted[name] = self.keys.decrypt(text, self.key)
+        return self._decrypted[name]
+
+    def _encrypt(self, name: str, record: object, masked: object) -> str:
+        """The record is kept whole, because a large value's name is a hash of it."""
+        plain, known = encode(record), self._texts.get(name)
+        if known and is_encrypted(known) and plain == self._decrypt(name, known):
+            return known
+        self._decrypted[name] = plain
+        if self.keys.first_id not in self.head.key_ids:
+            self.head.key_ids += (self.keys.first_id,)
+        return f"{self.keys.encrypt(plain, self.key)} {self._packer.pack(masked)}"
+
     def _stage_large(self) -> dict[str, str]:
         if not self._packer.records:
             return {}
@@ -143,21 +179,21 @@ class StoredFlow:
         return "\n".join([f"{name}\t{text}" for name, text in self._texts.items()]) if self._inline else None
 
 
-def load(database: Database, key: bytes, whole: bool = False) -> StoredFlow | None:
+def load(database: Database, keys: Keys, key: bytes, whole: bool = False) -> StoredFlow | None:
     if not (rows := database.rows(_LOAD_WHOLE if whole else _LOAD, [key])):
         return None
-    return _from_row(database, rows[0], whole)
+    return _from_row(database, keys, rows[0], whole)
 
 
-def load_many(database: Database, keys: Iterable[bytes]) -> dict[bytes, StoredFlow]:
-    found = (_from_row(database, row, whole=False) for row in database.rows(_LOAD_MANY, [list(keys)]))
+def load_many(database: Database, keys: Keys, flows: Iterable[bytes]) -> dict[bytes, StoredFlow]:
+    found = (_from_row(database, keys, row, whole=False) for row in database.rows(_LOAD_MANY, [list(flows)]))
     return {stored.key: stored for stored in found}
 
 
-def _from_row(database: Database, row: tuple[Any, ...], whole: bool) -> StoredFlow:
+def _from_row(database: Database, keys: Keys, row: tuple[Any, ...], whole: bool) -> StoredFlow:
     form, root, version, next_sequence, reserved_until, head_text, inline, spilled = row
     check_format(form)
-    stored = StoredFlow(decode(head_text, Head), root, inline is not None, partial(_fetch, database))
+    stored = StoredFlow(decode(head_text, Head), root, inline is not None, partial(_fetch, database), keys)
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
     stored.format, stored.reserved_until = form, reserved_until or 0
     if whole or inline is not None:

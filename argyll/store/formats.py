@@ -7,7 +7,7 @@ from msgspec import NODEFAULT, Struct, structs
 from argyll.model.catalog import Kind
 from argyll.model.errors import NewerFormat
 from argyll.model.flows import CarryOver, Head, Item, StepState
-from argyll.model.plans import FlowRequest
+from argyll.model.plans import FlowRequest, Plan
 from argyll.model.schedules import Schedule
 from argyll.model.steps import Attribute, HttpAction, Method, Step, WorkConfig
 
@@ -18,8 +18,9 @@ _FIRST_KINDS = (Kind.STEP, Kind.SPACE, Kind.FEED, Kind.SCHEDULE)
 
 # The first release would ignore these fields, and drop them when it next wrote the row.
 _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
-    Head: ("retried_by", "triggered_by", "indexed", "exclusive", "took_keys", "priority"),
+    Head: ("retried_by", "triggered_by", "indexed", "exclusive", "took_keys", "priority", "key_ids"),
     FlowRequest: ("exclusive", "on_conflict", "priority"),
+    Plan: ("sensitive",),
     Schedule: ("overlap",),
     StepState: ("undoing_alone",),
     Item: (

@@ -26,6 +26,7 @@ from argyll.model.triggers import Firing
 from argyll.model.values import JsonObject
 from argyll.model.views import FlowQuery
 from argyll.store.changes import Change, DueRow, FoldedFeed
+from argyll.store.encryption import Keys
 from argyll.store.flows import StoredFlow
 
 Choose: TypeAlias = Callable[[KeptSignal, Pending], DueRow | None]
@@ -101,6 +102,9 @@ class TriggerStore(Protocol):
 
 class Store(Protocol):
     """Any method may raise Outage, and one that reads may raise NewerFormat."""
+
+    @property
+    def encryption(self) -> Keys: ...
 
     @property
     def signals(self) -> SignalStore: ...
@@ -179,6 +183,9 @@ class Store(Protocol):
 
     def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
         """The row stays, and leaves any line, so that it holds up no other work."""
+
+    def due_errors(self, flow: bytes) -> list[str]:
+        """Those that have been recorded for rows that the Flow is still owed."""
 
     def drop_orphans(self, flow: bytes) -> None:
         """Deletes the due rows of a Flow that does not exist."""

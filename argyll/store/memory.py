@@ -19,7 +19,9 @@ from argyll.model.plans import Plan
 from argyll.model.priority import Rank
 from argyll.model.values import JsonObject, loads
 from argyll.model.views import FlowQuery
+from argyll.store import letters
 from argyll.store.changes import Change, DueRow, FoldedFeed, Staged
+from argyll.store.encryption import Keys, new_key
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import decode, encode
 from argyll.store.interface import Listed, ListedPage, LockedFeeds, Revision
@@ -46,6 +48,7 @@ class MemoryStore:
 
     def __init__(self, clock: int) -> None:
         self.clock = clock
+        self.encryption = Keys([new_key()])
         self.catalog = Catalog()
         self.flows: dict[bytes, FlowRow] = {}
         self.due: dict[tuple[bytes, DueKey], DueEntry] = {}
@@ -98,13 +101,13 @@ class MemoryStore:
     # Changing Flows
 
     def new_flow(self, head: Head, root: bytes | None = None) -> StoredFlow:
-        return StoredFlow(head, root, inline=False)
+        return StoredFlow(head, root, inline=False, keys=self.encryption)
 
     def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
         if not (row := self.flows.get(key)):
             return None
         head = decode(row.head, Head)
-        stored = StoredFlow(head, row.root, inline=False, fetch=self.fetch_records)
+        stored = StoredFlow(head, row.root, inline=False, fetch=self.fetch_records, keys=self.encryption)
         stored.version, stored.head_text = row.version, row.head
         stored.next_sequence = len(self._events[Aggregate("flow", head.id)])
         return stored
@@ -161,7 +164,8 @@ class MemoryStore:
         due_rows = list(change.due_rows())
         assert len({row[:2] for row in due_rows}) == len(due_rows), "Postgres can't write one row twice"
         for due_row in due_rows:
-            self._owe(due_row)
+            self.due[due_row.flow, due_row.key] = DueEntry(due_row.owed, letters.text_of(due_row, change))
+            self.errors.pop(due_row[:2], None)
         self.signals.write(change)
         self.triggers.write(change, self.catalog.triggers.values())
         self.queues.write(change)
@@ -191,7 +195,7 @@ class MemoryStore:
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
         entry = self.due.get((flow, key))
-        return decode(entry.letter, Letter) if entry and entry.letter else None  # type: ignore[arg-type]
+        return letters.read(entry.letter, flow, self.encryption) if entry and entry.letter else None
 
     def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
         return [self._feeds[key] for key in sorted(keys) if key in self._feeds]
@@ -251,6 +255,9 @@ class MemoryStore:
         if (flow, key) in self.due:
             self.errors[flow, key] = error
             self._end_hold(flow, key)
+
+    def due_errors(self, flow: bytes) -> list[str]:
+        return [error for place, error in self.errors.items() if place[0] == flow and place in self.due]
 
     def drop_orphans(self, flow: bytes) -> None:
         if flow not in self.flows:

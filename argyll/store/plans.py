@@ -1,7 +1,5 @@
 """Plans, each stored once under the hash of its content."""
 
-from collections.abc import Iterator
-
 from argyll.model.plans import Plan
 from argyll.store import formats
 from argyll.store.database import Database
@@ -11,7 +9,7 @@ from argyll.store.forms import decode, encode
 
 def store(database: Database, plan: Plan) -> None:
     """Stores the plans of its children too, so that each child Flow can load its own."""
-    family = {each.hash: each for each in _family(plan)}
+    family = {each.hash: each for each in plan.family()}
     database.execute(
         """
         INSERT INTO plan SELECT hash, %s, body FROM unnest(%s::text[], %s::text[]) AS _(hash, body)
@@ -25,9 +23,3 @@ def load(database: Database, plan_hash: str) -> Plan:
     [(form, body)] = database.rows("SELECT format, body FROM plan WHERE hash = %s", [plan_hash])
     check_format(form)
     return decode(body, Plan)
-
-
-def _family(plan: Plan) -> Iterator[Plan]:
-    yield plan
-    for child in plan.children.values():
-        yield from _family(child)

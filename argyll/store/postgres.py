@@ -36,6 +36,7 @@ from argyll.store import (
 )
 from argyll.store.changes import Change, FoldedFeed
 from argyll.store.database import Connection, Database
+from argyll.store.encryption import NO_KEYS, Keys
 from argyll.store.flows import StoredFlow
 from argyll.store.interface import ListedPage, LockedFeeds, Revision
 from argyll.store.signals import PostgresSignals
@@ -44,9 +45,10 @@ _CATALOG_IDLE_MS = 60_000  # a new selector is tried on every Step while the tra
 
 
 class PostgresStore:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, encryption: Keys = NO_KEYS) -> None:
         self._database = database
-        self.signals = PostgresSignals(database)
+        self.encryption = encryption
+        self.signals = PostgresSignals(database, encryption)
         self.triggers = triggers.PostgresTriggers(database)
 
     def now(self) -> int:
@@ -69,13 +71,13 @@ class PostgresStore:
         return plans.load(self._database, plan_hash)
 
     def new_flow(self, head: Head, root: bytes | None = None) -> StoredFlow:
-        return StoredFlow(head, root)
+        return StoredFlow(head, root, keys=self.encryption)
 
     def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
-        return flows.load(self._database, key, whole)
+        return flows.load(self._database, self.encryption, key, whole)
 
     def load_flows(self, keys: Collection[bytes]) -> dict[bytes, StoredFlow]:
-        return flows.load_many(self._database, keys)
+        return flows.load_many(self._database, self.encryption, keys)
 
     def reserve(self, key: bytes, now: int, until: int) -> bool:
         return flows.reserve(self._database, key, now, until)
@@ -93,7 +95,7 @@ class PostgresStore:
                 raise Rollback
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
-        return due.letter(self._database, flow, key)
+        return due.letter(self._database, self.encryption, flow, key)
 
     def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
         return feeds.read(self._database, keys)
@@ -128,6 +130,9 @@ class PostgresStore:
 
     def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
         due.record_error(self._database, flow, key, error, self.now())
+
+    def due_errors(self, flow: bytes) -> list[str]:
+        return due.errors(self._database, flow)
 
     def drop_orphans(self, flow: bytes) -> None:
         due.drop_orphans(self._database, flow)

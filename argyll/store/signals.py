@@ -20,10 +20,13 @@ from argyll.model.values import dumps, loads
 from argyll.store import due
 from argyll.store.changes import DueRow
 from argyll.store.database import Database
+from argyll.store.encryption import Keys
 from argyll.store.forms import decode, encode
 from argyll.store.interface import Choose
 
 _Read: TypeAlias = Callable[[str, list[Any]], list[Any]]
+
+ERASED = ""  # the fingerprint of a signal whose values are gone. Whatever repeats its id is a repeat.
 
 _ROWS_AT_A_TIME = 50
 _BATCH = 1000
@@ -43,8 +46,9 @@ def key_digest(key: str) -> str:
 
 
 class PostgresSignals:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, keys: Keys) -> None:
         self._database = database
+        self._keys = keys
 
     def accept(
         self, signal_id: str, request: SignalRequest, types: dict[str, str], choose: Choose
@@ -67,15 +71,15 @@ class PostgresSignals:
                     name,
                     key_digest(key),
                     dumps(key),
-                    request.fingerprint,
-                    encode(request.content),
+                    self._stored(signal_id, request.fingerprint),
+                    self._stored(signal_id, encode(request.content)),
                 ],
             ).rowcount
             if not is_new:
                 known = connection.execute(
                     "SELECT fingerprint FROM signal WHERE id = %s", [signal_id]
                 ).fetchone()
-                if known != (request.fingerprint,):
+                if not known or self._read(signal_id, known[0]) not in (request.fingerprint, ERASED):
                     raise other_content(signal_id)
                 return None
             pending = _pending(lambda *query: connection.execute(*query).fetchall(), request.address)
@@ -93,7 +97,7 @@ class PostgresSignals:
 
     def content(self, signal_id: str) -> Content:
         [(text,)] = self._database.rows("SELECT content FROM signal WHERE id = %s", [signal_id])
-        return decode(text, Content)
+        return decode(self._read(signal_id, text), Content)
 
     def find(self, signal_id: str) -> SignalView | None:
         rows = self._database.rows(
@@ -104,9 +108,8 @@ class PostgresSignals:
         if not rows:
             return None
         [(name, key, content, status, *rest)] = rows
-        return SignalView(
-            signal_id, name, loads(key), decode(content, Content).fail, SignalStatus(status), *rest
-        )
+        fail = decode(self._read(signal_id, content), Content).fail
+        return SignalView(signal_id, name, loads(key), fail, SignalStatus(status), *rest)
 
     def withdraw(self, signal_id: str) -> None:
         self._database.execute(
@@ -124,6 +127,13 @@ class PostgresSignals:
             [query.cursor, *given.values(), query.limit + 1],
         )
         return [(position, decode(body, OpenWait)) for position, body in rows]
+
+    def _stored(self, signal_id: str, text: str) -> str:
+        """Only the item that takes a signal could tell what is sensitive, so all of it is encrypted."""
+        return self._keys.encrypt(text, signal_id.encode()) if self._keys else text
+
+    def _read(self, signal_id: str, text: str) -> str:
+        return self._keys.decrypt(text, signal_id.encode())
 
 
 def counts(database: Database) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from argyll.model.events import Event, flow_key
 from argyll.model.exclusive import KeyMove
 from argyll.model.values import dumps
-from argyll.store import due, exclusive, feed_history, formats, labels, large_values, signals
+from argyll.store import due, exclusive, feed_history, formats, labels, large_values, letters, signals
 from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.flows import StoredFlow
 from argyll.store.forms import encode
@@ -55,7 +55,7 @@ def _add_flows(rows: Rows, change: Change) -> None:
 def _add_effects(rows: Rows, change: Change) -> None:
     owner, effects = _hex(change.flow.key), change.effects
     for row in change.due_rows():
-        rows["owed"].append(_due_row(owner, row, change.now) | {"step": change.step_of(row.key) or None})
+        rows["owed"].append(_due_row(owner, row, change) | {"step": change.step_of(row.key) or None})
     for key in change.settled() if change.flow.version else ():
         rows["settled"].append({"owner": owner, "name": str(key)})
     for memo in {memo.key: memo for memo in effects.memos}.values():
@@ -204,18 +204,18 @@ def _event_rows(
         }
 
 
-def _due_row(owner: str, row: DueRow, now: int) -> Row:
-    flow, key, owed, letter = row
+def _due_row(owner: str, row: DueRow, change: Change) -> Row:
+    flow, key, owed, _ = row
     return {
         "owner": owner,
         "flow": _hex(flow),
         "name": str(key),
         "at": owed.at,
-        "sweep_at": due.first_sweep(owed, now),
+        "sweep_at": due.first_sweep(owed, change.now),
         "pooled": owed.needs_worker,
         "hold": str(owed.hold) if owed.hold else None,
         "rank": int(owed.rank),
-        "letter": encode(letter) if letter else None,
+        "letter": letters.text_of(row, change),
     }
 
 

@@ -105,9 +105,9 @@ def _query(engine: UseCases, body: FlowQuery) -> object:
     return engine.reading.flows(body)
 
 
-@_route("GET /engine/flows/<id>", flows.FlowSchema())
-def _state(engine: UseCases, id: str) -> object:
-    return engine.reading.state(id)[0]
+@_route("GET /engine/flows/<id>", flows.FlowSchema(), query=queries.StateQuerySchema())
+def _state(engine: UseCases, id: str, wait: int = 0, reveal: bool = False) -> object:
+    return engine.reveal(id) if reveal else engine.reading.state(id)[0]
 
 
 @_route("GET /engine/flows/<id>/status", flows.FlowStatusSchema())

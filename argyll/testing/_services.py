@@ -73,14 +73,14 @@ class Services:
             if not call.webhook_url:
                 return Success(response or {})
             response = Response()
-        answer = _as_http(response)
+        answer, redactor = _as_http(response), Redactor(sensitive=call.sensitive)
         if call.http.response:
-            return answers.for_script(url, answer, self._limits.json_depth, Redactor())
+            return answers.for_script(url, answer, self._limits.json_depth, redactor)
         if not 200 <= answer.status < 300:
-            return answers.refusal(answer, Redactor())
+            return answers.refusal(answer, redactor)
         if call.http.mode is Mode.ASYNC:
             return Accepted()
-        return answers.outputs(answer.body, self._limits.json_depth, Redactor())
+        return answers.outputs(answer.body, self._limits.json_depth, redactor)
 
     def _answerer(self, call: Call, sent: SentCall) -> Any:
         if stub := self._stubs.get((call.step_id, call.action)):

@@ -12,6 +12,7 @@ from argyll.core.catalog.references import (
     check_references,
     check_unused,
 )
+from argyll.core.catalog.sensitivity import check_sensitive_uses
 from argyll.core.catalog.spaces import memberships
 from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Edits, Ref
 from argyll.model.digests import digest, rounded_digest
@@ -65,6 +66,7 @@ def revise(catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int) -> Cata
     check_named_providers_stay(catalog, after, steps)
     check_sub_flow_cycles(after, steps)
     check_attribute_cycles(after, steps)
+    check_sensitive_uses(after)
     return replace(after, revision=catalog.revision + 1, updated_at=max(now, catalog.updated_at))
 
 

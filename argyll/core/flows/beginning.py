@@ -2,7 +2,7 @@
 
 from argyll.core.flows import exclusive
 from argyll.core.state import labels
-from argyll.core.state.flow import EXCLUSIVE, init_records
+from argyll.core.state.flow import EXCLUSIVE, FINGERPRINT, Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import inputs
 from argyll.model.effects import NewFlow
@@ -21,6 +21,8 @@ def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) ->
     head.triggered_by, head.priority = request.triggered_by, request.priority or Priority.NORMAL
     head.exact = has_float(request.init)
     records = init_records(request.init)
+    if plan.sensitive:
+        head.fingerprint, records[FINGERPRINT] = "", head.fingerprint
     if not request.exclusive:
         return NewFlow(head, records)
     head.exclusive, records[EXCLUSIVE] = True, list(request.exclusive)
@@ -28,11 +30,10 @@ def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) ->
     return NewFlow(head, records, KeyChange(move, request.exclusive))
 
 
-def is_repeat(request: FlowRequest, head: Head) -> bool:
+def is_repeat(request: FlowRequest, flow: Flow) -> bool:
     """Whether the Flow was started by this same request."""
-    return head.fingerprint == request.fingerprint or (
-        not head.exact and head.fingerprint == request.rounded_fingerprint
-    )
+    known = flow.fingerprint()
+    return known == request.fingerprint or (not flow.head.exact and known == request.rounded_fingerprint)
 
 
 def begin(t: Transition) -> None:

@@ -12,7 +12,7 @@ from argyll.model.digests import digest
 from argyll.model.due import RESUME, Owed
 from argyll.model.errors import Conflict
 from argyll.model.flows import CarryOver, Head, Item, ItemStatus
-from argyll.model.messages import Cancel, HandOver, Message
+from argyll.model.messages import Cancel, HandOver, Message, Reveal
 from argyll.model.steps import OnFailure
 
 _ASK_AGAIN_MS = 1000
@@ -37,7 +37,7 @@ def take_over(t: Transition, records: dict[str, object]) -> None:
 
 def ask_again_later(t: Transition, messages: Iterable[Message]) -> None:
     """The child does not begin yet. Its letters stay unread, and so are delivered again."""
-    if any(isinstance(message, Cancel) for message in messages):
+    if any(isinstance(message, Cancel | Reveal) for message in messages):
         raise Conflict(f"flow {t.head.id!r} waits for flow {t.head.retry_of!r} to undo work; try again")
     t.owe(RESUME, Owed(t.now + _ASK_AGAIN_MS, needs_worker=True))
 

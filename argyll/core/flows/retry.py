@@ -45,7 +45,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
     request = FlowRequest(
         flow.graph.plan.goals, init | given, head.space_id, head.tags, exclusive=flow.exclusive_keys()
     )
-    plan = t.world.plan_to_start(request)
+    plan = t.world.plan_to_start(request, flow.graph.plan.sensitive)
     _check_nothing_repeats(t.world, flow, plan, changed, afresh=False)
 
     new = beginning.root(retry.flow_id, request, plan, retry.seed, t.now)

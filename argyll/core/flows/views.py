@@ -1,11 +1,13 @@
 """A Flow's state, put together for reading."""
 
+from msgspec.structs import replace
+
 from argyll.core.flows import outcome, waiting_for
 from argyll.core.flows.exclusive import Ahead
 from argyll.core.state.flow import Flow
 from argyll.model.attention import Entry
 from argyll.model.flows import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
-from argyll.model.views import Candidate, Execution, FlowView, ItemView
+from argyll.model.views import Candidate, Execution, FlowView, ItemView, Wait, WaitKind
 
 
 def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: Ahead | None) -> FlowView:
@@ -103,3 +105,15 @@ def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
         carried_over=(item.outputs is not None and not item.sent) or None,
         waiting_for=[wait] if wait else None,
     )
+
+
+def held_for_key(view: FlowView, awaited: str) -> FlowView:
+    """The whole Flow stands still, so each Step that has more to do says why."""
+    wait = Wait(WaitKind.ENCRYPTION_KEY, awaited)
+
+    def held(execution: Execution) -> Execution:
+        items = execution.work_items.values()
+        has_more_to_do = execution.waiting_for or any(item.waiting_for for item in items)
+        return replace(execution, waiting_for=[wait]) if has_more_to_do else execution
+
+    return replace(view, executions={id: held(each) for id, each in view.executions.items()})

@@ -1,6 +1,7 @@
 """From a response to an item's outputs, and from those to the Step's."""
 
 from argyll.core.state.transition import Transition
+from argyll.model.echoes import Echoes, texts_in
 from argyll.model.flows import Item
 from argyll.model.scripts import ScriptError
 from argyll.model.steps import FAILURES, Step, ValueType
@@ -15,12 +16,19 @@ def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[Json
             try:
                 value = t.world.evaluate(site, {attribute.name: response})
             except ScriptError as error:
-                value, problem = MISSING, problem or f"mapping of {attribute.name}: {error}"
+                value = MISSING
+                problem = problem or f"mapping of {attribute.name}: {_unquoted(t, step, response, error)}"
         else:
             value = response.get(attribute.invocation_name, MISSING)
         if value is not MISSING:
             found[attribute.name] = value
     return found, problem
+
+
+def _unquoted(t: Transition, step: Step, response: JsonObject, error: ScriptError) -> str:
+    """Until the mappings have run, any part of the response may be a sensitive output."""
+    is_sensitive = any(each.name in t.graph.plan.sensitive.names for each in step.outputs)
+    return Echoes(texts_in(response)).masked(str(error)) if is_sensitive else str(error)
 
 
 def mismatch(step: Step, produced: JsonObject) -> str | None:

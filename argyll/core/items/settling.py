@@ -60,6 +60,7 @@ def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:
 
 
 def fail(t: Transition, item: Item, error: str, unanswered: bool = False) -> None:
+    error = t.masked(error)  # now, because it may become part of the output `failures`
     if doubt.of_work(item):
         item.doubt = True
     else:

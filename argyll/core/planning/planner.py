@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 from itertools import chain
 from typing import NamedTuple
 
+from argyll.core.planning.sensitivity import with_sensitive_names
 from argyll.core.planning.walk import Walk, needs
 from argyll.model.catalog import Catalog, Kind, output_names
 from argyll.model.errors import Invalid, NotFound
@@ -31,7 +32,7 @@ def aim_of(catalog: Catalog, request: FlowRequest) -> Aim:
 
 
 def make_plan(catalog: Catalog, limits: Limits, aim: Aim) -> Plan:
-    return _Planner(catalog, limits).plan(aim, ())
+    return with_sensitive_names(_Planner(catalog, limits).plan(aim, ()), catalog)
 
 
 class _Nesting(NamedTuple):

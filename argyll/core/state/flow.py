@@ -13,6 +13,7 @@ T = TypeVar("T")
 
 FEEDS = "feeds"
 EXCLUSIVE = "exclusive"
+FINGERPRINT = "fingerprint"
 
 
 def init_record(name: str) -> str:
@@ -52,6 +53,9 @@ class Flow:
         touched, self._touched = self._touched, {}
         return touched
 
+    def touched(self) -> list[object]:
+        return list(self._touched.values())
+
     def forget_records(self) -> None:
         """Frees their memory. Those that have been taken are read again when they are asked for."""
         self._known = dict(self._touched)
@@ -59,6 +63,10 @@ class Flow:
     def secret(self, purpose: str) -> str:
         """Unguessable without the Flow's seed, yet the same whenever a transition is decided again."""
         return blake2b(purpose.encode(), key=self.head.seed.encode(), digest_size=16).hexdigest()
+
+    def fingerprint(self) -> str:
+        """That of a request with sensitive values is a record, so that it is stored encrypted."""
+        return self.head.fingerprint or self._get(FINGERPRINT, str) or ""
 
     def exclusive_keys(self) -> tuple[str, ...]:
         return tuple(self._get(EXCLUSIVE, list) or ()) if self.head.exclusive else ()
@@ -83,6 +91,9 @@ class Flow:
 
     def inputs(self, step_id: str) -> JsonObject:
         return self.shared_inputs(step_id) | self.spread_inputs(step_id)
+
+    def prefetch_inputs(self, step_ids: Iterable[str]) -> None:
+        self._records.prefetch(f"{kind}/{step_id}" for step_id in step_ids for kind in ("inputs", "each"))
 
     def set_inputs(self, step_id: str, inputs: JsonObject) -> None:
         for_each = self.graph.steps[step_id].for_each

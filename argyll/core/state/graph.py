@@ -81,6 +81,12 @@ class Graph:
         )
 
     @cached_property
+    def may_need_key(self) -> bool:
+        """Whether it has sensitive values, or may get a signal or a follow."""
+        steps = self.steps.values()
+        return bool(self.plan.sensitive) or any(step.wait or step.response_site for step in steps)
+
+    @cached_property
     def memoized(self) -> dict[str, str]:
         """A digest of each memoized definition. Work that may yet be undone is not shared."""
         return {

@@ -6,17 +6,20 @@ from itertools import count
 from typing import Protocol
 
 from argyll.core.state.flow import Flow
+from argyll.core.state.masking import texts_of_flow
 from argyll.model.calls import Shaped
 from argyll.model.due import DueKey, DueKind, Owed
+from argyll.model.echoes import Echoes
 from argyll.model.effects import Effects, Post
 from argyll.model.events import Event, EventType
 from argyll.model.feeds import Feed
-from argyll.model.flows import Item
+from argyll.model.flows import BLAMES, Item
 from argyll.model.holds import Hold, Slot, Work
 from argyll.model.messages import Letter
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.policy import Policy
 from argyll.model.scripts import Site
+from argyll.model.sensitive import NOTHING, Sensitive
 from argyll.model.signals import Address, Content, Pending
 from argyll.model.steps import Step
 from argyll.model.values import Json, JsonObject, Missing
@@ -61,7 +64,7 @@ class World(Protocol):
 
     def exists(self, flow_id: str) -> bool: ...
 
-    def plan_to_start(self, request: FlowRequest) -> Plan:
+    def plan_to_start(self, request: FlowRequest, sensitive: Sensitive = NOTHING) -> Plan:
         """From today's catalog. Raises a Refusal if such a Flow can't start."""
 
 
@@ -98,6 +101,8 @@ class Transition:
         self._listed: set[tuple[Rule, str, str]] = set()
         self._posted: set[tuple[str, str]] = set()
         self._numbers = count()
+        self._echoes: Echoes | None = None
+        self._masked: dict[str, str] = {}
         for rule, step_id, name in flow.head.agenda:
             self.add(Rule(rule), step_id, name)
 
@@ -121,6 +126,21 @@ class Transition:
 
     def left_over(self) -> tuple[tuple[int, str, str], ...]:
         return tuple((int(rule), step_id, name) for rule, _, step_id, name in sorted(self._agenda))
+
+    def masked(self, error: str) -> str:
+        """Without the Flow's sensitive texts. They are gathered only now, since that reads many records."""
+        if self.graph.plan.sensitive and error not in self._masked:
+            if not self._echoes:
+                items = [each for each in self.flow.touched() if isinstance(each, Item)]
+                self._echoes = Echoes(texts_of_flow(self.flow, items))
+            blames = BLAMES.match(error)  # Flows are found by the Steps that these name
+            start = blames.end() if blames else 0
+            self._masked[error] = error[:start] + self._echoes.masked(error[start:])
+        return self._masked.get(error, error)
+
+    def gather_texts_again(self) -> None:
+        """For `masked`, once the Flow may have gained sensitive values."""
+        self._echoes, self._masked = None, {}
 
     def emit(self, type: EventType, **data: Json) -> None:
         self.effects.events.append(Event(type, data))

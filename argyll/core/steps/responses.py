@@ -66,7 +66,7 @@ def _verdict(t: Transition, item: Item, response: Response, follow: Follow | Non
         "inputs": requests.for_script(item, meta.inputs_with_meta(t, item)),
         "state": follow.state if follow else None,
     }
-    verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes)
+    verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes, t.masked)
     if isinstance(verdict, GoOn):
         return GoOn(follow_target(response.url, verdict.url), verdict.after, verdict.state)
     return verdict

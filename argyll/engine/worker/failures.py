@@ -7,7 +7,7 @@ from argyll.engine.transitions import LOSSES_BEFORE_RESERVING, NoSuchFlow
 from argyll.engine.worker.deciding import Outcome, TooSlow
 from argyll.engine.worker.jobs import Doubt, Job
 from argyll.model.due import DueKey
-from argyll.model.errors import NewerFormat, Outage, Stale
+from argyll.model.errors import NewerFormat, Outage, Stale, Undecryptable
 from argyll.scripts.language import RunnerUnavailable
 from argyll.store.interface import Store
 
@@ -53,7 +53,13 @@ def retry_in(outcome: Outcome, store: Store) -> int | None:
 
 
 def _record(job: Job, error: Exception, store: Store) -> None:
+    is_held = isinstance(error, Undecryptable)  # the Flow's state shows this error
     for key in [*job.hints, *(DueKey.work(report.token) for report in job.reports)]:
-        log.error("flow_key=%s due=%s raised, and will be tried again", job.flow.hex(), key, exc_info=error)
+        if is_held:
+            log.warning("flow_key=%s due=%s: %s", job.flow.hex(), key, error)
+        else:
+            log.error(
+                "flow_key=%s due=%s raised, and will be tried again", job.flow.hex(), key, exc_info=error
+            )
         with suppress(Exception):
-            store.record_error(job.flow, key, repr(error))
+            store.record_error(job.flow, key, str(error) if is_held else repr(error))

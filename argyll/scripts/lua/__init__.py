@@ -105,7 +105,7 @@ def _problem(answer: Answer, limits: Limits) -> str:
         return f"the script needs more than {_memory(limits)} of memory"
     if message == "not enough time":
         return f"the script ran past its time limit of {limits.script_ms} ms"
-    return message
+    return f"{message}..." if len(answer.text) > MESSAGE_BYTES else message
 
 
 def _memory(limits: Limits) -> str:

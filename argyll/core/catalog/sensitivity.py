@@ -1,0 +1,76 @@
+"""The uses to which a sensitive name can't be put, because they would show or share its values."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from argyll.model.catalog import Catalog, Definition, Ref
+from argyll.model.errors import Conflict, Invalid
+from argyll.model.feeds import Feed
+from argyll.model.plans import Plan
+from argyll.model.schedules import Schedule
+from argyll.model.sensitive import Sensitive, sensitive_among
+from argyll.model.steps import Handling, Role, Step
+from argyll.model.waits import key_placeholders
+
+
+class _Use(NamedTuple):
+    name: str
+    what: str  # completes "it can't ..."
+    takes_elements: bool = False  # it would also show the sensitive elements that a for_each output lists
+
+
+def check_sensitive_uses(catalog: Catalog) -> None:
+    """Looks at the whole catalog, so it refuses whichever of two definitions comes last."""
+    if not (sensitive := sensitive_among(catalog.steps.values())):
+        return
+    definitions: list[Definition] = [*catalog.steps.values(), *catalog.feeds.values()]
+    for owner, use in _forbidden([*definitions, *catalog.schedules.values()], sensitive):
+        raise Invalid(f"{use.name!r} {_reason(catalog, use.name, sensitive)}, so {owner} can't {use.what}")
+
+
+def check_retry_keeps_them(plan: Plan) -> None:
+    """A retry's names stay sensitive, although the catalog may have dropped their marks since."""
+    steps: list[Definition] = [step for each in plan.family() for step in each.steps.values()]
+    feeds = [planned.feed for each in plan.family() for planned in each.feeds.values() if planned.sources]
+    for owner, use in _forbidden([*steps, *feeds], plan.sensitive):
+        raise Conflict(
+            f"{use.name!r} is sensitive in this flow, so in its retry {owner} can't {use.what}:"
+            " start a new flow instead"
+        )
+
+
+def _forbidden(definitions: Iterable[Definition], sensitive: Sensitive) -> Iterator[tuple[Ref, _Use]]:
+    for definition in definitions:
+        for use in _uses(definition):
+            if use.name in sensitive.names or (use.takes_elements and use.name in sensitive.members):
+                yield Ref.to(definition), use
+
+
+def _uses(definition: Definition) -> Iterator[_Use]:
+    if isinstance(definition, Step):
+        yield from _uses_in_step(definition)
+    elif isinstance(definition, Feed):
+        yield from (_Use(name, "fold it") for name in definition.attributes)
+    elif isinstance(definition, Schedule):
+        yield from (_Use(name, "hold a value of it") for name, given in definition.flow.init.items() if given)
+
+
+def _uses_in_step(step: Step) -> Iterator[_Use]:
+    in_key = key_placeholders(step.wait.key) if step.wait and step.wait.key else ()
+    for each in step.attributes:
+        if each.indexed:
+            yield _Use(each.name, "have it indexed")
+        if step.handling is Handling.MEMOIZED:
+            yield _Use(each.name, "have it and be memoized", takes_elements=True)
+        if each.role is Role.CONST:
+            yield _Use(each.name, "have it as a const, which whoever reads the definition sees")
+        if each.role is not Role.OUTPUT and each.invocation_name in in_key:
+            yield _Use(each.name, "use it in a signal's key")
+
+
+def _reason(catalog: Catalog, name: str, sensitive: Sensitive) -> str:
+    if name in sensitive.members:
+        return "lists the sensitive elements of a for_each step"
+    if marking := sorted(id for id, step in catalog.steps.items() if name in step.marked_sensitive):
+        return f"is sensitive in step {marking[0]!r}"
+    return "is sensitive through the mapping of a flow step or a timer"

@@ -1,0 +1,134 @@
+"""Where a Flow's sensitive values are, and its records with those masked."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from argyll.core.state.flow import FINGERPRINT, Flow
+from argyll.model.calls import Follow
+from argyll.model.echoes import texts_in
+from argyll.model.flows import CarryOver, EarlierChild, Item, Kept
+from argyll.model.plans import Plan
+from argyll.model.sensitive import MASK
+from argyll.model.values import Json, JsonObject, loads
+
+
+class Masks:
+    """`hide` is given each sensitive value, and returns what takes its place."""
+
+    def __init__(self, plan: Plan, hide: Callable[[Json], Json] = lambda _: MASK) -> None:
+        self._plan = plan
+        self._hide = hide
+
+    def value(self, name: str, value: Json) -> Json:
+        if name in self._plan.sensitive.names:
+            return self._hide(value)
+        members = self._plan.sensitive.members.get(name)
+        return self._members(value, members) if members else value
+
+    def candidates(self, name: str, values: list[Json]) -> list[Json]:
+        return [self.value(name, value) for value in values]
+
+    def outputs(self, values: JsonObject) -> JsonObject:
+        return {name: self.value(name, value) for name, value in values.items()}
+
+    def inputs(self, step_id: str, values: JsonObject) -> JsonObject:
+        """One that the Step does not know comes from an earlier definition, and so may be sensitive."""
+        names = {each.invocation_name: each.name for each in self._plan.steps[step_id].inputs}
+        return {
+            key: self.value(names[key], value) if key in names else self._hide(value)
+            for key, value in values.items()
+        }
+
+    def item(self, item: Item) -> Item:
+        return replace(
+            _without_follow(item),
+            elements=self.inputs(item.step, item.elements),
+            earlier_inputs=item.earlier_inputs and self.inputs(item.step, item.earlier_inputs),
+            outputs=item.outputs and self.outputs(item.outputs),
+            early_success=item.early_success and self.outputs(item.early_success),
+            earlier_child=item.earlier_child and EarlierChild(item.earlier_child.flow_id),
+        )
+
+    def record(self, name: str, record: Any) -> object:
+        """The digests of values go too, because guesses could be tried against them."""
+        kind, _, subject = name.partition("/")
+        match kind, record:
+            case "init", list():
+                return self.candidates(loads(subject), record)
+            case "inputs" | "each", dict():
+                return self.inputs(subject, record)
+            case "outputs", dict():
+                return self.outputs(record)
+            case _, Item():
+                return self.item(record)
+            case _, CarryOver():
+                return self._carry_over(subject, record)
+        return MASK if name == FINGERPRINT else record
+
+    def _carry_over(self, step_id: str, record: CarryOver) -> CarryOver:
+        kept = record.kept and Kept(
+            self.inputs(step_id, record.kept.inputs), self.outputs(record.kept.outputs)
+        )
+        children = [EarlierChild(child.flow_id) for each in record.children.values() for child in each]
+        return CarryOver(
+            kept,
+            children={MASK: children} if children else {},
+            handed_to=record.handed_to,
+            leftovers=record.leftovers,
+        )
+
+    def _members(self, value: Json, members: tuple[str, ...]) -> Json:
+        """At any depth, since collecting and a further for_each put lists inside others."""
+        if isinstance(value, list):
+            return [self._members(each, members) for each in value]
+        if isinstance(value, dict):
+            return {
+                key: self._hide(each) if key in members else self._members(each, members)
+                for key, each in value.items()
+            }
+        return value
+
+
+def masked_forms(plan: Plan, records: Mapping[str, object]) -> dict[str, object]:
+    """Of those among the records that have something to hide. The store encrypts these records."""
+    if not plan.sensitive:
+        return {
+            name: _without_follow(each)
+            for name, each in records.items()
+            if type(each) is Item and each.follow
+        }
+    masks = Masks(plan)
+    return {name: masked for name, each in records.items() if (masked := masks.record(name, each)) != each}
+
+
+def _without_follow(item: Item) -> Item:
+    """No name says what a follow's URL and state hold, so they are hidden in every Flow."""
+    follow = item.follow
+    return replace(item, follow=Follow(MASK, None, follow.count, follow.resumed)) if follow else item
+
+
+def texts_of_item(flow: Flow, item: Item) -> Iterator[str]:
+    """The sensitive texts that the item's service has been sent, or has given."""
+    found: list[Json] = []
+    masks = Masks(flow.graph.plan, found.append)
+    masks.inputs(item.step, flow.shared_inputs(item.step))
+    masks.item(item)
+    return texts_in(found)
+
+
+def texts_of_flow(flow: Flow, items: Iterable[Item] = ()) -> Iterator[str]:
+    """The sensitive texts among the Flow's Attributes, its Steps' inputs and these items."""
+    found: list[Json] = []
+    masks = Masks(flow.graph.plan, found.append)
+    flow.prefetch_inputs(flow.graph.steps)
+    flow.prefetch_outputs(flow.graph.steps)
+    for name in flow.init_names:
+        masks.candidates(name, flow.init(name) or [])
+    for step_id in flow.graph.steps:
+        masks.inputs(step_id, flow.inputs(step_id))
+        masks.outputs(flow.outputs(step_id))
+    for item in items:
+        masks.item(item)
+    return texts_in(found)
