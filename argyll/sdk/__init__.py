@@ -2,6 +2,7 @@
 
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
+from argyll.sdk._engine_steps import sleep, subflow, wait_for
 from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
 from argyll.sdk._results import (
     Applied,
@@ -67,5 +68,8 @@ __all__ = [
     "Wait",
     "Webhook",
     "WorkItem",
+    "sleep",
     "step",
+    "subflow",
+    "wait_for",
 ]

@@ -36,6 +36,9 @@ class Call:
     in_doubt: bool = False
     """In a compensator: the work may never have been done, or may yet arrive, and there are no outputs."""
 
+    attempt: int = field(default=1, compare=False)
+    """1 for the first. The repeats of one call are equal, whatever their number."""
+
     def __post_init__(self) -> None:
         if not self.idempotency_key:
             object.__setattr__(self, "idempotency_key", self.receipt_token)
@@ -50,7 +53,7 @@ class Webhook:
         self._engine = Engine(url, "", _TIMEOUT, seconds(patience))
 
     def complete(self, outputs: Any = None) -> None:
-        """`outputs` is a dict, a dataclass or a NamedTuple, whose names are those of the outputs."""
+        """`outputs` is a dict, a dataclass, a NamedTuple or a Pydantic model, with the outputs' names."""
         named = outputs._asdict() if hasattr(outputs, "_asdict") else outputs
         self._post({} if named is None else to_json(named), "application/json")
 

@@ -1,4 +1,4 @@
-"""The options of `@step`, checked and put as the engine wants them. Durations are seconds here."""
+"""The options of `@step`, checked and put as the engine wants them."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,10 +15,10 @@ Mode: TypeAlias = Literal["sync", "async"]
 
 class ActionOptions(TypedDict, total=False):
     mode: Mode
-    timeout: float
+    timeout: Duration
     retries: int
-    backoff: float
-    max_backoff: float
+    backoff: Duration
+    max_backoff: Duration
     backoff_type: Literal["fixed", "linear", "exponential"]
     retry_on: Sequence[int]
 
@@ -27,20 +27,34 @@ class CompensatorOptions(ActionOptions, total=False):
     when: Literal["succeeded", "attempted"]
 
 
-class StepOptions(ActionOptions, total=False):
-    id: str
-    output: str
+class CommonOptions(TypedDict, total=False):
+    """What every type of Step takes."""
+
+    name: str
+    description: str
     tags: str | Sequence[str]
-    for_each: str | Sequence[str]
-    feeds: Mapping[str, str]
-    deadlines: Mapping[str, float]
+    when: str
+    after: str | Sequence[str]
+    names: Mapping[str, str]
     providers: Mapping[str, str | Sequence[str]]
+    collect: Mapping[str, Literal["first", "last", "some", "all", "none"]]
+    match: Mapping[str, str]
+    deadlines: Mapping[str, Duration]
+    feeds: Mapping[str, str]
+    for_each: str | Sequence[str]
+    parallelism: int
     indexed: str | Sequence[str]
+    sensitive: str | Sequence[str]
     strict: bool
     on_failure: Literal["fail", "continue"]
-    parallelism: int
+
+
+class StepOptions(CommonOptions, ActionOptions, total=False):
+    id: str
+    output: str
+    connection: str
     max_concurrency: int
-    memoize: float
+    memoize: Duration
 
 
 _LEAST = {"retries": -1, "parallelism": 1, "max_concurrency": 1}
@@ -59,18 +73,15 @@ def check(options: Mapping[str, Any], known: type) -> None:
 
 
 def action(options: ActionOptions) -> JsonObject:
-    if options.get("timeout") == 0:
+    if (timeout := milliseconds(options.get("timeout"), "timeout")) == 0:
         raise DefinitionError("the option timeout must be more than 0")
-    timeout = milliseconds(options.get("timeout"), "timeout")
     return given(mode=options.get("mode"), timeout=timeout)
 
 
 def work_config(options: StepOptions) -> JsonObject:
     return retry_config(options) | given(
-        parallelism=options.get("parallelism"),
         max_concurrency=options.get("max_concurrency"),
         memo_ttl=milliseconds(options.get("memoize"), "memoize"),
-        on_failure=options.get("on_failure"),
     )
 
 
@@ -90,9 +101,13 @@ def retry_config(options: ActionOptions) -> JsonObject:
 def milliseconds(duration: Duration | None, option: str) -> int | None:
     if duration is None:
         return None
-    if not 0 <= (length := seconds(duration)) < math.inf:
-        raise DefinitionError(f"the option {option} must be a number of seconds, and {duration} is not")
+    if not (isinstance(length := seconds(duration), int | float) and 0 <= length < math.inf):
+        raise DefinitionError(f"the option {option} must be a number of seconds or a timedelta: {duration!r}")
     return max(round(length * 1000), 1) if length else 0
+
+
+def script(expression: str | None) -> JsonObject | None:
+    return None if expression is None else {"language": "argyll", "script": expression}
 
 
 def names(one_or_more: Iterable[str]) -> list[str]:

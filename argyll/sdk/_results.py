@@ -1,13 +1,17 @@
 """The engine's answers. Definitions and users' values stay plain JSON."""
 
 from datetime import datetime
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 import msgspec
 from msgspec import UNSET, field
 
 from argyll.model.values import Json, JsonObject
+from argyll.sdk._converters import converter
+from argyll.sdk._errors import ArgyllError
 from argyll.sdk._types import to_json
+
+T = TypeVar("T")
 
 FlowStatus: TypeAlias = Literal["active", "completed", "failed"]
 HealthStatus: TypeAlias = Literal["healthy", "unhealthy", "unknown"]
@@ -120,6 +124,16 @@ class Flow(Result, frozen=True):
     attention: list[Attention] = field(default_factory=list)
     retried_by: str | None = None
     priority: str = "normal"
+
+    def result_as(self, kind: type[T]) -> T:
+        """The result of a completed Flow as a Pydantic model, a dataclass or a TypedDict."""
+        if self.result is None:
+            raise ArgyllError(f"flow {self.id!r} has no result: {self.error or f'it is {self.status}'}")
+        reader = converter(kind, "the type of a result")
+        try:
+            return cast(T, reader.read(self.result))
+        except ValueError as error:
+            raise ArgyllError(f"the result of flow {self.id!r} is no {kind.__name__}: {error}") from None
 
 
 class FlowSummary(Result, frozen=True):

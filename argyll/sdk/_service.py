@@ -1,23 +1,25 @@
 """Steps that are served together and registered together."""
 
-import os
 import re
 import signal
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any
+from wsgiref.types import WSGIApplication
 
 from argyll.model.values import JsonObject
+from argyll.sdk import _registration
 from argyll.sdk._client import Client
 from argyll.sdk._errors import ArgyllError, DefinitionError
 from argyll.sdk._options import given
 from argyll.sdk._results import Applied
+from argyll.sdk._serving import asgi
+from argyll.sdk._serving.routes import Routes
+from argyll.sdk._serving.secret import Secret
 from argyll.sdk._steps import Step
 from argyll.sdk._urls import base_url
-
-if TYPE_CHECKING:
-    from flask import Flask
 
 _LOOPBACK = "127.0.0.1"
 _PREFIX = re.compile(r"(/[A-Za-z0-9_-]+)*")
@@ -25,61 +27,94 @@ _SECRET = re.compile(r"ARGYLL_SECRET_[A-Z0-9_]+")
 
 
 class Service:
-    """Routes go below `prefix`. `feeds` are definitions that are registered with the Steps.
+    """Takes functions made Steps, and definitions such as `sleep` gives. Routes go below `prefix`.
 
-    `secret` names an ARGYLL_SECRET_... variable that is set both here and on the engine's workers.
-    With it, the routes answer only the engine.
+    `feeds` and `connections` are definitions that are registered with the Steps. `secret` names an
+    ARGYLL_SECRET_... variable that is set both here and on the engine's workers. With it, the functions
+    are called only by the engine.
+
+    Each web framework is imported by the method that needs it, so a program loads only its own.
     """
 
     def __init__(
         self,
-        *steps: Step[..., Any],
+        *steps: Step[..., Any] | JsonObject,
         prefix: str = "/argyll",
         feeds: Iterable[JsonObject] = (),
+        connections: Iterable[JsonObject] = (),
         secret: str | None = None,
     ) -> None:
-        self._steps: dict[str, Step[..., Any]] = {}
+        self._members: dict[str, Step[..., Any] | JsonObject] = {}
         for each in steps:
-            if not isinstance(each, Step):
-                raise DefinitionError(f"a Service takes functions made Steps by @step, and {each!r} is none")
-            if self._steps.setdefault(each.id, each) is not each:
-                raise DefinitionError(f"two Steps have the id {each.id!r}")
+            if self._members.setdefault(id := _id_of(each), each) is not each:
+                raise DefinitionError(
+                    f"two Steps have the id {id!r}; a new version goes in a Service with another prefix"
+                )
+        self._steps = {id: each for id, each in self._members.items() if isinstance(each, Step)}
         self._prefix = f"/{prefix.strip('/')}".rstrip("/")
         if not _PREFIX.fullmatch(self._prefix):
             raise DefinitionError(f"the prefix must be a plain path such as /argyll, not {prefix!r}")
         if secret is not None and not _SECRET.fullmatch(secret):
             raise DefinitionError("secret must be the name of a variable, such as ARGYLL_SECRET_SHOP")
         self._feeds = list(feeds)
+        self._connections = list(connections)
         self._secret = secret
 
     def definitions(self, url: str) -> list[JsonObject]:
         """The Steps as the engine takes them. `url` is where its workers reach the root of the app."""
-        root = base_url(url, "the service's") + self._prefix
-        headers = {"Authorization": f"Bearer ${{{self._secret}}}"} if self._secret else None
-        definitions = [each._definition(f"{root}/steps/{id}") for id, each in self._steps.items()]
-        for definition in definitions:
-            definition["http"] |= given(health=f"{root}/health", headers=headers)
-        return definitions
+        root = base_url(url, "the service's")
+        members = self._members.values()
+        return [self._definition(each, root) if isinstance(each, Step) else dict(each) for each in members]
 
     def register(self, url: str, client: Client | None = None) -> Applied:
         """Creates or replaces the definitions, all or none. Every replica may call it at every start."""
         with nullcontext(client) if client else Client() as engine:
-            return engine.apply(steps=self.definitions(url), feeds=self._feeds)
+            return engine.apply(**self._bundle(url))
 
-    def mount(self, app: "Flask") -> None:
-        from argyll.sdk._routes import blueprint  # a program that is only a client never loads Flask
+    @cached_property
+    def wsgi(self) -> WSGIApplication:
+        from argyll.sdk._serving import wsgi
 
-        routes = blueprint(self._steps, self._prefix, self._secret_value())
-        if routes.name in app.blueprints:
-            raise DefinitionError(f"a Service is mounted at {self._prefix}/ already; choose another prefix")
-        app.register_blueprint(routes)
+        return wsgi.application(self._routes())
+
+    @cached_property
+    def asgi(self) -> asgi.Application:
+        return asgi.Application(self._routes())
+
+    @cached_property
+    def urls(self) -> list[Any]:
+        """To add to Django's `urlpatterns`."""
+        from argyll.sdk._serving import django
+
+        return django.patterns(self._routes())
+
+    def mount(self, app: Any) -> None:
+        """Adds the routes to a Flask, FastAPI or Starlette app."""
+        bases = {(each.__module__.partition(".")[0], each.__name__) for each in app.__class__.__mro__}
+        if ("flask", "Flask") in bases:
+            from argyll.sdk._serving import wsgi
+
+            wsgi.mount(self._routes(), app)
+        elif ("starlette", "Starlette") in bases:
+            asgi.mount(self._routes(), app)
+        else:
+            raise DefinitionError(
+                f"mount takes a Flask, FastAPI or Starlette app, and {type(app).__name__} is none;"
+                " use the Service's urls for Django, and its wsgi or asgi for anything else"
+            )
 
     @contextmanager
     def serving(
-        self, port: int = 0, *, host: str = _LOOPBACK, url: str | None = None, client: Client | None = None
+        self,
+        port: int = 0,
+        *,
+        host: str = _LOOPBACK,
+        url: str | None = None,
+        client: Client | None = None,
+        unregister: bool = False,
     ) -> Iterator[Client]:
         """Serves in the background, registers, and gives the engine's client. Port 0 is any free one."""
-        from argyll.sdk._server import listening
+        from argyll.sdk._serving.server import listening
 
         if url is None and host in ("", "0.0.0.0", "::"):
             raise ArgyllError(f"the engine can't call {host!r}: say with url= where it reaches this service")
@@ -87,8 +122,12 @@ class Service:
             nullcontext(client) if client else Client() as engine,
             listening(self.mount, host, port) as own_url,
         ):
-            self.register(url or own_url, engine)
-            yield engine
+            registered = self.register(url or own_url, engine)
+            try:
+                yield engine
+            finally:
+                if unregister:
+                    _registration.unregister(engine, self._bundle(url or own_url), registered)
 
     def serve(
         self, port: int, *, host: str = _LOOPBACK, url: str | None = None, client: Client | None = None
@@ -98,9 +137,29 @@ class Service:
         with suppress(KeyboardInterrupt), self.serving(port, host=host, url=url, client=client):
             threading.Event().wait()
 
-    def _secret_value(self) -> str | None:
-        if self._secret is None:
-            return None
-        if not (value := os.environ.get(self._secret, "").strip()):
-            raise ArgyllError(f"{self._secret} is not set")
-        return value
+    def _bundle(self, url: str) -> dict[str, Any]:
+        """All its definitions, under the names that `apply` takes."""
+        others = given(feeds=self._feeds or None, connections=self._connections or None)
+        return {"steps": self.definitions(url), **others}
+
+    def _definition(self, step: Step[..., Any], root: str) -> JsonObject:
+        """A Connection has the host, and signs with the secret, which then never has to be sent."""
+        base = self._prefix if step._connection else root + self._prefix
+        definition = step._definition(f"{base}/steps/{step.id}")
+        definition["http"]["health"] = f"{base}/health"
+        if self._secret and not step._connection:
+            definition["http"]["headers"] = {"Authorization": f"Bearer ${{{self._secret}}}"}
+        return definition
+
+    def _routes(self) -> Routes:
+        secret = Secret(self._secret) if self._secret else None
+        has_connection = any(each._connection for each in self._steps.values())
+        return Routes(self._steps, self._prefix, secret, open_health=has_connection)
+
+
+def _id_of(step: object) -> str:
+    if isinstance(step, Step):
+        return step.id
+    if isinstance(step, Mapping) and isinstance(id := step.get("id"), str):
+        return id
+    raise DefinitionError(f"a Service takes functions made Steps by @step, and {step!r} is none")

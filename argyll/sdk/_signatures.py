@@ -1,35 +1,41 @@
-"""A function's parameters, read as inputs, and its return type, read as outputs."""
+"""A function's parameters, read as inputs, and its return type, read as outputs. Nothing here knows HTTP."""
 
 import inspect
 from collections.abc import Callable, Mapping
 from types import NoneType
 from typing import Any, NamedTuple, get_type_hints
 
-import msgspec
-from msgspec import inspect as info
-
-from argyll.model.values import JsonObject
+from argyll.model.values import JsonObject, dumps
+from argyll.sdk import _pydantic
 from argyll.sdk._calls import Call
+from argyll.sdk._converters import Converter, Slot, converter
 from argyll.sdk._errors import DefinitionError, Fail
-from argyll.sdk._types import describe, from_json, json_type, to_json, without_none
+from argyll.sdk._types import without_none
 
-_RECORDS = (info.TypedDictType, info.DataclassType, info.NamedTupleType, info.StructType)
 _NO_DEFAULT = inspect.Parameter.empty
 
 
 class Input(NamedTuple):
-    annotation: Any
-    type: str
+    converter: Converter
     default: Any
+
+    @property
+    def type(self) -> str:
+        return self.converter.type
 
     @property
     def is_required(self) -> bool:
         return self.default is _NO_DEFAULT
 
-
-class Output(NamedTuple):
-    type: str
-    is_certain: bool = True
+    def default_text(self) -> str | None:
+        """None if it has no default that the engine could send in its place."""
+        if self.is_required or self.default is None:
+            return None
+        try:
+            plain = self.converter.write(self.default)
+            return dumps(plain) if self.converter.read(plain) == self.default else None
+        except (TypeError, ValueError):
+            return None
 
 
 class Parameters:
@@ -44,11 +50,18 @@ class Parameters:
                 )
             if name not in hints:
                 raise DefinitionError(f"the parameter {name!r} needs a type; Any takes every value")
+            if _pydantic.is_field(parameter.default):
+                raise DefinitionError(f"a Field is no default: write {name}: Annotated[TYPE, Field(...)]")
             if without_none(hints[name]) is Call:
                 self.call_names.append(name)
             else:
-                kind = describe(hints[name], f"the type of {name!r}")
-                self.inputs[name] = Input(hints[name], json_type(kind), parameter.default)
+                self.inputs[name] = Input(converter(hints[name], f"the type of {name!r}"), parameter.default)
+
+    def slots(self, *, with_defaults: bool = False) -> dict[str, Slot]:
+        return {
+            name: Slot(each.type, each.is_required, each.default_text() if with_defaults else None)
+            for name, each in self.inputs.items()
+        }
 
     def arguments(self, body: JsonObject, call: Call) -> dict[str, Any]:
         """Other keys are ignored: a Flow planned before a deploy still sends a parameter that has gone."""
@@ -56,8 +69,8 @@ class Parameters:
         for name, each in self.inputs.items():
             if name in body:
                 try:
-                    arguments[name] = from_json(body[name], each.annotation)
-                except msgspec.DecodeError as error:
+                    arguments[name] = each.converter.read(body[name])
+                except ValueError as error:
                     raise Fail(f"input {name!r}: {error}") from None
             elif each.is_required:
                 cause = ", and work in doubt has no outputs" if call.in_doubt else ""
@@ -72,16 +85,16 @@ class Returns:
         hints = _hints(function)
         if "return" not in hints:
             raise DefinitionError("it needs a return type; None means no outputs")
-        self._annotation = without_none(hints["return"]) if is_async else hints["return"]
+        annotation = without_none(hints["return"]) if is_async else hints["return"]
+        self._converter = converter(annotation, "the return type", written=True)
         self._output = output
-        self.outputs = self._read_outputs()
+        self.outputs = self._read_outputs(annotation is NoneType)
 
     def body(self, value: Any) -> JsonObject:
         """Checked here, where the error can name the Step at fault."""
         try:
-            plain = to_json(value)
-            from_json(plain, self._annotation)
-        except (TypeError, ValueError, msgspec.DecodeError) as error:
+            plain = self._converter.write(value)
+        except (TypeError, ValueError) as error:
             raise TypeError(f"the result doesn't fit the return type: {error}") from None
         if self._output is not None:
             return {self._output: plain}
@@ -89,24 +102,19 @@ class Returns:
             return dict(zip(self.outputs, plain, strict=False))
         return dict(plain or {})
 
-    def _read_outputs(self) -> Mapping[str, Output]:
-        if self._annotation is NoneType:
+    def _read_outputs(self, is_none: bool) -> Mapping[str, Slot]:
+        if is_none:
             if self._output is not None:
                 raise DefinitionError(f"it returns None, so it has no value for the output {self._output!r}")
             return {}
-        kind = describe(self._annotation, "the return type")
         if self._output is not None:
-            return {self._output: Output(json_type(kind))}
-        if not isinstance(kind, _RECORDS):
+            return {self._output: Slot(self._converter.type)}
+        if (fields := self._converter.fields()) is None:
             raise DefinitionError(
-                "its return type must name the outputs: use a TypedDict, a dataclass or a NamedTuple,"
-                ' or name one value with output="..."'
+                "its return type must name the outputs: use a TypedDict, a dataclass, a NamedTuple or a"
+                ' Pydantic model, or name one value with output="..."'
             )
-        may_omit = isinstance(kind, info.TypedDictType)
-        return {
-            field.encode_name: Output(json_type(field.type), field.required or not may_omit)
-            for field in kind.fields
-        }
+        return fields
 
 
 def _hints(function: Callable[..., Any]) -> dict[str, Any]:

@@ -1,47 +1,23 @@
 """`@step`: a typed function as a service Step."""
 
-import asyncio
 import functools
 import inspect
-import re
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, Unpack, overload
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from argyll.model.values import JsonObject
 from argyll.sdk import _options
-from argyll.sdk._attributes import attributes, check_compensator
-from argyll.sdk._calls import Call, Webhook
+from argyll.sdk._actions import Action
+from argyll.sdk._attributes import check_compensator
+from argyll.sdk._definitions import check_ids, common_fields, naming
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._options import ActionOptions, CompensatorOptions, StepOptions, given, names
+from argyll.sdk._options import ActionOptions, CompensatorOptions, StepOptions, given
 from argyll.sdk._signatures import Parameters, Returns
 
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
-
-_ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
-
-
-class Action(NamedTuple):
-    """An invocation or a compensation."""
-
-    function: Callable[..., Any]
-    parameters: Parameters
-    settings: JsonObject
-    returns: Returns | None = None
-
-    def perform(self, body: JsonObject, call: Call) -> JsonObject:
-        value = _finished(self.function(**self.parameters.arguments(body, call)))
-        if self.settings.get("mode") != "async":
-            return self._outputs(value)
-        if value is not None:
-            # No patience: the engine is waiting for this request, and repeats it if it fails.
-            Webhook(call.webhook_url, patience=0).complete(self._outputs(value))
-        return {}
-
-    def _outputs(self, value: Any) -> JsonObject:
-        return self.returns.body(value) if self.returns else {}
 
 
 class Step(Generic[P, R]):
@@ -49,18 +25,19 @@ class Step(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R], options: StepOptions) -> None:
         functools.update_wrapper(self, function, updated=())
+        self._function = function
+        self._options = options
         with _naming("Step", function):
             _options.check(options, StepOptions)
             self.id = options.get("id", function.__name__)
-            for id in (self.id, *options.get("feeds", {}).values()):
-                if not _ID.fullmatch(id):
-                    raise DefinitionError(f"{id!r} is no id: ids are 1 to 200 of A-Z a-z 0-9 _ . + -")
+            if "connection" in options:
+                check_ids(options["connection"])
+            if "memoize" in options and options.get("sensitive"):
+                raise DefinitionError("it has a sensitive value, so Flows can't share its result by memoize=")
             self._returns = Returns(function, options.get("output"), options.get("mode") == "async")
             self._actions = {"invoke": _action(function, options, self._returns)}
-            self._attributes = attributes(self._actions["invoke"].parameters, self._returns, options)
             self._work_config = _options.work_config(options)
-        self._function = function
-        self._options = options
+            self._description()  # so that its mistakes are found where it is defined
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._function(*args, **kwargs)
@@ -84,31 +61,33 @@ class Step(Generic[P, R]):
                 raise DefinitionError(f"{self.id} is memoized, and a result that Flows share can't be undone")
             action = _action(function, options)
             action.settings.update(given(when=options.get("when")))
-            check_compensator(action.parameters, self._actions["invoke"].parameters, self._returns, options)
+            inputs = self._actions["invoke"].parameters.slots()
+            check_compensator(action.parameters.slots(), inputs, self._returns.outputs, options)
             self._work_config |= given(compensate=_options.retry_config(options) or None)
         self._actions["compensate"] = action
         return function
 
+    def _description(self) -> JsonObject:
+        """Its definition, but for the type and how it is called."""
+        options, undo = self._options, self._actions.get("compensate")
+        # A predicate runs in the engine, and must see the same defaults as the function.
+        inputs = self._actions["invoke"].parameters.slots(with_defaults="when" in options)
+        compensated = undo.parameters.inputs if undo else {}
+        fields = common_fields(self.id, inputs, self._returns.outputs, options, compensated)
+        return fields | given(
+            description=options.get("description", inspect.getdoc(self._function)),
+            handling="compensated" if undo else "memoized" if "memoize" in options else None,
+            work_config=fields.get("work_config", {}) | self._work_config or None,
+        )
+
     def _definition(self, url: str) -> JsonObject:
         """Its actions are served below `url`."""
-        undo = self._actions.get("compensate")
-        compensated = undo.parameters.inputs if undo else {}
-        return given(
-            id=self.id,
-            type="service",
-            description=inspect.getdoc(self._function),
-            tags=names(self._options.get("tags", ())),
-            handling="compensated" if undo else "memoized" if "memoize" in self._options else None,
-            strict=self._options.get("strict") or None,
-            attributes={
-                name: attribute | given(compensated=name in compensated or None)
-                for name, attribute in self._attributes.items()
-            },
-            http={
-                name: {"endpoint": f"{url}/{name}", **each.settings} for name, each in self._actions.items()
-            },
-            work_config=self._work_config or None,
-        )
+        http = {name: {"endpoint": f"{url}/{name}", **each.settings} for name, each in self._actions.items()}
+        return self._description() | {"type": "service", "http": http | given(connection=self._connection)}
+
+    @property
+    def _connection(self) -> str | None:
+        return self._options.get("connection")
 
 
 @overload
@@ -129,26 +108,7 @@ def _action(function: Callable[..., Any], options: ActionOptions, returns: Retur
     return Action(function, parameters, _options.action(options), returns)
 
 
-def _finished(value: Any) -> Any:
-    """Judged by the result, since a decorator can hide that a function has not run its body yet."""
-    if inspect.isawaitable(value):
-        value = asyncio.run(_awaited(value))
-    if inspect.isgenerator(value) or inspect.isasyncgen(value):
-        raise TypeError("the function gave a generator, whose body has not run: it must return, not yield")
-    return value
-
-
-async def _awaited(value: Awaitable[Any]) -> Any:
-    while inspect.isawaitable(value):
-        value = await value
-    return value
-
-
-@contextmanager
-def _naming(role: str, function: Any) -> Iterator[None]:
+def _naming(role: str, function: Any) -> AbstractContextManager[None]:
     if not (inspect.isfunction(function) or inspect.ismethod(function)):
         raise DefinitionError(f"a {role} must be a function, not {function!r}; options go by name")
-    try:
-        yield
-    except DefinitionError as mistake:
-        raise DefinitionError(f"{role} {function.__name__}: {mistake}") from None
+    return naming(f"{role} {function.__name__}")

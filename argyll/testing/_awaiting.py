@@ -2,17 +2,19 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, TypeVar
+
+from argyll.sdk._actions import awaited
 
 T = TypeVar("T")
 
 
 def finished(value: Any) -> Any:
     """The value, once it is awaited if it must be."""
-    return outside_any_loop(lambda: asyncio.run(_awaited(value))) if inspect.isawaitable(value) else value
+    return outside_any_loop(lambda: asyncio.run(awaited(value))) if inspect.isawaitable(value) else value
 
 
 def outside_any_loop(function: Callable[[], T]) -> T:
@@ -29,7 +31,3 @@ def _has_running_loop() -> bool:
     except RuntimeError:
         return False
     return True
-
-
-async def _awaited(value: Awaitable[Any]) -> Any:
-    return await value

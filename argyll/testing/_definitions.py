@@ -23,7 +23,7 @@ def load(client: Client, source: Source) -> list[Service]:
         place = Place(f"definition {number}")
         if isinstance(each, Service):
             services.append(each)
-            given.append(Node.of(place, {"steps": each.definitions(NOWHERE), "feeds": each._feeds}))
+            given.append(Node.of(place, each._bundle(NOWHERE)))
         elif isinstance(each, Mapping):
             given.append(Node.of(place, to_json(each)))
         else:

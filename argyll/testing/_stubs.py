@@ -52,7 +52,6 @@ class Response(NamedTuple):
 class SentCall(Call):
     """One attempt, as `Sandbox.calls` lists it and a stub's parameter `call` gets it."""
 
-    attempt: int
     action: Literal["invoke", "compensate"]
     inputs: JsonObject
     request: Request = field(repr=False)

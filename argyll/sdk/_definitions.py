@@ -1,0 +1,44 @@
+"""What the definitions of all types of Step share."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from argyll.model.values import JsonObject
+from argyll.sdk._attributes import Slots, attributes
+from argyll.sdk._errors import DefinitionError
+from argyll.sdk._options import CommonOptions, given, names, script
+
+_ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
+
+
+def common_fields(
+    id: str, inputs: Slots, outputs: Slots, options: CommonOptions, compensated: Collection[str] = ()
+) -> JsonObject:
+    check_ids(id, *options.get("feeds", {}).values())
+    work = given(parallelism=options.get("parallelism"), on_failure=options.get("on_failure"))
+    return given(
+        id=id,
+        name=options.get("name"),
+        description=options.get("description"),
+        tags=names(options.get("tags", ())),
+        strict=options.get("strict") or None,
+        predicate=script(options.get("when")),
+        attributes=attributes(inputs, outputs, options, compensated),
+        work_config=work or None,
+    )
+
+
+def check_ids(*ids: str) -> None:
+    for id in ids:
+        if not (isinstance(id, str) and _ID.fullmatch(id)):
+            raise DefinitionError(f"{id!r} is no id: ids are 1 to 200 of A-Z a-z 0-9 _ . + -")
+
+
+@contextmanager
+def naming(subject: str) -> Iterator[None]:
+    """Begins the text of a mistake with what it is in."""
+    try:
+        yield
+    except DefinitionError as mistake:
+        raise DefinitionError(f"{subject}: {mistake}") from None

@@ -1,0 +1,129 @@
+"""Pydantic's types, which Pydantic itself validates and writes. It is imported only once one is met."""
+
+import sys
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from functools import cache
+from typing import Any, get_args
+
+from argyll.model.values import Json, JsonObject, LongDecimal, dumps, has_long_decimal
+
+_MASK = '"**********"'
+_PACKAGES = ("pydantic", "annotated_types")
+
+
+def is_own_class(kind: Any) -> bool:
+    """A model, a Pydantic dataclass, or a type such as HttpUrl."""
+    marks = ("__pydantic_core_schema__", "__get_pydantic_core_schema__")
+    return isinstance(kind, type) and any(hasattr(kind, mark) for mark in marks)
+
+
+def is_used_in(annotation: Any) -> bool:
+    """Whether it names one of Pydantic's classes or constraints, as `list[Line]` and `PositiveInt` do."""
+    if "pydantic" not in sys.modules:
+        return False
+    return is_own_class(annotation) or is_marker(annotation) or any(map(is_used_in, get_args(annotation)))
+
+
+def is_marker(value: Any) -> bool:
+    """Such as `Field(gt=0)`."""
+    return type(value).__module__.partition(".")[0] in _PACKAGES
+
+
+def is_field(value: Any) -> bool:
+    return is_marker(value) and type(value).__name__ == "FieldInfo"
+
+
+class Adapter:
+    """Raises TypeError for a type with no JSON form, and ValueError for a value that doesn't fit."""
+
+    def __init__(self, annotation: Any) -> None:
+        import pydantic
+
+        self._invalid = pydantic.ValidationError
+        try:
+            self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(annotation)
+        except pydantic.PydanticUserError as error:
+            raise TypeError(error.message.partition("\n")[0]) from None
+
+    def json_type(self, *, written: bool) -> str:
+        schema = self._schema(written)
+        return _json_type(schema, schema)
+
+    def field_types(self) -> dict[str, str] | None:
+        """By the names under which they are written. None if the type is no record."""
+        schema = self._schema(written=True)
+        fields = _resolved(schema, schema).get("properties")
+        return None if fields is None else {name: _json_type(each, schema) for name, each in fields.items()}
+
+    def read(self, value: Json) -> Any:
+        try:
+            if has_long_decimal(value):  # Pydantic would round it if it read the text
+                return self._adapter.validate_python(_with_decimals(value), strict=False)
+            return self._adapter.validate_json(dumps(value))
+        except self._invalid as error:
+            raise _mismatch(error) from None
+
+    def checked(self, value: Any) -> Any:
+        """An instance of a model passes as it is, so its validators don't run twice."""
+        try:
+            return self._adapter.validate_python(value)
+        except self._invalid as error:
+            raise _mismatch(error) from None
+
+    def write(self, value: Any) -> Json:
+        plain = self._adapter.dump_python(value, mode="json", by_alias=True, warnings=False)
+        if _MASK in dumps(plain) and _has_secret(self._adapter.dump_python(value, warnings=False)):
+            raise ValueError("Pydantic writes a secret as asterisks: use a plain type, and sensitive=")
+        return plain
+
+    def _schema(self, written: bool) -> JsonObject:
+        import pydantic
+
+        try:
+            return self._adapter.json_schema(mode="serialization" if written else "validation")
+        except pydantic.PydanticUserError as error:
+            raise TypeError(error.message.partition("\n")[0]) from None
+
+
+adapter_of: Callable[[type], Adapter] = cache(Adapter)
+
+
+def _mismatch(error: Any) -> ValueError:
+    """Names each field, and quotes no value, since one may be sensitive."""
+    places = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
+    return ValueError("; ".join(f"{place}: {text}" if place else text for place, text in places))
+
+
+def _resolved(schema: JsonObject, root: JsonObject) -> JsonObject:
+    while "$ref" in schema:
+        schema = root["$defs"][schema["$ref"].rpartition("/")[2]]
+    return schema
+
+
+def _json_type(schema: JsonObject, root: JsonObject) -> str:
+    schema = _resolved(schema, root)
+    if members := schema.get("anyOf") or schema.get("oneOf"):
+        names = {_json_type(member, root) for member in members} - {"null"}
+        return names.pop() if len(names) == 1 else "any"
+    name = schema.get("type")
+    return "number" if name == "integer" else name if isinstance(name, str) else "any"
+
+
+def _with_decimals(value: Json) -> Any:
+    match value:
+        case LongDecimal():
+            return Decimal(value.text)
+        case list():
+            return [_with_decimals(each) for each in value]
+        case dict():
+            return {key: _with_decimals(each) for key, each in value.items()}
+    return value
+
+
+def _has_secret(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return any(map(_has_secret, value.values()))
+    if isinstance(value, list | tuple | set | frozenset):
+        return any(map(_has_secret, value))
+    return hasattr(value, "get_secret_value")

@@ -1,0 +1,39 @@
+"""Routes as Django's URL patterns."""
+
+import inspect
+from contextlib import ExitStack
+from typing import Any
+
+from asgiref.sync import async_to_sync
+from django.db import connections, transaction
+from django.http import HttpRequest, HttpResponse
+from django.urls import re_path
+from django.views.decorators.csrf import csrf_exempt
+
+from argyll.sdk._actions import Outputs, Work, awaited
+from argyll.sdk._serving.routes import Request, Routes
+
+
+def patterns(routes: Routes) -> list[Any]:
+    def view(request: HttpRequest, route: str, **_: Any) -> HttpResponse:
+        ours = Request(request.method, f"/{route}", request.headers.items())
+        answer = routes.respond(ours, lambda: request.body, _run)
+        return HttpResponse(answer.body, status=answer.status, content_type=answer.content_type)
+
+    view.login_required = False  # type: ignore[attr-defined]  # for LoginRequiredMiddleware
+    for alias in connections:
+        transaction.non_atomic_requests(alias)(view)
+    prefix = f"{routes.prefix}/".removeprefix("/")
+    return [re_path(rf"^{prefix}(?P<route>health|steps/[^/]+/\w+)$", csrf_exempt(view))]
+
+
+def _run(work: Work) -> Outputs:
+    """ATOMIC_REQUESTS is applied here: around the view it would commit, since a failure is an answer too."""
+    with ExitStack() as transactions:
+        for alias, settings in connections.settings.items():
+            if settings["ATOMIC_REQUESTS"]:
+                transactions.enter_context(transaction.atomic(alias))
+        begun = work()
+        # Under ASGI this awaits on the server's loop, and brings the ORM's calls back to this thread.
+        outputs: Outputs = async_to_sync(awaited)(begun) if inspect.isawaitable(begun) else begun
+        return outputs

@@ -1,0 +1,181 @@
+"""The answers to the engine's calls, under any server."""
+
+import asyncio
+import inspect
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from argyll.model.errors import Invalid
+from argyll.model.limits import Limits
+from argyll.model.values import JsonObject, dumps, parse
+from argyll.sdk._actions import Action, Outputs, Work, awaited, finished
+from argyll.sdk._calls import FAILED_FOR_GOOD, PROBLEM, Call, problem
+from argyll.sdk._errors import Fail
+from argyll.sdk._serving.secret import Secret
+from argyll.sdk._steps import Step
+from argyll.sdk._traces import under_trace
+
+T = TypeVar("T")
+
+_THREADS = 40  # as many as Starlette gives plain functions
+_ACTION = re.compile(r"/steps/(?P<id>[^/]+)/(?P<action>invoke|compensate)")
+
+_log = logging.getLogger("argyll.sdk")
+
+
+class Request:
+    """`path` is what follows the Service's prefix."""
+
+    def __init__(self, method: str, path: str, headers: Iterable[tuple[str, str]]) -> None:
+        self.method = method
+        self.path = path
+        self.headers = {name.lower(): value for name, value in headers}
+
+
+class Response(NamedTuple):
+    status: int
+    content_type: str
+    body: bytes
+
+
+class _Accepted(NamedTuple):
+    action: Action
+    body: JsonObject
+    call: Call
+
+
+class Routes:
+    """Health polls aren't signed, so with `open_health` they need no secret."""
+
+    def __init__(
+        self, steps: Mapping[str, Step[..., Any]], prefix: str, secret: Secret | None, open_health: bool
+    ) -> None:
+        self.prefix = prefix
+        self._steps = steps
+        self._secret = secret
+        self._open_health = open_health
+        # Not the loop's own pool, which is small, and which slow Steps would take from the rest of the app.
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="argyll")
+
+    def below_prefix(self, root: str, path: str) -> str:
+        """An app that is mounted at `root` has its prefix below that, unless `root` is the prefix itself."""
+        for whole in (path, root + path):
+            rest = whole.removeprefix(self.prefix)
+            if whole.startswith(self.prefix) and (rest == "/health" or _ACTION.fullmatch(rest)):
+                return rest
+        return ""
+
+    def respond(
+        self, request: Request, read: Callable[[], bytes], run: Callable[[Work], Outputs] | None = None
+    ) -> Response:
+        """In a thread that may block. `run` does the work, if the server has a way of its own."""
+        accepted = self._without_body(request) or self._accept(request, read())
+        if isinstance(accepted, Response):
+            return accepted
+        action, body, call = accepted
+        work = partial(action.begin, body, call)
+        with under_trace(request.headers):
+            try:
+                return _json(action.report(run(work) if run else finished(work()), call))
+            except Exception as error:
+                return _failure(error, accepted)
+
+    async def respond_on_loop(self, request: Request, read: Callable[[], Awaitable[bytes]]) -> Response:
+        """An `async def` runs on this loop, and all that may block in a thread."""
+        accepted = self._without_body(request) or self._accept(request, await read())
+        if isinstance(accepted, Response):
+            return accepted
+        action, body, call = accepted
+        work = partial(action.begin, body, call)
+        with under_trace(request.headers):
+            try:
+                is_coroutine = inspect.iscoroutinefunction(action.function)
+                outputs = await awaited(work() if is_coroutine else self._in_thread(work))
+                report = partial(action.report, outputs, call)
+                is_posted = action.reports_later and outputs is not None
+                return _json(await self._in_thread(report) if is_posted else report())
+            except Exception as error:
+                return _failure(error, accepted)
+
+    def _without_body(self, request: Request) -> Response | None:
+        """The answer, if it doesn't depend on the body. So a stranger's body is not read."""
+        is_poll = request.path == "/health"
+        if not (is_poll or _ACTION.fullmatch(request.path)):
+            return _no_route(request)
+        if request.method not in (("GET", "HEAD") if is_poll else ("POST",)):
+            return _problem(405, f"this route takes {'GET' if is_poll else 'POST'}")
+        may_pass = self._open_health if is_poll else "webhook-signature" in request.headers
+        if self._secret and not (may_pass or self._secret.is_borne(request.headers)):
+            return _problem(401, "the service's secret is missing or wrong")
+        return _json({"status": "healthy"}) if is_poll else None
+
+    def _accept(self, request: Request, body: bytes) -> _Accepted | Response:
+        *_, id, name = request.path.split("/")
+        secret, headers = self._secret, request.headers
+        if secret and not (secret.is_borne(headers) or secret.has_signed(headers, body, name)):
+            return _problem(401, "the call's signature is wrong, or more than five minutes from this clock")
+        if id not in self._steps or name not in self._steps[id]._actions:
+            # Retryable: during a deploy, an older replica can get the call meant for a newer one.
+            return _problem(503, f"this service has no function to {name} {id!r}")
+        try:
+            return _Accepted(self._steps[id]._actions[name], _values(body), _call(headers))
+        except Invalid as mistake:
+            return _problem(400, str(mistake))
+
+    def _in_thread(self, function: Callable[[], T]) -> Awaitable[T]:
+        return asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, function)
+
+
+def _no_route(request: Request) -> Response:
+    """A call is for another version. It may reach a replica with that, and a 404 could count as undone."""
+    if "argyll-receipt-token" in request.headers:
+        return _problem(503, "this service has no Steps under that prefix")
+    return _problem(404, "there is no such route")
+
+
+def _values(body: bytes) -> JsonObject:
+    try:
+        # Mappings and for_each can wrap a value that was already as deep as the engine allows.
+        values = parse(body or "{}", 2 * Limits().json_depth)
+    except Invalid as mistake:
+        raise Invalid(f"the body is {mistake}") from None
+    if not isinstance(values, dict):
+        raise Invalid("the body must be a JSON object")
+    return values
+
+
+def _call(headers: Mapping[str, str]) -> Call:
+    if not (token := headers.get("argyll-receipt-token")):
+        raise Invalid("the header Argyll-Receipt-Token is missing")
+    if not re.fullmatch("[0-9]{1,18}", attempt := headers.get("argyll-attempt", "1")):
+        raise Invalid("the header Argyll-Attempt must be a whole number")
+    return Call(
+        token,
+        headers.get("argyll-flow-id", ""),
+        headers.get("argyll-step-id", ""),
+        headers.get("argyll-webhook-url", ""),
+        headers.get("idempotency-key", ""),
+        headers.get("argyll-outcome") == "unknown",
+        int(attempt),
+    )
+
+
+def _failure(error: Exception, accepted: _Accepted) -> Response:
+    if isinstance(error, Fail):
+        return _problem(FAILED_FOR_GOOD, str(error) or type(error).__name__)
+    name, flow_id = accepted.action.function.__name__, accepted.call.flow_id
+    _log.error("%s raised an error in flow %r", name, flow_id, exc_info=error)
+    return _problem(500, f"{type(error).__name__}: {error}")
+
+
+def _problem(status: int, detail: str) -> Response:
+    return Response(status, PROBLEM, dumps(problem(status, detail)).encode())
+
+
+def _json(body: JsonObject) -> Response:
+    return Response(200, "application/json", dumps(body).encode())
