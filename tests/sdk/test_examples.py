@@ -1,5 +1,6 @@
 """The example and the reference page, run as a user runs them."""
 
+import inspect
 import re
 import subprocess
 import sys
@@ -46,8 +47,8 @@ def test_the_reference_page_prints_what_it_shows(client, tmp_path):
 
 
 def test_the_reference_page_names_every_option_and_method():
-    methods = [name for kind in (argyll.sdk.Client, argyll.sdk.Service) for name in dir(kind)]
-    wanted = [f"`{name}(" for name in methods if not name.startswith("_")]
+    members = [each for kind in (argyll.sdk.Client, argyll.sdk.Service) for each in inspect.getmembers(kind)]
+    wanted = [f"`{name}{'(' if callable(member) else '`'}" for name, member in members if name[0] != "_"]
     wanted += [f"`{name}`" for name in _options.StepOptions.__annotations__]
     assert [each for each in wanted if each not in PAGE.read_text()] == []
 
@@ -61,4 +62,5 @@ def test_the_reference_page_lists_exactly_the_public_names():
 def test_importing_the_sdk_loads_no_server_code(tmp_path):
     loaded = run(tmp_path, "-c", "import sys; from argyll.sdk import *; print(*sys.modules)").split()
     assert {name.split(".")[1] for name in loaded if name.startswith("argyll.")} == {"sdk", "model"}
-    assert not {"web", "workers", "celery", "psycopg", "redis", "marshmallow", "flask"} & set(loaded)
+    assert not {"web", "workers", "celery", "psycopg", "redis", "marshmallow"} & set(loaded)
+    assert not {"flask", "fastapi", "starlette", "django", "pydantic"} & set(loaded)
