@@ -9,6 +9,7 @@ from socket import socket
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict
 
 import pytest
+from fastapi import FastAPI
 from flask import Flask
 
 from argyll.model.catalog import Kind
@@ -156,6 +157,17 @@ def test_a_python_type_gives_the_attribute_its_json_type(annotation, expected):
         ("def f(sku: str) -> None: ...", {"providers": {"sku": []}}, "providers names no Step for 'sku'"),
         ("def f(sku: str) -> None: ...", {"indexed": "skus"}, "indexed names 'skus'"),
         ("def f() -> None: ...", {"on_failure": "skip"}, "on_failure: Invalid enum value"),
+        ("def f() -> None: ...", {"timeout": "PT5S"}, "timeout must be a number of seconds"),
+        ("def f() -> None: ...", {"when": True}, "when: Expected `str`"),
+        ("def f() -> None: ...", {"connection": "a b"}, "'a b' is no id"),
+        ("def f(sku: str) -> None: ...", {"after": "sku"}, "waits for it without after="),
+        ("def f(sku: str) -> None: ...", {"match": {"skus": "true"}}, "match names 'skus'"),
+        ("def f(sku: str) -> None: ...", {"collect": {"sku": "all"}}, "its type must be list"),
+        ("def f(sku: str) -> None: ...", {"collect": {"sku": "none"}}, "name it in after="),
+        ("def f(a: str, b: str) -> None: ...", {"names": {"a": "b"}}, "two Attributes the name 'b'"),
+        ("def f(card: str) -> None: ...", {"sensitive": "cart"}, "sensitive names 'cart'"),
+        ("def f(card: str) -> None: ...", {"sensitive": "card", "indexed": "card"}, "can't be indexed"),
+        ("def f(card: str) -> None: ...", {"sensitive": "card", "memoize": 1}, "can't share its result"),
     ],
 )
 def test_a_mistake_is_named_when_the_step_is_defined(source, options, named):
@@ -221,6 +233,15 @@ def test_two_services_share_an_app_only_under_different_prefixes():
     assert app.test_client().get("/billing/health").status_code == 200
     with pytest.raises(DefinitionError, match="choose another prefix"):
         Service().mount(app)
+
+
+def test_mount_names_its_mistakes_for_other_frameworks_too():
+    Service().mount(app := FastAPI())
+    assert app.openapi()["paths"] == {}
+    with pytest.raises(DefinitionError, match="choose another prefix"):
+        Service().mount(app)
+    with pytest.raises(DefinitionError, match="list is none; use the Service's urls for Django"):
+        Service().mount([])
 
 
 def test_a_port_in_use_is_named():

@@ -64,3 +64,9 @@ def test_importing_the_sdk_loads_no_server_code(tmp_path):
     assert {name.split(".")[1] for name in loaded if name.startswith("argyll.")} == {"sdk", "model"}
     assert not {"web", "workers", "celery", "psycopg", "redis", "marshmallow"} & set(loaded)
     assert not {"flask", "fastapi", "starlette", "django", "pydantic"} & set(loaded)
+
+
+def test_each_flow_is_rolled_back_by_the_version_that_it_began_with(client, tmp_path):
+    page = ROOT / "docs/how-to/new-version.md"
+    (tmp_path / "page.py").write_text("".join(blocks(page, "python")))
+    assert run(tmp_path, "page.py", ARGYLL_URL=client.url) == "".join(blocks(page, "text")) != ""

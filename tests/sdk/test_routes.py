@@ -212,3 +212,17 @@ def test_a_compensator_is_told_its_key_and_whether_the_work_is_in_doubt():
     post(pay, {}, "compensate", TOKEN | {"Idempotency-Key": "t:compensate", "Argyll-Outcome": "unknown"})
     post(pay, {"paid": 5}, "compensate", TOKEN | {"Idempotency-Key": "t:compensate:late"})
     assert seen == [("t:compensate", True, None), ("t:compensate:late", False, 5)]
+
+
+def test_a_long_decimal_is_fitted_to_its_place_beside_any_text():
+    seen = []
+
+    @step
+    def take(value: tuple[Bill, dict[str, Decimal | None], Any, str]) -> None:
+        seen.extend(value)
+
+    long = "0.10000000000000000001"
+    body = f'{{"value": [[{long}, "2030-01-02"], {{"a": {long}}}, [{long}], "\\ud800"]}}'
+    assert post(take, body.encode())[0] == 200
+    bill, prices, [kept], text = seen
+    assert (bill.total, prices["a"], kept.text, text) == (Decimal(long), Decimal(long), long, "\ud800")

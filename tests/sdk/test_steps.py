@@ -12,7 +12,7 @@ from uuid import UUID
 import pytest
 
 from argyll.model.values import number
-from argyll.sdk import Call, Client, EngineError, Fail, Service, Webhook, step
+from argyll.sdk import Call, Client, EngineError, Fail, Service, Webhook, sleep, step, subflow, wait_for
 from tests.support import Stack, clean_environ, until
 
 AWKWARD = {"nul": "\0", "lone": "\ud800", "big": 2**80, "none": [[], {}, None], "__type__": 1.0, "\udc00": 1}
@@ -188,3 +188,27 @@ def test_a_service_that_is_told_to_stop_finishes_the_call_under_way(client):
             process.kill()
     assert process.returncode == 0
     assert client.wait(flow_id).result == {"line": "goodbye"}
+
+
+def test_leaving_with_unregister_removes_what_was_registered_and_no_more(client, caplog):
+    @step(output="sold")
+    def sell() -> int: ...
+
+    @step(feeds={"total": "new"}, providers={"sold": "sell"})
+    def report(sold: int, total: int) -> None: ...
+
+    @step(output="sold")
+    def resell() -> int: ...
+
+    fold = {"value": 0, "attributes": ["sold"], "fold": {"language": "argyll", "script": "feed + sold"}}
+    feeds = [fold | {"id": "old"}, fold | {"id": "new"}]
+    client.apply(steps=[wait_for("other", outputs="sold")], feeds=feeds[:1])
+    shop = Service(sell, report, resell, subflow("whole", "report"), sleep("nap", 1), feeds=feeds)
+
+    with pytest.raises(ZeroDivisionError), shop.serving(client=client, unregister=True):
+        client.apply(steps=[sleep("nap", 2), subflow("theirs", "resell")])
+        raise ZeroDivisionError
+
+    catalog = client.catalog()
+    assert (sorted(catalog.steps), list(catalog.feeds)) == (["nap", "other", "resell", "theirs"], ["old"])
+    assert "step/resell stays registered: step 'resell' is still used by step 'theirs'" in caplog.messages

@@ -1,0 +1,70 @@
+"""Calls that are signed by the reference library of Standard Webhooks."""
+
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import standardwebhooks
+from werkzeug.test import Client
+
+from argyll.sdk import Service, step
+
+KEY = "whsec_" + b64encode(b"the key of the shop").decode()
+BODY = '{"amount": 5}'
+
+
+@pytest.fixture
+def app(monkeypatch):
+    monkeypatch.setenv("ARGYLL_SECRET_SHOP", f"{KEY}\n")
+
+    @step(connection="shop")
+    def charge(amount: int) -> None: ...
+
+    charge.compensator(lambda: None)
+    return Client(Service(charge, secret="ARGYLL_SECRET_SHOP").wsgi)
+
+
+def signed(id="t", key=KEY, minutes=0):
+    at = datetime.now(UTC) + timedelta(minutes=minutes)
+    return {
+        "Argyll-Receipt-Token": "t",
+        "Idempotency-Key": id,
+        "Webhook-Id": id,
+        "Webhook-Timestamp": str(int(at.timestamp())),
+        "Webhook-Signature": standardwebhooks.Webhook(key).sign(id, at, BODY),
+    }
+
+
+def status(app, headers, action="invoke", body=BODY):
+    return app.post(f"/argyll/steps/charge/{action}", headers=headers, data=body).status_code
+
+
+def test_a_signed_call_is_served(app):
+    headers = signed(minutes=-4)
+    assert status(app, headers) == 200
+    assert status(app, headers | {"Webhook-Signature": f"v1,b2xk {headers['Webhook-Signature']}"}) == 200
+    assert status(app, signed("t:compensate"), "compensate") == 200
+    assert status(app, signed("t:compensate:late"), "compensate") == 200
+
+
+def test_a_call_that_the_signature_does_not_fit_is_refused(app):
+    refused = [
+        status(app, {"Argyll-Receipt-Token": "t"}),
+        status(app, signed(), body='{"amount": 500}'),
+        status(app, signed(key=b64encode(b"another").decode())),
+        status(app, signed(minutes=-6)),
+        status(app, signed(minutes=6)),
+        status(app, signed() | {"Webhook-Timestamp": "noon"}),
+        status(app, signed() | {"Webhook-Signature": "é"}),
+        status(app, signed() | {"Argyll-Receipt-Token": "other"}),
+        status(app, signed() | {"Idempotency-Key": "other"}),
+        status(app, signed(), "compensate"),
+        status(app, signed("t:compensate")),
+    ]
+    assert refused == [401] * len(refused)
+
+
+def test_health_needs_the_secret_unless_the_engine_cannot_send_it(app):
+    assert app.get("/argyll/health").status_code == 200
+    bearing = Client(Service(secret="ARGYLL_SECRET_SHOP").wsgi)
+    assert bearing.get("/argyll/health", headers=signed()).status_code == 401
