@@ -14,6 +14,7 @@ from argyll.store.database import Database
 from argyll.store.migrate import migrate
 from tests.support import Api, Service, Stack
 from tests.support.browser import find_chromium
+from tests.support.keys import KEY
 from tests.support.quick import QuickRun
 from tests.support.terminal import Terminal
 
@@ -79,7 +80,7 @@ def redis_url(redis_server):
 @pytest.fixture(scope="session")
 def stack():
     """Shared, so never break it: take a Stack of your own for that."""
-    with Stack(ARGYLL_SECRET_STRIPE="whsec_of_the_manual") as running:
+    with Stack(ARGYLL_SECRET_STRIPE="whsec_of_the_manual", ARGYLL_ENCRYPTION_KEYS=KEY) as running:
         yield running
 
 

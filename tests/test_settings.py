@@ -40,6 +40,11 @@ def test_values_are_taken_as_people_type_them():
     assert settings.policy.webhook_base_url == "http://localhost:9000"
 
 
+def test_keys_are_taken_in_either_alphabet_and_with_or_without_padding():
+    keys = load_with(ARGYLL_ENCRYPTION_KEYS=f" {'/' * 42}8=, {'_' * 42}8,\r\n").encryption_keys
+    assert keys == (b"\xff" * 32,) * 2
+
+
 def test_the_webhook_base_loses_its_last_slash():
     assert load_with(WEBHOOK_BASE_URL="https://a.test/b/").policy.webhook_base_url == "https://a.test/b"
 
@@ -62,6 +67,8 @@ def test_postgres_may_have_several_hosts_or_a_socket():
 @pytest.mark.parametrize(
     ("name", "value"),
     [
+        ("ARGYLL_ENCRYPTION_KEYS", "hush"),
+        ("ARGYLL_ENCRYPTION_KEYS", f"{'A' * 43}=,hush-é"),
         ("DATABASE_URL", ""),
         ("DATABASE_URL", "mysql://me:hush@db.test"),
         ("REDIS_URL", "redis://:hush@broker.test:port"),

@@ -109,6 +109,18 @@ def read_flow(id: str, wait: int = 0, reveal: bool = False) -> Response:
     return response
 
 
+@routes.operation(
+    "DELETE /engine/flows/<id>",
+    "Erase a root Flow that has deactivated",
+    ADMIN,
+    MessageSchema(),
+    refusals=(409,),
+)
+def erase_flow(id: str) -> JsonObject:
+    engine().erasing.erase(id)
+    return {"message": "flow erased"}
+
+
 @routes.operation("GET /engine/flows/<id>/status", "Read a Flow's status", READER, FlowStatusSchema())
 def read_flow_status(id: str) -> JsonObject:
     return {"id": id, "status": engine().reading.status(id)}

@@ -6,12 +6,12 @@ import sys
 import click
 
 from argyll import __version__
-from argyll.cli import catalog, dev, evaluate, flows, recovery, running, serve, signals
+from argyll.cli import catalog, dev, erasing, evaluate, flows, recovery, running, serve, signals
 
 _SECTIONS = {
     "Try it": [dev.dev, evaluate.evaluate],
     "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds],
-    "Flows": [running.plan, running.run, flows.flows, flows.show, flows.events],
+    "Flows": [running.plan, running.run, flows.flows, flows.show, flows.events, erasing.erase],
     "Signals": [signals.signal, signals.waits],
     "Recovery": [recovery.cancel, recovery.retry, recovery.resolve, recovery.pause, recovery.resume],
     "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],

@@ -61,6 +61,7 @@ class Bulk:
         question: str,
         done: str,
         as_json: bool,
+        newest_first: bool = False,
     ) -> None:
         """`flows` is a fixed list, so that the Flows which the action starts never join it."""
         from argyll.cli.views import recovery, screen
@@ -74,10 +75,10 @@ class Bulk:
                 screen.say("This was a dry run: nothing has changed.")
             return
         if not self.yes:
-            _confirm(question.format(flows=screen.counted(len(flows), "Flow")))
+            confirm(question.format(flows=screen.counted(len(flows), "Flow")))
         report: JsonObject = {"matched": [each.id for each in flows], "done": [], "refused": []}
         try:
-            self._act(report, action, done)
+            self._act(report["matched"][:: 1 if newest_first else -1], report, action, done)
         except KeyboardInterrupt:
             click.echo(f"\nInterrupted. {_AGAIN}.", err=True)
             sys.exit(Exit.INTERRUPTED)
@@ -89,13 +90,14 @@ class Bulk:
         if report["refused"]:
             sys.exit(Exit.REFUSED)
 
-    def _act(self, report: JsonObject, action: Callable[[str], JsonObject], done: str) -> None:
+    def _act(
+        self, ids: list[str], report: JsonObject, action: Callable[[str], JsonObject], done: str
+    ) -> None:
         from argyll.cli.views import screen
         from argyll.sdk import EngineError, Unreachable
 
-        oldest_first = report["matched"][::-1]
-        with screen.progress(done, len(oldest_first)) as advance:
-            for flow_id in _paced(oldest_first, self.rate or _USUAL_RATE):
+        with screen.progress(done, len(ids)) as advance:
+            for flow_id in _paced(ids, self.rate or _USUAL_RATE):
                 try:
                     report["done"].append({"flow_id": flow_id, **action(flow_id)})
                 except Unreachable as error:
@@ -112,7 +114,7 @@ def with_bulk(command: Callable[..., None]) -> Callable[..., None]:
     """Hands the command `bulk`."""
 
     @with_filters
-    @click.option("--yes", "-y", is_flag=True, help="With filters: don't ask first.")
+    @click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
     @click.option("--dry-run", is_flag=True, help="With filters: list the Flows, and change nothing.")
     @click.option(
         "--rate",
@@ -131,7 +133,7 @@ def with_bulk(command: Callable[..., None]) -> Callable[..., None]:
     return gathered
 
 
-def _confirm(question: str) -> None:
+def confirm(question: str) -> None:
     try:
         is_agreed = click.confirm(question, err=True)
     except click.Abort:

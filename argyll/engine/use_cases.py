@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener
+from argyll.engine.erasing import Erasing
 from argyll.engine.flows import Flows, random_seed
 from argyll.engine.gates import Gates
 from argyll.engine.pauses import Pauses
@@ -56,6 +57,7 @@ class UseCases:
             scripts.evaluate,
             policy.limits,
         )
+        self.erasing = Erasing(store, self.catalog, self.reading, self.transitions, self.triggers)
 
     def reveal(self, flow_id: str) -> FlowView:
         """The Flow's state with its sensitive values. Nothing is shown unless the event is committed."""

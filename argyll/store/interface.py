@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from argyll.model.catalog import Catalog, Edits
 from argyll.model.due import DueKey, Hint
+from argyll.model.erasing import Erasure, Owing
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
 from argyll.model.feeds import FeedKey, FeedState
 from argyll.model.flows import FlowStatus, Head
@@ -189,6 +190,13 @@ class Store(Protocol):
 
     def drop_orphans(self, flow: bytes) -> None:
         """Deletes the due rows of a Flow that does not exist."""
+
+    # Erasing
+
+    def erase(self, erasure: Erasure) -> None:
+        """Raises Stale, and erases nothing, if the root has changed or its family is owed anything."""
+
+    def owed_to_family(self, root: bytes) -> Owing: ...
 
     # Reading
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from argyll.model.attention import AttentionKind
 from argyll.model.catalog import Catalog
 from argyll.model.due import DueKey, Hint, Owed
+from argyll.model.erasing import Erasure, Owing
 from argyll.model.errors import Stale
 from argyll.model.events import CATALOG, Aggregate, Event, Notice, RecordedEvent, flow_key
 from argyll.model.feeds import FeedKey, FeedState
@@ -267,6 +268,25 @@ class MemoryStore:
     def _end_hold(self, flow: bytes, key: DueKey) -> None:
         owed, letter = self.due[flow, key]
         self.due[flow, key] = DueEntry(owed._replace(hold=None), letter)
+
+    # Erasing
+
+    def erase(self, erasure: Erasure) -> None:
+        root = flow_key(erasure.flow_id)
+        if self.flows[root].version != erasure.version or any(self.owed_to_family(root)):
+            raise Stale
+        for key in [key for key, row in self.flows.items() if row.root == root]:
+            flow_id = decode(self.flows.pop(key).head, Head).id
+            self._events.pop(Aggregate("flow", flow_id), None)
+            self.signals.erase_used_by(flow_id)
+        for memo_key in erasure.memo_keys:
+            self.memos.pop(memo_key, None)
+        for log in erasure.feeds:
+            self._events[log] = [(at, erasure.without_values(event)) for at, event in self._events[log]]
+
+    def owed_to_family(self, root: bytes) -> Owing:
+        due = [(flow, key) for flow, key in self.due if flow in self.flows and self.flows[flow].root == root]
+        return Owing(due, [firing for firing in self.triggers.owed if flow_key(firing.flow_id) == root])
 
     # Reading
 

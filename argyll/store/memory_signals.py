@@ -28,6 +28,7 @@ class _Signal:
     status: SignalStatus = SignalStatus.KEPT
     flow_id: str | None = None
     step_id: str | None = None
+    is_erased: bool = False
 
 
 class MemorySignals:
@@ -42,7 +43,7 @@ class MemorySignals:
         self, signal_id: str, request: SignalRequest, types: dict[str, str], choose: Choose
     ) -> DueRow | None:
         if known := self._signals.get(signal_id):
-            if known.request.fingerprint != request.fingerprint:
+            if not known.is_erased and known.request.fingerprint != request.fingerprint:
                 raise other_content(signal_id)
             return None
         kept = KeptSignal(signal_id, self._now(), self._now() + request.ttl, types)
@@ -82,6 +83,11 @@ class MemorySignals:
             and query.signal in (None, wait.address.name)
             and query.key in (None, wait.address.key)
         ][: query.limit + 1]
+
+    def erase_used_by(self, flow_id: str) -> None:
+        for each in self._signals.values():
+            if each.flow_id == flow_id:
+                each.request, each.is_erased = SignalRequest(Address(each.request.address.name, "")), True
 
     def allow(self, changes: Sequence[Change]) -> bool:
         """Whether each signal that these use is kept, and used by only one of them."""

@@ -7,6 +7,7 @@ from psycopg import Rollback
 
 from argyll.model.catalog import Catalog, Kind
 from argyll.model.due import DueKey, Hint
+from argyll.model.erasing import Erasure, Owing
 from argyll.model.events import CATALOG, Aggregate, Notice, RecordedEvent
 from argyll.model.feeds import Feed, FeedKey, FeedState
 from argyll.model.flows import FlowStatus, Head
@@ -20,6 +21,7 @@ from argyll.store import (
     catalog,
     commits,
     due,
+    erasing,
     events,
     exclusive,
     feeds,
@@ -136,6 +138,12 @@ class PostgresStore:
 
     def drop_orphans(self, flow: bytes) -> None:
         due.drop_orphans(self._database, flow)
+
+    def erase(self, erasure: Erasure) -> None:
+        erasing.erase(self._database, erasure)
+
+    def owed_to_family(self, root: bytes) -> Owing:
+        return erasing.owed(self._database, root)
 
     def status(self, key: bytes) -> FlowStatus | None:
         return listing.status(self._database, key)

@@ -42,9 +42,13 @@ def delete_families(database: Database, before: int) -> bool:
         expired = connection.execute(_LOCK_ROOTS, [before, _FAMILIES], prepare=False).fetchall()
         if not (roots := list(_one_batch(expired))):
             return False
-        keys = _lock_idle_families(connection, roots)
-        connection.execute(_DELETE_FLOWS, {"keys": keys}, prepare=False)
+        keys = lock_idle_families(connection, roots)
+        delete_flows(connection, keys)
     return bool(keys) and (len(expired) == _FAMILIES or len(roots) < len(expired))
+
+
+def delete_flows(connection: Connection, keys: list[bytes]) -> None:
+    connection.execute(_DELETE_FLOWS, {"keys": keys}, prepare=False)
 
 
 def _one_batch(roots: list[tuple[bytes, int]]) -> Iterator[bytes]:
@@ -55,7 +59,7 @@ def _one_batch(roots: list[tuple[bytes, int]]) -> Iterator[bytes]:
         room -= events
 
 
-def _lock_idle_families(connection: Connection, roots: list[bytes]) -> list[bytes]:
+def lock_idle_families(connection: Connection, roots: list[bytes]) -> list[bytes]:
     """The members of those families that are owed nothing, and of which we hold every row."""
     locked = {*roots, *(key for (key,) in connection.execute(_LOCK_CHILDREN, [roots], prepare=False))}
     # A statement of its own, so that it sees the due rows and children of every commit before our locks.

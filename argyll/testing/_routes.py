@@ -110,6 +110,11 @@ def _state(engine: UseCases, id: str, wait: int = 0, reveal: bool = False) -> ob
     return engine.reveal(id) if reveal else engine.reading.state(id)[0]
 
 
+@_route("DELETE /engine/flows/<id>")
+def _erase(engine: UseCases, id: str) -> None:
+    engine.erasing.erase(id)
+
+
 @_route("GET /engine/flows/<id>/status", flows.FlowStatusSchema())
 def _status(engine: UseCases, id: str) -> object:
     return {"id": id, "status": engine.reading.status(id)}

@@ -1,12 +1,14 @@
 """What is folded into Feeds, and when."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from argyll.core.items import outputs
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.effects import Contribution
-from argyll.model.events import Event, EventType
+from argyll.model.events import Aggregate, Event, EventType
 from argyll.model.feeds import Feed, FeedState
 from argyll.model.flows import Item, ItemStatus, StepStatus
 from argyll.model.limits import Limits
@@ -50,6 +52,11 @@ def has_folded(flow: Flow, item: Item) -> bool:
 def feeds_holding(flow: Flow, item: Item) -> list[Feed]:
     """The Feeds that have folded the item's work, which nothing retracts."""
     return _watching(flow, item.step, item.outputs or {}) if has_folded(flow, item) else []
+
+
+def logs_of(flow: Flow) -> Iterator[Aggregate]:
+    """Those of the Feeds that the Flow may have folded into."""
+    return (feed.key.aggregate for feeds in flow.graph.folds_into.values() for feed in feeds)
 
 
 def _watching(flow: Flow, step_id: str, produced: JsonObject) -> list[Feed]:

@@ -2,6 +2,7 @@
 
 from argyll.core.items import attention, doubt, outputs, parallelism, rollback
 from argyll.core.state import labels
+from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.attention import AttentionKind
 from argyll.model.digests import digest
@@ -20,7 +21,7 @@ def succeed(t: Transition, item: Item, response: JsonObject) -> None:
     mismatch = None if problem else outputs.mismatch(step, produced)
     if problem := problem or (mismatch if step.strict else None):
         _fail_step(t, item, problem)
-    elif key := _memo_key(t, item):
+    elif key := memo_key(t.flow, item):
         ttl = t.world.policy.memo_ttl if step.work.memo_ttl is None else step.work.memo_ttl
         t.effects.memos.append(Memo(key, t.now + ttl, produced))
     _succeed_with(t, item, produced)
@@ -29,17 +30,17 @@ def succeed(t: Transition, item: Item, response: JsonObject) -> None:
 
 
 def succeed_from_memo(t: Transition, item: Item) -> bool:
-    if not (key := _memo_key(t, item)) or (produced := t.world.recall(key)) is None:
+    if not (key := memo_key(t.flow, item)) or (produced := t.world.recall(key)) is None:
         return False
     parallelism.begin_attempt(t, item)
     _succeed_with(t, item, produced)
     return True
 
 
-def _memo_key(t: Transition, item: Item) -> str | None:
+def memo_key(flow: Flow, item: Item) -> str | None:
     """None too if the service may replay its answer to other inputs."""
-    definition = t.graph.memoized.get(item.step) if item.earlier_inputs is None else None
-    return definition and digest(definition, t.flow.item_inputs(item))
+    definition = flow.graph.memoized.get(item.step) if item.earlier_inputs is None else None
+    return definition and digest(definition, flow.item_inputs(item))
 
 
 def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:

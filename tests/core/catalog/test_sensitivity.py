@@ -1,0 +1,46 @@
+import pytest
+from msgspec.structs import replace
+
+from argyll.model.errors import Invalid
+from argyll.model.steps import Attribute, Handling, Role, StepType
+from argyll.model.waits import WaitFor
+from tests.core.story import each, output, required, service, sub_flow
+from tests.support.catalogs import catalog_of, feed, request, schedule, written
+
+CHARGE = service("charge", [required("card", sensitive=True)])
+GATE = replace(
+    service("gate", [required("card", rename="pan")]),
+    type=StepType.WAIT,
+    http=None,
+    wait=WaitFor(signal="go", key="c-{pan}"),
+)
+USES = {
+    "have it indexed": service("other", [required("card", indexed=True)]),
+    "have it and be memoized": service("other", gives=["card"], handling=Handling.MEMOIZED),
+    "have it as a const": service("other", [Attribute("card", Role.CONST, literal='"5105"')]),
+    "use it in a signal's key": GATE,
+    "fold it": feed("cards", "card"),
+    "hold a value of it": schedule("nightly", request("plain", card=["5105"])),
+}
+
+
+@pytest.mark.parametrize("use", USES)
+def test_whichever_comes_last_is_refused(use):
+    for first, last in ((CHARGE, USES[use]), (USES[use], CHARGE)):
+        catalog = catalog_of(service("plain"), service("vault", gives=["card"]), first)
+        with pytest.raises(Invalid, match=f"'card' is sensitive in step 'charge', so .* can't {use}"):
+            written(catalog, last)
+
+
+def test_a_name_that_a_flow_step_maps_is_refused_too():
+    catalog = catalog_of(CHARGE, sub_flow("pay", "charge", [required("number", rename="card")]))
+    with pytest.raises(Invalid, match="'number' is sensitive through the mapping of a flow step"):
+        written(catalog, service("other", [required("number", indexed=True)]))
+
+
+def test_a_list_with_sensitive_elements_can_be_folded_but_not_memoized():
+    catalog = catalog_of(
+        service("check", [each("cards", sensitive=True)], [output("risk")]), feed("f", "risk")
+    )
+    with pytest.raises(Invalid, match="'risk' lists the sensitive elements of a for_each step"):
+        written(catalog, service("sum", ["risk"], handling=Handling.MEMOIZED))

@@ -1,0 +1,124 @@
+import pytest
+
+from argyll.model.errors import Conflict, NotFound
+from argyll.model.signals import Address, Content, SignalRequest
+from argyll.model.steps import Handling
+from argyll.model.triggers import Cause, EventFilter, Trigger
+from tests.core.kinds.test_wait import gate
+from tests.core.recovery import NEVER_LEFT, Recovery, in_doubt, not_undone, refunding
+from tests.core.story import Story, code, log_of, service, sub_flow
+
+
+def erase(story, flow_id=None):
+    story.engine.erasing.erase(flow_id or story.flow)
+
+
+def test_a_family_goes_whole_and_what_it_folded_stays():
+    feed = log_of("n")
+    story = Story(service("count", gives=["n"], handling=Handling.MEMOIZED), sub_flow("outer", "count"), feed)
+    first = story.start("outer")
+    story.answer("count", n=1)
+    second = story.start("count")
+    erase(story, first)
+    assert (len(story.store.flows), story.memos, story.log) == (1, {}, [1, 1])
+    erased, other = (event.data for event in story.engine.reading.events(feed.key.aggregate))
+    assert (erased["erased"], "value" in erased) == (True, False)
+    assert (other["flow_id"], other["value"]) == (second, [1, 1])
+    with pytest.raises(NotFound):
+        erase(story, first)
+
+
+def test_a_child_an_active_flow_and_one_with_attention_are_refused():
+    story = refunding("outer")
+    with pytest.raises(Conflict, match="is a child: erase its root"):
+        erase(story, story.calls()[0].flow_id)
+    with pytest.raises(Conflict, match="is active"):
+        erase(story)
+    story = not_undone("outer")
+    with pytest.raises(Conflict, match="needs attention"):
+        erase(story)
+    story.say("undone")
+    erase(story)
+    assert not story.store.flows
+
+
+def test_a_flow_that_undoes_a_late_success_is_refused_until_that_ends():
+    story, attempt = in_doubt()
+    story.say("undone")
+    story.succeed_late(attempt, charge_id="c1")
+    with pytest.raises(Conflict, match="is still undoing work"):
+        erase(story)
+    story.answer("charge")
+    erase(story)
+    assert (story.undone, story.store.flows) == (["charge"], {})
+
+
+def test_a_used_signal_keeps_its_id_and_so_is_not_used_twice():
+    story = Story(gate())
+    story.start("gate")
+    signal = SignalRequest(Address("go", "k"), Content({"n": 7}), "s")
+    story.engine.signals.send(signal)
+    erase(story)  # the wait's closing letter is still unread
+    assert story.store.signals.content("s") == Content()
+    story.start("gate")
+    story.engine.signals.send(signal)
+    assert (story.state.status, story.engine.signals.get("s").status) == ("active", "used")
+
+
+def test_a_trigger_that_is_owed_fires_first():
+    script = code('{start: {id: "paged", goals: ["page"]}}')
+    story = Story(
+        service("ship"), service("page"), Trigger("t", script, events=EventFilter((Cause.FLOW_FAILED,)))
+    )
+    story.start("ship")
+    story.refuse("ship")
+    erase(story)
+    assert story.view("paged").status == "active"
+
+
+def line(goal):
+    story = Recovery(
+        service("mail", gives=["sent"]),
+        service("ship", ["sent"]),
+        sub_flow("outer", "ship"),
+    )
+    first = story.start(goal)
+    story.answer("mail", sent=1)
+    story.fail("ship", NEVER_LEFT)
+    return story, first
+
+
+@pytest.mark.parametrize("goal", ["ship", "outer"])
+def test_a_retry_is_whole_without_the_flow_before_it(goal):
+    story, first = line(goal)
+    story.try_again()
+    erase(story, first)
+    story.fail("ship", NEVER_LEFT)
+    story.try_again()
+    story.answer("ship")
+    assert (story.state.status, story.invoked) == ("completed", ["mail", "ship", "ship", "ship"])
+
+
+def test_a_flow_stays_while_its_retry_would_repeat_the_work_of_its_children():
+    story, first = line("outer")
+    story.pause("outer")
+    story.try_again()
+    story.cancel()
+    story.try_again()
+    with pytest.raises(Conflict, match="has yet to take over the work of this flow's children"):
+        erase(story, first)
+    story.pause("outer", False)
+    erase(story, first)
+    story.answer("ship")
+    assert (story.state.status, story.invoked) == ("completed", ["mail", "ship", "ship"])
+
+
+def test_erasing_a_retry_does_not_let_its_work_be_done_again():
+    story, first = line("ship")
+    story.try_again()
+    story.answer("ship")
+    before = story.view(first)
+    erase(story)
+    assert story.view(first) == before
+    with pytest.raises(Conflict, match="no longer exists"):
+        story.try_again(first)

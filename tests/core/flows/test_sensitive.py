@@ -1,0 +1,159 @@
+import pytest
+from msgspec.structs import replace
+
+from argyll.model.calls import Action, Failure, Success
+from argyll.model.digests import digest
+from argyll.model.errors import Conflict, Undecryptable
+from argyll.model.plans import FlowRequest
+from argyll.store.encryption import Keys, new_key
+from tests.core.recovery import SILENCE, TOLERANT, Recovery
+from tests.core.shaping import following
+from tests.core.story import SYNC, each, log_of, output, required, script, service, sub_flow
+
+CARD, OTHER, MASK = "5105105105105100", "4012888888881881", "[sensitive]"
+
+
+def card(name="card", **fields):
+    return required(name, sensitive=True, **fields)
+
+
+def readable(story):
+    """All that is stored, or shown with no `reveal`."""
+    views = [(story.view(id), story.recorded(id)) for id in story.flows]
+    return repr([story.store.flows, story.store.due, views])
+
+
+def test_a_service_and_its_compensation_get_the_value_under_any_name_and_readers_do_not():
+    story = Recovery(
+        service("charge", [card(rename="pan", compensated=True)], ["id"], undo=SYNC),
+        service("ship", ["id", required("card", rename="number")]),
+    )
+    story.start("ship", card=CARD)
+    story.answer("charge", id=1)
+    story.fail("ship", Failure(f"{CARD} is blocked"))
+    assert story.sent("charge") == story.sent("charge", Action.COMPENSATE) == [{"pan": CARD}]
+    assert story.step("ship").inputs == {"id": 1, "number": MASK}
+    assert story.state.error == f"step ship failed: {MASK} is blocked"
+    assert CARD not in readable(story)
+
+
+def test_revealing_shows_the_values_and_is_recorded():
+    story = Recovery(service("vault", gives=[output("card", sensitive=True)]))
+    story.start("vault")
+    story.answer("vault", card=CARD)
+    assert (story.state.result, story.events("revealed")) == ({"card": MASK}, [])
+    assert story.engine.reveal(story.flow).result == {"card": CARD}
+    assert (story.state.result, story.events("revealed")) == ({"card": MASK}, [{}])
+
+
+@pytest.mark.parametrize("marked", ["inside", "outside"])
+def test_it_crosses_a_flow_steps_mappings_both_ways(marked):
+    inside, outside = {"sensitive": marked == "inside"}, {"sensitive": marked == "outside"}
+    story = Recovery(
+        service("swap", [required("pan", **inside)], [output("token", **inside)]),
+        sub_flow(
+            "pay",
+            "swap",
+            [required("card", rename="pan", **outside)],
+            [output("ref", rename="token", **outside)],
+        ),
+    )
+    story.start("pay", card=CARD)
+    story.apply(story.calls()[0].flow_id, story.take("swap").ended(Success({"token": OTHER}), story.now))
+    assert OTHER not in readable(story)  # while the child's report is on its way
+    story.work()
+    assert CARD not in readable(story) and OTHER not in readable(story)
+    assert story.engine.reveal(story.flow).result == {"ref": OTHER}
+
+
+def test_elements_are_masked_in_lists_in_failures_and_in_feeds():
+    story = Recovery(
+        service("check", [each("cards", rename="card", sensitive=True)], ["risk", "failures"], **TOLERANT),
+        service("sum", ["risk"]),
+        log_of("risk"),
+    )
+    story.start("sum", cards=[CARD, OTHER])
+    story.answer("check", risk=3)
+    story.fail("check", Failure(f"no {OTHER}"))
+    risks = [{"card": MASK, "risk": 3}]
+    assert story.step("check").outputs == {"risk": risks, "failures": [{"card": MASK, "error": f"no {MASK}"}]}
+    assert (story.log, story.sent("sum")) == ([risks], [{"risk": [{"card": CARD, "risk": 3}]}])
+    assert CARD not in readable(story) and OTHER not in readable(story)
+
+
+def test_what_a_script_derives_is_not_sensitive():
+    story = Recovery(script("size", "{twice: pin * 2}", [card("pin")], ["twice"]))
+    story.start("size", pin=1234)
+    assert story.state.result == {"twice": 2468}
+
+
+def test_a_name_is_sensitive_only_where_the_plan_has_the_step_or_left_it_out():
+    story = Recovery(
+        service("vault", gives=[output("card", sensitive=True)]),
+        service("charge", ["card"]),
+        service("pin", [card("code")]),
+        service("greet", ["code"]),
+    )
+    story.start("charge", card=CARD)
+    assert story.step("charge").inputs == {"card": MASK}
+    story.start("greet", code="hello")
+    assert story.step("greet").inputs == {"code": "hello"}
+
+
+def test_a_repeated_start_matches_with_no_hash_of_the_value_in_the_open():
+    story = Recovery(service("charge", [card()]))
+    request = FlowRequest((("charge",),), {"card": [CARD]})
+    story.create("f", request)
+    story.create("f", request)
+    with pytest.raises(Conflict):
+        story.create("f", replace(request, init={"card": [OTHER]}))
+    assert request.fingerprint not in readable(story)
+
+
+def test_a_retry_keeps_its_tokens_with_no_hash_of_the_value_in_the_open():
+    story = Recovery(service("charge", [card()]), sub_flow("pay", "charge", ["card"]))
+    story.start("pay", card=CARD)
+    story.fail("charge", SILENCE)
+    story.try_again()
+    assert story.token_count() == 1 and story.sent("charge") == [{"card": CARD}] * 2
+    assert CARD not in readable(story) and digest({"card": CARD}) not in readable(story)
+
+
+def test_a_value_stays_sensitive_in_a_retry_although_its_mark_has_gone():
+    story = Recovery(service("charge", [card()]))
+    story.start("charge", card=CARD)
+    story.refuse("charge")
+    story.redefine(service("charge", [required("card", indexed=True)]))
+    with pytest.raises(Conflict, match="in its retry step 'charge' can't have it indexed"):
+        story.try_again()
+    story.redefine(service("charge", ["card"]))
+    story.try_again()
+    assert story.sent("charge") == [{"card": CARD}] * 2 and CARD not in readable(story)
+
+
+def test_a_large_value_is_neither_stored_nor_named_in_the_open():
+    story = Recovery(service("scan", [card("passport"), "photo"]))
+    story.start("scan", passport=CARD * 2000, photo="p" * 20_000)
+    assert story.step("scan").inputs == {"passport": MASK, "photo": "p" * 20_000}
+    assert sum(name.startswith("large/") for name in story.flows[story.flow].records) == 1
+    assert story.sent("scan")[0]["passport"] == CARD * 2000 and CARD not in readable(story)
+
+
+def test_a_follows_state_is_encrypted_in_any_flow():
+    story = following()
+    assert "page" not in readable(story)
+    story.wait(100)
+    assert story.calls("export")[-1].follow.state == {"page": 1}
+
+
+@pytest.mark.parametrize("others", [[], [new_key()]], ids=["no key", "another key"])
+def test_without_its_key_a_flow_makes_no_call_and_can_still_be_read(others):
+    story = Recovery(service("quote", gives=["price"]), service("charge", [card(), "price"]))
+    story.create("f", FlowRequest((("charge",),), {"card": [CARD]}))
+    keys, story.store.encryption = story.store.encryption, Keys(others)
+    with pytest.raises(Undecryptable, match="missing from ARGYLL_ENCRYPTION_KEYS"):
+        story.work()
+    assert (story.invoked, story.view("f").attributes["card"][0].value) == ([], MASK)
+    story.store.encryption = keys
+    story.work()
+    assert story.invoked == ["quote"]
