@@ -12,7 +12,7 @@ from tests.core.story import ASYNC, SYNC, TIMEOUT, each, required, service, sub_
 
 FIRST, POLL = "POST /v1/exports", "GET /jobs/1"
 DONE = {"outputs": {"file": "f"}}
-WITH_STATE = "body == null ? {outputs: {file: state}} : body"
+WITH_STATE = "case body {null: {outputs: {file: state}}, body}"
 
 
 def test_a_follow_waits_with_no_worker_and_brings_its_state_to_the_script():
