@@ -4,10 +4,32 @@ from pathlib import Path
 
 import click
 
-from benchmarks import conditions, costs, finding, growth, peers_compared, pressure, scripts, tracing, waiting
+from benchmarks import (
+    conditions,
+    costs,
+    finding,
+    growth,
+    peers_compared,
+    pressure,
+    sandbox,
+    scripts,
+    tracing,
+    waiting,
+)
 from benchmarks.load import Load
 
-PARTS = ("peers", "growth", "pressure", "conditions", "finding", "waiting", "tracing", "costs", "scripts")
+PARTS = (
+    "peers",
+    "growth",
+    "pressure",
+    "conditions",
+    "finding",
+    "waiting",
+    "tracing",
+    "costs",
+    "scripts",
+    "sandbox",
+)
 
 
 @click.command(help=__doc__)
@@ -29,6 +51,7 @@ def main(parts: tuple[str, ...], rounds: int, seconds: float, chart: Path | None
         "tracing": lambda: tracing.main(load, rounds, seconds),
         "costs": lambda: costs.main(load, rounds, seconds),
         "scripts": scripts.main,
+        "sandbox": lambda: sandbox.main(rounds),
     }
     for part in parts or PARTS:
         print(f"\n## {part}\n", flush=True)
