@@ -15,3 +15,14 @@ def blocks(page, language):
 
 def prose(page):
     return _BLOCK.sub("", page.read_text())
+
+
+def apply_diff(file, diff):
+    """Its parts are set apart by lines of @@, and each must fit in one place."""
+    text = file.read_text()
+    for part in diff.split("@@\n"):
+        lines = part.splitlines(keepends=True)
+        old, new = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
+        assert text.count(old) == 1, old
+        text = text.replace(old, new)
+    file.write_text(text)

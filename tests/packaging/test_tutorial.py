@@ -1,7 +1,8 @@
 """Follows docs/tutorial.md, with the installed wheel. Only its ports are changed.
 
-The word after a block's language is a file to save it as, `running` for a command that keeps its terminal,
-or `install`, which the `installed` fixture stands for. A text block is the output of the command before it.
+The word after a block's language is a file to save it as or to patch, `running` for a command that keeps its
+terminal, or `install`, which the `installed` fixture stands for. A text block is the output of the command
+before it.
 """
 
 import os
@@ -9,6 +10,7 @@ import re
 from functools import partial
 
 from argyll.local.ports import free_port
+from tests.docs.pages import apply_diff
 from tests.support import until
 
 _BLOCK = re.compile(r"^```(\w+) ?(.*)\n((?s:.*?))^```\n(?:\n```text\n((?s:.*?))^```\n)?", re.MULTILINE)
@@ -25,7 +27,9 @@ def test_the_tutorial_works_as_written(pytestconfig, installed, database_url, re
     running = []
 
     for language, note, text, expected in _BLOCK.findall(page):
-        if language != "sh":
+        if language == "diff":
+            apply_diff(terminal.folder / note, text)
+        elif language != "sh":
             (terminal.folder / note).write_text(text)
         elif note == "running":
             running.append(_start(shell, text, expected))
@@ -48,10 +52,11 @@ def _start(shell, command, expected):
 
 def _finish(shell, command, expected):
     jobs = []
+    status = 3 if "Failed:" in expected else 1 if "AssertionError:" in expected else 0
 
     def agrees():
         jobs.append(job := shell(command))
-        return job.status() == (3 if "Failed:" in expected else 0) and _matches(expected, job.output)
+        return job.status() == status and _matches(expected, job.output)
 
     if command.startswith(_ONLY_LOOKS):
         until(agrees, 60, lambda: jobs[-1].output)
