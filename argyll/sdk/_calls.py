@@ -1,9 +1,12 @@
 """What a function may know of the call that it serves, and how it reports later."""
 
+import re
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
+from argyll.model.errors import Invalid
 from argyll.model.values import JsonObject
 from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.transports import IN_PROCESS, RequestsTransport
@@ -44,6 +47,23 @@ class Call:
             object.__setattr__(self, "idempotency_key", self.receipt_token)
 
 
+def call_in(headers: Mapping[str, str]) -> Call:
+    """Their names are in lower case."""
+    if not (token := headers.get("argyll-receipt-token")):
+        raise Invalid("the header Argyll-Receipt-Token is missing")
+    if not re.fullmatch("[0-9]{1,18}", attempt := headers.get("argyll-attempt", "1")):
+        raise Invalid("the header Argyll-Attempt must be a whole number")
+    return Call(
+        token,
+        headers.get("argyll-flow-id", ""),
+        headers.get("argyll-step-id", ""),
+        headers.get("argyll-webhook-url", ""),
+        headers.get("idempotency-key", ""),
+        headers.get("argyll-outcome") == "unknown",
+        int(attempt),
+    )
+
+
 class Webhook:
     """Reports the end of async work, from any process. Reporting twice is harmless."""
 
@@ -61,9 +81,14 @@ class Webhook:
         """Fails the work for good."""
         self._post(problem(FAILED_FOR_GOOD, reason), PROBLEM)
 
-    def _post(self, body: JsonObject, content_type: str) -> None:
+    def retry(self, reason: str, attempt: int) -> None:
+        """Ends the attempt with that `Call.attempt`, so that the engine calls again."""
+        separator = "&" if "?" in self._engine.url else "?"
+        self._post(problem(500, reason), PROBLEM, f"{separator}retry=true&attempt={attempt:d}")
+
+    def _post(self, body: JsonObject, content_type: str, query: str = "") -> None:
         with closing(IN_PROCESS.get(origin(self._engine.url)) or RequestsTransport()) as transport:
-            transport.run(self._engine.insist("POST", "", body, content_type=content_type))
+            transport.run(self._engine.insist("POST", query, body, content_type=content_type))
 
 
 def problem(status: int, detail: str) -> JsonObject:

@@ -42,7 +42,7 @@ class Parameters:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.inputs: dict[str, Input] = {}
         self.call_names: list[str] = []
-        hints = _hints(function)
+        hints = hints_of(function)
         for name, parameter in inspect.signature(function).parameters.items():
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise DefinitionError(
@@ -82,7 +82,7 @@ class Parameters:
 
 class Returns:
     def __init__(self, function: Callable[..., Any], output: str | None, is_async: bool) -> None:
-        hints = _hints(function)
+        hints = hints_of(function)
         if "return" not in hints:
             raise DefinitionError("it needs a return type; None means no outputs")
         annotation = without_none(hints["return"]) if is_async else hints["return"]
@@ -117,7 +117,7 @@ class Returns:
         return fields
 
 
-def _hints(function: Callable[..., Any]) -> dict[str, Any]:
+def hints_of(function: Callable[..., Any]) -> dict[str, Any]:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise DefinitionError("it must return its result, not yield it")
     try:

@@ -10,20 +10,23 @@ from argyll.cli.files.nodes import Node, Place
 from argyll.sdk import ArgyllError, Client, EngineError, Service, Step
 from argyll.sdk._client.definitions import log_warnings
 from argyll.sdk._types import to_json
+from argyll.sdk.celery import Tasks
 
-Source: TypeAlias = "Service | Step[..., Any] | Mapping[str, Any] | str | os.PathLike[str] | Iterable[Source]"
+Served: TypeAlias = Service | Tasks
+Source: TypeAlias = "Served | Step[..., Any] | Mapping[str, Any] | str | os.PathLike[str] | Iterable[Source]"
 
 NOWHERE = "http://sandbox.invalid"
 
 
-def load(client: Client, source: Source) -> list[Service]:
-    """Applies all the definitions together, as `argyll apply` does, and returns the Services among them."""
+def load(client: Client, source: Source) -> list[Served]:
+    """Applies all the definitions together, as `argyll apply` does, and returns those that have functions."""
     paths, given, services = [], [], []
     for number, each in enumerate(_flattened(source), 1):
         place = Place(f"definition {number}")
-        if isinstance(each, Service):
+        if isinstance(each, Service | Tasks):
             services.append(each)
-            given.append(Node.of(place, each._bundle(NOWHERE)))
+            bundle = each._bundle(NOWHERE) if isinstance(each, Service) else {"steps": each.definitions()}
+            given.append(Node.of(place, bundle))
         elif isinstance(each, Mapping):
             given.append(Node.of(place, to_json(each)))
         else:
@@ -39,10 +42,10 @@ def load(client: Client, source: Source) -> list[Service]:
     return services
 
 
-def _flattened(source: Source) -> Iterator[Service | Mapping[str, Any] | str]:
+def _flattened(source: Source) -> Iterator[Served | Mapping[str, Any] | str]:
     if isinstance(source, Step):
         yield Service(source)
-    elif isinstance(source, Service | Mapping):
+    elif isinstance(source, Service | Tasks | Mapping):
         yield source
     elif isinstance(source, str | os.PathLike):
         yield os.fspath(source)
@@ -50,4 +53,6 @@ def _flattened(source: Source) -> Iterator[Service | Mapping[str, Any] | str]:
         for each in source:
             yield from _flattened(each)
     else:
-        raise TypeError(f"definitions are Services, dicts, paths or lists of those, and not {source!r:.100}")
+        raise TypeError(
+            f"definitions are Services, Tasks, dicts, paths or lists of those, and not {source!r:.100}"
+        )

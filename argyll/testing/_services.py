@@ -7,7 +7,7 @@ from typing import Any
 
 from multidict import CIMultiDict
 
-from argyll.calls import Caller, answers
+from argyll.calls import Caller, answers, contents
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
 from argyll.engine.use_cases import UseCases
@@ -16,9 +16,10 @@ from argyll.model.effects import Attempt
 from argyll.model.errors import Invalid
 from argyll.model.headers import SECRET_PREFIX
 from argyll.model.steps import Mode
-from argyll.sdk import Service, Step, Unreachable, Webhook
+from argyll.sdk import Step, Unreachable, Webhook
 from argyll.sdk._types import json_text, to_json
 from argyll.testing._awaiting import outside_any_loop
+from argyll.testing._definitions import Served
 from argyll.testing._errors import NoStub
 from argyll.testing._stubs import Request, Response, SentCall, Stub, raised_by
 
@@ -35,13 +36,13 @@ class _StandInSecrets(dict[str, str]):
 class Services:
     def __init__(self, engine: UseCases) -> None:
         self.calls: list[SentCall] = []
-        self.served: list[Service] = []
+        self.served: list[Served] = []
         self._limits = engine.policy.limits
         self._caller = Caller(self._limits, _StandInSecrets())
         self._steps: dict[str, Step[..., Any]] = {}
         self._stubs: dict[tuple[str, Action], Stub] = {}
 
-    def add(self, services: Iterable[Service]) -> None:
+    def add(self, services: Iterable[Served]) -> None:
         for service in services:
             self.served.append(service)
             self._steps |= service._steps
@@ -56,6 +57,8 @@ class Services:
 
     def answer(self, attempt: Attempt) -> Result:
         call = attempt.call
+        if call.task:
+            return self._run_task(attempt, call.task.name)
         try:
             request = self._caller._request(call)
         except Invalid as error:
@@ -63,9 +66,7 @@ class Services:
         server = request.route.service
         url = server.origin.removesuffix(_USUAL_PORTS[server.scheme]) + request.target
         sent = _sent(attempt, Request(str(request.method), url, request.headers, request.body or b""))
-        reply = self._answerer(call, sent)
-        self.calls.append(sent)
-        response = reply()
+        response = self._reply(call, sent)
         if not isinstance(response, Response):
             if call.webhook_url and response is not None:
                 with suppress(Unreachable):
@@ -81,6 +82,22 @@ class Services:
         if call.http.mode is Mode.ASYNC:
             return Accepted()
         return answers.outputs(answer.body, self._limits.json_depth, redactor)
+
+    def _run_task(self, attempt: Attempt, name: str) -> Result:
+        """Its result is given at once, as if its callback had overtaken the broker's answer."""
+        call = attempt.call
+        message = Request("POST", name, contents.engine_headers(call), json_text(call.body).encode())
+        if not isinstance(response := self._reply(call, _sent(attempt, message)), Response):
+            return Accepted() if response is None else Success(response)
+        answer, redactor = _as_http(response), Redactor(sensitive=call.sensitive)
+        if not 200 <= answer.status < 300:
+            return answers.refusal(answer, redactor)
+        return answers.outputs(answer.body, self._limits.json_depth, redactor)
+
+    def _reply(self, call: Call, sent: SentCall) -> Any:
+        reply = self._answerer(call, sent)
+        self.calls.append(sent)
+        return reply()
 
     def _answerer(self, call: Call, sent: SentCall) -> Any:
         if stub := self._stubs.get((call.step_id, call.action)):

@@ -17,6 +17,10 @@ def follow(page, api, service, folder):
     [name] = re.findall(r"Save this as `(.+?)`", page.read_text())
     [definitions] = blocks(page, "yaml")
     (folder / name).write_text(definitions.replace("http://localhost:5000", service.url))
+    type_commands(page, api, service)
+
+
+def type_commands(page, api, service=None):
     for entry in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, _, shown = entry.partition("\n")
         match shlex.split(command):

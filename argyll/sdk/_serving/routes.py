@@ -14,7 +14,7 @@ from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.values import JsonObject, dumps, parse
 from argyll.sdk._actions import Action, Outputs, Work, awaited, finished
-from argyll.sdk._calls import FAILED_FOR_GOOD, PROBLEM, Call, problem
+from argyll.sdk._calls import FAILED_FOR_GOOD, PROBLEM, Call, call_in, problem
 from argyll.sdk._errors import Fail
 from argyll.sdk._serving.secret import Secret
 from argyll.sdk._steps import Step
@@ -123,7 +123,7 @@ class Routes:
             # Retryable: during a deploy, an older replica can get the call meant for a newer one.
             return _problem(503, f"this service has no function to {name} {id!r}")
         try:
-            return _Accepted(self._steps[id]._actions[name], _values(body), _call(headers))
+            return _Accepted(self._steps[id]._actions[name], _values(body), call_in(headers))
         except Invalid as mistake:
             return _problem(400, str(mistake))
 
@@ -147,22 +147,6 @@ def _values(body: bytes) -> JsonObject:
     if not isinstance(values, dict):
         raise Invalid("the body must be a JSON object")
     return values
-
-
-def _call(headers: Mapping[str, str]) -> Call:
-    if not (token := headers.get("argyll-receipt-token")):
-        raise Invalid("the header Argyll-Receipt-Token is missing")
-    if not re.fullmatch("[0-9]{1,18}", attempt := headers.get("argyll-attempt", "1")):
-        raise Invalid("the header Argyll-Attempt must be a whole number")
-    return Call(
-        token,
-        headers.get("argyll-flow-id", ""),
-        headers.get("argyll-step-id", ""),
-        headers.get("argyll-webhook-url", ""),
-        headers.get("idempotency-key", ""),
-        headers.get("argyll-outcome") == "unknown",
-        int(attempt),
-    )
 
 
 def _failure(error: Exception, accepted: _Accepted) -> Response:

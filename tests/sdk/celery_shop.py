@@ -1,0 +1,66 @@
+"""A user's Celery app, for a real worker to load. Each task notes in a file what it has seen."""
+
+import json
+import os
+import time
+from dataclasses import dataclass
+from datetime import date
+
+from celery import Celery
+
+from argyll.sdk import Fail
+from argyll.sdk.celery import Tasks
+
+app = Celery("shop", broker=os.environ.get("ARGYLL_SECRET_BROKER"), set_as_current=False)
+app.conf.task_routes = {"shop.release": {"queue": "returns"}}
+
+
+def note(*words):
+    call = tasks.call()
+    with open("notes", "a") as notes:
+        print(json.dumps([*words, call and [call.receipt_token, call.attempt]]), file=notes)
+
+
+@dataclass
+class Order:
+    sku: str
+    due: date
+
+
+@app.task(name="shop.reserve")
+def reserve(sku, **unused):
+    note("reserve", sku)
+    if sku == "gone":
+        raise Fail("none left")
+    if sku == "flaky" and tasks.call().attempt == 1:
+        raise ConnectionError("try again")
+    if sku == "slow" and tasks.call().attempt == 1:
+        note("pid", os.getpid())
+        time.sleep(60)
+    return f"r-{sku}"
+
+
+@app.task(name="shop.release")
+def release(reservation=None):
+    note("release", reservation)
+
+
+@app.task(name="shop.schedule", bind=True)
+def schedule(self, order: Order) -> date:
+    note("schedule", order.due.year)
+    if not self.request.retries:
+        raise self.retry(countdown=0)
+    return order.due
+
+
+@app.task(name="shop.plain")
+def plain(n):
+    note("plain", n)
+    return {"twice": 2 * n}
+
+
+QUICKLY = {"backoff": 0.05, "retries": 3}
+
+tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
+tasks.step(reserve, output="reservation", timeout=4, **QUICKLY).compensator(release, when="attempted")
+tasks.step(schedule, output="day", **QUICKLY)

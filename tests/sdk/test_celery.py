@@ -1,0 +1,254 @@
+"""A user's Celery tasks as Steps, on a real prefork worker."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import sys
+from contextlib import closing
+from decimal import Decimal
+
+import pytest
+import redis
+from celery import Celery
+from pydantic import BaseModel, Field
+
+from argyll.sdk import Client, DefinitionError
+from argyll.sdk.celery import Tasks
+from argyll.testing import Sandbox
+from tests.docs import transcripts
+from tests.docs.pages import ROOT, blocks
+from tests.sdk import celery_shop
+from tests.support import Api, Stack, until
+from tests.support.terminal import Terminal
+
+REFUSE = {
+    "id": "refuse",
+    "type": "script",
+    "script": {"language": "argyll", "script": "1 / 0"},
+    "attributes": {"reservation": {"role": "required"}},
+}
+
+
+def task_step(id, name, broker="BROKER", needs=(), gives=(), **invoke):
+    attributes = {each: {"role": "required"} for each in needs} | {each: {"role": "output"} for each in gives}
+    task = {"broker": f"${{ARGYLL_SECRET_{broker}}}", "invoke": {"name": name, **invoke}}
+    return {
+        "id": id,
+        "type": "task",
+        "task": task,
+        "attributes": attributes,
+        "work_config": {"max_retries": 0},
+    }
+
+
+@pytest.fixture(scope="module")
+def silent_broker():
+    with closing(socket.create_server(("127.0.0.1", 0))) as server:
+        yield f"redis://:hunter2-hunter2@127.0.0.1:{server.getsockname()[1]}"
+
+
+@pytest.fixture(scope="module")
+def brokers(redis_server, silent_broker):
+    server = redis_server.url.removesuffix("/0")
+    urls = {"BROKER": f"{server}/7", "SHOP_BROKER": f"{server}/8", "SILENT": silent_broker}
+    return {f"ARGYLL_SECRET_{name}": url for name, url in urls.items()}
+
+
+@pytest.fixture(scope="module")
+def stack(brokers):
+    with Stack(**brokers) as running:
+        yield running
+
+
+class Shop:
+    def __init__(self, terminal, api):
+        self.api, self._notes = api, terminal.folder / "notes"
+
+    def forget(self):
+        self._notes.write_text("")
+
+    def notes(self):
+        return [json.loads(line) for line in self._notes.read_text().splitlines()]
+
+
+@pytest.fixture(scope="module")
+def running_shop(stack, brokers, tmp_path_factory):
+    with Terminal(tmp_path_factory.mktemp("shop")) as terminal:
+        shutil.copy(celery_shop.__file__, terminal.folder)
+        command = [
+            "-A",
+            "celery_shop",
+            "worker",
+            "-P",
+            "prefork",
+            "-c",
+            2,
+            "-Q",
+            "celery,returns",
+            "-l",
+            "info",
+        ]
+        terminal.run(sys.executable, "-m", "celery", *command, **brokers).shows("ready.")
+        yield Shop(terminal, Api(stack.url))
+
+
+@pytest.fixture
+def shop(running_shop, stack):
+    with Client(stack.url, token="") as client:
+        celery_shop.tasks.register(client)
+    running_shop.forget()
+    return running_shop
+
+
+def test_a_task_that_raises_is_retried_with_its_token_and_undone_on_its_own_queue(shop):
+    shop.api.register(REFUSE)
+    state = shop.api.run("refuse", sku="flaky")
+    [(token, item)] = state["executions"]["reserve"]["work_items"].items()
+    assert item["status"] == "compensated"
+    assert shop.notes() == [
+        ["reserve", "flaky", [token, 1]],
+        ["reserve", "flaky", [token, 2]],
+        ["release", "r-flaky", [token, 1]],
+    ]
+    [first] = shop.api.events(state["id"], "work_not_completed")
+    assert first["data"]["error"] == "HTTP 500: ConnectionError: try again"
+
+
+def test_fail_is_final_and_leaves_nothing_to_undo(shop):
+    state = shop.api.run("reserve", sku="gone")
+    assert (state["error"].endswith("none left"), len(shop.notes())) == (True, 1)
+
+
+def test_any_text_reaches_the_task_and_comes_back(shop):
+    text = "\0 é \ud800 ${ARGYLL_SECRET_BROKER}"
+    assert shop.api.run("reserve", sku=text)["result"] == {"reservation": f"r-{text}"}
+
+
+def test_an_attempt_whose_process_is_killed_times_out_and_is_retried(shop):
+    flow_id = shop.api.start("reserve", sku="slow")
+    [pid] = until(lambda: [note[1] for note in shop.notes() if note[0] == "pid"])
+    os.kill(pid, signal.SIGKILL)
+    assert shop.api.deactivated(flow_id)["result"] == {"reservation": "r-slow"}
+
+
+def test_types_are_converted_and_celerys_own_retry_stays_within_the_attempt(shop):
+    state = shop.api.run("schedule", order={"sku": "tea", "due": "2031-02-03"})
+    assert state["result"] == {"day": "2031-02-03"}
+    assert [(year, attempt) for _, year, (_, attempt) in shop.notes()] == [(2031, 1), (2031, 1)]
+    assert "input 'order'" in shop.api.run("schedule", order={"sku": "tea", "due": "soon"})["error"]
+
+
+def test_a_task_that_anything_else_calls_is_as_it_was(shop, brokers):
+    with Celery(broker=brokers["ARGYLL_SECRET_BROKER"], set_as_current=False) as sender:
+        sender.send_task("shop.reserve", ["tea"])
+    assert until(shop.notes) == [["reserve", "tea", None]]
+
+
+def test_a_step_from_a_file_takes_the_tasks_dict_and_an_unknown_task_is_named(shop):
+    shop.api.register(
+        task_step("plain", "shop.plain", needs=["n"], gives=["twice"]), task_step("typo", "shop.plan")
+    )
+    assert shop.api.run("plain", n=4)["result"] == {"twice": 8}
+    assert shop.notes()[0][2] is not None
+    assert shop.api.run("typo")["error"].endswith("the Celery worker has no task shop.plan")
+    assert "__type__" in shop.api.run("plain", n=[{"__type__": "bytes", "__value__": "x"}])["error"]
+
+
+def test_a_message_that_outlives_its_attempt_is_not_run(shop, brokers):
+    shop.api.register(task_step("plain", "shop.plain", needs=["n"], queue="unserved", timeout=100))
+    assert "no callback within 100 ms" in shop.api.run("plain", n=1)["error"]
+    with redis.Redis.from_url(brokers["ARGYLL_SECRET_BROKER"]) as broker:
+        assert broker.rpoplpush("unserved", "celery")
+    shop.api.run("reserve", sku="tea")
+    assert [note[0] for note in shop.notes()] == ["reserve"]
+
+
+def test_a_broker_that_hangs_holds_up_no_other_step_and_leaves_no_doubt(shop, stack):
+    shop.api.register(task_step("stuck", "shop.plain", broker="SILENT"))
+    stuck = [shop.api.start("stuck") for _ in range(30)]
+    assert shop.api.run("reserve", sku="tea")["status"] == "completed"
+    for state in map(shop.api.deactivated, stuck):
+        [item] = state["executions"]["stuck"]["work_items"].values()
+        assert "the broker ${ARGYLL_SECRET_SILENT} did not take the message" in state["error"]
+        assert not item.get("in_doubt")
+    assert "hunter2" not in stack.logs() + json.dumps(state)
+
+
+def test_the_how_to(stack, brokers, terminal):
+    page = ROOT / "docs" / "how-to" / "celery.md"
+    (terminal.folder / "shop.py").write_text(blocks(page, "python")[0])
+    register, work = (line.split() for line in blocks(page, "sh")[0].splitlines())
+    assert terminal.run(sys.executable, *register[1:], ARGYLL_URL=stack.url, **brokers).status() == 0
+    worker = terminal.run(sys.executable, "-m", *work, **brokers)
+    transcripts.type_commands(page, Api(stack.url))
+    worker.shows("released r-teapot")
+
+
+def test_a_sandbox_runs_the_tasks_with_no_broker(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    engine = Sandbox(celery_shop.tasks, REFUSE)
+    assert engine.run("refuse", {"sku": "flaky"}).status == "failed"
+    engine.advance(seconds=1)
+    notes = [json.loads(line) for line in (tmp_path / "notes").read_text().splitlines()]
+    assert [(name, attempt) for name, _, (_, attempt) in notes] == [
+        ("reserve", 1),
+        ("reserve", 2),
+        ("release", 1),
+    ]
+
+
+def test_a_definition_names_the_queue_that_the_app_routes_to():
+    assert celery_shop.tasks.definitions()[0]["task"] == {
+        "broker": "${ARGYLL_SECRET_BROKER}",
+        "invoke": {"name": "shop.reserve", "queue": "celery", "timeout": 4000},
+        "compensate": {"name": "shop.release", "queue": "returns", "when": "attempted"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("define", "mistake"),
+    [
+        (lambda tasks: Tasks(celery_shop.app, broker="redis://"), "broker must be the name of a variable"),
+        (lambda tasks: tasks.step(print), "put @app.task on the function"),
+        (
+            lambda tasks: tasks.step(celery_shop.plain, mode="async"),
+            "mode is for Steps that are called by HTTP",
+        ),
+        (lambda tasks: tasks.step(celery_shop.plain, undo=celery_shop.release), "'reservation' is no input"),
+    ],
+)
+def test_a_mistake_is_named_where_it_is_made(define, mistake):
+    with pytest.raises(DefinitionError, match=mistake):
+        define(Tasks(celery_shop.app, broker="ARGYLL_SECRET_BROKER"))
+
+
+def test_a_brokers_url_is_refused_in_a_definition_and_not_echoed(stack):
+    step = task_step("leak", "shop.plain")
+    step["task"]["broker"] = "redis://:hunter2@localhost"
+    refused = Api(stack.url).post("/engine/steps", step)
+    assert (refused.status_code, "task.broker" in refused.text, "hunter2" in refused.text) == (
+        400,
+        True,
+        False,
+    )
+
+
+class Quote(BaseModel):
+    unit_price: Decimal = Field(alias="unitPrice")
+
+
+def test_tasks_with_celerys_own_retries_and_pydantic_are_taken_as_they_are():
+    app = Celery("other", set_as_current=False)
+
+    @app.task(pydantic=True, pydantic_dump_kwargs={"by_alias": True}, autoretry_for=(OSError,), shared=False)
+    def double(quote: Quote) -> Quote:
+        return Quote(unitPrice=2 * quote.unit_price)
+
+    tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
+    tasks.step(double, output="doubled")
+    assert Sandbox(tasks).run("double", {"quote": {"unitPrice": "1.5"}}).result == {
+        "doubled": {"unitPrice": "3.0"}
+    }
+    assert double(quote={"unitPrice": 1}) == {"unitPrice": "2"}
