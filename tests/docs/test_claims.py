@@ -1,13 +1,19 @@
 """Pages that quote the project must quote it as it is."""
 
 import re
+import runpy
 
-from tests.docs.pages import ROOT
+import pytest
+
+from tests.docs.pages import ROOT, blocks
 
 
-def test_the_readme_shows_the_saga_as_it_is_run():
-    saga = (ROOT / "examples/saga.py").read_text()
-    assert f"```python\n{saga}```" in (ROOT / "README.md").read_text()
+def test_the_readme_shows_the_rehearsal_and_the_story_that_it_tells():
+    example, readme = ROOT / "examples/rehearsal.py", ROOT / "README.md"
+    assert blocks(readme, "python") == [example.read_text()]
+    with pytest.raises(AssertionError) as told:
+        runpy.run_path(str(example))
+    assert f"AssertionError: {told.value}".startswith(blocks(readme, "text")[0])
 
 
 def test_every_check_that_the_guarantees_cite_exists():

@@ -165,8 +165,13 @@ def test_a_model_gives_the_attributes_their_types():
 
     [definition] = Service(pay).definitions("http://127.0.0.1:1")
     assert {name: each["type"] for name, each in definition["attributes"].items()} == {
-        "lines": "array", "count": "number", "how": "object", "url": "string",
-        "chargeId": "string", "amount": "string", "cents": "number",
+        "lines": "array",
+        "count": "number",
+        "how": "object",
+        "url": "string",
+        "chargeId": "string",
+        "amount": "string",
+        "cents": "number",
     }
 
 
