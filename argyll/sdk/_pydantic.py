@@ -72,7 +72,12 @@ class Adapter:
             raise _mismatch(error) from None
 
     def write(self, value: Any) -> Json:
-        plain = self._adapter.dump_python(value, mode="json", by_alias=True, warnings=False)
+        from pydantic_core import PydanticSerializationError
+
+        try:
+            plain = self._adapter.dump_python(value, mode="json", by_alias=True, warnings=False)
+        except PydanticSerializationError as error:
+            raise ValueError(str(error)) from None
         if _MASK in dumps(plain) and _has_secret(self._adapter.dump_python(value, warnings=False)):
             raise ValueError("Pydantic writes a secret as asterisks: use a plain type, and sensitive=")
         return plain

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from pathlib import Path
 
 import pytest
 
@@ -31,12 +32,39 @@ def wheel(sources, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def installed(wheel, tmp_path_factory):
-    """The bin folder of a new environment with the wheel in it. It borrows our libraries, to save time."""
-    folder = tmp_path_factory.mktemp("venv")
+    return _environment(tmp_path_factory.mktemp("venv"), "--no-index", wheel)
+
+
+@pytest.fixture(scope="session")
+def installed_from_git(sources, tmp_path_factory):
+    repository = tmp_path_factory.mktemp("repository")
+    shutil.copytree(
+        sources, repository, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build", "*.egg-info")
+    )
+    git = [
+        "git",
+        "-c",
+        "user.name=Argyll",
+        "-c",
+        "user.email=tests@argyll.invalid",
+        "-c",
+        "commit.gpgsign=false",
+    ]
+    for command in ("init --quiet", "add .", "commit --quiet --message sources"):
+        subprocess.run([*git, *command.split()], cwd=repository, check=True)
+    return _environment(tmp_path_factory.mktemp("venv"), f"git+{repository.as_uri()}")
+
+
+def _environment(folder, *requirement):
+    """The bin folder of a new environment with Argyll in it. It borrows our libraries, to save time."""
     venv.create(folder, symlinks=True)
-    _pip("--python", folder / "bin/python", "install", "--no-deps", "--no-index", wheel)
+    _pip("--python", folder / "bin/python", "install", "--no-deps", *requirement)
     [packages] = folder.glob("lib/*/site-packages")
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    for name in ("celery", "django-admin", "uvicorn"):
+        _, body = Path(sysconfig.get_path("scripts"), name).read_text().split("\n", 1)
+        (folder / "bin" / name).write_text(f"#!{folder}/bin/python\n{body}")
+        (folder / "bin" / name).chmod(0o755)
     return folder / "bin"
 
 

@@ -63,12 +63,17 @@ def meet() -> int:
     return meeting.wait()
 
 
+@step
+def exhausted() -> None:
+    next(iter([]))
+
+
 @step(output="parcel", mode="async")
 async def later(call: Call) -> str | None:
     return "P-1"
 
 
-FIRST = Service(echo, plain, coroutine, decorated, meet, secret="ARGYLL_SECRET_SHOP")
+FIRST = Service(echo, plain, coroutine, decorated, meet, exhausted, secret="ARGYLL_SECRET_SHOP")
 SECOND = Service(shout, prefix="/argyll/v2")
 UNGUARDED = Service(later, prefix="/open")
 

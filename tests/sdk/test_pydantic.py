@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from socket import socket
-from typing import Annotated, Literal, NamedTuple, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 import pydantic
 import pytest
@@ -157,6 +157,11 @@ def test_a_secret_is_never_sent_as_asterisks():
     assert "writes a secret as asterisks" in result_of(Card, card)
     with pytest.raises(ArgyllError, match="writes a secret as asterisks"):
         given_to(Card, card)
+
+
+def test_a_model_with_no_json_form_is_an_error_of_the_client():
+    with pytest.raises(ArgyllError, match="can't be sent as JSON: Unable to serialize"):
+        given_to(Line, pydantic.RootModel[Any](object()))
 
 
 def test_a_model_gives_the_attributes_their_types():

@@ -50,6 +50,8 @@ def answers(url):
 
 @pytest.fixture(scope="module", params=SERVERS)
 def server(request):
+    if request.config.getoption("quick"):
+        pytest.skip("needs a server")
     with running(SERVERS[request.param]) as url:
         yield request.param, url
 
@@ -70,6 +72,7 @@ def test_values_and_failures_come_through(post):
     assert post("steps/echo+1/compensate") == (500, {"status": 500, "detail": "OSError: attempt 1"})
     assert post("steps/echo+1/compensate", **{"Argyll-Attempt": "3"})[1]["detail"] == "OSError: attempt 3"
     assert post("steps/echo+1/invoke", {"text": "a"}, Authorization="Bearer no")[0] == 401
+    assert "StopIteration" in post("steps/exhausted/invoke")[1]["detail"]
     assert post("steps/newer/invoke")[0] == 503
 
 

@@ -128,7 +128,14 @@ class Routes:
             return _problem(400, str(mistake))
 
     def _in_thread(self, function: Callable[[], T]) -> Awaitable[T]:
-        return asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, function)
+        return asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, _run, function)
+
+
+def _run(function: Callable[[], T]) -> T:
+    try:
+        return function()
+    except StopIteration as error:  # a future refuses to hold it, and the call would never be answered
+        raise RuntimeError("the function raised StopIteration") from error
 
 
 def _no_route(request: Request) -> Response:
