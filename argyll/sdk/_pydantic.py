@@ -26,8 +26,8 @@ def is_used_in(annotation: Any) -> bool:
 
 
 def is_marker(value: Any) -> bool:
-    """Such as `Field(gt=0)`."""
-    return type(value).__module__.partition(".")[0] in _PACKAGES
+    """Such as `Field(gt=0)` or `JsonValue`."""
+    return str(getattr(value, "__module__", "")).partition(".")[0] in _PACKAGES
 
 
 def is_field(value: Any) -> bool:

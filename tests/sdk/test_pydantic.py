@@ -95,6 +95,7 @@ def result_of(annotation, value, **options):
     [
         (Line, {"SKU": "tea", "due": "2030-01-02"}, Line(SKU="TEA", due=date(2030, 1, 2))),
         (Line, Line(SKU="tea"), Line(SKU="TEA")),
+        (pydantic.JsonValue, {"a": [1]}, {"a": [1]}),
         (Line | None, None, None),
         (dict[str, list[Line]], {"a": [{"SKU": "tea"}]}, {"a": [Line(SKU="TEA")]}),
         (Card | Cash, {"kind": "cash"}, Cash(kind="cash")),
