@@ -182,7 +182,7 @@ def test_a_mistake_in_a_definition_is_told_with_its_place(tmp_path):
         Sandbox(reserve, script("b", "1 +"))
     with pytest.raises(ArgyllError, match=r"missing\.yaml: No such file"):
         Sandbox(tmp_path / "missing.yaml")
-    with pytest.raises(TypeError, match="definitions are Services, dicts, paths"):
+    with pytest.raises(TypeError, match="definitions are Services, Tasks, dicts, paths"):
         Sandbox(release)
 
 
