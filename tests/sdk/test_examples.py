@@ -55,7 +55,9 @@ def test_the_reference_page_names_every_option_and_method():
 
 def test_the_reference_page_lists_exactly_the_public_names():
     table = re.search(r"^## Public names\n.*?^(\|.*?)\n\n", PAGE.read_text(), re.DOTALL | re.MULTILINE)[1]
-    exposed = [name for name in vars(argyll.sdk) if not name.startswith("_")]
+    exposed = [
+        name for name, each in vars(argyll.sdk).items() if name[0] != "_" and not inspect.ismodule(each)
+    ]
     assert sorted(re.findall(r"`(\w+)`", table)) == sorted(argyll.sdk.__all__) == sorted(exposed)
 
 
