@@ -73,9 +73,11 @@ def told_to_redis(stack):
                 commands.append(monitor.next_command()["command"])
 
         (listener := threading.Thread(target=listen, daemon=True)).start()
-        yield commands
-        client.echo(end)
-        listener.join()
+        try:
+            yield commands
+        finally:
+            client.echo(end)
+            listener.join()
 
 
 def register_every_path(api, service):
@@ -217,7 +219,7 @@ def test_a_sensitive_value_reaches_services_and_nothing_else(private, collector,
         told_to_redis(private) as commands,
         Socket(private.url, header=["Authorization: Bearer a"]) as socket,
     ):
-        socket.subscribe(["flow"])
+        socket.subscribe()
         answers = run_every_path(api)
         until(lambda: len(service.calls("/page")) == 13)
         until(lambda: sum(span.name == "flow" for span in collector.spans()) == 26)
