@@ -8,6 +8,7 @@ import pytest
 
 from argyll.local.ports import free_port
 from tests.support import Api, until
+from tests.support.definitions import script
 from tests.support.terminal import alive
 
 READY = "Press Ctrl-C to stop."
@@ -43,6 +44,8 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
     _, url, _, body = shlex.split(re.findall(r"^  (curl .*)", first.output, re.MULTILINE)[0])
     assert api.post(url.removeprefix(api.url), data=body).json()["status"] == "completed"
     until(lambda: api.feed("revenue") == 82)
+    api.register(script("keep", attributes={"pin": {"role": "required", "sensitive": True}}))
+    api.run("keep", {"id": "kept"}, pin="1234")
 
     family = first.descendants()
     first.process.kill()
@@ -52,6 +55,7 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
 
     assert "went from 82 to 122" in second.output
     assert service.calls() == []
+    assert api.read("/engine/flows/kept", reveal="true")["attributes"]["pin"][0]["value"] == "1234"
     family = second.descendants()
     second.process.send_signal(signal.SIGINT)
     assert second.status() == 0

@@ -27,7 +27,8 @@ def run(seed, sensitive):
 def course(entries):
     """Calls with all that they carry, and which event came when."""
     return [
-        (each.flow, each.type, each.data if each.type == "call" else each.data.get("token")) for each in entries
+        (each.flow, each.type, each.data if each.type == "call" else each.data.get("token"))
+        for each in entries
     ]
 
 

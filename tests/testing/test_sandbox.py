@@ -224,3 +224,16 @@ def test_it_needs_no_setting_and_none_of_the_processes_modules(tmp_path):
         [sys.executable, "-W", "error", "-c", program], cwd=tmp_path, env=clean_environ(), capture_output=True
     )
     assert (done.stdout, done.stderr) == (b"completed\n", b"")
+
+
+def test_a_sensitive_step_needs_no_setting_and_is_masked_revealed_and_erased():
+    @step(output="token", sensitive=["card", "token"])
+    def tokenise(card: str) -> str:
+        return card[::-1]
+
+    with Sandbox(tokenise) as engine:
+        flow = engine.run("tokenise", {"card": "5105"})
+        assert flow.result == {"token": "[sensitive]"}
+        assert engine.state(flow.id, reveal=True).result == {"token": "5015"}
+        engine.erase(flow.id)
+        assert list(engine.flows()) == []
