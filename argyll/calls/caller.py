@@ -108,7 +108,7 @@ class Caller:
         route: Route,
         headers: Sequence[tuple[str, str]],
         signature: str | None,
-        sensitive: Sequence[str] = (),
+        sensitive: Sequence[str] | None = None,
     ) -> Redactor:
         logins = [
             server.credentials for server in (route.service, route.proxy) if server and server.credentials

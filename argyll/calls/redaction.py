@@ -14,7 +14,10 @@ _SHORT = 8
 
 class Redactor:
     def __init__(
-        self, secrets: Iterable[str] = (), signature: str | None = None, sensitive: Collection[str] = ()
+        self,
+        secrets: Iterable[str] = (),
+        signature: str | None = None,
+        sensitive: Collection[str] | None = None,
     ) -> None:
         self._secrets = frozenset(secrets)
         self._signature = signature  # new for each call, so not worth compiling

@@ -71,7 +71,9 @@ class Call(Struct, frozen=True):
     follow: Follow | None = None  # the method in `http` is then GET
     attempt: int = 1
     task: TaskMessage | None = None  # `http` then has no endpoint
-    sensitive: tuple[str, ...] = ()  # the texts to mask if an error echoes them
+    sensitive: tuple[str, ...] | None = (
+        None  # its own texts, to mask in errors; None in a Flow with no such names
+    )
 
     @property
     def idempotency_key(self) -> str:

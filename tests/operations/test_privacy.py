@@ -113,7 +113,7 @@ def register_every_path(api, service):
                 "done": {"role": "output", "output": {"mapping": {"name": "paid"}}},
             },
         ),
-        service.step("ship", echo(422), needs=["done", "card"]),
+        service.step("ship", problem(422, f"this call was not sent {secret('card')}"), needs=["done"]),
         service.step(
             "approve",
             approve,

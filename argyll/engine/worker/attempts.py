@@ -9,9 +9,10 @@ from argyll.calls import Caller, EventLoop
 from argyll.engine.metrics import Metrics
 from argyll.engine.worker.admission import Place
 from argyll.engine.worker.jobs import Report
-from argyll.model.calls import Accepted, Failure, Response, Result, Success
+from argyll.model.calls import Accepted, Call, Failure, Response, Result, Success
 from argyll.model.effects import Attempt
 from argyll.model.messages import Renew
+from argyll.model.sensitive import MASK
 from argyll.model.steps import Mode
 
 log = logging.getLogger(__name__)
@@ -113,7 +114,7 @@ class LoopSender:
             result = Success({}) if 200 <= result.status < 300 else result.usual
         call, outcome = attempt.call, _OUTCOMES[type(result)]
         self._metrics.attempt(call.action, outcome, ms)
-        error = f" error={result.error!r}" if isinstance(result, Failure) else ""
+        error = f" error={_loggable(call, result)!r}" if isinstance(result, Failure) else ""
         log.log(
             logging.INFO if error else logging.DEBUG,
             "flow=%s step=%s action=%s attempt=%d %s in %d ms%s",
@@ -121,3 +122,10 @@ class LoopSender:
             extra={"flow_id": call.flow_id, "step_id": call.step_id}
             | ({"trace_id": call.trace.trace_id} if call.trace else {}),
         )
+
+
+def _loggable(call: Call, failure: Failure) -> str:
+    """A service may echo what an earlier call gave it, which only the transition can recognise."""
+    if call.sensitive is None:
+        return failure.error
+    return f"HTTP {failure.status}: {MASK}" if failure.status else MASK
