@@ -98,7 +98,9 @@ class Flows:
         # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
         steps = (graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         headers = [header for step in steps if step for header in kind_of(step).headers(step)]
-        sensitive = self._sensitive_texts(flow_id, token) if posted.problem and graph.plan.sensitive else []
+        sensitive = (
+            self._sensitive_texts(flow_id, token) if posted.problem and graph.plan.is_sensitive else []
+        )
         result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature, sensitive))
         message = Callback(
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt

@@ -60,7 +60,7 @@ class Reading:
     def masked(self, flow_id: str, error: str) -> str:
         """Without the Flow's sensitive texts, for an error that is kept outside it."""
         flow = self._plans.open(self._load(flow_id, whole=True, reveal=True))
-        return Echoes(masking.texts_of_flow(flow)).masked(error) if flow.graph.plan.sensitive else error
+        return Echoes(masking.texts_of_flow(flow)).masked(error) if flow.graph.plan.is_sensitive else error
 
     def status(self, flow_id: str) -> FlowStatus:
         """Active until the Flow deactivates."""

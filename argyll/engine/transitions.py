@@ -131,7 +131,7 @@ class Transitions:
         stored, flow = opened
         # Found out halfway, a missing key could cost the result of a call that had been made.
         stored.keys.check_has(flow.head.key_ids)
-        if flow.graph.plan.sensitive:
+        if flow.graph.plan.is_sensitive:
             stored.keys.check_any()
         messages = [*self._ask_for_hand_over(flow), *messages]
         t = Transition(flow, world or self._world(claimant.gates), claimant.claim, claimant.room)
@@ -146,7 +146,7 @@ class Transitions:
         effects.join_queues(*effects.new_flows)
         relatives = [self._stage(new, stored) for new in effects.new_flows]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
-        change.goals, change.is_sensitive = flow.graph.plan.all_goals, bool(flow.graph.plan.sensitive)
+        change.goals, change.is_sensitive = flow.graph.plan.all_goals, flow.graph.plan.is_sensitive
         return Decision(effects, change, t.now)
 
     def _try(
@@ -195,4 +195,4 @@ class Transitions:
 
 def _stage_records(stored: StoredFlow, flow: Flow) -> dict[str, str] | None:
     plan, records = flow.graph.plan, flow.take_touched()
-    return stored.stage(records, masked_forms(plan, records) if stored.keys or plan.sensitive else {})
+    return stored.stage(records, masked_forms(plan, records) if stored.keys or plan.is_sensitive else {})

@@ -78,6 +78,10 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
         return tuple(dict.fromkeys(goal for goals in self.goals for goal in goals))
 
     @cached_property
+    def is_sensitive(self) -> bool:
+        return bool(self.sensitive)
+
+    @cached_property
     def hash(self) -> str:
         children = {step_id: child.hash for step_id, child in self.children.items()}
         parts = (self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded)

@@ -31,6 +31,8 @@ def role_by_the_manual(method, path):
         return None
     if method == "GET" or path in READ_BY_POST:
         return "reader"
+    if (method, path) == ("DELETE", "/engine/flows/<id>"):
+        return "admin"
     operates = path.startswith(("/engine/flows", "/engine/signals")) or path.endswith(("/pause", "/resume"))
     return "operator" if operates else "admin"
 

@@ -21,7 +21,7 @@ def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) ->
     head.triggered_by, head.priority = request.triggered_by, request.priority or Priority.NORMAL
     head.exact = has_float(request.init)
     records = init_records(request.init)
-    if plan.sensitive:
+    if plan.is_sensitive:
         head.fingerprint, records[FINGERPRINT] = "", head.fingerprint
     if not request.exclusive:
         return NewFlow(head, records)

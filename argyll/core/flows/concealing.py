@@ -11,7 +11,7 @@ from argyll.model.values import Json
 
 
 def conceal(t: Transition) -> None:
-    if not t.graph.plan.sensitive:
+    if not t.graph.plan.is_sensitive:
         return
     effects, masks = t.effects, Masks(t.graph.plan)
     t.gather_texts_again()

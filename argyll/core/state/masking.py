@@ -93,7 +93,7 @@ class Masks:
 
 def masked_forms(plan: Plan, records: Mapping[str, object]) -> dict[str, object]:
     """Of those among the records that have something to hide. The store encrypts these records."""
-    if not plan.sensitive:
+    if not plan.is_sensitive:
         return {
             name: _without_follow(each)
             for name, each in records.items()

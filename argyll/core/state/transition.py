@@ -129,7 +129,7 @@ class Transition:
 
     def masked(self, error: str) -> str:
         """Without the Flow's sensitive texts. They are gathered only now, since that reads many records."""
-        if self.graph.plan.sensitive and error not in self._masked:
+        if self.graph.plan.is_sensitive and error not in self._masked:
             if not self._echoes:
                 items = [each for each in self.flow.touched() if isinstance(each, Item)]
                 self._echoes = Echoes(texts_of_flow(self.flow, items))
