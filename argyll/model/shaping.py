@@ -1,7 +1,7 @@
 """What a `request` script may return, and how that is encoded."""
 
 from collections.abc import Iterator
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote, unquote_plus
 
 from argyll.model.calls import Body, Shaped
 from argyll.model.errors import Invalid
@@ -22,8 +22,22 @@ def read_request(result: Json, most_bytes: int) -> Shaped:
         raise ScriptError(f"the script must return {_EXPECTED}, not {ValueType.of(result)}")
     if unknown := [key for key in result if key not in _KEYS]:
         raise ScriptError(f"the script must return {_EXPECTED}, and gave the key {unknown[0][:100]!r}")
-    query = _encode("query", _query_pairs(_object(result, "query")), most_bytes)
+    query = read_query(result, most_bytes)
     return Shaped(query, _headers(_object(result, "headers")), _body(result, most_bytes))
+
+
+def read_query(result: JsonObject, most_bytes: int) -> str:
+    return _encode("query", _query_pairs(_object(result, "query")), most_bytes)
+
+
+def with_query(target: str, query: str) -> str:
+    """Its parameters replace those of the same name, so a cursor does not pile up from page to page."""
+    if not query:
+        return target
+    path, _, before = target.partition("?")
+    names = {name for name, _ in parse_qsl(query, keep_blank_values=True)}
+    kept = [pair for pair in before.split("&") if pair and unquote_plus(pair.partition("=")[0]) not in names]
+    return f"{path}?{'&'.join([*kept, query])}"
 
 
 def _object(result: JsonObject, key: str) -> JsonObject:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.scripts import ScriptError
+from argyll.model.shaping import read_query
 from argyll.model.steps import ValueType
 from argyll.model.values import Json, JsonObject, dumps
 
@@ -28,11 +29,12 @@ class GoOn(Struct, frozen=True):
     url: str
     after: int
     state: Json
+    query: str = ""  # encoded
 
 
 Verdict: TypeAlias = Outputs | Fail | TryAgain | GoOn | None
 
-_MAY_COME_WITH = {"outputs": (), "fail": (), "retry": ("after",), "follow": ("after", "state")}
+_MAY_COME_WITH = {"outputs": (), "fail": (), "retry": ("after",), "follow": ("after", "state", "query")}
 _EXPECTED = "null, or an object with one of outputs, fail, retry and follow"
 _LONGEST_ERROR = 1000
 _LONGEST_WAIT = 10**12  # as for a duration in a definition
@@ -51,7 +53,8 @@ def read_verdict(result: Json, most_bytes: int, mask: Callable[[str], str] = str
             return TryAgain(_error(result, "retry", mask), _after(result))
     if len(dumps(state := result.get("state"))) > most_bytes:
         raise ScriptError(f"state is larger than the limit of {most_bytes} bytes")
-    return GoOn(_typed(result, "follow", ValueType.STRING), _after(result) or 0, state)
+    url = _typed(result, "follow", ValueType.STRING)
+    return GoOn(url, _after(result) or 0, state, read_query(result, most_bytes))
 
 
 def _kind(result: Json) -> str:
@@ -63,7 +66,7 @@ def _kind(result: Json) -> str:
         raise ScriptError(f"the script must return {_EXPECTED}, and gave {keys}")
     kind, allowed = kinds[0], _MAY_COME_WITH[kinds[0]]
     if unknown := [key for key in result if key != kind and key not in allowed]:
-        expected = f"only {' and '.join(allowed)}" if allowed else "no other key"
+        expected = f"only {', '.join(allowed)}" if allowed else "no other key"
         raise ScriptError(f"{kind} takes {expected}, and the script gave {unknown[0][:100]!r}")
     return kind
 

@@ -42,7 +42,7 @@ def test_only_the_page_that_failed_is_read_again(api, service, tmp_path, monkeyp
 
     assert [parse_qs(urlsplit(call.path).query) for call in service.calls()] == [
         {"customer": ["Smith & Sons"], "status": ["open"]},
-        *[{"cursor": [first["next"]]}] * 2,
+        *[{"customer": ["Smith & Sons"], "status": ["open"], "cursor": [first["next"]]}] * 2,
     ]
 
 

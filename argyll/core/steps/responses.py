@@ -8,6 +8,7 @@ from argyll.model.errors import Invalid
 from argyll.model.flows import UNSETTLED, Item
 from argyll.model.messages import Ended
 from argyll.model.scripts import ScriptError
+from argyll.model.shaping import with_query
 from argyll.model.templates import follow_target
 from argyll.model.verdicts import Fail, GoOn, Outputs, TryAgain, Verdict, read_verdict
 
@@ -17,9 +18,8 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
     if item.claim != report.claim:
         _take_only_success(t, item, response, report.follow)
         return
-    item.doubt = doubt.of_work(
-        item
-    )  # or a script's own words could later be read as an error that left doubt
+    # Recorded now, or a script's own words could later be read as an error that left doubt.
+    item.doubt = doubt.of_work(item)
     try:
         verdict = _verdict(t, item, response, report.follow)
     except (ScriptError, Invalid) as error:
@@ -68,7 +68,8 @@ def _verdict(t: Transition, item: Item, response: Response, follow: Follow | Non
     }
     verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes, t.masked)
     if isinstance(verdict, GoOn):
-        return GoOn(follow_target(response.url, verdict.url), verdict.after, verdict.state)
+        target = with_query(follow_target(response.url, verdict.url), verdict.query)
+        return GoOn(target, verdict.after, verdict.state)
     return verdict
 
 

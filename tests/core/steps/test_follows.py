@@ -35,6 +35,17 @@ def test_each_url_is_resolved_against_the_last():
     assert story.requests == [FIRST, "GET /v1/exports/7/", *pages, "GET /last"]
 
 
+def test_a_follows_query_is_encoded_and_replaces_parameters_of_the_same_name():
+    story = export()
+    story.start("export")
+    story.respond({"follow": "/pages?q=a%20b&page%5Bafter%5D=0", "query": {"page": {"after": "1&q=#"}}})
+    story.respond({"follow": "", "query": {"page": {"after": "2"}}})
+    assert story.requests[1:] == [
+        "GET /pages?q=a%20b&page%5Bafter%5D=1%26q%3D%23",
+        "GET /pages?q=a%20b&page%5Bafter%5D=2",
+    ]
+
+
 def test_a_follow_has_the_headers_of_the_request_script_but_not_its_query_or_body():
     request = '{json: 1, query: {a: 1}, headers: {"Account": "a", "Content-Type": "text/x"}}'
     story = following(request=request, after=0)
