@@ -11,6 +11,7 @@ import redis
 
 from argyll.local.programs import postgres_folder
 from argyll.model.digests import digest
+from argyll.model.events import Aggregate
 from tests.support import Api, Reply, Stack, problem, until
 from tests.support.collector import Collector
 from tests.support.definitions import NO_RETRY, QUICK, code, script, subflow, total
@@ -290,3 +291,27 @@ def test_erasing_leaves_nothing_but_what_was_folded(private, service):
     assert [event["data"]["erased"] for event in api.read("/engine/feeds/dues/events")["events"]] == [True]
     assert api.post("/engine/signals", signal).status_code == 201
     assert api.read("/engine/signals/consented")["status"] == "used" and name not in dump(private)
+
+
+def test_a_flows_folds_are_found_in_the_middle_of_a_long_log(private, service):
+    api, day = private.api, 86_400_000
+    api.register(service.step("sell", {"sold": 1}, gives=["sold"]), feeds=[total("sales", "sold")])
+    log = Aggregate("feed", f"sales:{api.read('/engine/feeds/sales')['state']['version']}").key
+
+    def lengthen(first, by_ms):
+        with psycopg.connect(private.database_url) as connection:
+            connection.execute(
+                "INSERT INTO event SELECT %s, n, at + %s, format, body"
+                " FROM event, generate_series(%s::int + 1, %s::int + 3000) AS n"
+                " WHERE aggregate = %s AND next_sequence = 1",
+                [log, by_ms, first, first, log],
+            )
+            connection.execute("UPDATE feed_value SET next_sequence = %s WHERE id = 'sales'", [first + 3000])
+
+    api.run("sell")
+    lengthen(1, -day)
+    flow_id = api.run("sell")["id"]
+    lengthen(3002, day)
+    assert api.delete(f"/engine/flows/{flow_id}").ok
+    events = api.read("/engine/feeds/sales/events")["events"]
+    assert [each["sequence"] for each in events if "value" not in each["data"]] == [3001]

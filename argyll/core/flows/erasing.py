@@ -1,6 +1,6 @@
 """Whether a Flow may be erased, and where else its values are."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from argyll.core.items import attention, folds, settling
 from argyll.core.state.flow import Flow
@@ -28,10 +28,11 @@ def plan_erasure(root: Flow, version: int, peek: Peek) -> Erasure:
         erasure.feeds.update(folds.logs_of(flow))
         items = (item for step_id in flow.graph.memoized for item in flow.items(step_id))
         erasure.memo_keys.update(filter(None, (settling.memo_key(flow, item) for item in items)))
-    last = _last_retry(root, peek) if root.graph.plan.children else None
-    if last and last.head.status is not FlowStatus.COMPLETED and _rests_on(head.id, last, peek):
+    retries = list(_retries(root, peek)) if root.graph.plan.children else []
+    last, ids = retries[-1] if retries else None, {each.head.id for each in retries}
+    if last and last.head.status is not FlowStatus.COMPLETED and _rests_on_others(last, ids, peek):
         raise Conflict(
-            f"the retry {last.head.id!r} has yet to take over the work of this flow's children, and would"
+            f"the retry {last.head.id!r} has yet to take over the work of earlier children, and would"
             " repeat it: let that retry complete, or erase it first"
         )
     return erasure
@@ -45,19 +46,22 @@ def _family(flow: Flow, peek: Peek) -> Iterator[Flow]:
                 yield from _family(child, peek)
 
 
-def _last_retry(flow: Flow, peek: Peek) -> Flow | None:
-    """None if it has none, or if one has been deleted, after which the line can't be retried from here."""
-    retry = peek(flow.head.retried_by) if flow.head.retried_by else None
-    if not retry or retry.head.retry_of != flow.head.id:
-        return None
-    return _last_retry(retry, peek) if retry.head.retried_by else retry
+def _retries(flow: Flow, peek: Peek) -> Iterator[Flow]:
+    while (
+        retry := flow.head.retried_by and peek(flow.head.retried_by)
+    ) and retry.head.retry_of == flow.head.id:
+        yield (flow := retry)
 
 
-def _rests_on(root_id: str, flow: Flow, peek: Peek) -> bool:
-    for other in _may_take_over_from(flow):
-        if other.startswith(f"{root_id}:") or ((found := peek(other)) and _rests_on(root_id, found, peek)):
-            return True
-    return False
+def _rests_on_others(flow: Flow, root_ids: Container[str], peek: Peek) -> bool:
+    """Whether it may take over from a Flow outside these families.
+
+    Those before the erased one count too, since they could later be erased with nothing to lead here.
+    """
+    sources = filter(None, map(peek, _may_take_over_from(flow)))
+    return any(
+        each.head.root_id not in root_ids or _rests_on_others(each, root_ids, peek) for each in sources
+    )
 
 
 def _may_take_over_from(flow: Flow) -> Iterator[str]:

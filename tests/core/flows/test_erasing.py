@@ -102,11 +102,12 @@ def test_a_retry_is_whole_without_the_flow_before_it(goal):
 def test_a_flow_stays_while_its_retry_would_repeat_the_work_of_its_children():
     story, first = line("outer")
     story.pause("outer")
-    story.try_again()
+    second = story.try_again()
     story.cancel()
     story.try_again()
-    with pytest.raises(Conflict, match="has yet to take over the work of this flow's children"):
-        erase(story, first)
+    for flow_id in (first, second):
+        with pytest.raises(Conflict, match="has yet to take over the work of earlier children"):
+            erase(story, flow_id)
     story.pause("outer", False)
     erase(story, first)
     story.answer("ship")
