@@ -6,6 +6,7 @@ from flask import Response
 
 from argyll.engine.schedules import statuses
 from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Kind
+from argyll.model.connections import ConnectionStatus
 from argyll.model.errors import Invalid
 from argyll.model.events import CATALOG, Aggregate
 from argyll.model.feeds import Feed
@@ -15,6 +16,7 @@ from argyll.model.steps import Step
 from argyll.model.triggers import Trigger
 from argyll.model.values import JsonObject
 from argyll.schemas.answers import EVENTS, MessageSchema, listing, saved
+from argyll.schemas.connections import ConnectionWithStatusSchema
 from argyll.schemas.definitions import SCHEMAS, AppliedSchema, BundleSchema
 from argyll.schemas.feeds import FeedSchema, FeedWithStateSchema
 from argyll.schemas.plans import CatalogSchema
@@ -24,7 +26,7 @@ from argyll.schemas.spaces import DraftSpaceSchema, PreviewSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
 from argyll.schemas.triggers import TriggerWithStatusSchema
 from web import streaming
-from web.access import ADMIN, READER
+from web.access import ADMIN, OPERATOR, READER
 from web.context import engine
 from web.resource import Resource
 
@@ -78,9 +80,9 @@ def _writable(kind: Kind) -> Resource:
     return routes
 
 
-steps, spaces, feeds, schedules, triggers = map(_writable, Kind)
+steps, spaces, feeds, schedules, triggers, connections = map(_writable, Kind)
 whole = Resource("catalog")
-RESOURCES = (steps, spaces, feeds, schedules, triggers, whole)
+RESOURCES = (steps, spaces, feeds, schedules, triggers, connections, whole)
 
 
 @steps.operation("GET /engine/steps", "List the Steps", READER, listing("steps", StepSchema))
@@ -169,6 +171,39 @@ def list_triggers() -> list[tuple[Trigger, str | None]]:
 def read_trigger(id: str) -> tuple[Trigger, str | None]:
     [found] = _with_errors([cast(Trigger, _one(Kind.TRIGGER, id))])
     return found
+
+
+@connections.operation(
+    "GET /engine/connections",
+    "List the Connections",
+    READER,
+    listing("connections", ConnectionWithStatusSchema),
+)
+def list_connections() -> list[ConnectionStatus]:
+    return engine().connections.statuses()
+
+
+@connections.operation(
+    "GET /engine/connections/<id>", "Read a Connection", READER, ConnectionWithStatusSchema()
+)
+def read_connection(id: str) -> ConnectionStatus:
+    return engine().connections.status(id)
+
+
+@connections.operation(
+    "POST /engine/connections/<id>/pause", "Hold the calls of all its Steps", OPERATOR, MessageSchema()
+)
+def pause_connection(id: str) -> JsonObject:
+    engine().pauses.set(id, True, Kind.CONNECTION)
+    return {"message": "connection paused"}
+
+
+@connections.operation(
+    "POST /engine/connections/<id>/resume", "End a Connection's pause", OPERATOR, MessageSchema()
+)
+def resume_connection(id: str) -> JsonObject:
+    engine().pauses.set(id, False, Kind.CONNECTION)
+    return {"message": "connection resumed"}
 
 
 @whole.operation(

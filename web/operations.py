@@ -66,7 +66,7 @@ def read_access() -> JsonObject:
 
 @routes.operation("GET /metrics", "Read the Prometheus metrics", READER, CONTENT_TYPE_PLAIN_0_0_4)
 def read_metrics() -> bytes:
-    return engine().metrics.render()
+    return engine().metrics.render(engine().connections.statuses())
 
 
 @routes.operation("GET /openapi.json", "Read this document", READER, "application/json")

@@ -1,15 +1,21 @@
 """Turns a Call into a request, and whatever comes of that into a Result."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from http import HTTPStatus
+
+from msgspec.structs import replace
 
 from argyll.calls import answers, contents
 from argyll.calls.brokers import Brokers
+from argyll.calls.credentials import Credentials
 from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
+from argyll.calls.tokens import NoToken, Tokens
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
-from argyll.model.calls import Accepted, Action, Call, Failure, Result, Success
+from argyll.model.calls import Accepted, Action, Call, Failure, Response, Result, Success
+from argyll.model.connections import Connection
 from argyll.model.errors import Invalid
 from argyll.model.headers import resolve, secrets_in
 from argyll.model.limits import Limits
@@ -28,34 +34,82 @@ class Caller:
         self._environ = environ
         self._transport = Transport(environ)
         self._brokers = Brokers(environ)
+        self.tokens = Tokens(self._transport, environ, _USUAL_HEADERS)
 
-    async def perform(self, call: Call, timeout_ms: int) -> Result:
-        """Makes one attempt. Never raises."""
+    async def perform(self, call: Call, timeout_ms: int, credentials: Credentials | None = None) -> Result:
+        """Makes one attempt. A call through a Connection comes with credentials. Never raises."""
         redactor = Redactor()
         try:
             if call.task:
                 return await self._brokers.publish(call, call.task, timeout_ms)
-            request = self._request(call)
-            redactor = self._redactor(request.route, call.headers, call.signature, call.sensitive)
-            return await self._attempt(call, request, timeout_ms, redactor)
+            call = credentials.connection.complete(call) if credentials else call
+            request = self._request(call, credentials.header_names if credentials else ())
+            if credentials:
+                request = credentials.signed(
+                    credentials.with_token(request), call.idempotency_key, self._environ
+                )
+            redactor = self._redactor(
+                request.route, call.headers, call.signature, credentials, call.sensitive
+            )
+            result = await self._attempt(call, request, timeout_ms, redactor)
         except Exception as error:
             return _failure(error, redactor)
+        usual = result.usual if isinstance(result, Response) else result
+        if isinstance(usual, Failure) and self._drop_token(credentials, usual) and not call.token_refused_at:
+            return replace(usual, stale_token=True)
+        return result
 
-    async def probe(self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int = 3000) -> str | None:
+    async def probe(
+        self,
+        url: str,
+        headers: Sequence[tuple[str, str]],
+        timeout_ms: int = 3000,
+        connection: Connection | None = None,
+    ) -> str | None:
         """A health check: None when healthy, else what is wrong. Never raises."""
-        redactor = Redactor()
-        try:
-            route, target = self._transport.locate(expand(url, {}))
-            request = Request(Method.GET, route, target, self._headers(route, _USUAL_HEADERS, headers), None)
-            redactor = self._redactor(route, headers, None)
-            answer = await self._transport.exchange(request, timeout_ms, body_limit=None)
-            return answers.refusal(answer, redactor).error if answer.status >= 400 else None
-        except Exception as error:
-            return _failure(error, redactor).error
+        credentials = None
+        if connection:
+            url, headers = connection.url_of(url), connection.headers_with(headers)
+        for _ in range(2):  # once more with a new token
+            try:
+                if connection:
+                    token = (
+                        await self.tokens.get(connection.oauth2, timeout_ms) if connection.oauth2 else None
+                    )
+                    credentials = Credentials(connection, token)
+            except (NoToken, Invalid) as error:
+                return f"oauth2: {error}"
+            failure = await self._probe(url, headers, timeout_ms, credentials)
+            if not (failure and self._drop_token(credentials, failure)):
+                break
+        return failure.error if failure else None
 
     async def close(self) -> None:
         await self._transport.close()
         self._brokers.close()
+
+    async def _probe(
+        self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int, credentials: Credentials | None
+    ) -> Failure | None:
+        redactor = Redactor()
+        try:
+            route, target = self._transport.locate(expand(url, {}))
+            request = Request(Method.GET, route, target, self._headers(route, _USUAL_HEADERS, headers), None)
+            request = credentials.with_token(request) if credentials else request
+            redactor = self._redactor(route, headers, None, credentials)
+            answer = await self._transport.exchange(request, timeout_ms, body_limit=None)
+            return answers.refusal(answer, redactor) if answer.status >= 400 else None
+        except Exception as error:
+            return _failure(error, redactor)
+
+    def _drop_token(self, credentials: Credentials | None, failure: Failure) -> bool:
+        """If the failure is the refusal of an access token."""
+        if not (credentials and failure.status == HTTPStatus.UNAUTHORIZED):
+            return False
+        oauth2, token = credentials.connection.oauth2, credentials.token
+        if oauth2 and token:
+            self.tokens.drop(oauth2, token)
+        return bool(token)
 
     async def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
         if call.http.response:
@@ -78,7 +132,8 @@ class Caller:
         read = partial(answers.for_script, url, answer, self._limits.json_depth, redactor)
         return await asyncio.to_thread(read) if len(answer.body) > _LARGE_BYTES else read()
 
-    def _request(self, call: Call) -> Request:
+    def _request(self, call: Call, reserved: Iterable[str] = ()) -> Request:
+        """`reserved` names further headers, in lower case, that a script may not set."""
         endpoint = expand(call.http.endpoint, call.placeholders)
         route, target = self._transport.locate(contents.url(call, endpoint))
         headers = _USUAL_HEADERS | contents.engine_headers(call)
@@ -87,7 +142,7 @@ class Caller:
         if call.shaped:
             logins = {"authorization"} if route.service.credentials else set()
             headers = contents.with_script_headers(
-                call, headers, logins | {n.lower() for n, _ in call.headers}
+                call, headers, {*logins, *reserved, *(name.lower() for name, _ in call.headers)}
             )
         return Request(call.http.method, route, target, headers, body)
 
@@ -108,12 +163,14 @@ class Caller:
         route: Route,
         headers: Sequence[tuple[str, str]],
         signature: str | None,
+        credentials: Credentials | None,
         sensitive: Sequence[str] | None = None,
     ) -> Redactor:
         logins = [
             server.credentials for server in (route.service, route.proxy) if server and server.credentials
         ]
-        return Redactor([*secrets_in(headers, self._environ), *logins], signature, sensitive)
+        further = credentials.secrets(self._environ) if credentials else []
+        return Redactor([*secrets_in(headers, self._environ), *logins, *further], signature, sensitive)
 
 
 def _failure(error: Exception, redactor: Redactor) -> Failure:

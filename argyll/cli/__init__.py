@@ -10,7 +10,7 @@ from argyll.cli import catalog, dev, erasing, evaluate, flows, recovery, running
 
 _SECTIONS = {
     "Try it": [dev.dev, evaluate.evaluate],
-    "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds],
+    "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds, catalog.connections],
     "Flows": [running.plan, running.run, flows.flows, flows.show, flows.events, erasing.erase],
     "Signals": [signals.signal, signals.waits],
     "Recovery": [recovery.cancel, recovery.retry, recovery.resolve, recovery.pause, recovery.resume],
@@ -22,7 +22,7 @@ class _Sectioned(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{each.name:<7}", each.get_short_help_str(70)) for each in commands])
+                formatter.write_dl([(f"{each.name:<11}", each.get_short_help_str(70)) for each in commands])
 
 
 @click.group(

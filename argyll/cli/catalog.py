@@ -13,8 +13,6 @@ from argyll.cli.errors import Failure
 if TYPE_CHECKING:
     from argyll.sdk import Applied, Client
 
-_SCHEDULE_STATUS = ("next_run", "last_error")
-
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
@@ -65,20 +63,7 @@ def export(client: Client, as_json: bool) -> None:
     from argyll.cli.files.yaml_text import write_yaml
     from argyll.cli.views import screen
 
-    catalog = client.catalog()
-    bundle = {
-        "steps": list(catalog.steps.values()),
-        "spaces": list(catalog.spaces.values()),
-        "feeds": list(catalog.feeds.values()),
-        "schedules": [
-            {name: value for name, value in schedule.items() if name not in _SCHEDULE_STATUS}
-            for schedule in client.schedules.list()
-        ],
-        "triggers": [
-            {name: value for name, value in trigger.items() if name != "last_error"}
-            for trigger in client.triggers.list()
-        ],
-    }
+    bundle = client.export()
     if as_json:
         screen.print_json(bundle)
     else:
@@ -114,3 +99,18 @@ def feeds(client: Client, ids: tuple[str, ...], as_json: bool) -> None:
         screen.print_json([{"feed": feed, "state": state.to_json()} for feed, state in found])
     else:
         catalog.print_feeds(found)
+
+
+@click.command()
+@click.argument("ids", nargs=-1)
+@json_option
+@with_client
+def connections(client: Client, ids: tuple[str, ...], as_json: bool) -> None:
+    """List the Connections, with their work under way and waiting."""
+    from argyll.cli.views import catalog, screen
+
+    found = [client.connections.get(id) for id in ids] or client.connections.list()
+    if as_json:
+        screen.print_json(found)
+    else:
+        catalog.print_connections(found)

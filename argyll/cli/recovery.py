@@ -164,34 +164,41 @@ def resolve(
             recovery.print_resolved(flow_id, action, answer["resolved"])
 
 
+_connection_option = click.option(
+    "--connection", is_flag=True, help="The ID is a Connection's, and not a Step's."
+)
+
+
 @click.command()
-@click.argument("step_id")
+@click.argument("id")
+@_connection_option
 @json_option
 @with_client
-def pause(client: Client, step_id: str, as_json: bool) -> None:
-    """Hold a Step's calls and compensations, in every Flow.
+def pause(client: Client, id: str, connection: bool, as_json: bool) -> None:
+    """Hold the calls of a Step or a Connection, in every Flow.
 
     Held work spends no retry and no timeout.
     """
     from argyll.cli.views import screen
 
-    client.pause(step_id)
+    (client.connections if connection else client).pause(id)
     if as_json:
-        screen.print_json({"step_id": step_id, "paused": True})
+        screen.print_json({"connection_id" if connection else "step_id": id, "paused": True})
     else:
-        screen.say(f"Paused. Its work waits until: argyll resume {step_id}")
+        screen.say(f"Paused. Its work waits until: argyll resume {'--connection ' * connection}{id}")
 
 
 @click.command()
-@click.argument("step_id")
+@click.argument("id")
+@_connection_option
 @json_option
 @with_client
-def resume(client: Client, step_id: str, as_json: bool) -> None:
-    """Let a paused Step's work go on."""
+def resume(client: Client, id: str, connection: bool, as_json: bool) -> None:
+    """Let the work of a paused Step or Connection go on."""
     from argyll.cli.views import screen
 
-    client.resume(step_id)
+    (client.connections if connection else client).resume(id)
     if as_json:
-        screen.print_json({"step_id": step_id, "paused": False})
+        screen.print_json({"connection_id" if connection else "step_id": id, "paused": False})
     else:
         screen.say("Resumed.")

@@ -98,6 +98,8 @@ class Flows:
         # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
         steps = (graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         headers = [header for step in steps if step for header in kind_of(step).headers(step)]
+        for connection_id in {step.connection for step in steps if step and step.connection}:
+            headers += self._store.traffic.last_version(connection_id).headers
         sensitive = (
             self._sensitive_texts(flow_id, token) if posted.problem and graph.plan.is_sensitive else []
         )

@@ -27,14 +27,15 @@ class Gates:
     def __init__(self, gates: Iterable[Gate] = ()) -> None:
         self._gates = {gate.kind: gate for gate in gates}
 
-    def admit(self, work: Work) -> Hold | Slot | None:
-        slot = None
+    def admit(self, work: Work) -> Hold | list[Slot]:
+        slots = []
         for gate in self._gates.values():
             verdict = gate.admit(work)
             if isinstance(verdict, Hold):
                 return verdict
-            slot = verdict or slot
-        return slot
+            if verdict:
+                slots.append(verdict)
+        return slots
 
     def release(self, hold: Hold) -> list[Hint]:
         return self._gates[hold.kind].release(hold)
@@ -64,7 +65,7 @@ class SlotGate:
 
     def after(self, effects: Effects) -> list[Hint]:
         """The work that a commit with these effects may have made room for."""
-        freed = [Hold.for_slot(slot.step_id, slot.cap) for slot in effects.slots_freed]
+        freed = [Hold.for_slot(slot.step_id, slot.cap) for slot in effects.slots_freed if slot.cap]
         for hold in freed:
             if self._turns.for_lower_work(hold.step_id, 1):
                 self._store.promote(hold, 1)

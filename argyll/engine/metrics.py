@@ -4,7 +4,7 @@ import logging
 import threading
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
 
@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 
 from argyll.model.attention import AttentionKind
 from argyll.model.calls import Action
+from argyll.model.connections import ConnectionStatus
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.holds import HoldKind
@@ -34,6 +35,11 @@ _COUNTED = {
     EventType.FLOW_STARTED: ("argyll_flows_started", "Flows that have started, children included"),
     EventType.COMP_FAILED: ("argyll_compensations_failed", "Work Items whose compensation failed for good"),
     EventType.FEED_FOLD_FAILED: ("argyll_folds_failed", "Contributions that a Feed failed to fold"),
+}
+_OF_A_CONNECTION: dict[str, tuple[str, Callable[[ConnectionStatus], int]]] = {
+    "under_way": ("Work Items whose call has begun and has no result", lambda each: each.workload.under_way),
+    "waiting": ("Work Items that are due and held", lambda each: each.workload.waiting),
+    "paused": ("1 while it is paused", lambda each: each.paused),
 }
 
 
@@ -60,10 +66,14 @@ class Metrics:
     def attempt(self, action: Action, outcome: str, ms: int) -> None:
         self._time(("attempts", action, outcome), ms)
 
-    def render(self) -> bytes:
+    def connection_call(self, connection_id: str, outcome: str) -> None:
+        with self._lock:
+            self._counts["connections", connection_id, outcome] += 1
+
+    def render(self, connections: Sequence[ConnectionStatus] = ()) -> bytes:
         """Prometheus text."""
         self._flush()
-        return generate_latest(_Figures(self._database))
+        return generate_latest(_Figures(self._database, connections))
 
     def close(self) -> None:
         self._closing.set()
@@ -98,7 +108,8 @@ class Metrics:
 
 
 class _Figures(Collector):
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, connections: Sequence[ConnectionStatus]) -> None:
+        self._connections = connections
         self._totals = Counter(metrics.totals(database))
         self._backlog = metrics.backlog(database)
         self._entries = recovery.count_entries(database)
@@ -122,6 +133,20 @@ class _Figures(Collector):
         attempts = sorted({series[1:-1] for series in self._totals if series[0] == "attempts"})
         yield from self._timed("attempt", "Calls to services", ["action", "outcome"], attempts)
         yield from self._gauges()
+        yield from self._of_connections()
+
+    def _of_connections(self) -> Iterator[Metric]:
+        calls = CounterMetricFamily(
+            "argyll_connection_calls", "Calls through each Connection", labels=["connection", "outcome"]
+        )
+        for series in sorted(each for each in self._totals if each[0] == "connections"):
+            calls.add_metric(series[1:], self._totals[series])
+        yield calls
+        for name, (text, value_of) in _OF_A_CONNECTION.items():
+            gauge = GaugeMetricFamily(f"argyll_connection_{name}", text, labels=["connection"])
+            for status in self._connections:
+                gauge.add_metric([status.connection.id], value_of(status))
+            yield gauge
 
     def _timed(self, noun: str, text: str, labels: list[str], known: list[Series]) -> Iterator[Metric]:
         counter = CounterMetricFamily(f"argyll_{noun}s", text, labels=labels)

@@ -1,7 +1,8 @@
-"""Pausing a Step, which holds its work in every Flow."""
+"""Pausing a Step or a Connection, which holds its work in every Flow."""
 
 from argyll.engine.catalog import CatalogService
 from argyll.model.catalog import Kind
+from argyll.model.connections import connection_in, subject_of
 from argyll.model.due import Hint
 from argyll.model.holds import Hold, HoldKind, Work
 from argyll.store.interface import Store
@@ -21,22 +22,31 @@ class Pauses:
         self._paused: frozenset[str] = frozenset()
         self._read_at = 0
 
-    def set(self, step_id: str, paused: bool) -> None:
-        self._catalog.current().get(Kind.STEP, step_id)
-        self._store.set_paused(step_id, paused)
+    def set(self, id: str, paused: bool, kind: Kind = Kind.STEP) -> None:
+        self._catalog.current().get(kind, id)
+        self._store.set_paused(subject_of(id) if kind is Kind.CONNECTION else id, paused)
         self._read_at = 0
 
     def current(self) -> frozenset[str]:
+        """The ids of the Steps that are paused."""
+        return frozenset(subject for subject in self.subjects() if not connection_in(subject))
+
+    def subjects(self) -> frozenset[str]:
+        """Those ids, and the subjects of the Connections that are paused."""
         now = self._store.now()
         self._paused, self._read_at = self._store.paused(), now
         return self._paused
 
-    def is_paused(self, step_id: str) -> bool:
+    def is_paused(self, subject: str) -> bool:
         is_fresh = abs(self._store.now() - self._read_at) < _FRESH_MS
-        return step_id in (self._paused if is_fresh else self.current())
+        return subject in (self._paused if is_fresh else self.subjects())
 
     def admit(self, work: Work) -> Hold | None:
-        return Hold(self.kind, work.step.id) if self.is_paused(work.step.id) else None
+        if self.is_paused(work.step.id):
+            return Hold(self.kind, work.step.id)
+        if work.step.connection and self.is_paused(subject := subject_of(work.step.connection)):
+            return Hold(self.kind, subject)
+        return None
 
     def release(self, hold: Hold) -> list[Hint]:
         return [] if self.is_paused(hold.step_id) else self._store.release(hold, _RESUMED_AT_ONCE)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener
+from argyll.engine.connections.definitions import Connections
 from argyll.engine.erasing import Erasing
 from argyll.engine.flows import Flows, random_seed
 from argyll.engine.gates import Gates
@@ -40,6 +41,7 @@ class UseCases:
         self.policy = policy
         self.catalog = CatalogService(store, scripts, policy.limits, listener.announce)
         self.pauses = Pauses(store, self.catalog)
+        self.connections = Connections(store, self.catalog, self.pauses)
         self.plans = Plans(store, self.catalog)
         self.committer = Committer(store, scripts.evaluate, policy.limits, listener, folds_at_once)
         self.transitions = Transitions(store, self.plans, self.committer, self.world)

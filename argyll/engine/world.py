@@ -57,7 +57,7 @@ class EngineWorld:
             self._current[step.id] = self._plans.current(step)
         return self._current[step.id]
 
-    def admit(self, work: Work) -> Hold | Slot | None:
+    def admit(self, work: Work) -> Hold | list[Slot]:
         return self._gates.admit(work)
 
     def is_paused(self, step_id: str) -> bool:

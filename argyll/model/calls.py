@@ -74,6 +74,8 @@ class Call(Struct, frozen=True):
     sensitive: tuple[str, ...] | None = (
         None  # its own texts, to mask in errors; None in a Flow with no such names
     )
+    connection: str | None = None  # the endpoint in `http` is then a path
+    token_refused_at: int | None = None  # it repeats a call of that time, and needs a newer access token
 
     @property
     def idempotency_key(self) -> str:
@@ -96,6 +98,7 @@ class Failure(Struct, frozen=True):
     unanswered: bool = False  # a transport error or a timeout, which is worth a retry
     retry_after: int = 0  # milliseconds
     in_doubt: bool = False  # without a status: the service may have done the work
+    stale_token: bool = False  # a first 401 to a Connection's access token
 
 
 class Response(Struct, frozen=True):

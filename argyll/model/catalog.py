@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from msgspec import Struct
 
+from argyll.model.connections import Connection
 from argyll.model.errors import NotFound
 from argyll.model.feeds import Feed
 from argyll.model.schedules import Schedule
@@ -15,7 +16,7 @@ from argyll.model.spaces import Space
 from argyll.model.steps import Step
 from argyll.model.triggers import Trigger
 
-Definition: TypeAlias = Step | Space | Feed | Schedule | Trigger
+Definition: TypeAlias = Step | Space | Feed | Schedule | Trigger | Connection
 
 Index: TypeAlias = dict[str, tuple[str, ...]]
 """Sorted ids by Attribute name. A name with none has no entry."""
@@ -29,6 +30,7 @@ class Kind(StrEnum):
     FEED = "feed"
     SCHEDULE = "schedule"
     TRIGGER = "trigger"
+    CONNECTION = "connection"
 
     @property
     def plural(self) -> str:
@@ -39,7 +41,9 @@ class Kind(StrEnum):
         return _MODELS[self]
 
 
-_MODELS: dict[Kind, type[Definition]] = dict(zip(Kind, (Step, Space, Feed, Schedule, Trigger), strict=True))
+_MODELS: dict[Kind, type[Definition]] = dict(
+    zip(Kind, (Step, Space, Feed, Schedule, Trigger, Connection), strict=True)
+)
 _KINDS = {model: kind for kind, model in _MODELS.items()}
 
 
@@ -77,9 +81,10 @@ class Bundle(Struct, frozen=True):
     feeds: tuple[Feed, ...] = ()
     schedules: tuple[Schedule, ...] = ()
     triggers: tuple[Trigger, ...] = ()
+    connections: tuple[Connection, ...] = ()
 
     def definitions(self) -> tuple[Definition, ...]:
-        return (*self.steps, *self.spaces, *self.feeds, *self.schedules, *self.triggers)
+        return (*self.steps, *self.spaces, *self.feeds, *self.schedules, *self.triggers, *self.connections)
 
 
 class DefinitionWarning(NamedTuple):
@@ -106,6 +111,7 @@ class Catalog(Struct, frozen=True, dict=True):
     feeds: dict[str, Feed] = {}
     schedules: dict[str, Schedule] = {}
     triggers: dict[str, Trigger] = {}
+    connections: dict[str, Connection] = {}
     members: dict[str, frozenset[str]] = {}  # the ids of each Space's Steps
     providers: Index = {}
     consumers: Index = {}  # by required and optional inputs
@@ -153,6 +159,7 @@ class Catalog(Struct, frozen=True, dict=True):
             _edited(self.feeds, Feed, edits),
             _edited(self.schedules, Schedule, edits),
             _edited(self.triggers, Trigger, edits),
+            _edited(self.connections, Connection, edits),
             {id: frozenset(step_ids) for id, step_ids in members.items()},
             _reindexed(self.providers, old, new, output_names),
             _reindexed(self.consumers, old, new, lambda step: step.collected),

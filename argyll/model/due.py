@@ -43,6 +43,7 @@ class Owed(NamedTuple):
     needs_worker: bool  # it is work that may begin, and not a deadline or a letter
     hold: Hold | None = None
     rank: Rank = Rank.NORMAL
+    connection: str | None = None  # the one that a Work Item calls through
 
 
 class Hint(NamedTuple):

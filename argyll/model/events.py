@@ -80,6 +80,9 @@ class EventType(StrEnum):
     TRIGGER_REGISTERED = "trigger_registered"
     TRIGGER_UPDATED = "trigger_updated"
     TRIGGER_UNREGISTERED = "trigger_unregistered"
+    CONNECTION_REGISTERED = "connection_registered"
+    CONNECTION_UPDATED = "connection_updated"
+    CONNECTION_UNREGISTERED = "connection_unregistered"
 
 
 class Event(NamedTuple):

@@ -244,6 +244,7 @@ class Item(Struct, omit_defaults=True):
     retries: int = 0
     hold: Hold | None = None
     slot: int | None = None
+    connection_slot: int | None = None
     claim: str | None = None  # names the attempt under way
     span: OpenSpan | None = None
     sent: bool = False
@@ -271,6 +272,8 @@ class Item(Struct, omit_defaults=True):
     signals_refused: tuple[str, ...] = ()
     follow: Follow | None = None  # the last one asked for; a failed item keeps it for a retry of its Flow
     between_follows: bool = False
+    due_since: int | None = None  # while claimed through a Connection: its place in that line
+    token_refused_at: int | None = None  # when the call was sent that it repeats because of a 401
     abandoned: bool = False  # while a call was under way, whose answer must not be followed
 
     @property

@@ -22,8 +22,17 @@ def is_secret_reference(text: str) -> bool:
 def check_header(name: str, value: str) -> None:
     """Of a header in a definition, which may refer to secrets."""
     check_plain_header(name, value)
-    if "${" in _SECRET.sub("_", value):
+    if not is_template(value):
         raise Invalid(f"the header {name} may use ${{...}} only in the form ${{{SECRET_PREFIX}NAME}}")
+
+
+def is_template(text: str) -> bool:
+    """Whether it is printable, and has `${...}` only as references to secrets."""
+    return not _UNPRINTABLE.search(text) and "${" not in _SECRET.sub("_", text)
+
+
+def is_reference(text: str) -> bool:
+    return bool(_SECRET.fullmatch(text))
 
 
 def check_plain_header(name: str, value: str) -> None:
@@ -40,9 +49,13 @@ def check_plain_header(name: str, value: str) -> None:
         raise Invalid(f"the header {name} has a line break or another unprintable character")
 
 
+def fill_in(text: str, environ: Mapping[str, str]) -> str:
+    """The text with its secrets filled in. A secret's own text is never searched for more."""
+    return _SECRET.sub(lambda found: _secret(found[1], environ), text)
+
+
 def resolve(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> dict[str, str]:
-    """The headers with their secrets filled in. A secret's own text is never searched for more."""
-    return {name: _SECRET.sub(lambda found: _secret(found[1], environ), value) for name, value in headers}
+    return {name: fill_in(value, environ) for name, value in headers}
 
 
 def secrets_in(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> list[str]:

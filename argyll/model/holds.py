@@ -1,25 +1,38 @@
 """Holds: the reasons for which work that is due may have to wait."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from typing import NamedTuple
 
 from argyll.model.calls import Action
+from argyll.model.connections import connection_in, subject_of
 from argyll.model.digests import digest
 from argyll.model.priority import Rank
 from argyll.model.steps import Step
+
+_CHOICES = 64  # claimants that choose among many free slots seldom choose the same
 
 
 class HoldKind(StrEnum):
     PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
+    CONNECTION = "connection"
     THREAD = "thread"
+
+
+class Limit(StrEnum):
+    """What held some work of a Connection when it last asked."""
+
+    RATE = "rate"  # or a Retry-After
+    SLOT = "slot"
 
 
 class Hold:
     """What some work of a Step waits for. Work under equal holds stands in one line.
 
     It is no struct, because its stored form is one text, such as "slot/charge/5".
+    A Connection's holds have its subject (`subject_of`) in place of a Step's id.
     """
 
     __slots__ = ("detail", "kind", "step_id")
@@ -39,6 +52,10 @@ class Hold:
         return cls(HoldKind.SLOT, step_id, str(cap))
 
     @classmethod
+    def for_connection(cls, connection_id: str, limit: Limit | None = None) -> "Hold":
+        return cls(HoldKind.CONNECTION, subject_of(connection_id), limit or "")
+
+    @classmethod
     def parse(cls, text: str) -> "Hold":
         kind, *names = text.split("/")
         return cls(HoldKind(kind), *names)
@@ -47,6 +64,21 @@ class Hold:
     def cap(self) -> int:
         """Of a hold for a slot."""
         return int(self.detail)
+
+    @property
+    def connection(self) -> str | None:
+        """The Connection that holds the work, if it is not the Step."""
+        return connection_in(self.step_id)
+
+    @property
+    def reason(self) -> str:
+        """As users read it."""
+        return str(self.detail if self.kind is HoldKind.CONNECTION else self.kind)
+
+    @property
+    def line(self) -> "Hold":
+        """What the due row names. All of a Connection's work stands in one line, whichever limit holds it."""
+        return Hold(self.kind, self.step_id) if self.kind is HoldKind.CONNECTION else self
 
     def __str__(self) -> str:
         return "/".join(filter(None, (self.kind, self.step_id, self.detail)))
@@ -62,11 +94,19 @@ class Hold:
 
 
 class Slot(NamedTuple):
-    """One of the `cap` places for a Step's invocations under way."""
+    """One of the `cap` places for a Step's invocations under way, or for a Connection's calls."""
 
-    step_id: str
+    step_id: str  # or the Connection's subject
     number: int
     cap: int
+
+
+def free_numbers(cap: int, taken: Collection[int], unusable: Collection[int]) -> list[int]:
+    """The slots among which a claimant may choose."""
+    # Slots above a lowered cap still count, so racing claimants may choose among no more than are left.
+    count = max(min(cap - len(taken), len(unusable) + _CHOICES), 0)
+    free = sorted(set(range(len(taken) + count)).difference(taken))[:count]
+    return [number for number in free if number not in unusable]
 
 
 class Work(NamedTuple):

@@ -179,6 +179,7 @@ class Http(Struct, frozen=True, omit_defaults=True):
     compensate: HttpAction | None = None
     health: str | None = None
     headers: tuple[tuple[str, str], ...] = ()  # sorted by name
+    connection: str | None = None  # the endpoints and `health` are then paths
 
 
 class TaskAction(Struct, frozen=True, omit_defaults=True):
@@ -273,6 +274,10 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         if not (task := self.task):
             return self.http
         return Http(task.invoke.as_async, task.compensate.as_async if task.compensate else None)
+
+    @property
+    def connection(self) -> str | None:
+        return self.http.connection if self.http else None
 
     @property
     def undoes_doubt(self) -> bool:

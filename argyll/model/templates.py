@@ -1,4 +1,4 @@
-"""Endpoints: http(s) URLs whose path and query may hold `{name}` placeholders."""
+"""Endpoints: http(s) URLs, or paths on a Connection, whose path and query may hold `{name}` placeholders."""
 
 import re
 from collections.abc import Mapping
@@ -28,6 +28,17 @@ class _Slot(Struct, frozen=True):
 def placeholders(endpoint: str) -> tuple[str, ...]:
     """The names in an endpoint, each once. Errors never quote the URL, which may hold a password."""
     return tuple(dict.fromkeys(part.name for part in _parse(endpoint) if isinstance(part, _Slot)))
+
+
+def is_path(endpoint: str) -> bool:
+    return endpoint.lstrip().startswith("/")
+
+
+def check_url(url: str) -> None:
+    """Of one that is called as it stands."""
+    _origin(url.strip())
+    if names := placeholders(url):
+        raise Invalid(f"has no inputs, so it can't fill the placeholder {{{names[0]}}}")
 
 
 def expand(endpoint: str, values: Mapping[str, Json]) -> str:
@@ -75,7 +86,7 @@ def _fill(slot: _Slot, values: Mapping[str, Json]) -> str:
 @lru_cache(maxsize=4096)
 def _parse(endpoint: str) -> tuple[str | _Slot, ...]:
     endpoint = endpoint.strip()
-    origin = _origin(endpoint)
+    origin = "" if is_path(endpoint) else _origin(endpoint)
     pieces = _PLACEHOLDER.split(endpoint[len(origin) :])
     parts: list[str | _Slot] = [origin]
     in_path = True

@@ -25,6 +25,7 @@ class WaitKind(StrEnum):
     PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
+    RATE = "rate"
     EXCLUSIVE = "exclusive"  # with `key` and `flow_id`
     ENCRYPTION_KEY = "encryption_key"
     CHILD = "child"  # with `flow_id`

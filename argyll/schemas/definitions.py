@@ -9,6 +9,7 @@ from argyll.model.limits import Limits
 from argyll.model.values import Json, JsonObject
 from argyll.schemas.answers import WarnedSchema
 from argyll.schemas.base import Shape, mistake, read, write
+from argyll.schemas.connections import ConnectionSchema
 from argyll.schemas.feeds import FeedSchema
 from argyll.schemas.fields import Items, LimitsInForce, Object, Text
 from argyll.schemas.schedules import ScheduleSchema
@@ -22,6 +23,7 @@ SCHEMAS: dict[Kind, Shape] = {
     Kind.FEED: FeedSchema(),
     Kind.SCHEDULE: ScheduleSchema(),
     Kind.TRIGGER: TriggerSchema(),
+    Kind.CONNECTION: ConnectionSchema(),
 }
 
 _USUAL_LIMITS = Limits()
@@ -51,6 +53,7 @@ class BundleSchema(Shape):
     feeds = _Definitions(Object(FeedSchema))
     schedules = _Definitions(Object(ScheduleSchema))
     triggers = _Definitions(Object(TriggerSchema))
+    connections = _Definitions(Object(ConnectionSchema))
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Bundle:

@@ -78,11 +78,11 @@ _WRITES = {
     ),
     "owed": (
         """owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, step text,
-        rank smallint, letter text""",
-        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, letter)
-        SELECT flow, name, at, sweep_at, pooled, hold, step, rank, letter FROM owed WHERE {_OWNED}
-        ON CONFLICT (flow, name) DO UPDATE SET (at, sweep_at, pooled, hold, sweeps, error, rank)
-            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, 0, NULL,
+        rank smallint, connection text, letter text""",
+        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter)
+        SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter FROM owed WHERE {_OWNED}
+        ON CONFLICT (flow, name) DO UPDATE SET (at, sweep_at, pooled, hold, sweeps, error, connection, rank)
+            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, 0, NULL, excluded.connection,
                -- Promoted work that is held again has not had its turn yet.
                CASE WHEN due.rank = {Rank.PROMOTED} AND due.at = excluded.at
                     THEN due.rank ELSE excluded.rank END)""",

@@ -9,7 +9,7 @@ from argyll.model.errors import NewerFormat
 from argyll.model.flows import CarryOver, Head, Item, StepState
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.schedules import Schedule
-from argyll.model.steps import Attribute, HttpAction, Method, Step, WorkConfig
+from argyll.model.steps import Attribute, Http, HttpAction, Method, Step, WorkConfig
 
 FIRST = 1
 NEWEST = 2
@@ -34,6 +34,9 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
         "folded",
         "follow",
         "abandoned",
+        "connection_slot",
+        "due_since",
+        "token_refused_at",
     ),
     CarryOver: ("leftovers", "elements"),
     Step: (
@@ -42,6 +45,7 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
         "task",
     ),
     Attribute: ("providers", "indexed", "sensitive"),
+    Http: ("connection",),
     HttpAction: (
         "when",
         "request",

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, TypeAlias
 
 from argyll.model.catalog import Catalog, Edits
+from argyll.model.connections import Connection, Workload
 from argyll.model.due import DueKey, Hint
 from argyll.model.erasing import Erasure, Owing
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
@@ -13,6 +14,7 @@ from argyll.model.flows import FlowStatus, Head
 from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
 from argyll.model.plans import Plan
+from argyll.model.rates import Counted
 from argyll.model.signals import (
     Address,
     Content,
@@ -101,6 +103,35 @@ class TriggerStore(Protocol):
     def errors(self, ids: Collection[str]) -> dict[str, str]: ...
 
 
+class Traffic(NamedTuple):
+    """What all workers share about one Connection."""
+
+    counted: Counted = ()
+    held_until: int = 0  # by a Retry-After
+    slots: frozenset[int] = frozenset()  # those that are taken
+    has_line: bool = False
+
+
+class TrafficStore(Protocol):
+    """It knows each Connection that the catalog has ever had."""
+
+    def last_version(self, connection_id: str) -> Connection: ...
+
+    def read(self, connection_id: str) -> Traffic: ...
+
+    def first_in_line(self, connection_id: str, limit: int) -> list[Hint]:
+        """The work keeps its place until it is claimed."""
+
+    def recount(self, connection_id: str, before: Counted, after: Counted) -> bool:
+        """False, and nothing is written, unless the count is still `before`."""
+
+    def hold_back(self, connection_id: str, until: int) -> None:
+        """Never shortens an earlier hold."""
+
+    def workloads(self) -> dict[str, Workload]:
+        """A Connection with no work may be left out."""
+
+
 class Store(Protocol):
     """Any method may raise Outage, and one that reads may raise NewerFormat."""
 
@@ -112,6 +143,9 @@ class Store(Protocol):
 
     @property
     def triggers(self) -> TriggerStore: ...
+
+    @property
+    def traffic(self) -> TrafficStore: ...
 
     def now(self) -> int: ...
 
@@ -170,9 +204,10 @@ class Store(Protocol):
 
     # Holds
 
-    def paused(self) -> frozenset[str]: ...
+    def paused(self) -> frozenset[str]:
+        """The ids of Steps, and the subjects of Connections."""
 
-    def set_paused(self, step_id: str, paused: bool) -> None: ...
+    def set_paused(self, subject: str, paused: bool) -> None: ...
 
     def promote(self, hold: Hold, count: int) -> None:
         """Gives the line's next turns to the oldest work that stands behind some of a higher priority."""

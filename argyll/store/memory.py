@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from argyll.model.attention import AttentionKind
 from argyll.model.catalog import Catalog
+from argyll.model.connections import subject_of
 from argyll.model.due import DueKey, Hint, Owed
 from argyll.model.erasing import Erasure, Owing
 from argyll.model.errors import Stale
@@ -28,6 +29,7 @@ from argyll.store.forms import decode, encode
 from argyll.store.interface import Listed, ListedPage, LockedFeeds, Revision
 from argyll.store.memory_exclusive import MemoryQueues
 from argyll.store.memory_signals import MemorySignals
+from argyll.store.memory_traffic import MemoryTraffic
 from argyll.store.memory_triggers import MemoryTriggers
 
 
@@ -61,6 +63,7 @@ class MemoryStore:
         self.signals = MemorySignals(self.now, self._owe)
         self.triggers = MemoryTriggers(self.now, self._owe)
         self.queues = MemoryQueues(self._owe)
+        self.traffic = MemoryTraffic(lambda: (owed for owed, _ in self.due.values()), self._held, self.slots)
         self._plans: dict[str, Plan] = {}
         self._feeds: dict[FeedKey, FeedState] = {}
         self._events: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
@@ -84,7 +87,8 @@ class MemoryStore:
             if catalog.triggers.get(id) != trigger:
                 self.triggers.forget_error(id)
         self.catalog = catalog
-        self._paused = self._paused.intersection(catalog.steps)
+        self._paused = self._paused.intersection([*catalog.steps, *map(subject_of, catalog.connections)])
+        self.traffic.versions |= catalog.connections
         for feed in catalog.feeds.values():
             state = self._feeds.get(feed.key)
             if not state or not state.next_sequence:  # seeds that round to the same float share a version
@@ -219,8 +223,10 @@ class MemoryStore:
         return min(set(free).difference(unusable), default=None) if len(free) > ahead else None
 
     def next_for_slots(self, hold: Hold) -> list[Hint]:
-        line = self._line(hold)[: len(self._free_slots(hold.step_id, hold.cap))]
-        return [Hint(flow, key, at, True, hold.step_id, rank) for rank, at, flow, key in line]
+        return self._held(hold)[: len(self._free_slots(hold.step_id, hold.cap))]
+
+    def _held(self, hold: Hold) -> list[Hint]:
+        return [Hint(flow, key, at, True, hold.step_id, rank) for rank, at, flow, key in self._line(hold)]
 
     def _free_slots(self, step_id: str, cap: int) -> list[int]:
         taken = {number for holder, number in self.slots if holder == step_id}
@@ -235,8 +241,8 @@ class MemoryStore:
     def paused(self) -> frozenset[str]:
         return self._paused
 
-    def set_paused(self, step_id: str, paused: bool) -> None:
-        self._paused = self._paused | {step_id} if paused else self._paused - {step_id}
+    def set_paused(self, subject: str, paused: bool) -> None:
+        self._paused = self._paused | {subject} if paused else self._paused - {subject}
 
     def promote(self, hold: Hold, count: int) -> None:
         line = [place for place in self._line(hold) if place[0] >= Rank.HIGH]

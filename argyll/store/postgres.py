@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from psycopg import Rollback
 
 from argyll.model.catalog import Catalog, Kind
+from argyll.model.connections import subject_of
 from argyll.model.due import DueKey, Hint
 from argyll.model.erasing import Erasure, Owing
 from argyll.model.events import CATALOG, Aggregate, Notice, RecordedEvent
@@ -33,6 +34,7 @@ from argyll.store import (
     recovery,
     schedules,
     slots,
+    traffic,
     triggers,
     writes,
 )
@@ -52,6 +54,7 @@ class PostgresStore:
         self.encryption = encryption
         self.signals = PostgresSignals(database, encryption)
         self.triggers = triggers.PostgresTriggers(database)
+        self.traffic = traffic.PostgresTraffic(database)
 
     def now(self) -> int:
         return self._database.now()
@@ -117,12 +120,12 @@ class PostgresStore:
     def paused(self) -> frozenset[str]:
         return recovery.paused(self._database)
 
-    def set_paused(self, step_id: str, paused: bool) -> None:
+    def set_paused(self, subject: str, paused: bool) -> None:
         if paused:
-            recovery.pause(self._database, step_id)
+            recovery.pause(self._database, subject)
         else:
             with self._database.connection() as connection:
-                recovery.resume(connection, step_id)
+                recovery.resume(connection, subject)
 
     def promote(self, hold: Hold, count: int) -> None:
         due.promote(self._database, hold, count)
@@ -188,6 +191,10 @@ def _save(connection: Connection, revision: Revision) -> Notice:
             schedules.forget(connection, ref.id)
         elif ref.kind is Kind.TRIGGER:
             triggers.revise(connection, ref.id, after.triggers.get(ref.id))
+        elif ref.kind is Kind.CONNECTION and definition:
+            traffic.keep_version(connection, after.connections[ref.id])
+        elif ref.kind is Kind.CONNECTION:
+            recovery.resume(connection, subject_of(ref.id))
         elif ref.kind is Kind.STEP and definition is None:
             recovery.resume(connection, ref.id)
     return events.append(connection, CATALOG, revision.events, after.updated_at)

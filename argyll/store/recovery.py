@@ -3,6 +3,8 @@
 from collections import Counter
 
 from argyll.model.attention import AttentionKind
+from argyll.model.catalog import Kind
+from argyll.model.connections import connection_in
 from argyll.store.database import Connection, Database
 
 
@@ -25,19 +27,20 @@ def count_entries(database: Database) -> Counter[AttentionKind]:
 
 
 def paused(database: Database) -> frozenset[str]:
-    return frozenset(step_id for (step_id,) in database.rows("SELECT step FROM pause"))
+    return frozenset(subject for (subject,) in database.rows("SELECT step FROM pause"))
 
 
-def pause(database: Database, step_id: str) -> None:
-    # The lock keeps a pause from outliving a Step that is being deleted.
+def pause(database: Database, subject: str) -> None:
+    connection_id = connection_in(subject)
+    # The lock keeps a pause from outliving a definition that is being deleted.
     database.execute(
         """
-        INSERT INTO pause SELECT id FROM definition WHERE kind = 'step' AND id = %s AND body IS NOT NULL
+        INSERT INTO pause SELECT %s FROM definition WHERE kind = %s AND id = %s AND body IS NOT NULL
         FOR SHARE ON CONFLICT DO NOTHING
         """,
-        [step_id],
+        [subject, (Kind.CONNECTION if connection_id else Kind.STEP).value, connection_id or subject],
     )
 
 
-def resume(connection: Connection, step_id: str) -> None:
-    connection.execute("DELETE FROM pause WHERE step = %s", [step_id])
+def resume(connection: Connection, subject: str) -> None:
+    connection.execute("DELETE FROM pause WHERE step = %s", [subject])

@@ -5,11 +5,9 @@ from collections.abc import Collection
 
 from argyll.model.due import DueKey, Hint
 from argyll.model.events import flow_key
-from argyll.model.holds import Hold, Work
+from argyll.model.holds import Hold, Work, free_numbers
 from argyll.store import due
 from argyll.store.database import Database
-
-_CHOICES = 64  # claimants that choose among many free slots seldom choose the same
 
 
 def find_free(database: Database, work: Work, cap: int, unusable: Collection[int]) -> int | None:
@@ -37,10 +35,7 @@ def find_free(database: Database, work: Work, cap: int, unusable: Collection[int
     )
     if len(taken) + ahead >= cap:
         return None
-    # Slots above a lowered cap still count, so racing claimants may choose among no more than are left.
-    count = min(cap - len(taken), len(unusable) + _CHOICES)
-    free = sorted(set(range(len(taken) + count)).difference(taken))[:count]
-    choices = [number for number in free if number not in unusable]
+    choices = free_numbers(cap, taken, unusable)
     return random.choice(choices) if choices else None
 
 

@@ -216,6 +216,7 @@ def _due_row(owner: str, row: DueRow, change: Change) -> Row:
         "hold": str(owed.hold) if owed.hold else None,
         "rank": int(owed.rank),
         "letter": letters.text_of(row, change),
+        "connection": owed.connection,
     }
 
 

@@ -146,6 +146,11 @@ def _pause(engine: UseCases, id: str, verb: str) -> None:
     engine.pauses.set(id, paused=verb == "pause")
 
 
+@_route("POST /engine/connections/<id>/<any(pause,resume):verb>")
+def _pause_connection(engine: UseCases, id: str, verb: str) -> None:
+    engine.pauses.set(id, verb == "pause", Kind.CONNECTION)
+
+
 @_route("GET /engine/cluster", health.ClusterSchema())
 def _cluster(engine: UseCases) -> object:
     return {"nodes": {}, "paused": sorted(engine.pauses.current()) or None}

@@ -38,6 +38,7 @@ class Services:
         self.calls: list[SentCall] = []
         self.served: list[Served] = []
         self._limits = engine.policy.limits
+        self._traffic = engine.store.traffic
         self._caller = Caller(self._limits, _StandInSecrets())
         self._steps: dict[str, Step[..., Any]] = {}
         self._stubs: dict[tuple[str, Action], Stub] = {}
@@ -59,8 +60,9 @@ class Services:
         call = attempt.call
         if call.task:
             return self._run_task(attempt, call.task.name)
+        connection = self._traffic.last_version(call.connection) if call.connection else None
         try:
-            request = self._caller._request(call)
+            request = self._caller._request(connection.complete(call) if connection else call)
         except Invalid as error:
             return Failure(str(error))
         server = request.route.service

@@ -14,7 +14,13 @@ from argyll.model.values import dumps
 
 EXAMPLE = files("argyll.example") / "definitions"
 TEXT = "---\n".join((EXAMPLE / name).read_text() for name in ("orders.yaml", "revenue.yaml"))
-BUNDLE = {"triggers": [], "spaces": [], "schedules": [], **definitions("http://127.0.0.1:8081")}
+BUNDLE = {
+    "triggers": [],
+    "connections": [],
+    "spaces": [],
+    "schedules": [],
+    **definitions("http://127.0.0.1:8081"),
+}
 EACH = [*BUNDLE["steps"], *BUNDLE["feeds"]]
 
 SAVED = {
@@ -71,7 +77,7 @@ def test_a_folder_gives_each_visible_file_below_it_once(tmp_path):
 
 def test_a_kind_is_told_by_its_fields(read):
     text = "[{id: a, type: flow, flow: {}}, {id: a, fold: {}}, {id: a, qbe: []}, {id: a, cron: x, flow: {}}]"
-    text += "\n---\n{id: a, events: {}, script: {}}"
+    text += "\n---\n{id: a, events: {}, script: {}}\n---\n{id: a, base_url: x}"
 
     bundle = read("all.yaml", text)
 
@@ -82,6 +88,7 @@ def test_a_kind_is_told_by_its_fields(read):
         "spaces": "qbe",
         "schedules": "cron",
         "triggers": "events",
+        "connections": "base_url",
     }
 
 

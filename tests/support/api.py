@@ -7,7 +7,7 @@ import requests
 
 from tests.support.waiting import until
 
-_CATALOG = ("triggers", "schedules", "steps", "feeds", "spaces")
+_CATALOG = ("triggers", "schedules", "steps", "feeds", "spaces", "connections")
 
 
 class Api:

@@ -24,7 +24,7 @@ def test_every_route_of_the_api_is_in_the_document_and_in_the_reference(admin):
     schemathesis.openapi.from_dict(document).validate()
     page = "".join(file.read_text() for file in REFERENCE.glob("*.md"))
     for _, path in api_routes:
-        assert path in page or re.sub("spaces|feeds|schedules|triggers", "steps", path) in page
+        assert path in page or re.sub("spaces|feeds|schedules|triggers|connections", "steps", path) in page
 
 
 def test_the_answers_of_a_busy_engine_match_the_document(api, service):
@@ -39,6 +39,7 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
         spaces=[{"id": id, "qbe": [["t"]]}],
         feeds=[{"id": id, "value": None, "attributes": ["result"], "fold": script_step("")["script"]}],
         schedules=[{"id": id, "cron": "0 0 1 1 *", "flow": {"goals": ["count"]}}],
+        connections=[{"id": id, "base_url": service.url, "rate": {"limit": 1, "per": 1000}}],
         triggers=[
             {
                 "id": id,

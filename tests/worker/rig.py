@@ -44,7 +44,7 @@ class Rig:
         self.store = store = FaultyStore()
         self.define(*definitions)
         self.engine = UseCases(store, Scripts(Policy().limits), Policy(), self)
-        self.gates = WorkerGates(store, self.engine.catalog, [], Admission(store, cap))
+        self.gates = WorkerGates(self.engine, [], Admission(store, cap))
         self.passed_on = []
         self.rounds = Rounds(self.engine, self.gates, self, self, store.now, self.passed_on.extend)
         self.attempts, self.under_way, self.slow_work = [], [], []

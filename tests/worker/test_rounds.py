@@ -200,7 +200,7 @@ def test_whatever_commits_are_lost_each_claim_is_sent_once_within_every_cap(seed
         if dice.random() < 0.1:
             rig.sweep()
     assert (rig.statuses(), rig.store.due, rig.store.slots) == ({"completed"}, {}, set())
-    assert len({(each.call.token, each.number) for each in rig.attempts}) == len(rig.attempts)
+    assert len({(each.call.token, each.call.attempt) for each in rig.attempts}) == len(rig.attempts)
 
     rig.store.faults = []
     rig.start("pick", 10, box=[[1]])

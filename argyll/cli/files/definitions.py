@@ -11,6 +11,7 @@ from argyll.model.values import JsonObject
 # A definition is of the first kind that has one of its fields.
 _TELLING_FIELDS = {
     "triggers": {"webhook", "events"},  # before Steps, since it has a script too
+    "connections": {"base_url", "oauth2", "rate"},
     "steps": {"type", "http", "script", "handling", "work_config"},
     "feeds": {"fold", "value", "feed"},
     "spaces": {"selector", "qbe"},
@@ -22,7 +23,7 @@ _SET_ASIDE = ("x-", ".")  # how the top-level keys begin under which people keep
 # The engine refuses the form of a definition by its index, and its meaning by its id.
 _INDEXED = rf"({'|'.join(KINDS)})\[(\d+)\]"
 _BY_INDEX = re.compile(_INDEXED + r"(?: \((.*?)\)(?=[.:]))?(?:\.|: )(.*)", re.DOTALL)
-_BY_ID = re.compile(r"\b(step|feed|space|schedule|trigger) '([^']+)'(?:: )?")
+_BY_ID = re.compile(r"\b(step|feed|space|schedule|trigger|connection) '([^']+)'(?:: )?")
 _ANY_ID = re.compile(r"'([^']+)'")
 
 
@@ -107,7 +108,8 @@ def _kind_of(node: Node, given: dict[str, Node]) -> str:
     raise Mistake(
         node.place,
         "cannot tell what this defines: a Step has a type, a Feed a fold, a Space a selector or a qbe,"
-        f" a schedule a cron, a Trigger a webhook or events, and a bundle lists of {', '.join(KINDS)}",
+        " a schedule a cron, a Trigger a webhook or events, a Connection a base_url,"
+        f" and a bundle lists of {', '.join(KINDS)}",
     )
 
 

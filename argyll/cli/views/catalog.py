@@ -1,6 +1,7 @@
-"""Steps, Feeds, and what an apply changed."""
+"""Steps, Feeds, Connections, and what an apply changed."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from argyll.cli.views import screen
 from argyll.cli.views.screen import Cell, Part
@@ -48,6 +49,40 @@ def print_feeds(feeds: Sequence[tuple[JsonObject, FeedState]]) -> None:
             for feed, now in feeds
         ),
     )
+
+
+def print_connections(connections: Sequence[JsonObject]) -> None:
+    if not connections:
+        screen.say("No Connections. Register some with `argyll apply`.")
+        return
+    screen.print_table(
+        ["CONNECTION", "BASE URL", "LIMITS", "UNDER WAY", "WAITING", "STATE"],
+        (
+            [
+                each["id"],
+                each["base_url"],
+                _limits(each),
+                str(each["under_way"]),
+                str(each["waiting"]),
+                _state(each),
+            ]
+            for each in connections
+        ),
+    )
+
+
+def _limits(connection: JsonObject) -> str:
+    rate, cap = connection.get("rate"), connection.get("max_concurrency")
+    return ", ".join(
+        filter(None, [rate and f"{rate['limit']} in {rate['per']} ms", cap and f"{cap} at once"])
+    )
+
+
+def _state(connection: JsonObject) -> Cell:
+    if connection["paused"]:
+        return [screen.status("paused")]
+    until = connection.get("held_until")
+    return f"held by a 429 until {screen.moment(datetime.fromisoformat(until))}" if until else "open"
 
 
 def kind(step: JsonObject) -> str:

@@ -75,6 +75,8 @@ def _references(definition: Definition) -> Iterator[tuple[str, Ref]]:
                 yield f"attributes.{attribute.name}.feed.id", Ref(Kind.FEED, attribute.feed_id)
             for id in attribute.providers:
                 yield _from_field(attribute), Ref(Kind.STEP, id)
+        if definition.connection:
+            yield "http.connection", Ref(Kind.CONNECTION, definition.connection)
     if isinstance(definition, Feed) and definition.space_id:
         yield "space_id", Ref(Kind.SPACE, definition.space_id)
     if flow := _flow_of(definition):

@@ -5,7 +5,7 @@ from argyll.core.kinds import kind_of
 from argyll.core.state.flow import Flow
 from argyll.core.steps.inputs import is_undecided
 from argyll.model.flows import WAITING, Item, ItemStatus, StepState, StepStatus, Turn
-from argyll.model.holds import HoldKind
+from argyll.model.holds import Hold, HoldKind
 from argyll.model.steps import Role
 from argyll.model.views import Wait, WaitKind
 
@@ -52,13 +52,22 @@ def _downstream(flow: Flow, step_id: str) -> Wait:
     return Wait(WaitKind.COMPENSATION, f"the rollback of {', '.join(first)} and what follows", steps=first)
 
 
+def _of_connection(hold: Hold) -> Wait:
+    texts = {
+        WaitKind.PAUSED: f"connection {hold.connection} to be resumed",
+        WaitKind.RATE: f"its turn under the rate of connection {hold.connection}",
+        WaitKind.SLOT: f"a slot under the max_concurrency of connection {hold.connection}",
+    }
+    return Wait(kind := WaitKind(hold.reason), texts[kind])
+
+
 def of_item(flow: Flow, item: Item, status: ItemStatus) -> Wait | None:
     if wait := kind_of(flow.definition(item)).waiting_for(flow, item):
         return wait
     if status not in WAITING:
         return None
     if item.hold:
-        return _HOLDS[item.hold.kind]
+        return _of_connection(item.hold) if item.hold.connection else _HOLDS[item.hold.kind]
     if item.turn is Turn.ADMITTED:
         return _WORKER
     if item.due_at is not None:

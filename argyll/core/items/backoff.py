@@ -1,10 +1,12 @@
 """Whether a failed attempt is tried again, and when."""
 
+from http import HTTPStatus
+
 from msgspec.structs import asdict, replace
 
 from argyll.model.calls import Action, Failure
 from argyll.model.policy import Policy
-from argyll.model.steps import Backoff, WorkConfig
+from argyll.model.steps import Backoff, Step, WorkConfig
 
 _MOST_DOUBLINGS = 64
 _CONFLICT = 409  # what a service answers while it is still at work on the same idempotency key
@@ -25,6 +27,11 @@ def is_retryable(work: WorkConfig, failure: Failure, in_doubt: bool) -> bool:
         return failure.unanswered
     still_in_progress = in_doubt and failure.status == _CONFLICT
     return failure.status >= 500 or failure.status in work.retry_on or still_in_progress
+
+
+def is_throttled(step: Step, status: int | None) -> bool:
+    """A 429 through a Connection, which is worth a retry whatever `retry_on` or a script says."""
+    return status == HTTPStatus.TOO_MANY_REQUESTS and step.connection is not None
 
 
 def next_delay(work: WorkConfig, policy: Policy, retries: int, chance: float) -> int | None:

@@ -1,8 +1,9 @@
-"""What a Work Item holds while it waits or works: a turn, a due row and a slot."""
+"""What a Work Item holds while it waits or works: a turn, a due row and slots."""
 
 from argyll.core.items import spans
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls import Action
+from argyll.model.connections import subject_of
 from argyll.model.due import DueKey, Owed
 from argyll.model.events import EventType
 from argyll.model.flows import BEING_UNDONE, UNDER_WAY, WAITING, Item, ItemQueue, ItemStatus, Turn
@@ -64,10 +65,8 @@ def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None)
     """Sets when a waiting item may be attempted, or when an attempt's deadline passes."""
     if at is not None:
         is_waiting = item.status in WAITING
-        t.owe(
-            DueKey.work(item.token),
-            Owed(at, is_waiting, hold, rank_of(t, item) if is_waiting else Rank.NORMAL),
-        )
+        rank, connection = rank_of(t, item) if is_waiting else Rank.NORMAL, t.flow.definition(item).connection
+        t.owe(DueKey.work(item.token), Owed(at, is_waiting, hold and hold.line, rank, connection))
         t.effects.owed_for[DueKey.work(item.token)] = item.step
     elif item.due_at is not None:
         t.owe(DueKey.work(item.token), None)
@@ -77,8 +76,18 @@ def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None)
 def await_worker(t: Transition, item: Item) -> None:
     set_due(t, item, t.now)
     # A slot is taken in a commit that can lose a race, and a result in hand should not wait for that.
-    if item.status in BEING_UNDONE or not t.graph.steps[item.step].work.max_concurrency:
+    step = t.flow.definition(item)
+    if not step.connection and (item.status in BEING_UNDONE or not step.work.max_concurrency):
         t.claimable.append(item)
+
+
+def take_slots(t: Transition, item: Item, slots: list[Slot]) -> None:
+    for slot in slots:
+        if slot.step_id == item.step:
+            item.slot = slot.number
+        else:
+            item.connection_slot = slot.number
+    t.effects.slots_taken += slots
 
 
 def begin_attempt(t: Transition, item: Item) -> None:
@@ -101,10 +110,16 @@ def end_attempt(t: Transition, item: Item, error: str | None = None) -> None:
     if item.status in UNDER_WAY or item.between_follows:
         queue_of(t, item).under_way -= 1
     item.claim, item.between_follows = None, False
+    item.due_since = item.token_refused_at = None
     if item.slot is not None:
         cap = t.world.current(t.graph.steps[item.step]).work.max_concurrency
         t.effects.slots_freed.append(Slot(item.step, item.slot, cap or 0))
         item.slot = None
+    if item.connection_slot is not None:
+        connection = t.flow.definition(item).connection
+        assert connection
+        t.effects.slots_freed.append(Slot(subject_of(connection), item.connection_slot, 0))
+        item.connection_slot = None
 
 
 def end_attempt_and_stay(t: Transition, item: Item, error: str | None = None) -> None:

@@ -169,4 +169,6 @@ def _call(t: Transition, item: Item) -> Call:
         shaped=t.shaped[item.token],
         follow=item.follow if item.is_following else None,
         attempt=item.retries + 1,
+        connection=step.connection,
+        token_refused_at=item.token_refused_at,
     )

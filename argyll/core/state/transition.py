@@ -44,8 +44,8 @@ class World(Protocol):
     def current(self, step: Step) -> Step:
         """The catalog's definition, whose max_concurrency holds for every Flow. If it is gone, this one."""
 
-    def admit(self, work: Work) -> Hold | Slot | None:
-        """The hold that keeps the work back. If there is none, any slot that it must take."""
+    def admit(self, work: Work) -> Hold | list[Slot]:
+        """The hold that keeps the work back. If there is none, the slots that it must take."""
 
     def is_paused(self, step_id: str) -> bool: ...
 

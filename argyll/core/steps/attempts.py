@@ -53,12 +53,14 @@ def ended(t: Transition, report: Ended) -> None:
             succeeded(t, item, report.action, response, report.late)
         case _ if item.claim != report.claim:
             pass
+        case Failure(stale_token=True):
+            _give_back(t, item, token_refused_at=report.sent_at)
         case Failure() as failure:
             failed(t, item, failure)
         case Accepted():
             _count_deadline_from(t, item, report.sent_at)
         case None:
-            _give_back(t, item)
+            _give_back(t, item, item.token_refused_at)
 
 
 def succeeded(t: Transition, item: Item, action: Action, response: JsonObject, late: bool) -> None:
@@ -132,7 +134,11 @@ def failed(t: Transition, item: Item, failure: Failure, is_retryable: bool = Fal
     work = backoff.settings_for(t.flow.definition(item).work, action)
     doubt.note(item, failure)
     in_doubt = bool(item.doubt if action is Action.INVOKE else item.undo_doubt)
-    is_retryable = is_retryable or backoff.is_retryable(work, failure, in_doubt)
+    is_retryable = (
+        is_retryable
+        or backoff.is_retryable(work, failure, in_doubt)
+        or backoff.is_throttled(t.flow.definition(item), failure.status)
+    )
     if _had_nothing_to_undo(item, failure) or not is_retryable:
         _give_up(t, item, failure)
         return
@@ -158,17 +164,19 @@ def failed(t: Transition, item: Item, failure: Failure, is_retryable: bool = Fal
     t.emit_for(item, scheduled, retry_count=item.retries, next_retry_at=rfc3339(retry_at))
 
 
-def _give_back(t: Transition, item: Item) -> None:
-    """The item keeps its turn, and spends no retry."""
-    item.span = None  # nothing was sent
+def _give_back(t: Transition, item: Item, token_refused_at: int | None) -> None:
+    """The item keeps its turn and its place in a Connection's line, and spends no retry."""
+    item.span = None  # nothing was sent, or the service did not look at it
     if item.status is ItemStatus.ACTIVE and following.why_halted(t, item):
         settling.fail(
             t, item, "not called because the work had been stopped", item.unanswered or item.retries > 0
         )
         return
+    since = item.due_since or t.now
     parallelism.end_attempt(t, item)
+    item.token_refused_at = token_refused_at
     if item.status is ItemStatus.COMPENSATING:
         item.move(ItemStatus.COMPENSATE_PENDING)
     else:
         item.move(ItemStatus.NOT_COMPLETED if item.retries else ItemStatus.PENDING)
-    parallelism.set_due(t, item, t.now)
+    parallelism.set_due(t, item, since)

@@ -49,12 +49,12 @@ def claim(t: Transition, item: Item) -> None:
     verdict = t.world.admit(Work(t.head.id, item.token, step, item.action, since, _cap(t, item), rank))
     if isinstance(verdict, Hold):
         if item.hold != verdict:
-            t.emit_for(item, EventType.DISPATCH_DEFERRED, reason=verdict.kind.value)
+            t.emit_for(item, EventType.DISPATCH_DEFERRED, reason=verdict.reason)
         parallelism.set_due(t, item, item.due_at, verdict)
         return
-    if verdict:
-        item.slot = verdict.number
-        t.effects.slots_taken.append(verdict)
+    parallelism.take_slots(t, item, verdict)
+    if step.connection:
+        item.due_since = item.due_at
     kind_of(step).begin(t, item)
 
 

@@ -1,6 +1,6 @@
 """What a Step's `response` script makes of an answer."""
 
-from argyll.core.items import doubt, following, meta, requests, settling
+from argyll.core.items import backoff, doubt, following, meta, requests, settling
 from argyll.core.state.transition import Transition
 from argyll.core.steps import attempts
 from argyll.model.calls import Action, Failure, Follow, Response, Success
@@ -20,12 +20,16 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
         return
     # Recorded now, or a script's own words could later be read as an error that left doubt.
     item.doubt = doubt.of_work(item)
+    is_throttled = backoff.is_throttled(t.flow.definition(item), response.status)
     try:
         verdict = _verdict(t, item, response, report.follow)
     except (ScriptError, Invalid) as error:
         failure = _failure(f"response: {error} (the answer was HTTP {response.status})", response)
-        doubt.note(item, failure)
-        settling.fail(t, item, failure.error)
+        if is_throttled:
+            attempts.failed(t, item, failure)
+        else:
+            doubt.note(item, failure)
+            settling.fail(t, item, failure.error)
         return
     match verdict or response.usual:
         case Outputs(values) | Success(values):
@@ -34,6 +38,8 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
             attempts.failed(t, item, failure)
         case TryAgain(text, after):
             attempts.failed(t, item, _failure(text, response, after), is_retryable=True)
+        case Fail(text) if is_throttled:
+            attempts.failed(t, item, _failure(text, response))
         case Fail(text):
             doubt.end_by_script(item, _failure(text, response))
             settling.fail(t, item, text)

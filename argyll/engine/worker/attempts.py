@@ -3,11 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from argyll.calls import Caller, EventLoop
 from argyll.engine.metrics import Metrics
 from argyll.engine.worker.admission import Place
+from argyll.engine.worker.connected import ConnectedCalls, Sent, refusal_for_rate
 from argyll.engine.worker.jobs import Report
 from argyll.model.calls import Accepted, Call, Failure, Response, Result, Success
 from argyll.model.effects import Attempt
@@ -63,9 +65,17 @@ def instead_of_sending(claimed: Claimed, now: int) -> Report | None:
 class LoopSender:
     """Attempts and their results cross threads in lists."""
 
-    def __init__(self, loop: EventLoop, caller: Caller, metrics: Metrics, clock: Callable[[], int]) -> None:
+    def __init__(
+        self,
+        loop: EventLoop,
+        caller: Caller,
+        connected: ConnectedCalls,
+        metrics: Metrics,
+        clock: Callable[[], int],
+    ) -> None:
         self._loop = loop
         self._caller = caller
+        self._connected = connected
         self._metrics = metrics
         self._clock = clock
         self._stopping = False
@@ -88,15 +98,23 @@ class LoopSender:
         attempt, now = claimed.attempt, self._clock()
         report = None
         try:
-            report = attempt.ended(None) if self._stopping else instead_of_sending(claimed, now)
-            report = report or await self._call(attempt, now)
+            report = self._instead(claimed, now) or await self._call(claimed, now)
         finally:
             if not self._done:
                 asyncio.get_running_loop().call_soon(self._flush, tell)
             self._done.append(Done(claimed.flow, Place(attempt.claim, attempt.call.token), report))
 
-    async def _call(self, attempt: Attempt, sent_at: int) -> Report | None:
-        result = await self._caller.perform(attempt.call, attempt.timeout)
+    def _instead(self, claimed: Claimed, now: int) -> Report | None:
+        return claimed.attempt.ended(None) if self._stopping else instead_of_sending(claimed, now)
+
+    async def _call(self, claimed: Claimed, sent_at: int) -> Report | None:
+        attempt = claimed.attempt
+        if not attempt.call.connection:
+            result = await self._caller.perform(attempt.call, attempt.timeout)
+        elif isinstance(sent := await self._connected.make(attempt, partial(self._instead, claimed)), Sent):
+            result, sent_at = sent
+        else:
+            return sent
         self._note(attempt, result, self._clock() - sent_at)
         # The deadline was set at the claim. It is moved only if the call went out noticeably later.
         if isinstance(result, Accepted) and abs(sent_at - attempt.claimed_at) <= max(
@@ -114,6 +132,10 @@ class LoopSender:
             result = Success({}) if 200 <= result.status < 300 else result.usual
         call, outcome = attempt.call, _OUTCOMES[type(result)]
         self._metrics.attempt(call.action, outcome, ms)
+        if call.connection:
+            self._metrics.connection_call(
+                call.connection, "throttled" if refusal_for_rate(result) else outcome
+            )
         error = f" error={_loggable(call, result)!r}" if isinstance(result, Failure) else ""
         log.log(
             logging.INFO if error else logging.DEBUG,

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from argyll.core.kinds import kind_of
-from argyll.engine.catalog import CatalogService
+from argyll.engine.connections.gate import ConnectionGate
 from argyll.engine.gates import Gate, Gates, SlotGate
+from argyll.engine.use_cases import UseCases
 from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.polls import Polls
 from argyll.model.due import Hint
@@ -32,16 +33,15 @@ class HealthGate:
 
 
 class WorkerGates(Gates):
-    """`first` are asked before the slots."""
+    """`first` are asked before the slots. Connections come last, so that held work takes none of a rate."""
 
-    def __init__(
-        self, store: Store, catalog: CatalogService, first: Iterable[Gate], admission: Admission
-    ) -> None:
-        self.slots = SlotGate(store)
+    def __init__(self, engine: UseCases, first: Iterable[Gate], admission: Admission) -> None:
+        self.slots = SlotGate(store := engine.store)
+        self.connections = ConnectionGate(store, engine.connections, engine.pauses, self.slots.set_aside)
         self.admission = admission
-        super().__init__([*first, self.slots])
+        super().__init__([*first, self.slots, self.connections])
         self._store = store
-        self._catalog = catalog
+        self._catalog = engine.catalog
 
     def release(self, hold: Hold) -> list[Hint]:
         """Work that waits under a cap which the catalog has changed asks again, and joins today's line."""
@@ -61,20 +61,25 @@ class Grants(Gates):
         self._worker = gates
         self._places: set[Place] = set()
         self._slots: list[Slot] = []
+        self._connections: dict[str, str] = {}  # by token
 
-    def admit(self, work: Work) -> Hold | Slot | None:
+    def admit(self, work: Work) -> Hold | list[Slot]:
         """Admission comes last, so that it counts no work that a gate holds back."""
         if isinstance(verdict := self._worker.admit(work), Hold):
             return verdict
+        if work.step.connection:
+            self._connections[work.token] = work.step.connection
         if hold := self._worker.admission.admit(work, self.claim):
             return hold
         self._places.add(Place(self.claim, work.token))
-        if verdict:
-            self._slots.append(verdict)
-            self._worker.slots.set_aside.add(verdict)
+        self._slots += verdict
+        self._worker.slots.set_aside.update(verdict)
         return verdict
 
     def settle(self, had: set[Place], keeps: set[Place]) -> None:
         """`had` are the places that the job brought along."""
         self._worker.admission.free((self._places | had) - keeps)
         self._worker.slots.set_aside.difference_update(self._slots)
+        for token, connection_id in self._connections.items():
+            if Place(self.claim, token) not in keeps:
+                self._worker.connections.forget(connection_id, token)

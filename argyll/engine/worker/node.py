@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from argyll.calls import Caller, EventLoop
 from argyll.engine.engine import Engine
@@ -13,10 +14,13 @@ from argyll.engine.gates import Gate
 from argyll.engine.worker import sweep
 from argyll.engine.worker.admission import Admission
 from argyll.engine.worker.attempts import LoopSender
+from argyll.engine.worker.connected import ConnectedCalls
 from argyll.engine.worker.gates import HealthGate, WorkerGates
+from argyll.engine.worker.pacer import Pacer
 from argyll.engine.worker.polls import Polls
 from argyll.engine.worker.rounds import Rounds
 from argyll.model.due import Hint
+from argyll.model.errors import Unavailable
 
 _HELPER_THREADS = 16
 
@@ -34,10 +38,12 @@ class Worker:
             engine.database, engine.catalog, self._loop, self._caller, engine.live.announce, settings, node_id
         )
         first: list[Gate] = [engine.pauses, HealthGate(store, self.polls)]
-        self._gates = WorkerGates(store, engine.catalog, first, Admission(store, most_calls))
-        sender = LoopSender(self._loop, self._caller, engine.metrics, clock)
+        self._gates = WorkerGates(engine, first, Admission(store, most_calls))
+        connected = ConnectedCalls(engine.connections, self._gates.connections, self._caller, clock)
+        sender = LoopSender(self._loop, self._caller, connected, engine.metrics, clock)
         helpers = ThreadPoolExecutor(_HELPER_THREADS, "helper")
         self._rounds = Rounds(engine, self._gates, sender, helpers, clock, engine.hints.publish)
+        self._pacer = Pacer(self._gates.connections, clock, self._keep)
         engine.hints.keep = self._keep
 
     @property
@@ -59,11 +65,14 @@ class Worker:
     def stop(self) -> None:
         """Safe in a signal handler."""
         self._engine.hints.keep = None
+        self._pacer.stop()
         self._rounds.stop()
 
     def close(self) -> None:
         self.stop()
         self._rounds.join()
+        with suppress(Unavailable):  # then its grants run out by themselves
+            self._gates.connections.close()
         self.polls.close()
         self._loop.close(self._caller.close())
 

@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from argyll.calls import Caller, EventLoop
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.model.catalog import Catalog
+from argyll.model.connections import Connection
 from argyll.model.errors import Unavailable
 from argyll.model.events import CLUSTER, Event, EventType, Notice
 from argyll.model.health import Finding, Probe
@@ -23,12 +25,17 @@ from argyll.store.database import Database
 _EARLY_SECONDS = 0.25  # a tick that comes a little early must not put a probe off until the next
 
 
+class _Target(NamedTuple):
+    probe: Probe
+    connection: Connection | None  # so that a change to it has its Steps probed at once
+
+
 @dataclass(order=True)
 class _Poll:
     """One probe after another, for all the Steps that share a target."""
 
     due: float
-    target: Probe
+    target: _Target = field(compare=False)
     holds: dict[str, Hold] = field(default_factory=dict, compare=False)  # by Step; none once it is retired
 
 
@@ -55,7 +62,7 @@ class Polls:
         self._followed = Catalog()
 
         self._lock = threading.Lock()  # over all that follows; never held while waiting for anything
-        self._polls: dict[Probe, _Poll] = {}
+        self._polls: dict[_Target, _Poll] = {}
         self._waiting: list[_Poll] = []  # a heap of those with no probe under way
         self._findings: dict[str, Finding] = {}
         self._unsaved: set[str] = set()
@@ -92,10 +99,11 @@ class Polls:
                 nodes.remove(self._database, self._node_id)
 
     def _follow(self, catalog: Catalog) -> None:
-        wanted: dict[Probe, dict[str, Hold]] = defaultdict(dict)
+        wanted: dict[_Target, dict[str, Hold]] = defaultdict(dict)
         for step in catalog.steps.values():
             if probe := kind_of(step).probe(step):
-                wanted[probe][step.id] = Hold.for_health(step.id, probe.url)
+                target = _Target(probe, catalog.connections.get(step.connection or ""))
+                wanted[target][step.id] = Hold.for_health(step.id, probe.url)
         holds = {hold for each in wanted.values() for hold in each.values()}
         with self._lock:
             for target in self._polls.keys() - wanted.keys():
@@ -108,7 +116,7 @@ class Polls:
                 self._changed(step_id)
         self._followed = catalog
 
-    def _share(self, target: Probe, holds: dict[str, Hold]) -> None:
+    def _share(self, target: _Target, holds: dict[str, Hold]) -> None:
         if target not in self._polls:
             self._polls[target] = _Poll(0, target)
             self._waiting.append(self._polls[target])
@@ -127,7 +135,7 @@ class Polls:
         self._loop.start([self._probe(poll) for poll in due])
 
     async def _probe(self, poll: _Poll) -> None:
-        error = await self._caller.probe(*poll.target)
+        error = await self._caller.probe(*poll.target.probe, connection=poll.target.connection)
         with self._lock:
             if poll.holds:
                 heapq.heappush(self._waiting, poll)

@@ -47,6 +47,7 @@ class Rounds:
         """`pass_on` offers hints to other workers, once this one is stopping."""
         self._store = engine.store
         self._admission = gates.admission
+        self._connections = gates.connections
         self._sender = sender
         self._clock = clock
         self._pass_on = pass_on
@@ -186,6 +187,7 @@ class Rounds:
                 continue
             attempts = decision.effects.attempts
             outcome.grants.settle(job.places, keeps={Place(each.claim, each.call.token) for each in attempts})
+            self._connections.after(decision.effects)
             claimed += [Claimed(job.flow, attempt, decision.at) for attempt in attempts]
             self._jobs.finish(job, now, outcome.opened, len(attempts))
             if self.stopping:

@@ -14,7 +14,7 @@ from argyll.sdk._urls import segment
 _STATUS = {
     "schedules": ("next_run", "last_error", "last_skipped"),
     "triggers": ("last_error",),
-    "connections": ("paused",),
+    "connections": ("paused", "under_way", "waiting", "held_until"),
 }
 
 

@@ -1,0 +1,50 @@
+"""What a Connection adds to a request at the moment that it is sent: its token and its signature."""
+
+import time
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from argyll.calls.transport import Request
+from argyll.model.connections import Connection
+from argyll.model.errors import Invalid
+from argyll.model.headers import fill_in, secrets_in
+from argyll.model.signatures import standard_signature
+
+_SIGNED = ("webhook-id", "webhook-timestamp", "webhook-signature")
+
+
+class Credentials(NamedTuple):
+    connection: Connection
+    token: str | None
+
+    @property
+    def header_names(self) -> set[str]:
+        """In lower case."""
+        return {*(("authorization",) if self.token else ()), *(_SIGNED if self.connection.sign else ())}
+
+    def secrets(self, environ: Mapping[str, str]) -> list[str]:
+        """Those that an answer could echo. The service may be the one that issues the tokens."""
+        oauth2 = self.connection.oauth2
+        references = [("", each) for each in (self.connection.sign, oauth2 and oauth2.client_secret) if each]
+        return secrets_in(references, environ) + ([self.token] if self.token else [])
+
+    def with_token(self, request: Request) -> Request:
+        return _with(request, {"Authorization": f"Bearer {self.token}"}) if self.token else request
+
+    def signed(self, request: Request, id: str, environ: Mapping[str, str]) -> Request:
+        if not (reference := self.connection.sign):
+            return request
+        secret, now = fill_in(reference, environ), str(int(time.time()))
+        try:
+            signature = standard_signature(secret, id.encode(), now.encode(), request.body or b"")
+        except ValueError:
+            raise Invalid(f"the secret {reference[2:-1]} must be a key in base64, after any whsec_") from None
+        return _with(request, dict(zip(_SIGNED, (id, now, signature.decode()), strict=True)))
+
+
+def _with(request: Request, added: dict[str, str]) -> Request:
+    replaced = {name.lower() for name in added}
+    kept = {name: value for name, value in request.headers.items() if name.lower() not in replaced}
+    return replace(request, headers=kept | added)

@@ -1,0 +1,1 @@
+"""Connections: reading them, and keeping their work within their limits."""

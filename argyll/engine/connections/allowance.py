@@ -1,0 +1,105 @@
+"""One worker's part of a Connection's rate: the grants that it holds, and the work that they are for."""
+
+import threading
+from dataclasses import dataclass
+
+from argyll.model import rates
+from argyll.model.rates import Grant, Rate
+from argyll.store.interface import TrafficStore
+
+_IDLE_MS = 100  # then calls that nobody wants go back, for other workers to use
+
+
+@dataclass(slots=True)
+class _Held:
+    rate: Rate
+    grant: Grant
+    used: int = 0
+    last_at: int = 0
+
+    def left(self, now: int) -> int:
+        return self.grant.calls - self.used if now <= self.grant.closes_at else 0
+
+
+class Allowance:
+    """Only `begin` keeps the rate. `set_aside` keeps a worker from claiming more than it could begin.
+
+    Any thread may use it. `take` and `give_back` ask the store, and the rest waits for nothing.
+    """
+
+    def __init__(self, store: TrafficStore, connection_id: str) -> None:
+        self._store = store
+        self._id = connection_id
+        self._lock = threading.Lock()
+        self._held: list[_Held] = []  # in the order in which they open
+        self._set_aside: dict[str, int] = {}  # by token: when the call that is meant for it is lost
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._held
+
+    def spare(self, now: int) -> int:
+        with self._lock:
+            return self._spare(now)
+
+    def is_set_aside(self, token: str) -> bool:
+        return token in self._set_aside
+
+    def set_aside(self, token: str, now: int) -> bool:
+        with self._lock:
+            if self._spare(now) > 0:
+                self._set_aside[token] = self._held[-1].grant.closes_at
+            return token in self._set_aside
+
+    def forget(self, token: str) -> None:
+        with self._lock:
+            self._set_aside.pop(token, None)
+
+    def begin(self, token: str, now: int) -> int | None:
+        """Counts a call and returns 0, or says how long to wait before asking again. None with no grant."""
+        with self._lock:
+            if not (held := next((each for each in self._held if each.left(now)), None)):
+                return None
+            if now < held.grant.opens_at:
+                return held.grant.opens_at - now
+            held.used, held.last_at = held.used + 1, now
+            self._set_aside.pop(token, None)
+            return 0
+
+    def take(self, rate: Rate, wanted: int, now: int) -> bool:
+        """Adds a grant of at most so many calls, if the rate has room."""
+        while True:
+            before = self._store.read(self._id).counted
+            after, grant = rates.take(rate, before, wanted, now)
+            if not grant:
+                return False
+            if self._store.recount(self._id, before, after):
+                with self._lock:
+                    self._held.append(_Held(rate, grant))
+                    self._held.sort(key=lambda each: each.grant.opens_at)
+                return True
+
+    def give_back(self, now: int) -> bool:
+        """Closes the grants that are of no more use, and returns whether there were any.
+
+        After an Outage they are not closed again, since the first try may have been written.
+        """
+        with self._lock:
+            self._spare(now)
+            done = [each for each in self._held if self._is_done(each, now)]
+            self._held = [each for each in self._held if not self._is_done(each, now)]
+        while done:
+            after = before = self._store.read(self._id).counted
+            for each in done:
+                after = rates.close(each.rate, after, each.grant, each.used, each.last_at)
+            if self._store.recount(self._id, before, after):
+                return True
+        return False
+
+    def _is_done(self, held: _Held, now: int) -> bool:
+        is_idle = not self._set_aside and now > max(held.grant.opens_at, held.last_at) + _IDLE_MS
+        return is_idle or not held.left(now)
+
+    def _spare(self, now: int) -> int:
+        self._set_aside = {token: until for token, until in self._set_aside.items() if until >= now}
+        return sum(each.left(now) for each in self._held) - len(self._set_aside)

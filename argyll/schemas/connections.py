@@ -1,0 +1,123 @@
+"""A Connection's definition, and its status."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from marshmallow import post_load, pre_dump
+
+from argyll.model.connections import BASIC, BODY, Connection, ConnectionStatus, OAuth2
+from argyll.model.headers import SECRET_PREFIX, is_reference, is_template
+from argyll.model.rates import Rate
+from argyll.model.templates import check_url
+from argyll.model.values import JsonObject
+from argyll.schemas.base import Shape, at, mistake, parts
+from argyll.schemas.fields import (
+    NOT_EMPTY,
+    Choice,
+    Count,
+    Duration,
+    Flag,
+    Id,
+    Instant,
+    Map,
+    Object,
+    Text,
+    Whole,
+)
+from argyll.schemas.http import sorted_headers
+
+_REFERENCE = f"${{{SECRET_PREFIX}NAME}}"
+_STATUS = ("paused", "under_way", "waiting", "held_until")
+
+
+class OAuth2Schema(Shape):
+    token_url = Text(required=True)
+    client_id = Text(f"It may hold {_REFERENCE}", required=True, validate=NOT_EMPTY)
+    client_secret = Text(f"A reference of the form {_REFERENCE}", required=True)
+    scope = Text("Scopes, with spaces between them")
+    style = Choice((BASIC, BODY), "Where the id and the secret are sent; basic by default")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> OAuth2:
+        _check_url(data, "token_url")
+        _check_reference(data, "client_secret")
+        if not is_template(data["client_id"]):
+            raise mistake("client_id", f"must be printable, and may use ${{...}} only as {_REFERENCE}")
+        if not data.get("scope", "").isprintable():
+            raise mistake("scope", "has a line break or another unprintable character")
+        if "@" in urlsplit(data["token_url"].strip()).netloc:
+            raise mistake(
+                "token_url", "cannot have a user or password: those are client_id and client_secret"
+            )
+        return OAuth2(scope=data.pop("scope", None) or None, **data)
+
+    @pre_dump
+    def _take_apart(self, oauth2: OAuth2, **_: Any) -> JsonObject:
+        return parts(oauth2) | {"style": None if oauth2.style == BASIC else oauth2.style}
+
+
+class RateSchema(Shape):
+    limit = Whole("The most calls that begin in any such time, over all workers", least=1, required=True)
+    per = Duration("That time", least=1, required=True)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Rate:
+        return Rate(**data)
+
+
+class ConnectionSchema(Shape):
+    id = Id(required=True)
+    base_url = Text("An http(s) URL, to which each Step's path is added", required=True)
+    headers = Map(Text(), f"Added to every call, unless the Step sets them; a value may hold {_REFERENCE}")
+    oauth2 = Object(OAuth2Schema)
+    sign = Text(f"The key for Standard Webhooks signatures, as a reference of the form {_REFERENCE}")
+    rate = Object(RateSchema)
+    max_concurrency = Whole("A cap on calls under way, over all its Steps", least=1)
+
+    def respell(self, data: JsonObject) -> None:
+        """What was read, status and all, can be sent back. `paused` by itself is a mistake."""
+        if "under_way" in data:
+            for name in _STATUS:
+                data.pop(name, None)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Connection:
+        _check_url(data, "base_url")
+        if "?" in data["base_url"] or "#" in data["base_url"]:
+            raise mistake("base_url", "cannot have a query or a fragment, since paths are added to it")
+        if "sign" in data:
+            _check_reference(data, "sign")
+        headers = sorted_headers(data.pop("headers", {}))
+        if "oauth2" in data and any(name.lower() == "authorization" for name, _ in headers):
+            raise mistake("headers", "the header Authorization cannot be set: it carries the token of oauth2")
+        return Connection(headers=headers, **data)
+
+    @pre_dump
+    def _take_apart(self, connection: Connection, **_: Any) -> JsonObject:
+        return _parts(connection)
+
+
+class ConnectionWithStatusSchema(ConnectionSchema):
+    paused = Flag(required=True)
+    under_way = Count("Work Items whose call has begun and has no result yet", required=True)
+    waiting = Count("Work Items that are due and held", required=True)
+    held_until = Instant("Present while the Retry-After of a 429 holds all calls back")
+
+    @pre_dump
+    def _take_apart(self, status: ConnectionStatus, **_: Any) -> JsonObject:
+        shown = {"paused": status.paused, "held_until": status.held_until}
+        return _parts(status.connection) | status.workload._asdict() | shown
+
+
+def _parts(connection: Connection) -> JsonObject:
+    return parts(connection) | {"headers": dict(connection.headers) or None}
+
+
+def _check_url(data: JsonObject, field: str) -> None:
+    with at(field):
+        check_url(data[field])
+
+
+def _check_reference(data: JsonObject, field: str) -> None:
+    if not is_reference(data[field]):  # not quoted, since it may be the secret itself
+        raise mistake(field, f"must name an environment variable, as {_REFERENCE}")
