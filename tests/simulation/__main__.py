@@ -3,12 +3,16 @@ import logging
 import sys
 import time
 
-from tests.simulation.runs import simulate
+from tests.simulation.runs import simulate, simulate_traffic
 
 parser = argparse.ArgumentParser("python -m tests.simulation", description="Simulates Flows under faults.")
 parser.add_argument("--flows", type=int, default=1000, help="how many at least, with children and retries")
 parser.add_argument("--seed", type=int, default=1, help="of the first world; the others count on from it")
-parser.add_argument("--trace", action="store_true", help="print the history of a world that fails")
+either = parser.add_mutually_exclusive_group()
+either.add_argument("--trace", action="store_true", help="print the history of a world that fails")
+either.add_argument(
+    "--connections", action="store_true", help="simulate three workers that share a Connection"
+)
 options = parser.parse_args()
 logging.disable(logging.WARNING)  # the engine warns of the faults that are made on purpose
 
@@ -20,7 +24,9 @@ def show_progress(totals):
 
 began = time.monotonic()
 try:
-    totals = simulate(options.flows, options.seed, show_progress)
+    totals = (simulate_traffic if options.connections else simulate)(
+        options.flows, options.seed, show_progress
+    )
 except Exception as error:
     for entry in error.history.entries if options.trace else ():
         print(*entry)

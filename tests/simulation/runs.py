@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from tests.simulation import jobs, ledgers, promises, results, triggers, waiting
+from tests.simulation import jobs, ledgers, limits, promises, results, triggers, waiting
+from tests.simulation.traffic import Traffic
 from tests.simulation.world import World
 
 
@@ -23,6 +24,22 @@ def simulate(flows, seed, on_progress=lambda totals: None, only=""):
             error.history = world.history
             raise
         totals.update(world.totals, seeds=1)
+        on_progress(totals)
+        seed += 1
+    return totals
+
+
+def simulate_traffic(flows, seed, on_progress=lambda totals: None):
+    """The same for Connections."""
+    totals = Counter()
+    while totals["Flows"] < flows:
+        traffic = Traffic(seed)
+        traffic.run()
+        for promise in limits.PROMISES:
+            if breach := next(promise(traffic.log), None):
+                replay = f"python -m tests.simulation --connections --flows 1 --seed {seed}"
+                raise AssertionError(f"{promise.__name__}: {breach}. Replay it with: {replay}")
+        totals.update(traffic.totals, seeds=1)
         on_progress(totals)
         seed += 1
     return totals

@@ -1,0 +1,36 @@
+import pytest
+
+from argyll.engine.connections.allowance import Allowance
+from argyll.engine.connections.line import Line
+from argyll.model.holds import Slot
+from argyll.store.memory import MemoryStore
+from argyll.store.memory_traffic import MemoryTraffic
+from tests.simulation.runs import simulate_traffic
+
+
+def test_a_connection_keeps_its_limits_under_faults():
+    totals = simulate_traffic(flows=1000, seed=1)
+    rare = ("workers dead", "workers frozen", "429s", "tokens refused", "claims given back")
+    assert all(totals[name] for name in (*rare, "calls to compensate")), (
+        "the run was too tame to show anything"
+    )
+
+
+@pytest.mark.parametrize(
+    ("owner", "rule", "broken", "promise"),
+    [
+        (Allowance, "begin", lambda *_: 0, "rate_is_never_passed"),
+        (
+            Line,
+            "_free_slot",
+            lambda *given: Slot("connection:api", hash(given[-1]), 0),
+            "cap_is_never_passed",
+        ),
+        (MemoryTraffic, "hold_back", lambda *_: None, "a_retry_after_holds_back"),
+        (MemoryStore, "promote", lambda *_: None, "low_priority_is_never_starved"),
+    ],
+)
+def test_a_broken_rule_breaks_its_promise(monkeypatch, owner, rule, broken, promise):
+    monkeypatch.setattr(owner, rule, broken)
+    with pytest.raises(AssertionError, match=promise):
+        simulate_traffic(flows=1000, seed=1)
