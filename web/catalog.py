@@ -9,7 +9,7 @@ from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Kind
 from argyll.model.connections import ConnectionStatus
 from argyll.model.errors import Invalid
 from argyll.model.events import CATALOG, Aggregate
-from argyll.model.feeds import Feed
+from argyll.model.feeds import Feed, ValuePage, ValueQuery
 from argyll.model.schedules import Schedule, ScheduleStatus
 from argyll.model.spaces import Space
 from argyll.model.steps import Step
@@ -18,7 +18,15 @@ from argyll.model.values import JsonObject
 from argyll.schemas.answers import EVENTS, MessageSchema, listing, saved
 from argyll.schemas.connections import ConnectionWithStatusSchema
 from argyll.schemas.definitions import SCHEMAS, AppliedSchema, BundleSchema
-from argyll.schemas.feeds import FeedSchema, FeedWithStateSchema
+from argyll.schemas.feeds import (
+    FeedEventsQuerySchema,
+    FeedSchema,
+    FeedWithStateSchema,
+    ForgetQuerySchema,
+    KeyQuerySchema,
+    ValuePageSchema,
+    ValuesQuerySchema,
+)
 from argyll.schemas.plans import CatalogSchema
 from argyll.schemas.queries import DryRunQuerySchema, EventsQuerySchema
 from argyll.schemas.schedules import ScheduleWithStatusSchema
@@ -130,21 +138,50 @@ def list_feeds() -> list[Feed]:
     return _all(Kind.FEED)
 
 
-@feeds.operation("GET /engine/feeds/<id>", "Read a Feed and its value", READER, FeedWithStateSchema())
-def read_feed(id: str) -> JsonObject:
-    feed = cast(Feed, _one(Kind.FEED, id))
-    return {"feed": feed, "state": engine().reading.feed(feed)}
+@feeds.operation(
+    "GET /engine/feeds/<id>",
+    "Read a Feed and its value",
+    READER,
+    FeedWithStateSchema(),
+    query=KeyQuerySchema(),
+)
+def read_feed(id: str, key: str = "") -> JsonObject:
+    feed, state = engine().feeds.with_state(id, key)
+    return {"feed": feed, "state": state}
 
 
 @feeds.operation(
     "GET /engine/feeds/<id>/events",
-    "List the events of a Feed's current version",
+    "List the events of a Feed's current version, or of one of its keys",
     READER,
     EVENTS,
-    query=EventsQuerySchema(),
+    query=FeedEventsQuerySchema(),
 )
-def list_feed_events(id: str, first: int = 0, limit: int | None = None) -> Response:
-    return _events(cast(Feed, _one(Kind.FEED, id)).key.aggregate, first, limit)
+def list_feed_events(id: str, key: str = "", first: int = 0, limit: int | None = None) -> Response:
+    return _events(engine().feeds.aggregate(id, key), first, limit)
+
+
+@feeds.operation(
+    "GET /engine/feeds/<id>/values",
+    "List a keyed Feed's values",
+    READER,
+    ValuePageSchema(),
+    query=ValuesQuerySchema(),
+)
+def list_feed_values(id: str, **query: Any) -> ValuePage:
+    return engine().feeds.values(id, ValueQuery(**query))
+
+
+@feeds.operation(
+    "DELETE /engine/feeds/<id>/values",
+    "Forget one key's value and events",
+    ADMIN,
+    MessageSchema(),
+    query=ForgetQuerySchema(),
+)
+def forget_feed_key(id: str, key: str) -> JsonObject:
+    engine().feeds.forget(id, key)
+    return {"message": "key forgotten"}
 
 
 @schedules.operation(

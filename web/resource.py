@@ -68,10 +68,11 @@ def operation_of(view: Handler) -> Operation | None:
 def _view(operation: Operation, handler: Handler) -> Handler:
     # A catalog write that knows no ?dry_run must refuse it, and not go ahead.
     query = operation.query or (Shape() if operation.role is AccessRole.ADMIN else None)
+    reads_empty_query = bool(query and any(each.required for each in query.fields.values()))
 
     @wraps(handler)
     def view(**arguments: Any) -> Response:
-        if query and request.query_string:
+        if query and (request.query_string or reads_empty_query):
             arguments |= read(query, request.args.to_dict())
         if operation.body:
             limits = context().limits

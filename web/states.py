@@ -6,7 +6,7 @@ from contextlib import suppress
 from argyll.engine.engine import Engine
 from argyll.model.errors import NotFound
 from argyll.model.events import CATALOG, CLUSTER, Aggregate
-from argyll.model.feeds import FeedKey
+from argyll.model.feeds import FeedAddress
 from argyll.model.values import JsonObject
 from argyll.schemas.base import write
 from argyll.schemas.feeds import FeedStateSchema
@@ -26,8 +26,10 @@ def state_of(engine: Engine, aggregate: Aggregate) -> tuple[JsonObject, int] | N
         nodes, sequence = _between_events(engine, CLUSTER, engine.health.cluster)
         return write(_CLUSTER, {"nodes": nodes}), sequence
     if aggregate.kind == "feed":
-        # Postgres takes no NUL and no lone surrogate, and no Feed's id has either.
-        feed = engine.reading.feed_version(FeedKey.of(aggregate)) if aggregate.id.isprintable() else None
+        address = FeedAddress.of(aggregate)
+        # Postgres takes no NUL and no lone surrogate as text, and no Feed's id or version has either.
+        is_valid = (address.id + address.version).isprintable() and address.aggregate == aggregate
+        feed = engine.reading.feed_state(address) if is_valid else None
         return (write(_FEED, feed), feed.next_sequence) if feed else None
     with suppress(NotFound):
         flow, sequence = engine.reading.state(aggregate.id)

@@ -80,9 +80,11 @@ def advance(t: Transition, *messages: Message) -> None:
         return
     is_new, was_queued = not t.head.begun, exclusive.is_queued(t.head)
     was_resuming = is_new or was_queued or bool(t.head.agenda)
+    # Only a commit gives a Flow its place in the queues. A retry has had one, which made it.
+    has_place = not is_new or bool(t.head.retry_of)
     if is_new:
         beginning.begin(t)
-    elif was_queued:
+    if was_queued and has_place:
         beginning.take_turn(t)
     if len(messages) > 1:
         t.flow.prefetch_items(filter(None, map(_token_in, messages)))
@@ -92,8 +94,7 @@ def advance(t: Transition, *messages: Message) -> None:
     _claim_ready(t)
 
     t.head.agenda = t.left_over()
-    # Only its commit gives a new Flow its place in the queues, so it looks for its turn after that.
-    if t.head.agenda or (is_new and exclusive.is_queued(t.head)):
+    if t.head.agenda or (not has_place and exclusive.is_queued(t.head)):
         t.owe(RESUME, Owed(t.now, needs_worker=True))
     else:
         if was_resuming:
@@ -183,7 +184,7 @@ def _work_through(t: Transition) -> None:
     made_headway = False
     while (rule := t.next_rule) is not None:
         if rule in _MAY_RUN_SCRIPTS:
-            if made_headway and t.world.out_of_time():
+            if t.must_commit or (made_headway and t.world.out_of_time()):
                 return
             made_headway = True
         _, step_id, name = t.take()

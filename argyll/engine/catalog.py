@@ -14,7 +14,7 @@ from argyll.core.planning.planner import Aim, aim_of, make_plan
 from argyll.model.catalog import Applied, Bundle, Catalog, Definition, DefinitionWarning, Edits, Kind, Ref
 from argyll.model.errors import Invalid
 from argyll.model.events import Notice
-from argyll.model.feeds import Feed, FeedKey
+from argyll.model.feeds import Feed, FeedAddress, ValueQuery
 from argyll.model.keys import HOW_TO_MAKE_ONE
 from argyll.model.limits import Limits
 from argyll.model.plans import FlowRequest, Plan
@@ -131,10 +131,15 @@ class CatalogService:
         )
         return replace(revising.applied(before, given, edits), warnings=found)
 
-    def _feed_values(self, given: Sequence[Definition]) -> dict[FeedKey, Json]:
+    def _feed_values(self, given: Sequence[Definition]) -> dict[FeedAddress, Json]:
         feeds = [each for each in given if isinstance(each, Feed)]
-        keys = warnings.feed_versions(self.current(), feeds) if feeds else []
-        return {state.key: state.value for state in self._store.feeds(keys)} if keys else {}
+        versions = warnings.feed_versions(self.current(), feeds) if feeds else []
+        return {
+            each.address: bool(self._store.keyed_values(each.address, ValueQuery(limit=1)))
+            if each.keyed
+            else each.value
+            for each in (self._store.feeds([feed.address() for feed in versions]) if versions else ())
+        }
 
     def _rehearse(self, decide: _Decide) -> _Write:
         before = self.current()

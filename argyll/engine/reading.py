@@ -13,7 +13,7 @@ from argyll.engine.plans import Plans
 from argyll.model.echoes import Echoes
 from argyll.model.errors import NotFound, Stale, Undecryptable
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
-from argyll.model.feeds import Feed, FeedKey, FeedState
+from argyll.model.feeds import FeedAddress, FeedState
 from argyll.model.flows import FlowStatus, Head
 from argyll.model.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
 from argyll.store.flows import StoredFlow
@@ -107,12 +107,8 @@ class Reading:
     def next_sequences(self, aggregates: list[Aggregate]) -> dict[Aggregate, int]:
         return self._store.next_sequences(aggregates)
 
-    def feed(self, feed: Feed) -> FeedState:
-        [state] = self._store.feeds([feed.key])
-        return state
-
-    def feed_version(self, key: FeedKey) -> FeedState | None:
-        return next(iter(self._store.feeds([key])), None)
+    def feed_state(self, address: FeedAddress) -> FeedState | None:
+        return next(iter(self._store.feeds([address])), None)
 
     def _key_awaited(self, stored: StoredFlow, flow: Flow) -> str | None:
         """What a worker could not decrypt. Its keys may be other than this process's."""

@@ -27,9 +27,10 @@ def expire(database: Database, settings: Settings) -> None:
     ]
     if settings.flow_retention is not None:
         before = now - settings.flow_retention
-        feeds = [key.aggregate for key in retention.feed_keys(database)]
+        feeds = [version.aggregate for version in retention.feed_versions(database)]
         batches.append(partial(retention.delete_families, database, before))
         batches.append(partial(retention.delete_events, database, [CLUSTER, *feeds], before))
+        batches.append(partial(retention.delete_events_of_keys, database, before))
     deadline = time.monotonic() + _TURN_SECONDS
     while batches and time.monotonic() < deadline:
         batches = [batch for batch in batches if batch()]

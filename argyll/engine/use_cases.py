@@ -6,6 +6,7 @@ from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener
 from argyll.engine.connections.definitions import Connections
 from argyll.engine.erasing import Erasing
+from argyll.engine.feeds import Feeds
 from argyll.engine.flows import Flows, random_seed
 from argyll.engine.gates import Gates
 from argyll.engine.pauses import Pauses
@@ -47,6 +48,7 @@ class UseCases:
         self.transitions = Transitions(store, self.plans, self.committer, self.world)
         self.flows = Flows(store, self.catalog, self.plans, self.transitions, tracing or Tracing(), seed)
         self.reading = Reading(store, self.plans)
+        self.feeds = Feeds(store, self.catalog)
         self.signals = Signals(store, self.reading, self.transitions)
         self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)
         self.triggers = Triggers(

@@ -1,6 +1,7 @@
 """What the rules are told of the world outside one Flow, during one transition."""
 
 import time
+from collections.abc import Collection
 
 from argyll.core.state.flow import Flow
 from argyll.engine.gates import Gates
@@ -8,7 +9,7 @@ from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.model.due import DueKey
 from argyll.model.events import flow_key
-from argyll.model.feeds import Feed
+from argyll.model.feeds import FeedAddress
 from argyll.model.holds import Hold, Slot, Work
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.policy import Policy
@@ -46,8 +47,8 @@ class EngineWorld:
     def out_of_time(self) -> bool:
         return time.monotonic() > self._ends_at
 
-    def feed_values(self, feeds: list[Feed], /) -> JsonObject:
-        return {state.id: state.value for state in self._store.feeds([feed.key for feed in feeds])}
+    def feed_values(self, addresses: Collection[FeedAddress]) -> dict[FeedAddress, Json]:
+        return {state.address: state.value for state in self._store.feeds(addresses)}
 
     def recall(self, memo_key: str) -> JsonObject | None:
         return self._store.recall(memo_key, self.now)

@@ -9,7 +9,7 @@ from argyll.model.calls import Call, Result
 from argyll.model.due import DueKey, Owed
 from argyll.model.events import Event
 from argyll.model.exclusive import KeyChange
-from argyll.model.feeds import Feed
+from argyll.model.feeds import Feed, FeedAddress
 from argyll.model.flows import Head
 from argyll.model.holds import Slot
 from argyll.model.labels import Label
@@ -37,6 +37,12 @@ class Contribution(NamedTuple):
     feed: Feed
     step_id: str
     outputs: JsonObject
+    key: str = ""
+    key_error: str | None = None  # why it has no key, though its Feed needs one
+
+    @property
+    def address(self) -> FeedAddress:
+        return self.feed.address(self.key)
 
 
 class Memo(NamedTuple):

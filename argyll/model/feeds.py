@@ -8,23 +8,56 @@ from msgspec import Struct
 from argyll.model.digests import rounded_digest
 from argyll.model.events import Aggregate
 from argyll.model.scripts import Script, Site, Use
-from argyll.model.values import Json, loads
+from argyll.model.steps import ValueType
+from argyll.model.values import MISSING, Json, LongDecimal, Missing, loads
+
+LONGEST_KEY = 500
+_LARGEST_EXACT_FLOAT = 2**53
 
 
-class FeedKey(NamedTuple):
-    """Names one value: a Feed has one for each of its versions."""
+class BadKey(Exception):
+    pass
+
+
+def as_key(name: str, value: Json | Missing) -> str:
+    """The key that a value of the Attribute `name` stands for. The error never quotes the value."""
+    if value is MISSING:
+        raise BadKey(f"the key {name!r} is missing")
+    is_float = isinstance(value, float) and not isinstance(value, LongDecimal)
+    if type(value) is int or (is_float and abs(value) <= _LARGEST_EXACT_FLOAT and not value % 1):
+        value = str(int(value))
+    if not isinstance(value, str):
+        raise BadKey(f"the key {name!r} must be text or an integer, and is of type {ValueType.of(value)}")
+    if not 1 <= len(value) <= LONGEST_KEY:
+        raise BadKey(f"the key {name!r} must have 1 to {LONGEST_KEY} characters, and has {len(value)}")
+    return value
+
+
+def key_bytes(key: str) -> bytes:
+    """In the same order as the keys. Users' JSON may hold lone surrogates."""
+    return key.encode(errors="surrogatepass")
+
+
+def key_text(key: bytes) -> str:
+    return key.decode(errors="surrogatepass")
+
+
+class FeedAddress(NamedTuple):
+    """Names one value: a Feed has one for each of its versions, and a keyed Feed for each key in those."""
 
     id: str
     version: str
+    key: str = ""
 
     @classmethod
-    def of(cls, aggregate: Aggregate) -> "FeedKey":
-        feed_id, _, version = aggregate.id.rpartition(":")
-        return cls(feed_id, version)
+    def of(cls, aggregate: Aggregate) -> "FeedAddress":
+        feed_id, _, rest = aggregate.id.partition(":")
+        version, _, key = rest.partition(":")
+        return cls(feed_id, version, key)
 
     @property
     def aggregate(self) -> Aggregate:
-        return Aggregate("feed", f"{self.id}:{self.version}")
+        return Aggregate("feed", ":".join(self if self.key else self[:2]))
 
 
 class Feed(Struct, frozen=True, omit_defaults=True, dict=True):
@@ -35,32 +68,47 @@ class Feed(Struct, frozen=True, omit_defaults=True, dict=True):
     fold: Script
     description: str = ""
     space_id: str | None = None
+    key: str | None = None  # the name of an Attribute
 
     @cached_property
     def version(self) -> str:
-        return rounded_digest(self.fold, loads(self.seed), sorted(self.attributes), self.space_id)
+        key = [self.key] if self.key else []
+        return rounded_digest(self.fold, loads(self.seed), sorted(self.attributes), self.space_id, *key)
 
-    @cached_property
-    def key(self) -> FeedKey:
-        return FeedKey(self.id, self.version)
+    def address(self, key: str = "") -> FeedAddress:
+        return FeedAddress(self.id, self.version, key)
 
     @cached_property
     def fold_site(self) -> Site:
         seed = loads(self.seed)
         members = seed.items() if isinstance(seed, dict) else [(None, seed)]
         lists = tuple(name for name, value in members if isinstance(value, list))
-        return Site(self.fold, Use.FOLD, ("feed", *self.attributes), lists)
+        given = ("feed", "key") if self.key else ("feed",)
+        return Site(self.fold, Use.FOLD, (*given, *self.attributes), lists)
 
 
 class FeedState(Struct, frozen=True):
-    """The value of one version of a Feed."""
+    """What is at an address. For a keyed Feed and no key, that is the seed."""
 
     id: str
     version: str
     value: Json
     updated_at: int
     next_sequence: int
+    keyed: bool = False
+    key: str = ""
 
     @property
-    def key(self) -> FeedKey:
-        return FeedKey(self.id, self.version)
+    def address(self) -> FeedAddress:
+        return FeedAddress(self.id, self.version, self.key)
+
+
+class ValueQuery(Struct, frozen=True):
+    prefix: str = ""
+    after: str = ""  # the last key of the page before
+    limit: int = 100
+
+
+class ValuePage(NamedTuple):
+    values: list[FeedState]
+    more_after: str | None

@@ -149,7 +149,7 @@ class Head(Struct, omit_defaults=True):
     line_id: str | None = None  # in a retry and its children: the first Flow of the line
     waits_stopped: str | None = None  # why a child's parent will wait for it no longer
     exclusive: bool = False  # it has exclusive keys, which are a record
-    took_keys: bool = False
+    took_keys: bool = False  # or, in a child, its root did
     priority: Priority = Priority.NORMAL
     key_ids: tuple[str, ...] = ()  # of the encryption keys that its records need
 
@@ -268,6 +268,7 @@ class Item(Struct, omit_defaults=True):
     stands: bool = False  # a person has accepted its work
     earlier_inputs: JsonObject | None = None  # with which an earlier Flow used its token
     folded: bool = False  # by an earlier Flow
+    feed_values: JsonObject = {}  # its inputs from Feeds that are keyed by its elements
     signal_key: str | None = None  # while it waits for a signal
     signals_refused: tuple[str, ...] = ()
     follow: Follow | None = None  # the last one asked for; a failed item keeps it for a retry of its Flow

@@ -4,7 +4,7 @@ Field names and defaults are part of the stored form and of content hashes: add 
 default, but never rename one or change its default.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeAlias
@@ -143,6 +143,7 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
     providers: tuple[str, ...] = ()  # `from`, sorted; with none, every provider counts
     indexed: bool = False
     sensitive: bool = False
+    feed_key: str | None = None  # names the input that has the key
 
     @property
     def invocation_name(self) -> str:
@@ -160,6 +161,13 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
         if self.role is Role.OUTPUT:
             return Site(self.transform, Use.OUTPUT_MAPPING, (self.name,), lists)
         return Site(self.transform, Use.INPUT_MAPPING, (self.invocation_name,), lists)
+
+
+def called(name: str | None, attributes: Sequence[Attribute]) -> list[Attribute]:
+    """Those that have it as their name, and then those that have it as their invocation name."""
+    return [each for each in attributes if each.name == name] + [
+        each for each in attributes if name and each.rename == name
+    ]
 
 
 class HttpAction(Struct, frozen=True, omit_defaults=True):
@@ -307,6 +315,21 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     def for_each(self) -> tuple[str, ...]:
         """The invocation names of the inputs that multiply into Work Items."""
         return tuple(attribute.invocation_name for attribute in self.inputs if attribute.for_each)
+
+    @cached_property
+    def feed_inputs(self) -> tuple[Attribute, ...]:
+        return self.having(Role.FEED)
+
+    def key_input(self, reader: Attribute) -> Attribute | None:
+        """The required input from which this Feed input has its key."""
+        required = [each for each in self.inputs if each.role is Role.REQUIRED]
+        return next(iter(called(reader.feed_key, required)), None)
+
+    @cached_property
+    def item_feeds(self) -> dict[str, str]:
+        """The Feed inputs that differ by item, each with the invocation name of its for_each key."""
+        keys = {each.name: self.key_input(each) for each in self.feed_inputs}
+        return {name: key.invocation_name for name, key in keys.items() if key and key.for_each}
 
     @cached_property
     def script_site(self) -> Site | None:

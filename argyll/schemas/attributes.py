@@ -54,6 +54,7 @@ class MetaBlockSchema(Shape):
 
 class FeedBlockSchema(Shape):
     feed_id = Id(data_key="id", required=True)
+    feed_key = Name("For a keyed Feed: the required input that has the key", data_key="key")
 
 
 class AttributeSchema(Shape):
@@ -98,6 +99,7 @@ class AttributeSchema(Shape):
             deadline=attribute.deadline,
             meta_key=attribute.meta_key,
             feed_id=attribute.feed_id,
+            feed_key=attribute.feed_key,
             providers=attribute.providers,
         )
         head = {"role": attribute.role, "type": attribute.type}

@@ -1,15 +1,29 @@
-"""A Feed definition, and the value of its current version."""
+"""A Feed definition, and the values of its current version."""
 
+from base64 import b64decode, urlsafe_b64encode
 from collections import Counter
 from typing import Any
 
-from marshmallow import post_load, pre_dump
+from marshmallow import post_load, pre_dump, validate
 
-from argyll.model.feeds import Feed
+from argyll.model.feeds import LONGEST_KEY, Feed, FeedState, ValuePage, key_bytes, key_text
 from argyll.model.values import JsonObject
 from argyll.schemas import spellings
-from argyll.schemas.base import View, mistake, parts
-from argyll.schemas.fields import NOT_EMPTY, Id, Instant, Items, Literal, Name, Object, Text, Value
+from argyll.schemas.base import Shape, View, mistake, parts
+from argyll.schemas.fields import (
+    NOT_EMPTY,
+    Count,
+    Flag,
+    Id,
+    Instant,
+    Items,
+    Literal,
+    Name,
+    Object,
+    Text,
+    Value,
+)
+from argyll.schemas.queries import EventsQuerySchema, PageQuerySchema
 from argyll.schemas.scripts import ScriptSchema
 from argyll.schemas.steps import NamedSchema
 
@@ -20,6 +34,7 @@ class FeedSchema(NamedSchema):
         "The value before the first fold: a JSON literal in a string", data_key="value", required=True
     )
     attributes = Items(Name(), "The outputs that it folds", required=True, validate=NOT_EMPTY)
+    key = Name("The Attribute for each of whose values the Feed has a value of its own")
     fold = Object(ScriptSchema, required=True)
     space_id = Id("Only this Space's Steps contribute")
 
@@ -31,6 +46,8 @@ class FeedSchema(NamedSchema):
             raise mistake(
                 "attributes", "can't include 'feed', which is the fold's name for the current value"
             )
+        if "key" in data and "key" in data["attributes"]:
+            raise mistake("attributes", "can't include 'key', which is a keyed fold's name for the key")
         [(commonest, times)] = Counter[str](data["attributes"]).most_common(1)
         if times > 1:
             raise mistake("attributes", f"{commonest!r} is listed more than once")
@@ -45,10 +62,68 @@ class FeedStateSchema(View):
     nullable = ("value",)
     id = Id(required=True)
     version = Text(required=True)
-    value = Value(required=True)
+    key = Text()
+    value = Value("Absent for a keyed Feed, unless a key was asked for")
     updated_at = Instant(data_key="last_updated")
+
+    @pre_dump
+    def _take_apart(self, state: FeedState, **_: Any) -> JsonObject:
+        named = {
+            "id": state.id,
+            "version": state.version,
+            "key": state.key or None,
+            "updated_at": state.updated_at,
+        }
+        return named if state.keyed and not state.key else named | {"value": state.value}
 
 
 class FeedWithStateSchema(View):
     feed = Object(FeedSchema, required=True)
     state = Object(FeedStateSchema, required=True)
+
+
+_KEY = validate.Length(1, LONGEST_KEY, error="a key is {min} to {max} characters")
+
+
+class KeyQuerySchema(Shape):
+    key = Text("For a keyed Feed", validate=_KEY)
+
+
+class FeedEventsQuerySchema(KeyQuerySchema, EventsQuerySchema):
+    pass
+
+
+class ForgetQuerySchema(Shape):
+    key = Text(required=True, validate=_KEY)
+
+
+class ValuesQuerySchema(PageQuerySchema):
+    prefix = Text("Only the keys that begin with this")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> JsonObject:
+        try:
+            after = key_text(b64decode(data.pop("cursor", ""), altchars="-_", validate=True))
+        except ValueError:
+            raise mistake("cursor", "is not one that this route gave") from None
+        return data | {"after": after}
+
+
+class KeyedValueSchema(View):
+    nullable = ("value",)
+    key = Text(required=True)
+    value = Value(required=True)
+    updated_at = Instant(data_key="last_updated", required=True)
+
+
+class ValuePageSchema(View):
+    values = Items(Object(KeyedValueSchema), "In the order of their keys", required=True)
+    count = Count(required=True)
+    has_more = Flag(required=True)
+    next_cursor = Text()
+
+    @pre_dump
+    def _take_apart(self, page: ValuePage, **_: Any) -> JsonObject:
+        values, last = page
+        cursor = last and urlsafe_b64encode(key_bytes(last)).decode()
+        return {"values": values, "count": len(values), "has_more": bool(last), "next_cursor": cursor}

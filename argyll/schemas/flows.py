@@ -87,7 +87,9 @@ class FlowSchema(View):
     exclusive = Items(Text(), "The keys that it holds or queues for, until it deactivates")
     priority = Choice(Priority, required=True)
     metadata = Map(Text(), required=True)
-    feeds = Values("The value of each Feed when the Flow started", required=True)
+    feeds = Values(
+        "What it has read: each Feed's value, or for a keyed Feed its values by key", required=True
+    )
     attributes = Map(Items(Object(CandidateSchema)), required=True)
     executions = Map(Object(ExecutionSchema), required=True)
     attention = Items(Object(EntrySchema), "What needs a person, here and in its children")

@@ -50,6 +50,7 @@ def schedule(data: JsonObject) -> None:
     """What GET answers can be sent back as it is."""
     data.pop("next_run", None)
     data.pop("last_error", None)
+    data.pop("last_skipped", None)
 
 
 def step(data: JsonObject) -> None:

@@ -20,6 +20,7 @@ def check_step(step: Step) -> None:
     _check_block(step)
     _check_handling(step)
     _check_failures(step)
+    _check_feed_keys(step)
     if step.wait:
         _check_wait(step, step.wait)
     compensated = [attribute for attribute in step.attributes if attribute.compensated]
@@ -75,6 +76,13 @@ def _check_failures(step: Step) -> None:
         if each.rename or each.transform or not each.type.allows([]):
             problem = "is a list that the engine fills, so it takes no mapping and no other type"
             raise mistake(f"attributes.{each.name}", problem)
+
+
+def _check_feed_keys(step: Step) -> None:
+    for each in step.feed_inputs:
+        if each.feed_key and not step.key_input(each):
+            problem = f"{each.feed_key!r} is not a required input that receives a value"
+            raise mistake(f"attributes.{each.name}.feed.key", problem)
 
 
 def _check_wait(step: Step, block: WaitFor) -> None:

@@ -35,7 +35,9 @@ class _AggregateId(Plain):
                 return CLUSTER
             case ["flow" | "feed" as kind, str(id)] if 0 < len(id) <= 8000:
                 return Aggregate(kind, id)
-        raise ValidationError('must be ["flow", ID], ["feed", "ID:VERSION"], ["catalog"] or ["cluster"]')
+        raise ValidationError(
+            'must be ["flow", ID], ["feed", "ID:VERSION[:KEY]"], ["catalog"] or ["cluster"]'
+        )
 
 
 class _UnsubscribeSchema(Shape):

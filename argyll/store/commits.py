@@ -187,6 +187,15 @@ _WRITES = {
             = (new.next_sequence, new.updated_at, new.value)
         FROM feeds AS new WHERE (feed_value.id, feed_value.version) = (new.id, new.version)""",
     ),
+    # These rows exist. An insert finds each by its index, where an update's join could read every key.
+    "keyed_values": (
+        "id text, version text, key bytea, next_sequence bigint, updated_at bigint, value text",
+        """INSERT INTO keyed_value AS old (id, version, key, next_sequence, updated_at, value)
+        SELECT * FROM keyed_values
+        ON CONFLICT (id, version, key) DO UPDATE SET (next_sequence, updated_at, value, oldest_event_at) = (
+            excluded.next_sequence, excluded.updated_at, excluded.value,
+            CASE WHEN old.next_sequence > 0 THEN coalesce(old.oldest_event_at, old.updated_at) END)""",
+    ),
 }
 
 

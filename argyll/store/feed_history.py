@@ -6,8 +6,9 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from argyll.model.events import Aggregate, Event, EventType, RecordedEvent
-from argyll.model.feeds import FeedKey
-from argyll.model.values import dumps, loads
+from argyll.model.feeds import FeedAddress
+from argyll.model.values import dumps
+from argyll.store import feeds
 from argyll.store.database import Database
 from argyll.store.large_values import LARGE_BYTES
 
@@ -48,11 +49,9 @@ def with_latest_value(
 
 def _release(database: Database, aggregate: Aggregate, held: list[RecordedEvent]) -> list[RecordedEvent]:
     fold, *failures = held
-    [(text,)] = database.rows(
-        "SELECT value FROM feed_value WHERE id = %s AND version = %s", FeedKey.of(aggregate)
-    )
-    if _hash(text) == fold.data[_HASH]:
-        fold = replace(fold, data=fold.data | {"value": loads(text)})
+    [state] = feeds.read(database, [FeedAddress.of(aggregate)])
+    if _hash(dumps(state.value)) == fold.data[_HASH]:
+        fold = replace(fold, data=fold.data | {"value": state.value})
     return [fold, *failures]
 
 

@@ -6,6 +6,7 @@ from msgspec import NODEFAULT, Struct, structs
 
 from argyll.model.catalog import Kind
 from argyll.model.errors import NewerFormat
+from argyll.model.feeds import Feed
 from argyll.model.flows import CarryOver, Head, Item, StepState
 from argyll.model.plans import FlowRequest, Plan
 from argyll.model.schedules import Schedule
@@ -21,6 +22,7 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
     Head: ("retried_by", "triggered_by", "indexed", "exclusive", "took_keys", "priority", "key_ids"),
     FlowRequest: ("exclusive", "on_conflict", "priority"),
     Plan: ("sensitive",),
+    Feed: ("key",),
     Schedule: ("overlap",),
     StepState: ("undoing_alone",),
     Item: (
@@ -32,6 +34,7 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
         "stands",
         "earlier_inputs",
         "folded",
+        "feed_values",
         "follow",
         "abandoned",
         "connection_slot",
@@ -44,7 +47,7 @@ _NEW_IN_FORMAT_2: dict[type[Struct], tuple[str, ...]] = {
         "wait",
         "task",
     ),
-    Attribute: ("providers", "indexed", "sensitive"),
+    Attribute: ("providers", "indexed", "sensitive", "feed_key"),
     Http: ("connection",),
     HttpAction: (
         "when",

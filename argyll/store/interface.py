@@ -9,7 +9,7 @@ from argyll.model.connections import Connection, Workload
 from argyll.model.due import DueKey, Hint
 from argyll.model.erasing import Erasure, Owing
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
-from argyll.model.feeds import FeedKey, FeedState
+from argyll.model.feeds import FeedAddress, FeedState, ValueQuery
 from argyll.model.flows import FlowStatus, Head
 from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
@@ -181,15 +181,21 @@ class Store(Protocol):
         Raises Stale, and writes none, if a slot, a signal or a new Flow's id has been taken meanwhile.
         """
 
-    def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> AbstractContextManager[LockedFeeds]:
+    def lock_feeds(self, keys: Collection[FeedAddress], idle_ms: int) -> AbstractContextManager[LockedFeeds]:
         """The locks are lost if their holder leaves them idle for longer than `idle_ms`."""
 
     # What a transition may ask
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None: ...
 
-    def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
-        """One consistent reading."""
+    def feeds(self, keys: Collection[FeedAddress]) -> list[FeedState]:
+        """One consistent reading of the plain Feeds, and one of the keys. A new key has the seed."""
+
+    def keyed_values(self, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
+        """In the order of their keys, and one more than the limit if there are more."""
+
+    def forget_key(self, feed_id: str, key: str) -> None:
+        """Deletes its value and events in every version of the Feed."""
 
     def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
         """The id of the first Flow in the queue of each of these exclusive keys that has one."""

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from argyll.model.attention import AttentionKind
 from argyll.model.catalog import Catalog
 from argyll.model.connections import subject_of
@@ -13,7 +15,7 @@ from argyll.model.due import DueKey, Hint, Owed
 from argyll.model.erasing import Erasure, Owing
 from argyll.model.errors import Stale
 from argyll.model.events import CATALOG, Aggregate, Event, Notice, RecordedEvent, flow_key
-from argyll.model.feeds import FeedKey, FeedState
+from argyll.model.feeds import FeedAddress, FeedState, ValueQuery
 from argyll.model.flows import FlowStatus, Head
 from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
@@ -65,7 +67,7 @@ class MemoryStore:
         self.queues = MemoryQueues(self._owe)
         self.traffic = MemoryTraffic(lambda: (owed for owed, _ in self.due.values()), self._held, self.slots)
         self._plans: dict[str, Plan] = {}
-        self._feeds: dict[FeedKey, FeedState] = {}
+        self._feeds: dict[FeedAddress, FeedState] = {}
         self._events: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
 
     def now(self) -> int:
@@ -90,10 +92,12 @@ class MemoryStore:
         self._paused = self._paused.intersection([*catalog.steps, *map(subject_of, catalog.connections)])
         self.traffic.versions |= catalog.connections
         for feed in catalog.feeds.values():
-            state = self._feeds.get(feed.key)
+            state = self._feeds.get(feed.address())
             if not state or not state.next_sequence:  # seeds that round to the same float share a version
                 since = state.updated_at if state else self.clock
-                self._feeds[feed.key] = FeedState(*feed.key, loads(feed.seed), since, 0)
+                self._feeds[feed.address()] = FeedState(
+                    feed.id, feed.version, loads(feed.seed), since, 0, bool(feed.key)
+                )
 
     def save_plan(self, plan: Plan) -> None:
         self._plans[plan.hash] = plan
@@ -141,15 +145,15 @@ class MemoryStore:
         return {change.flow.key for change in winners}
 
     @contextmanager
-    def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> Iterator[LockedFeeds]:
+    def lock_feeds(self, keys: Collection[FeedAddress], idle_ms: int) -> Iterator[LockedFeeds]:
         yield _LockedFeeds(self.feeds(keys), self._write_folded)
 
     def _write_folded(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
         if len(current := {each.flow.key for each in changes if self._is_current(each)}) == len(changes):
             self.write(changes)
             for state, events in feeds:
-                self._feeds[state.key] = state
-                self._append(state.key.aggregate, events, self.clock)
+                self._feeds[state.address] = state
+                self._append(state.address.aggregate, events, self.clock)
         return current
 
     def _is_current(self, change: Change) -> bool:
@@ -202,8 +206,20 @@ class MemoryStore:
         entry = self.due.get((flow, key))
         return letters.read(entry.letter, flow, self.encryption) if entry and entry.letter else None
 
-    def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
-        return [self._feeds[key] for key in sorted(keys) if key in self._feeds]
+    def feeds(self, keys: Collection[FeedAddress]) -> list[FeedState]:
+        return [state for each in sorted(keys) if (state := self._feeds.get(each) or self._new_key(each))]
+
+    def _new_key(self, address: FeedAddress) -> FeedState | None:
+        seed = self._feeds.get(address._replace(key=""))
+        return replace(seed, key=address.key, next_sequence=0) if seed and seed.keyed else None
+
+    def keyed_values(self, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
+        own = (each for each in self._feeds if each[:2] == feed[:2] and each.key.startswith(query.prefix))
+        return self.feeds(sorted(each for each in own if each.key > query.after)[: query.limit + 1])
+
+    def forget_key(self, feed_id: str, key: str) -> None:
+        for address in [each for each in self._feeds if (each.id, each.key) == (feed_id, key)]:
+            del self._feeds[address], self._events[address.aggregate]
 
     def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
         return self.queues.firsts(keys)

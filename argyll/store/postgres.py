@@ -10,7 +10,7 @@ from argyll.model.connections import subject_of
 from argyll.model.due import DueKey, Hint
 from argyll.model.erasing import Erasure, Owing
 from argyll.model.events import CATALOG, Aggregate, Notice, RecordedEvent
-from argyll.model.feeds import Feed, FeedKey, FeedState
+from argyll.model.feeds import Feed, FeedAddress, FeedState, ValueQuery
 from argyll.model.flows import FlowStatus, Head
 from argyll.model.holds import Hold, Work
 from argyll.model.messages import Letter
@@ -27,6 +27,7 @@ from argyll.store import (
     exclusive,
     feeds,
     flows,
+    keyed_values,
     labels,
     listing,
     memos,
@@ -93,7 +94,7 @@ class PostgresStore:
             return commits.execute(connection, changes, rows)
 
     @contextmanager
-    def lock_feeds(self, keys: Collection[FeedKey], idle_ms: int) -> Iterator[LockedFeeds]:
+    def lock_feeds(self, keys: Collection[FeedAddress], idle_ms: int) -> Iterator[LockedFeeds]:
         with self._database.transaction(idle_ms) as connection:
             yield (locked := _LockedFeeds(connection, keys))
             if not locked.all_won:
@@ -102,8 +103,14 @@ class PostgresStore:
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
         return due.letter(self._database, self.encryption, flow, key)
 
-    def feeds(self, keys: Collection[FeedKey]) -> list[FeedState]:
+    def feeds(self, keys: Collection[FeedAddress]) -> list[FeedState]:
         return feeds.read(self._database, keys)
+
+    def keyed_values(self, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
+        return keyed_values.page(self._database, feed, query)
+
+    def forget_key(self, feed_id: str, key: str) -> None:
+        keyed_values.forget(self._database, feed_id, key)
 
     def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
         return exclusive.firsts(self._database, keys)
@@ -168,7 +175,7 @@ class PostgresStore:
 
 
 class _LockedFeeds:
-    def __init__(self, connection: Connection, keys: Collection[FeedKey]) -> None:
+    def __init__(self, connection: Connection, keys: Collection[FeedAddress]) -> None:
         self.states = feeds.lock(connection, keys)
         self.all_won = False
         self._connection = connection
@@ -176,6 +183,8 @@ class _LockedFeeds:
     def write(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
         won = commits.execute(self._connection, changes, writes.rows_of(changes, feeds))
         self.all_won = len(won) == len(changes)
+        new = {state.address for state in self.states if state.key and not state.next_sequence}
+        keyed_values.drop(self._connection, new.difference(each.state.address for each in feeds))
         return won
 
 

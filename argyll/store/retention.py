@@ -6,12 +6,14 @@ Each function that takes a batch returns whether it is worth calling again at on
 from collections.abc import Collection, Iterator
 
 from argyll.model.events import Aggregate
-from argyll.model.feeds import FeedKey
+from argyll.model.feeds import FeedAddress, key_text
+from argyll.store import keyed_values
 from argyll.store.database import Connection, Database
 
 _FAMILIES = 200
 _FAMILY_EVENTS = 20_000  # a root's count of events stands for its family's size
 _ROWS = 1000
+_KEYS = 200
 
 # An OFFSET keeps its subquery a look-up for each row, where a join would read all that is due.
 _IS_OWED = """(deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0)
@@ -68,9 +70,9 @@ def lock_idle_families(connection: Connection, roots: list[bytes]) -> list[bytes
     return [key for key, root, _ in members if root not in spared]
 
 
-def feed_keys(database: Database) -> list[FeedKey]:
-    """Of every version of every Feed there has been."""
-    return [FeedKey(*row) for row in database.rows("SELECT id, version FROM feed_value")]
+def feed_versions(database: Database) -> list[FeedAddress]:
+    """Of every Feed there has been."""
+    return [FeedAddress(*row) for row in database.rows("SELECT id, version FROM feed_value")]
 
 
 def delete_events(database: Database, aggregates: Collection[Aggregate], before: int) -> bool:
@@ -92,6 +94,37 @@ def delete_events(database: Database, aggregates: Collection[Aggregate], before:
         {"keys": [aggregate.key for aggregate in aggregates], "before": before, "rows": _ROWS},
     )
     return deleted == _ROWS
+
+
+def delete_events_of_keys(database: Database, before: int) -> bool:
+    """Visits only those keys of keyed Feeds that have an expired event."""
+    rows = database.rows(
+        """SELECT id, version, key FROM keyed_value WHERE oldest_event_at < %s
+        ORDER BY oldest_event_at LIMIT %s""",
+        [before, _KEYS],
+    )
+    if not (addresses := [FeedAddress(id, version, key_text(key)) for id, version, key in rows]):
+        return False
+    if delete_events(database, [each.aggregate for each in addresses], before):
+        return True
+    updated = database.execute(
+        f"""
+        WITH locked AS (
+            SELECT found.ctid AS place, aggregate
+            FROM unnest(%s::text[], %s::text[], %s::bytea[], %s::bytea[])
+                AS wanted (id, version, key, aggregate),
+            LATERAL (
+                SELECT ctid FROM keyed_value WHERE {keyed_values.IS_WANTED} FOR UPDATE SKIP LOCKED) AS found)
+        UPDATE keyed_value SET oldest_event_at = (
+            SELECT at FROM event
+            WHERE aggregate = (SELECT aggregate FROM locked WHERE place = keyed_value.ctid)
+                AND next_sequence < keyed_value.next_sequence
+            ORDER BY next_sequence LIMIT 1)
+        WHERE ctid = ANY(ARRAY(SELECT place FROM locked))
+        """,
+        [*keyed_values.columns(addresses), [each.aggregate.key for each in addresses]],
+    )
+    return updated == _KEYS
 
 
 def delete_memos(database: Database, now: int) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from argyll.model.events import Event, flow_key
 from argyll.model.exclusive import KeyMove
+from argyll.model.feeds import key_bytes
 from argyll.model.values import dumps
 from argyll.store import due, exclusive, feed_history, formats, labels, large_values, letters, signals
 from argyll.store.changes import Change, DueRow, FoldedFeed
@@ -143,13 +144,14 @@ def _add_exclusive(rows: Rows, change: Change) -> None:
 
 def _add_feed(rows: Rows, change: Change, feed: FoldedFeed) -> None:
     state, events = feed
-    aggregate = state.key.aggregate.key
+    aggregate = state.address.aggregate.key
     owner, brief = _hex(change.flow.key), [feed_history.without_large_value(event) for event in events]
     rows["events"] += _event_rows(owner, aggregate, state.next_sequence, change.now, brief, encode)
-    rows["feeds"].append(
+    rows["keyed_values" if state.key else "feeds"].append(
         {
             "id": state.id,
             "version": state.version,
+            "key": _hex(key_bytes(state.key)),
             "next_sequence": state.next_sequence,
             "updated_at": state.updated_at,
             "value": dumps(state.value),

@@ -1,7 +1,7 @@
 """The API's routes, as far as they need no server. The web process's schemas read and write the bodies."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from marshmallow import Schema
 from werkzeug.exceptions import HTTPException
@@ -11,10 +11,10 @@ from argyll.calls.callbacks import Posted
 from argyll.engine.use_cases import UseCases
 from argyll.model.attention import Resolution
 from argyll.model.calls import Action
-from argyll.model.catalog import Bundle, Kind
+from argyll.model.catalog import Bundle
 from argyll.model.errors import Invalid, NotFound, TooLarge
 from argyll.model.events import Aggregate
-from argyll.model.feeds import Feed
+from argyll.model.feeds import ValueQuery
 from argyll.model.signals import SignalRequest, WaitQuery
 from argyll.model.values import JsonObject, parse
 from argyll.model.views import FlowQuery
@@ -194,16 +194,24 @@ def _catalog(engine: UseCases) -> object:
     return engine.catalog.current()
 
 
-@_route("GET /engine/feeds/<id>", feeds.FeedWithStateSchema())
-def _feed_and_state(engine: UseCases, id: str) -> object:
-    feed = _feed(engine, id)
-    return {"feed": feed, "state": engine.reading.feed(feed)}
+@_route("GET /engine/feeds/<id>", feeds.FeedWithStateSchema(), feeds.KeyQuerySchema())
+def _feed_and_state(engine: UseCases, id: str, key: str = "") -> object:
+    feed, state = engine.feeds.with_state(id, key)
+    return {"feed": feed, "state": state}
 
 
-@_route("GET /engine/feeds/<id>/events", answers.EVENTS, query=queries.EventsQuerySchema())
-def _feed_events(engine: UseCases, id: str, first: int = 0, limit: int | None = None) -> object:
-    return engine.reading.events(_feed(engine, id).key.aggregate, first, limit)
+@_route("GET /engine/feeds/<id>/events", answers.EVENTS, feeds.FeedEventsQuerySchema())
+def _feed_events(
+    engine: UseCases, id: str, key: str = "", first: int = 0, limit: int | None = None
+) -> object:
+    return engine.reading.events(engine.feeds.aggregate(id, key), first, limit)
 
 
-def _feed(engine: UseCases, id: str) -> Feed:
-    return cast(Feed, engine.catalog.current().get(Kind.FEED, id))
+@_route("GET /engine/feeds/<id>/values", feeds.ValuePageSchema(), feeds.ValuesQuerySchema())
+def _feed_values(engine: UseCases, id: str, **query: Any) -> object:
+    return engine.feeds.values(id, ValueQuery(**query))
+
+
+@_route("DELETE /engine/feeds/<id>/values", query=feeds.ForgetQuerySchema())
+def _forget_key(engine: UseCases, id: str, key: str) -> None:
+    engine.feeds.forget(id, key)

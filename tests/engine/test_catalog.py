@@ -105,7 +105,7 @@ def test_a_bundle_is_stored_whole_or_not_at_all(catalog, database):
     assert catalog.apply(bundle, dry_run=True) == created
     assert catalog.current().revision == 0
     assert catalog.apply(bundle) == created
-    assert [state.value for state in feeds.read(database, [total.key])] == [5]
+    assert [state.value for state in feeds.read(database, [total.address()])] == [5]
     assert catalog.apply(bundle) == Applied(unchanged=created.created)
 
 

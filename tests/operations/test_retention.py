@@ -151,14 +151,14 @@ def test_old_feed_and_health_events_go_and_their_sequences_go_on(database):
         feeds.seed(connection, revenue, 0)
     values = database.rows("SELECT * FROM feed_value")
     flow = Aggregate("flow", "active")
-    record(database, revenue.key.aggregate, *[2 * HOUR] * 1100, 0, 0)
+    record(database, revenue.address().aggregate, *[2 * HOUR] * 1100, 0, 0)
     for aggregate in (CLUSTER, CATALOG, flow):
         record(database, aggregate, 3 * HOUR, 2 * HOUR)
 
     expire(database, AN_HOUR)
     record(database, CLUSTER, 0)
 
-    assert sequences(database, revenue.key.aggregate) == [1100, 1101]
+    assert sequences(database, revenue.address().aggregate) == [1100, 1101]
     assert sequences(database, CLUSTER) == [1, 2]
     assert sequences(database, CATALOG) == sequences(database, flow) == [0, 1]
     assert database.rows("SELECT * FROM feed_value") == values

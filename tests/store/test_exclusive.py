@@ -73,7 +73,7 @@ def test_racing_flows_never_share_a_key_and_all_get_their_turn(database):
     assert {flow.status for flow in flows} == {"completed", "failed"}
     for feed in feeds:
         counted = [flow for flow in flows if flow.status == "completed" and feed.id in flow.goals]
-        assert reading.feed(feed).value == len(counted) > 10
+        assert reading.feed_state(feed.address()).value == len(counted) > 10
     assert database.rows("SELECT flow_id FROM exclusive") == []
 
 

@@ -128,8 +128,8 @@ class Memory:
     def view(self, flow_id):
         return self.engine.reading.state(flow_id)[0]
 
-    def feed(self, feed):
-        return self.engine.reading.feed(feed)
+    def feed(self, feed, key=""):
+        return self.engine.reading.feed_state(feed.address(key))
 
     def recorded(self, flow_id):
         return self.engine.reading.events(Aggregate("flow", flow_id))

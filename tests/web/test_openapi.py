@@ -37,7 +37,15 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
         {"id": "child", "type": "flow", "flow": {"goals": ["pay"]}},
         script_step(id, needs=["held", "given"], gives=()),
         spaces=[{"id": id, "qbe": [["t"]]}],
-        feeds=[{"id": id, "value": None, "attributes": ["result"], "fold": script_step("")["script"]}],
+        feeds=[
+            {
+                "id": id,
+                "value": None,
+                "attributes": ["result"],
+                "key": "result",
+                "fold": script_step("")["script"],
+            }
+        ],
         schedules=[{"id": id, "cron": "0 0 1 1 *", "flow": {"goals": ["count"]}}],
         connections=[{"id": id, "base_url": service.url, "rate": {"limit": 1, "per": 1000}}],
         triggers=[

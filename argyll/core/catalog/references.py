@@ -19,6 +19,8 @@ def check_references(catalog: Catalog, definition: Definition) -> None:
             raise Invalid(f"{owner}: {field}: {ref} is not registered")
     if isinstance(definition, Step):
         for attribute in definition.attributes:
+            if attribute.feed_id and (problem := _key_mismatch(attribute, catalog.feeds[attribute.feed_id])):
+                raise Invalid(f"{owner}: attributes.{attribute.name}.feed.key: {problem}")
             for id in attribute.providers:
                 if id not in catalog.providers.get(attribute.name, ()):
                     problem = f"step {id!r} has no output {attribute.name!r}"
@@ -54,6 +56,27 @@ def check_named_providers_stay(before: Catalog, after: Catalog, edited: Iterable
                     f"step {step.id!r} must keep its output {name!r}:"
                     f" it is named in `from` by {', '.join(users)}"
                 )
+
+
+def check_readers_fit(catalog: Catalog, feed: Feed) -> None:
+    readers = [
+        str(Ref.to(step))
+        for step in catalog.steps.values()
+        if any(each.feed_id == feed.id and _key_mismatch(each, feed) for each in step.feed_inputs)
+    ]
+    if readers:
+        raise Conflict(
+            f"feed {feed.id!r} is read {'without' if feed.key else 'with'} a key"
+            f" by {', '.join(sorted(readers))}: change them together, with apply"
+        )
+
+
+def _key_mismatch(reader: Attribute, feed: Feed) -> str | None:
+    if feed.key and not reader.feed_key:
+        return f"is required, because feed {feed.id!r} has a value for each {feed.key!r}"
+    return (
+        f"does not apply, because feed {feed.id!r} has no key" if reader.feed_key and not feed.key else None
+    )
 
 
 def check_goals_stay_in_spaces(before: Catalog, after: Catalog) -> None:

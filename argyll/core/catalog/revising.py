@@ -9,6 +9,7 @@ from argyll.core.catalog.cycles import check_attribute_cycles, check_sub_flow_cy
 from argyll.core.catalog.references import (
     check_goals_stay_in_spaces,
     check_named_providers_stay,
+    check_readers_fit,
     check_references,
     check_unused,
 )
@@ -61,6 +62,9 @@ def revise(catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int) -> Cata
             check_unused(after, ref)
         else:
             check_references(after, definition)
+    for definition in edits.values():
+        if isinstance(definition, Feed):
+            check_readers_fit(after, definition)
     check_goals_stay_in_spaces(catalog, after)
     steps = [step for step in edits.values() if isinstance(step, Step)]
     check_named_providers_stay(catalog, after, steps)

@@ -15,7 +15,7 @@ def texts_folded_as_numbers(catalog: Catalog, feed: Feed, evaluate: Evaluate) ->
         return
     givers = {name: id for name in feed.attributes if (id := _giver_of_text(catalog, feed, name))}
     # A fold may well count or compare strings, so it is tried with numbers, and then with each as text.
-    numbers = {"feed": seed} | dict.fromkeys(feed.attributes, 1.5)
+    numbers = {"feed": seed} | ({"key": "1"} if feed.key else {}) | dict.fromkeys(feed.attributes, 1.5)
     for name, id in givers.items():
         if _is_an_operand(feed, name) or (
             _gives_number(feed, numbers, evaluate)

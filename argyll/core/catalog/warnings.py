@@ -8,24 +8,25 @@ from argyll.core.planning.checks import check_start
 from argyll.core.planning.planner import aim_of, make_plan
 from argyll.model.catalog import Catalog, Definition, DefinitionWarning, Edits, Ref, output_names
 from argyll.model.errors import Invalid, NotFound
-from argyll.model.feeds import Feed, FeedKey
+from argyll.model.feeds import Feed, FeedAddress
 from argyll.model.limits import Limits
 from argyll.model.schedules import Schedule
 from argyll.model.scripts import Evaluate
-from argyll.model.steps import Step
+from argyll.model.steps import Step, called
 from argyll.model.values import Json, dumps, loads, same
 
 _MOST_NAMED = 10
 _LONGEST_VALUE = 300
+_NEW_VERSION = "Any change to the seed, the key, the attributes, the space or the fold's text does that"
 
 
-def feed_versions(before: Catalog, given: Sequence[Definition]) -> list[FeedKey]:
-    """The versions whose stored values `about_changes` needs."""
-    return [feed.key for pair in _new_versions(before, given) for feed in pair]
+def feed_versions(before: Catalog, given: Sequence[Definition]) -> list[Feed]:
+    """The versions whose stored values `about_changes` needs. Of a keyed one, it needs whether it has any."""
+    return [feed for pair in _new_versions(before, given) for feed in pair]
 
 
 def about_changes(
-    before: Catalog, after: Catalog, edits: Edits, feed_values: Mapping[FeedKey, Json]
+    before: Catalog, after: Catalog, edits: Edits, feed_values: Mapping[FeedAddress, Json]
 ) -> Iterator[DefinitionWarning]:
     """Given once, by the write that makes the change."""
     for ref, definition in edits.items():
@@ -48,7 +49,10 @@ def about_definitions(
             case Step():
                 return list(step_warnings(catalog, definition))
             case Feed():
-                return list(texts_folded_as_numbers(catalog, definition, evaluate))
+                return [
+                    *texts_folded_as_numbers(catalog, definition, evaluate),
+                    *_missing_keys(catalog, definition),
+                ]
             case Schedule():
                 return list(_refused_start(catalog, definition, limits))
         return []
@@ -95,19 +99,32 @@ def _new_versions(before: Catalog, given: Iterable[Definition | None]) -> Iterat
             yield old, new
 
 
-def _lost_value(old: Feed, new: Feed, values: Mapping[FeedKey, Json]) -> str | None:
+def _lost_value(old: Feed, new: Feed, values: Mapping[FeedAddress, Json]) -> str | None:
+    if old.key:
+        return f"it loses the values of all its keys. {_NEW_VERSION}" if values.get(old.address()) else None
     seed = loads(old.seed)
-    value, start = values.get(old.key, seed), values.get(new.key, loads(new.seed))
+    value, start = values.get(old.address(), seed), values.get(new.address(), loads(new.seed))
+    if new.key:
+        return None if same(value, seed) else f"it loses its value, {_brief(value)}. {_NEW_VERSION}"
     if same(value, seed) or same(value, start):
         return None
     if same(start, loads(new.seed)):
         goes_on = f"starts again from its seed, {_brief(start)}"
     else:
         goes_on = f"goes back to {_brief(start)}, which it had when it was last defined this way"
-    return (
-        f"it loses its value, {_brief(value)}, and {goes_on}."
-        " Any change to the seed, the attributes, the space or the fold's text does that"
-    )
+    return f"it loses its value, {_brief(value)}, and {goes_on}. {_NEW_VERSION}"
+
+
+def _missing_keys(catalog: Catalog, feed: Feed) -> Iterator[str]:
+    givers = {id for name in feed.attributes for id in catalog.providers.get(name, ())}
+    lacking = [
+        id
+        for id in givers
+        if (feed.space_id is None or id in catalog.members[feed.space_id])
+        and not called(feed.key, catalog.steps[id].attributes)
+    ]
+    if feed.key and lacking:
+        yield f"its key {feed.key!r} is no input or output of {_steps(lacking)}, whose folds will fail"
 
 
 def _refused_start(catalog: Catalog, schedule: Schedule, limits: Limits) -> Iterator[str]:

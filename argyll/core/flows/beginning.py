@@ -4,7 +4,7 @@ from argyll.core.flows import exclusive
 from argyll.core.state import labels
 from argyll.core.state.flow import EXCLUSIVE, FINGERPRINT, Flow, init_records
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import inputs
+from argyll.core.steps import feed_inputs, inputs
 from argyll.model.effects import NewFlow
 from argyll.model.events import EventType
 from argyll.model.exclusive import KeyChange, KeyMove, OnConflict
@@ -58,8 +58,7 @@ def take_turn(t: Transition) -> None:
 
 
 def _open_steps(t: Transition) -> None:
-    if t.graph.feeds_read:
-        t.flow.set_feeds(t.world.feed_values(t.graph.feeds_read))
+    feed_inputs.read_plain_feeds(t)
     for step_id, step in t.graph.steps.items():
         inputs.look_at(
             t, step_id, [name for name, each in step.collected.items() if not t.graph.providers(each)]

@@ -1,6 +1,6 @@
 """Which of a failed Flow's results still hold for its retry."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from argyll.core.items import doubt
 from argyll.core.state.flow import Flow
@@ -18,10 +18,10 @@ class Outlook:
         self.changed = {
             id for id, step in flow.graph.steps.items() if any(name in changed for name in step.collected)
         }
-        self._outdated = self.onward(
+        self._outdated = flow.graph.onward(
             id for id in flow.steps() if afresh or id in self.changed or self._fell_short(id)
         )
-        self._ran = self.onward(id for id in flow.graph.steps if ran(flow, id))
+        self._ran = flow.graph.onward(id for id in flow.graph.steps if ran(flow, id))
 
     def holds(self, step_id: str) -> bool:
         """The usual rule: it had completed, was not undone, and nothing upstream of it runs again."""
@@ -51,15 +51,6 @@ class Outlook:
         for elements, unused in (flow.carry_over(step_id) or CarryOver()).children.items():
             for child in unused:
                 add(elements, child, not is_outdated and self._ran.isdisjoint(upstream))
-        return found
-
-    def onward(self, step_ids: Iterable[str]) -> set[str]:
-        """These Steps, and all that is downstream of them."""
-        found, unvisited = set(), list(step_ids)
-        while unvisited:
-            if (step_id := unvisited.pop()) not in found:
-                found.add(step_id)
-                unvisited += [consumer for consumer, _ in self._flow.graph.consumers[step_id]]
         return found
 
     def _result(self, step_id: str) -> Kept | None:

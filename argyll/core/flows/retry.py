@@ -67,7 +67,7 @@ def _check_nothing_repeats(
 ) -> None:
     """`plan` is that of the Flow which would take over from this one."""
     outlook = Outlook(flow, changed, afresh)
-    runs = outlook.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
+    runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
     for step_id in sorted(flow.graph.undoable):
         is_carried_over = outlook.holds(step_id) and step_id not in runs
         for item in flow.all_items(step_id):

@@ -4,26 +4,47 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from argyll.core.items import outputs
+from argyll.core.items import meta, outputs
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.effects import Contribution
 from argyll.model.events import Aggregate, Event, EventType
-from argyll.model.feeds import Feed, FeedState
+from argyll.model.feeds import BadKey, Feed, FeedState, as_key
 from argyll.model.flows import Item, ItemStatus, StepStatus
 from argyll.model.limits import Limits
 from argyll.model.scripts import Evaluate, ScriptError
-from argyll.model.values import JsonObject, dumps, same
+from argyll.model.steps import called
+from argyll.model.values import MISSING, JsonObject, dumps, same
 
 
 def contribute(t: Transition, step_id: str, items: list[Item]) -> None:
     """Folds these items of a completed Step, but for those that an earlier Flow has folded."""
     unfolded = [item for item in items if not item.folded]
     if step_id in t.graph.folds_into and (unfolded or not items):
-        produced = outputs.combine(t.graph.steps[step_id], unfolded)
+        step = t.graph.steps[step_id]
+        produced = outputs.combine(step, unfolded)
         t.effects.contributions += [
-            Contribution(feed, step_id, produced) for feed in _watching(t.flow, step_id, produced)
+            Contribution(feed, step_id, produced)
+            for feed in _watching(t.flow, step_id, produced)
+            if not feed.key
         ]
+        for item in unfolded:
+            own = produced if not step.for_each else {} if item.has_failed else item.outputs or {}
+            t.effects.contributions += [
+                _with_key(t, feed, item, own) for feed in _watching(t.flow, step_id, own) if feed.key
+            ]
+
+
+def _with_key(t: Transition, feed: Feed, item: Item, produced: JsonObject) -> Contribution:
+    assert feed.key
+    step, given = t.graph.steps[item.step], meta.inputs_with_meta(t, item) | t.flow.inputs_of_work(item)
+    found = [produced.get(each.name, MISSING) for each in called(feed.key, step.outputs)]
+    found += [given.get(each.invocation_name, MISSING) for each in called(feed.key, step.inputs)]
+    try:
+        key = as_key(feed.key, next((each for each in found if each is not MISSING), MISSING))
+    except BadKey as error:
+        return Contribution(feed, item.step, produced, key_error=str(error))
+    return Contribution(feed, item.step, produced, key)
 
 
 def contribute_what_stood(t: Transition) -> None:
@@ -56,7 +77,7 @@ def feeds_holding(flow: Flow, item: Item) -> list[Feed]:
 
 def logs_of(flow: Flow) -> Iterator[Aggregate]:
     """Those of the Feeds that the Flow may have folded into."""
-    return (feed.key.aggregate for feeds in flow.graph.folds_into.values() for feed in feeds)
+    return (feed.address().aggregate for feeds in flow.graph.folds_into.values() for feed in feeds)
 
 
 def _watching(flow: Flow, step_id: str, produced: JsonObject) -> list[Feed]:
@@ -68,19 +89,22 @@ def fold(
     state: FeedState, flow_id: str, contribution: Contribution, evaluate: Evaluate, limits: Limits, now: int
 ) -> tuple[FeedState, Event | None]:
     """The Feed after one contribution, and the event for its log unless nothing came of it."""
-    feed, step_id, produced = contribution
+    feed, step_id, produced, key, key_error = contribution
     watched = {name: produced[name] for name in feed.attributes if name in produced}
     named = {"feed_id": feed.id, "version": feed.version, "flow_id": flow_id, "step_id": step_id}
+    keyed = {"key": key} if key else {}
     try:
-        value = evaluate(feed.fold_site, {"feed": state.value, **watched})
+        if key_error:
+            raise ScriptError(key_error)
+        value = evaluate(feed.fold_site, {"feed": state.value, **keyed, **watched})
         if len(dumps(value)) > limits.body_bytes:
             raise ScriptError(f"the new value is larger than the limit of {limits.body_bytes} bytes")
     except ScriptError as error:
         failure = {"outputs": produced, "error": str(error)}
         return replace(state, next_sequence=state.next_sequence + 1), Event(
-            EventType.FEED_FOLD_FAILED, named | failure
+            EventType.FEED_FOLD_FAILED, named | keyed | failure
         )
     if same(value, state.value):
         return state, None
     folded = replace(state, value=value, updated_at=now, next_sequence=state.next_sequence + 1)
-    return folded, Event(EventType.FEED_FOLDED, named | {"value": value})
+    return folded, Event(EventType.FEED_FOLDED, named | keyed | {"value": value})

@@ -78,7 +78,7 @@ def _start_child(t: Transition, item: Item) -> None:
     init = {name: [given[name]] if name in given else [] for name in names}
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent, priority=t.head.priority)
-    head.trace = spans.hand_to_child(t, item)
+    head.trace, head.took_keys = spans.hand_to_child(t, item), t.head.took_keys
     if t.graph.children[step.id].has_waits:
         is_unwanted = not t.graph.serves[step.id] & t.flow.live_sets
         head.line_id = t.head.line_id

@@ -86,7 +86,7 @@ class Flow:
         return self._get(f"inputs/{step_id}", dict) or {}
 
     def spread_inputs(self, step_id: str) -> JsonObject:
-        """The mapped for_each inputs, whole."""
+        """The mapped for_each inputs, whole, and the Feed values that their elements are the keys of."""
         return self._get(f"each/{step_id}", dict) or {} if self.graph.steps[step_id].for_each else {}
 
     def inputs(self, step_id: str) -> JsonObject:
@@ -96,7 +96,8 @@ class Flow:
         self._records.prefetch(f"{kind}/{step_id}" for step_id in step_ids for kind in ("inputs", "each"))
 
     def set_inputs(self, step_id: str, inputs: JsonObject) -> None:
-        for_each = self.graph.steps[step_id].for_each
+        step = self.graph.steps[step_id]
+        for_each = (*step.for_each, *step.item_feeds)
         self._put(
             f"inputs/{step_id}", {name: value for name, value in inputs.items() if name not in for_each}
         )
@@ -189,7 +190,7 @@ class Flow:
         return item.undo_definition or self.graph.steps[item.step]
 
     def item_inputs(self, item: Item) -> JsonObject:
-        return self.shared_inputs(item.step) | item.elements
+        return self.shared_inputs(item.step) | item.elements | item.feed_values
 
     def inputs_of_work(self, item: Item) -> JsonObject:
         """Those with which the item's work was done, if it was."""

@@ -1,5 +1,6 @@
 """What the rules need to know about a plan's wiring, worked out once for all Flows that share it."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -99,6 +100,27 @@ class Graph:
     def feeds_read(self) -> list[Feed]:
         read = {attribute.feed_id for step in self.steps.values() for attribute in step.having(Role.FEED)}
         return [planned.feed for id, planned in sorted(self.plan.feeds.items()) if id in read]
+
+    @cached_property
+    def all_feeds_read(self) -> frozenset[str]:
+        """Their ids, with those that are read in sub-flows."""
+        inside = (child.all_feeds_read for child in self.children.values())
+        return frozenset(feed.id for feed in self.feeds_read).union(*inside)
+
+    def folded_within(self, step_id: str) -> set[str]:
+        """The ids of the Feeds that the Step folds into, or any Step inside it."""
+        found = {feed.id for feed in self.folds_into.get(step_id, ())}
+        child = self.children.get(step_id)
+        return found.union(*map(child.folded_within, child.steps)) if child else found
+
+    def onward(self, step_ids: Iterable[str]) -> set[str]:
+        """These Steps, and all that is downstream of them."""
+        found, unvisited = set(), list(step_ids)
+        while unvisited:
+            if (step_id := unvisited.pop()) not in found:
+                found.add(step_id)
+                unvisited += [consumer for consumer, _ in self.consumers[step_id]]
+        return found
 
     def _mark(self, goals: list[str], bit: int) -> None:
         for goal in goals:

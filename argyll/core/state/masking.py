@@ -45,6 +45,7 @@ class Masks:
         return replace(
             _without_follow(item),
             elements=self.inputs(item.step, item.elements),
+            feed_values=self.inputs(item.step, item.feed_values),
             earlier_inputs=item.earlier_inputs and self.inputs(item.step, item.earlier_inputs),
             outputs=item.outputs and self.outputs(item.outputs),
             early_success=item.early_success and self.outputs(item.early_success),

@@ -1,5 +1,6 @@
 """One change to one Flow, as it is being decided."""
 
+from collections.abc import Collection
 from enum import IntEnum
 from heapq import heappop, heappush
 from itertools import count
@@ -12,7 +13,7 @@ from argyll.model.due import DueKey, DueKind, Owed
 from argyll.model.echoes import Echoes
 from argyll.model.effects import Effects, Post
 from argyll.model.events import Event, EventType
-from argyll.model.feeds import Feed
+from argyll.model.feeds import FeedAddress
 from argyll.model.flows import BLAMES, Item
 from argyll.model.holds import Hold, Slot, Work
 from argyll.model.messages import Letter
@@ -37,7 +38,7 @@ class World(Protocol):
     def out_of_time(self) -> bool:
         """Whether this transition should commit what it has, and leave the rest to another."""
 
-    def feed_values(self, feeds: list[Feed], /) -> JsonObject: ...
+    def feed_values(self, addresses: Collection[FeedAddress]) -> dict[FeedAddress, Json]: ...
 
     def recall(self, memo_key: str) -> JsonObject | None: ...
 
@@ -95,6 +96,7 @@ class Transition:
         self.claim = claim  # given by a worker that is free to make calls
         self._room = room  # how many calls
         self.effects = Effects()
+        self.must_commit = False  # before any more Steps start
         self.claimable: list[Item] = []
         self.shaped: dict[str, Shaped | None] = {}  # by token, for the calls that have been prepared
         self._agenda: list[tuple[Rule, int, str, str]] = []

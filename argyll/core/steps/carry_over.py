@@ -4,7 +4,7 @@ from argyll.core.items import doubt, rollback
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import ending
+from argyll.core.steps import ending, stale_reads
 from argyll.model.events import EventType
 from argyll.model.flows import Item, ItemQueue, ItemStatus, UndoOf
 from argyll.model.steps import Step
@@ -27,7 +27,8 @@ def carry(t: Transition, step_id: str) -> None:
     carry_over, leftovers = t.flow.carry_over(step_id), t.flow.leftovers(step_id)
     # Compensated work that still stands is never done again, whatever has run upstream.
     holds = all(map(doubt.is_standing, leftovers)) if leftovers else not upstream_ran(t.flow, step_id)
-    if not (carry_over and (kept := carry_over.kept) and holds):
+    kept = carry_over.kept if carry_over and holds else None
+    if not (carry_over and kept) or (not leftovers and stale_reads.is_stale(t, step_id, kept)):
         t.add(Rule.START, step_id)
         return
     state, step = t.flow.step(step_id), t.graph.steps[step_id]
@@ -78,5 +79,6 @@ def as_succeeded(leftover: Item, place: int) -> Item:
         attention=leftover.attention,
         earlier_inputs=leftover.earlier_inputs,
         folded=leftover.folded,
+        feed_values=leftover.feed_values,
         undo_of=UndoOf.LATE_SUCCESS if first_key_is_spent else UndoOf.SUCCESS,
     )

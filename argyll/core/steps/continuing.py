@@ -11,6 +11,7 @@ from argyll.core.state.transition import Transition, World
 from argyll.core.steps.carry_over import as_succeeded, upstream_ran
 from argyll.model.digests import digest
 from argyll.model.flows import CarryOver, EarlierChild, Item, ItemStatus
+from argyll.model.values import JsonObject
 
 
 class Unresolved(Exception):
@@ -44,15 +45,23 @@ def _pair(flow: Flow, carry_over: CarryOver, leftovers: list[Item], new: list[It
     for leftover in leftovers:
         # A tolerant Step's plain success counts only for the same inputs.
         if leftover.status is ItemStatus.SUCCEEDED and not (leftover.attention or leftover.stands):
-            by_inputs[digest(leftover.earlier_inputs)].append(leftover)
+            by_inputs[_inputs_digest(flow, leftover, leftover.earlier_inputs or {})].append(leftover)
         else:
             by_elements[digest(leftover.elements)].append(leftover)
     pairs = {}
     for item in new if leftovers else ():
-        if found := by_elements[digest(item.elements)] or by_inputs[digest(flow.item_inputs(item))]:
+        inputs = _inputs_digest(flow, item, flow.item_inputs(item))
+        if found := by_elements[digest(item.elements)] or by_inputs[inputs]:
             pairs[item.place] = found.pop(0)
     in_doubt = [each for unpaired in by_elements.values() for each in unpaired if each.outputs is None]
     return _pair_by_place(carry_over.elements, in_doubt, new) | pairs
+
+
+def _inputs_digest(flow: Flow, item: Item, inputs: JsonObject) -> str:
+    """Without the Feeds that its own work folds into, or that work would be its own reason to run again."""
+    folded = flow.graph.folded_within(item.step)
+    left_out = {each.name for each in flow.graph.steps[item.step].feed_inputs if each.feed_id in folded}
+    return digest({name: value for name, value in inputs.items() if name not in left_out})
 
 
 def _pair_by_place(earlier: list[str], in_doubt: list[Item], new: list[Item]) -> dict[int, Item]:

@@ -142,7 +142,7 @@ def _first_cause(flow: Flow, attributes: list[Attribute]) -> str | None:
 
 
 def gather(t: Transition, step: Step) -> JsonObject:
-    """A ready Step's inputs, mapped, under their invocation names. Raises ScriptError."""
+    """A ready Step's inputs but for Feeds, mapped, under their invocation names. Raises ScriptError."""
     inputs = {}
     for attribute in step.inputs:
         value = _collected(t.flow, step.id, attribute)
@@ -158,8 +158,6 @@ def gather(t: Transition, step: Step) -> JsonObject:
 
 
 def _collected(flow: Flow, step_id: str, attribute: Attribute) -> Json | Missing:
-    if attribute.feed_id:
-        return flow.feeds()[attribute.feed_id]
     intake = flow.step(step_id).intakes.get(attribute.name)
     if not intake or not intake.met:
         return MISSING if attribute.literal is None else loads(attribute.literal)

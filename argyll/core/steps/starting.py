@@ -5,8 +5,9 @@ from math import prod
 from argyll.core.items import settling
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import carry_over, continuing, ending, inputs
+from argyll.core.steps import carry_over, continuing, ending, feed_inputs, inputs
 from argyll.model.events import EventType
+from argyll.model.feeds import BadKey
 from argyll.model.flows import Item, ItemQueue, StepState, StepStatus
 from argyll.model.limits import Limits
 from argyll.model.scripts import ScriptError
@@ -19,9 +20,12 @@ REJECTED = "predicate returned false"
 class _Product:
     """Every combination of the for_each inputs' elements. With no such input there is one, which is empty."""
 
-    def __init__(self, spread: JsonObject) -> None:
+    def __init__(self, step: Step, spread: JsonObject) -> None:
+        self._step, self._spread = step, spread
         self._lists: dict[str, list[Json]] = {
-            name: value if isinstance(value, list) else [value] for name, value in spread.items()
+            name: value if isinstance(value, list) else [value]
+            for name, value in spread.items()
+            if name in step.for_each
         }
         self.size = prod(map(len, self._lists.values()))
 
@@ -31,6 +35,9 @@ class _Product:
             place, index = divmod(place, len(values))
             elements[name] = values[index]
         return dict(reversed(elements.items()))
+
+    def feed_values(self, place: int) -> JsonObject:
+        return feed_inputs.of_item(self._step, self._spread, self.at(place)) if self._step.item_feeds else {}
 
     def excess(self, limits: Limits) -> str | None:
         if self.size > limits.work_items:
@@ -48,14 +55,21 @@ def start(t: Transition, step_id: str) -> None:
     step, state = t.graph.steps[step_id], t.flow.step(step_id)
     try:
         if state.tested is None:
-            t.flow.set_inputs(step_id, inputs.gather(t, step))
+            given = inputs.gather(t, step)
+            t.flow.set_inputs(step_id, given)
+            if excess := _Product(step, given).excess(t.world.policy.limits):
+                ending.fail(t, step_id, excess)
+                return
+            if feed_inputs.awaits_own_fold(t, step, given):
+                t.must_commit = True
+                t.add(Rule.START, step_id)
+                return
+            if step.feed_inputs:
+                t.flow.set_inputs(step_id, _in_order(step, given | feed_inputs.read(t, step, given)))
             state.tested = 0
-        product = _Product(t.flow.spread_inputs(step_id))
-        if excess := product.excess(t.world.policy.limits):
-            ending.fail(t, step_id, excess)
-            return
+        product = _Product(step, t.flow.spread_inputs(step_id))
         places = _accepted(t, step, state, product)
-    except ScriptError as error:
+    except (ScriptError, BadKey) as error:
         ending.fail(t, step_id, str(error))
         return
 
@@ -65,13 +79,24 @@ def start(t: Transition, step_id: str) -> None:
         ending.skip(t, step_id, REJECTED)
     else:
         new = [
-            Item(t.flow.new_token(step_id, n), step_id, n, product.at(place))
+            Item(
+                t.flow.new_token(step_id, n),
+                step_id,
+                n,
+                product.at(place),
+                feed_values=product.feed_values(place),
+            )
             for n, place in enumerate(places)
         ]
         try:
             _activate(t, step, state, continuing.continue_items(t, step_id, new))
         except continuing.Unresolved as error:
             ending.fail(t, step_id, str(error))
+
+
+def _in_order(step: Step, given: JsonObject) -> JsonObject:
+    names = (each.invocation_name for each in step.inputs)
+    return {name: given[name] for name in names if name in given}
 
 
 def _accepted(t: Transition, step: Step, state: StepState, product: _Product) -> list[int] | None:
@@ -81,7 +106,7 @@ def _accepted(t: Transition, step: Step, state: StepState, product: _Product) ->
     shared = t.flow.shared_inputs(step.id)
     for place in range(state.tested or 0, product.size):
         try:
-            if t.world.evaluate(step.predicate_site, shared | product.at(place)):
+            if t.world.evaluate(step.predicate_site, shared | product.at(place) | product.feed_values(place)):
                 state.accepted.append(place)
         except ScriptError as error:
             raise ScriptError(f"predicate: {error}") from None

@@ -11,7 +11,7 @@ from argyll.engine.commit.locks import KeyedLocks
 from argyll.model.errors import Outage, Stale
 from argyll.model.events import Notice
 from argyll.model.exclusive import KeyMove
-from argyll.model.feeds import FeedKey
+from argyll.model.feeds import FeedAddress
 from argyll.model.limits import Limits
 from argyll.model.scripts import Evaluate
 from argyll.store.changes import Change
@@ -20,19 +20,20 @@ from argyll.store.interface import Store
 Batch: TypeAlias = list[Ticket[Change]]
 
 _LARGE_BYTES = 256 * 1024
+_LONGEST_IDLE_MS = 600_000  # for which a frozen process keeps the keys of a wide fan-out locked
 
 
 class Group(NamedTuple):
     """Changes of one group can be committed together."""
 
-    feeds: tuple[FeedKey, ...] = ()
+    feeds: tuple[FeedAddress, ...] = ()
     may_lose_race: bool = False  # for a slot or a signal, which fails the whole statement
     goes_alone: bool = False  # it is large, or needs free keys and would not see the others take them
     has_keys: bool = False  # it may wait for the lock of an exclusive key, which other Flows need not
 
     @classmethod
     def of(cls, change: Change) -> "Group":
-        feeds = tuple(sorted({each.feed.key for each in change.effects.contributions}))
+        feeds = tuple(sorted({each.address for each in change.effects.contributions}))
         moves = {each.move for each in change.effects.exclusive.values()}
         may_lose_race = bool(change.effects.slots_taken or change.effects.signals_used)
         goes_alone = change.size > _LARGE_BYTES or KeyMove.JOIN_IF_FREE in moves
@@ -58,7 +59,7 @@ class Committer:
         self._evaluate = evaluate
         self._limits = limits
         self._listener = listener
-        self._batches: Batches[tuple[FeedKey, ...], Change] = Batches(self._write)
+        self._batches: Batches[tuple[FeedAddress, ...], Change] = Batches(self._write)
         self._feed_locks: KeyedLocks[None] = KeyedLocks()
         self._folding = threading.Semaphore(folds_at_once)
 
@@ -96,7 +97,7 @@ class Committer:
         change.flow.next_sequence += len(change.events)
         self._listener.committed(change)
 
-    def _write(self, feeds: tuple[FeedKey, ...], batch: Batch) -> None:
+    def _write(self, feeds: tuple[FeedAddress, ...], batch: Batch) -> None:
         try:
             if feeds:
                 self._write_with_folds(feeds, batch)
@@ -115,14 +116,16 @@ class Committer:
                 except Exception as error:
                     ticket.finish(error)
 
-    def _write_with_folds(self, feeds: tuple[FeedKey, ...], batch: Batch) -> None:
+    def _write_with_folds(self, feeds: tuple[FeedAddress, ...], batch: Batch) -> None:
         """Threads queue for a Feed here, before they take a connection, and then lock it in the store."""
         longest = max(len(ticket.item.effects.contributions) for ticket in batch) * self._limits.script_ms
         with ExitStack() as stack:
             for key in feeds:
                 stack.enter_context(stack.enter_context(self._feed_locks.interest(key)).lock)
             stack.enter_context(self._folding)
-            locked = stack.enter_context(self._store.lock_feeds(feeds, idle_ms=5000 + 4 * longest))
+            locked = stack.enter_context(
+                self._store.lock_feeds(feeds, idle_ms=min(5000 + 4 * longest, _LONGEST_IDLE_MS))
+            )
             folding, folded = Folding(locked.states, self._evaluate, self._limits), []
             for ticket in batch:
                 if ticket is batch[0] or folding.has_time:
@@ -137,7 +140,7 @@ class Committer:
             return
         self._listener.announce(
             [
-                Notice(state.key.aggregate, state.next_sequence - len(events), state.next_sequence)
+                Notice(state.address.aggregate, state.next_sequence - len(events), state.next_sequence)
                 for state, events in folding.feeds
             ]
         )

@@ -4,7 +4,7 @@ import time
 
 from argyll.core.items import folds
 from argyll.model.events import Event, EventType
-from argyll.model.feeds import FeedKey, FeedState
+from argyll.model.feeds import FeedAddress, FeedState
 from argyll.model.limits import Limits
 from argyll.model.scripts import Evaluate
 from argyll.store.changes import Change, FoldedFeed
@@ -14,8 +14,8 @@ _SECONDS = 0.5
 
 class Folding:
     def __init__(self, states: list[FeedState], evaluate: Evaluate, limits: Limits) -> None:
-        self._states = {state.key: state for state in states}
-        self._events: dict[FeedKey, list[Event]] = {}
+        self._states = {state.address: state for state in states}
+        self._events: dict[FeedAddress, list[Event]] = {}
         self._evaluate = evaluate
         self._limits = limits
         self._began = time.monotonic()
@@ -33,7 +33,7 @@ class Folding:
         """A fold that fails is also recorded among the change's own events."""
         failures = []
         for contribution in change.effects.contributions:
-            key = contribution.feed.key
+            key = contribution.address
             self._states[key], event = folds.fold(
                 self._states[key], change.flow.head.id, contribution, self._evaluate, self._limits, change.now
             )

@@ -21,7 +21,7 @@ def test_a_family_goes_whole_and_what_it_folded_stays():
     second = story.start("count")
     erase(story, first)
     assert (len(story.store.flows), story.memos, story.log) == (1, {}, [1, 1])
-    erased, other = (event.data for event in story.engine.reading.events(feed.key.aggregate))
+    erased, other = (event.data for event in story.engine.reading.events(feed.address().aggregate))
     assert (erased["erased"], "value" in erased) == (True, False)
     assert (other["flow_id"], other["value"]) == (second, [1, 1])
     with pytest.raises(NotFound):

@@ -68,5 +68,5 @@ def test_a_fold_names_the_flow_and_the_step_that_caused_it():
     feed = log_of("x")
     story = Story(script("give", "{x: 1}", gives=["x"]), sub_flow("outer", "give"), feed)
     story.start("outer")
-    [event] = story.engine.reading.events(feed.key.aggregate)
+    [event] = story.engine.reading.events(feed.address().aggregate)
     assert (event.data["flow_id"], event.data["step_id"]) == (story.items("outer")[0].child_flow_id, "give")
