@@ -11,7 +11,7 @@ from argyll.calls.callbacks import Posted
 from argyll.engine.use_cases import UseCases
 from argyll.model.attention import Resolution
 from argyll.model.calls import Action
-from argyll.model.catalog import Bundle
+from argyll.model.catalog import Bundle, Kind
 from argyll.model.errors import Invalid, NotFound, TooLarge
 from argyll.model.events import Aggregate
 from argyll.model.feeds import ValueQuery
