@@ -279,12 +279,21 @@ def test_erasing_leaves_nothing_but_what_was_folded(private, service):
             "bill", {"due": 5, "to": name * 2000}, needs=["said"], gives=["due", "to"], handling="memoized"
         ),
         subflow("account", ["bill"], needs=["who"]),
-        feeds=[total("dues", "due"), total("broken", "to")],
+        feeds=[total("dues", "due"), total("broken", "to"), total("by-due", "to", key="due")],
     )
     signal = {"id": "consented", "name": "consent", "key": name, "values": {"said": name}}
     api.post("/engine/signals", signal)
     flow_id = api.run("account", {"tags": [name]}, who=name)["id"]
     assert name in dump(private) and name in api.get("/engine/feeds/broken/events").text
+    assert (
+        len(
+            api.events(
+                api.state(flow_id)["executions"]["account"]["work_items"].popitem()[1]["child_flow_id"],
+                "feed_fold_failed",
+            )
+        )
+        == 2
+    )
     assert api.delete(f"/engine/flows/{flow_id}").status_code == 200
     refusal(api.delete(f"/engine/flows/{flow_id}"), 404)
     assert name not in dump(private) and api.feed("dues") == 5

@@ -1,6 +1,6 @@
 """The uses to which a sensitive name can't be put, because they would show or share its values."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from argyll.model.catalog import Catalog, Definition, Ref
@@ -9,7 +9,7 @@ from argyll.model.feeds import Feed
 from argyll.model.plans import Plan
 from argyll.model.schedules import Schedule
 from argyll.model.sensitive import Sensitive, sensitive_among
-from argyll.model.steps import Handling, Role, Step
+from argyll.model.steps import Handling, Role, Step, called
 from argyll.model.waits import key_placeholders
 
 
@@ -39,20 +39,31 @@ def check_retry_keeps_them(plan: Plan) -> None:
         )
 
 
-def _forbidden(definitions: Iterable[Definition], sensitive: Sensitive) -> Iterator[tuple[Ref, _Use]]:
+def _forbidden(definitions: Sequence[Definition], sensitive: Sensitive) -> Iterator[tuple[Ref, _Use]]:
+    steps = [each for each in definitions if isinstance(each, Step)]
     for definition in definitions:
-        for use in _uses(definition):
+        for use in _uses(definition, steps):
             if use.name in sensitive.names or (use.takes_elements and use.name in sensitive.members):
                 yield Ref.to(definition), use
 
 
-def _uses(definition: Definition) -> Iterator[_Use]:
+def _uses(definition: Definition, steps: Sequence[Step]) -> Iterator[_Use]:
     if isinstance(definition, Step):
         yield from _uses_in_step(definition)
     elif isinstance(definition, Feed):
         yield from (_Use(name, "fold it") for name in definition.attributes)
+        yield from (_Use(name, "have it as its key") for name in _key_names(definition, steps))
     elif isinstance(definition, Schedule):
         yield from (_Use(name, "hold a value of it") for name, given in definition.flow.init.items() if given)
+
+
+def _key_names(feed: Feed, steps: Sequence[Step]) -> Iterator[str]:
+    """A Step that folds may have the key under that name, or under that invocation name."""
+    if feed.key:
+        yield feed.key
+        for step in steps:
+            if any(each.name in feed.attributes for each in step.outputs):
+                yield from (each.name for each in called(feed.key, step.attributes))
 
 
 def _uses_in_step(step: Step) -> Iterator[_Use]:
@@ -66,6 +77,8 @@ def _uses_in_step(step: Step) -> Iterator[_Use]:
             yield _Use(each.name, "have it as a const, which whoever reads the definition sees")
         if each.role is not Role.OUTPUT and each.invocation_name in in_key:
             yield _Use(each.name, "use it in a signal's key")
+        if each.feed_key and (source := step.key_input(each)):
+            yield _Use(source.name, "read a feed with it as the key")
 
 
 def _reason(catalog: Catalog, name: str, sensitive: Sensitive) -> str:

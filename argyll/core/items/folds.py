@@ -31,13 +31,16 @@ def contribute(t: Transition, step_id: str, items: list[Item]) -> None:
         for item in unfolded:
             own = produced if not step.for_each else {} if item.has_failed else item.outputs or {}
             t.effects.contributions += [
-                _with_key(t, feed, item, own) for feed in _watching(t.flow, step_id, own) if feed.key
+                _with_key(t.flow, feed, item, own) for feed in _watching(t.flow, step_id, own) if feed.key
             ]
 
 
-def _with_key(t: Transition, feed: Feed, item: Item, produced: JsonObject) -> Contribution:
+def _with_key(flow: Flow, feed: Feed, item: Item, produced: JsonObject) -> Contribution:
     assert feed.key
-    step, given = t.graph.steps[item.step], meta.inputs_with_meta(t, item) | t.flow.inputs_of_work(item)
+    step, given = (
+        flow.graph.steps[item.step],
+        meta.meta_inputs(flow, item) | flow.item_inputs(item) | flow.inputs_of_work(item),
+    )
     found = [produced.get(each.name, MISSING) for each in called(feed.key, step.outputs)]
     found += [given.get(each.invocation_name, MISSING) for each in called(feed.key, step.inputs)]
     try:
@@ -76,8 +79,12 @@ def feeds_holding(flow: Flow, item: Item) -> list[Feed]:
 
 
 def logs_of(flow: Flow) -> Iterator[Aggregate]:
-    """Those of the Feeds that the Flow may have folded into."""
-    return (feed.address().aggregate for feeds in flow.graph.folds_into.values() for feed in feeds)
+    """Those of the Feeds, and of their keys, that the Flow may have folded into."""
+    for step_id, feeds in flow.graph.folds_into.items():
+        for feed in feeds:
+            yield feed.address().aggregate
+            for item in flow.items(step_id) if feed.key else ():
+                yield feed.address(_with_key(flow, feed, item, item.outputs or {}).key).aggregate
 
 
 def _watching(flow: Flow, step_id: str, produced: JsonObject) -> list[Feed]:

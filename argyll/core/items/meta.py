@@ -26,17 +26,21 @@ def webhook_url(t: Transition, item: Item, action: Action, signed: str | None) -
 
 def inputs_with_meta(t: Transition, item: Item, signed: str | None = None) -> JsonObject:
     inputs = t.flow.item_inputs(item) if item.action is Action.INVOKE else t.flow.inputs_of_work(item)
-    meta = t.graph.steps[item.step].meta
-    if not meta:
+    if not t.graph.steps[item.step].meta:
         return inputs
-    known: dict[MetaKey | None, str] = {
-        MetaKey.FLOW_ID: t.head.id,
+    return inputs | meta_inputs(t.flow, item, webhook_url(t, item, Action.INVOKE, signed))
+
+
+def meta_inputs(flow: Flow, item: Item, url: str | None = None) -> JsonObject:
+    known: dict[MetaKey | None, str | None] = {
+        MetaKey.FLOW_ID: flow.head.id,
         MetaKey.STEP_ID: item.step,
         MetaKey.RECEIPT_TOKEN: item.token,
-        MetaKey.WEBHOOK_URL: webhook_url(t, item, Action.INVOKE, signed),
+        MetaKey.WEBHOOK_URL: url,
     }
-    if parent := t.head.parent:
+    if parent := flow.head.parent:
         known[MetaKey.PARENT_FLOW_ID] = parent.flow_id
         known[MetaKey.PARENT_STEP_ID] = parent.step_id
         known[MetaKey.PARENT_WORK_ITEM_TOKEN] = parent.token
-    return inputs | {each.invocation_name: known[each.meta_key] for each in meta if each.meta_key in known}
+    meta = flow.graph.steps[item.step].meta
+    return {each.invocation_name: value for each in meta if (value := known.get(each.meta_key))}

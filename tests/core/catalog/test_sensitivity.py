@@ -20,6 +20,10 @@ USES = {
     "have it as a const": service("other", [Attribute("card", Role.CONST, literal='"5105"')]),
     "use it in a signal's key": GATE,
     "fold it": feed("cards", "card"),
+    "have it as its key": feed("visits", "n", key="card"),
+    "read a feed with it as the key": service(
+        "other", ["card", Attribute("seen", Role.FEED, feed_id="per-user", feed_key="card")]
+    ),
     "hold a value of it": schedule("nightly", request("plain", card=["5105"])),
 }
 
@@ -27,7 +31,12 @@ USES = {
 @pytest.mark.parametrize("use", USES)
 def test_whichever_comes_last_is_refused(use):
     for first, last in ((CHARGE, USES[use]), (USES[use], CHARGE)):
-        catalog = catalog_of(service("plain"), service("vault", gives=["card"]), first)
+        catalog = catalog_of(
+            service("plain"),
+            service("vault", ["user"], ["card", "n"]),
+            feed("per-user", "n", key="user"),
+            first,
+        )
         with pytest.raises(Invalid, match=f"'card' is sensitive in step 'charge', so .* can't {use}"):
             written(catalog, last)
 
@@ -36,6 +45,12 @@ def test_a_name_that_a_flow_step_maps_is_refused_too():
     catalog = catalog_of(CHARGE, sub_flow("pay", "charge", [required("number", rename="card")]))
     with pytest.raises(Invalid, match="'number' is sensitive through the mapping of a flow step"):
         written(catalog, service("other", [required("number", indexed=True)]))
+
+
+def test_a_feeds_key_is_refused_under_an_invocation_name_too():
+    catalog = catalog_of(service("charge", [required("card", rename="pan", sensitive=True)], ["n"]))
+    with pytest.raises(Invalid, match=r"'card' is sensitive .* can't have it as its key"):
+        written(catalog, feed("visits", "n", key="pan"))
 
 
 def test_a_list_with_sensitive_elements_can_be_folded_but_not_memoized():

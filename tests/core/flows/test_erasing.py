@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from argyll.model.errors import Conflict, NotFound
 from argyll.model.signals import Address, Content, SignalRequest
@@ -6,7 +7,7 @@ from argyll.model.steps import Handling
 from argyll.model.triggers import Cause, EventFilter, Trigger
 from tests.core.kinds.test_wait import gate
 from tests.core.recovery import NEVER_LEFT, Recovery, in_doubt, not_undone, refunding
-from tests.core.story import Story, code, log_of, service, sub_flow
+from tests.core.story import Story, code, each, log_of, service, sub_flow
 
 
 def erase(story, flow_id=None):
@@ -26,6 +27,22 @@ def test_a_family_goes_whole_and_what_it_folded_stays():
     assert (other["flow_id"], other["value"]) == (second, [1, 1])
     with pytest.raises(NotFound):
         erase(story, first)
+
+
+def test_the_events_of_each_key_lose_their_values():
+    feed = replace(log_of("n"), key="user")
+    story = Story(service("count", [each("users", rename="user")], ["n"]), feed)
+    story.start("count", users=["ann", "bob"])
+    story.answer("count", n=1)
+    story.answer("count", n=2)
+    erase(story)
+    for user in ("ann", "bob"):
+        [event] = story.engine.reading.events(feed.address(user).aggregate)
+        assert (event.data["erased"], "value" in event.data) == (True, False)
+    assert [each.value for each in story.store.feeds([feed.address("ann"), feed.address("bob")])] == [
+        [1],
+        [2],
+    ]
 
 
 def test_a_child_an_active_flow_and_one_with_attention_are_refused():
