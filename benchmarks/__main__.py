@@ -6,6 +6,7 @@ import click
 
 from benchmarks import (
     conditions,
+    connections,
     costs,
     finding,
     growth,
@@ -26,6 +27,7 @@ PARTS = (
     "conditions",
     "finding",
     "waiting",
+    "connections",
     "tracing",
     "privacy",
     "costs",
@@ -50,6 +52,7 @@ def main(parts: tuple[str, ...], rounds: int, seconds: float, chart: Path | None
         "conditions": lambda: conditions.main(load, rounds, seconds),
         "finding": finding.main,
         "waiting": lambda: waiting.main(load, rounds, seconds),
+        "connections": lambda: connections.main(load, rounds, seconds),
         "tracing": lambda: tracing.main(load, rounds, seconds),
         "privacy": lambda: privacy.main(load, rounds, seconds),
         "costs": lambda: costs.main(load, rounds, seconds),

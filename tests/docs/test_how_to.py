@@ -10,7 +10,7 @@ from stripe import WebhookSignature
 from tests.docs import transcripts
 from tests.docs.pages import ROOT, blocks
 from tests.flows.observing import statuses
-from tests.support import problem, until
+from tests.support import Reply, problem, until
 
 HOW_TO = ROOT / "docs" / "how-to"
 
@@ -149,3 +149,23 @@ def test_the_pager_hears_of_the_failed_order(follow, service):
     follow("failures", ship=problem(422, "no carrier"), page=None)
     [shown] = blocks(HOW_TO / "failures.md", "json")
     assert [call.json for call in until(lambda: service.calls("/page"))] == [json.loads(shown)]
+
+
+def test_the_payment_api_gets_forms_and_refunds_the_order_that_was_not_shipped(follow, api, service):
+    declined = Reply(402, {"error": {"message": "Your card was declined."}})
+    service.route("/v1/charges", {"id": "ch_1"}, declined, {"id": "ch_3"})
+    service.route("/v1/refunds", {})
+    follow("payment-api", ship=[{}, problem(422, "no route")])
+    [form] = blocks(HOW_TO / "payment-api.md", "text")
+    first, refund = service.calls()[0], service.calls()[-1]
+    assert (first.body.decode(), first.headers["Authorization"]) == (
+        form.strip(),
+        "Bearer whsec_of_the_manual",
+    )
+    assert "Your card was declined." in api.state("order-a2")["error"]
+    assert (refund.path, refund.body) == ("/v1/refunds", b"charge=ch_3")
+
+
+def test_after_the_move_the_rollback_and_the_new_order_reach_the_new_service(follow, service):
+    follow("moving", old={"reservation": "r-1"}, new={"reservation": "r-2"})
+    assert sorted(call.path for call in service.calls()) == ["/new/release", "/new/reserve", "/old/reserve"]

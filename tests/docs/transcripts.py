@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 
 from click.testing import CliRunner
 
@@ -23,11 +24,14 @@ def follow(page, api, service, folder):
 def type_commands(page, api, service=None):
     for entry in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
         command, _, shown = entry.partition("\n")
+        shown = shown.replace("http://localhost:5000", service.url) if service else shown
         match shlex.split(command):
             case ["curl", "$WEBHOOK_URL", "-d", body]:
                 assert until(service.calls)[-1].call_back(body.encode()).ok
-            case ["argyll", "show" | "flows" | "waits", *_] as words:
+            case ["argyll", "show" | "flows" | "waits" | "connections", *_] as words:
                 _repeat_until_shown(api, words, shown)
+            case ["sed" | "sleep", *_] as words:
+                subprocess.run(words, check=True)
             case words:
                 printed = _run(api, words)
                 assert _fits(printed, shown), f"$ {command}\n{printed}"
