@@ -43,7 +43,6 @@ class Load:
 
     def __init__(self) -> None:
         self.calls = 0
-        self.arrivals: list[float] = []  # of the calls to /timed
         self._loop = uvloop.new_event_loop()
         self._orders = count()
         self._awaited: dict[int, asyncio.Future[None]] = {}
@@ -100,8 +99,6 @@ class Load:
     def _serve(self, connection: _Messages, head: bytes, body: bytes) -> None:
         self.calls += 1
         path = head.split(b" ", 2)[1]
-        if path == b"/timed":
-            self.arrivals.append(time.monotonic())
         if path == b"/refuse":
             connection.transport.write(_REFUSED)
         elif path != b"/hang":

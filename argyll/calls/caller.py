@@ -1,7 +1,7 @@
 """Turns a Call into a request, and whatever comes of that into a Result."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from http import HTTPStatus
 
@@ -36,8 +36,14 @@ class Caller:
         self._brokers = Brokers(environ)
         self.tokens = Tokens(self._transport, environ, _USUAL_HEADERS)
 
-    async def perform(self, call: Call, timeout_ms: int, credentials: Credentials | None = None) -> Result:
-        """Makes one attempt. A call through a Connection comes with credentials. Never raises."""
+    async def perform(
+        self,
+        call: Call,
+        timeout_ms: int,
+        credentials: Credentials | None = None,
+        on_connected: Callable[[], None] | None = None,
+    ) -> Result:
+        """Makes one attempt. The last two are for a call through a Connection. Never raises."""
         redactor = Redactor()
         try:
             if call.task:
@@ -45,9 +51,8 @@ class Caller:
             call = credentials.connection.complete(call) if credentials else call
             request = self._request(call, credentials.header_names if credentials else ())
             if credentials:
-                request = credentials.signed(
-                    credentials.with_token(request), call.idempotency_key, self._environ
-                )
+                request = credentials.with_token(replace(request, on_connected=on_connected))
+                request = credentials.signed(request, call.idempotency_key, self._environ)
             redactor = self._redactor(
                 request.route, call.headers, call.signature, credentials, call.sensitive
             )

@@ -6,7 +6,7 @@ import os
 import re
 import socket
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cached_property, lru_cache, partial
@@ -39,6 +39,7 @@ class Request(Struct, frozen=True):
     target: str  # the path and query, sent exactly as they are
     headers: Mapping[str, str]
     body: bytes | None
+    on_connected: Callable[[], None] | None = None  # called when nothing is left to do but send it
 
 
 class Answer(Struct, frozen=True):
@@ -62,6 +63,7 @@ class Unreadable(Exception):
 class _Line(Struct):
     """The connection of one exchange. Until there is one, nothing has been sent."""
 
+    on_connected: Callable[[], None] | None
     transport: asyncio.Transport | None = None
 
 
@@ -71,7 +73,10 @@ _line: ContextVar[_Line] = ContextVar("line")
 class _Connector(aiohttp.TCPConnector):
     async def connect(self, *arguments: Any, **options: Any) -> Connection:
         connection = await super().connect(*arguments, **options)
-        _line.get().transport = connection.transport
+        line = _line.get()
+        line.transport = connection.transport
+        if line.on_connected:
+            line.on_connected()
         return connection
 
 
@@ -105,7 +110,7 @@ class Transport:
     ) -> Answer:
         """Without a `body_limit`, the body of a 2xx answer is ignored."""
         deadline = asyncio.get_running_loop().time() + (timeout_ms + _CLOCK_STEP_MS) / 1000
-        _line.set(line := _Line())
+        _line.set(line := _Line(request.on_connected))
         try:
             async with asyncio.timeout_at(deadline):
                 response = await self._send(request)

@@ -1,7 +1,7 @@
 """A rate that several workers share. Each takes grants of a few calls from one count.
 
-A grant's calls are counted as if they began at the last moment that it allows. When it is closed, they
-are counted at the time that the last one did begin. So no call is ever counted earlier than it began,
+A grant's calls are counted as if they left at the last moment that it allows. When it is closed, they
+are counted at the time that the last one did leave. So no call is counted earlier than it left,
 and a worker that dies with a grant can only waste it.
 """
 
@@ -12,6 +12,7 @@ from msgspec import Struct
 
 LOOK_AHEAD_MS = 200  # a grant may open this much later, so that its work is claimed in the meantime
 OPEN_MS = 1000
+CONNECTING_MS = 1000  # for a call that begins at a grant's last moment
 
 _MOST_MARGIN_MS = 250
 _ENTRIES_IN_A_WINDOW = 100
@@ -68,7 +69,7 @@ def take(rate: Rate, counted: Counted, wanted: int, now: int) -> tuple[Counted, 
     if calls <= 0:
         return counted, None
     opens_at = next_room(rate, counted, now, calls)
-    grant = Grant(calls, opens_at, rate.round_up(opens_at + OPEN_MS))
+    grant = Grant(calls, opens_at, rate.round_up(opens_at + OPEN_MS + CONNECTING_MS))
     current = Counter({at: count for at, count in counted if at + rate.window > now})
     return _in_order(current + Counter({grant.counted_at: calls})), grant
 

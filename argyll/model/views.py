@@ -41,6 +41,7 @@ class Wait(Struct, frozen=True):
     flow_id: str | None = None
     signal: str | None = None
     key: str | None = None
+    connection: str | None = None  # if that holds the work, and not the Step
 
 
 class ItemView(Struct, frozen=True):

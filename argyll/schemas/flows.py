@@ -23,6 +23,7 @@ class WaitSchema(View):
     flow_id = Text()
     signal = Text()
     key = Text()
+    connection = Text()
 
 
 class ItemSchema(View):

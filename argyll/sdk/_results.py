@@ -60,6 +60,7 @@ class Wait(Result, frozen=True):
     flow_id: str | None = None
     signal: str | None = None
     key: str | None = None
+    connection: str | None = None
 
 
 class WorkItem(Result, frozen=True):

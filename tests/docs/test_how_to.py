@@ -168,4 +168,5 @@ def test_the_payment_api_gets_forms_and_refunds_the_order_that_was_not_shipped(f
 
 def test_after_the_move_the_rollback_and_the_new_order_reach_the_new_service(follow, service):
     follow("moving", old={"reservation": "r-1"}, new={"reservation": "r-2"})
+    until(lambda: len(service.calls()) == 3)
     assert sorted(call.path for call in service.calls()) == ["/new/release", "/new/reserve", "/old/reserve"]

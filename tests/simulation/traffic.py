@@ -209,14 +209,21 @@ class _Worker:
             wait = self._gate.begin(connection, call.token, now)
             if wait or (wait is None and self._gate.take_one(connection)):
                 return self.after(wait or 1, self._send, claimed, tell)
-            self._gate.forget(connection.id, call.token)
             if wait is None:
+                self._gate.forget(connection.id, call.token)
                 self._world.totals["claims given back"] += 1
                 return end(attempt.ended(None))
+        is_slow = self._world.fault("slow handshakes", 0.1)
+        return self._world.after(150 if is_slow else 0, self._leave, attempt, now, end)
+
+    def _leave(self, attempt, began, end):
+        call, now = attempt.call, self._store.clock
+        if call.connection:
+            self._gate.sent(call.connection, call.token, now)
         result, ms = self._world.serve(call)
         if getattr(result, "retry_after", 0):
             self.after(ms, self._gate.hold_back, call.connection, now + ms + result.retry_after)
-        return self.after(ms, end, attempt.ended(result, now))
+        self.after(ms, end, attempt.ended(result, began))
 
 
 def _steps(own_cap):

@@ -62,8 +62,11 @@ def print_flow(flow: Flow) -> None:
     rows = (_row(step_id, flow.executions[step_id]) for step_id in in_order(flow.plan))
     screen.print_table(["STEP", "STATUS", "TOOK", "DETAIL"], rows)
     for step_id, execution in flow.executions.items():
-        if any(wait.kind == "paused" for wait in _waits(execution)):
-            screen.say((f"{step_id} is paused", "yellow"), f". To let it go on: argyll resume {step_id}")
+        for connection in dict.fromkeys(
+            each.connection for each in _waits(execution) if each.kind == "paused"
+        ):
+            what = f"--connection {connection}" if connection else step_id
+            screen.say((f"{step_id} is paused", "yellow"), f". To let it go on: argyll resume {what}")
     print_commands(flow)
 
 

@@ -58,7 +58,7 @@ def _of_connection(hold: Hold) -> Wait:
         WaitKind.RATE: f"its turn under the rate of connection {hold.connection}",
         WaitKind.SLOT: f"a slot under the max_concurrency of connection {hold.connection}",
     }
-    return Wait(kind := WaitKind(hold.reason), texts[kind])
+    return Wait(kind := WaitKind(hold.reason), texts[kind], connection=hold.connection)
 
 
 def of_item(flow: Flow, item: Item, status: ItemStatus) -> Wait | None:

@@ -1,7 +1,7 @@
 """One worker's part of a Connection's rate: the grants that it holds, and the work that they are for."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from argyll.model import rates
 from argyll.model.rates import Grant, Rate
@@ -16,6 +16,7 @@ class _Held:
     grant: Grant
     used: int = 0
     last_at: int = 0
+    connecting: set[str] = field(default_factory=set)  # the tokens of calls that have begun and not left
 
     def left(self, now: int) -> int:
         return self.grant.calls - self.used if now <= self.grant.closes_at else 0
@@ -54,6 +55,8 @@ class Allowance:
     def forget(self, token: str) -> None:
         with self._lock:
             self._set_aside.pop(token, None)
+            for each in self._held:
+                each.connecting.discard(token)
 
     def begin(self, token: str, now: int) -> int | None:
         """Counts a call and returns 0, or says how long to wait before asking again. None with no grant."""
@@ -63,8 +66,17 @@ class Allowance:
             if now < held.grant.opens_at:
                 return held.grant.opens_at - now
             held.used, held.last_at = held.used + 1, now
+            held.connecting.add(token)
             self._set_aside.pop(token, None)
             return 0
+
+    def sent(self, token: str, now: int) -> None:
+        """Counts the call from now, or one that had a slow handshake would arrive too close to later ones."""
+        with self._lock:
+            for each in self._held:
+                if token in each.connecting:
+                    each.connecting.remove(token)
+                    each.last_at = now
 
     def take(self, rate: Rate, wanted: int, now: int) -> bool:
         """Adds a grant of at most so many calls, if the rate has room."""
@@ -91,12 +103,15 @@ class Allowance:
         while done:
             after = before = self._store.read(self._id).counted
             for each in done:
-                after = rates.close(each.rate, after, each.grant, each.used, each.last_at)
+                last_at = each.grant.counted_at if each.connecting else each.last_at
+                after = rates.close(each.rate, after, each.grant, each.used, last_at)
             if self._store.recount(self._id, before, after):
                 return True
         return False
 
     def _is_done(self, held: _Held, now: int) -> bool:
+        if held.connecting:
+            return now > held.grant.counted_at
         is_idle = not self._set_aside and now > max(held.grant.opens_at, held.last_at) + _IDLE_MS
         return is_idle or not held.left(now)
 

@@ -61,7 +61,7 @@ class ConnectionGate:
                 self._notice(owed.connection)
 
     def forget(self, connection_id: str, token: str) -> None:
-        """This work was admitted, and will not begin after all."""
+        """This work was admitted, and is over or will not be sent after all."""
         self._line(connection_id).allowance.forget(token)
 
     # A call. Only `take_one` asks the store.
@@ -72,6 +72,10 @@ class ConnectionGate:
         if now < line.held_until:
             return None
         return line.allowance.begin(token, now) if connection.rate else 0
+
+    def sent(self, connection_id: str, token: str, now: int) -> None:
+        """A call that has begun is leaving now. Connecting may have taken a while."""
+        self._line(connection_id).allowance.sent(token, now)
 
     def take_one(self, connection: Connection) -> bool:
         """For a call that is claimed and has no grant: a repeat, or one whose commit was slow."""

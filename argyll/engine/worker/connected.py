@@ -75,7 +75,12 @@ class ConnectedCalls:
             elif not await asyncio.to_thread(self._gate.take_one, connection):
                 return attempt.ended(None)
         timeout = attempt.timeout - token_ms if token else attempt.timeout
-        result = await self._caller.perform(call, timeout, Credentials(connection, token))
+        result = await self._caller.perform(
+            call,
+            timeout,
+            Credentials(connection, token),
+            lambda: self._gate.sent(connection.id, call.token, self._clock()),
+        )
         if (refusal := refusal_for_rate(result)) and refusal.retry_after:
             self._gate.hold_back(connection.id, self._clock() + refusal.retry_after)
         return Sent(result, now)
