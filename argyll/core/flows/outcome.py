@@ -3,7 +3,7 @@
 from argyll.core.flows import blame
 from argyll.core.items import attention, rollback
 from argyll.core.kinds import kind_of
-from argyll.core.kinds.kind import GIVEN_UP
+from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
@@ -43,7 +43,7 @@ def judge(t: Transition, step_id: str) -> None:
             _give_up_the_rest(t)
         for other in t.flow.steps() if t.graph.has_waits else ():
             for kind, item in ending.unsettled(t, other):
-                kind.outlived(t, item)
+                kind.give_up(t, item, OUTLIVED)
 
 
 def _is_done(flow: Flow, goal: str) -> bool:

@@ -48,7 +48,7 @@ def _is_final(item: Item, failure: Failure, by_callback: bool) -> bool:
 def _could_be_misread(item: Item, failure: Failure, by_callback: bool) -> bool:
     """As an error of the first release that left doubt. Otherwise nothing is stored, to keep its format."""
     if failure.status is None:
-        return not by_callback
+        return not by_callback or any(each.match(failure.error) for each in (_WAS_UNUSABLE, _WAS_IN_PROGRESS))
     return failure.status == HTTPStatus.CONFLICT and item.retries > 0
 
 

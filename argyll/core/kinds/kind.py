@@ -16,6 +16,7 @@ from argyll.model.steps import Step
 from argyll.model.views import Wait
 
 GIVEN_UP = "its goals were given up"
+OUTLIVED = "the goals were met without it"
 
 
 class StepKind(ABC):
@@ -67,9 +68,6 @@ class StepKind(ABC):
 
     def give_up(self, t: Transition, item: Item, because: str) -> None:  # noqa: B027
         """Nothing wants the unsettled item's result any more. By default it runs to its end all the same."""
-
-    def outlived(self, t: Transition, item: Item) -> None:  # noqa: B027
-        """The goals that the unsettled item serves were met without it. By default it runs to its end."""
 
     def cancel(self, t: Transition, step_id: str, error: str) -> None:  # noqa: B027
         """The Step's Flow is cancelled, and its items have been halted. By default that is enough."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from argyll.core.items import meta, parallelism, rollback, settling, spans
-from argyll.core.kinds.kind import GIVEN_UP, StepKind
+from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls import Action
@@ -80,12 +80,17 @@ def _start_child(t: Transition, item: Item) -> None:
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent, priority=t.head.priority)
     head.trace, head.took_keys = spans.hand_to_child(t, item), t.head.took_keys
     if t.graph.children[step.id].has_waits:
-        is_unwanted = not t.graph.serves[step.id] & t.flow.live_sets
         head.line_id = t.head.line_id
-        head.waits_stopped = t.head.waits_stopped or (GIVEN_UP if is_unwanted else None)
+        head.waits_stopped = t.head.waits_stopped or _why_unwanted(t, step.id)
     if earlier := item.earlier_child:
         head.retry_of, head.afresh = earlier.flow_id, earlier.stands_for is None
     t.effects.new_flows.append(NewFlow(head, init_records(init)))
+
+
+def _why_unwanted(t: Transition, step_id: str) -> str | None:
+    if not t.graph.serves[step_id] & t.flow.live_sets:
+        return GIVEN_UP
+    return OUTLIVED if t.head.goals_met else None
 
 
 def hear(t: Transition, report: Report) -> None:

@@ -68,9 +68,6 @@ class WaitStepKind(StepKind):
         _close(t, item)
         settling.fail(t, item, error)
 
-    def outlived(self, t: Transition, item: Item) -> None:
-        self.give_up(t, item, "the goals were met without it")
-
 
 def pair(t: Transition, letter: Pair) -> None:
     item = t.flow.item(letter.token)

@@ -212,6 +212,31 @@ def test_the_wait_that_loses_a_race_does_not_hold_the_flow():
     assert (story.state.status, story.is_deactivated, story.due) == ("completed", True, {})
 
 
+@pytest.mark.parametrize("loser", ["outer", "outermost"])
+@pytest.mark.parametrize("on_failure", OnFailure)
+def test_nor_does_one_that_loses_it_in_a_child_even_one_that_has_yet_to_start(loser, on_failure):
+    racing = {"needs": [each("id")], "gives": [output("first", rename="n")], "on_failure": on_failure}
+    children = {
+        "outer": [sub_flow("outer", "gate", **racing)],
+        "outermost": [sub_flow("outer", "gate"), sub_flow("outermost", "outer", **racing)],
+    }
+    story = Story(
+        service("hold", gives=["x"], undo=SYNC),
+        gate(["x"]),
+        *children[loser],
+        wait("nap", gives=[output("first", rename="woke_at")], duration=DAY),
+        service("next", ["first"]),
+    )
+    story.start("next", id=[1, 2])
+    story.answer("hold", x=1)
+    story.wait(DAY)
+    story.answer("next")
+    while story.unanswered:
+        story.answer("hold", x=1)
+    assert (story.state.status, story.is_deactivated, open_waits(story)) == ("completed", True, [])
+    assert story.undone == ["hold"] * story.invoked.count("hold")
+
+
 def test_a_child_that_waits_is_stopped_when_two_goal_sets_fail_at_once():
     story = Story(gate(), sub_flow("outer", "gate"), service("bad"), service("last"))
     story.start("outer", "bad", fallbacks=[["bad"], ["last"]])
