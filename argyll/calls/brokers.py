@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from celery import Celery
 
+from argyll import redis_urls
 from argyll.calls import answers, contents
 from argyll.calls.redaction import Redactor
 from argyll.model.calls import Accepted, Call, Failure, TaskMessage
@@ -20,6 +21,7 @@ from argyll.model.values import Json, dumps
 
 _PATIENCE_SECONDS = 3
 _REST_SECONDS = 1
+_IDLE_SECONDS = 1
 
 
 class Brokers:
@@ -32,7 +34,7 @@ class Brokers:
     async def publish(self, call: Call, task: TaskMessage, timeout_ms: int) -> Accepted | Failure:
         if not (broker := self._brokers.get(task.broker)):
             [url] = resolve([("broker", task.broker)], self._environ).values()
-            broker = self._brokers[task.broker] = _Broker(url)
+            broker = self._brokers[task.broker] = _Broker(_checked(task.broker, url))
         expires = datetime.now(UTC) + timedelta(milliseconds=timeout_ms)
         return await asyncio.wrap_future(broker.thread.submit(broker.publish, call, task, expires))
 
@@ -49,6 +51,7 @@ class _Broker:
         self._celery = Celery(set_as_current=False)
         self._producer: Any = None
         self._last_failure, self._rests_until = "", 0.0
+        self._used_at = 0.0
 
     def publish(self, call: Call, task: TaskMessage, expires: datetime) -> Accepted | Failure:
         """After a failure, the messages that have lined up fail at once, and do not each wait for it."""
@@ -59,6 +62,9 @@ class _Broker:
         headers, properties, body, _ = self._celery.amqp.as_task_v2(
             str(uuid4()), task.name, kwargs=call.body, expires=expires, ignore_result=True, kwargsrepr="{...}"
         )
+        # A failure on an open connection leaves doubt, and an idle one may have died unnoticed.
+        if time.monotonic() > self._used_at + _IDLE_SECONDS:
+            self.disconnect()
         try:
             self._producer = self._producer or self._connect()
             self._producer.publish(
@@ -75,6 +81,7 @@ class _Broker:
             self._rests_until = time.monotonic() + _REST_SECONDS
             self._last_failure = self._explain(task, error)
             return Failure(self._last_failure, unanswered=True, in_doubt=may_have_arrived)
+        self._used_at = time.monotonic()
         return Accepted()
 
     def disconnect(self) -> None:
@@ -94,6 +101,21 @@ class _Broker:
         password = unquote(urlsplit(self._url).password or "")
         text = Redactor(filter(None, [self._url, password])).text(f"{type(error).__name__}: {error}")
         return answers.shorten(f"the broker {task.broker} did not take the message: {text}")
+
+
+def _checked(reference: str, url: str) -> str:
+    """Kombu would quote a part of a password that it misreads, and look up any other secret as a host."""
+    try:
+        parts = urlsplit(url)
+        is_url = bool(parts.scheme and parts.hostname) and parts.port != 0
+    except ValueError:
+        is_url = False
+    if not is_url:
+        raise Invalid(f"the broker {reference} must be a URL with a host, and any password percent-encoded")
+    try:
+        return redis_urls.normalise(url) if parts.scheme in ("redis", "rediss") else url
+    except ValueError as error:
+        raise Invalid(f"the broker {reference} {error}") from None
 
 
 def _check_arguments(value: Json) -> None:

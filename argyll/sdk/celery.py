@@ -153,7 +153,9 @@ def _with_arguments_converted(task: Any, run: Callable[..., Any]) -> Callable[..
 
     @functools.wraps(run)
     def converting(*args: Any, **kwargs: Any) -> Any:
-        if not (call := _call_of(task)) or not (action := _actions.get((call.step_id, task.name))):
+        # A task that calls itself keeps its request, though the arguments are no longer the engine's.
+        call = None if _current.get() else _call_of(task)
+        if not call or not (action := _actions.get((call.step_id, task.name))):
             return run(*args, **kwargs)
         with under_trace(task.request.headers):
             return action.function(**action.parameters.arguments(kwargs, call))
@@ -172,16 +174,21 @@ def _call_among(headers: Mapping[str, Any] | None) -> Call | None:
 
 
 def _succeeded(sender: Any, result: Any, **_: Any) -> None:
-    """A task that no Step of this process names, as when it is defined in a file, returns its outputs."""
     if not (call := _call_of(sender)):
         return
     action = _actions.get((call.step_id, sender.name))
     try:
-        is_plain = isinstance(result, Mapping)
-        Webhook(call.webhook_url).complete(action.outputs(result) if action else result if is_plain else None)
-    except (TypeError, EngineError) as error:
+        Webhook(call.webhook_url).complete(action.outputs(result) if action else _plain_outputs(result))
+    except (TypeError, ValueError, EngineError) as error:
         _log.error("the result of %s was not taken in flow %r", sender.name, call.flow_id, exc_info=error)
         _failed(sender, error)
+
+
+def _plain_outputs(result: Any) -> Mapping[str, Any] | None:
+    """Of a task that no Step of this process names, as when its Step is defined in a file."""
+    if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise TypeError(f"the task gave a {type(result).__name__}, whose body has not run")
+    return result if isinstance(result, Mapping) else None
 
 
 def _failed(sender: Any, exception: BaseException, **_: Any) -> None:

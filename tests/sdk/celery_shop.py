@@ -1,6 +1,8 @@
 """A user's Celery app, for a real worker to load. Each task notes in a file what it has seen."""
 
+import asyncio
 import json
+import math
 import os
 import time
 from dataclasses import dataclass
@@ -59,8 +61,19 @@ def plain(n):
     return {"twice": 2 * n}
 
 
+@app.task(name="shop.factorial")
+def factorial(n: int) -> int:
+    return n * factorial(n - 1) if n else 1
+
+
+@app.task(name="shop.odd")
+def odd(kind):
+    return {"coroutine": asyncio.sleep(0), "generator": (each for each in ()), "nan": {"n": math.nan}}[kind]
+
+
 QUICKLY = {"backoff": 0.05, "retries": 3}
 
 tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
 tasks.step(reserve, output="reservation", timeout=4, **QUICKLY).compensator(release, when="attempted")
 tasks.step(schedule, output="day", **QUICKLY)
+tasks.step(factorial, output="product", **QUICKLY)

@@ -156,6 +156,18 @@ def test_a_step_from_a_file_takes_the_tasks_dict_and_an_unknown_task_is_named(sh
     assert "__type__" in shop.api.run("plain", n=[{"__type__": "bytes", "__value__": "x"}])["error"]
 
 
+def test_a_task_may_call_itself(shop):
+    assert shop.api.run("factorial", n=4)["result"] == {"product": 24}
+
+
+@pytest.mark.parametrize(
+    ("kind", "error"), [("coroutine", "has not run"), ("generator", "has not run"), ("nan", "ValueError")]
+)
+def test_a_result_that_is_no_result_is_reported_at_once_and_not_as_done(shop, kind, error):
+    shop.api.register(task_step("odd", "shop.odd", needs=["kind"]))
+    assert error in shop.api.run("odd", kind=kind)["error"]
+
+
 def test_a_message_that_outlives_its_attempt_is_not_run(shop, brokers):
     shop.api.register(task_step("plain", "shop.plain", needs=["n"], queue="unserved", timeout=100))
     assert "no callback within 100 ms" in shop.api.run("plain", n=1)["error"]

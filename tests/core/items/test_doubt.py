@@ -77,6 +77,14 @@ def test_a_problem_callback_ends_the_doubt_of_an_item_that_waits_to_retry():
     assert (shown(story), story.undone, story.is_deactivated) == ((None, []), [], True)
 
 
+@pytest.mark.parametrize("words", ["the response is a decline", "HTTP 409 from the card's issuer"])
+def test_a_problem_callback_leaves_no_doubt_whatever_its_words(words):
+    story = order(invoke=ASYNC, max_retries=1)
+    story.start("ship", amount=5)
+    story.call_back(story.fail("charge", http(503)), words)
+    assert shown(story) == (None, [])
+
+
 def test_a_problem_callback_ends_the_entry_of_an_item_that_has_failed():
     story, attempt = in_doubt(invoke=ASYNC)
     story.call_back(attempt, "declined")
