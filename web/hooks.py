@@ -56,7 +56,7 @@ def deliver_webhook(id: str) -> Fired:
     query = {name: value for name, value in _fields(request.args).items() if name != "token"}
     # A proxy may repeat the whole URL, token and all, in a header of its own.
     values = {"body": body, "headers": Redactor([secret]).value(headers), "query": query}
-    return engine.triggers.deliver(trigger, values, senders.delivery_id(webhook.scheme, raw, body))
+    return engine.triggers.deliver(trigger, values, senders.delivery_id(webhook.scheme, secret, raw, body))
 
 
 def _parse(body: bytes, limits: Limits) -> Json:

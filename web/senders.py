@@ -39,13 +39,16 @@ def check_sender(scheme: Scheme, secret: str, body: bytes, now: int) -> None:
         raise Unauthenticated("the signature's timestamp is not within five minutes of now")
 
 
-def delivery_id(scheme: Scheme, raw: bytes, body: Json) -> str | None:
-    """A signed delivery that lacks its id goes by its bytes, so that a replay of it does nothing more."""
+def delivery_id(scheme: Scheme, secret: str, raw: bytes, body: Json) -> str | None:
+    """A signed delivery that lacks its id goes by its bytes, so that a replay of it does nothing more.
+
+    Their hash is keyed, or guesses at a sensitive value could be tried against the id of the Flow.
+    """
     if scheme is Scheme.STRIPE:
         given = key_text(body.get("id")) if isinstance(body, dict) else None
     else:
         given = request.headers.get(_DELIVERY_HEADERS[scheme])
-    return given or (None if scheme is Scheme.TOKEN else sha256(raw).hexdigest())
+    return given or (None if scheme is Scheme.TOKEN else _hex_mac(secret, b"delivery/" + raw).decode())
 
 
 def _standard(secret: str, body: bytes) -> bytes:

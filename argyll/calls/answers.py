@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from functools import partial
 from math import ceil
 
 from argyll.calls.redaction import Redactor
@@ -25,8 +26,12 @@ _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 def problem_text(body: bytes, redactor: Redactor | None = None) -> str:
     """A problem's detail or else its title, then its further members. Of anything else, the start."""
-    redact = (redactor or Redactor()).error  # always before a cut, or half a secret could stay
-    summary, further = _stated_problem(body) or (body.decode("utf-8-sig", "replace"), {})
+    answer = None
+    with suppress(Invalid):
+        answer = parse(body, Limits().json_depth)
+    # Always before a cut, or half a secret could stay.
+    redact = partial((redactor or Redactor()).error, answer=answer)
+    summary, further = _stated_problem(answer) or (body.decode("utf-8-sig", "replace"), {})
     if not further:
         return shorten(redact(summary))
     members = shorten(redact(dumps(further)), _MEMBER_CHARACTERS)
@@ -85,15 +90,15 @@ def outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | Failur
     return Success(redactor.value(value))
 
 
-def _stated_problem(body: bytes) -> tuple[str, JsonObject] | None:
-    with suppress(Invalid):
-        if isinstance(problem := parse(body, Limits().json_depth), dict):
-            further = {name: value for name, value in problem.items() if name not in _STANDARD_MEMBERS}
-            if isinstance(problem.get("detail"), dict | list):  # some frameworks list the faulty fields there
-                further["detail"] = problem["detail"]
-            for text in (problem.get("detail"), problem.get("title")):
-                if isinstance(text, str) and text.strip():
-                    return text, further
+def _stated_problem(problem: Json) -> tuple[str, JsonObject] | None:
+    if not isinstance(problem, dict):
+        return None
+    further = {name: value for name, value in problem.items() if name not in _STANDARD_MEMBERS}
+    if isinstance(problem.get("detail"), dict | list):  # some frameworks list the faulty fields there
+        further["detail"] = problem["detail"]
+    for text in (problem.get("detail"), problem.get("title")):
+        if isinstance(text, str) and text.strip():
+            return text, further
     return None
 
 

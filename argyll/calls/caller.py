@@ -14,7 +14,7 @@ from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
 from argyll.calls.tokens import NoToken, Tokens
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
-from argyll.model.calls import Accepted, Action, Call, Failure, Response, Result, Success
+from argyll.model.calls import Accepted, Action, Call, Failure, Response, Result, SensitiveInCall, Success
 from argyll.model.connections import Connection
 from argyll.model.errors import Invalid
 from argyll.model.headers import resolve, secrets_in
@@ -169,7 +169,7 @@ class Caller:
         headers: Sequence[tuple[str, str]],
         signature: str | None,
         credentials: Credentials | None,
-        sensitive: Sequence[str] | None = None,
+        sensitive: SensitiveInCall | None = None,
     ) -> Redactor:
         logins = [
             server.credentials for server in (route.service, route.proxy) if server and server.credentials

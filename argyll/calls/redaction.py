@@ -1,10 +1,11 @@
 """Keeps what a service echoes of a call's secrets out of everything that is stored."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 
-from argyll.model.echoes import Echoes
+from argyll.model.calls import SensitiveInCall
+from argyll.model.echoes import Echoes, texts_in, texts_under
 from argyll.model.values import Json, dumps
 
 MASK = "[secret]"
@@ -17,16 +18,24 @@ class Redactor:
         self,
         secrets: Iterable[str] = (),
         signature: str | None = None,
-        sensitive: Collection[str] | None = None,
+        sensitive: SensitiveInCall | None = None,
     ) -> None:
         self._secrets = frozenset(secrets)
         self._signature = signature  # new for each call, so not worth compiling
         self._sensitive = sensitive
 
-    def error(self, text: str) -> str:
-        """Sensitive texts are masked in errors alone, since an output may rightly repeat one."""
+    def error(self, text: str, answer: Json = None) -> str:
+        """Sensitive texts are masked in errors alone, since an output may rightly repeat one.
+
+        `answer` is the JSON that the error quotes. If it is no object, no name says which part is sensitive.
+        """
         text = self.text(text)
-        return Echoes(self._sensitive).masked(text) if self._sensitive else text
+        if not self._sensitive:
+            return text
+        texts, fields = list(self._sensitive.texts), self._sensitive.fields
+        if fields:
+            texts += texts_under(fields, answer) if isinstance(answer, dict) else texts_in(answer)
+        return Echoes(texts).masked(text)
 
     def text(self, text: str) -> str:
         if self._signature:

@@ -18,7 +18,7 @@ from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
 from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import NoSuchFlow, Transitions
-from argyll.model.calls import Action, TraceContext
+from argyll.model.calls import Action, SensitiveInCall, TraceContext
 from argyll.model.catalog import Catalog
 from argyll.model.effects import Effects
 from argyll.model.errors import Conflict, Invalid, NotFound, Stale
@@ -100,9 +100,7 @@ class Flows:
         headers = [header for step in steps if step for header in kind_of(step).headers(step)]
         for connection_id in {step.connection for step in steps if step and step.connection}:
             headers += self._store.traffic.last_version(connection_id).headers
-        sensitive = (
-            self._sensitive_texts(flow_id, token) if posted.problem and graph.plan.is_sensitive else []
-        )
+        sensitive = self._sensitive_in(flow_id, token) if posted.problem and graph.plan.is_sensitive else None
         result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature, sensitive))
         message = Callback(
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
@@ -139,11 +137,11 @@ class Flows:
         """None if there is no such Flow."""
         return self._read(flow_id, lambda flow: beginning.is_repeat(request, flow))
 
-    def _sensitive_texts(self, flow_id: str, token: str) -> list[str]:
-        def texts(flow: Flow) -> list[str]:
-            return list(masking.texts_of_item(flow, item)) if (item := flow.find_item(token)) else []
+    def _sensitive_in(self, flow_id: str, token: str) -> SensitiveInCall | None:
+        def find(flow: Flow) -> SensitiveInCall | None:
+            return masking.in_call(flow, item) if (item := flow.find_item(token)) else None
 
-        return self._read(flow_id, texts) or []
+        return self._read(flow_id, find)
 
     def _read(self, flow_id: str, read: Callable[[Flow], T]) -> T | None:
         """Loads the Flow whole only if it changes while its records are being read."""

@@ -53,6 +53,13 @@ class TaskMessage(Struct, frozen=True):
     name: str
 
 
+class SensitiveInCall(Struct, frozen=True):
+    """What to mask in a call's errors."""
+
+    texts: tuple[str, ...] = ()  # that its service has been sent, or has given
+    fields: tuple[str, ...] = ()  # of an answer, which would be sensitive outputs
+
+
 class Call(Struct, frozen=True):
     flow_id: str
     step_id: str
@@ -71,9 +78,7 @@ class Call(Struct, frozen=True):
     follow: Follow | None = None  # the method in `http` is then GET
     attempt: int = 1
     task: TaskMessage | None = None  # `http` then has no endpoint
-    sensitive: tuple[str, ...] | None = (
-        None  # its own texts, to mask in errors; None in a Flow with no such names
-    )
+    sensitive: SensitiveInCall | None = None  # None in a Flow with no sensitive names
     connection: str | None = None  # the endpoint in `http` is then a path
     token_refused_at: int | None = None  # it repeats a call of that time, and needs a newer access token
 

@@ -5,11 +5,13 @@ import hmac
 import json
 import time
 from datetime import UTC, datetime
+from hashlib import sha256
 
 import pytest
 from standardwebhooks import Webhook
 from stripe import WebhookSignature
 
+from argyll.model.digests import digest
 from tests.operations.scraping import scrape
 from tests.support import Api
 from tests.web.clients import HOOK_SECRET, refusal
@@ -98,6 +100,13 @@ def test_the_raw_bytes_are_checked_before_they_are_parsed(hook, sign):
     assert "signature" in refusal(deliver(BODY + " ", sign(BODY)), 401)
     assert "signature" in refusal(deliver("{", sign(BODY) | {"Content-Encoding": "gzip"}), 401)
     assert "JSON" in refusal(deliver("{", sign("{")), 400)
+
+
+def test_a_delivery_with_no_id_is_known_again_by_a_hash_that_needs_the_secret(hook):
+    deliver, headers = hook("github"), {"X-Hub-Signature-256": github(BODY)["X-Hub-Signature-256"]}
+    first, again = (deliver(BODY, headers).json()["signal_id"] for _ in range(2))
+    guess = digest(hook.id, sha256(BODY.encode()).hexdigest())[:32]
+    assert first == again != f"{hook.id}-{guess}"
 
 
 @pytest.mark.parametrize("sign", [standard, stripe])

@@ -75,6 +75,8 @@ def _uses_in_step(step: Step) -> Iterator[_Use]:
             yield _Use(each.name, "have it and be memoized", takes_elements=True)
         if each.role is Role.CONST:
             yield _Use(each.name, "have it as a const, which whoever reads the definition sees")
+        if each.role is Role.FEED:
+            yield _Use(each.name, "take it from a feed, whose value every reader sees")
         if each.role is not Role.OUTPUT and each.invocation_name in in_key:
             yield _Use(each.name, "use it in a signal's key")
         if each.feed_key and (source := step.key_input(each)):

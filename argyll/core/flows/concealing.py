@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from argyll.core.state.masking import Masks, texts_of_item
+from argyll.core.state.masking import Masks, in_call
 from argyll.core.state.transition import Transition
 from argyll.model.events import Event
 from argyll.model.flows import Item, StepState, StepStatus
@@ -23,8 +23,8 @@ def conceal(t: Transition) -> None:
         each._replace(outputs=masks.outputs(each.outputs)) for each in effects.contributions
     ]
     for place, attempt in enumerate(effects.attempts):
-        texts = tuple(texts_of_item(t.flow, t.flow.item(attempt.call.token)))
-        effects.attempts[place] = attempt._replace(call=replace(attempt.call, sensitive=texts))
+        sensitive = in_call(t.flow, t.flow.item(attempt.call.token))
+        effects.attempts[place] = attempt._replace(call=replace(attempt.call, sensitive=sensitive))
 
 
 def _mask_errors_in_state(t: Transition) -> None:

@@ -1,11 +1,12 @@
 """From a response to an item's outputs, and from those to the Step's."""
 
+from argyll.core.state.masking import texts_of_answer
 from argyll.core.state.transition import Transition
-from argyll.model.echoes import Echoes, texts_in
+from argyll.model.echoes import Echoes
 from argyll.model.flows import Item
 from argyll.model.scripts import ScriptError
 from argyll.model.steps import FAILURES, Step, ValueType
-from argyll.model.values import MISSING, JsonObject, dumps
+from argyll.model.values import MISSING, Json, JsonObject, dumps
 
 
 def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[JsonObject, str | None]:
@@ -17,7 +18,7 @@ def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[Json
                 value = t.world.evaluate(site, {attribute.name: response})
             except ScriptError as error:
                 value = MISSING
-                problem = problem or f"mapping of {attribute.name}: {_unquoted(t, step, response, error)}"
+                problem = problem or f"mapping of {attribute.name}: {unquoted(t, step.id, response, error)}"
         else:
             value = response.get(attribute.invocation_name, MISSING)
         if value is not MISSING:
@@ -25,10 +26,9 @@ def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[Json
     return found, problem
 
 
-def _unquoted(t: Transition, step: Step, response: JsonObject, error: ScriptError) -> str:
-    """Until the mappings have run, any part of the response may be a sensitive output."""
-    is_sensitive = any(each.name in t.graph.plan.sensitive.names for each in step.outputs)
-    return Echoes(texts_in(response)).masked(str(error)) if is_sensitive else str(error)
+def unquoted(t: Transition, step_id: str, answer: Json, error: Exception) -> str:
+    """The error of a script that was given this answer, without what may be sensitive in that."""
+    return Echoes(texts_of_answer(t.graph.plan, step_id, answer)).masked(str(error))
 
 
 def mismatch(step: Step, produced: JsonObject) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from argyll.core.state.flow import FINGERPRINT, Flow
-from argyll.model.calls import Follow
+from argyll.model.calls import Follow, SensitiveInCall
 from argyll.model.echoes import texts_in
 from argyll.model.flows import CarryOver, EarlierChild, Item, Kept
 from argyll.model.plans import Plan
@@ -110,12 +110,31 @@ def _without_follow(item: Item) -> Item:
     return replace(item, follow=Follow(MASK, None, follow.count, follow.resumed)) if follow else item
 
 
-def texts_of_item(flow: Flow, item: Item) -> Iterator[str]:
-    """The sensitive texts that the item's service has been sent, or has given."""
+def in_call(flow: Flow, item: Item) -> SensitiveInCall:
     found: list[Json] = []
     masks = Masks(flow.graph.plan, found.append)
     masks.inputs(item.step, flow.shared_inputs(item.step))
     masks.item(item)
+    return SensitiveInCall(tuple(texts_in(found)), sensitive_fields(flow.graph.plan, item.step))
+
+
+def sensitive_fields(plan: Plan, step_id: str) -> tuple[str, ...]:
+    """The invocation names of the Step's sensitive outputs."""
+    return tuple(
+        each.invocation_name for each in plan.steps[step_id].outputs if each.name in plan.sensitive.names
+    )
+
+
+def texts_of_answer(plan: Plan, step_id: str, answer: Json) -> Iterator[str]:
+    """Until its scripts have run, any part of an answer may be a sensitive output.
+
+    A child's answer has all its Attributes, and so also sensitive ones that its parent never takes.
+    """
+    found: list[Json] = []
+    if sensitive_fields(plan, step_id):
+        found.append(answer)
+    elif step_id in plan.children:
+        Masks(plan, found.append).outputs(answer)
     return texts_in(found)
 
 

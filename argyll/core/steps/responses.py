@@ -1,9 +1,11 @@
 """What a Step's `response` script makes of an answer."""
 
-from argyll.core.items import backoff, doubt, following, meta, requests, settling
+from argyll.core.items import backoff, doubt, following, meta, outputs, requests, settling
+from argyll.core.state.masking import sensitive_fields
 from argyll.core.state.transition import Transition
 from argyll.core.steps import attempts
 from argyll.model.calls import Action, Failure, Follow, Response, Success
+from argyll.model.echoes import Echoes, texts_under
 from argyll.model.errors import Invalid
 from argyll.model.flows import UNSETTLED, Item
 from argyll.model.messages import Ended
@@ -24,7 +26,8 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
     try:
         verdict = _verdict(t, item, response, report.follow)
     except (ScriptError, Invalid) as error:
-        failure = _failure(f"response: {error} (the answer was HTTP {response.status})", response)
+        problem = outputs.unquoted(t, item.step, [response.body, response.headers], error)
+        failure = _failure(f"response: {problem} (the answer was HTTP {response.status})", response)
         if is_throttled:
             attempts.failed(t, item, failure)
         else:
@@ -72,7 +75,12 @@ def _verdict(t: Transition, item: Item, response: Response, follow: Follow | Non
         "inputs": requests.for_script(item, meta.inputs_with_meta(t, item)),
         "state": follow.state if follow else None,
     }
-    verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes, t.masked)
+
+    def masked(error: str) -> str:
+        fields = sensitive_fields(t.graph.plan, item.step)
+        return t.masked(Echoes(texts_under(fields, response.body)).masked(error) if fields else error)
+
+    verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes, masked)
     if isinstance(verdict, GoOn):
         target = with_query(follow_target(response.url, verdict.url), verdict.query)
         return GoOn(target, verdict.after, verdict.state)

@@ -24,6 +24,9 @@ USES = {
     "read a feed with it as the key": service(
         "other", ["card", Attribute("seen", Role.FEED, feed_id="per-user", feed_key="card")]
     ),
+    "take it from a feed": service(
+        "other", ["user", Attribute("card", Role.FEED, feed_id="per-user", feed_key="user")]
+    ),
     "hold a value of it": schedule("nightly", request("plain", card=["5105"])),
 }
 

@@ -1,13 +1,19 @@
+import json
+
 import pytest
 from msgspec.structs import replace
 
+from argyll.calls import answers
+from argyll.calls.redaction import Redactor
+from argyll.calls.transport import Answer
 from argyll.model.calls import Action, Failure, Success
 from argyll.model.digests import digest
 from argyll.model.errors import Conflict, Undecryptable
 from argyll.model.plans import FlowRequest
+from argyll.model.scripts import Script
 from argyll.store.encryption import Keys, new_key
 from tests.core.recovery import SILENCE, TOLERANT, Recovery
-from tests.core.shaping import following
+from tests.core.shaping import Shaping, action, following
 from tests.core.story import SYNC, each, log_of, output, required, script, service, sub_flow
 
 CARD, OTHER, MASK = "5105105105105100", "4012888888881881", "[sensitive]"
@@ -157,3 +163,57 @@ def test_without_its_key_a_flow_makes_no_call_and_can_still_be_read(others):
     story.store.encryption = keys
     story.work()
     assert story.invoked == ["quote"]
+
+
+def test_a_mapping_of_a_childs_answer_does_not_quote_what_only_the_child_holds():
+    complaining = replace(output("paid"), transform=Script("lua", "error(paid.card .. ' ' .. paid.bank)"))
+    story = Recovery(
+        service("vault", gives=[output("card", sensitive=True), "bank"]),
+        sub_flow("pay", "vault", gives=[complaining]),
+    )
+    story.start("pay")
+    story.answer("vault", card=CARD, bank="Oban")
+    assert f"{MASK} Oban" in story.state.error and CARD not in readable(story)
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("error(body.data.pan)", MASK),
+        ("error(headers.pan)", MASK),
+        ("return {fail = body.data.card .. ' ' .. body.why}", f"{MASK} expired"),
+        ("return {retry = body.data.card .. ' ' .. body.why}", f"{MASK} expired"),
+    ],
+)
+def test_a_response_script_does_not_quote_an_output_that_the_flow_has_yet_to_get(source, shown):
+    invoke = action(response=Script("lua", source))
+    story = Shaping(service("export", gives=[output("card", sensitive=True)], invoke=invoke))
+    story.start("export")
+    story.respond({"data": {"card": CARD, "pan": OTHER}, "why": "expired"}, headers={"pan": OTHER})
+    assert shown in story.state.error and CARD not in readable(story) and OTHER not in readable(story)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "error"),
+    [
+        (422, {"title": f"{CARD} is void", "pan": CARD}, f'HTTP 422: {MASK} is void {{"pan":"{MASK}"}}'),
+        (422, {"no": {"pan": CARD}, "by": "Oban"}, f'HTTP 422: {{"no": {{"pan": "{MASK}"}}, "by": "Oban"}}'),
+        (200, CARD, f'the response is not a JSON object: "{MASK}"'),
+        (200, [{"number": CARD}], f'the response is not a JSON object: [{{"number": "{MASK}"}}]'),
+    ],
+)
+def test_an_answer_that_is_quoted_loses_what_would_have_been_a_sensitive_output(status, body, error):
+    story = Recovery(service("vault", gives=[output("card", rename="pan", sensitive=True)]))
+    story.start("vault")
+    redactor, raw = Redactor(sensitive=story.take("vault").call.sensitive), json.dumps(body).encode()
+    refusal = answers.refusal(Answer(status, {}, raw), redactor)
+    assert (answers.outputs(raw, 100, redactor) if status == 200 else refusal).error == error
+
+
+@pytest.mark.parametrize("language", ["lua", "ale"])
+def test_no_part_of_a_value_is_left_where_a_scripts_error_is_cut(language):
+    source = {"lua": "error(pad .. card)", "ale": "(raise (str pad card))"}[language]
+    story = Recovery(replace(script("parse", "1", [card(), "pad"]), script=Script(language, source)))
+    for length in range(0, 2100, 7):
+        story.start("parse", card=CARD, pad="x" * length)
+        assert CARD[:4] not in story.state.error and "x" * min(length, 20) in story.state.error, length
