@@ -7,7 +7,10 @@ import pytest
 import standardwebhooks
 from werkzeug.test import Client
 
-from argyll.sdk import Service, step
+from argyll import sdk
+from argyll.local.ports import free_port
+from argyll.sdk import Fail, Service, step
+from tests.support import Stack, until
 
 KEY = "whsec_" + b64encode(b"the key of the shop").decode()
 BODY = '{"amount": 5}'
@@ -68,3 +71,31 @@ def test_health_needs_the_secret_unless_the_engine_cannot_send_it(app):
     assert app.get("/argyll/health").status_code == 200
     bearing = Client(Service(secret="ARGYLL_SECRET_SHOP").wsgi)
     assert bearing.get("/argyll/health", headers=signed()).status_code == 401
+
+
+def test_the_engine_signs_a_call_and_its_compensation_as_a_service_expects(monkeypatch):
+    monkeypatch.setenv("ARGYLL_SECRET_SHOP", KEY)
+    refunded = []
+
+    @step(output="charge_id", connection="shop", sensitive="card")
+    def charge(card: str) -> str:
+        return "c-1"
+
+    @charge.compensator
+    def refund(card: str) -> None:
+        refunded.append(card)
+
+    @step(after="charge_id")
+    def ship() -> None:
+        raise Fail("no carrier")
+
+    port = free_port()
+    connection = {"id": "shop", "base_url": f"http://127.0.0.1:{port}", "sign": "${ARGYLL_SECRET_SHOP}"}
+    shop = Service(charge, ship, connections=[connection], secret="ARGYLL_SECRET_SHOP")
+    settings = {"ARGYLL_SECRET_SHOP": KEY, "ARGYLL_ENCRYPTION_KEYS": b64encode(bytes(range(32))).decode()}
+    with Stack("web", "worker", **settings) as own, sdk.Client(own.url, token="") as engine:
+        with shop.serving(port, client=engine, unregister=True):
+            flow = engine.run("ship", {"card": "4242 4242"}, timeout=30)
+            until(lambda: engine.steps.health("charge").status == "healthy")
+        assert engine.connections.list() == engine.steps.list() == []
+    assert (refunded, flow.executions["charge"].inputs) == (["4242 4242"], {"card": "[sensitive]"})
