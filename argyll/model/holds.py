@@ -98,7 +98,7 @@ class Slot(NamedTuple):
 
     step_id: str  # or the Connection's subject
     number: int
-    cap: int
+    cap: int  # of a freed slot, 0 if no Step's line waits for it
 
 
 def free_numbers(cap: int, taken: Collection[int], unusable: Collection[int]) -> list[int]:

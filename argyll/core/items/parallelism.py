@@ -118,7 +118,7 @@ def end_attempt(t: Transition, item: Item, error: str | None = None) -> None:
     if item.connection_slot is not None:
         connection = t.flow.definition(item).connection
         assert connection
-        t.effects.slots_freed.append(Slot(subject_of(connection), item.connection_slot, 0))
+        t.effects.slots_freed.append(Slot(subject_of(connection), item.connection_slot, cap=0))
         item.connection_slot = None
 
 

@@ -78,7 +78,7 @@ class ConnectionGate:
         self._line(connection_id).allowance.sent(token, now)
 
     def take_one(self, connection: Connection) -> bool:
-        """For a call that is claimed and has no grant: a repeat, or one whose commit was slow."""
+        """For a call that is claimed and whose grant has run out, as after a slow commit."""
         line, now = self._line(connection.id), self._store.now()
         if not connection.rate or now < line.held_until:
             return False
