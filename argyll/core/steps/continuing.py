@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from argyll.core.items import attention, doubt
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition, World
+from argyll.core.steps import stale_reads
 from argyll.core.steps.carry_over import as_succeeded, upstream_ran
 from argyll.model.digests import digest
 from argyll.model.flows import CarryOver, EarlierChild, Item, ItemStatus
@@ -23,7 +24,7 @@ def continue_items(t: Transition, step_id: str, new: list[Item]) -> list[Item]:
     if not (carry_over := t.flow.carry_over(step_id)):
         return new
     leftovers = [item for item in t.flow.leftovers(step_id) if item.status is not ItemStatus.COMPENSATED]
-    pairs = _pair(t.flow, carry_over, leftovers, new)
+    pairs = _pair(t, carry_over, leftovers, new)
     used = {item.token for item in pairs.values()}
     if any(map(doubt.may_be_undone, pairs.values())):
         raise Unresolved("its earlier work may or may not have been undone; resolve that, and retry")
@@ -39,18 +40,19 @@ def continue_items(t: Transition, step_id: str, new: list[Item]) -> list[Item]:
     ]
 
 
-def _pair(flow: Flow, carry_over: CarryOver, leftovers: list[Item], new: list[Item]) -> dict[int, Item]:
+def _pair(t: Transition, carry_over: CarryOver, leftovers: list[Item], new: list[Item]) -> dict[int, Item]:
     """The leftover that each new item continues, by the new item's place."""
     by_elements, by_inputs = defaultdict[str, list[Item]](list), defaultdict[str, list[Item]](list)
     for leftover in leftovers:
-        # A tolerant Step's plain success counts only for the same inputs.
+        # A tolerant Step's plain success counts only for the same inputs, and the same readings in its child.
         if leftover.status is ItemStatus.SUCCEEDED and not (leftover.attention or leftover.stands):
-            by_inputs[_inputs_digest(flow, leftover, leftover.earlier_inputs or {})].append(leftover)
+            if not stale_reads.child_is_stale(t, carry_over, leftover):
+                by_inputs[_inputs_digest(t.flow, leftover, leftover.earlier_inputs or {})].append(leftover)
         else:
             by_elements[digest(leftover.elements)].append(leftover)
     pairs = {}
     for item in new if leftovers else ():
-        inputs = _inputs_digest(flow, item, flow.item_inputs(item))
+        inputs = _inputs_digest(t.flow, item, t.flow.item_inputs(item))
         if found := by_elements[digest(item.elements)] or by_inputs[inputs]:
             pairs[item.place] = found.pop(0)
     in_doubt = [each for unpaired in by_elements.values() for each in unpaired if each.outputs is None]

@@ -1,13 +1,15 @@
 """Under exclusive keys, a retry does not carry over what was decided from a Feed's earlier value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Transition, World
 from argyll.core.steps import feed_inputs
+from argyll.model.digests import digest
 from argyll.model.feeds import BadKey, FeedAddress
-from argyll.model.flows import CarryOver, Kept
+from argyll.model.flows import CarryOver, Item, Kept
 from argyll.model.values import MISSING, Json, same
 
 
@@ -16,6 +18,14 @@ def is_stale(t: Transition, step_id: str, kept: Kept) -> bool:
     if not t.head.took_keys:
         return False
     return any(not _has_been_acted_on(t.flow, step_id, id) for id in set(_changed_feeds(t, step_id, kept)))
+
+
+def child_is_stale(t: Transition, carry_over: CarryOver, success: Item) -> bool:
+    """Of one item of a tolerant flow Step. A Feed that the Step itself folds into has counted its work."""
+    if not (t.head.took_keys and (graph := t.graph.children.get(success.step)) and graph.all_feeds_read):
+        return False
+    children = [each.flow_id for each in carry_over.children.get(digest(success.elements), ())]
+    return not t.graph.folded_within(success.step).issuperset(_changed_in(t.world, graph, children))
 
 
 def _has_been_acted_on(flow: Flow, step_id: str, feed_id: str) -> bool:
@@ -46,7 +56,11 @@ def _changed_in_children(world: World, flow: Flow, step_id: str) -> Iterator[str
         return
     own = [flow.child_id(item) for item in flow.items(step_id) if item.child]
     earlier = chain(*(flow.carry_over(step_id) or CarryOver()).children.values())
-    for child in map(world.peek, own or [each.flow_id for each in earlier]):
+    yield from _changed_in(world, graph, own or [each.flow_id for each in earlier])
+
+
+def _changed_in(world: World, graph: Graph, child_ids: Iterable[str]) -> Iterator[str]:
+    for child in map(world.peek, child_ids):
         if child is None:  # retention has deleted it, and with it what it read
             yield from graph.all_feeds_read
             continue

@@ -3,6 +3,7 @@ from msgspec.structs import replace
 
 from argyll.model.messages import Cancel
 from argyll.model.steps import OnFailure
+from tests.core.recovery import TOLERANT
 from tests.core.stock import LEFT, STOCK, left
 from tests.core.story import SYNC, Story, each, output, script, service, sub_flow
 
@@ -104,3 +105,42 @@ def test_a_tolerant_step_repeats_only_its_failed_item_though_the_others_changed_
     story.answer("take", taken=2)
     assert [body["sku"] for body in story.sent("take")] == ["tea", "mug", "mug"]
     assert left(story, "tea", "mug") == [9, 8]
+
+
+@pytest.mark.parametrize("retries", [1, 2])
+@pytest.mark.parametrize(("sold", "checked"), [("tea", [("tea", 6)]), ("jam", [])])
+def test_a_tolerant_flow_step_checks_again_in_the_children_whose_readings_have_changed(
+    sold, checked, retries
+):
+    checks = sub_flow(
+        "checks", "check", [each("sku")], [output("oks", rename="ok")], parallelism=2, **TOLERANT
+    )
+    sell = script("sell", "{taken: 4}", ["sku"], ["taken"])
+    story = Story(CHECK, checks, service("pay", ["oks"]), sell, STOCK)
+    for attempt in range(retries):
+        if attempt:
+            story.start_again()
+        else:
+            story.start("pay", sku=["tea", "mug"], exclusive=["tea", "mug"])
+            story.answer("check", ok=True)
+        story.refuse("check")
+        story.refuse("pay")
+    failed, before = story.flow, len(story.sent("check"))
+    story.start("sell", sku=sold)
+    story.retry(failed)
+    story.work()
+    again = sorted((body["sku"], body["left"]) for body in story.sent("check")[before:])
+    assert again == [("mug", 10), *checked]
+
+
+def test_a_tolerant_flow_step_does_not_repeat_a_child_that_took_what_it_had_checked():
+    take = service("take", ["ok", "sku"], ["taken"])
+    orders = sub_flow("orders", "take", [each("sku")], [output("oks", rename="ok")], **TOLERANT)
+    story = Story(CHECK, take, orders, service("pay", ["oks"]), STOCK)
+    story.start("pay", sku=["tea", "mug"], exclusive=["tea", "mug"])
+    story.answer("check", ok=True)
+    story.answer("take", taken=1)
+    story.refuse("check")
+    story.refuse("pay")
+    story.start_again()
+    assert ([body["sku"] for body in story.sent("check")], left(story, "tea")) == (["tea", "mug", "mug"], [9])
