@@ -4,11 +4,15 @@ from flask import Response, current_app
 from msgspec.structs import replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from argyll.engine import overview
 from argyll.model.health import StepHealth
+from argyll.model.overview import Overview
+from argyll.model.policy import Policy
 from argyll.model.values import JsonObject
 from argyll.schemas.answers import AccessSchema, MessageSchema
 from argyll.schemas.base import write
 from argyll.schemas.health import ClusterSchema, EngineHealthSchema, HealthByNodeSchema, StepHealthSchema
+from argyll.schemas.overview import DefaultsSchema, OverviewQuerySchema, OverviewSchema
 from web import openapi
 from web.access import OPERATOR, READER, caller_role
 from web.bodies import json_response
@@ -57,6 +61,24 @@ def resume_step(id: str) -> JsonObject:
 @routes.operation("GET /engine/cluster", "List the live nodes", READER, ClusterSchema())
 def read_cluster() -> JsonObject:
     return {"nodes": engine().health.cluster(), "paused": sorted(engine().pauses.current()) or None}
+
+
+@routes.operation(
+    "GET /engine/overview",
+    "Count Flows and queued work",
+    READER,
+    OverviewSchema(),
+    query=OverviewQuerySchema(),
+)
+def read_overview(stride: int = 3_600_000, periods: int = 24) -> Overview:
+    return overview.read(engine().database, stride, periods)
+
+
+@routes.operation(
+    "GET /engine/defaults", "Read the settings that Steps fall back on", READER, DefaultsSchema()
+)
+def read_defaults() -> Policy:
+    return engine().policy
 
 
 @routes.operation("GET /engine/access", "Read the caller's own role", READER, AccessSchema())

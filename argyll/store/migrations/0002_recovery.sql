@@ -58,5 +58,5 @@ INSERT INTO label SELECT DISTINCT name, position FROM format_1_label WHERE key =
 
 -- With the start time and the id in the index, a search by either reads no row that it rejects.
 CREATE INDEX flow_in_order ON flow (position, created_at, id) WHERE key = root;
-CREATE INDEX flow_by_start ON flow (created_at) WHERE key = root;
+CREATE INDEX flow_by_start ON flow (created_at, status) WHERE key = root;
 DROP INDEX flow_newest, flow_by_tag;
