@@ -29,7 +29,7 @@ def read(database: Database, stride: int, periods: int, most: int = MOST_COUNTED
             for since in range(first, now + 1, stride)
         ],
         queues=queues[:_MOST_QUEUES],
-        partial=max(counted) >= most or len(queues) > _MOST_QUEUES,
+        incomplete=max(counted) >= most or len(queues) > _MOST_QUEUES,
     )
 
 

@@ -27,4 +27,4 @@ class Overview(Struct, frozen=True):
     waits: int
     periods: list[Period]
     queues: list[Queue]
-    partial: bool  # some count stopped at its bound
+    incomplete: bool  # some count stopped at its bound

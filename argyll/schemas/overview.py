@@ -35,7 +35,7 @@ class OverviewSchema(View):
     waits = Count("Work Items that wait for a signal", required=True)
     periods = Items(Object(PeriodSchema), "Root Flows by when they started, oldest first", required=True)
     queues = Items(Object(QueueSchema), "Work that is due but has not begun, oldest first", required=True)
-    partial = Flag("Whether a count stopped at its bound", required=True)
+    incomplete = Flag("Whether a count stopped at its bound", required=True)
 
 
 class DefaultsSchema(View):

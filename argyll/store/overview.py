@@ -25,7 +25,8 @@ _LINES = f"""
     SELECT name, size, since,
            ARRAY(SELECT (SELECT id FROM flow WHERE key = oldest) FROM unnest(flows) AS oldest)
     FROM (
-        SELECT name, count(*) AS size, min(at) AS since, (array_agg(flow ORDER BY at))[:{_FLOWS_NAMED}] AS flows
+        SELECT name, count(*) AS size, min(at) AS since,
+               (array_agg(flow ORDER BY at))[:{_FLOWS_NAMED}] AS flows
         FROM ({{rows}} LIMIT %(most)s) AS waiting (name, at, flow) GROUP BY name
     ) AS lines
 """

@@ -46,7 +46,7 @@ def test_each_figure_counts_the_flows_that_its_search_finds(stack, service):
     assert ("paused", "mail") in queues(api)
 
     figures = api.read("/engine/overview", stride=2000, periods=200)
-    assert (figures["attention"], figures["waits"], figures["partial"]) == (1, 1, False)
+    assert (figures["attention"], figures["waits"], figures["incomplete"]) == (1, 1, False)
     totals = [sum(period[status] for period in figures["periods"]) for status in STATUSES]
     assert totals == [figures["active"], 2 + len(service.calls("/mail")), 1]
     for period in figures["periods"][-30:]:
@@ -58,4 +58,4 @@ def test_each_figure_counts_the_flows_that_its_search_finds(stack, service):
     database = Database(stack.database_url, size=1)
     bounded = overview.read(database, stride=60_000, periods=10, most=2)
     database.close()
-    assert (bounded.partial, bounded.active, sum(each.active for each in bounded.periods)) == (True, 2, 2)
+    assert (bounded.incomplete, bounded.active, sum(each.active for each in bounded.periods)) == (True, 2, 2)

@@ -1,27 +1,28 @@
 // The console's addresses. They live in the fragment, as in #/flows/order-1?step=charge-card.
 
-const ID = /^(?!\.+$)[\w.+:-]+$/;
+export const ID = /^(?!\.+$)[\w.+:-]+$/;
 
 /** `params` maps a name to a value or a list of values; empty ones are left out. */
-export function address(path, params = {}) {
+export function query(params) {
   const pairs = Object.entries(params).flatMap(([name, values]) =>
     [values]
       .flat()
       .filter(Boolean)
       .map((value) => [name, value]),
   );
-  const query = String(new URLSearchParams(pairs));
-  return `#/${path}${query && "?"}${query}`;
+  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
 }
+
+export const address = (path, params = {}) => `#/${path}${query(params)}`;
 
 /** `id` is null if no id could be written that way. */
 export function currentAddress() {
-  const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
+  const [path, ...asked] = location.hash.replace(/^#\/?/, "").split("?");
   const [name, ...rest] = path.replace(/\/$/, "").replace(/%3A/gi, ":").replace(/%2B/gi, "+").split("/");
   const id = rest.join("/");
   return {
-    name: name || "flows",
+    name: name || (asked.length ? "flows" : "overview"), // a filter with no page is the list's
     id: !id || ID.test(id) ? id : null,
-    params: new URLSearchParams(query.join("?")),
+    params: new URLSearchParams(asked.join("?")),
   };
 }

@@ -4,6 +4,7 @@ import { currentAddress } from "./address.js";
 import { Refusal, get, token } from "./engine/api.js";
 import { Socket } from "./engine/socket.js";
 import { keepsNumbers } from "./json.js";
+import { forgetAll } from "./memory.js";
 import { signInForm } from "./pages/sign-in.js";
 import { shell } from "./shell.js";
 import { h, render } from "./ui/dom.js";
@@ -34,6 +35,7 @@ function signOut(reason) {
   session?.socket.close();
   session = visit = null;
   token.forget();
+  forgetAll();
   document.title = "Sign in · Argyll";
   render(root, signInForm(reason, signIn, signOut));
   root.querySelector("input").focus();
@@ -52,9 +54,11 @@ function draw() {
   if (!visit) return;
   document.title = `${visit.title} · Argyll`;
   render(root, shell(session, visit));
+  visit.restoreScroll();
 }
 
 if (keepsNumbers) {
+  history.scrollRestoration = "manual";
   addEventListener("hashchange", open);
   signIn();
 } else {

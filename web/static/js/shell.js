@@ -6,10 +6,17 @@ import { h } from "./ui/dom.js";
 import { button } from "./ui/parts.js";
 import { badge } from "./ui/status.js";
 
+const WARNINGS = {
+  lost: "The connection to the engine is lost",
+  behind: "The engine is not keeping up",
+};
+
 export function shell(session, visit) {
-  const connection = visit.cutOff ? "lost" : session.socket.state;
+  const { connection } = visit;
   const sections = {
+    overview: "Overview",
     flows: "Flows",
+    waits: "Waits",
     start: visit.mayOperate ? "Start a Flow" : "Plan a Flow",
     steps: "Catalog",
     feeds: "Feeds",
@@ -31,11 +38,11 @@ export function shell(session, visit) {
           button("Sign out", () => session.signOut()),
         ),
     ),
-    connection === "lost" &&
+    WARNINGS[connection] &&
       h(
         "p.offline",
         { role: "alert" },
-        "The connection to the engine is lost, so this page may be out of date. It will catch up by itself.",
+        `${WARNINGS[connection]}, so this page may be out of date. It will catch up by itself.`,
       ),
     h("main", { key: visit.key, tabindex: -1 }, visit.view()),
   ];

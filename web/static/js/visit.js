@@ -3,34 +3,23 @@
 import { address } from "./address.js";
 import { Refusal } from "./engine/api.js";
 import { Follower } from "./engine/follower.js";
-import { attributesPage, stepPage, stepsPage } from "./pages/steps.js";
-import { feedPage } from "./pages/feed.js";
-import { feedsPage } from "./pages/feeds.js";
-import { flowPage } from "./pages/flow.js";
-import { flowsPage } from "./pages/flows.js";
-import { schedulesPage } from "./pages/schedules.js";
-import { spacePage, spacesPage } from "./pages/spaces.js";
-import { startPage } from "./pages/start.js";
-import { workersPage } from "./pages/workers.js";
+import { recall } from "./memory.js";
+import { PAGES } from "./pages/index.js";
 import { h } from "./ui/dom.js";
-import { complaint, empty, link } from "./ui/parts.js";
+import { Pager, complaint, empty, link } from "./ui/parts.js";
 
 const TICK = 1000;
-const PAGES = new Map([
-  ["flows", { title: "Flows", section: "flows", all: flowsPage, one: flowPage }],
-  ["start", { title: "Start a Flow", section: "start", all: startPage }],
-  ["steps", { title: "Steps", section: "steps", all: stepsPage, one: stepPage }],
-  ["attributes", { title: "Attributes", section: "steps", all: attributesPage }],
-  ["spaces", { title: "Spaces", section: "steps", all: spacesPage, one: spacePage }],
-  ["schedules", { title: "Schedules", section: "steps", all: schedulesPage }],
-  ["workers", { title: "Workers", section: "steps", all: workersPage }],
-  ["feeds", { title: "Feeds", section: "feeds", all: feedsPage, one: feedPage }],
-]);
+const TIME_TO_FILL = 3000; // for a page that loads in parts to reach the length that it had
 
 let visits = 0;
 
 export class Visit {
   key = ++visits;
+  dialog = null;
+  notice = null; // what came of the user's last action
+  #memory = recall();
+  #scrollWanted = this.#memory.scroll ?? 0;
+  #shownAt;
   #session;
   #path;
   #view;
@@ -49,13 +38,17 @@ export class Visit {
       title: page ? id || entry.title : "Not found",
     });
     this.mayOperate = session.role !== "reader";
+    this.isAdmin = session.role === "admin";
     this.#session = session;
     this.#path = id ? `${name}/${id}` : name;
     this.#view = page?.(this);
   }
 
-  get cutOff() {
-    return Boolean(this.#follower?.failure?.passing);
+  /** A status: whether what the page shows can be trusted to be current. */
+  get connection() {
+    const failure = this.#follower?.failure;
+    if (failure?.status === 0 || this.#session.socket.state === "lost") return "lost";
+    return failure?.passing || this.#follower?.isLate ? "behind" : this.#session.socket.state;
   }
 
   /** The page is first drawn once this source has loaded. */
@@ -77,14 +70,23 @@ export class Visit {
 
   /** Writes the page's state into the address, so that it can be shared and reloaded. */
   remember(params) {
-    history.replaceState(null, "", address(this.#path, params));
+    history.replaceState(history.state, "", address(this.#path, params));
+  }
+
+  /** An object that the page gets again when the user comes Back to it. */
+  kept(name, fresh = {}) {
+    return (this.#memory[name] ??= fresh);
+  }
+
+  pager(name, size, onTurn = this.draw) {
+    return new Pager(size, onTurn, this.kept(`page of ${name}`));
   }
 
   go(path) {
     if (!this.#left) location.hash = address(path);
   }
 
-  /** Makes a request of the user's, and returns why it was refused, if it was. */
+  /** Makes a request of the user's, and returns the Refusal, if there was one. */
   async attempt(request) {
     try {
       await request();
@@ -92,8 +94,17 @@ export class Visit {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       if (error.status === 401) this.#expire();
-      return error.message;
+      return error;
     }
+  }
+
+  /** The same for a button that asks nothing first. A refusal is shown above the page. */
+  async act(request) {
+    this.notice = null;
+    const refusal = await this.attempt(request);
+    if (refusal) this.notice = complaint(refusal.message);
+    this.refresh();
+    this.draw();
   }
 
   view() {
@@ -102,13 +113,26 @@ export class Visit {
     const { loaded, failure } = this.#follower;
     if (failure?.status === 404) return empty("Not found", h("span.said", failure.message), ". ", back, ".");
     return [
+      this.dialog?.view(),
+      this.notice && h("div.notice", this.notice),
       failure && complaint(failure.message),
       loaded ? this.#view() : !failure && h("p.loading", "Loading…"),
     ];
   }
 
+  /** The browser can't do this itself, since the page is still empty when it would. */
+  restoreScroll() {
+    if (this.#scrollWanted === null) return;
+    if (this.#follower?.loaded) this.#shownAt ??= performance.now();
+    const hasGivenUp = performance.now() - this.#shownAt > TIME_TO_FILL;
+    if (!hasGivenUp) scrollTo(0, this.#scrollWanted);
+    if (hasGivenUp || scrollY > this.#scrollWanted - 1) this.#scrollWanted = null;
+  }
+
   leave() {
+    this.#memory.scroll = this.#scrollWanted ?? scrollY;
     this.#left = true;
+    this.dialog = null;
     this.#follower?.stop();
     clearInterval(this.#ticker);
   }

@@ -4,6 +4,7 @@ import { parse } from "../json.js";
 
 const TOKEN = "argyll.token";
 const PATIENCE = 60_000;
+const UNABLE = "The engine cannot serve just now.";
 
 export const token = {
   get: () => sessionStorage.getItem(TOKEN),
@@ -13,9 +14,10 @@ export const token = {
 
 /** Its status is 0 when no answer came. */
 export class Refusal extends Error {
-  constructor(status, message) {
+  constructor(status, message, answer = {}) {
     super(message);
     this.status = status;
+    this.answer = answer;
   }
 
   get passing() {
@@ -25,6 +27,23 @@ export class Refusal extends Error {
 
 export const get = (path) => send(path, { method: "GET" });
 export const post = (path, body) => send(path, { method: "POST", body: JSON.stringify(body) });
+export const remove = (path) => send(path, { method: "DELETE" });
+
+/** Null if there is no such thing. */
+export const find = (path) => get(path).catch(unless(404, () => null));
+
+/** Its 503 is an answer too, which says what is down. */
+export async function readHealth() {
+  const answer = await get("health").catch(unless(503, (refusal) => refusal.answer));
+  if (!answer.details) throw new Refusal(503, UNABLE);
+  return answer.details;
+}
+
+/** For a promise's `catch`: a Refusal with this status gives a value instead. */
+export const unless = (status, instead) => (error) => {
+  if (error instanceof Refusal && error.status === status) return instead(error);
+  throw error;
+};
 
 /** An id of our own making lets a start be repeated, after a lost answer, without running twice. */
 export function newFlowId() {
@@ -46,6 +65,6 @@ async function send(path, options) {
   } catch {
     throw new Refusal(0, "The engine did not answer.");
   }
-  if (!response.ok) throw new Refusal(response.status, answer.error ?? "The engine cannot serve just now.");
+  if (!response.ok) throw new Refusal(response.status, answer.error ?? UNABLE, answer);
   return answer;
 }

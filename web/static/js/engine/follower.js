@@ -4,22 +4,25 @@
 import { Refusal } from "./api.js";
 
 const LEAST_REST = 400;
-const REST_FOR_EACH_LOAD = 4; // so the engine spends at most a fifth of its time on a heavy page
+const REST_FOR_EACH_LOAD = 4; // so that a heavy page takes little of the engine's time
+const LONGEST_REST = 3000; // since a load may have been slow only because the engine stood still
+const LATE = 5000;
 const SUBSCRIBE_PATIENCE = 2000;
 const AFTER_FAILURE = 2000;
 
-const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
 export class Follower {
   loaded = false;
   failure = null;
+  isLate = false;
   #stopped = false;
   #hurried = Promise.withResolvers();
 
   /**
    * `source` has `topic()`, which names what to subscribe to; `poll()`, the time after which to
    * load anyway, since some changes make no event; and `load(states, show)`, which may call `show`
-   * once it has enough to draw.
+   * once it has enough to draw. With `rest`, it is loaded no more often than that.
    */
   constructor(socket, source, onLoad) {
     this.#run(socket, source, onLoad);
@@ -42,7 +45,8 @@ export class Follower {
       const states = await Promise.race([subscription.ready, sleep(SUBSCRIBE_PATIENCE)]);
       const began = performance.now();
       await this.#load(source, states, onLoad);
-      const rest = sleep(Math.max(LEAST_REST, REST_FOR_EACH_LOAD * (performance.now() - began)));
+      const earned = Math.min(REST_FOR_EACH_LOAD * (performance.now() - began), LONGEST_REST);
+      const rest = sleep(Math.max(source.rest ?? LEAST_REST, earned));
       const poll = sleep(this.failure?.passing ? AFTER_FAILURE : source.poll());
       const due = Promise.all([rest, Promise.race([subscription.changed, poll])]);
       await Promise.race([due, this.#hurried.promise]);
@@ -52,17 +56,20 @@ export class Follower {
   }
 
   async #load(source, states, onLoad) {
-    const show = () => {
-      [this.loaded, this.failure] = [true, null];
+    const tell = (news) => {
+      Object.assign(this, news);
       if (!this.#stopped) onLoad();
     };
+    const timer = setTimeout(() => tell({ isLate: true }), LATE);
+    const show = () => tell({ loaded: true, failure: null, isLate: false });
     try {
       await source.load(states, show);
       show();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.failure = error;
-      if (!this.#stopped) onLoad();
+      tell({ failure: error, isLate: false });
+    } finally {
+      clearTimeout(timer);
     }
   }
 }

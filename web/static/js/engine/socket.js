@@ -5,11 +5,15 @@ import { token } from "./api.js";
 
 const FIRST_DELAY = 250;
 const LONGEST_DELAY = 4000;
+const PULSE = 4000;
+const PULSE_TOPIC = { aggregate_ids: [["cluster"]] };
 
 export class Socket {
-  state = "connecting"; // then "open" or "lost"
+  state = "connecting"; // then "open", "behind" or "lost"
   #link;
   #timer;
+  #pulse;
+  #isOwedAnswer = false;
   #onChange;
   #delay = FIRST_DELAY;
   #subscriptions = new Map();
@@ -18,9 +22,11 @@ export class Socket {
   constructor(onChange) {
     this.#onChange = onChange;
     this.#connect();
+    this.#pulse = setInterval(() => this.#check(), PULSE);
   }
 
   close() {
+    clearInterval(this.#pulse);
     clearTimeout(this.#timer);
     this.#link.onopen = this.#link.onclose = null;
     this.#link.close();
@@ -63,8 +69,18 @@ export class Socket {
     };
   }
 
+  /** A frozen engine closes nothing, and a browser can't ping, so it is asked for a subscription. */
+  #check() {
+    if (this.#isOwedAnswer && this.state === "open") {
+      this.state = "behind";
+      this.#onChange();
+    }
+    if (!document.hidden && this.#send("subscribe", { ...PULSE_TOPIC, sub_id: "pulse" }))
+      this.#isOwedAnswer = true;
+  }
+
   #become(state) {
-    this.state = state;
+    [this.state, this.#isOwedAnswer] = [state, false];
     const ended = [...this.#subscriptions.values()];
     this.#subscriptions.clear();
     for (const each of ended) each.stop();
@@ -72,6 +88,8 @@ export class Socket {
   }
 
   #hear({ type, sub_id, items }) {
+    if (type !== "error") this.#isOwedAnswer = false;
+    if (type !== "error" && this.state === "behind") return this.#become("open");
     const subscription = this.#subscriptions.get(sub_id);
     if (type === "subscribed") subscription?.confirm(items);
     else subscription?.stop();

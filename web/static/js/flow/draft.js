@@ -1,42 +1,43 @@
 // A Flow that is being put together in the start form.
 
-import { newFlowId, post } from "../engine/api.js";
-import { describeInput, optionalNames, read } from "./inputs.js";
+import { ID } from "../address.js";
+import { Refusal, newFlowId, post } from "../engine/api.js";
+import { statusOf } from "../engine/search.js";
+import { Form } from "../ui/form.js";
+import { flowLink } from "../ui/parts.js";
+import { describeInput, optionalNames } from "./inputs.js";
+
+const UNPLANNED = { plan: null, required: [], optional: [] };
 
 export class Draft {
-  texts = new Map(); // by input name; kept when the goals change
-  id = "";
-  tags = "";
-  madeId = newFlowId();
   plan = null;
   required = [];
   optional = [];
+  #madeId = newFlowId();
   #plannings = 0;
+  #unanswered = null; // the id of a start that may have gone through
 
-  constructor(goals, space) {
-    this.goals = goals;
-    this.space = space;
+  // These have the names that the engine's refusals use.
+  particulars = [
+    { name: "id", label: "Flow id", note: "Optional", placeholder: this.#madeId },
+    { name: "tags", label: "Tags", note: "Optional, with commas between" },
+  ].map((each) => ({ ...each, type: "string" }));
+
+  constructor(visit) {
+    this.goals = visit.params.getAll("goal");
+    this.space = visit.params.get("space") ?? "";
+    this.inputForm = new Form(visit.draw, visit.kept("inputs", new Map()));
+    this.particularsForm = new Form(visit.draw, visit.kept("particulars", new Map()));
   }
 
-  text(name) {
-    return this.texts.get(name) ?? "";
-  }
-
-  get filled() {
-    return [...this.required, ...this.optional].filter(({ name }) => this.text(name));
-  }
-
-  get complete() {
-    return (
-      this.required.every(({ name }) => this.text(name)) &&
-      this.filled.every((input) => !read(input, this.text(input.name)).mistake)
-    );
+  get given() {
+    return [...this.required, ...this.optional.filter(({ name }) => this.inputForm.text(name))];
   }
 
   /** An answer that a later planning has overtaken is dropped. */
   async replan(catalog) {
     const turn = ++this.#plannings;
-    let found = { plan: null, required: [], optional: [] };
+    let found = UNPLANNED;
     try {
       if (this.goals.length) found = await this.#planned(catalog);
     } finally {
@@ -44,15 +45,44 @@ export class Draft {
     }
   }
 
-  start() {
-    const inputs = Object.fromEntries(
-      this.filled.map((input) => [input.name, read(input, this.text(input.name)).value]),
-    );
-    const tags = this.tags
+  /** Returns the Flow's id, or throws a Refusal once the fields at fault are marked. */
+  async start() {
+    const form = this.particularsForm;
+    form.forgive();
+    const mistakes = this.inputForm.check(this.given);
+    if (mistakes) throw new Refusal(400, mistakes);
+    const typedId = form.text("id").trim();
+    if (typedId && typedId !== this.#unanswered) await this.#insistOnNew(typedId);
+    const tags = form
+      .text("tags")
       .split(",")
       .map((tag) => tag.trim())
       .filter(Boolean);
-    return post("engine/flows", { ...this.#aim(), inputs, tags, id: this.id.trim() || this.madeId });
+    const id = typedId || this.#madeId;
+    try {
+      await post("engine/flows", { ...this.#aim(), inputs: this.inputForm.values(this.given), tags, id });
+      return id;
+    } catch (error) {
+      if (error.passing) this.#unanswered = id;
+      throw this.#placed(error);
+    }
+  }
+
+  /** The engine answers a repeated start as it does a new one, so it is asked first. */
+  async #insistOnNew(id) {
+    if (!ID.test(id) || (await statusOf(id)) === "deleted") return;
+    this.particularsForm.object("id", ["This id is taken by ", flowLink(id, "an earlier Flow"), "."]);
+    throw new Refusal(409, `Nothing was started: a Flow with the id ${id} exists already.`);
+  }
+
+  #placed(error) {
+    const [, name, problem] = /^(id|tags)\b[^:]*: (.*)/s.exec(error.message) ?? [];
+    if (!name) return error;
+    this.particularsForm.object(name, `This ${problem}`);
+    return new Refusal(
+      error.status,
+      `${this.particulars.find((each) => each.name === name).label}: ${problem}`,
+    );
   }
 
   #aim() {
@@ -64,12 +94,16 @@ export class Draft {
     const bare = await post("engine/plan", aim);
     const optional = optionalNames(bare);
     // An optional value can bring in other Steps. Only its name counts for that.
-    const inputs = Object.fromEntries(optional.filter((name) => this.text(name)).map((name) => [name, null]));
+    const inputs = Object.fromEntries(
+      optional.filter((name) => this.inputForm.text(name)).map((name) => [name, null]),
+    );
     const plan = Object.keys(inputs).length ? await post("engine/plan", { ...aim, inputs }) : bare;
     const describe = (name) => describeInput(name, plan, catalog);
     return {
       plan,
-      required: plan.required.filter((name) => !optional.includes(name)).map(describe),
+      required: plan.required
+        .filter((name) => !optional.includes(name))
+        .map((name) => ({ ...describe(name), required: true })),
       optional: optional.map(describe),
     };
   }

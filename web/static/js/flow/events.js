@@ -1,7 +1,7 @@
 // A Flow's events, as a paged table.
 
 import { h } from "../ui/dom.js";
-import { Pager, card, select, table } from "../ui/parts.js";
+import { card, select, table } from "../ui/parts.js";
 import { brief, value } from "../ui/values.js";
 import { clip, duration } from "../ui/words.js";
 
@@ -11,9 +11,9 @@ export class EventLog {
   #ofStep = false;
   #opened = new Set();
 
-  constructor(draw) {
-    this.draw = draw;
-    this.pager = new Pager(PAGE, draw);
+  constructor(visit) {
+    this.draw = visit.draw;
+    this.pager = visit.pager("events", PAGE);
   }
 
   view(flow, events, selected) {
@@ -30,7 +30,7 @@ export class EventLog {
       After: ({ timestamp }) =>
         h("time.muted", { title: timestamp }, duration(Date.parse(timestamp) - start)),
       Event: (event) => h("code", event.type),
-      Step: ({ data }) => h("span.one-line", { title: data.step_id }, data.step_id),
+      Step: ({ data }) => data.step_id && h("span.one-line", { title: data.step_id }, data.step_id),
       Data: (event) => this.#data(event),
     };
     const choices = [
@@ -40,7 +40,7 @@ export class EventLog {
     return card(
       "Events",
       selected && select("Events to show", choices, this.#ofStep ? "step" : "all", choose),
-      table(shown, columns, "events"),
+      table(shown, columns, "events plain"),
       this.pager.controls(),
     );
   }

@@ -1,7 +1,7 @@
 // A plan as a graph: Steps, and the Attributes that pass between them.
 
 import { h } from "../ui/dom.js";
-import { arrowKeys, button, card, revealSelected } from "../ui/parts.js";
+import { arrowKeys, button, card, remark, revealSelected } from "../ui/parts.js";
 import { badge, toneOf } from "../ui/status.js";
 import { clip, count } from "../ui/words.js";
 import { layOut } from "./layout.js";
@@ -13,6 +13,7 @@ const LETTER = 6.7;
 const LONGEST_LABEL = 28;
 const LEAST_ZOOM = 0.2;
 const LEGIBLE = 0.75;
+const MARKS = { task: "Task", flow: "Flow" };
 
 export function goalSets(goals) {
   return goals ? [goals.steps, ...goalSets(goals.else)] : [];
@@ -57,9 +58,7 @@ export class Graph {
     return card(
       "Plan",
       tools,
-      this.order.length
-        ? h("div.graph", drawing)
-        : h("p.padded.muted", "The given values already meet the goals."),
+      this.order.length ? h("div.graph", drawing) : remark("The given values already meet the goals."),
     );
   }
 
@@ -90,8 +89,13 @@ export class Graph {
   #node({ id, x, y, width, height }, { steps, selected, onSelect }) {
     const style = { left: `${x}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` };
     if (id === INPUTS) return h("div.node.inputs", { style }, "Inputs");
-    const { name, type } = this.plan.steps[id];
-    const title = h("span.name", h("span.one-line", id), this.goals.has(id) && h("span.goal", "Goal"));
+    const { name, type, wait } = this.plan.steps[id];
+    const marks = [wait && (wait.signal ? "Signal" : "Timer"), MARKS[type], this.goals.has(id) && "Goal"];
+    const title = h(
+      "span.name",
+      h("span.one-line", id),
+      marks.map((mark) => mark && h("span.mark", mark)),
+    );
     if (!steps)
       return h(
         "div.node",

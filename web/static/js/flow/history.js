@@ -24,6 +24,8 @@ export class History {
   events = [];
   #spans = new Map(); // by Step
   #open = new Map(); // by Step and token
+  #following = new Set(); // by Step and token
+  #undone = new Map(); // by Step
 
   constructor(flowId) {
     this.flowId = flowId;
@@ -39,13 +41,20 @@ export class History {
     } while (events.length === AT_A_TIME);
   }
 
-  /** Each is {token, kind, start, end, error}, in order of start. One under way has no end. */
+  /** Each is {token, kind, start, end, error, isFollow}, in order of start. One under way has no end. */
   spansOf(stepId) {
     return this.#spans.get(stepId) ?? [];
   }
 
+  /** A number that puts Steps in the order in which their undoing ended. */
+  undoneAt(stepId) {
+    return this.#undone.get(stepId) ?? this.events.length;
+  }
+
   #add(event) {
     this.events.push(event);
+    if (event.type === "comp_succeeded" || event.data.action === "undone")
+      this.#undone.set(event.data.step_id, event.sequence);
     const meaning = MEANINGS[event.type];
     if (!meaning) return;
     const { step_id, token, error } = event.data;
@@ -57,7 +66,10 @@ export class History {
       Object.assign(open, { kind: meaning.closes, error });
     else if (meaning.closes && error === undefined)
       this.#begin(step_id, { token, kind: meaning.closes, start: at, end: at });
-    if (meaning.opens) this.#open.set(key, this.#begin(step_id, { token, kind: meaning.opens, start: at }));
+    if (event.type === "work_follow_scheduled") this.#following.add(key);
+    const isFollow = this.#following.has(key);
+    if (meaning.opens)
+      this.#open.set(key, this.#begin(step_id, { token, kind: meaning.opens, start: at, isFollow }));
   }
 
   #begin(stepId, span) {

@@ -1,23 +1,4 @@
-// The fields of the start form: which a plan has, and how their text becomes values.
-
-import { parse, typeOf } from "../json.js";
-import { h } from "../ui/dom.js";
-
-const EXAMPLES = {
-  number: "12.5",
-  object: '{"key": "value"}',
-  array: "[1, 2, 3]",
-  null: "null",
-  boolean: "true",
-};
-const PHRASES = {
-  string: "text",
-  number: "a number",
-  boolean: "true or false",
-  object: "an object",
-  array: "an array",
-  null: "null",
-};
+// The inputs that a plan takes, described for a Form.
 
 /** What the plan can use but does not insist on, and what would let a Step that it left out take part. */
 export function optionalNames(plan) {
@@ -26,12 +7,31 @@ export function optionalNames(plan) {
   return [...names].filter((name) => !plan.required.includes(name)).sort();
 }
 
-export function describeInput(name, plan, catalog) {
+/** The catalog tells of the Steps that the plan left out. */
+export function describeInput(name, plan, catalog = plan) {
   const consumers = (plan.attributes[name] ?? catalog.attributes[name])?.consumers ?? [];
   const declared = consumers.map((id) => (plan.steps[id] ?? catalog.steps[id]).attributes[name]);
   const types = new Set(declared.map(typeToGive).filter((type) => type !== "any"));
-  const fallback = declared.find((each) => each.optional?.default)?.optional.default;
-  return { name, consumers, fallback, type: types.size === 1 ? [...types][0] : "any" };
+  const users = `For ${consumers.slice(0, 3).join(", ")}${consumers.length > 3 ? " and others" : ""}`;
+  return {
+    name,
+    type: types.size === 1 ? [...types][0] : "any",
+    note: consumers.length > 0 && users,
+    placeholder: declared.find((each) => each.optional?.default)?.optional.default,
+    sensitive: sensitiveNames(plan).has(name),
+  };
+}
+
+export function sensitiveNames(plan) {
+  const attributes = Object.values(plan.steps).flatMap((step) => Object.entries(step.attributes));
+  const own = attributes.filter(([, { sensitive }]) => sensitive).map(([name]) => name);
+  return new Set([...own, ...Object.values(plan.children).flatMap((child) => [...sensitiveNames(child)])]);
+}
+
+/** The values that a Flow was started with: a list for each name. */
+export function givenValues(flow) {
+  const given = Object.entries(flow.attributes).filter(([, [first]]) => first && first.step === undefined);
+  return new Map(given.map(([name, all]) => [name, all.map((each) => each.value)]));
 }
 
 /** The declared type is that of what the Step receives, which is not always what is given. */
@@ -39,57 +39,4 @@ function typeToGive(attribute) {
   const { for_each, mapping, collect } = attribute[attribute.role] ?? {};
   if (mapping?.script || ["some", "all", "none"].includes(collect)) return "any";
   return for_each ? "array" : attribute.type;
-}
-
-/** Returns {value} or {mistake}. */
-export function read({ type }, text) {
-  if (type === "string") return { value: text };
-  let value;
-  try {
-    value = parse(text.trim());
-  } catch {
-    if (type !== "any") return mistyped(type);
-    return /^\s*[[{"]/.test(text)
-      ? { mistake: "This begins like JSON, but is not valid JSON." }
-      : { value: text };
-  }
-  return type === "any" || value === null || typeOf(value) === type ? { value } : mistyped(type);
-}
-
-const mistyped = (type) => ({ mistake: `Give ${PHRASES[type]}, written like ${EXAMPLES[type]}` });
-
-export function inputField(input, { text, required, complain, onInput, onChange }) {
-  const { name, type, consumers, fallback } = input;
-  const { value, mistake } = text ? read(input, text) : {};
-  const wrong = complain && (mistake ?? (required && !text && "This is required."));
-  const noteId = `note-${Array.from(name, (letter) => letter.codePointAt(0)).join("-")}`;
-  const props = {
-    value: text,
-    "aria-label": name,
-    "aria-describedby": noteId,
-    "aria-required": required,
-    "aria-invalid": Boolean(wrong),
-    oninput: (event) => onInput(event.target.value),
-    onchange: onChange,
-  };
-  const sentAs = type === "any" && value !== undefined && `Sent as ${PHRASES[typeOf(value)]}`;
-  const users = `For ${consumers.slice(0, 3).join(", ")}${consumers.length > 3 ? " and others" : ""}`;
-  return h(
-    "label.field",
-    { key: name },
-    h("span.spread", h("code", name), h("span.muted", type === "any" ? "text or JSON" : type)),
-    control(type, { ...props, placeholder: fallback }),
-    h("small", { id: noteId, class: wrong ? "wrong" : "muted" }, wrong || sentAs || users),
-  );
-}
-
-function control(type, props) {
-  if (type === "boolean")
-    return h(
-      "select",
-      props,
-      ["", "true", "false"].map((value) => h("option", { value }, value)),
-    );
-  const typed = { ...props, spellcheck: "false", autocomplete: "off" };
-  return type === "object" || type === "array" ? h("textarea", { ...typed, rows: 3 }) : h("input", typed);
 }

@@ -1,37 +1,46 @@
 // One Step of a Flow: its inputs, outputs and Work Items.
 
 import { h } from "../ui/dom.js";
-import { Pager, card, flowLink, select } from "../ui/parts.js";
+import { card, flowLink, select } from "../ui/parts.js";
 import { badge, wordFor } from "../ui/status.js";
 import { brief, facts, named } from "../ui/values.js";
-import { count, duration, figure, moment } from "../ui/words.js";
-import { waitText } from "./verdict.js";
+import { clip, count, duration, figure, moment } from "../ui/words.js";
 
 const PAGE = 10;
+const WORST_FIRST = ["compensate_failed", "failed", "in_doubt"];
 
+/** Of one Step. */
 export class Inspector {
-  #status = "";
+  #choice;
   #opened = new Set();
 
-  constructor(draw) {
-    this.draw = draw;
-    this.pager = new Pager(PAGE, draw);
+  constructor(visit, stepId, tellWait) {
+    this.draw = visit.draw;
+    this.pager = visit.pager(`items of ${stepId}`, PAGE);
+    this.tellWait = (wait) => h("div", tellWait(stepId, wait));
+    this.#choice = visit.kept(`status of ${stepId}`);
   }
 
   /** The page of the Step's items that is on show. */
   items(step) {
-    if (!step.byStatus.has(this.#status)) this.#status = "";
-    return this.pager.slice(step.byStatus.get(this.#status) ?? step.items);
+    return this.pager.slice(step.byStatus.get(this.#status(step)) ?? step.items);
+  }
+
+  /** Until the user chooses, the items that went wrong. */
+  #status({ byStatus }) {
+    const status = this.#choice.status ?? WORST_FIRST.find((each) => byStatus.has(each));
+    return byStatus.has(status) ? status : "";
   }
 
   view(step, definition) {
     const { execution, items } = step;
     const about = facts([
       ["Name", definition.name !== step.id && definition.name],
+      ["Task", definition.task && h("code", definition.task.invoke.name)],
       ["Started", execution.started_at && moment(execution.started_at)],
       ["Took", execution.duration !== undefined && duration(execution.duration)],
       ["Carried over", execution.carried_over && "From the Flow that this one retries; not called again"],
-      ["Waits for", step.waits.length > 0 && step.waits.map((wait) => h("div", waitText(wait)))],
+      ["Waits for", step.waits.length > 0 && step.waits.map(this.tellWait)],
       [execution.status === "skipped" ? "Reason" : "Error", execution.error && h("p.cause", execution.error)],
       ["Lacked", execution.unsatisfied?.join(", ")],
     ]);
@@ -55,7 +64,7 @@ export class Inspector {
       `${wordFor(status)} (${figure(same.length)})`,
     ]);
     const choose = (status) => {
-      [this.#status, this.pager.number] = [status, 0];
+      [this.#choice.status, this.pager.number] = [status, 0];
       this.draw();
     };
     const many = step.items.length > 1;
@@ -64,7 +73,7 @@ export class Inspector {
       h(
         "div.spread",
         h("h3", count(step.items.length, "Work Item")),
-        many && select("Items to show", [["", "All"], ...choices], this.#status, choose),
+        many && select("Items to show", [["", "All"], ...choices], this.#status(step), choose),
       ),
       h(
         "div",
@@ -91,19 +100,20 @@ export class Inspector {
         badge(item.status),
         h("span.muted.one-line", note),
         item.child_flow_id && flowLink(item.child_flow_id, "Child Flow"),
+        many && WORST_FIRST.includes(item.status) && h("span.error", clip(item.error ?? "", 300)),
       ),
-      this.#opened.has(item.token) && itemFacts(item),
+      this.#opened.has(item.token) && itemFacts(item, this.tellWait),
     );
   }
 }
 
-function itemFacts(item) {
+function itemFacts(item, tellWait) {
   return facts([
     ["Token", h("code", item.token)],
     ["Started", item.started_at && moment(item.started_at)],
     ["Ended", item.completed_at && moment(item.completed_at)],
     ["Retries", item.retry_count],
-    ["Waits for", item.waiting_for?.map(waitText)],
+    ["Waits for", item.waiting_for?.map((wait) => tellWait({ ...wait, token: item.token }))],
     ["Error", item.error && h("p.cause", item.error)],
     ["Inputs", named(item.inputs)],
     ["Outputs", item.outputs && named(item.outputs)],

@@ -3,12 +3,25 @@
 import { duration, figure } from "../ui/words.js";
 
 // A Step stays "completed" while it is undone, so its items have the last word.
-const TELLING = ["compensate_failed", "compensating", "compensate_pending", "compensated"];
+const UNDOING = ["compensate_failed", "compensating", "compensate_pending", "compensated"];
 const UNSETTLED = ["pending", "active", "not_completed"];
+const WAITING_FOR = {
+  signal: "waiting",
+  timer: "waiting",
+  follow: "following",
+  paused: "paused",
+  exclusive: "queued",
+};
+// The engine calls these failed, though no service has refused them.
+const FAILED_WITH = { "not called because": "not_called", "stopped waiting because": "stopped" };
+
+export const isUndoing = (status) => UNDOING.includes(status);
 
 export function summarise(id, execution) {
   const items = Object.entries(execution.work_items).map(([token, item], index) => ({
     ...item,
+    status: statusOfItem(item),
+    isSettled: !UNSETTLED.includes(item.status),
     token,
     number: index + 1,
   }));
@@ -24,24 +37,32 @@ export function summarise(id, execution) {
   };
 }
 
-function statusOf({ status }, byStatus) {
-  if (status === "completed") return TELLING.find((each) => byStatus.has(each)) ?? status;
-  return status === "active" && byStatus.has("not_completed") && !byStatus.has("active")
-    ? "not_completed"
-    : status;
+function statusOfItem({ status, in_doubt, error = "", waiting_for }) {
+  if (UNSETTLED.includes(status)) return WAITING_FOR[waiting_for?.[0].kind] ?? status;
+  if (status !== "failed") return status;
+  if (in_doubt) return "in_doubt";
+  return Object.entries(FAILED_WITH).find(([start]) => error.startsWith(start))?.[1] ?? status;
+}
+
+function statusOf({ status, waiting_for }, byStatus) {
+  const first = (statuses) => statuses.find((each) => byStatus.has(each)) ?? status;
+  if (status === "completed") return first(UNDOING);
+  if (status === "active") return first(["active", "not_completed", "following", "waiting", "paused"]);
+  if (status === "failed") return first(["failed", "in_doubt", "stopped"]);
+  return WAITING_FOR[waiting_for?.[0].kind] ?? status;
 }
 
 function progressOf(execution, items) {
   if (execution.carried_over) return "kept";
   if (items.length < 2) return execution.duration === undefined ? "" : duration(execution.duration);
-  const settled = items.filter((item) => !UNSETTLED.includes(item.status)).length;
+  const settled = items.filter((item) => item.isSettled).length;
   return settled < items.length ? `${figure(settled)}/${figure(items.length)}` : `×${figure(items.length)}`;
 }
 
 /** The Step's own waits, and one for each kind that its items have, with how many share it. */
 function waitsOf(execution, items) {
-  const ofItems = items.flatMap((item) =>
-    (item.waiting_for ?? []).map((wait) => ({ ...wait, error: item.error })),
+  const ofItems = items.flatMap(({ waiting_for = [], error, token }) =>
+    waiting_for.map((wait) => ({ ...wait, error, token })),
   );
   const kinds = [...Map.groupBy(ofItems, (wait) => wait.kind).values()];
   return [

@@ -12,17 +12,26 @@ const KINDS = {
   succeeded: "Succeeded",
   failed: "Failed",
   waiting: "Waiting",
+  waited: "Waited",
   undoing: "Undoing",
   undone: "Undone",
   "undo-failed": "Undo failed",
 };
 const ATTEMPTS = ["running", "succeeded", "failed"];
+// A wait Step makes no call, so its time is not drawn as work.
+const OF_A_WAIT = { running: "waiting", succeeded: "waited" };
 
 /** `items` are those of the selected Step that get a row of their own. */
 export function timeline({ flow, steps, history, selected, items, onSelect }) {
   const scale = scaleOf(flow, history);
+  const spansOf = (id) =>
+    flow.plan.steps[id].type === "wait"
+      ? history
+          .spansOf(id)
+          .map((span) => ({ ...span, kind: OF_A_WAIT[span.kind] ?? span.kind, isWait: true }))
+      : history.spansOf(id);
   const rows = steps.map(({ id, status, execution }) => {
-    const spans = history.spansOf(id);
+    const spans = spansOf(id);
     const props = {
       "aria-pressed": id === selected,
       tabindex: id === selected ? 0 : -1,
@@ -32,7 +41,7 @@ export function timeline({ flow, steps, history, selected, items, onSelect }) {
     const note = execution.carried_over ? "carried over" : tally(spans) || wordFor(status).toLowerCase();
     return h("div", row(label, spans, note, scale), id === selected && itemRows(items, spans, scale));
   });
-  const kinds = new Set(steps.flatMap(({ id }) => history.spansOf(id).map((span) => span.kind)));
+  const kinds = new Set(steps.flatMap(({ id }) => spansOf(id).map((span) => span.kind)));
   const legend = Object.keys(KINDS).filter((kind) => kinds.has(kind));
   return card(
     "Timeline",
@@ -94,14 +103,24 @@ function merged(spans, grain) {
   return runs;
 }
 
-function bar({ kind, start, end, error }, scale) {
-  const title = `${KINDS[kind]}, ${duration(end - start)}${error ? `: ${clip(error, 300)}` : ""}`;
+function bar({ kind, start, end, error, isFollow }, scale) {
+  const what = isFollow && ATTEMPTS.includes(kind) ? `Follow: ${KINDS[kind]}` : KINDS[kind];
+  const title = `${what}, ${duration(end - start)}${error ? `: ${clip(error, 300)}` : ""}`;
   const style = { left: scale.share(start - scale.start), width: scale.share(end - start) };
   return h("span.span", { class: kind, style, title, role: "img", "aria-label": title });
 }
 
 function tally(spans) {
-  const attempts = spans.filter((span) => ATTEMPTS.includes(span.kind)).length;
+  const calls = spans.filter((span) => ATTEMPTS.includes(span.kind) && !span.isWait);
+  const follows = calls.filter((span) => span.isFollow).length;
   const undos = spans.filter((span) => span.kind.startsWith("undo")).length;
-  return [attempts && count(attempts, "attempt"), undos && count(undos, "undo")].filter(Boolean).join(", ");
+  const waits = spans.filter((span) => span.kind === "waited");
+  const parts = [
+    calls.length > follows && count(calls.length - follows, "attempt"),
+    follows && count(follows, "follow"),
+    undos && count(undos, "undo"),
+    waits.length === 1 && `waited ${duration(waits[0].end - waits[0].start)}`,
+    waits.length > 1 && count(waits.length, "wait"),
+  ];
+  return parts.filter(Boolean).join(", ");
 }

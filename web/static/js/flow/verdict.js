@@ -1,91 +1,120 @@
 // The first thing to know about a Flow: its result, its root cause, or what it waits for.
 
 import { h } from "../ui/dom.js";
+import { retriedAs } from "../ui/flow-table.js";
 import { button, flowLink } from "../ui/parts.js";
-import { icon, toneOf } from "../ui/status.js";
-import { named } from "../ui/values.js";
-import { clip, count, duration, fromNow, listed } from "../ui/words.js";
+import { icon, toneOf, wordFor } from "../ui/status.js";
+import { inline, named } from "../ui/values.js";
+import { clip, count, duration, figure, listed } from "../ui/words.js";
 import { blamedStep } from "./summary.js";
 
 const MOST_NAMED = 5;
 // These only follow from another wait, which is the one to tell first.
 const KNOCK_ON = ["input", "goal_set", "turn", "compensation"];
 
-export function verdict(flow, steps, onSelect) {
+/** `isTakenBack` says that the parent of this completed Flow has had it undone. */
+export function verdict({ flow, steps, history, statuses, isTakenBack, onSelect, tellWait }) {
   const mention = (id) => button(id, () => onSelect(id), { class: "mention" });
-  const [title, ...body] = { active, completed, failed }[flow.status](flow, steps, mention);
+  const tell = isTakenBack ? takenBack : { active, completed, failed }[flow.status];
+  const [status, title, ...body] = tell(flow, steps, mention);
   return h(
     "section.verdict",
-    { class: toneOf(flow.status), "aria-label": "Summary" },
-    icon(flow.status),
+    { class: toneOf(status), "aria-label": "Summary" },
+    icon(status),
     h(
       "div.stack",
       h("h2", { "aria-live": "polite" }, title),
       body,
-      undoing(flow, steps, mention),
-      waits(steps, mention),
+      steps.map((step) => failedItems(step, mention)),
+      undoing(flow, steps, history, mention),
+      waits(steps, mention, tellWait),
+      flow.retried_by && h("p", retriedAs(flow, statuses)),
     ),
   );
 }
 
 const took = (flow) => duration(Date.parse(flow.completed_at) - Date.parse(flow.created_at));
+const having = (steps, status) => steps.filter((step) => step.byStatus.has(status));
 
 function active(_, steps) {
   const ended = steps.filter(({ execution }) => !["pending", "active"].includes(execution.status));
-  return [`Active: ${ended.length} of ${count(steps.length, "Step")} ended`];
+  return ["active", `Active: ${ended.length} of ${count(steps.length, "Step")} ended`];
 }
 
 function completed(flow) {
-  return [`Completed in ${took(flow)}`, named(flow.result, "Its goals give no outputs.")];
+  return ["completed", `Completed in ${took(flow)}`, named(flow.result, "Its goals give no outputs.")];
+}
+
+function takenBack(flow, steps) {
+  const ending = having(steps, "compensate_failed").length ? "compensate_failed" : "compensated";
+  const status = flow.deactivated_at ? ending : "compensating";
+  return [
+    status,
+    wordFor(status),
+    h("p", `It completed in ${took(flow)}, and then its parent rolled it back.`),
+  ];
 }
 
 function failed(flow, steps, mention) {
   const step = steps.find(({ id }) => id === blamedStep(flow));
   const child = step?.byStatus.get("failed")?.find((item) => item.child_flow_id)?.child_flow_id;
   const cause = step ? [mention(step.id), flow.error.slice(`step ${step.id}`.length)] : flow.error;
+  const awaitsCallback = steps.some((each) => each.waits.some(({ kind }) => kind === "callback"));
   return [
+    "failed",
     `Failed after ${took(flow)}${flow.deactivated_at ? "" : ", and rolling back"}`,
     h("p.cause", cause),
     child && h("p", flowLink(child, "Open the child Flow that failed")),
+    awaitsCallback && h("p", "The rollback can't end until it knows what became of work that is under way:"),
   ];
 }
 
-function undoing(flow, steps, mention) {
-  const having = (status) => steps.filter((step) => step.byStatus.has(status));
-  const names = (some) => [
-    listed(some.slice(0, MOST_NAMED).map(({ id }) => mention(id))),
-    some.length > MOST_NAMED && ` and ${some.length - MOST_NAMED} more`,
+/** Of a Step with many items, the few that failed, apart from those that were never called. */
+function failedItems({ id, items, byStatus }, mention) {
+  const culprits = ["failed", "in_doubt"].flatMap((status) => byStatus.get(status) ?? []);
+  if (items.length < 2 || !culprits.length) return null;
+  const spared = byStatus.get("not_called")?.length;
+  const line = (item) => h("li", inline(item.inputs), " ", clip(item.error ?? "", 200));
+  return h(
+    "div",
+    mention(id),
+    `: ${figure(culprits.length)} of ${count(items.length, "item")} failed`,
+    spared && `, and ${count(spared, "was", "were")} never called`,
+    ".",
+    h("ul.indented", some(culprits, line)),
+  );
+}
+
+function undoing(flow, steps, history, mention) {
+  const names = (found) => [
+    listed(found.slice(0, MOST_NAMED).map(({ id }) => mention(id))),
+    found.length > MOST_NAMED && ` and ${found.length - MOST_NAMED} more`,
   ];
-  const [undone, stuck] = [having("compensated"), having("compensate_failed")];
+  const undone = having(steps, "compensated").reverse();
+  undone.sort((a, b) => history.undoneAt(a.id) - history.undoneAt(b.id));
+  const stuck = having(steps, "compensate_failed");
   return [
     stuck.length > 0 &&
-      h("p.cause", h("strong", "Could not be undone, and needs a person: "), names(stuck), "."),
+      h(
+        "p.cause",
+        h("strong", flow.attention ? "Could not be undone, and needs a person: " : "Not undone: "),
+        names(stuck),
+        ".",
+      ),
     undone.length > 0 && h("p", flow.deactivated_at ? "Undone: " : "Undone so far: ", names(undone), "."),
   ];
 }
 
-function waits(steps, mention) {
+function waits(steps, mention, tellWait) {
   const all = steps.flatMap((step) => step.waits.map((wait) => ({ id: step.id, wait })));
+  const queued = all.find(({ wait }) => wait.kind === "exclusive");
+  if (queued) return h("p", "It waits for ", tellWait(queued.id, queued.wait));
   const ranked = all.toSorted((a, b) => KNOCK_ON.includes(a.wait.kind) - KNOCK_ON.includes(b.wait.kind));
-  const rest = ranked.length - MOST_NAMED;
-  return (
-    all.length > 0 &&
-    h(
-      "ul.waits",
-      ranked.slice(0, MOST_NAMED).map(({ id, wait }) => h("li", mention(id), " waits for ", waitText(wait))),
-      rest > 0 && h("li.muted", `and ${count(rest, "more wait")}`),
-    )
-  );
+  const line = ({ id, wait }) => h("li", mention(id), " waits for ", tellWait(id, wait));
+  return all.length > 0 && h("ul.waits", some(ranked, line));
 }
 
-export function waitText({ kind, text, until, flow_id, items, error }) {
-  const notes = [
-    items > 0 && count(items, "item"),
-    until && [kind === "retry" ? "due " : "gives up ", fromNow(until)],
-    kind === "retry" && error && `last error: ${clip(error, 200)}`,
-  ].filter(Boolean);
-  return [
-    flow_id ? flowLink(flow_id, "its child Flow") : clip(text, 200),
-    notes.length > 0 && h("span.muted", " · ", listed(notes, " · ")),
-  ];
+function some(all, line) {
+  const rest = all.length - MOST_NAMED;
+  return [all.slice(0, MOST_NAMED).map(line), rest > 0 && h("li.muted", `and ${figure(rest)} more`)];
 }

@@ -2,13 +2,16 @@
 
 import { address } from "../address.js";
 import { h } from "../ui/dom.js";
-import { empty, heading } from "../ui/parts.js";
+import { empty, heading, search, table } from "../ui/parts.js";
 
+const PAGE = 50;
 const TABS = {
   steps: "Steps",
   attributes: "Attributes",
+  connections: "Connections",
   spaces: "Spaces",
   schedules: "Schedules",
+  triggers: "Triggers",
   workers: "Workers",
 };
 
@@ -27,10 +30,32 @@ export function catalogHeading(current, tools) {
 
 export function matching(definitions, text) {
   const wanted = text.trim().toLowerCase();
-  return definitions.filter(({ id, name = "", tags = [] }) =>
-    [id, name, ...tags].some((each) => each.toLowerCase().includes(wanted)),
+  return definitions.filter(({ id, name = "", tags = [], attributes = {} }) =>
+    [id, name, ...tags, ...Object.keys(attributes)].some((each) => each.toLowerCase().includes(wanted)),
   );
 }
+
+/** The view of a tab that is one table of `rows()`, with a search and pages. */
+export function searchable(visit, tab, label, rows, none, columns) {
+  const pager = visit.pager(tab, PAGE);
+  let wanted = visit.params.get("find") ?? "";
+  const find = (text) => {
+    [wanted, pager.number] = [text, 0];
+    visit.remember({ find: text });
+    visit.draw();
+  };
+  return () => {
+    const found = pager.slice(matching(rows(), wanted));
+    const instead = wanted ? empty("Nothing matches", "Try fewer letters.") : none;
+    return [
+      catalogHeading(tab, search(label, wanted, find)),
+      h("section.card", found.length ? table(found, columns) : instead, pager.controls()),
+    ];
+  };
+}
+
+export const noneYet = (path, plural, purpose) =>
+  empty(`No ${plural} yet`, purpose, " Register one with ", h("code", `POST /engine/${path}`), ".");
 
 export const titled = (link, { id, name }) => [h("span.id", link), name !== id && h("small.muted", name)];
 

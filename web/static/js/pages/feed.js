@@ -1,101 +1,111 @@
-// One Feed: its value, its latest history and its failed folds.
+// One Feed, or one key of it: its value, its latest history and its failed folds.
 
+import { query } from "../address.js";
 import { get } from "../engine/api.js";
-import { approximate, typeOf } from "../json.js";
+import { difference } from "../feed/changes.js";
+import { KeyedValues } from "../feed/keys.js";
+import { FeedLog, aggregateOf } from "../feed/log.js";
+import { approximate, parse, typeOf } from "../json.js";
 import { h } from "../ui/dom.js";
-import { Pager, button, card, flowLink, heading, link, table } from "../ui/parts.js";
+import { button, card, heading, link, remark, table } from "../ui/parts.js";
 import { plot } from "../ui/plot.js";
-import { brief, facts, value } from "../ui/values.js";
-import { count, moment } from "../ui/words.js";
-import { aggregateOf } from "./feeds.js";
+import { facts, script, value } from "../ui/values.js";
+import { clip, count, listed, moment } from "../ui/words.js";
 
 const PAGE = 10;
-// Each event holds the whole value, so fewer are read when that may be large.
-const reachFor = (json) => (typeOf(json) === "number" ? 500 : 50);
 
-const CHANGES = {
+const isNumber = (json) => typeOf(json) === "number";
+// Each event holds the whole value, so fewer are read when that may be large.
+const reachFor = (json) => (isNumber(json) ? 500 : 50);
+
+const ERASED = h("span.muted", "Erased with its Flow");
+const ORIGIN = {
   When: ({ timestamp }) => moment(timestamp),
-  Value: ({ data }) =>
-    "value" in data
-      ? h("code.value", brief(data.value, 120))
-      : h("span.muted", `${count(data.value_bytes, "byte")}, not kept`),
+  From: ({ data: { flow_id, step_id, erased } }) => [
+    h("span.id", erased ? flow_id : link(`flows/${flow_id}`, clip(flow_id, 60), { step: step_id })),
+    h("small.muted", step_id),
+  ],
+};
+const CHANGES = {
+  ...ORIGIN,
+  Change({ data, before }) {
+    if ("value" in data) return difference(before, data.value);
+    return data.erased ? ERASED : h("span.muted", `${count(data.value_bytes, "byte")}, not kept`);
+  },
 };
 const FAILURES = {
-  When: ({ timestamp }) => moment(timestamp),
-  From: ({ data }) => [h("span.id", flowLink(data.flow_id)), h("small.muted", data.step_id)],
-  Outputs: ({ data }) => value(data.outputs),
-  Error: ({ data }) => h("p.cause", data.error),
+  ...ORIGIN,
+  Outputs: ({ data }) => data.outputs && value(data.outputs),
+  Error: ({ data }) => (data.erased ? ERASED : h("p.cause", data.error)),
 };
 
 export function feedPage(visit) {
-  const path = `engine/feeds/${visit.id}`;
-  const [changePager, failurePager] = [new Pager(PAGE, visit.draw), new Pager(PAGE, visit.draw)];
-  let feed, state;
-  let [events, first, reach] = [null, 0, 0]; // no events until the log has been read
+  const key = visit.params.get("key");
+  const [changePager, failurePager] = [visit.pager("changes", PAGE), visit.pager("failures", PAGE)];
+  const keyed = new KeyedValues(visit);
+  let feed, state, log;
+  const hasValue = () => "value" in state;
 
   visit.follow({
     topic: () =>
       state ? { aggregate_ids: [aggregateOf(state)], include_state: true } : { aggregate_ids: [["catalog"]] },
-    poll: () => 10_000,
+    poll: () => (state && !hasValue() ? 3000 : 10_000), // each key's events are an aggregate of their own
     async load(states) {
-      const version = state?.version;
-      ({ feed, state } = await get(path));
-      if (state.version !== version) {
-        [events, first, reach] = [null, 0, reachFor(state.value)];
+      const found = await get(`engine/feeds/${visit.id}${query({ key })}`);
+      if (!("value" in found.state)) await keyed.load();
+      ({ feed, state } = found);
+      if (state.version !== log?.state.version) {
+        log = new FeedLog(state, reachFor(state.value));
         visit.refresh();
       } else if (states) {
-        await readUpTo(states[0]?.sequence ?? 0);
+        await log.catchUp(states);
       }
     },
   });
 
-  /** Only the subscription tells where the log ends. */
-  async function readUpTo(end) {
-    const start = Math.max(0, end - reach);
-    const kept = !events || start < first ? [] : events.filter((event) => event.sequence >= start);
-    const from = kept.length ? kept.at(-1).sequence + 1 : start;
-    const fresh = from < end ? (await get(`${path}/events?from=${from}&limit=${end - from}`)).events : [];
-    [events, first] = [[...kept, ...fresh], start];
-  }
-
   function lookFurther() {
-    reach *= 4;
+    log.reach *= 4;
     visit.refresh();
   }
 
   return () => {
-    const [changes, failures] = ["feed_folded", "feed_fold_failed"].map((type) =>
-      events?.filter((event) => event.type === type),
-    );
-    const scope = first > 0 && `In the latest ${count(events.length, "event")}`;
+    const seed = log.events?.[0]?.sequence === 0 ? parse(feed.value) : undefined;
+    const changes = log.ofType("feed_folded")?.map((event, index, all) => ({
+      ...event,
+      before: index > 0 ? all[index - 1].data.value : seed,
+    }));
+    const failures = log.ofType("feed_fold_failed");
+    const scope = log.first > 0 && `In the latest ${count(log.events.length, "event")}`;
+    const tools = scope && [h("span.muted", scope), button("Look further back", lookFurther)];
+    const noFailure = scope ? `${scope}, no fold failed.` : "No fold has failed.";
+    const noChange = `It changes when a Step gives ${feed.attributes.join(" or ")}.`;
     return [
-      heading(h("span.id", feed.id), {
-        above: link("feeds", "Feeds"),
+      heading(h("span.id", key ?? feed.id), {
+        above: listed(
+          [link("feeds", "Feeds"), key && link(`feeds/${feed.id}`, feed.id)].filter(Boolean),
+          " / ",
+        ),
         below: [feed.name !== feed.id && h("span", feed.name), h("span", feed.description)],
       }),
-      card(
-        "Value",
-        scope && [h("span.muted", scope), button("Look further back", lookFurther)],
-        current(state, changes ?? []),
-      ),
+      hasValue() ? card("Value", tools, current(state, seed, changes ?? [])) : keyed.view(),
       h(
         "div.columns",
         h(
           "div.stack",
-          log(
-            "Failed folds",
-            failures,
-            FAILURES,
-            failurePager,
-            scope ? `${scope}, no fold failed.` : "No fold has failed.",
+          h(
+            "div",
+            { class: failures?.length > 0 && "urgent" },
+            hasValue()
+              ? history("Failed folds", failures, FAILURES, failurePager, noFailure)
+              : history(
+                  "Folds with no key",
+                  failures,
+                  FAILURES,
+                  failurePager,
+                  "None. A key's own failed folds are on its page.",
+                ),
           ),
-          log(
-            "Changes",
-            changes,
-            CHANGES,
-            changePager,
-            `It changes when a Step gives ${feed.attributes.join(" or ")}.`,
-          ),
+          hasValue() && history("Changes", changes, CHANGES, changePager, noChange),
         ),
         card("Definition", null, h("div.part", definition(feed, state))),
       ),
@@ -103,15 +113,14 @@ export function feedPage(visit) {
   };
 }
 
-function current(state, changes) {
-  const isNumber = (json) => typeOf(json) === "number";
-  const points = changes
-    .filter(({ data }) => isNumber(data.value))
-    .map(({ timestamp, data }) => ({
-      x: Date.parse(timestamp),
-      y: approximate(data.value),
-      text: JSON.stringify(data.value),
-    }))
+function current(state, seed, changes) {
+  const all = [
+    { json: seed },
+    ...changes.map(({ timestamp, data }) => ({ x: Date.parse(timestamp), json: data.value })),
+  ];
+  const points = all
+    .filter(({ json }) => isNumber(json))
+    .map(({ x, json }) => ({ x, y: approximate(json), text: JSON.stringify(json) }))
     .filter(({ y }) => Number.isFinite(y));
   return h(
     "div.part.stack",
@@ -129,27 +138,22 @@ function current(state, changes) {
           : "Its first value: nothing has changed it yet",
       ),
     ),
-    isNumber(state.value) && points.length > 0 && plot(points),
+    isNumber(state.value) && points.some(({ x }) => x) && plot(points),
   );
 }
 
-function log(title, events, columns, pager, none) {
-  if (!events) return card(title, null, h("p.padded.muted", "Loading…"));
+function history(title, events, columns, pager, none) {
+  if (!events) return card(title, null, remark("Loading…"));
   const shown = pager.slice(events.toReversed());
-  return card(
-    title,
-    null,
-    shown.length ? table(shown, columns, "folds") : h("p.padded.muted", none),
-    pager.controls(),
-  );
+  return card(title, null, shown.length ? table(shown, columns) : remark(none), pager.controls());
 }
 
 function definition(feed, state) {
   return facts([
     ["Folds", h("code", feed.attributes.join(", "))],
-    ["With", h("pre.value", feed.fold.script)],
-    ["Language", feed.fold.language],
-    ["First value", h("code.value", feed.value)],
+    ["For each", feed.key && h("code", feed.key)],
+    ["With", script(feed.fold)],
+    ["First value", value(parse(feed.value))],
     ["Space", feed.space_id && link(`spaces/${feed.space_id}`, feed.space_id)],
     ["Version", h("code", state.version)],
   ]);

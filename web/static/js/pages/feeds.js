@@ -1,47 +1,67 @@
 // The Feeds, with their live values.
 
 import { get } from "../engine/api.js";
+import { FeedLog, aggregateOf } from "../feed/log.js";
 import { h } from "../ui/dom.js";
-import { Pager, empty, heading, link, table } from "../ui/parts.js";
-import { brief } from "../ui/values.js";
-import { moment } from "../ui/words.js";
-import { titled } from "./catalog.js";
+import { heading, link, table } from "../ui/parts.js";
+import { badge } from "../ui/status.js";
+import { inline } from "../ui/values.js";
+import { clip, count, fromNow, moment } from "../ui/words.js";
+import { noneYet, titled } from "./catalog.js";
 
 const PAGE = 20;
+const REACH = 20;
 
 const COLUMNS = {
   Feed: ({ feed }) => titled(link(`feeds/${feed.id}`, feed.id), feed),
-  Value: ({ state }) => h("code.value", brief(state.value)),
-  Since: ({ state }) => (state.last_updated ? moment(state.last_updated) : h("span.muted", "The start")),
-  Folds: ({ feed }) => h("code", feed.attributes.join(", ")),
+  Value: ({ feed, state }) =>
+    feed.key ? link(`feeds/${feed.id}`, `One for each ${feed.key}`) : inline(state.value),
+  Since: ({ feed, state }) =>
+    !feed.key && (state.last_updated ? moment(state.last_updated) : h("span.muted", "The start")),
+  Folds: ({ feed, log }) => [h("code", feed.attributes.join(", ")), failing(log)],
 };
 
-export const aggregateOf = (state) => ["feed", `${state.id}:${state.version}`];
-
 export function feedsPage(visit) {
-  const pager = new Pager(PAGE, () => visit.refresh());
+  const pager = visit.pager("feeds", PAGE, () => visit.refresh());
+  const logs = new Map();
   let rows = [];
   const watched = () => rows.map(({ state }) => aggregateOf(state));
 
+  function withLog({ feed, state }) {
+    const [, name] = aggregateOf(state);
+    if (!logs.has(name)) logs.set(name, new FeedLog(state, REACH));
+    return { feed, state, log: logs.get(name) };
+  }
+
   visit.follow({
-    topic: () => ({ aggregate_ids: [["catalog"], ...watched()] }),
-    poll: () => 60_000,
-    async load() {
+    topic: () =>
+      rows.length ? { aggregate_ids: watched(), include_state: true } : { aggregate_ids: [["catalog"]] },
+    poll: () => 10_000,
+    async load(states) {
       const before = String(watched());
       const { feeds } = await get("engine/feeds");
-      rows = await Promise.all(pager.slice(feeds).map(({ id }) => get(`engine/feeds/${id}`)));
+      rows = (await Promise.all(pager.slice(feeds).map(({ id }) => get(`engine/feeds/${id}`)))).map(withLog);
       if (String(watched()) !== before) visit.refresh();
+      else if (states) await Promise.all(rows.map(({ log }) => log.catchUp(states)));
     },
   });
 
-  const none = empty(
-    "No Feeds yet",
-    "A Feed folds Steps' outputs into one live value. Register one with ",
-    h("code", "POST /engine/feeds"),
-    ".",
-  );
+  const none = noneYet("feeds", "Feeds", "A Feed folds Steps' outputs into one live value.");
   return () => [
     heading("Feeds"),
     h("section.card", rows.length ? table(rows, COLUMNS) : none, pager.controls()),
+  ];
+}
+
+function failing(log) {
+  const failures = log.ofType("feed_fold_failed") ?? [];
+  if (!failures.length) return null;
+  const { timestamp, data } = failures.at(-1);
+  return [
+    h(
+      "div",
+      badge("attention", `${failures.length} of the latest ${count(log.events.length, "fold")} failed`),
+    ),
+    h("small.muted", fromNow(timestamp), data.error && `: ${clip(data.error, 200)}`),
   ];
 }

@@ -1,49 +1,67 @@
 // One Flow.
 
-import { get } from "../engine/api.js";
-import { Actions } from "../flow/actions.js";
+import { Actions } from "../acts/one-flow.js";
+import { find, get } from "../engine/api.js";
+import { Statuses } from "../engine/search.js";
+import { attentionCard } from "../flow/attention.js";
 import { EventLog } from "../flow/events.js";
 import { Graph, goalSets } from "../flow/graph.js";
 import { History } from "../flow/history.js";
+import { givenValues } from "../flow/inputs.js";
 import { Inspector } from "../flow/inspector.js";
-import { blamedStep, summarise } from "../flow/summary.js";
+import { blamedStep, isUndoing, summarise } from "../flow/summary.js";
 import { timeline } from "../flow/timeline.js";
 import { verdict } from "../flow/verdict.js";
+import { tellWait as tellAnyWait } from "../flow/waits.js";
 import { h } from "../ui/dom.js";
-import { card, flowLink, flowTags, heading, link, revealSelected } from "../ui/parts.js";
+import { bringIntoView, card, flowLink, flowTags, heading, link, revealSelected } from "../ui/parts.js";
 import { named } from "../ui/values.js";
 import { clip, listed, moment } from "../ui/words.js";
 
+const ENTRIES = 5;
+
 export function flowPage(visit) {
   const { id, draw } = visit;
-  const [history, actions, log] = [new History(id), new Actions(visit), new EventLog(draw)];
-  let inspector = new Inspector(draw);
+  const [history, actions, log] = [new History(id), new Actions(visit), new EventLog(visit)];
+  const [statuses, entryPager] = [new Statuses(), visit.pager("attention", ENTRIES)];
+  const tellWait = (stepId, wait) => tellAnyWait(visit, stepId, wait);
   let chosen = visit.params.get("step");
-  let flow, graph, steps, selected;
+  let flow, graph, steps, selected, inspector, isTakenBack;
+
+  // A retry's status, and the attention of children, change with no event of this Flow's.
+  const isSettled = () =>
+    flow?.deactivated_at && !flow.attention && statuses.of(flow.retried_by) !== "active";
 
   visit.tick(() => !flow.deactivated_at);
   visit.follow({
     topic: () => ({ aggregate_ids: [["flow", id]] }),
-    poll: () => (flow?.deactivated_at ? 60_000 : 5000),
+    poll: () => (isSettled() ? 60_000 : 5000),
     async load(_, show) {
-      flow = await get(`engine/flows/${id}`);
-      graph ??= new Graph(flow.plan, Object.keys(givenValues(flow)), draw);
-      steps = new Map(graph.order.map((step) => [step, summarise(step, flow.executions[step])]));
+      const state = await get(`engine/flows/${id}`);
+      graph ??= new Graph(state.plan, givenValues(state).keys(), draw);
+      const summaries = new Map(graph.order.map((step) => [step, summarise(step, state.executions[step])]));
+      isTakenBack ||= await wasTakenBack(state, [...summaries.values()]);
+      [flow, steps] = [state, summaries];
       const before = selected;
-      selected = steps.has(chosen) ? chosen : (blamedStep(flow) ?? selected ?? mostTelling(steps));
+      select(steps.has(chosen) ? chosen : (blamedStep(flow) ?? selected ?? mostTelling(steps)));
       show();
       graph.fit();
       if (selected !== before) revealSelected();
-      await history.catchUp();
+      await Promise.all([history.catchUp(), statuses.load([flow.retried_by])]);
     },
   });
 
+  function select(step) {
+    if (step !== selected) inspector = new Inspector(visit, step, tellWait);
+    selected = step;
+  }
+
   function onSelect(step) {
-    chosen = selected = step;
-    inspector = new Inspector(draw);
+    select((chosen = step));
     visit.remember({ step });
     draw();
     revealSelected();
+    bringIntoView(".inspector");
   }
 
   return () => {
@@ -53,13 +71,13 @@ export function flowPage(visit) {
       heading(h("span.id", id), {
         above: lineage(flow),
         below: particulars(flow),
-        actions: actions.buttons(flow),
+        actions: actions.buttons(flow, all),
       }),
-      actions.refusal(),
-      verdict(flow, all, onSelect),
+      verdict({ flow, steps: all, history, statuses, isTakenBack, onSelect, tellWait }),
+      attentionCard(visit, flow, entryPager),
       graph.view({ steps, selected, onSelect }),
       h(
-        "div.columns",
+        "div.columns.details-first",
         h(
           "div.stack",
           timeline({ flow, steps: all, history, selected, items, onSelect }),
@@ -71,16 +89,19 @@ export function flowPage(visit) {
   };
 }
 
+/** A completed child may also undo the work of goals that it gave up, so only its parent can tell. */
+async function wasTakenBack({ status, metadata }, steps) {
+  const undoes = steps.some((step) => [...step.byStatus.keys()].some(isUndoing));
+  if (status !== "completed" || !metadata.parent_flow_id || !undoes) return false;
+  const parent = await find(`engine/flows/${metadata.parent_flow_id}`);
+  return isUndoing(
+    parent?.executions[metadata.parent_step_id].work_items[metadata.parent_work_item_token]?.status,
+  );
+}
+
 function mostTelling(steps) {
   const all = [...steps.values()];
   return (all.find(({ execution }) => execution.status === "active") ?? all.at(-1))?.id;
-}
-
-function givenValues(flow) {
-  const given = Object.entries(flow.attributes).filter(([, [first]]) => first && first.step === undefined);
-  return Object.fromEntries(
-    given.map(([name, all]) => [name, all.length > 1 ? all.map((each) => each.value) : all[0].value]),
-  );
 }
 
 function lineage({ metadata: { parent_flow_id, parent_step_id } }) {
@@ -96,15 +117,24 @@ function particulars(flow) {
     h("span", "Started ", moment(flow.created_at)),
     h("span", `Goals: ${clip(goals.join("; else "), 80)}`),
     flow.metadata.retry_of && h("span", "Retry of ", flowLink(flow.metadata.retry_of)),
+    flow.metadata.triggered_by &&
+      h(
+        "span",
+        "Trigger: ",
+        link("triggers", flow.metadata.triggered_by, { find: flow.metadata.triggered_by }),
+      ),
+    flow.priority && flow.priority !== "normal" && h("span", `Priority: ${flow.priority}`),
+    flow.exclusive && h("span", `Exclusive: ${clip(flow.exclusive.join(", "), 80)}`),
     flowTags(flow.tags),
   ];
 }
 
 function beginning(flow) {
+  const given = [...givenValues(flow)].map(([name, all]) => [name, all.length > 1 ? all : all[0]]);
   return card(
     "Started with",
     null,
-    h("div.part", named(givenValues(flow), "No inputs")),
-    Object.keys(flow.feeds).length > 0 && h("div.part", h("h3", "Feeds at the start"), named(flow.feeds)),
+    h("div.part", named(Object.fromEntries(given), "No inputs")),
+    Object.keys(flow.feeds).length > 0 && h("div.part", h("h3", "Feeds, as it read them"), named(flow.feeds)),
   );
 }

@@ -1,32 +1,43 @@
 // The list of Flows.
 
+import { bulkButtons } from "../acts/many-flows.js";
 import { address } from "../address.js";
-import { post } from "../engine/api.js";
+import { unless } from "../engine/api.js";
+import { Statuses, fillPage, filterIn, isNarrowed } from "../engine/search.js";
 import { h } from "../ui/dom.js";
-import { button, empty, flowLink, heading, link, search, table } from "../ui/parts.js";
-import { badge, wordFor } from "../ui/status.js";
-import { clip, count, moment } from "../ui/words.js";
+import { filterBar, withTag } from "../ui/flow-filter.js";
+import { flowTable } from "../ui/flow-table.js";
+import { button, cursorLinks, empty, heading, link } from "../ui/parts.js";
+import { count } from "../ui/words.js";
 
 const PAGE = 50;
-const STATUSES = ["active", "completed", "failed"];
+
+export const FLOW_CHANGES = {
+  topic: () => ({
+    event_types: [
+      "flow_started",
+      "flow_failed",
+      "flow_deactivated",
+      "attention_needed",
+      "attention_resolved",
+    ],
+  }),
+  poll: () => 10_000,
+};
 
 export function flowsPage(visit) {
-  const { params } = visit;
-  const filter = {
-    status: STATUSES.find((status) => status === params.get("status")) ?? "",
-    tag: params.getAll("tag").filter(Boolean),
-    id: params.get("id") ?? "",
-  };
-  let cursor = params.get("cursor");
+  const [filter, statuses] = [filterIn(visit.params), new Statuses()];
+  const more = visit.kept("more filters", { isOpen: false });
+  let cursor = visit.params.get("cursor");
   let page;
 
   visit.follow({
-    topic: () => ({ event_types: ["flow_started", "flow_failed", "flow_deactivated"] }),
-    poll: () => 10_000,
-    async load() {
-      const statuses = filter.status ? [filter.status] : [];
-      const query = { statuses, tags: filter.tag, id_prefix: filter.id.trim(), limit: PAGE, cursor };
-      page = await post("engine/flows/query", query);
+    ...FLOW_CHANGES,
+    async load(_, show) {
+      const refused = ({ message }) => ({ flows: [], mistake: message });
+      page = await fillPage({ ...filter }, PAGE, cursor).catch(unless(400, refused));
+      show();
+      await statuses.load(page.flows.map((flow) => flow.retried_by));
     },
   });
 
@@ -38,83 +49,36 @@ export function flowsPage(visit) {
     visit.draw();
   }
 
+  function actions() {
+    if (!visit.mayOperate) return null;
+    if (!isNarrowed(filter)) return h("a.button.primary", { href: address("start") }, "Start a Flow");
+    return (page.flows.length > 0 || page.has_more) && bulkButtons(visit, filter);
+  }
+
+  const drawTag = (tag) =>
+    button(tag, () => narrow(withTag(filter, tag)), { class: "tag", title: "Show the Flows with this tag" });
+  const to = (cursor) => address("flows", { ...filter, cursor });
+
   return () => [
-    heading("Flows", {
-      actions: visit.mayOperate && h("a.button.primary", { href: address("start") }, "Start a Flow"),
-    }),
-    filters(filter, narrow),
+    heading("Flows", { actions: actions() }),
+    filterBar(filter, narrow, more, visit.draw),
     h(
       "section.card",
       page.flows.length
-        ? flowTable(page.flows, (tag) => narrow(withTag(filter, tag)))
-        : noFlows(filter, cursor, visit),
-      (cursor || page.has_more) && pages(filter, cursor, page),
+        ? flowTable(page.flows, statuses, drawTag)
+        : noFlows(page, cursor || isNarrowed(filter), visit),
+      cursorLinks(page, cursor, to, ["Newest", "Older"], count(page.flows.length, "Flow")),
     ),
   ];
 }
 
-const withTag = (filter, tag) => ({ tag: [...new Set([...filter.tag, tag])] });
-
-function filters(filter, narrow) {
-  function onsubmit(event) {
-    event.preventDefault();
-    const tag = event.target.elements.tag.value.trim();
-    event.target.reset();
-    if (tag) narrow(withTag(filter, tag));
-  }
-  const choice = (status) =>
-    button(status ? wordFor(status) : "All", () => narrow({ status }), {
-      "aria-pressed": filter.status === status,
-    });
-  const chip = (tag) =>
-    button(`${tag} ×`, () => narrow({ tag: filter.tag.filter((other) => other !== tag) }), {
-      class: "tag",
-      "aria-label": `Remove the tag ${tag}`,
-    });
-  return h(
-    "div.filters",
-    { role: "search" },
-    h("div.segments", { role: "group", "aria-label": "Status" }, ["", ...STATUSES].map(choice)),
-    search("Id starts with", filter.id, (id) => narrow({ id })),
-    h(
-      "form",
-      { onsubmit },
-      h("input", { name: "tag", "aria-label": "Tag", placeholder: "Tag, then Enter", autocomplete: "off" }),
-    ),
-    filter.tag.map(chip),
-  );
-}
-
-function flowTable(flows, onTag) {
-  const tagButton = (tag) =>
-    button(tag, () => onTag(tag), { class: "tag", title: "Show the Flows with this tag" });
-  const columns = {
-    Status: (flow) => badge(flow.status),
-    Flow: (flow) => h("span.id", flowLink(flow.id)),
-    Started: (flow) => moment(flow.timestamp),
-    Tags: (flow) => h("span.tags", flow.tags.map(tagButton)),
-    Error: (flow) => h("span.muted.one-line", { title: flow.error }, clip(flow.error ?? "", 300)),
-  };
-  return table(flows, columns, "flows");
-}
-
-function noFlows(filter, cursor, visit) {
-  if (cursor || filter.status || filter.id || filter.tag.length) {
-    return empty("No Flow matches", link("flows", "Clear the filter"), " to see them all.");
-  }
+function noFlows(page, isFiltered, visit) {
+  const clear = link("flows", "Clear the filter");
+  if (page.mistake) return empty("This filter can't be used", page.mistake, ". ", clear, ".");
+  if (page.has_more) return empty("None of these Flows matches", "An older one may.");
+  if (isFiltered) return empty("No Flow matches", clear, " to see them all.");
   const advice = visit.mayOperate
     ? [link("start", "Start a Flow"), " here, or with "]
     : "An operator starts one with ";
   return empty("No Flows yet", advice, h("code", "POST /engine/flows"), ". It will appear here as it runs.");
-}
-
-function pages(filter, cursor, page) {
-  return h(
-    "nav.pager",
-    { "aria-label": "Pages" },
-    h("span", count(page.count, "Flow"), " on this page"),
-    cursor && h("a.button", { href: address("flows", filter) }, "Newest"),
-    page.has_more &&
-      h("a.button", { href: address("flows", { ...filter, cursor: page.next_cursor }) }, "Older"),
-  );
 }

@@ -1,38 +1,62 @@
-// The schedules.
+// The schedules, and how their last runs went.
 
+import { address } from "../address.js";
 import { get } from "../engine/api.js";
+import { readPage } from "../engine/search.js";
 import { h } from "../ui/dom.js";
-import { empty, link, nothing, stepLinks, table } from "../ui/parts.js";
-import { badge } from "../ui/status.js";
-import { fromNow, moment } from "../ui/words.js";
-import { CATALOG_CHANGES, catalogHeading } from "./catalog.js";
+import { listedStatus } from "../ui/flow-table.js";
+import { link, stepLinks, table } from "../ui/parts.js";
+import { badge, icon, wordFor } from "../ui/status.js";
+import { clip, dated, fromNow, fullMoment, moment } from "../ui/words.js";
+import { CATALOG_CHANGES, catalogHeading, noneYet } from "./catalog.js";
+
+const PAGE = 20;
+const RUNS = 5;
+
+const ownFlows = (id) => ({ tag: [`schedule:${id}`] });
 
 const COLUMNS = {
-  Schedule: ({ id }) => h("span.id", id),
+  Schedule: ({ id, flow }) => [h("span.id", id), h("small", stepLinks(flow.goals.steps))],
   Status: ({ paused }) => badge(paused ? "paused" : "active"),
-  When: ({ cron, timezone }) => [h("code", cron), h("small.muted", timezone)],
-  "Next run": ({ next_run }) =>
-    next_run ? [moment(next_run), h("small.muted", fromNow(next_run))] : nothing(),
-  Goals: ({ flow }) => stepLinks(flow.goals.steps),
-  "Last error": ({ last_error }) => (last_error ? h("p.cause", last_error) : nothing()),
-  Runs: ({ id }) => link("flows", "Its Flows", { id: `${id}-` }),
+  When: ({ cron, timezone, overlap }) => [
+    h("code", cron),
+    h("small.muted", timezone, overlap && `, overlap: ${overlap}`),
+  ],
+  "Next run": ({ next_run }) => next_run && [fullMoment(next_run), h("small.muted", fromNow(next_run))],
+  "Last runs": ({ id, runs, last_skipped }) => [
+    h(
+      "span.badges",
+      runs.length > 0 && h("span.runs", runs.map(run)),
+      link("flows", "Its Flows", ownFlows(id)),
+    ),
+    last_skipped && h("small.muted", "Last skipped ", moment(last_skipped)),
+  ],
+  "Last error": ({ last_error, runs: [last] }) => {
+    const error = last_error ? `Not started: ${last_error}` : last?.error;
+    return error && h("p.cause", clip(error, 300));
+  },
 };
 
 export function schedulesPage(visit) {
-  let schedules;
+  const pager = visit.pager("schedules", PAGE, () => visit.refresh());
+  let rows;
   visit.follow({
     ...CATALOG_CHANGES,
     poll: () => 10_000,
-    load: async () => ({ schedules } = await get("engine/schedules")),
+    async load() {
+      const { schedules } = await get("engine/schedules");
+      const withRuns = async (each) => ({ ...each, runs: (await readPage(ownFlows(each.id), RUNS)).flows });
+      rows = await Promise.all(pager.slice(schedules).map(withRuns));
+    },
   });
-  const none = empty(
-    "No schedules yet",
-    "A schedule starts a Flow at each tick of a cron line. Register one with ",
-    h("code", "POST /engine/schedules"),
-    ".",
-  );
+  const none = noneYet("schedules", "schedules", "A schedule starts a Flow at each tick of a cron line.");
   return () => [
     catalogHeading("schedules"),
-    h("section.card", schedules.length ? table(schedules, COLUMNS) : none),
+    h("section.card", rows.length ? table(rows, COLUMNS) : none, pager.controls()),
   ];
+}
+
+function run(flow) {
+  const title = `${wordFor(listedStatus(flow))}, started ${dated(flow.timestamp)}`;
+  return h("a", { href: address(`flows/${flow.id}`), title, "aria-label": title }, icon(listedStatus(flow)));
 }

@@ -3,10 +3,10 @@
 import { address } from "../address.js";
 import { get } from "../engine/api.js";
 import { h } from "../ui/dom.js";
-import { card, empty, heading, link, nothing, table, tags } from "../ui/parts.js";
+import { card, empty, heading, link, table, tags } from "../ui/parts.js";
 import { facts } from "../ui/values.js";
 import { count, listed } from "../ui/words.js";
-import { CATALOG_CHANGES, catalogHeading, titled } from "./catalog.js";
+import { CATALOG_CHANGES, catalogHeading, noneYet, titled } from "./catalog.js";
 
 export function spacesPage(visit) {
   let spaces;
@@ -14,14 +14,9 @@ export function spacesPage(visit) {
   const columns = {
     Space: (space) => titled(link(`spaces/${space.id}`, space.id), space),
     Selects: selection,
-    Description: (space) => space.description || nothing(),
+    Description: (space) => space.description,
   };
-  const none = empty(
-    "No Spaces yet",
-    "A Space limits a plan to some of the Steps. Register one with ",
-    h("code", "POST /engine/spaces"),
-    ".",
-  );
+  const none = noneYet("spaces", "Spaces", "A Space limits a plan to some of the Steps.");
   return () => [catalogHeading("spaces"), h("section.card", spaces.length ? table(spaces, columns) : none)];
 }
 

@@ -3,18 +3,18 @@
 import { get } from "../engine/api.js";
 import { Draft } from "../flow/draft.js";
 import { Graph } from "../flow/graph.js";
-import { inputField } from "../flow/inputs.js";
 import { h } from "../ui/dom.js";
-import { button, card, complaint, empty, heading, search, select } from "../ui/parts.js";
+import { focusMistake } from "../ui/form.js";
+import { card, chip, complaint, empty, heading, remark, search, select } from "../ui/parts.js";
 import { count } from "../ui/words.js";
 import { CATALOG_CHANGES, matching, noSteps } from "./catalog.js";
 
 const MOST_LISTED = 200;
 
 export function startPage(visit) {
-  const draft = new Draft(visit.params.getAll("goal"), visit.params.get("space") ?? "");
+  const draft = new Draft(visit);
   let catalog, graph, unplanned, refusal;
-  let [wanted, complain] = ["", false];
+  let [wanted, isPending] = ["", false];
 
   visit.follow({
     ...CATALOG_CHANGES,
@@ -29,7 +29,7 @@ export function startPage(visit) {
 
   async function replan(draw = visit.draw) {
     unplanned = await visit.attempt(() => draft.replan(catalog));
-    const given = [...draft.required, ...draft.filled].map(({ name }) => name);
+    const given = draft.given.map(({ name }) => name);
     graph = draft.plan && new Graph(draft.plan, given, visit.draw);
     draw();
     graph?.fit();
@@ -37,7 +37,8 @@ export function startPage(visit) {
 
   function aim(change) {
     Object.assign(draft, change);
-    [refusal, complain] = [null, false];
+    draft.inputForm.forgive();
+    refusal = null;
     visit.remember({ goal: draft.goals, space: draft.space });
     visit.draw();
     replan();
@@ -50,29 +51,17 @@ export function startPage(visit) {
 
   async function onsubmit(event) {
     event.preventDefault();
-    [refusal, complain] = [null, true];
-    if (draft.complete)
-      refusal = await visit.attempt(async () => visit.go(`flows/${(await draft.start()).flow_id}`));
+    if (isPending) return;
+    [refusal, isPending] = [null, true];
     visit.draw();
-    event.target.querySelector("[aria-invalid=true]")?.focus();
-  }
-
-  function field(input, required) {
-    const onInput = (text) => {
-      draft.texts.set(input.name, text);
-      visit.draw();
-    };
-    return inputField(input, {
-      text: draft.text(input.name),
-      required,
-      complain,
-      onInput,
-      onChange: required ? null : () => replan(),
-    });
+    refusal = await visit.attempt(async () => visit.go(`flows/${await draft.start()}`));
+    isPending = false;
+    visit.draw();
+    focusMistake();
   }
 
   function planned() {
-    if (unplanned) return complaint(unplanned);
+    if (unplanned) return complaint(unplanned.message);
     if (!graph)
       return h(
         "div.card",
@@ -80,7 +69,9 @@ export function startPage(visit) {
       );
     return [
       graph.view(),
-      visit.mayOperate ? card("Inputs", null, form(draft, field, refusal, onsubmit)) : forReaders(draft),
+      visit.mayOperate
+        ? card("Inputs", null, form(draft, { refusal, isPending, onsubmit, onOptional: () => replan() }))
+        : forReaders(draft),
     ];
   }
 
@@ -99,10 +90,7 @@ export function startPage(visit) {
 function goalPicker(catalog, draft, wanted, find, aim) {
   const steps = matching(Object.values(catalog.steps), wanted);
   const drop = (id) =>
-    button(`${id} ×`, () => aim({ goals: draft.goals.filter((goal) => goal !== id) }), {
-      class: "tag",
-      "aria-label": `Drop the goal ${id}`,
-    });
+    chip(id, `Drop the goal ${id}`, () => aim({ goals: draft.goals.filter((goal) => goal !== id) }));
   const listed = steps.slice(0, MOST_LISTED);
   const spaces = Object.keys(catalog.spaces).map((id) => [id, `Within the Space ${id}`]);
   const choice = ({ id, name }) => {
@@ -129,44 +117,26 @@ function goalPicker(catalog, draft, wanted, find, aim) {
       "div.choices",
       listed.map(choice),
       steps.length > listed.length &&
-        h("p.padded.muted", `Search to find ${count(steps.length - listed.length, "more Step")}.`),
-      !steps.length && h("p.padded.muted", "No Step matches."),
+        remark(`Search to find ${count(steps.length - listed.length, "more Step")}.`),
+      !steps.length && remark("No Step matches."),
     ),
     draft.goals.length > 0 && h("div.part", h("h3", "Picked"), h("span.tags", draft.goals.map(drop))),
   );
 }
 
-function form(draft, field, refusal, onsubmit) {
-  const extra = (label, name, note, placeholder) => {
-    const oninput = (event) => (draft[name] = event.target.value);
-    const input = h("input", {
-      "aria-label": label,
-      value: draft[name],
-      oninput,
-      placeholder,
-      autocomplete: "off",
-    });
-    return h("label.field", label, input, h("small.muted", note));
-  };
-  const fields = (inputs, required) =>
-    h(
-      "div.fields",
-      inputs.map((input) => field(input, required)),
-    );
+function form(draft, { refusal, isPending, onsubmit, onOptional }) {
+  const { inputForm, required, optional } = draft;
   return h(
     "form",
-    { onsubmit },
+    { onsubmit, "aria-busy": isPending },
+    h("div.part", required.length ? inputForm.view(required) : h("p.muted", "This plan requires no inputs.")),
+    optional.length > 0 && h("div.part", h("h3", "Optional"), inputForm.view(optional, onOptional)),
+    h("div.part", draft.particularsForm.view(draft.particulars)),
     h(
-      "div.part",
-      draft.required.length ? fields(draft.required, true) : h("p.muted", "This plan requires no inputs."),
+      "div.part.spread",
+      h("button.primary", { "aria-disabled": isPending }, isPending ? "Starting…" : "Start"),
+      refusal && complaint(refusal.message),
     ),
-    draft.optional.length > 0 && h("div.part", h("h3", "Optional"), fields(draft.optional, false)),
-    h(
-      "div.part.fields",
-      extra("Flow id", "id", "Optional", draft.madeId),
-      extra("Tags", "tags", "Optional, with commas between"),
-    ),
-    h("div.part.spread", h("button.primary", "Start"), refusal && complaint(refusal)),
   );
 }
 

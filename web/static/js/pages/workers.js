@@ -1,8 +1,8 @@
 // The live workers, and what they depend on.
 
-import { get } from "../engine/api.js";
+import { get, readHealth } from "../engine/api.js";
 import { h } from "../ui/dom.js";
-import { empty, link, nothing, table } from "../ui/parts.js";
+import { empty, link, table } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
 import { count, fromNow } from "../ui/words.js";
 import { HEALTH_CHANGES, catalogHeading } from "./catalog.js";
@@ -18,7 +18,7 @@ const COLUMNS = {
     const lines = having(node, "unhealthy").map(([id, { error }]) =>
       h("div", link(`steps/${id}`, id), h("span.muted", " ", error)),
     );
-    return lines.length ? lines : nothing();
+    return lines.length > 0 && lines;
   },
 };
 
@@ -27,7 +27,10 @@ export function workersPage(visit) {
   visit.follow({
     ...HEALTH_CHANGES,
     poll: () => 5000,
-    load: async () => ([{ nodes }, { details }] = await Promise.all([get("engine/cluster"), get("health")])),
+    async load() {
+      details = await readHealth();
+      ({ nodes } = details.postgres ? await get("engine/cluster") : { nodes: {} });
+    },
   });
   const tile = (title, content) => h("div.card.padded", h("h3", title), content);
   const none = empty(
@@ -36,18 +39,22 @@ export function workersPage(visit) {
     h("code", "argyll worker"),
     ".",
   );
+  const unknown = empty("Postgres does not answer", "Workers report to it, so nothing is known of them.");
   return () => {
     const workers = Object.entries(nodes).map(([id, node]) => ({ id, ...node }));
     return [
       catalogHeading("workers"),
       h(
         "div.tiles",
-        tile("Workers", `${workers.length} live`),
+        tile("Workers", details.postgres ? `${workers.length} live` : badge("unknown")),
         tile("Postgres", badge(details.postgres ? "healthy" : "unhealthy")),
         tile("Redis", badge(details.redis ? "healthy" : "unhealthy")),
-        tile("Last beat", details.last_beat ? fromNow(details.last_beat) : "Not heard"),
+        tile(
+          "Last beat",
+          details.last_beat ? fromNow(details.last_beat) : details.postgres ? "Not heard" : badge("unknown"),
+        ),
       ),
-      h("section.card", workers.length ? table(workers, COLUMNS) : none),
+      h("section.card", workers.length ? table(workers, COLUMNS) : details.postgres ? none : unknown),
     ];
   };
 }

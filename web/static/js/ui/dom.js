@@ -14,7 +14,7 @@ class Tag {
   }
 }
 
-/** As in h("a.tag", { href }, text). An element with another `key` is made anew. */
+/** As in h("a.tag", { href }, text). An element with another `key` is made anew, and a dialog opens. */
 export function h(selector, ...rest) {
   const props = rest[0]?.constructor === Object ? rest.shift() : {};
   return new Tag(selector, props, rest);
@@ -31,6 +31,7 @@ export function render(parent, content) {
     else if (node.data !== String(each)) node.data = each;
     if (!old) parent.append(node);
     else if (node !== old) old.replaceWith(node);
+    if (node !== old && node instanceof HTMLDialogElement) node.showModal();
   });
   for (const extra of nodes.slice(wanted.length)) extra.remove();
 }

@@ -4,10 +4,13 @@ import { address } from "../address.js";
 import { h } from "./dom.js";
 import { figure, listed } from "./words.js";
 
+const LEAST_IN_VIEW = 120;
+
 export const link = (path, text, params) => h("a", { href: address(path, params) }, text);
 export const flowLink = (id, text = id) => link(`flows/${id}`, text);
 export const stepLinks = (ids) => listed(ids.map((id) => link(`steps/${id}`, id)));
 export const tags = (names) =>
+  names.length > 0 &&
   h(
     "span.tags",
     names.map((name) => h("span.tag", name)),
@@ -17,8 +20,8 @@ export const flowTags = (names) =>
     "span.tags",
     names.map((tag) => h("a.tag", { href: address("flows", { tag }) }, tag)),
   );
-export const nothing = () => h("span.muted", "–");
 export const complaint = (text) => h("p.complaint", { role: "alert" }, text);
+export const warning = (...text) => h("p.complaint.wary", { role: "status" }, text);
 export const button = (text, onclick, props = {}) => h("button", { type: "button", onclick, ...props }, text);
 
 export function heading(title, { above, below, actions } = {}) {
@@ -38,11 +41,15 @@ export function card(title, tools, ...content) {
   );
 }
 
+export const remark = (...text) => h("p.padded.muted", text);
 export const empty = (title, ...advice) => h("div.empty", h("h2", title), h("p", advice));
 
-/** `columns` maps each title to a function from a row to its cell. */
-export function table(rows, columns, kind) {
-  const cells = Object.values(columns);
+/**
+ * `columns` maps each title to a function from a row to its cell, or to false to be left out.
+ * On a narrow screen each row becomes a block, in which the cells carry their titles.
+ */
+export function table(rows, allColumns, kind) {
+  const columns = Object.entries(allColumns).filter(([, cell]) => cell);
   return h(
     "div.scrolls",
     h(
@@ -52,7 +59,7 @@ export function table(rows, columns, kind) {
         "thead",
         h(
           "tr",
-          Object.keys(columns).map((title) => h("th", { scope: "col" }, title)),
+          columns.map(([title]) => h("th", { scope: "col" }, title)),
         ),
       ),
       h(
@@ -60,7 +67,7 @@ export function table(rows, columns, kind) {
         rows.map((row) =>
           h(
             "tr",
-            cells.map((cell) => h("td", cell(row))),
+            columns.map(([title, cell]) => tableCell(title, cell(row))),
           ),
         ),
       ),
@@ -68,12 +75,43 @@ export function table(rows, columns, kind) {
   );
 }
 
-export function search(label, value, onInput) {
+function tableCell(title, content) {
+  const isBlank = !content && content !== 0;
+  return h("td", { "data-title": title, class: isBlank && "blank" }, !isBlank && h("div", content));
+}
+
+/** One of a few choices, as buttons side by side. `options` are [value, text]. */
+export function segments(label, options, chosen, onChoice) {
+  return h(
+    "div.segments",
+    { role: "group", "aria-label": label },
+    options.map(([value, text]) => button(text, () => onChoice(value), { "aria-pressed": value === chosen })),
+  );
+}
+
+export const chip = (text, label, onRemove) =>
+  button(`${text} ×`, onRemove, { class: "tag", "aria-label": label, title: text });
+
+/** The ends of a list that the engine gives a page at a time. `to(cursor)` makes an address. */
+export function cursorLinks(page, cursor, to, [first, next], summary) {
+  return (
+    (cursor || page.has_more) &&
+    h(
+      "nav.pager",
+      { "aria-label": "Pages" },
+      h("span", summary, " on this page"),
+      cursor && h("a.button", { href: to(null) }, first),
+      page.has_more && h("a.button", { href: to(page.next_cursor) }, next),
+    )
+  );
+}
+
+export function search(label, value, onInput, placeholder = label) {
   const oninput = (event) => onInput(event.target.value);
   return h("input", {
     type: "search",
     "aria-label": label,
-    placeholder: label,
+    placeholder,
     spellcheck: "false",
     value,
     oninput,
@@ -90,17 +128,27 @@ export function select(label, options, chosen, onChoice) {
 
 /** Shows a long list a page at a time. */
 export class Pager {
-  number = 0;
+  #place;
 
-  constructor(size, onTurn) {
+  /** The page's number is kept in `place`, which may outlive the Pager. */
+  constructor(size, onTurn, place = {}) {
     this.size = size;
     this.onTurn = onTurn;
+    this.#place = place;
+  }
+
+  /** A list that is still loading may be too short for the page that was kept. */
+  get number() {
+    return Math.min(this.#place.number ?? 0, this.last ?? Infinity);
+  }
+
+  set number(number) {
+    this.#place.number = number;
   }
 
   slice(rows) {
     this.total = rows.length;
     this.last = Math.max(0, Math.ceil(rows.length / this.size) - 1);
-    this.number = Math.min(this.number, this.last);
     return rows.slice(this.number * this.size, (this.number + 1) * this.size);
   }
 
@@ -132,9 +180,9 @@ export class Pager {
   }
 }
 
-/** A key handler for a group of buttons that is one tab stop: arrows, Home and End move within it. */
+/** A key handler for a group of buttons or links that is one tab stop: arrows, Home and End move within it. */
 export function arrowKeys(event) {
-  const buttons = [...event.currentTarget.querySelectorAll("button")];
+  const buttons = [...event.currentTarget.querySelectorAll("button, a")];
   const at = buttons.indexOf(event.target);
   const moves = { ArrowLeft: at - 1, ArrowUp: at - 1, ArrowRight: at + 1, ArrowDown: at + 1 };
   const next = buttons[{ ...moves, Home: 0, End: buttons.length - 1 }[event.key]];
@@ -155,4 +203,11 @@ export function revealSelected() {
         : 0;
     if (inner) frame.scrollBy(away("left", "right"), away("top", "bottom"));
   }
+}
+
+/** Scrolls the page to an element, unless its beginning is in view already. */
+export function bringIntoView(selector) {
+  const element = document.querySelector(selector);
+  const { top } = element.getBoundingClientRect();
+  if (top < 0 || top > innerHeight - LEAST_IN_VIEW) element.scrollIntoView({ block: "nearest" });
 }

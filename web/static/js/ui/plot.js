@@ -5,8 +5,15 @@ import { clip, count, dated } from "./words.js";
 
 const MOST_DOTS = 80;
 
-/** Points are {x, y, text}, in order of time. The labels are their exact texts. */
-export function plot(points) {
+const LEAD = 0.06; // of the width, for a seed
+
+/**
+ * Points are {x, y, text}, in order of time. The labels are their exact texts.
+ * The first may have no x: it is the seed, whose time is not known.
+ */
+export function plot(given) {
+  const points = given.map((point) => ({ ...point, when: point.x ? dated(point.x) : "Seed" }));
+  if (!points[0].x) points[0].x = points[1].x - Math.max(LEAD * (points.at(-1).x - points[1].x), 1);
   const [first, last] = [points[0], points.at(-1)];
   const low = points.reduce((a, b) => (b.y < a.y ? b : a));
   const high = points.reduce((a, b) => (b.y > a.y ? b : a));
@@ -17,7 +24,7 @@ export function plot(points) {
   const dot = (point) =>
     h("span.dot", {
       style: { left: `${across(point)}%`, top: `${down(point)}%` },
-      title: `${point.text} at ${dated(point.x)}`,
+      title: `${point.when}: ${point.text}`,
     });
   const labels = (ends, text) => [...new Set(ends)].map((point) => h("span", text(point)));
   return h(
@@ -42,7 +49,7 @@ export function plot(points) {
     ),
     h(
       "div.scale.across",
-      labels([first, last], (point) => dated(point.x)),
+      labels([first, last], (point) => point.when),
     ),
   );
 }

@@ -8,6 +8,7 @@ const SHAPES = {
   cross: `${RING}M5.9 5.9l4.2 4.2m0-4.2l-4.2 4.2`,
   play: `${RING}M6.8 5.8v4.4L10.4 8z`,
   clock: `${RING}M8 4.8V8l2.1 1.4`,
+  pause: `${RING}M6.6 5.9v4.2m2.8-4.2v4.2`,
   ring: RING,
   dash: `${RING}M5.5 8h5`,
   back: "M5.5 2.5l-3 3 3 3m-3-3h7a4 4 0 0 1 0 8H6",
@@ -20,6 +21,16 @@ const STATUSES = {
   completed: ["Completed", "good", "tick"],
   succeeded: ["Succeeded", "good", "tick"],
   failed: ["Failed", "bad", "cross"],
+  rolling_back: ["Rolling back", "undo", "play"],
+  in_doubt: ["In doubt", "wary", "alert"],
+  not_undone: ["Not undone", "bad", "alert"],
+  attention: ["Needs attention", "wary", "alert"],
+  not_called: ["Never called", "quiet", "dash"],
+  stopped: ["Stopped", "quiet", "dash"],
+  waiting: ["Waiting", "wary", "clock"],
+  following: ["Following", "busy", "clock"],
+  queued: ["Queued", "wary", "clock"],
+  deleted: ["Deleted", "quiet", "dash"],
   skipped: ["Skipped", "quiet", "dash"],
   not_completed: ["Awaits retry", "wary", "clock"],
   compensate_pending: ["Awaits undo", "undo", "clock"],
@@ -29,9 +40,10 @@ const STATUSES = {
   healthy: ["Healthy", "good", "tick"],
   unhealthy: ["Unhealthy", "bad", "alert"],
   unknown: ["Unknown", "quiet", "ring"],
-  paused: ["Paused", "quiet", "dash"],
+  paused: ["Paused", "wary", "pause"],
   connecting: ["Connecting", "quiet", "ring"],
   open: ["Live", "good", "play"],
+  behind: ["Behind", "wary", "clock"],
   lost: ["Reconnecting", "wary", "alert"],
 };
 
@@ -47,4 +59,5 @@ export function icon(status) {
   );
 }
 
-export const badge = (status) => h("span.status", { class: toneOf(status) }, icon(status), wordFor(status));
+export const badge = (status, text = wordFor(status)) =>
+  h("span.status", { class: toneOf(status) }, icon(status), text);

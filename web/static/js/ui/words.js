@@ -3,7 +3,15 @@
 import { h } from "./dom.js";
 
 const CLOCK = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
-const DATED = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", ...CLOCK });
+const DAY = { month: "short", day: "numeric" };
+const DATED = new Intl.DateTimeFormat(undefined, { ...DAY, ...CLOCK });
+const WITH_YEAR = new Intl.DateTimeFormat(undefined, { ...DAY, ...CLOCK, year: "numeric" });
+const WITH_ZONE = new Intl.DateTimeFormat(undefined, {
+  ...DAY,
+  ...CLOCK,
+  year: "numeric",
+  timeZoneName: "short",
+});
 const UNITS = [
   ["d", 86_400_000],
   ["h", 3_600_000],
@@ -21,14 +29,26 @@ export function duration(ms) {
   return `${Number(amount.toFixed(amount < 10 && size > 1 ? 1 : 0))} ${unit}`;
 }
 
-export const dated = (instant) => DATED.format(new Date(instant));
-export const moment = (instant) => h("time", { datetime: instant, title: instant }, dated(instant));
+/** For a setting, which must not be rounded. */
+export function exactDuration(ms) {
+  const [unit, size] = UNITS.find(([, size]) => ms >= size && ms % size === 0) ?? ["ms", 1];
+  return `${figure(ms / size)} ${unit}`;
+}
+
+export function dated(instant) {
+  const date = new Date(instant);
+  return (date.getFullYear() === new Date().getFullYear() ? DATED : WITH_YEAR).format(date);
+}
+
+const time = (instant, text) => h("time", { datetime: instant, title: instant }, text);
+export const moment = (instant) => time(instant, dated(instant));
+export const fullMoment = (instant) => time(instant, WITH_ZONE.format(new Date(instant)));
 
 export function fromNow(instant) {
   const ahead = Date.parse(instant) - Date.now();
   const amount = duration(Math.round(Math.abs(ahead) / 1000) * 1000);
   const text = Math.abs(ahead) < 1000 ? "now" : ahead > 0 ? `in ${amount}` : `${amount} ago`;
-  return h("time", { datetime: instant, title: instant }, text);
+  return time(instant, text);
 }
 
 export const listed = (parts, between = ", ") => parts.map((part, index) => [index > 0 && between, part]);

@@ -1,0 +1,58 @@
+// Cancelling, retrying and resolving: what each asks and sends, for one Flow or for many.
+
+import { newFlowId, post } from "../engine/api.js";
+import { choice, textField } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { link, warning } from "../ui/parts.js";
+import { listed } from "../ui/words.js";
+
+const RESOLUTIONS = [
+  ["undo", "Undo it again", "Call the compensation again. It needs attention until that call succeeds."],
+  ["undone", "It is undone", "A person undid the work, or it never happened."],
+  ["stands", "It stands", "The work was done, and is accepted."],
+];
+
+export const ABANDONING =
+  "Work that awaits a callback fails at once, in doubt: its service may still do it, and a person may have to check.";
+
+export const reasonField = () => textField("Reason (optional)", "reason");
+
+export const cancelFields = () => [
+  reasonField(),
+  choice({ type: "checkbox", name: "abandon" }, "Don't wait for callbacks", ABANDONING),
+];
+
+export const cancel = (id, { reason, abandon }) =>
+  post(`engine/flows/${id}/cancel`, { reason: reason.trim(), abandon: Boolean(abandon) });
+
+/** Each Flow's retry gets one id, so that asking twice makes one retry. */
+export function retrier() {
+  const ids = new Map();
+  return (id, inputs) => {
+    if (!ids.has(id)) ids.set(id, newFlowId());
+    return post(`engine/flows/${id}/retry`, { id: ids.get(id), inputs });
+  };
+}
+
+export const resolveFields = () => [
+  h(
+    "div",
+    { role: "radiogroup", "aria-label": "What became of the work" },
+    RESOLUTIONS.map(([value, ...words]) =>
+      choice({ type: "radio", name: "action", value, required: true }, ...words),
+    ),
+  ),
+  textField("Note (optional)", "note"),
+];
+
+export const resolve = (id, { action, note, step_id, token }) =>
+  post(`engine/flows/${id}/resolve`, {
+    action,
+    note: note.trim() || null,
+    step_id: step_id?.trim() || null,
+    token,
+  });
+
+export const stillFolded = (feeds = []) =>
+  feeds.length > 0 &&
+  warning("What the work gave is still counted in ", listed(feeds.map((id) => link(`feeds/${id}`, id))), ".");

@@ -1,0 +1,31 @@
+// Every page, by the first part of its address. `all` has no id after that, and `one` has.
+
+import { connectionsPage } from "./connections.js";
+import { feedPage } from "./feed.js";
+import { feedsPage } from "./feeds.js";
+import { flowPage } from "./flow.js";
+import { flowsPage } from "./flows.js";
+import { overviewPage } from "./overview.js";
+import { schedulesPage } from "./schedules.js";
+import { spacePage, spacesPage } from "./spaces.js";
+import { startPage } from "./start.js";
+import { stepPage } from "./step.js";
+import { attributesPage, stepsPage } from "./steps.js";
+import { triggersPage } from "./triggers.js";
+import { waitsPage } from "./waits.js";
+import { workersPage } from "./workers.js";
+
+export const PAGES = new Map([
+  ["overview", { title: "Overview", section: "overview", all: overviewPage }],
+  ["flows", { title: "Flows", section: "flows", all: flowsPage, one: flowPage }],
+  ["waits", { title: "Waits", section: "waits", all: waitsPage }],
+  ["start", { title: "Start a Flow", section: "start", all: startPage }],
+  ["steps", { title: "Steps", section: "steps", all: stepsPage, one: stepPage }],
+  ["attributes", { title: "Attributes", section: "steps", all: attributesPage }],
+  ["connections", { title: "Connections", section: "steps", all: connectionsPage }],
+  ["spaces", { title: "Spaces", section: "steps", all: spacesPage, one: spacePage }],
+  ["schedules", { title: "Schedules", section: "steps", all: schedulesPage }],
+  ["triggers", { title: "Triggers", section: "steps", all: triggersPage }],
+  ["workers", { title: "Workers", section: "steps", all: workersPage }],
+  ["feeds", { title: "Feeds", section: "feeds", all: feedsPage, one: feedPage }],
+]);

@@ -1,0 +1,37 @@
+// The Triggers.
+
+import { get } from "../engine/api.js";
+import { h } from "../ui/dom.js";
+import { stepLinks, tags } from "../ui/parts.js";
+import { script } from "../ui/values.js";
+import { CATALOG_CHANGES, noneYet, searchable } from "./catalog.js";
+
+const COLUMNS = {
+  Trigger: ({ id }) => h("span.id", id),
+  "Fires on": ({ id, webhook, events }) =>
+    webhook
+      ? [h("code", `POST /hooks/${id}`), h("small.muted", `Scheme: ${webhook.scheme}`)]
+      : [
+          h("code", events.types.join(", ")),
+          events.goals && h("small", "With the goal ", stepLinks(events.goals)),
+          events.tags && h("div", tags(events.tags)),
+        ],
+  "Last error": ({ last_error }) => last_error && h("p.cause.wrong", last_error),
+  Script: (trigger) => script(trigger.script),
+};
+
+export function triggersPage(visit) {
+  let triggers;
+  visit.follow({
+    ...CATALOG_CHANGES,
+    poll: () => 10_000,
+    load: async () => ({ triggers } = await get("engine/triggers")),
+  });
+  const failingFirst = () => triggers.toSorted((a, b) => !a.last_error - !b.last_error);
+  const none = noneYet(
+    "triggers",
+    "Triggers",
+    "A Trigger starts a Flow or sends a signal, for a webhook or a Flow's event.",
+  );
+  return searchable(visit, "triggers", "Find a Trigger", failingFirst, none, COLUMNS);
+}
