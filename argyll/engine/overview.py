@@ -37,11 +37,11 @@ def _queues(database: Database, now: int, most: int) -> list[list[Queue]]:
     late = overview.overdue(database, now, now - _LATE_MS, most)
     return [
         [_held(Hold.parse(line.name), line) for line in overview.held(database, most)],
-        [Queue(WaitKind.WORKER, *line) for line in late],
-        [Queue(WaitKind.EXCLUSIVE, None, *line[1:]) for line in overview.behind_keys(database, most)],
+        [Queue(WaitKind.WORKER, *line[1:], step_id=line.name) for line in late],
+        [Queue(WaitKind.EXCLUSIVE, *line[1:]) for line in overview.behind_keys(database, most)],
     ]
 
 
 def _held(hold: Hold, line: overview.Line) -> Queue:
     kind = WaitKind.WORKER if hold.kind is HoldKind.THREAD else hold.kind
-    return Queue(kind, hold.step_id, *line[1:])
+    return Queue(kind, *line[1:], step_id=hold.step_id)

@@ -15,10 +15,11 @@ class Period(Struct, frozen=True):
 
 class Queue(Struct, frozen=True):
     kind: str  # what it waits for, as `waiting_for` names it
-    id: str | None  # of the Step or Connection
     count: int
     since: int
     flows: list[str]  # a few of those that have waited longest
+    step_id: str | None = None
+    connection_id: str | None = None
 
 
 class Overview(Struct, frozen=True):

@@ -22,8 +22,9 @@ class PeriodSchema(View):
 
 
 class QueueSchema(View):
-    kind = Text("What it waits for: a kind of waiting_for", required=True)
-    id = Text("The Step; absent for exclusive keys")
+    kind = Text("What it waits for: a kind of waiting_for, or connection", required=True)
+    step_id = Text()
+    connection_id = Text("In place of step_id, for work that a Connection holds")
     count = Count("Of Work Items; for exclusive keys, of Flows", required=True)
     since = Instant("Since when the oldest has waited", required=True)
     flows = Items(Text(), "Up to three of the Flows that have waited longest", required=True)

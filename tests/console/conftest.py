@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from argyll.example.catalog import definitions
 from argyll.example.shop import serve_shop
+from tests.support import until
 
 PATIENCE = 45_000
 
@@ -27,6 +28,12 @@ class Console:
     def open(self, address=""):
         self.page.goto(f"{self.url}/#/{address}")
 
+    def visit(self, address):
+        """Opens it, and waits until that page, and not the one before, has been drawn."""
+        self.page.evaluate("document.querySelector('main')?.setAttribute('id', 'left')")
+        self.open(address)
+        self.page.locator("main:not(#left) h1").wait_for()
+
     def region(self, name):
         return self.page.get_by_role("region", name=name, exact=True)
 
@@ -38,6 +45,21 @@ class Console:
 
     def field(self, name):
         return self.page.get_by_label(name, exact=True)
+
+    def row(self, text):
+        return self.page.get_by_role("row").filter(has_text=text)
+
+    @property
+    def main(self):
+        return self.page.get_by_role("main")
+
+    @property
+    def dialog(self):
+        return self.page.get_by_role("dialog")
+
+    def until(self, condition):
+        """Playwright calls a test's handlers only while the test is calling Playwright."""
+        return until(lambda: self.page.evaluate("null") or condition())
 
     def node(self, step):
         return self.region("Plan").get_by_role("button").filter(has=self.page.get_by_text(step, exact=True))
@@ -64,7 +86,7 @@ def console(browser, stack):
         opened = Console(context.new_page(), stack.url)
         yield opened
         assert opened.errors == []
-        assert [url for url in opened.requests if not url.startswith(stack.url)] == []
+        assert [url for url in opened.requests if not url.startswith(opened.url)] == []
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import re
+from base64 import b64encode
 
 import pytest
 from playwright.sync_api import expect
@@ -7,13 +8,14 @@ from tests.support import Stack
 
 READER, OPERATOR = "read+/me??>>=", "operate-me"
 TOKENS = f"admin:administer,operator:{OPERATOR},reader:{READER}"
+KEY = b64encode(bytes(range(32))).decode()
 UNREACHED = "net::ERR_|WebSocket connection"
 
 
 @pytest.fixture(scope="module")
 def stack():
     """An engine with tokens that these tests may stop. It has no worker, so its Flows stay active."""
-    with Stack("web", ARGYLL_AUTH=None, ARGYLL_API_TOKENS=TOKENS) as own:
+    with Stack("web", ARGYLL_AUTH=None, ARGYLL_API_TOKENS=TOKENS, ARGYLL_ENCRYPTION_KEYS=KEY) as own:
         yield own
 
 
@@ -49,6 +51,10 @@ def test_empty_pages_say_what_to_do_next(console):
         "start": "POST /engine/steps",
         "spaces": "POST /engine/spaces",
         "schedules": "POST /engine/schedules",
+        "triggers": "POST /engine/triggers",
+        "connections": "POST /engine/connections",
+        "waits": "type: wait",
+        "overview": "No worker is running",
         "workers": "argyll worker",
         "feeds": "POST /engine/feeds",
     }
@@ -79,6 +85,44 @@ def test_each_role_is_offered_only_what_it_may_do(console, start):
     sign_in(console, OPERATOR)
     expect(console.button("Cancel Flow…")).to_be_visible()
     assert not [url for url in console.requests if OPERATOR in url]
+
+
+def test_a_reader_is_offered_no_action_and_only_an_admin_may_reveal(console, stack, start):
+    api, card = stack.api, {"card": {"role": "required", "sensitive": True}}
+    api.register(
+        {"id": "approve", "type": "wait", "wait": {"signal": "approve"}, "attributes": card},
+        connections=[{"id": "bank", "base_url": stack.url}],
+    )
+    waiting, failed = api.start("approve", card="4242-4242"), start()
+    api.post(f"/engine/flows/{failed}/cancel")
+    offers = {
+        f"flows/{failed}": "Retry with other inputs…",
+        "flows?status=failed": "Retry all…",
+        "flows?attention=false&goal=approve": "Cancel all…",
+        "steps/pay": "Pause…",
+        "connections": "Pause…",
+        "waits": "Answer…",
+        f"flows/{waiting}": "Cancel Flow…",
+    }
+    console.open()
+    for token in (READER, OPERATOR):
+        sign_in(console, token)
+        expect(console.button("Sign out")).to_be_visible()
+        for address, offer in offers.items():
+            console.visit(address)
+            expect(console.button(offer)).to_have_count(int(token == OPERATOR))
+        expect(console.region("Started with")).to_contain_text("card[sensitive]")
+        expect(console.button("Reveal…")).to_have_count(0)
+        console.button("Sign out").click()
+
+    sign_in(console, "administer")
+    console.button("Reveal…").click()
+    console.button("Reveal").click()
+    expect(console.dialog).to_contain_text("4242-4242")
+    console.button("Close").click()
+    expect(console.region("Events")).to_contain_text("revealed")
+    expect(console.main).not_to_contain_text("4242-4242")
+    assert len(api.events(waiting, "revealed")) == 1
 
 
 def test_a_lost_connection_shows_and_mends_itself(console, stack, start):

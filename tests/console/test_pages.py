@@ -30,7 +30,7 @@ def test_an_order_fails_rolls_back_is_retried_and_moves_a_feed(console, api, sho
     watcher.goto(f"{console.url}/#/feeds/revenue")
     expect(watcher.get_by_label("Current value")).to_have_text(str(before))
 
-    console.open()
+    console.open("flows")
     console.link("Start a Flow").first.click()
     page.get_by_role("checkbox", name="ship-order").check()
     expect(console.region("Plan")).to_contain_text("reservation_id")
@@ -40,7 +40,7 @@ def test_an_order_fails_rolls_back_is_retried_and_moves_a_feed(console, api, sho
 
     summary = console.region("Summary")
     expect(summary).to_contain_text("ship-order failed: HTTP 422: the road to Brigadoon is closed today")
-    expect(summary).to_contain_text("Undone: reserve-stock, charge-card.")
+    expect(summary).to_contain_text("Undone: charge-card, reserve-stock.")
     expect(console.node("charge-card")).to_contain_text("Undone")
     expect(console.region("Timeline").get_by_role("img", name="Undone")).to_have_count(2)
     expect(console.region("Step ship-order")).to_contain_text('"Brigadoon"')
@@ -52,6 +52,7 @@ def test_an_order_fails_rolls_back_is_retried_and_moves_a_feed(console, api, sho
     expect(console.region("Timeline")).to_contain_text("2 attempts")
     expect(watcher.get_by_label("Current value")).to_have_text(str(before + 40))
     expect(watcher.get_by_role("img", name="History of")).to_be_visible()
+    console.forgive("status of 404")  # the form asks whether a typed id is free
 
 
 def test_a_flow_is_started_read_and_cancelled_by_keyboard_alone(console, api, service):
@@ -87,7 +88,7 @@ def test_the_list_is_live_paged_and_filtered_through_its_address(console, api):
     for number in range(51):
         api.start("fine", {"id": f"{prefix}+{number}", "tags": [tag]})
     page, rows = console.page, console.page.locator("tbody tr")
-    console.open()
+    console.open("?status=completed")  # the list was once the first page
     console.field("Tag").fill(f" {tag} ")
     console.field("Tag").press("Enter")
     expect(rows).to_have_count(50)
@@ -151,10 +152,10 @@ def test_markup_stays_text_on_every_page(console, api, service):
         "feeds/odd",
     ]
     for address in [*others, f"flows/{flow_id}"]:
-        page.evaluate("document.querySelector('main').id = 'left'")
-        console.open(address)
-        expect(page.locator("main:not(#left)")).to_contain_text(MARKUP)
+        console.visit(address)
+        expect(console.main).to_contain_text(MARKUP)
         assert page.locator("main img, main script").count() == 0
+    console.forgive("status of 404")
 
 
 def test_integers_past_two_to_the_53_are_sent_and_shown_exactly(console, api, service):
@@ -179,23 +180,27 @@ def test_the_form_names_each_mistake_and_loses_nothing(console, api):
     api.register(
         script("add", needs=["note", "sku"], attributes={"n": {"role": "required", "type": "number"}})
     )
-    taken = api.start("add", n=0, note="", sku="")
+    taken = api.start("add", n=1000, note=True, sku="007")
     console.open("start?goal=add")
-    console.fill(n="1,000", note='{"a": 1,}')
+    console.fill(n="null", note='{"a": 1,}')
     console.button("Start").click()
     expect(console.field("n")).to_be_focused()
+    expect(console.page.get_by_role("alert")).to_have_text("Nothing was sent. Correct n, note, sku.")
     expect(console.field("n")).to_have_accessible_description(re.compile("Give a number"))
     expect(console.field("note")).to_have_accessible_description(re.compile("not valid JSON"))
     expect(console.field("sku")).to_have_accessible_description("This is required.")
 
-    console.fill(n="1000", note="true", sku="007", **{"Flow id": taken})
+    console.fill(n="1000", note="true", sku="007")
     expect(console.field("sku")).to_have_accessible_description("Sent as text")
-    console.button("Start").click()
-    expect(console.page.get_by_role("alert")).to_contain_text("was started with other goals")
+    for id, told in [(taken, "Nothing was started: a Flow with the id"), ("a b", "Flow id: ")]:
+        console.field("Flow id").fill(id)
+        console.button("Start").click()
+        expect(console.page.get_by_role("alert")).to_contain_text(told)
+        expect(console.field("Flow id")).to_be_focused()
     console.field("Flow id").clear()
     console.button("Start").click()
     expect(console.region("Started with")).to_contain_text(re.compile('(?=.*n1000)(?=.*notetrue)(?=.*"007")'))
-    console.forgive("status of 409")
+    console.forgive("status of 400")
 
 
 def test_an_optional_value_can_bring_another_step_into_the_plan(console, api):
@@ -216,19 +221,20 @@ def test_an_optional_value_can_bring_another_step_into_the_plan(console, api):
 def test_a_start_whose_answer_is_lost_runs_once_when_repeated(console, api):
     api.register(script("once"))
 
-    def lose_the_answer(route):
-        route.fetch()
-        route.abort()
-
     console.open("start?goal=once")
     console.field("Tags").fill(tag := api.unique("once"))
-    console.page.route("**/engine/flows", lose_the_answer, times=1)
+    console.field("Flow id").fill(tag)
+    held = []
+    console.page.route("**/engine/flows", lambda route: held.append(route), times=1)
     console.button("Start").click()
+    expect(console.button("Starting…")).to_be_disabled()
+    console.until(lambda: held)[0].fetch()
+    held[0].abort()
     expect(console.page.get_by_role("alert")).to_contain_text("did not answer")
     console.button("Start").click()
     expect(console.region("Summary")).to_contain_text("Completed")
     assert api.post("/engine/flows/query", {"tags": [tag]}).json()["count"] == 1
-    console.forgive("net::ERR_FAILED")
+    console.forgive("net::ERR_FAILED|status of 404")
 
 
 def test_an_address_that_names_nothing_says_so(console):
@@ -253,7 +259,7 @@ def test_the_catalog_shows_health_wiring_schedules_workers_and_failed_folds(cons
     expect(main.get_by_role("row", name="report")).to_contain_text("Unhealthy")
     console.link("report").click()
     console.region("Attributes").get_by_role("link", name="count").click()
-    expect(console.region("Attributes").get_by_role("link")).to_have_text(["report"])
+    expect(console.region("Attributes").get_by_role("link")).to_have_text(["report", f"Feed {fragile}"])
     console.open("schedules")
     expect(main.get_by_role("row", name="yearly")).to_contain_text("Paused")
     console.link("Workers").click()
@@ -261,6 +267,8 @@ def test_the_catalog_shows_health_wiring_schedules_workers_and_failed_folds(cons
     console.open(f"feeds/{fragile}")
     expect(console.region("Failed folds")).to_contain_text("No fold has failed")
     expect(console.region("Failed folds")).to_contain_text(api.start("count"))
+    console.open("feeds")
+    expect(console.row(fragile)).to_contain_text("1 of the latest 1 fold failed")
 
 
 def test_two_hundred_steps_are_laid_out_with_none_on_top_of_another(console, api):

@@ -17,7 +17,7 @@ def stack():
 
 def queues(api):
     found = api.read("/engine/overview")["queues"]
-    return {(each["kind"], each.get("id")): (each["count"], each["flows"]) for each in found}
+    return {(each["kind"], each.get("step_id")): (each["count"], each["flows"]) for each in found}
 
 
 def test_each_figure_counts_the_flows_that_its_search_finds(stack, service):

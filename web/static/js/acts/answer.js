@@ -3,7 +3,6 @@
 import { query } from "../address.js";
 import { Refusal, get, post, remove, unless } from "../engine/api.js";
 import { Dialog } from "../ui/dialog.js";
-import { h } from "../ui/dom.js";
 import { Form } from "../ui/form.js";
 import { button, segments } from "../ui/parts.js";
 import { facts, named } from "../ui/values.js";

@@ -1,0 +1,219 @@
+"""What a person on call does to mend things."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support import problem, until
+from tests.support.definitions import NO_RETRY, output, script, subflow, total
+
+NUMBER = {"role": "required", "type": "number"}
+
+
+def wait_step(id, signal, **attributes):
+    return {"id": id, "type": "wait", "wait": {"signal": signal, "key": "k"}, "attributes": attributes}
+
+
+def test_a_retry_takes_corrected_inputs_and_the_old_flow_leads_to_it(console, api, service):
+    def pay(call):
+        return problem(422, "too much") if call.json["amount"] > 100 else {}
+
+    api.register(service.step("pay", pay, needs=["account"], attributes={"amount": NUMBER}))
+    old = api.run("pay", amount=4000, account="17")["id"]
+    console.open(f"flows/{old}")
+    console.button("Retry with other inputs…").click()
+    expect(console.field("account")).to_have_value('"17"')
+    console.fill(amount="forty")
+    console.field("amount").press("Enter")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("Correct amount")
+    console.fill(amount="40")
+    console.field("amount").press("Enter")
+    expect(console.region("Summary")).to_contain_text("Completed in")
+    assert service.calls()[-1].json == {"amount": 40, "account": "17"}
+
+    told = f"Retried as {api.state(old)['retried_by']} Completed"
+    console.page.go_back()
+    expect(console.region("Summary")).to_contain_text(told)
+    expect(console.button("Retry")).to_have_count(0)
+    console.open(f"flows?id={old}")
+    expect(console.row(old)).to_contain_text(told)
+
+
+def test_a_rollback_that_awaits_a_callback_is_abandoned_and_its_doubt_resolved(console, api, service):
+    api.register(service.step("charge", mode="async", timeout=86_400_000 * 3, undo={}))
+    console.open(f"flows/{(flow_id := api.start('charge'))}")
+    until(service.calls)
+    console.button("Cancel Flow…").click()
+    console.button("Cancel and roll back").click()
+    awaits = "rolling back.*charge waits for the service's callback · gives up in 3 d"
+    expect(console.region("Summary")).to_contain_text(re.compile(awaits))
+
+    console.button("Abandon…").click()
+    console.button("Abandon").click()
+    expect(console.region("Needs attention")).to_contain_text("In doubt")
+    console.button("Resolve…").click()
+    console.dialog.get_by_role("radio", name="It is undone").check()
+    console.field("Note (optional)").fill("never charged")
+    console.button("Resolve").click()
+    expect(console.region("Needs attention")).to_have_count(0)
+    [event] = api.events(flow_id, "attention_resolved")
+    assert (event["data"]["action"], event["data"]["note"]) == ("undone", "never charged")
+
+
+def test_a_failed_undo_in_a_child_shows_on_the_parent_and_in_the_list(console, api, service):
+    held = api.unique("held")
+    api.register(
+        service.step("hold", {"n": 1}, gives=["n"], undo=problem(409, "locked"), work_config=NO_RETRY),
+        service.step("pay", problem(402), needs=["n"]),
+        subflow("order", ["pay"]),
+        feeds=[total(held, "n")],
+    )
+    parent = api.run("order")["id"]
+    console.open(f"flows?id={parent}")
+    expect(console.row(parent)).to_contain_text("Needs attention")
+    console.link(parent).click()
+    expect(console.region("Needs attention")).to_contain_text(re.compile("hold.*child.*Not undone.*locked"))
+
+    service.route("/undo/hold", {})
+    console.button("Resolve…").click()
+    console.dialog.get_by_role("radio", name="Undo it again").check()
+    console.button("Resolve").click()
+    expect(console.main).to_contain_text(f"still counted in {held}")
+    expect(console.region("Needs attention")).to_have_count(0)
+    assert len(service.calls("/undo/hold")) == 2
+
+
+def test_all_that_match_are_counted_confirmed_and_retried_once_through_a_lost_answer(console, api, service):
+    api.register(service.step("ship", lambda call: problem(422, call.json["why"]), needs=["why"]))
+    tagged = {"tags": [tag := api.unique("night")]}
+    closed = [api.run("ship", tagged, why=f"depot {n} is closed")["id"] for n in range(3)]
+    other = api.run("ship", tagged, why="no such street")["id"]
+    service.route("/ship", {})
+
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    console.open(f"flows?tag={tag}&error=HTTP 422: depot * is closed")
+    console.button("Retry all…").click()
+    expect(console.dialog).to_contain_text("3 Flows")
+    assert len(service.calls()) == 4
+    api.post(f"/engine/flows/{closed[2]}/retry")  # someone else gets there first
+    console.page.route(f"**/{closed[1]}/retry", lose_the_answer, times=1)
+    console.button("Retry 3 Flows").click()
+    expect(console.dialog).to_contain_text(re.compile("1 of 3 done.*did not answer"))
+    console.button("Go on").click()
+    expect(console.dialog).to_contain_text(re.compile(f"2 of 3 done, 1 refused{closed[2]}.*has been retried"))
+
+    for flow_id in closed:
+        assert api.deactivated(api.state(flow_id)["retried_by"])["status"] == "completed"
+    assert len(service.calls()) == 7
+    assert "retried_by" not in api.state(other)
+    console.forgive("net::ERR_FAILED|status of 409")
+
+
+def test_all_that_match_are_cancelled_and_then_resolved(console, api, service):
+    api.register(service.step("charge", mode="async", timeout=600_000, undo={}))
+    *ours, spared = [api.start("charge", {"tags": [api.unique(tag)]}) for tag in "aab"]
+    until(lambda: len(service.calls()) == 3)
+    console.open(f"flows?tag={api.unique('a')}")
+    console.button("Cancel all…").click()
+    console.dialog.get_by_role("checkbox").check()
+    console.button("Cancel 2 Flows").click()
+    console.button("Close").click()
+
+    console.button("Needs attention").click()
+    expect(console.row("Needs attention")).to_have_count(2)
+    console.button("Resolve all…").click()
+    console.dialog.get_by_role("radio", name="It stands").check()
+    console.button("Resolve 2 Flows").click()
+    expect(console.dialog).to_contain_text("2 of 2 done")
+    assert [api.events(id, "attention_resolved")[0]["data"]["action"] for id in ours] == ["stands"] * 2
+    assert api.state(spared)["status"] == "active"
+    api.post(f"/engine/flows/{spared}/cancel", {"abandon": True})
+
+
+def test_closing_the_dialog_stops_an_action_on_many(console, api):
+    api.register(wait_step("nap", api.unique("never")))
+    ids = [api.start("nap", {"tags": [api.unique("many")]}) for _ in range(3)]
+    held = []
+    console.page.route("**/cancel", lambda route: held.append(route), times=1)
+    console.open(f"flows?tag={api.unique('many')}")
+    console.button("Cancel all…").click()
+    console.button("Cancel 3 Flows").click()
+    console.button("Stop").click()
+    expect(console.dialog).to_have_count(0)
+    console.until(lambda: held)[0].continue_()
+    expect(console.main).to_contain_text("Stopped.1 of 3 done")
+    assert [api.state(id)["status"] for id in ids] == ["failed", "active", "active"]
+
+
+def test_a_wait_is_answered_with_a_form_of_its_outputs_and_only_in_its_turn(console, api):
+    approved = output(name="ok") | {"type": "boolean"}
+    api.register(
+        wait_step("approve", signal := api.unique("approval"), approved=approved, note={"role": "output"}),
+        script("ship", "{shipped: approved}", needs=["approved"], gives=["shipped"]),
+    )
+    first, second = api.start("ship"), api.start("ship")
+    console.open(f"waits?signal={signal}")
+    console.row(second).get_by_role("button").click()
+    expect(console.dialog.get_by_role("alert")).to_contain_text(
+        f"in the Flow {first}, which is first in line"
+    )
+    console.button("Not now").click()
+
+    console.row(first).get_by_role("button").click()
+    console.button("Send").click()
+    expect(console.field("ok")).to_have_accessible_description("This is required.")
+    console.field("ok").select_option("false")
+    console.button("Send").click()
+    assert api.deactivated(first)["result"] == {"shipped": False}
+
+    console.open(f"flows/{second}")
+    expect(console.node("approve")).to_contain_text(re.compile("Signal.*Waiting"))
+    console.region("Summary").get_by_role("button", name="Answer…").click()
+    console.button("Fail it").click()
+    console.fill(Error="over budget")
+    console.button("Fail the Work Item").click()
+    expect(console.region("Summary")).to_contain_text("approve failed: over budget")
+
+
+def test_an_answer_to_a_wait_that_has_just_ended_is_not_left_for_the_next(console, api):
+    api.register(wait_step("approve", api.unique("approval")))
+    flow_id = api.start("approve")
+
+    def end_the_wait_first(route):
+        api.post(f"/engine/flows/{flow_id}/cancel")
+        route.continue_()
+
+    console.open(f"flows/{flow_id}")
+    console.page.route("**/engine/signals", end_the_wait_first)
+    console.button("Answer…").first.click()
+    console.button("Send").click()
+    expect(console.dialog.get_by_role("alert")).to_contain_text("the answer was withdrawn")
+    console.open(f"flows/{api.start('approve')}")
+    expect(console.region("Summary")).to_contain_text("approve waits for the signal")
+
+
+def test_a_step_and_a_connection_are_paused_and_resumed(console, api, service):
+    service.route("/pay", {})
+    api.register(
+        {"id": "pay", "type": "service", "http": {"connection": "bank", "invoke": {"endpoint": "/pay"}}},
+        connections=[{"id": "bank", "base_url": service.url, "rate": {"limit": 25, "per": 1000}}],
+    )
+    for address, awaited in [("steps/pay", "the step"), ("connections", "connection bank")]:
+        console.open(address)
+        console.button("Pause…").click()
+        console.button("Pause").click()
+        expect(console.main).to_contain_text("Paused")
+
+        def held_flow():  # a pause takes up to a second to reach the worker
+            flow_id = api.start("pay")
+            [event, *_] = until(lambda: api.events(flow_id, "dispatch_deferred", "work_started"))
+            return event["type"] == "dispatch_deferred" and flow_id
+
+        console.open(f"flows/{(flow_id := until(held_flow))}")
+        console.region("Summary").get_by_role("link", name=f"{awaited} to be resumed").click()
+        console.button("Resume").click()
+        assert api.deactivated(flow_id)["status"] == "completed"
+    expect(console.row("bank")).to_contain_text(re.compile("Active.*25 calls in 1 s.*pay"))
