@@ -171,7 +171,7 @@ def test_back_finds_the_filter_the_page_and_the_scroll_position_as_they_were(con
     expect(console.region("About")).to_be_in_viewport()
 
     page.go_back()
-    expect(console.main).to_contain_text("51–100 of 100")
+    expect(console.main).to_contain_text(re.compile("51.100 of 100"))
     expect(console.main.get_by_role("searchbox")).to_have_value("step-")
     assert page.evaluate("scrollY") == scrolled > 0
 

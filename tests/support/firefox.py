@@ -1,4 +1,4 @@
-"""Drives an ordinary Firefox by WebDriver BiDi. Playwright needs a build of its own, or a newer one than Debian's."""
+"""Drives an ordinary Firefox by WebDriver BiDi, since Playwright cannot drive the one that Debian has."""
 
 import itertools
 import json

@@ -5,7 +5,7 @@ import { unhealthySteps } from "../engine/health.js";
 import { h } from "../ui/dom.js";
 import { card, flowLink, link, remark } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
-import { clip, count, fromNow, listed } from "../ui/words.js";
+import { clip, count, duration, listed } from "../ui/words.js";
 
 const MOST_SHOWN = 12;
 const AWAITED = {
@@ -57,8 +57,8 @@ function holdup(visit, { kind, id, report, isPaused, queues }) {
     "li.part",
     { key: `${kind}/${id}` },
     h(
-      "div.spread",
-      h("span.id", id ? title : "Exclusive keys"),
+      "div.spread.centred",
+      h("strong", id ? title : "Exclusive keys"),
       h(
         "span.actions",
         report && badge("unhealthy"),
@@ -77,6 +77,6 @@ function line({ kind, count: size, since, flows }) {
   const first = listed(flows.map((id) => flowLink(id, clip(id, 24))));
   return [
     h("div", `${who} for ${AWAITED[kind] ?? kind}`),
-    h("small.muted", "Since ", fromNow(since), ". First in line: ", first),
+    h("small.muted", `For up to ${duration(Date.now() - Date.parse(since))}. First in line: `, first),
   ];
 }

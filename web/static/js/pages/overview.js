@@ -54,9 +54,10 @@ export function overviewPage(visit) {
       tiles(found),
       h(
         "div.columns",
-        h("div.stack", attentionCard(found), failuresCard(found), outcomesCard(found)),
+        h("div.stack", attentionCard(found), failuresCard(found)),
         h("div.stack", holdupsCard(visit, found), waitsCard(visit, found)),
       ),
+      outcomesCard(found),
       found.figures.incomplete && h("p.muted", "There is too much to count, so some figures are too low."),
     ],
   ];
