@@ -82,6 +82,16 @@ def _page_ms(stack: Stack, query: dict, matches: int) -> float:
     return 1000 * statistics.median(times)
 
 
+def _overview_ms(stack: Stack) -> float:
+    times = []
+    for _ in range(_REPEATS):
+        began = time.perf_counter()
+        periods = stack.api.read("/engine/overview", periods=48)["periods"]
+        times.append(time.perf_counter() - began)
+        assert sum(each["completed"] + each["failed"] for each in periods) == FLOWS
+    return 1000 * statistics.median(times)
+
+
 def _by_start(stack: Stack, first: int) -> dict[str, list[float]]:
     def page(field: str, number: int, matches: int) -> float:
         return _page_ms(stack, {field: rfc3339(first + 1000 * number)}, matches)
@@ -94,6 +104,7 @@ def _by_start(stack: Stack, first: int) -> dict[str, list[float]]:
 
 def main() -> None:
     rows: dict[str, list[float]] = {}
+    overviews: list[float] = []
     with Stack() as stack, psycopg.connect(stack.database_url, autocommit=True) as connection:
         _run_models(stack)
         connection.execute(_KEEP_MODELS)
@@ -105,7 +116,9 @@ def main() -> None:
                 connection.execute("CHECKPOINT")
                 for name, query in filters.items():
                     rows.setdefault(name, []).append(_page_ms(stack, query, matches))
-        rows |= _by_start(stack, first)
+                if matching == "stuck":
+                    overviews.append(_overview_ms(stack))
+        rows |= _by_start(stack, first) | {"The overview, which counts them all": overviews}
     print(f"| Filter | {' | '.join(f'{name}, ms' for name in SPREADS)} |")
     print("| --- | --- | --- | --- |")
     for name, times in rows.items():

@@ -42,9 +42,9 @@ def test_a_child_that_was_rolled_back_is_undone_and_not_completed(console, api, 
 
 def test_timers_follows_tasks_and_queued_flows_are_told_as_what_they_are(console, api, service):
     job = service.step(
-        "export", {"next": "/export"}, {"next": "/export"}, {}, needs=["woke_at"], gives=["file"]
+        "export", {"next": "/export"}, {"next": "/export"}, {"next": None}, needs=["woke_at"], gives=["file"]
     )
-    job["http"]["invoke"]["response"] = code("body.next ? {follow: body.next} : {outputs: {file: 1}}")
+    job["http"]["invoke"]["response"] = code("case body.next {null: {outputs: {file: 1}}, {follow: body.next}}")
     task = {"broker": "${ARGYLL_SECRET_UNSET}", "invoke": {"name": "shop.send"}}
     api.register(
         {"id": "nap", "type": "wait", "wait": {"for": 20}, "attributes": {"woke_at": {"role": "output"}}},
