@@ -44,4 +44,6 @@ def _queues(database: Database, now: int, most: int) -> list[list[Queue]]:
 
 def _held(hold: Hold, line: overview.Line) -> Queue:
     kind = WaitKind.WORKER if hold.kind is HoldKind.THREAD else hold.kind
+    if hold.connection:
+        return Queue(kind, *line[1:], connection_id=hold.connection)
     return Queue(kind, *line[1:], step_id=hold.step_id)

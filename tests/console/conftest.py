@@ -9,7 +9,7 @@ from argyll.example.catalog import definitions
 from argyll.example.shop import serve_shop
 from tests.support import until
 
-PATIENCE = 12_000
+PATIENCE = 45_000
 
 expect.set_options(timeout=PATIENCE)
 

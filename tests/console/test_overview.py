@@ -79,6 +79,19 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
     expect(console.main.locator("tbody tr")).to_have_count(started)
 
 
+def test_the_overview_names_the_connection_that_holds_work_back(console, api, service):
+    service.route("/pay", {})
+    api.register(
+        {"id": "pay", "type": "service", "http": {"connection": "bank", "invoke": {"endpoint": "/pay"}}},
+        connections=[{"id": "bank", "base_url": service.url, "rate": {"limit": 1, "per": 3_600_000}}],
+    )
+    api.run("pay")
+    held = api.start("pay", {"id": "second"})
+    console.open()
+    holdup = console.region("Unhealthy, paused or queued").get_by_role("listitem").filter(has_text=held)
+    expect(holdup).to_contain_text(re.compile("Connection bank.*1 item waits for a turn under its limits"))
+
+
 def test_a_frozen_web_is_not_called_live_and_the_page_then_catches_up(console, api, stack):
     api.register(script("sell", "{n: 1}", gives=["n"]), feeds=[total("sold", "n")])
     page = console.page

@@ -44,7 +44,9 @@ def test_timers_follows_tasks_and_queued_flows_are_told_as_what_they_are(console
     job = service.step(
         "export", {"next": "/export"}, {"next": "/export"}, {"next": None}, needs=["woke_at"], gives=["file"]
     )
-    job["http"]["invoke"]["response"] = code("case body.next {null: {outputs: {file: 1}}, {follow: body.next}}")
+    job["http"]["invoke"]["response"] = code(
+        "case body.next {null: {outputs: {file: 1}}, {follow: body.next}}"
+    )
     task = {"broker": "${ARGYLL_SECRET_UNSET}", "invoke": {"name": "shop.send"}}
     api.register(
         {"id": "nap", "type": "wait", "wait": {"for": 20}, "attributes": {"woke_at": {"role": "output"}}},

@@ -18,6 +18,9 @@ def find_firefox():
 
 @contextmanager
 def firefox(profile):
+    (profile / "user.js").write_text(
+        'user_pref("network.dns.disabled", true);'
+    )  # so it reaches only loopback
     command = [find_firefox(), "--headless", "--profile", profile, "--remote-debugging-port", "0"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env=clean_environ(HOME=profile), **quiet) as process:

@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 import { figure, listed } from "./words.js";
 
 const LEAST_IN_VIEW = 120;
+const ONE_COLUMN = matchMedia("(width < 960px)");
 
 export const link = (path, text, params) => h("a", { href: address(path, params) }, text);
 export const flowLink = (id, text = id) => link(`flows/${id}`, text);
@@ -205,9 +206,10 @@ export function revealSelected() {
   }
 }
 
-/** Scrolls the page to an element, unless its beginning is in view already. */
+/** Scrolls the page to an element. On a wide screen it is enough that its beginning is in view. */
 export function bringIntoView(selector) {
   const element = document.querySelector(selector);
   const { top } = element.getBoundingClientRect();
-  if (top < 0 || top > innerHeight - LEAST_IN_VIEW) element.scrollIntoView({ block: "nearest" });
+  const hasBegun = top >= 0 && top < innerHeight - LEAST_IN_VIEW;
+  if (!hasBegun || ONE_COLUMN.matches) element.scrollIntoView({ block: "nearest" });
 }
