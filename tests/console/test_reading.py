@@ -83,6 +83,24 @@ def test_a_feed_tells_what_changed_and_which_flow_changed_it(console, api):
     expect(console.region("Step sell")).to_be_visible()
 
 
+def test_a_plot_never_runs_backwards_when_folds_overtake_each_other(console, api):
+    api.register(script("sell", "{n: 2}", gives=["n"]), feeds=[total(count := api.unique("count"), "n")])
+    for _ in range(3):
+        api.run("sell")
+
+    def swap_two_times(route):
+        answer = route.fetch().json()
+        first, second, _ = answer["events"]
+        first["timestamp"], second["timestamp"] = second["timestamp"], first["timestamp"]
+        route.fulfill(json=answer)
+
+    console.page.route("**/events?*", swap_two_times)
+    console.open(f"feeds/{count}")
+    across = [float(x) for x in re.findall(r"H([-\d.]+)", console.main.locator(".line").get_attribute("d"))]
+    assert across == sorted(across)
+    assert len(across) == 4
+
+
 def test_a_keyed_feed_lists_its_values_and_each_key_has_a_page(console, api):
     stock = api.unique("stock")
     api.register(script("take", "{n: 2}", needs=["sku"], gives=["n"]), feeds=[total(stock, "n", key="sku")])

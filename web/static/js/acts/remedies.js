@@ -25,12 +25,13 @@ export const cancelFields = () => [
 export const cancel = (id, { reason, abandon }) =>
   post(`engine/flows/${id}/cancel`, { reason: reason.trim(), abandon: Boolean(abandon) });
 
-/** Each Flow's retry gets one id, so that asking twice makes one retry. */
+/** The same request again gets the same id, so that asking twice makes one retry. */
 export function retrier() {
   const ids = new Map();
   return (id, inputs) => {
-    if (!ids.has(id)) ids.set(id, newFlowId());
-    return post(`engine/flows/${id}/retry`, { id: ids.get(id), inputs });
+    const request = JSON.stringify([id, inputs]);
+    if (!ids.has(request)) ids.set(request, newFlowId());
+    return post(`engine/flows/${id}/retry`, { id: ids.get(request), inputs });
   };
 }
 

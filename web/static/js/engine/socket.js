@@ -81,9 +81,7 @@ export class Socket {
 
   #become(state) {
     [this.state, this.#isOwedAnswer] = [state, false];
-    const ended = [...this.#subscriptions.values()];
-    this.#subscriptions.clear();
-    for (const each of ended) each.stop();
+    for (const each of [...this.#subscriptions.values()]) each.stop();
     this.#onChange();
   }
 

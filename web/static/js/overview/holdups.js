@@ -77,6 +77,6 @@ function line({ kind, count: size, since, flows }) {
   const first = listed(flows.map((id) => flowLink(id, clip(id, 24))));
   return [
     h("div", `${who} for ${AWAITED[kind] ?? kind}`),
-    h("small.muted", `For up to ${duration(Date.now() - Date.parse(since))}. First in line: `, first),
+    h("small.muted", `For up to ${duration(Date.now() - Date.parse(since))}. Oldest: `, first),
   ];
 }

@@ -51,9 +51,9 @@ export class Dialog {
         { onsubmit: (event) => this.#submit(event, confirm), "aria-busy": this.#isPending },
         h("h2", title),
         h("div.stack", body),
-        this.#refusal && complaint(this.#refusal.message),
         h(
-          "div.actions",
+          "footer.actions",
+          this.#refusal && complaint(this.#refusal.message),
           button(dismiss, () => this.#close()),
           confirm &&
             h("button", { class: danger ? "danger" : "primary", "aria-disabled": this.#isPending }, confirm),

@@ -8,12 +8,15 @@ const MOST_DOTS = 80;
 const LEAD = 0.06; // of the width, for a seed
 
 /**
- * Points are {x, y, text}, in order of time. The labels are their exact texts.
+ * Points are {x, y, text}, in the order of their folds. The labels are their exact texts.
  * The first may have no x: it is the seed, whose time is not known.
  */
 export function plot(given) {
   const points = given.map((point) => ({ ...point, when: point.x ? dated(point.x) : "Seed" }));
   if (!points[0].x) points[0].x = points[1].x - Math.max(LEAD * (points.at(-1).x - points[1].x), 1);
+  // A fold has the time at which its transition began, which may be before that of the fold ahead of it.
+  for (let index = 1; index < points.length; index++)
+    points[index].x = Math.max(points[index].x, points[index - 1].x);
   const [first, last] = [points[0], points.at(-1)];
   const low = points.reduce((a, b) => (b.y < a.y ? b : a));
   const high = points.reduce((a, b) => (b.y > a.y ? b : a));
