@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from http import HTTPStatus
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import click
@@ -87,14 +88,32 @@ def steps(client: Client, space: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("ids", nargs=-1)
+@click.option("--key", help="Show one key's value, in a keyed Feed.")
+@click.option("--prefix", help="List the keys that begin with this, in a keyed Feed.")
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="The most keys to list.")
 @json_option
 @with_client
-def feeds(client: Client, ids: tuple[str, ...], as_json: bool) -> None:
-    """List the Feeds, or those named, with their values."""
+def feeds(
+    client: Client, ids: tuple[str, ...], key: str | None, prefix: str | None, limit: int, as_json: bool
+) -> None:
+    """List the Feeds, or those named, with their values. One keyed Feed is listed key by key."""
     from argyll.cli.views import catalog, screen
 
+    if key is not None and prefix is not None:
+        raise click.UsageError("Give --key or --prefix, not both.")
+    if (key is not None or prefix is not None) and len(ids) != 1:
+        raise click.UsageError("--key and --prefix need the id of one Feed.")
     definitions = [client.feeds.get(id) for id in ids] or client.feeds.list()
-    found = [(feed, client.feeds.state(feed["id"])) for feed in definitions]
+    if len(ids) == 1 and key is None and (prefix is not None or "key" in definitions[0]):
+        values = list(islice(client.feeds.values(ids[0], prefix=prefix), limit + 1))
+        if as_json:
+            screen.print_json(
+                {"values": [each.to_json() for each in values[:limit]], "has_more": len(values) > limit}
+            )
+        else:
+            catalog.print_feed_values(values[:limit], has_more=len(values) > limit)
+        return
+    found = [(feed, client.feeds.state(feed["id"], key)) for feed in definitions]
     if as_json:
         screen.print_json([{"feed": feed, "state": state.to_json()} for feed, state in found])
     else:

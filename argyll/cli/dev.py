@@ -28,7 +28,7 @@ from argyll.local.errors import LocalError
     show_default=True,
     help="The folder for the database and the logs.",
 )
-@click.option("--example", is_flag=True, help="Also serve a small shop, and run two orders through it.")
+@click.option("--example", is_flag=True, help="Also serve a small shop, and run some orders through it.")
 def dev(port: int, data: Path, example: bool) -> None:
     """Run an engine on loopback, until Ctrl-C.
 

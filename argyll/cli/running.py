@@ -54,6 +54,12 @@ def plan(client: Client, as_json: bool, **request: Any) -> None:
 @id_option
 @click.option("--tag", "tags", multiple=True, help="A tag to find the Flow by. Repeat it for several.")
 @click.option("--priority", type=click.Choice(["high", "normal", "low"]), help="Its place in queues.")
+@click.option(
+    "--exclusive", multiple=True, metavar="KEY", help="Take turns with Flows that have this key. Repeatable."
+)
+@click.option(
+    "--on-conflict", type=click.Choice(["queue", "reject"]), help="What to do if such a key is taken."
+)
 @wait_option
 @json_option
 @with_client
@@ -65,7 +71,7 @@ def run(client: Client, no_wait: bool, as_json: bool, **request: Any) -> None:
 
     It exits with 0 if the Flow completed, 3 if it failed, and 4 if some work needs attention.
     """
-    options = {name: request.pop(name) for name in ("id", "tags", "priority")}
+    options = {name: request.pop(name) for name in ("id", "tags", "priority", "exclusive", "on_conflict")}
     attend(client, client.start(**_request(client, **request), **options), no_wait, as_json)
 
 

@@ -1,4 +1,4 @@
-"""What `argyll dev --example` shows: two orders run through the shop, and what to try next."""
+"""What `argyll dev --example` shows: some orders run through the shop, and what to try next."""
 
 import json
 import secrets
@@ -12,9 +12,11 @@ from argyll.example.catalog import definitions
 from argyll.example.shop import NEVER_REACHED, REFUSED_ONCE
 from argyll.local.errors import LocalError
 from argyll.local.stack import LocalStack
+from argyll.model.values import Json
 from argyll.sdk import ArgyllError, Client, Flow, StillActive
 
 _GOAL = "ship-order"
+_DELIVERY = 20
 _FLOW_SECONDS = 60
 _USUAL_URL = "http://127.0.0.1:8080"
 
@@ -35,27 +37,47 @@ def _show_orders(client: Client, stack: LocalStack) -> str:
     screen.say()
     screen.say(f"A small shop is open. Each order names one goal, {_GOAL}, and Argyll plans the rest.")
     before = client.feeds.state("revenue").value
-    _show_order(client, stack, "teapot", 40, "Oban", "The carrier is busy at first, so it is asked again.")
-    failed = _show_order(
-        client, stack, "kettle", 25, NEVER_REACHED, "It can't be shipped, so the rest is undone."
-    )
+    _announce("A teapot for 40, to Oban.", "The carrier is busy at first, so it is asked again.")
+    _tell(client, stack, _order(client, stack, "teapot", amount=40))
+    _announce(f"A kettle for 25, to {NEVER_REACHED}.", "It can't be shipped, so the rest is undone.")
+    _tell(client, stack, failed := _order(client, stack, "kettle", amount=25, destination=NEVER_REACHED))
     after = client.feeds.state("revenue").value
     screen.say()
     screen.say(f"The revenue Feed went from {before} to {after}: it counts only the charges that stood.")
+
+    too_many = client.feeds.state("stock", "vase").value + 1
+    _announce(f"{too_many} vases.", "The stock Feed has a value for each product, and it has too few.")
+    _tell(client, stack, _order(client, stack, "vase", amount=300, quantity=too_many))
+    _announce("An offer of 850 for a piano.", "It waits for a manager's approval, for up to a day.")
+    _approve(client, stack, _order(client, stack, "piano", offer=850), amount=900)
     return failed
 
 
-def _show_order(
-    client: Client, stack: LocalStack, sku: str, amount: int, destination: str, moral: str
-) -> str:
-    order_id = _order_id()
-    inputs = {"order_id": order_id, "sku": sku, "amount": amount, "destination": destination}
+def _announce(order: str, moral: str) -> None:
     screen.say()
-    screen.say((f"A {sku} for {amount}, to {destination}. ", "bold"), moral)
-    flow = _await(client, stack, client.start(_GOAL, inputs, id=order_id))
+    screen.say((f"{order} ", "bold"), moral)
+
+
+def _order(client: Client, stack: LocalStack, sku: str, **values: Json) -> str:
+    if not client.feeds.state("stock", sku).value:  # earlier tours have sold them all
+        _await(client, stack, client.start("receive-stock", {"sku": sku, "quantity": _DELIVERY}))
+    order_id = _order_id()
+    inputs = {"order_id": order_id, "sku": sku, "destination": "Oban"} | values
+    return client.start(_GOAL, inputs, id=order_id, exclusive=[sku])
+
+
+def _approve(client: Client, stack: LocalStack, order_id: str, amount: int) -> None:
+    with suppress(StillActive):
+        client.wait(order_id, timeout=1)
+    screen.say("The manager answers: ", (f"argyll signal approval {order_id} amount={amount}", "cyan"))
+    client.signal("approval", order_id, {"amount": amount})
+    _tell(client, stack, order_id)
+
+
+def _tell(client: Client, stack: LocalStack, flow_id: str) -> None:
+    flow = _await(client, stack, flow_id)
     story.tell(client.events(flow.id))
     story.print_outcome(flow)
-    return flow.id
 
 
 def _await(client: Client, stack: LocalStack, flow_id: str) -> Flow:
@@ -68,13 +90,16 @@ def _await(client: Client, stack: LocalStack, flow_id: str) -> Flow:
 
 
 def _suggest(url: str, failed: str) -> None:
-    argyll, order_id = _command_name(), _order_id()
-    order = f"order_id={order_id} sku=mug amount=12 destination={REFUSED_ONCE}"
+    argyll, order_id, offer_id = _command_name(), _order_id(), _order_id()
+    order = f"order_id={order_id} sku=mug amount=12 destination={REFUSED_ONCE} --exclusive mug"
+    offer = f"order_id={offer_id} sku=harp offer=80 destination=Oban --exclusive harp"
     suggestions = {
         f"show {failed}": "See why the kettle was not shipped",
         f"run {_GOAL} {order} --id {order_id}": "Place an order that fails once",
         f"retry {order_id}": "Give it another go",
-        "feeds": "Read the revenue",
+        f"run {_GOAL} {offer} --no-wait": "Make an offer, and see it wait in the console",
+        f"signal approval {offer_id} amount=100": "Approve it",
+        "feeds stock": "See what is left of each product",
     }
     screen.say()
     screen.say(("Try these in another terminal:", "bold"))
@@ -84,7 +109,7 @@ def _suggest(url: str, failed: str) -> None:
         screen.say((f"  # {purpose}", "dim"))
         screen.say((f"  {argyll} {arguments}", "cyan"))
     inputs = {"order_id": _order_id(), "sku": "pan", "amount": 30, "destination": "Oban"}
-    start = json.dumps({"goals": [_GOAL], "inputs": inputs})
+    start = json.dumps({"goals": [_GOAL], "inputs": inputs, "exclusive": ["pan"]})
     screen.say(("  # Place an order over HTTP", "dim"))
     screen.say((f"  {shlex.join(['curl', f'{url}/engine/flows?wait=10000', '-d', start])}", "cyan"))
 

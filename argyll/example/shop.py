@@ -25,7 +25,12 @@ def create_shop() -> Flask:
 
     @shop.post("/reserve")
     def reserve() -> ResponseReturnValue:
-        return {"reservation_id": _reference("stock")}
+        order = request.get_json()
+        if type(order["quantity"]) is not int or order["quantity"] < 1:
+            return _problem(422, "the quantity must be a whole number, from 1 up")
+        if order["in_stock"] < order["quantity"]:
+            return _problem(422, f"out of stock: {order['in_stock']} left")
+        return {"reservation_id": _reference("stock"), "taken": order["quantity"]}
 
     @shop.post("/charge")
     def charge() -> ResponseReturnValue:

@@ -59,6 +59,8 @@ def _check_options(inputs: Slots, outputs: Slots, options: CommonOptions) -> Non
     optional = [name for name in wired if not inputs[name].is_certain]
     collected, flagged = [*wired, *after], [*wired, *after, *outputs]
     _check_named("feeds", feeds, inputs, "inputs")
+    keys = [each[1] for each in feeds.values() if not isinstance(each, str)]
+    _check_named("feeds", keys, [name for name in collected if name not in optional], "required inputs")
     _check_named("for_each", names(options.get("for_each", ())), wired, "inputs that read no Feed")
     _check_named("deadlines", options.get("deadlines", {}), optional, "optional inputs")
     _check_named("providers", options.get("providers", {}), collected, "inputs that read no Feed")
@@ -84,7 +86,11 @@ def _check_collect(name: str, slot: Slot, collect: str) -> None:
 
 def _input(name: str, slot: Slot, options: CommonOptions) -> JsonObject:
     if name in (feeds := options.get("feeds", {})):
-        return {"role": "feed", "type": slot.type, "feed": {"id": feeds[name]}}
+        feed = feeds[name]
+        if isinstance(feed, str):
+            return {"role": "feed", "type": slot.type, "feed": {"id": feed}}
+        key = options.get("names", {}).get(feed[1], feed[1])
+        return {"role": "feed", "type": slot.type, "feed": {"id": feed[0], "key": key}}
     role = "required" if slot.is_certain else "optional"
     fans_out = name in names(options.get("for_each", ()))
     block = given(

@@ -15,7 +15,7 @@ _ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
 def common_fields(
     id: str, inputs: Slots, outputs: Slots, options: CommonOptions, compensated: Collection[str] = ()
 ) -> JsonObject:
-    check_ids(id, *options.get("feeds", {}).values())
+    check_ids(id, *(each if isinstance(each, str) else each[0] for each in options.get("feeds", {}).values()))
     work = given(parallelism=options.get("parallelism"), on_failure=options.get("on_failure"))
     return given(
         id=id,

@@ -40,7 +40,7 @@ class CommonOptions(TypedDict, total=False):
     collect: Mapping[str, Literal["first", "last", "some", "all", "none"]]
     match: Mapping[str, str]
     deadlines: Mapping[str, Duration]
-    feeds: Mapping[str, str]
+    feeds: Mapping[str, str | tuple[str, str]]  # the Feed's id, or that and the input which has the key
     for_each: str | Sequence[str]
     parallelism: int
     indexed: str | Sequence[str]

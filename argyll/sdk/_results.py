@@ -125,6 +125,7 @@ class Flow(Result, frozen=True):
     attention: list[Attention] = field(default_factory=list)
     retried_by: str | None = None
     priority: str = "normal"
+    exclusive: list[str] = field(default_factory=list)
 
     def result_as(self, kind: type[T]) -> T:
         """The result of a completed Flow as a Pydantic model, a dataclass or a TypedDict."""

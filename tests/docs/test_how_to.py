@@ -83,6 +83,12 @@ def test_the_feed_counts_only_the_sale_that_stood(follow, service):
     assert [call.json["seats"] for call in service.calls("/take")] == [6, 3]
 
 
+def test_the_stock_is_taken_only_while_there_is_enough(follow, api, service):
+    follow("stock", take=lambda call: {"taken": call.json["allowed"]}, put_back=None)
+    assert "only 1 left" in api.state("bob")["error"]
+    assert [call.path for call in service.calls()] == ["/take", "/take"]
+
+
 def test_each_space_has_its_own_tax(follow, api):
     follow("spaces")
     assert [step["id"] for step in api.read("/engine/spaces/uk/steps")["steps"]] == ["invoice", "uk-tax"]

@@ -35,15 +35,18 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
 
     story = "will retry.*Completed.*delivers to Atlantis.*charge-card +undone.*reserve-stock +undone.*Failed"
     assert re.search(story, first.output, re.DOTALL)
+    assert re.search(
+        "out of stock: 20 left.*signal approval.*approve-offer +done.*Completed", first.output, re.DOTALL
+    )
     assert "went from 0 to 40" in first.output
     assert f"Console: {api.url}/" in first.output
     assert f"export ARGYLL_URL={api.url}" in first.output
     suggested = re.findall(r"^  (\S*argyll .*)", first.output, re.MULTILINE)
     statuses = [terminal.run(*shlex.split(line), ARGYLL_URL=api.url).status() for line in suggested]
-    assert statuses == [0, 3, 0, 0]
+    assert statuses == [0, 3, 0, 0, 0, 0]
     _, url, _, body = shlex.split(re.findall(r"^  (curl .*)", first.output, re.MULTILINE)[0])
     assert api.post(url.removeprefix(api.url), data=body).json()["status"] == "completed"
-    until(lambda: api.feed("revenue") == 82)
+    until(lambda: api.feed("revenue") == 1082)
     api.register(script("keep", attributes={"pin": {"role": "required", "sensitive": True}}))
     api.run("keep", {"id": "kept"}, pin="1234")
 
@@ -53,7 +56,7 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
     surroundings = {"http_proxy": service.url, "PYTHONPATH": terminal.folder}
     second = terminal.argyll("dev", "--example", "--port", port, **surroundings).shows(READY)
 
-    assert "went from 82 to 122" in second.output
+    assert "went from 1082 to 1122" in second.output
     assert service.calls() == []
     assert api.read("/engine/flows/kept", reveal="true")["attributes"]["pin"][0]["value"] == "1234"
     family = second.descendants()

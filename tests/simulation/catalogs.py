@@ -43,6 +43,8 @@ class RandomCatalog:
     def __init__(self, random):
         self._random = random
         self._priorities = cycle([None, *Priority])
+        self._keys = cycle(random.choice([[()], [()], [("x",), ("x", "y"), ("y",), ()]]))
+        self.starts = None
         self._feeds = []
         self._givers = defaultdict(list)  # the Steps so far, by output
         steps, self._roots = [], []
@@ -59,7 +61,9 @@ class RandomCatalog:
         init = {"a0": random.choices(values, k=random.choice([1, 1, 1, 2]))}
         if self._chance(0.1):
             init[f"a{random.randint(1, 3)}"] = random.choices(values, k=random.randrange(3))
-        return FlowRequest(self._goals(self._roots), init, priority=next(self._priorities))
+        return FlowRequest(
+            self._goals(self._roots), init, priority=next(self._priorities), exclusive=next(self._keys)
+        )
 
     def _chance(self, odds):
         return self._random.random() < odds

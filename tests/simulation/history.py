@@ -33,6 +33,7 @@ class History:
     abandons: list = field(default_factory=list)  # the tick, and the Flow
     told: set = field(default_factory=set)  # the tokens whose success was reported to the engine
     feeds: list = field(default_factory=list)  # each with its final value
+    stock: dict = field(default_factory=dict)  # what is left of each product, in a world that has stock
     leftovers: list = field(default_factory=list)  # due rows and slots
 
     def note(self, now, flow_id, type, data):
@@ -98,6 +99,8 @@ class Run:
         spread = {name: inputs[name] for name in step.for_each if name in inputs}
         lists = [value if isinstance(value, list) else [value] for value in spread.values()]
         every = (inputs | dict(zip(spread, elements, strict=True)) for elements in product(*lists))
+        if step.item_feeds:
+            every = (each | {"left": inputs["left"][each["sku"]]} for each in every)
         return [item for item in every if scripts.passes(step.predicate, item)]
 
     def resolved(self, step_id, *actions):

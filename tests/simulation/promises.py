@@ -278,8 +278,23 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             earlier.first("step_completed", step.id)
             and not _fell_short(earlier, run, step.id)
             and _nothing_upstream_changed(run, step.id)
+            and not _may_be_stale(run, step.id)
         ):
             yield f"{run.id} ran {step.id} again"
+
+
+def _may_be_stale(run, step_id):
+    """It reads a Feed, in a family that has exclusive keys."""
+    return _reads_a_feed(run.plan, step_id) and _has_keys(run)
+
+
+def _reads_a_feed(plan, step_id):
+    child = plan.children.get(step_id)
+    return plan.steps[step_id].feed_inputs or (child and any(_reads_a_feed(child, id) for id in child.steps))
+
+
+def _has_keys(run):
+    return _has_keys(run.parent[0]) if run.parent else bool(run.state.exclusive)
 
 
 def _fell_short(earlier, run, step_id):

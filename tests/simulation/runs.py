@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from tests.simulation import jobs, ledgers, limits, promises, results, triggers, waiting
+from tests.simulation import jobs, ledgers, limits, promises, results, stock, triggers, waiting
 from tests.simulation.traffic import Traffic
 from tests.simulation.world import World
 
@@ -51,6 +51,7 @@ def _judge(history, only):
         + promises.PROMISES
         + results.PROMISES
         + waiting.PROMISES
+        + stock.PROMISES
         + jobs.PROMISES
         + triggers.PROMISES
     ):

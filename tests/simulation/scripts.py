@@ -23,6 +23,12 @@ def run(script, values):
         if _number(watched) % 17 == 0:
             raise ScriptError("an unlucky contribution")
         return [*values["feed"], watched]
+    if script.text == "less one":
+        return values["feed"] - 1
+    if script.text == "in stock":
+        if values["left"] < 1:
+            raise ScriptError("sold out")
+        return {"ok": True, "found": True}
     if script.text == "judge":
         return _judge(values["status"], values["body"], values["state"] or [])
     number = _number(values)

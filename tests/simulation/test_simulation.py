@@ -1,8 +1,10 @@
 import pytest
 
-from argyll.core.flows import hand_over
+from argyll.core.flows import exclusive, hand_over
 from argyll.core.items import doubt, following, pairing
+from argyll.core.steps import stale_reads
 from argyll.model.triggers import Trigger
+from argyll.store.memory_exclusive import MemoryQueues
 from tests.simulation.runs import simulate
 from tests.simulation.world import World
 
@@ -14,8 +16,13 @@ def test_no_promise_is_broken_under_faults():
     rare += ("409s while busy", "retries refused", "signals used in the end", "signals kept in the end")
     rare += ("events that fired a Trigger", "workers dead after a firing")
     rare += ("follows resumed by a retry", "pages that make no sense", "async services that crash")
+    rare += ("keys_taken events", "products sold out")
     rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
+
+
+def _last_in_queues(queues, keys):
+    return {key: queues.flows[key][-1] for key in keys if key in queues.flows}
 
 
 @pytest.mark.parametrize(
@@ -25,6 +32,9 @@ def test_no_promise_is_broken_under_faults():
         (hand_over, "_is_passed_on", lambda *_: False, "nothing_stands_twice|a_retry_keeps"),
         (following, "outlasts_halt", lambda *_: False, "a_compensated_job_is_followed"),
         (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
+        (stale_reads, "is_stale", lambda *_: False, "stock_is_exact"),
+        (exclusive, "is_queued", lambda head: False, "every_queued_flow_gets_its_turn"),
+        (MemoryQueues, "firsts", _last_in_queues, "no_key_has_two_holders"),
         (Trigger, "effect_id", lambda *_: None, "each_event_fires_its_triggers_once"),
     ],
 )

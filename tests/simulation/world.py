@@ -21,10 +21,19 @@ from tests.simulation.ledgers import Audit
 from tests.simulation.operators import Operators
 from tests.simulation.senders import Senders
 from tests.simulation.services import Services
+from tests.simulation.stock import StockCatalog
 from tests.support.memory import EPOCH, Memory
 
 _POLICY = Policy(sign_callbacks=True, step_timeout=1000, max_retries=3, limits=Limits(work_items=8))
-_COUNTED = ("work_succeeded_late", "comp_succeeded", "comp_failed", "dispatch_deferred", "attention_needed")
+_COUNTED = (
+    "work_succeeded_late",
+    "comp_succeeded",
+    "comp_failed",
+    "dispatch_deferred",
+    "attention_needed",
+    "keys_taken",
+)
+_STOCK_EVERY = 20  # seeds
 _SWEEP_MS = 5000
 _END_OF_TIME = EPOCH + 6 * 3600_000
 _MOST_ACTIONS = 200_000
@@ -33,7 +42,7 @@ _MOST_ACTIONS = 200_000
 class World(Memory):
     def __init__(self, seed):
         self.random = random = Random(seed)
-        self._definitions = RandomCatalog(random)
+        self._definitions = (RandomCatalog if seed % _STOCK_EVERY else StockCatalog)(random)
         super().__init__(self._definitions.catalog, triggers.evaluate, _POLICY)
         self.history = History()
         self.totals = Counter()
@@ -49,7 +58,7 @@ class World(Memory):
         self.history.ledger = self._services.ledger
 
     def run(self):
-        for number in range(self.random.randint(2, 4)):
+        for number in range(self._definitions.starts or self.random.randint(2, 4)):
             self.after(self.random.randrange(300), self._start, f"flow-{number}")
         for step_id in self.catalog.steps:
             if self.fault("health outages", 0.05):
@@ -74,7 +83,13 @@ class World(Memory):
             self.totals[f"signals {signal.status} in the end"] += 1
         self._firers.take_stock()
         self.history.entries_listed = dict(self.store.attention)
-        self.history.feeds = [(feed, self.feed(feed).value) for feed in self.catalog.feeds.values()]
+        self.history.leftovers += self.store.queues.flows.items()
+        for feed in self.catalog.feeds.values():
+            if feed.key:
+                self.history.stock = {sku: self.feed(feed, sku).value for sku in ("tea", "mug")}
+                self.totals["products sold out"] += list(self.history.stock.values()).count(0)
+            else:
+                self.history.feeds.append((feed, self.feed(feed).value))
         for run in self.history.flows.values():
             self.totals["Flows"] += 1
             self.totals[

@@ -13,6 +13,7 @@ from tests.soak.chaos import WEBS, WORKERS, Chaos
 from tests.soak.client import KeepingApi
 from tests.soak.orders import draw_orders
 from tests.soak.shop import LABEL_CAP
+from tests.soak.stock import STOCK, Rushes
 from tests.soak.trade import Trade
 from tests.soak.troubles import Troubles
 from tests.support import Service, Stack
@@ -20,6 +21,7 @@ from tests.support.balancer import Balancer
 
 _MOST_FAULTS = 100  # each takes seconds, so more would set the length of a long run
 _LEAST_GAP = 20
+_RUSH = 200  # orders for two products
 _SHOWN = 30
 
 
@@ -37,15 +39,29 @@ def main():
         orders = draw_orders(options.flows, options.seed)
         chaos, troubles = Chaos(stack, options.seed), Troubles(options.seed)
         with Trade(service, api, orders, troubles, chaos.services_answer) as trade:
-            _place_under_faults(trade, chaos, max(len(orders) // _MOST_FAULTS, _LEAST_GAP), began)
+            rushes = Rushes(service, api, troubles, options.seed)
+            _place_under_faults(
+                trade,
+                rushes,
+                min(max(len(orders) // 5, 4 * STOCK), _RUSH),
+                chaos,
+                max(len(orders) // _MOST_FAULTS, _LEAST_GAP),
+                began,
+            )
             trade.await_calm(stack.database_url)
         for process in stack.processes.values():
             process.check()
         print(f"{time.monotonic() - began:4.0f} s: judging", flush=True)
         trade.judge(trade.evidence())
-        broken = [*trade.broken, *judge.check_cap(trade.shop.labelling, chaos.thaws), *_check_logs(stack)]
+        broken = [
+            *trade.broken,
+            *rushes.broken,
+            *judge.check_cap(trade.shop.labelling, chaos.thaws),
+            *_check_logs(stack),
+        ]
     _print_counts(f"{len(orders)} orders", trade.totals)
     print(f"At most {max(count for _, count in trade.shop.labelling)} labels were under way, of {LABEL_CAP}")
+    _print_counts("Stock", rushes.totals)
     _print_counts("People", trade.people.did)
     _print_counts("Services", troubles.dealt)
     _print_counts(f"{chaos.dealt.total()} faults", chaos.dealt)
@@ -55,20 +71,22 @@ def main():
     return bool(broken)
 
 
-def _place_under_faults(trade, chaos, gap, began):
+def _place_under_faults(trade, rushes, rush_size, chaos, gap, began):
     def show_progress():
         if trade.ended % 200 == 0:
             seconds, faults = time.monotonic() - began, chaos.dealt.total()
             print(f"{seconds:4.0f} s: {trade.ended} orders have ended, after {faults} faults", flush=True)
 
     done = threading.Event()
-    with ThreadPoolExecutor(1) as background:
+    with ThreadPoolExecutor(2) as background:
         dealing = background.submit(chaos.run, lambda: trade.ended, gap, done)
+        rushing = background.submit(rushes.run, rush_size, done)
         try:
             trade.place_orders(show_progress)
         finally:
             done.set()
         dealing.result()
+        rushing.result()
 
 
 def _check_logs(stack):

@@ -12,6 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.support import Stack, until
+from tests.support.definitions import script, total
 from tests.web.clients import Socket, read_raw, script_step, send_raw
 
 ASK = "GET /engine/flows/{}?wait=60000 HTTP/1.1\r\nHost: here\r\n\r\n"
@@ -196,3 +197,17 @@ def test_hundreds_of_sockets_and_waiters_hold_no_connection_and_end_at_sigterm(s
         assert {json.loads(read_raw(waiter)[1])["status"] for waiter in waiters} == {"active"}
         assert stack.wait("web", seconds=15) == 0
         assert "Traceback" not in stack.logs("web")
+
+
+def test_one_key_of_a_feed_is_followed_whatever_its_text(api, client):
+    fund, key = api.unique("fund"), "a:b/\0\ud800"
+    api.register(
+        script("give", "{gift: 1}", needs=["who"], gives=["gift"]), feeds=[total(fund, "gift", key="who")]
+    )
+    version = api.read(f"/engine/feeds/{fund}")["state"]["version"]
+    [item] = client.subscribe(["feed", f"{fund}:{version}:{key}"], include_state=True)
+    assert (item["data"]["key"], item["data"]["value"], item["sequence"]) == (key, 0, 0)
+    for who in ("other", key):
+        api.run("give", who=who)
+    [event] = client.through("feed_folded")
+    assert (event["id"], event["data"]["key"], event["data"]["value"]) == (item["id"], key, 1)

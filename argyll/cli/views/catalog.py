@@ -6,7 +6,7 @@ from datetime import datetime
 from argyll.cli.views import screen
 from argyll.cli.views.screen import Cell, Part
 from argyll.model.values import JsonObject
-from argyll.sdk import Applied, FeedState, Node, StepHealth
+from argyll.sdk import Applied, FeedState, FeedValue, Node, StepHealth
 
 _WORST_FIRST = ("unhealthy", "unknown", "healthy")
 
@@ -38,11 +38,14 @@ def print_feeds(feeds: Sequence[tuple[JsonObject, FeedState]]) -> None:
         screen.say("No Feeds. Register some with `argyll apply`.")
         return
     screen.print_table(
-        ["FEED", "VALUE", "FOLDS", "UPDATED"],
+        ["FEED", "KEY", "VALUE", "FOLDS", "UPDATED"],
         (
             [
                 feed["id"],
-                screen.glimpse(now.value),
+                now.key or "",
+                (f"one for each {feed['key']}", "dim")
+                if "key" in feed and not now.key
+                else screen.glimpse(now.value),
                 ", ".join(feed["attributes"]),
                 screen.moment(now.last_updated),
             ]
@@ -83,6 +86,18 @@ def _state(connection: JsonObject) -> Cell:
         return [screen.status("paused")]
     until = connection.get("held_until")
     return f"held by a 429 until {screen.moment(datetime.fromisoformat(until))}" if until else "open"
+
+
+def print_feed_values(values: Sequence[FeedValue], has_more: bool) -> None:
+    if not values:
+        screen.say("No such key has been folded into, so each reads as the seed.")
+        return
+    screen.print_table(
+        ["KEY", "VALUE", "UPDATED"],
+        ([each.key, screen.glimpse(each.value), screen.moment(each.last_updated)] for each in values),
+    )
+    if has_more:
+        screen.say(("There are more: raise --limit.", "dim"))
 
 
 def kind(step: JsonObject) -> str:

@@ -83,6 +83,7 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Started": screen.moment(flow.created_at),
         "Ended": screen.moment(flow.deactivated_at),
         "Tags": ", ".join(flow.tags),
+        "Keys": ", ".join(flow.exclusive),
         "Priority": None if flow.priority == "normal" else flow.priority,
         "Parent": flow.metadata.get("parent_flow_id"),
         "Retry of": flow.metadata.get("retry_of"),

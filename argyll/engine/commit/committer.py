@@ -39,6 +39,10 @@ class Group(NamedTuple):
         goes_alone = change.size > _LARGE_BYTES or KeyMove.JOIN_IF_FREE in moves
         return cls(feeds, may_lose_race, goes_alone, bool(moves - {KeyMove.TAKE}))
 
+    @property
+    def without_keys(self) -> "Group":
+        return self._replace(feeds=tuple(sorted({each._replace(key="") for each in self.feeds})))
+
 
 PLAIN = Group()
 

@@ -149,7 +149,7 @@ class Rounds:
         finished, plain = groups.pop(None, []), groups.pop(PLAIN, [])
         for group, outcomes in groups.items():
             self._count_with_helpers((outcome.job for outcome in outcomes), 1)
-            self._slow_commits.put(group, outcomes)
+            self._slow_commits.put(group, outcomes, family=group and group.without_keys)
         self._decider.commit(plain)
         self._conclude(plain + finished)
 

@@ -3,6 +3,7 @@
 steps:
   - id: reserve-stock
     name: Reserve stock
+    description: The service keeps no count. It is told what is left, and refuses when that is too few.
     type: service
     tags: [shop]
     handling: compensated
@@ -13,7 +14,23 @@ steps:
     attributes:
       order_id: {role: required, type: string}
       sku: {role: required, type: string}
+      quantity: {role: optional, type: number, optional: {default: "1"}}
+      in_stock: {role: feed, feed: {id: stock, key: sku}}
+      taken: {role: output, type: number}
       reservation_id: {role: output, type: string, compensated: true}
+
+  - id: approve-offer
+    name: Approve an offer
+    description: >-
+      Planned only for an order that has an offer in place of an amount.
+      A manager's signal gives the amount.
+    type: wait
+    tags: [shop]
+    wait: {signal: approval, key: "{order_id}", for: 86400000}
+    attributes:
+      order_id: {role: required, type: string}
+      offer: {role: required, type: number}
+      amount: {role: output, type: number}
 
   - id: charge-card
     name: Charge the card

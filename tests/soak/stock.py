@@ -1,0 +1,129 @@
+"""Beside the other orders, rushes on two products of which there are only ten each.
+
+check (refuses when the Feed is short) -> take (compensated) -> deliver (which sometimes refuses)
+"""
+
+import random
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+
+from tests.soak.ledger import Ledger
+from tests.soak.shop import PATIENT
+from tests.soak.troubles import TIMEOUT_MS
+from tests.support import problem, until
+from tests.support.definitions import code, script
+
+STOCK = 10
+
+_SOLD_OUT = "sold out"
+_PATIENCE_SECONDS = 600
+
+
+class Rushes:
+    """`broken` collects the broken promises. No undo is refused here: that would rightly cost a unit."""
+
+    def __init__(self, service, api, troubles, seed):
+        self.broken = []
+        self.totals = Counter()
+        self._api = api
+        self._dice = random.Random(seed)
+        self._ledger = Ledger()
+        each_sku = {"sku": {"role": "required", "compensated": True, "required": {"for_each": True}}}
+        options = {"timeout": TIMEOUT_MS, "work_config": PATIENT}
+        take = service.step(
+            "take",
+            troubles.around(self._take),
+            needs=["buyer", "in_stock"],
+            gives=["taken"],
+            undo=self._put_back,
+            attributes=each_sku,
+            **options,
+        )
+        take["http"]["compensate"]["when"] = "attempted"
+        check = script(
+            "check",
+            f'if left < 1 then error("{_SOLD_OUT}") end return {{in_stock = true}}',
+            "lua",
+            gives=["in_stock"],
+            attributes={
+                "sku": {"role": "required", "required": {"for_each": True}},
+                "left": {"role": "feed", "feed": {"id": "stock", "key": "sku"}},
+            },
+        )
+        deliver = service.step("deliver", troubles.around(self._deliver), needs=["buyer", "taken"], **options)
+        feed = {
+            "id": "stock",
+            "key": "sku",
+            "value": STOCK,
+            "attributes": ["taken"],
+            "fold": code("feed - taken"),
+        }
+        api.register(check, take, deliver, feeds=[feed])
+
+    def run(self, orders, done):
+        """One rush of that many orders after another, until `done` is set."""
+        for number in count():
+            self._rush(f"tea-{number}", f"mug-{number}", orders)
+            if done.is_set():
+                return
+
+    def _rush(self, tea, mug, orders):
+        baskets = [[tea], [mug], [tea, mug], [mug, tea]] * (orders // 4)
+        self._dice.shuffle(baskets)
+        buyers = [f"buyer-of-{tea}-{n}" for n in range(len(baskets))]
+        with ThreadPoolExecutor(len(baskets)) as customers:
+            ends = list(customers.map(self._buy, buyers, baskets))
+        self.totals.update(rushes=1, orders=len(ends))
+        for sku in (tea, mug):
+            sales = [end for end in ends if end["status"] == "completed" and sku in end["exclusive"]]
+            readings = sorted(end["feeds"]["stock"][sku] for end in sales)
+            taken = sum(sku == work.step for each in buyers for work in self._ledger.standing(each).values())
+            left = self._api.read("/engine/feeds/stock", key=sku)["state"]["value"]
+            if (readings, taken, left) != (list(range(1, STOCK + 1)), STOCK, 0):
+                self.broken.append(
+                    f"{sku}: the sales read {readings}, {taken} were taken and {left} are left"
+                )
+
+    def _buy(self, buyer, basket):
+        """Retries until the order has completed or is sold out, and returns the state of its last Flow."""
+        body = {
+            "id": buyer,
+            "goals": ["deliver"],
+            "inputs": {"buyer": buyer, "sku": basket},
+            "exclusive": basket,
+        }
+        self._post("/engine/flows", body)
+        flow_id = buyer
+        for number in count():
+            state = self._await_end(flow_id)
+            if state["status"] == "completed" or _SOLD_OUT in state["error"]:
+                return state
+            self.totals["retries"] += 1
+            flow_id = self._post(f"/engine/flows/{flow_id}/retry", {"id": f"{buyer}.{number}"})["flow_id"]
+
+    def _await_end(self, flow_id):
+        def ended():
+            state = self._api.read(f"/engine/flows/{flow_id}", wait=10_000)
+            if "deactivated_at" in state:
+                return state
+            time.sleep(0.5)  # a busy web process does not wait
+
+        return until(ended, _PATIENCE_SECONDS, f"the end of {flow_id}")
+
+    def _post(self, path, body):
+        response = self._api.post(path, body)
+        assert response.status_code == 201, f"{path} {body}: {response.text}"
+        return response.json()
+
+    def _take(self, call):
+        stands = self._ledger.do(call.json["buyer"], call.token, call.json["sku"], {})
+        return {"taken": 1} if stands else problem(422, "it was undone")
+
+    def _put_back(self, call):
+        self._ledger.undo(call.json["buyer"], call.token)
+        return {}
+
+    def _deliver(self, call):
+        return problem(422, "nobody is in") if random.Random(call.flow_id).random() < 0.3 else {}
