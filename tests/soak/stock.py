@@ -12,7 +12,7 @@ from itertools import count
 from tests.soak.ledger import Ledger
 from tests.soak.shop import PATIENT
 from tests.soak.troubles import TIMEOUT_MS
-from tests.support import problem, until
+from tests.support import problem
 from tests.support.definitions import code, script
 
 STOCK = 10
@@ -95,22 +95,20 @@ class Rushes:
             "exclusive": basket,
         }
         self._post("/engine/flows", body)
-        flow_id = buyer
-        for number in count():
-            state = self._await_end(flow_id)
-            if state["status"] == "completed" or _SOLD_OUT in state["error"]:
-                return state
+        state, numbers = self._await_end(buyer), count()
+        while state["status"] != "completed" and _SOLD_OUT not in state["error"]:
             self.totals["retries"] += 1
-            flow_id = self._post(f"/engine/flows/{flow_id}/retry", {"id": f"{buyer}.{number}"})["flow_id"]
+            retry = self._post(f"/engine/flows/{state['id']}/retry", {"id": f"{buyer}.{next(numbers)}"})
+            state = self._await_end(retry["flow_id"])
+        return state
 
     def _await_end(self, flow_id):
-        def ended():
-            state = self._api.read(f"/engine/flows/{flow_id}", wait=10_000)
-            if "deactivated_at" in state:
-                return state
-            time.sleep(0.5)  # a busy web process does not wait
-
-        return until(ended, _PATIENCE_SECONDS, f"the end of {flow_id}")
+        """It asks ever less often, and holds none of the threads that the other customers wait in."""
+        deadline, pause = time.monotonic() + _PATIENCE_SECONDS, 0.1
+        while self._api.read(f"/engine/flows/{flow_id}/status")["status"] == "active":
+            assert time.monotonic() < deadline, f"{flow_id} does not deactivate"
+            time.sleep(pause := min(1.5 * pause, 3))
+        return self._api.state(flow_id)
 
     def _post(self, path, body):
         response = self._api.post(path, body)
