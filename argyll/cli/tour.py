@@ -16,6 +16,7 @@ from argyll.model.values import Json
 from argyll.sdk import ArgyllError, Client, Flow, StillActive
 
 _GOAL = "ship-order"
+_OFFER_GOAL = "ship-offer"
 _DELIVERY = 20
 _FLOW_SECONDS = 60
 _USUAL_URL = "http://127.0.0.1:8080"
@@ -49,7 +50,7 @@ def _show_orders(client: Client, stack: LocalStack) -> str:
     _announce(f"{too_many} vases.", "The stock Feed has a value for each product, and it has too few.")
     _tell(client, stack, _order(client, stack, "vase", amount=300, quantity=too_many))
     _announce("An offer of 850 for a piano.", "It waits for a manager's approval, for up to a day.")
-    _approve(client, stack, _order(client, stack, "piano", offer=850), amount=900)
+    _approve(client, stack, _order(client, stack, "piano", _OFFER_GOAL, offer=850), price=900)
     return failed
 
 
@@ -58,19 +59,21 @@ def _announce(order: str, moral: str) -> None:
     screen.say((f"{order} ", "bold"), moral)
 
 
-def _order(client: Client, stack: LocalStack, sku: str, **values: Json) -> str:
+def _order(client: Client, stack: LocalStack, sku: str, goal: str = _GOAL, **values: Json) -> str:
     if not client.feeds.state("stock", sku).value:  # earlier tours have sold them all
         _await(client, stack, client.start("receive-stock", {"sku": sku, "quantity": _DELIVERY}))
     order_id = _order_id()
     inputs = {"order_id": order_id, "sku": sku, "destination": "Oban"} | values
-    return client.start(_GOAL, inputs, id=order_id, exclusive=[sku])
+    return client.start(goal, inputs, id=order_id, exclusive=[sku])
 
 
-def _approve(client: Client, stack: LocalStack, order_id: str, amount: int) -> None:
+def _approve(client: Client, stack: LocalStack, order_id: str, price: int) -> None:
     with suppress(StillActive):
         client.wait(order_id, timeout=1)
-    screen.say("The manager answers: ", (f"argyll signal approval {order_id} amount={amount}", "cyan"))
-    client.signal("approval", order_id, {"amount": amount})
+    for wait in client.waits(signal="approval", key=order_id):
+        screen.say(f"{wait.step_id} waits for the signal {wait.signal!r}, until {screen.moment(wait.until)}.")
+    screen.say("The manager answers: ", (f"argyll signal approval {order_id} price={price}", "cyan"))
+    client.signal("approval", order_id, {"price": price})
     _tell(client, stack, order_id)
 
 
@@ -97,8 +100,8 @@ def _suggest(url: str, failed: str) -> None:
         f"show {failed}": "See why the kettle was not shipped",
         f"run {_GOAL} {order} --id {order_id}": "Place an order that fails once",
         f"retry {order_id}": "Give it another go",
-        f"run {_GOAL} {offer} --no-wait": "Make an offer, and see it wait in the console",
-        f"signal approval {offer_id} amount=100": "Approve it",
+        f"run {_OFFER_GOAL} {offer} --no-wait": "Make an offer, and see it wait in the console",
+        f"signal approval {offer_id} price=100": "Approve it",
         "feeds stock": "See what is left of each product",
     }
     screen.say()

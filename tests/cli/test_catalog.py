@@ -61,7 +61,7 @@ def test_what_export_prints_is_applied_unchanged(argyll, api, service, flags, na
 
     Path(name).write_bytes(argyll("export", *flags).stdout_bytes)
 
-    assert argyll("apply", name).stdout.endswith("0 created, 0 updated, 11 unchanged.\n")
+    assert argyll("apply", name).stdout.endswith("0 created, 0 updated, 12 unchanged.\n")
     assert "next_run" not in Path(name).read_text()
 
 

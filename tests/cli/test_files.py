@@ -13,7 +13,7 @@ from argyll.example.catalog import definitions
 from argyll.model.values import dumps
 
 EXAMPLE = files("argyll.example") / "definitions"
-TEXT = "---\n".join((EXAMPLE / name).read_text() for name in ("orders.yaml", "revenue.yaml", "stock.yaml"))
+TEXT = "---\n".join((EXAMPLE / name).read_text() for name in sorted(each.name for each in EXAMPLE.iterdir()))
 BUNDLE = {
     "triggers": [],
     "connections": [],

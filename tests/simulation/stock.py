@@ -9,7 +9,7 @@ from argyll.model.steps import Attribute, Handling, Http, HttpAction, Role, Step
 from tests.simulation.scripts import named
 from tests.support.catalogs import catalog_of
 
-_SEED = 3
+_SEED = 6
 _BASKETS = [["tea"], ["mug"], ["tea", "mug"], ["mug", "tea"]]
 
 

@@ -39,7 +39,10 @@ def test_orders_take_turns_and_the_last_unit_is_sold_once(engine):
     engine.signal("paid", "bob")
 
     assert [engine.status(id) for id in orders] == ["failed", "completed", "failed"]
-    assert (engine.state("bob").exclusive, engine.state("cy").feeds) == (["mug", "tea"], {"stock": {"tea": 0}})
+    assert (engine.state("bob").exclusive, engine.state("cy").feeds) == (
+        ["mug", "tea"],
+        {"stock": {"tea": 0}},
+    )
     assert [(each.key, each.value) for each in engine.feeds.values("stock")] == [("mug", 0), ("tea", 0)]
     assert [each.key for each in engine.feeds.values("stock", prefix="t")] == ["tea"]
     assert [event.data["flow_id"] for event in engine.feeds.events("stock", "tea")] == ["bob"]

@@ -19,19 +19,6 @@ steps:
       taken: {role: output, type: number}
       reservation_id: {role: output, type: string, compensated: true}
 
-  - id: approve-offer
-    name: Approve an offer
-    description: >-
-      Planned only for an order that has an offer in place of an amount.
-      A manager's signal gives the amount.
-    type: wait
-    tags: [shop]
-    wait: {signal: approval, key: "{order_id}", for: 86400000}
-    attributes:
-      order_id: {role: required, type: string}
-      offer: {role: required, type: number}
-      amount: {role: output, type: number}
-
   - id: charge-card
     name: Charge the card
     description: The bank accepts the request, and reports later through a callback.
