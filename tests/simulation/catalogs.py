@@ -145,7 +145,7 @@ class RandomCatalog:
         if self._chance(0.1):
             yield Attribute("token", Role.META, meta_key=MetaKey.RECEIPT_TOKEN)
         if self._feeds and self._chance(0.1):
-            yield Attribute("seen", Role.FEED, feed_id=self._feeds[0].id, transform=named("shrink"))
+            yield Attribute("seen", Role.FEED, feed_id=self._feeds[0].id)
 
     def _script(self, outputs):
         handling = Handling.MEMOIZED if self._chance(0.2) else Handling.STANDARD
