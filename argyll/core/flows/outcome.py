@@ -23,6 +23,10 @@ def judge(t: Transition, step_id: str) -> None:
     head, flow = t.head, t.flow
     if head.status is not FlowStatus.ACTIVE or head.goals_met:
         return
+    if head.waits_stopped and (state := flow.step(step_id)).status is StepStatus.FAILED:
+        # A fallback or a default would act as if the wait's time had run out.
+        _fail(t, blame.error_for(flow, state.cause or step_id))
+        return
     goals, has_fallback = t.graph.plan.goals[head.goal_set], head.goal_set + 1 < len(t.graph.plan.goals)
     if t.graph.goal_of.get(step_id, 0) >> head.goal_set & 1 and (cause := flow.step(step_id).cause):
         if has_fallback:

@@ -70,7 +70,7 @@ def fail(t: Transition, item: Item, error: str, unanswered: bool = False) -> Non
     item.error, item.unanswered = error, unanswered
     t.emit_for(item, EventType.WORK_FAILED, error=error)
     step = t.graph.steps[item.step]
-    if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED:
+    if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED or t.head.waits_stopped:
         _fail_step(t, item, error)
 
     if item.early_success is not None:

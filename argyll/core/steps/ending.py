@@ -97,6 +97,6 @@ def _end(t: Transition, step_id: str, status: StepStatus, produced: JsonObject) 
         t.flow.set_supply(name, Supply(suppliers, supply.ended + 1))
     for consumer, name in t.graph.consumers[step_id]:
         t.add(Rule.EXAMINE, consumer, name)
-    if t.graph.goal_of[step_id]:
+    if t.graph.goal_of[step_id] or t.head.waits_stopped:
         t.add(Rule.JUDGE, step_id)
     return state

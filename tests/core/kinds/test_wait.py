@@ -4,10 +4,10 @@ from msgspec.structs import replace
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.instants import rfc3339
 from argyll.model.signals import Address, Content, SignalRequest, WaitQuery
-from argyll.model.steps import OnFailure, StepType, ValueType
+from argyll.model.steps import OnFailure, StepType, SubFlow, ValueType
 from argyll.model.values import dumps
 from argyll.model.waits import WaitFor
-from tests.core.story import SYNC, Story, each, output, service, sub_flow
+from tests.core.story import SYNC, Story, each, optional, output, service, sub_flow
 from tests.support.memory import EPOCH
 
 DAY = 86_400_000
@@ -235,6 +235,31 @@ def test_nor_does_one_that_loses_it_in_a_child_even_one_that_has_yet_to_start(lo
         story.answer("hold", x=1)
     assert (story.state.status, story.is_deactivated, open_waits(story)) == ("completed", True, [])
     assert story.undone == ["hold"] * story.invoked.count("hold")
+
+
+@pytest.mark.parametrize("has_begun", [True, False])
+@pytest.mark.parametrize("way_on", ["a fallback", "a default", "a tolerated failure"])
+def test_a_child_whose_wait_is_stopped_does_not_go_on_as_if_time_had_run_out(way_on, has_begun):
+    to_fine = {
+        "a fallback": [
+            service("fine"),
+            replace(sub_flow("outer", "gate"), flow=SubFlow((("gate",), ("fine",)))),
+        ],
+        "a default": [service("fine", [optional("n", deadline=DAY)]), sub_flow("outer", "fine")],
+        "a tolerated failure": [
+            sub_flow("inner", "gate", gives=["failures"], on_failure=OnFailure.CONTINUE),
+            service("fine", ["failures"]),
+            sub_flow("outer", "fine"),
+        ],
+    }
+    story = Story(service("hold", gives=["x"], undo=SYNC), gate(["x"]), service("bad"), *to_fine[way_on])
+    story.start("outer", "bad")
+    if has_begun:
+        story.answer("hold", x=1)
+    story.refuse("bad")
+    while story.unanswered:
+        story.answer(story.unanswered[0].call.step_id, x=1)
+    assert (story.sent("fine"), story.undone, story.is_deactivated) == ([], ["hold"], True)
 
 
 def test_a_child_that_waits_is_stopped_when_two_goal_sets_fail_at_once():
