@@ -40,13 +40,14 @@ def flows(client: Client, filters: dict[str, Any], limit: int, as_json: bool) ->
 @with_client
 def show(client: Client, flow_id: str, reveal: bool, as_json: bool) -> None:
     """Show what a Flow needs, and what each Step gave or waits for."""
-    from argyll.cli.views import flow, screen
+    from argyll.cli.views import flow, screen, waits
 
     state = client.state(flow_id, reveal=reveal)
     if as_json:
         screen.print_json(state.to_json())
     else:
         flow.print_flow(state)
+        waits.print_commands_of_children(state, client.state)
 
 
 @click.command()

@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from tests.support import until
+from tests.support.definitions import subflow
 
 
 @pytest.fixture
@@ -35,6 +36,13 @@ def test_the_command_that_show_gives_sends_the_signal(argyll, api, name, order):
     sent = argyll(*shlex.split(command)[1:], "approved=true", "pin=1234")
     assert sent.exit_code == 0
     assert api.deactivated(flow_id)["result"] == {"approved": True, "code": "1234"}
+
+
+def test_show_gives_the_command_for_a_wait_in_a_grandchild(argyll, api, name):
+    api.register(subflow("inner", ["gate"], needs=["order"]), subflow("outer", ["inner"], needs=["order"]))
+    flow_id = api.start("outer", order=7)
+    until(lambda: api.read("/engine/waits", signal=name)["waits"])
+    assert argyll("show", flow_id).stdout.splitlines()[-1].split() == ["argyll", "signal", name, "7"]
 
 
 def test_a_key_that_a_terminal_would_obey_gets_no_command(argyll, api, name):

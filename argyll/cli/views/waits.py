@@ -1,7 +1,7 @@
 """Signals, what waits for them, and the commands that would send them."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from argyll.cli.escaping import harmless
 from argyll.cli.views import screen
@@ -9,6 +9,7 @@ from argyll.model.values import JsonObject
 from argyll.sdk import Flow, OpenWait, SignalState
 
 _MOST_COMMANDS = 8
+_MOST_CHILDREN = 8
 
 
 def print_sent(signal_id: str, signal: SignalState | None) -> None:
@@ -62,6 +63,21 @@ def print_commands(flow: Flow) -> None:
             screen.say((f"  {_command(name, key)}", "cyan"))
         if len(addresses) > _MOST_COMMANDS:
             screen.say((f"  and {len(addresses) - _MOST_COMMANDS:,} more, which `argyll waits` lists", "dim"))
+
+
+def print_commands_of_children(flow: Flow, read: Callable[[str], Flow]) -> None:
+    """Each child costs a request, so only the first few are read."""
+    children = _awaited_children(flow)
+    for _ in range(_MOST_CHILDREN):
+        if not children:
+            return
+        print_commands(child := read(children.pop(0)))
+        children[:0] = _awaited_children(child)
+
+
+def _awaited_children(flow: Flow) -> list[str]:
+    items = (item for execution in flow.executions.values() for item in execution.work_items.values())
+    return [wait.flow_id for item in items for wait in item.waiting_for if wait.flow_id]
 
 
 def values_taken(step: JsonObject) -> Iterator[tuple[str, str]]:
