@@ -51,6 +51,7 @@ class Run:
         self.children = defaultdict(list)  # by Step
         self.retries = []
         self.state = None  # as a client reads it in the end
+        self.waits_stopped = False  # its parent no longer wanted its result
         self.by_step = defaultdict(list)
         self._by_type = defaultdict(list)
         if parent:

@@ -37,8 +37,8 @@ def every_flow_deactivates_once_and_leaves_nothing(history):
 def the_outcome_follows_from_the_goals(history):
     for run in history.flows.values():
         failure = run.first("flow_failed")
-        cancelled = failure and failure.data["error"].startswith("cancelled")
-        if not cancelled and bool(failure) != (run.winning_goals is None):
+        was_stopped = failure and (failure.data["error"].startswith("cancelled") or run.waits_stopped)
+        if not was_stopped and bool(failure) != (run.winning_goals is None):
             yield f"{run.id} has the wrong outcome"
 
 

@@ -75,12 +75,22 @@ def a_signal_that_came_in_time_wins_over_the_timeout(history):
                 yield f"{run.id} {step.id} timed out though signal {signal.id} was there"
 
 
+def nothing_follows_from_a_wait_that_was_stopped(history):
+    """Only a Flow that has itself given a goal set up goes on to another."""
+    for run, _, _, end in _waits(history):
+        if end.data.get("error", "").endswith(("because the flow failed", "were met without it")):
+            for step_id in run.plan.steps:
+                if (start := run.first("step_started", step_id)) and start.tick > end.tick:
+                    yield f"{run.id} started {step_id} after a wait was stopped"
+
+
 def _is_misfit(request):
     return any(isinstance(value, str) for value in request.content.values.values())
 
 
 PROMISES = [
     no_timer_is_early,
+    nothing_follows_from_a_wait_that_was_stopped,
     each_signal_is_used_once_or_not_at_all,
     a_signal_that_came_in_time_wins_over_the_timeout,
 ]

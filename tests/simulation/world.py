@@ -96,6 +96,7 @@ class World(Memory):
                 "child Flows" if run.parent else "retried Flows" if run.retry_of else "new Flows"
             ] += 1
             run.state = self.view(run.id)
+            run.waits_stopped = bool(self.engine.reading.flow(run.id).head.waits_stopped)
             self.totals[f"Steps carried over{' in children' * bool(run.parent)}"] += len(run.carried)
         states = {run.id: run.state for run in self.history.flows.values()}
         for run in self.history.flows.values():
