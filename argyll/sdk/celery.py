@@ -157,6 +157,8 @@ def _with_arguments_converted(task: Any, run: Callable[..., Any]) -> Callable[..
         call = None if _current.get() else _call_of(task)
         if not call or not (action := _actions.get((call.step_id, task.name))):
             return run(*args, **kwargs)
+        # `self.retry()` refuses a value that the task has no parameter for, such as one named in `after`.
+        task.request.kwargs = {name: kwargs[name] for name in kwargs if name in action.parameters.inputs}
         with under_trace(task.request.headers):
             return action.function(**action.parameters.arguments(kwargs, call))
 

@@ -76,4 +76,5 @@ QUICKLY = {"backoff": 0.05, "retries": 3}
 tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
 tasks.step(reserve, output="reservation", timeout=4, **QUICKLY).compensator(release, when="attempted")
 tasks.step(schedule, output="day", **QUICKLY)
+tasks.step(schedule, id="reschedule", output="new_day", after="approved", timeout=5, retries=0)
 tasks.step(factorial, output="product", **QUICKLY)

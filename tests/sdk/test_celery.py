@@ -140,6 +140,11 @@ def test_types_are_converted_and_celerys_own_retry_stays_within_the_attempt(shop
     assert "input 'order'" in shop.api.run("schedule", order={"sku": "tea", "due": "soon"})["error"]
 
 
+def test_celerys_own_retry_leaves_out_what_the_step_only_waits_for(shop):
+    state = shop.api.run("reschedule", order={"sku": "tea", "due": "2031-02-03"}, approved=True)
+    assert state["result"] == {"new_day": "2031-02-03"}
+
+
 def test_a_task_that_anything_else_calls_is_as_it_was(shop, brokers):
     with Celery(broker=brokers["ARGYLL_SECRET_BROKER"], set_as_current=False) as sender:
         sender.send_task("shop.reserve", ["tea"])
