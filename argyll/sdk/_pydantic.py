@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, get_args
 
 from argyll.model.values import Json, JsonObject, LongDecimal, dumps, has_long_decimal
+from argyll.sdk._aliases import as_read
 
 _MASK = '"**********"'
 _PACKAGES = ("pydantic", "annotated_types")
@@ -40,6 +41,7 @@ class Adapter:
     def __init__(self, annotation: Any) -> None:
         import pydantic
 
+        self._annotation = annotation
         self._invalid = pydantic.ValidationError
         try:
             self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(annotation)
@@ -57,6 +59,7 @@ class Adapter:
         return None if fields is None else {name: _json_type(each, schema) for name, each in fields.items()}
 
     def read(self, value: Json) -> Any:
+        value = as_read(self._annotation, value)
         try:
             if has_long_decimal(value):  # Pydantic would round it if it read the text
                 return self._adapter.validate_python(_with_decimals(value), strict=False)

@@ -9,10 +9,19 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 import pydantic
 import pytest
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, SecretStr, computed_field
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    PositiveInt,
+    SecretStr,
+    computed_field,
+)
 
 from argyll.model.values import number
-from argyll.sdk import ArgyllError, Call, DefinitionError, Service, Webhook, step
+from argyll.sdk import ArgyllError, Call, DefinitionError, Fail, Service, Webhook, step
 from argyll.testing import Sandbox
 
 
@@ -208,3 +217,44 @@ def test_what_pydantic_cannot_serve_is_refused_where_it_is_defined():
         step(wired)
     with pytest.raises(DefinitionError, match=r"write count: Annotated\[TYPE, Field"):
         step(fielded)
+
+
+class Fee(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    amount: int = Field(validation_alias=AliasChoices("amountInCents", "cents"))
+    note: str | None = Field(None, serialization_alias="remark")
+
+    @computed_field
+    @property
+    def euros(self) -> float:
+        return self.amount / 100
+
+
+class Payment(BaseModel):
+    charge_id: str = Field(serialization_alias="chargeId")
+    fees: dict[str, list[Fee | None]] = Field(validation_alias="allFees")
+
+
+def test_a_model_that_writes_other_names_than_it_reads_comes_back_whole():
+    paid, refunded = Payment(charge_id="c-1", allFees={"card": [Fee(cents=30, note="EU"), None]}), []
+
+    @step(output="payment")
+    def charge(wanted: Payment) -> Payment:
+        return wanted
+
+    @charge.compensator
+    def refund(payment: Payment) -> None:
+        refunded.append(payment)
+
+    @step
+    def ship(payment: Payment) -> None:
+        raise Fail("none left")
+
+    @step
+    def show(payment: Payment) -> Payment:
+        return payment
+
+    engine = Sandbox(charge, ship, show)
+    assert engine.run("show", {"wanted": paid}).result_as(Payment) == paid
+    assert (engine.run("ship", {"wanted": paid}).attention, refunded) == ([], [paid])
