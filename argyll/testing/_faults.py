@@ -54,6 +54,7 @@ class Happening(NamedTuple):
     result: Result | None  # None if the call did not reach the service
     kind: Kind | None = None
     is_extra: bool = False  # a copy or a delayed call, whose answer the engine never hears
+    follow: int = 0  # which follow of the call it is, if any
 
 
 class FaultySandbox(Sandbox):
@@ -118,7 +119,8 @@ class FaultySandbox(Sandbox):
         self, target: Target, attempt: Attempt, kind: Kind | None = None, is_extra: bool = False
     ) -> Result:
         result = super()._deliver(attempt)
-        self.happenings.append(Happening(target, result, kind, is_extra))
+        follow = attempt.call.follow.count if attempt.call.follow else 0
+        self.happenings.append(Happening(target, result, kind, is_extra, follow))
         return result
 
     def _cancel(self, target: Target) -> None:

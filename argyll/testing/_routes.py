@@ -11,7 +11,7 @@ from argyll.calls.callbacks import Posted
 from argyll.engine.use_cases import UseCases
 from argyll.model.attention import Resolution
 from argyll.model.calls import Action
-from argyll.model.catalog import Bundle, Kind
+from argyll.model.catalog import Bundle, Definition, Kind
 from argyll.model.errors import Invalid, NotFound, TooLarge
 from argyll.model.events import Aggregate
 from argyll.model.feeds import ValueQuery
@@ -49,7 +49,8 @@ def respond(engine: UseCases, method: str, path: str, query: Mapping[str, str], 
     if route.body:
         with LimitsInForce(engine.policy.limits):
             arguments["body"] = read(route.body, _json(engine, body))
-    return write(route.answer, route.handler(engine, **arguments) or {})
+    answer = route.handler(engine, **arguments)
+    return write(route.answer, {} if answer is None else answer)
 
 
 def call_back(engine: UseCases, path: str, query: Mapping[str, str], body: bytes, is_problem: bool) -> None:
@@ -192,6 +193,29 @@ def _apply(engine: UseCases, body: Bundle, dry_run: bool = False) -> object:
 @_route("GET /engine/catalog", plans.CatalogSchema())
 def _catalog(engine: UseCases) -> object:
     return engine.catalog.current()
+
+
+_FEED, _SAVED_FEED = definitions.SCHEMAS[Kind.FEED], answers.saved(Kind.FEED, feeds.FeedSchema)
+
+
+@_route("GET /engine/feeds", answers.listing("feeds", feeds.FeedSchema))
+def _feeds(engine: UseCases) -> object:
+    return [feed for _, feed in sorted(engine.catalog.current().feeds.items())]
+
+
+@_route("POST /engine/feeds", _SAVED_FEED, body=_FEED)
+def _register_feed(engine: UseCases, body: Definition) -> object:
+    return {"definition": body, "warnings": engine.catalog.register(body)}
+
+
+@_route("PUT /engine/feeds/<id>", _SAVED_FEED, body=_FEED)
+def _replace_feed(engine: UseCases, id: str, body: Definition) -> object:
+    return {"definition": body, "warnings": engine.catalog.replace(body)}
+
+
+@_route("DELETE /engine/feeds/<id>")
+def _delete_feed(engine: UseCases, id: str) -> None:
+    engine.catalog.delete(Kind.FEED, id)
 
 
 @_route("GET /engine/feeds/<id>", feeds.FeedWithStateSchema(), feeds.KeyQuerySchema())

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from http import HTTPStatus
 from typing import Any
 
+from msgspec.structs import replace
 from multidict import CIMultiDict
 
 from argyll.calls import Caller, answers, contents
+from argyll.calls.credentials import Credentials
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
 from argyll.engine.use_cases import UseCases
@@ -24,6 +27,7 @@ from argyll.testing._errors import NoStub
 from argyll.testing._stubs import Request, Response, SentCall, Stub, raised_by
 
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
+_ACCESS_TOKEN = "ACCESS_TOKEN"
 
 
 class _StandInSecrets(dict[str, str]):
@@ -61,8 +65,14 @@ class Services:
         if call.task:
             return self._run_task(attempt, call.task.name)
         connection = self._traffic.last_version(call.connection) if call.connection else None
+        token = _ACCESS_TOKEN if connection and connection.oauth2 else None
         try:
-            request = self._caller._request(connection.complete(call) if connection else call)
+            if connection:
+                credentials = Credentials(connection, token)
+                request = self._caller._request(connection.complete(call), credentials.header_names)
+                request = credentials.with_token(request)
+            else:
+                request = self._caller._request(call)
         except Invalid as error:
             return Failure(str(error))
         server = request.route.service
@@ -77,6 +87,8 @@ class Services:
                 return Success(response or {})
             response = Response()
         answer, redactor = _as_http(response), Redactor(sensitive=call.sensitive)
+        if token and answer.status == HTTPStatus.UNAUTHORIZED and call.token_refused_at is None:
+            return replace(answers.refusal(answer, redactor), stale_token=True)
         if call.http.response:
             return answers.for_script(url, answer, self._limits.json_depth, redactor)
         if not 200 <= answer.status < 300:
@@ -142,7 +154,7 @@ def _as_http(response: Response) -> Answer:
     status, body, headers = response
     usual = {"Content-Type": "text/plain" if isinstance(body, str | bytes) else "application/json"}
     given = CIMultiDict({} if body is None else usual)
-    given.update(headers)
+    given.update({name: str(value) for name, value in headers.items()})
     if not isinstance(body, str | bytes):
         body = "" if body is None else json_text(body)
     return Answer(int(status), given, body.encode() if isinstance(body, str) else body)

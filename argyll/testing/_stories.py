@@ -89,10 +89,10 @@ class Run:
         return lines
 
     def _text(self, happening: Happening, is_repeat: bool = False) -> str:
-        target, result, kind, _ = happening
+        target, result, kind, _, follow = happening
         if kind and result is None:
             return _NOT_SERVED[kind].format(self._name(target))
-        ran = "ran again with the same token" if is_repeat else "ran"
+        ran = f"made follow {follow}" if follow else "ran again with the same token" if is_repeat else "ran"
         text = f"{self._name(target)} {'arrived at last, and ran' if kind is Kind.OVERTAKE else ran}"
         if kind is Kind.LOSE_ANSWER:
             return f"{text}, but its answer was lost"

@@ -45,7 +45,7 @@ class Response(NamedTuple):
 
     status: int = 200
     body: Any = None
-    headers: Mapping[str, str] = {}
+    headers: Mapping[str, str | int] = {}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -237,3 +237,17 @@ def test_a_sensitive_step_needs_no_setting_and_is_masked_revealed_and_erased():
         assert engine.state(flow.id, reveal=True).result == {"token": "5015"}
         engine.erase(flow.id)
         assert list(engine.flows()) == []
+
+
+def test_feeds_are_registered_listed_replaced_and_deleted():
+    engine = Sandbox(script("one", "{n: 1}", gives=["n"]))
+    assert engine.feeds.list() == []
+    feed = engine.feeds.register(total("sum", "n"))
+    assert engine.feeds.list() == [feed]
+    engine.feeds.replace(feed | {"value": "5"})
+    engine.run("one")
+    assert engine.feeds.state("sum").value == 6
+    engine.feeds.delete("sum")
+    with pytest.raises(EngineError) as refusal:
+        engine.feeds.replace(feed)
+    assert refusal.value.status == 404

@@ -3,7 +3,8 @@
 import pytest
 
 from argyll.sdk import EngineError, Fail, Webhook, step
-from argyll.testing import NoStub, Response, Sandbox
+from argyll.testing import NoStub, Response, Sandbox, rehearse
+from tests.support.connections import through
 from tests.support.definitions import code, script
 
 
@@ -118,7 +119,7 @@ def test_an_async_step_calls_back_with_its_outputs_and_waits_without_any():
 
 def test_retry_after_holds_the_retry_back():
     engine = Sandbox(charge())
-    engine.stub("charge", Response(503, "busy", {"retry-after": "600"}), PAID)
+    engine.stub("charge", Response(503, "busy", {"retry-after": 600}), PAID)
     flow = engine.run("charge", {"amount": 5})
     assert (flow.completed_at - flow.created_at).total_seconds() == 600
 
@@ -147,3 +148,47 @@ def test_plain_outputs_and_exceptions_stand_for_a_response_script_too():
     engine.stub("charge", PAID, Fail("declined"))
     assert engine.run("charge", {"amount": 5}).result == PAID
     assert engine.run("charge", {"amount": 5}).error == "step charge failed: HTTP 422: declined"
+
+
+def test_a_rehearsal_tells_a_follow_from_a_repeat():
+    jobs = []
+
+    def answer(call):
+        if call.request.method == "GET":
+            return Response(200, {"id": "c-1"})
+        jobs.append(call.receipt_token)
+        return Response(202, headers={"Location": "/jobs/1"})
+
+    def setup(engine):
+        jobs.clear()
+        engine.stub("charge", answer)
+
+    with pytest.raises(
+        AssertionError, match="2. charge ran again with the same token\n  3. charge made follow 1"
+    ):
+        rehearse(SHAPED, "charge", {"amount": 5}, setup=setup, check=lambda flow: len(jobs) <= 1)
+
+
+def with_oauth2(**invoke):
+    oauth2 = {
+        "token_url": "https://pay.example/token",
+        "client_id": "a",
+        "client_secret": "${ARGYLL_SECRET_A}",
+    }
+    definition = through("pay", charge(**invoke)) | {"work_config": {"max_retries": 0}}
+    return Sandbox(
+        {"connections": [{"id": "pay", "base_url": "https://pay.example", "oauth2": oauth2}]}, definition
+    )
+
+
+def test_a_connections_first_401_is_repeated_and_its_second_is_a_refusal():
+    engine = with_oauth2()
+    engine.stub("charge", Response(401), PAID, Response(401))
+    assert engine.run("charge", {"amount": 5}).result == PAID
+    assert engine.run("charge", {"amount": 5}).error == "step charge failed: HTTP 401"
+    assert [call.request.headers["Authorization"] for call in engine.calls] == ["Bearer ACCESS_TOKEN"] * 4
+
+
+def test_a_script_cannot_set_the_header_that_carries_a_connections_token():
+    engine = with_oauth2(request=code('{headers: {Authorization: "mine"}}'))
+    assert "Authorization cannot be set" in engine.run("charge", {"amount": 5}).error
