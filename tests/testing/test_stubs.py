@@ -164,7 +164,7 @@ def test_a_rehearsal_tells_a_follow_from_a_repeat():
         engine.stub("charge", answer)
 
     with pytest.raises(
-        AssertionError, match="2. charge ran again with the same token\n  3. charge made follow 1"
+        AssertionError, match=r"2\. charge ran again with the same token\n  3\. charge made follow 1"
     ):
         rehearse(SHAPED, "charge", {"amount": 5}, setup=setup, check=lambda flow: len(jobs) <= 1)
 
