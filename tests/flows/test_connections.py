@@ -113,6 +113,27 @@ def test_a_pause_holds_all_its_steps_and_is_no_steps_own(api, service, id):
     assert [api.deactivated(flow_id)["status"] for flow_id in flows] == ["completed"] * 2
 
 
+def test_work_in_line_says_that_it_is_paused_and_keeps_its_place(api, service, id):
+    connect(api, service, service.step("order", mode="async", needs=["who"]), max_concurrency=1)
+    api.start("order", who="first")
+    first, flows = nth_call(service, ""), []
+    for who, priority in [("old", None), ("new", None), ("high", "high")]:
+        flows.append(api.start("order", {"priority": priority}, who=who))
+        once_waiting(api, flows[-1], "order", "slot")
+
+    api.post(f"/engine/connections/{id}/pause")
+    for flow_id in flows:
+        once_waiting(api, flow_id, "order", "paused")
+    api.post(f"/engine/connections/{id}/resume")
+    for flow_id in flows:
+        once_waiting(api, flow_id, "order", "slot")
+
+    first.call_back()
+    for n in (2, 3, 4):
+        nth_call(service, "", n).call_back()
+    assert [body["who"] for body in bodies(service, "")] == ["first", "high", "old", "new"]
+
+
 def test_one_cap_spans_the_steps_and_goes_to_compensations_then_by_priority_and_age(api, service, id):
     steps = [service.step(name, mode="async", needs=["who"], undo={}) for name in "ab"]
     steps[1]["work_config"] = {"max_concurrency": 5}

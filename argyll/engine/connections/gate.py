@@ -13,6 +13,8 @@ from argyll.model.effects import Effects
 from argyll.model.holds import Hold, HoldKind, Slot, Work
 from argyll.store.interface import Store
 
+_RELEASED_AT_ONCE = 64
+
 
 class ConnectionGate:
     """One for each worker. Whoever has it must call `tend` by `next_at`, and soon after `changed` is set."""
@@ -130,9 +132,9 @@ class ConnectionGate:
         made_room = line.allowance.give_back(now)
         if line.look_at is None or (line.look_at > now and not made_room):
             return ()
-        if self._pauses.is_paused(subject_of(id)):
+        if self._pauses.is_paused(subject_of(id)):  # the work asks again, and then says that it is paused
             line.look_at = now + POLL_MS
-            return ()
+            return self._store.release(Hold.for_connection(id), _RELEASED_AT_ONCE)
         return line.offer(self._connections.get(id))
 
     def _notice(self, id: str) -> None:
