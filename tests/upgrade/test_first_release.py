@@ -1,59 +1,22 @@
 """Today's engine on a database that the first release left, made by make_dump.py."""
 
-import json
-import re
-import time
-from contextlib import contextmanager
-from datetime import datetime
-from pathlib import Path
 
 import psycopg
 import pytest
 
-from argyll.model.instants import rfc3339
-from argyll.store.migrate import migrate
 from tests.flows.observing import bodies, item_statuses, nth_call
-from tests.support import Service, Stack, until
-from tests.upgrade.make_dump import DEFINITIONS, ODD, SCHEDULE, SHOP
+from tests.support import Service, until
+from tests.upgrade.dumps import Dump, only
+from tests.upgrade.format_1 import DEFINITIONS, ODD, SCHEDULE, SHOP
 
-DUMP = Path(__file__).with_name("format_1.sql").read_text()
-RECORD = json.loads(Path(__file__).with_name("format_1.json").read_text())
-
-DOWNTIME = 120_000  # long enough for the retry and the schedule's tick to fall due
-
-
-def moved(text, shift):
-    """With every instant later by `shift`, so that the dump never grows old."""
-
-    def milliseconds(found):
-        is_an_instant = abs(int(found[0]) - RECORD["made_at"]) < 86_400_000
-        return str(int(found[0]) + shift * is_an_instant)
-
-    def written(found):
-        return rfc3339(round(datetime.fromisoformat(found[0]).timestamp() * 1000) + shift)
-
-    return re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", written, re.sub(r"\b\d{13}\b", milliseconds, text))
-
-
-@contextmanager
-def upgraded(*kinds, **settings):
-    """A stack on the migrated dump. Its `answers` are what the first release gave."""
-    shift = int(time.time() * 1000) - DOWNTIME - RECORD["made_at"]
-    with Stack(None, **settings) as stack:
-        with psycopg.connect(stack.database_url, autocommit=True) as connection:
-            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-            connection.execute(moved(DUMP, shift))
-        assert migrate(stack.database_url)
-        for kind in kinds:
-            stack.start(kind)
-        stack.answers = json.loads(moved(json.dumps(RECORD["answers"]), shift))
-        yield stack
+DUMP = Dump(1)
+RECORD = DUMP.record
 
 
 @pytest.fixture(scope="module")
 def untouched():
     """Has no worker, so nothing moves."""
-    with upgraded("web") as stack:
+    with DUMP.upgraded("web") as stack:
         yield stack
 
 
@@ -68,17 +31,8 @@ def shop():
 
 @pytest.fixture(scope="module")
 def running(shop):
-    with upgraded("web", "worker", HTTP_PROXY=shop.url) as stack:
+    with DUMP.upgraded("web", "worker", HTTP_PROXY=shop.url) as stack:
         yield stack.api
-
-
-def only(new, old):
-    """What `new` has at the places where `old` has something."""
-    if isinstance(new, dict) and isinstance(old, dict):
-        return {key: only(new[key], old[key]) for key in old if key in new}
-    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        return list(map(only, new, old))
-    return new
 
 
 def found(api, **query):
