@@ -6,7 +6,7 @@ import { flowLink, link } from "../ui/parts.js";
 import { clip, count, fromNow, listed } from "../ui/words.js";
 
 const DUE = ["retry", "timer", "follow"]; // for other kinds, `until` is when the wait is given up
-const HOLDS = ["paused", "health", "slot", "rate"];
+const HOLDS = ["paused", "health", "slot"];
 
 /** Completes "It waits for …". */
 export function tellWait(visit, stepId, wait) {
@@ -24,10 +24,9 @@ export function tellWait(visit, stepId, wait) {
   ];
 }
 
-function awaited(stepId, { kind, text, flow_id, key }) {
+function awaited(stepId, { kind, text, flow_id, key, connection }) {
   if (kind === "child") return flowLink(flow_id, "its child Flow");
   if (kind === "exclusive") return [`the exclusive key ${clip(key, 100)}, behind `, flowLink(flow_id)];
-  const connection = /\bconnection (\S+)/.exec(text)?.[1];
-  if (connection && HOLDS.includes(kind)) return link("connections", text, { find: connection });
+  if (connection) return link("connections", text, { find: connection });
   return HOLDS.includes(kind) ? link(`steps/${stepId}`, text) : clip(text, 200);
 }
