@@ -7,6 +7,7 @@ from hashlib import sha256
 import pytest
 
 from argyll.core.flows.beginning import is_repeat
+from argyll.core.state.flow import Flow
 from argyll.model.flows import Head
 from argyll.model.plans import FlowRequest
 from argyll.model.values import loads
@@ -121,8 +122,8 @@ def test_a_start_is_repeated_only_by_the_same_number(api, first, second, status)
 def test_a_start_that_the_first_release_rounded_is_known_when_it_is_repeated():
     sent = FlowRequest((("take",),), {"a": [loads(LONG)]})
     fingerprint = sha256(f'[[["take"]],{{"a":[{ROUNDED}]}},null]'.encode()).hexdigest()
-    head = Head("once", "plan", "seed", 0, 0, fingerprint)
-    assert is_repeat(sent, head) and not is_repeat(FlowRequest((("take",),), {"a": [loads("1e-400")]}), head)
+    flow = Flow(Head("once", "plan", "seed", 0, 0, fingerprint), None, None)
+    assert is_repeat(sent, flow) and not is_repeat(FlowRequest((("take",),), {"a": [loads("1e-400")]}), flow)
 
 
 def test_what_the_first_release_rounded_is_recognised_and_gets_its_digits_back(api):

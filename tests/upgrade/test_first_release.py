@@ -1,6 +1,5 @@
 """Today's engine on a database that the first release left, made by make_dump.py."""
 
-
 import psycopg
 import pytest
 
