@@ -3,6 +3,7 @@ import logging
 import sys
 import time
 
+from argyll.process import calm_the_collector
 from tests.simulation.runs import simulate, simulate_traffic
 
 parser = argparse.ArgumentParser("python -m tests.simulation", description="Simulates Flows under faults.")
@@ -15,6 +16,7 @@ either.add_argument(
 )
 options = parser.parse_args()
 logging.disable(logging.WARNING)  # the engine warns of the faults that are made on purpose
+calm_the_collector()
 
 
 def show_progress(totals):
