@@ -96,13 +96,13 @@ def test_a_family_stays_while_a_commit_holds_it_and_then_while_it_is_owed_someth
 
 def test_a_commit_that_lands_just_before_its_flow_is_locked_saves_the_family(database, monkeypatch):
     store(database, "a", "a/child")
-    lock = retention._lock_idle_families
+    lock = retention.lock_idle_families
 
     def overtaken(connection, roots):
         database.execute(OWE, [flow_key("a/child")])
         return lock(connection, roots)
 
-    monkeypatch.setattr(retention, "_lock_idle_families", overtaken)
+    monkeypatch.setattr(retention, "lock_idle_families", overtaken)
     expire(database, AN_HOUR)
 
     assert kept(database) == {"a", "a/child"}
