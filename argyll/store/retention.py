@@ -19,9 +19,14 @@ _KEYS = 200
 _IS_OWED = """(deactivated_at IS NULL OR EXISTS (SELECT FROM due WHERE due.flow = key OFFSET 0)
     OR EXISTS (SELECT FROM firing WHERE firing.flow = key OFFSET 0))"""
 _BUSY = f"({_IS_OWED} OR EXISTS (SELECT FROM attention WHERE attention.flow = key OFFSET 0))"
+# The first release marked a failed compensation only in the head. Resolving it raises that Flow's format.
+_HAS_UNLISTED_ENTRY = """(
+    SELECT max(format) = 1 AND bool_or(head LIKE '%%,"undo_error":%%') FROM (
+        SELECT expired.format, expired.head
+        UNION ALL SELECT format, head FROM flow WHERE root = expired.key AND key <> root) AS family)"""
 _LOCK_ROOTS = f"""
     SELECT key, next_sequence FROM flow AS expired
-    WHERE key = root AND deactivated_at < %s AND NOT {_BUSY}
+    WHERE key = root AND deactivated_at < %s AND NOT {_BUSY} AND NOT {_HAS_UNLISTED_ENTRY}
         AND NOT EXISTS (SELECT FROM flow WHERE root = expired.key AND key <> root AND {_BUSY} OFFSET 0)
     ORDER BY deactivated_at LIMIT %s FOR UPDATE SKIP LOCKED
 """

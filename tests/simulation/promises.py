@@ -300,7 +300,8 @@ def _has_keys(run):
 def _fell_short(earlier, run, step_id):
     """It was undone, tolerated a failure, or was given a value that the retry has changed."""
     tolerated = earlier.first("step_completed", step_id) and earlier.all("work_failed", step_id)
-    return is_given_other_values(earlier, run, step_id) or tolerated or earlier.all("comp_started", step_id)
+    undone = earlier.all("comp_started", step_id) or earlier.all("comp_succeeded", step_id)  # or by a person
+    return is_given_other_values(earlier, run, step_id) or tolerated or undone
 
 
 def is_given_other_values(earlier, run, step_id):

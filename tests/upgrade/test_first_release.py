@@ -142,3 +142,12 @@ def test_its_feed_folds_on_and_its_schedule_ticks(running, shop):
     running.run("charge", order=3)
     assert running.feed("takings") == before + 100 > 100
     until(lambda: found(running, id_prefix="minutely-", statuses=["completed"]))
+
+
+def test_retention_keeps_a_refund_that_failed_until_it_is_resolved():
+    with Service() as shop, DUMP.upgraded("web", "worker", FLOW_RETENTION=1000, HTTP_PROXY=shop.url) as stack:
+        api = stack.api
+        until(lambda: api.get("/engine/flows/done").status_code == 404)
+        for flow_id in ("stuck", "stuck-child"):
+            assert api.post(f"/engine/flows/{flow_id}/resolve", {"action": "undone"}).json()["resolved"] == 1
+        until(lambda: not found(api, id_prefix="stuck"))
