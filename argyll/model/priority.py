@@ -24,7 +24,10 @@ class Rank(IntEnum):
 
     @classmethod
     def of(cls, priority: Priority) -> "Rank":
-        return cls[priority.name]
+        return _RANKS[priority]
+
+
+_RANKS = {each: Rank[each.name] for each in Priority}
 
 
 class Turns:

@@ -1,6 +1,10 @@
 """Format numbers. A row has the lowest that holds it, so that the release before can go on with it."""
 
+from collections.abc import Callable
 from functools import cache
+from operator import attrgetter
+from types import SimpleNamespace
+from typing import NamedTuple
 
 from msgspec import NODEFAULT, Struct, structs
 
@@ -75,7 +79,7 @@ def of_record(record: object) -> int:
     if type(record) is HttpAction and record.method is Method.PATCH:
         return 2
     new_fields = _new_fields(type(record))  # type: ignore[arg-type]
-    return 2 if any(getattr(record, name) != default for name, default in new_fields) else FIRST
+    return 2 if new_fields and new_fields.read(record) != new_fields.defaults else FIRST
 
 
 def of_definition(value: object) -> int:
@@ -87,12 +91,18 @@ def of_definition(value: object) -> int:
     return max(map(of_definition, value), default=FIRST) if isinstance(value, tuple) else FIRST
 
 
+class _NewFields(NamedTuple):
+    read: Callable[[object], object]  # all at once, since every commit asks about every record
+    defaults: object
+
+
 @cache
-def _new_fields(kind: type[Struct]) -> list[tuple[str, object]]:
-    """Each with its default."""
-    names = _NEW_IN_FORMAT_2.get(kind)
-    return [
-        (each.name, each.default if each.default_factory is NODEFAULT else each.default_factory())
-        for each in (structs.fields(kind) if names else ())
-        if names and each.name in names
-    ]
+def _new_fields(kind: type[Struct]) -> _NewFields | None:
+    if not (names := _NEW_IN_FORMAT_2.get(kind)):
+        return None
+    defaults = {
+        each.name: each.default if each.default_factory is NODEFAULT else each.default_factory()
+        for each in structs.fields(kind)
+    }
+    read = attrgetter(*names)
+    return _NewFields(read, read(SimpleNamespace(**defaults)))

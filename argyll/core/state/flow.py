@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar
 
 from argyll.core.state.graph import Graph
 from argyll.model.flows import CarryOver, Head, Item, ItemQueue, StepState, StepStatus, Supply
@@ -75,7 +75,10 @@ class Flow:
 
     def step(self, step_id: str) -> StepState:
         name = f"step/{step_id}"
-        return self._put(name, self._get(name, StepState) or StepState())
+        state: StepState = self._touched.get(name) or self._put(
+            name, self._get(name, StepState) or StepState()
+        )
+        return state
 
     def steps(self) -> dict[str, StepState]:
         self._records.prefetch(f"step/{step_id}" for step_id in self.graph.steps)
@@ -251,7 +254,8 @@ class Flow:
     def _get(self, name: str, kind: type[T]) -> T | None:
         if name not in self._known:
             self._known[name] = self._records.read(name, kind)
-        return cast("T | None", self._known[name])
+        record: T | None = self._known[name]
+        return record
 
     def _put(self, name: str, record: T) -> T:
         self._known[name] = self._touched[name] = record
