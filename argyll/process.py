@@ -5,8 +5,6 @@ import gc
 import os
 import platform
 import resource
-import sys
-from contextlib import suppress
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # of glibc's malloc.h
 
@@ -32,14 +30,6 @@ def give_back_large_blocks() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 2**20)
         mallopt(_M_TRIM_THRESHOLD, 2**21)  # its default would shrink and grow the heap for each read
-
-
-def switch_threads_less() -> None:
-    """Call it before any thread starts. By default, a thread that wakes takes the core from the one that
-    woke it, only to find that it must wait for Python's lock."""
-    if sys.platform == "linux":
-        with suppress(OSError):  # a sandbox may not allow it
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def calm_the_collector() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from gunicorn.glogging import Logger
 
 from argyll import logs
-from argyll.process import allow_open_files, switch_threads_less
+from argyll.process import allow_open_files
 from argyll.settings import load
 from web.access import insist_on_tokens
 from web.context import context_of
@@ -48,7 +48,6 @@ logger_class = _Logger
 
 def on_starting(_arbiter: Any) -> None:
     allow_open_files(2 * worker_connections)  # running out of descriptors would end the process
-    switch_threads_less()
 
 
 def post_worker_init(worker: Any) -> None:

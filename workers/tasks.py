@@ -62,7 +62,6 @@ def _set_up_logging(**_: Any) -> None:
 
 
 def _start(**_: Any) -> None:
-    process.switch_threads_less()
     _node().housekeeping.start()
     process.give_back_large_blocks()
     process.calm_the_collector()
