@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from argyll.core.items import doubt
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Transition, World
@@ -34,7 +35,13 @@ def _has_been_acted_on(flow: Flow, step_id: str, feed_id: str) -> bool:
     Then the Feed has counted that work, and to run the Step again would be to do and count it twice.
     """
     folding = [id for id in flow.graph.onward([step_id]) if feed_id in flow.graph.folded_within(id)]
-    return bool(folding) and all((flow.carry_over(id) or CarryOver()).kept for id in folding)
+    return bool(folding) and all(_stands_whole(flow, id) for id in folding)
+
+
+def _stands_whole(flow: Flow, step_id: str) -> bool:
+    """A person may have undone some of the work since it was handed over."""
+    is_kept = bool((flow.carry_over(step_id) or CarryOver()).kept)
+    return is_kept and all(map(doubt.is_standing, flow.leftovers(step_id)))
 
 
 def _changed_feeds(t: Transition, step_id: str, kept: Kept) -> Iterator[str]:

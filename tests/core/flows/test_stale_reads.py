@@ -144,3 +144,17 @@ def test_a_tolerant_flow_step_does_not_repeat_a_child_that_took_what_it_had_chec
     story.refuse("pay")
     story.start_again()
     assert ([body["sku"] for body in story.sent("check")], left(story, "tea")) == (["tea", "mug", "mug"], [9])
+
+
+def test_a_check_runs_again_if_a_person_undoes_the_work_that_a_queued_retry_took_over():
+    take = service("take", ["ok", "sku"], ["taken"], undo=SYNC)
+    story = Story(CHECK, take, service("ship", ["taken"]), service("hold"), STOCK)
+    failed = story.start("ship", sku="tea", exclusive=["tea"])
+    story.answer("check", ok=True)
+    story.answer("take", taken=1)
+    story.refuse("ship")
+    story.refuse("take")
+    story.start("hold", exclusive=["tea"])
+    story.resolve(story.retry(failed), "undone")
+    story.answer("hold")
+    assert [body["left"] for body in story.sent("check")] == [10, 9]
