@@ -112,6 +112,54 @@ def test_all_that_match_are_counted_confirmed_and_retried_once_through_a_lost_an
     console.forgive("net::ERR_FAILED|status of 409")
 
 
+def test_retrying_many_leaves_out_the_cancelled_and_those_whose_retry_has_failed_meanwhile(console, api):
+    api.register(script("broken", "1 / 0"), wait_step("nap", api.unique("never")))
+    tagged = {"tags": [tag := api.unique("night")]}
+    taken, failed = [api.run("broken", tagged)["id"] for _ in range(2)]
+    api.post(f"/engine/flows/{(cancelled := api.start('nap', tagged))}/cancel", {"reason": "not wanted"})
+    api.deactivated(cancelled)
+
+    console.open("flows?id=+")
+    expect(console.link("Start a Flow")).to_be_visible()  # a space is no filter
+    console.open(f"flows?tag={tag}")
+    console.button("Retry all…").click()
+    include = console.dialog.get_by_role("checkbox", name="Include 1 Flow that someone cancelled")
+    include.check()
+    expect(console.button("Retry 3 Flows")).to_be_visible()
+    include.uncheck()
+    api.post(f"/engine/flows/{taken}/retry")
+    theirs = api.deactivated(api.state(taken)["retried_by"])["id"]
+    console.button("Retry 2 Flows").click()
+    expect(console.dialog).to_contain_text("1 of 2 done, 1 refused")
+    assert ["retried_by" in api.state(id) for id in (failed, theirs, cancelled)] == [True, False, False]
+
+
+def test_resolving_all_of_a_flow_spares_work_that_came_after_the_question(console, api, service):
+    undo = {"undo": problem(409), "work_config": NO_RETRY}
+    api.register(
+        *(service.step(id, {id: 1}, gives=[id], **undo) for id in "ab"),
+        service.step("charge", mode="async", timeout=600_000, undo={}),
+        service.step("pay", problem(402), needs=["a", "b"]),
+    )
+    flow_id = api.start(["pay", "charge"])
+    console.open(f"flows/{flow_id}")
+    console.button("Resolve all…").click()
+    expect(console.dialog).to_contain_text("Resolve all 2 Work Items")
+    api.post(f"/engine/flows/{flow_id}/cancel", {"abandon": True})
+    api.deactivated(flow_id)
+    console.dialog.get_by_role("radio", name="It is undone").check()
+    console.button("Resolve").click()
+    expect(console.dialog.get_by_role("alert")).to_contain_text("more work needs attention now")
+    assert len(api.state(flow_id)["attention"]) == 3
+
+    console.button("Not now").click()
+    expect(console.region("Needs attention")).to_contain_text("In doubt")
+    console.button("Resolve all…").click()
+    console.dialog.get_by_role("radio", name="It is undone").check()
+    console.button("Resolve").click()
+    expect(console.region("Needs attention")).to_have_count(0)
+
+
 def test_all_that_match_are_cancelled_and_then_resolved(console, api, service):
     api.register(service.step("charge", mode="async", timeout=600_000, undo={}))
     *ours, spared = [api.start("charge", {"tags": [api.unique(tag)]}) for tag in "aab"]

@@ -117,6 +117,20 @@ def test_a_keyed_feed_lists_its_values_and_each_key_has_a_page(console, api):
     expect(console.field("Current value")).to_have_text("6")
 
 
+def test_a_keyed_feed_warns_of_each_key_whose_folds_fail(console, api):
+    stock = api.unique("stock")
+    take = script("take", "{n: size}", needs=["sku", "size"], gives=["n"])
+    api.register(take, feeds=[total(stock, "n", "feed + 6 / n", key="sku")])
+    for sku, size in [("mug", 2), ("é <b>?#%:", 0), (["no", "key"], 2)]:
+        api.run("take", sku=sku, size=size)
+    console.open("feeds")
+    expect(console.row(stock)).to_contain_text("1 fold had no valid key")
+    console.link("One for each sku").click()
+    rows = console.region("Values").locator("tbody tr")
+    expect(rows.filter(has_text="1 of the latest 1 fold failed")).to_contain_text(["é <b>?#%:"])
+    expect(rows).to_have_count(2)
+
+
 def test_a_schedule_shows_its_own_last_outcomes_and_a_trigger_its_error(console, api):
     report = api.unique("report")
     yearly = {"cron": "0 0 1 1 *", "flow": {"goals": ["broken"]}}

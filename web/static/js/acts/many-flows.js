@@ -4,7 +4,7 @@
 import { Refusal } from "../engine/api.js";
 import { sleep } from "../engine/follower.js";
 import { LONGEST_PAGE, readPage } from "../engine/search.js";
-import { Dialog, STAY, textField } from "../ui/dialog.js";
+import { Dialog, STAY, choice, textField } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { button, flowLink } from "../ui/parts.js";
 import { count, figure } from "../ui/words.js";
@@ -14,11 +14,17 @@ const INTERVAL = 100; // between Flows, so that a service which has just come ba
 const MOST_REFUSALS_SHOWN = 20;
 
 // `only` narrows the user's filter to the Flows for which the action means something.
+// Those that `onRequest` picks out are left alone unless the user asks for them too.
 const ACTIONS = [
   {
     verb: "Retry",
     only: { status: "failed", retried: "false" },
     which: "have failed and have not been retried",
+    onRequest: {
+      picks: (flow) => /^cancelled(:|$)/.test(flow.error),
+      label: (flows) => `Include ${flows} that someone cancelled`,
+      meaning: "A retry does the work that the cancel was meant to stop.",
+    },
     sender() {
       const retry = retrier();
       return (id) => retry(id);
@@ -50,7 +56,9 @@ export function bulkButtons(visit, filter) {
 }
 
 class Run {
-  #ids = [];
+  #found = []; // newest first
+  #ids = []; // of those to act on, oldest first
+  #includesAll = false;
   #isCounted = false;
   #fields = null; // what the user has agreed to
   #tried = 0;
@@ -70,15 +78,22 @@ class Run {
   }
 
   async #count(filter) {
-    const suits = this.action.suits ?? (() => true);
+    const { suits = () => true, onRequest } = this.action;
+    const brief = (flow) => ({ id: flow.id, isOnRequest: onRequest?.picks(flow) });
     let page;
     do {
       page = await readPage(filter, LONGEST_PAGE, page?.next_cursor);
-      this.#ids.push(...page.flows.filter(suits).map(({ id }) => id));
+      this.#found.push(...page.flows.filter(suits).map(brief));
       this.visit.draw();
     } while (page.has_more && this.dialog.isOpen);
-    this.#ids.reverse();
     this.#isCounted = true;
+    this.#choose(false);
+  }
+
+  #choose(includesAll) {
+    const chosen = this.#found.filter(({ isOnRequest }) => includesAll || !isOnRequest);
+    [this.#includesAll, this.#ids] = [includesAll, chosen.map(({ id }) => id).reverse()];
+    this.visit.draw();
   }
 
   /** It stops when the dialog closes. After an outage it goes on with the Flow that got no answer. */
@@ -117,12 +132,13 @@ class Run {
   #content() {
     const { verb, which, fields, danger } = this.action;
     const [title, flows] = [`${verb} all that match`, count(this.#ids.length, "Flow")];
-    if (!this.#isCounted) return { title, body: h("p", `Counting: ${flows} so far…`) };
-    if (!this.#ids.length)
+    if (!this.#isCounted) return { title, body: h("p", `Counting: ${figure(this.#found.length)} so far…`) };
+    if (!this.#found.length)
       return { title, body: h("p", `Of the Flows that match, none ${which}.`), dismiss: "Close" };
     if (!this.#fields) {
-      const said = h("p", h("strong", flows), `: all that match and ${which}. The oldest goes first.`);
-      return { title, body: [said, fields?.()], confirm: `${verb} ${flows}`, danger };
+      const said = h("p", h("strong", flows), `: those that match and ${which}. The oldest goes first.`);
+      const confirm = this.#ids.length > 0 && `${verb} ${flows}`;
+      return { title, body: [said, this.#offer(), fields?.()], confirm, danger };
     }
     const isLeft = this.#tried < this.#ids.length;
     return {
@@ -131,6 +147,15 @@ class Run {
       dismiss: isLeft ? "Stop" : "Close",
       confirm: isLeft && !this.#isRunning && "Go on",
     };
+  }
+
+  #offer() {
+    const size = this.#found.filter(({ isOnRequest }) => isOnRequest).length;
+    if (!size) return null;
+    const { label, meaning } = this.action.onRequest;
+    const onchange = ({ target }) => this.#choose(target.checked);
+    const box = { type: "checkbox", checked: this.#includesAll, onchange };
+    return choice(box, label(count(size, "Flow")), meaning);
   }
 
   #progress() {

@@ -124,11 +124,21 @@ export function askToResolve(visit, flow, entry) {
     confirm: "Resolve",
   });
   new Dialog(visit, content, async (fields) => {
+    if (!entry) await insistOnSameWork(flow);
     const which = { step_id: entry?.step_id, token: entry?.token };
     const { resolved, folded } = await resolve(entry?.flow_id ?? flow.id, { ...fields, ...which });
     if (!resolved) throw new Refusal(409, "Nothing was changed: this work no longer needs attention.");
     visit.notice = stillFolded(folded);
   });
+}
+
+/** A rollback that is still going on can add entries, which the user has not looked into. */
+async function insistOnSameWork({ id, attention }) {
+  const name = ({ flow_id, token }) => `${flow_id} ${token}`;
+  const seen = new Set(attention.map(name));
+  const { attention: now = [] } = await get(`engine/flows/${id}`);
+  if (!now.every((entry) => seen.has(name(entry))))
+    throw new Refusal(409, "Nothing was changed: more work needs attention now. Close this and look again.");
 }
 
 function concealedNames(flow) {

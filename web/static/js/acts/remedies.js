@@ -1,6 +1,6 @@
 // Cancelling, retrying and resolving: what each asks and sends, for one Flow or for many.
 
-import { newFlowId, post } from "../engine/api.js";
+import { Refusal, get, newFlowId, post } from "../engine/api.js";
 import { choice, textField } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { link, warning } from "../ui/parts.js";
@@ -28,9 +28,13 @@ export const cancel = (id, { reason, abandon }) =>
 /** The same request again gets the same id, so that asking twice makes one retry. */
 export function retrier() {
   const ids = new Map();
-  return (id, inputs) => {
+  return async (id, inputs) => {
     const request = JSON.stringify([id, inputs]);
     if (!ids.has(request)) ids.set(request, newFlowId());
+    // If someone else's retry has failed by now, the engine would retry that one.
+    const { retried_by } = await get(`engine/flows/${id}`);
+    if (retried_by && retried_by !== ids.get(request))
+      throw new Refusal(409, `This Flow has been retried already, as ${retried_by}.`);
     return post(`engine/flows/${id}/retry`, { id: ids.get(request), inputs });
   };
 }

@@ -15,7 +15,7 @@ export function filterIn(params) {
   return { ...filter, tag: params.getAll("tag").filter(Boolean) };
 }
 
-export const isNarrowed = (filter) => Object.values(filter).some((each) => each.length > 0);
+export const isNarrowed = (filter) => Object.values(filter).some((each) => String(each).trim());
 
 /** An error without its Step, and with * for the ids and amounts by which one Flow's differs from the next. */
 export function gistOf(error = "") {

@@ -7,9 +7,10 @@ import { count, figure, fromNow } from "../ui/words.js";
 
 const MOST_GROUPS = 10;
 
-export function failuresCard({ failures, unmended, words }) {
+export function failuresCard({ failures, unmended, earlier, words }) {
   const title = "Failures not retried";
-  if (!failures.count) return card(title, null, remark(`None among the Flows of ${words}.`));
+  const more = earlier && h("p.pager", link("flows", "Flows that started earlier have failed", earlier));
+  if (!failures.count) return card(title, null, remark(`None among the Flows of ${words}.`), more);
   const groups = grouped(failures.flows);
   const columns = {
     Step: ({ failed_step }) =>
@@ -25,6 +26,7 @@ export function failuresCard({ failures, unmended, words }) {
     failures.has_more && h("span.muted", `Among the latest ${figure(failures.count)}`),
     table(groups.slice(0, MOST_GROUPS), columns, "failures"),
     rest > 0 && h("p.pager", link("flows", `and ${count(rest, "rarer error")}`, unmended)),
+    more,
   );
 }
 

@@ -48,11 +48,13 @@ export function feedPage(visit) {
 
   visit.follow({
     topic: () =>
-      state ? { aggregate_ids: [aggregateOf(state)], include_state: true } : { aggregate_ids: [["catalog"]] },
-    poll: () => (state && !hasValue() ? 3000 : 10_000), // each key's events are an aggregate of their own
+      state
+        ? { aggregate_ids: [aggregateOf(state), ...keyed.aggregates], include_state: true }
+        : { aggregate_ids: [["catalog"]] },
+    poll: () => (state && !hasValue() ? 3000 : 10_000), // a new key has an aggregate of its own
     async load(states) {
       const found = await get(`engine/feeds/${visit.id}${query({ key })}`);
-      if (!("value" in found.state)) await keyed.load();
+      if (!("value" in found.state)) await keyed.load(found.state, states);
       ({ feed, state } = found);
       if (state.version !== log?.state.version) {
         log = new FeedLog(state, reachFor(state.value));

@@ -1,16 +1,15 @@
 // The Feeds, with their live values.
 
 import { get } from "../engine/api.js";
+import { LIST_REACH, failing } from "../feed/failing.js";
 import { FeedLog, aggregateOf } from "../feed/log.js";
 import { h } from "../ui/dom.js";
 import { heading, link, table } from "../ui/parts.js";
-import { badge } from "../ui/status.js";
 import { inline } from "../ui/values.js";
-import { clip, count, fromNow, moment } from "../ui/words.js";
+import { moment } from "../ui/words.js";
 import { noneYet, titled } from "./catalog.js";
 
 const PAGE = 20;
-const REACH = 20;
 
 const COLUMNS = {
   Feed: ({ feed }) => titled(link(`feeds/${feed.id}`, feed.id), feed),
@@ -29,7 +28,7 @@ export function feedsPage(visit) {
 
   function withLog({ feed, state }) {
     const [, name] = aggregateOf(state);
-    if (!logs.has(name)) logs.set(name, new FeedLog(state, REACH));
+    if (!logs.has(name)) logs.set(name, new FeedLog(state, LIST_REACH));
     return { feed, state, log: logs.get(name) };
   }
 
@@ -50,18 +49,5 @@ export function feedsPage(visit) {
   return () => [
     heading("Feeds"),
     h("section.card", rows.length ? table(rows, COLUMNS) : none, pager.controls()),
-  ];
-}
-
-function failing(log) {
-  const failures = log.ofType("feed_fold_failed") ?? [];
-  if (!failures.length) return null;
-  const { timestamp, data } = failures.at(-1);
-  return [
-    h(
-      "div",
-      badge("attention", `${failures.length} of the latest ${count(log.events.length, "fold")} failed`),
-    ),
-    h("small.muted", fromNow(timestamp), data.error && `: ${clip(data.error, 200)}`),
   ];
 }

@@ -74,11 +74,15 @@ async function read({ stride, periods, words }) {
   const { since } = figures.periods[0];
   const unmended = { status: "failed", retried: "false", since };
   const statuses = new Statuses();
-  const [failures] = await Promise.all([
+  // The engine finds Flows by their start, so one that waited for days and has just failed is among these.
+  const earlier = { status: "failed", retried: "false", until: since };
+  const [failures, { count: anyEarlier }] = await Promise.all([
     readPage(unmended, LONGEST_PAGE),
+    readPage(earlier, 1),
     statuses.load(needy.flows.map((flow) => flow.retried_by)),
   ]);
-  return { words, figures, needy, statuses, waits, cluster, connections, since, unmended, failures };
+  const failed = { unmended, failures, earlier: anyEarlier > 0 && earlier };
+  return { words, figures, needy, statuses, waits, cluster, connections, since, ...failed };
 }
 
 function troubles({ postgres, redis, workers }) {
@@ -103,7 +107,7 @@ function tiles({ figures, failures, unmended, words }) {
     "div.tiles",
     tile("Need attention", figures.attention, address("flows", { attention: "true" }), "wary"),
     tile(
-      `Failed in ${words}, not retried`,
+      `Of ${words}: failed, not retried`,
       failures.count,
       address("flows", unmended),
       "bad",
