@@ -13,7 +13,7 @@ from argyll.cli.running import attend, id_option, wait_option
 
 if TYPE_CHECKING:
     from argyll.model.values import JsonObject
-    from argyll.sdk import Client, Resolution
+    from argyll.sdk import Client, FlowSummary, Resolution
 
 _RESOLUTIONS = {
     "undo": "Call the compensations again in {flows}?",
@@ -62,10 +62,19 @@ def retry(
     if is_bulk:
         why = "only failed Flows that have no retry yet are retried"
         found = list(client.flows(**bulk.narrowed(why, statuses=("failed",), retried=False)))
+        _warn_of_cancelled(found)
         bulk.perform(found, start, "Retry {flows}?", "Retried", as_json)
     else:
         client.status(ids[0])  # a retry is patient, and a wrong address should be told at once
         attend(client, client.retry(ids[0], inputs, id=id), no_wait, as_json)
+
+
+def _warn_of_cancelled(flows: list[FlowSummary]) -> None:
+    from argyll.cli.views import screen
+
+    if count := sum((each.error or "").startswith("cancelled") for each in flows):
+        advice = "To leave them out, choose by --failed-step"
+        screen.warn("Warning", f"this would run {screen.counted(count, 'cancelled Flow')} again. {advice}")
 
 
 @click.command()

@@ -103,6 +103,17 @@ def test_retry_takes_values_and_a_second_retry_follows_the_first(argyll, api, se
     assert [call.json["zip"] for call in service.calls()] == ["1", "12345"]
 
 
+def test_a_bulk_retry_warns_of_cancelled_flows_and_a_failed_step_leaves_them_out(argyll, api, failed, tag):
+    [refused] = failed(1)
+    api.post("/engine/steps/ship/pause")
+    api.post(f"/engine/flows/{(cancelled := api.start('ship', {'tags': [tag]}, paid=1))}/cancel")
+    api.deactivated(cancelled)
+
+    assert "would run 1 cancelled Flow again" in argyll("retry", "--tag", tag, "--dry-run").stderr
+    chosen = argyll("retry", "--tag", tag, "--failed-step", "ship", "--dry-run", "--json")
+    assert (json.loads(chosen.stdout)["matched"], chosen.stderr) == ([refused], "")
+
+
 def test_nothing_changes_without_a_yes(argyll, failed, tag):
     ids = failed(2)
 
