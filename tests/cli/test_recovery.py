@@ -105,8 +105,9 @@ def test_retry_takes_values_and_a_second_retry_follows_the_first(argyll, api, se
 
 def test_a_bulk_retry_warns_of_cancelled_flows_and_a_failed_step_leaves_them_out(argyll, api, failed, tag):
     [refused] = failed(1)
-    api.post("/engine/steps/ship/pause")
-    api.post(f"/engine/flows/{(cancelled := api.start('ship', {'tags': [tag]}, paid=1))}/cancel")
+    api.register({"id": "approve", "type": "wait", "wait": {"signal": "approval"}})
+    cancelled = api.start("approve", {"tags": [tag]})
+    api.post(f"/engine/flows/{cancelled}/cancel")
     api.deactivated(cancelled)
 
     assert "would run 1 cancelled Flow again" in argyll("retry", "--tag", tag, "--dry-run").stderr

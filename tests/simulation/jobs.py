@@ -101,10 +101,16 @@ def a_compensated_job_is_followed_until_it_is_abandoned(history):
         if step.handling is not Handling.COMPENSATED:
             continue
         began = follows_began(run, step)
+        abandons = [tick for tick, flow_id in history.abandons if flow_id == run.id]
         for failure in run.all("work_failed", step.id):
-            if failure.data["token"] in began and "because the" in failure.data["error"]:
+            was_abandoned = any(tick <= failure.tick for tick in abandons)
+            if (
+                failure.data["token"] in began
+                and "because the" in failure.data["error"]
+                and not was_abandoned
+            ):
                 yield f"{run.id} {step.id} stopped following a job that it may have to undo"
-        for tick in (tick for tick, flow_id in history.abandons if flow_id == run.id):
+        for tick in abandons:
             if any(each.tick >= tick for each in run.all("work_started", step.id)):
                 yield f"{run.id} {step.id} went on following after it was abandoned"
 

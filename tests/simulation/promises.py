@@ -276,6 +276,7 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
                 yield f"{run.id} carried over {step.id} with other outputs"
         elif (
             earlier.first("step_completed", step.id)
+            and (run.all("work_started", step.id) or not step.for_each)  # an empty list repeats no work
             and not _fell_short(earlier, run, step.id)
             and _nothing_upstream_changed(run, step.id)
             and not _may_be_stale(run, step.id)
