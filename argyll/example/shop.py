@@ -69,12 +69,13 @@ def serve_shop(port_file: Path) -> Iterator[str]:
         port = free_port()
     port_file.write_text(str(port))
     server = make_server(LOOPBACK, port, create_shop(), threaded=True, request_handler=_QuietHandler)
-    threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+    thread = threading.Thread(target=server.serve_forever, args=[0.05], daemon=True)
+    thread.start()
     try:
         yield f"http://{LOOPBACK}:{port}"
     finally:
         server.shutdown()
-        server.server_close()
+        thread.join()  # it closes the socket, and only then is the port free
 
 
 def _reference(kind: str) -> str:
