@@ -236,6 +236,8 @@ def retries_replace(run, step, token, sent):
 
 def _dropped_the_item(run, retry, step):
     """The retry ran the Step over other elements. Only compensated work is remembered beyond that."""
+    while run.retry_of and not run.first("step_started", step.id):
+        run = run.retry_of
     starts = [each.first("step_started", step.id) for each in (run, retry)]
     return step.for_each and all(starts) and starts[0].data["inputs"] != starts[1].data["inputs"]
 
