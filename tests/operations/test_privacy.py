@@ -18,7 +18,7 @@ from tests.support.definitions import NO_RETRY, QUICK, code, script, subflow, to
 from tests.support.keys import KEY
 from tests.web.clients import Socket, every_route, refusal
 
-MARKER, MASK = "zq7marker", "[sensitive]"
+MARKER, MASK = "z~q7marker", "[sensitive]"  # even its start is no base64, so ciphertext never has it
 HOOK = "a-token-for-the-hook"
 
 
