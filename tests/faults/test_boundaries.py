@@ -17,6 +17,7 @@ from tests.support import Reply, until
 from tests.support.balancer import Balancer
 
 FORWARD = ["/reserve", "/charge", "/ship"]
+A_START = ["flow_started", "step_started"]  # the first alone is also in a write of the metrics
 COMMITS = {
     "a claim": ["work_started"],
     "a settle that claims the next attempt": ["work_succeeded", "work_started"],
@@ -49,7 +50,7 @@ def test_a_rollback_that_loses_a_commit_undoes_each_step_once(api, service, prox
 def test_a_start_whose_commit_is_lost_gets_503_and_can_be_repeated(api, service, proxy, lost):
     register_order(api, service)
     body = {"id": api.unique("order"), "goals": ["ship"], "inputs": {"n": 7}}
-    proxy.lose(lost, "flow_started")
+    proxy.lose(lost, *A_START)
     assert api.post("/engine/flows", body).status_code == 503
     assert api.post("/engine/flows", body).status_code == 201
     assert api.deactivated(body["id"], PATIENCE)["status"] == "completed"
@@ -89,7 +90,7 @@ def test_calls_go_out_though_every_commit_of_a_flow_takes_over_a_second(api, ser
 
 def test_a_flow_runs_though_web_died_between_its_commit_and_its_publish(stack, api, service, proxy):
     register_order(api, service)
-    trap = proxy.lose("answer", "flow_started", then=lambda: stack.kill("web"))
+    trap = proxy.lose("answer", *A_START, then=lambda: stack.kill("web"))
     with pytest.raises(OSError):
         api.start("ship", n=7)
     assert trap.sprung.wait(PATIENCE)

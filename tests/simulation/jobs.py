@@ -103,7 +103,9 @@ def a_compensated_job_is_followed_until_it_is_abandoned(history):
         began = follows_began(run, step)
         abandons = [tick for tick, flow_id in history.abandons if flow_id == run.id]
         for failure in run.all("work_failed", step.id):
-            was_abandoned = any(tick <= failure.tick for tick in abandons)
+            was_abandoned = any(
+                tick <= failure.tick and f"{run.id}:".startswith(f"{id}:") for tick, id in history.abandons
+            )
             if (
                 failure.data["token"] in began
                 and "because the" in failure.data["error"]
