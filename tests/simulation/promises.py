@@ -272,7 +272,10 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             while earlier and not earlier.first("step_started", step.id):
                 earlier = earlier.retry_of
             done = earlier and earlier.first("step_completed", step.id)
-            if not done or earlier.all("comp_succeeded", step.id) or run.all("work_started", step.id):
+            # What was undone before the Step started is the work of a Flow before that one.
+            began = done and earlier.first("step_started", step.id)
+            is_undone = done and any(began < each for each in earlier.all("comp_succeeded", step.id))
+            if not done or is_undone or run.all("work_started", step.id):
                 yield f"{run.id} carried over {step.id}, which did not stand"
             elif done.data["outputs"] != run.first("step_completed", step.id).data["outputs"]:
                 yield f"{run.id} carried over {step.id} with other outputs"
