@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from argyll import redis_urls
-from argyll.model.keys import KEY_BYTES, KEYS_VARIABLE
+from argyll.model.definitions.steps import Backoff
 from argyll.model.limits import Limits
-from argyll.model.policy import Policy
-from argyll.model.steps import Backoff
+from argyll.model.operations.keys import KEY_BYTES, KEYS_VARIABLE
+from argyll.model.operations.policy import Policy
 
 _LOG_LEVELS = ("debug", "info", "warning", "error")
 _LARGEST = 10**13

@@ -5,7 +5,7 @@ import time
 
 import psycopg
 
-from argyll.model.instants import rfc3339
+from argyll.model.values.instants import rfc3339
 from tests.support import Service, Stack, problem
 from tests.support.definitions import NO_RETRY, script
 

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, Site, Use
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.scripts import Scripts
 
 ROUNDS = 9

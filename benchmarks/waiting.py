@@ -7,7 +7,7 @@ from functools import partial
 
 import psycopg
 
-from argyll.model.instants import rfc3339
+from argyll.model.values.instants import rfc3339
 from benchmarks import workload
 from benchmarks.load import Load
 from benchmarks.workload import Target, spread, step

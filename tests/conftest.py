@@ -10,8 +10,8 @@ import redis
 
 from argyll.local.broker import Redis
 from argyll.local.postgres import Postgres
-from argyll.store.database import Database
-from argyll.store.migrate import migrate
+from argyll.store.postgres.database import Database
+from argyll.store.postgres.migrate import migrate
 from tests.support import Api, Service, Stack
 from tests.support.browser import find_chromium
 from tests.support.keys import KEY

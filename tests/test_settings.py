@@ -1,7 +1,7 @@
 import pytest
 
-from argyll.model.policy import Policy
-from argyll.model.steps import Backoff
+from argyll.model.definitions.steps import Backoff
+from argyll.model.operations.policy import Policy
 from argyll.settings import AccessRole, SettingError, load
 
 NEEDED = {"DATABASE_URL": "postgresql://me:hush@db.test/argyll", "REDIS_URL": "redis://:hush@broker.test"}

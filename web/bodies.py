@@ -9,7 +9,7 @@ from gunicorn.http.errors import ParseException
 
 from argyll.model.errors import Invalid, Refusal, TooLarge
 from argyll.model.limits import MIB, Limits
-from argyll.model.values import Json, dumps, parse
+from argyll.model.values.json import Json, dumps, parse
 
 _DISCARD_BYTES = 128 * MIB
 _DISCARD_SILENCE = 1  # seconds

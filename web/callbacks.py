@@ -5,9 +5,9 @@ from typing import Any
 from flask import request
 
 from argyll.calls.callbacks import Posted
-from argyll.model.calls import Action
+from argyll.model.calls.attempts import Action
 from argyll.model.errors import Invalid
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import MessageSchema
 from argyll.schemas.queries import CallbackQuerySchema
 from web.bodies import parse_body, read_bytes

@@ -5,16 +5,16 @@ from typing import Any, cast
 from flask import Response
 
 from argyll.engine.schedules import statuses
-from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Kind
-from argyll.model.connections import ConnectionStatus
+from argyll.model.definitions.catalog import Applied, Bundle, Catalog, Definition, Kind
+from argyll.model.definitions.connections import ConnectionStatus
+from argyll.model.definitions.feeds import Feed, ValuePage, ValueQuery
+from argyll.model.definitions.schedules import Schedule, ScheduleStatus
+from argyll.model.definitions.spaces import Space
+from argyll.model.definitions.steps import Step
+from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import Invalid
 from argyll.model.events import CATALOG, Aggregate
-from argyll.model.feeds import Feed, ValuePage, ValueQuery
-from argyll.model.schedules import Schedule, ScheduleStatus
-from argyll.model.spaces import Space
-from argyll.model.steps import Step
-from argyll.model.triggers import Trigger
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import EVENTS, MessageSchema, listing, saved
 from argyll.schemas.connections import ConnectionWithStatusSchema
 from argyll.schemas.definitions import SCHEMAS, AppliedSchema, BundleSchema

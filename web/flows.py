@@ -9,13 +9,13 @@ from msgspec.structs import asdict
 from argyll.calls import trace_context
 from argyll.engine.flows import new_flow_id
 from argyll.engine.live import Watch
-from argyll.model.attention import Resolution, Resolved
+from argyll.model.definitions.plans import Plan
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate
-from argyll.model.flows import FlowStatus
-from argyll.model.plans import Plan
-from argyll.model.values import JsonObject
-from argyll.model.views import FlowPage, FlowQuery, Outcome
+from argyll.model.flows.attention import Resolution, Resolved
+from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.views import FlowPage, FlowQuery, Outcome
+from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import EVENTS, MessageSchema
 from argyll.schemas.base import write
 from argyll.schemas.flows import FlowPageSchema, FlowSchema, FlowStatusSchema, ResolvedSchema, StartedSchema

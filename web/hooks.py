@@ -7,10 +7,10 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.formparser import FormDataParser
 
 from argyll.calls.redaction import Redactor
+from argyll.model.definitions.triggers import Fired
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
-from argyll.model.triggers import Fired
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.triggers import FiredSchema
 from web import senders
 from web.bodies import decoded, parse_body, read_as_sent

@@ -11,7 +11,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 from werkzeug.routing import Rule
 
 from argyll import __version__
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import ErrorSchema
 from argyll.schemas.fields import Plain
 from argyll.settings import AccessRole

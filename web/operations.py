@@ -5,10 +5,10 @@ from msgspec.structs import replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from argyll.engine import overview
-from argyll.model.health import StepHealth
-from argyll.model.overview import Overview
-from argyll.model.policy import Policy
-from argyll.model.values import JsonObject
+from argyll.model.operations.health import StepHealth
+from argyll.model.operations.overview import Overview
+from argyll.model.operations.policy import Policy
+from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import AccessSchema, MessageSchema
 from argyll.schemas.base import write
 from argyll.schemas.health import ClusterSchema, EngineHealthSchema, HealthByNodeSchema, StepHealthSchema

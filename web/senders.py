@@ -8,11 +8,11 @@ from hashlib import sha256
 
 from flask import request
 
+from argyll.model.calls.signatures import standard_signature
+from argyll.model.definitions.triggers import Scheme, Webhook
 from argyll.model.errors import Unavailable
-from argyll.model.signals import key_text
-from argyll.model.signatures import standard_signature
-from argyll.model.triggers import Scheme, Webhook
-from argyll.model.values import Json
+from argyll.model.values.json import Json
+from argyll.model.waiting.signals import key_text
 from web.access import Unauthenticated
 
 _TOLERANCE_SECONDS = 300

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from argyll.model.signals import SignalRequest, SignalView, WaitPage, WaitQuery
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.signals import SignalRequest, SignalView, WaitPage, WaitQuery
 from argyll.schemas.answers import MessageSchema
 from argyll.schemas.signals import (
     SentSchema,

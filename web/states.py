@@ -4,10 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from argyll.engine.engine import Engine
+from argyll.model.definitions.feeds import FeedAddress
 from argyll.model.errors import NotFound
 from argyll.model.events import CATALOG, CLUSTER, Aggregate
-from argyll.model.feeds import FeedAddress
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.schemas.base import write
 from argyll.schemas.feeds import FeedStateSchema
 from argyll.schemas.flows import FlowSchema

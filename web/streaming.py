@@ -8,7 +8,7 @@ from flask import Response
 
 from argyll.model.events import Aggregate, RecordedEvent
 from argyll.model.limits import MIB
-from argyll.model.values import Json, JsonObject, dumps
+from argyll.model.values.json import Json, JsonObject, dumps
 from argyll.schemas.answers import EventSchema
 from argyll.schemas.base import write
 

@@ -8,7 +8,7 @@ from argyll.engine.engine import Engine
 from argyll.engine.live import Watch
 from argyll.model.errors import Invalid, NotFound, Refusal
 from argyll.model.events import Aggregate, Notice
-from argyll.model.values import JsonObject, dumps, parse
+from argyll.model.values.json import JsonObject, dumps, parse
 from argyll.schemas.subscriptions import Subscribe, dump_event, load_message
 from web import streaming
 from web.states import state_of

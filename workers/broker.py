@@ -9,7 +9,7 @@ from typing import Any
 from celery import Celery
 
 from argyll import process
-from argyll.model.due import DueKey, Hint
+from argyll.model.flows.due import DueKey, Hint
 
 HANDLE = "argyll.handle"
 HINTS_HEADER = "argyll_hints"

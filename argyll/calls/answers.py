@@ -11,10 +11,10 @@ from math import ceil
 
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.model.calls import Failure, Response, Success
+from argyll.model.calls.attempts import Failure, Response, Success
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
-from argyll.model.values import Json, JsonObject, dumps, parse
+from argyll.model.values.json import Json, JsonObject, dumps, parse
 
 ERROR_CHARACTERS = 1000
 

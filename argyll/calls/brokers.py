@@ -14,10 +14,10 @@ from celery import Celery
 from argyll import redis_urls
 from argyll.calls import answers, contents
 from argyll.calls.redaction import Redactor
-from argyll.model.calls import Accepted, Call, Failure, TaskMessage
+from argyll.model.calls.attempts import Accepted, Call, Failure, TaskMessage
+from argyll.model.definitions.headers import resolve
 from argyll.model.errors import Invalid
-from argyll.model.headers import resolve
-from argyll.model.values import Json, dumps
+from argyll.model.values.json import Json, dumps
 
 _PATIENCE_SECONDS = 3
 _REST_SECONDS = 1

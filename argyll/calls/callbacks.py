@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from argyll.calls.answers import problem_text
 from argyll.calls.redaction import Redactor
-from argyll.model.calls import Failure, Success
-from argyll.model.values import JsonObject
+from argyll.model.calls.attempts import Failure, Success
+from argyll.model.values.json import JsonObject
 
 
 class Posted(NamedTuple):

@@ -14,13 +14,22 @@ from argyll.calls.redaction import Redactor
 from argyll.calls.routes import Route
 from argyll.calls.tokens import NoToken, Tokens
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
-from argyll.model.calls import Accepted, Action, Call, Failure, Response, Result, SensitiveInCall, Success
-from argyll.model.connections import Connection
+from argyll.model.calls.attempts import (
+    Accepted,
+    Action,
+    Call,
+    Failure,
+    Response,
+    Result,
+    SensitiveInCall,
+    Success,
+)
+from argyll.model.definitions.connections import Connection
+from argyll.model.definitions.headers import resolve, secrets_in
+from argyll.model.definitions.steps import Method, Mode
+from argyll.model.definitions.templates import expand
 from argyll.model.errors import Invalid
-from argyll.model.headers import resolve, secrets_in
 from argyll.model.limits import Limits
-from argyll.model.steps import Method, Mode
-from argyll.model.templates import expand
 
 _USUAL_HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "Argyll"}
 _LARGE_BYTES = 64 * 1024

@@ -1,10 +1,10 @@
 """Where a Call goes and what it carries, once its `request` script and any follow are taken into account."""
 
 from argyll.calls import trace_context
-from argyll.model.calls import Call
+from argyll.model.calls.attempts import Call
+from argyll.model.definitions.templates import at_same_origin
 from argyll.model.errors import Invalid
-from argyll.model.templates import at_same_origin
-from argyll.model.values import dumps
+from argyll.model.values.json import dumps
 
 
 def url(call: Call, endpoint: str) -> str:

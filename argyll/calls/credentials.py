@@ -7,10 +7,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from argyll.calls.transport import Request
-from argyll.model.connections import Connection
+from argyll.model.calls.signatures import standard_signature
+from argyll.model.definitions.connections import Connection
+from argyll.model.definitions.headers import fill_in, secrets_in
 from argyll.model.errors import Invalid
-from argyll.model.headers import fill_in, secrets_in
-from argyll.model.signatures import standard_signature
 
 _SIGNED = ("webhook-id", "webhook-timestamp", "webhook-signature")
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from argyll.model.calls import SensitiveInCall
-from argyll.model.echoes import Echoes, texts_in, texts_under
-from argyll.model.values import Json, dumps
+from argyll.model.calls.attempts import SensitiveInCall
+from argyll.model.definitions.echoes import Echoes, texts_in, texts_under
+from argyll.model.values.json import Json, dumps
 
 MASK = "[secret]"
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 from argyll.calls.transport import Answer, Request, Transport, Unanswered, Unreadable
-from argyll.model.connections import BASIC, OAuth2
+from argyll.model.definitions.connections import BASIC, OAuth2
+from argyll.model.definitions.headers import fill_in
+from argyll.model.definitions.steps import Method
+from argyll.model.definitions.templates import expand
 from argyll.model.errors import Invalid
-from argyll.model.headers import fill_in
-from argyll.model.steps import Method
-from argyll.model.templates import expand
-from argyll.model.values import Json, JsonObject, parse
+from argyll.model.values.json import Json, JsonObject, parse
 
 _TIMEOUT_MS = 10_000
 _ANSWER_BYTES = 64 * 1024

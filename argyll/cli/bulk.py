@@ -17,7 +17,7 @@ from argyll.cli.errors import Exit, Failure
 from argyll.cli.filters import with_filters
 
 if TYPE_CHECKING:
-    from argyll.model.values import JsonObject
+    from argyll.model.values.json import JsonObject
     from argyll.sdk import FlowSummary
 
 _USUAL_RATE = 10

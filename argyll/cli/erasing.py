@@ -10,7 +10,7 @@ from argyll.cli.bulk import Bulk, confirm, with_bulk
 from argyll.cli.connection import json_option, with_client
 
 if TYPE_CHECKING:
-    from argyll.model.values import JsonObject
+    from argyll.model.values.json import JsonObject
     from argyll.sdk import Client
 
 

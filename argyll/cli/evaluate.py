@@ -12,7 +12,7 @@ from argyll.cli.arguments import file_type, inputs_option, values
 from argyll.cli.errors import Failure
 
 if TYPE_CHECKING:
-    from argyll.model.values import Json, JsonObject
+    from argyll.model.values.json import Json, JsonObject
 
 _USES = (
     "step",
@@ -50,10 +50,10 @@ def evaluate(
     """
     from argyll.cli.files.reading import text_of
     from argyll.cli.views import screen
+    from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
     from argyll.model.errors import Invalid, Unavailable
     from argyll.model.limits import Limits
-    from argyll.model.scripts import Script, ScriptError, Site, Use
-    from argyll.model.values import MISSING
+    from argyll.model.values.json import MISSING
     from argyll.scripts.runner import LANGUAGES, Scripts
 
     if not (file or words):
@@ -92,9 +92,9 @@ def _as_answer(given: JsonObject) -> JsonObject:
 
 def _check_result(use: str, result: Json) -> None:
     """Raises what the engine would, for the uses whose results have a fixed form."""
+    from argyll.model.calls.shaping import read_request
+    from argyll.model.calls.verdicts import read_verdict
     from argyll.model.limits import Limits
-    from argyll.model.shaping import read_request
-    from argyll.model.verdicts import read_verdict
 
     if use == "request":
         read_request(result, Limits().body_bytes)

@@ -12,7 +12,7 @@ from argyll.cli.connection import json_option, with_client
 from argyll.cli.running import attend, id_option, wait_option
 
 if TYPE_CHECKING:
-    from argyll.model.values import JsonObject
+    from argyll.model.values.json import JsonObject
     from argyll.sdk import Client, FlowSummary, Resolution
 
 _RESOLUTIONS = {

@@ -12,7 +12,7 @@ from argyll.example.catalog import definitions
 from argyll.example.shop import NEVER_REACHED, REFUSED_ONCE
 from argyll.local.errors import LocalError
 from argyll.local.stack import LocalStack
-from argyll.model.values import Json
+from argyll.model.values.json import Json
 from argyll.sdk import ArgyllError, Client, Flow, StillActive
 
 _GOAL = "ship-order"

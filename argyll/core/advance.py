@@ -29,10 +29,10 @@ from argyll.core.steps import (
     responses,
     starting,
 )
-from argyll.model.calls import Response
-from argyll.model.due import RESUME, DueKey, DueKind, Owed
+from argyll.model.calls.attempts import Response
 from argyll.model.events import EventType
-from argyll.model.messages import (
+from argyll.model.flows.due import RESUME, DueKey, DueKind, Owed
+from argyll.model.flows.messages import (
     Abandon,
     Abort,
     Callback,

@@ -8,11 +8,11 @@ from argyll.engine.hints import Hints
 from argyll.engine.live import Live
 from argyll.engine.metrics import Metrics
 from argyll.engine.tracing import Tracing
-from argyll.model.due import Hint
 from argyll.model.events import Aggregate, Notice
-from argyll.model.flows import FlowStatus
-from argyll.store import due
+from argyll.model.flows.due import Hint
+from argyll.model.flows.state import FlowStatus
 from argyll.store.changes import Change
+from argyll.store.postgres import due
 
 
 class Announcer:

@@ -11,17 +11,26 @@ from argyll.core.catalog import revising, warnings
 from argyll.core.catalog.spaces import selects
 from argyll.core.planning.checks import check_start
 from argyll.core.planning.planner import Aim, aim_of, make_plan
-from argyll.model.catalog import Applied, Bundle, Catalog, Definition, DefinitionWarning, Edits, Kind, Ref
+from argyll.model.definitions.catalog import (
+    Applied,
+    Bundle,
+    Catalog,
+    Definition,
+    DefinitionWarning,
+    Edits,
+    Kind,
+    Ref,
+)
+from argyll.model.definitions.feeds import Feed, FeedAddress, ValueQuery
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.spaces import Space
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid
 from argyll.model.events import Notice
-from argyll.model.feeds import Feed, FeedAddress, ValueQuery
-from argyll.model.keys import HOW_TO_MAKE_ONE
 from argyll.model.limits import Limits
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.scripts import ScriptError
-from argyll.model.spaces import Space
-from argyll.model.steps import Step
-from argyll.model.values import Json
+from argyll.model.operations.keys import HOW_TO_MAKE_ONE
+from argyll.model.values.json import Json
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store.interface import Revision, Store

@@ -12,9 +12,9 @@ from argyll.engine.tracing import tracing_for
 from argyll.engine.use_cases import UseCases
 from argyll.scripts import Scripts
 from argyll.settings import Settings
-from argyll.store.database import Database
-from argyll.store.encryption import Keys
-from argyll.store.postgres import PostgresStore
+from argyll.store.forms.encryption import Keys
+from argyll.store.postgres.database import Database
+from argyll.store.postgres.store import PostgresStore
 
 
 class Engine(UseCases):

@@ -8,9 +8,9 @@ from argyll.engine.catalog import CatalogService
 from argyll.engine.reading import Reading, unknown_flow
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.engine.triggers import Triggers
-from argyll.model.due import DueKind
 from argyll.model.errors import Conflict, NotFound, Stale
 from argyll.model.events import flow_key
+from argyll.model.flows.due import DueKind
 from argyll.store.interface import Store
 
 _MOST_TRIES = 20  # a letter may lead to another

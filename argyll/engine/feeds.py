@@ -3,10 +3,10 @@
 from typing import cast
 
 from argyll.engine.catalog import CatalogService
-from argyll.model.catalog import Kind
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.feeds import Feed, FeedState, ValuePage, ValueQuery
 from argyll.model.errors import Invalid
 from argyll.model.events import Aggregate
-from argyll.model.feeds import Feed, FeedState, ValuePage, ValueQuery
 from argyll.store.interface import Store
 
 

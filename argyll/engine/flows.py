@@ -18,17 +18,17 @@ from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
 from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import NoSuchFlow, Transitions
-from argyll.model.calls import Action, SensitiveInCall, TraceContext
-from argyll.model.catalog import Catalog
-from argyll.model.effects import Effects
+from argyll.model.calls.attempts import Action, SensitiveInCall, TraceContext
+from argyll.model.calls.traces import Trace
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.headers import secrets_in
+from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import Conflict, Invalid, NotFound, Stale
 from argyll.model.events import flow_key
-from argyll.model.exclusive import OnConflict
-from argyll.model.flows import FlowStatus
-from argyll.model.headers import secrets_in
-from argyll.model.messages import Callback, Cancel, Message, Reveal
-from argyll.model.plans import FlowRequest
-from argyll.model.traces import Trace
+from argyll.model.flows.effects import Effects
+from argyll.model.flows.messages import Callback, Cancel, Message, Reveal
+from argyll.model.flows.state import FlowStatus
+from argyll.model.waiting.exclusive import OnConflict
 from argyll.store.interface import Store
 
 T = TypeVar("T")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from argyll.model.due import Hint
-from argyll.model.effects import Effects
-from argyll.model.holds import Hold, HoldKind, Slot, Work
-from argyll.model.priority import Turns
+from argyll.model.flows.due import Hint
+from argyll.model.flows.effects import Effects
+from argyll.model.flows.holds import Hold, HoldKind, Slot, Work
+from argyll.model.waiting.priority import Turns
 from argyll.store.interface import Store
 
 

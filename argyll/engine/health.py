@@ -11,14 +11,23 @@ from redis import RedisError
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.engine.live import connect_redis
-from argyll.model.catalog import Catalog, Kind
+from argyll.model.definitions.catalog import Catalog, Kind
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid, NotFound, Unavailable
-from argyll.model.health import HEALTHY, UNKNOWN, Details, Finding, HealthStatus, Node, StepHealth, worst
-from argyll.model.holds import Hold
-from argyll.model.steps import Step
+from argyll.model.flows.holds import Hold
+from argyll.model.operations.health import (
+    HEALTHY,
+    UNKNOWN,
+    Details,
+    Finding,
+    HealthStatus,
+    Node,
+    StepHealth,
+    worst,
+)
 from argyll.settings import Settings
-from argyll.store import nodes
-from argyll.store.database import Database
+from argyll.store.postgres import nodes
+from argyll.store.postgres.database import Database
 
 _REDIS_SECONDS = 0.5
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from argyll.engine.send_buffer import SendBuffer
-from argyll.model.due import Hint
+from argyll.model.flows.due import Hint
 
 Publish: TypeAlias = Callable[[list[Hint]], None]
 """Has a Celery task handle these."""

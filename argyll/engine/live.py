@@ -12,9 +12,9 @@ import redis
 from argyll.engine.send_buffer import SendBuffer
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate, Notice
-from argyll.model.values import dumps
-from argyll.store import events
-from argyll.store.database import Database
+from argyll.model.values.json import dumps
+from argyll.store.postgres import events
+from argyll.store.postgres.database import Database
 
 log = logging.getLogger(__name__)
 

@@ -12,16 +12,16 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from argyll.model.attention import AttentionKind
-from argyll.model.calls import Action
-from argyll.model.connections import ConnectionStatus
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.connections import ConnectionStatus
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
-from argyll.model.holds import HoldKind
-from argyll.store import exclusive, metrics, nodes, recovery, signals
-from argyll.store.database import Database
-from argyll.store.metrics import Series
-from argyll.store.triggers import TRIGGERS_FAILED
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.holds import HoldKind
+from argyll.store.postgres import exclusive, metrics, nodes, recovery, signals
+from argyll.store.postgres.database import Database
+from argyll.store.postgres.metrics import Series
+from argyll.store.postgres.triggers import TRIGGERS_FAILED
 
 log = logging.getLogger(__name__)
 

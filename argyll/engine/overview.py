@@ -1,11 +1,11 @@
 """What a person on call sees first. Its cost has a bound, however many Flows there are."""
 
-from argyll.model.flows import FlowStatus
-from argyll.model.holds import Hold, HoldKind
-from argyll.model.overview import Overview, Period, Queue
-from argyll.model.views import WaitKind
-from argyll.store import overview
-from argyll.store.database import Database
+from argyll.model.flows.holds import Hold, HoldKind
+from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.views import WaitKind
+from argyll.model.operations.overview import Overview, Period, Queue
+from argyll.store.postgres import overview
+from argyll.store.postgres.database import Database
 
 MOST_COUNTED = 200_000
 

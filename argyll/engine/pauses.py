@@ -1,10 +1,10 @@
 """Pausing a Step or a Connection, which holds its work in every Flow."""
 
 from argyll.engine.catalog import CatalogService
-from argyll.model.catalog import Kind
-from argyll.model.connections import connection_in, subject_of
-from argyll.model.due import Hint
-from argyll.model.holds import Hold, HoldKind, Work
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.connections import connection_in, subject_of
+from argyll.model.flows.due import Hint
+from argyll.model.flows.holds import Hold, HoldKind, Work
 from argyll.store.interface import Store
 
 _FRESH_MS = 400  # how long a process goes by what it last read

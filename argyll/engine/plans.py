@@ -7,11 +7,11 @@ from argyll.core.planning.sensitivity import with_sensitive_names
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService
-from argyll.model.catalog import Catalog
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.sensitive import NOTHING, Sensitive
-from argyll.model.steps import Step
-from argyll.store.flows import StoredFlow
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.sensitive import NOTHING, Sensitive
+from argyll.model.definitions.steps import Step
+from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 
 _KEPT = 256

@@ -10,13 +10,13 @@ from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.engine.live import Watch
 from argyll.engine.plans import Plans
-from argyll.model.echoes import Echoes
+from argyll.model.definitions.echoes import Echoes
+from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.errors import NotFound, Stale, Undecryptable
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
-from argyll.model.feeds import FeedAddress, FeedState
-from argyll.model.flows import FlowStatus, Head
-from argyll.model.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
-from argyll.store.flows import StoredFlow
+from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
+from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Listed, Store
 
 

@@ -11,12 +11,12 @@ from argyll.engine import retry_line
 from argyll.engine.catalog import CatalogService
 from argyll.engine.reading import Reading
 from argyll.engine.transitions import NoSuchFlow, Transitions
-from argyll.model.attention import Remedy, Resolution, Resolved
 from argyll.model.errors import AlreadyRetried, Conflict, NotFound
 from argyll.model.events import EventType, flow_key
-from argyll.model.flows import FlowStatus, Item, ItemStatus
-from argyll.model.messages import Resolve, Retry
-from argyll.model.values import JsonObject
+from argyll.model.flows.attention import Remedy, Resolution, Resolved
+from argyll.model.flows.messages import Resolve, Retry
+from argyll.model.flows.state import FlowStatus, Item, ItemStatus
+from argyll.model.values.json import JsonObject
 from argyll.store.interface import Store
 
 

@@ -6,8 +6,8 @@ from functools import partial
 from argyll.engine.metrics import SIGNALS_EXPIRED
 from argyll.model.events import CLUSTER
 from argyll.settings import Settings
-from argyll.store import metrics, retention, signals
-from argyll.store.database import Database
+from argyll.store.postgres import metrics, retention, signals
+from argyll.store.postgres.database import Database
 
 _TURN_SECONDS = 1.5
 _DEAD_NODE_MS = 600_000

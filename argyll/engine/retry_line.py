@@ -4,7 +4,7 @@ from argyll.core.flows import retry
 from argyll.engine.reading import unknown_flow
 from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
-from argyll.model.flows import FlowStatus, Head
+from argyll.model.flows.state import FlowStatus, Head
 from argyll.store.interface import Store
 
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection
 from typing import TypeAlias
 
 from argyll.engine.catalog import CatalogService
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus
 from argyll.model.errors import Refusal, Unavailable
 from argyll.model.events import flow_key
-from argyll.model.flows import FlowStatus
-from argyll.model.plans import FlowRequest
-from argyll.model.schedules import Overlap, Schedule, ScheduleStatus
-from argyll.store import exclusive, listing, schedules
-from argyll.store.database import Database
-from argyll.store.schedules import DueSchedule
+from argyll.model.flows.state import FlowStatus
+from argyll.store.postgres import exclusive, listing, schedules
+from argyll.store.postgres.database import Database
+from argyll.store.postgres.schedules import DueSchedule
 
 Start: TypeAlias = Callable[[str, FlowRequest], object]
 

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from argyll.core.items import pairing
 from argyll.engine.reading import Reading
 from argyll.engine.transitions import Transitions
-from argyll.model.digests import digest
-from argyll.model.due import DueKey, DueKind, Owed
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
-from argyll.model.messages import Delivery, Pair
-from argyll.model.signals import (
+from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.messages import Delivery, Pair
+from argyll.model.values.digests import digest
+from argyll.model.waiting.signals import (
     KeptSignal,
     Pending,
     SignalRequest,

@@ -14,13 +14,13 @@ from argyll.engine.commit.committer import Committer
 from argyll.engine.commit.locks import KeyedLock, KeyedLocks
 from argyll.engine.gates import Gates
 from argyll.engine.plans import Plans
-from argyll.model.due import RESUME, DueKey, DueKind
-from argyll.model.effects import Effects, NewFlow
 from argyll.model.errors import Stale, Unavailable
 from argyll.model.events import flow_key
-from argyll.model.messages import Delivery, Due, Message, TakeOver
+from argyll.model.flows.due import RESUME, DueKey, DueKind
+from argyll.model.flows.effects import Effects, NewFlow
+from argyll.model.flows.messages import Delivery, Due, Message, TakeOver
 from argyll.store.changes import Change, Staged
-from argyll.store.flows import StoredFlow
+from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 
 LOSSES_BEFORE_RESERVING = 3

@@ -11,17 +11,17 @@ from argyll.engine.flows import Flows
 from argyll.engine.reading import Reading
 from argyll.engine.signals import Signals
 from argyll.engine.transitions import Transitions
-from argyll.model.due import DueKey, DueKind, Owed
-from argyll.model.echoes import Echoes, texts_under
+from argyll.model.definitions.echoes import Echoes, texts_under
+from argyll.model.definitions.scripts import Evaluate, ScriptError
+from argyll.model.definitions.sensitive import sensitive_among
+from argyll.model.definitions.triggers import Cause, Fired, Firing, Trigger, TriggerError, cause_of
 from argyll.model.errors import NotFound, Outage, Refusal, Unavailable
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
+from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.messages import Delivery, TriggerFailed
 from argyll.model.limits import Limits
-from argyll.model.messages import Delivery, TriggerFailed
-from argyll.model.scripts import Evaluate, ScriptError
-from argyll.model.sensitive import sensitive_among
-from argyll.model.signals import SignalRequest
-from argyll.model.triggers import Cause, Fired, Firing, Trigger, TriggerError, cause_of
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.signals import SignalRequest
 from argyll.schemas.base import read, write
 from argyll.schemas.fields import LimitsInForce
 from argyll.schemas.flows import EntrySchema

@@ -18,8 +18,8 @@ from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Transitions
 from argyll.engine.triggers import Triggers
 from argyll.engine.world import EngineWorld
-from argyll.model.policy import Policy
-from argyll.model.views import FlowView
+from argyll.model.flows.views import FlowView
+from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.interface import Store
 

@@ -7,17 +7,17 @@ from argyll.core.state.flow import Flow
 from argyll.engine.gates import Gates
 from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
-from argyll.model.due import DueKey
+from argyll.model.definitions.feeds import FeedAddress
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.scripts import Evaluate, Site
+from argyll.model.definitions.sensitive import NOTHING, Sensitive
+from argyll.model.definitions.steps import Step
 from argyll.model.events import flow_key
-from argyll.model.feeds import FeedAddress
-from argyll.model.holds import Hold, Slot, Work
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.policy import Policy
-from argyll.model.scripts import Evaluate, Site
-from argyll.model.sensitive import NOTHING, Sensitive
-from argyll.model.signals import Address, Content, Pending
-from argyll.model.steps import Step
-from argyll.model.values import Json, JsonObject, Missing
+from argyll.model.flows.due import DueKey
+from argyll.model.flows.holds import Hold, Slot, Work
+from argyll.model.operations.policy import Policy
+from argyll.model.values.json import Json, JsonObject, Missing
+from argyll.model.waiting.signals import Address, Content, Pending
 from argyll.store.interface import Store
 
 _SECONDS = 1

@@ -7,7 +7,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from argyll.local.errors import LocalError
 from argyll.model.errors import Unavailable
-from argyll.store.migrate import migrate
+from argyll.store.postgres.migrate import migrate
 
 
 def database_url(environ: Mapping[str, str]) -> str:

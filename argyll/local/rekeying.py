@@ -8,10 +8,10 @@ from argyll import settings
 from argyll.local.database import database_url
 from argyll.local.errors import LocalError
 from argyll.model.errors import Unavailable
-from argyll.model.keys import HOW_TO_MAKE_ONE, KEYS_VARIABLE
-from argyll.store.database import connect
-from argyll.store.encryption import Keys
-from argyll.store.rekeying import Moved, rekey
+from argyll.model.operations.keys import HOW_TO_MAKE_ONE, KEYS_VARIABLE
+from argyll.store.forms.encryption import Keys
+from argyll.store.postgres.database import connect
+from argyll.store.postgres.rekeying import Moved, rekey
 
 
 def move_to_first_key(environ: Mapping[str, str]) -> Iterator[Moved]:

@@ -17,8 +17,8 @@ from argyll.local.locks import try_lock
 from argyll.local.ports import LOOPBACK, free_port
 from argyll.local.postgres import Postgres
 from argyll.local.process import Process
-from argyll.model.keys import KEYS_VARIABLE
-from argyll.store.encryption import new_key
+from argyll.model.operations.keys import KEYS_VARIABLE
+from argyll.store.forms.encryption import new_key
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from argyll.model.values import JsonObject, dumps
+from argyll.model.values.json import JsonObject, dumps
 
 
 class Aggregate(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 
 from marshmallow import post_dump, pre_dump
 
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.schemas.base import View
 from argyll.schemas.fields import Choice, Count, Instant, Items, Object, Text, Values
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from marshmallow import ValidationError, post_load, pre_dump
 
-from argyll.model.steps import Attribute, Collect, MetaKey, Role, ValueType
-from argyll.model.values import JsonObject
+from argyll.model.definitions.steps import Attribute, Collect, MetaKey, Role, ValueType
+from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake
 from argyll.schemas.fields import Choice, Duration, Flag, Id, Literal, Name, Object, SetOf

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from argyll.model.errors import Invalid
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 
 _LONGEST_NAME = 200
 

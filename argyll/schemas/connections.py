@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 
 from marshmallow import post_load, pre_dump
 
-from argyll.model.connections import BASIC, BODY, Connection, ConnectionStatus, OAuth2
-from argyll.model.headers import SECRET_PREFIX, is_reference, is_template
-from argyll.model.rates import Rate
-from argyll.model.templates import check_url
-from argyll.model.values import JsonObject
+from argyll.model.definitions.connections import BASIC, BODY, Connection, ConnectionStatus, OAuth2
+from argyll.model.definitions.headers import SECRET_PREFIX, is_reference, is_template
+from argyll.model.definitions.templates import check_url
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.rates import Rate
 from argyll.schemas.base import Shape, at, mistake, parts
 from argyll.schemas.fields import (
     NOT_EMPTY,

@@ -4,9 +4,9 @@ from typing import Any
 
 from marshmallow import post_load
 
-from argyll.model.catalog import Bundle, Definition, Kind, kind_of
+from argyll.model.definitions.catalog import Bundle, Definition, Kind, kind_of
 from argyll.model.limits import Limits
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.answers import WarnedSchema
 from argyll.schemas.base import Shape, mistake, read, write
 from argyll.schemas.connections import ConnectionSchema

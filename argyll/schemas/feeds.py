@@ -6,8 +6,8 @@ from typing import Any
 
 from marshmallow import post_load, pre_dump, validate
 
-from argyll.model.feeds import LONGEST_KEY, Feed, FeedState, ValuePage, key_bytes, key_text
-from argyll.model.values import JsonObject
+from argyll.model.definitions.feeds import LONGEST_KEY, Feed, FeedState, ValuePage, key_bytes, key_text
+from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, View, mistake, parts
 from argyll.schemas.fields import (

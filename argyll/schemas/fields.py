@@ -9,9 +9,9 @@ from marshmallow import ValidationError, fields, validate
 from marshmallow.experimental.context import Context
 
 from argyll.model.errors import Invalid
-from argyll.model.instants import parse_rfc3339, rfc3339
 from argyll.model.limits import Limits
-from argyll.model.values import Json, dumps, parse
+from argyll.model.values.instants import parse_rfc3339, rfc3339
+from argyll.model.values.json import Json, dumps, parse
 
 LimitsInForce = Context[Limits]
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from marshmallow import pre_dump
 
-from argyll.model.attention import AttentionKind
-from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
-from argyll.model.priority import Priority
-from argyll.model.values import JsonObject
-from argyll.model.views import FlowPage, WaitKind
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.state import FlowStatus, ItemStatus, StepStatus
+from argyll.model.flows.views import FlowPage, WaitKind
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.priority import Priority
 from argyll.schemas.base import View
 from argyll.schemas.fields import Choice, Count, Flag, Instant, Items, Map, Object, Text, Value, Values
 from argyll.schemas.plans import PlanSchema

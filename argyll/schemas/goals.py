@@ -5,8 +5,8 @@ from typing import Any
 
 from marshmallow import ValidationError
 
-from argyll.model.steps import GoalSets
-from argyll.model.values import Json, JsonObject
+from argyll.model.definitions.steps import GoalSets
+from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.base import Shape
 from argyll.schemas.fields import NOT_EMPTY, Id, Items, Object, Plain
 

@@ -1,6 +1,6 @@
 """The health of Steps, of nodes and of the engine."""
 
-from argyll.model.health import HealthStatus
+from argyll.model.operations.health import HealthStatus
 from argyll.schemas.base import View
 from argyll.schemas.fields import Choice, Count, Flag, Instant, Items, Map, Object, Text
 

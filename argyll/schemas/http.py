@@ -4,10 +4,10 @@ from typing import Any
 
 from marshmallow import post_load, pre_dump, validates_schema
 
-from argyll.model.headers import check_header
-from argyll.model.steps import MAX_FOLLOWS, Http, HttpAction, Method, Mode, UndoWhen
-from argyll.model.templates import is_path, placeholders
-from argyll.model.values import JsonObject
+from argyll.model.definitions.headers import check_header
+from argyll.model.definitions.steps import MAX_FOLLOWS, Http, HttpAction, Method, Mode, UndoWhen
+from argyll.model.definitions.templates import is_path, placeholders
+from argyll.model.values.json import JsonObject
 from argyll.schemas.base import Shape, at, mistake, parts
 from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Object, Text, Whole
 from argyll.schemas.scripts import ScriptSchema

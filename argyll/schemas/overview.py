@@ -1,6 +1,6 @@
 """The overview, and the settings that a Step has unless it gives its own."""
 
-from argyll.model.steps import Backoff
+from argyll.model.definitions.steps import Backoff
 from argyll.schemas.base import Shape, View
 from argyll.schemas.fields import Choice, Count, Flag, Instant, Items, Object, Text
 from argyll.schemas.queries import Digits

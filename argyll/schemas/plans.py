@@ -4,9 +4,9 @@ from typing import Any
 
 from marshmallow import pre_dump
 
-from argyll.model.catalog import Catalog
-from argyll.model.plans import Wire
-from argyll.model.values import JsonObject
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.plans import Wire
+from argyll.model.values.json import JsonObject
 from argyll.schemas.base import View
 from argyll.schemas.feeds import FeedSchema
 from argyll.schemas.fields import Id, Instant, Items, Map, Object, Text

@@ -5,9 +5,9 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, ValidationError, post_load
 
-from argyll.model.flows import FlowStatus
-from argyll.model.values import Json, JsonObject
-from argyll.model.views import FlowQuery
+from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.views import FlowQuery
+from argyll.model.values.json import Json, JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape
 from argyll.schemas.fields import Choice, Flag, Id, Instant, Plain, SetOf, Text, Whole

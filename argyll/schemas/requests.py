@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 from marshmallow import post_load, pre_dump, validate
 
-from argyll.model.attention import Remedy, Resolution
-from argyll.model.exclusive import LONGEST_KEY, MOST_KEYS, OnConflict
-from argyll.model.plans import FlowRequest
-from argyll.model.priority import Priority
-from argyll.model.values import JsonObject
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.flows.attention import Remedy, Resolution
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.exclusive import LONGEST_KEY, MOST_KEYS, OnConflict
+from argyll.model.waiting.priority import Priority
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake, parts
 from argyll.schemas.fields import Choice, Flag, Id, Map, Name, SetOf, Text, Value

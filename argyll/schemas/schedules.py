@@ -5,10 +5,10 @@ from typing import Any
 from marshmallow import post_dump, post_load, pre_dump
 from msgspec.structs import asdict
 
-from argyll.model.cron import check_cron
-from argyll.model.exclusive import OnConflict
-from argyll.model.schedules import Overlap, Schedule, ScheduleStatus, check_timezone
-from argyll.model.values import JsonObject
+from argyll.model.definitions.cron import check_cron
+from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus, check_timezone
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.exclusive import OnConflict
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, at, mistake
 from argyll.schemas.fields import Choice, Flag, Id, Instant, Object, Text

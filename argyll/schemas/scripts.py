@@ -4,8 +4,8 @@ from typing import Any
 
 from marshmallow import post_load
 
-from argyll.model.scripts import Script
-from argyll.model.values import JsonObject
+from argyll.model.definitions.scripts import Script
+from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape
 from argyll.schemas.fields import Text

@@ -6,7 +6,8 @@ from typing import Any
 from marshmallow import ValidationError, post_load, pre_dump, validate
 
 from argyll.model.errors import Invalid
-from argyll.model.signals import (
+from argyll.model.values.json import Json, JsonObject
+from argyll.model.waiting.signals import (
     LONGEST_TTL,
     USUAL_TTL,
     Address,
@@ -17,7 +18,6 @@ from argyll.model.signals import (
     check_key,
     key_text,
 )
-from argyll.model.values import Json, JsonObject
 from argyll.schemas.base import Shape, View, mistake
 from argyll.schemas.fields import Choice, Count, Flag, Id, Instant, Items, Object, Plain, Text, Values, Whole
 from argyll.schemas.queries import LAST_SEQUENCE, Digits

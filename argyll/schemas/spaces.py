@@ -4,8 +4,8 @@ from typing import Any
 
 from marshmallow import ValidationError, post_load, pre_dump
 
-from argyll.model.spaces import Space
-from argyll.model.values import JsonObject
+from argyll.model.definitions.spaces import Space
+from argyll.model.values.json import JsonObject
 from argyll.schemas.base import View, parts
 from argyll.schemas.fields import NOT_EMPTY, Id, Items, Object, SetOf, Text
 from argyll.schemas.scripts import ScriptSchema

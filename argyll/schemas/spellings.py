@@ -5,8 +5,8 @@ That object is the schema's own copy, without its nulls. What it holds is still 
 
 import re
 
-from argyll.model.digests import digest
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.digests import digest
+from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.base import mistake
 
 _FLAT_INVOKE = ("endpoint", "method", "timeout")

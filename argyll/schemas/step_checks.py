@@ -2,9 +2,18 @@
 
 from collections.abc import Iterable
 
-from argyll.model.steps import Attribute, Handling, HttpAction, Role, Step, StepType, UndoRetries, UndoWhen
-from argyll.model.templates import placeholders
-from argyll.model.waits import WaitFor, key_placeholders, named_input
+from argyll.model.definitions.steps import (
+    Attribute,
+    Handling,
+    HttpAction,
+    Role,
+    Step,
+    StepType,
+    UndoRetries,
+    UndoWhen,
+)
+from argyll.model.definitions.templates import placeholders
+from argyll.model.definitions.waits import WaitFor, key_placeholders, named_input
 from argyll.schemas.base import mistake
 
 _BLOCKS = {

@@ -5,7 +5,7 @@ from typing import Any
 from marshmallow import post_load, pre_dump, validates_schema
 from msgspec.structs import asdict
 
-from argyll.model.steps import (
+from argyll.model.definitions.steps import (
     Attribute,
     Backoff,
     Handling,
@@ -16,7 +16,7 @@ from argyll.model.steps import (
     UndoRetries,
     WorkConfig,
 )
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.attributes import AttributeSchema
 from argyll.schemas.base import Shape, mistake, parts

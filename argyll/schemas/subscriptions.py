@@ -6,7 +6,7 @@ from marshmallow import ValidationError, post_load, validate
 from msgspec import Struct
 
 from argyll.model.events import CATALOG, CLUSTER, Aggregate, RecordedEvent
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.base import Shape, mistake, read
 from argyll.schemas.fields import Choice, Flag, Items, Name, Object, Plain, SetOf, Text, Whole
 from argyll.schemas.queries import LAST_SEQUENCE

@@ -4,9 +4,9 @@ from typing import Any
 
 from marshmallow import post_load, pre_dump, validate
 
-from argyll.model.headers import SECRET_PREFIX, is_secret_reference
-from argyll.model.steps import Task, TaskAction, UndoWhen
-from argyll.model.values import JsonObject
+from argyll.model.definitions.headers import SECRET_PREFIX, is_secret_reference
+from argyll.model.definitions.steps import Task, TaskAction, UndoWhen
+from argyll.model.values.json import JsonObject
 from argyll.schemas.base import Shape, mistake, parts
 from argyll.schemas.fields import Choice, Duration, Object, Text
 

@@ -6,10 +6,10 @@ from typing import Any
 from marshmallow import ValidationError, post_load, pre_dump
 from msgspec.structs import asdict
 
-from argyll.model.headers import SECRET_PREFIX
-from argyll.model.signals import SignalRequest
-from argyll.model.triggers import Cause, EventFilter, Scheme, Trigger, Webhook
-from argyll.model.values import JsonObject
+from argyll.model.definitions.headers import SECRET_PREFIX
+from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, Webhook
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.signals import SignalRequest
 from argyll.schemas.base import Shape, View, mistake, parts
 from argyll.schemas.fields import NOT_EMPTY, Choice, Id, Object, SetOf, Text
 from argyll.schemas.requests import Start, StartSchema

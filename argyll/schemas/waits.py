@@ -6,10 +6,10 @@ from typing import Any
 from marshmallow import ValidationError, post_load, pre_dump
 from msgspec.structs import asdict
 
-from argyll.model import waits
-from argyll.model.signals import check_key
-from argyll.model.values import Json, JsonObject, dumps, loads
-from argyll.model.waits import WaitFor
+from argyll.model.definitions import waits
+from argyll.model.definitions.waits import WaitFor
+from argyll.model.values.json import Json, JsonObject, dumps, loads
+from argyll.model.waiting.signals import check_key
 from argyll.schemas.base import Shape, at, mistake
 from argyll.schemas.fields import Id, Plain, Text, Values
 

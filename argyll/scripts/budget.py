@@ -5,9 +5,9 @@ import sys
 import time
 from typing import Final
 
+from argyll.model.definitions.scripts import ScriptError
 from argyll.model.limits import MIB, Limits
-from argyll.model.scripts import ScriptError
-from argyll.model.values import LongDecimal
+from argyll.model.values.json import LongDecimal
 
 SLOT_BYTES: Final = 8
 """One element of an array."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.errors import Unavailable
 from argyll.model.limits import Limits
-from argyll.model.scripts import ScriptError, Site, Use
-from argyll.model.values import Json, JsonObject, Missing
+from argyll.model.values.json import Json, JsonObject, Missing
 
 Program: TypeAlias = Callable[[JsonObject], Json | Missing]
 """Takes values for some or all of its site's names. Safe to call from many threads at once.

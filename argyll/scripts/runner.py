@@ -6,9 +6,9 @@ from types import ModuleType
 
 from msgspec.structs import replace
 
+from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import ScriptError, Site, Use
-from argyll.model.values import MISSING, Json, JsonObject, Missing
+from argyll.model.values.json import MISSING, Json, JsonObject, Missing
 from argyll.scripts.language import Compiler, Program
 
 LANGUAGES = {

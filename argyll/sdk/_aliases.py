@@ -3,7 +3,7 @@
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 
 
 def as_read(kind: Any, value: Json) -> Json:

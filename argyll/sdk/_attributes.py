@@ -5,7 +5,7 @@ Options go by the function's own names. `names` alone says what the Flow calls a
 
 from collections.abc import Collection, Iterable, Mapping
 
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk._converters import Slot
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._options import CommonOptions, CompensatorOptions, given, listed, milliseconds, names, script

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from argyll.model.errors import Invalid
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.transports import IN_PROCESS, RequestsTransport
 from argyll.sdk._durations import Duration, seconds

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 from msgspec import inspect as info
 
-from argyll.model.values import Json, has_long_decimal
+from argyll.model.values.json import Json, has_long_decimal
 from argyll.sdk import _numbers, _pydantic
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._types import to_json

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk._attributes import Slots, attributes
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._options import CommonOptions, given, names, script

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeAlias, Unpack
 
-from argyll.model import waits
+from argyll.model.definitions import waits
 from argyll.model.errors import Invalid
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk import _options
 from argyll.sdk._client.bodies import Goals, Values
 from argyll.sdk._converters import Slot, converter

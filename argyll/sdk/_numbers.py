@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import inspect as info
 
-from argyll.model.values import Json, LongDecimal, dumps
+from argyll.model.values.json import Json, LongDecimal, dumps
 
 
 def whole(value: Json) -> Json:

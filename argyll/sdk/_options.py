@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 import msgspec
 
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import DefinitionError
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, get_args
 
-from argyll.model.values import Json, JsonObject, LongDecimal, dumps, has_long_decimal
+from argyll.model.values.json import Json, JsonObject, LongDecimal, dumps, has_long_decimal
 from argyll.sdk._aliases import as_read
 
 _MASK = '"**********"'

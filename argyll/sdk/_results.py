@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, cast
 import msgspec
 from msgspec import UNSET, field
 
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._converters import converter
 from argyll.sdk._errors import ArgyllError
 from argyll.sdk._types import to_json

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 from wsgiref.types import WSGIApplication
 
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk import _registration
 from argyll.sdk._client import Client
 from argyll.sdk._errors import ArgyllError, DefinitionError

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from types import NoneType
 from typing import Any, NamedTuple, get_type_hints
 
-from argyll.model.values import JsonObject, dumps
+from argyll.model.values.json import JsonObject, dumps
 from argyll.sdk import _pydantic
 from argyll.sdk._calls import Call
 from argyll.sdk._converters import Converter, Slot, converter

@@ -9,7 +9,7 @@ from typing import Any, Union, get_args, get_origin
 
 import msgspec
 
-from argyll.model.values import Json, LongDecimal, dumps, loads
+from argyll.model.values.json import Json, LongDecimal, dumps, loads
 from argyll.sdk import _pydantic
 
 

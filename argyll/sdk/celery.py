@@ -11,8 +11,8 @@ from typing import Any, Unpack
 
 from celery import Celery, Task, signals
 
-from argyll.model.headers import is_secret_reference
-from argyll.model.values import JsonObject
+from argyll.model.definitions.headers import is_secret_reference
+from argyll.model.values.json import JsonObject
 from argyll.sdk._actions import Action, finished
 from argyll.sdk._calls import Call, Webhook, call_in
 from argyll.sdk._client import Client

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from argyll.model.due import RESUME, DueKey, Hint, Owed
-from argyll.model.effects import Effects
+from argyll.model.definitions.feeds import FeedState
+from argyll.model.definitions.triggers import Cause, cause_of
 from argyll.model.events import Event, flow_key
-from argyll.model.feeds import FeedState
-from argyll.model.messages import Letter
-from argyll.model.triggers import Cause, cause_of
-from argyll.store.flows import StoredFlow
+from argyll.model.flows.due import RESUME, DueKey, Hint, Owed
+from argyll.model.flows.effects import Effects
+from argyll.model.flows.messages import Letter
+from argyll.store.forms.flows import StoredFlow
 
 
 class Staged(NamedTuple):

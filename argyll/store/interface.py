@@ -4,18 +4,21 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, TypeAlias
 
-from argyll.model.catalog import Catalog, Edits
-from argyll.model.connections import Connection, Workload
-from argyll.model.due import DueKey, Hint
-from argyll.model.erasing import Erasure, Owing
+from argyll.model.definitions.catalog import Catalog, Edits
+from argyll.model.definitions.connections import Connection, Workload
+from argyll.model.definitions.feeds import FeedAddress, FeedState, ValueQuery
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.triggers import Firing
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
-from argyll.model.feeds import FeedAddress, FeedState, ValueQuery
-from argyll.model.flows import FlowStatus, Head
-from argyll.model.holds import Hold, Work
-from argyll.model.messages import Letter
-from argyll.model.plans import Plan
-from argyll.model.rates import Counted
-from argyll.model.signals import (
+from argyll.model.flows.due import DueKey, Hint
+from argyll.model.flows.erasing import Erasure, Owing
+from argyll.model.flows.holds import Hold, Work
+from argyll.model.flows.messages import Letter
+from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.views import FlowQuery
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.rates import Counted
+from argyll.model.waiting.signals import (
     Address,
     Content,
     KeptSignal,
@@ -25,12 +28,9 @@ from argyll.model.signals import (
     SignalView,
     WaitQuery,
 )
-from argyll.model.triggers import Firing
-from argyll.model.values import JsonObject
-from argyll.model.views import FlowQuery
 from argyll.store.changes import Change, DueRow, FoldedFeed
-from argyll.store.encryption import Keys
-from argyll.store.flows import StoredFlow
+from argyll.store.forms.encryption import Keys
+from argyll.store.forms.flows import StoredFlow
 
 Choose: TypeAlias = Callable[[KeptSignal, Pending], DueRow | None]
 """Given a new signal and all that is pending with it, makes the letter for the item that gets it."""

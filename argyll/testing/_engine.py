@@ -6,10 +6,10 @@ from argyll.engine.gates import Gate, Gates, SlotGate
 from argyll.engine.use_cases import UseCases
 from argyll.engine.world import EngineWorld
 from argyll.model.events import Notice
-from argyll.model.policy import Policy
+from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.changes import Change
-from argyll.store.memory import MemoryStore
+from argyll.store.memory.store import MemoryStore
 
 
 class MemoryEngine(UseCases):

@@ -9,12 +9,12 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from argyll.core.items import backoff
-from argyll.model.calls import Action, Failure, Result
-from argyll.model.effects import Attempt
+from argyll.model.calls.attempts import Action, Failure, Result
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
-from argyll.model.flows import FlowStatus
-from argyll.model.steps import Step
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.state import FlowStatus
 from argyll.testing._sandbox import Sandbox
 from argyll.testing._worker import MOST_ATTEMPTS
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count, dropwhile
 
-from argyll.model.calls import Action
+from argyll.model.calls.attempts import Action
 from argyll.sdk import Flow
 from argyll.sdk._client.bodies import Goals, Values
 from argyll.testing._awaiting import finished

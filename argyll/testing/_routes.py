@@ -9,15 +9,15 @@ from werkzeug.routing import Map, Rule
 
 from argyll.calls.callbacks import Posted
 from argyll.engine.use_cases import UseCases
-from argyll.model.attention import Resolution
-from argyll.model.calls import Action
-from argyll.model.catalog import Bundle, Definition, Kind
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.catalog import Bundle, Definition, Kind
+from argyll.model.definitions.feeds import ValueQuery
 from argyll.model.errors import Invalid, NotFound, TooLarge
 from argyll.model.events import Aggregate
-from argyll.model.feeds import ValueQuery
-from argyll.model.signals import SignalRequest, WaitQuery
-from argyll.model.values import JsonObject, parse
-from argyll.model.views import FlowQuery
+from argyll.model.flows.attention import Resolution
+from argyll.model.flows.views import FlowQuery
+from argyll.model.values.json import JsonObject, parse
+from argyll.model.waiting.signals import SignalRequest, WaitQuery
 from argyll.schemas import answers, definitions, feeds, flows, health, plans, queries, requests, signals
 from argyll.schemas.base import read, write
 from argyll.schemas.fields import LimitsInForce

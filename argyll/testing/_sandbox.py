@@ -7,20 +7,20 @@ from itertools import count
 from typing import Unpack, cast
 
 from argyll.core.kinds import kind_of
-from argyll.model.calls import Action, Result
-from argyll.model.catalog import Kind
-from argyll.model.effects import Attempt
+from argyll.model.calls.attempts import Action, Result
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import NotFound
 from argyll.model.events import flow_key
-from argyll.model.flows import FlowStatus
-from argyll.model.policy import Policy
-from argyll.model.steps import Step
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.state import FlowStatus
+from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.sdk import Client, EngineError, Event, Flow, StillActive
 from argyll.sdk._client.bodies import Goals, StartOptions, Values
 from argyll.sdk._client.transports import IN_PROCESS, Transport
 from argyll.sdk._durations import Duration
-from argyll.store.memory import MemoryStore
+from argyll.store.memory.store import MemoryStore
 from argyll.testing import _definitions
 from argyll.testing._definitions import Source
 from argyll.testing._engine import MemoryEngine

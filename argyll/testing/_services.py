@@ -14,11 +14,11 @@ from argyll.calls.credentials import Credentials
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
 from argyll.engine.use_cases import UseCases
-from argyll.model.calls import Accepted, Action, Call, Failure, Result, Success
-from argyll.model.effects import Attempt
+from argyll.model.calls.attempts import Accepted, Action, Call, Failure, Result, Success
+from argyll.model.definitions.headers import SECRET_PREFIX
+from argyll.model.definitions.steps import Mode
 from argyll.model.errors import Invalid
-from argyll.model.headers import SECRET_PREFIX
-from argyll.model.steps import Mode
+from argyll.model.flows.effects import Attempt
 from argyll.sdk import Step, Unreachable, Webhook
 from argyll.sdk._types import json_text, to_json
 from argyll.testing._awaiting import outside_any_loop

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from argyll.model.calls import Accepted, Action, Failure
+from argyll.model.calls.attempts import Accepted, Action, Failure
 from argyll.sdk import Flow
 from argyll.testing._faults import Fault, Happening, Kind, Target
 

@@ -9,7 +9,7 @@ from http import HTTPStatus
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard
 from urllib.parse import parse_qsl, urlsplit
 
-from argyll.model.values import Json, JsonObject, loads
+from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk import Call, Fail
 from argyll.sdk._calls import FAILED_FOR_GOOD, problem
 from argyll.sdk._types import to_json

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from argyll.engine.use_cases import UseCases
 from argyll.model.errors import Refusal
-from argyll.model.values import JsonObject, dumps
+from argyll.model.values.json import JsonObject, dumps
 from argyll.sdk import Unreachable
 from argyll.sdk._calls import PROBLEM
 from argyll.sdk._client.exchanges import Reply, Request

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from itertools import count
 
 from argyll.engine.transitions import Claimant
-from argyll.model.calls import Result
-from argyll.model.due import DueKey
-from argyll.model.effects import Attempt
+from argyll.model.calls.attempts import Result
 from argyll.model.events import flow_key
-from argyll.model.messages import Message
+from argyll.model.flows.due import DueKey
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.messages import Message
 from argyll.testing._engine import MemoryEngine
 
 MOST_ATTEMPTS = 1000

@@ -8,9 +8,9 @@ from email.utils import formatdate
 import pytest
 
 from argyll.calls import problem_text
-from argyll.model.calls import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.definitions.steps import Mode
 from argyll.model.limits import MIB
-from argyll.model.steps import Mode
 from tests.calls.wire import PATIENT, answer, call, drip, then_hang_up
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"

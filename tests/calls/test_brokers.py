@@ -3,7 +3,7 @@ import redis
 
 from argyll.calls import brokers
 from argyll.local.broker import Redis
-from argyll.model.calls import Accepted, TaskMessage
+from argyll.model.calls.attempts import Accepted, TaskMessage
 from tests.calls.wire import PATIENT, call
 
 MESSAGE = call("", task=TaskMessage("${ARGYLL_SECRET_BROKER}", "stock", "shop.reserve"))

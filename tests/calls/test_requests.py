@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from argyll.model.calls import Accepted, Action, Failure, Success
-from argyll.model.steps import Method, Mode
+from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.definitions.steps import Method, Mode
 from tests.calls.wire import PATIENT, answer, call
 
 

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from argyll.calls.routes import find_route
-from argyll.model.calls import Failure, Success
+from argyll.model.calls.attempts import Failure, Success
 from tests.calls.wire import PATIENT, answer, call, drip
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote_plus
 
 import pytest
 
-from argyll.model.calls import Failure, Success
+from argyll.model.calls.attempts import Failure, Success
 from tests.calls.wire import PATIENT, answer, call, then_hang_up
 
 SECRET = 'k3y/+"é&= t41l'

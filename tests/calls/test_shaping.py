@@ -7,13 +7,13 @@ import pytest
 from msgspec.structs import replace
 from werkzeug.wrappers import Request
 
-from argyll.model.calls import Failure, Follow, Success
+from argyll.model.calls.attempts import Failure, Follow, Success
+from argyll.model.calls.shaping import read_request
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import Method
+from argyll.model.definitions.templates import follow_target
 from argyll.model.errors import Invalid
-from argyll.model.scripts import Script
-from argyll.model.shaping import read_request
-from argyll.model.steps import Method
-from argyll.model.templates import follow_target
-from argyll.model.values import number
+from argyll.model.values.json import number
 from tests.calls.wire import PATIENT, answer, call
 
 SECRET = {"ARGYLL_SECRET_KEY": "sk-0123456789"}

@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from argyll.calls import transport
-from argyll.model.calls import Failure, Success
+from argyll.model.calls.attempts import Failure, Success
+from argyll.model.definitions.steps import Method, Mode
 from argyll.model.limits import MIB, Limits
-from argyll.model.steps import Method, Mode
 from tests.calls.wire import PATIENT, BlockingCaller, answer, call, drip, then_hang_up
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from argyll.calls import Caller, EventLoop
-from argyll.model.calls import Action, Call
-from argyll.model.steps import HttpAction, Method, Mode
+from argyll.model.calls.attempts import Action, Call
+from argyll.model.definitions.steps import HttpAction, Method, Mode
 
 PATIENT = 10_000
 

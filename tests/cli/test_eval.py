@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from argyll.cli import main
-from argyll.model.scripts import Use
+from argyll.model.definitions.scripts import Use
 
 EMPTY_ANSWER = {"body": None, "headers": {}, "inputs": {}, "state": None, "status": 200}
 

@@ -10,7 +10,7 @@ from argyll.cli.files.definitions import Definitions
 from argyll.cli.files.json_text import read_json
 from argyll.cli.files.yaml_text import read_yaml, write_yaml
 from argyll.example.catalog import definitions
-from argyll.model.values import dumps
+from argyll.model.values.json import dumps
 
 EXAMPLE = files("argyll.example") / "definitions"
 TEXT = "---\n".join((EXAMPLE / name).read_text() for name in sorted(each.name for each in EXAMPLE.iterdir()))

@@ -4,9 +4,9 @@ import json
 
 from msgspec.structs import replace
 
-from argyll.model.calls import Action, Failure, Success
-from argyll.model.messages import Callback, Cancel
-from argyll.model.steps import OnFailure, UndoWhen
+from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.definitions.steps import OnFailure, UndoWhen
+from argyll.model.flows.messages import Callback, Cancel
 from tests.core.story import ASYNC, SYNC, Story, output, required, service, sub_flow
 from tests.support.catalogs import catalog_of
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from argyll.calls import answers, contents
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.model.scripts import Script
+from argyll.model.definitions.scripts import Script
 from tests.core.recovery import Recovery
 from tests.core.story import SYNC, code, service
 

@@ -1,7 +1,7 @@
 """A Feed of what is left of each product, for stories."""
 
-from argyll.model.feeds import Feed
-from argyll.model.steps import Attribute, Role
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.steps import Attribute, Role
 from tests.core.story import code
 
 STOCK = Feed("stock", "Stock", "10", ("taken",), code("feed - taken"), key="sku")

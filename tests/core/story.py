@@ -8,13 +8,11 @@ assert story.sent("charge") == [{"price": 5}]
 
 from itertools import count
 
-from argyll.model.calls import Action, Failure, Success
-from argyll.model.feeds import Feed
-from argyll.model.messages import Callback, Cancel
-from argyll.model.plans import FlowRequest
-from argyll.model.policy import Policy
-from argyll.model.scripts import Script
-from argyll.model.steps import (
+from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import (
     Attribute,
     Collect,
     Handling,
@@ -27,6 +25,8 @@ from argyll.model.steps import (
     SubFlow,
     WorkConfig,
 )
+from argyll.model.flows.messages import Callback, Cancel
+from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from tests.support.catalogs import catalog_of
 from tests.support.memory import Memory

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from argyll.model.flows import Stage
-from argyll.model.messages import Abort, Decline, Letter, Offer, Release, Report
-from argyll.model.steps import Handling
-from argyll.store.forms import decode, encode
+from argyll.model.definitions.steps import Handling
+from argyll.model.flows.messages import Abort, Decline, Letter, Offer, Release, Report
+from argyll.model.flows.state import Stage
+from argyll.store.forms.structs import decode, encode
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, optional, service, sub_flow
 
 UNDER_WAY = json.loads(Path(__file__).with_name("flow_under_way.json").read_text())

@@ -2,7 +2,7 @@
 
 import re
 
-from argyll.model.flows import ITEM_MOVES, ItemStatus
+from argyll.model.flows.state import ITEM_MOVES, ItemStatus
 from tests.docs.pages import ROOT
 
 PAGE = ROOT / "docs" / "architecture.md"

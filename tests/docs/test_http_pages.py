@@ -4,7 +4,7 @@ import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
-from argyll.model.shaping import read_request
+from argyll.model.calls.shaping import read_request
 from argyll.testing import Response, Sandbox
 from tests.docs import transcripts
 from tests.docs.pages import ROOT, blocks

@@ -6,16 +6,16 @@ from msgspec.structs import replace
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.schedules import run_due_schedules, statuses
-from argyll.model.catalog import Applied, Bundle, Kind
+from argyll.model.definitions.catalog import Applied, Bundle, Kind
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.spaces import Space
 from argyll.model.errors import Conflict, Invalid, Refusal, Unavailable
 from argyll.model.events import CATALOG, Notice
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script
-from argyll.model.spaces import Space
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
-from argyll.store import events, feeds
-from argyll.store.postgres import PostgresStore
+from argyll.store.postgres import events, feeds
+from argyll.store.postgres.store import PostgresStore
 from tests.support.catalogs import feed, flow_step, reader, request, schedule, space, step
 
 SCRIPTS = Scripts(Limits())

@@ -2,9 +2,9 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.engine.schedules import run_due_schedules, statuses
-from argyll.model.catalog import Bundle
-from argyll.model.schedules import Overlap, Schedule
-from argyll.model.views import FlowQuery
+from argyll.model.definitions.catalog import Bundle
+from argyll.model.definitions.schedules import Overlap, Schedule
+from argyll.model.flows.views import FlowQuery
 from tests.store.test_exclusive import Process
 from tests.support.catalogs import request, step
 

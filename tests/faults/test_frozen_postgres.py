@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from argyll.model.errors import Outage
-from argyll.store.database import Database
+from argyll.store.postgres.database import Database
 from tests.faults.sagas import PATIENCE, held_until, register_order, sums
 from tests.support import until
 from tests.support.balancer import Balancer

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from argyll.model.instants import rfc3339
+from argyll.model.values.instants import rfc3339
 from argyll.schemas.base import read, write
 from argyll.schemas.definitions import BundleSchema
 from argyll.schemas.flows import FlowPageSchema

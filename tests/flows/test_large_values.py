@@ -11,8 +11,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from argyll.store import retention
-from argyll.store.database import Database
+from argyll.store.postgres import retention
+from argyll.store.postgres.database import Database
 from tests.support import Stack, problem, until
 from tests.support.definitions import NO_RETRY, each, script, subflow, total
 from tests.web.clients import Socket

@@ -8,9 +8,9 @@ import pytest
 
 from argyll.core.flows.beginning import is_repeat
 from argyll.core.state.flow import Flow
-from argyll.model.flows import Head
-from argyll.model.plans import FlowRequest
-from argyll.model.values import loads
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.flows.state import Head
+from argyll.model.values.json import loads
 from tests.flows.observing import nth_call
 from tests.support import problem
 from tests.support.definitions import code, optional, output, script, subflow, total

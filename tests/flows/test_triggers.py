@@ -4,13 +4,13 @@ from contextlib import closing
 from types import SimpleNamespace
 
 from argyll.engine.use_cases import UseCases
-from argyll.model.catalog import Bundle
-from argyll.model.plans import FlowRequest
-from argyll.model.policy import Policy
-from argyll.model.triggers import Cause, EventFilter, Trigger
+from argyll.model.definitions.catalog import Bundle
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.triggers import Cause, EventFilter, Trigger
+from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
-from argyll.store import retention
-from argyll.store.postgres import PostgresStore
+from argyll.store.postgres import retention
+from argyll.store.postgres.store import PostgresStore
 from tests.core.story import code
 from tests.core.story import service as service_step
 from tests.support import problem, until

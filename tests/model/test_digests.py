@@ -5,11 +5,11 @@ from hashlib import sha256
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.digests import digest
-from argyll.model.feeds import Feed
-from argyll.model.plans import Excluded, FlowRequest, Plan, PlannedFeed, Wire
-from argyll.model.scripts import Script
-from argyll.model.steps import Attribute, Role, Step, StepType, WorkConfig
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import Excluded, FlowRequest, Plan, PlannedFeed, Wire
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import Attribute, Role, Step, StepType, WorkConfig
+from argyll.model.values.digests import digest
 
 FOLD = Script("argyll", "feed + tip")
 FEED = Feed("tips", "Tips", '{"b":1.5,"a":"\\u00e9"}', ("tip", "bonus"), FOLD, space_id="bar")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argyll.model.echoes import Echoes, texts_in
+from argyll.model.definitions.echoes import Echoes, texts_in
 
 
 @pytest.mark.parametrize(

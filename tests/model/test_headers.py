@@ -1,7 +1,7 @@
 import pytest
 
+from argyll.model.definitions.headers import check_header, resolve, secrets_in
 from argyll.model.errors import Invalid
-from argyll.model.headers import check_header, resolve, secrets_in
 
 
 @pytest.mark.parametrize(

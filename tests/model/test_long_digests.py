@@ -1,6 +1,6 @@
-from argyll.model.digests import digest, rounded_digest
-from argyll.model.plans import FlowRequest
-from argyll.model.values import loads
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.values.digests import digest, rounded_digest
+from argyll.model.values.json import loads
 
 
 def test_values_that_differ_only_beyond_a_float_have_different_digests():

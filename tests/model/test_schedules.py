@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argyll.model.cron import check_cron
+from argyll.model.definitions.cron import check_cron
+from argyll.model.definitions.schedules import check_timezone
 from argyll.model.errors import Invalid
-from argyll.model.schedules import check_timezone
 from tests.support.catalogs import request, schedule
 
 HOUR = 3_600_000

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argyll.calls.routes import find_route
+from argyll.model.definitions.templates import expand, placeholders
 from argyll.model.errors import Invalid
-from argyll.model.templates import expand, placeholders
 
 PIECES = [*"{}/?#%@:[]\\ .&=é\n\0\ud800a1-_ß。／", "{a}", "{b}", "..", "%2F", "shop.test", ":80", "[::1]"]  # noqa: RUF001
 

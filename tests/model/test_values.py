@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argyll.model.errors import Invalid
-from argyll.model.values import LongDecimal, dumps, loads, number, parse, same
+from argyll.model.values.json import LongDecimal, dumps, loads, number, parse, same
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),

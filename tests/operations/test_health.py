@@ -8,18 +8,18 @@ from argyll.calls import Caller, EventLoop
 from argyll.engine.catalog import CatalogService
 from argyll.engine.health import Health
 from argyll.engine.worker.polls import Polls
-from argyll.model.catalog import Bundle, Kind
+from argyll.model.definitions.catalog import Bundle, Kind
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import Step, StepType
 from argyll.model.errors import NotFound
 from argyll.model.events import CLUSTER
-from argyll.model.health import HEALTHY, UNKNOWN, Details
-from argyll.model.holds import Hold
+from argyll.model.flows.holds import Hold
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script
-from argyll.model.steps import Step, StepType
+from argyll.model.operations.health import HEALTHY, UNKNOWN, Details
 from argyll.scripts import Scripts
 from argyll.settings import load
-from argyll.store import events
-from argyll.store.postgres import PostgresStore
+from argyll.store.postgres import events
+from argyll.store.postgres.store import PostgresStore
 from tests.support import problem, until
 from tests.support.catalogs import flow_step, step
 

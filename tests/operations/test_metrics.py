@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from argyll.engine.metrics import Metrics
-from argyll.model.calls import Action
+from argyll.model.calls.attempts import Action
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event
 from tests.operations.scraping import samples

@@ -1,7 +1,7 @@
 import pytest
 
 from argyll.engine import overview
-from argyll.store.database import Database
+from argyll.store.postgres.database import Database
 from tests.support import Stack, problem, until
 from tests.support.definitions import NO_RETRY, script
 

@@ -10,8 +10,8 @@ import pytest
 import redis
 
 from argyll.local.programs import postgres_folder
-from argyll.model.digests import digest
 from argyll.model.events import Aggregate
+from argyll.model.values.digests import digest
 from tests.support import Api, Reply, Stack, problem, until
 from tests.support.collector import Collector
 from tests.support.definitions import NO_RETRY, QUICK, code, script, subflow, total

@@ -5,7 +5,7 @@ import pytest
 from argyll.engine.retention import expire
 from argyll.model.events import CATALOG, CLUSTER, Aggregate, Event, flow_key
 from argyll.settings import load
-from argyll.store import events, feeds, nodes, retention
+from argyll.store.postgres import events, feeds, nodes, retention
 from tests.support import until
 from tests.support.catalogs import feed
 

@@ -16,8 +16,8 @@ from argyll.local.errors import LocalError
 from argyll.local.ports import free_port
 from argyll.local.process import Process
 from argyll.local.programs import fetch
-from argyll.store.database import Database
-from argyll.store.migrate import migrate
+from argyll.store.postgres.database import Database
+from argyll.store.postgres.migrate import migrate
 from tests.faults.sagas import register_order, sums
 from tests.support import Stack
 

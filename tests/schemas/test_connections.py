@@ -1,9 +1,9 @@
 import pytest
 
-from argyll.model.catalog import Kind
+from argyll.model.definitions.catalog import Kind
 from argyll.model.errors import Invalid
 from argyll.schemas.definitions import dump, load
-from argyll.store import formats
+from argyll.store.forms import formats
 
 SECRET = "${ARGYLL_SECRET_SHOP}"
 SHOP = {"id": "shop", "base_url": "https://shop.test/v1"}

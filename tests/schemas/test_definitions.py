@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from argyll.model.catalog import Kind
-from argyll.model.digests import digest
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.steps import Handling, HttpAction, Mode
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
-from argyll.model.steps import Handling, HttpAction, Mode
-from argyll.model.values import dumps, parse
+from argyll.model.values.digests import digest
+from argyll.model.values.json import dumps, parse
 from argyll.schemas.base import read
 from argyll.schemas.definitions import BundleSchema, dump, load
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, ScriptError, Site, Use
 from argyll.scripts.ale import compile_script
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
 from argyll.model.limits import MIB, Limits
-from argyll.model.scripts import Script, ScriptError, Site, Use
-from argyll.model.values import dumps, same
+from argyll.model.values.json import dumps, same
 from argyll.scripts.ale import compile_script
 from argyll.scripts.ale.compiler import SPECIAL_FORMS
 from argyll.scripts.ale.library import BUILTINS

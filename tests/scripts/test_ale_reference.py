@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, ScriptError, Site, Use
 from argyll.scripts.ale import compile_script
 from argyll.scripts.ale.compiler import SPECIAL_FORMS
 from argyll.scripts.ale.library import BUILTINS

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, ScriptError, Site, Use
-from argyll.model.values import MISSING, dumps, same
+from argyll.model.values.json import MISSING, dumps, same
 from argyll.scripts.argex import compile_script
 
 PAGE = (Path(__file__).parents[2] / "docs/reference/argyll-expressions.md").read_text(encoding="utf-8")

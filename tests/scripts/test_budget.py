@@ -3,9 +3,9 @@ import time
 
 import pytest
 
+from argyll.model.definitions.scripts import ScriptError
 from argyll.model.limits import Limits
-from argyll.model.scripts import ScriptError
-from argyll.model.values import MISSING
+from argyll.model.values.json import MISSING
 from argyll.scripts.budget import Meter, OverBudget, check_result
 
 SMALL = Limits(script_ms=20, script_memory_bytes=2**20, json_depth=5)

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
 from argyll.model.limits import MIB, Limits
-from argyll.model.scripts import Script, ScriptError, Site, Use
-from argyll.model.values import MISSING, dumps
+from argyll.model.values.json import MISSING, dumps
 from argyll.scripts import Scripts
 
 scripts = Scripts(Limits(script_ms=100, script_memory_bytes=MIB))

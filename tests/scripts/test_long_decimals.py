@@ -1,8 +1,8 @@
 import pytest
 
+from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, Site, Use
-from argyll.model.values import dumps, loads
+from argyll.model.values.json import dumps, loads
 from argyll.scripts import Scripts
 
 LONG, NEXT = "12345678901234567.89", "12345678901234567.88"

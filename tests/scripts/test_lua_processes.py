@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, Site, Use
 from argyll.scripts import Scripts
 from argyll.scripts.language import RunnerUnavailable
 from argyll.scripts.lua import pool
@@ -96,7 +96,7 @@ def test_a_process_that_cannot_start_is_not_the_scripts_fault(scripts, monkeypat
 def test_a_process_ends_when_its_parent_is_killed():
     program = """
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, Site, Use
+from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.scripts import Scripts
 Scripts(Limits()).check(Site(Script("lua", "return 1"), Use.STEP, ()))
 input("ready\\n")

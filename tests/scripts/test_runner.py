@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script, ScriptError, Site, Use
-from argyll.model.values import MISSING, dumps
+from argyll.model.values.json import MISSING, dumps
 from argyll.scripts import Scripts
 
 REFERENCE = Path(__file__).parents[2] / "docs/reference"

@@ -12,7 +12,7 @@ import pytest
 from fastapi import FastAPI
 from flask import Flask
 
-from argyll.model.catalog import Kind
+from argyll.model.definitions.catalog import Kind
 from argyll.schemas.definitions import load
 from argyll.sdk import ArgyllError, Call, Client, DefinitionError, Service, step
 

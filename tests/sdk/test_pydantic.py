@@ -20,7 +20,7 @@ from pydantic import (
     computed_field,
 )
 
-from argyll.model.values import number
+from argyll.model.values.json import number
 from argyll.sdk import ArgyllError, Call, DefinitionError, Fail, Service, Webhook, step
 from argyll.testing import Sandbox
 

@@ -11,7 +11,7 @@ from uuid import UUID
 
 import pytest
 
-from argyll.model.values import number
+from argyll.model.values.json import number
 from argyll.sdk import Call, Client, EngineError, Fail, Service, Webhook, sleep, step, subflow, wait_for
 from tests.support import Stack, clean_environ, until
 

@@ -10,10 +10,9 @@ from itertools import cycle
 
 from msgspec.structs import replace
 
-from argyll.model.feeds import Feed
-from argyll.model.plans import FlowRequest
-from argyll.model.priority import Priority
-from argyll.model.steps import (
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.steps import (
     Attribute,
     Backoff,
     Collect,
@@ -32,7 +31,8 @@ from argyll.model.steps import (
     ValueType,
     WorkConfig,
 )
-from argyll.model.waits import WaitFor
+from argyll.model.definitions.waits import WaitFor
+from argyll.model.waiting.priority import Priority
 from tests.simulation.scripts import named
 from tests.support.catalogs import catalog_of
 

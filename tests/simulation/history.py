@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from argyll.model.steps import Handling
+from argyll.model.definitions.steps import Handling
 from tests.simulation import scripts
 
 

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from argyll.model.calls import Failure, Response, Success
-from argyll.model.scripts import ScriptError
-from argyll.model.steps import Handling
+from argyll.model.calls.attempts import Failure, Response, Success
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.steps import Handling
 from tests.simulation import scripts
 from tests.simulation.promises import follows_began, is_given_other_values, retries_replace, sent_by, steps_of
 

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from typing import NamedTuple
 
-from argyll.model.steps import Handling
+from argyll.model.definitions.steps import Handling
 from tests.simulation.scripts import canonical
 
 

@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from argyll.model.calls import Action
-from argyll.model.priority import Priority
+from argyll.model.calls.attempts import Action
+from argyll.model.waiting.priority import Priority
 
 # Each of three workers counts to ten by itself and forgets that when it dies, and turns come ten at a time.
 _LONGEST_RUN = 60

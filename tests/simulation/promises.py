@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from itertools import chain, pairwise
 
-from argyll.model.steps import Handling
+from argyll.model.definitions.steps import Handling
 from tests.simulation.history import can_be_undone
 
 _ATTEMPT_ENDS = {

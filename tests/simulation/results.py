@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from contextlib import suppress
 
-from argyll.model.scripts import ScriptError
-from argyll.model.steps import Collect, Handling, Role
-from argyll.model.values import MISSING
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.steps import Collect, Handling, Role
+from argyll.model.values.json import MISSING
 from tests.simulation import scripts
 from tests.simulation.history import can_be_undone
 from tests.simulation.promises import steps_of, tokens_before

@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from zlib import crc32
 
-from argyll.model.scripts import Script, ScriptError
-from argyll.model.values import MISSING
+from argyll.model.definitions.scripts import Script, ScriptError
+from argyll.model.values.json import MISSING
 
 canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
 """The same text for objects that differ only in key order."""

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from argyll.model.errors import Conflict, Invalid, NotFound
-from argyll.model.signals import Address, Content, SignalRequest, WaitQuery
+from argyll.model.waiting.signals import Address, Content, SignalRequest, WaitQuery
 
 
 class Senders:

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from argyll.model.calls import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, Failure, Success
 
 _TIMED_OUT = Failure("timed out", unanswered=True, in_doubt=True)
 

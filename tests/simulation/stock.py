@@ -3,9 +3,19 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from argyll.model.feeds import Feed
-from argyll.model.plans import FlowRequest
-from argyll.model.steps import Attribute, Handling, Http, HttpAction, Role, Step, StepType, SubFlow, UndoWhen
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.steps import (
+    Attribute,
+    Handling,
+    Http,
+    HttpAction,
+    Role,
+    Step,
+    StepType,
+    SubFlow,
+    UndoWhen,
+)
 from tests.simulation.scripts import named
 from tests.support.catalogs import catalog_of
 

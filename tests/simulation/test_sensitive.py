@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.sensitive import MASK
-from argyll.model.steps import Handling, Role
+from argyll.model.definitions.sensitive import MASK
+from argyll.model.definitions.steps import Handling, Role
 from tests.simulation.world import World
 from tests.support.catalogs import catalog_of
 

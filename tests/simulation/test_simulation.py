@@ -3,8 +3,8 @@ import pytest
 from argyll.core.flows import exclusive, hand_over
 from argyll.core.items import doubt, following, pairing
 from argyll.core.steps import stale_reads
-from argyll.model.triggers import Trigger
-from argyll.store.memory_exclusive import MemoryQueues
+from argyll.model.definitions.triggers import Trigger
+from argyll.store.memory.exclusive import MemoryQueues
 from tests.simulation.runs import simulate
 from tests.simulation.world import World
 

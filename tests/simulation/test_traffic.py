@@ -2,9 +2,9 @@ import pytest
 
 from argyll.engine.connections.allowance import Allowance
 from argyll.engine.connections.line import Line
-from argyll.model.holds import Slot
-from argyll.store.memory import MemoryStore
-from argyll.store.memory_traffic import MemoryTraffic
+from argyll.model.flows.holds import Slot
+from argyll.store.memory.store import MemoryStore
+from argyll.store.memory.traffic import MemoryTraffic
 from tests.simulation.runs import simulate_traffic
 
 

@@ -12,13 +12,13 @@ from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.attempts import Done, instead_of_sending
 from argyll.engine.worker.gates import WorkerGates
 from argyll.engine.worker.rounds import Rounds
-from argyll.model.calls import Action, Failure, Success
-from argyll.model.catalog import Kind
-from argyll.model.due import Hint
+from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.plans import FlowRequest
 from argyll.model.events import flow_key
-from argyll.model.plans import FlowRequest
-from argyll.model.policy import Policy
-from argyll.model.priority import Priority
+from argyll.model.flows.due import Hint
+from argyll.model.operations.policy import Policy
+from argyll.model.waiting.priority import Priority
 from argyll.schemas.definitions import load
 from argyll.scripts import Scripts
 from tests.support.catalogs import catalog_of

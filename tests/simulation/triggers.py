@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from argyll.model.scripts import Use
-from argyll.model.triggers import Cause, EventFilter, Trigger
+from argyll.model.definitions.scripts import Use
+from argyll.model.definitions.triggers import Cause, EventFilter, Trigger
 from tests.simulation import scripts
 from tests.support.memory import LostCommit
 

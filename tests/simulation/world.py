@@ -6,13 +6,13 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
-from argyll.model.calls import Action, Success
-from argyll.model.due import DueKey
+from argyll.model.calls.attempts import Action, Success
 from argyll.model.errors import Invalid
+from argyll.model.flows.due import DueKey
+from argyll.model.flows.messages import Callback, Delivery, Due
 from argyll.model.limits import Limits
-from argyll.model.messages import Callback, Delivery, Due
-from argyll.model.policy import Policy
-from argyll.model.signals import WaitQuery
+from argyll.model.operations.policy import Policy
+from argyll.model.waiting.signals import WaitQuery
 from tests.simulation import triggers
 from tests.simulation.catalogs import RandomCatalog
 from tests.simulation.history import History, Run

@@ -6,17 +6,17 @@ from queue import Empty, SimpleQueue
 from random import Random
 
 from argyll.engine.use_cases import UseCases
-from argyll.model.catalog import Bundle
+from argyll.model.definitions.catalog import Bundle
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.steps import Attribute, Role
 from argyll.model.errors import Conflict
-from argyll.model.exclusive import OnConflict
-from argyll.model.feeds import Feed
-from argyll.model.plans import FlowRequest
-from argyll.model.policy import Policy
-from argyll.model.steps import Attribute, Role
-from argyll.model.views import FlowQuery
+from argyll.model.flows.views import FlowQuery
+from argyll.model.operations.policy import Policy
+from argyll.model.waiting.exclusive import OnConflict
 from argyll.scripts import Scripts
-from argyll.store import exclusive
-from argyll.store.postgres import PostgresStore
+from argyll.store.postgres import exclusive
+from argyll.store.postgres.store import PostgresStore
 from tests.core.story import code, script
 
 

@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from argyll.model.catalog import Bundle
-from argyll.model.feeds import Feed
-from argyll.model.plans import FlowRequest
-from argyll.store import retention
+from argyll.model.definitions.catalog import Bundle
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import FlowRequest
+from argyll.store.postgres import retention
 from tests.core.story import code, each, script
 from tests.store.test_exclusive import Process
 

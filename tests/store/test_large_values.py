@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argyll.model.errors import Stale
-from argyll.model.flows import CarryOver, Head, Item, Kept
-from argyll.model.values import dumps, number
-from argyll.store.flows import StoredFlow
-from argyll.store.forms import encode, from_json
-from argyll.store.large_values import LARGE_BYTES, Packer, Unpacker
+from argyll.model.flows.state import CarryOver, Head, Item, Kept
+from argyll.model.values.json import dumps, number
+from argyll.store.forms.flows import StoredFlow
+from argyll.store.forms.large_values import LARGE_BYTES, Packer, Unpacker
+from argyll.store.forms.structs import encode, from_json
 
 LARGE = "x" * LARGE_BYTES
 LIKE_A_REFERENCE = Packer().pack({"doc": LARGE})

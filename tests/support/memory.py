@@ -6,11 +6,11 @@ from types import SimpleNamespace
 from argyll.engine.gates import Gates, SlotGate
 from argyll.engine.transitions import NOBODY, Claimant
 from argyll.engine.use_cases import UseCases
-from argyll.model.attention import Remedy, Resolution
-from argyll.model.due import DueKey
 from argyll.model.events import Aggregate, flow_key
-from argyll.model.holds import Hold, HoldKind
-from argyll.store.memory import MemoryStore
+from argyll.model.flows.attention import Remedy, Resolution
+from argyll.model.flows.due import DueKey
+from argyll.model.flows.holds import Hold, HoldKind
+from argyll.store.memory.store import MemoryStore
 
 EPOCH = 1_800_000_000_000
 

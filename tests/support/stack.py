@@ -15,7 +15,7 @@ from argyll.local.commands import COMMANDS
 from argyll.local.engine import EngineProcess, is_healthy, loopback_settings
 from argyll.local.ports import free_port
 from argyll.local.postgres import Postgres
-from argyll.store.migrate import migrate
+from argyll.store.postgres.migrate import migrate
 from tests.support.api import Api
 
 _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "XDG_CACHE_HOME", "LD_LIBRARY_PATH")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psycopg
 
-from argyll.model.instants import rfc3339
-from argyll.store.migrate import migrate
+from argyll.model.values.instants import rfc3339
+from argyll.store.postgres.migrate import migrate
 from tests.support import Stack
 
 _DOWNTIME = 120_000  # long enough for retries, timers and the schedule's tick to fall due

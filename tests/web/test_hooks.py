@@ -11,7 +11,7 @@ import pytest
 from standardwebhooks import Webhook
 from stripe import WebhookSignature
 
-from argyll.model.digests import digest
+from argyll.model.values.digests import digest
 from tests.operations.scraping import scrape
 from tests.support import Api
 from tests.web.clients import HOOK_SECRET, refusal

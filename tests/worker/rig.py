@@ -5,14 +5,14 @@ from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.attempts import Done
 from argyll.engine.worker.gates import WorkerGates
 from argyll.engine.worker.rounds import Rounds
-from argyll.model.calls import Success
-from argyll.model.due import Hint
+from argyll.model.calls.attempts import Success
+from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import Outage
 from argyll.model.events import Aggregate
-from argyll.model.plans import FlowRequest
-from argyll.model.policy import Policy
+from argyll.model.flows.due import Hint
+from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
-from argyll.store.memory import MemoryStore
+from argyll.store.memory.store import MemoryStore
 from tests.support.catalogs import catalog_of
 from tests.support.memory import EPOCH
 

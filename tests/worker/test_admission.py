@@ -1,9 +1,9 @@
 """How Steps share a worker, and the caps that hold them back."""
 
 from argyll.engine.worker.backlog import Backlog
-from argyll.model.calls import Success
-from argyll.model.due import DueKey, Hint
-from argyll.model.steps import HttpAction
+from argyll.model.calls.attempts import Success
+from argyll.model.definitions.steps import HttpAction
+from argyll.model.flows.due import DueKey, Hint
 from tests.core.story import service, sub_flow
 from tests.worker.rig import Rig
 

@@ -3,8 +3,8 @@
 import pytest
 
 from argyll.engine.worker.backlog import Backlog
-from argyll.model.due import DueKey, Hint
-from argyll.model.priority import Priority, Rank
+from argyll.model.flows.due import DueKey, Hint
+from argyll.model.waiting.priority import Priority, Rank
 from tests.core.story import sub_flow
 from tests.worker.rig import Rig
 from tests.worker.test_admission import steps

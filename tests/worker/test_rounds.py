@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from argyll.engine.worker import deciding, rounds
 from argyll.engine.worker.attempts import Claimed, instead_of_sending
-from argyll.model.calls import Failure, Success
+from argyll.model.calls.attempts import Failure, Success
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import HttpAction
 from argyll.model.events import flow_key
-from argyll.model.messages import Renew
-from argyll.model.scripts import Script
-from argyll.model.steps import HttpAction
+from argyll.model.flows.messages import Renew
 from tests.core.story import each, log_of, script, service, sub_flow
 from tests.worker.rig import Rig
 

@@ -2,7 +2,7 @@
 
 from argyll.engine.gates import Gates
 from argyll.engine.worker.sweep import release_held, sweep
-from argyll.model.holds import HoldKind
+from argyll.model.flows.holds import HoldKind
 
 NOW = 1_000_000
 

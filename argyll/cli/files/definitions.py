@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from argyll.cli.errors import Failure
 from argyll.cli.files.nodes import Mistake, Node
 from argyll.cli.files.reading import documents, find
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 
 # A definition is of the first kind that has one of its fields.
 _TELLING_FIELDS = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from argyll.cli.errors import Failure
-from argyll.model.values import Json, number
+from argyll.model.values.json import Json, number
 
 
 class Place(NamedTuple):

@@ -12,7 +12,7 @@ from argyll.cli.errors import Failure
 from argyll.cli.files.json_text import read_json
 from argyll.cli.files.nodes import Mistake, Node, Place
 from argyll.cli.files.yaml_text import read_yaml
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 
 STANDARD_INPUT = "-"
 

@@ -15,7 +15,7 @@ from ruamel.yaml.representer import SafeRepresenter
 
 from argyll.cli.files.nodes import Mistake, Node, Place, fields, fraction, whole
 from argyll.cli.files.yaml_tabs import is_indented_by_tab, parser_of
-from argyll.model.values import Json, LongDecimal
+from argyll.model.values.json import Json, LongDecimal
 
 _CORE_SCHEMA: dict[str, Callable[[Place, str], Json]] = {
     r"null|Null|NULL|~|": lambda place, text: None,

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from argyll.cli.views import screen
 from argyll.cli.views.screen import Cell, Part
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk import Applied, FeedState, FeedValue, Node, StepHealth
 
 _WORST_FIRST = ("unhealthy", "unknown", "healthy")

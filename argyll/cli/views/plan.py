@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 
 from argyll.cli.views import screen
 from argyll.cli.views.catalog import gives, kind, needs
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk import Plan
 
 

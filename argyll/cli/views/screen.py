@@ -14,7 +14,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from argyll.cli.escaping import harmless
-from argyll.model.values import Json, JsonObject, dumps
+from argyll.model.values.json import Json, JsonObject, dumps
 
 Part: TypeAlias = str | tuple[str, str]
 """Text, or text and its style."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from argyll.cli.escaping import harmless
 from argyll.cli.views import screen
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk import Flow, OpenWait, SignalState
 
 _MOST_COMMANDS = 8

@@ -5,9 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 from typing import TypeAlias
 
-from argyll.model.catalog import Catalog, output_names
+from argyll.model.definitions.catalog import Catalog, output_names
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid
-from argyll.model.steps import Step
 
 _Node: TypeAlias = tuple[str, str]  # "step" and an id, or "attribute" and a name
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from argyll.model.catalog import Catalog, Definition, Kind, Ref, output_names
+from argyll.model.definitions.catalog import Catalog, Definition, Kind, Ref, output_names
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.schedules import Schedule
+from argyll.model.definitions.steps import Attribute, Step, SubFlow
 from argyll.model.errors import Conflict, Invalid
-from argyll.model.feeds import Feed
-from argyll.model.plans import FlowRequest
-from argyll.model.schedules import Schedule
-from argyll.model.steps import Attribute, Step, SubFlow
 
 
 def check_references(catalog: Catalog, definition: Definition) -> None:

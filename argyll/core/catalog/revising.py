@@ -15,16 +15,16 @@ from argyll.core.catalog.references import (
 )
 from argyll.core.catalog.sensitivity import check_sensitive_uses
 from argyll.core.catalog.spaces import memberships
-from argyll.model.catalog import Applied, Bundle, Catalog, Definition, Edits, Ref
-from argyll.model.digests import digest, rounded_digest
+from argyll.model.definitions.catalog import Applied, Bundle, Catalog, Definition, Edits, Ref
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.scripts import Evaluate, Site
+from argyll.model.definitions.spaces import Space
+from argyll.model.definitions.steps import Step
+from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import Event, EventType
-from argyll.model.feeds import Feed
-from argyll.model.scripts import Evaluate, Site
-from argyll.model.spaces import Space
-from argyll.model.steps import Step
-from argyll.model.triggers import Trigger
-from argyll.model.values import JsonObject, dumps
+from argyll.model.values.digests import digest, rounded_digest
+from argyll.model.values.json import JsonObject, dumps
 
 
 def registering(catalog: Catalog, definition: Definition) -> Edits:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from argyll.model.catalog import Catalog, Definition, Ref
+from argyll.model.definitions.catalog import Catalog, Definition, Ref
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.schedules import Schedule
+from argyll.model.definitions.sensitive import Sensitive, sensitive_among
+from argyll.model.definitions.steps import Handling, Role, Step, called
+from argyll.model.definitions.waits import key_placeholders
 from argyll.model.errors import Conflict, Invalid
-from argyll.model.feeds import Feed
-from argyll.model.plans import Plan
-from argyll.model.schedules import Schedule
-from argyll.model.sensitive import Sensitive, sensitive_among
-from argyll.model.steps import Handling, Role, Step, called
-from argyll.model.waits import key_placeholders
 
 
 class _Use(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from argyll.model.catalog import Catalog, Edits, Kind, Ref
+from argyll.model.definitions.catalog import Catalog, Edits, Kind, Ref
+from argyll.model.definitions.scripts import Evaluate, ScriptError
+from argyll.model.definitions.spaces import Space
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid
-from argyll.model.scripts import Evaluate, ScriptError
-from argyll.model.spaces import Space
-from argyll.model.steps import Step
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 
 
 def selects(space: Space, step: Step, evaluate: Evaluate) -> bool:

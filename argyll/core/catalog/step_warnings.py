@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from argyll.model.catalog import Catalog
-from argyll.model.steps import Attribute, Http, HttpAction, Step
-from argyll.model.templates import placeholders
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.steps import Attribute, Http, HttpAction, Step
+from argyll.model.definitions.templates import placeholders
 
 _BRACED = re.compile(r"(?<!\$)\{([^{}]+)\}")
 

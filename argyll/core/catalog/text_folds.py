@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from argyll.model.catalog import Catalog
-from argyll.model.feeds import Feed
-from argyll.model.scripts import Evaluate, ScriptError
-from argyll.model.steps import ValueType
-from argyll.model.values import Json, JsonObject, loads
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.scripts import Evaluate, ScriptError
+from argyll.model.definitions.steps import ValueType
+from argyll.model.values.json import Json, JsonObject, loads
 
 
 def texts_folded_as_numbers(catalog: Catalog, feed: Feed, evaluate: Evaluate) -> Iterator[str]:

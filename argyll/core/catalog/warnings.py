@@ -6,14 +6,14 @@ from argyll.core.catalog.step_warnings import step_warnings
 from argyll.core.catalog.text_folds import texts_folded_as_numbers
 from argyll.core.planning.checks import check_start
 from argyll.core.planning.planner import aim_of, make_plan
-from argyll.model.catalog import Catalog, Definition, DefinitionWarning, Edits, Ref, output_names
+from argyll.model.definitions.catalog import Catalog, Definition, DefinitionWarning, Edits, Ref, output_names
+from argyll.model.definitions.feeds import Feed, FeedAddress
+from argyll.model.definitions.schedules import Schedule
+from argyll.model.definitions.scripts import Evaluate
+from argyll.model.definitions.steps import Step, called
 from argyll.model.errors import Invalid, NotFound
-from argyll.model.feeds import Feed, FeedAddress
 from argyll.model.limits import Limits
-from argyll.model.schedules import Schedule
-from argyll.model.scripts import Evaluate
-from argyll.model.steps import Step, called
-from argyll.model.values import Json, dumps, loads, same
+from argyll.model.values.json import Json, dumps, loads, same
 
 _MOST_NAMED = 10
 _LONGEST_VALUE = 300

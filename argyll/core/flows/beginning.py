@@ -5,13 +5,13 @@ from argyll.core.state import labels
 from argyll.core.state.flow import EXCLUSIVE, FINGERPRINT, Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import feed_inputs, inputs
-from argyll.model.effects import NewFlow
+from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.events import EventType
-from argyll.model.exclusive import KeyChange, KeyMove, OnConflict
-from argyll.model.flows import Head
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.priority import Priority
-from argyll.model.values import has_float
+from argyll.model.flows.effects import NewFlow
+from argyll.model.flows.state import Head
+from argyll.model.values.json import has_float
+from argyll.model.waiting.exclusive import KeyChange, KeyMove, OnConflict
+from argyll.model.waiting.priority import Priority
 
 
 def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) -> NewFlow:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from argyll.core.state.flow import Flow
 from argyll.core.steps import inputs, starting
-from argyll.model.flows import StepStatus
-from argyll.model.steps import Attribute
+from argyll.model.definitions.steps import Attribute
+from argyll.model.flows.state import StepStatus
 
 
 def error_for(flow: Flow, cause: str) -> str:

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from argyll.core.state.masking import Masks, in_call
 from argyll.core.state.transition import Transition
 from argyll.model.events import Event
-from argyll.model.flows import Item, StepState, StepStatus
-from argyll.model.messages import Abandon, Abort, Letter, Needed, Report
-from argyll.model.values import Json
+from argyll.model.flows.messages import Abandon, Abort, Letter, Needed, Report
+from argyll.model.flows.state import Item, StepState, StepStatus
+from argyll.model.values.json import Json
 
 
 def conceal(t: Transition) -> None:

@@ -6,8 +6,8 @@ from argyll.core.kinds import subflow
 from argyll.core.state import labels
 from argyll.core.state.transition import Transition
 from argyll.model.events import EventType
-from argyll.model.flows import FlowStatus
-from argyll.model.labels import LabelKind
+from argyll.model.flows.labels import LabelKind
+from argyll.model.flows.state import FlowStatus
 
 
 def release(t: Transition, undo: bool) -> None:

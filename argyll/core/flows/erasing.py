@@ -4,9 +4,9 @@ from collections.abc import Callable, Container, Iterator
 
 from argyll.core.items import attention, folds, settling
 from argyll.core.state.flow import Flow
-from argyll.model.erasing import Erasure
 from argyll.model.errors import Conflict
-from argyll.model.flows import CarryOver, FlowStatus, Head
+from argyll.model.flows.erasing import Erasure
+from argyll.model.flows.state import CarryOver, FlowStatus, Head
 
 Peek = Callable[[str], Flow | None]
 

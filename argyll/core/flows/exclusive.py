@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from argyll.core.state.transition import Transition
-from argyll.model.exclusive import KeyChange, KeyMove
-from argyll.model.flows import FlowStatus, Head
+from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.waiting.exclusive import KeyChange, KeyMove
 
 
 class Ahead(NamedTuple):

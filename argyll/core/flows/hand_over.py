@@ -8,12 +8,12 @@ from argyll.core.flows.outlook import Outlook
 from argyll.core.items import attention, doubt, folds
 from argyll.core.state.flow import Flow, carry_over_record, item_record
 from argyll.core.state.transition import Transition
-from argyll.model.digests import digest
-from argyll.model.due import RESUME, Owed
+from argyll.model.definitions.steps import OnFailure
 from argyll.model.errors import Conflict
-from argyll.model.flows import CarryOver, Head, Item, ItemStatus
-from argyll.model.messages import Cancel, HandOver, Message, Reveal
-from argyll.model.steps import OnFailure
+from argyll.model.flows.due import RESUME, Owed
+from argyll.model.flows.messages import Cancel, HandOver, Message, Reveal
+from argyll.model.flows.state import CarryOver, Head, Item, ItemStatus
+from argyll.model.values.digests import digest
 
 _ASK_AGAIN_MS = 1000
 

@@ -10,10 +10,10 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending, inputs
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
-from argyll.model.flows import FlowStatus, ItemStatus, StepStatus
-from argyll.model.labels import LabelKind
-from argyll.model.messages import Abandon, Cancel
-from argyll.model.values import JsonObject
+from argyll.model.flows.labels import LabelKind
+from argyll.model.flows.messages import Abandon, Cancel
+from argyll.model.flows.state import FlowStatus, ItemStatus, StepStatus
+from argyll.model.values.json import JsonObject
 
 _DONE = (StepStatus.COMPLETED, StepStatus.SKIPPED)
 

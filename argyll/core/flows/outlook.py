@@ -5,8 +5,8 @@ from collections.abc import Collection
 from argyll.core.items import doubt
 from argyll.core.state.flow import Flow
 from argyll.core.steps.carry_over import ran
-from argyll.model.digests import digest
-from argyll.model.flows import CarryOver, EarlierChild, ItemStatus, Kept, StepStatus
+from argyll.model.flows.state import CarryOver, EarlierChild, ItemStatus, Kept, StepStatus
+from argyll.model.values.digests import digest
 
 
 class Outlook:

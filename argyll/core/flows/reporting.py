@@ -2,9 +2,9 @@
 
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.flows import FlowStatus, Head, Stage
-from argyll.model.messages import Report
-from argyll.model.values import JsonObject
+from argyll.model.flows.messages import Report
+from argyll.model.flows.state import FlowStatus, Head, Stage
+from argyll.model.values.json import JsonObject
 
 
 def report_to_parent(t: Transition) -> None:

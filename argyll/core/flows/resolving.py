@@ -4,12 +4,12 @@ from argyll.core.items import attention, doubt, rollback
 from argyll.core.kinds import kind_of
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.attention import Remedy
+from argyll.model.definitions.steps import Handling, Step
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
-from argyll.model.flows import BEING_UNDONE, UNSETTLED, Item, ItemStatus, UndoOf
-from argyll.model.messages import Resolve
-from argyll.model.steps import Handling, Step
+from argyll.model.flows.attention import Remedy
+from argyll.model.flows.messages import Resolve
+from argyll.model.flows.state import BEING_UNDONE, UNSETTLED, Item, ItemStatus, UndoOf
 
 
 def resolve(t: Transition, message: Resolve) -> None:

@@ -8,13 +8,13 @@ from argyll.core.items import attention, doubt, spans
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition, World
+from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.errors import AlreadyRetried, Conflict
 from argyll.model.events import EventType
-from argyll.model.flows import BEING_UNDONE, FlowStatus, Head, Item, StepStatus
-from argyll.model.labels import LabelKind
-from argyll.model.messages import HandOver, Retry
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.values import same
+from argyll.model.flows.labels import LabelKind
+from argyll.model.flows.messages import HandOver, Retry
+from argyll.model.flows.state import BEING_UNDONE, FlowStatus, Head, Item, StepStatus
+from argyll.model.values.json import same
 
 
 def check_has_failed(head: Head) -> None:

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from argyll.core.flows import outcome, waiting_for
 from argyll.core.flows.exclusive import Ahead
 from argyll.core.state.flow import Flow
-from argyll.model.attention import Entry
-from argyll.model.flows import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
-from argyll.model.views import Candidate, Execution, FlowView, ItemView, Wait, WaitKind
+from argyll.model.flows.attention import Entry
+from argyll.model.flows.state import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
+from argyll.model.flows.views import Candidate, Execution, FlowView, ItemView, Wait, WaitKind
 
 
 def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: Ahead | None) -> FlowView:

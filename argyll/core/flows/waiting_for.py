@@ -4,10 +4,10 @@ from argyll.core.flows.exclusive import Ahead, is_queued
 from argyll.core.kinds import kind_of
 from argyll.core.state.flow import Flow
 from argyll.core.steps.inputs import is_undecided
-from argyll.model.flows import WAITING, Item, ItemStatus, StepState, StepStatus, Turn
-from argyll.model.holds import Hold, HoldKind
-from argyll.model.steps import Role
-from argyll.model.views import Wait, WaitKind
+from argyll.model.definitions.steps import Role
+from argyll.model.flows.holds import Hold, HoldKind
+from argyll.model.flows.state import WAITING, Item, ItemStatus, StepState, StepStatus, Turn
+from argyll.model.flows.views import Wait, WaitKind
 
 _WORKER = Wait(WaitKind.WORKER, "a free worker")
 _HOLDS = {

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from argyll.core.items import doubt
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.attention import AttentionKind, Entry
 from argyll.model.events import EventType
-from argyll.model.flows import Item, ItemStatus, StepStatus
-from argyll.model.messages import Needed
+from argyll.model.flows.attention import AttentionKind, Entry
+from argyll.model.flows.messages import Needed
+from argyll.model.flows.state import Item, ItemStatus, StepStatus
 
 
 def kind_needed(item: Item) -> AttentionKind | None:

@@ -4,9 +4,9 @@ from http import HTTPStatus
 
 from msgspec.structs import asdict, replace
 
-from argyll.model.calls import Action, Failure
-from argyll.model.policy import Policy
-from argyll.model.steps import Backoff, Step, WorkConfig
+from argyll.model.calls.attempts import Action, Failure
+from argyll.model.definitions.steps import Backoff, Step, WorkConfig
+from argyll.model.operations.policy import Policy
 
 _MOST_DOUBLINGS = 64
 _CONFLICT = 409  # what a service answers while it is still at work on the same idempotency key

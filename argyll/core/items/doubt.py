@@ -3,8 +3,8 @@
 import re
 from http import HTTPStatus
 
-from argyll.model.calls import Action, Failure
-from argyll.model.flows import BEING_UNDONE, Item, ItemStatus
+from argyll.model.calls.attempts import Action, Failure
+from argyll.model.flows.state import BEING_UNDONE, Item, ItemStatus
 
 # The first release recorded no doubt, so for its attempts the last error is all there is to go by.
 _LEFT_DOUBT = re.compile(r"HTTP 5(?!03)\d\d|no (response|callback) within|the call (to|failed)")

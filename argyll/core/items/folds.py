@@ -7,14 +7,14 @@ from msgspec.structs import replace
 from argyll.core.items import meta, outputs
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.effects import Contribution
+from argyll.model.definitions.feeds import BadKey, Feed, FeedState, as_key
+from argyll.model.definitions.scripts import Evaluate, ScriptError
+from argyll.model.definitions.steps import called
 from argyll.model.events import Aggregate, Event, EventType
-from argyll.model.feeds import BadKey, Feed, FeedState, as_key
-from argyll.model.flows import Item, ItemStatus, StepStatus
+from argyll.model.flows.effects import Contribution
+from argyll.model.flows.state import Item, ItemStatus, StepStatus
 from argyll.model.limits import Limits
-from argyll.model.scripts import Evaluate, ScriptError
-from argyll.model.steps import called
-from argyll.model.values import MISSING, JsonObject, dumps, same
+from argyll.model.values.json import MISSING, JsonObject, dumps, same
 
 
 def contribute(t: Transition, step_id: str, items: list[Item]) -> None:

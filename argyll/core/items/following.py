@@ -2,11 +2,11 @@
 
 from argyll.core.items import parallelism, settling
 from argyll.core.state.transition import Transition
-from argyll.model.calls import Follow
+from argyll.model.calls.attempts import Follow
+from argyll.model.definitions.steps import MAX_FOLLOWS
 from argyll.model.events import EventType
-from argyll.model.flows import FlowStatus, Item, ItemStatus, Turn
-from argyll.model.instants import rfc3339
-from argyll.model.steps import MAX_FOLLOWS
+from argyll.model.flows.state import FlowStatus, Item, ItemStatus, Turn
+from argyll.model.values.instants import rfc3339
 
 ABANDONED = "it was abandoned"
 

@@ -4,10 +4,10 @@ from urllib.parse import urlencode
 
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.calls import Action
-from argyll.model.flows import Item, UndoOf
-from argyll.model.steps import MetaKey
-from argyll.model.values import JsonObject
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.steps import MetaKey
+from argyll.model.flows.state import Item, UndoOf
+from argyll.model.values.json import JsonObject
 
 
 def signature(flow: Flow, token: str) -> str:

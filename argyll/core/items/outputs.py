@@ -2,11 +2,11 @@
 
 from argyll.core.state.masking import texts_of_answer
 from argyll.core.state.transition import Transition
-from argyll.model.echoes import Echoes
-from argyll.model.flows import Item
-from argyll.model.scripts import ScriptError
-from argyll.model.steps import FAILURES, Step, ValueType
-from argyll.model.values import MISSING, Json, JsonObject, dumps
+from argyll.model.definitions.echoes import Echoes
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.steps import FAILURES, Step, ValueType
+from argyll.model.flows.state import Item
+from argyll.model.values.json import MISSING, Json, JsonObject, dumps
 
 
 def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[JsonObject, str | None]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from argyll.model.signals import KeptSignal, OpenWait, Pending
-from argyll.model.steps import Step, ValueType
-from argyll.model.values import JsonObject
+from argyll.model.definitions.steps import Step, ValueType
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.signals import KeptSignal, OpenWait, Pending
 
 
 class Pairing(NamedTuple):

@@ -2,13 +2,13 @@
 
 from argyll.core.items import spans
 from argyll.core.state.transition import Rule, Transition
-from argyll.model.calls import Action
-from argyll.model.connections import subject_of
-from argyll.model.due import DueKey, Owed
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.connections import subject_of
 from argyll.model.events import EventType
-from argyll.model.flows import BEING_UNDONE, UNDER_WAY, WAITING, Item, ItemQueue, ItemStatus, Turn
-from argyll.model.holds import Hold, Slot
-from argyll.model.priority import Rank
+from argyll.model.flows.due import DueKey, Owed
+from argyll.model.flows.holds import Hold, Slot
+from argyll.model.flows.state import BEING_UNDONE, UNDER_WAY, WAITING, Item, ItemQueue, ItemStatus, Turn
+from argyll.model.waiting.priority import Rank
 
 # However wide a Step fans out, no more of its items than this stand in the broker's queue before other Flows.
 _MOST_QUEUED = 32

@@ -2,12 +2,12 @@
 
 from argyll.core.items import meta
 from argyll.core.state.transition import Transition
-from argyll.model.calls import Action, Shaped
-from argyll.model.flows import Item, UndoOf
-from argyll.model.scripts import ScriptError
-from argyll.model.shaping import read_request
-from argyll.model.steps import Role, Step
-from argyll.model.values import JsonObject, loads
+from argyll.model.calls.attempts import Action, Shaped
+from argyll.model.calls.shaping import read_request
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.steps import Role, Step
+from argyll.model.flows.state import Item, UndoOf
+from argyll.model.values.json import JsonObject, loads
 
 
 def signature(t: Transition, item: Item) -> str | None:

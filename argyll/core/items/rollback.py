@@ -2,9 +2,9 @@
 
 from argyll.core.items import attention, parallelism
 from argyll.core.state.transition import Rule, Transition
-from argyll.model.attention import AttentionKind
 from argyll.model.events import EventType
-from argyll.model.flows import BEING_UNDONE, Item, ItemQueue, ItemStatus, UndoOf
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.state import BEING_UNDONE, Item, ItemQueue, ItemStatus, UndoOf
 
 
 def undo_step(t: Transition, step_id: str) -> None:

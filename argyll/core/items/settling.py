@@ -4,14 +4,14 @@ from argyll.core.items import attention, doubt, outputs, parallelism, rollback
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
-from argyll.model.attention import AttentionKind
-from argyll.model.digests import digest
-from argyll.model.effects import Memo
+from argyll.model.definitions.steps import OnFailure
 from argyll.model.events import EventType
-from argyll.model.flows import FlowStatus, Item, ItemStatus, UndoOf
-from argyll.model.messages import Offer
-from argyll.model.steps import OnFailure
-from argyll.model.values import JsonObject
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.effects import Memo
+from argyll.model.flows.messages import Offer
+from argyll.model.flows.state import FlowStatus, Item, ItemStatus, UndoOf
+from argyll.model.values.digests import digest
+from argyll.model.values.json import JsonObject
 
 
 def succeed(t: Transition, item: Item, response: JsonObject) -> None:

@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from argyll.core.state.transition import Transition
-from argyll.model.calls import TraceContext
-from argyll.model.flows import Item
-from argyll.model.traces import AttemptSpan, OpenSpan, Trace
+from argyll.model.calls.attempts import TraceContext
+from argyll.model.calls.traces import AttemptSpan, OpenSpan, Trace
+from argyll.model.flows.state import Item
 
 
 def begin(t: Transition, item: Item) -> None:

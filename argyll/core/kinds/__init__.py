@@ -6,7 +6,7 @@ from argyll.core.kinds.service import ServiceKind
 from argyll.core.kinds.subflow import SubFlowKind
 from argyll.core.kinds.task import TaskKind
 from argyll.core.kinds.wait import WaitStepKind
-from argyll.model.steps import Step, StepType
+from argyll.model.definitions.steps import Step, StepType
 
 _KINDS: dict[StepType, StepKind] = {
     StepType.SERVICE: ServiceKind(),

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from argyll.core.items import settling
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.calls import Action, Failure, Success
-from argyll.model.effects import Attempt
-from argyll.model.flows import Item
-from argyll.model.health import Probe
-from argyll.model.messages import Abandon
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.steps import Step
-from argyll.model.views import Wait
+from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.steps import Step
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.messages import Abandon
+from argyll.model.flows.state import Item
+from argyll.model.flows.views import Wait
+from argyll.model.operations.health import Probe
 
 GIVEN_UP = "its goals were given up"
 OUTLIVED = "the goals were met without it"

@@ -3,8 +3,8 @@
 from argyll.core.items import meta, parallelism, settling
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.transition import Transition
-from argyll.model.flows import Item
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.flows.state import Item
 
 
 class ScriptKind(StepKind):

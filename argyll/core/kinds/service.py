@@ -8,16 +8,16 @@ from argyll.core.items import doubt, following, meta, parallelism, requests, rol
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.calls import Action, Call, Failure
-from argyll.model.effects import Attempt
-from argyll.model.flows import UNDER_WAY, Item, ItemStatus, UndoOf
-from argyll.model.health import Probe
-from argyll.model.messages import Abandon
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.scripts import ScriptError
-from argyll.model.steps import Http, HttpAction, Method, Mode, Step
-from argyll.model.templates import placeholders
-from argyll.model.views import Wait, WaitKind
+from argyll.model.calls.attempts import Action, Call, Failure
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.steps import Http, HttpAction, Method, Mode, Step
+from argyll.model.definitions.templates import placeholders
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.messages import Abandon
+from argyll.model.flows.state import UNDER_WAY, Item, ItemStatus, UndoOf
+from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.operations.health import Probe
 
 # A worker times its own sync call. The due row comes this much later, and only catches dead workers.
 _GRACE = 2000

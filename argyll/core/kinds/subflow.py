@@ -6,13 +6,13 @@ from argyll.core.items import meta, parallelism, rollback, settling, spans
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
-from argyll.model.calls import Action
-from argyll.model.effects import NewFlow
-from argyll.model.flows import UNDER_WAY, Head, Item, ItemStatus, Parent, Stage
-from argyll.model.messages import Abandon, Abort, Release, Report, StopWaiting
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.steps import Step
-from argyll.model.views import Wait, WaitKind
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.steps import Step
+from argyll.model.flows.effects import NewFlow
+from argyll.model.flows.messages import Abandon, Abort, Release, Report, StopWaiting
+from argyll.model.flows.state import UNDER_WAY, Head, Item, ItemStatus, Parent, Stage
+from argyll.model.flows.views import Wait, WaitKind
 
 
 class SubFlowKind(StepKind):

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from argyll.core.kinds.service import ServiceKind
 from argyll.core.state.transition import Transition
-from argyll.model.calls import Action, TaskMessage
-from argyll.model.effects import Attempt
-from argyll.model.flows import Item
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.steps import Step
+from argyll.model.calls.attempts import Action, TaskMessage
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.steps import Step
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.state import Item
 
 _CELERYS_QUEUE = "celery"
 

@@ -4,16 +4,16 @@ from argyll.core.items import meta, pairing, parallelism, settling
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.calls import Failure, Success
+from argyll.model.calls.attempts import Failure, Success
+from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Invalid
 from argyll.model.events import EventType
-from argyll.model.flows import Item, ItemStatus
-from argyll.model.instants import rfc3339
-from argyll.model.messages import Pair
-from argyll.model.signals import Address, OpenWait, SignalUse
-from argyll.model.values import loads
-from argyll.model.views import Wait, WaitKind
-from argyll.model.waits import WaitFor
+from argyll.model.flows.messages import Pair
+from argyll.model.flows.state import Item, ItemStatus
+from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.values.instants import rfc3339
+from argyll.model.values.json import loads
+from argyll.model.waiting.signals import Address, OpenWait, SignalUse
 
 
 class WaitStepKind(StepKind):

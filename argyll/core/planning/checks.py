@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.steps import Attribute, Collect, ValueType
 from argyll.model.errors import Invalid
-from argyll.model.plans import Plan
-from argyll.model.steps import Attribute, Collect, ValueType
-from argyll.model.values import Json, LongDecimal, dumps
+from argyll.model.values.json import Json, LongDecimal, dumps
 
 _TYPES = {
     str: ValueType.STRING,

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from argyll.core.planning.sensitivity import with_sensitive_names
 from argyll.core.planning.walk import Walk, needs
-from argyll.model.catalog import Catalog, Kind, output_names
+from argyll.model.definitions.catalog import Catalog, Kind, output_names
+from argyll.model.definitions.plans import FlowRequest, Plan, PlannedFeed, Wire
+from argyll.model.definitions.steps import GoalSets, Role, Step, SubFlow
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
-from argyll.model.plans import FlowRequest, Plan, PlannedFeed, Wire
-from argyll.model.steps import GoalSets, Role, Step, SubFlow
 
 
 class Aim(NamedTuple):

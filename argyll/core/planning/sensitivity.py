@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from argyll.model.catalog import Catalog
-from argyll.model.plans import Plan
-from argyll.model.sensitive import NOTHING, Sensitive, sensitive_among
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.sensitive import NOTHING, Sensitive, sensitive_among
 
 
 def with_sensitive_names(plan: Plan, catalog: Catalog, known: Sensitive = NOTHING) -> Plan:

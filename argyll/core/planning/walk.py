@@ -3,10 +3,10 @@
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from argyll.model.catalog import Catalog, output_names
+from argyll.model.definitions.catalog import Catalog, output_names
+from argyll.model.definitions.plans import Excluded
+from argyll.model.definitions.steps import Attribute, Collect, Role, Step
 from argyll.model.errors import Invalid
-from argyll.model.plans import Excluded
-from argyll.model.steps import Attribute, Collect, Role, Step
 
 
 class Need(NamedTuple):

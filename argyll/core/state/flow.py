@@ -5,9 +5,9 @@ from hashlib import blake2b
 from typing import Any, Protocol, TypeVar
 
 from argyll.core.state.graph import Graph
-from argyll.model.flows import CarryOver, Head, Item, ItemQueue, StepState, StepStatus, Supply
-from argyll.model.steps import Attribute, Step
-from argyll.model.values import Json, JsonObject, dumps
+from argyll.model.definitions.steps import Attribute, Step
+from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, StepState, StepStatus, Supply
+from argyll.model.values.json import Json, JsonObject, dumps
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from argyll.model.digests import digest
-from argyll.model.feeds import Feed
-from argyll.model.plans import Plan
-from argyll.model.steps import Attribute, Handling, Role, Step
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.steps import Attribute, Handling, Role, Step
+from argyll.model.values.digests import digest
 
 
 class Graph:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from argyll.core.state.transition import Transition
-from argyll.model.digests import digest
-from argyll.model.flows import Head
-from argyll.model.labels import Label, LabelKind
-from argyll.model.messages import Tags
-from argyll.model.plans import Plan
-from argyll.model.values import Json, JsonObject, dumps
+from argyll.model.definitions.plans import Plan
+from argyll.model.flows.labels import Label, LabelKind
+from argyll.model.flows.messages import Tags
+from argyll.model.flows.state import Head
+from argyll.model.values.digests import digest
+from argyll.model.values.json import Json, JsonObject, dumps
 
 _MOST_TAGS = 100
 _LONGEST_TAG = 500

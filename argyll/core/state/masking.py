@@ -6,12 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from argyll.core.state.flow import FINGERPRINT, Flow
-from argyll.model.calls import Follow, SensitiveInCall
-from argyll.model.echoes import texts_in
-from argyll.model.flows import CarryOver, EarlierChild, Item, Kept
-from argyll.model.plans import Plan
-from argyll.model.sensitive import MASK
-from argyll.model.values import Json, JsonObject, loads
+from argyll.model.calls.attempts import Follow, SensitiveInCall
+from argyll.model.definitions.echoes import texts_in
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.sensitive import MASK
+from argyll.model.flows.state import CarryOver, EarlierChild, Item, Kept
+from argyll.model.values.json import Json, JsonObject, loads
 
 
 class Masks:

@@ -8,22 +8,22 @@ from typing import Protocol
 
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import texts_of_flow
-from argyll.model.calls import Shaped
-from argyll.model.due import DueKey, DueKind, Owed
-from argyll.model.echoes import Echoes
-from argyll.model.effects import Effects, Post
+from argyll.model.calls.attempts import Shaped
+from argyll.model.definitions.echoes import Echoes
+from argyll.model.definitions.feeds import FeedAddress
+from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.scripts import Site
+from argyll.model.definitions.sensitive import NOTHING, Sensitive
+from argyll.model.definitions.steps import Step
 from argyll.model.events import Event, EventType
-from argyll.model.feeds import FeedAddress
-from argyll.model.flows import BLAMES, Item
-from argyll.model.holds import Hold, Slot, Work
-from argyll.model.messages import Letter
-from argyll.model.plans import FlowRequest, Plan
-from argyll.model.policy import Policy
-from argyll.model.scripts import Site
-from argyll.model.sensitive import NOTHING, Sensitive
-from argyll.model.signals import Address, Content, Pending
-from argyll.model.steps import Step
-from argyll.model.values import Json, JsonObject, Missing
+from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.effects import Effects, Post
+from argyll.model.flows.holds import Hold, Slot, Work
+from argyll.model.flows.messages import Letter
+from argyll.model.flows.state import BLAMES, Item
+from argyll.model.operations.policy import Policy
+from argyll.model.values.json import Json, JsonObject, Missing
+from argyll.model.waiting.signals import Address, Content, Pending
 
 
 class World(Protocol):

@@ -4,12 +4,12 @@ from argyll.core.items import attention, backoff, doubt, following, outputs, par
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
-from argyll.model.calls import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, Failure, Success
 from argyll.model.events import EventType
-from argyll.model.flows import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
-from argyll.model.instants import rfc3339
-from argyll.model.messages import Callback, Ended, Renew
-from argyll.model.values import JsonObject
+from argyll.model.flows.messages import Callback, Ended, Renew
+from argyll.model.flows.state import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
+from argyll.model.values.instants import rfc3339
+from argyll.model.values.json import JsonObject
 
 _NOT_THERE = (404, 410)
 

@@ -6,10 +6,10 @@ from argyll.core.items import meta
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Transition
 from argyll.core.steps import attempts
-from argyll.model.calls import Action, Success
+from argyll.model.calls.attempts import Action, Success
 from argyll.model.errors import Forbidden, Invalid
-from argyll.model.flows import Item
-from argyll.model.messages import Callback
+from argyll.model.flows.messages import Callback
+from argyll.model.flows.state import Item
 
 
 def receive(t: Transition, callback: Callback) -> None:

@@ -5,10 +5,10 @@ from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending, stale_reads
+from argyll.model.definitions.steps import Step
 from argyll.model.events import EventType
-from argyll.model.flows import Item, ItemQueue, ItemStatus, UndoOf
-from argyll.model.steps import Step
-from argyll.model.values import JsonObject
+from argyll.model.flows.state import Item, ItemQueue, ItemStatus, UndoOf
+from argyll.model.values.json import JsonObject
 
 
 def ran(flow: Flow, step_id: str) -> bool:

@@ -10,9 +10,9 @@ from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition, World
 from argyll.core.steps import stale_reads
 from argyll.core.steps.carry_over import as_succeeded, upstream_ran
-from argyll.model.digests import digest
-from argyll.model.flows import CarryOver, EarlierChild, Item, ItemStatus
-from argyll.model.values import JsonObject
+from argyll.model.flows.state import CarryOver, EarlierChild, Item, ItemStatus
+from argyll.model.values.digests import digest
+from argyll.model.values.json import JsonObject
 
 
 class Unresolved(Exception):

@@ -3,10 +3,10 @@
 from argyll.core.items import parallelism, rollback, settling
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Rule, Transition
-from argyll.model.calls import Action
+from argyll.model.calls.attempts import Action
 from argyll.model.events import EventType
-from argyll.model.flows import WAITING, Item, ItemStatus, Turn
-from argyll.model.holds import Hold, Work
+from argyll.model.flows.holds import Hold, Work
+from argyll.model.flows.state import WAITING, Item, ItemStatus, Turn
 
 
 def run(t: Transition, step_id: str) -> None:

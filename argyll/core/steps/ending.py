@@ -6,10 +6,10 @@ from argyll.core.items import folds, outputs, rollback, settling
 from argyll.core.kinds import kind_of
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.transition import Rule, Transition
-from argyll.model.due import DueKey, DueKind
 from argyll.model.events import EventType
-from argyll.model.flows import UNSETTLED, Item, StepState, StepStatus, Supply
-from argyll.model.values import JsonObject
+from argyll.model.flows.due import DueKey, DueKind
+from argyll.model.flows.state import UNSETTLED, Item, StepState, StepStatus, Supply
+from argyll.model.values.json import JsonObject
 
 
 def close_window(t: Transition, step_id: str) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from argyll.core.state.transition import Transition
-from argyll.model.feeds import BadKey, FeedAddress, as_key
-from argyll.model.steps import Attribute, Step
-from argyll.model.values import MISSING, JsonObject
+from argyll.model.definitions.feeds import BadKey, FeedAddress, as_key
+from argyll.model.definitions.steps import Attribute, Step
+from argyll.model.values.json import MISSING, JsonObject
 
 
 def read_plain_feeds(t: Transition) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending
-from argyll.model.due import DueKey, DueKind, Owed
-from argyll.model.flows import Intake, StepState, StepStatus
-from argyll.model.scripts import ScriptError
-from argyll.model.steps import Attribute, Collect, Role, Step
-from argyll.model.values import MISSING, Json, JsonObject, Missing, loads
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.steps import Attribute, Collect, Role, Step
+from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.state import Intake, StepState, StepStatus
+from argyll.model.values.json import MISSING, Json, JsonObject, Missing, loads
 
 NO_MATCH = "required match did not match"
 NOT_AVAILABLE = "required input no longer available"

@@ -2,8 +2,8 @@
 
 from argyll.core.items import rollback, settling
 from argyll.core.state.transition import Transition
-from argyll.model.flows import UNSETTLED, CarryOver, ItemStatus, StepStatus
-from argyll.model.messages import Decline, Offer
+from argyll.model.flows.messages import Decline, Offer
+from argyll.model.flows.state import UNSETTLED, CarryOver, ItemStatus, StepStatus
 
 
 def consider(t: Transition, offer: Offer) -> None:

@@ -3,7 +3,7 @@
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending
 from argyll.core.steps.inputs import is_undecided
-from argyll.model.flows import StepStatus
+from argyll.model.flows.state import StepStatus
 
 NOT_NEEDED = "outputs not needed"
 

@@ -4,15 +4,15 @@ from argyll.core.items import backoff, doubt, following, meta, outputs, requests
 from argyll.core.state.masking import sensitive_fields
 from argyll.core.state.transition import Transition
 from argyll.core.steps import attempts
-from argyll.model.calls import Action, Failure, Follow, Response, Success
-from argyll.model.echoes import Echoes, texts_under
+from argyll.model.calls.attempts import Action, Failure, Follow, Response, Success
+from argyll.model.calls.shaping import with_query
+from argyll.model.calls.verdicts import Fail, GoOn, Outputs, TryAgain, Verdict, read_verdict
+from argyll.model.definitions.echoes import Echoes, texts_under
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.templates import follow_target
 from argyll.model.errors import Invalid
-from argyll.model.flows import UNSETTLED, Item
-from argyll.model.messages import Ended
-from argyll.model.scripts import ScriptError
-from argyll.model.shaping import with_query
-from argyll.model.templates import follow_target
-from argyll.model.verdicts import Fail, GoOn, Outputs, TryAgain, Verdict, read_verdict
+from argyll.model.flows.messages import Ended
+from argyll.model.flows.state import UNSETTLED, Item
 
 
 def judge(t: Transition, report: Ended, response: Response) -> None:

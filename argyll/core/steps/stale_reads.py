@@ -8,10 +8,10 @@ from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Transition, World
 from argyll.core.steps import feed_inputs
-from argyll.model.digests import digest
-from argyll.model.feeds import BadKey, FeedAddress
-from argyll.model.flows import CarryOver, Item, Kept
-from argyll.model.values import MISSING, Json, same
+from argyll.model.definitions.feeds import BadKey, FeedAddress
+from argyll.model.flows.state import CarryOver, Item, Kept
+from argyll.model.values.digests import digest
+from argyll.model.values.json import MISSING, Json, same
 
 
 def is_stale(t: Transition, step_id: str, kept: Kept) -> bool:

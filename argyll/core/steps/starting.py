@@ -6,13 +6,13 @@ from argyll.core.items import settling
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import carry_over, continuing, ending, feed_inputs, inputs
+from argyll.model.definitions.feeds import BadKey
+from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.steps import Step
 from argyll.model.events import EventType
-from argyll.model.feeds import BadKey
-from argyll.model.flows import Item, ItemQueue, StepState, StepStatus
+from argyll.model.flows.state import Item, ItemQueue, StepState, StepStatus
 from argyll.model.limits import Limits
-from argyll.model.scripts import ScriptError
-from argyll.model.steps import Step
-from argyll.model.values import Json, JsonObject, dumps
+from argyll.model.values.json import Json, JsonObject, dumps
 
 REJECTED = "predicate returned false"
 

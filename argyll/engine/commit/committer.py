@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol, TypeAlias
 from argyll.engine.commit.batches import Batches, Ticket
 from argyll.engine.commit.folding import Folding
 from argyll.engine.commit.locks import KeyedLocks
+from argyll.model.definitions.feeds import FeedAddress
+from argyll.model.definitions.scripts import Evaluate
 from argyll.model.errors import Outage, Stale
 from argyll.model.events import Notice
-from argyll.model.exclusive import KeyMove
-from argyll.model.feeds import FeedAddress
 from argyll.model.limits import Limits
-from argyll.model.scripts import Evaluate
+from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change
 from argyll.store.interface import Store
 

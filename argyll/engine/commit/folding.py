@@ -3,10 +3,10 @@
 import time
 
 from argyll.core.items import folds
+from argyll.model.definitions.feeds import FeedAddress, FeedState
+from argyll.model.definitions.scripts import Evaluate
 from argyll.model.events import Event, EventType
-from argyll.model.feeds import FeedAddress, FeedState
 from argyll.model.limits import Limits
-from argyll.model.scripts import Evaluate
 from argyll.store.changes import Change, FoldedFeed
 
 _SECONDS = 0.5

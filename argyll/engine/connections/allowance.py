@@ -3,8 +3,8 @@
 import threading
 from dataclasses import dataclass, field
 
-from argyll.model import rates
-from argyll.model.rates import Grant, Rate
+from argyll.model.waiting import rates
+from argyll.model.waiting.rates import Grant, Rate
 from argyll.store.interface import TrafficStore
 
 _IDLE_MS = 100  # then calls that nobody wants go back, for other workers to use

@@ -4,8 +4,8 @@ from typing import cast
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.pauses import Pauses
-from argyll.model.catalog import Kind
-from argyll.model.connections import Connection, ConnectionStatus, Workload, subject_of
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.connections import Connection, ConnectionStatus, Workload, subject_of
 from argyll.store.interface import Store
 
 FRESH_MS = 250  # how long a process goes by what it last read

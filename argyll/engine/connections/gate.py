@@ -6,11 +6,11 @@ from collections.abc import Collection
 from argyll.engine.connections.definitions import Connections
 from argyll.engine.connections.line import POLL_MS, Line
 from argyll.engine.pauses import Pauses
-from argyll.model import rates
-from argyll.model.connections import Connection, connection_in, subject_of
-from argyll.model.due import Hint
-from argyll.model.effects import Effects
-from argyll.model.holds import Hold, HoldKind, Slot, Work
+from argyll.model.definitions.connections import Connection, connection_in, subject_of
+from argyll.model.flows.due import Hint
+from argyll.model.flows.effects import Effects
+from argyll.model.flows.holds import Hold, HoldKind, Slot, Work
+from argyll.model.waiting import rates
 from argyll.store.interface import Store
 
 _RELEASED_AT_ONCE = 64

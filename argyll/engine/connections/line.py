@@ -6,11 +6,11 @@ from zlib import crc32
 
 from argyll.engine.connections.allowance import Allowance
 from argyll.engine.connections.definitions import FRESH_MS
-from argyll.model import rates
-from argyll.model.connections import Connection, subject_of
-from argyll.model.due import Hint
-from argyll.model.holds import Hold, Limit, Slot, free_numbers
-from argyll.model.priority import Turns
+from argyll.model.definitions.connections import Connection, subject_of
+from argyll.model.flows.due import Hint
+from argyll.model.flows.holds import Hold, Limit, Slot, free_numbers
+from argyll.model.waiting import rates
+from argyll.model.waiting.priority import Turns
 from argyll.store.interface import Store, Traffic
 
 POLL_MS = 100

@@ -1,7 +1,7 @@
 """What an engine that exports no spans does about traces."""
 
-from argyll.model.calls import TraceContext
-from argyll.model.traces import Trace
+from argyll.model.calls.attempts import TraceContext
+from argyll.model.calls.traces import Trace
 from argyll.store.changes import Change
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from argyll.core.kinds import kind_of
-from argyll.model.due import Hint
-from argyll.model.holds import Hold, HoldKind, Work
-from argyll.model.priority import Turns
+from argyll.model.flows.due import Hint
+from argyll.model.flows.holds import Hold, HoldKind, Work
+from argyll.model.waiting.priority import Turns
 from argyll.store.interface import Store
 
 _RELEASED_AT_ONCE = 64

@@ -11,11 +11,11 @@ from argyll.engine.metrics import Metrics
 from argyll.engine.worker.admission import Place
 from argyll.engine.worker.connected import ConnectedCalls, Sent, refusal_for_rate
 from argyll.engine.worker.jobs import Report
-from argyll.model.calls import Accepted, Call, Failure, Response, Result, Success
-from argyll.model.effects import Attempt
-from argyll.model.messages import Renew
-from argyll.model.sensitive import MASK
-from argyll.model.steps import Mode
+from argyll.model.calls.attempts import Accepted, Call, Failure, Response, Result, Success
+from argyll.model.definitions.sensitive import MASK
+from argyll.model.definitions.steps import Mode
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.messages import Renew
 
 log = logging.getLogger(__name__)
 

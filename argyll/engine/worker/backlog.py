@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import TypeAlias
 
-from argyll.model.due import DueKind, Hint
-from argyll.model.priority import ONE_TURN_IN, Rank
+from argyll.model.flows.due import DueKind, Hint
+from argyll.model.waiting.priority import ONE_TURN_IN, Rank
 
 _Name: TypeAlias = tuple[DueKind, str]
 

@@ -11,11 +11,11 @@ from argyll.calls.tokens import NoToken
 from argyll.engine.connections.definitions import Connections
 from argyll.engine.connections.gate import ConnectionGate
 from argyll.engine.worker.jobs import Report
-from argyll.model.calls import Failure, Response, Result
-from argyll.model.connections import Connection
-from argyll.model.effects import Attempt
+from argyll.model.calls.attempts import Failure, Response, Result
+from argyll.model.definitions.connections import Connection
 from argyll.model.errors import Invalid, Unavailable
-from argyll.model.messages import Renew
+from argyll.model.flows.effects import Attempt
+from argyll.model.flows.messages import Renew
 
 
 class Sent(NamedTuple):

@@ -15,12 +15,12 @@ from argyll.engine.transitions import LOSSES_BEFORE_RESERVING, Claimant, Decisio
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker.gates import Grants, WorkerGates
 from argyll.engine.worker.jobs import Job
+from argyll.model.definitions.scripts import ScriptError, Site
 from argyll.model.errors import Outage, Stale
-from argyll.model.messages import Due, Message
-from argyll.model.scripts import ScriptError, Site
-from argyll.model.values import Json, JsonObject, Missing
+from argyll.model.flows.messages import Due, Message
+from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.scripts import Scripts
-from argyll.store.flows import StoredFlow
+from argyll.store.forms.flows import StoredFlow
 
 QUICK_SECONDS = 0.05
 

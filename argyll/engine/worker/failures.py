@@ -6,8 +6,8 @@ from contextlib import suppress
 from argyll.engine.transitions import LOSSES_BEFORE_RESERVING, NoSuchFlow
 from argyll.engine.worker.deciding import Outcome, TooSlow
 from argyll.engine.worker.jobs import Doubt, Job
-from argyll.model.due import DueKey
 from argyll.model.errors import NewerFormat, Outage, Stale, Undecryptable
+from argyll.model.flows.due import DueKey
 from argyll.scripts.language import RunnerUnavailable
 from argyll.store.interface import Store
 

@@ -8,8 +8,8 @@ from argyll.engine.gates import Gate, Gates, SlotGate
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.polls import Polls
-from argyll.model.due import Hint
-from argyll.model.holds import Hold, HoldKind, Slot, Work
+from argyll.model.flows.due import Hint
+from argyll.model.flows.holds import Hold, HoldKind, Slot, Work
 from argyll.store.interface import Store
 
 _RELEASED_AT_ONCE = 2000

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 
 from argyll.engine.transitions import Opened
 from argyll.engine.worker.admission import Place
-from argyll.model.due import DueKey, Hint
-from argyll.model.messages import Ended, Renew
+from argyll.model.flows.due import DueKey, Hint
+from argyll.model.flows.messages import Ended, Renew
 
 Report: TypeAlias = Ended | Renew
 """A worker's word on one of its own attempts. Unlike a hint, nothing else would bring it again."""

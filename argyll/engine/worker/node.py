@@ -19,8 +19,8 @@ from argyll.engine.worker.gates import HealthGate, WorkerGates
 from argyll.engine.worker.pacer import Pacer
 from argyll.engine.worker.polls import Polls
 from argyll.engine.worker.rounds import Rounds
-from argyll.model.due import Hint
 from argyll.model.errors import Unavailable
+from argyll.model.flows.due import Hint
 
 _HELPER_THREADS = 16
 

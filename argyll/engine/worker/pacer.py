@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from argyll.engine.connections.gate import ConnectionGate
-from argyll.model.due import Hint
 from argyll.model.errors import Unavailable
+from argyll.model.flows.due import Hint
 
 log = logging.getLogger(__name__)
 

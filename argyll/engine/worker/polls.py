@@ -12,15 +12,15 @@ from typing import NamedTuple
 from argyll.calls import Caller, EventLoop
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
-from argyll.model.catalog import Catalog
-from argyll.model.connections import Connection
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.connections import Connection
 from argyll.model.errors import Unavailable
 from argyll.model.events import CLUSTER, Event, EventType, Notice
-from argyll.model.health import Finding, Probe
-from argyll.model.holds import Hold
+from argyll.model.flows.holds import Hold
+from argyll.model.operations.health import Finding, Probe
 from argyll.settings import Settings
-from argyll.store import events, nodes
-from argyll.store.database import Database
+from argyll.store.postgres import events, nodes
+from argyll.store.postgres.database import Database
 
 _EARLY_SECONDS = 0.25  # a tick that comes a little early must not put a probe off until the next
 

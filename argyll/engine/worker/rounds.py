@@ -18,9 +18,9 @@ from argyll.engine.worker.deciding import Decider, Outcome
 from argyll.engine.worker.gates import WorkerGates
 from argyll.engine.worker.helpers import Helpers
 from argyll.engine.worker.jobs import Job, Jobs
-from argyll.model.due import Hint
 from argyll.model.errors import Outage
-from argyll.model.messages import Renew
+from argyll.model.flows.due import Hint
+from argyll.model.flows.messages import Renew
 
 log = logging.getLogger(__name__)
 

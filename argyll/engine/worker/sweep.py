@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from argyll.engine.gates import Gates
-from argyll.model.due import Hint
-from argyll.store import due
-from argyll.store.database import Database
+from argyll.model.flows.due import Hint
+from argyll.store.postgres import due
+from argyll.store.postgres.database import Database
 
 _AT_ONCE = 500  # small enough for several workers to share what is found
 _MOST_QUERIES = 10

@@ -3,9 +3,9 @@
 import gc
 from typing import Final
 
+from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import MIB, Limits
-from argyll.model.scripts import ScriptError, Site, Use
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.scripts.ale.calling import RUN, Code, Frame
 from argyll.scripts.ale.compiler import compile_form
 from argyll.scripts.ale.context import Context

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Final
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.inputs import from_json, members
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import Key, Keyword, Object, Pair, Value, expected

@@ -2,7 +2,7 @@
 
 from typing import Final, NamedTuple
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 
 FAULTS: Final = (ScriptError, RecursionError)
 """What a running script can cause. Python's own limit on recursion is the limit on call depth."""

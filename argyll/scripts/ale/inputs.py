@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from argyll.model.values import Json, LongDecimal
+from argyll.model.values.json import Json, LongDecimal
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import Object, Value, expected
 from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Final, TypeAlias
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import MAX_DIGITS, NUMBERS, Value, expected, lowest
 from argyll.scripts.budget import OBJECT_BYTES, OverBudget

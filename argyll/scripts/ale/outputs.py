@@ -4,9 +4,9 @@ import math
 from fractions import Fraction
 from typing import Final
 
+from argyll.model.definitions.scripts import ScriptError
 from argyll.model.limits import Limits
-from argyll.model.scripts import ScriptError
-from argyll.model.values import Json, JsonObject, dumps
+from argyll.model.values.json import Json, JsonObject, dumps
 from argyll.scripts.ale.elements import gather
 from argyll.scripts.ale.errors import brief
 from argyll.scripts.ale.inputs import EXACT_FLOATS

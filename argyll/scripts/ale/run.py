@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Final, TypeVar
 
-from argyll.model.values import LongDecimal
+from argyll.model.values.json import LongDecimal
 from argyll.scripts.ale.values import Value
 from argyll.scripts.budget import OBJECT_BYTES, Meter
 

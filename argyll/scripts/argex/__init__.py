@@ -1,8 +1,8 @@
 """Argyll Expressions, the script language `argyll`."""
 
+from argyll.model.definitions.scripts import Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import Site, Use
-from argyll.model.values import MISSING, Json, Missing
+from argyll.model.values.json import MISSING, Json, Missing
 from argyll.scripts.argex.compiler import Compiler, first_token
 from argyll.scripts.argex.errors import UNPLACED, ExpressionError, placed
 from argyll.scripts.argex.parser import parse

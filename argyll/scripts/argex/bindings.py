@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from lark import Token
 
-from argyll.model.values import MISSING
+from argyll.model.values.json import MISSING
 from argyll.scripts.argex.errors import ExpressionError, quoted
 from argyll.scripts.argex.values import TYPE_NAMES, Code, Frame, Value, described
 

@@ -4,7 +4,7 @@ from typing import Final, Literal, TypeAlias
 
 from lark import Token
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.budget import OverBudget
 
 Kind: TypeAlias = Literal["syntax", "function", "type", "missing", "arithmetic", "limit"]

@@ -5,7 +5,7 @@ from typing import Final, TypeAlias
 
 from lark import Token
 
-from argyll.model.values import MISSING
+from argyll.model.values.json import MISSING
 from argyll.scripts.argex import functions, numbers
 from argyll.scripts.argex.errors import UNPLACED, Fault, placed, quoted
 from argyll.scripts.argex.numbers import NUMBER_TYPES

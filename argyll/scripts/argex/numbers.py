@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from decimal import Context, Decimal
 from typing import Final, TypeAlias
 
-from argyll.model.values import LongDecimal
+from argyll.model.values.json import LongDecimal
 from argyll.scripts.argex.errors import Fault
 
 Number: TypeAlias = int | float

@@ -6,7 +6,7 @@ from typing import Final
 
 from lark import Token
 
-from argyll.model.values import MISSING
+from argyll.model.values.json import MISSING
 from argyll.scripts.argex import numbers
 from argyll.scripts.argex.errors import UNPLACED, ExpressionError, placed
 from argyll.scripts.argex.numbers import NUMBER_TYPES, SAFE

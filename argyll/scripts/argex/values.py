@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Final, TypeAlias
 
 from argyll.model.limits import Limits
-from argyll.model.values import MISSING, Json, LongDecimal, Missing
+from argyll.model.values.json import MISSING, Json, LongDecimal, Missing
 from argyll.scripts.argex.errors import Fault
 from argyll.scripts.argex.numbers import NUMBER_TYPES, comparable
 from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES, Meter, check_result

@@ -1,8 +1,8 @@
 """JSONPath, as queries and as conditions. jsonpath-ng parses it, and RFC 9535 says what it means."""
 
+from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.scripts import ScriptError, Site, Use
-from argyll.model.values import MISSING, Json, JsonObject, Missing
+from argyll.model.values.json import MISSING, Json, JsonObject, Missing
 from argyll.scripts.budget import SLOT_BYTES, Meter, check_result
 from argyll.scripts.jpath.compiler import Compilation
 from argyll.scripts.jpath.nodes import Operand, Scope, Selector

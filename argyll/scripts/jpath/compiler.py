@@ -8,7 +8,7 @@ from jsonpath_ng.ext.filter import And, Expression, Filter, Or
 from jsonpath_ng.ext.parser import ExtendedJsonPathParser
 from jsonpath_ng.jsonpath import Child, Descendants, Fields, Index, Root, Slice, This, Wildcard
 
-from argyll.model.values import MISSING
+from argyll.model.values.json import MISSING
 from argyll.scripts.jpath import nodes
 from argyll.scripts.jpath.nodes import Operand, Selector, Test
 from argyll.scripts.jpath.tokens import NEGATION, Tokens, Word

@@ -6,7 +6,7 @@ jsonpath-ng's own `find` can't be interrupted, and `$..*..*..*` would hold a wor
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from argyll.model.values import MISSING, Json, LongDecimal, Missing
+from argyll.model.values.json import MISSING, Json, LongDecimal, Missing
 from argyll.scripts.budget import Meter
 
 CHARACTERS_PER_STEP = 1000

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NoReturn
 
-from argyll.model.values import Json
+from argyll.model.values.json import Json
 from argyll.scripts.language import error_at
 
 MAX_NESTING = 32

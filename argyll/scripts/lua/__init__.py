@@ -5,10 +5,10 @@ import json
 import re
 import zlib
 
-from argyll.model.digests import digest
+from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import MIB, Limits
-from argyll.model.scripts import ScriptError, Site, Use
-from argyll.model.values import Json, JsonObject, dumps, has_long_decimal, loads, marked, unmarked
+from argyll.model.values.digests import digest
+from argyll.model.values.json import Json, JsonObject, dumps, has_long_decimal, loads, marked, unmarked
 from argyll.scripts.budget import check_result
 from argyll.scripts.language import CONDITIONS, Program, error_at
 from argyll.scripts.lua.pool import Answer, Pool

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, runtime_checkable
 
-from argyll.model.values import Json, JsonObject, loads
+from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk._client.exchanges import encode
 from argyll.sdk._errors import ArgyllError
 from argyll.sdk._options import given, listed, names

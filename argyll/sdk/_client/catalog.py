@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from argyll.model.values import Json, JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.definitions import Connections, Definitions, Feeds, Spaces, Steps, log_warnings
 from argyll.sdk._client.exchanges import Engine, Exchange, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method

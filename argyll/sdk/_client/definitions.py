@@ -2,7 +2,7 @@
 
 import logging
 
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
 from argyll.sdk._results import ApplyWarning, Event, FeedState, FeedValue, StepHealth

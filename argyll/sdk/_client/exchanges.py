@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 import msgspec
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from argyll.model.values import Json, JsonObject, loads
+from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk._errors import ArgyllError, EngineError, Unreachable
 from argyll.sdk._types import json_text
 from argyll.sdk._urls import origin

@@ -6,7 +6,7 @@ import uuid
 from http import HTTPStatus
 from typing import Unpack
 
-from argyll.model.values import JsonObject
+from argyll.model.values.json import JsonObject
 from argyll.sdk._client.bodies import (
     Filters,
     Goals,

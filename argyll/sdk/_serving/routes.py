@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
-from argyll.model.values import JsonObject, dumps, parse
+from argyll.model.values.json import JsonObject, dumps, parse
 from argyll.sdk._actions import Action, Outputs, Work, awaited, finished
 from argyll.sdk._calls import FAILED_FOR_GOOD, PROBLEM, Call, call_in, problem
 from argyll.sdk._errors import Fail

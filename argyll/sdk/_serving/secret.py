@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 
-from argyll.model.signatures import standard_signature
+from argyll.model.calls.signatures import standard_signature
 from argyll.sdk._errors import ArgyllError
 
 _TOLERANCE_SECONDS = 300

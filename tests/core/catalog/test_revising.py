@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argyll.core.catalog import revising as rules
-from argyll.model.catalog import Applied, Bundle, Catalog, Kind, Ref
+from argyll.model.definitions.catalog import Applied, Bundle, Catalog, Kind, Ref
+from argyll.model.definitions.scripts import Script, ScriptError
+from argyll.model.definitions.spaces import Space
+from argyll.model.definitions.steps import Attribute, Role, SubFlow
 from argyll.model.errors import Conflict, Invalid, NotFound
-from argyll.model.scripts import Script, ScriptError
-from argyll.model.spaces import Space
-from argyll.model.steps import Attribute, Role, SubFlow
 from tests.support.catalogs import (
     catalog_of,
     chain,

@@ -1,9 +1,9 @@
 import pytest
 from msgspec.structs import replace
 
+from argyll.model.definitions.steps import Attribute, Handling, Role, StepType
+from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Invalid
-from argyll.model.steps import Attribute, Handling, Role, StepType
-from argyll.model.waits import WaitFor
 from tests.core.story import each, output, required, service, sub_flow
 from tests.support.catalogs import catalog_of, feed, request, schedule, written
 

@@ -1,8 +1,8 @@
 import pytest
 
-from argyll.model.calls import Success
+from argyll.model.calls.attempts import Success
 from argyll.model.errors import Conflict
-from argyll.model.messages import Cancel
+from argyll.model.flows.messages import Cancel
 from tests.core.recovery import ATTEMPTED, ATTEMPTED_ASYNC, order, refunding
 from tests.core.story import ASYNC, service
 

@@ -1,10 +1,10 @@
 import pytest
 from msgspec.structs import replace
 
+from argyll.model.definitions.steps import Handling
+from argyll.model.definitions.triggers import Cause, EventFilter, Trigger
 from argyll.model.errors import Conflict, NotFound
-from argyll.model.signals import Address, Content, SignalRequest
-from argyll.model.steps import Handling
-from argyll.model.triggers import Cause, EventFilter, Trigger
+from argyll.model.waiting.signals import Address, Content, SignalRequest
 from tests.core.kinds.test_wait import gate
 from tests.core.recovery import NEVER_LEFT, Recovery, in_doubt, not_undone, refunding
 from tests.core.story import Story, code, each, log_of, service, sub_flow

@@ -1,10 +1,10 @@
 import pytest
 
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.steps import Attribute, Role
 from argyll.model.errors import Conflict
-from argyll.model.exclusive import OnConflict
-from argyll.model.messages import Cancel
-from argyll.model.plans import FlowRequest
-from argyll.model.steps import Attribute, Role
+from argyll.model.flows.messages import Cancel
+from argyll.model.waiting.exclusive import OnConflict
 from tests.core.story import SYNC, Story, log_of, script, service, sub_flow
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from argyll.model.views import FlowQuery
+from argyll.model.flows.views import FlowQuery
 from tests.core.recovery import Recovery, not_undone
 from tests.core.story import each, output, required, service, sub_flow
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from argyll.model.calls import Failure
+from argyll.model.calls.attempts import Failure
 from argyll.model.errors import Conflict
 from tests.core.recovery import AGAIN, GARBAGE, SILENCE, http, not_undone, order, refunding
 from tests.core.story import ASYNC, service

@@ -2,7 +2,7 @@
 
 import pytest
 
-from argyll.model.calls import Success
+from argyll.model.calls.attempts import Success
 from argyll.model.errors import Conflict
 from tests.core.recovery import (
     ATTEMPTED,

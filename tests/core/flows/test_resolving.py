@@ -1,11 +1,11 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.attention import Entry
-from argyll.model.calls import Action, Success
+from argyll.model.calls.attempts import Action, Success
+from argyll.model.definitions.steps import Attribute, Role
 from argyll.model.errors import Conflict
-from argyll.model.flows import BEING_UNDONE
-from argyll.model.steps import Attribute, Role
+from argyll.model.flows.attention import Entry
+from argyll.model.flows.state import BEING_UNDONE
 from tests.core.recovery import (
     AGAIN,
     SILENCE,

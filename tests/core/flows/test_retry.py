@@ -2,7 +2,7 @@
 
 import pytest
 
-from argyll.model.calls import Failure
+from argyll.model.calls.attempts import Failure
 from argyll.model.errors import Conflict
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, log_of, service, sub_flow
 

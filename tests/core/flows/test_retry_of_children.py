@@ -2,9 +2,9 @@
 
 import pytest
 
-from argyll.model.calls import Success
-from argyll.model.due import RESUME
-from argyll.model.messages import Callback, Due
+from argyll.model.calls.attempts import Success
+from argyll.model.flows.due import RESUME
+from argyll.model.flows.messages import Callback, Due
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, log_of, service, sub_flow
 
 PRICE = service("price", ["sku"], ["amount"])

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 from argyll.calls import answers
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.model.calls import Action, Failure, Success
-from argyll.model.digests import digest
+from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.scripts import Script
 from argyll.model.errors import Conflict, Undecryptable
-from argyll.model.plans import FlowRequest
-from argyll.model.scripts import Script
-from argyll.store.encryption import Keys, new_key
+from argyll.model.values.digests import digest
+from argyll.store.forms.encryption import Keys, new_key
 from tests.core.recovery import SILENCE, TOLERANT, Recovery
 from tests.core.shaping import Shaping, action, following
 from tests.core.story import SYNC, each, log_of, output, required, script, service, sub_flow

@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.messages import Cancel
-from argyll.model.steps import OnFailure
+from argyll.model.definitions.steps import OnFailure
+from argyll.model.flows.messages import Cancel
 from tests.core.recovery import TOLERANT
 from tests.core.stock import LEFT, STOCK, left
 from tests.core.story import SYNC, Story, each, output, script, service, sub_flow

@@ -1,12 +1,12 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.catalog import Kind
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, TriggerError, Webhook
 from argyll.model.errors import Outage
-from argyll.model.messages import Delivery, Needed, TriggerFailed
-from argyll.model.plans import FlowRequest
-from argyll.model.scripts import Script
-from argyll.model.triggers import Cause, EventFilter, Scheme, Trigger, TriggerError, Webhook
+from argyll.model.flows.messages import Delivery, Needed, TriggerFailed
 from tests.core.story import BROKEN, SYNC, Story, code, service, sub_flow
 from tests.support.catalogs import written
 

@@ -1,7 +1,7 @@
 import pytest
 
-from argyll.model.calls import Accepted, Failure, Success
-from argyll.model.steps import Backoff, UndoRetries
+from argyll.model.calls.attempts import Accepted, Failure, Success
+from argyll.model.definitions.steps import Backoff, UndoRetries
 from tests.core.recovery import (
     AGAIN,
     ATTEMPTED,

@@ -1,10 +1,10 @@
 import pytest
 
 from argyll.core.items.folds import fold
-from argyll.model.effects import Contribution
-from argyll.model.feeds import Feed, FeedState
+from argyll.model.definitions.feeds import Feed, FeedState
+from argyll.model.definitions.steps import Attribute, Handling, Role
+from argyll.model.flows.effects import Contribution
 from argyll.model.limits import Limits
-from argyll.model.steps import Attribute, Handling, Role
 from argyll.scripts import Scripts
 from tests.core.story import ASYNC, BROKEN, SYNC, TIMEOUT, Story, code, each, log_of, output, service
 

@@ -1,8 +1,8 @@
 import pytest
 
-from argyll.model.calls import Success
+from argyll.model.calls.attempts import Success
+from argyll.model.flows.messages import Ended
 from argyll.model.limits import Limits
-from argyll.model.messages import Ended
 from tests.core.story import ASYNC, Story, each, script, service
 
 

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.steps import OnFailure
+from argyll.model.definitions.steps import OnFailure
 from tests.core.stock import LEFT, STOCK, left
 from tests.core.story import SYNC, Story, code, each, output, required, script, service
 

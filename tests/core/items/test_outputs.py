@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.steps import Handling, ValueType
+from argyll.model.definitions.steps import Handling, ValueType
 from tests.core.story import SYNC, Story, log_of, output, script, service, sub_flow
 
 APPROVED = output("approved", type=ValueType.BOOLEAN)

@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.calls import Accepted, Action, Failure, TaskMessage
-from argyll.model.messages import Callback
-from argyll.model.steps import StepType, Task, TaskAction, UndoWhen
+from argyll.model.calls.attempts import Accepted, Action, Failure, TaskMessage
+from argyll.model.definitions.steps import StepType, Task, TaskAction, UndoWhen
+from argyll.model.flows.messages import Callback
 from tests.core.story import ASYNC, BROKEN, Story, output, script, service
 
 BROKER = "${ARGYLL_SECRET_BROKER}"

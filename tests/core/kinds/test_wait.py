@@ -1,12 +1,12 @@
 import pytest
 from msgspec.structs import replace
 
+from argyll.model.definitions.steps import OnFailure, StepType, SubFlow, ValueType
+from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Conflict, Invalid, NotFound
-from argyll.model.instants import rfc3339
-from argyll.model.signals import Address, Content, SignalRequest, WaitQuery
-from argyll.model.steps import OnFailure, StepType, SubFlow, ValueType
-from argyll.model.values import dumps
-from argyll.model.waits import WaitFor
+from argyll.model.values.instants import rfc3339
+from argyll.model.values.json import dumps
+from argyll.model.waiting.signals import Address, Content, SignalRequest, WaitQuery
 from tests.core.story import SYNC, Story, each, optional, output, service, sub_flow
 from tests.support.memory import EPOCH
 

@@ -2,11 +2,11 @@ import pytest
 
 from argyll.core.catalog.revising import revise
 from argyll.core.planning.planner import aim_of, make_plan
-from argyll.model.catalog import Kind, Ref
+from argyll.model.definitions.catalog import Kind, Ref
+from argyll.model.definitions.plans import Excluded
+from argyll.model.definitions.steps import Attribute, Collect, Role
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.limits import Limits
-from argyll.model.plans import Excluded
-from argyll.model.steps import Attribute, Collect, Role
 from tests.support.catalogs import catalog_of, flow_step, request, space, step, written
 
 

@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 
 from argyll.core.planning.checks import check_start
 from argyll.core.planning.planner import aim_of, make_plan
+from argyll.model.definitions.plans import Excluded, FlowRequest, Wire
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import Attribute, Collect, Role, ValueType
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
-from argyll.model.plans import Excluded, FlowRequest, Wire
-from argyll.model.scripts import Script
-from argyll.model.steps import Attribute, Collect, Role, ValueType
 from tests.support.catalogs import catalog_of, chain, feed, flow_step, reader, request, space, step
 
 

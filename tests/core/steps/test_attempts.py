@@ -2,12 +2,12 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.core.items.backoff import next_delay
-from argyll.model.calls import Accepted, Action, Failure, Success
-from argyll.model.due import DueKey
+from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.definitions.steps import Backoff, WorkConfig
 from argyll.model.errors import Forbidden, Invalid
-from argyll.model.messages import Callback, Due
-from argyll.model.policy import Policy
-from argyll.model.steps import Backoff, WorkConfig
+from argyll.model.flows.due import DueKey
+from argyll.model.flows.messages import Callback, Due
+from argyll.model.operations.policy import Policy
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, service
 
 DEAD = TIMEOUT + 2000  # a sync attempt is timed by its worker, so the engine gives it longer

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from argyll.model.steps import Attribute, Handling, MetaKey, Role
+from argyll.model.definitions.steps import Attribute, Handling, MetaKey, Role
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, optional, service, sub_flow
 from tests.support.catalogs import written
 

@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.calls import Action, Shaped
+from argyll.model.calls.attempts import Action, Shaped
 from argyll.model.errors import Conflict
-from argyll.store.large_values import LARGE_BYTES, PREFIX
+from argyll.store.forms.large_values import LARGE_BYTES, PREFIX
 from tests.core.recovery import AGAIN, ATTEMPTED, SILENCE, http
 from tests.core.shaping import action, export, following
 from tests.core.story import ASYNC, SYNC, TIMEOUT, each, required, service, sub_flow

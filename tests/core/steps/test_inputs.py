@@ -1,6 +1,6 @@
 import pytest
 
-from argyll.model.steps import Attribute, MetaKey, Role
+from argyll.model.definitions.steps import Attribute, MetaKey, Role
 from tests.core.story import BROKEN, Story, each, optional, output, required, script, service
 
 NO_MATCH = ("skipped", "required match did not match")

@@ -4,11 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.calls import contents
-from argyll.model.calls import Action, Body, Shaped
+from argyll.model.calls.attempts import Action, Body, Shaped
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import Http
+from argyll.model.flows.messages import Renew
 from argyll.model.limits import Limits
-from argyll.model.messages import Renew
-from argyll.model.scripts import Script
-from argyll.model.steps import Http
 from tests.core.recovery import AGAIN, ATTEMPTED, SILENCE, Recovery, order
 from tests.core.shaping import action, export
 from tests.core.story import Story, required, service

@@ -2,9 +2,9 @@
 
 import pytest
 
+from argyll.model.definitions.scripts import Script
+from argyll.model.definitions.steps import ValueType
 from argyll.model.limits import Limits
-from argyll.model.scripts import Script
-from argyll.model.steps import ValueType
 from tests.core.recovery import AGAIN, SILENCE
 from tests.core.shaping import Shaping, action, export
 from tests.core.story import SYNC, TIMEOUT, output, service

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Iterator
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.calling import FUNCTION_BYTES, call
 from argyll.scripts.ale.elements import elements, elements_or_none
 from argyll.scripts.ale.library.table import Table

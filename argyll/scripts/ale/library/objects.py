@@ -1,6 +1,6 @@
 """Built-ins that make and read objects."""
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.equality import key_of, member, object_of
 from argyll.scripts.ale.errors import brief
 from argyll.scripts.ale.inputs import copy_members

@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.calling import position
 from argyll.scripts.ale.elements import SEQUENCES, elements, gather, indexed, part
 from argyll.scripts.ale.equality import equal

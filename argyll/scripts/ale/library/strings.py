@@ -2,7 +2,7 @@
 
 from typing import Final, NoReturn
 
-from argyll.model.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.errors import brief
 from argyll.scripts.ale.library.table import Table
 from argyll.scripts.ale.printing import concatenate, show_all

@@ -1,0 +1,1 @@
+"""A call to a service, and how it can end."""

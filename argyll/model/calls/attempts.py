@@ -1,0 +1,119 @@
+"""A call to a service, and how it can end."""
+
+from enum import StrEnum
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from argyll.model.definitions.steps import HttpAction
+from argyll.model.values.json import Json, JsonObject
+
+
+class Action(StrEnum):
+    INVOKE = "invoke"
+    COMPENSATE = "compensate"
+
+
+class Body(Struct, frozen=True):
+    type: str  # for the header Content-Type
+    text: str
+
+
+class Shaped(Struct, frozen=True):
+    """What a `request` script gave, checked and encoded."""
+
+    query: str = ""
+    headers: dict[str, str] = {}  # plain text, in which no secret is filled in
+    body: Body | None = None
+
+
+class Follow(Struct, frozen=True, omit_defaults=True):
+    """The GET with which an invocation goes on. It is stored in its Work Item."""
+
+    target: str  # the path and query; the scheme, host and port are always the endpoint's
+    state: Json = None
+    count: int = 0  # how many follows the script has asked for in this Flow
+    resumed: bool = False  # the first request was sent by an earlier Flow
+
+
+class TraceContext(Struct, frozen=True):
+    """What the headers `traceparent` and `tracestate` say."""
+
+    trace_id: str
+    span_id: str
+    flags: int
+    state: str
+
+
+class TaskMessage(Struct, frozen=True):
+    """Where a call goes that is a Celery message."""
+
+    broker: str  # a secret's reference
+    queue: str
+    name: str
+
+
+class SensitiveInCall(Struct, frozen=True):
+    """What to mask in a call's errors."""
+
+    texts: tuple[str, ...] = ()  # that its service has been sent, or has given
+    fields: tuple[str, ...] = ()  # of an answer, which would be sensitive outputs
+
+
+class Call(Struct, frozen=True):
+    flow_id: str
+    step_id: str
+    token: str
+    action: Action
+    http: HttpAction
+    headers: tuple[tuple[str, str], ...]  # as defined, with secrets still unresolved
+    body: JsonObject  # sent by POST, PUT and PATCH, unless the call is shaped
+    placeholders: JsonObject
+    webhook_url: str | None  # for an async action
+    signature: str | None  # the part of webhook URLs that must never be stored or logged
+    trace: TraceContext | None = None
+    outcome_unknown: bool = False  # a compensation of work that may never have been done
+    late: bool = False  # a second compensation, of a success that was reported after the first
+    shaped: Shaped | None = None
+    follow: Follow | None = None  # the method in `http` is then GET
+    attempt: int = 1
+    task: TaskMessage | None = None  # `http` then has no endpoint
+    sensitive: SensitiveInCall | None = None  # None in a Flow with no sensitive names
+    connection: str | None = None  # the endpoint in `http` is then a path
+    token_refused_at: int | None = None  # it repeats a call of that time, and needs a newer access token
+
+    @property
+    def idempotency_key(self) -> str:
+        if self.action is Action.INVOKE:
+            return self.token
+        return f"{self.token}:compensate:late" if self.late else f"{self.token}:compensate"
+
+
+class Success(Struct, frozen=True):
+    response: JsonObject
+
+
+class Accepted(Struct, frozen=True):
+    """An async action was acknowledged; its result comes by callback."""
+
+
+class Failure(Struct, frozen=True):
+    error: str
+    status: int | None = None  # of a non-2xx answer; the core decides whether that is worth a retry
+    unanswered: bool = False  # a transport error or a timeout, which is worth a retry
+    retry_after: int = 0  # milliseconds
+    in_doubt: bool = False  # without a status: the service may have done the work
+    stale_token: bool = False  # a first 401 to a Connection's access token
+
+
+class Response(Struct, frozen=True):
+    """An answer as HTTP gave it, for a `response` script to judge. Secrets in it are masked."""
+
+    url: str  # that was called
+    status: int
+    headers: dict[str, str]  # by their names in lower case
+    body: Json  # text if it is not JSON, and None if it is empty
+    usual: Success | Failure  # what it means without a script
+
+
+Result: TypeAlias = Success | Accepted | Failure | Response

@@ -1,0 +1,1 @@
+"""What users register, and the plans that are made from it."""

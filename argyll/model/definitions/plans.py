@@ -1,0 +1,94 @@
+"""Plans, and the requests from which they are made."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.sensitive import NOTHING, Sensitive
+from argyll.model.definitions.steps import GoalSets, Step
+from argyll.model.values.digests import digest, rounded_digest
+from argyll.model.values.json import Json
+from argyll.model.waiting.exclusive import OnConflict
+from argyll.model.waiting.priority import Priority
+
+
+class FlowRequest(Struct, frozen=True, omit_defaults=True):
+    """What a Flow is started with. The wire's `inputs` are merged into `init`, as lists of one."""
+
+    goals: GoalSets
+    init: dict[str, list[Json]] = {}
+    space_id: str | None = None
+    tags: tuple[str, ...] = ()  # sorted
+    triggered_by: str | None = None  # never from the wire
+    exclusive: tuple[str, ...] = ()  # sorted
+    on_conflict: OnConflict | None = None
+    priority: Priority | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two requests that may share a Flow id."""
+        return digest(*self._identity)
+
+    @property
+    def rounded_fingerprint(self) -> str:
+        """What the first release stored for this request."""
+        return rounded_digest(*self._identity)
+
+    @property
+    def _identity(self) -> list[object]:
+        return [self.goals, self.init, self.space_id, *([self.exclusive] if self.exclusive else [])]
+
+
+class Wire(Struct, frozen=True):
+    """The Steps at the two ends of an Attribute, sorted."""
+
+    providers: tuple[str, ...]
+    consumers: tuple[str, ...]
+
+
+class PlannedFeed(Struct, frozen=True):
+    feed: Feed
+    sources: tuple[str, ...]  # the planned Steps that fold into it; none if the plan only reads it
+
+
+class Excluded(Struct, frozen=True):
+    """Steps left out of a plan, each with the Attributes that kept it out."""
+
+    missing: dict[str, tuple[str, ...]] = {}
+    satisfied: dict[str, tuple[str, ...]] = {}
+    blocked: dict[str, tuple[str, ...]] = {}
+
+
+class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
+    """A snapshot of everything that a Flow will run. No later catalog change touches it."""
+
+    goals: GoalSets  # a goal that is not in `steps` was left out as done
+    steps: dict[str, Step]
+    attributes: dict[str, Wire]  # every collected input and output of `steps`; no provider if in `init`
+    required: tuple[str, ...] = ()
+    children: dict[str, "Plan"] = {}  # by flow Step
+    feeds: dict[str, PlannedFeed] = {}  # every Feed that `steps` read or fold into
+    excluded: Excluded = Excluded()  # a goal left out as done is in `satisfied`, with all its outputs
+    sensitive: Sensitive = NOTHING  # the same throughout a family
+
+    @cached_property
+    def all_goals(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(goal for goals in self.goals for goal in goals))
+
+    @cached_property
+    def is_sensitive(self) -> bool:
+        return bool(self.sensitive)
+
+    @cached_property
+    def hash(self) -> str:
+        children = {step_id: child.hash for step_id, child in self.children.items()}
+        parts = (self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded)
+        return digest(*parts, self.sensitive) if self.sensitive else digest(*parts)
+
+    def family(self) -> Iterator["Plan"]:
+        """This plan, and those of its children at any depth."""
+        yield self
+        for child in self.children.values():
+            yield from child.family()

@@ -1,0 +1,381 @@
+"""Step definitions. Durations are milliseconds, and a literal is compact JSON text.
+
+Field names and defaults are part of the stored form and of content hashes: add fields, with a
+default, but never rename one or change its default.
+"""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from argyll.model.definitions.scripts import Script, Site, Use
+from argyll.model.definitions.waits import WaitFor
+from argyll.model.values.json import Json
+
+GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
+"""The first set of goals, then each fallback in turn."""
+
+FAILURES = "failures"
+MAX_FOLLOWS = 1000
+RESPONSE_NAMES = ("status", "headers", "body", "inputs", "state")
+
+
+class StepType(StrEnum):
+    SERVICE = "service"
+    SCRIPT = "script"
+    FLOW = "flow"
+    WAIT = "wait"
+    TASK = "task"
+
+
+class Handling(StrEnum):
+    STANDARD = "standard"
+    MEMOIZED = "memoized"
+    COMPENSATED = "compensated"
+
+
+class Role(StrEnum):
+    REQUIRED = "required"
+    OPTIONAL = "optional"
+    CONST = "const"
+    META = "meta"
+    FEED = "feed"
+    OUTPUT = "output"
+
+
+class ValueType(StrEnum):
+    STRING = "string"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    OBJECT = "object"
+    ARRAY = "array"
+    NULL = "null"
+    ANY = "any"
+
+    @staticmethod
+    def of(value: Json) -> "ValueType":
+        return next((name for kind, name in _VALUE_TYPES if isinstance(value, kind)), ValueType.NULL)
+
+    def allows(self, value: Json) -> bool:
+        """Null passes for every type."""
+        return self is ValueType.ANY or value is None or self is ValueType.of(value)
+
+
+_VALUE_TYPES = (
+    (str, ValueType.STRING),
+    (bool, ValueType.BOOLEAN),  # before int, of which it is a subclass
+    (int, ValueType.NUMBER),
+    (float, ValueType.NUMBER),
+    (dict, ValueType.OBJECT),
+    (list, ValueType.ARRAY),
+)
+
+
+class Collect(StrEnum):
+    FIRST = "first"
+    LAST = "last"
+    SOME = "some"
+    ALL = "all"
+    NONE = "none"
+
+
+class MetaKey(StrEnum):
+    FLOW_ID = "flow_id"
+    STEP_ID = "step_id"
+    RECEIPT_TOKEN = "receipt_token"
+    WEBHOOK_URL = "webhook_url"
+    PARENT_FLOW_ID = "parent_flow_id"
+    PARENT_STEP_ID = "parent_step_id"
+    PARENT_WORK_ITEM_TOKEN = "parent_work_item_token"
+
+
+class Method(StrEnum):
+    GET = "GET"
+    POST = "POST"
+    PUT = "PUT"
+    PATCH = "PATCH"
+    DELETE = "DELETE"
+
+    @property
+    def has_body(self) -> bool:
+        """Whether it sends the call's values, in an action with no `request` script."""
+        return self in (Method.POST, Method.PUT, Method.PATCH)
+
+
+class Mode(StrEnum):
+    SYNC = "sync"
+    ASYNC = "async"
+
+
+class Backoff(StrEnum):
+    FIXED = "fixed"
+    LINEAR = "linear"
+    EXPONENTIAL = "exponential"
+
+
+class UndoWhen(StrEnum):
+    SUCCEEDED = "succeeded"
+    ATTEMPTED = "attempted"  # work in doubt is undone too
+
+
+class OnFailure(StrEnum):
+    FAIL = "fail"
+    CONTINUE = "continue"
+
+
+class Attribute(Struct, frozen=True, omit_defaults=True):
+    name: str
+    role: Role
+    type: ValueType = ValueType.ANY
+    compensated: bool = False
+    collect: Collect = Collect.FIRST
+    match: Script | None = None
+    for_each: bool = False
+    rename: str | None = None  # mapping.name
+    transform: Script | None = None  # mapping.script
+    literal: str | None = None  # an optional input's default, or a const's value
+    deadline: int = 0
+    meta_key: MetaKey | None = None
+    feed_id: str | None = None
+    providers: tuple[str, ...] = ()  # `from`, sorted; with none, every provider counts
+    indexed: bool = False
+    sensitive: bool = False
+    feed_key: str | None = None  # names the input that has the key
+
+    @property
+    def invocation_name(self) -> str:
+        return self.rename or self.name
+
+    @property
+    def match_site(self) -> Site | None:
+        return Site(self.match, Use.MATCH, ("value",)) if self.match else None
+
+    @property
+    def mapping_site(self) -> Site | None:
+        if self.transform is None:
+            return None
+        lists = (None,) if self.type is ValueType.ARRAY or self.for_each else ()
+        if self.role is Role.OUTPUT:
+            return Site(self.transform, Use.OUTPUT_MAPPING, (self.name,), lists)
+        return Site(self.transform, Use.INPUT_MAPPING, (self.invocation_name,), lists)
+
+
+def called(name: str | None, attributes: Sequence[Attribute]) -> list[Attribute]:
+    """Those that have it as their name, and then those that have it as their invocation name."""
+    return [each for each in attributes if each.name == name] + [
+        each for each in attributes if name and each.rename == name
+    ]
+
+
+class HttpAction(Struct, frozen=True, omit_defaults=True):
+    endpoint: str
+    method: Method = Method.POST
+    mode: Mode = Mode.SYNC
+    timeout: int | None = None
+    envelope: bool = False  # compensation only: the body is {"input": ..., "output": ...}
+    when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
+    request: Script | None = None
+    response: Script | None = None  # sync invocation only
+    max_follows: int | None = None  # MAX_FOLLOWS if None
+
+
+class Http(Struct, frozen=True, omit_defaults=True):
+    invoke: HttpAction
+    compensate: HttpAction | None = None
+    health: str | None = None
+    headers: tuple[tuple[str, str], ...] = ()  # sorted by name
+    connection: str | None = None  # the endpoints and `health` are then paths
+
+
+class TaskAction(Struct, frozen=True, omit_defaults=True):
+    name: str  # of a Celery task
+    queue: str | None = None
+    timeout: int | None = None
+    when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
+
+    @property
+    def as_async(self) -> HttpAction:
+        return HttpAction("", mode=Mode.ASYNC, timeout=self.timeout, when=self.when)
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    broker: str  # a secret's reference
+    invoke: TaskAction
+    compensate: TaskAction | None = None
+
+
+class SubFlow(Struct, frozen=True, omit_defaults=True):
+    goals: GoalSets
+    space_id: str | None = None
+
+
+class UndoRetries(Struct, frozen=True, omit_defaults=True):
+    """Retry settings for the compensation alone. A field that is None takes the Step's."""
+
+    max_retries: int | None = None
+    init_backoff: int | None = None
+    max_backoff: int | None = None
+    backoff_type: Backoff | None = None
+    retry_on: tuple[int, ...] | None = None  # sorted
+
+
+class WorkConfig(Struct, frozen=True, omit_defaults=True):
+    """A field that is None takes the engine's setting."""
+
+    max_retries: int | None = None
+    init_backoff: int | None = None
+    max_backoff: int | None = None
+    backoff_type: Backoff | None = None
+    parallelism: int = 1
+    memo_ttl: int | None = None
+    retry_on: tuple[int, ...] = ()  # sorted
+    max_concurrency: int | None = None
+    on_failure: OnFailure = OnFailure.FAIL
+    compensate: UndoRetries = UndoRetries()
+
+
+class Step(Struct, frozen=True, omit_defaults=True, dict=True):
+    id: str
+    name: str
+    type: StepType
+    description: str = ""
+    tags: tuple[str, ...] = ()  # sorted
+    attributes: tuple[Attribute, ...] = ()  # sorted by name
+    predicate: Script | None = None
+    handling: Handling = Handling.STANDARD
+    http: Http | None = None
+    script: Script | None = None
+    flow: SubFlow | None = None
+    work: WorkConfig = WorkConfig()
+    strict: bool = False  # a missing or ill-typed output fails it
+    wait: WaitFor | None = None
+    task: Task | None = None
+
+    def having(self, *roles: Role) -> tuple[Attribute, ...]:
+        return tuple(attribute for attribute in self.attributes if attribute.role in roles)
+
+    @cached_property
+    def collected(self) -> dict[str, Attribute]:
+        """The inputs that come from the Flow's Attributes, by name."""
+        return {attribute.name: attribute for attribute in self.having(Role.REQUIRED, Role.OPTIONAL)}
+
+    @cached_property
+    def inputs(self) -> tuple[Attribute, ...]:
+        """Every Attribute through which the Step can receive a value."""
+        return tuple(
+            attribute
+            for attribute in self.attributes
+            if attribute.role is not Role.OUTPUT
+            and (attribute.collect is not Collect.NONE or attribute.literal is not None)
+        )
+
+    @cached_property
+    def outputs(self) -> tuple[Attribute, ...]:
+        return self.having(Role.OUTPUT)
+
+    @cached_property
+    def actions(self) -> Http | None:
+        """What its attempts call. Once its message is published, a task is an async action."""
+        if not (task := self.task):
+            return self.http
+        return Http(task.invoke.as_async, task.compensate.as_async if task.compensate else None)
+
+    @property
+    def connection(self) -> str | None:
+        return self.http.connection if self.http else None
+
+    @property
+    def undoes_doubt(self) -> bool:
+        return bool(self.actions and (undo := self.actions.compensate) and undo.when is UndoWhen.ATTEMPTED)
+
+    @cached_property
+    def lists_failures(self) -> bool:
+        """Whether it has the output in which the engine lists the items that failed."""
+        return self.work.on_failure is OnFailure.CONTINUE and any(
+            each.name == FAILURES for each in self.outputs
+        )
+
+    @cached_property
+    def item_outputs(self) -> tuple[Attribute, ...]:
+        """The outputs that each item gives."""
+        return tuple(each for each in self.outputs if not (self.lists_failures and each.name == FAILURES))
+
+    @cached_property
+    def marked_sensitive(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.attributes if each.sensitive)
+
+    @cached_property
+    def meta(self) -> tuple[Attribute, ...]:
+        return self.having(Role.META)
+
+    @cached_property
+    def for_each(self) -> tuple[str, ...]:
+        """The invocation names of the inputs that multiply into Work Items."""
+        return tuple(attribute.invocation_name for attribute in self.inputs if attribute.for_each)
+
+    @cached_property
+    def feed_inputs(self) -> tuple[Attribute, ...]:
+        return self.having(Role.FEED)
+
+    def key_input(self, reader: Attribute) -> Attribute | None:
+        """The required input from which this Feed input has its key."""
+        required = [each for each in self.inputs if each.role is Role.REQUIRED]
+        return next(iter(called(reader.feed_key, required)), None)
+
+    @cached_property
+    def item_feeds(self) -> dict[str, str]:
+        """The Feed inputs that differ by item, each with the invocation name of its for_each key."""
+        keys = {each.name: self.key_input(each) for each in self.feed_inputs}
+        return {name: key.invocation_name for name, key in keys.items() if key and key.for_each}
+
+    @cached_property
+    def script_site(self) -> Site | None:
+        names = self._names_without(Role.OUTPUT)
+        return Site(self.script, Use.STEP, names, self._array_outputs) if self.script else None
+
+    @cached_property
+    def predicate_site(self) -> Site | None:
+        names = self._names_without(Role.OUTPUT, Role.META)
+        return Site(self.predicate, Use.PREDICATE, names) if self.predicate else None
+
+    @cached_property
+    def request_site(self) -> Site | None:
+        script = self.http and self.http.invoke.request
+        return Site(script, Use.REQUEST, self._names_without(Role.OUTPUT)) if script else None
+
+    @cached_property
+    def undo_request_site(self) -> Site | None:
+        if not (self.http and (undo := self.http.compensate) and undo.request):
+            return None
+        names = {each.invocation_name: None for each in self.attributes if each.compensated or undo.envelope}
+        return Site(undo.request, Use.REQUEST, tuple(names))
+
+    @cached_property
+    def response_site(self) -> Site | None:
+        script = self.http and self.http.invoke.response
+        return Site(script, Use.RESPONSE, RESPONSE_NAMES, self._array_outputs) if script else None
+
+    def sites(self) -> Iterator[tuple[str, Site]]:
+        """Every script of the Step, with the field that holds it."""
+        found = [
+            ("script", self.script_site),
+            ("predicate", self.predicate_site),
+            ("http.invoke.request", self.request_site),
+            ("http.invoke.response", self.response_site),
+            ("http.compensate.request", self.undo_request_site),
+        ]
+        for attribute in self.attributes:
+            block = f"attributes.{attribute.name}.{attribute.role}"
+            found.append((f"{block}.match", attribute.match_site))
+            found.append((f"{block}.mapping.script", attribute.mapping_site))
+        return ((field, site) for field, site in found if site)
+
+    @property
+    def _array_outputs(self) -> tuple[str, ...]:
+        return tuple(each.invocation_name for each in self.outputs if each.type is ValueType.ARRAY)
+
+    def _names_without(self, *roles: Role) -> tuple[str, ...]:
+        return tuple(each.invocation_name for each in self.attributes if each.role not in roles)

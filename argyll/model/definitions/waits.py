@@ -1,0 +1,76 @@
+"""The `wait` block of a Step, and the values that fill it."""
+
+import math
+import re
+
+from msgspec import Struct
+
+from argyll.model.errors import Invalid
+from argyll.model.values.instants import parse_rfc3339
+from argyll.model.values.json import Json, JsonObject, dumps
+from argyll.model.waiting.signals import check_key, key_text
+
+LONGEST_MS = 3653 * 86_400_000  # ten years
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_LAST_INSTANT = parse_rfc3339("9999-12-31T00:00:00Z")
+
+
+class WaitFor(Struct, frozen=True, omit_defaults=True):
+    duration: int | str | None = None  # `for`: milliseconds, or "{input}"
+    until: str | None = None  # an RFC 3339 time, or "{input}"
+    signal: str | None = None
+    key: str | None = None  # with {placeholders}
+    otherwise: str | None = None  # a JSON object, as compact text
+
+    def ends_at(self, inputs: JsonObject, now: int) -> int | None:
+        """For an item that starts now. Raises Invalid if an input is no duration or time."""
+        given, read = (self.until, instant) if self.duration is None else (self.duration, duration)
+        if given is None:
+            return None
+        name = named_input(given)
+        if name is not None and name not in inputs:
+            raise Invalid(f"input {name!r} has no value, so there is no time to wait for")
+        value = given if name is None else inputs[name]
+        try:
+            return max(now, read(value)) if self.duration is None else now + read(value)
+        except Invalid as error:
+            raise Invalid(f"input {name!r} {error}, not {dumps(value):.100}") from None
+
+    def filled_key(self, inputs: JsonObject, default: str) -> str:
+        """Raises Invalid if the inputs make no key."""
+
+        def fill(found: re.Match[str]) -> str:
+            if (text := key_text(value := inputs.get(found[1]))) is None:
+                raise Invalid(
+                    f"input {found[1]!r} must be text or a number to make a key, not {dumps(value):.100}"
+                )
+            return text
+
+        key = default if self.key is None else _PLACEHOLDER.sub(fill, self.key)
+        try:
+            return check_key(key)
+        except Invalid as error:
+            raise Invalid(f"the signal's key {error}") from None
+
+
+def named_input(given: Json) -> str | None:
+    """The name, if this is one placeholder and nothing else."""
+    found = _PLACEHOLDER.fullmatch(given) if isinstance(given, str) else None
+    return found[1] if found else None
+
+
+def key_placeholders(key: str) -> list[str]:
+    if set(_PLACEHOLDER.sub("", key)) & set("{}"):
+        raise Invalid("has a brace that is not part of a {placeholder}")
+    return _PLACEHOLDER.findall(key)
+
+
+def duration(value: Json) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= LONGEST_MS:
+        raise Invalid("must be a number of milliseconds, from 0 to ten years")
+    return math.ceil(value)
+
+
+def instant(value: Json) -> int:
+    return min(parse_rfc3339(value), _LAST_INSTANT)

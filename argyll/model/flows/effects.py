@@ -1,0 +1,90 @@
+"""What a transition asks for besides its new state. All of it is committed together or not at all."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from argyll.model.calls.attempts import Call, Result
+from argyll.model.calls.traces import AttemptSpan
+from argyll.model.definitions.feeds import Feed, FeedAddress
+from argyll.model.events import Event
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.due import DueKey, Owed
+from argyll.model.flows.holds import Slot
+from argyll.model.flows.labels import Label
+from argyll.model.flows.messages import Ended, Letter
+from argyll.model.flows.state import Head
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.exclusive import KeyChange
+from argyll.model.waiting.signals import OpenWait, SignalUse
+
+
+class Post(NamedTuple):
+    flow_id: str
+    key: DueKey  # unique among all that the Flow ever receives
+    letter: Letter
+
+
+class NewFlow(NamedTuple):
+    """A Flow that its first transition has yet to begin."""
+
+    head: Head
+    records: dict[str, object]
+    queues: KeyChange | None = None  # how it joins those of its exclusive keys
+
+
+class Contribution(NamedTuple):
+    feed: Feed
+    step_id: str
+    outputs: JsonObject
+    key: str = ""
+    key_error: str | None = None  # why it has no key, though its Feed needs one
+
+    @property
+    def address(self) -> FeedAddress:
+        return self.feed.address(self.key)
+
+
+class Memo(NamedTuple):
+    key: str
+    expires_at: int
+    outputs: JsonObject
+
+
+class Attempt(NamedTuple):
+    """A claimed call, which the claimant must make or give back."""
+
+    call: Call
+    claim: str
+    claimed_at: int
+    timeout: int
+
+    def ended(self, result: Result | None, sent_at: int = 0) -> Ended:
+        """The message that reports on this attempt. With no result, it gives the claim back."""
+        call = self.call
+        return Ended(call.token, call.action, self.claim, result, sent_at, call.late, call.follow)
+
+
+class Effects(Struct):
+    events: list[Event] = []
+    owed: dict[DueKey, Owed | None] = {}  # None deletes the row
+    owed_for: dict[DueKey, str] = {}  # the Step, for those rows that are one Step's work
+    posts: list[Post] = []
+    new_flows: list[NewFlow] = []
+    contributions: list[Contribution] = []
+    memos: list[Memo] = []
+    slots_taken: list[Slot] = []
+    slots_freed: list[Slot] = []
+    attention: dict[tuple[str, str], AttentionKind | None] = {}  # by Flow id and token; None ends the entry
+    waits: dict[str, OpenWait | None] = {}  # by token; None closes the wait
+    signals_used: list[SignalUse] = []
+    labels: list[tuple[str, Label]] = []  # each with its Flow's id
+    exclusive: dict[str, KeyChange] = {}  # by Flow id
+
+    # These are not stored. They are for the sender of the message, once the rest is committed.
+    attempts: list[Attempt] = []
+    spans: list[AttemptSpan] = []
+    handed_over: dict[str, object] | None = None  # the answer to a HandOver
+
+    def join_queues(self, *new_flows: NewFlow) -> None:
+        self.exclusive.update((new.head.id, new.queues) for new in new_flows if new.queues)

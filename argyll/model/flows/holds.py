@@ -1,0 +1,121 @@
+"""Holds: the reasons for which work that is due may have to wait."""
+
+from collections.abc import Collection
+from enum import StrEnum
+from typing import NamedTuple
+
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.connections import connection_in, subject_of
+from argyll.model.definitions.steps import Step
+from argyll.model.values.digests import digest
+from argyll.model.waiting.priority import Rank
+
+_CHOICES = 64  # claimants that choose among many free slots seldom choose the same
+
+
+class HoldKind(StrEnum):
+    PAUSED = "paused"
+    HEALTH = "health"
+    SLOT = "slot"
+    CONNECTION = "connection"
+    THREAD = "thread"
+
+
+class Limit(StrEnum):
+    """What held some work of a Connection when it last asked."""
+
+    RATE = "rate"  # or a Retry-After
+    SLOT = "slot"
+
+
+class Hold:
+    """What some work of a Step waits for. Work under equal holds stands in one line.
+
+    It is no struct, because its stored form is one text, such as "slot/charge/5".
+    A Connection's holds have its subject (`subject_of`) in place of a Step's id.
+    """
+
+    __slots__ = ("detail", "kind", "step_id")
+
+    def __init__(self, kind: HoldKind, step_id: str, detail: str = "") -> None:
+        self.kind = kind
+        self.step_id = step_id
+        self.detail = detail
+
+    @classmethod
+    def for_health(cls, step_id: str, url: str) -> "Hold":
+        """Named after the URL too, because a plan may have an older one than the catalog."""
+        return cls(HoldKind.HEALTH, step_id, digest(url)[:16])
+
+    @classmethod
+    def for_slot(cls, step_id: str, cap: int) -> "Hold":
+        return cls(HoldKind.SLOT, step_id, str(cap))
+
+    @classmethod
+    def for_connection(cls, connection_id: str, limit: Limit | None = None) -> "Hold":
+        return cls(HoldKind.CONNECTION, subject_of(connection_id), limit or "")
+
+    @classmethod
+    def parse(cls, text: str) -> "Hold":
+        kind, *names = text.split("/")
+        return cls(HoldKind(kind), *names)
+
+    @property
+    def cap(self) -> int:
+        """Of a hold for a slot."""
+        return int(self.detail)
+
+    @property
+    def connection(self) -> str | None:
+        """The Connection that holds the work, if it is not the Step."""
+        return connection_in(self.step_id)
+
+    @property
+    def reason(self) -> str:
+        """As users read it."""
+        return str(self.detail if self.kind is HoldKind.CONNECTION else self.kind)
+
+    @property
+    def line(self) -> "Hold":
+        """What the due row names. All of a Connection's work stands in one line, whichever limit holds it."""
+        return Hold(self.kind, self.step_id) if self.kind is HoldKind.CONNECTION else self
+
+    def __str__(self) -> str:
+        return "/".join(filter(None, (self.kind, self.step_id, self.detail)))
+
+    def __repr__(self) -> str:
+        return f"<Hold {self}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hold) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+
+class Slot(NamedTuple):
+    """One of the `cap` places for a Step's invocations under way, or for a Connection's calls."""
+
+    step_id: str  # or the Connection's subject
+    number: int
+    cap: int  # of a freed slot, 0 if no Step's line waits for it
+
+
+def free_numbers(cap: int, taken: Collection[int], unusable: Collection[int]) -> list[int]:
+    """The slots among which a claimant may choose."""
+    # Slots above a lowered cap still count, so racing claimants may choose among no more than are left.
+    count = max(min(cap - len(taken), len(unusable) + _CHOICES), 0)
+    free = sorted(set(range(len(taken) + count)).difference(taken))[:count]
+    return [number for number in free if number not in unusable]
+
+
+class Work(NamedTuple):
+    """An attempt that asks to begin."""
+
+    flow_id: str
+    token: str
+    step: Step
+    action: Action
+    since: int  # when it fell due
+    cap: int | None  # the max_concurrency that applies to it
+    rank: Rank = Rank.NORMAL

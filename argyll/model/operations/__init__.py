@@ -1,0 +1,1 @@
+"""The engine's own settings and figures."""

@@ -1,0 +1,19 @@
+"""The engine's own settings, as far as the rules need them. Durations are milliseconds."""
+
+from msgspec import Struct
+
+from argyll.model.definitions.steps import Backoff
+from argyll.model.limits import Limits
+
+
+class Policy(Struct, frozen=True):
+    webhook_base_url: str = "http://localhost:8080"
+    sign_callbacks: bool = False
+    step_timeout: int = 30_000
+    max_retries: int = 10
+    init_backoff: int = 1000
+    max_backoff: int = 60_000
+    backoff_type: Backoff = Backoff.EXPONENTIAL
+    jitter: bool = True  # off only where a test must know when a retry comes
+    memo_ttl: int = 86_400_000
+    limits: Limits = Limits()

@@ -1,0 +1,1 @@
+"""Users' JSON values, instants and content hashes."""

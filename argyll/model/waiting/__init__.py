@@ -1,0 +1,1 @@
+"""What work can wait for, and the order in which it goes on."""

@@ -1,0 +1,132 @@
+"""Signals, and the open waits that they pair off with. Instants are Unix milliseconds."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from argyll.model.errors import Conflict, Invalid
+from argyll.model.values.digests import digest
+from argyll.model.values.json import Json, JsonObject, dumps
+
+USUAL_TTL = 7 * 86_400_000
+LONGEST_TTL = 366 * 86_400_000
+
+_LONGEST_KEY = 500
+
+
+def key_text(value: Json) -> str | None:
+    """A number stands for its JSON, so that 17 equals "17". None for a value that is no key."""
+    if isinstance(value, str):
+        return value
+    return dumps(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def check_key(key: str) -> str:
+    if not 1 <= len(key) <= _LONGEST_KEY:
+        raise Invalid(f"must have 1 to {_LONGEST_KEY} characters, not {len(key)}")
+    return key
+
+
+def other_content(signal_id: str) -> Conflict:
+    return Conflict(f"signal {signal_id!r} was sent with another name, key or content")
+
+
+class Address(NamedTuple):
+    """What a signal and a wait must share to pair off."""
+
+    name: str
+    key: str
+
+
+class Content(Struct, frozen=True, omit_defaults=True):
+    """What a signal does to its item. A stored form."""
+
+    values: JsonObject = {}
+    fail: str | None = None
+
+
+class SignalRequest(Struct, frozen=True):
+    address: Address
+    content: Content = Content()
+    id: str | None = None
+    ttl: int = USUAL_TTL
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two requests that may share an id."""
+        return digest(self.address, self.content)
+
+
+class KeptSignal(NamedTuple):
+    """All that pairing needs to know of a signal."""
+
+    id: str
+    accepted_at: int
+    expires_at: int
+    types: dict[str, str]  # of its values, but for nulls
+
+
+class OpenWait(NamedTuple):
+    flow_id: str
+    step_id: str
+    token: str
+    address: Address
+    since: int
+    until: int | None
+    types: dict[str, str]  # that a signal's values must have
+
+
+class Pending(NamedTuple):
+    """What has yet to pair off at one address, oldest first. Both may be read as they are needed."""
+
+    signals: Iterable[KeptSignal]
+    waits: Iterable[OpenWait]
+
+
+class SignalUse(NamedTuple):
+    signal_id: str
+    step_id: str
+
+
+class SignalStatus(StrEnum):
+    KEPT = "kept"
+    USED = "used"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"  # never shown: only its id is remembered
+
+
+class SignalView(Struct, frozen=True):
+    id: str
+    name: str
+    key: str
+    fail: str | None
+    status: SignalStatus
+    accepted_at: int
+    expires_at: int
+    flow_id: str | None
+    step_id: str | None
+
+
+class WaitQuery(Struct, frozen=True):
+    signal: str | None = None
+    key: str | None = None
+    limit: int = 100
+    cursor: int = 0
+
+
+class WaitView(Struct, frozen=True):
+    flow_id: str
+    step_id: str
+    token: str
+    signal: str
+    key: str
+    since: int
+    until: int | None
+    inputs: JsonObject
+
+
+class WaitPage(NamedTuple):
+    waits: list[WaitView]
+    next_cursor: int | None

@@ -1,0 +1,228 @@
+"""A Flow as it is stored: its row, and its records, which are read when the rules ask for them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from types import MappingProxyType
+from typing import Any, TypeAlias, TypeVar
+
+from argyll.model.errors import Stale
+from argyll.model.events import Event, flow_key
+from argyll.model.flows.state import Head
+from argyll.model.limits import MIB
+from argyll.store.forms import formats, large_values
+from argyll.store.forms.encryption import NO_KEYS, Keys, is_encrypted, masked_form
+from argyll.store.forms.formats import check_format
+from argyll.store.forms.large_values import Packer, Unpacker
+from argyll.store.forms.structs import decode, encode, from_json
+from argyll.store.postgres.database import Database
+
+T = TypeVar("T")
+
+# Up to this size the records stay in the Flow's own row, so that one read and one write do for all of them.
+_INLINE_BYTES = 6000
+_HELD_BYTES = 4 * MIB  # of large values that a Flow may take in before it lets go of them
+_UNWRITTEN = "{}"  # a record that is all defaults reads the same as none
+
+_ROW = "format, root, version, next_sequence, reserved_until, head, records"
+_LOAD = f"SELECT {_ROW}, NULL FROM flow WHERE key = %s"
+_LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow WHERE key = ANY(%b)"
+_LOAD_WHOLE = rf"""
+    SELECT {_ROW},
+           CASE WHEN records IS NULL OR format > {formats.FIRST}  -- large values are never inline
+                THEN ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key) END
+    FROM flow WHERE key = %s
+"""
+_READ_RECORDS = """
+    SELECT (SELECT version FROM flow WHERE key = %(key)s),
+           ARRAY(SELECT (SELECT body FROM record WHERE flow = %(key)s AND name = wanted)
+                 FROM unnest(%(names)s::text[]) AS wanted)
+"""
+
+
+Fetch: TypeAlias = Callable[[bytes, list[str]], tuple[int, list[str | None]]]
+"""Gives a Flow's version, and the text of each named record at that version."""
+
+
+class StoredFlow:
+    """Staging changes it in place, so drop it if the commit fails. A new one needs no `fetch`."""
+
+    def __init__(
+        self,
+        head: Head,
+        root: bytes | None = None,
+        inline: bool = True,
+        fetch: Fetch | None = None,
+        keys: Keys = NO_KEYS,
+    ) -> None:
+        self.head = head
+        self.key = flow_key(head.id)
+        self.root = root or self.key
+        self.version = 0  # until it is first committed
+        self.next_sequence = 0
+        self.reserved_until = 0
+        self.format = formats.FIRST
+        self.head_text = ""
+        self.keys = keys
+        self.is_masked = False  # it gives the masked forms of its records, and so needs no key
+        self._decrypted: dict[str, str] = {}
+        self._fetch = fetch
+        self._texts: dict[str, str | None] = {}
+        self._inline = inline
+        self._has_all = fetch is None
+        self._packer = Packer()
+        self._unpacker = Unpacker(partial(_fetch_large, fetch, self.key))
+        self._large_names: set[str] = set()  # that it has staged
+        self._large_bytes = 0
+
+    def hold_all(self, lines: Iterable[str]) -> None:
+        """Takes in every record, each as its name, a tab and its text."""
+        self._has_all = True
+        for name, text in (line.split("\t") for line in lines):
+            if name.startswith(large_values.PREFIX):
+                self._unpacker.add({name: text})
+            else:
+                self._texts[name] = text
+
+    def read(self, name: str, kind: type[T]) -> T | None:
+        if not self._has_all:
+            self.prefetch([name])
+        if (text := self._texts.get(name)) is None:
+            return None
+        if is_encrypted(text):
+            text = masked_form(text) if self.is_masked else self._decrypt(name, text)
+        return from_json(self._unpacker.unpack(text), kind)
+
+    def prefetch(self, names: Iterable[str]) -> None:
+        if self._has_all or not self._fetch:
+            return
+        if not (unread := [name for name in names if name not in self._texts]):
+            return
+        version, bodies = self._fetch(self.key, unread)
+        if version != self.version:
+            raise Stale
+        self._texts.update(zip(unread, bodies, strict=True))
+        self._unpacker.prefetch(filter(None, bodies))
+
+    def stage(
+        self, records: Mapping[str, object], masked: Mapping[str, object] = MappingProxyType({})
+    ) -> dict[str, str] | None:
+        """Takes in the head and these records. Returns the rows to write, or None if nothing changed.
+
+        A record that has a masked form is encrypted.
+        """
+        self._packer = Packer()
+        texts = (
+            (name, self._encrypt(name, record, masked[name]) if name in masked else self._packer.pack(record))
+            for name, record in records.items()
+        )
+        changed = {name: text for name, text in texts if text != (self._texts.get(name) or _UNWRITTEN)}
+        head_text = encode(self.head)
+        if not changed and head_text == self.head_text:
+            return None
+        self.head_text = head_text
+        if self.format < formats.NEWEST:
+            self.format = max(self.format, *map(formats.of_record, (self.head, *map(records.get, changed))))
+        self._texts.update(changed)
+        large = self._stage_large()
+        if not self._inline:
+            return changed | large
+        held = {name: text for name, text in self._texts.items() if text}
+        self._inline = sum(map(len, held)) + sum(map(len, held.values())) <= _INLINE_BYTES
+        return large if self._inline else held | large
+
+    def pack_events(self, events: Sequence[Event]) -> str:
+        """For those of the transition that was staged last. Write `unstaged_large_values` with them."""
+        return self._packer.pack(events)
+
+    def unstaged_large_values(self) -> dict[str, str]:
+        return {
+            name: text
+            for name, text in self._packer.records.items()
+            if name not in self._large_names and name not in self._unpacker
+        }
+
+    def let_go_of_large_values(self) -> bool:
+        """Does so once it has staged many, or a chain of Steps would gather a copy at each."""
+        if self._large_bytes < _HELD_BYTES or not self._fetch:
+            return False
+        self._large_bytes = 0
+        self._unpacker.keep_only()
+        return True
+
+    def _decrypt(self, name: str, text: str) -> str:
+        if name not in self._decrypted:
+            self._decrypted[name] = self.keys.decrypt(text, self.key)
+        return self._decrypted[name]
+
+    def _encrypt(self, name: str, record: object, masked: object) -> str:
+        """The record is kept whole, because a large value's name is a hash of it."""
+        plain, known = encode(record), self._texts.get(name)
+        if known and is_encrypted(known) and plain == self._decrypt(name, known):
+            return known
+        self._decrypted[name] = plain
+        if self.keys.first_id not in self.head.key_ids:
+            self.head.key_ids += (self.keys.first_id,)
+        return f"{self.keys.encrypt(plain, self.key)} {self._packer.pack(masked)}"
+
+    def _stage_large(self) -> dict[str, str]:
+        if not self._packer.records:
+            return {}
+        self.format = max(self.format, large_values.FORMAT)
+        new = self.unstaged_large_values()
+        self._large_names.update(self._packer.records)
+        self._large_bytes += sum(map(len, self._packer.records.values()))
+        self._unpacker.add(new)
+        return new
+
+    @property
+    def inline_records(self) -> str | None:
+        return "\n".join([f"{name}\t{text}" for name, text in self._texts.items()]) if self._inline else None
+
+
+def load(database: Database, keys: Keys, key: bytes, whole: bool = False) -> StoredFlow | None:
+    if not (rows := database.rows(_LOAD_WHOLE if whole else _LOAD, [key])):
+        return None
+    return _from_row(database, keys, rows[0], whole)
+
+
+def load_many(database: Database, keys: Keys, flows: Iterable[bytes]) -> dict[bytes, StoredFlow]:
+    found = (_from_row(database, keys, row, whole=False) for row in database.rows(_LOAD_MANY, [list(flows)]))
+    return {stored.key: stored for stored in found}
+
+
+def _from_row(database: Database, keys: Keys, row: tuple[Any, ...], whole: bool) -> StoredFlow:
+    form, root, version, next_sequence, reserved_until, head_text, inline, spilled = row
+    check_format(form)
+    stored = StoredFlow(decode(head_text, Head), root, inline is not None, partial(_fetch, database), keys)
+    stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
+    stored.format, stored.reserved_until = form, reserved_until or 0
+    if whole or inline is not None:
+        stored.hold_all([*(inline.split("\n") if inline else ()), *(spilled or ())])
+    return stored
+
+
+def _fetch(database: Database, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
+    [(version, bodies)] = database.rows(_READ_RECORDS, {"key": key, "names": names})
+    return version, bodies
+
+
+def _fetch_large(fetch: Fetch | None, key: bytes, names: list[str]) -> list[str | None]:
+    """A large value never changes, so the Flow's version does not matter."""
+    assert fetch, "a new Flow holds all of its large values"
+    return fetch(key, names)[1]
+
+
+def large_values_of(database: Database, key: bytes) -> Unpacker:
+    return Unpacker(partial(_fetch_large, partial(_fetch, database), key))
+
+
+def reserve(database: Database, key: bytes, now: int, until: int) -> bool:
+    return bool(
+        database.execute(
+            """
+            UPDATE flow SET reserved_until = %s, version = version + 1
+            WHERE key = %s AND coalesce(reserved_until, 0) <= %s
+            """,
+            [until, key, now],
+        )
+    )

@@ -1,0 +1,1 @@
+"""The store of the Sandbox and the simulation."""

@@ -1,0 +1,1 @@
+"""The store of production, with all of the SQL."""

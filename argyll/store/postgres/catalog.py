@@ -1,0 +1,87 @@
+"""Definitions by revision. Space membership is stored with them, so that loading runs no script."""
+
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from argyll.model.definitions.catalog import Catalog, Definition, Edits, Kind, Ref
+from argyll.store.forms import formats
+from argyll.store.forms.formats import check_format
+from argyll.store.forms.structs import decode, encode
+from argyll.store.postgres.database import Connection
+
+
+def lock(connection: Connection) -> None:
+    """Makes every other catalog write wait for the caller's transaction."""
+    connection.execute("SELECT FROM catalog FOR UPDATE")
+
+
+def load(connection: Connection, known: Catalog) -> Catalog:
+    """The stored catalog, reading only what has changed since `known`; `known` itself if nothing has."""
+    [(revision, updated_at)] = connection.execute("SELECT revision, updated_at FROM catalog")
+    if (revision, updated_at) == (known.revision, known.updated_at):
+        return known
+    # A revision that hasn't moved forward means that the database was restored from a backup.
+    return _load_changes(connection, known if revision > known.revision else Catalog())
+
+
+def save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
+    """Stores the edits that led to this revision, under the caller's lock."""
+    connection.cursor().executemany(
+        """
+        INSERT INTO definition (kind, id, revision, format, body, memberships) VALUES (%s, %s, %s, %s, %s, %s)
+        ON CONFLICT (kind, id) DO UPDATE SET (revision, format, body, memberships)
+            = (excluded.revision, excluded.format, excluded.body, excluded.memberships)
+        """,
+        [
+            (
+                ref.kind.value,
+                ref.id,
+                catalog.revision,
+                max(formats.of_kind(ref.kind), formats.of_definition(new)),
+                new and encode(new),
+                _memberships(catalog, ref),
+            )
+            for ref, new in edits.items()
+        ],
+    )
+    connection.execute(
+        "UPDATE catalog SET revision = %s, updated_at = %s", [catalog.revision, catalog.updated_at]
+    )
+
+
+def _load_changes(connection: Connection, known: Catalog) -> Catalog:
+    # One statement, so that the rows are exactly those of the revision that comes with them.
+    rows = connection.execute(
+        """
+        SELECT catalog.revision, updated_at, kind, id, definition.revision, format, body, memberships
+        FROM catalog LEFT JOIN definition ON definition.revision > %s
+        """,
+        [known.revision],
+    ).fetchall()
+    edits: dict[Ref, Definition | None] = {}
+    written: dict[Ref, tuple[int, list[str]]] = {}
+    for _, _, kind, id, revision, form, body, memberships in rows:
+        if kind is not None:
+            check_format(form)
+            ref = Ref(Kind(kind), id)
+            edits[ref] = body and decode(body, ref.kind.model)
+            written[ref] = revision, memberships
+    return replace(known.edited(edits, _joined(written)), revision=rows[0][0], updated_at=rows[0][1])
+
+
+def _memberships(catalog: Catalog, ref: Ref) -> list[str]:
+    if ref.kind is Kind.SPACE:
+        return sorted(catalog.members.get(ref.id, ()))
+    if ref.kind is Kind.STEP:
+        return [space_id for space_id, step_ids in catalog.members.items() if ref.id in step_ids]
+    return []
+
+
+def _joined(written: Mapping[Ref, tuple[int, list[str]]]) -> Iterator[tuple[str, str]]:
+    """The (Space id, Step id) pairs that a row names, unless their other side was written later."""
+    for ref, (revision, ids) in written.items():
+        for id in ids:
+            other = Ref(Kind.STEP if ref.kind is Kind.SPACE else Kind.SPACE, id)
+            if other not in written or written[other][0] <= revision:
+                yield (ref.id, id) if ref.kind is Kind.SPACE else (id, ref.id)

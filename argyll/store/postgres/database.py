@@ -1,0 +1,154 @@
+"""A pool of connections to Postgres, and its clock."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import psycopg
+from psycopg.errors import (
+    IdleInTransactionSessionTimeout,
+    ProgramLimitExceeded,
+    ReadOnlySqlTransaction,
+    UndefinedTable,
+)
+from psycopg.rows import TupleRow
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from argyll.model.errors import Outage
+from argyll.store.postgres.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection, conninfo
+from argyll.store.postgres.liveness import Liveness
+
+__all__ = ["Connection", "Database", "connect"]
+
+Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
+
+_POOL_WAIT_SECONDS = 4
+_CLOCK_SAMPLE_MS = 2000
+
+
+@contextmanager
+def connect(url: str) -> Iterator[Connection]:
+    """One connection of its own, for a command that runs once. It waits for as long as a statement takes."""
+    try:
+        with Connection.connect(conninfo(url), autocommit=True, prepare_threshold=None) as connection:
+            connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+            yield connection
+    except psycopg.OperationalError as error:
+        raise Outage(f"Postgres is out of reach: {error}") from error
+
+
+class Database:
+    """A process's small, fixed pool. Every method raises Outage when Postgres gives no answer."""
+
+    def __init__(self, url: str, size: int) -> None:
+        self._liveness = Liveness(conninfo(url))
+        # Giving up on a reconnect soon keeps the pool's backoff short; the next request tries again.
+        self._pool = ConnectionPool(
+            conninfo(url),
+            connection_class=Connection,
+            kwargs={"autocommit": True},
+            min_size=size,
+            timeout=_POOL_WAIT_SECONDS,
+            reconnect_timeout=1,
+            configure=self._set_up,
+            open=True,
+        )
+        self._offset = 0.0
+        self._sampled_at: float | None = None
+
+    def close(self) -> None:
+        self._liveness.close()
+        self._pool.close()
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """A connection in autocommit. Take no second one while holding it, or the pool can deadlock."""
+        try:
+            connection = self._take()
+            try:
+                yield connection
+            except ReadOnlySqlTransaction:  # after a failover, a new connection may find the new primary
+                connection.close()
+                raise
+            finally:
+                if connection.closed:
+                    self._pool.drain()  # after a restart the idle connections are dead as well
+                self._pool.putconn(connection)
+        except UndefinedTable as error:
+            raise Outage("the database lacks Argyll's tables: run `argyll migrate`") from error
+        except ProgramLimitExceeded:  # an OperationalError, but no outage: waiting would not help
+            raise
+        except (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction) as error:
+            raise Outage("Postgres is out of reach or too busy; try again") from error
+
+    @contextmanager
+    def transaction(self, idle_ms: int = USUAL_IDLE_MS) -> Iterator[Connection]:
+        """A transaction that can neither idle nor wait for a lock without end."""
+        with self.connection() as connection, connection.transaction():
+            connection.execute(FOR_THE_TRANSACTION, [str(idle_ms)])
+            yield connection
+
+    def rows(self, query: str, params: Params = None) -> list[TupleRow]:
+        with self.connection() as connection:
+            return connection.execute(query, params).fetchall()
+
+    def execute(self, query: str, params: Params = None) -> int:
+        """Runs one statement, and returns how many rows it changed."""
+        with self.connection() as connection:
+            return connection.execute(query, params).rowcount
+
+    def end_stalled_sessions(self) -> int:
+        """Frees the locks of a process that froze or vanished with a request half sent.
+
+        Postgres counts such a session as active, and so applies none of its timeouts to it.
+        """
+        return self.execute(
+            """
+            SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE (datname, usename) = (current_database(), current_user)
+                AND application_name = current_setting('application_name')
+                AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL
+                AND state_change < now() - interval '10 s'
+            """
+        )
+
+    def now(self) -> int:
+        """The database's time in Unix milliseconds, mostly without asking it."""
+        if self._sampled_at is None or _ticks() - self._sampled_at > _CLOCK_SAMPLE_MS:
+            self._sample_clock()
+        return self.guess_now()
+
+    def guess_now(self) -> int:
+        """The same from the last sample, for a caller that has been given `now` and must not fail."""
+        return int(_ticks() + self._offset)
+
+    def _set_up(self, connection: Connection) -> None:
+        connection.gives_up = self._liveness.gives_up
+        connection.set_up()
+
+    def _take(self) -> Connection:
+        if self._liveness.is_frozen:  # at once, or threads that queue for one Flow would each wait in turn
+            raise psycopg.OperationalError("Postgres does not answer")
+        try:
+            while (connection := self._pool.getconn()).was_dropped():
+                connection.close()
+                self._pool.putconn(connection)
+        except PoolTimeout:
+            self._liveness.doubt()
+            raise
+        return connection
+
+    def _sample_clock(self) -> None:
+        with self.connection() as connection:
+            before = _ticks()
+            [(theirs,)] = connection.execute("SELECT date_part('epoch', clock_timestamp()) * 1000")
+            after = _ticks()
+        # The true offset lies between these bounds, so a slow round trip never spoils a good estimate.
+        low, high = theirs - after, theirs - before
+        self._offset = low if self._sampled_at is None else min(max(self._offset, low), high)
+        self._sampled_at = after
+
+
+def _ticks() -> float:
+    return time.monotonic() * 1000

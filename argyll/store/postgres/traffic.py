@@ -1,0 +1,74 @@
+"""What all workers share about each Connection: its count of calls, any Retry-After, and its last version."""
+
+from argyll.model.definitions.connections import Connection, Workload, subject_of
+from argyll.model.flows.due import Hint
+from argyll.model.flows.holds import Hold
+from argyll.model.waiting.rates import Counted
+from argyll.store.forms import formats
+from argyll.store.forms.structs import decode, encode
+from argyll.store.interface import Traffic
+from argyll.store.postgres import database, due
+from argyll.store.postgres.database import Database
+
+
+class PostgresTraffic:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def last_version(self, connection_id: str) -> Connection:
+        [(form, body)] = self._database.rows(
+            "SELECT format, last_version FROM connection WHERE id = %s", [connection_id]
+        )
+        formats.check_format(form)
+        return decode(body, Connection)
+
+    def read(self, connection_id: str) -> Traffic:
+        [(counted, held_until, slots, has_line)] = self._database.rows(
+            """
+            SELECT counted, held_until, ARRAY(SELECT number FROM slot WHERE step = %s),
+                   EXISTS (SELECT FROM due WHERE hold = %s)
+            FROM connection WHERE id = %s
+            """,
+            [subject_of(connection_id), str(Hold.for_connection(connection_id)), connection_id],
+        )
+        return Traffic(decode(counted, Counted), held_until, frozenset(slots), has_line)
+
+    def first_in_line(self, connection_id: str, limit: int) -> list[Hint]:
+        rows = self._database.rows(
+            "SELECT flow, name, at, pooled, step, rank FROM due WHERE hold = %s ORDER BY rank, at LIMIT %s",
+            [str(Hold.for_connection(connection_id)), limit],
+        )
+        return due.hints(rows)
+
+    def recount(self, connection_id: str, before: Counted, after: Counted) -> bool:
+        return bool(
+            self._database.execute(
+                "UPDATE connection SET counted = %s WHERE id = %s AND counted = %s",
+                [encode(after), connection_id, encode(before)],
+            )
+        )
+
+    def hold_back(self, connection_id: str, until: int) -> None:
+        self._database.execute(
+            "UPDATE connection SET held_until = greatest(held_until, %s) WHERE id = %s",
+            [until, connection_id],
+        )
+
+    def workloads(self) -> dict[str, Workload]:
+        rows = self._database.rows(
+            """
+            SELECT connection, count(*) FILTER (WHERE NOT pooled), count(hold)
+            FROM due WHERE connection IS NOT NULL GROUP BY connection
+            """
+        )
+        return {id: Workload(under_way, waiting) for id, under_way, waiting in rows}
+
+
+def keep_version(transaction: database.Connection, connection: Connection) -> None:
+    transaction.execute(
+        """
+        INSERT INTO connection (id, format, last_version) VALUES (%s, %s, %s)
+        ON CONFLICT (id) DO UPDATE SET (format, last_version) = (excluded.format, excluded.last_version)
+        """,
+        [connection.id, formats.of_definition(connection), encode(connection)],
+    )
