@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from argyll import redis_urls
+from argyll.model.definitions.sensitive import KEY_BYTES, KEYS_VARIABLE
 from argyll.model.definitions.steps import Backoff
 from argyll.model.limits import Limits
-from argyll.model.operations.keys import KEY_BYTES, KEYS_VARIABLE
 from argyll.model.operations.policy import Policy
 
 _LOG_LEVELS = ("debug", "info", "warning", "error")

@@ -57,7 +57,7 @@ class Caller:
         try:
             if call.task:
                 return await self._brokers.publish(call, call.task, timeout_ms)
-            call = credentials.connection.complete(call) if credentials else call
+            call = credentials.complete(call) if credentials else call
             request = self._request(call, credentials.header_names if credentials else ())
             if credentials:
                 request = credentials.with_token(replace(request, on_connected=on_connected))

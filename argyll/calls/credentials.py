@@ -1,4 +1,4 @@
-"""What a Connection adds to a request at the moment that it is sent: its token and its signature."""
+"""What a Connection adds to a request at the moment that it is sent: its URL, token and signature."""
 
 import time
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from argyll.calls.transport import Request
+from argyll.model.calls.attempts import Call
 from argyll.model.calls.signatures import standard_signature
 from argyll.model.definitions.connections import Connection
 from argyll.model.definitions.headers import fill_in, secrets_in
@@ -23,6 +24,11 @@ class Credentials(NamedTuple):
     def header_names(self) -> set[str]:
         """In lower case."""
         return {*(("authorization",) if self.token else ()), *(_SIGNED if self.connection.sign else ())}
+
+    def complete(self, call: Call) -> Call:
+        """The call with a whole URL, and with all its headers."""
+        http = replace(call.http, endpoint=self.connection.url_of(call.http.endpoint))
+        return replace(call, http=http, headers=self.connection.headers_with(call.headers))
 
     def secrets(self, environ: Mapping[str, str]) -> list[str]:
         """Those that an answer could echo. The service may be the one that issues the tokens."""

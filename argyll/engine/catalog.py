@@ -24,12 +24,12 @@ from argyll.model.definitions.catalog import (
 from argyll.model.definitions.feeds import Feed, FeedAddress, ValueQuery
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE
 from argyll.model.definitions.spaces import Space
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid
 from argyll.model.events import Notice
 from argyll.model.limits import Limits
-from argyll.model.operations.keys import HOW_TO_MAKE_ONE
 from argyll.model.values.json import Json
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts

@@ -7,8 +7,8 @@ import psycopg
 from argyll import settings
 from argyll.local.database import database_url
 from argyll.local.errors import LocalError
+from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE, KEYS_VARIABLE
 from argyll.model.errors import Unavailable
-from argyll.model.operations.keys import HOW_TO_MAKE_ONE, KEYS_VARIABLE
 from argyll.store.forms.encryption import Keys
 from argyll.store.postgres.database import connect
 from argyll.store.postgres.rekeying import Moved, rekey

@@ -17,7 +17,7 @@ from argyll.local.locks import try_lock
 from argyll.local.ports import LOOPBACK, free_port
 from argyll.local.postgres import Postgres
 from argyll.local.process import Process
-from argyll.model.operations.keys import KEYS_VARIABLE
+from argyll.model.definitions.sensitive import KEYS_VARIABLE
 from argyll.store.forms.encryption import new_key
 
 

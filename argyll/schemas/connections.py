@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from marshmallow import post_load, pre_dump
 
 from argyll.model.definitions.connections import BASIC, BODY, Connection, ConnectionStatus, OAuth2
-from argyll.model.definitions.headers import SECRET_PREFIX, is_reference, is_template
+from argyll.model.definitions.headers import SECRET_PREFIX, is_secret_reference, is_template
 from argyll.model.definitions.templates import check_url
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.rates import Rate
@@ -119,5 +119,5 @@ def _check_url(data: JsonObject, field: str) -> None:
 
 
 def _check_reference(data: JsonObject, field: str) -> None:
-    if not is_reference(data[field]):  # not quoted, since it may be the secret itself
+    if not is_secret_reference(data[field]):  # not quoted, since it may be the secret itself
         raise mistake(field, f"must name an environment variable, as {_REFERENCE}")

@@ -69,7 +69,7 @@ class Services:
         try:
             if connection:
                 credentials = Credentials(connection, token)
-                request = self._caller._request(connection.complete(call), credentials.header_names)
+                request = self._caller._request(credentials.complete(call), credentials.header_names)
                 request = credentials.with_token(request)
             else:
                 request = self._caller._request(call)

@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from argyll.model.calls.attempts import Call
 from argyll.model.waiting.rates import Rate
 
 BASIC, BODY = "basic", "body"
@@ -39,11 +37,6 @@ class Connection(Struct, frozen=True, omit_defaults=True):
     def headers_with(self, steps: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
         """A Step's headers win over the Connection's."""
         return tuple({name.lower(): (name, value) for name, value in (*self.headers, *steps)}.values())
-
-    def complete(self, call: Call) -> Call:
-        """The call with a whole URL, and with all its headers."""
-        http = replace(call.http, endpoint=self.url_of(call.http.endpoint))
-        return replace(call, http=http, headers=self.headers_with(call.headers))
 
 
 class Workload(NamedTuple):

@@ -31,10 +31,6 @@ def is_template(text: str) -> bool:
     return not _UNPRINTABLE.search(text) and "${" not in _SECRET.sub("_", text)
 
 
-def is_reference(text: str) -> bool:
-    return bool(_SECRET.fullmatch(text))
-
-
 def check_plain_header(name: str, value: str) -> None:
     """Errors never quote the value, in case someone has pasted a secret into it."""
     if not _NAME.fullmatch(name):

@@ -9,6 +9,11 @@ from argyll.model.definitions.steps import Step
 
 MASK = "[sensitive]"
 
+# The keys with which their values are encrypted.
+KEYS_VARIABLE = "ARGYLL_ENCRYPTION_KEYS"
+KEY_BYTES = 32
+HOW_TO_MAKE_ONE = f"make one with `openssl rand -base64 32`, and give it to every process in {KEYS_VARIABLE}"
+
 
 class Sensitive(Struct, frozen=True, omit_defaults=True):
     """Part of a plan, and so a stored form."""

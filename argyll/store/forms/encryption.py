@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDFExpand
 
+from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE, KEY_BYTES, KEYS_VARIABLE
 from argyll.model.errors import Undecryptable
-from argyll.model.operations.keys import HOW_TO_MAKE_ONE, KEY_BYTES, KEYS_VARIABLE
 
 MARK = "!"
 
