@@ -33,7 +33,8 @@ from argyll.model.limits import Limits
 from argyll.model.values.json import Json
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
-from argyll.store.interface import Revision, Store
+from argyll.store.interface import Store
+from argyll.store.interface.definitions import Revision
 
 _PLANS_KEPT = 512
 
@@ -74,7 +75,7 @@ class CatalogService:
     def current(self) -> Catalog:
         """The catalog as the store has it now."""
         known = self._cached.catalog if self._cached else Catalog()
-        loaded = self._store.load_catalog(known)
+        loaded = self._store.catalog.load(known)
         return loaded if loaded is known else self._cache(loaded, instead_of=known)
 
     def cached(self) -> Catalog:
@@ -144,10 +145,10 @@ class CatalogService:
         feeds = [each for each in given if isinstance(each, Feed)]
         versions = warnings.feed_versions(self.current(), feeds) if feeds else []
         return {
-            each.address: bool(self._store.keyed_values(each.address, ValueQuery(limit=1)))
+            each.address: bool(self._store.feeds.keyed_values(each.address, ValueQuery(limit=1)))
             if each.keyed
             else each.value
-            for each in (self._store.feeds([feed.address() for feed in versions]) if versions else ())
+            for each in (self._store.feeds.read([feed.address() for feed in versions]) if versions else ())
         }
 
     def _rehearse(self, decide: _Decide) -> _Write:
@@ -173,7 +174,7 @@ class CatalogService:
 
         with self._writing:  # writers queue here, where they hold no connection that Flows need
             now, known = self._store.now(), self.cached()
-            notice = self._store.revise_catalog(known, revise)
+            notice = self._store.catalog.revise(known, revise)
             if not (revision and notice):
                 return _Write(before, before, {})
             self._cache(revision.catalog, instead_of=known)

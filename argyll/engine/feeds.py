@@ -19,20 +19,20 @@ class Feeds:
 
     def with_state(self, feed_id: str, key: str = "") -> tuple[Feed, FeedState]:
         feed = self._feed(feed_id, needs_keys=bool(key))
-        [state] = self._store.feeds([feed.address(key)])
+        [state] = self._store.feeds.read([feed.address(key)])
         return feed, state
 
     def aggregate(self, feed_id: str, key: str = "") -> Aggregate:
         return self._feed(feed_id, needs_keys=bool(key)).address(key).aggregate
 
     def values(self, feed_id: str, query: ValueQuery) -> ValuePage:
-        found = self._store.keyed_values(self._feed(feed_id, needs_keys=True).address(), query)
+        found = self._store.feeds.keyed_values(self._feed(feed_id, needs_keys=True).address(), query)
         page = found[: query.limit]
         return ValuePage(page, page[-1].key if len(found) > len(page) else None)
 
     def forget(self, feed_id: str, key: str) -> None:
         """In every version, or going back to an earlier definition would bring the key back."""
-        self._store.forget_key(self._feed(feed_id, needs_keys=True).id, key)
+        self._store.feeds.forget_key(self._feed(feed_id, needs_keys=True).id, key)
 
     def _feed(self, feed_id: str, needs_keys: bool) -> Feed:
         feed = cast(Feed, self._catalog.current().get(Kind.FEED, feed_id))

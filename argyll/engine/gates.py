@@ -55,20 +55,20 @@ class SlotGate:
         if not work.cap:
             return None
         unusable = {slot.number for slot in self.set_aside.copy() if slot.step_id == work.step.id}
-        number = self._store.free_slot(work, work.cap, unusable)
+        number = self._store.due.free_slot(work, work.cap, unusable)
         return (
             Hold.for_slot(work.step.id, work.cap) if number is None else Slot(work.step.id, number, work.cap)
         )
 
     def release(self, hold: Hold) -> list[Hint]:
-        return self._store.next_for_slots(hold)
+        return self._store.due.next_for_slots(hold)
 
     def after(self, effects: Effects) -> list[Hint]:
         """The work that a commit with these effects may have made room for."""
         freed = [Hold.for_slot(slot.step_id, slot.cap) for slot in effects.slots_freed if slot.cap]
         for hold in freed:
             if self._turns.for_lower_work(hold.step_id, 1):
-                self._store.promote(hold, 1)
+                self._store.due.promote(hold, 1)
         # A slot may have been freed between the look that found none and this commit.
         held = [owed.hold for owed in effects.owed.values() if owed and owed.hold]
         holds = dict.fromkeys(hold for hold in freed + held if hold.kind is self.kind)

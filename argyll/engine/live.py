@@ -13,8 +13,8 @@ from argyll.engine.send_buffer import SendBuffer
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate, Notice
 from argyll.model.values.json import dumps
-from argyll.store.postgres import events
 from argyll.store.postgres.database import Database
+from argyll.store.postgres.events import PostgresEvents
 
 log = logging.getLogger(__name__)
 
@@ -173,6 +173,6 @@ class Live:
         while not self.stopping:
             if named := list(self._by_aggregate):
                 with suppress(Unavailable):
-                    ends = events.next_sequences(self._database, named)
+                    ends = PostgresEvents(self._database).next_sequences(named)
                     self._tell(Notice(aggregate, end, end, True) for aggregate, end in ends.items())
             time.sleep(_POLL_SECONDS)

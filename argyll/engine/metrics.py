@@ -18,7 +18,7 @@ from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.holds import HoldKind
-from argyll.store.postgres import exclusive, metrics, nodes, recovery, signals
+from argyll.store.postgres import exclusive, metrics, nodes, signals
 from argyll.store.postgres.database import Database
 from argyll.store.postgres.metrics import Series
 from argyll.store.postgres.triggers import TRIGGERS_FAILED
@@ -112,7 +112,7 @@ class _Figures(Collector):
         self._connections = connections
         self._totals = Counter(metrics.totals(database))
         self._backlog = metrics.backlog(database)
-        self._entries = recovery.count_entries(database)
+        self._entries = metrics.count_entries(database)
         self._open_waits, self._kept_signals = signals.counts(database)
         self._longest_queue = exclusive.longest_queue(database)
         self._census = nodes.census(database)

@@ -24,7 +24,7 @@ class Pauses:
 
     def set(self, id: str, paused: bool, kind: Kind = Kind.STEP) -> None:
         self._catalog.current().get(kind, id)
-        self._store.set_paused(subject_of(id) if kind is Kind.CONNECTION else id, paused)
+        self._store.due.set_paused(subject_of(id) if kind is Kind.CONNECTION else id, paused)
         self._read_at = 0
 
     def current(self) -> frozenset[str]:
@@ -34,7 +34,7 @@ class Pauses:
     def subjects(self) -> frozenset[str]:
         """Those ids, and the subjects of the Connections that are paused."""
         now = self._store.now()
-        self._paused, self._read_at = self._store.paused(), now
+        self._paused, self._read_at = self._store.due.paused(), now
         return self._paused
 
     def is_paused(self, subject: str) -> bool:
@@ -49,4 +49,4 @@ class Pauses:
         return None
 
     def release(self, hold: Hold) -> list[Hint]:
-        return [] if self.is_paused(hold.step_id) else self._store.release(hold, _RESUMED_AT_ONCE)
+        return [] if self.is_paused(hold.step_id) else self._store.due.release(hold, _RESUMED_AT_ONCE)

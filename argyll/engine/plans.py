@@ -37,7 +37,7 @@ class Plans:
         if known:
             check_retry_keeps_them(plan := with_sensitive_names(plan, catalog, known))
         if plan.hash not in self._stored:
-            self._store.save_plan(plan)
+            self._store.catalog.save_plan(plan)
             if len(self._stored) > 16 * _KEPT:
                 self._stored.clear()
             self._stored.add(plan.hash)
@@ -59,7 +59,7 @@ class Plans:
         return Flow(stored.head, self._graph(stored.head.plan), stored, new_records)
 
     def _load_goals(self, plan_hash: str) -> tuple[str, ...]:
-        return self._store.load_plan(plan_hash).all_goals
+        return self._store.catalog.load_plan(plan_hash).all_goals
 
     def _load(self, plan_hash: str) -> Graph:
-        return Graph(self._store.load_plan(plan_hash))
+        return Graph(self._store.catalog.load_plan(plan_hash))

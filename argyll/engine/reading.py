@@ -17,7 +17,8 @@ from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.flows.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
 from argyll.store.forms.flows import StoredFlow
-from argyll.store.interface import Listed, Store
+from argyll.store.interface import Store
+from argyll.store.interface.finding import Listed
 
 
 def unknown_flow(flow_id: str) -> NotFound:
@@ -51,7 +52,7 @@ class Reading:
         """The Flow itself, and those below it that may need attention."""
         yield flow
         if flow.graph.plan.children:
-            for key in self._store.needing_attention(flow_key(flow.head.root_id)):
+            for key in self._store.finding.needing_attention(flow_key(flow.head.root_id)):
                 stored = self._store.load_flow(key, whole=True)
                 if stored and stored.head.id.startswith(f"{flow.head.id}:"):
                     stored.is_masked = True
@@ -93,7 +94,7 @@ class Reading:
 
     def flows(self, query: FlowQuery) -> FlowPage:
         """Root Flows, newest first. Raises Invalid for a cursor that is not ours."""
-        listed, next_cursor = self._store.page(query)
+        listed, next_cursor = self._store.finding.page(query)
         return FlowPage([self._summary(each) for each in listed], next_cursor)
 
     def events(self, aggregate: Aggregate, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:
@@ -102,17 +103,17 @@ class Reading:
 
     def each_event(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterator[RecordedEvent]:
         """The same, read only as they are asked for."""
-        return iter(self._store.events(aggregate, first, limit))
+        return iter(self._store.events.read(aggregate, first, limit))
 
     def next_sequences(self, aggregates: list[Aggregate]) -> dict[Aggregate, int]:
-        return self._store.next_sequences(aggregates)
+        return self._store.events.next_sequences(aggregates)
 
     def feed_state(self, address: FeedAddress) -> FeedState | None:
-        return next(iter(self._store.feeds([address])), None)
+        return next(iter(self._store.feeds.read([address])), None)
 
     def _key_awaited(self, stored: StoredFlow, flow: Flow) -> str | None:
         """What a worker could not decrypt. Its keys may be other than this process's."""
-        errors = self._store.due_errors(stored.key) if flow.graph.may_need_key else []
+        errors = self._store.due.errors(stored.key) if flow.graph.may_need_key else []
         prefix = Undecryptable.PREFIX
         return next((each.removeprefix(prefix) for each in errors if each.startswith(prefix)), None)
 
@@ -124,7 +125,7 @@ class Reading:
     def _retried_by(self, head: Head) -> str | None:
         if head.parent or head.status is not FlowStatus.FAILED or head.deactivated_at is None:
             return None
-        return next(iter(self._store.first_release_retries(head.id)), head.retried_by)
+        return next(iter(self._store.finding.first_release_retries(head.id)), head.retried_by)
 
     def _summary(self, listed: Listed) -> FlowSummary:
         head = listed.head

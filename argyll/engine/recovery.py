@@ -77,7 +77,7 @@ class Recovery:
 
     def _check_first_release_retries(self, root_id: str, found: list[tuple[Flow, list[Item]]]) -> None:
         """Such a retry carried work over without taking its entry, so it may rest on what would be undone."""
-        for retry in map(self._reading.flow, self._store.first_release_retries(root_id)):
+        for retry in map(self._reading.flow, self._store.finding.first_release_retries(root_id)):
             for flow, items in found:
                 for item in items:
                     if flow.head.parent or _has_result(retry, item.step):

@@ -38,7 +38,7 @@ def last_of(line: list[Head]) -> Head:
 
 
 def _retries_named(store: Store, head: Head) -> list[Head]:
-    ids = dict.fromkeys([*store.first_release_retries(head.id), head.retried_by])
+    ids = dict.fromkeys([*store.finding.first_release_retries(head.id), head.retried_by])
     return [found for id in ids if (found := _head(store, id))]
 
 

@@ -10,9 +10,10 @@ from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus
 from argyll.model.errors import Refusal, Unavailable
 from argyll.model.events import flow_key
 from argyll.model.flows.state import FlowStatus
-from argyll.store.postgres import exclusive, listing, schedules
+from argyll.store.postgres import exclusive, schedules
 from argyll.store.postgres.database import Database
 from argyll.store.postgres.schedules import DueSchedule
+from argyll.store.postgres.store import PostgresStore
 
 Start: TypeAlias = Callable[[str, FlowRequest], object]
 
@@ -50,7 +51,9 @@ def _run_latest_tick(
     flow_id = schedule.flow_id(tick)
     if schedule.overlap is not Overlap.ALLOW:
         # The last Flow lacks the key if it began while overlap was allowed, and a retry is not the last Flow.
-        was_active = due.last_flow and listing.status(database, flow_key(due.last_flow)) is FlowStatus.ACTIVE
+        was_active = (
+            due.last_flow and PostgresStore(database).status(flow_key(due.last_flow)) is FlowStatus.ACTIVE
+        )
         holder = exclusive.firsts(database, [schedule.tag]).get(schedule.tag)
         if schedule.overlap is Overlap.SKIP and (holder or was_active) and holder != flow_id:
             schedules.record_skip(database, schedule, due.revision, tick)

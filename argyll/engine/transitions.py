@@ -68,7 +68,7 @@ class Transitions:
         """What a hint for this due row comes to. None for a letter that has been read."""
         if key.kind is not DueKind.LETTER:
             return Due(key)
-        letter = self._store.letter(flow, key)
+        letter = self._store.due.letter(flow, key)
         return None if letter is None else Delivery(key, letter)
 
     def create(self, new: NewFlow, revision: int) -> bool:

@@ -48,7 +48,7 @@ class EngineWorld:
         return time.monotonic() > self._ends_at
 
     def feed_values(self, addresses: Collection[FeedAddress]) -> dict[FeedAddress, Json]:
-        return {state.address: state.value for state in self._store.feeds(addresses)}
+        return {state.address: state.value for state in self._store.feeds.read(addresses)}
 
     def recall(self, memo_key: str) -> JsonObject | None:
         return self._store.recall(memo_key, self.now)
@@ -78,7 +78,7 @@ class EngineWorld:
         return self._plans.open(stored) if stored else None
 
     def has_letter(self, flow_id: str, key: DueKey) -> bool:
-        return self._store.letter(flow_key(flow_id), key) is not None
+        return self._store.due.letter(flow_key(flow_id), key) is not None
 
     def exists(self, flow_id: str) -> bool:
         return self._store.status(flow_key(flow_id)) is not None

@@ -77,7 +77,9 @@ class FaultySandbox(Sandbox):
         """A success that is reported late is undone even after the Flow has deactivated."""
         store, root = self._memory.store, flow_key(self._flow_id)
         self.wait(self._flow_id)
-        self._pass_time(self._flow_id, lambda: all(store.flows[flow].root != root for flow, _ in store.due))
+        self._pass_time(
+            self._flow_id, lambda: all(store.flows[flow].root != root for flow, _ in store.due.rows)
+        )
 
     def undo_names(self) -> dict[str, str]:
         return self._services.undo_names()

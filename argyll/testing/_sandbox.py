@@ -177,7 +177,7 @@ class Sandbox(Client):
 
     def _copy_definitions(self, original: "Sandbox") -> None:
         """Quicker than reading and checking them again."""
-        self._memory.store.set_catalog(original._memory.store.catalog)
+        self._memory.store.catalog.set(original._memory.store.catalog.latest)
         self._services.add(original._services.served)
 
 

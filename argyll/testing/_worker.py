@@ -52,14 +52,14 @@ class Worker:
             self.is_busy = False
 
     def next_due(self) -> int | None:
-        return min((owed.at for owed, _ in self._store.due.values() if not owed.hold), default=None)
+        return min((owed.at for owed, _ in self._store.due.rows.values() if not owed.hold), default=None)
 
     def forget_retries(self) -> None:
         """Retries count towards MOST_ATTEMPTS from here."""
         self._retries.clear()
 
     def _ready(self) -> list[tuple[bytes, DueKey]]:
-        due, now = self._store.due, self._store.clock
+        due, now = self._store.due.rows, self._store.clock
         holds = dict.fromkeys(owed.hold for owed, _ in due.values() if owed.hold)
         released = [(hint.flow, hint.key) for hold in holds for hint in self._engine.gates.release(hold)]
         fallen_due = [place for place, (owed, _) in due.items() if owed.at <= now and not owed.hold]

@@ -102,7 +102,7 @@ class Recovery(Story):
         self.work()
 
     def forget_what_the_first_release_never_stored(self):
-        self.store.attention.clear()
+        self.store.finding.attention.clear()
         for row in self.flows.values():
             for name in [name for name in row.records if name.startswith("item/")]:
                 fields = json.loads(row.records[name]).items()
@@ -114,7 +114,11 @@ class Recovery(Story):
         """The kind and Step of each. The rows behind the gauge, lists and retention must say the same."""
         root = flow_id or self.flow
         shown = self.view(root).attention or []
-        rows = {key: kind for key, kind in self.store.attention.items() if key[0].partition(":")[0] == root}
+        rows = {
+            key: kind
+            for key, kind in self.store.finding.attention.items()
+            if key[0].partition(":")[0] == root
+        }
         assert rows == {(entry.flow_id, entry.token): entry.kind for entry in shown}
         return [(entry.kind, entry.step_id) for entry in shown]
 

@@ -14,7 +14,6 @@ from argyll.model.events import CATALOG, Notice
 from argyll.model.limits import Limits
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
-from argyll.store.postgres import events, feeds
 from argyll.store.postgres.store import PostgresStore
 from tests.support.catalogs import feed, flow_step, reader, request, schedule, space, step
 
@@ -44,7 +43,7 @@ def test_each_write_that_changes_something_is_recorded_and_announced(catalog, da
     catalog.register(step("a"))
     catalog.replace(step("a", ["x"]))
     catalog.delete(Kind.STEP, "a")
-    assert [(event.type, event.data) for event in events.read(database, CATALOG)] == [
+    assert [(event.type, event.data) for event in PostgresStore(database).events.read(CATALOG, 0, None)] == [
         ("step_registered", {"step": dump(step("a"))}),
         ("step_updated", {"step": dump(step("a", ["x"]))}),
         ("step_unregistered", {"step_id": "a"}),
@@ -105,7 +104,7 @@ def test_a_bundle_is_stored_whole_or_not_at_all(catalog, database):
     assert catalog.apply(bundle, dry_run=True) == created
     assert catalog.current().revision == 0
     assert catalog.apply(bundle) == created
-    assert [state.value for state in feeds.read(database, [total.address()])] == [5]
+    assert [state.value for state in PostgresStore(database).feeds.read([total.address()])] == [5]
     assert catalog.apply(bundle) == Applied(unchanged=created.created)
 
 

@@ -18,7 +18,6 @@ from argyll.model.limits import Limits
 from argyll.model.operations.health import HEALTHY, UNKNOWN, Details
 from argyll.scripts import Scripts
 from argyll.settings import load
-from argyll.store.postgres import events
 from argyll.store.postgres.store import PostgresStore
 from tests.support import problem, until
 from tests.support.catalogs import flow_step, step
@@ -84,7 +83,10 @@ def tick_until(condition, *nodes):
 
 
 def changes(database):
-    return [(event.data["step_id"], event.data["status"]) for event in events.read(database, CLUSTER)]
+    return [
+        (event.data["step_id"], event.data["status"])
+        for event in PostgresStore(database).events.read(CLUSTER, 0, None)
+    ]
 
 
 def test_a_step_is_held_while_its_url_fails_and_only_changes_are_recorded(
@@ -106,7 +108,7 @@ def test_a_step_is_held_while_its_url_fails_and_only_changes_are_recorded(
     assert polls.failing == frozenset()
     assert changes(database) == [("charge", "healthy"), ("charge", "unhealthy"), ("charge", "healthy")]
     assert [notice.next_sequence for notice in notices] == [1, 2, 3]
-    assert "full" in events.read(database, CLUSTER)[1].data["error"]
+    assert "full" in list(PostgresStore(database).events.read(CLUSTER, 0, None))[1].data["error"]
 
 
 def test_steps_share_a_probe_only_when_url_and_headers_agree(node, catalog, health, service):

@@ -6,6 +6,7 @@ from argyll.engine.retention import expire
 from argyll.model.events import CATALOG, CLUSTER, Aggregate, Event, flow_key
 from argyll.settings import load
 from argyll.store.postgres import events, feeds, nodes, retention
+from argyll.store.postgres.store import PostgresStore
 from tests.support import until
 from tests.support.catalogs import feed
 
@@ -54,7 +55,7 @@ def record(database, aggregate, *ages):
 
 
 def sequences(database, aggregate):
-    return [event.sequence for event in events.read(database, aggregate)]
+    return [event.sequence for event in PostgresStore(database).events.read(aggregate, 0, None)]
 
 
 def test_a_family_goes_or_stays_with_its_root(database):

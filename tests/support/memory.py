@@ -60,7 +60,7 @@ class Memory:
         self.evaluate, self.policy = evaluate, policy
         self.store = WatchedStore(EPOCH)
         self.catalog = catalog
-        self.slots, self.memos = self.store.slots, self.store.memos
+        self.slots, self.memos = self.store.due.slots, self.store.memos
         self.flows = {}  # the store's rows
         self.ids = {}  # by key
         self.unhealthy = Unhealthy()
@@ -79,17 +79,17 @@ class Memory:
 
     @property
     def catalog(self):
-        return self.store.catalog
+        return self.store.catalog.latest
 
     @catalog.setter
     def catalog(self, catalog):
-        self.store.set_catalog(catalog)
+        self.store.catalog.set(catalog)
 
     @property
     def due(self):
         return {
             (self.ids[flow], str(key)): entry._replace(owed=_When(*entry.owed[:3]))
-            for (flow, key), entry in self.store.due.items()
+            for (flow, key), entry in self.store.due.rows.items()
         }
 
     def create(self, flow_id, request):

@@ -54,7 +54,7 @@ class Rig:
         return [attempt.call for attempt in self.attempts]
 
     def define(self, *definitions):
-        self.store.set_catalog(catalog_of(*definitions))
+        self.store.catalog.set(catalog_of(*definitions))
 
     def start(self, goal, count=1, priority=None, **init):
         flow_ids = [f"{goal}-{len(self.store.flows) + n}" for n in range(count)]
@@ -91,7 +91,7 @@ class Rig:
 
     def sweep(self):
         """Every row that has fallen due, and a look at every hold."""
-        rows = [(place, owed) for place, (owed, _) in self.store.due.items()]
+        rows = [(place, owed) for place, (owed, _) in self.store.due.rows.items()]
         due = [(place, owed) for place, owed in rows if not owed.hold and owed.at <= self.store.clock]
         self.rounds.add(Hint(*place, owed.at, owed.needs_worker) for place, owed in due)
         for hold in dict.fromkeys(owed.hold for _, owed in rows if owed.hold):
@@ -104,7 +104,7 @@ class Rig:
         return {self.store.status(key).value for key in self.store.flows}
 
     def events(self, flow_id):
-        return [event.type for event in self.store.events(Aggregate("flow", flow_id), 0, None)]
+        return [event.type for event in self.store.events.read(Aggregate("flow", flow_id), 0, None)]
 
     # As the sender, the executor and the listener
 

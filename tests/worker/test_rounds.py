@@ -87,8 +87,8 @@ def test_a_flow_that_cannot_be_read_fails_alone_and_keeps_its_row():
     damaged, sound = rig.start("charge", 2)
     rig.store.flows[flow_key(damaged)].head = "!"
     rig.play()
-    [(place, error)] = rig.store.errors.items()
-    assert (rig.calling("quote"), place[0], place in rig.store.due) == ([sound], flow_key(damaged), True)
+    [(place, error)] = rig.store.due.raised.items()
+    assert (rig.calling("quote"), place[0], place in rig.store.due.rows) == ([sound], flow_key(damaged), True)
     assert "DecodeError" in error
 
 
@@ -99,7 +99,7 @@ def test_a_result_that_raises_does_not_take_the_others_of_its_flow_with_it():
     rig.answer(count=1, result=Success({"label": object()}))
     rig.answer(result=Success({"label": "a"}))
     rig.play(10)
-    assert (rig.events(flow_id).count("work_succeeded"), len(rig.store.errors)) == (2, 1)
+    assert (rig.events(flow_id).count("work_succeeded"), len(rig.store.due.raised)) == (2, 1)
 
 
 def test_a_slow_script_and_a_fold_wait_for_a_helper_thread_and_delay_no_other_flow():
@@ -188,7 +188,7 @@ def test_whatever_commits_are_lost_each_claim_is_sent_once_within_every_cap(seed
     )
     rig.start("pack", 12, box=[[1, 2, 3, 4, 5]])
     for _ in range(3000):
-        if not rig.store.due:
+        if not rig.store.due.rows:
             break
         rig.store.faults = [dice.choice(["request", "answer", *[None] * 8]) for _ in range(5)]
         rig.store.clock += dice.choice([0, 1, 200])
@@ -199,7 +199,7 @@ def test_whatever_commits_are_lost_each_claim_is_sent_once_within_every_cap(seed
         rig.answer(count=dice.randrange(4), result=result)
         if dice.random() < 0.1:
             rig.sweep()
-    assert (rig.statuses(), rig.store.due, rig.store.slots) == ({"completed"}, {}, set())
+    assert (rig.statuses(), rig.store.due.rows, rig.store.due.slots) == ({"completed"}, {}, set())
     assert len({(each.call.token, each.call.attempt) for each in rig.attempts}) == len(rig.attempts)
 
     rig.store.faults = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from argyll.model.waiting import rates
 from argyll.model.waiting.rates import Grant, Rate
-from argyll.store.interface import TrafficStore
+from argyll.store.interface.due import TrafficStore
 
 _IDLE_MS = 100  # then calls that nobody wants go back, for other workers to use
 

@@ -134,7 +134,7 @@ class ConnectionGate:
             return ()
         if self._pauses.is_paused(subject_of(id)):  # the work asks again, and then says that it is paused
             line.look_at = now + POLL_MS
-            return self._store.release(Hold.for_connection(id), _RELEASED_AT_ONCE)
+            return self._store.due.release(Hold.for_connection(id), _RELEASED_AT_ONCE)
         return line.offer(self._connections.get(id))
 
     def _notice(self, id: str) -> None:

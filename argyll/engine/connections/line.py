@@ -11,7 +11,8 @@ from argyll.model.flows.due import Hint
 from argyll.model.flows.holds import Hold, Limit, Slot, free_numbers
 from argyll.model.waiting import rates
 from argyll.model.waiting.priority import Turns
-from argyll.store.interface import Store, Traffic
+from argyll.store.interface import Store
+from argyll.store.interface.due import Traffic
 
 POLL_MS = 100
 
@@ -92,7 +93,7 @@ class Line:
 
     def _first(self, count: int) -> list[Hint]:
         if owed := sum(self._owed_to_lower_work.popleft() for _ in range(len(self._owed_to_lower_work))):
-            self._store.promote(Hold.for_connection(self._id), owed)
+            self._store.due.promote(Hold.for_connection(self._id), owed)
         return self._store.traffic.first_in_line(self._id, count)
 
     def _hold(self, limit: Limit) -> Hold:

@@ -82,8 +82,8 @@ class Admission:
         for step_id, share in self._shares().items():
             hold = Hold(self.kind, step_id)
             if count := self._turns.for_lower_work(step_id, share):
-                self._store.promote(hold, count)
-            hints = self._store.release(hold, share)
+                self._store.due.promote(hold, count)
+            hints = self._store.due.release(hold, share)
             released += hints
             with self._lock:
                 up_to = self._released_up_to.pop(step_id, 0)

@@ -43,7 +43,7 @@ def retry_in(outcome: Outcome, store: Store) -> int | None:
             log.warning("flow_key=%s is left for the sweep: %s", job.flow.hex(), outcome.error)
         case NoSuchFlow():
             with suppress(Exception):
-                store.drop_orphans(job.flow)
+                store.due.drop_orphans(job.flow)
         case _ if len(job) > 1:
             job.singly = True
             return 0
@@ -62,4 +62,4 @@ def _record(job: Job, error: Exception, store: Store) -> None:
                 "flow_key=%s due=%s raised, and will be tried again", job.flow.hex(), key, exc_info=error
             )
         with suppress(Exception):
-            store.record_error(job.flow, key, str(error) if is_held else repr(error))
+            store.due.record_error(job.flow, key, str(error) if is_held else repr(error))

@@ -29,7 +29,7 @@ class HealthGate:
         return hold if hold in failing else None
 
     def release(self, hold: Hold) -> list[Hint]:
-        return [] if hold in self._polls.failing else self._store.release(hold, _RELEASED_AT_ONCE)
+        return [] if hold in self._polls.failing else self._store.due.release(hold, _RELEASED_AT_ONCE)
 
 
 class WorkerGates(Gates):
@@ -49,7 +49,7 @@ class WorkerGates(Gates):
             return self.admission.release(hold)
         step = self._catalog.cached().steps.get(hold.step_id)
         if hold.kind is HoldKind.SLOT and step and kind_of(step).cap(step) != hold.cap:
-            return self._store.release(hold, _RELEASED_AT_ONCE)
+            return self._store.due.release(hold, _RELEASED_AT_ONCE)
         return super().release(hold)
 
 

@@ -14,7 +14,6 @@ from argyll.store.forms.encryption import NO_KEYS, Keys, is_encrypted, masked_fo
 from argyll.store.forms.formats import check_format
 from argyll.store.forms.large_values import Packer, Unpacker
 from argyll.store.forms.structs import decode, encode, from_json
-from argyll.store.postgres.database import Database
 
 T = TypeVar("T")
 
@@ -22,21 +21,6 @@ T = TypeVar("T")
 _INLINE_BYTES = 6000
 _HELD_BYTES = 4 * MIB  # of large values that a Flow may take in before it lets go of them
 _UNWRITTEN = "{}"  # a record that is all defaults reads the same as none
-
-_ROW = "format, root, version, next_sequence, reserved_until, head, records"
-_LOAD = f"SELECT {_ROW}, NULL FROM flow WHERE key = %s"
-_LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow WHERE key = ANY(%b)"
-_LOAD_WHOLE = rf"""
-    SELECT {_ROW},
-           CASE WHEN records IS NULL OR format > {formats.FIRST}  -- large values are never inline
-                THEN ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key) END
-    FROM flow WHERE key = %s
-"""
-_READ_RECORDS = """
-    SELECT (SELECT version FROM flow WHERE key = %(key)s),
-           ARRAY(SELECT (SELECT body FROM record WHERE flow = %(key)s AND name = wanted)
-                 FROM unnest(%(names)s::text[]) AS wanted)
-"""
 
 
 Fetch: TypeAlias = Callable[[bytes, list[str]], tuple[int, list[str | None]]]
@@ -179,31 +163,15 @@ class StoredFlow:
         return "\n".join([f"{name}\t{text}" for name, text in self._texts.items()]) if self._inline else None
 
 
-def load(database: Database, keys: Keys, key: bytes, whole: bool = False) -> StoredFlow | None:
-    if not (rows := database.rows(_LOAD_WHOLE if whole else _LOAD, [key])):
-        return None
-    return _from_row(database, keys, rows[0], whole)
-
-
-def load_many(database: Database, keys: Keys, flows: Iterable[bytes]) -> dict[bytes, StoredFlow]:
-    found = (_from_row(database, keys, row, whole=False) for row in database.rows(_LOAD_MANY, [list(flows)]))
-    return {stored.key: stored for stored in found}
-
-
-def _from_row(database: Database, keys: Keys, row: tuple[Any, ...], whole: bool) -> StoredFlow:
+def from_row(row: tuple[Any, ...], whole: bool, fetch: Fetch, keys: Keys) -> StoredFlow:
     form, root, version, next_sequence, reserved_until, head_text, inline, spilled = row
     check_format(form)
-    stored = StoredFlow(decode(head_text, Head), root, inline is not None, partial(_fetch, database), keys)
+    stored = StoredFlow(decode(head_text, Head), root, inline is not None, fetch, keys)
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
     stored.format, stored.reserved_until = form, reserved_until or 0
     if whole or inline is not None:
         stored.hold_all([*(inline.split("\n") if inline else ()), *(spilled or ())])
     return stored
-
-
-def _fetch(database: Database, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
-    [(version, bodies)] = database.rows(_READ_RECORDS, {"key": key, "names": names})
-    return version, bodies
 
 
 def _fetch_large(fetch: Fetch | None, key: bytes, names: list[str]) -> list[str | None]:
@@ -212,17 +180,5 @@ def _fetch_large(fetch: Fetch | None, key: bytes, names: list[str]) -> list[str 
     return fetch(key, names)[1]
 
 
-def large_values_of(database: Database, key: bytes) -> Unpacker:
-    return Unpacker(partial(_fetch_large, partial(_fetch, database), key))
-
-
-def reserve(database: Database, key: bytes, now: int, until: int) -> bool:
-    return bool(
-        database.execute(
-            """
-            UPDATE flow SET reserved_until = %s, version = version + 1
-            WHERE key = %s AND coalesce(reserved_until, 0) <= %s
-            """,
-            [until, key, now],
-        )
-    )
+def large_values_of(fetch: Fetch, key: bytes) -> Unpacker:
+    return Unpacker(partial(_fetch_large, fetch, key))

@@ -18,7 +18,7 @@ from argyll.model.waiting.signals import (
     other_content,
 )
 from argyll.store.changes import Change, DueRow
-from argyll.store.interface import Choose
+from argyll.store.interface.flows import Choose
 
 
 @dataclass

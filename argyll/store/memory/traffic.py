@@ -7,7 +7,7 @@ from argyll.model.definitions.connections import Connection, Workload, subject_o
 from argyll.model.flows.due import Hint, Owed
 from argyll.model.flows.holds import Hold
 from argyll.model.waiting.rates import Counted
-from argyll.store.interface import Traffic
+from argyll.store.interface.due import Traffic
 
 
 class MemoryTraffic:

@@ -1,22 +1,78 @@
 """Definitions by revision. Space membership is stored with them, so that loading runs no script."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from argyll.model.definitions.catalog import Catalog, Definition, Edits, Kind, Ref
+from argyll.model.definitions.connections import subject_of
+from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.schedules import Schedule
+from argyll.model.events import CATALOG, Notice
 from argyll.store.forms import formats
 from argyll.store.forms.formats import check_format
 from argyll.store.forms.structs import decode, encode
-from argyll.store.postgres.database import Connection
+from argyll.store.interface.definitions import Revision
+from argyll.store.postgres import due, events, feeds, schedules, traffic, triggers
+from argyll.store.postgres.database import Connection, Database
+
+_IDLE_MS = 60_000  # a new selector is tried on every Step while the transaction waits
 
 
-def lock(connection: Connection) -> None:
-    """Makes every other catalog write wait for the caller's transaction."""
-    connection.execute("SELECT FROM catalog FOR UPDATE")
+class PostgresCatalog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def load(self, known: Catalog) -> Catalog:
+        with self._database.connection() as connection:
+            return _load(connection, known)
+
+    def revise(self, known: Catalog, revise: Callable[[Catalog], Revision | None]) -> Notice | None:
+        with self._database.transaction(_IDLE_MS) as connection:
+            connection.execute("SELECT FROM catalog FOR UPDATE")
+            revision = revise(_load(connection, known))
+            return _apply(connection, revision) if revision else None
+
+    def save_plan(self, plan: Plan) -> None:
+        """Stores the plans of its children too, so that each child Flow can load its own."""
+        family = {each.hash: each for each in plan.family()}
+        self._database.execute(
+            """
+            INSERT INTO plan SELECT hash, %s, body FROM unnest(%s::text[], %s::text[]) AS _(hash, body)
+            ORDER BY hash ON CONFLICT DO NOTHING
+            """,
+            [formats.of_definition(plan), list(family), [encode(each) for each in family.values()]],
+        )
+
+    def load_plan(self, plan_hash: str) -> Plan:
+        [(form, body)] = self._database.rows("SELECT format, body FROM plan WHERE hash = %s", [plan_hash])
+        check_format(form)
+        return decode(body, Plan)
 
 
-def load(connection: Connection, known: Catalog) -> Catalog:
+def _apply(connection: Connection, revision: Revision) -> Notice:
+    after = revision.catalog
+    _save(connection, after, revision.edits)
+    for ref, definition in revision.edits.items():
+        if isinstance(definition, Feed):
+            feeds.seed(connection, definition, after.updated_at)
+        elif isinstance(definition, Schedule):
+            schedules.reset(connection, definition, after.revision, after.updated_at)
+        elif ref.kind is Kind.SCHEDULE:
+            schedules.forget(connection, ref.id)
+        elif ref.kind is Kind.TRIGGER:
+            triggers.revise(connection, ref.id, after.triggers.get(ref.id))
+        elif ref.kind is Kind.CONNECTION and definition:
+            traffic.keep_version(connection, after.connections[ref.id])
+        elif ref.kind is Kind.CONNECTION:
+            due.resume(connection, subject_of(ref.id))
+        elif ref.kind is Kind.STEP and definition is None:
+            due.resume(connection, ref.id)
+    return events.append(connection, CATALOG, revision.events, after.updated_at)
+
+
+def _load(connection: Connection, known: Catalog) -> Catalog:
     """The stored catalog, reading only what has changed since `known`; `known` itself if nothing has."""
     [(revision, updated_at)] = connection.execute("SELECT revision, updated_at FROM catalog")
     if (revision, updated_at) == (known.revision, known.updated_at):
@@ -25,7 +81,7 @@ def load(connection: Connection, known: Catalog) -> Catalog:
     return _load_changes(connection, known if revision > known.revision else Catalog())
 
 
-def save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
+def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
     """Stores the edits that led to this revision, under the caller's lock."""
     connection.cursor().executemany(
         """

@@ -1,15 +1,20 @@
 """Everything that is owed: finding what has fallen due, and waking what is held."""
 
+import random
+from collections.abc import Collection
 from contextlib import suppress
 
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.connections import connection_in
+from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, Hint, Owed
-from argyll.model.flows.holds import Hold
+from argyll.model.flows.holds import Hold, Work, free_numbers
 from argyll.model.flows.messages import Letter
 from argyll.model.values.json import dumps, loads
 from argyll.model.waiting.priority import Rank
 from argyll.store.forms import letters
 from argyll.store.forms.encryption import Keys
-from argyll.store.postgres.database import Database
+from argyll.store.postgres.database import Connection, Database
 
 _NEAR_MS = 2000
 _HINT_MS = 3000  # how long a hint has to arrive before the sweep sends another
@@ -61,64 +66,124 @@ def holds(database: Database) -> list[Hold]:
     return known
 
 
-def release(database: Database, hold: Hold, now: int, limit: int) -> list[Hint]:
-    """Lets the work that is first in line try again."""
-    rows = database.rows(
-        """
-        UPDATE due SET hold = NULL, sweep_at = %(sweep_at)s
-        WHERE ctid = ANY(ARRAY(
-            SELECT ctid FROM due WHERE hold = %(hold)s
-            ORDER BY rank, at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
-        RETURNING flow, name, at, pooled, step, rank
-        """,
-        {"hold": str(hold), "sweep_at": now + _HINT_MS, "limit": limit},
-    )
-    return hints(rows)
+class PostgresDue:
+    def __init__(self, database: Database, keys: Keys) -> None:
+        self._database = database
+        self._keys = keys
+
+    def letter(self, flow: bytes, key: DueKey) -> Letter | None:
+        rows = self._database.rows("SELECT letter FROM due WHERE flow = %s AND name = %s", [flow, str(key)])
+        return letters.read(rows[0][0], flow, self._keys) if rows else None
+
+    def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
+        """Only the commit takes the slot, and it fails if another was quicker."""
+        [(taken, ahead)] = self._database.rows(
+            """
+            SELECT ARRAY(SELECT number FROM slot WHERE step = %(step)s),
+                   (SELECT count(*) FROM (
+                        SELECT FROM due
+                        WHERE hold = %(hold)s AND (rank, at, flow, name) < (
+                            least(%(rank)s, (SELECT rank FROM due WHERE flow = %(flow)s AND name = %(name)s
+                                                                    AND hold IS NOT NULL)),
+                            %(since)s, %(flow)s, %(name)s)
+                        LIMIT %(cap)s) AS _)
+            """,
+            {
+                "step": work.step.id,
+                "hold": str(Hold.for_slot(work.step.id, cap)),
+                "cap": cap,
+                "rank": int(work.rank),
+                "since": work.since,
+                "flow": flow_key(work.flow_id),
+                "name": str(DueKey.work(work.token)),
+            },
+        )
+        if len(taken) + ahead >= cap:
+            return None
+        choices = free_numbers(cap, taken, unusable)
+        return random.choice(choices) if choices else None
+
+    def next_for_slots(self, hold: Hold) -> list[Hint]:
+        rows = self._database.rows(
+            """
+            SELECT flow, name, at, pooled, step, rank FROM due WHERE hold = %(hold)s
+            ORDER BY rank, at, flow, name
+            LIMIT greatest(0, %(cap)s - (SELECT count(*) FROM slot WHERE step = %(step)s))
+            """,
+            {"step": hold.step_id, "hold": str(hold), "cap": hold.cap},
+        )
+        return hints(rows)
+
+    def paused(self) -> frozenset[str]:
+        return frozenset(subject for (subject,) in self._database.rows("SELECT step FROM pause"))
+
+    def set_paused(self, subject: str, paused: bool) -> None:
+        if not paused:
+            with self._database.connection() as connection:
+                return resume(connection, subject)
+        connection_id = connection_in(subject)
+        # The lock keeps a pause from outliving a definition that is being deleted.
+        self._database.execute(
+            """
+            INSERT INTO pause SELECT %s FROM definition WHERE kind = %s AND id = %s AND body IS NOT NULL
+            FOR SHARE ON CONFLICT DO NOTHING
+            """,
+            [subject, (Kind.CONNECTION if connection_id else Kind.STEP).value, connection_id or subject],
+        )
+        return None
+
+    def promote(self, hold: Hold, count: int) -> None:
+        self._database.execute(
+            f"""
+            UPDATE due SET rank = {Rank.PROMOTED} WHERE ctid = ANY(ARRAY(
+                SELECT ctid FROM generate_series(
+                    (SELECT min(rank) + 1 FROM due WHERE hold = %(hold)s AND rank >= {Rank.HIGH}), {Rank.LOW}
+                ) AS lower (rank), LATERAL (
+                    SELECT ctid, at FROM due WHERE hold = %(hold)s AND due.rank = lower.rank
+                    ORDER BY at LIMIT %(count)s FOR UPDATE SKIP LOCKED) AS oldest
+                ORDER BY at LIMIT %(count)s))
+            """,
+            {"hold": str(hold), "count": count},
+        )
+
+    def release(self, hold: Hold, limit: int) -> list[Hint]:
+        rows = self._database.rows(
+            """
+            UPDATE due SET hold = NULL, sweep_at = %(sweep_at)s
+            WHERE ctid = ANY(ARRAY(
+                SELECT ctid FROM due WHERE hold = %(hold)s
+                ORDER BY rank, at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
+            RETURNING flow, name, at, pooled, step, rank
+            """,
+            {"hold": str(hold), "sweep_at": self._database.now() + _HINT_MS, "limit": limit},
+        )
+        return hints(rows)
+
+    def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
+        self._database.execute(
+            """
+            UPDATE due SET error = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
+            WHERE flow = %s AND name = %s
+            """,
+            [dumps(error[:1000]), self._database.now() + _HINT_MS, flow, str(key)],
+        )
+
+    def errors(self, flow: bytes) -> list[str]:
+        rows = self._database.rows(
+            "SELECT DISTINCT error FROM due WHERE flow = %s AND error IS NOT NULL", [flow]
+        )
+        return [loads(error) for (error,) in rows]
+
+    def drop_orphans(self, flow: bytes) -> None:
+        """A letter can be addressed to a Flow that retention has deleted."""
+        self._database.execute(
+            "DELETE FROM due WHERE flow = %(key)s AND NOT EXISTS (SELECT FROM flow WHERE key = %(key)s)",
+            {"key": flow},
+        )
 
 
-def promote(database: Database, hold: Hold, count: int) -> None:
-    """Brings to the front the oldest work that stands behind some of a higher priority."""
-    database.execute(
-        f"""
-        UPDATE due SET rank = {Rank.PROMOTED} WHERE ctid = ANY(ARRAY(
-            SELECT ctid FROM generate_series(
-                (SELECT min(rank) + 1 FROM due WHERE hold = %(hold)s AND rank >= {Rank.HIGH}), {Rank.LOW}
-            ) AS lower (rank), LATERAL (
-                SELECT ctid, at FROM due WHERE hold = %(hold)s AND due.rank = lower.rank
-                ORDER BY at LIMIT %(count)s FOR UPDATE SKIP LOCKED) AS oldest
-            ORDER BY at LIMIT %(count)s))
-        """,
-        {"hold": str(hold), "count": count},
-    )
-
-
-def letter(database: Database, keys: Keys, flow: bytes, key: DueKey) -> Letter | None:
-    rows = database.rows("SELECT letter FROM due WHERE flow = %s AND name = %s", [flow, str(key)])
-    return letters.read(rows[0][0], flow, keys) if rows else None
-
-
-def record_error(database: Database, flow: bytes, key: DueKey, error: str, now: int) -> None:
-    """The row stays, and backs off with each sweep. It leaves any line, so that it holds up no other work."""
-    database.execute(
-        """
-        UPDATE due SET error = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
-        WHERE flow = %s AND name = %s
-        """,
-        [dumps(error[:1000]), now + _HINT_MS, flow, str(key)],
-    )
-
-
-def errors(database: Database, flow: bytes) -> list[str]:
-    rows = database.rows("SELECT DISTINCT error FROM due WHERE flow = %s AND error IS NOT NULL", [flow])
-    return [loads(error) for (error,) in rows]
-
-
-def drop_orphans(database: Database, flow: bytes) -> None:
-    """A letter can be addressed to a Flow that retention has deleted."""
-    database.execute(
-        "DELETE FROM due WHERE flow = %(key)s AND NOT EXISTS (SELECT FROM flow WHERE key = %(key)s)",
-        {"key": flow},
-    )
+def resume(connection: Connection, subject: str) -> None:
+    connection.execute("DELETE FROM pause WHERE step = %s", [subject])
 
 
 def hints(rows: list[tuple[bytes, str, int, bool, str | None, int]]) -> list[Hint]:

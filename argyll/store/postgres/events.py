@@ -1,6 +1,7 @@
 """The event log. Sequences are counted within each aggregate, because global ones commit out of order."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import TypeAlias
 
@@ -13,6 +14,8 @@ from argyll.store.forms.flows import large_values_of
 from argyll.store.forms.formats import check_format
 from argyll.store.postgres import feed_history
 from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.feeds import PostgresFeeds
+from argyll.store.postgres.records import read_records
 
 _ROWS_AT_A_TIME = 100
 
@@ -25,6 +28,33 @@ _PAGE = f"""
                 THEN body END
     FROM event WHERE aggregate = %s AND next_sequence > %s::bigint ORDER BY next_sequence LIMIT %s
 """
+
+
+class PostgresEvents:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterator[RecordedEvent]:
+        """It holds few at a time, and no connection between."""
+        rows = _rows(self._database, aggregate, first, min(limit or _ROWS_AT_A_TIME, _ROWS_AT_A_TIME))
+        events = (event for event in _events(self._database, aggregate, rows) if event.sequence >= first)
+        if aggregate.kind == "feed":
+            return feed_history.with_latest_value(
+                PostgresFeeds(self._database), aggregate, islice(events, limit)
+            )
+        return islice(events, limit)
+
+    def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:
+        """The sequence that each aggregate's next event will have: 0 if it has none yet."""
+        by_key = {aggregate.key: aggregate for aggregate in aggregates}
+        rows = self._database.rows(
+            """
+            SELECT key, (SELECT coalesce(max(next_sequence), 0) FROM event WHERE aggregate = key)
+            FROM unnest(%s::bytea[]) AS key
+            """,
+            [list(by_key)],
+        )
+        return {by_key[key]: next_sequence for key, next_sequence in rows}
 
 
 def append(connection: Connection, aggregate: Aggregate, events: Sequence[Event], now: int) -> Notice:
@@ -48,21 +78,6 @@ def append(connection: Connection, aggregate: Aggregate, events: Sequence[Event]
     return Notice(aggregate, next_sequence - len(events), next_sequence)
 
 
-def read(
-    database: Database, aggregate: Aggregate, first: int = 0, limit: int | None = None
-) -> list[RecordedEvent]:
-    return list(each(database, aggregate, first, limit))
-
-
-def each(database: Database, aggregate: Aggregate, first: int, limit: int | None) -> Iterator[RecordedEvent]:
-    """The aggregate's events from sequence `first` on. It holds few at a time, and no connection between."""
-    rows = _rows(database, aggregate, first, min(limit or _ROWS_AT_A_TIME, _ROWS_AT_A_TIME))
-    events = (event for event in _events(database, aggregate, rows) if event.sequence >= first)
-    if aggregate.kind == "feed":
-        return feed_history.with_latest_value(database, aggregate, islice(events, limit))
-    return islice(events, limit)
-
-
 def _rows(database: Database, aggregate: Aggregate, first: int, at_a_time: int) -> Iterator[_Row]:
     while True:
         rows = database.rows(_PAGE, [aggregate.key, first, at_a_time])
@@ -79,7 +94,7 @@ def _rows(database: Database, aggregate: Aggregate, first: int, at_a_time: int) 
 
 def _events(database: Database, aggregate: Aggregate, rows: Iterable[_Row]) -> Iterator[RecordedEvent]:
     shared = {"flow_id": aggregate.id} if aggregate.kind == "flow" else {}
-    unpacker = large_values_of(database, aggregate.key)
+    unpacker = large_values_of(partial(read_records, database), aggregate.key)
     for next_sequence, at, body in rows:
         if large_values.refers(body):
             unpacker.keep_only(body)
@@ -89,16 +104,3 @@ def _events(database: Database, aggregate: Aggregate, rows: Iterable[_Row]) -> I
             raise NotFound(f"flow {aggregate.id!r} has expired, and was deleted") from None
         for sequence, (kind, data) in enumerate(events, next_sequence - len(events)):
             yield RecordedEvent(aggregate, sequence, at, kind, shared | data)
-
-
-def next_sequences(database: Database, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:
-    """The sequence that each aggregate's next event will have: 0 if it has none yet."""
-    by_key = {aggregate.key: aggregate for aggregate in aggregates}
-    rows = database.rows(
-        """
-        SELECT key, (SELECT coalesce(max(next_sequence), 0) FROM event WHERE aggregate = key)
-        FROM unnest(%s::bytea[]) AS key
-        """,
-        [list(by_key)],
-    )
-    return {by_key[key]: next_sequence for key, next_sequence in rows}

@@ -9,8 +9,7 @@ from argyll.model.definitions.feeds import FeedAddress
 from argyll.model.events import Aggregate, Event, EventType, RecordedEvent
 from argyll.model.values.json import dumps
 from argyll.store.forms.large_values import LARGE_BYTES
-from argyll.store.postgres import feeds
-from argyll.store.postgres.database import Database
+from argyll.store.interface.flows import FeedStore
 
 _HASH = "value_sha256"
 _MOST_HELD_BACK = 100
@@ -28,7 +27,7 @@ def lacks_value(event: Event | RecordedEvent) -> bool:
 
 
 def with_latest_value(
-    database: Database, aggregate: Aggregate, events: Iterable[RecordedEvent]
+    feeds: FeedStore, aggregate: Aggregate, events: Iterable[RecordedEvent]
 ) -> Iterator[RecordedEvent]:
     """Gives the last fold among these its value back, if the Feed has that value now."""
     held: list[RecordedEvent] = []  # a fold that may be the last, and the failures since
@@ -37,19 +36,19 @@ def with_latest_value(
             yield from held
             held = []
         elif len(held) >= _MOST_HELD_BACK:
-            yield from _release(database, aggregate, held)
+            yield from _release(feeds, aggregate, held)
             held = []
         if held or lacks_value(event):
             held.append(event)
         else:
             yield event
     if held:
-        yield from _release(database, aggregate, held)
+        yield from _release(feeds, aggregate, held)
 
 
-def _release(database: Database, aggregate: Aggregate, held: list[RecordedEvent]) -> list[RecordedEvent]:
+def _release(feeds: FeedStore, aggregate: Aggregate, held: list[RecordedEvent]) -> list[RecordedEvent]:
     fold, *failures = held
-    [state] = feeds.read(database, [FeedAddress.of(aggregate)])
+    [state] = feeds.read([FeedAddress.of(aggregate)])
     if _hash(dumps(state.value)) == fold.data[_HASH]:
         fold = replace(fold, data=fold.data | {"value": state.value})
     return [fold, *failures]

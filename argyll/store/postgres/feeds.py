@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from argyll.model.definitions.feeds import Feed, FeedAddress, FeedState
+from argyll.model.definitions.feeds import Feed, FeedAddress, FeedState, ValueQuery, key_bytes
 from argyll.model.values.json import loads
 from argyll.store.postgres import keyed_values
 from argyll.store.postgres.database import Connection, Database
@@ -12,6 +12,40 @@ _SELECT = """
     WHERE (id, version) IN (SELECT * FROM unnest(%s::text[], %s::text[]))
     ORDER BY id, version
 """
+
+
+class PostgresFeeds:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, keys: Collection[FeedAddress]) -> list[FeedState]:
+        with self._database.connection() as connection:
+            return _select(connection, _SELECT, keys) + keyed_values.read(connection, _keyed(keys))
+
+    def keyed_values(self, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
+        prefix = key_bytes(query.prefix)
+        first, end = max(prefix, key_bytes(query.after) + b"\x00"), prefix + b"\xff"  # no byte of UTF-8
+        with self._database.connection() as connection:
+            return keyed_values.states(
+                connection,
+                f"""SELECT {keyed_values.COLUMNS} FROM keyed_value
+                WHERE id = %s AND version = %s AND key >= %s AND key < %s ORDER BY key LIMIT %s""",
+                [feed.id, feed.version, first, end, query.limit + 1],
+            )
+
+    def forget_key(self, feed_id: str, key: str) -> None:
+        with self._database.transaction() as connection:
+            versions = connection.execute(
+                """DELETE FROM keyed_value WHERE id = %(id)s AND key = %(key)s
+                    AND version = ANY(ARRAY(SELECT version FROM feed_value WHERE id = %(id)s))
+                RETURNING version""",
+                {"id": feed_id, "key": key_bytes(key)},
+            )
+            # A statement of its own, so that it sees the events of a fold that the first one waited for.
+            connection.execute(
+                "DELETE FROM event WHERE aggregate = ANY(%s)",
+                [[FeedAddress(feed_id, version, key).aggregate.key for (version,) in versions]],
+            )
 
 
 def seed(connection: Connection, feed: Feed, now: int) -> None:
@@ -34,11 +68,6 @@ def seed(connection: Connection, feed: Feed, now: int) -> None:
         """,
         params,
     )
-
-
-def read(database: Database, addresses: Collection[FeedAddress]) -> list[FeedState]:
-    with database.connection() as connection:
-        return _select(connection, _SELECT, addresses) + keyed_values.read(connection, _keyed(addresses))
 
 
 def lock(connection: Connection, addresses: Collection[FeedAddress]) -> list[FeedState]:

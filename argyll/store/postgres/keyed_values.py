@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from argyll.model.definitions.feeds import FeedAddress, FeedState, ValueQuery, key_bytes, key_text
+from argyll.model.definitions.feeds import FeedAddress, FeedState, key_bytes, key_text
 from argyll.model.values.json import loads
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import Connection
 
 WANTED = "unnest(%s::text[], %s::text[], %s::bytea[]) AS wanted (id, version, key)"
 IS_WANTED = "(id, version, key) = (wanted.id, wanted.version, wanted.key)"
@@ -18,14 +18,14 @@ _READ = f"""
     FROM {WANTED} CROSS JOIN {_SEED}
     LEFT JOIN LATERAL (SELECT * FROM keyed_value WHERE {IS_WANTED} OFFSET 0) AS own ON true
 """
-_COLUMNS = "id, version, key, value, updated_at, next_sequence"
+COLUMNS = "id, version, key, value, updated_at, next_sequence"
 
 # A new key gets its row here, since only a row can be locked. One order for all rules out a deadlock.
 _LOCK = f"""
     INSERT INTO keyed_value (id, version, key, updated_at, value)
     SELECT * FROM {WANTED}, {_SEED} ORDER BY id COLLATE "C", version COLLATE "C", key
     ON CONFLICT (id, version, key) DO UPDATE SET updated_at = keyed_value.updated_at
-    RETURNING {_COLUMNS}
+    RETURNING {COLUMNS}
 """
 
 
@@ -36,11 +36,11 @@ def columns(addresses: Collection[FeedAddress]) -> list[list[str] | list[bytes]]
 
 
 def read(connection: Connection, addresses: Collection[FeedAddress]) -> list[FeedState]:
-    return _states(connection, _READ, columns(addresses)) if addresses else []
+    return states(connection, _READ, columns(addresses)) if addresses else []
 
 
 def lock(connection: Connection, addresses: Collection[FeedAddress]) -> list[FeedState]:
-    return _states(connection, _LOCK, columns(addresses)) if addresses else []
+    return states(connection, _LOCK, columns(addresses)) if addresses else []
 
 
 def drop(connection: Connection, addresses: Collection[FeedAddress]) -> None:
@@ -53,34 +53,7 @@ def drop(connection: Connection, addresses: Collection[FeedAddress]) -> None:
         )
 
 
-def page(database: Database, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
-    prefix = key_bytes(query.prefix)
-    first = max(prefix, key_bytes(query.after) + b"\x00")
-    with database.connection() as connection:
-        return _states(
-            connection,
-            f"""SELECT {_COLUMNS} FROM keyed_value WHERE id = %s AND version = %s AND key >= %s AND key < %s
-            ORDER BY key LIMIT %s""",
-            [feed.id, feed.version, first, prefix + b"\xff", query.limit + 1],  # UTF-8 never has that byte
-        )
-
-
-def forget(database: Database, feed_id: str, key: str) -> None:
-    with database.transaction() as connection:
-        versions = connection.execute(
-            """DELETE FROM keyed_value WHERE id = %(id)s AND key = %(key)s
-                AND version = ANY(ARRAY(SELECT version FROM feed_value WHERE id = %(id)s))
-            RETURNING version""",
-            {"id": feed_id, "key": key_bytes(key)},
-        )
-        # A statement of its own, so that it sees the events of a fold that the first one waited for.
-        connection.execute(
-            "DELETE FROM event WHERE aggregate = ANY(%s)",
-            [[FeedAddress(feed_id, version, key).aggregate.key for (version,) in versions]],
-        )
-
-
-def _states(connection: Connection, query: str, params: Collection[object]) -> list[FeedState]:
+def states(connection: Connection, query: str, params: Collection[object]) -> list[FeedState]:
     return [
         FeedState(id, version, loads(value), updated_at, next_sequence, keyed=True, key=key_text(key))
         for id, version, key, value, updated_at, next_sequence in connection.execute(query, list(params))

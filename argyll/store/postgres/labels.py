@@ -29,16 +29,3 @@ def name_of(label: Label) -> str:
 def catch_up(database: Database) -> None:
     """Labels the Flows that a process of the first release has started or ended since the migration."""
     database.execute(_CATCH_UP)
-
-
-def first_release_retries(database: Database, flow_id: str) -> list[str]:
-    """Oldest first. That release let a Flow have several, and told it of none."""
-    catch_up(database)
-    rows = database.rows(
-        """
-        SELECT (SELECT id FROM flow WHERE key = root AND position = label.position)
-        FROM label WHERE name = %s ORDER BY position
-        """,
-        [name_of(Label(LabelKind.RETRY_OF, flow_id))],
-    )
-    return [id for (id,) in rows]

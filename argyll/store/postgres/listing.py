@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from argyll.model.errors import Invalid
 from argyll.model.flows.labels import Label, LabelKind
-from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.state import Head
 from argyll.model.flows.views import FlowQuery
 from argyll.store.forms.formats import check_format
 from argyll.store.forms.structs import decode
-from argyll.store.interface import Listed, ListedPage
+from argyll.store.interface.finding import Listed, ListedPage
 from argyll.store.postgres import labels
 from argyll.store.postgres.database import Database
 
@@ -40,39 +40,63 @@ class _Sql(NamedTuple):
 _NEED_ATTENTION = _Sql("attention WHERE true", [])
 
 
-def status(database: Database, key: bytes) -> FlowStatus | None:
-    rows = database.rows("SELECT status FROM flow WHERE key = %s", [key])
-    return FlowStatus(rows[0][0]) if rows else None
+class PostgresFinding:
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
+    def page(self, query: FlowQuery) -> ListedPage:
+        if query.cursor is not None and not _CURSOR.fullmatch(query.cursor):
+            raise Invalid("cursor: must be the next_cursor of an earlier page")
+        if not _PART_OF_AN_ID.fullmatch(query.id_prefix):
+            return ListedPage([], None)
+        labels.catch_up(self._database)
+        conditions, exclusions, found = _conditions(query), _exclusions(query), {}
+        with self._database.transaction() as connection:
+            if exclusions or query.attention:
+                connection.execute(_READ_IN_ORDER)
+            for source in _sources(query):
+                positions = _positions(source, exclusions, int(query.cursor or 2**62))
+                # The OFFSETs keep the source in charge of the order, whatever the statistics say.
+                rows = connection.execute(
+                    f"""
+                    SELECT found.* FROM ({positions.text} OFFSET 0) AS source, LATERAL (
+                        SELECT {_COLUMNS} FROM flow
+                        WHERE key = root AND position = source.position AND {conditions.text} OFFSET 0
+                    ) AS found
+                    ORDER BY source.position DESC LIMIT {query.limit + 1:d}
+                    """,
+                    [*positions.params, *conditions.params],
+                    prepare=False,  # the best index depends on the values
+                )
+                found.update({row[0]: row[1:] for row in rows})
+        shown = sorted(found, reverse=True)[: query.limit]
+        next_cursor = str(shown[-1]) if len(found) > len(shown) else None
+        return ListedPage([_listed(*found[position]) for position in shown], next_cursor)
 
-def page(database: Database, query: FlowQuery) -> ListedPage:
-    if query.cursor is not None and not _CURSOR.fullmatch(query.cursor):
-        raise Invalid("cursor: must be the next_cursor of an earlier page")
-    if not _PART_OF_AN_ID.fullmatch(query.id_prefix):
-        return ListedPage([], None)
-    labels.catch_up(database)
-    conditions, exclusions, found = _conditions(query), _exclusions(query), {}
-    with database.transaction() as connection:
-        if exclusions or query.attention:
-            connection.execute(_READ_IN_ORDER)
-        for source in _sources(query):
-            positions = _positions(source, exclusions, int(query.cursor or 2**62))
-            # The OFFSETs keep the source in charge of the order, whatever the statistics say.
-            rows = connection.execute(
-                f"""
-                SELECT found.* FROM ({positions.text} OFFSET 0) AS source, LATERAL (
-                    SELECT {_COLUMNS} FROM flow
-                    WHERE key = root AND position = source.position AND {conditions.text} OFFSET 0
-                ) AS found
-                ORDER BY source.position DESC LIMIT {query.limit + 1:d}
-                """,
-                [*positions.params, *conditions.params],
-                prepare=False,  # the best index depends on the values
-            )
-            found.update({row[0]: row[1:] for row in rows})
-    shown = sorted(found, reverse=True)[: query.limit]
-    next_cursor = str(shown[-1]) if len(found) > len(shown) else None
-    return ListedPage([_listed(*found[position]) for position in shown], next_cursor)
+    def needing_attention(self, root: bytes) -> list[bytes]:
+        """The first release marked an entry only in its head."""
+        rows = self._database.rows(
+            """
+            SELECT key FROM flow WHERE root = %(root)s AND key <> root
+                AND (key IN (SELECT flow FROM attention WHERE root = %(root)s)
+                     OR head LIKE '%%,"undo_error":%%')
+            ORDER BY position
+            """,
+            {"root": root},
+        )
+        return [key for (key,) in rows]
+
+    def first_release_retries(self, flow_id: str) -> list[str]:
+        """Oldest first. That release let a Flow have several, and told it of none."""
+        labels.catch_up(self._database)
+        rows = self._database.rows(
+            """
+            SELECT (SELECT id FROM flow WHERE key = root AND position = label.position)
+            FROM label WHERE name = %s ORDER BY position
+            """,
+            [labels.name_of(Label(LabelKind.RETRY_OF, flow_id))],
+        )
+        return [id for (id,) in rows]
 
 
 def _sources(query: FlowQuery) -> list[_Sql]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
+from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.store.postgres.database import Database
 
@@ -46,3 +47,8 @@ def backlog(database: Database) -> Backlog:
         raising=sum(raising for _, _, raising, _ in rows),
         held=held,
     )
+
+
+def count_entries(database: Database) -> Counter[AttentionKind]:
+    rows = database.rows("SELECT kind, count(*) FROM attention GROUP BY kind")
+    return Counter({AttentionKind(kind): count for kind, count in rows})

@@ -20,7 +20,7 @@ from argyll.model.waiting.signals import (
 from argyll.store.changes import DueRow
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.structs import decode, encode
-from argyll.store.interface import Choose
+from argyll.store.interface.flows import Choose
 from argyll.store.postgres import due
 from argyll.store.postgres.database import Database
 

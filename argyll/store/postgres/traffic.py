@@ -6,7 +6,7 @@ from argyll.model.flows.holds import Hold
 from argyll.model.waiting.rates import Counted
 from argyll.store.forms import formats
 from argyll.store.forms.structs import decode, encode
-from argyll.store.interface import Traffic
+from argyll.store.interface.due import Traffic
 from argyll.store.postgres import database, due
 from argyll.store.postgres.database import Database
 

@@ -39,7 +39,7 @@ def test_the_events_of_each_key_lose_their_values():
     for user in ("ann", "bob"):
         [event] = story.engine.reading.events(feed.address(user).aggregate)
         assert (event.data["erased"], "value" in event.data) == (True, False)
-    assert [each.value for each in story.store.feeds([feed.address("ann"), feed.address("bob")])] == [
+    assert [each.value for each in story.store.feeds.read([feed.address("ann"), feed.address("bob")])] == [
         [1],
         [2],
     ]

@@ -26,7 +26,7 @@ def card(name="card", **fields):
 def readable(story):
     """All that is stored, or shown with no `reveal`."""
     views = [(story.view(id), story.recorded(id)) for id in story.flows]
-    return repr([story.store.flows, story.store.due, views])
+    return repr([story.store.flows, story.store.due.rows, views])
 
 
 def test_a_service_and_its_compensation_get_the_value_under_any_name_and_readers_do_not():

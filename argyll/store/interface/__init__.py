@@ -1,0 +1,89 @@
+"""What the use cases need of a store. A `Store` loads and commits Flows, and has a chapter for all else."""
+
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from argyll.model.definitions.feeds import FeedAddress
+from argyll.model.flows.erasing import Erasure, Owing
+from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.values.json import JsonObject
+from argyll.store.changes import Change
+from argyll.store.forms.encryption import Keys
+from argyll.store.forms.flows import StoredFlow
+from argyll.store.interface.definitions import CatalogStore, TriggerStore
+from argyll.store.interface.due import DueStore, TrafficStore
+from argyll.store.interface.finding import FindingStore
+from argyll.store.interface.flows import EventStore, FeedStore, LockedFeeds, SignalStore
+
+
+class Store(Protocol):
+    """Any method may raise Outage, and one that reads may raise NewerFormat."""
+
+    @property
+    def encryption(self) -> Keys: ...
+
+    @property
+    def catalog(self) -> CatalogStore: ...
+
+    @property
+    def triggers(self) -> TriggerStore: ...
+
+    @property
+    def feeds(self) -> FeedStore: ...
+
+    @property
+    def events(self) -> EventStore: ...
+
+    @property
+    def signals(self) -> SignalStore: ...
+
+    @property
+    def due(self) -> DueStore: ...
+
+    @property
+    def traffic(self) -> TrafficStore: ...
+
+    @property
+    def finding(self) -> FindingStore: ...
+
+    def now(self) -> int: ...
+
+    # Changing Flows
+
+    def new_flow(self, head: Head, root: bytes | None = None) -> StoredFlow:
+        """One that is not written yet."""
+
+    def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
+        """With `whole`, all records come at once, so that reading them can never be Stale."""
+
+    def load_flows(self, keys: Collection[bytes]) -> dict[bytes, StoredFlow]:
+        """Those that exist, in one query."""
+
+    def reserve(self, key: bytes, now: int, until: int) -> bool:
+        """Asks others to leave the Flow alone until then, or until its next commit. False if another has."""
+
+    def write(self, changes: Sequence[Change]) -> set[bytes]:
+        """Writes those whose Flows are still at their version, and returns their keys.
+
+        Raises Stale, and writes none, if a slot, a signal or a new Flow's id has been taken meanwhile.
+        """
+
+    def lock_feeds(self, keys: Collection[FeedAddress], idle_ms: int) -> AbstractContextManager[LockedFeeds]:
+        """The locks are lost if their holder leaves them idle for longer than `idle_ms`."""
+
+    # What a transition may ask
+
+    def status(self, key: bytes) -> FlowStatus | None: ...
+
+    def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
+        """The id of the first Flow in the queue of each of these exclusive keys that has one."""
+
+    def recall(self, memo_key: str, now: int) -> JsonObject | None: ...
+
+    # Erasing
+
+    def erase(self, erasure: Erasure) -> None:
+        """Raises Stale, and erases nothing, if the root has changed or its family is owed anything."""
+
+    def owed_to_family(self, root: bytes) -> Owing: ...

@@ -1,0 +1,27 @@
+"""Finding root Flows."""
+
+from typing import NamedTuple, Protocol
+
+from argyll.model.flows.state import Head
+from argyll.model.flows.views import FlowQuery
+
+
+class Listed(NamedTuple):
+    head: Head
+    entries: int  # that need attention, in its whole family
+    retried_by: str | None
+
+
+class ListedPage(NamedTuple):
+    flows: list[Listed]
+    next_cursor: str | None
+
+
+class FindingStore(Protocol):
+    def page(self, query: FlowQuery) -> ListedPage: ...
+
+    def needing_attention(self, root: bytes) -> list[bytes]:
+        """The children in this family that may have an entry."""
+
+    def first_release_retries(self, flow_id: str) -> list[str]:
+        """Oldest first. That release did not record them in the Flow itself."""

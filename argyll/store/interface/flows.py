@@ -1,0 +1,73 @@
+"""What the commits of Flows leave behind: Feeds, events, signals and waits."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Protocol, TypeAlias
+
+from argyll.model.definitions.feeds import FeedAddress, FeedState, ValueQuery
+from argyll.model.events import Aggregate, RecordedEvent
+from argyll.model.waiting.signals import (
+    Address,
+    Content,
+    KeptSignal,
+    OpenWait,
+    Pending,
+    SignalRequest,
+    SignalView,
+    WaitQuery,
+)
+from argyll.store.changes import Change, DueRow, FoldedFeed
+
+Choose: TypeAlias = Callable[[KeptSignal, Pending], DueRow | None]
+"""Given a new signal and all that is pending with it, makes the letter for the item that gets it."""
+
+
+class LockedFeeds(Protocol):
+    states: list[FeedState]
+
+    def write(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
+        """Returns the Flows that were still at their version. Unless all were, nothing is written."""
+
+
+class FeedStore(Protocol):
+    """A catalog write seeds them, and commits fold into them."""
+
+    def read(self, keys: Collection[FeedAddress]) -> list[FeedState]:
+        """One consistent reading of the plain Feeds, and one of the keys. A new key has the seed."""
+
+    def keyed_values(self, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
+        """In the order of their keys, and one more than the limit if there are more."""
+
+    def forget_key(self, feed_id: str, key: str) -> None:
+        """Deletes its value and events in every version of the Feed."""
+
+
+class EventStore(Protocol):
+    def read(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterable[RecordedEvent]:
+        """They may be read only as they are asked for."""
+
+    def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]: ...
+
+
+class SignalStore(Protocol):
+    """Commits open and close the waits, and mark signals as used."""
+
+    def accept(
+        self, signal_id: str, request: SignalRequest, types: dict[str, str], choose: Choose
+    ) -> DueRow | None:
+        """Stores the signal, with the letter that `choose` gives, unless it is there already.
+
+        Nothing else reads or adds to its address meanwhile. Raises Conflict if the id has other content.
+        """
+
+    def pending(self, address: Address) -> Pending:
+        """First waits for any `accept` at that address to end."""
+
+    def content(self, signal_id: str) -> Content: ...
+
+    def find(self, signal_id: str) -> SignalView | None: ...
+
+    def withdraw(self, signal_id: str) -> None:
+        """Does nothing unless the signal is kept."""
+
+    def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
+        """Oldest first, each with its cursor, and one more than the limit if there are more."""

@@ -1,0 +1,62 @@
+"""Finding root Flows, for the store in memory."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from argyll.model.events import flow_key
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.views import FlowQuery
+from argyll.store.changes import Change
+from argyll.store.forms.structs import decode
+from argyll.store.interface.finding import Listed, ListedPage
+
+if TYPE_CHECKING:
+    from argyll.store.memory.store import MemoryStore
+
+
+class MemoryFinding:
+    def __init__(self, store: "MemoryStore") -> None:
+        self._store = store
+        self.attention: dict[tuple[str, str], AttentionKind] = {}  # by Flow id and token
+
+    def write(self, change: Change) -> None:
+        for item, kind in change.effects.attention.items():
+            if kind:
+                self.attention[item] = kind
+            else:
+                self.attention.pop(item, None)
+
+    def page(self, query: FlowQuery) -> ListedPage:
+        roots = [decode(row.head, Head) for key, row in self._store.flows.items() if key == row.root]
+        entries = Counter(flow_id.partition(":")[0] for flow_id, _ in self.attention)
+        earlier = enumerate(roots[: int(query.cursor or len(roots))])
+        found = [(place, head) for place, head in earlier if self._matches(head, entries[head.id], query)][
+            ::-1
+        ]
+        shown = found[: query.limit]
+        listed = [Listed(head, entries[head.id], head.retried_by) for _, head in shown]
+        return ListedPage(listed, str(shown[-1][0]) if len(found) > len(shown) else None)
+
+    def _matches(self, head: Head, entries: int, query: FlowQuery) -> bool:
+        return (
+            head.id.startswith(query.id_prefix)
+            and set(query.tags) <= set(head.all_tags)
+            and head.listed_status in (query.statuses or FlowStatus)
+            and (
+                not query.goals
+                or not set(query.goals).isdisjoint(self._store.catalog.load_plan(head.plan).all_goals)
+            )
+            and query.failed_step in (None, *head.failed_steps)
+            and (query.since is None or query.since <= head.created_at)
+            and (query.until is None or head.created_at < query.until)
+            and query.attention in (None, entries > 0)
+            and query.retried in (None, head.retried_by is not None)
+        )
+
+    def needing_attention(self, root: bytes) -> list[bytes]:
+        keys = dict.fromkeys(flow_key(flow_id) for flow_id, _ in self.attention)
+        return [key for key in keys if key != root and self._store.flows[key].root == root]
+
+    def first_release_retries(self, flow_id: str) -> list[str]:
+        return []

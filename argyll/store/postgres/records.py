@@ -1,0 +1,14 @@
+"""The records of a Flow that are not in its own row."""
+
+from argyll.store.postgres.database import Database
+
+_READ_RECORDS = """
+    SELECT (SELECT version FROM flow WHERE key = %(key)s),
+           ARRAY(SELECT (SELECT body FROM record WHERE flow = %(key)s AND name = wanted)
+                 FROM unnest(%(names)s::text[]) AS wanted)
+"""
+
+
+def read_records(database: Database, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
+    [(version, bodies)] = database.rows(_READ_RECORDS, {"key": key, "names": names})
+    return version, bodies
