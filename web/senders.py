@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable
 from hashlib import sha256
 
+import standardwebhooks
 from flask import request
 
-from argyll.model.calls.signatures import standard_signature
+from argyll.model.definitions.headers import signing_key
 from argyll.model.definitions.triggers import Scheme, Webhook
 from argyll.model.errors import Unavailable
 from argyll.model.values.json import Json
@@ -51,14 +52,19 @@ def delivery_id(scheme: Scheme, secret: str, raw: bytes, body: Json) -> str | No
     return given or (None if scheme is Scheme.TOKEN else _hex_mac(secret, b"delivery/" + raw).decode())
 
 
-def _standard(secret: str, body: bytes) -> bytes:
-    id, timestamp, given = (_header(f"webhook-{part}") for part in ("id", "timestamp", "signature"))
+def _standard(secret: str, body: bytes) -> None:
+    names = ("webhook-id", "webhook-timestamp", "webhook-signature")
+    headers = {name: _header(name).decode(errors="replace") for name in names}
     try:
-        expected = standard_signature(secret, id, timestamp, body)
+        key = signing_key(secret)
     except ValueError:
         raise Unavailable("the Trigger's secret is not a key in base64, as `standard` needs") from None
-    _insist(expected, given.split(), "signature")
-    return timestamp
+    try:
+        standardwebhooks.Webhook(key).verify(body, headers, json_parse=False)
+    except standardwebhooks.WebhookVerificationError as error:
+        raise Unauthenticated(
+            f"the signature is not valid, or not dated within five minutes of now ({error})"
+        ) from None
 
 
 def _stripe(secret: str, body: bytes) -> bytes:
@@ -89,7 +95,7 @@ _CHECKS: dict[Scheme, Callable[[str, bytes], bytes | None]] = {
     Scheme.GITHUB: _github,
     Scheme.TOKEN: _token,
 }
-"""Each returns the timestamp that was signed, if its scheme has one."""
+"""Each returns the timestamp that was signed, if that has yet to be checked."""
 
 
 def _header(name: str) -> bytes:

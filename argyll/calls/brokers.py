@@ -15,7 +15,7 @@ from argyll import redis_urls
 from argyll.calls import answers, contents
 from argyll.calls.redaction import Redactor
 from argyll.model.calls.attempts import Accepted, Call, Failure, TaskMessage
-from argyll.model.definitions.headers import resolve
+from argyll.model.definitions.headers import fill_in
 from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, dumps
 
@@ -33,7 +33,7 @@ class Brokers:
 
     async def publish(self, call: Call, task: TaskMessage, timeout_ms: int) -> Accepted | Failure:
         if not (broker := self._brokers.get(task.broker)):
-            [url] = resolve([("broker", task.broker)], self._environ).values()
+            url = fill_in(task.broker, self._environ)
             broker = self._brokers[task.broker] = _Broker(_checked(task.broker, url))
         expires = datetime.now(UTC) + timedelta(milliseconds=timeout_ms)
         return await asyncio.wrap_future(broker.thread.submit(broker.publish, call, task, expires))

@@ -25,7 +25,7 @@ from argyll.model.calls.attempts import (
     Success,
 )
 from argyll.model.definitions.connections import Connection
-from argyll.model.definitions.headers import resolve, secrets_in
+from argyll.model.definitions.headers import merged, resolve, secrets_in
 from argyll.model.definitions.steps import Method, Mode
 from argyll.model.definitions.templates import expand
 from argyll.model.errors import Invalid
@@ -166,11 +166,7 @@ class Caller:
         """The Step's headers replace ours of the same name."""
         if route.service.credentials:
             ours = {**ours, "Authorization": f"Basic {route.service.credentials}"}
-        if not steps:
-            return ours
-        replaced = {name.lower() for name, _ in steps}
-        headers = {name: value for name, value in ours.items() if name.lower() not in replaced}
-        return headers | resolve(steps, self._environ)
+        return merged(ours, resolve(steps, self._environ)) if steps else ours
 
     def _redactor(
         self,

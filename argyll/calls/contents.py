@@ -2,6 +2,7 @@
 
 from argyll.calls import trace_context
 from argyll.model.calls.attempts import Call
+from argyll.model.definitions.headers import merged
 from argyll.model.definitions.templates import at_same_origin
 from argyll.model.errors import Invalid
 from argyll.model.values.json import dumps
@@ -50,5 +51,4 @@ def with_script_headers(call: Call, headers: dict[str, str], reserved: set[str])
     for name in added:
         if name.lower() in reserved:
             raise Invalid(f"request: the header {name} cannot be set: the step or its connection sets it")
-    replaced = {name.lower() for name in added}
-    return {name: value for name, value in headers.items() if name.lower() not in replaced} | added
+    return merged(headers, added)

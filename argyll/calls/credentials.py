@@ -1,16 +1,16 @@
 """What a Connection adds to a request at the moment that it is sent: its URL, token and signature."""
 
-import time
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
+from standardwebhooks import Webhook
 
 from argyll.calls.transport import Request
 from argyll.model.calls.attempts import Call
-from argyll.model.calls.signatures import standard_signature
 from argyll.model.definitions.connections import Connection
-from argyll.model.definitions.headers import fill_in, secrets_in
+from argyll.model.definitions.headers import fill_in, merged, secrets_in, signing_key
 from argyll.model.errors import Invalid
 
 _SIGNED = ("webhook-id", "webhook-timestamp", "webhook-signature")
@@ -42,15 +42,15 @@ class Credentials(NamedTuple):
     def signed(self, request: Request, id: str, environ: Mapping[str, str]) -> Request:
         if not (reference := self.connection.sign):
             return request
-        secret, now = fill_in(reference, environ), str(int(time.time()))
+        secret = fill_in(reference, environ)
         try:
-            signature = standard_signature(secret, id.encode(), now.encode(), request.body or b"")
+            key = signing_key(secret)
         except ValueError:
             raise Invalid(f"the secret {reference[2:-1]} must be a key in base64, after any whsec_") from None
-        return _with(request, dict(zip(_SIGNED, (id, now, signature.decode()), strict=True)))
+        now = datetime.now(UTC)
+        values = id, str(int(now.timestamp())), Webhook(key).sign(id, now, request.body or b"")
+        return _with(request, dict(zip(_SIGNED, values, strict=True)))
 
 
 def _with(request: Request, added: dict[str, str]) -> Request:
-    replaced = {name.lower() for name in added}
-    kept = {name: value for name, value in request.headers.items() if name.lower() not in replaced}
-    return replace(request, headers=kept | added)
+    return replace(request, headers=merged(request.headers, added))

@@ -123,6 +123,10 @@ def test_an_unusable_proxy_is_named_but_not_quoted(caller_with, serve):
         ("shop.test:81", "shop.test", False),
         ("127.0.0.0/8", "127.1.2.3", True),
         ("::1", "[::1]:81", True),
+        ("127.0.0.1:81", "127.0.0.1:81", True),
+        ("fd00::/8", "[fd00::1]", True),
+        ("*.shop.test", "api.shop.test", True),
+        ("other.test shop.test", "shop.test", True),
         ("", "shop.test", False),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from argyll.model.definitions.headers import check_header, resolve, secrets_in
+from argyll.model.definitions.headers import check_header, resolve, secrets_in, signing_key
 from argyll.model.errors import Invalid
 
 
@@ -46,3 +46,14 @@ def test_an_unusable_secret_is_named_but_not_quoted(environ):
     with pytest.raises(Invalid, match="ARGYLL_SECRET_A") as refusal:
         resolve([("X-Key", "${ARGYLL_SECRET_A}")], environ)
     assert "hush" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("secret", ["whsec_a2V5cw==", "a2V5cw==", "whsec_a2V5cw"])
+def test_a_signing_key_is_read_with_or_without_its_prefix_and_padding(secret):
+    assert signing_key(secret) == b"keys"
+
+
+@pytest.mark.parametrize("secret", ["", "whsec_", "a!!!!!!!!!!!!!!b", "two words", "clé="])
+def test_a_secret_that_is_not_all_base64_gives_no_signing_key(secret):
+    with pytest.raises(ValueError):
+        signing_key(secret)

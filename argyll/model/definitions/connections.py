@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from argyll.model.definitions.headers import merged
 from argyll.model.waiting.rates import Rate
 
 BASIC, BODY = "basic", "body"
@@ -36,7 +37,7 @@ class Connection(Struct, frozen=True, omit_defaults=True):
 
     def headers_with(self, steps: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
         """A Step's headers win over the Connection's."""
-        return tuple({name.lower(): (name, value) for name, value in (*self.headers, *steps)}.values())
+        return tuple(merged(dict(self.headers), dict(steps)).items())
 
 
 class Workload(NamedTuple):

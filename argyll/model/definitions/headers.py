@@ -1,6 +1,7 @@
 """The headers that a Step adds to its calls, and the secrets they may refer to."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterable, Mapping
 
 from argyll.model.errors import Invalid
@@ -45,6 +46,12 @@ def check_plain_header(name: str, value: str) -> None:
         raise Invalid(f"the header {name} has a line break or another unprintable character")
 
 
+def merged(headers: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:
+    """An added header replaces one of the same name, in any case."""
+    replaced = {name.lower() for name in added}
+    return {name: value for name, value in headers.items() if name.lower() not in replaced} | dict(added)
+
+
 def fill_in(text: str, environ: Mapping[str, str]) -> str:
     """The text with its secrets filled in. A secret's own text is never searched for more."""
     return _SECRET.sub(lambda found: _secret(found[1], environ), text)
@@ -58,6 +65,17 @@ def secrets_in(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -
     """The secrets that `resolve` fills in, as far as this environment has them."""
     variables = (variable for _, value in headers for variable in _SECRET.findall(value))
     return [secret for variable in variables if (secret := environ.get(variable, "").strip())]
+
+
+def signing_key(secret: str) -> bytes:
+    """The key for Standard Webhooks signatures. Raises ValueError unless the secret is one, in base64.
+
+    Given the text, the library would skip whatever is not base64, and sign with the little that is left.
+    """
+    encoded = secret.removeprefix("whsec_").rstrip("=")
+    if not (key := b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)):
+        raise ValueError("the key is empty")
+    return key
 
 
 def _secret(variable: str, environ: Mapping[str, str]) -> str:

@@ -2,13 +2,12 @@
 
 import hmac
 import os
-import time
 from collections.abc import Mapping
 
-from argyll.model.calls.signatures import standard_signature
-from argyll.sdk._errors import ArgyllError
+from standardwebhooks import Webhook, WebhookVerificationError
 
-_TOLERANCE_SECONDS = 300
+from argyll.model.definitions.headers import signing_key
+from argyll.sdk._errors import ArgyllError
 
 
 class Secret:
@@ -25,15 +24,12 @@ class Secret:
         )
 
     def has_signed(self, headers: Mapping[str, str], body: bytes, action: str) -> bool:
-        id, timestamp = headers.get("webhook-id", ""), headers.get("webhook-timestamp", "")
+        """Within five minutes of now."""
         try:
-            is_recent = abs(time.time() - float(timestamp)) <= _TOLERANCE_SECONDS
-            expected = standard_signature(self._value, id.encode(), timestamp.encode(), body)
-        except ValueError:
+            Webhook(signing_key(self._value)).verify(body, dict(headers), json_parse=False)
+        except (ValueError, WebhookVerificationError):
             return False
-        sent = headers.get("webhook-signature", "").encode().split()
-        is_genuine = any(hmac.compare_digest(each, expected) for each in sent)
-        return is_genuine and is_recent and _names_this_work(id, headers, action)
+        return _names_this_work(headers["webhook-id"], headers, action)
 
 
 def _names_this_work(id: str, headers: Mapping[str, str], action: str) -> bool:
