@@ -74,7 +74,7 @@ class Reading:
             stored = self._load(flow_id, whole=False)
             head = stored.head
             if head.status is not FlowStatus.COMPLETED:
-                return Outcome(head.status, error=head.error)
+                return Outcome(head.status, error=head.error, code=head.failure and head.failure.code)
             with suppress(Stale):
                 return Outcome(head.status, outcome.result(self._plans.open(stored)))
 
@@ -135,6 +135,7 @@ class Reading:
             timestamp=head.created_at,
             tags=head.all_tags,
             error=head.error,
+            code=head.failure and head.failure.code,
             goals=self._plans.goals(head.plan),
             failed_step=next(iter(head.failed_steps), None),
             retried_by=listed.retried_by,

@@ -118,6 +118,7 @@ class Triggers:
             "tags": list(flow.tags),
             "result": flow.result,
             "error": flow.error,
+            "code": flow.code and flow.code.value,
             "attention": [write(_ENTRY, entry) for entry in entries],
         }
 

@@ -5,6 +5,7 @@ from typing import Any
 from marshmallow import pre_dump
 
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus, ItemStatus, StepStatus
 from argyll.model.flows.views import FlowPage, WaitKind
 from argyll.model.values.json import JsonObject
@@ -33,6 +34,7 @@ class ItemSchema(View):
     inputs = Values("Of a for_each Step, only the item's own elements")
     outputs = Values()
     error = Text()
+    code = Choice(Code, "Why it failed")
     retry_count = Count(required=True)
     next_retry_at = Instant()
     child_flow_id = Text()
@@ -48,6 +50,7 @@ class ExecutionSchema(View):
     inputs = Values()
     outputs = Values()
     error = Text("Why it failed, or was skipped")
+    code = Choice(Code, "Why it failed")
     unsatisfied = Items(Text(), "The inputs that could not be met")
     carried_over = Flag("Its outputs come from the Flow that this one retries")
     work_items = Map(Object(ItemSchema), "By receipt token", required=True)
@@ -82,6 +85,8 @@ class FlowSchema(View):
     completed_at = Instant()
     deactivated_at = Instant()
     error = Text()
+    code = Choice(Code, "Why it failed")
+    failed_step = Text("The Step of the root cause")
     result = Values()
     plan = Object(PlanSchema, required=True)
     tags = Items(Text(), required=True)
@@ -102,6 +107,7 @@ class StartedSchema(View):
     status = Choice(FlowStatus, "Only with ?wait")
     result = Values()
     error = Text()
+    code = Choice(Code, "Why it failed")
 
 
 class FlowStatusSchema(View):
@@ -113,6 +119,7 @@ class FlowSummarySchema(FlowStatusSchema):
     timestamp = Instant("When it started", required=True)
     tags = Items(Text(), required=True)
     error = Text()
+    code = Choice(Code, "Why it failed")
     goals = Items(Text(), "Of all its goal sets", required=True)
     failed_step = Text("The Step of the root cause")
     retried_by = Text()

@@ -3,7 +3,6 @@ import pytest
 from argyll.model.definitions.catalog import Kind
 from argyll.model.errors import Invalid
 from argyll.schemas.definitions import dump, load
-from argyll.store.forms import formats
 
 SECRET = "${ARGYLL_SECRET_SHOP}"
 SHOP = {"id": "shop", "base_url": "https://shop.test/v1"}
@@ -64,7 +63,3 @@ def test_a_mistake_is_named_and_no_secret_is_quoted(fields, error):
 def test_a_step_has_paths_if_and_only_if_it_has_a_connection(http, error):
     with pytest.raises(Invalid, match=error):
         load(Kind.STEP, step(**http))
-
-
-def test_the_first_release_leaves_a_step_with_a_connection_alone():
-    assert formats.of_definition(load(Kind.STEP, step(connection="shop"))) == 2

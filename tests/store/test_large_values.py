@@ -70,10 +70,10 @@ def test_a_value_that_has_gone_with_its_flow_is_never_read_as_null():
         reader({}).unpack(LIKE_A_REFERENCE)
 
 
-def test_only_a_flow_with_a_large_value_is_closed_to_the_first_release():
+def test_only_a_large_value_gets_a_record_of_its_own_and_only_once():
     flow = StoredFlow(Head("id", "plan", "seed", 0, 0))
     many_small = {str(n): "x" * 1000 for n in range(50)}
 
-    assert (flow.stage({"a": many_small}), flow.format) == ({"a": dumps(many_small)}, 1)
-    assert (len(flow.stage({"b": {"doc": LARGE}})), flow.format) == (2, 2)
+    assert flow.stage({"a": many_small}) == {"a": dumps(many_small)}
+    assert len(flow.stage({"b": {"doc": LARGE}})) == 2
     assert flow.stage({"c": [LARGE]}).keys() == {"c"}

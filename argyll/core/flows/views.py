@@ -6,6 +6,7 @@ from argyll.core.flows import outcome, waiting_for
 from argyll.core.flows.exclusive import Ahead
 from argyll.core.state.flow import Flow
 from argyll.model.flows.attention import Entry
+from argyll.model.flows.failures import from_text
 from argyll.model.flows.state import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
 from argyll.model.flows.views import Candidate, Execution, FlowView, ItemView, Wait, WaitKind
 
@@ -20,6 +21,8 @@ def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: 
         completed_at=head.completed_at,
         deactivated_at=head.deactivated_at,
         error=head.error,
+        code=head.failure and head.failure.code,
+        failed_step=next(iter(head.failed_steps), None),
         result=outcome.result(flow) if head.status is FlowStatus.COMPLETED else None,
         plan=flow.graph.plan,
         tags=head.all_tags,
@@ -67,6 +70,7 @@ def _execution(flow: Flow, step_id: str, state: StepState, ahead: Ahead | None) 
         inputs=flow.inputs(step_id) if started else flow.inputs(step_id) or None,
         outputs=flow.outputs(step_id) if state.status is StepStatus.COMPLETED else None,
         error=state.error,
+        code=from_text(state.error or "").code if state.status is StepStatus.FAILED else None,
         unsatisfied=state.unsatisfied or None,
         carried_over=state.carried or None,
         work_items={
@@ -98,6 +102,7 @@ def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
         inputs=item.elements or (flow.item_inputs(item) if item.sent else flow.inputs_of_work(item)),
         outputs=item.outputs,
         error=item.error or item.failure,
+        code=from_text(item.failure or item.error or "").code if item.has_failed else None,
         retry_count=item.retries,
         next_retry_at=item.due_at if status in WAITING and item.retries else None,
         child_flow_id=flow.child_id(item) if item.child else None,

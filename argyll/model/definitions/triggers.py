@@ -13,7 +13,7 @@ from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
 
 _WEBHOOK_NAMES = ("body", "headers", "query")
-_EVENT_NAMES = ("type", "flow_id", "goals", "tags", "result", "error", "attention")
+_EVENT_NAMES = ("type", "flow_id", "goals", "tags", "result", "error", "code", "attention")
 _LONGEST_ERROR = 2000
 
 

@@ -13,6 +13,7 @@ from argyll.model.calls.attempts import Action, Follow
 from argyll.model.calls.traces import OpenSpan, Trace
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.failures import Failure, from_text
 from argyll.model.flows.holds import Hold
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.priority import Priority
@@ -152,6 +153,7 @@ class Head(Struct, omit_defaults=True):
     took_keys: bool = False  # or, in a child, its root did
     priority: Priority = Priority.NORMAL
     key_ids: tuple[str, ...] = ()  # of the encryption keys that its records need
+    shared_with: tuple[str, ...] = ()  # retries that were given its results, but not its entries
 
     @property
     def root_id(self) -> str:
@@ -163,13 +165,12 @@ class Head(Struct, omit_defaults=True):
         return tuple(sorted({*self.tags, *self.indexed})) if self.indexed else self.tags
 
     @property
-    def failed_steps(self) -> list[str]:
-        """The Step that `error` names as the root cause, and then those inside it if it is a sub-flow."""
-        found, place = [], 0
-        while blame := _BLAME.match(self.error or "", place):
-            found.append(blame[1])
-            place = blame.end()
-        return found
+    def failure(self) -> Failure | None:
+        return None if self.error is None else from_text(self.error)
+
+    @property
+    def failed_steps(self) -> tuple[str, ...]:
+        return self.failure.steps if self.failure else ()
 
     @property
     def listed_status(self) -> FlowStatus:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from argyll.model.definitions.plans import Plan
 from argyll.model.flows.attention import Entry
+from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus, ItemStatus, StepStatus
 from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.priority import Priority
@@ -51,6 +52,7 @@ class ItemView(Struct, frozen=True):
     inputs: JsonObject  # of a for_each Step, only the item's own elements
     outputs: JsonObject | None
     error: str | None
+    code: Code | None
     retry_count: int
     next_retry_at: int | None
     child_flow_id: str | None
@@ -66,6 +68,7 @@ class Execution(Struct, frozen=True):
     inputs: JsonObject | None
     outputs: JsonObject | None
     error: str | None
+    code: Code | None
     unsatisfied: tuple[str, ...] | None
     carried_over: bool | None
     work_items: dict[str, ItemView]  # by token, in item order
@@ -86,6 +89,8 @@ class FlowView(Struct, frozen=True):
     completed_at: int | None
     deactivated_at: int | None
     error: str | None
+    code: Code | None
+    failed_step: str | None
     result: JsonObject | None
     plan: Plan
     tags: tuple[str, ...]
@@ -103,6 +108,7 @@ class Outcome(Struct, frozen=True):
     status: FlowStatus
     result: JsonObject | None = None
     error: str | None = None
+    code: Code | None = None
 
 
 class FlowQuery(Struct, frozen=True):
@@ -125,6 +131,7 @@ class FlowSummary(Struct, frozen=True):
     timestamp: int  # of its start
     tags: tuple[str, ...]
     error: str | None
+    code: Code | None
     goals: tuple[str, ...]  # of all its goal sets
     failed_step: str | None
     retried_by: str | None

@@ -9,11 +9,11 @@ from argyll.model.errors import Stale
 from argyll.model.events import Event, flow_key
 from argyll.model.flows.state import Head
 from argyll.model.limits import MIB
-from argyll.store.forms import formats, large_values
+from argyll.store.forms import large_values, upgrading
 from argyll.store.forms.encryption import NO_KEYS, Keys, is_encrypted, masked_form
 from argyll.store.forms.formats import check_format
 from argyll.store.forms.large_values import Packer, Unpacker
-from argyll.store.forms.structs import decode, encode, from_json
+from argyll.store.forms.structs import encode, from_json
 
 T = TypeVar("T")
 
@@ -44,7 +44,6 @@ class StoredFlow:
         self.version = 0  # until it is first committed
         self.next_sequence = 0
         self.reserved_until = 0
-        self.format = formats.FIRST
         self.head_text = ""
         self.keys = keys
         self.is_masked = False  # it gives the masked forms of its records, and so needs no key
@@ -104,8 +103,6 @@ class StoredFlow:
         if not changed and head_text == self.head_text:
             return None
         self.head_text = head_text
-        if self.format < formats.NEWEST:
-            self.format = max(self.format, *map(formats.of_record, (self.head, *map(records.get, changed))))
         self._texts.update(changed)
         large = self._stage_large()
         if not self._inline:
@@ -151,7 +148,6 @@ class StoredFlow:
     def _stage_large(self) -> dict[str, str]:
         if not self._packer.records:
             return {}
-        self.format = max(self.format, large_values.FORMAT)
         new = self.unstaged_large_values()
         self._large_names.update(self._packer.records)
         self._large_bytes += sum(map(len, self._packer.records.values()))
@@ -166,9 +162,9 @@ class StoredFlow:
 def from_row(row: tuple[Any, ...], whole: bool, fetch: Fetch, keys: Keys) -> StoredFlow:
     form, root, version, next_sequence, reserved_until, head_text, inline, spilled = row
     check_format(form)
-    stored = StoredFlow(decode(head_text, Head), root, inline is not None, fetch, keys)
+    stored = StoredFlow(upgrading.head(head_text), root, inline is not None, fetch, keys)
     stored.version, stored.next_sequence, stored.head_text = version, next_sequence, head_text
-    stored.format, stored.reserved_until = form, reserved_until or 0
+    stored.reserved_until = reserved_until or 0
     if whole or inline is not None:
         stored.hold_all([*(inline.split("\n") if inline else ()), *(spilled or ())])
     return stored

@@ -20,7 +20,6 @@ from argyll.store.forms.structs import encode
 
 LARGE_BYTES = 16 * 1024
 PREFIX = "large/"
-FORMAT = 2  # of a row that refers to any
 
 _REFERS = "@"
 _MOST_MEMBERS = 100  # a list or object with more is stored whole, since a walk through it would be slow

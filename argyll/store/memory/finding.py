@@ -8,7 +8,7 @@ from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.flows.views import FlowQuery
 from argyll.store.changes import Change
-from argyll.store.forms.structs import decode
+from argyll.store.forms import upgrading
 from argyll.store.interface.finding import Listed, ListedPage
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class MemoryFinding:
                 self.attention.pop(item, None)
 
     def page(self, query: FlowQuery) -> ListedPage:
-        roots = [decode(row.head, Head) for key, row in self._store.flows.items() if key == row.root]
+        roots = [upgrading.head(row.head) for key, row in self._store.flows.items() if key == row.root]
         entries = Counter(flow_id.partition(":")[0] for flow_id, _ in self.attention)
         earlier = enumerate(roots[: int(query.cursor or len(roots))])
         found = [(place, head) for place, head in earlier if self._matches(head, entries[head.id], query)][

@@ -11,9 +11,10 @@ from argyll.model.flows.erasing import Erasure, Owing
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.values.json import JsonObject, loads
 from argyll.store.changes import Change, FoldedFeed, Staged
+from argyll.store.forms import upgrading
 from argyll.store.forms.encryption import Keys, new_key
 from argyll.store.forms.flows import StoredFlow
-from argyll.store.forms.structs import decode, encode
+from argyll.store.forms.structs import encode
 from argyll.store.interface.flows import LockedFeeds
 from argyll.store.memory.catalog import MemoryCatalog
 from argyll.store.memory.due import MemoryDue
@@ -62,7 +63,7 @@ class MemoryStore:
     def load_flow(self, key: bytes, whole: bool = False) -> StoredFlow | None:
         if not (row := self.flows.get(key)):
             return None
-        head = decode(row.head, Head)
+        head = upgrading.head(row.head)
         stored = StoredFlow(head, row.root, inline=False, fetch=self.fetch_records, keys=self.encryption)
         stored.version, stored.head_text = row.version, row.head
         stored.next_sequence = len(self.events.logs[Aggregate("flow", head.id)])
@@ -138,7 +139,7 @@ class MemoryStore:
         if self.flows[root].version != erasure.version or any(self.owed_to_family(root)):
             raise Stale
         for key in [key for key, row in self.flows.items() if row.root == root]:
-            flow_id = decode(self.flows.pop(key).head, Head).id
+            flow_id = upgrading.head(self.flows.pop(key).head).id
             self.events.logs.pop(Aggregate("flow", flow_id), None)
             self.signals.erase_used_by(flow_id)
         for memo_key in erasure.memo_keys:
@@ -155,7 +156,7 @@ class MemoryStore:
         return Owing(due, [firing for firing in self.triggers.owed if flow_key(firing.flow_id) == root])
 
     def status(self, key: bytes) -> FlowStatus | None:
-        return decode(self.flows[key].head, Head).listed_status if key in self.flows else None
+        return upgrading.head(self.flows[key].head).listed_status if key in self.flows else None
 
 
 @dataclass

@@ -42,7 +42,7 @@ class PostgresCatalog:
             INSERT INTO plan SELECT hash, %s, body FROM unnest(%s::text[], %s::text[]) AS _(hash, body)
             ORDER BY hash ON CONFLICT DO NOTHING
             """,
-            [formats.of_definition(plan), list(family), [encode(each) for each in family.values()]],
+            [formats.NEWEST, list(family), [encode(each) for each in family.values()]],
         )
 
     def load_plan(self, plan_hash: str) -> Plan:
@@ -94,7 +94,7 @@ def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
                 ref.kind.value,
                 ref.id,
                 catalog.revision,
-                max(formats.of_kind(ref.kind), formats.of_definition(new)),
+                formats.NEWEST,
                 new and encode(new),
                 _memberships(catalog, ref),
             )

@@ -71,7 +71,7 @@ def append(connection: Connection, aggregate: Aggregate, events: Sequence[Event]
             "key": aggregate.key,
             "count": len(events),
             "now": now,
-            "format": formats.FIRST,
+            "format": formats.NEWEST,
             "body": dumps(events),
         },
     )

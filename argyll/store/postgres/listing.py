@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 from argyll.model.errors import Invalid
 from argyll.model.flows.labels import Label, LabelKind
-from argyll.model.flows.state import Head
 from argyll.model.flows.views import FlowQuery
+from argyll.store.forms import upgrading
 from argyll.store.forms.formats import check_format
-from argyll.store.forms.structs import decode
 from argyll.store.interface.finding import Listed, ListedPage
 from argyll.store.postgres import labels
 from argyll.store.postgres.database import Database
@@ -184,5 +183,5 @@ def _all_of(parts: list[_Sql]) -> _Sql:
 
 def _listed(form: int, head_text: str, entries: int, first_release_retry: str | None) -> Listed:
     check_format(form)
-    head = decode(head_text, Head)
+    head = upgrading.head(head_text)
     return Listed(head, entries, first_release_retry or head.retried_by)

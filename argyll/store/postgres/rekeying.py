@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from argyll.model.errors import NewerFormat, Undecryptable
-from argyll.model.flows.state import Head
+from argyll.store.forms import upgrading
 from argyll.store.forms.encryption import MARK, Keys, is_encrypted
-from argyll.store.forms.formats import check_format
-from argyll.store.forms.structs import decode, encode
+from argyll.store.forms.formats import NEWEST, check_format
+from argyll.store.forms.structs import encode
 from argyll.store.postgres.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection
 from argyll.store.postgres.signals import ERASED
 
@@ -70,12 +70,12 @@ class _Rekeying:
         found = self._execute("SELECT format, head, records FROM flow WHERE key = %s FOR UPDATE", [key])
         for form, head_text, inline in found.fetchall():
             check_format(form)
-            head = decode(head_text, Head)
+            head = upgrading.head(head_text)
             head.key_ids = (self._keys.first_id,)
             records = inline and "\n".join(self._line(key, line) for line in inline.split("\n"))
             self._execute(
-                "UPDATE flow SET version = version + 1, head = %s, records = %s WHERE key = %s",
-                [encode(head), records, key],
+                "UPDATE flow SET version = version + 1, format = %s, head = %s, records = %s WHERE key = %s",
+                [NEWEST, encode(head), records, key],
             )
             self._texts(key, "record", "body")
 

@@ -11,7 +11,7 @@ from argyll.model.flows.erasing import Erasure, Owing
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.values.json import JsonObject, loads
 from argyll.store.changes import Change, FoldedFeed
-from argyll.store.forms import flows, formats
+from argyll.store.forms import flows
 from argyll.store.forms.encryption import NO_KEYS, Keys
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface.flows import LockedFeeds
@@ -30,9 +30,7 @@ _ROW = "format, root, version, next_sequence, reserved_until, head, records"
 _LOAD = f"SELECT {_ROW}, NULL FROM flow WHERE key = %s"
 _LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow WHERE key = ANY(%b)"
 _LOAD_WHOLE = rf"""
-    SELECT {_ROW},
-           CASE WHEN records IS NULL OR format > {formats.FIRST}  -- large values are never inline
-                THEN ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key) END
+    SELECT {_ROW}, ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key)
     FROM flow WHERE key = %s
 """
 

@@ -70,5 +70,5 @@ def keep_version(transaction: database.Connection, connection: Connection) -> No
         INSERT INTO connection (id, format, last_version) VALUES (%s, %s, %s)
         ON CONFLICT (id) DO UPDATE SET (format, last_version) = (excluded.format, excluded.last_version)
         """,
-        [connection.id, formats.of_definition(connection), encode(connection)],
+        [connection.id, formats.NEWEST, encode(connection)],
     )

@@ -9,7 +9,7 @@ from argyll.model.events import Event, flow_key
 from argyll.model.values.json import dumps
 from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change, DueRow, FoldedFeed
-from argyll.store.forms import formats, large_values, letters
+from argyll.store.forms import formats, letters
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
 from argyll.store.postgres import due, exclusive, feed_history, labels, signals
@@ -173,7 +173,7 @@ def _row(flow: StoredFlow, owner: str, next_sequence: int) -> Row:
         "next_sequence": next_sequence,
         "status": flow.head.listed_status,
         "deactivated_at": flow.head.deactivated_at,
-        "format": flow.format,
+        "format": formats.NEWEST,
         "head": flow.head_text,
         "records": flow.inline_records,
     }
@@ -196,13 +196,12 @@ def _event_rows(
     for first in range(0, len(events), _EVENTS_IN_A_ROW):
         some = events[first : first + _EVENTS_IN_A_ROW]
         body = pack(some)
-        lacks_values = large_values.refers(body) or any(map(feed_history.lacks_value, some))
         yield {
             "owner": owner,
             "aggregate": _hex(aggregate),
             "next_sequence": end - len(events) + first + len(some),
             "at": now,
-            "format": large_values.FORMAT if lacks_values else formats.FIRST,
+            "format": formats.NEWEST,
             "body": body,
         }
 
