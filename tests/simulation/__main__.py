@@ -30,8 +30,8 @@ try:
         options.flows, options.seed, show_progress
     )
 except Exception as error:
-    for entry in error.history.entries if options.trace else ():
-        print(*entry)
+    for tick, entry in enumerate(error.entries if options.trace else ()):
+        print(tick, *entry)
     raise
 for name, total in sorted(totals.items()):
     print(f"{total:>10,}  {name}")

@@ -1,12 +1,9 @@
-"""Services that make the engine ask after their jobs, and the promises about that."""
+"""Services that make the engine ask after their jobs."""
 
 from contextlib import suppress
 
 from argyll.model.calls.attempts import Failure, Response, Success
-from argyll.model.definitions.scripts import ScriptError
-from argyll.model.definitions.steps import Handling
-from tests.simulation import scripts
-from tests.simulation.promises import follows_began, is_given_other_values, retries_replace, sent_by, steps_of
+from tests.simulation.checker import scripts
 
 _ORIGIN = "http://127.0.0.1"
 
@@ -57,68 +54,8 @@ class Jobs:
 
 
 def gives_outputs(call, result):
-    with suppress(ScriptError):
+    with suppress(scripts.Raised):
         if isinstance(result, Response):
             seen = {"status": result.status, "body": result.body, "state": call.follow and call.follow.state}
-            return "outputs" in (scripts.run(call.http.response, seen) or {})
+            return "outputs" in (scripts.run(call.http.response.text, seen) or {})
     return False
-
-
-def a_first_request_is_never_repeated_once_a_follow_began(history):
-    for run, step in steps_of(history):
-        for token, began in follows_began(run, step).items():
-            for later in _with_retries(run, step):
-                for call in later.calls(step.id, "invoke"):
-                    if call > began and call.data["token"] == token and not call.data["follow"]:
-                        yield f"{later.id} {step.id} sent the first request of {token} again"
-
-
-def _with_retries(run, step):
-    """A retry that is given other values asks anew, unless the Step is compensated."""
-    yield run
-    for retry in run.retries:
-        if step.handling is Handling.COMPENSATED or not is_given_other_values(run, retry, step.id):
-            yield from _with_retries(retry, step)
-
-
-def a_job_that_is_left_unfinished_is_in_doubt_and_keeps_its_token(history):
-    ends = ("comp_succeeded", "attention_resolved")
-    closed = {each.data["token"] for each in history.entries if each.type in ends} | history.told
-    for run, step in steps_of(history):
-        following = follows_began(run, step).keys() - closed
-        for failure in run.all("work_failed", step.id):
-            if (token := failure.data["token"]) not in following or failure.data["error"] == scripts.FAILED:
-                continue
-            if not run.items(step.id)[token].in_doubt:
-                yield f"{run.id} {step.id} gave up the job of {token} with no doubt"
-            call = next(each for each in run.calls(step.id, "invoke") if each.data["token"] == token)
-            if retries_replace(run, step, token, sent_by(call)):
-                yield f"a retry of {run.id} began the job of {token} again, under a new token"
-
-
-def a_compensated_job_is_followed_until_it_is_abandoned(history):
-    for run, step in steps_of(history):
-        if step.handling is not Handling.COMPENSATED:
-            continue
-        began = follows_began(run, step)
-        abandons = [tick for tick, flow_id in history.abandons if flow_id == run.id]
-        for failure in run.all("work_failed", step.id):
-            was_abandoned = any(
-                tick <= failure.tick and f"{run.id}:".startswith(f"{id}:") for tick, id in history.abandons
-            )
-            if (
-                failure.data["token"] in began
-                and "because the" in failure.data["error"]
-                and not was_abandoned
-            ):
-                yield f"{run.id} {step.id} stopped following a job that it may have to undo"
-        for tick in abandons:
-            if any(each.tick >= tick for each in run.all("work_started", step.id)):
-                yield f"{run.id} {step.id} went on following after it was abandoned"
-
-
-PROMISES = [
-    a_first_request_is_never_repeated_once_a_follow_began,
-    a_job_that_is_left_unfinished_is_in_doubt_and_keeps_its_token,
-    a_compensated_job_is_followed_until_it_is_abandoned,
-]

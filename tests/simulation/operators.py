@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from argyll.model.errors import Conflict, Invalid
+from tests.simulation.observer import is_root
 
 
 class Operators:
@@ -10,31 +11,32 @@ class Operators:
         self._world = world
         self._services = services
 
-    def see_start(self, head):
+    def see_start(self, flow_id):
         world = self._world
-        if world.fault("cancels", 0.02 if head.parent else 0.1):
-            world.after(world.a_while() // 10, self._cancel, head.id, False)
-        if world.fault("abandons", 0.01 if head.parent else 0.05):
+        if world.fault("cancels", 0.1 if is_root(flow_id) else 0.02):
+            world.after(world.a_while() // 10, self._cancel, flow_id, False)
+        if world.fault("abandons", 0.05 if is_root(flow_id) else 0.01):
             for _ in range(world.random.choice([1, 1, 2])):
-                world.after(world.a_while() // 10, self._cancel, head.id, True)
+                world.after(world.a_while() // 10, self._cancel, flow_id, True)
 
-    def see_event(self, head, type, data):
+    def see_event(self, flow_id, type, data):
         world = self._world
-        if type == "flow_deactivated" and data["status"] == "failed" and not head.parent:
+        if type == "flow_deactivated" and data["status"] == "failed" and is_root(flow_id):
             for _ in range(world.random.choices([0, 1, 2, 3], weights=[35, 40, 20, 5])[0]):
-                world.after(world.a_while(), self._retry, head.id)
+                world.after(world.a_while(), self._retry, flow_id)
         if type == "attention_needed" and world.random.random() < 0.6:
-            world.after(world.a_while(), self._resolve, head.id, data["token"])
+            world.after(world.a_while(), self._resolve, flow_id, data["token"])
 
     def pause(self, step_id, paused):
         self._world.engine.pauses.set(step_id, paused)
-        self._world.history.pauses.append((self._world.tick, step_id, paused))
+        self._world.observer.pauses.append((self._world.observer.tick, step_id, paused))
 
     def _cancel(self, flow_id, abandon):
+        tick = self._world.observer.tick
         with suppress(Conflict):
             self._world.engine.flows.cancel(flow_id, None, abandon)
             if abandon:
-                self._world.history.abandons.append((self._world.tick, flow_id))
+                self._world.observer.abandons.append((tick, flow_id))
 
     def _retry(self, flow_id):
         world = self._world

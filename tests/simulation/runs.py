@@ -1,9 +1,9 @@
 """Runs world after world, and judges each."""
 
-import re
 from collections import Counter
+from dataclasses import asdict
 
-from tests.simulation import jobs, ledgers, limits, promises, results, stock, triggers, waiting
+from tests.simulation import checker
 from tests.simulation.traffic import Traffic
 from tests.simulation.world import World
 
@@ -18,10 +18,10 @@ def simulate(flows, seed, on_progress=lambda totals: None, only=""):
         world = World(seed)
         try:
             world.run()
-            _judge(world.history, only)
+            _judge(world, checker.breaches(world.record(), only), only)
         except Exception as error:
             error.add_note(f"Replay it with: python -m tests.simulation --flows 1 --seed {seed} --trace")
-            error.history = world.history
+            error.entries = world.observer.entries
             raise
         totals.update(world.totals, seeds=1)
         on_progress(totals)
@@ -34,26 +34,22 @@ def simulate_traffic(flows, seed, on_progress=lambda totals: None):
     totals = Counter()
     while totals["Flows"] < flows:
         traffic = Traffic(seed)
-        traffic.run()
-        for promise in limits.PROMISES:
-            if breach := next(promise(traffic.log), None):
-                replay = f"python -m tests.simulation --connections --flows 1 --seed {seed}"
-                raise AssertionError(f"{promise.__name__}: {breach}. Replay it with: {replay}")
+        try:
+            traffic.run()
+            _judge(traffic, checker.breaches_of_limits(asdict(traffic.log)))
+        except Exception as error:
+            error.add_note(
+                f"Replay it with: python -m tests.simulation --connections --flows 1 --seed {seed}"
+            )
+            raise
         totals.update(traffic.totals, seeds=1)
         on_progress(totals)
         seed += 1
     return totals
 
 
-def _judge(history, only):
-    for promise in (
-        ledgers.PROMISES
-        + promises.PROMISES
-        + results.PROMISES
-        + waiting.PROMISES
-        + stock.PROMISES
-        + jobs.PROMISES
-        + triggers.PROMISES
-    ):
-        if re.search(only, promise.__name__) and (breach := next(promise(history), None)):
-            raise AssertionError(f"{promise.__name__}: {breach}")
+def _judge(world, breaches, only=""):
+    for name, breach in breaches:
+        raise AssertionError(f"{name}: {breach}")
+    if not only and (left := world.leftovers()):
+        raise AssertionError(f"left in the store: {left[:3]}")

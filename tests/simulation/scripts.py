@@ -1,78 +1,17 @@
-"""The scripts of random catalogs. Each is a fixed function of what it sees, so the checker can rerun it."""
-
-import json
-from contextlib import suppress
-from zlib import crc32
+"""Gives the engine the stand-in scripts that the checker also runs."""
 
 from argyll.model.definitions.scripts import Script, ScriptError
 from argyll.model.values.json import MISSING
-
-canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
-"""The same text for objects that differ only in key order."""
-
-FAILED = "the job failed"
+from tests.simulation.checker import scripts
 
 
 def named(name):
     return Script("simulated", name)
 
 
-def run(script, values):
-    if script.text == "append":
-        watched = {name: value for name, value in values.items() if name != "feed"}
-        if _number(watched) % 17 == 0:
-            raise ScriptError("an unlucky contribution")
-        return [*values["feed"], watched]
-    if script.text == "less one":
-        return values["feed"] - 1
-    if script.text == "in stock":
-        if values["left"] < 1:
-            raise ScriptError("sold out")
-        return {"ok": True, "found": True}
-    if script.text == "judge":
-        return _judge(values["status"], values["body"], values["state"] or [])
-    number = _number(values)
-    if number % 31 == 0:
-        raise ScriptError("an unlucky value")
-    match script.text.split():
-        case ["test"]:
-            return number % 4 > 0
-        case ["shrink"]:
-            return number % 1000
-        case ["select"]:
-            return number if number % 8 else MISSING
-        case ["spread"]:
-            return [number % 1000 + place // 2 for place in range(number % 5)]  # with repeats
-        case ["shape"]:
-            return {"json": values}
-        case ["give", *names]:
-            return dict.fromkeys(names, number)
-
-
-def _judge(status, body, pages):
-    match body:
-        case _ if status != 200:
-            return None
-        case {"done": outputs}:
-            return {"outputs": outputs}
-        case {"failed": _}:
-            return {"fail": FAILED}
-        case {"busy": _}:
-            return {"retry": "busy"}
-        case {"next": url}:
-            return {"follow": url, "after": body.get("after"), "state": [*pages, len(pages)]}
-    raise ScriptError("a page that makes no sense")
-
-
-def passes(script, values):
-    with suppress(ScriptError):
-        return not script or run(script, values)
-    return False
-
-
 def evaluate(site, values):
-    return run(site.script, values)
-
-
-def _number(values):
-    return crc32(canonical(values).encode())
+    try:
+        result = scripts.run(site.script.text, values)
+    except scripts.Raised as error:
+        raise ScriptError(str(error)) from None
+    return MISSING if result is scripts.MISSING else result

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from argyll.model.errors import Conflict, Invalid, NotFound
-from argyll.model.waiting.signals import Address, Content, SignalRequest, WaitQuery
+from argyll.model.waiting.signals import Address, Content, SignalRequest
 
 
 class Senders:
@@ -18,19 +18,30 @@ class Senders:
         for _ in range(self._world.random.randrange(4) if self._names else 0):
             self._world.after(self._world.random.randrange(400), self._send, "shared")
 
-    def see_commit(self, change):
+    def see_event(self, flow_id, type, data):
         world = self._world
-        for wait in filter(None, change.effects.waits.values()):
-            if wait.until is None:
-                world.after(world.a_while(), self._send_until_answered, wait)
-            elif world.random.random() < 0.7:  # mostly in a race with the timeout
-                world.after(
-                    wait.until - world.now + world.random.randint(-40, 20), self._send, wait.address.key
-                )
+        if type != "work_started" or not world.catalog.steps[data["step_id"]].wait:
+            return
+        if not (wait := self._open_wait(flow_id, data["token"])):
+            return
+        if wait.until is None:
+            world.after(world.a_while(), self._send_until_answered, wait)
+        elif world.random.random() < 0.7:  # mostly in a race with the timeout
+            world.after(wait.until - world.now + world.random.randint(-40, 20), self._send, wait.key)
+
+    def record(self):
+        """By id: the values of each signal, and what has become of it."""
+        states = {id: self._world.observer.signal(id) for id in self.sent}
+        self._world.totals.update(f"signals {each['status']} in the end" for each in states.values() if each)
+        return {"signals": {id: (self.sent[id].content.values, state) for id, state in states.items()}}
+
+    def _open_wait(self, flow_id, token):
+        waits = self._world.observer.waits()
+        return next((each for each in waits if (each.flow_id, each.token) == (flow_id, token)), None)
 
     def _send_until_answered(self, wait):
-        if any(each == wait for _, each in self._world.store.signals.waits(WaitQuery(limit=10**6))):
-            self._send(wait.address.key)
+        if self._open_wait(wait.flow_id, wait.token):
+            self._send(wait.key)
             self._world.after(self._world.a_while(), self._send_until_answered, wait)
 
     def _send(self, key):

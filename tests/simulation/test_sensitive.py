@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.sensitive import MASK
 from argyll.model.definitions.steps import Handling, Role
+from tests.simulation.checker.history import Entry
 from tests.simulation.world import World
 from tests.support.catalogs import catalog_of
 
@@ -21,7 +22,7 @@ def run(seed, sensitive):
     world = World(seed)
     world.catalog = catalog_of(*map(adapted, world.catalog.steps.values()), *world.catalog.triggers.values())
     world.run()
-    return world.history.entries
+    return [Entry(tick, *each) for tick, each in enumerate(world.observer.entries)]
 
 
 def course(entries):

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from argyll.core.flows import exclusive, hand_over
@@ -5,6 +9,7 @@ from argyll.core.items import doubt, following, pairing
 from argyll.core.steps import stale_reads
 from argyll.model.definitions.triggers import Trigger
 from argyll.store.memory.exclusive import MemoryQueues
+from tests.simulation import checker
 from tests.simulation.runs import simulate
 from tests.simulation.world import World
 
@@ -48,4 +53,16 @@ def test_a_seed_replays_the_same_history():
     first, second = World(7), World(7)
     first.run()
     second.run()
-    assert first.history.entries == second.history.entries != []
+    assert first.observer.entries == second.observer.entries != []
+
+
+def test_the_checker_needs_nothing_of_the_engine():
+    """It is loaded in a process in which the engine can't be imported."""
+    program = "import sys; sys.modules['argyll'] = None; import tests.simulation.checker"
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_the_checker_takes_nothing_but_json():
+    (world := World(7)).run()
+    with pytest.raises(TypeError, match="not JSON serializable"):
+        checker.breaches(world.record() | {"catalog": world.catalog})

@@ -3,7 +3,7 @@ import pytest
 from argyll.engine.connections.allowance import Allowance
 from argyll.engine.connections.line import Line
 from argyll.model.flows.holds import Slot
-from argyll.store.memory.store import MemoryStore
+from argyll.store.memory.due import MemoryDue
 from argyll.store.memory.traffic import MemoryTraffic
 from tests.simulation.runs import simulate_traffic
 
@@ -28,7 +28,7 @@ def test_a_connection_keeps_its_limits_under_faults():
         ),
         (Allowance, "sent", lambda self, token, now: self.forget(token), "rate_is_never_passed"),
         (MemoryTraffic, "hold_back", lambda *_: None, "a_retry_after_holds_back"),
-        (MemoryStore, "promote", lambda *_: None, "low_priority_is_never_starved"),
+        (MemoryDue, "promote", lambda *_: None, "low_priority_is_never_starved"),
     ],
 )
 def test_a_broken_rule_breaks_its_promise(monkeypatch, owner, rule, broken, promise):

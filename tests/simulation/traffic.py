@@ -15,7 +15,6 @@ from argyll.engine.worker.rounds import Rounds
 from argyll.model.calls.attempts import Action, Failure, Success
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.events import flow_key
 from argyll.model.flows.due import Hint
 from argyll.model.operations.policy import Policy
 from argyll.model.waiting.priority import Priority
@@ -43,12 +42,11 @@ class Served:
 
 @dataclass
 class Log:
-    connection: object
+    limits: dict
     served: list = field(default_factory=list)
     priorities: dict = field(default_factory=dict)  # by Flow
     outages: list = field(default_factory=list)  # when a worker froze or died
     statuses: dict = field(default_factory=dict)
-    leftovers: list = field(default_factory=list)
 
 
 class Traffic:
@@ -63,8 +61,8 @@ class Traffic:
             [{"rate": rate}, {"max_concurrency": cap}, {"rate": rate, "max_concurrency": cap}]
         )
         connection = load(Kind.CONNECTION, {"id": "api", "base_url": "http://127.0.0.1", **limits})
-        self.store.set_catalog(catalog_of(connection, *_steps(random.choice([None, 2]))))
-        self.log = Log(connection)
+        self.store.catalog.set(catalog_of(connection, *_steps(random.choice([None, 2]))))
+        self.log = Log(limits)
         self._slot_gate = SlotGate(self.store)
         self._web = UseCases(self.store, _SCRIPTS, _POLICY, self, seed=str)
         self._workers = [_Worker(self) for _ in range(3)]
@@ -77,8 +75,10 @@ class Traffic:
         while self._plans and self.store.clock < _END_OF_TIME:
             self.store.clock, _, action, arguments = heappop(self._plans)
             action(*arguments)
-        self.log.statuses = {id: self.store.status(flow_key(id)).value for id in self.log.priorities}
-        self.log.leftovers = [*self.store.due, *self.store.slots]
+        self.log.statuses = {id: self._web.reading.status(id).value for id in self.log.priorities}
+
+    def leftovers(self):
+        return [*self.store.due.rows, *self.store.due.slots]
 
     def after(self, delay, action, *arguments):
         heappush(self._plans, (self.store.clock + max(delay, 0), next(self._numbers), action, arguments))
@@ -121,7 +121,7 @@ class Traffic:
             self.log.outages.append(self.store.clock)
         for worker in self._workers:
             worker.after(self.random.randrange(1000), worker.sweep)
-        if self.store.due:
+        if self.store.due.rows:
             self.after(1000, self._each_second)
 
     # As the listener of every process
@@ -158,7 +158,7 @@ class _Worker:
         self._world.after(delay, self._act, action, arguments)
 
     def sweep(self):
-        rows = [(place, owed) for place, (owed, _) in self._store.due.items()]
+        rows = [(place, owed) for place, (owed, _) in self._store.due.rows.items()]
         overdue = [(place, owed) for place, owed in rows if not owed.hold and owed.at <= self._store.clock]
         self.rounds.add(Hint(*place, owed.at, owed.needs_worker, "", owed.rank) for place, owed in overdue)
         for hold in dict.fromkeys(owed.hold for _, owed in rows if owed.hold):

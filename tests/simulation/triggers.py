@@ -1,6 +1,5 @@
-"""Workers that fire Triggers, and die or freeze while they do; and the promise about that."""
+"""Workers that fire Triggers, and die or freeze while they do."""
 
-from collections import Counter
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -60,21 +59,7 @@ class Firers:
             self._told[signal_id] = request.address.key
         return self._accept(signal_id, request, *others)
 
-    def take_stock(self):
+    def record(self):
         self._world.totals["events that fired a Trigger"] += len(self._told)
-        if self._is_watched:
-            self._world.history.fired = Counter(self._told.values())
-
-
-def each_event_fires_its_triggers_once(history):
-    for run in history.flows.values() if history.fired is not None else ():
-        types = Counter(entry.type for entries in run.by_step.values() for entry in entries)
-        events = {cause: 0 if run.parent else types[cause] for cause in Cause}
-        for cause, count in events.items():
-            if (fired := history.fired[f"{run.id} {cause}"]) != count:
-                yield f"{count} {cause} events of {run.id} fired their Trigger {fired} times"
-        if (failed := types["trigger_failed"]) != sum(events.values()):
-            yield f"{run.id} has {failed} trigger_failed events for {sum(events.values())} refusals"
-
-
-PROMISES = [each_event_fires_its_triggers_once]
+        watched = list(Cause) if self._is_watched else []
+        return {"events_watched": watched, "keys_signalled": list(self._told.values())}

@@ -12,12 +12,10 @@ from argyll.model.flows.due import DueKey
 from argyll.model.flows.messages import Callback, Delivery, Due
 from argyll.model.limits import Limits
 from argyll.model.operations.policy import Policy
-from argyll.model.waiting.signals import WaitQuery
 from tests.simulation import triggers
 from tests.simulation.catalogs import RandomCatalog
-from tests.simulation.history import History, Run
 from tests.simulation.jobs import Jobs, gives_outputs
-from tests.simulation.ledgers import Audit
+from tests.simulation.observer import Observer, is_root
 from tests.simulation.operators import Operators
 from tests.simulation.senders import Senders
 from tests.simulation.services import Services
@@ -44,18 +42,18 @@ class World(Memory):
         self.random = random = Random(seed)
         self._definitions = (RandomCatalog if seed % _STOCK_EVERY else StockCatalog)(random)
         super().__init__(self._definitions.catalog, triggers.evaluate, _POLICY)
-        self.history = History()
         self.totals = Counter()
         self._trouble = random.choice([0.3, 1, 1, 2.5])
         self._plans = []  # a heap of what is going to happen
         self._numbers = count()
         self._claims = {}  # the latest for each Flow and token
+        self._keys = set()  # the exclusive keys that were asked for
         self._services = Services(self)
         self._jobs = Jobs(self, self._services)
         self._operators = Operators(self, self._services)
         self._senders = Senders(self)
         self._firers = triggers.Firers(self)
-        self.history.ledger = self._services.ledger
+        self.observer = Observer(self, self._services.ledger, self._operators.see_start, self._see_event)
 
     def run(self):
         for number in range(self._definitions.starts or self.random.randint(2, 4)):
@@ -74,45 +72,22 @@ class World(Memory):
                 break
             self.now, _, action, arguments = heappop(self._plans)
             action(*arguments)
-        self._take_stock()
 
-    def _take_stock(self):
-        self.history.leftovers = [*self.due, *sorted(self.slots), *self.store.signals.waits(WaitQuery())]
-        for signal_id, request in self._senders.sent.items():
-            self.history.signals[signal_id] = (request, signal := self.store.signals.find(signal_id))
-            self.totals[f"signals {signal.status} in the end"] += 1
-        self._firers.take_stock()
-        self.history.entries_listed = dict(self.store.attention)
-        self.history.leftovers += self.store.queues.flows.items()
-        for feed in self.catalog.feeds.values():
-            if feed.key:
-                self.history.stock = {sku: self.feed(feed, sku).value for sku in ("tea", "mug")}
-                self.totals["products sold out"] += list(self.history.stock.values()).count(0)
-            else:
-                self.history.feeds.append((feed, self.feed(feed).value))
-        for run in self.history.flows.values():
-            self.totals["Flows"] += 1
-            self.totals[
-                "child Flows" if run.parent else "retried Flows" if run.retry_of else "new Flows"
-            ] += 1
-            run.state = self.view(run.id)
-            run.waits_stopped = bool(self.engine.reading.flow(run.id).head.waits_stopped)
-            self.totals[f"Steps carried over{' in children' * bool(run.parent)}"] += len(run.carried)
-        states = {run.id: run.state for run in self.history.flows.values()}
-        for run in self.history.flows.values():
-            if not run.parent and not run.retries:
-                self._audit(run.id, states)
+    def record(self):
+        """What the checker is given, once nothing moves any more."""
+        record = self.observer.record() | self._senders.record() | self._firers.record()
+        for id, state in record["states"].items():
+            kind = "retried" if "retry_of" in state["metadata"] else "new"
+            self.totals.update(["Flows", f"{kind if is_root(id) else 'child'} Flows"])
+            carried = sum("carried_over" in each for each in state["executions"].values())
+            self.totals["Steps carried over" if is_root(id) else "Steps carried over in children"] += carried
+        self.totals["products sold out"] += list(record["feeds"].get("stock", {}).values()).count(0)
+        return record
 
-    def _audit(self, last_id, states=None):
-        ledger, line = self._services.ledger, [self.history.flows[last_id]]
-        while line[-1].retry_of:
-            line.append(line[-1].retry_of)
-        family = [each for root in line for each in (root, *root.all_descendants())]
-        states = states or {each.id: self.view(each.id) for each in family}
-        standing = set(filter(ledger.stands, ledger.done))
-        self.history.audits.append(
-            Audit([states[root.id] for root in line], states, standing, set(ledger.accepted))
-        )
+    def leftovers(self):
+        """What the store still holds for Flows that have ended. No client can see most of it."""
+        queued = self.store.queues.firsts(sorted(self._keys))
+        return [*self.due, *sorted(self.slots), *self.observer.waits(), *queued.items()]
 
     def after(self, delay, action, *arguments):
         heappush(self._plans, (self.now + max(delay, 0), self.number(), action, arguments))
@@ -125,16 +100,14 @@ class World(Memory):
     def number(self):
         return next(self._numbers)
 
-    @property
-    def tick(self):
-        return len(self.history.entries)
-
     def a_while(self):
         return int(10 ** self.random.uniform(1, 4.5))
 
     def _start(self, flow_id):
+        request = self._definitions.request()
+        self._keys.update(request.exclusive)
         with suppress(Invalid):  # a goal may be blocked
-            self.create(flow_id, self._definitions.request())
+            self.create(flow_id, request)
 
     # The store
 
@@ -143,33 +116,23 @@ class World(Memory):
 
     def committed(self, change):
         super().committed(change)
-        head = change.flow.head
         self.totals["transitions"] += 1
-        for each in (head, *(relative.flow.head for relative in change.relatives)):
-            if each.id not in self.history.flows:
-                self._add(each)
-        for type, data in change.effects.events:
-            self.history.note(self.now, head.id, type.value, data)
-            if type in _COUNTED:
-                self.totals[f"{type} events"] += 1
-            if type == "flow_deactivated" and not head.parent:
-                self.after(0, self._audit, head.id)
-            self._operators.see_event(head, type, data)
-        self._senders.see_commit(change)
+        for each in (change.flow, *(relative.flow for relative in change.relatives)):
+            self.observer.see(self.ids[each.key])
         for flow, key, owed, _ in change.due_rows():
             if not owed.hold:
                 self._hint(flow, key, owed.at)
         for hint in self.slot_gate.after(change.effects):
             self._hint(hint.flow, hint.key, self.now)
 
-    def _add(self, head):
-        runs = self.history.flows
-        parent = head.parent and (runs[head.parent.flow_id], head.parent.step_id, head.parent.token)
-        runs[head.id] = Run(head.id, self.store.load_plan(head.plan), parent, runs.get(head.retry_of))
-        self._operators.see_start(head)
+    def _see_event(self, flow_id, type, data):
+        if type in _COUNTED:
+            self.totals[f"{type} events"] += 1
+        self._operators.see_event(flow_id, type, data)
+        self._senders.see_event(flow_id, type, data)
 
     def _tell(self, flow_id, message, claim=None):
-        is_new = not self.history.flows[flow_id].first("flow_started")
+        is_new = not self.observer.has_begun(flow_id)
         if self.fault("transitions thrown away", 0.15 if is_new else 0.03):
             self.lose(flow_id, message, claim)
         return self.apply(flow_id, message, claim)
@@ -185,17 +148,17 @@ class World(Memory):
             self.after(self.a_while(), self._handle, flow, key, True)
 
     def _sweep(self):
-        for (flow, key), row in self.store.due.items():
+        for (flow, key), row in self.store.due.rows.items():
             if row.owed.at <= self.now:
                 self._hint(flow, key, self.now)
         self._firers.sweep()
-        if self._plans or self.store.due or self.store.triggers.owed:
+        if self._plans or self.store.due.rows or self.store.triggers.owed:
             self.after(_SWEEP_MS, self._sweep)
 
     # Workers
 
     def _handle(self, flow, key, is_repeat=False):
-        flow_id, row = self.ids[flow], self.store.due.get((flow, key))
+        flow_id, row = self.ids[flow], self.store.due.rows.get((flow, key))
         # Nearly every deadline is met. Only repeats try rows that are gone, which keeps the run quick.
         if not (row or is_repeat) or not (message := self.engine.transitions.message_for(flow, key)):
             return
@@ -214,7 +177,7 @@ class World(Memory):
         self.totals["calls"] += kept
         self._claims[flow_id, call.token] = attempt.claim
         follow = call.follow and call.follow.target
-        self._note(
+        self.observer.note(
             call,
             "call",
             follow=follow,
@@ -232,11 +195,6 @@ class World(Memory):
             self._services.travelling[call.token] += 1
             self.after(self.a_while() if frozen else 1, self._call, attempt)
 
-    def _note(self, call, type, **data):
-        self.history.note(
-            self.now, call.flow_id, type, {"step_id": call.step_id, "token": call.token, **data}
-        )
-
     def _call(self, attempt):
         self._services.travelling[attempt.call.token] -= 1
         result = self._jobs.serve(attempt.call)
@@ -250,14 +208,14 @@ class World(Memory):
     def _report(self, attempt, result, sent_at):
         call = attempt.call
         if result is None and self._claims[call.flow_id, call.token] == attempt.claim:
-            self._note(call, "given_back")
+            self.observer.note(call, "given_back")
         self._hear(call, result)
         ended = attempt.ended(result, sent_at)
         self._work(call.flow_id, ended, is_free=result is not None and self.random.random() < 0.9)
 
     def _hear(self, call, result):
         if (isinstance(result, Success) or gives_outputs(call, result)) and call.action is Action.INVOKE:
-            self.history.told.add(call.token)
+            self.observer.told.add(call.token)
 
     def call_back(self, call, verdict, retry=False):
         self._hear(call, verdict)

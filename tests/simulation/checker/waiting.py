@@ -1,8 +1,9 @@
 """The promises about timers and signals."""
 
 from collections import defaultdict
+from datetime import datetime
 
-from tests.simulation.promises import steps_of
+from tests.simulation.checker.history import steps_of
 
 
 def _waits(history):
@@ -30,31 +31,32 @@ def _signal_in(end):
 def _ran_out(step, end):
     if end.type == "work_failed":
         return end.data["error"].startswith("no signal")
-    return not step.wait.signal or _signal_in(end) is None
+    return not step.wait.get("signal") or _signal_in(end) is None
 
 
 def _key(run, step):
-    while not step.wait.key and (run.parent or run.retry_of):
+    while not step.wait.get("key") and (run.parent or run.retry_of):
         run = run.parent[0] if run.parent else run.retry_of
-    return step.wait.key or run.id
+    return step.wait.get("key") or run.id
 
 
 def no_timer_is_early(history):
     for run, step, start, end in _waits(history):
-        if _ran_out(step, end) and end.now < start.now + step.wait.duration:
+        if _ran_out(step, end) and end.now < start.now + step.wait["for"]:
             yield f"{run.id} {step.id} stopped waiting after {end.now - start.now} ms"
 
 
 def each_signal_is_used_once_or_not_at_all(history):
     users = defaultdict(list)
     for run, step, _, end in _waits(history):
-        if step.wait.signal and (signal_id := _signal_in(end)):
+        if step.wait.get("signal") and (signal_id := _signal_in(end)):
             users[signal_id].append((run.id, step.id, _key(run, step)))
-    for signal_id, (request, signal) in history.signals.items():
-        said = [(signal.flow_id, signal.step_id, signal.key)] if signal.status == "used" else []
+    for signal_id, (values, signal) in history.record["signals"].items():
+        status = signal["status"] if signal else "withdrawn"
+        said = [(signal["flow_id"], signal["step_id"], signal["key"])] if status == "used" else []
         if (got := users.pop(signal_id, [])) != said:
-            yield f"signal {signal_id} is {signal.status}, and went to {got}"
-        if said and _is_misfit(request):
+            yield f"signal {signal_id} is {status}, and went to {got}"
+        if said and _is_misfit(values):
             yield f"signal {signal_id} was used though it does not fit"
     if users:
         yield f"items got signals that were never accepted: {dict(users)}"
@@ -62,17 +64,21 @@ def each_signal_is_used_once_or_not_at_all(history):
 
 def a_signal_that_came_in_time_wins_over_the_timeout(history):
     """One that an older wait was still in line for is no loss: it stays for whoever comes next."""
-    waits = [(_key(run, step), start, end) for run, step, start, end in _waits(history) if step.wait.signal]
+    waits = [
+        (_key(run, step), start, end) for run, step, start, end in _waits(history) if step.wait.get("signal")
+    ]
     for run, step, start, end in _waits(history):
-        if not (step.wait.signal and _ran_out(step, end)):
+        if not (step.wait.get("signal") and _ran_out(step, end)):
             continue
         key = _key(run, step)
         if any(other == key and began < start and ended > end for other, began, ended in waits):
             continue
-        for request, signal in history.signals.values():
-            in_time = signal.accepted_at < start.now + step.wait.duration and signal.expires_at > start.now
-            if signal.key == key and signal.status == "kept" and in_time and not _is_misfit(request):
-                yield f"{run.id} {step.id} timed out though signal {signal.id} was there"
+        for values, signal in history.record["signals"].values():
+            if not signal or signal["status"] == "used" or signal["key"] != key:
+                continue
+            came, expired = _ms(signal["accepted_at"]), _ms(signal["expires_at"])
+            if came < start.now + step.wait["for"] and expired > start.now and not _is_misfit(values):
+                yield f"{run.id} {step.id} timed out though signal {signal['id']} was there"
 
 
 def nothing_follows_from_a_wait_that_was_stopped(history):
@@ -84,8 +90,12 @@ def nothing_follows_from_a_wait_that_was_stopped(history):
                     yield f"{run.id} started {step_id} after a wait was stopped"
 
 
-def _is_misfit(request):
-    return any(isinstance(value, str) for value in request.content.values.values())
+def _is_misfit(values):
+    return any(isinstance(value, str) for value in values.values())
+
+
+def _ms(instant):
+    return round(1000 * datetime.fromisoformat(instant).timestamp())
 
 
 PROMISES = [

@@ -4,13 +4,10 @@ import json
 from collections import Counter
 from contextlib import suppress
 
-from argyll.model.definitions.scripts import ScriptError
-from argyll.model.definitions.steps import Collect, Handling, Role
-from argyll.model.values.json import MISSING
-from tests.simulation import scripts
-from tests.simulation.history import can_be_undone
-from tests.simulation.promises import steps_of, tokens_before
-from tests.simulation.scripts import canonical
+from tests.simulation.checker import scripts
+from tests.simulation.checker.history import steps_of
+from tests.simulation.checker.promises import tokens_before
+from tests.simulation.checker.scripts import MISSING, canonical
 
 _UNMET = object()
 
@@ -21,8 +18,8 @@ def a_step_starts_only_with_its_inputs(history):
             continue
         for attribute in step.collected.values():
             allowed = [_collect(run, attribute, start.tick)]
-            if attribute.role is Role.OPTIONAL:
-                allowed.append(MISSING if attribute.literal is None else json.loads(attribute.literal))
+            if attribute.role == "optional":
+                allowed.append(MISSING if attribute.default is None else json.loads(attribute.default))
             given = start.data["inputs"].get(attribute.invocation_name, MISSING)
             if given not in [_mapped(attribute, value) for value in allowed]:
                 yield f"{run.id} {step.id} started with {attribute.name} = {given}"
@@ -32,24 +29,24 @@ def _collect(run, attribute, tick):
     name, collect = attribute.name, attribute.collect
     candidates, providers = run.candidates(attribute, tick), run.providers(attribute)
     passing = [each for each in candidates if scripts.passes(attribute.match, {"value": each})]
-    if collect is Collect.FIRST:
+    if collect == "first":
         return passing[0] if passing else _UNMET
     if any(run.ends(provider)[0].tick > tick for provider in providers):
         return _UNMET
-    if collect is Collect.NONE:
+    if collect == "none":
         return _UNMET if passing else MISSING
-    if collect is Collect.LAST:
+    if collect == "last":
         return passing[-1] if passing else _UNMET
-    if collect is Collect.ALL and len(passing) < max(len(candidates), len(providers)):
+    if collect == "all" and len(passing) < max(len(candidates), len(providers)):
         return _UNMET
     return passing if passing or run.init.get(name) == [] else _UNMET
 
 
 def _mapped(attribute, value):
-    if not attribute.transform or value is MISSING or value is _UNMET:
+    if not attribute.mapping or value is MISSING or value is _UNMET:
         return value
-    with suppress(ScriptError):
-        return scripts.run(attribute.transform, {attribute.invocation_name: value})
+    with suppress(scripts.Raised):
+        return scripts.run(attribute.mapping, {attribute.invocation_name: value})
     return _UNMET
 
 
@@ -74,53 +71,64 @@ def each_item_is_sent_under_one_token_with_its_own_inputs(history):
             run.expected_inputs(step)
         ):
             yield f"{run.id} {step.id} completed without all its items"
-        if completed and run.all("work_failed", step.id) and step.work.on_failure != "continue":
+        if completed and run.all("work_failed", step.id) and not step.tolerates_failure:
             yield f"{run.id} {step.id} completed though an item failed"
 
 
 def outputs_are_what_the_services_answered(history):
     for run, step in steps_of(history):
-        if not step.http or step.handling is Handling.MEMOIZED:
+        if not step.http:
             continue
         for success in run.all("work_succeeded", step.id):
-            token = success.data["token"]
-            if token not in history.told or success.data["outputs"] != _outputs(
-                step, history.ledger.done[token]
-            ):
+            tokens = {success.data["token"]}
+            if step.handling == "memoized":
+                tokens = {
+                    each.data["token"] for each in history.entries if _calls(each, step) and each < success
+                }
+            answers = (_outputs(step, history.done[token]) for token in tokens & history.told)
+            if success.data["outputs"] not in answers:
                 yield f"{run.id} {step.id} has outputs that its service did not give"
         for call in run.calls(step.id, "compensate"):
-            given = {} if call.data["unknown"] else _outputs(step, history.ledger.done[call.data["token"]])
+            given = {} if call.data["unknown"] else _outputs(step, history.done[call.data["token"]])
             if call.data["body"]["output"] != given:
                 yield f"{run.id} {step.id} was undone with outputs that its service did not give"
+
+
+def _calls(entry, step):
+    return entry.type == "call" and entry.data["step_id"] == step.id
 
 
 def _outputs(step, response):
     found = {}
     for each in step.item_outputs:
-        with suppress(ScriptError):
-            mapped = each.transform and scripts.run(each.transform, {each.name: response})
-            found[each.name] = mapped if each.transform else response.get(each.name, MISSING)
+        with suppress(scripts.Raised):
+            mapped = each.mapping and scripts.run(each.mapping, {each.name: response})
+            found[each.name] = mapped if each.mapping else response.get(each.name, MISSING)
     return {name: value for name, value in found.items() if value is not MISSING}
 
 
 def each_contribution_folds_once_or_never_if_undone(history):
     folded = set()  # tokens; a Flow comes before its retry
     contributions = [each for run, step in steps_of(history) if (each := _contribution(run, step, folded))]
-    for feed, value in history.feeds:
+    for id, feed in history.record["catalog"]["feeds"].items():
+        if "key" in feed:
+            continue  # stock_is_exact judges that
         expected = Counter()
         for outputs in contributions:
-            if watched := {name: outputs[name] for name in feed.attributes if name in outputs}:
-                with suppress(ScriptError):
-                    expected.update(map(canonical, scripts.run(feed.fold, {"feed": [], **watched})))
-        if expected != (held := Counter(map(canonical, value))):
-            yield f"feed {feed.id} lacks {dict(expected - held)} and has {dict(held - expected)} too many"
+            if watched := {name: outputs[name] for name in feed["attributes"] if name in outputs}:
+                with suppress(scripts.Raised):
+                    expected.update(
+                        map(canonical, scripts.run(feed["fold"]["script"], {"feed": [], **watched}))
+                    )
+        if expected != (held := Counter(map(canonical, history.record["feeds"][id]))):
+            yield f"feed {id} lacks {dict(expected - held)} and has {dict(held - expected)} too many"
 
 
 def _contribution(run, step, folded):
     if not (end := run.first("step_completed", step.id)) or step.id in run.carried:
         return None
     stood = successes = run.successes(step.id)
-    if can_be_undone(run.plan, step.id):
+    if run.plan.can_undo(step.id):
         if run.must_undo(step.id):
             deactivation = run.first("flow_deactivated")
             ends = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
@@ -141,7 +149,7 @@ def _contribution(run, step, folded):
 
 def _what_stood(run, step, tokens):
     """The lists of a for_each Step that was undone in part, or that an earlier Flow has folded in part."""
-    items = [(run.elements(step.id)[token], run.items(step.id)[token].outputs) for token in tokens]
+    items = [(run.elements(step.id)[token], run.items(step.id)[token]["outputs"]) for token in tokens]
     return {
         name: [elements | {name: outputs[name]} for elements, outputs in items if name in outputs]
         for name in (each.name for each in step.item_outputs)

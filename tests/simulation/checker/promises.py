@@ -3,17 +3,12 @@
 from collections import Counter, defaultdict
 from itertools import chain, pairwise
 
-from argyll.model.definitions.steps import Handling
-from tests.simulation.history import can_be_undone
+from tests.simulation.checker.history import steps_of
 
 _ATTEMPT_ENDS = {
     *("work_succeeded", "work_failed", "work_not_completed", "work_follow_scheduled"),
     *("comp_succeeded", "comp_failed", "comp_retry_scheduled", "given_back"),
 }
-
-
-def steps_of(history):
-    return ((run, step) for run in history.flows.values() for step in run.plan.steps.values())
 
 
 def follows_began(run, step):
@@ -23,9 +18,7 @@ def follows_began(run, step):
     return {each.data["token"]: each for each in entries}
 
 
-def every_flow_deactivates_once_and_leaves_nothing(history):
-    if history.leftovers:
-        yield f"left behind: {history.leftovers[:3]}"
+def every_flow_deactivates_once(history):
     for run in history.flows.values():
         outcomes = run.all("flow_completed") + run.all("flow_failed")
         if (len(outcomes), len(ends := run.all("flow_deactivated"))) != (1, 1):
@@ -37,9 +30,16 @@ def every_flow_deactivates_once_and_leaves_nothing(history):
 def the_outcome_follows_from_the_goals(history):
     for run in history.flows.values():
         failure = run.first("flow_failed")
-        was_stopped = failure and (failure.data["error"].startswith("cancelled") or run.waits_stopped)
+        was_stopped = failure and (failure.data["error"].startswith("cancelled") or _gave_up(run, failure))
         if not was_stopped and bool(failure) != (run.winning_goals is None):
             yield f"{run.id} has the wrong outcome"
+
+
+def _gave_up(run, failure):
+    """A child with waits in it fails with its first Step that does, once its parent has no use for it."""
+    has_waits = any(step.wait for id in run.plan.steps for step in run.plan.within(id))
+    has_cause = any(each < failure for id in run.plan.steps for each in run.all("step_failed", id))
+    return has_waits and has_cause and not run.is_wanted(failure.tick)
 
 
 def a_step_starts_at_most_once_and_ends_once(history):
@@ -81,19 +81,24 @@ def a_paused_step_begins_nothing(history):
 
 def _is_memo_hit(history, entry, following):
     step = history.flows[entry.flow].plan.steps[entry.data["step_id"]]
-    return step.handling is Handling.MEMOIZED and following.type == "work_succeeded"
+    return step.handling == "memoized" and following.type == "work_succeeded"
 
 
 def _pauses(history):
-    in_order = sorted(history.pauses, key=lambda each: each[1])
+    in_order = sorted(history.record["pauses"], key=lambda each: each[1])
     return zip(in_order[::2], in_order[1::2], strict=True)
 
 
 def nothing_is_invoked_after_a_failure(history):
     for run, step in steps_of(history):
         failures = run.all("flow_failed") + run.all("step_failed", step.id)
-        outlasting = follows_began(run, step) if step.handling is Handling.COMPENSATED else {}
-        attempts = [each for each in run.all("work_started", step.id) if each.data["token"] not in outlasting]
+        outlasting = follows_began(run, step) if step.is_compensated else {}
+        # A compensated Step's job is followed to its end, so its follows don't count.
+        attempts = [
+            each
+            for each in run.all("work_started", step.id)
+            if each <= outlasting.get(each.data["token"], each)
+        ]
         begun = run.all("step_started", step.id) + attempts
         if failures and begun and max(begun).tick > min(failures).tick:
             yield f"{run.id} {step.id} was invoked after a failure"
@@ -103,15 +108,11 @@ def nothing_is_invoked_after_a_failure(history):
 
 def retries_are_bounded(history):
     for run, step in steps_of(history):
-        own = step.work.compensate.max_retries
-        limits = {
-            "invoke": step.work.max_retries,
-            "compensate": step.work.max_retries if own is None else own,
-        }
-        for action, allowed in limits.items():
+        for action, own in step.max_retries.items():
+            allowed = history.record["max_retries"] if own is None else own
             calls = [call.data for call in run.calls(step.id, action) if call.data["kept"]]
             made = Counter((call["token"], call["follow"]) for call in calls)
-            for token, follow in made if allowed is not None and allowed >= 0 else ():
+            for token, follow in made if allowed >= 0 else ():
                 rounds = 1 if action == "invoke" else _reasons_to_undo(run, step, token)
                 if made[token, follow] > (allowed + 1) * rounds:
                     yield f"{run.id} {step.id} made too many {action} calls"
@@ -129,20 +130,17 @@ def caps_and_parallelism_hold(history):
                 yield f"{entry.flow} {step.id} sent an attempt again while it was under way"
             attempts[key] = entry.type
             alike = [flow for (flow, _), type in attempts.items() if type == entry.type]
-            if alike.count(entry.flow) > step.work.parallelism:
+            if alike.count(entry.flow) > step.parallelism:
                 yield f"{entry.flow} {step.id} went past its parallelism"
-            is_call = (
-                entry.type == "work_started"
-                and not (step.script or step.wait)
-                and following.type != "work_succeeded"
-            )
-            if is_call and len(alike) > (step.work.max_concurrency or len(alike)):
+            is_capped = entry.type == "work_started" and step.type not in ("script", "wait")
+            is_call = is_capped and not _is_memo_hit(history, entry, following)
+            if is_call and len(alike) > (step.max_concurrency or len(alike)):
                 yield f"{step.id} went past its max_concurrency"
 
 
 def what_must_be_undone_is_undone_and_nothing_else(history):
     for run, step in steps_of(history):
-        if step.handling is not Handling.COMPENSATED:
+        if not step.is_compensated:
             continue
         undone = set(run.tokens("comp_started", step.id))
         asked = {each.data["token"] for each in run.resolved(step.id, "undo")}
@@ -158,22 +156,19 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
             if not (token in asked or (in_doubt if call.data["unknown"] else token in owed | late)):
                 yield f"the work of {token} was wrongly undone, by {run.id}"
 
-    undone = {
-        each.data["token"] for each in history.entries if each.type in ("comp_started", "attention_resolved")
-    }
+    undone = history.tokens("comp_started", resolved=("undone", "stands"))
     wanted = {token for run, step in steps_of(history) for token in run.successes(step.id)}
     for run, step in steps_of(history):
         told = history.told.intersection(run.tokens("work_started", step.id))
-        for token in sorted(told - undone - wanted) if step.handling is Handling.COMPENSATED else ():
+        for token in sorted(told - undone - wanted) if step.is_compensated else ():
             yield f"the late success of {token} was never undone"
 
 
 def work_is_undone_in_reverse_order(history):
-    apart = ("work_succeeded_late", "attention_resolved")
-    late = {each.data["token"] for each in history.entries if each.type in apart}
+    late = history.tokens("work_succeeded_late", "attention_resolved")
     given_up = {(each.flow, each.data["token"]) for each in history.entries if each.type == "comp_failed"}
     for run, step in steps_of(history):
-        tolerated = run.tokens("work_failed", step.id) if step.work.on_failure == "continue" else ()
+        tolerated = run.tokens("work_failed", step.id) if step.tolerates_failure else ()
         undoing = next(
             (
                 each
@@ -187,7 +182,7 @@ def work_is_undone_in_reverse_order(history):
         if not undoing or (failure and not any(each < failure for each in run.all("flow_failed"))):
             continue
         for later, upstream in run.upstream.items():
-            if step.id in upstream and can_be_undone(run.plan, later):
+            if step.id in upstream and run.plan.can_undo(later):
                 inside = [each for child in run.descendants(later) for each in child.by_step.values()]
                 work = [
                     each
@@ -205,15 +200,11 @@ def work_is_undone_in_reverse_order(history):
 
 
 def a_retry_keeps_the_tokens_of_unanswered_work(history):
-    undone = {
-        each.data["token"]
-        for each in history.entries
-        if each.type in ("comp_succeeded", "attention_resolved")
-    }
+    undone = history.tokens("comp_succeeded", resolved=("undone", "refused"))
     for run, step in steps_of(history):
         failed = set(run.tokens("work_failed", step.id)) if run.retries else set()
         for token in sorted(failed & _out_of_retries(run, step)):
-            if token in undone or (token in history.told and step.handling is Handling.COMPENSATED):
+            if token in undone or (token in history.told and step.is_compensated):
                 continue  # it was undone, or may have been, and then it is new work
             sent = next(sent_by(call) for call in run.calls(step.id, "invoke") if call.data["token"] == token)
             if retries_replace(run, step, token, sent):
@@ -226,7 +217,7 @@ def retries_replace(run, step, token, sent):
     def replaces(retry):
         if any(each.data.get("token") == token for each in retry.by_step[step.id]):
             return False
-        if step.handling is not Handling.COMPENSATED and _dropped_the_item(run, retry, step):
+        if not step.is_compensated and _dropped_the_item(run, retry, step):
             return False
         theirs = {call.data["token"] for call in retry.calls(step.id, "invoke") if sent_by(call) == sent}
         return theirs - tokens_before(retry, step) or retries_replace(retry, step, token, sent)
@@ -266,7 +257,7 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             continue
         earlier = run.retry_of
         if step.id in run.carried:
-            accepted = run.items(step.id) and run.items(step.id).keys() <= history.ledger.accepted
+            accepted = run.items(step.id) and run.items(step.id).keys() <= history.accepted
             if _is_out_of_date(run) and not accepted:
                 yield f"{run.id} carried over {step.id}, though what its parent gave it is new"
             while earlier and not earlier.first("step_started", step.id):
@@ -274,7 +265,10 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             done = earlier and earlier.first("step_completed", step.id)
             # What was undone before the Step started is the work of a Flow before that one.
             began = done and earlier.first("step_started", step.id)
-            is_undone = done and any(began < each for each in earlier.all("comp_succeeded", step.id))
+            is_undone = done and any(
+                began < each or each.data["token"] in earlier.successes(step.id)
+                for each in earlier.all("comp_succeeded", step.id)
+            )
             if not done or is_undone or run.all("work_started", step.id):
                 yield f"{run.id} carried over {step.id}, which did not stand"
             elif done.data["outputs"] != run.first("step_completed", step.id).data["outputs"]:
@@ -290,17 +284,15 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
 
 
 def _may_be_stale(run, step_id):
-    """It reads a Feed, in a family that has exclusive keys."""
-    return _reads_a_feed(run.plan, step_id) and _has_keys(run)
-
-
-def _reads_a_feed(plan, step_id):
-    child = plan.children.get(step_id)
-    return plan.steps[step_id].feed_inputs or (child and any(_reads_a_feed(child, id) for id in child.steps))
+    """In a family with exclusive keys, it has read other values from a Feed, or its children may."""
+    step, *inner = run.plan.within(step_id)
+    now, then = (each.first("step_started", step_id).data["inputs"] for each in (run, run.retry_of))
+    differs = any(now[each.name] != then[each.name] for each in step.feed_inputs)
+    return _has_keys(run) and (differs or any(each.feed_inputs for each in inner))
 
 
 def _has_keys(run):
-    return _has_keys(run.parent[0]) if run.parent else bool(run.state.exclusive)
+    return _has_keys(run.parent[0]) if run.parent else "exclusive" in run.state
 
 
 def _fell_short(earlier, run, step_id):
@@ -342,31 +334,8 @@ def _nothing_upstream_changed(run, step_id):
     return is_same and _nothing_upstream_changed(parent, outer)
 
 
-def a_retry_reaches_into_children(history):
-    for run, step in steps_of(history):
-        children = run.children[step.id]
-        taken = [child.retry_of for child in children if child.retry_of]
-        if len(set(taken)) < len(taken):
-            yield f"two children of {run.id} {step.id} took over from the same one"
-        passed_over, earlier = [], run.retry_of
-        while earlier and len(earlier.retries) == 1:
-            passed_over += [child for child in earlier.children[step.id] if not child.retries]
-            earlier = earlier.retry_of
-        for child in children:
-            missed = any(old.init == child.init or not step.for_each for old in passed_over)
-            if missed and not child.retry_of and not _has_idle_twin(run, step, child):
-                yield f"{child.id} did not take over from the child before it"
-
-
-def _has_idle_twin(run, step, child):
-    """Of two items with the same elements, the one that was to take over may never have started."""
-    elements = run.elements(step.id)
-    idle = elements.keys() - {each.parent[2] for each in run.children[step.id]}
-    return any(elements[token] == elements[child.parent[2]] for token in idle)
-
-
 PROMISES = [
-    every_flow_deactivates_once_and_leaves_nothing,
+    every_flow_deactivates_once,
     a_step_starts_at_most_once_and_ends_once,
     the_outcome_follows_from_the_goals,
     an_item_settles_once,
@@ -378,5 +347,4 @@ PROMISES = [
     work_is_undone_in_reverse_order,
     a_retry_keeps_the_tokens_of_unanswered_work,
     a_retry_carries_over_what_stands_and_nothing_else,
-    a_retry_reaches_into_children,
 ]

@@ -1,0 +1,64 @@
+"""Steps and plans, read from their JSON with the defaults that the manual gives. A script is its name."""
+
+
+class Attribute:
+    def __init__(self, name, json):
+        block = json.get(json["role"], {})
+        mapping = block.get("mapping", {})
+        self.name, self.role = name, json["role"]
+        self.invocation_name = mapping.get("name", name)
+        self.mapping, self.match = _script(mapping, "script"), _script(block, "match")
+        self.collect, self.default = block.get("collect", "first"), block.get("default")
+        self.for_each, self.providers = block.get("for_each", False), block.get("from", [])
+        self.key = block.get("key")
+
+
+class Step:
+    def __init__(self, json):
+        attributes = [Attribute(*each) for each in json["attributes"].items()]
+        work, self.http, self.wait = json.get("work_config", {}), json.get("http"), json.get("wait")
+        self.id, self.type, self.handling = json["id"], json["type"], json["handling"]
+        self.predicate = _script(json, "predicate")
+        self.is_compensated = self.handling == "compensated"
+        self.undoes_doubt = self.is_compensated and self.http["compensate"].get("when") == "attempted"
+        self.tolerates_failure = work.get("on_failure") == "continue"
+        self.parallelism, self.max_concurrency = work.get("parallelism", 1), work.get("max_concurrency")
+        self.max_retries = {"invoke": work.get("max_retries")}
+        self.max_retries["compensate"] = work.get("compensate", {}).get(
+            "max_retries", work.get("max_retries")
+        )
+
+        self.collected = {each.name: each for each in attributes if each.role in ("required", "optional")}
+        self.feed_inputs = [each for each in attributes if each.role == "feed"]
+        self.outputs = [each for each in attributes if each.role == "output"]
+        self.item_outputs = [each for each in self.outputs if each.name != "failures"]
+        self.for_each = [
+            each.invocation_name
+            for each in self.collected.values()
+            if each.for_each and (each.collect != "none" or each.default is not None)
+        ]
+
+
+class Plan:
+    """Which Steps a Flow may run is its plan's word. What they are is the catalog's."""
+
+    def __init__(self, json, registered):
+        self.steps = {id: registered[id] for id in json["steps"]}
+        self.children = {id: Plan(child, registered) for id, child in json["children"].items()}
+        self.goals, goals = [], json["goals"]
+        while goals:
+            self.goals.append(goals["steps"])
+            goals = goals.get("else")
+
+    def within(self, step_id):
+        """The Step, and all that its children may run."""
+        yield self.steps[step_id]
+        for inner in ((child := self.children.get(step_id)) and child.steps) or ():
+            yield from child.within(inner)
+
+    def can_undo(self, step_id):
+        return any(step.is_compensated for step in self.within(step_id))
+
+
+def _script(json, field):
+    return json[field]["script"] if field in json else None

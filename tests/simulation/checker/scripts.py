@@ -1,0 +1,71 @@
+"""The scripts of random catalogs. Each is a fixed function of what it sees, so the checker can rerun it."""
+
+import json
+from contextlib import suppress
+from zlib import crc32
+
+canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
+"""The same text for objects that differ only in key order."""
+
+MISSING = object()
+
+
+class Raised(Exception):
+    pass
+
+
+def run(script, values):
+    if script == "append":
+        watched = {name: value for name, value in values.items() if name != "feed"}
+        if _number(watched) % 17 == 0:
+            raise Raised("an unlucky contribution")
+        return [*values["feed"], watched]
+    if script == "less one":
+        return values["feed"] - 1
+    if script == "in stock":
+        if values["left"] < 1:
+            raise Raised("sold out")
+        return {"ok": True, "found": True}
+    if script == "judge":
+        return _judge(values["status"], values["body"], values["state"] or [])
+    number = _number(values)
+    if number % 31 == 0:
+        raise Raised("an unlucky value")
+    match script.split():
+        case ["test"]:
+            return number % 4 > 0
+        case ["shrink"]:
+            return number % 1000
+        case ["select"]:
+            return number if number % 8 else MISSING
+        case ["spread"]:
+            return [number % 1000 + place // 2 for place in range(number % 5)]  # with repeats
+        case ["shape"]:
+            return {"json": values}
+        case ["give", *names]:
+            return dict.fromkeys(names, number)
+
+
+def _judge(status, body, pages):
+    match body:
+        case _ if status != 200:
+            return None
+        case {"done": outputs}:
+            return {"outputs": outputs}
+        case {"failed": _}:
+            return {"fail": "the job failed"}
+        case {"busy": _}:
+            return {"retry": "busy"}
+        case {"next": url}:
+            return {"follow": url, "after": body.get("after"), "state": [*pages, len(pages)]}
+    raise Raised("a page that makes no sense")
+
+
+def passes(script, values):
+    with suppress(Raised):
+        return not script or run(script, values)
+    return False
+
+
+def _number(values):
+    return crc32(canonical(values).encode())

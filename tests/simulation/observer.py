@@ -1,0 +1,121 @@
+"""Reads a world as a client of the API would, and keeps the record from which the checker judges it."""
+
+from contextlib import suppress
+
+from argyll.model.errors import NotFound
+from argyll.model.events import Aggregate
+from argyll.model.flows.views import FlowQuery
+from argyll.model.waiting.signals import WaitQuery
+from argyll.schemas.base import write
+from argyll.schemas.flows import FlowPageSchema, FlowSchema
+from argyll.schemas.plans import CatalogSchema, PlanSchema
+from argyll.schemas.signals import SignalStateSchema
+
+_STATE, _PLAN, _SIGNAL = FlowSchema(exclude=["plan"]), PlanSchema(), SignalStateSchema()
+_CATALOG, _PAGE = CatalogSchema(), FlowPageSchema()
+_ALL = 10**6
+
+
+class Observer:
+    """`on_flow` hears of each new Flow's id, and `on_event` of each event."""
+
+    def __init__(self, world, ledger, on_flow, on_event):
+        self.entries = []  # events and calls, in the order in which they happened
+        self.pauses = []  # the tick, the Step, and whether it was paused or resumed
+        self.abandons = []  # the tick, and the Flow
+        self.told = set()  # the tokens whose success was reported to the engine
+        self._world, self._ledger = world, ledger
+        self._on_flow, self._on_event = on_flow, on_event
+        self._seen = {}  # how many events of each Flow, in the order in which the Flows came to be
+        self._audits = []
+        self._written = {}  # each Flow's latest state with its JSON, which is slow to write
+        self._plans = {}
+
+    @property
+    def tick(self):
+        return len(self.entries)
+
+    def has_begun(self, flow_id):
+        return bool(self._seen.get(flow_id))
+
+    def see(self, flow_id):
+        """After each commit that creates or changes this Flow."""
+        if flow_id not in self._seen:
+            self._seen[flow_id] = 0
+            self._on_flow(flow_id)
+        for event in self._world.engine.reading.events(Aggregate("flow", flow_id), self._seen[flow_id]):
+            self._seen[flow_id] += 1
+            self.entries.append((event.at, flow_id, event.type, event.data))
+            if event.type == "flow_deactivated" and is_root(flow_id):
+                self._world.after(0, self._audit, flow_id)
+            self._on_event(flow_id, event.type, event.data)
+
+    def note(self, call, type, **data):
+        about = {"step_id": call.step_id, "token": call.token}
+        self.entries.append((self._world.now, call.flow_id, type, about | data))
+
+    def state(self, flow_id):
+        """Without its plan."""
+        view = self._world.view(flow_id)
+        if self._written.get(flow_id, [None])[0] != view:
+            self._written[flow_id] = view, write(_STATE, view)
+        return self._written[flow_id][1]
+
+    def waits(self):
+        return self._world.engine.signals.waits(WaitQuery(limit=_ALL)).waits
+
+    def signal(self, signal_id):
+        """None once it is withdrawn."""
+        with suppress(NotFound):
+            return write(_SIGNAL, self._world.engine.signals.get(signal_id))
+
+    def record(self):
+        """Once nothing moves any more."""
+        world, ledger = self._world, self._ledger
+        states = {id: self.state(id) for id in self._seen}
+        for id, state in states.items():
+            if is_root(id) and "retried_by" not in state:
+                self._audit(id, states)
+        listed = write(_PAGE, world.engine.reading.flows(FlowQuery(attention=True, limit=_ALL)))
+        return {
+            "catalog": write(_CATALOG, world.catalog),
+            "max_retries": world.policy.max_retries,
+            "entries": self.entries,
+            "states": {id: state | {"plan": self._plan(id)} for id, state in states.items()},
+            "needing_attention": listed["flows"],
+            "feeds": {feed.id: self._value(feed) for feed in world.catalog.feeds.values()},
+            "audits": self._audits,
+            "ledger": {"done": ledger.done, "accepted": sorted(ledger.accepted)},
+            "told": sorted(self.told),
+            "pauses": self.pauses,
+            "abandons": self.abandons,
+        }
+
+    def _plan(self, flow_id):
+        plan = self._written[flow_id][0].plan
+        if plan.hash not in self._plans:
+            self._plans[plan.hash] = write(_PLAN, plan)
+        return self._plans[plan.hash]
+
+    def _value(self, feed):
+        if feed.key:
+            return {sku: self._world.feed(feed, sku).value for sku in ("tea", "mug")}
+        return self._world.feed(feed).value
+
+    def _audit(self, last_id, states=None):
+        """The states of a line of retries, and the ledger at the same moment."""
+        ledger, read, line = self._ledger, states.get if states else self.state, [last_id]
+        while earlier := read(line[-1])["metadata"].get("retry_of"):
+            line.append(earlier)
+        self._audits.append(
+            {
+                "line": line,
+                "states": {id: read(id) for id in self._seen if id.partition(":")[0] in line},
+                "standing": list(filter(ledger.stands, ledger.done)),
+                "accepted": sorted(ledger.accepted),
+            }
+        )
+
+
+def is_root(flow_id):
+    return ":" not in flow_id
