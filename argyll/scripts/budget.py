@@ -53,7 +53,7 @@ class Meter:
         """Call before building a value of about `size` bytes. Filling them counts as work too."""
         self.allocated += size
         if self.allocated > self._limits.script_memory_bytes:
-            raise OverBudget(f"the script needs more than {_memory(self._limits)} of memory")
+            raise OverBudget(out_of_memory(self._limits))
         self._steps += 1 + size // _BYTES_PER_STEP
         if self._steps > _STEPS_BETWEEN_CLOCK_READS:
             self._read_clock()
@@ -64,7 +64,19 @@ class Meter:
         if self._deadline is None:
             self._deadline = now + self._limits.script_ms / 1000
         elif now > self._deadline:
-            raise OverBudget(f"the script ran past its time limit of {self._limits.script_ms} ms")
+            raise OverBudget(out_of_time(self._limits))
+
+
+def out_of_time(limits: Limits) -> str:
+    return f"the script ran past its time limit of {limits.script_ms} ms"
+
+
+def out_of_memory(limits: Limits) -> str:
+    return f"the script needs more than {memory_limit(limits)} of memory"
+
+
+def memory_limit(limits: Limits) -> str:
+    return f"{limits.script_memory_bytes / MIB:g} MiB"
 
 
 def check_result(value: object, limits: Limits) -> None:
@@ -97,7 +109,7 @@ def check_result(value: object, limits: Limits) -> None:
             elif part is not None and type(part) is not bool:
                 raise _refusal(part, limits)
             if room < 0:
-                raise OverBudget(f"the result is larger than the limit of {_memory(limits)}")
+                raise OverBudget(f"the result is larger than the limit of {memory_limit(limits)}")
         if not below:
             return
         level = below
@@ -122,7 +134,3 @@ def _refusal(part: object, limits: Limits) -> ScriptError:
         return OverBudget(f"the result is nested deeper than {limits.json_depth} levels")
     what = repr(part) if type(part) is float else f"a {type(part).__name__.lower()} value"
     return ScriptError(f"the result holds {what}, which has no JSON form")
-
-
-def _memory(limits: Limits) -> str:
-    return f"{limits.script_memory_bytes / MIB:g} MiB"

@@ -1,7 +1,7 @@
 """What a script language provides."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.errors import Unavailable
@@ -27,7 +27,26 @@ class RunnerUnavailable(Unavailable):
     """The script could not be run through no fault of its own, so its transition must be tried again."""
 
 
-def error_at(text: str, offset: int, problem: str) -> ScriptError:
-    line = text.count("\n", 0, offset) + 1
-    column = offset - text.rfind("\n", 0, offset)
-    return ScriptError(f"line {line}, column {column}: {problem}")
+class Place(NamedTuple):
+    line: int
+    column: int
+
+    @classmethod
+    def of(cls, text: str, offset: int) -> "Place":
+        return cls(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
+
+
+class PlacedError(ScriptError):
+    """An error that says where in the script it arose."""
+
+    def __init__(self, at: Place, problem: str) -> None:
+        super().__init__(f"line {at.line}, column {at.column}: {problem}")
+
+
+def error_at(text: str, offset: int, problem: str) -> PlacedError:
+    return PlacedError(Place.of(text, offset), problem)
+
+
+def brief(text: str, length: int = 60) -> str:
+    """As much of a script's text or value as an error quotes."""
+    return text if len(text) <= length else f"{text[:length]}..."

@@ -1,4 +1,12 @@
-"""Ale, a small Lisp with immutable data."""
+"""Ale, a small Lisp with immutable data.
+
+`reader` turns the text into forms, and `compiler` turns each form into a closure that takes a frame: a list
+with a slot for each name. The special forms are in `special`, and the built-in functions in `library`.
+Inputs become Ale's values only as far as the script reads them.
+
+It runs in the caller's thread and nothing can interrupt it. So whatever loops or allocates must tell its
+`Run`, which stops the script at its limits.
+"""
 
 import gc
 from typing import Final
@@ -9,18 +17,17 @@ from argyll.model.values.json import Json, JsonObject
 from argyll.scripts.ale.calling import RUN, Code, Frame
 from argyll.scripts.ale.compiler import compile_form
 from argyll.scripts.ale.context import Context
-from argyll.scripts.ale.errors import FAULTS, Place, PlacedError, placed
+from argyll.scripts.ale.errors import FAULTS, placed
 from argyll.scripts.ale.inputs import from_json
 from argyll.scripts.ale.outputs import result
 from argyll.scripts.ale.reader import Form, read
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.scope import Scope
 from argyll.scripts.ale.values import ABSENT
-from argyll.scripts.language import Program
+from argyll.scripts.language import CONDITIONS, Place, PlacedError, Program
 
 __all__ = ["compile_script"]
 
-_CONDITIONS: Final = (Use.PREDICATE, Use.MATCH)
 _MAPPINGS: Final = (Use.INPUT_MAPPING, Use.OUTPUT_MAPPING)
 _WORTH_COLLECTING: Final = MIB
 
@@ -33,7 +40,7 @@ def compile_script(site: Site, limits: Limits) -> Program:
     body = _compile(forms, scope)
     inputs = [(name, scope.slots[name]) for name in site.names if scope.slots[name] in scope.read_slots]
     blank = [ABSENT] * scope.layout.size
-    is_condition, end = site.use in _CONDITIONS, forms[-1].at
+    is_condition, end = site.use in CONDITIONS, forms[-1].at
 
     def program(values: JsonObject) -> Json:
         frame: Frame = blank.copy()

@@ -5,12 +5,13 @@ from typing import Final
 from argyll.scripts.ale.calling import RUN, Builtin, Closure, Code, Frame, TailCall, call, miscounted
 from argyll.scripts.ale.context import Context
 from argyll.scripts.ale.equality import member
-from argyll.scripts.ale.errors import FAULTS, Place, PlacedError, placed
+from argyll.scripts.ale.errors import FAULTS, placed
 from argyll.scripts.ale.inputs import EXACT_FLOATS, from_json
 from argyll.scripts.ale.library import BUILTINS
 from argyll.scripts.ale.numbers import ON_FLOATS
 from argyll.scripts.ale.reader import Form, Literal, Name, Parens
 from argyll.scripts.ale.values import Keyword, Value
+from argyll.scripts.language import Place, PlacedError
 
 _READ_ONCE: Final = frozenset({"reduce", "fold-left", "foldl", "map", "filter"})
 """Built-ins that go through their last argument once, and keep no hold of it."""

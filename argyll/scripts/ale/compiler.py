@@ -7,13 +7,14 @@ from argyll.scripts.ale.applications import compile_call
 from argyll.scripts.ale.calling import RUN, Code, Frame
 from argyll.scripts.ale.context import Context, SpecialForm, constant, malformed
 from argyll.scripts.ale.equality import object_of
-from argyll.scripts.ale.errors import FAULTS, Place, PlacedError, brief, placed
+from argyll.scripts.ale.errors import FAULTS, placed
 from argyll.scripts.ale.library import BUILTINS
 from argyll.scripts.ale.reader import Braces, Brackets, Dotted, Form, Literal, Name, Parens
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.special import bindings, branches, pipelines
 from argyll.scripts.ale.values import ELEMENT_BYTES, Keyword, List, Object, Pair, Symbol, Value
 from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES
+from argyll.scripts.language import Place, PlacedError, brief
 
 
 def compile_form(form: Form, context: Context) -> Code:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Final, TypeAlias
 
 from argyll.scripts.ale.calling import Code, Frame
-from argyll.scripts.ale.errors import PlacedError
 from argyll.scripts.ale.reader import Form, Parens
 from argyll.scripts.ale.scope import Scope
 from argyll.scripts.ale.values import Value
+from argyll.scripts.language import PlacedError
 
 MAX_NESTING: Final = 128
 

@@ -8,13 +8,13 @@ from argyll.model.definitions.scripts import ScriptError
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject, dumps
 from argyll.scripts.ale.elements import gather
-from argyll.scripts.ale.errors import brief
 from argyll.scripts.ale.inputs import EXACT_FLOATS
 from argyll.scripts.ale.numbers import as_float
 from argyll.scripts.ale.printing import show
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import Keyword, Lazy, Object, Pair, Symbol, Value, kind
 from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES, check_result
+from argyll.scripts.language import brief
 
 _ALREADY_JSON: Final = frozenset({type(None), bool, int, str, dict})
 

@@ -9,8 +9,8 @@ from typing import Final, TypeAlias
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
-from argyll.scripts.ale.errors import Place, PlacedError, brief
 from argyll.scripts.ale.values import MAX_DIGITS, Keyword, Value, lowest
+from argyll.scripts.language import Place, PlacedError, brief
 
 
 @dataclass(slots=True)
@@ -153,7 +153,6 @@ def _misplaced(error: UnexpectedToken, text: str) -> PlacedError:
     if error.token.type != "$END":
         # Outside its own state the lexer names a character after whichever terminal matches it.
         return PlacedError(_place(error.token), _stray(error.token[0]))
-    lines = text.rstrip().split("\n")
     wanted = [closer for name, closer in _CLOSERS.items() if name in error.accepts]
     missing = repr(wanted[0]) if wanted else "a form"
-    return PlacedError(Place(len(lines), len(lines[-1]) + 1), f"the script ends where {missing} is needed")
+    return PlacedError(Place.of(text, len(text.rstrip())), f"the script ends where {missing} is needed")

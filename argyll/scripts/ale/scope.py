@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from argyll.scripts.ale.calling import FIRST_SLOT, OUTER, Code, Frame
-from argyll.scripts.ale.errors import PlacedError, brief
 from argyll.scripts.ale.reader import Name
 from argyll.scripts.ale.values import ABSENT, Value
+from argyll.scripts.language import PlacedError, brief
 
 
 @dataclass

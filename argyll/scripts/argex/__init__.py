@@ -1,6 +1,14 @@
-"""Argyll Expressions, the script language `argyll`."""
+"""Argyll Expressions, the script language `argyll`.
 
-from argyll.model.definitions.scripts import Site, Use
+`parser` turns the text into a tree, by `grammar.lark`. `compiler` resolves every name, and builds the
+closures that `operators`, `forms`, `bindings` and `pipelines` provide. Each closure takes a frame, which is
+all the state of one evaluation.
+
+It runs in the caller's thread and nothing can interrupt it. So whatever loops or allocates must tell the
+frame's `Meter`, which stops the script at its limits.
+"""
+
+from argyll.model.definitions.scripts import Site
 from argyll.model.limits import Limits
 from argyll.model.values.json import MISSING, Json, Missing
 from argyll.scripts.argex.compiler import Compiler, first_token
@@ -8,7 +16,7 @@ from argyll.scripts.argex.errors import UNPLACED, ExpressionError, placed
 from argyll.scripts.argex.parser import parse
 from argyll.scripts.argex.values import FIRST_SLOT, export, wrong_type
 from argyll.scripts.budget import Meter
-from argyll.scripts.language import Program
+from argyll.scripts.language import CONDITIONS, Program
 
 __all__ = ["compile_script"]
 
@@ -19,7 +27,7 @@ def compile_script(site: Site, limits: Limits) -> Program:
     code = compiler.compile(tree)
     slots = [None] * (compiler.frame_size - FIRST_SLOT)
     start = first_token(tree)
-    is_condition = site.use in (Use.PREDICATE, Use.MATCH)
+    is_condition = site.use in CONDITIONS
 
     def program(values: Json) -> Json | Missing:
         meter = Meter(limits)

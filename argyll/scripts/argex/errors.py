@@ -6,6 +6,7 @@ from lark import Token
 
 from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.budget import OverBudget
+from argyll.scripts.language import brief
 
 Kind: TypeAlias = Literal["syntax", "function", "type", "missing", "arithmetic", "limit"]
 
@@ -35,4 +36,4 @@ def placed(error: Fault | OverBudget, at: Token) -> ExpressionError:
 
 
 def quoted(text: str) -> str:
-    return repr(text[:_QUOTED_LENGTH] + ("..." if len(text) > _QUOTED_LENGTH else ""))
+    return repr(brief(str(text), _QUOTED_LENGTH))

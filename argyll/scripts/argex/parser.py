@@ -13,6 +13,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from argyll.scripts.argex.errors import ExpressionError, quoted
 from argyll.scripts.argex.tokens import CLOSERS, OPENERS, refine
+from argyll.scripts.language import Place
 
 _MAX_RETRIES: Final = 256
 _MAX_REREAD_TOKENS: Final = 50_000
@@ -34,7 +35,7 @@ def parse(text: str) -> Node:
     parser = _lark().parse_interactive(text, start="script")
     for token in _fold_arms(refine(_lex(parser))):
         _feed(parser, token)
-    end = Token("$END", "", len(text), text.count("\n") + 1, len(text) - text.rfind("\n"))
+    end = Token("$END", "", len(text), *Place.of(text, len(text)))
     expression: Node = _feed(parser, end).children[0]
     return expression
 

@@ -1,4 +1,8 @@
-"""JSONPath, as queries and as conditions. jsonpath-ng parses it, and RFC 9535 says what it means."""
+"""JSONPath, as queries and as conditions. jsonpath-ng parses it, and RFC 9535 says what it means.
+
+`tokens` feeds that parser, `compiler` turns its tree into the functions of `nodes`, and those count their
+work against the script's limits. What is not supported, such as `length()`, is refused when it is compiled.
+"""
 
 from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import Limits

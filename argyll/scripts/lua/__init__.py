@@ -1,4 +1,9 @@
-"""Lua 5.4, run in separate processes, since only a process can be stopped whatever it is doing."""
+"""Lua 5.4, run in separate processes, since only a process can be stopped whatever it is doing.
+
+`pool` lends a process to one evaluation at a time, and values cross to it and back as JSON text. There,
+`process` sets the limits, and `sandbox.lua` decides what the script can reach. A process that dies through no
+fault of the script raises RunnerUnavailable, so that the transition is tried again and the Step doesn't fail.
+"""
 
 import atexit
 import json
@@ -6,10 +11,10 @@ import re
 import zlib
 
 from argyll.model.definitions.scripts import ScriptError, Site, Use
-from argyll.model.limits import MIB, Limits
+from argyll.model.limits import Limits
 from argyll.model.values.digests import digest
 from argyll.model.values.json import Json, JsonObject, dumps, has_long_decimal, loads, marked, unmarked
-from argyll.scripts.budget import check_result
+from argyll.scripts.budget import check_result, memory_limit, out_of_memory, out_of_time
 from argyll.scripts.language import CONDITIONS, Program, error_at
 from argyll.scripts.lua.pool import Answer, Pool
 
@@ -55,7 +60,7 @@ def compile_script(site: Site, limits: Limits) -> Program:
     def ask(values: JsonObject) -> Json:
         inputs = _bytes(_unescaped(values))
         if 2 * len(inputs) > limits.script_memory_bytes:  # Lua holds the text and the values together
-            raise ScriptError(f"the script's inputs are too large for its {_memory(limits)} of memory")
+            raise ScriptError(f"the script's inputs are too large for its {memory_limit(limits)} of memory")
         seed = zlib.crc32(inputs)  # a transition may be decided twice, and math.random then gives the same
         arguments = (source, names, inputs, limits.json_depth, seed, limits.script_ms / 1000)
         answer = _pool.ask(b"run", arguments, limits)
@@ -102,11 +107,7 @@ def _offset_of_fault(source: bytes, answer: Answer) -> int:
 def _problem(answer: Answer, limits: Limits) -> str:
     message = _LUAS_OWN_POSITION.sub("", answer.text[:MESSAGE_BYTES].decode(errors="replace"))
     if message == "not enough memory":
-        return f"the script needs more than {_memory(limits)} of memory"
+        return out_of_memory(limits)
     if message == "not enough time":
-        return f"the script ran past its time limit of {limits.script_ms} ms"
+        return out_of_time(limits)
     return f"{message}..." if len(answer.text) > MESSAGE_BYTES else message
-
-
-def _memory(limits: Limits) -> str:
-    return f"{limits.script_memory_bytes / MIB:g} MiB"

@@ -2,13 +2,13 @@
 
 from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.equality import key_of, member, object_of
-from argyll.scripts.ale.errors import brief
 from argyll.scripts.ale.inputs import copy_members
 from argyll.scripts.ale.library.sequences import first, is_empty, rest, to_vector
 from argyll.scripts.ale.library.table import Table
 from argyll.scripts.ale.printing import show
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import ABSENT, Object, Pair, Value
+from argyll.scripts.language import brief
 
 builtin = Table()
 

@@ -3,11 +3,11 @@
 from typing import Final, NoReturn
 
 from argyll.model.definitions.scripts import ScriptError
-from argyll.scripts.ale.errors import brief
 from argyll.scripts.ale.library.table import Table
 from argyll.scripts.ale.printing import concatenate, show_all
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import Value
+from argyll.scripts.language import brief
 
 builtin = Table()
 

@@ -6,7 +6,7 @@ from typing import Final
 from argyll.scripts.ale.calling import FUNCTION_BYTES, RUN, Arity, Clause, Closure, Code, Frame, call
 from argyll.scripts.ale.context import Context, SpecialForm, malformed
 from argyll.scripts.ale.elements import elements
-from argyll.scripts.ale.errors import FAULTS, PlacedError, brief, placed
+from argyll.scripts.ale.errors import FAULTS, placed
 from argyll.scripts.ale.library.lazy import deferred
 from argyll.scripts.ale.reader import Brackets, Dotted, Form, Name, Parens
 from argyll.scripts.ale.run import Run
@@ -14,6 +14,7 @@ from argyll.scripts.ale.scope import Scope
 from argyll.scripts.ale.special.branches import choice
 from argyll.scripts.ale.values import Value
 from argyll.scripts.budget import SLOT_BYTES
+from argyll.scripts.language import PlacedError, brief
 
 
 def _name(form: Form) -> str:

@@ -6,10 +6,10 @@ from typing import Final
 from argyll.scripts.ale.calling import RUN, Code, Frame
 from argyll.scripts.ale.context import Context, SpecialForm, constant, malformed
 from argyll.scripts.ale.equality import equal
-from argyll.scripts.ale.errors import PlacedError, brief
 from argyll.scripts.ale.printing import show
 from argyll.scripts.ale.reader import Brackets, Form, Name, Parens
 from argyll.scripts.ale.values import Value
+from argyll.scripts.language import PlacedError, brief
 
 
 def choice(test: Code, then: Code, otherwise: Code) -> Code:
