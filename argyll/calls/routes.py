@@ -9,12 +9,11 @@ from ipaddress import ip_address, ip_network
 from urllib.parse import unquote_to_bytes, urlsplit
 
 import certifi
-import idna
 from msgspec import Struct
 
+from argyll.model.definitions.templates import USUAL_PORTS, ascii_host
 from argyll.model.errors import Invalid
 
-_PORTS = {"http": 80, "https": 443}
 _CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
@@ -76,14 +75,13 @@ def tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:
 def _server(url: str, source: str) -> Server:
     with suppress(ValueError):
         parts = urlsplit(url)
-        if parts.scheme in _PORTS and parts.hostname:
+        if parts.scheme in USUAL_PORTS and parts.hostname:
             credentials = None
             if parts.username or parts.password:
                 login = unquote_to_bytes(f"{parts.username}:{parts.password or ''}")
                 credentials = b64encode(login).decode()
-            labels = parts.hostname.split(".")
-            host = ".".join(label if label.isascii() else idna.alabel(label).decode() for label in labels)
-            return Server(parts.scheme, host, parts.port or _PORTS[parts.scheme], credentials)
+            host = ascii_host(parts.hostname)
+            return Server(parts.scheme, host, parts.port or USUAL_PORTS[parts.scheme], credentials)
     raise Invalid(f"{source} is not a usable http(s) URL")
 
 

@@ -28,8 +28,8 @@ def rekey() -> None:
 
     It works on DATABASE_URL, and the engine can run meanwhile. First give every process these same keys.
     """
+    from argyll.local.database import move_to_first_key
     from argyll.local.errors import LocalError
-    from argyll.local.rekeying import move_to_first_key
 
     moved, left = Counter[str](), 0
     try:

@@ -9,9 +9,9 @@ from typing import Any
 import requests
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
-from werkzeug.serving import WSGIRequestHandler, make_server
 
 from argyll.local.ports import LOOPBACK, free_port
+from argyll.sdk._serving.server import listening
 
 NEVER_REACHED = "Atlantis"
 REFUSED_ONCE = "Brigadoon"
@@ -68,14 +68,8 @@ def serve_shop(port_file: Path) -> Iterator[str]:
     except (OSError, ValueError):
         port = free_port()
     port_file.write_text(str(port))
-    server = make_server(LOOPBACK, port, create_shop(), threaded=True, request_handler=_QuietHandler)
-    thread = threading.Thread(target=server.serve_forever, args=[0.05], daemon=True)
-    thread.start()
-    try:
-        yield f"http://{LOOPBACK}:{port}"
-    finally:
-        server.shutdown()
-        thread.join()  # it closes the socket, and only then is the port free
+    with listening(create_shop(), LOOPBACK, port) as url:
+        yield url
 
 
 def _reference(kind: str) -> str:
@@ -91,8 +85,3 @@ def _call_back(url: str, outputs: dict[str, Any]) -> None:
     with requests.Session() as session, suppress(requests.RequestException):
         session.trust_env = False  # a proxy cannot reach our loopback
         session.post(url, json=outputs, timeout=5)
-
-
-class _QuietHandler(WSGIRequestHandler):
-    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
-        """The terminal belongs to the tour."""

@@ -1,13 +1,18 @@
-"""Migrating from the command line, where every failure is one plain line."""
+"""Migrating and rekeying from the command line, where every failure is one plain line."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
+from argyll import settings
 from argyll.local.errors import LocalError
+from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE, KEYS_VARIABLE
 from argyll.model.errors import Unavailable
+from argyll.store.forms.encryption import Keys
+from argyll.store.postgres.database import connect
 from argyll.store.postgres.migrate import migrate
+from argyll.store.postgres.rekeying import Moved, rekey
 
 
 def database_url(environ: Mapping[str, str]) -> str:
@@ -27,6 +32,16 @@ def bring_up_to_date(environ: Mapping[str, str]) -> list[str]:
         raise LocalError(str(error).splitlines()[0]) from error
     except psycopg.Error as error:
         raise LocalError(f"cannot migrate the database: {str(error).splitlines()[0]}") from error
+
+
+def move_to_first_key(environ: Mapping[str, str]) -> Iterator[Moved]:
+    if not (keys := Keys(settings.encryption_keys(environ))):
+        raise LocalError(f"{KEYS_VARIABLE} is not set, so there is no key to move to: {HOW_TO_MAKE_ONE}")
+    try:
+        with connect(database_url(environ)) as connection:
+            yield from rekey(connection, keys)
+    except (Unavailable, psycopg.Error) as error:
+        raise LocalError(f"{str(error).splitlines()[0]}. It is safe to run this command again") from error
 
 
 def _is_well_formed(url: str) -> bool:

@@ -11,9 +11,8 @@ from pathlib import Path
 from subprocess import Popen
 
 from argyll.local.errors import LocalError
-from argyll.local.locks import try_lock
 from argyll.local.ports import LOOPBACK, free_port
-from argyll.local.process import Process
+from argyll.local.process import Process, try_lock
 from argyll.local.programs import open_to_all, postgres_folder
 
 _STATUS_LINE = 7  # of postmaster.pid, which is also how pg_ctl knows

@@ -1,5 +1,6 @@
 """A child process that can be started again, and never outlives its parent."""
 
+import fcntl
 import signal
 import time
 from abc import ABC, abstractmethod
@@ -7,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from argyll.local.errors import LocalError
 
@@ -112,3 +113,12 @@ class Process(ABC):
             log.seek(max(0, self.log.stat().st_size - 4096))
             tail = log.read().decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
         return LocalError("\n  ".join([f"{self.name} {problem}. Its log is {self.log}", *tail]))
+
+
+def try_lock(file: IO[str]) -> bool:
+    """The kernel frees the lock once its last holder has ended, however that ended."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -13,10 +13,9 @@ from argyll.local.commands import COMMANDS, ROOT
 from argyll.local.database import bring_up_to_date
 from argyll.local.engine import EngineProcess, is_healthy, loopback_settings
 from argyll.local.errors import LocalError
-from argyll.local.locks import try_lock
 from argyll.local.ports import LOOPBACK, free_port
 from argyll.local.postgres import Postgres
-from argyll.local.process import Process
+from argyll.local.process import Process, try_lock
 from argyll.model.definitions.sensitive import KEYS_VARIABLE
 from argyll.store.forms.encryption import new_key
 

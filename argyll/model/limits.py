@@ -1,8 +1,11 @@
 """The bounds on what users may send and run."""
 
+import re
+
 from msgspec import Struct
 
 MIB = 2**20
+ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
 
 
 class Limits(Struct, frozen=True):

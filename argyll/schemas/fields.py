@@ -1,6 +1,5 @@
 """Fields that convert nothing: "5" and true are not 5. Collections stop at their first mistake."""
 
-import re
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any
@@ -9,13 +8,12 @@ from marshmallow import ValidationError, fields, validate
 from marshmallow.experimental.context import Context
 
 from argyll.model.errors import Invalid
-from argyll.model.limits import Limits
+from argyll.model.limits import ID, Limits
 from argyll.model.values.instants import parse_rfc3339, rfc3339
 from argyll.model.values.json import Json, dumps, parse
 
 LimitsInForce = Context[Limits]
 
-_ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
 _ID_RULE = "an id is 1 to 200 of A-Z a-z 0-9 _ . + -, and not only dots"
 _LONGEST_DURATION = 10**12  # about 30 years, which sockets, timers and dates can all hold
 
@@ -79,7 +77,7 @@ class Name(Text):
 
 class Id(Text):
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> str:
-        if not _ID.fullmatch(text := super()._deserialize(value)):
+        if not ID.fullmatch(text := super()._deserialize(value)):
             raise ValidationError(f"{text[:60]!r} is not valid: {_ID_RULE}")
         return text
 

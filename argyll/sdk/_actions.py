@@ -3,11 +3,15 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple, TypeAlias
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from argyll.model.values.json import JsonObject
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._signatures import Parameters, Returns
+
+T = TypeVar("T")
 
 Outputs: TypeAlias = JsonObject | None
 """None if they are to come by webhook."""
@@ -66,4 +70,20 @@ async def awaited(value: Any) -> Any:
 
 def finished(value: Any) -> Any:
     """The value, once it is awaited on an event loop of its own if it must be."""
-    return asyncio.run(awaited(value)) if inspect.isawaitable(value) else value
+    return outside_any_loop(lambda: asyncio.run(awaited(value))) if inspect.isawaitable(value) else value
+
+
+def outside_any_loop(function: Callable[[], T]) -> T:
+    """A loop that runs in this thread, such as a test's around a Sandbox, is blocked until this returns."""
+    if not _has_running_loop():
+        return function()
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(copy_context().run, function).result()
+
+
+def _has_running_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

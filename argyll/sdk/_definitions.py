@@ -1,15 +1,13 @@
 """What the definitions of all types of Step share."""
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from argyll.model.limits import ID
 from argyll.model.values.json import JsonObject
 from argyll.sdk._attributes import Slots, attributes
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._options import CommonOptions, given, names, script
-
-_ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
 
 
 def common_fields(
@@ -31,7 +29,7 @@ def common_fields(
 
 def check_ids(*ids: str) -> None:
     for id in ids:
-        if not (isinstance(id, str) and _ID.fullmatch(id)):
+        if not (isinstance(id, str) and ID.fullmatch(id)):
             raise DefinitionError(f"{id!r} is no id: ids are 1 to 200 of A-Z a-z 0-9 _ . + -")
 
 

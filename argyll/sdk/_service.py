@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 from wsgiref.types import WSGIApplication
 
+from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
 from argyll.sdk import _registration
 from argyll.sdk._client import Client
@@ -23,7 +24,6 @@ from argyll.sdk._urls import base_url
 
 _LOOPBACK = "127.0.0.1"
 _PREFIX = re.compile(r"(/[A-Za-z0-9_-]+)*")
-_SECRET = re.compile(r"ARGYLL_SECRET_[A-Z0-9_]+")
 
 
 class Service:
@@ -54,7 +54,7 @@ class Service:
         self._prefix = f"/{prefix.strip('/')}".rstrip("/")
         if not _PREFIX.fullmatch(self._prefix):
             raise DefinitionError(f"the prefix must be a plain path such as /argyll, not {prefix!r}")
-        if secret is not None and not _SECRET.fullmatch(secret):
+        if secret is not None and not is_secret_reference(f"${{{secret}}}"):
             raise DefinitionError("secret must be the name of a variable, such as ARGYLL_SECRET_SHOP")
         self._feeds = list(feeds)
         self._connections = list(connections)
@@ -114,14 +114,14 @@ class Service:
         unregister: bool = False,
     ) -> Iterator[Client]:
         """Serves in the background, registers, and gives the engine's client. Port 0 is any free one."""
+        from flask import Flask
+
         from argyll.sdk._serving.server import listening
 
         if url is None and host in ("", "0.0.0.0", "::"):
             raise ArgyllError(f"the engine can't call {host!r}: say with url= where it reaches this service")
-        with (
-            nullcontext(client) if client else Client() as engine,
-            listening(self.mount, host, port) as own_url,
-        ):
+        self.mount(app := Flask(__name__, static_folder=None))
+        with nullcontext(client) if client else Client() as engine, listening(app, host, port) as own_url:
             registered = self.register(url or own_url, engine)
             try:
                 yield engine

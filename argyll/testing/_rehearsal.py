@@ -8,8 +8,8 @@ from itertools import count, dropwhile
 
 from argyll.model.calls.attempts import Action
 from argyll.sdk import Flow
+from argyll.sdk._actions import finished
 from argyll.sdk._client.bodies import Goals, Values
-from argyll.testing._awaiting import finished
 from argyll.testing._definitions import Source
 from argyll.testing._errors import Stuck
 from argyll.testing._faults import Fault, FaultySandbox, Kind, Target

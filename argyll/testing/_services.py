@@ -17,16 +17,16 @@ from argyll.engine.use_cases import UseCases
 from argyll.model.calls.attempts import Accepted, Action, Call, Failure, Result, Success
 from argyll.model.definitions.headers import SECRET_PREFIX
 from argyll.model.definitions.steps import Mode
+from argyll.model.definitions.templates import USUAL_PORTS
 from argyll.model.errors import Invalid
 from argyll.model.flows.effects import Attempt
 from argyll.sdk import Step, Unreachable, Webhook
+from argyll.sdk._actions import outside_any_loop
 from argyll.sdk._types import json_text, to_json
-from argyll.testing._awaiting import outside_any_loop
 from argyll.testing._definitions import Served
 from argyll.testing._errors import NoStub
 from argyll.testing._stubs import Request, Response, SentCall, Stub, raised_by
 
-_USUAL_PORTS = {"http": ":80", "https": ":443"}
 _ACCESS_TOKEN = "ACCESS_TOKEN"
 
 
@@ -76,7 +76,7 @@ class Services:
         except Invalid as error:
             return Failure(str(error))
         server = request.route.service
-        url = server.origin.removesuffix(_USUAL_PORTS[server.scheme]) + request.target
+        url = server.origin.removesuffix(f":{USUAL_PORTS[server.scheme]}") + request.target
         sent = _sent(attempt, Request(str(request.method), url, request.headers, request.body or b""))
         response = self._reply(call, sent)
         if not isinstance(response, Response):

@@ -11,13 +11,14 @@ from msgspec import Struct
 from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, dumps
 
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+USUAL_PORTS = {"http": 80, "https": 443}
+
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.\x80-\U0010ffff-]+)(:[0-9]*)?")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _BARE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _URL_PUNCTUATION = "%/?:@!$&'()*+,;="
-_PORTS = {"http": 80, "https": 443}
 
 
 class _Slot(Struct, frozen=True):
@@ -66,11 +67,15 @@ def at_same_origin(url: str, target: str) -> str:
     return _origin(url) + target
 
 
-def _server_of(url: str) -> tuple[str, list[str], int | None]:
+def ascii_host(host: str) -> str:
+    """As DNS spells it. Raises ValueError if it has no such spelling."""
+    return ".".join(label if label.isascii() else idna.alabel(label).decode() for label in host.split("."))
+
+
+def _server_of(url: str) -> tuple[str, str, int | None]:
     parts = urlsplit(url)
-    labels = (parts.hostname or "").split(".")
-    host = [label if label.isascii() else idna.alabel(label).decode() for label in labels]
-    return parts.scheme, host, _PORTS.get(parts.scheme) if parts.port is None else parts.port
+    port = USUAL_PORTS.get(parts.scheme) if parts.port is None else parts.port
+    return parts.scheme, ascii_host(parts.hostname or ""), port
 
 
 def _fill(slot: _Slot, values: Mapping[str, Json]) -> str:
@@ -87,7 +92,7 @@ def _fill(slot: _Slot, values: Mapping[str, Json]) -> str:
 def _parse(endpoint: str) -> tuple[str | _Slot, ...]:
     endpoint = endpoint.strip()
     origin = "" if is_path(endpoint) else _origin(endpoint)
-    pieces = _PLACEHOLDER.split(endpoint[len(origin) :])
+    pieces = PLACEHOLDER.split(endpoint[len(origin) :])
     parts: list[str | _Slot] = [origin]
     in_path = True
     for literal, name in zip(pieces[::2], [*pieces[1::2], None], strict=True):
@@ -132,7 +137,7 @@ def _names_a_server(origin: str) -> bool:
         parts = urlsplit(origin)
         if not _HOST_AND_PORT.fullmatch(parts.netloc.rpartition("@")[2]) or parts.port == 0:
             return False
-        labels = (parts.hostname or "").removesuffix(".").split(".")
-        return all(0 < len(label if label.isascii() else idna.alabel(label)) < 64 for label in labels)
+        labels = ascii_host(parts.hostname or "").removesuffix(".").split(".")
+        return all(0 < len(label) < 64 for label in labels)
     except ValueError:
         return False

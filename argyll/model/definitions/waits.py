@@ -5,6 +5,7 @@ import re
 
 from msgspec import Struct
 
+from argyll.model.definitions.templates import PLACEHOLDER
 from argyll.model.errors import Invalid
 from argyll.model.values.instants import parse_rfc3339
 from argyll.model.values.json import Json, JsonObject, dumps
@@ -12,7 +13,6 @@ from argyll.model.waiting.signals import check_key, key_text
 
 LONGEST_MS = 3653 * 86_400_000  # ten years
 
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _LAST_INSTANT = parse_rfc3339("9999-12-31T00:00:00Z")
 
 
@@ -47,7 +47,7 @@ class WaitFor(Struct, frozen=True, omit_defaults=True):
                 )
             return text
 
-        key = default if self.key is None else _PLACEHOLDER.sub(fill, self.key)
+        key = default if self.key is None else PLACEHOLDER.sub(fill, self.key)
         try:
             return check_key(key)
         except Invalid as error:
@@ -56,14 +56,14 @@ class WaitFor(Struct, frozen=True, omit_defaults=True):
 
 def named_input(given: Json) -> str | None:
     """The name, if this is one placeholder and nothing else."""
-    found = _PLACEHOLDER.fullmatch(given) if isinstance(given, str) else None
+    found = PLACEHOLDER.fullmatch(given) if isinstance(given, str) else None
     return found[1] if found else None
 
 
 def key_placeholders(key: str) -> list[str]:
-    if set(_PLACEHOLDER.sub("", key)) & set("{}"):
+    if set(PLACEHOLDER.sub("", key)) & set("{}"):
         raise Invalid("has a brace that is not part of a {placeholder}")
-    return _PLACEHOLDER.findall(key)
+    return PLACEHOLDER.findall(key)
 
 
 def duration(value: Json) -> int:

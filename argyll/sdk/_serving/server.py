@@ -2,7 +2,7 @@
 
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from flask import Flask
@@ -23,9 +23,8 @@ class _Handler(WSGIRequestHandler):
 
 
 @contextmanager
-def listening(mount: Callable[[Flask], None], host: str, port: int) -> Iterator[str]:
+def listening(app: Flask, host: str, port: int) -> Iterator[str]:
     """Gives the server's URL."""
-    mount(app := Flask(__name__, static_folder=None))
     family = select_address_family(host, port)
     try:  # left to bind for itself, Werkzeug would exit the program
         listener = socket.create_server((host, port), family=family, backlog=1024)
