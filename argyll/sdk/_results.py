@@ -76,6 +76,7 @@ class WorkItem(Result, frozen=True):
     waiting_for: list[Wait] = field(default_factory=list)
     in_doubt: bool = False
     carried_over: bool = False
+    code: str | None = None
 
 
 class Execution(Result, frozen=True):
@@ -89,6 +90,7 @@ class Execution(Result, frozen=True):
     unsatisfied: list[str] = field(default_factory=list)
     carried_over: bool = False
     waiting_for: list[Wait] = field(default_factory=list)
+    code: str | None = None
 
 
 class Candidate(Result, frozen=True):
@@ -126,11 +128,14 @@ class Flow(Result, frozen=True):
     retried_by: str | None = None
     priority: str = "normal"
     exclusive: list[str] = field(default_factory=list)
+    code: str | None = None
+    failed_step: str | None = None
 
     def result_as(self, kind: type[T]) -> T:
         """The result of a completed Flow as a Pydantic model, a dataclass or a TypedDict."""
         if self.result is None:
-            raise ArgyllError(f"flow {self.id!r} has no result: {self.error or f'it is {self.status}'}")
+            why = f"{self.error} (code: {self.code})" if self.code else self.error or f"it is {self.status}"
+            raise ArgyllError(f"flow {self.id!r} has no result: {why}")
         reader = converter(kind, "the type of a result")
         try:
             return cast(T, reader.read(self.result))
@@ -148,6 +153,7 @@ class FlowSummary(Result, frozen=True):
     failed_step: str | None = None
     retried_by: str | None = None
     attention: int = 0
+    code: str | None = None
 
 
 class FlowPage(Result, frozen=True):
