@@ -4,7 +4,6 @@ from typing import Any, cast
 
 from flask import Response
 
-from argyll.engine.schedules import statuses
 from argyll.model.definitions.catalog import Applied, Bundle, Catalog, Definition, Kind
 from argyll.model.definitions.connections import ConnectionStatus
 from argyll.model.definitions.feeds import Feed, ValuePage, ValueQuery
@@ -283,7 +282,7 @@ def _one(kind: Kind, id: str) -> Definition:
 
 
 def _with_status(wanted: list[Schedule]) -> list[tuple[Schedule, ScheduleStatus]]:
-    found = statuses(engine().database, wanted)
+    found = engine().schedules.statuses(wanted)
     return [(schedule, found[schedule.id]) for schedule in wanted]
 
 

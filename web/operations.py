@@ -4,7 +4,6 @@ from flask import Response, current_app
 from msgspec.structs import replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from argyll.engine import overview
 from argyll.model.operations.health import StepHealth
 from argyll.model.operations.overview import Overview
 from argyll.model.operations.policy import Policy
@@ -71,7 +70,7 @@ def read_cluster() -> JsonObject:
     query=OverviewQuerySchema(),
 )
 def read_overview(stride: int = 3_600_000, periods: int = 24) -> Overview:
-    return overview.read(engine().database, stride, periods)
+    return engine().overview.read(stride, periods)
 
 
 @routes.operation(

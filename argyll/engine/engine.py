@@ -4,9 +4,8 @@ import os
 
 from argyll.engine.announcer import Announcer
 from argyll.engine.gates import SlotGate
-from argyll.engine.health import Health
 from argyll.engine.hints import Hints, Publish
-from argyll.engine.live import Live
+from argyll.engine.live import RedisLive
 from argyll.engine.metrics import Metrics
 from argyll.engine.tracing import tracing_for
 from argyll.engine.use_cases import UseCases
@@ -20,13 +19,16 @@ from argyll.store.postgres.store import PostgresStore
 class Engine(UseCases):
     """Creating one waits for neither Postgres nor Redis."""
 
+    live: RedisLive
+
     def __init__(self, settings: Settings, publish: Publish) -> None:
         self.settings = settings
         self.database = Database(settings.database_url, settings.database_pool_size)
         store = PostgresStore(self.database, Keys(settings.encryption_keys))
-        self.live = Live(self.database, settings.redis_url)
+        self.live = RedisLive(store, settings.redis_url)
         self.hints = Hints(publish)
-        self.metrics = Metrics(self.database)
+        self.metrics = Metrics(store)
+        self.metrics.keep_flushing()
         self.tracing = tracing_for(os.environ)
         announcer = Announcer(self.live, self.hints, self.metrics, self.tracing, SlotGate(store))
         folds_at_once = settings.database_pool_size // 2  # slow folds must leave half of the connections free
@@ -37,8 +39,9 @@ class Engine(UseCases):
             announcer,
             folds_at_once,
             tracing=self.tracing,
+            live=self.live,
+            metrics=self.metrics,
         )
-        self.health = Health(self.database, self.catalog, settings)
 
     def close(self) -> None:
         """Sends what is still queued for Redis, if Redis is quick about it, and lets go of everything."""

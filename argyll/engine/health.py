@@ -1,16 +1,13 @@
 """The health of Steps as the live nodes see it, and of what the engine depends on."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
-from redis import RedisError
-
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
-from argyll.engine.live import connect_redis
 from argyll.model.definitions.catalog import Catalog, Kind
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid, NotFound, Unavailable
@@ -25,9 +22,7 @@ from argyll.model.operations.health import (
     StepHealth,
     worst,
 )
-from argyll.settings import Settings
-from argyll.store.postgres import nodes
-from argyll.store.postgres.database import Database
+from argyll.store.interface import Store
 
 _REDIS_SECONDS = 0.5
 
@@ -54,10 +49,10 @@ class _Basis(NamedTuple):
 
 
 class Health:
-    def __init__(self, database: Database, catalog: CatalogService, settings: Settings) -> None:
-        self._database = database
+    def __init__(self, store: Store, catalog: CatalogService, ping_redis: Callable[[], bool]) -> None:
+        self._store = store
         self._catalog = catalog
-        self._redis_url = settings.redis_url
+        self._ping_redis = ping_redis
         self._pinger = ThreadPoolExecutor(1, "ping")
         self._ping: Future[bool] | None = None
         self._lock = threading.Lock()
@@ -68,7 +63,7 @@ class Health:
         bases = {id: self._basis(catalog, catalog.steps[id]) for id in sorted(catalog.steps)}
         return {
             node_id: Node(last_seen, {id: basis.health(findings) for id, basis in bases.items()})
-            for node_id, (last_seen, findings) in nodes.live(self._database, bases).items()
+            for node_id, (last_seen, findings) in self._store.nodes.live(bases).items()
         }
 
     def by_node(self) -> dict[str, dict[str, StepHealth]]:
@@ -78,14 +73,14 @@ class Health:
         """The worst that any live node sees."""
         catalog = self._catalog.current()
         basis = self._basis(catalog, catalog.steps[catalog.get(Kind.STEP, step_id).id])
-        reports = nodes.live(self._database, {part.id for part in basis.parts}).values()
+        reports = self._store.nodes.live({part.id for part in basis.parts}).values()
         return worst((basis.health(report.findings) for report in reports), basis.health({}))
 
     def details(self) -> Details:
         """Never raises: an outage is what it is there to tell of."""
         ping = self._start_ping()
         try:
-            workers, last_beat = nodes.census(self._database)
+            workers, last_beat = self._store.nodes.census()
         except Unavailable:
             return Details(postgres=False, redis=_in_time(ping))
         return Details(postgres=True, redis=_in_time(ping), workers=workers, last_beat=last_beat)
@@ -100,18 +95,8 @@ class Health:
         """Requests share the ping that is under way, so a frozen Redis ties up one thread."""
         with self._lock:
             if self._ping is None or self._ping.done():
-                self._ping = self._pinger.submit(_answers, self._redis_url)
+                self._ping = self._pinger.submit(self._ping_redis)
             return self._ping
-
-
-def _answers(redis_url: str) -> bool:
-    try:
-        with connect_redis(redis_url) as client:
-            return bool(
-                client.set("argyll.health", 1, ex=10)
-            )  # one that is full or demoted still answers a ping
-    except RedisError:
-        return False
 
 
 def _in_time(ping: Future[bool]) -> bool:

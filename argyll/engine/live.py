@@ -1,4 +1,4 @@
-"""Tells the threads of every process which aggregates have new events. The events are in Postgres."""
+"""Tells waiting threads which aggregates have new events. The events themselves are in the store."""
 
 import json
 import logging
@@ -13,20 +13,13 @@ from argyll.engine.send_buffer import SendBuffer
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate, Notice
 from argyll.model.values.json import dumps
-from argyll.store.postgres.database import Database
-from argyll.store.postgres.events import PostgresEvents
+from argyll.store.interface import Store
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1
 _GATHER_SECONDS = 0.05  # so that one message to Redis carries the notices of many commits
 _MOST_UNREAD = 10_000  # aggregates that nobody named; a watch that follows everything may miss some
-
-
-def connect_redis(url: str) -> redis.Redis:
-    return redis.Redis.from_url(
-        url, socket_timeout=2, socket_connect_timeout=2, socket_keepalive=True, health_check_interval=10
-    )
 
 
 class Watch:
@@ -85,22 +78,21 @@ class Watch:
 
 
 class Live:
-    def __init__(self, database: Database, redis_url: str) -> None:
-        self._database = database
-        self._redis = connect_redis(redis_url)
-        # Redis shares channels between its databases.
-        self._channel = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
-        self._buffer = SendBuffer("notices", self._publish, _GATHER_SECONDS)
+    """Notices within one process, for a store that no other process has."""
+
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._watches: set[Watch] = set()
         self._of_everything: set[Watch] = set()
         self._by_aggregate: dict[Aggregate, set[Watch]] = {}
-        self._listening = False
         self.stopping = False
 
     def announce(self, notices: Sequence[Notice]) -> None:
-        """An outcome goes out at once, since a request may be waiting for it."""
-        self._buffer.put(notices, urgent=any(notice.has_outcome for notice in notices))
+        self._tell(notices)
+
+    def ping(self) -> bool:
+        """Whether notices get through."""
+        return True
 
     @contextmanager
     def watch(self, *aggregates: Aggregate, outcomes_only: bool = False) -> Iterator[Watch]:
@@ -110,10 +102,7 @@ class Live:
             self._watches.add(watch)
             if self.stopping:
                 watch.end()
-            if not self._listening:
-                self._listening = True
-                for job in (self._listen, self._poll):
-                    threading.Thread(target=job, name="live", daemon=True).start()
+            self._begin_listening()
         self.follow(watch, aggregates)
         try:
             yield watch
@@ -141,6 +130,45 @@ class Live:
         for watch in list(self._watches):
             watch.end()
 
+    def _begin_listening(self) -> None:
+        """There are no other processes to hear from."""
+
+    def _tell(self, notices: Iterable[Notice]) -> None:
+        with self._lock:
+            for notice in notices:
+                for watch in self._of_everything.union(self._by_aggregate.get(notice.aggregate, ())):
+                    watch.tell(notice)
+
+
+class RedisLive(Live):
+    """Notices among all processes. It listens only from its first watch on."""
+
+    def __init__(self, store: Store, redis_url: str) -> None:
+        super().__init__()
+        self._store = store
+        self._redis = redis.Redis.from_url(
+            redis_url,
+            socket_timeout=2,
+            socket_connect_timeout=2,
+            socket_keepalive=True,
+            health_check_interval=10,
+        )
+        # Redis shares channels between its databases.
+        self._channel = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
+        self._buffer = SendBuffer("notices", self._publish, _GATHER_SECONDS)
+        self._listening = False
+
+    def announce(self, notices: Sequence[Notice]) -> None:
+        """An outcome goes out at once, since a request may be waiting for it."""
+        self._buffer.put(notices, urgent=any(notice.has_outcome for notice in notices))
+
+    def ping(self) -> bool:
+        try:
+            # A Redis that is full or demoted still answers PING.
+            return bool(self._redis.set("argyll.health", 1, ex=10))
+        except redis.RedisError:
+            return False
+
     def close(self) -> None:
         self.stop()
         self._buffer.close()
@@ -149,11 +177,11 @@ class Live:
     def _publish(self, notices: list[Notice]) -> None:
         self._redis.publish(self._channel, dumps(notices))
 
-    def _tell(self, notices: Iterable[Notice]) -> None:
-        with self._lock:
-            for notice in notices:
-                for watch in self._of_everything.union(self._by_aggregate.get(notice.aggregate, ())):
-                    watch.tell(notice)
+    def _begin_listening(self) -> None:
+        if not self._listening:
+            self._listening = True
+            for job in (self._listen, self._poll):
+                threading.Thread(target=job, name="live", daemon=True).start()
 
     def _listen(self) -> None:
         while not self.stopping:
@@ -173,6 +201,6 @@ class Live:
         while not self.stopping:
             if named := list(self._by_aggregate):
                 with suppress(Unavailable):
-                    ends = PostgresEvents(self._database).next_sequences(named)
+                    ends = self._store.events.next_sequences(named)
                     self._tell(Notice(aggregate, end, end, True) for aggregate, end in ends.items())
             time.sleep(_POLL_SECONDS)

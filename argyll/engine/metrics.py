@@ -18,14 +18,10 @@ from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.holds import HoldKind
-from argyll.store.postgres import exclusive, metrics, nodes, signals
-from argyll.store.postgres.database import Database
-from argyll.store.postgres.metrics import Series
-from argyll.store.postgres.triggers import TRIGGERS_FAILED
+from argyll.store.interface import Store
+from argyll.store.interface.operations import SIGNALS_EXPIRED, TRIGGERS_FAILED, Series
 
 log = logging.getLogger(__name__)
-
-SIGNALS_EXPIRED: Series = ("signals", "expired")
 
 _FLUSH_SECONDS = 2
 _BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000, 3_600_000)
@@ -44,14 +40,17 @@ _OF_A_CONNECTION: dict[str, tuple[str, Callable[[ConnectionStatus], int]]] = {
 
 
 class Metrics:
-    """`observe` and `attempt` only count in memory; a thread adds the counts to Postgres."""
+    """`observe` and `attempt` only count in memory. The store gets the counts when they are flushed."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._counts: Counter[Series] = Counter()
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
         self._closing = threading.Event()
+
+    def keep_flushing(self) -> None:
+        """For a process whose counts others must see."""
         threading.Thread(target=self._run, name="metrics", daemon=True).start()
 
     def observe(self, events: Sequence[Event], flow_ms: int) -> None:
@@ -73,7 +72,7 @@ class Metrics:
     def render(self, connections: Sequence[ConnectionStatus] = ()) -> bytes:
         """Prometheus text."""
         self._flush()
-        return generate_latest(_Figures(self._database, connections))
+        return generate_latest(_Figures(self._store, connections))
 
     def close(self) -> None:
         self._closing.set()
@@ -100,7 +99,7 @@ class Metrics:
                 counts, self._counts = self._counts, Counter()
             try:
                 if counts:
-                    metrics.add(self._database, counts)
+                    self._store.metrics.add(counts)
             except Unavailable:
                 with self._lock:
                     self._counts.update(counts)
@@ -108,14 +107,11 @@ class Metrics:
 
 
 class _Figures(Collector):
-    def __init__(self, database: Database, connections: Sequence[ConnectionStatus]) -> None:
+    def __init__(self, store: Store, connections: Sequence[ConnectionStatus]) -> None:
         self._connections = connections
-        self._totals = Counter(metrics.totals(database))
-        self._backlog = metrics.backlog(database)
-        self._entries = metrics.count_entries(database)
-        self._open_waits, self._kept_signals = signals.counts(database)
-        self._longest_queue = exclusive.longest_queue(database)
-        self._census = nodes.census(database)
+        self._totals = store.metrics.totals()
+        self._present = store.metrics.gauges()
+        self._census = store.nodes.census()
 
     def collect(self) -> Iterator[Metric]:
         for kind, (name, text) in _COUNTED.items():
@@ -163,7 +159,7 @@ class _Figures(Collector):
         yield histogram
 
     def _gauges(self) -> Iterator[Metric]:
-        overdue_ms, raising, held = self._backlog
+        overdue_ms, raising, held, entry_counts, open_waits, kept_signals, longest_queue = self._present
         yield GaugeMetricFamily(
             "argyll_oldest_due_seconds", "How long the oldest work that is due has waited", overdue_ms / 1000
         )
@@ -180,14 +176,12 @@ class _Figures(Collector):
             "argyll_attention", "Work Items that need a person's attention", labels=["kind"]
         )
         for needed in AttentionKind:
-            entries.add_metric([needed], self._entries[needed])
+            entries.add_metric([needed], entry_counts[needed])
         yield entries
-        yield GaugeMetricFamily("argyll_open_waits", "Work Items that wait for a signal", self._open_waits)
+        yield GaugeMetricFamily("argyll_open_waits", "Work Items that wait for a signal", open_waits)
+        yield GaugeMetricFamily("argyll_kept_signals", "Signals that no item has used yet", kept_signals)
         yield GaugeMetricFamily(
-            "argyll_kept_signals", "Signals that no item has used yet", self._kept_signals
-        )
-        yield GaugeMetricFamily(
-            "argyll_longest_queue", "The most Flows that wait for one exclusive key", self._longest_queue
+            "argyll_longest_queue", "The most Flows that wait for one exclusive key", longest_queue
         )
         yield GaugeMetricFamily("argyll_workers", "Workers that are reporting", self._census.workers)
         yield GaugeMetricFamily(

@@ -1,42 +1,78 @@
 """Deletes what has expired: memos, signals, dead nodes and, past FLOW_RETENTION, Flows and events."""
 
+import logging
 import time
 from functools import partial
 
-from argyll.engine.metrics import SIGNALS_EXPIRED
-from argyll.model.events import CLUSTER
-from argyll.settings import Settings
-from argyll.store.postgres import metrics, retention, signals
-from argyll.store.postgres.database import Database
+from argyll.core.flows import deleting
+from argyll.model.errors import Conflict, Outage
+from argyll.model.flows.deleting import Family
+from argyll.store.interface import Store
+from argyll.store.interface.operations import SIGNALS_EXPIRED
+
+log = logging.getLogger(__name__)
 
 _TURN_SECONDS = 1.5
 _DEAD_NODE_MS = 600_000
-_EXPIRED_SIGNAL_MS = 86_400_000
+_DAY_MS = 86_400_000
 
 
-def expire(database: Database, settings: Settings) -> None:
-    """Any number of workers may call this at once. What one turn leaves is for the next."""
-    now = database.now()
-    retention.delete_nodes(database, now - _DEAD_NODE_MS)
-    # An expired signal can be looked up for a while, so that its sender can learn what became of it.
-    signals_before = now - min(settings.flow_retention or _EXPIRED_SIGNAL_MS, _EXPIRED_SIGNAL_MS)
-    batches = [
-        partial(retention.delete_memos, database, now),
-        partial(_expire_signals, database, now),
-        partial(signals.delete_ended, database, signals_before),
-    ]
-    if settings.flow_retention is not None:
-        before = now - settings.flow_retention
-        feeds = [version.aggregate for version in retention.feed_versions(database)]
-        batches.append(partial(retention.delete_families, database, before))
-        batches.append(partial(retention.delete_events, database, [CLUSTER, *feeds], before))
-        batches.append(partial(retention.delete_events_of_keys, database, before))
-    deadline = time.monotonic() + _TURN_SECONDS
-    while batches and time.monotonic() < deadline:
-        batches = [batch for batch in batches if batch()]
+class Retention:
+    def __init__(self, store: Store, peek: deleting.Peek) -> None:
+        self._store = store
+        self._peek = peek
+
+    def expire(self, keep_ms: int | None) -> None:
+        """None keeps every Flow. Workers may call this at once, and what one turn leaves is for the next."""
+        store, now = self._store, self._store.now()
+        store.nodes.remove_silent(now - _DEAD_NODE_MS)
+        batches = [
+            partial(store.deleting.delete_memos, now),
+            partial(self._expire_signals, now),
+            # An expired signal can be looked up for a while, so that its sender can learn what became of it.
+            partial(store.signals.delete_ended, now - min(keep_ms or _DAY_MS, _DAY_MS)),
+        ]
+        if keep_ms is not None:
+            batches.append(partial(self.delete_families, now - keep_ms))
+            batches.append(partial(store.deleting.delete_events, now - keep_ms))
+        deadline = time.monotonic() + _TURN_SECONDS
+        while batches and time.monotonic() < deadline:
+            batches = [batch for batch in batches if batch()]
+
+    def delete_families(self, before: int) -> bool:
+        """One batch of those that deactivated before then. False once there is nothing to do."""
+        going, staying = [], {}
+        for family in self._store.deleting.expired(before):
+            if self._may_go(family, before):
+                going.append(family)
+            else:
+                staying[family] = _next_look(family, before)
+        deleted = going and self._store.deleting.delete(going)
+        put_off = staying and self._store.deleting.put_off(staying)
+        return bool(deleted or put_off)
+
+    def _may_go(self, family: Family, before: int) -> bool:
+        try:
+            deleting.check_may_go(family, self._peek)
+        except Outage:
+            raise
+        except Conflict:
+            return False
+        except Exception:  # one Flow that can't be read must not stop the others from going
+            log.exception("flow %s is kept, because it could not be read", family.root.id)
+            return False
+        # FLOW_RETENTION may have been made longer since the family was put off.
+        return (family.root.deactivated_at or before) < before
+
+    def _expire_signals(self, now: int) -> bool:
+        if expired := self._store.signals.mark_expired(now, long_ago=now - _DAY_MS):
+            self._store.metrics.add({SIGNALS_EXPIRED: expired})
+        return bool(expired)
 
 
-def _expire_signals(database: Database, now: int) -> bool:
-    if expired := signals.mark_expired(database, now, long_ago=now - _EXPIRED_SIGNAL_MS):
-        metrics.add(database, {SIGNALS_EXPIRED: expired})
-    return bool(expired)
+def _next_look(family: Family, before: int) -> int:
+    """Ending an entry ends the delay too. Nothing tells of a retry's progress, so other delays grow."""
+    if family.needs_attention:
+        return before + _DAY_MS
+    deactivated_at = family.root.deactivated_at or before
+    return max(deactivated_at, before + min((before - deactivated_at) // 4, _DAY_MS))

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Collection
-from typing import TypeAlias
 
 from argyll.engine.catalog import CatalogService
 from argyll.model.definitions.plans import FlowRequest
@@ -10,63 +9,65 @@ from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus
 from argyll.model.errors import Refusal, Unavailable
 from argyll.model.events import flow_key
 from argyll.model.flows.state import FlowStatus
-from argyll.store.postgres import exclusive, schedules
-from argyll.store.postgres.database import Database
-from argyll.store.postgres.schedules import DueSchedule
-from argyll.store.postgres.store import PostgresStore
-
-Start: TypeAlias = Callable[[str, FlowRequest], object]
+from argyll.store.interface import Store
+from argyll.store.interface.definitions import Ticks
 
 log = logging.getLogger(__name__)
 
 
-def statuses(database: Database, wanted: Collection[Schedule]) -> dict[str, ScheduleStatus]:
-    return schedules.statuses(database, wanted)
+class Schedules:
+    def __init__(
+        self, store: Store, catalog: CatalogService, start: Callable[[str, FlowRequest], object]
+    ) -> None:
+        self._store = store
+        self._catalog = catalog
+        self._start = start
 
+    def statuses(self, wanted: Collection[Schedule]) -> dict[str, ScheduleStatus]:
+        now, ticks = self._store.now(), self._store.schedules.find([each.id for each in wanted])
+        found = {each.id: (each.error, each.last_skipped) for each in ticks}
+        return {
+            each.id: ScheduleStatus(each.next_run(now), *found.get(each.id, (None, None))) for each in wanted
+        }
 
-def run_due_schedules(database: Database, catalog_service: CatalogService, start: Start) -> None:
-    """Any number of processes may call this at once: a tick's Flow id is fixed, and `start` idempotent."""
-    now = database.now()
-    if not schedules.due(database, now):
-        return
-    catalog = catalog_service.current()
-    # Read again, so that a row no newer than the catalog is known to belong to the definition in it.
-    for due in schedules.due(database, now):
-        if due.revision > catalog.revision:
-            continue
+    def run_due(self) -> None:
+        """Several processes may call this at once: a tick's Flow id is fixed, and a start idempotent."""
+        now = self._store.now()
+        if not self._store.schedules.due(now):
+            return
+        catalog = self._catalog.current()
+        # Read again, so that a row no newer than the catalog is known to belong to the definition in it.
+        for due in self._store.schedules.due(now):
+            if due.revision > catalog.revision:
+                continue
+            try:
+                self._run_latest_tick(catalog.schedules[due.id], due, now)
+            except Unavailable:
+                raise
+            except Exception:
+                log.exception("schedule %s could not be run, and stays due", due.id)
+
+    def _run_latest_tick(self, schedule: Schedule, due: Ticks, now: int) -> None:
+        store, tick = self._store, schedule.latest_tick(now)
+        if tick is None or tick <= due.last_tick:
+            return
+        flow_id = schedule.flow_id(tick)
+        if schedule.overlap is not Overlap.ALLOW:
+            # The last Flow lacks the key if it began while overlap was allowed, and a retry is another Flow.
+            was_active = due.last_flow and store.status(flow_key(due.last_flow)) is FlowStatus.ACTIVE
+            holder = store.first_in_queues([schedule.tag]).get(schedule.tag)
+            if schedule.overlap is Overlap.SKIP and (holder or was_active) and holder != flow_id:
+                store.schedules.record_miss(schedule, due.revision, tick)
+                return
+            if schedule.overlap is Overlap.QUEUE and was_active and not holder:
+                return  # there is no queue to join, so the tick stays due
         try:
-            _run_latest_tick(database, catalog.schedules[due.id], due, now, start)
+            self._start(flow_id, schedule.request)
         except Unavailable:
             raise
-        except Exception:
-            log.exception("schedule %s could not be run, and stays due", due.id)
-
-
-def _run_latest_tick(
-    database: Database, schedule: Schedule, due: DueSchedule, now: int, start: Start
-) -> None:
-    tick = schedule.latest_tick(now)
-    if tick is None or tick <= due.last_tick:
-        return
-    flow_id = schedule.flow_id(tick)
-    if schedule.overlap is not Overlap.ALLOW:
-        # The last Flow lacks the key if it began while overlap was allowed, and a retry is not the last Flow.
-        was_active = (
-            due.last_flow and PostgresStore(database).status(flow_key(due.last_flow)) is FlowStatus.ACTIVE
-        )
-        holder = exclusive.firsts(database, [schedule.tag]).get(schedule.tag)
-        if schedule.overlap is Overlap.SKIP and (holder or was_active) and holder != flow_id:
-            schedules.record_skip(database, schedule, due.revision, tick)
-            return
-        if schedule.overlap is Overlap.QUEUE and was_active and not holder:
-            return  # there is no queue to join, so the tick stays due
-    try:
-        start(flow_id, schedule.request)
-    except Unavailable:
-        raise
-    except Refusal as refusal:
-        log.warning("schedule %s could not start its Flow: %r", schedule.id, refusal)
-        schedules.record_refusal(database, schedule, due.revision, tick, str(refusal))
-    else:
-        # After the start, so that a crash between the two repeats the start and never loses it.
-        schedules.record_start(database, schedule, due.revision, tick)
+        except Refusal as refusal:
+            log.warning("schedule %s could not start its Flow: %r", schedule.id, refusal)
+            store.schedules.record_miss(schedule, due.revision, tick, str(refusal))
+        else:
+            # After the start, so that a crash between the two repeats the start and never loses it.
+            store.schedules.record_start(schedule, due.revision, tick)

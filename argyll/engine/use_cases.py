@@ -9,10 +9,16 @@ from argyll.engine.erasing import Erasing
 from argyll.engine.feeds import Feeds
 from argyll.engine.flows import Flows, random_seed
 from argyll.engine.gates import Gates
+from argyll.engine.health import Health
+from argyll.engine.live import Live
+from argyll.engine.metrics import Metrics
+from argyll.engine.overview import Overviews
 from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
+from argyll.engine.retention import Retention
+from argyll.engine.schedules import Schedules
 from argyll.engine.signals import Signals
 from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Transitions
@@ -36,10 +42,14 @@ class UseCases:
         folds_at_once: int = 1,
         seed: Callable[[str], str] = random_seed,
         tracing: Tracing | None = None,
+        live: Live | None = None,
+        metrics: Metrics | None = None,
     ) -> None:
         self.store = store
         self.scripts = scripts
         self.policy = policy
+        self.live = live or Live()
+        self.metrics = metrics or Metrics(store)
         self.catalog = CatalogService(store, scripts, policy.limits, listener.announce)
         self.pauses = Pauses(store, self.catalog)
         self.connections = Connections(store, self.catalog, self.pauses)
@@ -62,6 +72,10 @@ class UseCases:
             policy.limits,
         )
         self.erasing = Erasing(store, self.catalog, self.reading, self.transitions, self.triggers)
+        self.retention = Retention(store, self.erasing.peek)
+        self.schedules = Schedules(store, self.catalog, self.flows.start)
+        self.health = Health(store, self.catalog, self.live.ping)
+        self.overview = Overviews(store)
 
     def reveal(self, flow_id: str) -> FlowView:
         """The Flow's state with its sensitive values. Nothing is shown unless the event is committed."""

@@ -34,6 +34,7 @@ class MemoryEngine(UseCases):
 
     def committed(self, change: Change) -> None:
         """Nobody needs waking: whoever runs this engine reads the store's due rows."""
+        self.metrics.observe(change.events, change.now - change.flow.head.created_at)
 
     def announce(self, notices: Sequence[Notice]) -> None:
         """No request waits."""

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.engine.catalog import CatalogService
-from argyll.engine.schedules import run_due_schedules, statuses
+from argyll.engine.schedules import Schedules
 from argyll.model.definitions.catalog import Applied, Bundle, Kind
 from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.spaces import Space
@@ -180,7 +180,7 @@ def run(database, process):
 
     def run(then=lambda: None):
         starts = []
-        run_due_schedules(database, process(), lambda *start: (starts.append(start), then()))
+        Schedules(PostgresStore(database), process(), lambda *start: (starts.append(start), then())).run_due()
         return starts
 
     return run
@@ -210,12 +210,13 @@ def test_a_tick_stays_due_until_its_start_has_an_answer(overdue, run):
 
 
 def test_a_refused_start_is_on_record_until_the_schedule_changes(overdue, run, catalog, database):
+    statuses = Schedules(PostgresStore(database), catalog, None).statuses
     run(then=raising(Conflict("taken\0")))
     assert run() == []
-    assert statuses(database, [YEARLY]) == {"report": (YEARLY.next_tick(database.now()), "taken\0", None)}
+    assert statuses([YEARLY]) == {"report": (YEARLY.next_tick(database.now()), "taken\0", None)}
     paused = replace(YEARLY, paused=True)
     catalog.replace(paused)
-    assert statuses(database, [paused]) == {"report": (None, None, None)}
+    assert statuses([paused]) == {"report": (None, None, None)}
 
 
 def test_ticks_from_before_a_pause_ended_do_not_run(overdue, run, catalog):

@@ -1,7 +1,6 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.engine.schedules import run_due_schedules, statuses
 from argyll.model.definitions.catalog import Bundle
 from argyll.model.definitions.schedules import Overlap, Schedule
 from argyll.model.flows.views import FlowQuery
@@ -26,7 +25,7 @@ class Nightly:
 
     def tick(self, minutes=1):
         self.now += minutes * MINUTE
-        run_due_schedules(self.database, self.engine.catalog, self.engine.flows.start)
+        self.engine.schedules.run_due()
         return self.schedule.flow_id(self.schedule.latest_tick(self.now))
 
     @property
@@ -37,7 +36,7 @@ class Nightly:
 
     @property
     def last_skipped(self):
-        tick = statuses(self.database, [self.schedule])["report"].last_skipped
+        tick = self.engine.schedules.statuses([self.schedule])["report"].last_skipped
         return tick and self.schedule.flow_id(tick)
 
 

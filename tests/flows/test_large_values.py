@@ -11,8 +11,9 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from argyll.store.postgres import retention
+from argyll.engine.retention import Retention
 from argyll.store.postgres.database import Database
+from argyll.store.postgres.store import PostgresStore
 from tests.support import Stack, problem, until
 from tests.support.definitions import NO_RETRY, each, script, subflow, total
 from tests.web.clients import Socket
@@ -97,7 +98,8 @@ def test_retention_deletes_large_values_with_their_flow(stack, api):
     with closing(Database(stack.database_url, 2)) as database:
         assert database.rows("SELECT FROM record")
 
-        until(lambda: retention.delete_families(database, 2**60) or not database.rows("SELECT FROM flow"))
+        retention = Retention(PostgresStore(database), peek=lambda flow_id: None)
+        until(lambda: retention.delete_families(2**60) or not database.rows("SELECT FROM flow"))
 
         assert not database.rows("SELECT FROM record")
 

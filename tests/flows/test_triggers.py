@@ -9,7 +9,6 @@ from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.triggers import Cause, EventFilter, Trigger
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
-from argyll.store.postgres import retention
 from argyll.store.postgres.store import PostgresStore
 from tests.core.story import code
 from tests.core.story import service as service_step
@@ -61,7 +60,7 @@ def test_retention_keeps_a_flow_until_its_trigger_has_fired(database):
         engine.flows.cancel(engine.flows.start("f", FlowRequest((("ship",),))), None)
 
         def flows_after_retention():
-            retention.delete_families(database, database.now() + 1000)
+            engine.retention.delete_families(database.now() + 1000)
             return database.rows("SELECT id FROM flow")
 
         assert flows_after_retention() == [("f",)]

@@ -2,8 +2,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from argyll.engine.retention import expire
-from argyll.settings import load
 from tests.operations.scraping import scrape
 from tests.support import until
 
@@ -129,21 +127,3 @@ def test_a_signal_that_nobody_used_expires_and_is_counted(api):
     signal_id = send(api, "nobody", ttl=1).json()["signal_id"]
     until(lambda: scrape(api)["argyll_signals_expired_total"] > before)
     assert api.read(f"/engine/signals/{signal_id}")["status"] == "expired"
-
-
-def test_a_signal_is_deleted_only_some_time_after_its_ttl(database):
-    database.execute(
-        """
-        INSERT INTO signal (id, expires_at, name, key_digest, key, fingerprint, accepted_at, types, content)
-        SELECT id, %s + hours * 3600000::bigint, '', '', '', '', 0, '', ''
-        FROM (VALUES ('kept', 1), ('lately', -1), ('long ago', -25)) AS _(id, hours)
-        """,
-        [database.now()],
-    )
-    settings = load({"DATABASE_URL": "postgres://unused", "REDIS_URL": "redis://unused"})
-    for _ in range(2):
-        expire(database, settings)
-    assert database.rows("SELECT id, status FROM signal ORDER BY id") == [
-        ("kept", "kept"),
-        ("lately", "expired"),
-    ]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from argyll.calls import Caller, EventLoop
 from argyll.engine.catalog import CatalogService
 from argyll.engine.health import Health
+from argyll.engine.live import RedisLive
 from argyll.engine.worker.polls import Polls
 from argyll.model.definitions.catalog import Bundle, Kind
 from argyll.model.definitions.scripts import Script
@@ -38,7 +39,9 @@ def catalog(database):
 
 @pytest.fixture
 def health(database, catalog, settings):
-    return Health(database, catalog, settings)
+    store = PostgresStore(database)
+    with closing(RedisLive(store, settings.redis_url)) as live:
+        yield Health(store, catalog, live.ping)
 
 
 @pytest.fixture
@@ -55,7 +58,7 @@ def node(database, catalog, settings, notices, service):
             loop, caller = EventLoop(), Caller(Limits(), environ)
             opened.callback(lambda: loop.close(caller.close()))
             polls = Polls(
-                database,
+                PostgresStore(database),
                 catalog,
                 loop,
                 caller,

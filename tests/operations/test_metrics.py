@@ -7,13 +7,14 @@ from argyll.engine.metrics import Metrics
 from argyll.model.calls.attempts import Action
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event
+from argyll.store.postgres.store import PostgresStore
 from tests.operations.scraping import samples
 from tests.support import until
 
 
 @pytest.fixture
 def metrics(database):
-    with closing(Metrics(database)) as opened:
+    with closing(Metrics(PostgresStore(database))) as opened:
         yield opened
 
 
@@ -48,7 +49,7 @@ def test_flows_are_counted_and_timed_by_outcome(metrics):
 
 def test_processes_that_flush_at_once_in_any_order_lose_no_count(metrics, database):
     def process(step):
-        with closing(Metrics(database)) as own:
+        with closing(Metrics(PostgresStore(database))) as own:
             for _ in range(20):
                 for ms in (1, 20, 300, 4000, 50_000)[::step]:
                     own.attempt(Action.INVOKE, "succeeded", ms)
@@ -64,7 +65,8 @@ def test_processes_that_flush_at_once_in_any_order_lose_no_count(metrics, databa
 
 
 def test_counts_reach_other_processes_unasked(metrics, database):
-    with closing(Metrics(database)) as worker:
+    with closing(Metrics(PostgresStore(database))) as worker:
+        worker.keep_flushing()
         worker.observe(happened("flow_started"), 0)
         assert until(lambda: figures(metrics)["argyll_flows_started_total"]) == 1
 

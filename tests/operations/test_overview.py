@@ -1,7 +1,8 @@
 import pytest
 
-from argyll.engine import overview
+from argyll.engine.overview import Overviews
 from argyll.store.postgres.database import Database
+from argyll.store.postgres.store import PostgresStore
 from tests.support import Stack, problem, until
 from tests.support.definitions import NO_RETRY, script
 
@@ -56,6 +57,6 @@ def test_each_figure_counts_the_flows_that_its_search_finds(stack, service):
     assert api.read("/engine/defaults")["max_retries"] == 7
 
     database = Database(stack.database_url, size=1)
-    bounded = overview.read(database, stride=60_000, periods=10, most=2)
+    bounded = Overviews(PostgresStore(database)).read(stride=60_000, periods=10, most=2)
     database.close()
     assert (bounded.incomplete, bounded.active, sum(each.active for each in bounded.periods)) == (True, 2, 2)

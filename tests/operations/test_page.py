@@ -1,11 +1,11 @@
 """docs/operations.md keeps up with the code."""
 
 import re
-from contextlib import closing
 from pathlib import Path
 
 from argyll.engine.metrics import Metrics
 from argyll.settings import load
+from argyll.store.memory.store import MemoryStore
 
 PAGE = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
 REQUIRED = {"DATABASE_URL": "postgres://unused", "REDIS_URL": "redis://unused"}
@@ -32,8 +32,8 @@ def test_the_defaults_on_the_page_are_the_real_ones():
     assert load(REQUIRED | stated) == load(REQUIRED)
 
 
-def test_the_page_names_every_metric_and_no_other(database):
-    with closing(Metrics(database)) as metrics:
-        served = re.findall(r"^# TYPE (\w+)", metrics.render().decode(), re.MULTILINE)
+def test_the_page_names_every_metric_and_no_other():
+    metrics = Metrics(MemoryStore(0))
+    served = re.findall(r"^# TYPE (\w+)", metrics.render().decode(), re.MULTILINE)
 
     assert set(served) == set(re.findall(r"\bargyll_\w+", PAGE))

@@ -8,7 +8,6 @@ import pytest
 from argyll.model.definitions.catalog import Bundle
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import FlowRequest
-from argyll.store.postgres import retention
 from tests.core.story import code, each, script
 from tests.store.test_exclusive import Process
 
@@ -55,13 +54,13 @@ def test_a_fold_does_not_wait_for_another_key(process):
 def test_old_events_of_a_key_go_and_it_is_not_visited_again(database, process):
     for keys in (["ann", "bob"], ["ann"], ["ann"]):
         add(process, *keys)
-    retention.delete_events_of_keys(database, database.now() - 60_000)
+    process.store.deleting.delete_events(database.now() - 60_000)
     assert sequences(process, "ann") == [0, 1, 2]
 
-    retention.delete_events_of_keys(database, database.now() + 1000)
+    process.store.deleting.delete_events(database.now() + 1000)
 
     assert (sequences(process, "ann"), sequences(process, "bob")) == ([2], [0])
     assert database.rows("SELECT key FROM keyed_value WHERE oldest_event_at IS NOT NULL") == []
     add(process, "ann")
-    retention.delete_events_of_keys(database, database.now() + 1000)
+    process.store.deleting.delete_events(database.now() + 1000)
     assert sequences(process, "ann") == [3]

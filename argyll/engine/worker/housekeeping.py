@@ -5,9 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from argyll.engine import retention
 from argyll.engine.engine import Engine
-from argyll.engine.schedules import run_due_schedules
 from argyll.engine.worker.node import Worker
 from argyll.model.errors import Unavailable
 
@@ -59,7 +57,7 @@ class Housekeeping:
         self._worker.polls.tick(self._hears_beat)
 
     def _run_schedules(self) -> None:
-        run_due_schedules(self._engine.database, self._engine.catalog, self._engine.flows.start)
+        self._engine.schedules.run_due()
 
     def _fire(self) -> None:
         while not self._worker.stopping and self._engine.triggers.fire_due():
@@ -70,4 +68,4 @@ class Housekeeping:
             self._tidied_at = time.monotonic()
             if ended := self._engine.database.end_stalled_sessions():
                 log.warning("ended %d Postgres sessions that had stalled in mid-commit", ended)
-            retention.expire(self._engine.database, self._engine.settings)
+            self._engine.retention.expire(self._engine.settings.flow_retention)

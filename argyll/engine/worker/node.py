@@ -35,7 +35,7 @@ class Worker:
         self._caller = Caller(settings.policy.limits, os.environ)
         node_id = f"{socket.gethostname()}-{secrets.token_hex(3)}"  # workers may share a host name
         self.polls = Polls(
-            engine.database, engine.catalog, self._loop, self._caller, engine.live.announce, settings, node_id
+            store, engine.catalog, self._loop, self._caller, engine.live.announce, settings, node_id
         )
         first: list[Gate] = [engine.pauses, HealthGate(store, self.polls)]
         self._gates = WorkerGates(engine, first, Admission(store, most_calls))

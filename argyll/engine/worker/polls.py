@@ -15,12 +15,11 @@ from argyll.engine.catalog import CatalogService
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.connections import Connection
 from argyll.model.errors import Unavailable
-from argyll.model.events import CLUSTER, Event, EventType, Notice
+from argyll.model.events import Notice
 from argyll.model.flows.holds import Hold
 from argyll.model.operations.health import Finding, Probe
 from argyll.settings import Settings
-from argyll.store.postgres import events, nodes
-from argyll.store.postgres.database import Database
+from argyll.store.interface import Store
 
 _EARLY_SECONDS = 0.25  # a tick that comes a little early must not put a probe off until the next
 
@@ -42,7 +41,7 @@ class _Poll:
 class Polls:
     def __init__(
         self,
-        database: Database,
+        store: Store,
         catalog: CatalogService,
         loop: EventLoop,
         caller: Caller,
@@ -50,7 +49,7 @@ class Polls:
         settings: Settings,
         node_id: str,
     ) -> None:
-        self._database = database
+        self._store = store
         self._catalog = catalog
         self._loop = loop
         self._caller = caller
@@ -85,7 +84,7 @@ class Polls:
                 return
             if (catalog := self._catalog.current()) is not self._followed:
                 self._follow(catalog)
-            if not nodes.report(self._database, self._node_id, self._database.now(), beat_seen):
+            if not self._store.nodes.report(self._node_id, self._store.now(), beat_seen):
                 with self._lock:  # a node that was given up for dead has lost its findings too
                     self._unsaved.update(self._findings)
             if self._unsaved:
@@ -96,7 +95,7 @@ class Polls:
         with self._ticking:
             self._closed = True
             with suppress(Unavailable):  # then it drops out by its silence
-                nodes.remove(self._database, self._node_id)
+                self._store.nodes.remove(self._node_id)
 
     def _follow(self, catalog: Catalog) -> None:
         wanted: dict[_Target, dict[str, Hold]] = defaultdict(dict)
@@ -153,21 +152,9 @@ class Polls:
             step_ids, self._unsaved = self._unsaved, set()
             found = {id: self._findings[id] for id in step_ids if id in self._findings}
         try:
-            self._announce(self._commit(found, step_ids - found.keys()))
+            if notice := self._store.nodes.save(self._node_id, found, step_ids - found.keys()):
+                self._announce([notice])
         except Exception:
             with self._lock:
                 self._unsaved |= step_ids
             raise
-
-    def _commit(self, found: dict[str, Finding], gone: set[str]) -> list[Notice]:
-        now = self._database.now()
-        with self._database.transaction() as connection:
-            nodes.forget(connection, self._node_id, gone)
-            changes = [self._event(id, found[id]) for id in nodes.save(connection, self._node_id, found)]
-            return [events.append(connection, CLUSTER, changes, now)] if changes else []
-
-    def _event(self, step_id: str, finding: Finding) -> Event:
-        data = {"node_id": self._node_id, "step_id": step_id, "status": finding.health.status.value}
-        if finding.error is not None:
-            data["error"] = finding.error
-        return Event(EventType.STEP_HEALTH_CHANGED, data)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from argyll.model.events import Event, EventType
 from argyll.model.flows.holds import Hold
 
 
@@ -49,6 +50,11 @@ class Finding(NamedTuple):
     @property
     def health(self) -> StepHealth:
         return HEALTHY if self.error is None else StepHealth(HealthStatus.UNHEALTHY, self.error)
+
+    def event(self, node_id: str, step_id: str) -> Event:
+        data = {"node_id": node_id, "step_id": step_id, "status": self.health.status.value}
+        error = {} if self.error is None else {"error": self.error}
+        return Event(EventType.STEP_HEALTH_CHANGED, data | error)
 
 
 class Node(Struct, frozen=True):

@@ -5,16 +5,17 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from argyll.model.definitions.feeds import FeedAddress
-from argyll.model.flows.erasing import Erasure, Owing
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.values.json import JsonObject
 from argyll.store.changes import Change
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.flows import StoredFlow
-from argyll.store.interface.definitions import CatalogStore, TriggerStore
+from argyll.store.interface.definitions import CatalogStore, ScheduleStore, TriggerStore
+from argyll.store.interface.deleting import DeletingStore
 from argyll.store.interface.due import DueStore, TrafficStore
 from argyll.store.interface.finding import FindingStore
 from argyll.store.interface.flows import EventStore, FeedStore, LockedFeeds, SignalStore
+from argyll.store.interface.operations import MetricStore, NodeStore, OverviewStore
 
 
 class Store(Protocol):
@@ -46,6 +47,21 @@ class Store(Protocol):
 
     @property
     def finding(self) -> FindingStore: ...
+
+    @property
+    def schedules(self) -> ScheduleStore: ...
+
+    @property
+    def deleting(self) -> DeletingStore: ...
+
+    @property
+    def nodes(self) -> NodeStore: ...
+
+    @property
+    def metrics(self) -> MetricStore: ...
+
+    @property
+    def overview(self) -> OverviewStore: ...
 
     def now(self) -> int: ...
 
@@ -80,10 +96,3 @@ class Store(Protocol):
         """The id of the first Flow in the queue of each of these exclusive keys that has one."""
 
     def recall(self, memo_key: str, now: int) -> JsonObject | None: ...
-
-    # Erasing
-
-    def erase(self, erasure: Erasure) -> None:
-        """Raises Stale, and erases nothing, if the root has changed or its family is owed anything."""
-
-    def owed_to_family(self, root: bytes) -> Owing: ...

@@ -71,3 +71,12 @@ class SignalStore(Protocol):
 
     def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
         """Oldest first, each with its cursor, and one more than the limit if there are more."""
+
+    def mark_expired(self, now: int, long_ago: int) -> int:
+        """Marks a batch, and returns how many.
+
+        One that a wait was open for may be on its way there, so it stays unless it expired before `long_ago`.
+        """
+
+    def delete_ended(self, before: int) -> bool:
+        """Deletes a batch of those that are not kept and expired before then. True if more may be."""

@@ -1,12 +1,13 @@
-"""The catalog and the plans, for the store in memory."""
+"""The catalog, the plans and the schedules' ticks, for the store in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.schedules import Schedule
 from argyll.model.events import CATALOG, Notice
-from argyll.store.interface.definitions import Revision
+from argyll.store.interface.definitions import Revision, Ticks
 
 if TYPE_CHECKING:
     from argyll.store.memory.store import MemoryStore
@@ -32,6 +33,7 @@ class MemoryCatalog:
         for id, trigger in self.latest.triggers.items():
             if catalog.triggers.get(id) != trigger:
                 store.triggers.forget_error(id)
+        store.schedules.follow(self.latest, catalog)
         self.latest = catalog
         store.due.follow(catalog)
         store.traffic.versions |= catalog.connections
@@ -45,3 +47,37 @@ class MemoryCatalog:
 
     def load_plan(self, plan_hash: str) -> Plan:
         return self._plans[plan_hash]
+
+
+class MemorySchedules:
+    def __init__(self) -> None:
+        self._ticks: dict[str, Ticks] = {}
+        self._next: dict[str, int | None] = {}
+
+    def follow(self, old: Catalog, new: Catalog) -> None:
+        for id in old.schedules.keys() - new.schedules.keys():
+            del self._ticks[id], self._next[id]
+        for id, schedule in new.schedules.items():
+            if schedule != old.schedules.get(id):
+                known = self._ticks.get(id, Ticks(id, 0, 0))
+                self._ticks[id] = known._replace(revision=new.revision, last_tick=new.updated_at, error=None)
+                self._next[id] = schedule.next_run(new.updated_at)
+
+    def due(self, now: int) -> list[Ticks]:
+        due = sorted((tick, id) for id, tick in self._next.items() if tick is not None and tick <= now)
+        return [self._ticks[id] for _, id in due]
+
+    def find(self, ids: Collection[str]) -> list[Ticks]:
+        return [self._ticks[id] for id in ids if id in self._ticks]
+
+    def record_start(self, schedule: Schedule, revision: int, tick: int) -> None:
+        if (old := self._ticks.get(schedule.id)) and old.revision == revision and old.last_tick <= tick:
+            skipped = None if old.last_skipped == tick else old.last_skipped
+            self._ticks[old.id] = Ticks(old.id, revision, tick, schedule.flow_id(tick), skipped)
+            self._next[old.id] = schedule.next_tick(tick)
+
+    def record_miss(self, schedule: Schedule, revision: int, tick: int, error: str | None = None) -> None:
+        if (old := self._ticks.get(schedule.id)) and old.revision == revision and old.last_tick < tick:
+            skipped = tick if error is None else old.last_skipped
+            self._ticks[old.id] = Ticks(old.id, revision, tick, old.last_flow, skipped, error)
+            self._next[old.id] = schedule.next_tick(tick)

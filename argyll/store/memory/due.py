@@ -28,6 +28,7 @@ class MemoryDue:
         self._store = store
         self.rows: dict[tuple[bytes, DueKey], DueEntry] = {}
         self.raised: dict[tuple[bytes, DueKey], str] = {}  # why a row's transition last raised
+        self.steps: dict[tuple[bytes, DueKey], str] = {}  # whose work a row is
         self.slots: set[tuple[str, int]] = set()
         self._paused: frozenset[str] = frozenset()
 
@@ -39,11 +40,13 @@ class MemoryDue:
     def write(self, change: Change) -> None:
         for key in change.settled():
             self.rows.pop((change.flow.key, key), None)
+            self.steps.pop((change.flow.key, key), None)
         due_rows = list(change.due_rows())
         assert len({row[:2] for row in due_rows}) == len(due_rows), "Postgres can't write one row twice"
         for due_row in due_rows:
             self.rows[due_row.flow, due_row.key] = DueEntry(due_row.owed, letters.text_of(due_row, change))
             self.raised.pop(due_row[:2], None)
+            self.steps[due_row[:2]] = change.step_of(due_row.key)
         self.slots.update((slot.step_id, slot.number) for slot in change.effects.slots_taken)
         for slot in change.effects.slots_freed:
             self.slots.remove((slot.step_id, slot.number))

@@ -13,11 +13,16 @@ from argyll.store.changes import Change, DueRow
 class MemoryQueues:
     def __init__(self, owe: Callable[[DueRow], None]) -> None:
         self.flows: dict[str, list[str]] = {}  # the ids in each key's queue
+        self._holders: set[str] = set()  # the Flows that have taken their keys
         self._owe = owe
         self._numbers = count()
 
     def firsts(self, keys: Collection[str]) -> dict[str, str]:
         return {key: self.flows[key][0] for key in keys if key in self.flows}
+
+    def waiting(self) -> list[list[str]]:
+        """Each queue, without the Flow that has taken its key."""
+        return [[id for id in queue if id not in self._holders] for queue in self.flows.values()]
 
     def allow(self, change: Change) -> bool:
         moves = change.effects.exclusive.values()
@@ -27,11 +32,14 @@ class MemoryQueues:
         for flow_id, (move, keys) in change.effects.exclusive.items():
             if move is KeyMove.LEAVE:
                 self._leave(flow_id, keys, change.now)
-            elif move is not KeyMove.TAKE:
+            elif move is KeyMove.TAKE:
+                self._holders.add(flow_id)
+            else:
                 for key in keys:
                     self.flows.setdefault(key, []).append(flow_id)
 
     def _leave(self, flow_id: str, keys: tuple[str, ...], now: int) -> None:
+        self._holders.discard(flow_id)
         was_first = [key for key in keys if self.flows[key][0] == flow_id]
         for key in keys:
             self.flows[key].remove(flow_id)

@@ -1,40 +1,61 @@
 """The values of Feeds and the logs of events, for the store in memory."""
 
-from collections import defaultdict
+from bisect import bisect_right
 from collections.abc import Collection
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from argyll.model.definitions.feeds import Feed, FeedAddress, FeedState, ValueQuery
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
 from argyll.model.values.json import loads
+from argyll.store.changes import FoldedFeed
+from argyll.store.forms import feed_history
 from argyll.store.forms.structs import encode
 
 
+class Commit(NamedTuple):
+    end: int  # the sequence that follows its events
+    at: int
+    events: list[Event]
+
+
 class MemoryEvents:
-    def __init__(self) -> None:
-        self.logs: dict[Aggregate, list[tuple[int, Event]]] = defaultdict(list)
+    def __init__(self, read_feeds: feed_history.ReadFeeds) -> None:
+        self.logs: dict[Aggregate, list[Commit]] = {}
+        self._read_feeds = read_feeds
 
     def append(self, aggregate: Aggregate, events: list[Event], now: int) -> Notice:
-        log = self.logs[aggregate]
-        log += [(now, event) for event in events]
-        return Notice(aggregate, len(log) - len(events), len(log))
+        first = self.end(aggregate)
+        if events:
+            self.logs.setdefault(aggregate, []).append(Commit(first + len(events), now, list(events)))
+        return Notice(aggregate, first, first + len(events))
+
+    def end(self, aggregate: Aggregate) -> int:
+        return log[-1].end if (log := self.logs.get(aggregate)) else 0
 
     def read(self, aggregate: Aggregate, first: int, limit: int | None) -> list[RecordedEvent]:
-        shared = {"flow_id": aggregate.id} if aggregate.kind == "flow" else {}
-        return [
+        log, shared = (
+            self.logs.get(aggregate, []),
+            {"flow_id": aggregate.id} if aggregate.kind == "flow" else {},
+        )
+        found = (
             RecordedEvent(aggregate, sequence, at, kind.value, shared | loads(encode(data)))
-            for sequence, (at, (kind, data)) in enumerate(self.logs[aggregate][first:][:limit], first)
-        ]
+            for end, at, events in log[bisect_right(log, first, key=lambda commit: commit.end) :]
+            for sequence, (kind, data) in enumerate(events, end - len(events))
+            if sequence >= first
+        )
+        return list(feed_history.with_latest_value(self._read_feeds, aggregate, islice(found, limit)))
 
     def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:
-        return {aggregate: len(self.logs[aggregate]) for aggregate in aggregates}
+        return {aggregate: self.end(aggregate) for aggregate in aggregates}
 
 
 class MemoryFeeds:
-    def __init__(self, events: MemoryEvents) -> None:
+    def __init__(self) -> None:
         self.states: dict[FeedAddress, FeedState] = {}
-        self._events = events
+        self.events = MemoryEvents(self.read)
 
     def seed(self, feed: Feed, now: int) -> None:
         state = self.states.get(feed.address())
@@ -43,6 +64,11 @@ class MemoryFeeds:
             self.states[feed.address()] = FeedState(
                 feed.id, feed.version, loads(feed.seed), since, 0, bool(feed.key)
             )
+
+    def write(self, feed: FoldedFeed, now: int) -> None:
+        address = feed.state.address
+        self.states[address] = feed.state
+        self.events.append(address.aggregate, list(map(feed_history.without_large_value, feed.events)), now)
 
     def read(self, keys: Collection[FeedAddress]) -> list[FeedState]:
         return [state for each in sorted(keys) if (state := self.states.get(each) or self._new_key(each))]
@@ -57,4 +83,4 @@ class MemoryFeeds:
 
     def forget_key(self, feed_id: str, key: str) -> None:
         for address in [each for each in self.states if (each.id, each.key) == (feed_id, key)]:
-            del self.states[address], self._events.logs[address.aggregate]
+            del self.states[address], self.events.logs[address.aggregate]

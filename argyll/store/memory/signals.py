@@ -36,7 +36,7 @@ class MemorySignals:
         self._now = now
         self._owe = owe
         self._signals: dict[str, _Signal] = {}
-        self._waits: dict[tuple[str, str], tuple[int, OpenWait]] = {}  # by Flow id and token
+        self.open_waits: dict[tuple[str, str], tuple[int, OpenWait]] = {}  # by Flow id and token
         self._positions = count(1)
 
     def accept(
@@ -55,9 +55,8 @@ class MemorySignals:
         return row
 
     def pending(self, address: Address) -> Pending:
-        here = (each for each in self._signals.values() if each.request.address == address)
-        waits = [wait for _, wait in self._waits.values() if wait.address == address]
-        return Pending([each.kept for each in here if each.status is SignalStatus.KEPT], waits)
+        waits = [wait for _, wait in self.open_waits.values() if wait.address == address]
+        return Pending([each.kept for each in self._kept() if each.request.address == address], waits)
 
     def content(self, signal_id: str) -> Content:
         return self._signals[signal_id].request.content
@@ -78,11 +77,35 @@ class MemorySignals:
     def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
         return [
             (position, wait)
-            for position, wait in self._waits.values()
+            for position, wait in self.open_waits.values()
             if position > query.cursor
             and query.signal in (None, wait.address.name)
             and query.key in (None, wait.address.key)
         ][: query.limit + 1]
+
+    def mark_expired(self, now: int, long_ago: int) -> int:
+        def is_awaited(signal: _Signal) -> bool:
+            return any(
+                wait.since < signal.kept.expires_at for wait in self.pending(signal.request.address).waits
+            )
+
+        late = (each for each in self._kept() if each.kept.expires_at <= now)
+        expired = [each for each in late if each.kept.expires_at < long_ago or not is_awaited(each)]
+        for each in expired:
+            each.status = SignalStatus.EXPIRED
+        return len(expired)
+
+    def delete_ended(self, before: int) -> bool:
+        for id, each in list(self._signals.items()):
+            if each.status is not SignalStatus.KEPT and each.kept.expires_at < before:
+                del self._signals[id]
+        return False
+
+    def count_kept(self) -> int:
+        return sum(each.kept.expires_at > self._now() for each in self._kept())
+
+    def _kept(self) -> list[_Signal]:
+        return [each for each in self._signals.values() if each.status is SignalStatus.KEPT]
 
     def erase_used_by(self, flow_id: str) -> None:
         for each in self._signals.values():
@@ -98,9 +121,9 @@ class MemorySignals:
         flow_id = change.flow.head.id
         for token, wait in change.effects.waits.items():
             if wait:
-                self._waits[flow_id, token] = (next(self._positions), wait)
+                self.open_waits[flow_id, token] = (next(self._positions), wait)
             else:
-                self._waits.pop((flow_id, token), None)
+                self.open_waits.pop((flow_id, token), None)
         for signal_id, step_id in change.effects.signals_used:
             used = self._signals[signal_id]
             used.status, used.flow_id, used.step_id = SignalStatus.USED, flow_id, step_id

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.errors import Stale
-from argyll.model.events import Aggregate, flow_key
-from argyll.model.flows.erasing import Erasure, Owing
+from argyll.model.events import Aggregate
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.values.json import JsonObject, loads
 from argyll.store.changes import Change, FoldedFeed, Staged
@@ -16,11 +15,13 @@ from argyll.store.forms.encryption import Keys, new_key
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
 from argyll.store.interface.flows import LockedFeeds
-from argyll.store.memory.catalog import MemoryCatalog
+from argyll.store.memory.catalog import MemoryCatalog, MemorySchedules
+from argyll.store.memory.deleting import MemoryDeleting
 from argyll.store.memory.due import MemoryDue
 from argyll.store.memory.exclusive import MemoryQueues
-from argyll.store.memory.feeds import MemoryEvents, MemoryFeeds
+from argyll.store.memory.feeds import MemoryFeeds
 from argyll.store.memory.finding import MemoryFinding
+from argyll.store.memory.operations import MemoryMetrics, MemoryNodes, MemoryOverview
 from argyll.store.memory.signals import MemorySignals
 from argyll.store.memory.traffic import MemoryTraffic
 from argyll.store.memory.triggers import MemoryTriggers
@@ -32,6 +33,7 @@ class FlowRow:
     version: int = 0
     head: str = ""
     records: dict[str, str] = field(default_factory=dict)
+    put_off_to: int | None = None  # by retention
 
 
 class MemoryStore:
@@ -43,12 +45,17 @@ class MemoryStore:
         self.flows: dict[bytes, FlowRow] = {}
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
         self.catalog = MemoryCatalog(self)
-        self.events = MemoryEvents()
-        self.feeds = MemoryFeeds(self.events)
+        self.schedules = MemorySchedules()
+        self.feeds = MemoryFeeds()
+        self.events = self.feeds.events
+        self.deleting = MemoryDeleting(self)
+        self.nodes = MemoryNodes(self)
+        self.metrics = MemoryMetrics(self)
+        self.overview = MemoryOverview(self)
         self.due = due = MemoryDue(self)
         self.finding = MemoryFinding(self)
         self.signals = MemorySignals(self.now, due.owe)
-        self.triggers = MemoryTriggers(self.now, due.owe)
+        self.triggers = MemoryTriggers(self.now, due.owe, self.metrics)
         self.queues = MemoryQueues(due.owe)
         self.traffic = MemoryTraffic(lambda: (owed for owed, _ in due.rows.values()), due.held, due.slots)
 
@@ -66,7 +73,7 @@ class MemoryStore:
         head = upgrading.head(row.head)
         stored = StoredFlow(head, row.root, inline=False, fetch=self.fetch_records, keys=self.encryption)
         stored.version, stored.head_text = row.version, row.head
-        stored.next_sequence = len(self.events.logs[Aggregate("flow", head.id)])
+        stored.next_sequence = self.events.end(Aggregate("flow", head.id))
         return stored
 
     def load_flows(self, keys: Collection[bytes]) -> dict[bytes, StoredFlow]:
@@ -97,9 +104,8 @@ class MemoryStore:
     def _write_folded(self, changes: Sequence[Change], feeds: Sequence[FoldedFeed]) -> set[bytes]:
         if len(current := {each.flow.key for each in changes if self._is_current(each)}) == len(changes):
             self.write(changes)
-            for state, events in feeds:
-                self.feeds.states[state.address] = state
-                self.events.append(state.address.aggregate, events, self.clock)
+            for feed in feeds:
+                self.feeds.write(feed, changes[-1].now)
         return current
 
     def _is_current(self, change: Change) -> bool:
@@ -113,6 +119,7 @@ class MemoryStore:
             row = self.flows.setdefault(flow.key, FlowRow(flow.root))
             row.version, row.head = row.version + 1, flow.head_text
             row.records.update(records)
+            row.put_off_to = None if row.put_off_to is None else 0
         self.events.append(Aggregate("flow", change.flow.head.id), change.events, change.now)
         self.due.write(change)
         self.finding.write(change)
@@ -132,31 +139,17 @@ class MemoryStore:
         expires_at, outputs = self.memos.get(memo_key, (0, ""))
         return loads(outputs) if expires_at > now else None
 
-    # Erasing
-
-    def erase(self, erasure: Erasure) -> None:
-        root = flow_key(erasure.flow_id)
-        if self.flows[root].version != erasure.version or any(self.owed_to_family(root)):
-            raise Stale
-        for key in [key for key, row in self.flows.items() if row.root == root]:
-            flow_id = upgrading.head(self.flows.pop(key).head).id
-            self.events.logs.pop(Aggregate("flow", flow_id), None)
-            self.signals.erase_used_by(flow_id)
-        for memo_key in erasure.memo_keys:
-            self.memos.pop(memo_key, None)
-        for log in erasure.feeds:
-            self.events.logs[log] = [
-                (at, erasure.without_values(event)) for at, event in self.events.logs[log]
-            ]
-
-    def owed_to_family(self, root: bytes) -> Owing:
-        due = [
-            (flow, key) for flow, key in self.due.rows if flow in self.flows and self.flows[flow].root == root
-        ]
-        return Owing(due, [firing for firing in self.triggers.owed if flow_key(firing.flow_id) == root])
-
     def status(self, key: bytes) -> FlowStatus | None:
-        return upgrading.head(self.flows[key].head).listed_status if key in self.flows else None
+        return self.head(key).listed_status if key in self.flows else None
+
+    # For its chapters
+
+    def head(self, key: bytes) -> Head:
+        return upgrading.head(self.flows[key].head)
+
+    def roots(self) -> list[Head]:
+        """Oldest first."""
+        return [self.head(key) for key, row in self.flows.items() if key == row.root]
 
 
 @dataclass

@@ -4,10 +4,12 @@ from collections.abc import Callable, Collection, Iterable
 
 from argyll.model.definitions.triggers import Firing, Trigger
 from argyll.store.changes import Change, DueRow
+from argyll.store.interface.operations import TRIGGERS_FAILED, MetricStore
 
 
 class MemoryTriggers:
-    def __init__(self, now: Callable[[], int], owe: Callable[[DueRow], None]) -> None:
+    def __init__(self, now: Callable[[], int], owe: Callable[[DueRow], None], metrics: MetricStore) -> None:
+        self._metrics = metrics
         self._now = now
         self._owe = owe
         self._errors: dict[str, str] = {}
@@ -34,6 +36,7 @@ class MemoryTriggers:
 
     def record_failure(self, trigger_id: str, error: str) -> None:
         self._errors[trigger_id] = error
+        self._metrics.add({TRIGGERS_FAILED: 1})
 
     def forget_error(self, trigger_id: str) -> None:
         self._errors.pop(trigger_id, None)

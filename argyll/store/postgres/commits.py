@@ -53,7 +53,7 @@ _CHECKS = {
     ),
     "changed": (
         _FLOW,
-        """UPDATE flow SET reserved_until = NULL,
+        """UPDATE flow SET reserved_until = NULL, put_off_to = CASE WHEN put_off_to IS NOT NULL THEN 0 END,
             labelled = CASE WHEN labelled = 1 AND key = ANY(ARRAY(
                 SELECT owner FROM changed WHERE deactivated_at IS NOT NULL)) THEN 2 ELSE labelled END,
             (version, format, next_sequence, status, deactivated_at, head, records) = (

@@ -1,56 +1,39 @@
-"""Erasing a family in Postgres, in one transaction."""
+"""Taking a family's values out of the rows that outlast it."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from argyll.model.definitions.triggers import Firing
-from argyll.model.errors import Stale
-from argyll.model.events import Event, flow_key
-from argyll.model.flows.due import DueKey
-from argyll.model.flows.erasing import Erasure, Owing
+from argyll.model.events import Event
+from argyll.model.flows.deleting import Erasure, Family
 from argyll.model.values.json import dumps, loads
 from argyll.store.forms.formats import check_format
-from argyll.store.postgres import retention
 from argyll.store.postgres.database import Connection, Database
 from argyll.store.postgres.signals import ERASED
 
-_FAMILY = "SELECT key, id FROM flow WHERE key = %(root)s OR (root = %(root)s AND key <> root)"
-_FORMAT = 2  # of a row with a Feed's event that lacks its value
+Stretch = tuple[bytes, int, int]
+"""A Feed's log, and two sequences between which the family's folds are."""
 
 # A Feed's log is in the order of its commits, but a row has the time of its decision, a little before.
 _SLACK_MS = 600_000
 _SHORT_LOG = 2000  # events, which are quicker to read than to search
 
 
-def owed(database: Database, root: bytes) -> Owing:
-    members = f"ANY(ARRAY(SELECT key FROM ({_FAMILY}) AS _))"
-    due = database.rows(f"SELECT flow, name FROM due WHERE flow = {members}", {"root": root})
-    firings = database.rows("SELECT flow_id, sequence, trigger FROM firing WHERE flow = %s", [root])
-    return Owing([(flow, DueKey.parse(name)) for flow, name in due], [Firing(*row) for row in firings])
+def take_out_values(
+    connection: Connection, family: Family, erasure: Erasure, stretches: list[Stretch]
+) -> None:
+    connection.execute(
+        """
+        UPDATE signal SET (key, key_digest, fingerprint, types, content) = ('""', '', %s, '{}', '{}')
+        WHERE flow_id = ANY(%s)
+        """,
+        [ERASED, [each.id for each in family.members]],
+    )
+    connection.execute("DELETE FROM memo WHERE key = ANY(%s)", [sorted(erasure.memo_keys)])
+    for stretch in stretches:
+        _take_out_of_log(connection, erasure, *stretch)
 
 
-def erase(database: Database, erasure: Erasure) -> None:
-    root, stretches = flow_key(erasure.flow_id), list(_stretches(database, erasure))
-    with database.transaction() as connection:
-        locked = connection.execute("SELECT version FROM flow WHERE key = %s FOR UPDATE", [root]).fetchone()
-        if locked != (erasure.version,) or not (keys := retention.lock_idle_families(connection, [root])):
-            raise Stale
-        ids = [id for _, id in connection.execute(_FAMILY, {"root": root})]
-        connection.execute(
-            """
-            UPDATE signal SET (key, key_digest, fingerprint, types, content) = ('""', '', %s, '{}', '{}')
-            WHERE flow_id = ANY(%s)
-            """,
-            [ERASED, ids],
-        )
-        connection.execute("DELETE FROM memo WHERE key = ANY(%s)", [sorted(erasure.memo_keys)])
-        for stretch in stretches:
-            _take_out_values(connection, erasure, *stretch)
-        retention.delete_flows(connection, keys)
-
-
-def _stretches(database: Database, erasure: Erasure) -> Iterator[tuple[bytes, int, int]]:
-    """Each Feed's log, with two sequences between which the family's folds are."""
+def stretches(database: Database, erasure: Erasure) -> Iterator[Stretch]:
     logs = database.rows(
         """
         SELECT key, (SELECT max(next_sequence) FROM event WHERE aggregate = key)
@@ -80,7 +63,7 @@ def _sequence_at(database: Database, log: bytes, end: int, instant: int) -> int:
     return bisect_left(range(end), instant, key=time_of)
 
 
-def _take_out_values(connection: Connection, erasure: Erasure, log: bytes, first: int, last: int) -> None:
+def _take_out_of_log(connection: Connection, erasure: Erasure, log: bytes, first: int, last: int) -> None:
     rows = connection.execute(
         """
         SELECT next_sequence, format, body FROM event
@@ -94,6 +77,6 @@ def _take_out_values(connection: Connection, erasure: Erasure, log: bytes, first
         check_format(form)
         events = [erasure.without_values(Event(*each)) for each in loads(body)]
         connection.execute(
-            "UPDATE event SET format = %s, body = %s WHERE aggregate = %s AND next_sequence = %s",
-            [_FORMAT, dumps(events), log, next_sequence],
+            "UPDATE event SET body = %s WHERE aggregate = %s AND next_sequence = %s",
+            [dumps(events), log, next_sequence],
         )

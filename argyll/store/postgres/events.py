@@ -9,10 +9,9 @@ from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
 from argyll.model.limits import MIB
 from argyll.model.values.json import dumps
-from argyll.store.forms import formats, large_values
+from argyll.store.forms import feed_history, formats, large_values
 from argyll.store.forms.flows import large_values_of
 from argyll.store.forms.formats import check_format
-from argyll.store.postgres import feed_history
 from argyll.store.postgres.database import Connection, Database
 from argyll.store.postgres.feeds import PostgresFeeds
 from argyll.store.postgres.records import read_records
@@ -38,11 +37,8 @@ class PostgresEvents:
         """It holds few at a time, and no connection between."""
         rows = _rows(self._database, aggregate, first, min(limit or _ROWS_AT_A_TIME, _ROWS_AT_A_TIME))
         events = (event for event in _events(self._database, aggregate, rows) if event.sequence >= first)
-        if aggregate.kind == "feed":
-            return feed_history.with_latest_value(
-                PostgresFeeds(self._database), aggregate, islice(events, limit)
-            )
-        return islice(events, limit)
+        read_feeds = PostgresFeeds(self._database).read
+        return feed_history.with_latest_value(read_feeds, aggregate, islice(events, limit))
 
     def next_sequences(self, aggregates: Collection[Aggregate]) -> dict[Aggregate, int]:
         """The sequence that each aggregate's next event will have: 0 if it has none yet."""

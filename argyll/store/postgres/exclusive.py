@@ -48,15 +48,6 @@ def firsts(database: Database, keys: Collection[str]) -> dict[str, str]:
     return {digests[wanted]: flow_id for wanted, flow_id in rows}
 
 
-def longest_queue(database: Database) -> int:
-    """How many Flows wait for the key that has the most."""
-    [(longest,)] = database.rows(
-        "SELECT max(waiting) FROM (SELECT count(*) AS waiting FROM exclusive WHERE NOT held"
-        " GROUP BY key_digest) AS _"
-    )
-    return longest or 0
-
-
 def commit_in_turn(
     connection: Connection, changes: Sequence[Change], statement: str, params: dict[str, str]
 ) -> set[bytes]:

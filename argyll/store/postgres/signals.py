@@ -128,51 +128,37 @@ class PostgresSignals:
         )
         return [(position, decode(body, OpenWait)) for position, body in rows]
 
+    def mark_expired(self, now: int, long_ago: int) -> int:
+        return self._database.execute(
+            """
+            UPDATE signal SET status = 'expired', endings = 1 WHERE id = ANY(ARRAY(
+                SELECT id FROM signal WHERE (status = 'kept') = true AND expires_at <= %s
+                    AND (expires_at < %s OR NOT EXISTS (
+                        SELECT FROM wait
+                        WHERE (name, key_digest) = (signal.name, signal.key_digest) AND since < expires_at
+                        OFFSET 0))
+                LIMIT %s FOR UPDATE SKIP LOCKED))
+            """,
+            [now, long_ago, _BATCH],
+        )
+
+    def delete_ended(self, before: int) -> bool:
+        deleted = self._database.execute(
+            """
+            DELETE FROM signal WHERE id = ANY(ARRAY(
+                SELECT id FROM signal WHERE (status = 'kept') = false AND expires_at < %s
+                LIMIT %s FOR UPDATE SKIP LOCKED))
+            """,
+            [before, _BATCH],
+        )
+        return deleted == _BATCH
+
     def _stored(self, signal_id: str, text: str) -> str:
         """Only the item that takes a signal could tell what is sensitive, so all of it is encrypted."""
         return self._keys.encrypt(text, signal_id.encode()) if self._keys else text
 
     def _read(self, signal_id: str, text: str) -> str:
         return self._keys.decrypt(text, signal_id.encode())
-
-
-def counts(database: Database) -> tuple[int, int]:
-    """How many waits are open, and how many signals are kept."""
-    [(waits, kept)] = database.rows(
-        "SELECT (SELECT count(*) FROM wait), count(*)"
-        " FROM signal WHERE (status = 'kept') = true AND expires_at > %s",
-        [database.now()],
-    )
-    return waits, kept
-
-
-def mark_expired(database: Database, now: int, long_ago: int) -> int:
-    """Returns how many. One that a wait was open for may be on its way there, unless it is long past."""
-    return database.execute(
-        """
-        UPDATE signal SET status = 'expired', endings = 1 WHERE id = ANY(ARRAY(
-            SELECT id FROM signal WHERE (status = 'kept') = true AND expires_at <= %s
-                AND (expires_at < %s OR NOT EXISTS (
-                    SELECT FROM wait
-                    WHERE (name, key_digest) = (signal.name, signal.key_digest) AND since < expires_at
-                    OFFSET 0))
-            LIMIT %s FOR UPDATE SKIP LOCKED))
-        """,
-        [now, long_ago, _BATCH],
-    )
-
-
-def delete_ended(database: Database, before: int) -> bool:
-    """Returns whether it is worth calling again at once."""
-    deleted = database.execute(
-        """
-        DELETE FROM signal WHERE id = ANY(ARRAY(
-            SELECT id FROM signal WHERE (status = 'kept') = false AND expires_at < %s
-            LIMIT %s FOR UPDATE SKIP LOCKED))
-        """,
-        [before, _BATCH],
-    )
-    return deleted == _BATCH
 
 
 def _lock_of(address: Address) -> int:

@@ -7,7 +7,6 @@ from functools import partial
 from psycopg import Rollback
 
 from argyll.model.definitions.feeds import FeedAddress
-from argyll.model.flows.erasing import Erasure, Owing
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.values.json import JsonObject, loads
 from argyll.store.changes import Change, FoldedFeed
@@ -15,13 +14,18 @@ from argyll.store.forms import flows
 from argyll.store.forms.encryption import NO_KEYS, Keys
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface.flows import LockedFeeds
-from argyll.store.postgres import commits, erasing, exclusive, feeds, keyed_values, writes
+from argyll.store.postgres import commits, exclusive, feeds, keyed_values, writes
 from argyll.store.postgres.catalog import PostgresCatalog
 from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.deleting import PostgresDeleting
 from argyll.store.postgres.due import PostgresDue
 from argyll.store.postgres.events import PostgresEvents
 from argyll.store.postgres.listing import PostgresFinding
+from argyll.store.postgres.metrics import PostgresMetrics
+from argyll.store.postgres.nodes import PostgresNodes
+from argyll.store.postgres.overview import PostgresOverview
 from argyll.store.postgres.records import read_records
+from argyll.store.postgres.schedules import PostgresSchedules
 from argyll.store.postgres.signals import PostgresSignals
 from argyll.store.postgres.traffic import PostgresTraffic
 from argyll.store.postgres.triggers import PostgresTriggers
@@ -48,6 +52,11 @@ class PostgresStore:
         self.due = PostgresDue(database, encryption)
         self.traffic = PostgresTraffic(database)
         self.finding = PostgresFinding(database)
+        self.schedules = PostgresSchedules(database)
+        self.deleting = PostgresDeleting(database)
+        self.nodes = PostgresNodes(database)
+        self.metrics = PostgresMetrics(database)
+        self.overview = PostgresOverview(database)
 
     def now(self) -> int:
         return self._database.now()
@@ -99,12 +108,6 @@ class PostgresStore:
             "SELECT outputs FROM memo WHERE key = %s AND expires_at > %s", [memo_key, now]
         )
         return loads(rows[0][0]) if rows else None
-
-    def erase(self, erasure: Erasure) -> None:
-        erasing.erase(self._database, erasure)
-
-    def owed_to_family(self, root: bytes) -> Owing:
-        return erasing.owed(self._database, root)
 
 
 class _LockedFeeds:

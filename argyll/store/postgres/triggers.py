@@ -7,10 +7,10 @@ from argyll.model.events import flow_key
 from argyll.model.values.json import dumps, loads
 from argyll.store.changes import DueRow
 from argyll.store.forms.structs import encode
-from argyll.store.postgres import due, metrics
+from argyll.store.interface.operations import TRIGGERS_FAILED
+from argyll.store.postgres import due
 from argyll.store.postgres.database import Connection, Database
-
-TRIGGERS_FAILED: metrics.Series = ("triggers", "failed")
+from argyll.store.postgres.metrics import PostgresMetrics
 
 
 def revise(connection: Connection, id: str, trigger: Trigger | None) -> None:
@@ -62,7 +62,7 @@ class PostgresTriggers:
             " ON CONFLICT (trigger) DO UPDATE SET error = excluded.error",
             [trigger_id, dumps(error)],
         )
-        metrics.add(self._database, {TRIGGERS_FAILED: 1})
+        PostgresMetrics(self._database).add({TRIGGERS_FAILED: 1})
 
     def forget_error(self, trigger_id: str) -> None:
         self._database.execute("DELETE FROM trigger_error WHERE trigger = %s", [trigger_id])

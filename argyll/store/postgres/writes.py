@@ -9,10 +9,10 @@ from argyll.model.events import Event, flow_key
 from argyll.model.values.json import dumps
 from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change, DueRow, FoldedFeed
-from argyll.store.forms import formats, letters
+from argyll.store.forms import feed_history, formats, letters
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
-from argyll.store.postgres import due, exclusive, feed_history, labels, signals
+from argyll.store.postgres import due, exclusive, labels, signals
 
 _EVENTS_IN_A_ROW = 100  # a reader must parse a whole row for any one of them
 

@@ -1,0 +1,97 @@
+"""The one rule for what may be deleted, by retention or by erasing; and where else a Flow's values are."""
+
+from collections.abc import Callable, Container, Iterator
+
+from argyll.core.items import folds, settling
+from argyll.core.state.flow import Flow
+from argyll.model.errors import Conflict
+from argyll.model.flows.deleting import Erasure, Family
+from argyll.model.flows.due import DueKind
+from argyll.model.flows.state import CarryOver, FlowStatus
+
+Peek = Callable[[str], Flow | None]
+
+
+class StillOwed(Conflict):
+    """The family has only letters to read or Triggers to fire, which takes a moment."""
+
+
+def check_may_go(family: Family, peek: Peek) -> None:
+    """Raises Conflict if deleting it would lose work, or have a retry repeat some."""
+    root, members = family.root, family.members
+    if root.status is FlowStatus.ACTIVE:
+        raise Conflict(f"flow {root.id!r} is active: cancel it, or let it end, and then erase it")
+    if family.needs_attention:
+        raise Conflict(f"flow {root.id!r} needs attention: resolve that, and then erase it")
+    if root.status is FlowStatus.FAILED and (retry := _retry_that_needs(root.id, peek)):
+        raise Conflict(
+            f"the retry {retry!r} has yet to take over the work of earlier children, and would"
+            " repeat it: let that retry complete, or erase it first"
+        )
+    if any(key.kind is not DueKind.LETTER for each in members for key in each.due):
+        raise Conflict(f"flow {root.id!r} is still undoing work: let that end, and then erase it")
+    if any(each.due or each.firings for each in members):
+        raise StillOwed(f"flow {root.id!r} has letters to read or Triggers to fire; try again")
+    if active := next((each for each in members if each.status is FlowStatus.ACTIVE), None):
+        raise Conflict(f"the child {active.id!r} is active: let it end, and then erase {root.id!r}")
+
+
+def plan_erasure(root: Flow, peek: Peek) -> Erasure:
+    head = root.head
+    erasure = Erasure(head.id, head.created_at, head.updated_at, set(), set())
+    for flow in _family(root, peek):
+        erasure.feeds.update(folds.logs_of(flow))
+        items = (item for step_id in flow.graph.memoized for item in flow.items(step_id))
+        erasure.memo_keys.update(filter(None, (settling.memo_key(flow, item) for item in items)))
+    return erasure
+
+
+def _retry_that_needs(flow_id: str, peek: Peek) -> str | None:
+    """A retry copies its root's results at once, but those of a child only when that child's turn comes."""
+    root = peek(flow_id)
+    if not (root and root.graph.plan.children and (retries := list(_retries(root, peek)))):
+        return None
+    last, ids = retries[-1], {each.head.id for each in retries}
+    is_needed = last.head.status is not FlowStatus.COMPLETED and _rests_on_others(last, ids, peek)
+    return last.head.id if is_needed else None
+
+
+def _family(flow: Flow, peek: Peek) -> Iterator[Flow]:
+    yield flow
+    for step_id in flow.graph.plan.children:
+        for item in flow.items(step_id):
+            if child := item.child and peek(flow.child_id(item)):
+                yield from _family(child, peek)
+
+
+def _retries(flow: Flow, peek: Peek) -> Iterator[Flow]:
+    while (
+        retry := flow.head.retried_by and peek(flow.head.retried_by)
+    ) and retry.head.retry_of == flow.head.id:
+        yield (flow := retry)
+
+
+def _rests_on_others(flow: Flow, root_ids: Container[str], peek: Peek) -> bool:
+    """Whether it may take over from a Flow outside these families.
+
+    Those before the deleted one count too, since they could later be deleted with nothing to lead here.
+    """
+    sources = filter(None, map(peek, _may_take_over_from(flow)))
+    return any(
+        each.head.root_id not in root_ids or _rests_on_others(each, root_ids, peek) for each in sources
+    )
+
+
+def _may_take_over_from(flow: Flow) -> Iterator[str]:
+    """The Flows from which this one, or a retry of it, may still take results and tokens."""
+    if flow.head.parent and flow.head.retry_of and not flow.head.begun:
+        yield flow.head.retry_of
+    for step_id in flow.graph.plan.children:
+        for item in flow.items(step_id):
+            if item.child:
+                yield flow.child_id(item)
+            elif item.earlier_child:
+                yield item.earlier_child.flow_id
+        carry_over = flow.carry_over(step_id) or CarryOver()
+        if not (carry_over.kept or flow.step(step_id).carried):
+            yield from (child.flow_id for some in carry_over.children.values() for child in some)

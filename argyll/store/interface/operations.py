@@ -1,0 +1,101 @@
+"""What operators see: the workers and their findings, the metrics, and the overview."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import NamedTuple, Protocol, TypeAlias
+
+from argyll.model.events import Notice
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.holds import HoldKind
+from argyll.model.flows.state import FlowStatus
+from argyll.model.operations.health import Finding
+
+SILENCE_MS = 10_000  # after which a node no longer counts as live
+FLOWS_NAMED = 3  # of those that wait for one thing
+
+Series: TypeAlias = tuple[str, ...]
+"""A counter's name and its labels, none of which has a space."""
+
+TRIGGERS_FAILED: Series = ("triggers", "failed")
+SIGNALS_EXPIRED: Series = ("signals", "expired")
+
+
+class Report(NamedTuple):
+    last_seen: int
+    findings: dict[str, Finding]  # by Step
+
+
+class Census(NamedTuple):
+    workers: int  # that are live
+    last_beat: int | None
+
+
+class NodeStore(Protocol):
+    """A node is a worker, for as long as it reports."""
+
+    def report(self, node_id: str, now: int, beat_seen: bool) -> bool:
+        """Says that the node is alive. Returns whether it was on record before."""
+
+    def save(self, node_id: str, found: Mapping[str, Finding], gone: Collection[str]) -> Notice | None:
+        """Each Step whose status is not the one that was stored gets an event in the cluster's log."""
+
+    def live(self, step_ids: Collection[str]) -> dict[str, Report]:
+        """In the order of their ids, each with its findings about these Steps."""
+
+    def census(self) -> Census: ...
+
+    def remove(self, node_id: str) -> None:
+        """Its findings go with it."""
+
+    def remove_silent(self, since: int) -> None: ...
+
+
+class Gauges(NamedTuple):
+    overdue_ms: int  # of the oldest row that is due and not held
+    raising: int  # due rows whose transition raised
+    held: Counter[HoldKind]
+    entries: Counter[AttentionKind]
+    open_waits: int
+    kept_signals: int
+    longest_queue: int  # how many Flows wait for the exclusive key that has the most
+
+
+class MetricStore(Protocol):
+    def add(self, counts: Mapping[Series, int]) -> None: ...
+
+    def totals(self) -> Counter[Series]: ...
+
+    def gauges(self) -> Gauges: ...
+
+
+class Totals(NamedTuple):
+    active: int
+    attention: int
+    waits: int
+
+
+class Waiting(NamedTuple):
+    """All that waits for one thing."""
+
+    name: str
+    size: int
+    since: int
+    flows: list[str]  # the few that have waited longest
+
+
+class OverviewStore(Protocol):
+    """Each count stops at `most`."""
+
+    def totals(self, most: int) -> Totals: ...
+
+    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, FlowStatus], int]:
+        """How many root Flows started, by the multiple of `stride` before their start and by status."""
+
+    def held(self, most: int) -> list[Waiting]:
+        """Named after their holds."""
+
+    def overdue(self, before: int, most: int) -> list[Waiting]:
+        """Work that fell due before then and that no worker has begun. Named after its Step."""
+
+    def behind_keys(self, most: int) -> list[Waiting]:
+        """One for all the Flows that queue for an exclusive key, if any do."""

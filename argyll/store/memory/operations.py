@@ -1,0 +1,135 @@
+"""Nodes, metrics and the overview, for the store in memory."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from argyll.model.events import CLUSTER, Notice, flow_key
+from argyll.model.flows.state import FlowStatus
+from argyll.model.operations.health import Finding
+from argyll.store.interface.operations import (
+    FLOWS_NAMED,
+    SILENCE_MS,
+    Census,
+    Gauges,
+    Report,
+    Series,
+    Totals,
+    Waiting,
+)
+
+if TYPE_CHECKING:
+    from argyll.store.memory.store import MemoryStore
+
+
+class MemoryNodes:
+    def __init__(self, store: "MemoryStore") -> None:
+        self._store = store
+        self._reports: dict[str, Report] = {}
+        self._beats: dict[str, int] = {}
+
+    def report(self, node_id: str, now: int, beat_seen: bool) -> bool:
+        known = self._reports.get(node_id)
+        self._reports[node_id] = Report(now, known.findings if known else {})
+        if beat_seen:
+            self._beats[node_id] = now
+        return known is not None
+
+    def save(self, node_id: str, found: Mapping[str, Finding], gone: Collection[str]) -> Notice | None:
+        findings = self._reports[node_id].findings
+        for id in findings.keys() & gone:
+            del findings[id]
+        stored = {id: each.health.status for id, each in findings.items()}
+        changes = [
+            found[id].event(node_id, id) for id in sorted(found) if found[id].health.status != stored.get(id)
+        ]
+        findings.update(found)
+        return self._store.events.append(CLUSTER, changes, self._store.clock) if changes else None
+
+    def live(self, step_ids: Collection[str]) -> dict[str, Report]:
+        return {
+            node_id: Report(last_seen, {id: each for id, each in findings.items() if id in step_ids})
+            for node_id, (last_seen, findings) in sorted(self._reports.items())
+            if last_seen > self._store.clock - SILENCE_MS
+        }
+
+    def census(self) -> Census:
+        return Census(len(self.live(())), max(self._beats.values(), default=None))
+
+    def remove(self, node_id: str) -> None:
+        self._reports.pop(node_id, None)
+        self._beats.pop(node_id, None)
+
+    def remove_silent(self, since: int) -> None:
+        for node_id in [id for id, report in self._reports.items() if report.last_seen < since]:
+            self.remove(node_id)
+
+
+class MemoryMetrics:
+    def __init__(self, store: "MemoryStore") -> None:
+        self._store = store
+        self._totals: Counter[Series] = Counter()
+
+    def add(self, counts: Mapping[Series, int]) -> None:
+        self._totals.update(counts)
+
+    def totals(self) -> Counter[Series]:
+        return self._totals.copy()
+
+    def gauges(self) -> Gauges:
+        store = self._store
+        due = [entry.owed for entry in store.due.rows.values()]
+        return Gauges(
+            max([0, *(store.clock - owed.at for owed in due if not owed.hold)]),
+            len(store.due.raised.keys() & store.due.rows),
+            Counter(owed.hold.kind for owed in due if owed.hold),
+            Counter(store.finding.attention.values()),
+            len(store.signals.open_waits),
+            store.signals.count_kept(),
+            max(map(len, store.queues.waiting()), default=0),
+        )
+
+
+class MemoryOverview:
+    def __init__(self, store: "MemoryStore") -> None:
+        self._store = store
+
+    def totals(self, most: int) -> Totals:
+        store = self._store
+        active = sum(head.deactivated_at is None for head in store.roots())
+        attention = len({flow_id.partition(":")[0] for flow_id, _ in store.finding.attention})
+        return Totals(*(min(count, most) for count in (active, attention, len(store.signals.open_waits))))
+
+    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, FlowStatus], int]:
+        newest = [head for head in self._store.roots() if head.created_at >= since][-most:]
+        return Counter((head.created_at // stride * stride, head.listed_status) for head in newest)
+
+    def held(self, most: int) -> list[Waiting]:
+        rows = self._store.due.rows.items()
+        return self._grouped(
+            ((str(each.owed.hold), each.owed.at, flow) for (flow, _), each in rows if each.owed.hold), most
+        )
+
+    def overdue(self, before: int, most: int) -> list[Waiting]:
+        due = self._store.due
+        rows = (
+            (step_id, owed.at, place[0])
+            for place, (owed, _) in due.rows.items()
+            if (step_id := due.steps.get(place)) and owed.needs_worker and not owed.hold and owed.at < before
+        )
+        return self._grouped(rows, most)
+
+    def behind_keys(self, most: int) -> list[Waiting]:
+        queued = {flow_id for queue in self._store.queues.waiting() for flow_id in queue}
+        heads = (head for head in self._store.roots() if head.id in queued)
+        return self._grouped((("", head.created_at, flow_key(head.id)) for head in heads), most)
+
+    def _grouped(self, rows: Iterable[tuple[str, int, bytes]], most: int) -> list[Waiting]:
+        groups: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for name, at, flow in sorted(islice(rows, most), key=lambda row: row[1]):
+            groups[name].append((at, self._store.head(flow).id))
+        return [
+            Waiting(name, len(group), group[0][0], list(dict.fromkeys(id for _, id in group[:FLOWS_NAMED])))
+            for name, group in groups.items()
+        ]
