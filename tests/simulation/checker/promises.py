@@ -92,12 +92,11 @@ def _pauses(history):
 def nothing_is_invoked_after_a_failure(history):
     for run, step in steps_of(history):
         failures = run.all("flow_failed") + run.all("step_failed", step.id)
-        outlasting = follows_began(run, step) if step.is_compensated else {}
         # A compensated Step's job is followed to its end, so its follows don't count.
         attempts = [
-            each
-            for each in run.all("work_started", step.id)
-            if each <= outlasting.get(each.data["token"], each)
+            start
+            for start, then in pairwise([*run.by_step[step.id], None])
+            if start.type == "work_started" and not (step.is_compensated and then and then.data.get("follow"))
         ]
         begun = run.all("step_started", step.id) + attempts
         if failures and begun and max(begun).tick > min(failures).tick:
