@@ -16,13 +16,16 @@ def test_a_flow_stays_until_its_retry_has_taken_over_its_child(service):
             service.step("other"),
             {"id": "order", "type": "flow", "flow": {"goals": ["ship"]}},
         )
+        api.post("/engine/steps/ship/pause")
         first = api.start("order")
-        until(lambda: service.calls("/ship"))
+        until(lambda: service.calls("/charge"))
         api.post("/engine/steps/order/pause")
+        api.post("/engine/steps/ship/resume")  # a worker that knows of this knows of that pause too
         api.deactivated(first)
         retry = api.post(f"/engine/flows/{first}/retry", {}).json()["flow_id"]
         younger = api.start("other")
         until(lambda: is_gone(younger))
+        assert len(service.calls("/ship")) == 1
 
         service.route("/ship", {})
         api.post("/engine/steps/order/resume")
