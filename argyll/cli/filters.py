@@ -51,6 +51,16 @@ _OPTIONS = {
         help="Only Flows with this Goal. Repeat it for any of several.",
     ),
     "failed_step": click.option("--failed-step", metavar="STEP", help="Only Flows that this Step made fail."),
+    "codes": click.option(
+        "--code",
+        "codes",
+        metavar="CODE",
+        multiple=True,
+        help="Only Flows that failed with this code, such as gave_up. Repeat it for any of several.",
+    ),
+    "cancelled": click.option(
+        "--cancelled/--not-cancelled", default=None, help="Only Flows that were cancelled, or were not."
+    ),
     "since": click.option(
         "--since", type=_Moment(), help="Only Flows started then or later: 2h, or '2030-01-31 09:00'."
     ),

@@ -47,6 +47,7 @@ def retry(
 
     Values add to the Flow's, or replace them. With an id, it follows the new Flow and exits as `run` does.
     With filters, it starts a retry of each failed Flow that has none yet, and follows none.
+    It leaves out those that were cancelled, unless the filters ask for them.
     """
     named, ids = [word for word in words if "=" in word], [word for word in words if "=" not in word]
     if len(ids) > 1:
@@ -62,19 +63,22 @@ def retry(
     if is_bulk:
         why = "only failed Flows that have no retry yet are retried"
         found = list(client.flows(**bulk.narrowed(why, statuses=("failed",), retried=False)))
-        _warn_of_cancelled(found)
+        if not (bulk.filters.get("cancelled") or "cancelled" in bulk.filters.get("codes", ())):
+            found = _without_cancelled(found)
         bulk.perform(found, start, "Retry {flows}?", "Retried", as_json)
     else:
         client.status(ids[0])  # a retry is patient, and a wrong address should be told at once
         attend(client, client.retry(ids[0], inputs, id=id), no_wait, as_json)
 
 
-def _warn_of_cancelled(flows: list[FlowSummary]) -> None:
+def _without_cancelled(flows: list[FlowSummary]) -> list[FlowSummary]:
+    """A retry would do the work that the cancel was meant to stop."""
     from argyll.cli.views import screen
 
-    if count := sum((each.error or "").startswith("cancelled") for each in flows):
-        advice = "To leave them out, choose by --failed-step"
-        screen.warn("Warning", f"this would run {screen.counted(count, 'cancelled Flow')} again. {advice}")
+    kept = [each for each in flows if each.code != "cancelled"]
+    if count := len(flows) - len(kept):
+        screen.warn("Left out", f"{screen.counted(count, 'cancelled Flow')}, which --cancelled chooses")
+    return kept
 
 
 @click.command()
@@ -101,8 +105,8 @@ def cancel(
 
     if bulk.is_meant(flow_id):
         active = client.flows(**bulk.narrowed("only active Flows are cancelled", statuses=("active",)))
-        # An active Flow with an error has failed already, and only abandoning it changes anything.
-        found = [each for each in active if abandon or not each.error]
+        # An active Flow with a code has failed already, and only abandoning it changes anything.
+        found = [each for each in active if abandon or not each.code]
         question = "Cancel {flows}, and abandon their callbacks?" if abandon else "Cancel {flows}?"
         bulk.perform(found, stop, question, "Cancelled", as_json)
     elif flow_id is not None:

@@ -138,7 +138,7 @@ def test_a_lost_connection_shows_and_mends_itself(console, stack, start):
     expect(console.region("Summary")).to_contain_text("Active")
     stack.start("web")
     stack.api.post(f"/engine/flows/{flow_id}/cancel")
-    expect(console.region("Summary")).to_contain_text(re.compile("Failed.*cancelled"))
+    expect(console.region("Summary")).to_contain_text(re.compile("Cancelled after.*cancelled"))
     expect(console.field("Connection")).to_have_text("Live")
     expect(page.get_by_role("alert")).to_have_count(0)
     console.forgive(UNREACHED)

@@ -84,17 +84,16 @@ def test_a_failed_undo_in_a_child_shows_on_the_parent_and_in_the_list(console, a
 
 
 def test_all_that_match_are_counted_confirmed_and_retried_once_through_a_lost_answer(console, api, service):
-    api.register(service.step("ship", lambda call: problem(422, call.json["why"]), needs=["why"]))
+    api.register(service.step("ship", *[problem(503)] * 3, problem(422), work_config=NO_RETRY))
     tagged = {"tags": [tag := api.unique("night")]}
-    closed = [api.run("ship", tagged, why=f"depot {n} is closed")["id"] for n in range(3)]
-    other = api.run("ship", tagged, why="no such street")["id"]
+    *closed, other = [api.run("ship", tagged)["id"] for _ in range(4)]
     service.route("/ship", {})
 
     def lose_the_answer(route):
         route.fetch()
         route.abort()
 
-    console.open(f"flows?tag={tag}&error=HTTP 422: depot * is closed")
+    console.open(f"flows?tag={tag}&code=gave_up")
     console.button("Retry all…").click()
     expect(console.dialog).to_contain_text("3 Flows")
     assert len(service.calls()) == 4

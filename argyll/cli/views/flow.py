@@ -32,7 +32,7 @@ def print_flows(flows: Sequence[FlowSummary], has_more: bool, is_filtered: bool)
 
 def print_summaries(flows: Sequence[FlowSummary]) -> None:
     screen.print_table(
-        ["FLOW", "STATUS", "STARTED", "ATTENTION", "RETRIED BY", "TAGS", "ERROR"],
+        ["FLOW", "STATUS", "STARTED", "ATTENTION", "RETRIED BY", "TAGS", "CODE", "ERROR"],
         (
             [
                 each.id,
@@ -41,6 +41,7 @@ def print_summaries(flows: Sequence[FlowSummary]) -> None:
                 (str(each.attention or ""), "red"),
                 each.retried_by or "",
                 list(each.tags),
+                each.code or "",
                 each.error or "",
             ]
             for each in flows
@@ -90,6 +91,7 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Trigger": flow.metadata.get("triggered_by"),
         "Retried": flow.retried_by and f"by {flow.retried_by}",
         "Result": ", ".join(screen.pairs(flow.result)),
+        "Code": flow.code,
         "Error": flow.error,
     }
 
@@ -116,6 +118,8 @@ def _details(execution: Execution) -> Iterator[Part]:
     items = execution.work_items.values()
     if execution.error:
         yield execution.error
+    if execution.code:
+        yield f"code: {execution.code}", "dim"
     if execution.unsatisfied:
         yield f"lacks {', '.join(execution.unsatisfied)}"
     if execution.carried_over:

@@ -42,6 +42,8 @@ class Filters(TypedDict, total=False):
     statuses: Iterable[FlowStatus]
     goals: Iterable[str]
     failed_step: str | None
+    codes: Iterable[str]
+    cancelled: bool | None
     since: datetime | str | None
     until: datetime | str | None
     attention: bool | None
@@ -72,7 +74,7 @@ def start_request(goals: Goals, inputs: Values | None, options: StartOptions) ->
 def flow_query(filters: Filters) -> JsonObject:
     _check_names(filters, Filters, "filter")
     body = given(**filters)
-    for name in body.keys() & {"tags", "statuses", "goals"}:
+    for name in body.keys() & {"tags", "statuses", "goals", "codes"}:
         body[name] = names(body[name]) or None
     for name in body.keys() & {"since", "until"}:
         if isinstance(body[name], datetime):

@@ -21,7 +21,8 @@ const ACTIONS = [
     only: { status: "failed", retried: "false" },
     which: "have failed and have not been retried",
     onRequest: {
-      picks: (flow) => /^cancelled(:|$)/.test(flow.error),
+      picks: (flow) => flow.code === "cancelled",
+      isAskedFor: (filter) => filter.cancelled === "true" || filter.code === "cancelled",
       label: (flows) => `Include ${flows} that someone cancelled`,
       meaning: "A retry does the work that the cancel was meant to stop.",
     },
@@ -33,7 +34,7 @@ const ACTIONS = [
   {
     verb: "Cancel",
     only: { status: "active" },
-    suits: (flow) => !flow.error,
+    suits: (flow) => !flow.code,
     which: "are active and have not failed",
     danger: true,
     fields: cancelFields,
@@ -87,7 +88,7 @@ class Run {
       this.visit.draw();
     } while (page.has_more && this.dialog.isOpen);
     this.#isCounted = true;
-    this.#choose(false);
+    this.#choose(Boolean(onRequest?.isAskedFor(filter)));
   }
 
   #choose(includesAll) {

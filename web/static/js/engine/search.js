@@ -4,10 +4,19 @@ import { find, post } from "./api.js";
 
 export const STATUSES = ["active", "completed", "failed"];
 export const LONGEST_PAGE = 1000;
+export const CODES = [
+  "refused",
+  "gave_up",
+  "bad_output",
+  "bad_input",
+  "script",
+  "expired",
+  "stopped",
+  "cancelled",
+];
 
-const TEXTS = ["status", "id", "goal", "failed_step", "error", "since", "until", "attention", "retried"];
-const MOST_PAGES_READ = 10;
-const LONGEST_GIST = 200;
+const FLAGS = ["cancelled", "attention", "retried"];
+const TEXTS = ["status", "id", "goal", "failed_step", "code", "since", "until", ...FLAGS];
 
 export function filterIn(params) {
   const filter = Object.fromEntries(TEXTS.map((name) => [name, params.get(name) ?? ""]));
@@ -17,23 +26,17 @@ export function filterIn(params) {
 
 export const isNarrowed = (filter) => Object.values(filter).some((each) => String(each).trim());
 
-/** An error without its Step, and with * for the ids and amounts by which one Flow's differs from the next. */
-export function gistOf(error = "") {
-  const cause = error.replace(/^step \S+ failed: /, "").slice(0, 2 * LONGEST_GIST);
-  const general = (word) => (/^HTTP \d{3}$/.test(word) || !/\d/.test(word) ? word : "*");
-  return cause.replace(/HTTP \d{3}\b|\w+(?:[-.+]\w+)*/g, general).slice(0, LONGEST_GIST);
-}
-
-/** One page of the engine's. It can't search by error, so with that filter a page may come back short. */
-export async function readPage(filter, limit, cursor) {
+export function readPage(filter, limit, cursor) {
   const text = (name) => filter[name]?.trim() || null;
   const flag = (name) => (filter[name] ? filter[name] === "true" : null);
-  const page = await post("engine/flows/query", {
+  return post("engine/flows/query", {
     statuses: filter.status ? [filter.status] : null,
     tags: filter.tag,
     id_prefix: text("id"),
     goals: text("goal") && [text("goal")],
     failed_step: text("failed_step"),
+    codes: text("code") && [text("code")],
+    cancelled: flag("cancelled"),
     since: text("since"),
     until: text("until"),
     attention: flag("attention"),
@@ -41,18 +44,6 @@ export async function readPage(filter, limit, cursor) {
     limit,
     cursor,
   });
-  const flows = page.flows.filter((flow) => !filter.error || gistOf(flow.error) === filter.error);
-  return { ...page, flows };
-}
-
-/** At least `size` Flows, unless there are no more or they are too far between. */
-export async function fillPage(filter, size, cursor) {
-  let page = await readPage(filter, size, cursor);
-  for (let read = 1; page.has_more && page.flows.length < size && read < MOST_PAGES_READ; read++) {
-    const next = await readPage(filter, 4 * size, page.next_cursor);
-    page = { ...next, flows: [...page.flows, ...next.flows] };
-  }
-  return page;
 }
 
 /** The statuses of Flows that a page only mentions. One that has ended is asked for once. */

@@ -42,6 +42,7 @@ export class Inspector {
       ["Carried over", execution.carried_over && "From the Flow that this one retries; not called again"],
       ["Waits for", step.waits.length > 0 && step.waits.map(this.tellWait)],
       [execution.status === "skipped" ? "Reason" : "Error", execution.error && h("p.cause", execution.error)],
+      ["Code", execution.code && h("code", execution.code)],
       ["Lacked", execution.unsatisfied?.join(", ")],
     ]);
     return h(
@@ -115,6 +116,7 @@ function itemFacts(item, tellWait) {
     ["Retries", item.retry_count],
     ["Waits for", item.waiting_for?.map((wait) => tellWait({ ...wait, token: item.token }))],
     ["Error", item.error && h("p.cause", item.error)],
+    ["Code", item.code && h("code", item.code)],
     ["Inputs", named(item.inputs)],
     ["Outputs", item.outputs && named(item.outputs)],
   ]);

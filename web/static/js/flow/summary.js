@@ -12,8 +12,6 @@ const WAITING_FOR = {
   paused: "paused",
   exclusive: "queued",
 };
-// The engine calls these failed, though no service has refused them.
-const FAILED_WITH = { "not called because": "not_called", "stopped waiting because": "stopped" };
 
 export const isUndoing = (status) => UNDOING.includes(status);
 
@@ -37,11 +35,13 @@ export function summarise(id, execution) {
   };
 }
 
-function statusOfItem({ status, in_doubt, error = "", waiting_for }) {
+function statusOfItem({ status, in_doubt, code, started_at, waiting_for }) {
   if (UNSETTLED.includes(status)) return WAITING_FOR[waiting_for?.[0].kind] ?? status;
   if (status !== "failed") return status;
   if (in_doubt) return "in_doubt";
-  return Object.entries(FAILED_WITH).find(([start]) => error.startsWith(start))?.[1] ?? status;
+  // The engine calls these failed, though no service has refused them.
+  if (code === "stopped") return started_at ? "stopped" : "not_called";
+  return status;
 }
 
 function statusOf({ status, waiting_for }, byStatus) {
@@ -69,9 +69,4 @@ function waitsOf(execution, items) {
     ...(execution.waiting_for ?? []),
     ...kinds.map((same) => ({ ...same[0], items: items.length > 1 ? same.length : 0 })),
   ];
-}
-
-export function blamedStep(flow) {
-  const id = /^step (\S+) failed: /.exec(flow.error ?? "")?.[1];
-  return flow.executions[id] ? id : undefined;
 }

@@ -6,7 +6,6 @@ import { button, flowLink } from "../ui/parts.js";
 import { icon, toneOf, wordFor } from "../ui/status.js";
 import { inline, named } from "../ui/values.js";
 import { clip, count, duration, figure, listed } from "../ui/words.js";
-import { blamedStep } from "./summary.js";
 
 const MOST_NAMED = 5;
 // These only follow from another wait, which is the one to tell first.
@@ -56,14 +55,16 @@ function takenBack(flow, steps) {
 }
 
 function failed(flow, steps, mention) {
-  const step = steps.find(({ id }) => id === blamedStep(flow));
+  const step = steps.find(({ id }) => id === flow.failed_step);
   const child = step?.byStatus.get("failed")?.find((item) => item.child_flow_id)?.child_flow_id;
   const cause = step ? [mention(step.id), flow.error.slice(`step ${step.id}`.length)] : flow.error;
   const awaitsCallback = steps.some((each) => each.waits.some(({ kind }) => kind === "callback"));
+  const status = flow.code === "cancelled" ? "cancelled" : "failed";
   return [
-    "failed",
-    `Failed after ${took(flow)}${flow.deactivated_at ? "" : ", and rolling back"}`,
+    status,
+    `${wordFor(status)} after ${took(flow)}${flow.deactivated_at ? "" : ", and rolling back"}`,
     h("p.cause", cause),
+    status === "failed" && h("p.muted", "Code: ", h("code", flow.code)),
     child && h("p", flowLink(child, "Open the child Flow that failed")),
     awaitsCallback && h("p", "The rollback can't end until it knows what became of work that is under way:"),
   ];

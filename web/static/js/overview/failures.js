@@ -1,9 +1,8 @@
-// The failed Flows that nobody has retried, grouped by Step and error.
+// The failed Flows that nobody has retried, grouped by Step and code.
 
-import { gistOf } from "../engine/search.js";
 import { h } from "../ui/dom.js";
 import { card, link, remark, table } from "../ui/parts.js";
-import { count, figure, fromNow } from "../ui/words.js";
+import { clip, count, figure, fromNow } from "../ui/words.js";
 
 const MOST_GROUPS = 10;
 
@@ -15,28 +14,26 @@ export function failuresCard({ failures, unmended, earlier, words }) {
   const columns = {
     Step: ({ failed_step }) =>
       failed_step ? h("span.id", link(`steps/${failed_step}`, failed_step)) : h("span.muted", "No Step"),
-    Error: ({ error }) => h("span.two-lines", { title: error }, error),
-    Flows: ({ size, failed_step, error }) =>
-      link("flows", count(size, "Flow"), { ...unmended, failed_step, error }),
-    Latest: ({ latest }) => fromNow(latest),
+    "Latest error": ({ code, error }) =>
+      h("span.two-lines", { title: error }, h("code", code), " ", clip(error, 300)),
+    Flows: ({ size, failed_step, code }) =>
+      link("flows", count(size, "Flow"), { ...unmended, failed_step, code }),
+    Latest: ({ timestamp }) => fromNow(timestamp),
   };
   const rest = groups.length - MOST_GROUPS;
   return card(
     title,
     failures.has_more && h("span.muted", `Among the latest ${figure(failures.count)}`),
     table(groups.slice(0, MOST_GROUPS), columns, "failures"),
-    rest > 0 && h("p.pager", link("flows", `and ${count(rest, "rarer error")}`, unmended)),
+    rest > 0 && h("p.pager", link("flows", `and ${count(rest, "rarer cause")}`, unmended)),
     more,
   );
 }
 
+/** The newest Flow of each group, with the group's size. */
 function grouped(flows) {
-  const groups = Map.groupBy(flows, (flow) => `${flow.failed_step} ${gistOf(flow.error)}`);
-  const describe = ([{ failed_step, error, timestamp }, ...others]) => ({
-    failed_step,
-    error: gistOf(error),
-    latest: timestamp,
-    size: 1 + others.length,
-  });
-  return [...groups.values()].map(describe).sort((a, b) => b.size - a.size);
+  const groups = Map.groupBy(flows, (flow) => `${flow.failed_step} ${flow.code}`);
+  return [...groups.values()]
+    .map((group) => ({ ...group[0], size: group.length }))
+    .sort((a, b) => b.size - a.size);
 }

@@ -9,7 +9,7 @@ import { Graph, goalSets } from "../flow/graph.js";
 import { History } from "../flow/history.js";
 import { givenValues } from "../flow/inputs.js";
 import { Inspector } from "../flow/inspector.js";
-import { blamedStep, isUndoing, summarise } from "../flow/summary.js";
+import { isUndoing, summarise } from "../flow/summary.js";
 import { timeline } from "../flow/timeline.js";
 import { verdict } from "../flow/verdict.js";
 import { tellWait as tellAnyWait } from "../flow/waits.js";
@@ -43,7 +43,7 @@ export function flowPage(visit) {
       isTakenBack ||= await wasTakenBack(state, [...summaries.values()]);
       [flow, steps] = [state, summaries];
       const before = selected;
-      select(steps.has(chosen) ? chosen : (blamedStep(flow) ?? selected ?? mostTelling(steps)));
+      select(steps.has(chosen) ? chosen : (flow.failed_step ?? selected ?? mostTelling(steps)));
       show();
       graph.fit();
       if (selected !== before) revealSelected();

@@ -3,7 +3,7 @@
 import { bulkButtons } from "../acts/many-flows.js";
 import { address } from "../address.js";
 import { unless } from "../engine/api.js";
-import { Statuses, fillPage, filterIn, isNarrowed } from "../engine/search.js";
+import { Statuses, filterIn, isNarrowed, readPage } from "../engine/search.js";
 import { h } from "../ui/dom.js";
 import { filterBar, withTag } from "../ui/flow-filter.js";
 import { flowTable } from "../ui/flow-table.js";
@@ -35,7 +35,7 @@ export function flowsPage(visit) {
     ...FLOW_CHANGES,
     async load(_, show) {
       const refused = ({ message }) => ({ flows: [], mistake: message });
-      page = await fillPage({ ...filter }, PAGE, cursor).catch(unless(400, refused));
+      page = await readPage(filter, PAGE, cursor).catch(unless(400, refused));
       show();
       await statuses.load(page.flows.map((flow) => flow.retried_by));
     },
@@ -52,7 +52,7 @@ export function flowsPage(visit) {
   function actions() {
     if (!visit.mayOperate) return null;
     if (!isNarrowed(filter)) return h("a.button.primary", { href: address("start") }, "Start a Flow");
-    return (page.flows.length > 0 || page.has_more) && bulkButtons(visit, filter);
+    return page.flows.length > 0 && bulkButtons(visit, filter);
   }
 
   const drawTag = (tag) =>
@@ -75,7 +75,6 @@ export function flowsPage(visit) {
 function noFlows(page, isFiltered, visit) {
   const clear = link("flows", "Clear the filter");
   if (page.mistake) return empty("This filter can't be used", page.mistake, ". ", clear, ".");
-  if (page.has_more) return empty("None of these Flows matches", "An older one may.");
   if (isFiltered) return empty("No Flow matches", clear, " to see them all.");
   const advice = visit.mayOperate
     ? [link("start", "Start a Flow"), " here, or with "]

@@ -14,6 +14,7 @@ import { FLOW_CHANGES } from "./flows.js";
 import { waitTable } from "./waits.js";
 
 const FEW = 5;
+const UNMENDED = { status: "failed", cancelled: "false", retried: "false" };
 const MINUTE = 60_000;
 const SPANS = new Map([
   ["hour", { stride: 2 * MINUTE, periods: 30, words: "the last hour" }],
@@ -72,10 +73,10 @@ async function read({ stride, periods, words }) {
     get("engine/connections"),
   ]);
   const { since } = figures.periods[0];
-  const unmended = { status: "failed", retried: "false", since };
+  const unmended = { ...UNMENDED, since };
   const statuses = new Statuses();
   // The engine finds Flows by their start, so one that waited for days and has just failed is among these.
-  const earlier = { status: "failed", retried: "false", until: since };
+  const earlier = { ...UNMENDED, until: since };
   const [failures, { count: anyEarlier }] = await Promise.all([
     readPage(unmended, LONGEST_PAGE),
     readPage(earlier, 1),

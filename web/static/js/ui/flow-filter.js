@@ -1,6 +1,6 @@
 // The controls that narrow a list of Flows.
 
-import { STATUSES } from "../engine/search.js";
+import { CODES, STATUSES } from "../engine/search.js";
 import { h } from "./dom.js";
 import { button, chip, search, segments, select } from "./parts.js";
 import { wordFor } from "./status.js";
@@ -13,12 +13,19 @@ const when = (text) => (isInstant(text) ? dated(text) : text);
 const CHIPS = {
   goal: (id) => `Goal: ${id}`,
   failed_step: (id) => `Failed Step: ${id}`,
-  error: (gist) => `Error: ${gist}`,
+  code: (code) => `Code: ${code}`,
+  cancelled: (flag) => (flag === "true" ? "Cancelled" : "Not cancelled"),
   since: (text) => `From ${when(text)}`,
   until: (text) => `Before ${when(text)}`,
   retried: (flag) => (flag === "true" ? "Retried" : "Not retried"),
   attention: (flag) => flag !== "true" && "Needs no attention",
 };
+
+const EITHER = [
+  ["", "Either"],
+  ["true", "Yes"],
+  ["false", "No"],
+];
 
 export const withTag = (filter, tag) => ({ tag: [...new Set([...filter.tag, tag])] });
 
@@ -80,21 +87,21 @@ function moreFilters(filter, narrow) {
       narrow({ [name]: isInstant(target.value) ? new Date(target.value).toISOString() : "" });
     return field(label, h("input", { type: "datetime-local", value: localText(filter[name]), onchange }));
   };
-  const retried = [
-    ["", "Either"],
-    ["true", "Yes"],
-    ["false", "No"],
-  ];
+  const pick = (label, name, options) =>
+    field(
+      label,
+      select(label, options, filter[name], (value) => narrow({ [name]: value })),
+    );
+  const codes = [["", "Any"], ...CODES.map((code) => [code, code])];
   return h(
     "div.card.padded.more-filters",
     step("Goal", "goal"),
     step("Failed Step", "failed_step"),
+    pick("Code", "code", codes),
     time("Started from", "since"),
     time("Started before", "until"),
-    field(
-      "Retried",
-      select("Retried", retried, filter.retried, (flag) => narrow({ retried: flag })),
-    ),
+    pick("Cancelled", "cancelled", EITHER),
+    pick("Retried", "retried", EITHER),
   );
 }
 

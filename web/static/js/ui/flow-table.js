@@ -6,7 +6,11 @@ import { badge } from "./status.js";
 import { clip, moment } from "./words.js";
 
 /** A list calls a Flow active until its rollback has ended. */
-export const listedStatus = ({ status, error }) => (status === "active" && error ? "rolling_back" : status);
+export function listedStatus({ status, code }) {
+  if (!code) return status;
+  if (status === "active") return "rolling_back";
+  return code === "cancelled" ? "cancelled" : status;
+}
 
 export function retriedAs({ retried_by }, statuses) {
   const status = statuses.of(retried_by);
@@ -21,7 +25,7 @@ export function flowTable(flows, statuses, drawTag) {
     Started: (flow) => moment(flow.timestamp),
     Error: (flow) =>
       flow.error && [
-        h("span.muted.two-lines", { title: flow.error }, clip(flow.error, 300)),
+        h("span.muted.two-lines", { title: flow.error }, h("code", flow.code), " ", clip(flow.error, 300)),
         flow.retried_by && retriedAs(flow, statuses),
       ],
     Tags: drawTag && ((flow) => flow.tags.length > 0 && h("span.tags", flow.tags.map(drawTag))),

@@ -21,6 +21,7 @@ const STATUSES = {
   completed: ["Completed", "good", "tick"],
   succeeded: ["Succeeded", "good", "tick"],
   failed: ["Failed", "bad", "cross"],
+  cancelled: ["Cancelled", "quiet", "cross"],
   rolling_back: ["Rolling back", "undo", "play"],
   in_doubt: ["In doubt", "wary", "alert"],
   not_undone: ["Not undone", "bad", "alert"],
