@@ -4,8 +4,6 @@ import statistics
 import time
 from collections.abc import Callable
 
-import psycopg
-
 from benchmarks import workload
 from benchmarks.load import Load
 from benchmarks.workload import Target, spread, step
@@ -21,10 +19,10 @@ _COPY_A_FLOW = """
     events AS (
         INSERT INTO event SELECT new, event.next_sequence, at, event.format, body
         FROM copy, model JOIN event ON aggregate = key)
-    INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status, tags,
-                      head, records, labelled)
-    SELECT new, new, 'copy-' || n, created_at, deactivated_at, version, next_sequence, format, status, tags,
-           head, records, labelled
+    INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status,
+                      head, records)
+    SELECT new, new, 'copy-' || n, created_at, deactivated_at, version, next_sequence, format, status,
+           head, records
     FROM copy, model
 """
 
@@ -39,7 +37,7 @@ def other_steps(stack: Stack, load: Load) -> None:
 
 
 def finished_flows(stack: Stack, load: Load) -> None:
-    with psycopg.connect(stack.database_url, autocommit=True) as connection:
+    with stack.connect(autocommit=True) as connection:
         connection.execute(_COPY_A_FLOW)
         connection.execute("VACUUM ANALYZE")
         connection.execute("CHECKPOINT")

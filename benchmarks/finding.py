@@ -3,8 +3,6 @@
 import statistics
 import time
 
-import psycopg
-
 from argyll.model.values.instants import rfc3339
 from tests.support import Service, Stack, problem
 from tests.support.definitions import NO_RETRY, script
@@ -43,10 +41,10 @@ _KEEP_MODELS = """
 # Running them all would take many minutes, so real Flows' rows are copied, to start a second apart.
 _COPY = """
     TRUNCATE flow, label, attention RESTART IDENTITY;
-    INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status, tags,
-                      head, records, labelled)
+    INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status,
+                      head, records)
     SELECT new, new, id || '-' || md5(n::text), {first} + 1000 * n, deactivated_at, version, next_sequence,
-           format, status, tags, head, records, labelled
+           format, status, head, records
     FROM generate_series(1, {count}) AS n, decode(md5(n::text), 'hex') AS new, model
     WHERE (id = '{matching}') = ({spread}) ORDER BY n;
     INSERT INTO label (name, position)
@@ -105,7 +103,7 @@ def _by_start(stack: Stack, first: int) -> dict[str, list[float]]:
 def main() -> None:
     rows: dict[str, list[float]] = {}
     overviews: list[float] = []
-    with Stack() as stack, psycopg.connect(stack.database_url, autocommit=True) as connection:
+    with Stack() as stack, stack.connect(autocommit=True) as connection:
         _run_models(stack)
         connection.execute(_KEEP_MODELS)
         first = (int(time.time()) - FLOWS) * 1000

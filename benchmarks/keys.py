@@ -2,8 +2,6 @@
 
 import time
 
-import psycopg
-
 from benchmarks import workload
 from benchmarks.load import Load
 from benchmarks.workload import Target, spread, step
@@ -31,7 +29,7 @@ def _folding(stack: Stack, url: str, keys: int) -> Target:
     stack.api.register(
         adds, feeds=[{"id": name, "key": "account", "value": "0", "attributes": [name], "fold": fold}]
     )
-    with psycopg.connect(stack.database_url, autocommit=True) as connection:
+    with stack.connect(autocommit=True) as connection:
         connection.execute(_FILL, [keys, name])
         connection.execute("VACUUM ANALYZE keyed_value")
         connection.execute("CHECKPOINT")

@@ -5,8 +5,6 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-import psycopg
-
 from argyll.model.values.instants import rfc3339
 from benchmarks import workload
 from benchmarks.load import Load
@@ -36,10 +34,8 @@ _COPY = f"""
     waits AS (
         INSERT INTO wait (flow, token, name, key_digest, since, body)
         SELECT new, token, name, md5(n::text), since, body FROM copy JOIN wait ON flow = key)
-    INSERT INTO flow (key, root, id, created_at, version, next_sequence, format, status, tags, head, records,
-                      labelled)
-    SELECT new, new, id || n, created_at, version, next_sequence, format, status, tags, head, records,
-           labelled
+    INSERT INTO flow (key, root, id, created_at, version, next_sequence, format, status, head, records)
+    SELECT new, new, id || n, created_at, version, next_sequence, format, status, head, records
     FROM copy
 """
 
@@ -49,7 +45,7 @@ def _wait_step(id: str, needs: list[str], gives: list[str], wait: dict) -> dict:
 
 
 def _value(stack: Stack, query: str) -> int:
-    with psycopg.connect(stack.database_url) as connection:
+    with stack.connect() as connection:
         return connection.execute(query).fetchone()[0]
 
 
@@ -62,7 +58,7 @@ def _fill(stack: Stack) -> None:
     once_waiting(api, api.start("sleep", {"id": "sleeps"}), "sleep", "timer")
     once_waiting(api, api.start("listen", {"id": "listens"}, order="none"), "listen", "signal")
     until(lambda: _value(stack, "SELECT count(*) FROM due WHERE letter IS NOT NULL") == 0)
-    with psycopg.connect(stack.database_url, autocommit=True) as connection:
+    with stack.connect(autocommit=True) as connection:
         connection.execute(_COPY)
         connection.execute("VACUUM ANALYZE")
         connection.execute("CHECKPOINT")

@@ -9,9 +9,9 @@ import pytest
 import redis
 
 from argyll.local.broker import Redis
+from argyll.local.database import migrate
 from argyll.local.postgres import Postgres
 from argyll.store.postgres.database import Database
-from argyll.store.postgres.migrate import migrate
 from tests.support import Api, Service, Stack
 from tests.support.browser import find_chromium
 from tests.support.keys import KEY

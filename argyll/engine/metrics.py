@@ -17,6 +17,7 @@ from argyll.model.definitions.connections import ConnectionStatus
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.failures import Code
 from argyll.model.flows.holds import HoldKind
 from argyll.store.interface import Store
 from argyll.store.interface.operations import SIGNALS_EXPIRED, TRIGGERS_FAILED, Series
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 _FLUSH_SECONDS = 2
 _BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000, 3_600_000)
 _BUCKETS = (*(str(bound / 1000) for bound in _BOUNDS_MS), "+Inf")
-_OUTCOMES = {EventType.FLOW_COMPLETED: "completed", EventType.FLOW_FAILED: "failed"}
+_OUTCOMES = ("completed", "failed", "cancelled")
 _COUNTED = {
     EventType.FLOW_STARTED: ("argyll_flows_started", "Flows that have started, children included"),
     EventType.COMP_FAILED: ("argyll_compensations_failed", "Work Items whose compensation failed for good"),
@@ -55,9 +56,13 @@ class Metrics:
 
     def observe(self, events: Sequence[Event], flow_ms: int) -> None:
         """Takes the events of one commit, and the age of their Flow."""
-        for kind, _ in events:
-            if kind in _OUTCOMES:
-                self._time(("flows", _OUTCOMES[kind]), flow_ms)
+        for kind, data in events:
+            if kind == EventType.FLOW_COMPLETED:
+                self._time(("flows", "completed"), flow_ms)
+            elif kind == EventType.FLOW_FAILED:
+                self._time(
+                    ("flows", "cancelled" if data.get("code") == Code.CANCELLED else "failed"), flow_ms
+                )
             elif kind in _COUNTED:
                 with self._lock:
                     self._counts["events", kind] += 1
@@ -124,7 +129,7 @@ class _Figures(Collector):
             "Deliveries and firings whose script failed, or whose effect was refused",
             self._totals[TRIGGERS_FAILED],
         )
-        outcomes: list[Series] = [(outcome,) for outcome in _OUTCOMES.values()]
+        outcomes: list[Series] = [(outcome,) for outcome in _OUTCOMES]
         yield from self._timed("flow", "Flows that have an outcome", ["outcome"], outcomes)
         attempts = sorted({series[1:-1] for series in self._totals if series[0] == "attempts"})
         yield from self._timed("attempt", "Calls to services", ["action", "outcome"], attempts)

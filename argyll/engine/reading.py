@@ -14,7 +14,7 @@ from argyll.model.definitions.echoes import Echoes
 from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.errors import NotFound, Stale, Undecryptable
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
-from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
@@ -40,7 +40,7 @@ class Reading:
         stored = self._load(flow_id, whole=True, reveal=reveal)
         flow = self._plans.open(stored)
         entries = [entry for each in self.with_attention(flow) for entry, _ in attention.entries(each)]
-        view = views.describe(flow, entries, self._retried_by(flow.head), self._ahead(flow))
+        view = views.describe(flow, entries, flow.head.retried_by, self._ahead(flow))
         if awaited := self._key_awaited(stored, flow):
             view = views.held_for_key(view, awaited)
         return view, stored.next_sequence
@@ -74,7 +74,9 @@ class Reading:
             stored = self._load(flow_id, whole=False)
             head = stored.head
             if head.status is not FlowStatus.COMPLETED:
-                return Outcome(head.status, error=head.error, code=head.failure and head.failure.code)
+                return Outcome(
+                    head.status, error=head.error, code=head.failure.code if head.failure else None
+                )
             with suppress(Stale):
                 return Outcome(head.status, outcome.result(self._plans.open(stored)))
 
@@ -122,11 +124,6 @@ class Reading:
             return None
         return exclusive.ahead_of(flow.head.id, self._store.first_in_queues(flow.exclusive_keys()))
 
-    def _retried_by(self, head: Head) -> str | None:
-        if head.parent or head.status is not FlowStatus.FAILED or head.deactivated_at is None:
-            return None
-        return next(iter(self._store.finding.first_release_retries(head.id)), head.retried_by)
-
     def _summary(self, listed: Listed) -> FlowSummary:
         head = listed.head
         return FlowSummary(
@@ -135,10 +132,10 @@ class Reading:
             timestamp=head.created_at,
             tags=head.all_tags,
             error=head.error,
-            code=head.failure and head.failure.code,
+            code=head.failure.code if head.failure else None,
             goals=self._plans.goals(head.plan),
             failed_step=next(iter(head.failed_steps), None),
-            retried_by=listed.retried_by,
+            retried_by=head.retried_by,
             attention=listed.entries,
         )
 

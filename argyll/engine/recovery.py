@@ -41,7 +41,7 @@ class Recovery:
             line = retry_line.load(self._store, flow_id)
             if new_id and any(head.id == new_id for head in line):
                 return new_id
-            last = retry_line.last_of(line)
+            last = line[-1]
             if last.status is not FlowStatus.FAILED:
                 if new_id:
                     raise Conflict(
@@ -63,7 +63,7 @@ class Recovery:
             (flow, resolving.items_to_resolve(flow, message)) for flow in self._reading.with_attention(asked)
         ]
         if resolution.action is Remedy.UNDO:
-            self._check_first_release_retries(asked.head.root_id, found)
+            self._check_is_not_shared(asked.head.root_id, found)
         count, folded = 0, set[str]()
         for flow, items in found:
             if not items:
@@ -75,9 +75,14 @@ class Recovery:
                 folded.update(feed for item in items for feed in self._feeds_holding(flow, item))
         return Resolved(count, sorted(folded) or None)
 
-    def _check_first_release_retries(self, root_id: str, found: list[tuple[Flow, list[Item]]]) -> None:
-        """Such a retry carried work over without taking its entry, so it may rest on what would be undone."""
-        for retry in map(self._reading.flow, self._store.finding.first_release_retries(root_id)):
+    def _check_is_not_shared(self, root_id: str, found: list[tuple[Flow, list[Item]]]) -> None:
+        """A retry that carried work over without taking its entry may rest on what would be undone."""
+        root = self._store.load_flow(flow_key(root_id))
+        for retry_id in root.head.shared_with if root else ():
+            try:
+                retry = self._reading.flow(retry_id)
+            except NotFound:
+                continue
             for flow, items in found:
                 for item in items:
                     if flow.head.parent or _has_result(retry, item.step):

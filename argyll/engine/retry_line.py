@@ -4,7 +4,7 @@ from argyll.core.flows import retry
 from argyll.engine.reading import unknown_flow
 from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
-from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.state import Head
 from argyll.store.interface import Store
 
 
@@ -16,30 +16,13 @@ def load(store: Store, flow_id: str) -> list[Head]:
     while (earlier := _head(store, first.retry_of)) and _is_retry_of(first, earlier):
         first = earlier
     line = [first]
-    for head in line:  # it grows as it is read
-        retries = [each for each in _retries_named(store, head) if _is_retry_of(each, head)]
-        if head.retried_by and all(each.id != head.retried_by for each in retries):
-            raise Conflict(
-                f"flow {head.id!r} has been retried as {head.retried_by!r}, which no longer exists"
-            )
-        line += retries
+    while next_id := (last := line[-1]).retried_by:
+        # Two Flows of a line may be retries of the same one.
+        known = {id for head in line for id in (head.id, head.retry_of) if id}
+        if not (later := _head(store, next_id)) or later.retry_of not in known:
+            raise Conflict(f"flow {last.id!r} has been retried as {next_id!r}, which no longer exists")
+        line.append(later)
     return line
-
-
-def last_of(line: list[Head]) -> Head:
-    """The first release let a line branch. A Flow that runs or has completed then stands for all of it."""
-    unfinished = [
-        head for head in line if head.status is not FlowStatus.FAILED or head.deactivated_at is None
-    ]
-    retried = {head.retry_of for head in line[1:]}
-    return max(
-        unfinished or [head for head in line if head.id not in retried], key=lambda head: head.created_at
-    )
-
-
-def _retries_named(store: Store, head: Head) -> list[Head]:
-    ids = dict.fromkeys([*store.finding.first_release_retries(head.id), head.retried_by])
-    return [found for id in ids if (found := _head(store, id))]
 
 
 def _is_retry_of(later: Head, earlier: Head) -> bool:

@@ -1,17 +1,23 @@
 """Migrating and rekeying from the command line, where every failure is one plain line."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from argyll import settings
+from argyll.core.items import attention
+from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
 from argyll.local.errors import LocalError
+from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE, KEYS_VARIABLE
 from argyll.model.errors import Unavailable
+from argyll.model.flows.attention import Entry
 from argyll.store.forms.encryption import Keys
-from argyll.store.postgres.database import connect
-from argyll.store.postgres.migrate import migrate
+from argyll.store.forms.flows import StoredFlow
+from argyll.store.postgres import migrate as migrations
+from argyll.store.postgres.database import check_is_migrated, connect
 from argyll.store.postgres.rekeying import Moved, rekey
 
 
@@ -30,7 +36,7 @@ def bring_up_to_date(environ: Mapping[str, str]) -> list[str]:
         return migrate(database_url(environ))
     except Unavailable as error:
         raise LocalError(str(error).splitlines()[0]) from error
-    except psycopg.Error as error:
+    except (psycopg.Error, migrations.UnreadableFlow) as error:
         raise LocalError(f"cannot migrate the database: {str(error).splitlines()[0]}") from error
 
 
@@ -39,9 +45,20 @@ def move_to_first_key(environ: Mapping[str, str]) -> Iterator[Moved]:
         raise LocalError(f"{KEYS_VARIABLE} is not set, so there is no key to move to: {HOW_TO_MAKE_ONE}")
     try:
         with connect(database_url(environ)) as connection:
+            check_is_migrated(connection)
             yield from rekey(connection, keys)
     except (Unavailable, psycopg.Error) as error:
         raise LocalError(f"{str(error).splitlines()[0]}. It is safe to run this command again") from error
+
+
+def migrate(url: str) -> list[str]:
+    """Returns the names of the migrations it ran. They commit together or not at all."""
+    return migrations.run(url, _entries_under)
+
+
+def _entries_under(plan: Plan) -> Callable[[StoredFlow], Iterator[Entry]]:
+    graph = Graph(plan)
+    return lambda stored: (entry for entry, _ in attention.entries(Flow(stored.head, graph, stored)))
 
 
 def _is_well_formed(url: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, ValidationError, post_load
 
+from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
 from argyll.model.values.json import Json, JsonObject
@@ -71,6 +72,8 @@ class FlowQuerySchema(Shape):
     statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
     goals = SetOf(Id(), "A Flow must have one of these among its goals")
     failed_step = Id("The Step of the root cause, or one inside it if that is a sub-flow")
+    codes = SetOf(Choice(Code), "A Flow must have failed with one of these")
+    cancelled = Flag("Whether its code is `cancelled`")
     since = Instant("Started at this time or later")
     until = Instant("Started before this time")
     attention = Flag("Whether it needs attention")

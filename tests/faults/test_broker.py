@@ -4,7 +4,6 @@ import json
 from base64 import b64decode
 from contextlib import contextmanager
 
-import psycopg
 import pytest
 import redis
 from celery import Celery
@@ -62,7 +61,7 @@ def test_messages_suit_workers_and_publishers_of_the_first_release(stack, api, s
     with redis.Redis.from_url(stack.redis_url) as client:
         message = json.loads(until(lambda: client.rpop("argyll"), PATIENCE))
     arguments = json.loads(b64decode(message["body"]))[0]
-    with psycopg.connect(stack.database_url) as database:
+    with stack.connect() as database:
         row = database.execute(
             "UPDATE due SET sweep_at = at + 3600000 WHERE flow = %s"
             " RETURNING encode(flow, 'hex'), name, at, pooled",
@@ -78,7 +77,7 @@ def test_messages_suit_workers_and_publishers_of_the_first_release(stack, api, s
 
 def _start_unswept(stack, api, goal):
     """Only a message can bring this Flow's work to the worker."""
-    with psycopg.connect(stack.database_url) as database:
+    with stack.connect() as database:
         stack.freeze("worker")
         flow_id = api.start(goal)
         database.execute("UPDATE due SET sweep_at = at + 3600000 WHERE flow = %s", [flow_key(flow_id)])

@@ -1,6 +1,5 @@
 """One bad Flow, service or script leaves other Flows, deadlines and health polls moving."""
 
-import psycopg
 import pytest
 
 from argyll.model.events import flow_key
@@ -31,7 +30,7 @@ def test_a_flow_whose_transition_raises_backs_off_shows_and_is_never_dropped(sta
     stack.freeze("worker")
     flow_id = api.start("damaged")
     key = [flow_key(flow_id)]
-    with psycopg.connect(stack.database_url, autocommit=True) as database:
+    with stack.connect(autocommit=True) as database:
         database.execute("UPDATE flow SET head = '!' || head WHERE key = %s", key)
         stack.thaw("worker")
         until(lambda: scrape(api)["argyll_raising_transitions"] == 1, PATIENCE)

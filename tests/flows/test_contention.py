@@ -1,7 +1,5 @@
 """A Flow that a worker is changing as fast as it can still hears from everyone else."""
 
-import psycopg
-
 from tests.support import Stack, until
 
 
@@ -23,7 +21,7 @@ def test_a_reservation_whose_maker_died_runs_out(stack, api, service):
     api.register(service.step("pay", mode="async"))
     flow_id = api.start("pay")
     [call] = until(service.calls)
-    with psycopg.connect(stack.database_url, autocommit=True) as connection:
+    with stack.connect(autocommit=True) as connection:
         connection.execute(
             "UPDATE flow SET reserved_until = extract(epoch FROM now()) * 1000 + 500 WHERE id = %s", [flow_id]
         )
@@ -34,13 +32,13 @@ def test_a_reservation_whose_maker_died_runs_out(stack, api, service):
 def test_a_repeated_start_does_not_wait_for_a_commit_of_its_flow(stack, api, service):
     api.register(service.step("pay", mode="async"))
     flow_id = api.start("pay", {"id": api.unique("order")})
-    with psycopg.connect(stack.database_url) as slow_commit:
+    with stack.connect() as slow_commit:
         slow_commit.execute("UPDATE flow SET version = version WHERE id = %s", [flow_id])
         assert api.start("pay", {"id": flow_id}) == flow_id
 
 
 def test_a_database_that_turns_read_only_is_an_outage(service):
-    with Stack() as stack, psycopg.connect(stack.database_url, autocommit=True) as admin:
+    with Stack() as stack, stack.connect(autocommit=True) as admin:
 
         def set_read_only(value):
             admin.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-import psycopg
 import pytest
 
 from tests.operations.scraping import scrape
@@ -114,7 +113,7 @@ def test_two_beats_and_two_workers_start_each_tick_once(stack, api, service):
     api.register(service.step("report", {}), schedules=schedules)
     flow_ids = [f"{id}-{tick:%Y%m%dT%H%MZ}" for id in ids]
 
-    with psycopg.connect(stack.database_url, autocommit=True) as database:
+    with stack.connect(autocommit=True) as database:
         for _ in range(2):  # the second time is as if a worker had died before it recorded the tick
             database.execute("UPDATE schedule_tick SET last_tick = 0, next_tick = 1")
             until(lambda: not database.execute("SELECT FROM schedule_tick WHERE last_tick = 0").rowcount)
@@ -141,7 +140,7 @@ def test_a_worker_that_is_killed_while_it_holds_a_slot_does_not_lose_it(service)
         stack.start("worker")
 
         assert {stack.api.deactivated(id)["status"] for id in flow_ids} == {"completed"}
-        with psycopg.connect(stack.database_url) as database:
+        with stack.connect() as database:
             assert database.execute("SELECT * FROM slot").fetchall() == []
 
     lost, *later = service.calls("/ship")

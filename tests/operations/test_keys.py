@@ -1,6 +1,5 @@
 """Encryption keys: one that is missing, a value that has been altered, and moving to a new key."""
 
-import psycopg
 import pytest
 from click.testing import CliRunner
 
@@ -26,7 +25,7 @@ def restart(stack, kind, keys):
 
 
 def sql(stack, statement):
-    with psycopg.connect(stack.database_url) as connection:
+    with stack.connect() as connection:
         connection.execute(statement)
 
 

@@ -30,11 +30,13 @@ def test_flows_are_counted_and_timed_by_outcome(metrics):
     metrics.observe(happened("flow_started", "step_started", "flow_completed", "flow_deactivated"), 100)
     metrics.observe(happened("flow_completed"), 101)
     metrics.observe(happened("flow_failed", "comp_failed", "comp_failed", "feed_fold_failed"), 10**10)
+    metrics.observe([Event("flow_failed", {"code": "cancelled"})], 1)
 
     expected = {
         "argyll_flows_started_total": 1,
         "argyll_flows_total completed": 2,
         "argyll_flows_total failed": 1,
+        "argyll_flows_total cancelled": 1,
         "argyll_flow_duration_seconds_bucket 0.05 completed": 0,
         "argyll_flow_duration_seconds_bucket 0.1 completed": 1,
         "argyll_flow_duration_seconds_bucket 0.25 completed": 2,

@@ -5,7 +5,6 @@ import subprocess
 import threading
 from contextlib import contextmanager
 
-import psycopg
 import pytest
 import redis
 
@@ -52,7 +51,7 @@ def private(collector):
         "LOG_FORMAT": "json",
     }
     with Stack(**settings | collector.settings) as running:
-        with psycopg.connect(running.database_url, autocommit=True) as connection:
+        with running.connect(autocommit=True) as connection:
             # Its log then has every row that was ever written, however briefly it stayed.
             connection.execute("ALTER SYSTEM SET log_statement = 'all'")
             connection.execute("SELECT pg_reload_conf()")
@@ -200,7 +199,7 @@ def run_every_path(api):
 
 
 def read_every_route(stack, api):
-    with psycopg.connect(stack.database_url) as connection:
+    with stack.connect() as connection:
         ids = [id for (id,) in connection.execute("SELECT id FROM flow UNION SELECT id FROM signal")]
         ids += [id for (id,) in connection.execute("SELECT id FROM definition")]
     answers = [api.post("/engine/flows/query", {}).text]
@@ -308,7 +307,7 @@ def test_a_flows_folds_are_found_in_the_middle_of_a_long_log(private, service):
     log = Aggregate("feed", f"sales:{api.read('/engine/feeds/sales')['state']['version']}").key
 
     def lengthen(first, by_ms):
-        with psycopg.connect(private.database_url) as connection:
+        with private.connect() as connection:
             connection.execute(
                 "INSERT INTO event SELECT %s, n, at + %s, format, body"
                 " FROM event, generate_series(%s::int + 1, %s::int + 3000) AS n"

@@ -12,12 +12,12 @@ from urllib.parse import urlsplit
 import psycopg
 import pytest
 
+from argyll.local.database import migrate
 from argyll.local.errors import LocalError
 from argyll.local.ports import free_port
 from argyll.local.process import Process
 from argyll.local.programs import fetch
 from argyll.store.postgres.database import Database
-from argyll.store.postgres.migrate import migrate
 from tests.faults.sagas import register_order, sums
 from tests.support import Stack
 

@@ -10,10 +10,10 @@ from contextlib import closing
 import psycopg
 import pytest
 
+from argyll.local.database import migrate
 from argyll.model.errors import Unavailable
 from argyll.settings import SettingError
 from argyll.store.postgres.database import Database, connect
-from argyll.store.postgres.migrate import migrate
 from tests.support import Stack, until
 
 SESSIONS = "FROM pg_stat_activity WHERE application_name = 'argyll' AND datname = current_database()"

@@ -8,14 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import psycopg
 import redis
 
 from argyll.local.broker import Redis
 from argyll.local.commands import COMMANDS
+from argyll.local.database import migrate
 from argyll.local.engine import EngineProcess, is_healthy, loopback_settings
 from argyll.local.ports import free_port
 from argyll.local.postgres import Postgres
-from argyll.store.postgres.migrate import migrate
+from argyll.store.forms.formats import NEWEST
 from tests.support.api import Api
 
 _INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "XDG_CACHE_HOME", "LD_LIBRARY_PATH")
@@ -69,6 +71,10 @@ class Stack:
         if wait and process.name == "web":
             process.wait_until(lambda: is_healthy(int(process.environ["PORT"])))
         return process
+
+    def connect(self, **options):
+        """A connection to the database that may write to the engine's tables."""
+        return psycopg.connect(self.database_url, options=f"-c argyll.format={NEWEST}", **options)
 
     def url_of(self, web):
         return f"http://127.0.0.1:{self.processes[web].environ['PORT']}"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psycopg
 
+from argyll.local.database import migrate
 from argyll.model.values.instants import rfc3339
-from argyll.store.postgres.migrate import migrate
 from tests.support import Stack
 
 _DOWNTIME = 120_000  # long enough for retries, timers and the schedule's tick to fall due
@@ -22,14 +22,19 @@ class Dump:
         self.sql = Path(__file__).with_name(f"format_{number}.sql").read_text()
         self.record = json.loads(Path(__file__).with_name(f"format_{number}.json").read_text())
 
+    def restore(self, url):
+        """Returns by how much its instants were moved."""
+        shift = int(time.time() * 1000) - _DOWNTIME - self.record["made_at"]
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+            connection.execute(self._moved(self.sql, shift))
+        return shift
+
     @contextmanager
     def upgraded(self, *kinds, **settings):
         """A stack on the migrated dump. Its `answers` are what that release gave."""
-        shift = int(time.time() * 1000) - _DOWNTIME - self.record["made_at"]
         with Stack(None, **settings) as stack:
-            with psycopg.connect(stack.database_url, autocommit=True) as connection:
-                connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
-                connection.execute(self._moved(self.sql, shift))
+            shift = self.restore(stack.database_url)
             migrate(stack.database_url)
             for kind in kinds:
                 stack.start(kind)
@@ -47,6 +52,10 @@ class Dump:
             return rfc3339(round(datetime.fromisoformat(found[0]).timestamp() * 1000) + shift)
 
         return re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z", written, re.sub(r"\b\d{13}\b", milliseconds, text))
+
+
+def found(api, **query):
+    return " ".join(flow["id"] for flow in api.post("/engine/flows/query", query).json()["flows"])
 
 
 def only(new, old):

@@ -5,7 +5,8 @@ Write format_N.py for a new format, and run this with pg_dump on the PATH:
     .venv/bin/python -m tests.upgrade.make_dump N
 
 It writes the database to format_N.sql, and what the release answered to format_N.json. Never edit or remake
-those of a format that has been released.
+those of a format that has been released. To record more of one, copy this folder into a checkout of that
+release and run it there with another N, as for 1_mishaps.
 """
 
 import json

@@ -1,11 +1,10 @@
 """Today's engine on a database that the first release left, made by make_dump.py."""
 
-import psycopg
 import pytest
 
 from tests.flows.observing import bodies, item_statuses, nth_call
 from tests.support import Service, until
-from tests.upgrade.dumps import Dump, only
+from tests.upgrade.dumps import Dump, found, only
 from tests.upgrade.format_1 import DEFINITIONS, ODD, SCHEDULE, SHOP
 
 DUMP = Dump(1)
@@ -34,10 +33,6 @@ def running(shop):
         yield stack.api
 
 
-def found(api, **query):
-    return " ".join(flow["id"] for flow in api.post("/engine/flows/query", query).json()["flows"])
-
-
 def call_back(api, path, outputs):
     assert api.post(RECORD["webhooks"][f"{SHOP}/{path}"], outputs).status_code == 200
 
@@ -63,22 +58,21 @@ def test_its_definitions_and_its_starts_are_recognised(untouched):
     )
 
 
-@pytest.mark.parametrize("written", ["before the migration", "after it, by an old process"])
-def test_its_flows_are_found_by_the_new_filters(untouched, written):
+def test_its_flows_are_found_by_the_new_filters(untouched):
     api = untouched.api
-    if written != "before the migration":
-        with psycopg.connect(untouched.database_url, autocommit=True) as connection:
-            connection.execute("TRUNCATE label; UPDATE flow SET labelled = DEFAULT")
     assert found(api, tags=["old"]) == "stuck done"
     assert found(api, tags=["\0é"]) == "done"
     assert found(api, goals=["pack", "outer"]) == "held awaiting stuck-child"
     assert found(api, goals=["line"]) == ""
     assert found(api, failed_step="ship") == "stuck-child stuck"
     assert found(api, failed_step="outer") == "stuck-child"
-    assert found(api, retried=True) == "twice"
-    assert found(api, failed_step="book", retried=False) == "twice-b twice-a"
+    assert found(api, attention=True) == "stuck-child stuck"
+    assert found(api, codes=["refused", "script"]) == "undoing stuck-child stuck"
+    assert found(api, codes=["gave_up"]) == "twice-b twice-a twice"
+    assert found(api, retried=True) == "twice-a twice"
+    assert found(api, failed_step="book", retried=False) == "twice-b"
     assert found(api, until=api.state("stuck-child")["created_at"]) == "stuck done"
-    [twice] = api.post("/engine/flows/query", {"retried": True}).json()["flows"]
+    _, twice = api.post("/engine/flows/query", {"retried": True}).json()["flows"]
     assert (twice["goals"], twice["failed_step"], twice["retried_by"]) == (["book"], "book", "twice-a")
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.flows.observing import bodies, nth_call
 from tests.support import Service, until
-from tests.upgrade.dumps import Dump, only
+from tests.upgrade.dumps import Dump, found, only
 from tests.upgrade.format_2 import CARD, DEFINITIONS, SCHEDULE, SETTINGS, SHOP
 
 DUMP = Dump(2)
@@ -26,6 +26,7 @@ def running(shop):
 def test_all_that_it_answered_is_still_answered_and_its_definitions_are_recognised():
     with DUMP.upgraded("web", **SETTINGS) as stack:
         assert {path: only(stack.api.read(path), old) for path, old in stack.answers.items()} == stack.answers
+        assert found(stack.api, codes=["gave_up"], failed_step="charge", attention=True) == "in-doubt"
         applied = stack.api.post("/engine/apply", DEFINITIONS | {"schedules": [SCHEDULE]}).json()
         assert (applied["created"], applied["updated"]) == ([], [])
 

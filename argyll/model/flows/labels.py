@@ -1,17 +1,23 @@
-"""Labels: what root Flows are found by."""
+"""Labels: what root Flows are found by. A commit adds them, and they last as long as their Flow."""
 
 from enum import StrEnum
 from typing import NamedTuple
+
+from argyll.model.flows.failures import Failure
 
 
 class LabelKind(StrEnum):
     TAG = "tag"
     GOAL = "goal"
     FAILED_STEP = "failed"
+    CODE = "code"
     RETRIED = "retried"
-    RETRY_OF = "retry_of"
 
 
 class Label(NamedTuple):
     kind: LabelKind
     value: str = ""
+
+
+def of_failure(failure: Failure) -> list[Label]:
+    return [Label(LabelKind.CODE, failure.code), *(Label(LabelKind.FAILED_STEP, id) for id in failure.steps)]

@@ -123,6 +123,8 @@ class FlowQuery(Struct, frozen=True):
     until: int | None = None
     attention: bool | None = None
     retried: bool | None = None
+    codes: tuple[Code, ...] = ()  # any of them
+    cancelled: bool | None = None
 
 
 class FlowSummary(Struct, frozen=True):

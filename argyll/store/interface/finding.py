@@ -9,7 +9,6 @@ from argyll.model.flows.views import FlowQuery
 class Listed(NamedTuple):
     head: Head
     entries: int  # that need attention, in its whole family
-    retried_by: str | None
 
 
 class ListedPage(NamedTuple):
@@ -21,7 +20,4 @@ class FindingStore(Protocol):
     def page(self, query: FlowQuery) -> ListedPage: ...
 
     def needing_attention(self, root: bytes) -> list[bytes]:
-        """The children in this family that may have an entry."""
-
-    def first_release_retries(self, flow_id: str) -> list[str]:
-        """Oldest first. That release did not record them in the Flow itself."""
+        """The children in this family that have an entry, oldest first."""

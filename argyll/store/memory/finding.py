@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from argyll.model.events import flow_key
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.flows.views import FlowQuery
 from argyll.store.changes import Change
@@ -35,10 +36,11 @@ class MemoryFinding:
             ::-1
         ]
         shown = found[: query.limit]
-        listed = [Listed(head, entries[head.id], head.retried_by) for _, head in shown]
+        listed = [Listed(head, entries[head.id]) for _, head in shown]
         return ListedPage(listed, str(shown[-1][0]) if len(found) > len(shown) else None)
 
     def _matches(self, head: Head, entries: int, query: FlowQuery) -> bool:
+        code = head.failure.code if head.failure else None
         return (
             head.id.startswith(query.id_prefix)
             and set(query.tags) <= set(head.all_tags)
@@ -48,6 +50,8 @@ class MemoryFinding:
                 or not set(query.goals).isdisjoint(self._store.catalog.load_plan(head.plan).all_goals)
             )
             and query.failed_step in (None, *head.failed_steps)
+            and (not query.codes or code in query.codes)
+            and query.cancelled in (None, code is Code.CANCELLED)
             and (query.since is None or query.since <= head.created_at)
             and (query.until is None or head.created_at < query.until)
             and query.attention in (None, entries > 0)
@@ -57,6 +61,3 @@ class MemoryFinding:
     def needing_attention(self, root: bytes) -> list[bytes]:
         keys = dict.fromkeys(flow_key(flow_id) for flow_id, _ in self.attention)
         return [key for key in keys if key != root and self._store.flows[key].root == root]
-
-    def first_release_retries(self, flow_id: str) -> list[str]:
-        return []

@@ -13,6 +13,7 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import TupleRow
 
 from argyll.settings import SettingError
+from argyll.store.forms.formats import NEWEST
 
 T = TypeVar("T")
 
@@ -25,9 +26,10 @@ _UNLESS_GIVEN: dict[str, Any] = {
 }
 
 # Without the first, a plan that was prepared while a table was small would go on reading all of it.
-_SETTINGS = """
-    SELECT set_config('enable_seqscan', 'off', {local}), set_config('jit', 'off', {local}),
-           set_config('lock_timeout', '10s', {local})
+# Without the last, every table refuses writes: that is how a migration stops the processes of other releases.
+_SETTINGS = f"""
+    SELECT set_config('enable_seqscan', 'off', {{local}}), set_config('jit', 'off', {{local}}),
+           set_config('lock_timeout', '10s', {{local}}), set_config('argyll.format', '{NEWEST}', {{local}})
 """
 _FOR_THE_SESSION = (
     _SETTINGS.format(local="false") + ", set_config('default_transaction_isolation', 'read committed', false)"

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.resources import files
 from typing import Any, TypeAlias
 
 import psycopg
 from psycopg.errors import (
     IdleInTransactionSessionTimeout,
+    ObjectNotInPrerequisiteState,
     ProgramLimitExceeded,
     ReadOnlySqlTransaction,
     UndefinedTable,
@@ -25,6 +27,11 @@ Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
 _POOL_WAIT_SECONDS = 4
 _CLOCK_SAMPLE_MS = 2000
+_NOT_MIGRATED = "the database has not been migrated for this release of Argyll: run `argyll migrate`"
+
+MIGRATIONS = {
+    file.name: file for file in (files("argyll.store") / "migrations").iterdir() if file.name.endswith(".sql")
+}
 
 
 @contextmanager
@@ -36,6 +43,18 @@ def connect(url: str) -> Iterator[Connection]:
             yield connection
     except psycopg.OperationalError as error:
         raise Outage(f"Postgres is out of reach: {error}") from error
+
+
+def pending_migrations(connection: Connection) -> list[str]:
+    """In the order in which to run them."""
+    return sorted(MIGRATIONS.keys() - {name for (name,) in connection.execute("SELECT name FROM migration")})
+
+
+def check_is_migrated(connection: Connection) -> None:
+    with suppress(UndefinedTable):
+        if not pending_migrations(connection):
+            return
+    raise Outage(_NOT_MIGRATED)
 
 
 class Database:
@@ -54,6 +73,7 @@ class Database:
             configure=self._set_up,
             open=True,
         )
+        self._is_migrated = False
         self._offset = 0.0
         self._sampled_at: float | None = None
 
@@ -67,6 +87,9 @@ class Database:
         try:
             connection = self._take()
             try:
+                if not self._is_migrated:
+                    check_is_migrated(connection)
+                    self._is_migrated = True
                 yield connection
             except ReadOnlySqlTransaction:  # after a failover, a new connection may find the new primary
                 connection.close()
@@ -76,7 +99,9 @@ class Database:
                     self._pool.drain()  # after a restart the idle connections are dead as well
                 self._pool.putconn(connection)
         except UndefinedTable as error:
-            raise Outage("the database lacks Argyll's tables: run `argyll migrate`") from error
+            raise Outage(_NOT_MIGRATED) from error
+        except ObjectNotInPrerequisiteState as error:  # a later release has migrated it
+            raise Outage(error.diag.message_primary) from error
         except ProgramLimitExceeded:  # an OperationalError, but no outage: waiting would not help
             raise
         except (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction) as error:

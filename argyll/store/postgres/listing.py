@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from argyll.model.errors import Invalid
+from argyll.model.flows.failures import Code
 from argyll.model.flows.labels import Label, LabelKind
 from argyll.model.flows.views import FlowQuery
 from argyll.store.forms import upgrading
@@ -15,12 +16,9 @@ from argyll.store.postgres.database import Database
 _CURSOR = re.compile(r"[0-9]{1,18}")
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
 _RETRIED = Label(LabelKind.RETRIED)
+_CANCELLED = Label(LabelKind.CODE, Code.CANCELLED)
 
-_COLUMNS = """
-    flow.position, format, head, (SELECT count(*) FROM attention WHERE attention.root = key),
-    (SELECT (SELECT id FROM flow AS retry WHERE key = root AND position = label.position) FROM label
-     WHERE status = 'failed' AND name = 'retry_of:' || flow.id ORDER BY position LIMIT 1)
-"""
+_COLUMNS = "flow.position, format, head, (SELECT count(*) FROM attention WHERE attention.root = key)"
 _HAS_LABEL = "EXISTS (SELECT FROM label WHERE name = ANY(%s) AND position = flow.position OFFSET 0)"
 
 # Left to its statistics, Postgres may sort a whole index for one page, or look up each Flow in turn where a
@@ -48,7 +46,6 @@ class PostgresFinding:
             raise Invalid("cursor: must be the next_cursor of an earlier page")
         if not _PART_OF_AN_ID.fullmatch(query.id_prefix):
             return ListedPage([], None)
-        labels.catch_up(self._database)
         conditions, exclusions, found = _conditions(query), _exclusions(query), {}
         with self._database.transaction() as connection:
             if exclusions or query.attention:
@@ -73,29 +70,15 @@ class PostgresFinding:
         return ListedPage([_listed(*found[position]) for position in shown], next_cursor)
 
     def needing_attention(self, root: bytes) -> list[bytes]:
-        """The first release marked an entry only in its head."""
         rows = self._database.rows(
             """
-            SELECT key FROM flow WHERE root = %(root)s AND key <> root
-                AND (key IN (SELECT flow FROM attention WHERE root = %(root)s)
-                     OR head LIKE '%%,"undo_error":%%')
+            SELECT key FROM flow
+            WHERE key = ANY(ARRAY(SELECT flow FROM attention WHERE root = %s AND flow <> root))
             ORDER BY position
             """,
-            {"root": root},
+            [root],
         )
         return [key for (key,) in rows]
-
-    def first_release_retries(self, flow_id: str) -> list[str]:
-        """Oldest first. That release let a Flow have several, and told it of none."""
-        labels.catch_up(self._database)
-        rows = self._database.rows(
-            """
-            SELECT (SELECT id FROM flow WHERE key = root AND position = label.position)
-            FROM label WHERE name = %s ORDER BY position
-            """,
-            [labels.name_of(Label(LabelKind.RETRY_OF, flow_id))],
-        )
-        return [id for (id,) in rows]
 
 
 def _sources(query: FlowQuery) -> list[_Sql]:
@@ -113,8 +96,9 @@ def _sources(query: FlowQuery) -> list[_Sql]:
 
 def _exclusions(query: FlowQuery) -> list[_Sql]:
     """Indexes of the Flows that must be left out."""
-    retried = [_labelled(labels.name_of(_RETRIED))] if query.retried is False else []
-    return retried + ([_NEED_ATTENTION] if query.attention is False else [])
+    flags = {_RETRIED: query.retried, _CANCELLED: query.cancelled}
+    labelled = [_labelled(labels.name_of(label)) for label, wanted in flags.items() if wanted is False]
+    return labelled + ([_NEED_ATTENTION] if query.attention is False else [])
 
 
 def _positions(source: _Sql, exclusions: list[_Sql], before: int) -> _Sql:
@@ -147,6 +131,10 @@ def _labels(query: FlowQuery) -> list[list[str]]:
     wanted = [[Label(LabelKind.TAG, tag)] for tag in query.tags]
     if query.failed_step:
         wanted.append([Label(LabelKind.FAILED_STEP, query.failed_step)])
+    if query.cancelled:
+        wanted.append([_CANCELLED])
+    if query.codes:
+        wanted.append([Label(LabelKind.CODE, code) for code in query.codes])
     if query.retried:
         wanted.append([_RETRIED])
     if query.goals:
@@ -181,7 +169,6 @@ def _all_of(parts: list[_Sql]) -> _Sql:
     )
 
 
-def _listed(form: int, head_text: str, entries: int, first_release_retry: str | None) -> Listed:
+def _listed(form: int, head_text: str, entries: int) -> Listed:
     check_format(form)
-    head = upgrading.head(head_text)
-    return Listed(head, entries, first_release_retry or head.retried_by)
+    return Listed(upgrading.head(head_text), entries)

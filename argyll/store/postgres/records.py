@@ -2,7 +2,7 @@
 
 from argyll.store.postgres.database import Database
 
-_READ_RECORDS = """
+READ_RECORDS = """
     SELECT (SELECT version FROM flow WHERE key = %(key)s),
            ARRAY(SELECT (SELECT body FROM record WHERE flow = %(key)s AND name = wanted)
                  FROM unnest(%(names)s::text[]) AS wanted)
@@ -10,5 +10,5 @@ _READ_RECORDS = """
 
 
 def read_records(database: Database, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
-    [(version, bodies)] = database.rows(_READ_RECORDS, {"key": key, "names": names})
+    [(version, bodies)] = database.rows(READ_RECORDS, {"key": key, "names": names})
     return version, bodies

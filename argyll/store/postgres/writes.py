@@ -185,7 +185,6 @@ def _new_row(flow: StoredFlow, owner: str, next_sequence: int) -> Row:
         "root": _hex(flow.root),
         "id": flow.head.id,
         "created_at": flow.head.created_at,
-        "tags": [labels.tag_digest(tag) for tag in flow.head.tags],  # only the first release reads these
     }
 
 
