@@ -1,45 +1,29 @@
-"""The HTTP API, the WebSocket and the console."""
+"""The web process: Flask on gunicorn, serving the operations of `argyll/api/table.py` and nothing else.
 
-from collections.abc import Iterable
-from wsgiref.types import StartResponse, WSGIEnvironment
+This package has what needs a real connection. Each request has a thread.
+
+    app.py                        gives Flask each row of the table, and each row its request
+    access.py                     the Host, the Origin and the token
+    bodies.py, waiters.py         reading a body, and holding a request that has ?wait
+    sockets.py, subscriptions.py  the WebSocket
+    console.py, static/           the console
+    gunicorn_*.py                 gunicorn's settings, and a worker that no slow client can hold
+"""
 
 from flask import Flask
 
 import workers
 from argyll import logs, process, settings
 from argyll.engine.engine import Engine
-from argyll.schemas import spellings
-from web import callbacks, catalog, console, errors, flows, hooks, operations, signals, sockets
-from web.access import GuardedFlask
-from web.context import Context
-
-BLUEPRINTS = (
-    flows.routes,
-    callbacks.routes,
-    signals.routes,
-    hooks.routes,
-    *catalog.RESOURCES,
-    operations.routes,
-    sockets.routes,
-    console.routes,
-)
-
-
-class _App(GuardedFlask):
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        environ["PATH_INFO"] = spellings.path(environ.get("PATH_INFO", ""))
-        return self.wsgi_app(environ, start_response)
+from web.access import Guard
+from web.app import App
 
 
 def create_app() -> Flask:
     loaded = settings.load()
     logs.set_up(loaded)
-    app = _App(__name__, loaded)
-    app.url_map.strict_slashes = app.url_map.merge_slashes = False  # both would answer with redirects
-    errors.register(app)
-    for blueprint in BLUEPRINTS:
-        app.register_blueprint(blueprint)
-    app.extensions["argyll"] = Context(Engine(loaded, publish=workers.publish))
+    guard = Guard(loaded)
+    app = App(Engine(loaded, publish=workers.publish), guard)
     process.give_back_large_blocks()
     process.calm_the_collector()
     return app

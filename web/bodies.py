@@ -1,19 +1,15 @@
-"""Reading a request's body within its limit, and writing JSON exactly."""
+"""Reading a request's body from its connection, within its limit."""
 
-import zlib
-from codecs import BOM_UTF8
 from contextlib import suppress
 
-from flask import Response, request
+from flask import Request
 from gunicorn.http.errors import ParseException
 
 from argyll.model.errors import Invalid, Refusal, TooLarge
-from argyll.model.limits import MIB, Limits
-from argyll.model.values.json import Json, dumps, parse
+from argyll.model.limits import MIB
 
 _DISCARD_BYTES = 128 * MIB
 _DISCARD_SILENCE = 1  # seconds
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
 class TooSlow(Refusal):
@@ -24,11 +20,7 @@ class LengthRequired(Refusal):
     status = 411
 
 
-def read_bytes(limit: int) -> bytes:
-    return decoded(read_as_sent(limit), limit)
-
-
-def read_as_sent(limit: int) -> bytes:
+def read_as_sent(request: Request, limit: int) -> bytes:
     environ = request.environ
     declared = request.content_length or 0  # a chunked body declares nothing
     ends_by_itself = environ.get("wsgi.input_terminated")
@@ -49,29 +41,7 @@ def read_as_sent(limit: int) -> bytes:
     return body
 
 
-def decoded(body: bytes, limit: int) -> bytes:
-    """Undoes the request's Content-Encoding."""
-    encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").lower()
-    if encoding in ("gzip", "deflate"):
-        body = _inflate(body, limit, encoding)
-    if len(body) > limit:
-        raise TooLarge(limit)
-    return body
-
-
-def parse_body(body: bytes, limits: Limits, optional: bool) -> Json:
-    """Whatever its Content-Type. An optional body that is empty counts as {}."""
-    if not body.removeprefix(BOM_UTF8).strip():
-        if optional:
-            return {}
-        raise Invalid("the body is empty; it must be a JSON object")
-    try:
-        return parse(body, limits.json_depth)
-    except Invalid as error:
-        raise Invalid(f"the body is {error}") from None
-
-
-def discard_unread() -> None:
+def discard_unread(request: Request) -> None:
     """Most clients read no answer until they have sent all, and closing on them would lose it."""
     environ = request.environ
     if not (connection := environ.get("gunicorn.socket")):  # another server's reads can't be bounded
@@ -81,16 +51,3 @@ def discard_unread() -> None:
         for _ in range(_DISCARD_BYTES // MIB):
             if not environ["wsgi.input"].read(MIB):
                 break
-
-
-def json_response(json: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(dumps(json) + "\n", status, headers, content_type="application/json")
-
-
-def _inflate(body: bytes, limit: int, encoding: str) -> bytes:
-    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-    with suppress(zlib.error):
-        inflated = inflater.decompress(body, limit + 1)
-        if len(inflated) > limit or (inflater.eof and not inflater.unused_data):
-            return inflated
-    raise Invalid(f"the body is not valid {encoding}, which its Content-Encoding names")

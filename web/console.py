@@ -1,10 +1,8 @@
-"""The console's files. They need no token: all that the console shows, it reads from the API."""
+"""The console's files."""
 
 from pathlib import Path
 
-from flask import Blueprint, Response, send_from_directory
-
-from web.access import needs
+from flask import Response, send_from_directory
 
 _FILES = Path(__file__).with_name("static")
 _POLICY = (
@@ -25,17 +23,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
 }
 
-routes = Blueprint("console", __name__)
 
-
-@routes.get("/")
-@needs(None)
-def read_page() -> Response:
-    return read_file("index.html")
-
-
-@routes.get("/console/<path:name>")
-@needs(None)
 def read_file(name: str) -> Response:
     response = send_from_directory(_FILES, name)
     response.headers.update(_HEADERS)

@@ -12,7 +12,6 @@ from argyll import logs
 from argyll.process import allow_open_files
 from argyll.settings import load
 from web.access import insist_on_tokens
-from web.context import context_of
 
 _settings = load()
 insist_on_tokens(_settings)
@@ -52,7 +51,7 @@ def on_starting(_arbiter: Any) -> None:
 
 def post_worker_init(worker: Any) -> None:
     def stop(number: int, frame: FrameType | None) -> None:
-        context_of(worker.wsgi).engine.live.stop()
+        worker.wsgi.engine.live.stop()
         (worker.handle_exit if number == signal.SIGTERM else worker.handle_quit)(number, frame)
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
@@ -61,7 +60,7 @@ def post_worker_init(worker: Any) -> None:
 
 def worker_exit(_arbiter: Any, worker: Any) -> None:
     if app := getattr(worker, "wsgi", None):  # it has none if it failed to start, or seen from the arbiter
-        context_of(app).engine.close()
+        app.engine.close()
 
 
 def _without_query(record: logging.LogRecord) -> bool:

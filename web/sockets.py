@@ -17,10 +17,8 @@ from wsproto.utilities import LocalProtocolError, RemoteProtocolError
 from argyll.engine.live import Watch
 from argyll.model.errors import Invalid, Refusal, Unavailable
 from argyll.model.limits import MIB
-from web import streaming
-from web.access import READER
-from web.context import context, engine
-from web.resource import Resource
+from argyll.api import streaming
+from argyll.engine.engine import Engine
 from web.subscriptions import Subscriptions
 
 _STALL_SECONDS = 5  # a client that takes no byte for this long, with its buffers full, is closed
@@ -32,27 +30,26 @@ _GOING_AWAY = 1001
 _TRY_AGAIN = 1013
 _GONE = (ConnectionClosed, LocalProtocolError, OSError)
 
-routes = Resource("live")
 
-
-@routes.operation("GET /engine/ws", "Follow events over a WebSocket", READER, "", status=101, refusals=(400,))
-def follow_events() -> Response:
+def follow_events(engine: Engine, seats: threading.Semaphore) -> Response:
     if not (request.url_rule and request.url_rule.websocket):
         raise Invalid("/engine/ws is a WebSocket: connect to it with a WebSocket client")
     if "gunicorn.socket" not in request.environ:
         raise Invalid("/engine/ws works only when gunicorn runs the engine, as `argyll web` does")
-    live = engine().live
-    with context().sockets.take() as seated:
-        if not seated or live.stopping:
-            raise Unavailable("this process can take no more WebSockets; try again")
+    live = engine.live
+    if live.stopping or not seats.acquire(blocking=False):
+        raise Unavailable("this process can take no more WebSockets; try again")
+    try:
         with live.watch() as watch, _accept(watch.wake) as peer, suppress(*_GONE):
-            _serve(peer, watch)
+            _serve(engine, peer, watch)
+    finally:
+        seats.release()
     return _Hijacked()
 
 
-def _serve(peer: Server, watch: Watch) -> None:
-    live = engine().live
-    subscriptions = Subscriptions(engine(), watch, partial(_send, peer))
+def _serve(engine: Engine, peer: Server, watch: Watch) -> None:
+    live = engine.live
+    subscriptions = Subscriptions(engine, watch, partial(_send, peer))
     pause: float = 0
     while not live.stopping:
         subscriptions.hear(watch.wait(pause))

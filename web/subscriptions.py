@@ -10,8 +10,12 @@ from argyll.model.errors import Invalid, NotFound, Refusal
 from argyll.model.events import Aggregate, Notice
 from argyll.model.values.json import JsonObject, dumps, parse
 from argyll.schemas.subscriptions import Subscribe, dump_event, load_message
-from web import streaming
-from web.states import state_of
+from argyll.api import streaming
+from argyll.model.answers import Catalog, FeedState, Flow
+from argyll.model.definitions.feeds import FeedAddress
+from argyll.model.events import CATALOG, CLUSTER
+from argyll.schemas.answers import CLUSTER_STATE, view_of
+from argyll.schemas.base import write
 
 _EVENTS_AT_A_TIME = 32
 _MOST_SUBSCRIPTIONS = 1000
@@ -89,7 +93,7 @@ class Subscriptions:
 
         def states() -> Iterator[tuple[Aggregate, JsonObject, int]]:
             for aggregate in named if wanted.include_state else ():
-                if found := state_of(self._engine, aggregate):
+                if found := _state_of(self._engine, aggregate):
                     state, places[aggregate] = found
                     yield aggregate, state, places[aggregate]
 
@@ -118,3 +122,34 @@ class Subscriptions:
         del subscription.owed[aggregate]
         if sent == _EVENTS_AT_A_TIME:
             subscription.owed[aggregate] = None  # at the back, so that a busy one starves no other
+
+
+def _state_of(engine: Engine, aggregate: Aggregate) -> tuple[JsonObject, int] | None:
+    """The state and the sequence of the first event that it does not reflect; None if there is none."""
+    if aggregate == CATALOG:
+        catalog, sequence = _between_events(engine, CATALOG, engine.catalog.current)
+        return write(view_of(Catalog), catalog), sequence
+    if aggregate == CLUSTER:
+        nodes, sequence = _between_events(engine, CLUSTER, engine.health.cluster)
+        return write(CLUSTER_STATE, {"nodes": nodes}), sequence
+    if aggregate.kind == "feed":
+        address = FeedAddress.of(aggregate)
+        # Postgres takes no NUL and no lone surrogate as text, and no Feed's id or version has either.
+        is_valid = (address.id + address.version).isprintable() and address.aggregate == aggregate
+        feed = engine.reading.feed_state(address) if is_valid else None
+        return (write(view_of(FeedState), feed), feed.next_sequence) if feed else None
+    with suppress(NotFound):
+        flow, sequence = engine.reading.state(aggregate.id)
+        return write(view_of(Flow), flow), sequence
+    return None
+
+
+def _between_events(engine: Engine, aggregate: Aggregate, read: Callable[[], object]) -> tuple[object, int]:
+    """Reads until no event has landed during the reading."""
+    before = engine.reading.next_sequences([aggregate])
+    while True:
+        state = read()
+        after = engine.reading.next_sequences([aggregate])
+        if after == before:
+            return state, after[aggregate]
+        before = after

@@ -1,6 +1,6 @@
 """What all schemas share: strict objects, and errors that name the place of the mistake."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cached_property
@@ -21,13 +21,16 @@ class View(Schema):
     """An object in an answer. What has no value is left out."""
 
     nullable: ClassVar[tuple[str, ...]] = ()  # fields that hold a user's value, where null is one
+    absent_if_empty: ClassVar[Collection[str]] = ()
 
     class Meta:
         register = False
 
     def get_attribute(self, obj: Any, attr: str, default: Any) -> Any:
         value = obj.get(attr, missing) if isinstance(obj, dict) else getattr(obj, attr)
-        return missing if value is None and attr not in self.nullable else value
+        if value is None:
+            return None if attr in self.nullable else missing
+        return missing if not value and attr in self.absent_if_empty else value
 
 
 class Shape(View):

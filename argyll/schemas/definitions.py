@@ -7,7 +7,6 @@ from marshmallow import post_load
 from argyll.model.definitions.catalog import Bundle, Definition, Kind, kind_of
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject
-from argyll.schemas.answers import WarnedSchema
 from argyll.schemas.base import Shape, mistake, read, write
 from argyll.schemas.connections import ConnectionSchema
 from argyll.schemas.feeds import FeedSchema
@@ -63,9 +62,3 @@ class BundleSchema(Shape):
                 if (first := places.setdefault(each.id, index)) != index:
                     raise mistake(f"{plural}[{index}]", f"repeats the id {each.id!r} of {plural}[{first}]")
         return Bundle(**data)
-
-
-class AppliedSchema(WarnedSchema):
-    created = Items(Text(), 'Named like "step/charge"', required=True)
-    updated = Items(Text(), required=True)
-    unchanged = Items(Text(), required=True)

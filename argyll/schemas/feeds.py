@@ -1,4 +1,4 @@
-"""A Feed definition, and the values of its current version."""
+"""A Feed definition, and the queries for its values."""
 
 from base64 import b64decode, urlsafe_b64encode
 from collections import Counter
@@ -58,30 +58,6 @@ class FeedSchema(NamedSchema):
         return parts(feed)
 
 
-class FeedStateSchema(View):
-    nullable = ("value",)
-    id = Id(required=True)
-    version = Text(required=True)
-    key = Text()
-    value = Value("Absent for a keyed Feed, unless a key was asked for")
-    updated_at = Instant(data_key="last_updated")
-
-    @pre_dump
-    def _take_apart(self, state: FeedState, **_: Any) -> JsonObject:
-        named = {
-            "id": state.id,
-            "version": state.version,
-            "key": state.key or None,
-            "updated_at": state.updated_at,
-        }
-        return named if state.keyed and not state.key else named | {"value": state.value}
-
-
-class FeedWithStateSchema(View):
-    feed = Object(FeedSchema, required=True)
-    state = Object(FeedStateSchema, required=True)
-
-
 _KEY = validate.Length(1, LONGEST_KEY, error="a key is {min} to {max} characters")
 
 
@@ -107,23 +83,3 @@ class ValuesQuerySchema(PageQuerySchema):
         except ValueError:
             raise mistake("cursor", "is not one that this route gave") from None
         return data | {"after": after}
-
-
-class KeyedValueSchema(View):
-    nullable = ("value",)
-    key = Text(required=True)
-    value = Value(required=True)
-    updated_at = Instant(data_key="last_updated", required=True)
-
-
-class ValuePageSchema(View):
-    values = Items(Object(KeyedValueSchema), "In the order of their keys", required=True)
-    count = Count(required=True)
-    has_more = Flag(required=True)
-    next_cursor = Text()
-
-    @pre_dump
-    def _take_apart(self, page: ValuePage, **_: Any) -> JsonObject:
-        values, last = page
-        cursor = last and urlsafe_b64encode(key_bytes(last)).decode()
-        return {"values": values, "count": len(values), "has_more": bool(last), "next_cursor": cursor}

@@ -57,8 +57,8 @@ _SHORT = validate.Length(max=1000, error="must be at most 1,000 characters")
 
 
 class CancelSchema(Shape):
-    reason = Text(validate=_SHORT)
-    abandon = Flag("Give up the callbacks that are awaited, instead of waiting for them")
+    reason = Text(validate=_SHORT, load_default="")
+    abandon = Flag("Give up the callbacks that are awaited, instead of waiting for them", load_default=False)
 
 
 class RetrySchema(Shape):

@@ -57,52 +57,8 @@ class SignalSchema(Shape):
         return SignalRequest(address, content, data.get("id"), data.get("ttl", USUAL_TTL))
 
 
-class SentSchema(View):
-    signal_id = Text(required=True)
-
-
-class SignalStateSchema(View):
-    id = Text(required=True)
-    name = Text(required=True)
-    key = Text(required=True)
-    fail = Text()
-    status = Choice([each for each in SignalStatus if each is not SignalStatus.WITHDRAWN], required=True)
-    accepted_at = Instant(required=True)
-    expires_at = Instant(required=True)
-    flow_id = Text("That used it")
-    step_id = Text()
-
-
 class WaitsQuerySchema(Shape):
     signal = Id("Only the waits for this signal")
     key = Text("Only the waits with this key")
     limit = Digits("100 by default", least=1, most=1000)
     cursor = Digits("The next_cursor of the page before", most=LAST_SEQUENCE)
-
-
-class OpenWaitSchema(View):
-    flow_id = Text(required=True)
-    step_id = Text(required=True)
-    token = Text(required=True)
-    signal = Text(required=True)
-    key = Text(required=True)
-    since = Instant(required=True)
-    until = Instant()
-    inputs = Values(required=True)
-
-
-class WaitPageSchema(View):
-    waits = Items(Object(OpenWaitSchema), "Oldest first", required=True)
-    count = Count(required=True)
-    has_more = Flag(required=True)
-    next_cursor = Text()
-
-    @pre_dump
-    def _count(self, page: WaitPage, **_: Any) -> JsonObject:
-        cursor = None if page.next_cursor is None else str(page.next_cursor)
-        return {
-            "waits": page.waits,
-            "count": len(page.waits),
-            "has_more": bool(cursor),
-            "next_cursor": cursor,
-        }

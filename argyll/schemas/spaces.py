@@ -29,8 +29,3 @@ class SpaceSchema(NamedSchema):
 
 class DraftSpaceSchema(SpaceSchema):
     id = Id(load_default="preview")
-
-
-class PreviewSchema(View):
-    space = Object(SpaceSchema, required=True)
-    step_ids = Items(Id(), required=True)

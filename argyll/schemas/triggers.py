@@ -79,8 +79,3 @@ class EffectSchema(Shape):
         if len(data) != 1:
             raise ValidationError("must have either start or signal, or be null to do nothing")
         return next(iter(data.values()))
-
-
-class FiredSchema(View):
-    flow_id = Text("The Flow that it started")
-    signal_id = Text("The signal that it sent")

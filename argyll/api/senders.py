@@ -7,18 +7,17 @@ from collections.abc import Callable
 from hashlib import sha256
 
 import standardwebhooks
-from flask import request
+from werkzeug.sansio.request import Request as Head
 
 from argyll.model.definitions.headers import signing_key
 from argyll.model.definitions.triggers import Scheme, Webhook
-from argyll.model.errors import Unavailable
+from argyll.model.errors import Unauthenticated, Unavailable
 from argyll.model.values.json import Json
 from argyll.model.waiting.signals import key_text
-from web.access import Unauthenticated
 
 _TOLERANCE_SECONDS = 300
 _SECONDS = re.compile(rb"[0-9]{1,12}")
-_DELIVERY_HEADERS = {
+_DELIVERY_headERS = {
     Scheme.STANDARD: "webhook-id",
     Scheme.GITHUB: "X-GitHub-Delivery",
     Scheme.TOKEN: "Idempotency-Key",
@@ -32,15 +31,15 @@ def secret_of(webhook: Webhook) -> str:
     return secret
 
 
-def check_sender(scheme: Scheme, secret: str, body: bytes, now: int) -> None:
+def check_sender(head: Head, scheme: Scheme, secret: str, body: bytes, now: int) -> None:
     """Raises Unauthenticated. `now` is in Unix milliseconds."""
-    if (signed_at := _CHECKS[scheme](secret, body)) is None:
+    if (signed_at := _CHECKS[scheme](head, secret, body)) is None:
         return
     if not _SECONDS.fullmatch(signed_at) or abs(int(signed_at) - now // 1000) > _TOLERANCE_SECONDS:
         raise Unauthenticated("the signature's timestamp is not within five minutes of now")
 
 
-def delivery_id(scheme: Scheme, secret: str, raw: bytes, body: Json) -> str | None:
+def delivery_id(head: Head, scheme: Scheme, secret: str, raw: bytes, body: Json) -> str | None:
     """A signed delivery that lacks its id goes by its bytes, so that a replay of it does nothing more.
 
     Their hash is keyed, or guesses at a sensitive value could be tried against the id of the Flow.
@@ -48,13 +47,13 @@ def delivery_id(scheme: Scheme, secret: str, raw: bytes, body: Json) -> str | No
     if scheme is Scheme.STRIPE:
         given = key_text(body.get("id")) if isinstance(body, dict) else None
     else:
-        given = request.headers.get(_DELIVERY_HEADERS[scheme])
+        given = head.headers.get(_DELIVERY_headERS[scheme])
     return given or (None if scheme is Scheme.TOKEN else _hex_mac(secret, b"delivery/" + raw).decode())
 
 
-def _standard(secret: str, body: bytes) -> None:
+def _standard(head: Head, secret: str, body: bytes) -> None:
     names = ("webhook-id", "webhook-timestamp", "webhook-signature")
-    headers = {name: _header(name).decode(errors="replace") for name in names}
+    headers = {name: _header(head, name).decode(errors="replace") for name in names}
     try:
         key = signing_key(secret)
     except ValueError:
@@ -67,21 +66,21 @@ def _standard(secret: str, body: bytes) -> None:
         ) from None
 
 
-def _stripe(secret: str, body: bytes) -> bytes:
-    parts = [part.strip().partition(b"=") for part in _header("Stripe-Signature").split(b",")]
+def _stripe(head: Head, secret: str, body: bytes) -> bytes:
+    parts = [part.strip().partition(b"=") for part in _header(head, "Stripe-Signature").split(b",")]
     timestamp = next((value for name, _, value in parts if name == b"t"), b"")
     given = [value for name, _, value in parts if name == b"v1"]
     _insist(_hex_mac(secret, timestamp + b"." + body), given, "signature")
     return timestamp
 
 
-def _github(secret: str, body: bytes) -> None:
-    _insist(b"sha256=" + _hex_mac(secret, body), [_header("X-Hub-Signature-256")], "signature")
+def _github(head: Head, secret: str, body: bytes) -> None:
+    _insist(b"sha256=" + _hex_mac(secret, body), [_header(head, "X-Hub-Signature-256")], "signature")
 
 
-def _token(secret: str, body: bytes) -> None:
-    scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
-    given = [token.encode() for token in request.args.getlist("token")]
+def _token(head: Head, secret: str, body: bytes) -> None:
+    scheme, _, bearer = head.headers.get("Authorization", "").partition(" ")
+    given = [token.encode() for token in head.args.getlist("token")]
     if scheme.lower() == "bearer":
         given.append(bearer.strip().encode("latin-1"))
     if not given:
@@ -89,7 +88,7 @@ def _token(secret: str, body: bytes) -> None:
     _insist(os.fsencode(secret), given, "token")
 
 
-_CHECKS: dict[Scheme, Callable[[str, bytes], bytes | None]] = {
+_CHECKS: dict[Scheme, Callable[[Head, str, bytes], bytes | None]] = {
     Scheme.STANDARD: _standard,
     Scheme.STRIPE: _stripe,
     Scheme.GITHUB: _github,
@@ -98,9 +97,9 @@ _CHECKS: dict[Scheme, Callable[[str, bytes], bytes | None]] = {
 """Each returns the timestamp that was signed, if that has yet to be checked."""
 
 
-def _header(name: str) -> bytes:
+def _header(head: Head, name: str) -> bytes:
     """The bytes that were sent, which the server has read as Latin-1."""
-    if not (value := request.headers.get(name)):
+    if not (value := head.headers.get(name)):
         raise Unauthenticated(f"the header {name} is missing")
     return value.encode("latin-1")
 

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import TypeAlias
 
-from flask import Response
+from werkzeug import Response
 
+from argyll.model.answers import Event
 from argyll.model.events import Aggregate, RecordedEvent
 from argyll.model.limits import MIB
 from argyll.model.values.json import Json, JsonObject, dumps
-from argyll.schemas.answers import EventSchema
+from argyll.schemas.answers import view_of
 from argyll.schemas.base import write
 
 _BLOCK_BYTES = MIB // 4
-_EVENT = EventSchema()
+_EVENT = view_of(Event)
 
 _Layout: TypeAlias = Mapping[str, "_Layout"]
 """The members of an object that are written member by member too. `*` stands for all."""

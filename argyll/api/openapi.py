@@ -1,38 +1,36 @@
-"""The OpenAPI document, made from the routes and the schemas that serve them."""
+"""The OpenAPI document, made from the table of operations and their schemas."""
 
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
-from flask import Flask
 from marshmallow import Schema
 from werkzeug.http import HTTP_STATUS_CODES
-from werkzeug.routing import Rule
 
 from argyll import __version__
 from argyll.model.values.json import JsonObject
-from argyll.schemas.answers import ErrorSchema
+from argyll.schemas.answers import ERROR
 from argyll.schemas.fields import Plain
 from argyll.settings import AccessRole
-from web.resource import Operation, operation_of
+from argyll.api.operation import Operation
 
-_PATH_PART = re.compile(r"<(?:[^<>]*:)?(\w+)>")
+_PATH_PART = re.compile(r"<(\w+)>")
 _JSON = "application/json"
 
 
-def document(app: Flask) -> JsonObject:
+def document(sections: Mapping[str, Iterable[Operation]]) -> JsonObject:
     plugin = MarshmallowPlugin()
     spec = APISpec("Argyll", __version__, "3.1.0", [plugin])
     converter: Any = plugin.converter
     converter.add_attribute_function(_own_fields)
     spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})
-    for rule in app.url_map.iter_rules():
-        if not rule.websocket and (operation := operation_of(app.view_functions[rule.endpoint])):
-            [method] = (rule.methods or set()) - {"HEAD", "OPTIONS"}
-            spec.path(
-                _PATH_PART.sub(r"{\1}", rule.rule), operations={method.lower(): _describe(rule, operation)}
-            )
+    for tag, operations in sections.items():
+        for operation in operations:
+            if operation.summary:
+                described = {operation.method.lower(): _describe(tag, operation)}
+                spec.path(_PATH_PART.sub(r"{\1}", operation.path), operations=described)
     return spec.to_dict()
 
 
@@ -41,18 +39,17 @@ def _own_fields(converter: Any, field: Any, **_: Any) -> JsonObject:
     return schema
 
 
-def _describe(rule: Rule, operation: Operation) -> JsonObject:
-    tag, _, name = rule.endpoint.partition(".")
+def _describe(tag: str, operation: Operation) -> JsonObject:
     parameters: list[JsonObject] = [
         {"in": "path", "name": part, "required": True, "schema": {"type": "string", "minLength": 1}}
-        for part in _PATH_PART.findall(rule.rule)
+        for part in _PATH_PART.findall(operation.path)
     ]
     if operation.query:
         parameters.append({"in": "query", "schema": type(operation.query)})
-    answers: dict[int, Schema | str] = dict.fromkeys(_refusals(rule, operation), ErrorSchema())
+    answers: dict[int, Schema | str] = dict.fromkeys(_refusals(operation), ERROR)
     answers |= dict.fromkeys((operation.status, *operation.also_with), operation.answer)
     described: JsonObject = {
-        "operationId": name,
+        "operationId": operation.name,
         "tags": [tag],
         "summary": operation.summary,
         "description": f"Needs the role {operation.role.name.lower()}."
@@ -71,13 +68,13 @@ def _describe(rule: Rule, operation: Operation) -> JsonObject:
     return described
 
 
-def _refusals(rule: Rule, operation: Operation) -> set[int]:
+def _refusals(operation: Operation) -> set[int]:
     has_body = operation.body or operation.raw_bodies
     implied = {
         400: has_body or operation.query or operation.role is AccessRole.ADMIN,
         401: operation.role,
         403: True,
-        404: rule.arguments,
+        404: _PATH_PART.search(operation.path),
         408: has_body,
         413: has_body,
         503: True,

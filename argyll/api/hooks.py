@@ -1,0 +1,81 @@
+"""Where services report the end of async work, and providers deliver webhooks."""
+
+from io import BytesIO
+from typing import Any
+
+from werkzeug.datastructures import MultiDict
+from werkzeug.formparser import FormDataParser
+
+from argyll.api import senders
+from argyll.api.request import Request
+from argyll.calls.callbacks import Posted
+from argyll.calls.redaction import Redactor
+from argyll.engine.use_cases import UseCases
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.triggers import Fired
+from argyll.model.errors import Invalid, NotFound
+from argyll.model.values.json import Json, JsonObject
+
+_PROBLEM = "application/problem+json"
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_MOST_PARTS = 1000
+_CREDENTIALS = frozenset(
+    {
+        "authorization",
+        "proxy-authorization",
+        "cookie",
+        "x-api-key",
+        "webhook-signature",
+        "stripe-signature",
+        "x-hub-signature",
+        "x-hub-signature-256",
+    }
+)
+
+CALLBACK_BODIES = ("application/json", _PROBLEM)
+WEBHOOK_BODIES = ("application/json", *_FORMS)
+
+
+def call_back(
+    engine: UseCases, request: Request, flow: str, step: str, token: str, action: Action, **query: Any
+) -> None:
+    head = request.head
+    signature = head.args.get("signature") if engine.policy.sign_callbacks else None
+    body = request.body()
+    if not isinstance(json := request.parsed(body, optional=True), dict):
+        raise Invalid("the body must be a JSON object, or empty")
+    posted = Posted(json, body if head.mimetype == _PROBLEM else None, signature, "late" in head.args, **query)
+    engine.flows.callback(flow, step, token, action, posted)
+
+
+def deliver(engine: UseCases, request: Request, id: str) -> Fired:
+    head, trigger = request.head, engine.catalog.current().triggers.get(id)
+    if not (trigger and (webhook := trigger.webhook)):
+        raise NotFound(f"no webhook has the id {id[:200]!r}")
+    secret, raw = request.delivery(webhook)
+
+    body = _parse(request, request.decoded(raw))
+    headers = {name.lower(): value for name, value in head.headers if name.lower() not in _CREDENTIALS}
+    query = {name: value for name, value in _fields(head.args).items() if name != "token"}
+    # A proxy may repeat the whole URL, token and all, in a header of its own.
+    values = {"body": body, "headers": Redactor([secret]).value(headers), "query": query}
+    delivery_id = senders.delivery_id(head, webhook.scheme, secret, raw, body)
+    return engine.triggers.deliver(trigger, values, delivery_id)
+
+
+def _parse(request: Request, body: bytes) -> Json:
+    head = request.head
+    if head.mimetype not in _FORMS:
+        return request.parsed(body, optional=True)
+    # Files are not given to the script, and so need no room on the disk.
+    parser = FormDataParser(lambda *_, **__: BytesIO(), silent=False, max_form_parts=_MOST_PARTS)
+    try:
+        _, form, _ = parser.parse(BytesIO(body), head.mimetype, len(body), head.mimetype_params)
+    except ValueError:
+        raise Invalid(f"the body is not valid {head.mimetype}, which its Content-Type names") from None
+    return _fields(form)
+
+
+def _fields(given: "MultiDict[str, str]") -> JsonObject:
+    """A name that is repeated has a list."""
+    return {name: values[0] if len(values) == 1 else values for name, values in given.lists()}

@@ -1,0 +1,108 @@
+"""A row of the table, how it serves a request, and the one shape of every error."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from inspect import signature
+from typing import Any, Concatenate
+
+from marshmallow import Schema
+from werkzeug import Response
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
+from werkzeug.sansio.request import Request as Head
+
+from argyll.api.request import Request
+from argyll.engine.use_cases import UseCases
+from argyll.model.values.json import Json, dumps
+from argyll.schemas.base import Shape, read, write
+from argyll.schemas.fields import LimitsInForce
+from argyll.settings import AccessRole
+
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_NO_QUERY = Shape()
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """The use case gets the engine, and then by name the path's parts, the query's fields and `body`.
+
+    It also gets `request`, if it has such a parameter. What it returns is written by `answer`, unless it is
+    a Response already.
+    """
+
+    name: str  # the operationId in OpenAPI
+    route: str  # such as "GET /engine/flows/<id>"
+    role: AccessRole | None  # the least that may call it. With None it needs no token
+    summary: str  # without one, it is left out of OpenAPI
+    use_case: Callable[Concatenate[UseCases, ...], object]
+    answer: Schema | str  # or the media type of an answer that no schema writes
+    _: KW_ONLY
+    status: int = 200
+    query: Schema | None = None
+    body: Schema | None = None
+    body_optional: bool = False
+    raw_bodies: tuple[str, ...] = ()  # the media types of an object that the use case reads by itself
+    also_with: tuple[int, ...] = ()  # more statuses that carry the answer
+    refusals: tuple[int, ...] = ()  # besides those that its role, path and body imply
+
+    @property
+    def method(self) -> str:
+        return self.route.split()[0]
+
+    @property
+    def path(self) -> str:
+        return self.route.split()[1]
+
+    def serve(self, request: Request, parts: Mapping[str, Any]) -> Response:
+        """Checks the caller, reads the query and the body, runs the use case, and writes. Raises a Refusal."""
+        if self.role:
+            request.insist_on_role(self.role)
+        answer = self.use_case(request.engine, **parts, **self._arguments(request))
+        if isinstance(answer, Response):
+            return answer
+        if isinstance(self.answer, str):
+            assert isinstance(answer, bytes | str)
+            return Response(answer, self.status, content_type=self.answer)
+        return json_response(write(self.answer, answer), self.status)
+
+    def _arguments(self, request: Request) -> dict[str, Any]:
+        arguments = {"request": request} if self._takes_request else {}
+        # A catalog write that knows no ?dry_run must refuse it, and not go ahead.
+        query = self.query or (_NO_QUERY if self.role is AccessRole.ADMIN else None)
+        if query and (request.head.query_string or self._needs_query):
+            arguments |= read(query, request.head.args.to_dict())
+        if self.body:
+            json = request.parsed(request.body(), self.body_optional)
+            with LimitsInForce(request.limits):
+                arguments["body"] = read(self.body, json)
+        return arguments
+
+    @cached_property
+    def _takes_request(self) -> bool:
+        return "request" in signature(self.use_case).parameters
+
+    @cached_property
+    def _needs_query(self) -> bool:
+        return bool(self.query and any(each.required for each in self.query.fields.values()))
+
+
+def json_response(json: Json, status: int = 200) -> Response:
+    return Response(dumps(json) + "\n", status, _HEADERS.get(status), content_type="application/json")
+
+
+def error_response(status: int, message: str) -> Response:
+    return json_response({"error": message, "status": status}, status)
+
+
+def not_routed(error: HTTPException, head: Head) -> Response:
+    path = head.path[:300]
+    if head.headers.get("Upgrade", "").lower() == "websocket":
+        return error_response(400, f"{path} is not a WebSocket; that is /engine/ws")
+    if isinstance(error, MethodNotAllowed):
+        allowed = ", ".join(sorted({*(error.valid_methods or ()), "OPTIONS"}))
+        response = error_response(405, f"{path} takes {allowed}, not {head.method}")
+        response.headers["Allow"] = allowed
+        return response
+    if isinstance(error, NotFound):
+        return error_response(404, f"there is no route {path}")
+    return error_response(error.code or 400, error.description or error.name)

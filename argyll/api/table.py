@@ -1,0 +1,367 @@
+"""Every route of the API. The functions above a section are for what a row can't say in a line or two."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from typing import Annotated, Any, Literal
+
+from msgspec.structs import asdict, replace
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from werkzeug import Response
+
+from argyll.api import hooks, openapi, streaming
+from argyll.api.operation import Operation, json_response
+from argyll.api.request import Request
+from argyll.calls import trace_context
+from argyll.engine.flows import new_flow_id
+from argyll.engine.use_cases import UseCases
+from argyll.model import answers
+from argyll.model.calls.attempts import Action
+from argyll.model.definitions.catalog import Definition, Kind
+from argyll.model.definitions.feeds import ValueQuery
+from argyll.model.definitions.steps import Backoff
+from argyll.model.definitions.triggers import Fired
+from argyll.model.errors import Invalid, Unavailable
+from argyll.model.events import CATALOG, Aggregate
+from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.views import FlowQuery, Outcome
+from argyll.model.operations.overview import Overview
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.signals import WaitQuery
+from argyll.schemas import feeds, queries, requests, signals
+from argyll.schemas.answers import CLUSTER_STATE, FLOW_PAGE, VALUE_PAGE, WAIT_PAGE, Message, listing, view, view_of
+from argyll.schemas.base import View, write
+from argyll.schemas.connections import ConnectionWithStatusSchema
+from argyll.schemas.definitions import SCHEMAS, BundleSchema
+from argyll.schemas.schedules import ScheduleWithStatusSchema
+from argyll.schemas.spaces import DraftSpaceSchema, SpaceSchema
+from argyll.schemas.steps import StepSchema
+from argyll.schemas.triggers import TriggerWithStatusSchema
+from argyll.settings import AccessRole
+
+READER, OPERATOR, ADMIN = AccessRole
+ANYONE = None
+
+_EVENTS = listing("events", answers.Event)
+
+
+# Flows
+
+_FLOW = view_of(answers.Flow)
+_STARTED = view(
+    "Started",
+    flow_id=str,
+    status=Annotated[answers.FlowStatus | None, "Only with ?wait"],
+    result=JsonObject | None,
+    error=str | None,
+)
+
+
+def _start(engine: UseCases, request: Request, body: requests.Start, wait: int | None = None) -> JsonObject:
+    headers, caller = request.head.headers, None
+    if "traceparent" in headers:
+        caller = trace_context.from_headers({name.lower(): value for name, value in headers})
+    if wait is None:
+        return {"flow_id": engine.flows.start(body.flow_id, body.request, caller)}
+    flow_id = body.flow_id or new_flow_id()
+    with request.watching(flow_id) as await_outcome:
+        is_active = engine.flows.start_as(flow_id, body.request, caller) is FlowStatus.ACTIVE
+        outcome = Outcome(FlowStatus.ACTIVE)
+        with suppress(Unavailable):  # the Flow is committed, and a 503 would invite a second start
+            outcome = await_outcome(wait, is_active)
+    return {"flow_id": flow_id, **asdict(outcome)}
+
+
+def _state(engine: UseCases, request: Request, id: str, wait: int = 0, reveal: bool = False) -> Response:
+    if reveal:
+        request.insist_on_role(ADMIN)
+    if wait:
+        with request.watching(id) as await_outcome:
+            await_outcome(wait, False)
+    state = engine.reveal(id) if reveal else engine.reading.state(id)[0]
+    response = streaming.response(streaming.of_state(write(_FLOW, state)))
+    if reveal:
+        response.cache_control.no_store = True
+    return response
+
+
+def _events(engine: UseCases, aggregate: Aggregate, first: int = 0, limit: int | None = None) -> Response:
+    events = engine.reading.each_event(aggregate, first, limit)
+    if not (earliest := list(islice(events, 1))) and aggregate.kind == "flow":
+        engine.reading.status(aggregate.id)  # tells an unknown Flow from one with no more events
+    return streaming.response(streaming.of_events(chain(earliest, events)))
+
+
+# fmt: off
+_FLOWS = [
+    Operation("plan", "POST /engine/plan", READER, "Show the plan that a start would run",
+        lambda engine, body: engine.catalog.plan(engine.catalog.current(), body.request),
+        view_of(answers.Plan), body=requests.StartSchema(), refusals=(404,)),
+    Operation("start_flow", "POST /engine/flows", OPERATOR, "Start a Flow",
+        _start,
+        _STARTED, status=201, query=queries.WaitQuerySchema(), body=requests.StartSchema(),
+        refusals=(404, 409)),
+    Operation("list_flows", "GET /engine/flows", READER, "List Flows",
+        lambda engine, cursor="", **query: engine.reading.flows(FlowQuery(cursor=cursor or None, **query)),
+        FLOW_PAGE, query=queries.PageQuerySchema()),
+    Operation("query_flows", "POST /engine/flows/query", READER, "Search for Flows",
+        lambda engine, body: engine.reading.flows(body),
+        FLOW_PAGE, body=queries.FlowQuerySchema(), body_optional=True),
+    Operation("read_flow", "GET /engine/flows/<id>", READER, "Read a Flow's state",
+        _state,
+        _FLOW, query=queries.StateQuerySchema()),
+    Operation("erase_flow", "DELETE /engine/flows/<id>", ADMIN, "Erase a root Flow that has deactivated",
+        lambda engine, id: engine.erasing.erase(id),
+        Message("flow erased"), refusals=(409,)),
+    Operation("read_flow_status", "GET /engine/flows/<id>/status", READER, "Read a Flow's status",
+        lambda engine, id: {"id": id, "status": engine.reading.status(id)},
+        view("FlowStatus", id=str, status=Annotated[answers.FlowStatus, "active until it deactivates"])),
+    Operation("list_flow_events", "GET /engine/flows/<id>/events", READER, "List a Flow's events",
+        lambda engine, id, **query: _events(engine, Aggregate("flow", id), **query),
+        _EVENTS, query=queries.EventsQuerySchema()),
+    Operation("cancel_flow", "POST /engine/flows/<id>/cancel", OPERATOR, "Fail a Flow, and roll it back",
+        lambda engine, id, body: engine.flows.cancel(id, body["reason"] or None, body["abandon"]),
+        Message("flow cancelled"), body=requests.CancelSchema(), body_optional=True, refusals=(409,)),
+    Operation("retry_flow", "POST /engine/flows/<id>/retry", OPERATOR,
+        "Start a new Flow from where this one, or its last retry, failed",
+        lambda engine, id, body: {"flow_id": engine.recovery.retry(id, body.get("id"), body.get("inputs"))},
+        _STARTED, status=201, body=requests.RetrySchema(), body_optional=True, refusals=(409,)),
+    Operation("resolve_flow", "POST /engine/flows/<id>/resolve", OPERATOR,
+        "Resolve what needs attention in a Flow and its children",
+        lambda engine, id, body: engine.recovery.resolve(id, body),
+        view_of(answers.Resolved), body=requests.ResolveSchema(), refusals=(409,)),
+]
+
+# Signals, callbacks and webhooks
+
+_SIGNALS = [
+    Operation("send_signal", "POST /engine/signals", OPERATOR, "Send a signal",
+        lambda engine, body: {"signal_id": engine.signals.send(body)},
+        view("Sent", signal_id=str), status=201, body=signals.SignalSchema(), refusals=(409,)),
+    Operation("read_signal", "GET /engine/signals/<id>", READER, "Tell what became of a signal",
+        lambda engine, id: engine.signals.get(id),
+        view_of(answers.SignalState)),
+    Operation("withdraw_signal", "DELETE /engine/signals/<id>", OPERATOR, "Withdraw a kept signal",
+        lambda engine, id: engine.signals.withdraw(id),
+        Message("signal withdrawn"), refusals=(409,)),
+    Operation("list_waits", "GET /engine/waits", READER, "List the items that wait for a signal",
+        lambda engine, **query: engine.signals.waits(WaitQuery(**query)),
+        WAIT_PAGE, query=signals.WaitsQuerySchema()),
+]
+_CALLBACKS = [
+    Operation("report_invocation", "POST /callbacks/<flow>/<step>/<token>/invoke", ANYONE,
+        "Report an invocation's outputs, or its problem",
+        partial(hooks.call_back, action=Action.INVOKE),
+        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES),
+    Operation("report_compensation", "POST /callbacks/<flow>/<step>/<token>/compensate", ANYONE,
+        "Report a compensation's end, or its problem",
+        partial(hooks.call_back, action=Action.COMPENSATE),
+        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES),
+]
+_HOOKS = [
+    Operation("deliver_webhook", "POST /hooks/<id>", ANYONE, "Deliver a webhook to a Trigger",
+        hooks.deliver,
+        view_of(Fired), raw_bodies=hooks.WEBHOOK_BODIES, refusals=(401, 422)),
+]
+# fmt: on
+
+
+# The catalog
+
+
+def _definitions(
+    kind: Kind, shown: type[View] | None = None, with_status: Callable[..., list[Any]] | None = None
+) -> Iterator[Operation]:
+    """The five routes of each kind. `with_status` makes of some definitions what `shown` writes."""
+    path, schema = f"/engine/{kind.plural}", SCHEMAS[kind]
+    shown, warnings = shown or type(schema), list[answers.ApplyWarning] | None
+    saved = view(f"Saved{kind.title()}", message=str, **{kind.value: type(schema)}, warnings=warnings)
+
+    def register(engine: UseCases, body: Definition) -> JsonObject:
+        warnings = engine.catalog.register(body)
+        return {"message": f"{kind} registered", kind: body, "warnings": warnings or None}
+
+    def put(engine: UseCases, id: str, body: Definition) -> JsonObject:
+        if body.id != id:
+            raise Invalid(f"id: the body has {body.id!r}, and the path {id[:200]!r}")
+        return {"message": f"{kind} updated", kind: body, "warnings": engine.catalog.replace(body) or None}
+
+    def read(engine: UseCases, id: str | None = None) -> list[Any]:
+        catalog = engine.catalog.current()
+        found = [catalog.get(kind, each) for each in ([id] if id else sorted(catalog.of_kind(kind)))]
+        return with_status(engine, found) if with_status else found
+
+    # fmt: off
+    yield Operation(f"register_{kind}", f"POST {path}", ADMIN, f"Register a {kind}",
+        register, saved, status=201, body=schema, refusals=(409,))
+    yield Operation(f"replace_{kind}", f"PUT {path}/<id>", ADMIN, f"Replace a {kind}",
+        put, saved, body=schema, refusals=(409,))
+    yield Operation(f"delete_{kind}", f"DELETE {path}/<id>", ADMIN, f"Delete a {kind}",
+        lambda engine, id: engine.catalog.delete(kind, id), Message(f"{kind} unregistered"), refusals=(409,))
+    yield Operation(f"list_{kind.plural}", f"GET {path}", READER, f"List the {kind.plural}",
+        read, listing(kind.plural, shown))
+    if kind is not Kind.FEED:  # which is read with its value, below
+        yield Operation(f"read_{kind}", f"GET {path}/<id>", READER, f"Read a {kind}",
+            lambda engine, id: read(engine, id)[0], shown())
+    # fmt: on
+
+
+def _steps_of_space(engine: UseCases, id: str) -> list[Definition]:
+    catalog = engine.catalog.current()
+    return [catalog.steps[step_id] for step_id in sorted(catalog.members[catalog.get(Kind.SPACE, id).id])]
+
+
+def _with_statuses(engine: UseCases, schedules: list[Any]) -> list[Any]:
+    statuses = engine.schedules.statuses(schedules)
+    return [(each, statuses[each.id]) for each in schedules]
+
+
+def _with_errors(engine: UseCases, triggers: list[Any]) -> list[Any]:
+    errors = engine.triggers.errors(triggers)
+    return [(each, errors.get(each.id)) for each in triggers]
+
+
+# fmt: off
+_SPACES = [
+    *_definitions(Kind.SPACE),
+    Operation("list_space_steps", "GET /engine/spaces/<id>/steps", READER, "List a Space's Steps",
+        _steps_of_space,
+        listing("steps", StepSchema)),
+    Operation("preview_space", "POST /engine/spaces/preview", READER, "Show what a Space would select",
+        lambda engine, body: {"space": body, "step_ids": engine.catalog.preview_space(body)},
+        view("Preview", space=SpaceSchema, step_ids=list[str]), body=DraftSpaceSchema()),
+]
+_FEEDS = [
+    *_definitions(Kind.FEED),
+    Operation("read_feed", "GET /engine/feeds/<id>", READER, "Read a Feed and its value",
+        lambda engine, id, key="": dict(zip(("feed", "state"), engine.feeds.with_state(id, key), strict=True)),
+        view("FeedWithState", feed=feeds.FeedSchema, state=answers.FeedState), query=feeds.KeyQuerySchema()),
+    Operation("list_feed_events", "GET /engine/feeds/<id>/events", READER,
+        "List the events of a Feed's current version, or of one of its keys",
+        lambda engine, id, key="", **query: _events(engine, engine.feeds.aggregate(id, key), **query),
+        _EVENTS, query=feeds.FeedEventsQuerySchema()),
+    Operation("list_feed_values", "GET /engine/feeds/<id>/values", READER, "List a keyed Feed's values",
+        lambda engine, id, **query: engine.feeds.values(id, ValueQuery(**query)),
+        VALUE_PAGE, query=feeds.ValuesQuerySchema()),
+    Operation("forget_feed_key", "DELETE /engine/feeds/<id>/values", ADMIN,
+        "Forget one key's value and events",
+        lambda engine, id, key: engine.feeds.forget(id, key),
+        Message("key forgotten"), query=feeds.ForgetQuerySchema()),
+]
+_CONNECTIONS = [
+    *_definitions(Kind.CONNECTION, ConnectionWithStatusSchema,
+        lambda engine, connections: engine.connections.statuses(connections)),
+    Operation("pause_connection", "POST /engine/connections/<id>/pause", OPERATOR,
+        "Hold the calls of all its Steps",
+        lambda engine, id: engine.pauses.set(id, True, Kind.CONNECTION),
+        Message("connection paused")),
+    Operation("resume_connection", "POST /engine/connections/<id>/resume", OPERATOR,
+        "End a Connection's pause",
+        lambda engine, id: engine.pauses.set(id, False, Kind.CONNECTION),
+        Message("connection resumed")),
+]
+_CATALOG = [
+    Operation("apply", "POST /engine/apply", ADMIN, "Create or replace several definitions, all or none",
+        lambda engine, body, dry_run=False: engine.catalog.apply(body, dry_run),
+        view_of(answers.Applied), query=queries.DryRunQuerySchema(), body=BundleSchema(), refusals=(409,)),
+    Operation("read_catalog", "GET /engine/catalog", READER, "Read the whole catalog",
+        lambda engine: engine.catalog.current(),
+        view_of(answers.Catalog)),
+    Operation("read_engine", "GET /engine", READER, "Read the whole catalog",
+        lambda engine: engine.catalog.current(),
+        view_of(answers.Catalog)),
+    Operation("list_catalog_events", "GET /engine/catalog/events", READER, "List the catalog's events",
+        lambda engine, **query: _events(engine, CATALOG, **query),
+        _EVENTS, query=queries.EventsQuerySchema()),
+]
+# fmt: on
+
+# The engine itself
+
+_DEFAULTS = view(
+    "Defaults",
+    timeout=Annotated[int, answers.From("step_timeout")],
+    max_retries=int,
+    init_backoff=int,
+    max_backoff=int,
+    backoff_type=Backoff,
+    memo_ttl=int,
+)
+
+
+def _health(engine: UseCases) -> Response:
+    details = engine.health.details()
+    answer = {"service": "argyll-engine", "status": details.status, "details": details}
+    return json_response(write(view_of(answers.Health), answer), 200 if details.postgres else 503)
+
+
+# fmt: off
+_OPERATING = [
+    Operation("read_health", "GET /health", ANYONE, "Tell whether the engine can serve",
+        _health,
+        view_of(answers.Health), also_with=(503,)),
+    Operation("list_step_health", "GET /engine/health", READER, "Read every Step's health on every node",
+        lambda engine: {"health": engine.health.by_node()},
+        view("HealthByNode", health=dict[str, dict[str, answers.StepHealth]])),
+    Operation("read_step_health", "GET /engine/health/<step>", READER, "Read a Step's worst health",
+        lambda engine, step: replace(engine.health.of_step(step), paused=step in engine.pauses.current()),
+        view_of(answers.StepHealth)),
+    Operation("pause_step", "POST /engine/steps/<id>/pause", OPERATOR, "Hold a Step's work in every Flow",
+        lambda engine, id: engine.pauses.set(id, paused=True),
+        Message("step paused")),
+    Operation("resume_step", "POST /engine/steps/<id>/resume", OPERATOR, "End a Step's pause",
+        lambda engine, id: engine.pauses.set(id, paused=False),
+        Message("step resumed")),
+    Operation("read_cluster", "GET /engine/cluster", READER, "List the live nodes",
+        lambda engine: {"nodes": engine.health.cluster(), "paused": sorted(engine.pauses.current()) or None},
+        CLUSTER_STATE),
+    Operation("read_overview", "GET /engine/overview", READER, "Count Flows and queued work",
+        lambda engine, stride=3_600_000, periods=24: engine.overview.read(stride, periods),
+        view_of(Overview), query=queries.OverviewQuerySchema()),
+    Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",
+        lambda engine: engine.policy,
+        _DEFAULTS),
+    Operation("read_access", "GET /engine/access", READER, "Read the caller's own role",
+        lambda engine, request: {"role": request.role().name.lower()},
+        view("Access", role=Literal["reader", "operator", "admin"])),
+    Operation("read_metrics", "GET /metrics", READER, "Read the Prometheus metrics",
+        lambda engine: engine.metrics.render(engine.connections.statuses()),
+        CONTENT_TYPE_PLAIN_0_0_4),
+    Operation("read_openapi", "GET /openapi.json", READER, "Read this document",
+        lambda engine: json_response(openapi.document(SECTIONS)),
+        "application/json"),
+]
+_LIVE = [
+    Operation("follow_events", "GET /engine/ws", READER, "Follow events over a WebSocket",
+        lambda engine, request: request.open_socket(),
+        "", status=101, refusals=(400,)),
+]
+# The console's files need no token: all that it shows, it reads from the API.
+_CONSOLE = [
+    Operation("read_console", "GET /", ANYONE, "",
+        lambda engine, request: request.console_file("index.html"), ""),
+    Operation("read_console_file", "GET /console/<path:name>", ANYONE, "",
+        lambda engine, request, name: request.console_file(name), ""),
+]
+# fmt: on
+
+SECTIONS = {
+    "flows": _FLOWS,
+    "callbacks": _CALLBACKS,
+    "signals": _SIGNALS,
+    "hooks": _HOOKS,
+    "steps": [*_definitions(Kind.STEP)],
+    "spaces": _SPACES,
+    "feeds": _FEEDS,
+    "schedules": [*_definitions(Kind.SCHEDULE, ScheduleWithStatusSchema, _with_statuses)],
+    "triggers": [*_definitions(Kind.TRIGGER, TriggerWithStatusSchema, _with_errors)],
+    "connections": _CONNECTIONS,
+    "catalog": _CATALOG,
+    "operations": _OPERATING,
+    "live": _LIVE,
+    "console": _CONSOLE,
+}
+"""By their tags in OpenAPI."""
+
+OPERATIONS = [operation for section in SECTIONS.values() for operation in section]

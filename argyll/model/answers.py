@@ -1,0 +1,270 @@
+"""What the API answers. Each class is the one declaration of its fields.
+
+The SDK returns these classes, and `schemas/answers.py` makes from them the schemas that write answers and
+describe them in OpenAPI. A use case may return any object or dict that has the fields, with its instants in
+Unix milliseconds. Nothing else of that object is shown.
+
+A field with a default is left out while it has that default. Beside its type, `Annotated` may give it:
+
+    a text              its description
+    an enum             the values that it can have. Its type stays `str`, since a later engine may add some
+    a Kind, GoalSets    that it is written as users send such a thing
+    From("name")        the name that it has in the use case's object
+"""
+
+from datetime import datetime
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+import msgspec
+from msgspec import UNSET, field
+
+from argyll.model.definitions.catalog import Kind
+from argyll.model.definitions.steps import GoalSets
+from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.state import ItemStatus
+from argyll.model.flows.views import WaitKind
+from argyll.model.values.json import Json, JsonObject, LongDecimal, dumps, loads
+from argyll.model.waiting.priority import Priority
+
+
+class From(NamedTuple):
+    name: str
+
+
+FlowStatus: TypeAlias = Literal["active", "completed", "failed"]
+HealthStatus: TypeAlias = Literal["healthy", "unhealthy", "unknown"]
+
+
+class Result(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
+    def to_json(self) -> JsonObject:
+        """Plain JSON, under the API's names."""
+        plain: JsonObject = loads(dumps(msgspec.to_builtins(self, builtin_types=[LongDecimal])))
+        return plain
+
+
+# Plans
+
+
+class Wire(Result, frozen=True):
+    providers: list[str]
+    consumers: list[str]
+
+
+class PlannedFeed(Result, frozen=True):
+    feed: Annotated[JsonObject, Kind.FEED]
+    sources: Annotated[list[str], "The planned Steps that fold into it"]
+
+
+class Excluded(Result, frozen=True):
+    missing: Annotated[dict[str, list[str]], "Steps whose inputs nothing provides"]
+    satisfied: Annotated[dict[str, list[str]], "Steps that the given values make needless"]
+    blocked: Annotated[dict[str, list[str]], "Steps that need a given value to be absent"]
+
+
+class Plan(Result, frozen=True):
+    goals: Annotated[JsonObject, GoalSets]
+    required: Annotated[list[str], "The inputs that a start must still give"]
+    steps: dict[str, Annotated[JsonObject, Kind.STEP]]
+    attributes: dict[str, Wire]
+    children: Annotated[dict[str, "Plan"], "By flow Step"]
+    feeds: dict[str, PlannedFeed]
+    excluded: Excluded
+
+
+# Flows
+
+
+class Wait(Result, frozen=True):
+    kind: Annotated[str, WaitKind]
+    text: Annotated[str, 'Completes "It waits for ..."']
+    attribute: str | None = None
+    steps: list[str] = field(default_factory=list)
+    until: datetime | None = None
+    flow_id: str | None = None
+    signal: str | None = None
+    key: str | None = None
+    connection: str | None = None
+
+
+class WorkItem(Result, frozen=True, kw_only=True):
+    status: Annotated[str, ItemStatus]
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    inputs: Annotated[JsonObject | None, "Of a for_each Step, only the item's own elements"] = None
+    outputs: JsonObject | None = None
+    error: str | None = None
+    retry_count: int
+    next_retry_at: datetime | None = None
+    child_flow_id: str | None = None
+    in_doubt: Annotated[bool, "It failed, but its service may have done the work"] = False
+    carried_over: Annotated[bool, "Its work was done by an earlier Flow"] = False
+    waiting_for: list[Wait] = field(default_factory=list)
+
+
+class Execution(Result, frozen=True, kw_only=True):
+    status: Literal["pending", "active", "completed", "failed", "skipped"]
+    started_at: datetime | None = None
+    duration: Annotated[int | None, "In milliseconds"] = None
+    inputs: JsonObject | None = None
+    outputs: JsonObject | None = None
+    error: Annotated[str | None, "Why it failed, or was skipped"] = None
+    unsatisfied: Annotated[list[str], "The inputs that could not be met"] = field(default_factory=list)
+    carried_over: Annotated[bool, "Its outputs come from the Flow that this one retries"] = False
+    work_items: Annotated[dict[str, WorkItem], "By receipt token"]
+    waiting_for: list[Wait] = field(default_factory=list)
+
+
+class Candidate(Result, frozen=True, kw_only=True):
+    value: Json
+    step: Annotated[str | None, "Absent for a value that the Flow was started with"] = None
+    set_at: datetime
+
+
+class Attention(Result, frozen=True):
+    """Work that a person must see to. `flow_id` is the root's, or a child's."""
+
+    kind: Annotated[str, AttentionKind]
+    flow_id: str
+    step_id: str
+    token: str
+    error: str
+
+
+class Flow(Result, frozen=True, kw_only=True):
+    id: str
+    status: FlowStatus
+    created_at: datetime
+    last_updated: datetime
+    completed_at: datetime | None = None
+    deactivated_at: datetime | None = None
+    error: str | None = None
+    result: JsonObject | None = None
+    plan: Plan
+    tags: list[str]
+    exclusive: Annotated[list[str], "The keys that it holds or queues for"] = field(default_factory=list)
+    priority: Annotated[str, Priority]
+    metadata: dict[str, str]
+    feeds: Annotated[JsonObject, "What it has read: each Feed's value, or for a keyed Feed its values by key"]
+    attributes: dict[str, list[Candidate]]
+    executions: dict[str, Execution]
+    attention: Annotated[list[Attention], "Its own, and its children's"] = field(default_factory=list)
+    retried_by: str | None = None
+
+
+class FlowSummary(Result, frozen=True, kw_only=True):
+    id: str
+    status: Annotated[FlowStatus, "active until the Flow deactivates"]
+    timestamp: Annotated[datetime, "When it started"]
+    tags: list[str]
+    error: str | None = None
+    goals: Annotated[list[str], "Of all its goal sets"]
+    failed_step: Annotated[str | None, "The Step of the root cause"] = None
+    retried_by: str | None = None
+    attention: Annotated[int, "How many entries need attention"]
+
+
+class Resolved(Result, frozen=True):
+    resolved: Annotated[int, "How many entries the action applied to"]
+    folded: Annotated[list[str], "The Feeds that keep a contribution of it"] = field(default_factory=list)
+
+
+class Event(Result, frozen=True):
+    sequence: Annotated[int, "From 0 within its aggregate, with no gap"]
+    timestamp: Annotated[datetime, From("at")]
+    type: str
+    aggregate_id: Annotated[list[str], From("aggregate")]
+    data: JsonObject
+
+
+# Signals
+
+
+class SignalState(Result, frozen=True, kw_only=True):
+    id: str
+    name: str
+    key: str
+    fail: str | None = None
+    status: Literal["kept", "used", "expired"]
+    accepted_at: datetime
+    expires_at: datetime
+    flow_id: Annotated[str | None, "That used it"] = None
+    step_id: str | None = None
+
+
+class OpenWait(Result, frozen=True, kw_only=True):
+    """A Work Item that waits for a signal."""
+
+    flow_id: str
+    step_id: str
+    token: str
+    signal: str
+    key: str
+    since: datetime
+    until: datetime | None = None
+    inputs: JsonObject
+
+
+# The catalog and Feeds
+
+
+class ApplyWarning(Result, frozen=True):
+    """What is allowed, but may surprise."""
+
+    id: Annotated[str, 'The definition, named like "step/charge"']
+    text: str
+
+
+class Applied(Result, frozen=True):
+    created: Annotated[list[str], 'Named like "step/charge"']
+    updated: list[str]
+    unchanged: list[str]
+    warnings: list[ApplyWarning] = field(default_factory=list)
+
+
+class Catalog(Result, frozen=True):
+    steps: dict[str, Annotated[JsonObject, Kind.STEP]]
+    spaces: dict[str, Annotated[JsonObject, Kind.SPACE]]
+    feeds: dict[str, Annotated[JsonObject, Kind.FEED]]
+    attributes: dict[str, Wire]
+    last_updated: datetime
+
+
+class FeedState(Result, frozen=True):
+    id: str
+    version: str
+    key: str | None = None
+    value: Annotated[Json, "Absent for a keyed Feed, unless a key was asked for"] = UNSET
+    last_updated: Annotated[datetime | None, From("updated_at")] = None
+
+
+class FeedValue(Result, frozen=True):
+    key: str
+    value: Json
+    last_updated: Annotated[datetime, From("updated_at")]
+
+
+# Health
+
+
+class StepHealth(Result, frozen=True):
+    status: HealthStatus
+    error: str | None = None
+    paused: bool = False
+
+
+class Node(Result, frozen=True):
+    last_seen: datetime
+    health: Annotated[dict[str, StepHealth], "By Step"]
+
+
+class HealthDetails(Result, frozen=True):
+    postgres: Annotated[bool, "Whether it answers"]
+    redis: Annotated[bool, "Whether it answers"]
+    workers: Annotated[int | None, "How many are reporting"] = None
+    last_beat: Annotated[datetime | None, "When a worker last heard from beat"] = None
+
+
+class Health(Result, frozen=True):
+    service: str
+    status: HealthStatus
+    details: HealthDetails
