@@ -44,7 +44,9 @@ class App(flask.Flask):
         if engine.settings.cors_origins:
             self.after_request(guard.share)
         for operation in OPERATIONS:
-            add = partial(super().add_url_rule, operation.path, operation.name, partial(self._serve, operation))
+            add = partial(
+                super().add_url_rule, operation.path, operation.name, partial(self._serve, operation)
+            )
             add(methods=[operation.method])
             if operation.status == HTTPStatus.SWITCHING_PROTOCOLS:  # routed apart from a plain GET
                 add(websocket=True)

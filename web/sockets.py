@@ -14,11 +14,11 @@ from simple_websocket import ConnectionClosed, Server
 from wsproto.events import TextMessage
 from wsproto.utilities import LocalProtocolError, RemoteProtocolError
 
+from argyll.api import streaming
+from argyll.engine.engine import Engine
 from argyll.engine.live import Watch
 from argyll.model.errors import Invalid, Refusal, Unavailable
 from argyll.model.limits import MIB
-from argyll.api import streaming
-from argyll.engine.engine import Engine
 from web.subscriptions import Subscriptions
 
 _STALL_SECONDS = 5  # a client that takes no byte for this long, with its buffers full, is closed

@@ -4,18 +4,17 @@ so nothing is queued for a client, and a hint that is lost or repeated makes no 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
+from argyll.api import streaming
 from argyll.engine.engine import Engine
 from argyll.engine.live import Watch
-from argyll.model.errors import Invalid, NotFound, Refusal
-from argyll.model.events import Aggregate, Notice
-from argyll.model.values.json import JsonObject, dumps, parse
-from argyll.schemas.subscriptions import Subscribe, dump_event, load_message
-from argyll.api import streaming
 from argyll.model.answers import Catalog, FeedState, Flow
 from argyll.model.definitions.feeds import FeedAddress
-from argyll.model.events import CATALOG, CLUSTER
+from argyll.model.errors import Invalid, NotFound, Refusal
+from argyll.model.events import CATALOG, CLUSTER, Aggregate, Notice
+from argyll.model.values.json import JsonObject, dumps, parse
 from argyll.schemas.answers import CLUSTER_STATE, view_of
 from argyll.schemas.base import write
+from argyll.schemas.subscriptions import Subscribe, dump_event, load_message
 
 _EVENTS_AT_A_TIME = 32
 _MOST_SUBSCRIPTIONS = 1000

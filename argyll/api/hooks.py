@@ -44,7 +44,9 @@ def call_back(
     body = request.body()
     if not isinstance(json := request.parsed(body, optional=True), dict):
         raise Invalid("the body must be a JSON object, or empty")
-    posted = Posted(json, body if head.mimetype == _PROBLEM else None, signature, "late" in head.args, **query)
+    posted = Posted(
+        json, body if head.mimetype == _PROBLEM else None, signature, "late" in head.args, **query
+    )
     engine.flows.callback(flow, step, token, action, posted)
 
 

@@ -54,7 +54,7 @@ class Operation:
         return self.route.split()[1]
 
     def serve(self, request: Request, parts: Mapping[str, Any]) -> Response:
-        """Checks the caller, reads the query and the body, runs the use case, and writes. Raises a Refusal."""
+        """Checks the caller, reads the query and body, runs the use case, and writes. Raises a Refusal."""
         if self.role:
             request.insist_on_role(self.role)
         answer = self.use_case(request.engine, **parts, **self._arguments(request))

@@ -25,7 +25,7 @@ _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
 class Request(ABC):
-    """`head` has all but the body, which is not read until it is asked for. So a caller can be checked first."""
+    """`head` has all but the body, which is read only when asked for, so a caller can be checked first."""
 
     def __init__(self, engine: UseCases, head: Head) -> None:
         self.engine = engine

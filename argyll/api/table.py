@@ -24,16 +24,27 @@ from argyll.model.definitions.steps import Backoff
 from argyll.model.definitions.triggers import Fired
 from argyll.model.errors import Invalid, Unavailable
 from argyll.model.events import CATALOG, Aggregate
+from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery, Outcome
 from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import WaitQuery
 from argyll.schemas import feeds, queries, requests, signals
-from argyll.schemas.answers import CLUSTER_STATE, FLOW_PAGE, VALUE_PAGE, WAIT_PAGE, Message, listing, view, view_of
+from argyll.schemas.answers import (
+    CLUSTER_STATE,
+    FLOW_PAGE,
+    VALUE_PAGE,
+    WAIT_PAGE,
+    Message,
+    listing,
+    view,
+    view_of,
+)
 from argyll.schemas.base import View, write
 from argyll.schemas.connections import ConnectionWithStatusSchema
 from argyll.schemas.definitions import SCHEMAS, BundleSchema
+from argyll.schemas.overview import OverviewQuerySchema
 from argyll.schemas.schedules import ScheduleWithStatusSchema
 from argyll.schemas.spaces import DraftSpaceSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
@@ -55,6 +66,7 @@ _STARTED = view(
     status=Annotated[answers.FlowStatus | None, "Only with ?wait"],
     result=JsonObject | None,
     error=str | None,
+    code=Code | None,
 )
 
 
@@ -235,8 +247,10 @@ _SPACES = [
 _FEEDS = [
     *_definitions(Kind.FEED),
     Operation("read_feed", "GET /engine/feeds/<id>", READER, "Read a Feed and its value",
-        lambda engine, id, key="": dict(zip(("feed", "state"), engine.feeds.with_state(id, key), strict=True)),
-        view("FeedWithState", feed=feeds.FeedSchema, state=answers.FeedState), query=feeds.KeyQuerySchema()),
+        lambda engine, id, key="": engine.feeds.with_state(id, key),
+        view("FeedWithState", lambda both: {"feed": both[0], "state": both[1]},
+            feed=feeds.FeedSchema, state=answers.FeedState),
+        query=feeds.KeyQuerySchema()),
     Operation("list_feed_events", "GET /engine/feeds/<id>/events", READER,
         "List the events of a Feed's current version, or of one of its keys",
         lambda engine, id, key="", **query: _events(engine, engine.feeds.aggregate(id, key), **query),
@@ -251,7 +265,7 @@ _FEEDS = [
 ]
 _CONNECTIONS = [
     *_definitions(Kind.CONNECTION, ConnectionWithStatusSchema,
-        lambda engine, connections: engine.connections.statuses(connections)),
+        lambda engine, connections: engine.connections.statuses_of(connections)),
     Operation("pause_connection", "POST /engine/connections/<id>/pause", OPERATOR,
         "Hold the calls of all its Steps",
         lambda engine, id: engine.pauses.set(id, True, Kind.CONNECTION),
@@ -318,7 +332,7 @@ _OPERATING = [
         CLUSTER_STATE),
     Operation("read_overview", "GET /engine/overview", READER, "Count Flows and queued work",
         lambda engine, stride=3_600_000, periods=24: engine.overview.read(stride, periods),
-        view_of(Overview), query=queries.OverviewQuerySchema()),
+        view_of(Overview), query=OverviewQuerySchema()),
     Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",
         lambda engine: engine.policy,
         _DEFAULTS),

@@ -1,4 +1,9 @@
-"""The `argyll` command. Each subcommand imports what is heavy only when it runs."""
+"""The `argyll` command. Each module has the subcommands of one subject, and `views/` prints their answers.
+
+A subcommand reaches the engine only through the SDK's `Client`, but for those that run or maintain one
+(`dev.py`, `serve.py`) and `evaluate.py`. It ends badly by raising a Failure, which is printed as one line.
+It imports what is heavy only when it runs, so that `--help` is quick.
+"""
 
 import io
 import sys
@@ -7,6 +12,8 @@ import click
 
 from argyll import __version__
 from argyll.cli import catalog, dev, erasing, evaluate, flows, recovery, running, serve, signals
+from argyll.cli.errors import Failure
+from argyll.files import BadFile
 
 _SECTIONS = {
     "Try it": [dev.dev, evaluate.evaluate],
@@ -19,6 +26,12 @@ _SECTIONS = {
 
 
 class _Sectioned(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BadFile as mistake:
+            raise Failure(str(mistake)) from None
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from argyll.cli.errors import Failure
+from argyll.files import BadFile
 
 if TYPE_CHECKING:
     from argyll.sdk import Client
@@ -42,7 +43,7 @@ def values(
     are_lists: bool = False,
 ) -> dict[str, Any]:
     """A value is JSON if it looks like JSON, unless `types` says that its name is taken as a string."""
-    from argyll.cli.files.reading import named_values
+    from argyll.files.reading import named_values
 
     given: dict[str, Any] = {}
     for word in words:
@@ -72,12 +73,12 @@ def _value(name: str, text: str, types: set[str]) -> Any:
 
 
 def _json(name: str, text: str) -> Any:
-    from argyll.cli.files.json_text import read_json
+    from argyll.files.json_text import read_json
 
     try:
         first, *others = read_json(name, text)
-    except Failure as mistake:
-        raise Failure(f"{mistake.message} (to give it as text, put it in double quotes)") from None
+    except BadFile as mistake:
+        raise Failure(f"{mistake} (to give it as text, put it in double quotes)") from None
     except RecursionError:
         raise Failure(f"{name}: its values are nested too deeply") from None
     if others:

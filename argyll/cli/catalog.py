@@ -26,8 +26,8 @@ def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, a
 
     PATHS are files, folders, or - for standard input. Either all is applied, or nothing is.
     """
-    from argyll.cli.files.definitions import Definitions
     from argyll.cli.views import catalog, screen
+    from argyll.files.definitions import Definitions
     from argyll.sdk import EngineError
 
     definitions = Definitions(paths)
@@ -61,8 +61,8 @@ def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, a
 @with_client
 def export(client: Client, as_json: bool) -> None:
     """Print the whole catalog, as YAML that `apply` reads."""
-    from argyll.cli.files.yaml_text import write_yaml
     from argyll.cli.views import screen
+    from argyll.files.yaml_text import write_yaml
 
     bundle = client.export()
     if as_json:

@@ -48,8 +48,8 @@ def evaluate(
     \b
         argyll eval 'price * count' price=0.1 count=3
     """
-    from argyll.cli.files.reading import text_of
     from argyll.cli.views import screen
+    from argyll.files.reading import text_of
     from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
     from argyll.model.errors import Invalid, Unavailable
     from argyll.model.limits import Limits

@@ -11,6 +11,7 @@ from argyll.engine.flows import Flows
 from argyll.engine.reading import Reading
 from argyll.engine.signals import Signals
 from argyll.engine.transitions import Transitions
+from argyll.model.answers import Attention
 from argyll.model.definitions.echoes import Echoes, texts_under
 from argyll.model.definitions.scripts import Evaluate, ScriptError
 from argyll.model.definitions.sensitive import sensitive_among
@@ -22,9 +23,9 @@ from argyll.model.flows.messages import Delivery, TriggerFailed
 from argyll.model.limits import Limits
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import SignalRequest
+from argyll.schemas.answers import view_of
 from argyll.schemas.base import read, write
 from argyll.schemas.fields import LimitsInForce
-from argyll.schemas.flows import EntrySchema
 from argyll.schemas.requests import Start
 from argyll.schemas.triggers import EffectSchema
 from argyll.store.changes import DueRow
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 
 _AT_A_TIME = 20
 _TAKEN_FOR_MS = 10_000
-_EFFECT, _ENTRY = EffectSchema(), EntrySchema()
+_EFFECT, _ENTRY = EffectSchema(), view_of(Attention)
 
 
 class Triggers:

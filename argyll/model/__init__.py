@@ -5,6 +5,7 @@ are milliseconds. Many structs are stored, so a change to a field can be a chang
 
 Imports point down this table.
 
+    answers         what the API answers, as the SDK returns it
     operations      the engine's own settings, health and figures
     flows           a Flow's state, what can happen to it, and what a transition asks for
     calls           a call to a service, and how it can end

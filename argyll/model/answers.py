@@ -9,6 +9,7 @@ A field with a default is left out while it has that default. Beside its type, `
     a text              its description
     an enum             the values that it can have. Its type stays `str`, since a later engine may add some
     a Kind, GoalSets    that it is written as users send such a thing
+    datetime            that this whole number is an instant, in a class that the SDK does not return
     From("name")        the name that it has in the use case's object
 """
 
@@ -21,6 +22,7 @@ from msgspec import UNSET, field
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.steps import GoalSets
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.failures import Code
 from argyll.model.flows.state import ItemStatus
 from argyll.model.flows.views import WaitKind
 from argyll.model.values.json import Json, JsonObject, LongDecimal, dumps, loads
@@ -93,6 +95,7 @@ class WorkItem(Result, frozen=True, kw_only=True):
     inputs: Annotated[JsonObject | None, "Of a for_each Step, only the item's own elements"] = None
     outputs: JsonObject | None = None
     error: str | None = None
+    code: Annotated[str | None, Code, "Why it failed"] = None
     retry_count: int
     next_retry_at: datetime | None = None
     child_flow_id: str | None = None
@@ -108,6 +111,7 @@ class Execution(Result, frozen=True, kw_only=True):
     inputs: JsonObject | None = None
     outputs: JsonObject | None = None
     error: Annotated[str | None, "Why it failed, or was skipped"] = None
+    code: Annotated[str | None, Code, "Why it failed"] = None
     unsatisfied: Annotated[list[str], "The inputs that could not be met"] = field(default_factory=list)
     carried_over: Annotated[bool, "Its outputs come from the Flow that this one retries"] = False
     work_items: Annotated[dict[str, WorkItem], "By receipt token"]
@@ -138,6 +142,8 @@ class Flow(Result, frozen=True, kw_only=True):
     completed_at: datetime | None = None
     deactivated_at: datetime | None = None
     error: str | None = None
+    code: Annotated[str | None, Code, "Why it failed"] = None
+    failed_step: Annotated[str | None, "The Step of the root cause"] = None
     result: JsonObject | None = None
     plan: Plan
     tags: list[str]
@@ -157,6 +163,7 @@ class FlowSummary(Result, frozen=True, kw_only=True):
     timestamp: Annotated[datetime, "When it started"]
     tags: list[str]
     error: str | None = None
+    code: Annotated[str | None, Code, "Why it failed"] = None
     goals: Annotated[list[str], "Of all its goal sets"]
     failed_step: Annotated[str | None, "The Step of the root cause"] = None
     retried_by: str | None = None

@@ -9,6 +9,10 @@ class Invalid(Refusal):
     status = 400
 
 
+class Unauthenticated(Refusal):
+    status = 401
+
+
 class Forbidden(Refusal):
     status = 403
 

@@ -10,7 +10,7 @@ from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.base import Shape, mistake, read, write
 from argyll.schemas.connections import ConnectionSchema
 from argyll.schemas.feeds import FeedSchema
-from argyll.schemas.fields import Items, LimitsInForce, Object, Text
+from argyll.schemas.fields import Items, LimitsInForce, Object
 from argyll.schemas.schedules import ScheduleSchema
 from argyll.schemas.spaces import SpaceSchema
 from argyll.schemas.steps import StepSchema

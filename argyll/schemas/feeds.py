@@ -1,27 +1,23 @@
 """A Feed definition, and the queries for its values."""
 
-from base64 import b64decode, urlsafe_b64encode
+from base64 import b64decode
 from collections import Counter
 from typing import Any
 
 from marshmallow import post_load, pre_dump, validate
 
-from argyll.model.definitions.feeds import LONGEST_KEY, Feed, FeedState, ValuePage, key_bytes, key_text
+from argyll.model.definitions.feeds import LONGEST_KEY, Feed, key_text
 from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
-from argyll.schemas.base import Shape, View, mistake, parts
+from argyll.schemas.base import Shape, mistake, parts
 from argyll.schemas.fields import (
     NOT_EMPTY,
-    Count,
-    Flag,
     Id,
-    Instant,
     Items,
     Literal,
     Name,
     Object,
     Text,
-    Value,
 )
 from argyll.schemas.queries import EventsQuerySchema, PageQuerySchema
 from argyll.schemas.scripts import ScriptSchema

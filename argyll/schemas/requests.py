@@ -34,7 +34,7 @@ class FlowRequestSchema(Shape):
     on_conflict = Choice(OnConflict, "What to do if one of those keys is taken; queue by default")
     priority = Choice(Priority, "Its place in the queue of each Step or Connection; normal by default")
 
-    respell = staticmethod(spellings.start)
+    respell = staticmethod(spellings.labels)
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Any:

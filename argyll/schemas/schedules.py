@@ -44,17 +44,7 @@ class ScheduleSchema(Shape):
         return {name: value for name, value in data.items() if (name, value) != ("overlap", Overlap.ALLOW)}
 
 
-class ScheduledFlowSchema(FlowRequestSchema):
-    inputs_mark = Text("Says that `inputs` only repeats those names of `init` that have one value")
-
-    @post_dump
-    def _repeat_as_inputs(self, data: JsonObject, **_: Any) -> JsonObject:
-        inputs = {name: values[0] for name, values in data.get("init", {}).items() if len(values) == 1}
-        return data | {"inputs": inputs, "inputs_mark": spellings.mark_of(inputs)} if inputs else data
-
-
 class ScheduleWithStatusSchema(ScheduleSchema):
-    flow = Object(ScheduledFlowSchema, required=True)
     next_run = Instant("Absent while it is paused")
     last_error = Text("Why the last start was refused")
     last_skipped = Instant("The last tick that started no Flow, because the one before was active")

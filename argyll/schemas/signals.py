@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from marshmallow import ValidationError, post_load, pre_dump, validate
+from marshmallow import ValidationError, post_load, validate
 
 from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, JsonObject
@@ -13,13 +13,11 @@ from argyll.model.waiting.signals import (
     Address,
     Content,
     SignalRequest,
-    SignalStatus,
-    WaitPage,
     check_key,
     key_text,
 )
-from argyll.schemas.base import Shape, View, mistake
-from argyll.schemas.fields import Choice, Count, Flag, Id, Instant, Items, Object, Plain, Text, Values, Whole
+from argyll.schemas.base import Shape, mistake
+from argyll.schemas.fields import Id, Plain, Text, Values, Whole
 from argyll.schemas.queries import LAST_SEQUENCE, Digits
 
 

@@ -6,8 +6,8 @@ from marshmallow import ValidationError, post_load, pre_dump
 
 from argyll.model.definitions.spaces import Space
 from argyll.model.values.json import JsonObject
-from argyll.schemas.base import View, parts
-from argyll.schemas.fields import NOT_EMPTY, Id, Items, Object, SetOf, Text
+from argyll.schemas.base import parts
+from argyll.schemas.fields import NOT_EMPTY, Id, Object, SetOf, Text
 from argyll.schemas.scripts import ScriptSchema
 from argyll.schemas.steps import NamedSchema
 

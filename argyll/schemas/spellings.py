@@ -5,7 +5,6 @@ That object is the schema's own copy, without its nulls. What it holds is still 
 
 import re
 
-from argyll.model.values.digests import digest
 from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.base import mistake
 
@@ -37,17 +36,6 @@ def labels(data: JsonObject) -> None:
         raise mistake("labels", "must be an object of strings")
     if isinstance(tags, list):
         data["tags"] = tags + [f"{key}:{value}" for key, value in given.items()]
-
-
-def start(data: JsonObject) -> None:
-    """A schedule's answer repeats `init` as `inputs`. Unless they were edited, only `init` counts."""
-    labels(data)
-    if "inputs_mark" in data and data.pop("inputs_mark") == mark_of(data.get("inputs")):
-        data.pop("inputs", None)
-
-
-def mark_of(inputs: Json) -> str:
-    return digest(inputs)[:16]
 
 
 def feed(data: JsonObject) -> None:

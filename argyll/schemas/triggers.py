@@ -1,22 +1,19 @@
 """A Trigger definition, and what its script returns."""
 
-import re
 from typing import Any
 
 from marshmallow import ValidationError, post_load, pre_dump
 from msgspec.structs import asdict
 
-from argyll.model.definitions.headers import SECRET_PREFIX
+from argyll.model.definitions.headers import SECRET_PREFIX, is_secret_reference
 from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, Webhook
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import SignalRequest
-from argyll.schemas.base import Shape, View, mistake, parts
+from argyll.schemas.base import Shape, mistake, parts
 from argyll.schemas.fields import NOT_EMPTY, Choice, Id, Object, SetOf, Text
 from argyll.schemas.requests import Start, StartSchema
 from argyll.schemas.scripts import ScriptSchema
 from argyll.schemas.signals import SignalSchema
-
-_REFERENCE = re.compile(rf"\$\{{{SECRET_PREFIX}[A-Za-z0-9_]+\}}")
 
 
 class WebhookSchema(Shape):
@@ -25,7 +22,7 @@ class WebhookSchema(Shape):
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Webhook:
-        if not _REFERENCE.fullmatch(data["secret"]):  # not quoted, since it may be the secret itself
+        if not is_secret_reference(data["secret"]):  # not quoted, since it may be the secret itself
             raise mistake("secret", f"must name an environment variable, as ${{{SECRET_PREFIX}NAME}}")
         return Webhook(**data)
 

@@ -1,10 +1,14 @@
-"""Argyll from Python: a client of the engine, and functions as Steps."""
+"""Argyll from Python: a client of the engine, and functions as Steps.
 
-from argyll.sdk._calls import Call, Webhook
-from argyll.sdk._client import AsyncClient, Client
-from argyll.sdk._engine_steps import sleep, subflow, wait_for
-from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
-from argyll.sdk._results import (
+It reaches the engine only by HTTP, and shares only `model/` with it. What is not listed here is private.
+
+    _client/      each method is written once, as an exchange, which a blocking or an awaiting transport runs
+    _steps.py     makes a Step's definition from a function's signature
+    _service.py   registers Steps, and `_serving/` answers their calls under WSGI, ASGI or Django
+    celery.py     does the same for Celery tasks
+"""
+
+from argyll.model.answers import (
     Applied,
     ApplyWarning,
     Attention,
@@ -14,21 +18,23 @@ from argyll.sdk._results import (
     Execution,
     FeedState,
     FeedValue,
-    Flow,
-    FlowPage,
     FlowStatus,
     FlowSummary,
     Health,
     Node,
     OpenWait,
     Plan,
-    Resolution,
     Resolved,
     SignalState,
     StepHealth,
     Wait,
     WorkItem,
 )
+from argyll.sdk._calls import Call, Webhook
+from argyll.sdk._client import AsyncClient, Client
+from argyll.sdk._engine_steps import sleep, subflow, wait_for
+from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
+from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._service import Service
 from argyll.sdk._steps import Step, step
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
+from argyll.model.answers import Applied
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client import Client
 from argyll.sdk._errors import EngineError
-from argyll.sdk._results import Applied
 
 _log = logging.getLogger("argyll.sdk")
 

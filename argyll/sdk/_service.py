@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any
 from wsgiref.types import WSGIApplication
 
+from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
 from argyll.sdk import _registration
 from argyll.sdk._client import Client
 from argyll.sdk._errors import ArgyllError, DefinitionError
 from argyll.sdk._options import given
-from argyll.sdk._results import Applied
 from argyll.sdk._serving import asgi
 from argyll.sdk._serving.routes import Routes
 from argyll.sdk._serving.secret import Secret

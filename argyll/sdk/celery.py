@@ -11,6 +11,7 @@ from typing import Any, Unpack
 
 from celery import Celery, Task, signals
 
+from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
 from argyll.sdk._actions import Action, finished
@@ -19,7 +20,6 @@ from argyll.sdk._client import Client
 from argyll.sdk._definitions import naming
 from argyll.sdk._errors import DefinitionError, EngineError, Fail
 from argyll.sdk._options import CompensatorOptions, StepOptions
-from argyll.sdk._results import Applied
 from argyll.sdk._signatures import hints_of
 from argyll.sdk._steps import Step
 from argyll.sdk._traces import under_trace

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
-from argyll.cli.errors import Failure
-from argyll.cli.files.definitions import Definitions
-from argyll.cli.files.nodes import Node, Place
+from argyll.files import BadFile
+from argyll.files.definitions import Definitions
+from argyll.files.nodes import Node, Place
 from argyll.sdk import ArgyllError, Client, EngineError, Service, Step
 from argyll.sdk._client.definitions import log_warnings
 from argyll.sdk._types import to_json
@@ -33,8 +33,8 @@ def load(client: Client, source: Source) -> list[Served]:
             paths.append(each)
     try:
         definitions = Definitions(paths, given)
-    except Failure as mistake:
-        raise ArgyllError(mistake.message) from None
+    except BadFile as mistake:
+        raise ArgyllError(str(mistake)) from None
     try:
         log_warnings(client.request("POST", "/engine/apply", definitions.bundle()))
     except EngineError as refusal:

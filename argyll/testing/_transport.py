@@ -63,7 +63,9 @@ class InProcess(Transport):
     def _respond(self, head: Head, body: bytes) -> Response:
         try:
             rule, parts = _ROUTES.match(head.path, head.method, return_rule=True)
-            response: Response = rule.endpoint.serve(_Request(self._engine, head, body, self._run_ready), parts)
+            response: Response = rule.endpoint.serve(
+                _Request(self._engine, head, body, self._run_ready), parts
+            )
         except HTTPException as error:
             return not_routed(error, head)
         except Refusal as refusal:

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from argyll.cli.errors import Failure
-from argyll.cli.files.definitions import Definitions
-from argyll.cli.files.json_text import read_json
-from argyll.cli.files.yaml_text import read_yaml, write_yaml
 from argyll.example.catalog import definitions
+from argyll.files import BadFile
+from argyll.files.definitions import Definitions
+from argyll.files.json_text import read_json
+from argyll.files.yaml_text import read_yaml, write_yaml
 from argyll.model.values.json import dumps
 
 EXAMPLE = files("argyll.example") / "definitions"
@@ -224,5 +224,5 @@ _BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
     ids=lambda value: ascii(value)[:30],
 )
 def test_a_mistake_is_named_with_its_place(read, name, content, message):
-    with pytest.raises(Failure, match=f"^{message}"):
+    with pytest.raises(BadFile, match=f"^{message}"):
         read(name, content)

@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 
 from argyll.model.values.instants import rfc3339
+from argyll.schemas.answers import FLOW_PAGE
 from argyll.schemas.base import read, write
 from argyll.schemas.definitions import BundleSchema
-from argyll.schemas.flows import FlowPageSchema
 from argyll.schemas.queries import FlowQuerySchema
 from argyll.schemas.requests import StartSchema
 from tests.core.story import Story
@@ -82,7 +82,7 @@ class InMemory:
         self._settle()
 
     def page(self, **query):
-        return write(FlowPageSchema(), self.story.engine.reading.flows(read(FlowQuerySchema(), query)))
+        return write(FLOW_PAGE, self.story.engine.reading.flows(read(FlowQuerySchema(), query)))
 
     def _settle(self):
         self.story.work()

@@ -2,17 +2,16 @@
 
 from contextlib import suppress
 
+from argyll.model.answers import Catalog, Flow, Plan, SignalState
 from argyll.model.errors import NotFound
 from argyll.model.events import Aggregate
 from argyll.model.flows.views import FlowQuery
 from argyll.model.waiting.signals import WaitQuery
+from argyll.schemas.answers import FLOW_PAGE, view_of
 from argyll.schemas.base import write
-from argyll.schemas.flows import FlowPageSchema, FlowSchema
-from argyll.schemas.plans import CatalogSchema, PlanSchema
-from argyll.schemas.signals import SignalStateSchema
 
-_STATE, _PLAN, _SIGNAL = FlowSchema(exclude=["plan"]), PlanSchema(), SignalStateSchema()
-_CATALOG, _PAGE = CatalogSchema(), FlowPageSchema()
+_STATE, _PLAN, _SIGNAL = type(view_of(Flow))(exclude=["plan"]), view_of(Plan), view_of(SignalState)
+_CATALOG, _PAGE = view_of(Catalog), FLOW_PAGE
 _ALL = 10**6
 
 

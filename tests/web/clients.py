@@ -7,10 +7,8 @@ from urllib.parse import urlsplit
 
 import websocket
 
-import web
-from argyll import settings
+from argyll.api.table import OPERATIONS
 from tests.support.definitions import script
-from web.access import GuardedFlask
 
 TOKENS = {"reader": "r-first", "operator": "o-first", "admin": "a-first??>"}
 HOOK_SECRET = "whsec_YS1rZXktb2YtdHdlbnR5LWZvdXItYg=="
@@ -18,16 +16,8 @@ FRIEND = "https://friend.example"
 NOWHERE = {"DATABASE_URL": "postgres:///unused", "REDIS_URL": "redis://unused.invalid"}
 
 
-def bare_app():
-    return GuardedFlask("test", settings.load(NOWHERE | {"ARGYLL_AUTH": "off"}))
-
-
 def every_route():
-    app = bare_app()
-    for blueprint in web.BLUEPRINTS:
-        app.register_blueprint(blueprint)
-    rules = app.url_map.iter_rules()
-    return sorted({(method, rule.rule) for rule in rules for method in rule.methods - {"HEAD", "OPTIONS"}})
+    return sorted((operation.method, operation.path) for operation in OPERATIONS)
 
 
 def script_step(id, gives=("result",), **fields):

@@ -3,24 +3,27 @@ import subprocess
 import sys
 from base64 import urlsafe_b64encode
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import websocket
 from flask import Blueprint
 
 import web
+from argyll import settings
 from tests.support import Api, Stack, clean_environ, until
 from tests.web.clients import (
     FRIEND,
     NOWHERE,
     TOKENS,
     Socket,
-    bare_app,
     every_route,
     read_raw,
     refusal,
     send_raw,
 )
+from web.access import Guard
+from web.app import App
 
 RANKS = [None, "reader", "operator", "admin"]
 READ_BY_POST = {"/engine/plan", "/engine/spaces/preview", "/engine/flows/query"}
@@ -57,8 +60,10 @@ def test_each_route_admits_exactly_the_roles_that_the_manual_gives_it(guarded, m
 def test_a_route_without_a_role_cannot_be_registered():
     blueprint = Blueprint("careless", __name__)
     blueprint.add_url_rule("/open", "open", lambda: "")
+    loaded = settings.load(NOWHERE | {"ARGYLL_AUTH": "off"})
+    app = App(SimpleNamespace(settings=loaded), Guard(loaded))
     with pytest.raises(TypeError, match="must declare its role"):
-        bare_app().register_blueprint(blueprint)
+        app.register_blueprint(blueprint)
 
 
 def test_a_caller_can_learn_its_role(guarded, api):

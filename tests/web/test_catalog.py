@@ -50,11 +50,11 @@ def test_the_catalog_shows_wiring_spaces_values_and_next_runs(admin):
     assert admin.read("/engine/schedules/new")["next_run"].endswith("-01-01T00:00:00.000Z")
 
 
-def test_a_schedule_shows_its_inputs_and_what_is_sent_back_loses_no_edit(admin):
-    flow = {"goals": ["base"], "inputs": {"zip": "02134", "gone": 1}, "init": {"several": [1, 2]}}
+def test_a_schedule_shows_its_values_in_init_and_what_is_sent_back_loses_no_edit(admin):
+    flow = {"goals": ["base"], "inputs": {"zip": "02134"}, "init": {"several": [1, 2]}}
     admin.register(script_step("base"), schedules=[EXAMPLES["schedule"] | {"flow": flow}])
     shown = admin.read(path := "/engine/schedules/new")
-    assert shown["flow"]["inputs"] == flow["inputs"]
+    assert shown["flow"]["init"] == {"several": [1, 2], "zip": ["02134"]} and "inputs" not in shown["flow"]
     assert admin.post("/engine/flows", shown["flow"]).status_code == 201
 
     edited = shown | {"flow": shown["flow"] | {"inputs": {"zip": "10001"}}}

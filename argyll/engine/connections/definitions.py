@@ -1,10 +1,7 @@
 """Connections as calls and operators read them."""
 
-from typing import cast
-
 from argyll.engine.catalog import CatalogService
 from argyll.engine.pauses import Pauses
-from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.connections import Connection, ConnectionStatus, Workload, subject_of
 from argyll.store.interface import Store
 
@@ -29,15 +26,11 @@ class Connections:
         read_at, connection = self._read.get(id, (0, None))
         return connection if abs(now - read_at) < FRESH_MS else None
 
-    def status(self, id: str) -> ConnectionStatus:
-        [status] = self._statuses([cast(Connection, self._catalog.current().get(Kind.CONNECTION, id))])
-        return status
-
     def statuses(self) -> list[ConnectionStatus]:
         """Of all in the catalog, by id."""
-        return self._statuses([each for _, each in sorted(self._catalog.current().connections.items())])
+        return self.statuses_of([each for _, each in sorted(self._catalog.current().connections.items())])
 
-    def _statuses(self, connections: list[Connection]) -> list[ConnectionStatus]:
+    def statuses_of(self, connections: list[Connection]) -> list[ConnectionStatus]:
         paused, workloads, now = self._pauses.subjects(), self._store.traffic.workloads(), self._store.now()
         held = {each.id: self._store.traffic.read(each.id).held_until for each in connections}
         return [

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, runtime_checkable
 
+from argyll.model.answers import FlowStatus
 from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk._client.exchanges import encode
 from argyll.sdk._errors import ArgyllError
 from argyll.sdk._options import given, listed, names
-from argyll.sdk._results import FlowStatus
 
 Goals: TypeAlias = str | Sequence[str] | Mapping[str, Any]
 """One Step's id, several, or `{"steps": [...], "else": goals}`."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from argyll.model.answers import Applied, Catalog, Event, Health, Node
 from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.definitions import Connections, Definitions, Feeds, Spaces, Steps, log_warnings
 from argyll.sdk._client.exchanges import Engine, Exchange, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method
-from argyll.sdk._options import given
-from argyll.sdk._results import Applied, Catalog, Event, Health, Node
 from argyll.sdk._urls import segment
 
 # What the engine tells beside a definition, which is no part of it.
@@ -42,8 +41,7 @@ class CatalogMethods(Methods[AnyTransport]):
     ) -> Exchange[Applied]:
         """Creates or replaces all these definitions, or none."""
         body = {"steps": [*steps], "spaces": [*spaces], "feeds": [*feeds], "schedules": [*schedules]}
-        # An engine of the first release refuses these two names, even with nothing under them.
-        body |= given(triggers=[*triggers] or None, connections=[*connections] or None)
+        body |= {"triggers": [*triggers], "connections": [*connections]}
         answer = yield from self._engine.ask("POST", "/engine/apply", body, {"dry_run": dry_run or None})
         return typed(log_warnings(answer), Applied)
 

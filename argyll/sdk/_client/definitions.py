@@ -2,10 +2,10 @@
 
 import logging
 
+from argyll.model.answers import ApplyWarning, Event, FeedState, FeedValue, StepHealth
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
-from argyll.sdk._results import ApplyWarning, Event, FeedState, FeedValue, StepHealth
 from argyll.sdk._urls import segment
 
 _Objects = list[JsonObject]  # inside the class, `list` is a method

@@ -6,6 +6,7 @@ import uuid
 from http import HTTPStatus
 from typing import Unpack
 
+from argyll.model.answers import Event, FlowStatus, FlowSummary, Plan, Resolved, Result
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client.bodies import (
     Filters,
@@ -22,17 +23,7 @@ from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_met
 from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import EngineError, StillActive, Unreachable
 from argyll.sdk._options import given
-from argyll.sdk._results import (
-    Event,
-    Flow,
-    FlowPage,
-    FlowStatus,
-    FlowSummary,
-    Plan,
-    Resolution,
-    Resolved,
-    Result,
-)
+from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._urls import segment
 
 _LONGEST_HOLD = 25  # seconds: platforms' routers cut a silent request at 30

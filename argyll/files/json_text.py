@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from argyll.cli.files.nodes import Mistake, Node, Place, fields, fraction, whole
+from argyll.files.nodes import Mistake, Node, Place, fields, fraction, whole
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}\n]|[^][{}\s,:"]+')
 _SPACE = re.compile(r"[ \t\n]*")

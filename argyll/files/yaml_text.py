@@ -13,8 +13,8 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.representer import SafeRepresenter
 
-from argyll.cli.files.nodes import Mistake, Node, Place, fields, fraction, whole
-from argyll.cli.files.yaml_tabs import is_indented_by_tab, parser_of
+from argyll.files.nodes import Mistake, Node, Place, fields, fraction, whole
+from argyll.files.yaml_tabs import is_indented_by_tab, parser_of
 from argyll.model.values.json import Json, LongDecimal
 
 _CORE_SCHEMA: dict[str, Callable[[Place, str], Json]] = {

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from argyll.cli.errors import Failure
-from argyll.cli.files.nodes import Mistake, Node
-from argyll.cli.files.reading import documents, find
+from argyll.files import BadFile
+from argyll.files.nodes import Mistake, Node
+from argyll.files.reading import documents, find
 from argyll.model.values.json import JsonObject
 
 # A definition is of the first kind that has one of its fields.
@@ -35,7 +35,7 @@ class Definitions:
         every = (document for file in find(paths) for document in documents(file))
         found = [kept for document in every if (kept := _without_set_aside(document))]
         if paths and not found:
-            raise Failure(f"found no definitions in {', '.join(paths)}")
+            raise BadFile(f"found no definitions in {', '.join(paths)}")
         for document in (*found, *given):
             for kind, node in _definitions(document):
                 self._add(kind, node)

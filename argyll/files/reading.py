@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from argyll.cli.errors import Failure
-from argyll.cli.files.json_text import read_json
-from argyll.cli.files.nodes import Mistake, Node, Place
-from argyll.cli.files.yaml_text import read_yaml
+from argyll.files import BadFile
+from argyll.files.json_text import read_json
+from argyll.files.nodes import Mistake, Node, Place
+from argyll.files.yaml_text import read_yaml
 from argyll.model.values.json import JsonObject
 
 STANDARD_INPUT = "-"
@@ -47,14 +47,14 @@ def documents(file: str) -> list[Node]:
     try:
         return [node for node in read(_name(file), text_of(file)) if node.value is not None]
     except RecursionError:
-        raise Failure(f"{_name(file)}: its values are nested too deeply") from None
+        raise BadFile(f"{_name(file)}: its values are nested too deeply") from None
 
 
 def named_values(file: str) -> JsonObject:
     match documents(file):
         case [Node(value=dict()) as only]:
             return dict(only.json())
-    raise Failure(f"{_name(file)}: must hold one object of names and values")
+    raise BadFile(f"{_name(file)}: must hold one object of names and values")
 
 
 def _below(folder: str) -> Iterator[str]:
@@ -73,7 +73,7 @@ def _reading() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Failure(f"{error.filename}: {error.strerror}") from None
+        raise BadFile(f"{error.filename}: {error.strerror}") from None
 
 
 def _name(file: str) -> str:

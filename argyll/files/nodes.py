@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from argyll.cli.errors import Failure
+from argyll.files import BadFile
 from argyll.model.values.json import Json, number
 
 
@@ -23,7 +23,7 @@ class Place(NamedTuple):
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
 
 
-class Mistake(Failure):
+class Mistake(BadFile):
     def __init__(self, place: Place, problem: str) -> None:
         super().__init__(f"{place}: {problem}")
 
