@@ -1,7 +1,6 @@
 """Where services report the end of async work, and providers deliver webhooks."""
 
 from io import BytesIO
-from typing import Any
 
 from werkzeug.datastructures import MultiDict
 from werkzeug.formparser import FormDataParser
@@ -36,24 +35,21 @@ CALLBACK_BODIES = ("application/json", _PROBLEM)
 WEBHOOK_BODIES = ("application/json", *_FORMS)
 
 
-def call_back(
-    engine: UseCases, request: Request, flow: str, step: str, token: str, action: Action, **query: Any
-) -> None:
-    head = request.head
+def call_back(engine: UseCases, request: Request, action: Action) -> None:
+    head, parts = request.head, request.parts
     signature = head.args.get("signature") if engine.policy.sign_callbacks else None
-    body = request.body()
+    body = request.read_body()
     if not isinstance(json := request.parsed(body, optional=True), dict):
         raise Invalid("the body must be a JSON object, or empty")
-    posted = Posted(
-        json, body if head.mimetype == _PROBLEM else None, signature, "late" in head.args, **query
-    )
-    engine.flows.callback(flow, step, token, action, posted)
+    problem = body if head.mimetype == _PROBLEM else None
+    posted = Posted(json, problem, signature, "late" in head.args, **request.query)
+    engine.flows.callback(parts["flow"], parts["step"], parts["token"], action, posted)
 
 
-def deliver(engine: UseCases, request: Request, id: str) -> Fired:
-    head, trigger = request.head, engine.catalog.current().triggers.get(id)
+def deliver(engine: UseCases, request: Request) -> Fired:
+    head, trigger = request.head, engine.catalog.current().triggers.get(request.id)
     if not (trigger and (webhook := trigger.webhook)):
-        raise NotFound(f"no webhook has the id {id[:200]!r}")
+        raise NotFound(f"no webhook has the id {request.id[:200]!r}")
     secret, raw = request.delivery(webhook)
 
     body = _parse(request, request.decoded(raw))

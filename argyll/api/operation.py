@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from inspect import signature
-from typing import Any, Concatenate
+from typing import Any
 
 from marshmallow import Schema
 from werkzeug import Response
@@ -24,17 +23,13 @@ _NO_QUERY = Shape()
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    """The use case gets the engine, and then by name the path's parts, the query's fields and `body`.
-
-    It also gets `request`, if it has such a parameter. What it returns is written by `answer`, unless it is
-    a Response already.
-    """
+    """What the use case returns is written by `answer`, unless it is a Response already."""
 
     name: str  # the operationId in OpenAPI
     route: str  # such as "GET /engine/flows/<id>"
     role: AccessRole | None  # the least that may call it. With None it needs no token
     summary: str  # without one, it is left out of OpenAPI
-    use_case: Callable[Concatenate[UseCases, ...], object]
+    use_case: Callable[[UseCases, Request], object]
     answer: Schema | str  # or the media type of an answer that no schema writes
     _: KW_ONLY
     status: int = 200
@@ -57,7 +52,9 @@ class Operation:
         """Checks the caller, reads the query and body, runs the use case, and writes. Raises a Refusal."""
         if self.role:
             request.insist_on_role(self.role)
-        answer = self.use_case(request.engine, **parts, **self._arguments(request))
+        request.parts, request.query = parts, {}
+        self._read(request)
+        answer = self.use_case(request.engine, request)
         if isinstance(answer, Response):
             return answer
         if isinstance(self.answer, str):
@@ -65,21 +62,15 @@ class Operation:
             return Response(answer, self.status, content_type=self.answer)
         return json_response(write(self.answer, answer), self.status)
 
-    def _arguments(self, request: Request) -> dict[str, Any]:
-        arguments = {"request": request} if self._takes_request else {}
+    def _read(self, request: Request) -> None:
         # A catalog write that knows no ?dry_run must refuse it, and not go ahead.
         query = self.query or (_NO_QUERY if self.role is AccessRole.ADMIN else None)
         if query and (request.head.query_string or self._needs_query):
-            arguments |= read(query, request.head.args.to_dict())
+            request.query = read(query, request.head.args.to_dict())
         if self.body:
-            json = request.parsed(request.body(), self.body_optional)
+            json = request.parsed(request.read_body(), self.body_optional)
             with LimitsInForce(request.limits):
-                arguments["body"] = read(self.body, json)
-        return arguments
-
-    @cached_property
-    def _takes_request(self) -> bool:
-        return "request" in signature(self.use_case).parameters
+                request.body = read(self.body, json)
 
     @cached_property
     def _needs_query(self) -> bool:

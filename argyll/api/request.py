@@ -3,9 +3,9 @@
 import zlib
 from abc import ABC, abstractmethod
 from codecs import BOM_UTF8
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from werkzeug import Response
 from werkzeug.sansio.request import Request as Head
@@ -27,10 +27,20 @@ _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 class Request(ABC):
     """`head` has all but the body, which is read only when asked for, so a caller can be checked first."""
 
+    # `Operation.serve` sets these before it runs the use case.
+    parts: Mapping[str, Any]  # of the path
+    query: dict[str, Any]  # as its schema loaded it
+    body: Any  # likewise, if the operation has a schema for it
+
     def __init__(self, engine: UseCases, head: Head) -> None:
         self.engine = engine
         self.head = head
         self.limits = engine.policy.limits
+
+    @property
+    def id(self) -> str:
+        """The `<id>` in the path."""
+        return str(self.parts["id"])
 
     @abstractmethod
     def role(self) -> AccessRole:
@@ -60,7 +70,7 @@ class Request(ABC):
         senders.check_sender(self.head, webhook.scheme, secret, raw, self.engine.store.now())
         return secret, raw
 
-    def body(self) -> bytes:
+    def read_body(self) -> bytes:
         return self.decoded(self.body_as_sent())
 
     def decoded(self, raw: bytes) -> bytes:

@@ -70,11 +70,12 @@ _STARTED = view(
 )
 
 
-def _start(engine: UseCases, request: Request, body: requests.Start, wait: int | None = None) -> JsonObject:
+def _start(engine: UseCases, request: Request) -> JsonObject:
+    body: requests.Start = request.body
     headers, caller = request.head.headers, None
     if "traceparent" in headers:
         caller = trace_context.from_headers({name.lower(): value for name, value in headers})
-    if wait is None:
+    if (wait := request.query.get("wait")) is None:
         return {"flow_id": engine.flows.start(body.flow_id, body.request, caller)}
     flow_id = body.flow_id or new_flow_id()
     with request.watching(flow_id) as await_outcome:
@@ -85,21 +86,21 @@ def _start(engine: UseCases, request: Request, body: requests.Start, wait: int |
     return {"flow_id": flow_id, **asdict(outcome)}
 
 
-def _state(engine: UseCases, request: Request, id: str, wait: int = 0, reveal: bool = False) -> Response:
-    if reveal:
+def _state(engine: UseCases, request: Request) -> Response:
+    if reveal := request.query.get("reveal"):
         request.insist_on_role(ADMIN)
-    if wait:
-        with request.watching(id) as await_outcome:
+    if wait := request.query.get("wait"):
+        with request.watching(request.id) as await_outcome:
             await_outcome(wait, False)
-    state = engine.reveal(id) if reveal else engine.reading.state(id)[0]
+    state = engine.reveal(request.id) if reveal else engine.reading.state(request.id)[0]
     response = streaming.response(streaming.of_state(write(_FLOW, state)))
     if reveal:
         response.cache_control.no_store = True
     return response
 
 
-def _events(engine: UseCases, aggregate: Aggregate, first: int = 0, limit: int | None = None) -> Response:
-    events = engine.reading.each_event(aggregate, first, limit)
+def _events(engine: UseCases, request: Request, aggregate: Aggregate) -> Response:
+    events = engine.reading.each_event(aggregate, request.query.get("first", 0), request.query.get("limit"))
     if not (earliest := list(islice(events, 1))) and aggregate.kind == "flow":
         engine.reading.status(aggregate.id)  # tells an unknown Flow from one with no more events
     return streaming.response(streaming.of_events(chain(earliest, events)))
@@ -108,40 +109,40 @@ def _events(engine: UseCases, aggregate: Aggregate, first: int = 0, limit: int |
 # fmt: off
 _FLOWS = [
     Operation("plan", "POST /engine/plan", READER, "Show the plan that a start would run",
-        lambda engine, body: engine.catalog.plan(engine.catalog.current(), body.request),
+        lambda engine, request: engine.catalog.plan(engine.catalog.current(), request.body.request),
         view_of(answers.Plan), body=requests.StartSchema(), refusals=(404,)),
     Operation("start_flow", "POST /engine/flows", OPERATOR, "Start a Flow",
         _start,
         _STARTED, status=201, query=queries.WaitQuerySchema(), body=requests.StartSchema(),
         refusals=(404, 409)),
     Operation("list_flows", "GET /engine/flows", READER, "List Flows",
-        lambda engine, cursor="", **query: engine.reading.flows(FlowQuery(cursor=cursor or None, **query)),
+        lambda engine, request: engine.reading.flows(FlowQuery(**request.query)),
         FLOW_PAGE, query=queries.PageQuerySchema()),
     Operation("query_flows", "POST /engine/flows/query", READER, "Search for Flows",
-        lambda engine, body: engine.reading.flows(body),
+        lambda engine, request: engine.reading.flows(request.body),
         FLOW_PAGE, body=queries.FlowQuerySchema(), body_optional=True),
     Operation("read_flow", "GET /engine/flows/<id>", READER, "Read a Flow's state",
         _state,
         _FLOW, query=queries.StateQuerySchema()),
     Operation("erase_flow", "DELETE /engine/flows/<id>", ADMIN, "Erase a root Flow that has deactivated",
-        lambda engine, id: engine.erasing.erase(id),
+        lambda engine, request: engine.erasing.erase(request.id),
         Message("flow erased"), refusals=(409,)),
     Operation("read_flow_status", "GET /engine/flows/<id>/status", READER, "Read a Flow's status",
-        lambda engine, id: {"id": id, "status": engine.reading.status(id)},
+        lambda engine, request: {"id": request.id, "status": engine.reading.status(request.id)},
         view("FlowStatus", id=str, status=Annotated[answers.FlowStatus, "active until it deactivates"])),
     Operation("list_flow_events", "GET /engine/flows/<id>/events", READER, "List a Flow's events",
-        lambda engine, id, **query: _events(engine, Aggregate("flow", id), **query),
+        lambda engine, request: _events(engine, request, Aggregate("flow", request.id)),
         _EVENTS, query=queries.EventsQuerySchema()),
     Operation("cancel_flow", "POST /engine/flows/<id>/cancel", OPERATOR, "Fail a Flow, and roll it back",
-        lambda engine, id, body: engine.flows.cancel(id, body["reason"] or None, body["abandon"]),
+        lambda engine, request: engine.flows.cancel(request.id, **request.body),
         Message("flow cancelled"), body=requests.CancelSchema(), body_optional=True, refusals=(409,)),
     Operation("retry_flow", "POST /engine/flows/<id>/retry", OPERATOR,
         "Start a new Flow from where this one, or its last retry, failed",
-        lambda engine, id, body: {"flow_id": engine.recovery.retry(id, body.get("id"), body.get("inputs"))},
+        lambda engine, request: {"flow_id": engine.recovery.retry(request.id, **request.body)},
         _STARTED, status=201, body=requests.RetrySchema(), body_optional=True, refusals=(409,)),
     Operation("resolve_flow", "POST /engine/flows/<id>/resolve", OPERATOR,
         "Resolve what needs attention in a Flow and its children",
-        lambda engine, id, body: engine.recovery.resolve(id, body),
+        lambda engine, request: engine.recovery.resolve(request.id, request.body),
         view_of(answers.Resolved), body=requests.ResolveSchema(), refusals=(409,)),
 ]
 
@@ -149,16 +150,16 @@ _FLOWS = [
 
 _SIGNALS = [
     Operation("send_signal", "POST /engine/signals", OPERATOR, "Send a signal",
-        lambda engine, body: {"signal_id": engine.signals.send(body)},
+        lambda engine, request: {"signal_id": engine.signals.send(request.body)},
         view("Sent", signal_id=str), status=201, body=signals.SignalSchema(), refusals=(409,)),
     Operation("read_signal", "GET /engine/signals/<id>", READER, "Tell what became of a signal",
-        lambda engine, id: engine.signals.get(id),
+        lambda engine, request: engine.signals.get(request.id),
         view_of(answers.SignalState)),
     Operation("withdraw_signal", "DELETE /engine/signals/<id>", OPERATOR, "Withdraw a kept signal",
-        lambda engine, id: engine.signals.withdraw(id),
+        lambda engine, request: engine.signals.withdraw(request.id),
         Message("signal withdrawn"), refusals=(409,)),
     Operation("list_waits", "GET /engine/waits", READER, "List the items that wait for a signal",
-        lambda engine, **query: engine.signals.waits(WaitQuery(**query)),
+        lambda engine, request: engine.signals.waits(WaitQuery(**request.query)),
         WAIT_PAGE, query=signals.WaitsQuerySchema()),
 ]
 _CALLBACKS = [
@@ -190,13 +191,13 @@ def _definitions(
     shown, warnings = shown or type(schema), list[answers.ApplyWarning] | None
     saved = view(f"Saved{kind.title()}", message=str, **{kind.value: type(schema)}, warnings=warnings)
 
-    def register(engine: UseCases, body: Definition) -> JsonObject:
-        warnings = engine.catalog.register(body)
+    def register(engine: UseCases, request: Request) -> JsonObject:
+        warnings = engine.catalog.register(body := request.body)
         return {"message": f"{kind} registered", kind: body, "warnings": warnings or None}
 
-    def put(engine: UseCases, id: str, body: Definition) -> JsonObject:
-        if body.id != id:
-            raise Invalid(f"id: the body has {body.id!r}, and the path {id[:200]!r}")
+    def put(engine: UseCases, request: Request) -> JsonObject:
+        if (body := request.body).id != request.id:
+            raise Invalid(f"id: the body has {body.id!r}, and the path {request.id[:200]!r}")
         return {"message": f"{kind} updated", kind: body, "warnings": engine.catalog.replace(body) or None}
 
     def read(engine: UseCases, id: str | None = None) -> list[Any]:
@@ -210,18 +211,20 @@ def _definitions(
     yield Operation(f"replace_{kind}", f"PUT {path}/<id>", ADMIN, f"Replace a {kind}",
         put, saved, body=schema, refusals=(409,))
     yield Operation(f"delete_{kind}", f"DELETE {path}/<id>", ADMIN, f"Delete a {kind}",
-        lambda engine, id: engine.catalog.delete(kind, id), Message(f"{kind} unregistered"), refusals=(409,))
+        lambda engine, request: engine.catalog.delete(kind, request.id),
+        Message(f"{kind} unregistered"), refusals=(409,))
     yield Operation(f"list_{kind.plural}", f"GET {path}", READER, f"List the {kind.plural}",
-        read, listing(kind.plural, shown))
+        lambda engine, _: read(engine), listing(kind.plural, shown))
     if kind is not Kind.FEED:  # which is read with its value, below
         yield Operation(f"read_{kind}", f"GET {path}/<id>", READER, f"Read a {kind}",
-            lambda engine, id: read(engine, id)[0], shown())
+            lambda engine, request: read(engine, request.id)[0], shown())
     # fmt: on
 
 
-def _steps_of_space(engine: UseCases, id: str) -> list[Definition]:
+def _steps_of_space(engine: UseCases, request: Request) -> list[Definition]:
     catalog = engine.catalog.current()
-    return [catalog.steps[step_id] for step_id in sorted(catalog.members[catalog.get(Kind.SPACE, id).id])]
+    space = catalog.get(Kind.SPACE, request.id)
+    return [catalog.steps[step_id] for step_id in sorted(catalog.members[space.id])]
 
 
 def _with_statuses(engine: UseCases, schedules: list[Any]) -> list[Any]:
@@ -241,26 +244,28 @@ _SPACES = [
         _steps_of_space,
         listing("steps", StepSchema)),
     Operation("preview_space", "POST /engine/spaces/preview", READER, "Show what a Space would select",
-        lambda engine, body: {"space": body, "step_ids": engine.catalog.preview_space(body)},
+        lambda engine, request:
+            {"space": request.body, "step_ids": engine.catalog.preview_space(request.body)},
         view("Preview", space=SpaceSchema, step_ids=list[str]), body=DraftSpaceSchema()),
 ]
 _FEEDS = [
     *_definitions(Kind.FEED),
     Operation("read_feed", "GET /engine/feeds/<id>", READER, "Read a Feed and its value",
-        lambda engine, id, key="": engine.feeds.with_state(id, key),
+        lambda engine, request: engine.feeds.with_state(request.id, **request.query),
         view("FeedWithState", lambda both: {"feed": both[0], "state": both[1]},
             feed=feeds.FeedSchema, state=answers.FeedState),
         query=feeds.KeyQuerySchema()),
     Operation("list_feed_events", "GET /engine/feeds/<id>/events", READER,
         "List the events of a Feed's current version, or of one of its keys",
-        lambda engine, id, key="", **query: _events(engine, engine.feeds.aggregate(id, key), **query),
+        lambda engine, request:
+            _events(engine, request, engine.feeds.aggregate(request.id, request.query.get("key", ""))),
         _EVENTS, query=feeds.FeedEventsQuerySchema()),
     Operation("list_feed_values", "GET /engine/feeds/<id>/values", READER, "List a keyed Feed's values",
-        lambda engine, id, **query: engine.feeds.values(id, ValueQuery(**query)),
+        lambda engine, request: engine.feeds.values(request.id, ValueQuery(**request.query)),
         VALUE_PAGE, query=feeds.ValuesQuerySchema()),
     Operation("forget_feed_key", "DELETE /engine/feeds/<id>/values", ADMIN,
         "Forget one key's value and events",
-        lambda engine, id, key: engine.feeds.forget(id, key),
+        lambda engine, request: engine.feeds.forget(request.id, **request.query),
         Message("key forgotten"), query=feeds.ForgetQuerySchema()),
 ]
 _CONNECTIONS = [
@@ -268,25 +273,25 @@ _CONNECTIONS = [
         lambda engine, connections: engine.connections.statuses_of(connections)),
     Operation("pause_connection", "POST /engine/connections/<id>/pause", OPERATOR,
         "Hold the calls of all its Steps",
-        lambda engine, id: engine.pauses.set(id, True, Kind.CONNECTION),
+        lambda engine, request: engine.pauses.set(request.id, True, Kind.CONNECTION),
         Message("connection paused")),
     Operation("resume_connection", "POST /engine/connections/<id>/resume", OPERATOR,
         "End a Connection's pause",
-        lambda engine, id: engine.pauses.set(id, False, Kind.CONNECTION),
+        lambda engine, request: engine.pauses.set(request.id, False, Kind.CONNECTION),
         Message("connection resumed")),
 ]
 _CATALOG = [
     Operation("apply", "POST /engine/apply", ADMIN, "Create or replace several definitions, all or none",
-        lambda engine, body, dry_run=False: engine.catalog.apply(body, dry_run),
+        lambda engine, request: engine.catalog.apply(request.body, **request.query),
         view_of(answers.Applied), query=queries.DryRunQuerySchema(), body=BundleSchema(), refusals=(409,)),
     Operation("read_catalog", "GET /engine/catalog", READER, "Read the whole catalog",
-        lambda engine: engine.catalog.current(),
+        lambda engine, _: engine.catalog.current(),
         view_of(answers.Catalog)),
     Operation("read_engine", "GET /engine", READER, "Read the whole catalog",
-        lambda engine: engine.catalog.current(),
+        lambda engine, _: engine.catalog.current(),
         view_of(answers.Catalog)),
     Operation("list_catalog_events", "GET /engine/catalog/events", READER, "List the catalog's events",
-        lambda engine, **query: _events(engine, CATALOG, **query),
+        lambda engine, request: _events(engine, request, CATALOG),
         _EVENTS, query=queries.EventsQuerySchema()),
 ]
 # fmt: on
@@ -304,7 +309,16 @@ _DEFAULTS = view(
 )
 
 
-def _health(engine: UseCases) -> Response:
+def _health_of_step(engine: UseCases, request: Request) -> object:
+    step = request.parts["step"]
+    return replace(engine.health.of_step(step), paused=step in engine.pauses.current())
+
+
+def _cluster(engine: UseCases, _: Request) -> JsonObject:
+    return {"nodes": engine.health.cluster(), "paused": sorted(engine.pauses.current()) or None}
+
+
+def _health(engine: UseCases, _: Request) -> Response:
     details = engine.health.details()
     answer = {"service": "argyll-engine", "status": details.status, "details": details}
     return json_response(write(view_of(answers.Health), answer), 200 if details.postgres else 503)
@@ -316,34 +330,34 @@ _OPERATING = [
         _health,
         view_of(answers.Health), also_with=(503,)),
     Operation("list_step_health", "GET /engine/health", READER, "Read every Step's health on every node",
-        lambda engine: {"health": engine.health.by_node()},
+        lambda engine, _: {"health": engine.health.by_node()},
         view("HealthByNode", health=dict[str, dict[str, answers.StepHealth]])),
     Operation("read_step_health", "GET /engine/health/<step>", READER, "Read a Step's worst health",
-        lambda engine, step: replace(engine.health.of_step(step), paused=step in engine.pauses.current()),
+        _health_of_step,
         view_of(answers.StepHealth)),
     Operation("pause_step", "POST /engine/steps/<id>/pause", OPERATOR, "Hold a Step's work in every Flow",
-        lambda engine, id: engine.pauses.set(id, paused=True),
+        lambda engine, request: engine.pauses.set(request.id, paused=True),
         Message("step paused")),
     Operation("resume_step", "POST /engine/steps/<id>/resume", OPERATOR, "End a Step's pause",
-        lambda engine, id: engine.pauses.set(id, paused=False),
+        lambda engine, request: engine.pauses.set(request.id, paused=False),
         Message("step resumed")),
     Operation("read_cluster", "GET /engine/cluster", READER, "List the live nodes",
-        lambda engine: {"nodes": engine.health.cluster(), "paused": sorted(engine.pauses.current()) or None},
+        _cluster,
         CLUSTER_STATE),
     Operation("read_overview", "GET /engine/overview", READER, "Count Flows and queued work",
-        lambda engine, stride=3_600_000, periods=24: engine.overview.read(stride, periods),
+        lambda engine, request: engine.overview.read(**{"stride": 3_600_000, "periods": 24} | request.query),
         view_of(Overview), query=OverviewQuerySchema()),
     Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",
-        lambda engine: engine.policy,
+        lambda engine, _: engine.policy,
         _DEFAULTS),
     Operation("read_access", "GET /engine/access", READER, "Read the caller's own role",
         lambda engine, request: {"role": request.role().name.lower()},
         view("Access", role=Literal["reader", "operator", "admin"])),
     Operation("read_metrics", "GET /metrics", READER, "Read the Prometheus metrics",
-        lambda engine: engine.metrics.render(engine.connections.statuses()),
+        lambda engine, _: engine.metrics.render(engine.connections.statuses()),
         CONTENT_TYPE_PLAIN_0_0_4),
     Operation("read_openapi", "GET /openapi.json", READER, "Read this document",
-        lambda engine: json_response(openapi.document(SECTIONS)),
+        lambda engine, _: json_response(openapi.document(SECTIONS)),
         "application/json"),
 ]
 _LIVE = [
@@ -356,11 +370,11 @@ _CONSOLE = [
     Operation("read_console", "GET /", ANYONE, "",
         lambda engine, request: request.console_file("index.html"), ""),
     Operation("read_console_file", "GET /console/<path:name>", ANYONE, "",
-        lambda engine, request, name: request.console_file(name), ""),
+        lambda engine, request: request.console_file(request.parts["name"]), ""),
 ]
 # fmt: on
 
-SECTIONS = {
+SECTIONS: dict[str, list[Operation]] = {
     "flows": _FLOWS,
     "callbacks": _CALLBACKS,
     "signals": _SIGNALS,

@@ -57,12 +57,16 @@ _SHORT = validate.Length(max=1000, error="must be at most 1,000 characters")
 
 
 class CancelSchema(Shape):
-    reason = Text(validate=_SHORT, load_default="")
-    abandon = Flag("Give up the callbacks that are awaited, instead of waiting for them", load_default=False)
+    reason = Text(validate=_SHORT)
+    abandon = Flag("Give up the callbacks that are awaited, instead of waiting for them")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> JsonObject:
+        return data | {"reason": data.get("reason") or None}
 
 
 class RetrySchema(Shape):
-    id = Id("The new Flow's id; the engine makes one by default")
+    new_id = Id("The new Flow's id; the engine makes one by default", data_key="id")
     inputs = Map(Value(), "Values that add to the Flow's, or replace them", Name())
 
 
