@@ -99,6 +99,10 @@ def _state(engine: UseCases, request: Request) -> Response:
     return response
 
 
+def _list_flows(engine: UseCases, request: Request) -> object:
+    return engine.reading.flows(FlowQuery(cursor=request.query.pop("cursor", "") or None, **request.query))
+
+
 def _events(engine: UseCases, request: Request, aggregate: Aggregate) -> Response:
     events = engine.reading.each_event(aggregate, request.query.get("first", 0), request.query.get("limit"))
     if not (earliest := list(islice(events, 1))) and aggregate.kind == "flow":
@@ -116,7 +120,7 @@ _FLOWS = [
         _STARTED, status=201, query=queries.WaitQuerySchema(), body=requests.StartSchema(),
         refusals=(404, 409)),
     Operation("list_flows", "GET /engine/flows", READER, "List Flows",
-        lambda engine, request: engine.reading.flows(FlowQuery(**request.query)),
+        _list_flows,
         FLOW_PAGE, query=queries.PageQuerySchema()),
     Operation("query_flows", "POST /engine/flows/query", READER, "Search for Flows",
         lambda engine, request: engine.reading.flows(request.body),
