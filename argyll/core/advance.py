@@ -2,33 +2,13 @@
 
 from collections.abc import Callable
 
-from argyll.core.flows import (
-    beginning,
-    concealing,
-    deactivation,
-    exclusive,
-    hand_over,
-    outcome,
-    reporting,
-    resolving,
-    retry,
-)
+from argyll.core.flows import beginning, concealing, deactivation, exclusive, outcome, resolving
 from argyll.core.items import attention, rollback
 from argyll.core.kinds import subflow, wait
+from argyll.core.retry import handing_over, taking_over
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import (
-    attempts,
-    callbacks,
-    carry_over,
-    dispatch,
-    ending,
-    inputs,
-    offers,
-    pruning,
-    responses,
-    starting,
-)
+from argyll.core.steps import attempts, dispatch, ending, inputs, responses, starting
 from argyll.model.calls.attempts import Response
 from argyll.model.events import EventType
 from argyll.model.flows.due import RESUME, DueKey, DueKind, Owed
@@ -44,7 +24,7 @@ from argyll.model.flows.messages import (
     HandOver,
     Letter,
     Message,
-    Needed,
+    NeedsAttention,
     Offer,
     Pair,
     Release,
@@ -59,13 +39,19 @@ from argyll.model.flows.messages import (
     TriggerFailed,
 )
 
+
+def _start(t: Transition, step_id: str) -> None:
+    if (items := starting.new_items(t, step_id)) is not None:
+        (taking_over.activate if t.head.retry_of else starting.activate)(t, step_id, items)
+
+
 _RULES: dict[Rule, Callable[[Transition, str], None]] = {
     Rule.REVIEW: ending.review,
     Rule.DECIDE: inputs.decide,
-    Rule.PRUNE: pruning.prune,
+    Rule.PRUNE: inputs.prune,
     Rule.JUDGE: outcome.judge,
-    Rule.CARRY: carry_over.carry,
-    Rule.START: starting.start,
+    Rule.CARRY: taking_over.carry,
+    Rule.START: _start,
     Rule.RUN: dispatch.run,
     Rule.TALLY: rollback.tally,
     Rule.UNDO: dispatch.undo,
@@ -76,7 +62,7 @@ _MAY_RUN_SCRIPTS = frozenset({Rule.EXAMINE, Rule.START, Rule.RUN})
 def advance(t: Transition, *messages: Message) -> None:
     """Applies the messages in order. Raises a Refusal for a user's request that does not apply."""
     if messages and messages[0] == TakeOver(None):
-        hand_over.ask_again_later(t, messages)
+        taking_over.ask_again_later(t, messages)
         return
     is_new, was_queued = not t.head.begun, exclusive.is_queued(t.head)
     was_resuming = is_new or was_queued or bool(t.head.agenda)
@@ -99,9 +85,10 @@ def advance(t: Transition, *messages: Message) -> None:
     else:
         if was_resuming:
             t.owe(RESUME, None)
-        outcome.complete_if_done(t)
+        if outcome.complete_if_done(t) and t.head.retry_of:
+            taking_over.accept_earlier_work(t)
         deactivation.deactivate_if_quiet(t)
-    reporting.report_to_parent(t)
+    deactivation.report_to_parent(t)
     if t.effects.events:
         t.head.updated_at = t.now
     concealing.conceal(t)
@@ -128,20 +115,20 @@ def _receive(t: Transition, message: Message) -> None:
         case Renew():
             attempts.renew(t, message)
         case Callback():
-            callbacks.receive(t, message)
+            attempts.called_back(t, message)
         case Cancel():
             outcome.cancel(t, message)
         case Resolve():
             resolving.resolve(t, message)
         case Retry():
-            retry.start_retry(t, message)
+            handing_over.start_retry(t, message)
         case Reveal():
             t.emit(EventType.REVEALED)
         case HandOver():
-            hand_over.answer(t, message)
+            handing_over.answer(t, message)
         case TakeOver(records):
-            hand_over.take_over(t, records or {})
-        case Delivery(key, Needed() | TriggerFailed()) if _has_been_read(t, key):
+            taking_over.take_over(t, records or {})
+        case Delivery(key, NeedsAttention() | TriggerFailed()) if _has_been_read(t, key):
             pass
         case Delivery(key, letter):
             t.owe(key, None)
@@ -157,11 +144,11 @@ def _read(t: Transition, letter: Letter) -> None:
     match letter:
         case Report():
             subflow.hear(t, letter)
-        case Abort(error):
-            outcome.abort(t, error)
+        case Abort(failure):
+            outcome.abort(t, failure)
         case Abandon():
             outcome.abandon(t, letter)
-        case Needed(entry):
+        case NeedsAttention(entry):
             attention.announce(t, entry)
         case TriggerFailed(trigger_id, error):
             t.emit(EventType.TRIGGER_FAILED, trigger_id=trigger_id, error=error)
@@ -174,9 +161,9 @@ def _read(t: Transition, letter: Letter) -> None:
         case Release(undo):
             deactivation.release(t, undo)
         case Offer():
-            offers.consider(t, letter)
+            taking_over.consider(t, letter)
         case Decline(token):
-            offers.take_back(t, token)
+            taking_over.take_back(t, token)
 
 
 def _work_through(t: Transition) -> None:

@@ -56,7 +56,9 @@ class Plans:
 
     def open(self, stored: StoredFlow, new_records: dict[str, object] | None = None) -> Flow:
         """The Flow together with its plan, as the rules read it."""
-        return Flow(stored.head, self._graph(stored.head.plan), stored, new_records)
+        graph = self._graph(stored.head.plan)
+        stored.plan = graph.plan
+        return Flow(stored.head, graph, stored, new_records)
 
     def _load_goals(self, plan_hash: str) -> tuple[str, ...]:
         return self._store.catalog.load_plan(plan_hash).all_goals

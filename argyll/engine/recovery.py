@@ -6,16 +6,17 @@ from contextlib import suppress
 
 from argyll.core.flows import resolving
 from argyll.core.items import folds
+from argyll.core.retry import keeping
+from argyll.core.retry.line import line_of
 from argyll.core.state.flow import Flow
-from argyll.engine import retry_line
 from argyll.engine.catalog import CatalogService
-from argyll.engine.reading import Reading
+from argyll.engine.reading import Reading, unknown_flow
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.errors import AlreadyRetried, Conflict, NotFound
 from argyll.model.events import EventType, flow_key
 from argyll.model.flows.attention import Remedy, Resolution, Resolved
 from argyll.model.flows.messages import Resolve, Retry
-from argyll.model.flows.state import FlowStatus, Item, ItemStatus
+from argyll.model.flows.state import FlowStatus, Head, Item, ItemStatus
 from argyll.model.values.json import JsonObject
 from argyll.store.interface import Store
 
@@ -38,7 +39,9 @@ class Recovery:
     def retry(self, flow_id: str, new_id: str | None = None, inputs: JsonObject | None = None) -> str:
         """Retries the last Flow of this one's line, and returns the id of the Flow that now stands for it."""
         while True:
-            line = retry_line.load(self._store, flow_id)
+            if not (asked := self._head(flow_id)):
+                raise unknown_flow(flow_id)
+            line = line_of(asked, self._head)
             if new_id and any(head.id == new_id for head in line):
                 return new_id
             last = line[-1]
@@ -76,20 +79,16 @@ class Recovery:
         return Resolved(count, sorted(folded) or None)
 
     def _check_is_not_shared(self, root_id: str, found: list[tuple[Flow, list[Item]]]) -> None:
-        """A retry that carried work over without taking its entry may rest on what would be undone."""
-        root = self._store.load_flow(flow_key(root_id))
-        for retry_id in root.head.shared_with if root else ():
-            try:
+        for retry_id in root.shared_with if (root := self._head(root_id)) else ():
+            with suppress(NotFound):
                 retry = self._reading.flow(retry_id)
-            except NotFound:
-                continue
-            for flow, items in found:
-                for item in items:
-                    if flow.head.parent or _has_result(retry, item.step):
-                        raise Conflict(
-                            f"flow {retry.head.id!r} may rest on the work of step {item.step!r}"
-                            " and so it is not undone; say undone or stands"
-                        )
+                for flow, items in found:
+                    for item in items:
+                        keeping.check_may_be_undone(flow, item, retry)
+
+    def _head(self, flow_id: str) -> Head | None:
+        stored = self._store.load_flow(flow_key(flow_id))
+        return stored.head if stored else None
 
     def _feeds_holding(self, flow: Flow, item: Item) -> Iterator[str]:
         """A child's work may also have folded as the output of the flow Steps above it."""
@@ -99,11 +98,3 @@ class Recovery:
                 above = self._reading.flow(parent.flow_id)
                 if (outer := above.item(parent.token)).status is ItemStatus.COMPENSATE_FAILED:
                     yield from self._feeds_holding(above, outer)
-
-
-def _has_result(retry: Flow, step_id: str) -> bool:
-    """Whether it has carried the Step over, or holds its result for itself or a retry of its own to use."""
-    if step_id not in retry.graph.steps:
-        return False
-    carry_over, state = retry.carry_over(step_id), retry.step(step_id)
-    return state.carried or bool(carry_over and carry_over.kept and not state.started_at)

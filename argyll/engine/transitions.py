@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from argyll.core.advance import advance
-from argyll.core.flows import hand_over
+from argyll.core.retry import taking_over
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import masked_forms
 from argyll.core.state.transition import Transition, World
@@ -177,7 +177,7 @@ class Transitions:
 
     def _ask_for_hand_over(self, flow: Flow) -> list[TakeOver]:
         """The earlier child answers in a commit of its own. It never asks back, so this can't deadlock."""
-        if not (flow.head.retry_of and (request := hand_over.request_of(flow))):
+        if not (flow.head.retry_of and (request := taking_over.request_of(flow))):
             return []
         try:
             return [TakeOver(self.apply(flow_key(flow.head.retry_of), request).handed_over)]

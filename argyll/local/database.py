@@ -58,7 +58,12 @@ def migrate(url: str) -> list[str]:
 
 def _entries_under(plan: Plan) -> Callable[[StoredFlow], Iterator[Entry]]:
     graph = Graph(plan)
-    return lambda stored: (entry for entry, _ in attention.entries(Flow(stored.head, graph, stored)))
+
+    def entries(stored: StoredFlow) -> Iterator[Entry]:
+        stored.plan = plan
+        return (entry for entry, _ in attention.entries(Flow(stored.head, graph, stored)))
+
+    return entries
 
 
 def _is_well_formed(url: str) -> bool:

@@ -19,8 +19,6 @@ SILENCE = Failure("the call to the bank timed out after 1000 ms", unanswered=Tru
 NEVER_LEFT = Failure("the call to the bank failed: Connection refused", unanswered=True)
 GARBAGE = Failure("the response is not a JSON object: <html>", in_doubt=True)
 
-_UNKNOWN_TO_THE_FIRST_RELEASE = ("doubt", "undo_doubt", "attention")
-
 
 def http(status):
     return Failure(f"HTTP {status}: no", status)
@@ -64,6 +62,22 @@ def not_undone(goal="ship", *others, failure=None, **options):
     return story
 
 
+def _in_format_1(item):
+    invocation, undo = item["invocation"], item.get("compensation", {})
+    same = ("token", "step", "place", "elements", "status", "started_at", "completed_at", "outputs")
+    old = {name: item.get(name) for name in same} | {
+        "sent": invocation.get("sent"),
+        "unanswered": invocation.get("unanswered"),
+        "undo_sent": undo.get("sent"),
+        "retries": (undo or invocation).get("retries"),
+        "error": (undo or invocation).get("failure", {}).get("text"),
+        "turn": item.get("turn") and "admitted",
+        "due_at": item.get("due", {}).get("at"),
+        "claim": item.get("attempt", {}).get("claim"),
+    }
+    return {name: value for name, value in old.items() if value is not None}
+
+
 class Recovery(Story):
     def fail(self, step_id, *failures):
         """Ends the Step's next attempts in these ways, and returns the last."""
@@ -102,13 +116,13 @@ class Recovery(Story):
         self.work()
 
     def forget_what_the_first_release_never_stored(self):
+        """Puts each item into format 1, and then lists the entries that it has, as the migration does."""
         self.store.finding.attention.clear()
-        for row in self.flows.values():
+        for flow_id, row in self.flows.items():
             for name in [name for name in row.records if name.startswith("item/")]:
-                fields = json.loads(row.records[name]).items()
-                row.records[name] = json.dumps(
-                    {key: value for key, value in fields if key not in _UNKNOWN_TO_THE_FIRST_RELEASE}
-                )
+                row.records[name] = json.dumps(_in_format_1(json.loads(row.records[name])))
+            for entry in self.view(flow_id).attention or ():
+                self.store.finding.attention[entry.flow_id, entry.token] = entry.kind
 
     def entries(self, flow_id=None):
         """The kind and Step of each. The rows behind the gauge, lists and retention must say the same."""

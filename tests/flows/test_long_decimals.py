@@ -9,8 +9,8 @@ import pytest
 from argyll.core.flows.beginning import is_repeat
 from argyll.core.state.flow import Flow
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.flows.state import Head
-from argyll.model.values.json import loads
+from argyll.model.values.json import dumps, loads
+from argyll.store.forms import upgrading
 from tests.flows.observing import nth_call
 from tests.support import problem
 from tests.support.definitions import code, optional, output, script, subflow, total
@@ -122,7 +122,8 @@ def test_a_start_is_repeated_only_by_the_same_number(api, first, second, status)
 def test_a_start_that_the_first_release_rounded_is_known_when_it_is_repeated():
     sent = FlowRequest((("take",),), {"a": [loads(LONG)]})
     fingerprint = sha256(f'[[["take"]],{{"a":[{ROUNDED}]}},null]'.encode()).hexdigest()
-    flow = Flow(Head("once", "plan", "seed", 0, 0, fingerprint), None, None)
+    stored = {"id": "once", "plan": "plan", "seed": "seed", "created_at": 0, "updated_at": 0}
+    flow = Flow(upgrading.head(dumps(stored | {"fingerprint": fingerprint})), None, None)
     assert is_repeat(sent, flow) and not is_repeat(FlowRequest((("take",),), {"a": [loads("1e-400")]}), flow)
 
 

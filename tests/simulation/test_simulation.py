@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from argyll.core.flows import exclusive, hand_over
+from argyll.core.flows import exclusive
 from argyll.core.items import doubt, following, pairing
-from argyll.core.steps import stale_reads
+from argyll.core.retry import keeping, stale_reads
 from argyll.model.definitions.triggers import Trigger
 from argyll.store.memory.exclusive import MemoryQueues
 from tests.simulation import checker
@@ -34,7 +34,7 @@ def _last_in_queues(queues, keys):
     ("module", "rule", "broken", "promise"),
     [
         (doubt, "note", lambda *_, **__: None, "work_stands_as_the_flow_says"),
-        (hand_over, "_is_passed_on", lambda *_: False, "nothing_stands_twice|a_retry_keeps"),
+        (keeping, "of_item", lambda *_, **__: keeping.Keep.NOTHING, "nothing_stands_twice|a_retry_keeps"),
         (following, "outlasts_halt", lambda *_: False, "a_compensated_job_is_followed"),
         (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
         (stale_reads, "is_stale", lambda *_: False, "stock_is_exact"),

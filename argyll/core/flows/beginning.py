@@ -1,5 +1,7 @@
 """How a Flow comes to be."""
 
+from msgspec.structs import replace
+
 from argyll.core.flows import exclusive
 from argyll.core.state import labels
 from argyll.core.state.flow import EXCLUSIVE, FINGERPRINT, Flow, init_records
@@ -8,41 +10,36 @@ from argyll.core.steps import feed_inputs, inputs
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.events import EventType
 from argyll.model.flows.effects import NewFlow
-from argyll.model.flows.state import Head
-from argyll.model.values.json import has_float
+from argyll.model.flows.state import Head, KeyState, Start
 from argyll.model.waiting.exclusive import KeyChange, KeyMove, OnConflict
 from argyll.model.waiting.priority import Priority
 
 
 def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) -> NewFlow:
-    head = Head(
-        flow_id, plan.hash, seed, now, now, request.fingerprint, space_id=request.space_id, tags=request.tags
-    )
-    head.triggered_by, head.priority = request.triggered_by, request.priority or Priority.NORMAL
-    head.exact = has_float(request.init)
+    start = Start(request.fingerprint, request.space_id, request.tags, request.triggered_by)
     records = init_records(request.init)
     if plan.is_sensitive:
-        head.fingerprint, records[FINGERPRINT] = "", head.fingerprint
+        start, records[FINGERPRINT] = replace(start, fingerprint=""), start.fingerprint
+    head = Head(flow_id, plan.hash, seed, now, now, start, priority=request.priority or Priority.NORMAL)
     if not request.exclusive:
         return NewFlow(head, records)
-    head.exclusive, records[EXCLUSIVE] = True, list(request.exclusive)
+    head.keys, records[EXCLUSIVE] = KeyState.QUEUED, list(request.exclusive)
     move = KeyMove.JOIN_IF_FREE if request.on_conflict is OnConflict.REJECT else KeyMove.JOIN
     return NewFlow(head, records, KeyChange(move, request.exclusive))
 
 
 def is_repeat(request: FlowRequest, flow: Flow) -> bool:
     """Whether the Flow was started by this same request."""
-    known = flow.fingerprint()
-    return known == request.fingerprint or (not flow.head.exact and known == request.rounded_fingerprint)
+    return flow.fingerprint() in (request.fingerprint, request.rounded_fingerprint)
 
 
 def begin(t: Transition) -> None:
     flow = t.flow
     t.head.begun = True
-    if not t.head.exclusive:
+    if t.head.keys is not KeyState.QUEUED:
         _open_steps(t)
     init = {name: flow.init(name) for name in flow.init_names}
-    t.emit(EventType.FLOW_STARTED, init=init, feeds=flow.feeds(), tags=t.head.tags)
+    t.emit(EventType.FLOW_STARTED, init=init, feeds=flow.feeds(), tags=t.head.start.tags)
     if not (t.head.parent or t.head.retry_of):  # a retry got its labels in the commit that made it
         labels.add_first(t, t.head, t.graph.plan)
     for name in sorted(t.graph.indexed.intersection(init)):

@@ -5,8 +5,9 @@ from msgspec.structs import replace
 from argyll.core.state.masking import Masks, in_call
 from argyll.core.state.transition import Transition
 from argyll.model.events import Event
-from argyll.model.flows.messages import Abandon, Abort, Letter, Needed, Report
-from argyll.model.flows.state import Item, StepState, StepStatus
+from argyll.model.flows.failures import Failure
+from argyll.model.flows.messages import Abandon, Abort, Letter, NeedsAttention, Report
+from argyll.model.flows.state import ActionState, FlowEnd, Item, StepState
 from argyll.model.values.json import Json
 
 
@@ -16,7 +17,7 @@ def conceal(t: Transition) -> None:
     effects, masks = t.effects, Masks(t.graph.plan)
     t.gather_texts_again()
     _mask_errors_in_state(t)
-    effects.events = [_event(t, event, masks) for event in effects.events]
+    effects.events = [_event(t, each, masks, t.failures.get(n)) for n, each in enumerate(effects.events)]
     effects.posts = [post._replace(letter=_letter(t, post.letter)) for post in effects.posts]
     effects.spans = [span._replace(error=span.error and t.masked(span.error)) for span in effects.spans]
     effects.contributions = [
@@ -28,17 +29,23 @@ def conceal(t: Transition) -> None:
 
 
 def _mask_errors_in_state(t: Transition) -> None:
-    t.head.error = t.head.error and t.masked(t.head.error)
-    t.head.undo_error = t.head.undo_error and t.masked(t.head.undo_error)
+    failed: list[FlowEnd | StepState | ActionState | None] = [t.head.end]
+    if t.head.parent:
+        t.head.parent.undo_failure = _masked(t, t.head.parent.undo_failure)
     for record in t.flow.touched():
         if isinstance(record, Item):
-            record.error = record.error and t.masked(record.error)
-            record.failure = record.failure and t.masked(record.failure)
-        elif isinstance(record, StepState) and record.status is not StepStatus.SKIPPED:
-            record.error = record.error and t.masked(record.error)  # the rules compare the reasons for skips
+            failed += (record.invocation, record.compensation)
+        elif isinstance(record, StepState):
+            failed.append(record)
+    for each in filter(None, failed):
+        each.failure = _masked(t, each.failure)
 
 
-def _event(t: Transition, event: Event, masks: Masks) -> Event:
+def _masked(t: Transition, failure: Failure | None) -> Failure | None:
+    return failure and t.masked_failure(failure)
+
+
+def _event(t: Transition, event: Event, masks: Masks, failure: Failure | None) -> Event:
     def shown(field: str, value: Json) -> Json:
         match field:
             case "init":
@@ -49,6 +56,8 @@ def _event(t: Transition, event: Event, masks: Masks) -> Event:
                 return masks.outputs(value)
             case "value":
                 return masks.value(event.data["key"], value)
+            case "error" if failure:
+                return t.masked_failure(failure).error
             case "error" | "note":
                 return value and t.masked(value)
         return value
@@ -59,12 +68,10 @@ def _event(t: Transition, event: Event, masks: Masks) -> Event:
 def _letter(t: Transition, letter: Letter) -> Letter:
     """The Flow that gets it may not know the texts that this one does."""
     match letter:
-        case Report(error=error, undo_error=undo_error):
-            return replace(
-                letter, error=error and t.masked(error), undo_error=undo_error and t.masked(undo_error)
-            )
-        case Abort(error) | Abandon(error):
-            return replace(letter, error=t.masked(error))
-        case Needed(entry):
-            return Needed(replace(entry, error=t.masked(entry.error)))
+        case Report(failure=failure, undo_failure=undo_failure):
+            return replace(letter, failure=_masked(t, failure), undo_failure=_masked(t, undo_failure))
+        case Abort() | Abandon():
+            return replace(letter, failure=t.masked_failure(letter.failure))
+        case NeedsAttention(entry):
+            return NeedsAttention(replace(entry, error=t.masked(entry.error)))
     return letter

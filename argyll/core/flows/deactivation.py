@@ -1,37 +1,65 @@
-"""The end of a Flow, once nobody can roll it back any more."""
+"""The end of a Flow, once nobody can roll it back any more, and what a child tells its parent on the way."""
 
 from argyll.core.flows import exclusive
-from argyll.core.items import attention, folds, rollback
+from argyll.core.items import folds, rollback
 from argyll.core.kinds import subflow
-from argyll.core.state import labels
+from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.events import EventType
-from argyll.model.flows.labels import LabelKind
-from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.messages import Report
+from argyll.model.flows.state import FlowStatus, Head, Stage
+from argyll.model.values.json import JsonObject
 
 
 def release(t: Transition, undo: bool) -> None:
     """A completed child hears that its parent has no more to ask of it than, perhaps, a rollback."""
-    if not t.head.released:
-        t.head.released = True
+    assert t.head.parent
+    if not t.head.parent.released:
+        t.head.parent.released = True
         if undo:
             rollback.undo_all(t)
 
 
 def deactivate_if_quiet(t: Transition) -> None:
-    head = t.head
-    if head.status is FlowStatus.ACTIVE or head.busy_steps or head.deactivated_at is not None:
+    head, end = t.head, t.head.end
+    if not end or head.busy_steps or end.deactivated_at is not None or _awaits_release(head):
         return
-    if head.parent and head.status is FlowStatus.COMPLETED and not head.released:
+    if head.children and head.children.live:
+        if not head.children.released:
+            head.children.released = True
+            subflow.release_children(t)
         return
-    if head.live_children and not head.children_released:
-        head.children_released = True
-        subflow.release_children(t)
-    if not head.live_children:
-        head.deactivated_at = t.now
-        folds.contribute_what_stood(t)
-        exclusive.leave(t)
-        attention.begin_those_of_first_release(t)
-        # A process of the first release, which writes no labels, may have been the one to fail the Flow.
-        labels.add(t, LabelKind.FAILED_STEP, head.failed_steps)
-        t.emit(EventType.FLOW_DEACTIVATED, status=head.status.value)
+    end.deactivated_at = t.now
+    folds.contribute_what_stood(t)
+    exclusive.leave(t)
+    t.emit(EventType.FLOW_DEACTIVATED, status=head.status.value)
+
+
+def report_to_parent(t: Transition) -> None:
+    head, parent = t.head, t.head.parent
+    if not parent or (stage := _stage(head)).rank <= parent.reported.rank:
+        return
+    parent.reported = stage
+    # A parent releases only a child whose response it has heard.
+    response = _response(t.flow) if _awaits_release(head) else {}
+    report = Report(parent.token, stage, response, head.failure, parent.undo_failure)
+    t.post(parent.flow_id, f"{stage}/{parent.token}", report)
+
+
+def _awaits_release(head: Head) -> bool:
+    return head.parent is not None and not head.parent.released and head.status is FlowStatus.COMPLETED
+
+
+def _stage(head: Head) -> Stage:
+    if head.deactivated_at is not None:
+        return Stage.DEACTIVATED
+    if head.status is FlowStatus.ACTIVE:
+        return Stage.RUNNING
+    return Stage.ENDED if head.busy_steps or head.agenda else Stage.QUIET
+
+
+def _response(flow: Flow) -> JsonObject:
+    """The first candidate of each Attribute."""
+    supplied = [name for name in flow.graph.plan.attributes if flow.supply(name).steps]
+    given = [name for name, count in flow.init_names.items() if count]
+    return {name: flow.candidate(name, flow.supply(name), 0) for name in given + supplied}

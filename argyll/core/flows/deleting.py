@@ -90,8 +90,8 @@ def _may_take_over_from(flow: Flow) -> Iterator[str]:
         for item in flow.items(step_id):
             if item.child:
                 yield flow.child_id(item)
-            elif item.earlier_child:
-                yield item.earlier_child.flow_id
+            elif item.earlier.child:
+                yield item.earlier.child.flow_id
         carry_over = flow.carry_over(step_id) or CarryOver()
         if not (carry_over.kept or flow.step(step_id).carried):
             yield from (child.flow_id for some in carry_over.children.values() for child in some)

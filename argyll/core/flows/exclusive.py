@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from argyll.core.state.transition import Transition
-from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.state import Head, KeyState
 from argyll.model.waiting.exclusive import KeyChange, KeyMove
 
 
@@ -13,7 +13,7 @@ class Ahead(NamedTuple):
 
 
 def is_queued(head: Head) -> bool:
-    return head.exclusive and not head.took_keys and head.status is FlowStatus.ACTIVE
+    return head.keys is KeyState.QUEUED and not head.end
 
 
 def ahead_of(flow_id: str, firsts: dict[str, str]) -> Ahead | None:
@@ -26,11 +26,11 @@ def take_if_first(t: Transition) -> bool:
     keys = t.flow.exclusive_keys()
     if t.world.first_in_queues(keys) != dict.fromkeys(keys, t.head.id):
         return False
-    t.head.took_keys = True
+    t.head.keys = KeyState.TAKEN
     t.effects.exclusive[t.head.id] = KeyChange(KeyMove.TAKE, keys)
     return True
 
 
 def leave(t: Transition) -> None:
-    if t.head.exclusive:
+    if t.head.keys is not KeyState.NONE and not t.head.parent:
         t.effects.exclusive[t.head.id] = KeyChange(KeyMove.LEAVE, t.flow.exclusive_keys())

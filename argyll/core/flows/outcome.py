@@ -1,18 +1,23 @@
-"""Goal sets, and whether a Flow has completed or failed."""
+"""Goal sets, and whether a Flow has completed, or failed and why."""
 
-from argyll.core.flows import blame
-from argyll.core.items import attention, rollback
-from argyll.core.kinds import kind_of
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from argyll.core.items import rollback
+from argyll.core.kinds import kind_of, subflow
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending, inputs
+from argyll.model.definitions.steps import Attribute
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.labels import LabelKind
 from argyll.model.flows.messages import Abandon, Cancel
-from argyll.model.flows.state import FlowStatus, ItemStatus, StepStatus
+from argyll.model.flows.state import FlowEnd, Skip, StepStatus
 from argyll.model.values.json import JsonObject
 
 _DONE = (StepStatus.COMPLETED, StepStatus.SKIPPED)
@@ -21,18 +26,18 @@ _DONE = (StepStatus.COMPLETED, StepStatus.SKIPPED)
 def judge(t: Transition, step_id: str) -> None:
     """Sees what this Step's end means for the current goal set."""
     head, flow = t.head, t.flow
-    if head.status is not FlowStatus.ACTIVE or head.goals_met:
+    if head.end or head.goals_met:
         return
     if head.waits_stopped and (state := flow.step(step_id)).status is StepStatus.FAILED:
         # A fallback or a default would act as if the wait's time had run out.
-        _fail(t, blame.error_for(flow, state.cause or step_id))
+        _fail(t, _failure_from(flow, state.cause or step_id))
         return
     goals, has_fallback = t.graph.plan.goals[head.goal_set], head.goal_set + 1 < len(t.graph.plan.goals)
     if t.graph.goal_of.get(step_id, 0) >> head.goal_set & 1 and (cause := flow.step(step_id).cause):
         if has_fallback:
             _fall_back(t)
         else:
-            _fail(t, blame.error_for(flow, cause))
+            _fail(t, _failure_from(flow, cause))
         return
 
     while head.goals_done < len(goals) and _is_done(flow, goals[head.goals_done]):
@@ -55,9 +60,12 @@ def _is_done(flow: Flow, goal: str) -> bool:
 
 
 def _missed_its_match(flow: Flow, goal: str) -> bool:
-    if goal not in flow.graph.steps:
-        return False
-    return flow.step(goal).status is StepStatus.SKIPPED and flow.step(goal).error == inputs.NO_MATCH
+    return goal in flow.graph.steps and _skip(flow, goal) is Skip.NO_MATCH
+
+
+def _skip(flow: Flow, step_id: str) -> Skip | None:
+    end = flow.step(step_id).end
+    return end.skip if end else None
 
 
 def _fall_back(t: Transition) -> None:
@@ -85,27 +93,20 @@ def _give_up_the_rest(t: Transition) -> None:
 
 def stop_waiting(t: Transition, because: str) -> None:
     """Ends a child's waits, those still to come too."""
-    if t.head.status is FlowStatus.ACTIVE and not t.head.waits_stopped:
-        t.head.waits_stopped = because
+    if (parent := t.head.parent) and not (t.head.end or parent.waits_stopped):
+        parent.waits_stopped = because
         for step_id in t.flow.steps():
             for kind, item in ending.unsettled(t, step_id):
                 kind.give_up(t, item, because)
 
 
-def complete_if_done(t: Transition) -> None:
+def complete_if_done(t: Transition) -> bool:
     head = t.head
-    if head.status is FlowStatus.ACTIVE and head.goals_met and head.ended_steps == len(t.graph.steps):
-        head.status, head.completed_at = FlowStatus.COMPLETED, t.now
-        t.emit(EventType.FLOW_COMPLETED, result=result(t.flow))
-        if head.retry_of:
-            _accept_earlier_work(t)
-
-
-def _accept_earlier_work(t: Transition) -> None:
-    """Work that an earlier Flow left for a person needs none, now that this one has completed with it."""
-    for _, item in attention.entries(t.flow):
-        if item.status is ItemStatus.SUCCEEDED and not t.flow.step(item.step).must_undo:
-            attention.end(t, item)
+    if head.end or not head.goals_met or head.ended_steps < len(t.graph.steps):
+        return False
+    head.end = FlowEnd(t.now)
+    t.emit(EventType.FLOW_COMPLETED, result=result(t.flow))
+    return True
 
 
 def result(flow: Flow) -> JsonObject:
@@ -123,43 +124,73 @@ def result(flow: Flow) -> JsonObject:
 
 
 def cancel(t: Transition, request: Cancel) -> None:
-    head, error = t.head, f"cancelled: {request.reason}" if request.reason else "cancelled"
-    is_rolling_back = head.status is FlowStatus.FAILED and head.deactivated_at is None
-    if not (head.status is FlowStatus.ACTIVE or head.cancelled or (request.abandon and is_rolling_back)):
+    head, end = t.head, t.head.end
+    failure = Failure(Code.CANCELLED, f"cancelled: {request.reason}" if request.reason else "cancelled")
+    if end and request.abandon and end.failure and end.deactivated_at is None:
+        end.cancelled = True  # so that the request can be repeated once the Flow has deactivated
+    if end and not end.cancelled:
         raise Conflict(f"flow {head.id!r} has already {head.status}")
     if request.abandon:
-        head.cancelled = True  # so that the request can be repeated once the Flow has deactivated
-        abandon(t, Abandon(error, t.now))
+        abandon(t, Abandon(failure, t.now))
     else:
-        abort(t, error)
+        abort(t, failure)
 
 
 def abandon(t: Transition, request: Abandon) -> None:
     """Cancels, and gives up every callback that is awaited."""
-    abort(t, request.error)
+    abort(t, request.failure)
     for step_id, state in t.flow.steps().items():
         if state.busy and t.head.deactivated_at is None:
             for item in t.flow.all_items(step_id):
                 kind_of(t.flow.definition(item)).abandon(t, item, request)
 
 
-def abort(t: Transition, error: str) -> None:
-    if t.head.status is FlowStatus.ACTIVE:
-        t.head.cancelled = True
-        _fail(t, error)
-    if not t.head.children_aborted:
-        t.head.children_aborted = True
-        for step_id, step in t.graph.steps.items():
-            kind_of(step).cancel(t, step_id, error)
+def abort(t: Transition, failure: Failure) -> None:
+    if not t.head.end:
+        _fail(t, failure, cancelled=True)
+    if (children := t.head.children) and not children.aborted:
+        children.aborted = True
+        subflow.abort_children(t, failure)
 
 
-def _fail(t: Transition, error: str) -> None:
-    t.head.status, t.head.error, t.head.completed_at = FlowStatus.FAILED, error, t.now
-    t.emit(EventType.FLOW_FAILED, error=error)
-    labels.add(t, LabelKind.FAILED_STEP, t.head.failed_steps)
+def _fail(t: Transition, failure: Failure, cancelled: bool = False) -> None:
+    t.head.end = FlowEnd(t.now, failure, cancelled)
+    t.emit_failure(EventType.FLOW_FAILED, failure)
+    labels.add(t, LabelKind.FAILED_STEP, failure.steps)
+    labels.add(t, LabelKind.CODE, [failure.code])
     for step_id, state in t.flow.steps().items():
         if state.status is StepStatus.PENDING:
-            ending.skip(t, step_id, "the flow failed")
+            ending.skip(t, step_id, Skip.FLOW_FAILED)
         elif state.status is StepStatus.ACTIVE:
             ending.halt(t, step_id, "the flow failed")
     rollback.undo_all(t)
+
+
+def _failure_from(flow: Flow, cause: str) -> Failure:
+    """The Flow's, from that of the Step at the root of it."""
+    failure, lacking = flow.step(cause).failure, ", ".join(each.name for each in _lacking(flow, cause))
+    assert failure
+    text = "; ".join([failure.text + (f" ({lacking})" if lacking else ""), *_rejections(flow, cause)])
+    return replace(failure, text=text, steps=(cause, *failure.steps))
+
+
+def _rejections(flow: Flow, cause: str) -> Iterator[str]:
+    """The predicates and matches that turned away the providers of the inputs which the Step lacked."""
+    found = _providers_of_lacking(flow, cause)
+    for step_id in found:  # it grows as it is read
+        if _skip(flow, step_id) is Skip.REJECTED:
+            yield f"step {step_id} was skipped because its predicate was false"
+        elif _skip(flow, step_id) is Skip.NO_MATCH:
+            if tested := [each.name for each in _lacking(flow, step_id) if inputs.candidates(flow, each)]:
+                yield f"step {step_id} was skipped because its match on {', '.join(tested)} was false"
+            else:
+                found += [each for each in _providers_of_lacking(flow, step_id) if each not in found]
+
+
+def _lacking(flow: Flow, step_id: str) -> list[Attribute]:
+    end = flow.step(step_id).end
+    return [flow.graph.steps[step_id].collected[name] for name in (end.unsatisfied if end else ())]
+
+
+def _providers_of_lacking(flow: Flow, step_id: str) -> list[str]:
+    return sorted({provider for each in _lacking(flow, step_id) for provider in flow.graph.providers(each)})

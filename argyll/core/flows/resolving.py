@@ -1,6 +1,6 @@
 """What a person says about work that needs attention."""
 
-from argyll.core.items import attention, doubt, rollback
+from argyll.core.items import attention, rollback
 from argyll.core.kinds import kind_of
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
@@ -8,6 +8,7 @@ from argyll.model.definitions.steps import Handling, Step
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
 from argyll.model.flows.attention import Remedy
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Resolve
 from argyll.model.flows.state import BEING_UNDONE, UNSETTLED, Item, ItemStatus, UndoOf
 
@@ -16,16 +17,14 @@ def resolve(t: Transition, message: Resolve) -> None:
     """Changes neither the Flow's outcome nor whether it has deactivated."""
     action, note = message.resolution.action, message.resolution.note
     for item in items_to_resolve(t.flow, message):
-        attention.record_failed_undo(item)
         t.emit_for(
             item, EventType.ATTENTION_RESOLVED, action=action.value, **({"note": note} if note else {})
         )
         match action:
             case Remedy.UNDO:
                 step = _definition_to_undo(t.flow, item, message)
-                item.undo_definition = None if step == t.graph.steps[item.step] else step
-                t.effects.attention[t.head.id, item.token] = item.attention
                 rollback.undo_item(t, item)
+                item.undo.definition = None if step == t.graph.steps[item.step] else step
             case Remedy.UNDONE:
                 _undone(t, item)
             case Remedy.STANDS:
@@ -68,18 +67,19 @@ def _definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None
 
 
 def _undone(t: Transition, item: Item) -> None:
-    item.early_success = None
+    item.change_earlier(success=None)
     if item.status not in BEING_UNDONE:
         rollback.mark_undone(t, item)
         return
     if item.succeeded_after_doubt:  # the person's word covers its late success
-        item.undo_of = UndoOf.LATE_SUCCESS
-    rollback.finish(t, item, error=None)
+        item.undo.of = UndoOf.LATE_SUCCESS
+    rollback.finish(t, item, None)
 
 
 def _stands(t: Transition, item: Item) -> None:
     item.stands = not _is_in_use(item)
     if item.status is ItemStatus.COMPENSATE_PENDING:
-        item.undo_doubt = doubt.of_undo(item)
-        rollback.finish(t, item, item.error or "a person said that the work stands")
+        rollback.finish(
+            t, item, item.failure or Failure(Code.CANCELLED, "a person said that the work stands")
+        )
     attention.end(t, item)

@@ -6,7 +6,6 @@ from argyll.core.flows import outcome, waiting_for
 from argyll.core.flows.exclusive import Ahead
 from argyll.core.state.flow import Flow
 from argyll.model.flows.attention import Entry
-from argyll.model.flows.failures import from_text
 from argyll.model.flows.state import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
 from argyll.model.flows.views import Candidate, Execution, FlowView, ItemView, Wait, WaitKind
 
@@ -18,10 +17,10 @@ def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: 
         status=head.status,
         created_at=head.created_at,
         last_updated=head.updated_at,
-        completed_at=head.completed_at,
+        completed_at=head.end.at if head.end else None,
         deactivated_at=head.deactivated_at,
         error=head.error,
-        code=head.failure and head.failure.code,
+        code=head.code,
         failed_step=next(iter(head.failed_steps), None),
         result=outcome.result(flow) if head.status is FlowStatus.COMPLETED else None,
         plan=flow.graph.plan,
@@ -44,7 +43,7 @@ def _metadata(head: Head) -> dict[str, str]:
             "parent_step_id": parent.step_id,
             "parent_work_item_token": parent.token,
         }
-    origins = {"retry_of": head.retry_of, "triggered_by": head.triggered_by}
+    origins = {"retry_of": head.retry_of, "triggered_by": head.start.triggered_by}
     return {name: origin for name, origin in origins.items() if origin}
 
 
@@ -55,23 +54,22 @@ def _attributes(flow: Flow) -> dict[str, list[Candidate]]:
     }
     for name in flow.graph.plan.attributes:
         if suppliers := flow.supply(name).steps:
-            found[name] = [
-                Candidate(flow.outputs(id)[name], id, flow.step(id).ended_at or 0) for id in suppliers
-            ]
+            ends = ((id, flow.step(id).end) for id in suppliers)
+            found[name] = [Candidate(flow.outputs(id)[name], id, end.at) for id, end in ends if end]
     return found
 
 
 def _execution(flow: Flow, step_id: str, state: StepState, ahead: Ahead | None) -> Execution:
-    started, ended = state.started_at, state.ended_at
+    started, end, failure = state.started_at, state.end, state.failure
     return Execution(
         status=state.status,
         started_at=started,
-        duration=ended - started if started and ended else None,
+        duration=end.at - started if started and end else None,
         inputs=flow.inputs(step_id) if started else flow.inputs(step_id) or None,
         outputs=flow.outputs(step_id) if state.status is StepStatus.COMPLETED else None,
-        error=state.error,
-        code=from_text(state.error or "").code if state.status is StepStatus.FAILED else None,
-        unsatisfied=state.unsatisfied or None,
+        error=failure.error if failure else end.skip.value if end and end.skip else None,
+        code=failure.code if failure else None,
+        unsatisfied=end.unsatisfied or None if end else None,
         carried_over=state.carried or None,
         work_items={
             item.token: _item(flow, state, item) for item in flow.all_items(step_id) if _is_shown(flow, item)
@@ -95,19 +93,23 @@ def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
     owed = state.must_undo and item.status is ItemStatus.SUCCEEDED
     status = ItemStatus.COMPENSATE_PENDING if owed else item.status
     wait = waiting_for.of_item(flow, item, status)
+    invocation, retries = item.invocation, (item.compensation or item.invocation).retries
+    ended_with = (
+        item.failure if status is ItemStatus.COMPENSATE_FAILED else item.has_failed and invocation.failure
+    )
     return ItemView(
-        status=ItemStatus.ACTIVE if item.between_follows and not item.retries else status,
+        status=ItemStatus.ACTIVE if item.is_between_follows and not retries else status,
         started_at=item.started_at,
         completed_at=item.completed_at,
-        inputs=item.elements or (flow.item_inputs(item) if item.sent else flow.inputs_of_work(item)),
+        inputs=item.elements or (flow.item_inputs(item) if invocation.sent else flow.inputs_of_work(item)),
         outputs=item.outputs,
-        error=item.error or item.failure,
-        code=from_text(item.failure or item.error or "").code if item.has_failed else None,
-        retry_count=item.retries,
-        next_retry_at=item.due_at if status in WAITING and item.retries else None,
+        error=item.error,
+        code=ended_with.code if ended_with else None,
+        retry_count=retries,
+        next_retry_at=item.due_at if status in WAITING and retries else None,
         child_flow_id=flow.child_id(item) if item.child else None,
-        in_doubt=(item.has_failed and item.doubt) or None,
-        carried_over=(item.outputs is not None and not item.sent) or None,
+        in_doubt=(item.has_failed and invocation.in_doubt) or None,
+        carried_over=(item.outputs is not None and not invocation.sent) or None,
         waiting_for=[wait] if wait else None,
     )
 

@@ -22,7 +22,8 @@ _NOT_ENDED = (StepStatus.PENDING, StepStatus.ACTIVE)
 def of_step(flow: Flow, step_id: str, ahead: Ahead | None) -> list[Wait]:
     state = flow.step(step_id)
     if state.status is not StepStatus.PENDING:
-        return [_downstream(flow, step_id)] if state.must_undo and state.standing and state.blockers else []
+        is_owed_an_undo = state.must_undo and state.work and state.work.standing
+        return [_downstream(flow, step_id)] if is_owed_an_undo and state.blockers else []
     if is_queued(flow.head):
         return [_turn(ahead) if ahead else _WORKER]
     if not flow.is_awake(step_id):
@@ -43,7 +44,7 @@ def _input(flow: Flow, step_id: str, state: StepState, name: str) -> Wait | None
     )
     if not providers or (attribute.role is Role.OPTIONAL and not attribute.deadline):
         return None
-    until = state.intakes[name].until if name in state.intakes else None
+    until = intake.until if (intake := state.intake(name)) else None
     return Wait(WaitKind.INPUT, f"{name} from {', '.join(providers)}", name, providers, until)
 
 
@@ -66,12 +67,12 @@ def of_item(flow: Flow, item: Item, status: ItemStatus) -> Wait | None:
         return wait
     if status not in WAITING:
         return None
-    if item.hold:
-        return _of_connection(item.hold) if item.hold.connection else _HOLDS[item.hold.kind]
+    if hold := item.due and item.due.hold:
+        return _of_connection(hold) if hold.connection else _HOLDS[hold.kind]
     if item.turn is Turn.ADMITTED:
         return _WORKER
     if item.due_at is not None:
-        return Wait(WaitKind.RETRY, f"retry {item.retries}", until=item.due_at)
+        return Wait(WaitKind.RETRY, f"retry {item.current.retries}", until=item.due_at)
     if status is ItemStatus.COMPENSATE_PENDING and flow.step(item.step).blockers:
         return Wait(WaitKind.COMPENSATION, "the rollback of later steps")
     return Wait(WaitKind.TURN, "its turn under the step's parallelism")

@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from msgspec.structs import asdict, replace
 
-from argyll.model.calls.attempts import Action, Failure
+from argyll.model.calls.attempts import Action, FailedAttempt
 from argyll.model.definitions.steps import Backoff, Step, WorkConfig
 from argyll.model.operations.policy import Policy
 
@@ -22,7 +22,7 @@ def settings_for(work: WorkConfig, action: Action) -> WorkConfig:
     return replace(work, **own)
 
 
-def is_retryable(work: WorkConfig, failure: Failure, in_doubt: bool) -> bool:
+def is_retryable(work: WorkConfig, failure: FailedAttempt, in_doubt: bool) -> bool:
     if failure.status is None:
         return failure.unanswered
     still_in_progress = in_doubt and failure.status == _CONFLICT

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from argyll.core.items import meta, outputs
+from argyll.core.items import outputs, requests
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.feeds import BadKey, Feed, FeedState, as_key
@@ -19,7 +19,7 @@ from argyll.model.values.json import MISSING, JsonObject, dumps, same
 
 def contribute(t: Transition, step_id: str, items: list[Item]) -> None:
     """Folds these items of a completed Step, but for those that an earlier Flow has folded."""
-    unfolded = [item for item in items if not item.folded]
+    unfolded = [item for item in items if not item.earlier.folded]
     if step_id in t.graph.folds_into and (unfolded or not items):
         step = t.graph.steps[step_id]
         produced = outputs.combine(step, unfolded)
@@ -39,7 +39,7 @@ def _with_key(flow: Flow, feed: Feed, item: Item, produced: JsonObject) -> Contr
     assert feed.key
     step, given = (
         flow.graph.steps[item.step],
-        meta.meta_inputs(flow, item) | flow.item_inputs(item) | flow.inputs_of_work(item),
+        requests.meta_inputs(flow, item) | flow.item_inputs(item) | flow.inputs_of_work(item),
     )
     found = [produced.get(each.name, MISSING) for each in called(feed.key, step.outputs)]
     found += [given.get(each.invocation_name, MISSING) for each in called(feed.key, step.inputs)]
@@ -52,9 +52,8 @@ def _with_key(flow: Flow, feed: Feed, item: Item, produced: JsonObject) -> Contr
 
 def contribute_what_stood(t: Transition) -> None:
     """At deactivation, completed Steps that could have been undone fold the items that were not."""
-    states = {step_id: t.flow.step(step_id) for step_id in t.graph.folds_into if step_id in t.graph.undoable}
-    for step_id, state in sorted(states.items(), key=lambda entry: entry[1].order):
-        if state.status is StepStatus.COMPLETED:
+    for step_id in sorted(t.graph.undoable.intersection(t.graph.folds_into), key=t.flow.order_of_end):
+        if (state := t.flow.step(step_id)).status is StepStatus.COMPLETED:
             items = [
                 item
                 for item in t.flow.items(step_id)
@@ -70,7 +69,7 @@ def has_folded(flow: Flow, item: Item) -> bool:
     is_settled = item.step not in flow.graph.undoable or flow.head.deactivated_at is not None
     is_own = not flow.is_leftover(item)
     completed = flow.step(item.step).status is StepStatus.COMPLETED
-    return item.folded or (completed and is_settled and is_own and not item.has_failed)
+    return item.earlier.folded or (completed and is_settled and is_own and not item.has_failed)
 
 
 def feeds_holding(flow: Flow, item: Item) -> list[Feed]:

@@ -5,7 +5,8 @@ from argyll.core.state.transition import Transition
 from argyll.model.calls.attempts import Follow
 from argyll.model.definitions.steps import MAX_FOLLOWS
 from argyll.model.events import EventType
-from argyll.model.flows.state import FlowStatus, Item, ItemStatus, Turn
+from argyll.model.flows.failures import Code, Failure
+from argyll.model.flows.state import HAS_TURN, Doubt, FlowStatus, Item, ItemStatus
 from argyll.model.values.instants import rfc3339
 
 ABANDONED = "it was abandoned"
@@ -13,13 +14,13 @@ ABANDONED = "it was abandoned"
 
 def schedule(t: Transition, item: Item, follow: Follow, after: int) -> None:
     """The follow is kept even if it is never sent, since that is where a retry of the Flow goes on."""
-    item.follow, item.doubt, item.error, item.retries = follow, True, None, 0
+    action = item.invocation
+    action.follow, action.doubt, action.failure, action.retries = follow, Doubt.OPEN, None, 0
     http = t.graph.steps[item.step].http
     most = (http and http.invoke.max_follows) or MAX_FOLLOWS
     if follow.count > most:
-        settling.fail(
-            t, item, f"response: the script asks for more than {most} follows, the step's max_follows"
-        )
+        text = f"response: the script asks for more than {most} follows, the step's max_follows"
+        settling.fail(t, item, Failure(Code.GAVE_UP, text))
     elif because := why_halted(t, item):
         stop(t, item, because)
     else:
@@ -35,24 +36,19 @@ def schedule(t: Transition, item: Item, follow: Follow, after: int) -> None:
 
 def why_halted(t: Transition, item: Item) -> str | None:
     """Why the item's invocation may make no further call, if that is so."""
-    if item.abandoned:
+    if item.attempt and item.attempt.abandoned:
         return ABANDONED
     if outlasts_halt(t, item):
         return None
     if t.head.status is FlowStatus.FAILED:
         return "the flow failed"
-    return None if t.flow.step(item.step).error is None else "the step failed"
+    return None if t.flow.step(item.step).failure is None else "the step failed"
 
 
 def outlasts_halt(t: Transition, item: Item) -> bool:
     """A compensated Step's job is followed to its end, to learn whether there is anything to undo."""
-    return bool(item.follow) and item.step in t.graph.undoable and item.turn is Turn.ADMITTED
+    return bool(item.invocation.follow) and item.step in t.graph.undoable and item.turn in HAS_TURN
 
 
 def stop(t: Transition, item: Item, because: str) -> None:
-    error = (
-        f"{item.error} (not retried because {because})"
-        if item.error
-        else f"stopped following because {because}"
-    )
-    settling.fail(t, item, error)
+    settling.stop(t, item, because, f"stopped following because {because}")

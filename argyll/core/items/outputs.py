@@ -5,11 +5,12 @@ from argyll.core.state.transition import Transition
 from argyll.model.definitions.echoes import Echoes
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import FAILURES, Step, ValueType
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Item
 from argyll.model.values.json import MISSING, Json, JsonObject, dumps
 
 
-def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[JsonObject, str | None]:
+def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[JsonObject, Failure | None]:
     """The declared outputs, and the first mapping error. A compensation may need the rest all the same."""
     found, problem = {}, None
     for attribute in step.item_outputs:
@@ -18,7 +19,8 @@ def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[Json
                 value = t.world.evaluate(site, {attribute.name: response})
             except ScriptError as error:
                 value = MISSING
-                problem = problem or f"mapping of {attribute.name}: {unquoted(t, step.id, response, error)}"
+                text = f"mapping of {attribute.name}: {unquoted(t, step.id, response, error)}"
+                problem = problem or Failure(Code.SCRIPT, text)
         else:
             value = response.get(attribute.invocation_name, MISSING)
         if value is not MISSING:
@@ -61,5 +63,5 @@ def combine(step: Step, items: list[Item]) -> JsonObject:
         combined = given[0][1] if given else {}
     if not step.lists_failures:
         return combined
-    failures = [item.elements | {"error": item.failure or item.error} for item in items if item.has_failed]
-    return combined | {FAILURES: failures}
+    failed = ((item.elements, item.invocation.failure) for item in items if item.has_failed)
+    return combined | {FAILURES: [elements | {"error": each.error} for elements, each in failed if each]}

@@ -6,8 +6,18 @@ from argyll.model.calls.attempts import Action
 from argyll.model.definitions.connections import subject_of
 from argyll.model.events import EventType
 from argyll.model.flows.due import DueKey, Owed
+from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import Hold, Slot
-from argyll.model.flows.state import BEING_UNDONE, UNDER_WAY, WAITING, Item, ItemQueue, ItemStatus, Turn
+from argyll.model.flows.state import (
+    BEING_UNDONE,
+    WAITING,
+    Item,
+    ItemQueue,
+    ItemStatus,
+    OpenAttempt,
+    Scheduled,
+    Turn,
+)
 from argyll.model.waiting.priority import Rank
 
 # However wide a Step fans out, no more of its items than this stand in the broker's queue before other Flows.
@@ -32,8 +42,8 @@ def take_next(t: Transition, step_id: str, queue: ItemQueue, end: int) -> Item |
         return None
     while queue.served < queue.joined:
         queue.served += 1
-        item = t.flow.in_line(step_id, queue, queue.served)
-        if item.turn is Turn.IN_LINE and queue_of(t, item) is queue:  # or it was settled as it waited
+        item = t.flow.queued(step_id, queue, queue.served)
+        if item.turn is Turn.QUEUED and queue_of(t, item) is queue:  # or it was settled as it waited
             item.turn = Turn.NONE
             return item
     if queue.next < end:
@@ -49,11 +59,11 @@ def admit(t: Transition, item: Item) -> None:
     item.turn = Turn.ADMITTED
 
 
-def line_up(t: Transition, item: Item) -> None:
+def join_queue(t: Transition, item: Item) -> None:
     queue = queue_of(t, item)
     queue.joined += 1
-    t.flow.set_in_line(item, queue, queue.joined)
-    item.turn = Turn.IN_LINE
+    t.flow.set_queued(item, queue, queue.joined)
+    item.turn = Turn.QUEUED
     set_due(t, item, None)
 
 
@@ -68,9 +78,9 @@ def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None)
         rank, connection = rank_of(t, item) if is_waiting else Rank.NORMAL, t.flow.definition(item).connection
         t.owe(DueKey.work(item.token), Owed(at, is_waiting, hold and hold.line, rank, connection))
         t.effects.owed_for[DueKey.work(item.token)] = item.step
-    elif item.due_at is not None:
+    elif item.due:
         t.owe(DueKey.work(item.token), None)
-    item.due_at, item.hold = at, hold
+    item.due = None if at is None else Scheduled(at, hold)
 
 
 def await_worker(t: Transition, item: Item) -> None:
@@ -82,56 +92,59 @@ def await_worker(t: Transition, item: Item) -> None:
 
 
 def take_slots(t: Transition, item: Item, slots: list[Slot]) -> None:
+    """For the attempt that is about to begin."""
+    item.attempt = attempt = OpenAttempt(
+        due_since=item.due_at if t.flow.definition(item).connection else None
+    )
     for slot in slots:
         if slot.step_id == item.step:
-            item.slot = slot.number
+            attempt.slot = slot.number
         else:
-            item.connection_slot = slot.number
+            attempt.connection_slot = slot.number
     t.effects.slots_taken += slots
 
 
-def begin_attempt(t: Transition, item: Item) -> None:
-    queue_of(t, item).under_way += not item.between_follows
-    item.between_follows = False
+def begin_attempt(t: Transition, item: Item) -> OpenAttempt:
+    queue_of(t, item).under_way += item.turn is not Turn.UNDER_WAY
+    item.turn, item.current.sent = Turn.UNDER_WAY, True
+    item.attempt = attempt = item.attempt or OpenAttempt()
+    attempt.span = spans.begin(t, item)
     _offer_turn(t, item)
-    spans.begin(t, item)
     if item.status in BEING_UNDONE:
         item.move(ItemStatus.COMPENSATING)
-        item.undo_sent = True
         t.emit_for(item, EventType.COMP_STARTED)
     else:
         item.move(ItemStatus.ACTIVE)
-        item.sent, item.started_at = True, item.started_at or t.now
+        item.started_at = item.started_at or t.now
         t.emit_for(item, EventType.WORK_STARTED)
+    return attempt
 
 
-def end_attempt(t: Transition, item: Item, error: str | None = None) -> None:
-    spans.end(t, item, error)
-    if item.status in UNDER_WAY or item.between_follows:
-        queue_of(t, item).under_way -= 1
-    item.claim, item.between_follows = None, False
-    item.due_since = item.token_refused_at = None
-    if item.slot is not None:
+def end_attempt_and_stay(t: Transition, item: Item, failure: Failure | None = None) -> None:
+    """Between follows an item needs no slot. Its job goes on, so it keeps its turn and is under way."""
+    attempt, item.attempt, item.current.token_refused_at = item.attempt, None, None
+    if not attempt:
+        return
+    spans.end(t, item, attempt.span, failure)
+    if attempt.slot is not None:
         cap = t.world.current(t.graph.steps[item.step]).work.max_concurrency
-        t.effects.slots_freed.append(Slot(item.step, item.slot, cap or 0))
-        item.slot = None
-    if item.connection_slot is not None:
+        t.effects.slots_freed.append(Slot(item.step, attempt.slot, cap or 0))
+    if attempt.connection_slot is not None:
         connection = t.flow.definition(item).connection
         assert connection
-        t.effects.slots_freed.append(Slot(subject_of(connection), item.connection_slot, cap=0))
-        item.connection_slot = None
+        t.effects.slots_freed.append(Slot(subject_of(connection), attempt.connection_slot, cap=0))
 
 
-def end_attempt_and_stay(t: Transition, item: Item, error: str | None = None) -> None:
-    """Between follows an item needs no slot. Its job goes on, so it keeps its turn and is under way."""
-    end_attempt(t, item, error)
-    queue_of(t, item).under_way += 1
-    item.between_follows = True
+def end_attempt(t: Transition, item: Item, failure: Failure | None = None) -> None:
+    end_attempt_and_stay(t, item, failure)
+    if item.turn is Turn.UNDER_WAY:
+        queue_of(t, item).under_way -= 1
+        item.turn = Turn.ADMITTED
 
 
-def vacate(t: Transition, item: Item, error: str | None = None) -> None:
+def vacate(t: Transition, item: Item, failure: Failure | None = None) -> None:
     """Gives up all that the item holds. Its status must still be that of the queue it leaves."""
-    end_attempt(t, item, error)
+    end_attempt(t, item, failure)
     set_due(t, item, None)
     if item.turn is Turn.ADMITTED:
         queue_of(t, item).admitted -= 1

@@ -1,36 +1,67 @@
-"""What a Work Item's call carries: its values, or what its `request` script makes of them."""
+"""What a Work Item's call carries: its values, where to call back, and what a `request` script gives."""
 
-from argyll.core.items import meta
+from urllib.parse import urlencode
+
+from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.calls.attempts import Action, Shaped
 from argyll.model.calls.shaping import read_request
 from argyll.model.definitions.scripts import ScriptError
-from argyll.model.definitions.steps import Role, Step
+from argyll.model.definitions.steps import MetaKey, Role, Step
 from argyll.model.flows.state import Item, UndoOf
 from argyll.model.values.json import JsonObject, loads
 
 
 def signature(t: Transition, item: Item) -> str | None:
-    return meta.signature(t.flow, item.token) if t.world.policy.sign_callbacks else None
+    """Made from the Flow's own secret, so it outlives any change of API tokens."""
+    return t.flow.secret(f"callback/{item.token}") if t.world.policy.sign_callbacks else None
+
+
+def webhook_url(t: Transition, item: Item, action: Action, signed: str | None) -> str:
+    # Ids and tokens hold only characters that a path takes as they are.
+    url = f"{t.world.policy.webhook_base_url}/callbacks/{t.head.id}/{item.step}/{item.token}/{action}"
+    query = {"late": "true"} if action is Action.COMPENSATE and item.undo_of is UndoOf.LATE_SUCCESS else {}
+    if signed:
+        query["signature"] = signed
+    return f"{url}?{urlencode(query)}" if query else url
+
+
+def inputs_with_meta(t: Transition, item: Item, signed: str | None = None) -> JsonObject:
+    inputs = t.flow.item_inputs(item) if item.action is Action.INVOKE else t.flow.inputs_of_work(item)
+    if not t.graph.steps[item.step].meta:
+        return inputs
+    return inputs | meta_inputs(t.flow, item, webhook_url(t, item, Action.INVOKE, signed))
+
+
+def meta_inputs(flow: Flow, item: Item, url: str | None = None) -> JsonObject:
+    known: dict[MetaKey | None, str | None] = {
+        MetaKey.FLOW_ID: flow.head.id,
+        MetaKey.STEP_ID: item.step,
+        MetaKey.RECEIPT_TOKEN: item.token,
+        MetaKey.WEBHOOK_URL: url,
+    }
+    if parent := flow.head.parent:
+        known[MetaKey.PARENT_FLOW_ID] = parent.flow_id
+        known[MetaKey.PARENT_STEP_ID] = parent.step_id
+        known[MetaKey.PARENT_WORK_ITEM_TOKEN] = parent.token
+    meta = flow.graph.steps[item.step].meta
+    return {each.invocation_name: value for each in meta if (value := known.get(each.meta_key))}
 
 
 def contents(t: Transition, item: Item, signed: str | None) -> tuple[JsonObject, JsonObject]:
     """The usual body, and the values for placeholders and for the script."""
-    sent = meta.inputs_with_meta(t, item, signed)
+    sent = inputs_with_meta(t, item, signed)
     if item.action is Action.INVOKE:
         return sent, sent
     step = t.flow.definition(item)
-    sent = _renamed(sent, t.graph.steps[item.step], step) if item.undo_definition else sent
+    sent = _renamed(sent, t.graph.steps[item.step], step) if item.undo.definition else sent
     return _compensation(step, sent, {} if item.undo_of is UndoOf.DOUBT else item.outputs or {})
 
 
 def for_script(item: Item, values: JsonObject) -> JsonObject:
     """A follow that a retry has resumed is about work that was begun with the earlier Flow's inputs."""
-    return (
-        values | (item.earlier_inputs or {})
-        if item.follow and item.follow.resumed and item.is_following
-        else values
-    )
+    follow = item.invocation.follow
+    return values | (item.earlier.inputs or {}) if follow and follow.resumed and item.is_following else values
 
 
 def shape(t: Transition, item: Item) -> Shaped | None:

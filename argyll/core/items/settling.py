@@ -1,5 +1,7 @@
 """How a Work Item's invocation settles."""
 
+from msgspec.structs import replace
+
 from argyll.core.items import attention, doubt, outputs, parallelism, rollback
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
@@ -8,23 +10,25 @@ from argyll.model.definitions.steps import OnFailure
 from argyll.model.events import EventType
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.effects import Memo
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Offer
-from argyll.model.flows.state import FlowStatus, Item, ItemStatus, UndoOf
+from argyll.model.flows.state import Doubt, FlowStatus, Item, ItemStatus
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
 
 
 def succeed(t: Transition, item: Item, response: JsonObject) -> None:
-    """Unusable outputs fail the Step, but the work was done, so the item succeeds and can be undone."""
     step = t.graph.steps[item.step]
-    produced, problem = outputs.from_response(t, step, response)
-    mismatch = None if problem else outputs.mismatch(step, produced)
-    if problem := problem or (mismatch if step.strict else None):
-        _fail_step(t, item, problem)
-    elif key := memo_key(t.flow, item):
+    key = memo_key(t.flow, item)
+    produced, bad_mapping = outputs.from_response(t, step, response)
+    if bad_mapping:
+        item.unmapped = True
+        fail_step(t, step.id, bad_mapping)
+    _record_success(t, item, produced)
+    mismatch = count_success(t, item)
+    if key and not (item.unmapped or (mismatch and step.strict)):
         ttl = t.world.policy.memo_ttl if step.work.memo_ttl is None else step.work.memo_ttl
         t.effects.memos.append(Memo(key, t.now + ttl, produced))
-    _succeed_with(t, item, produced)
     if mismatch and not step.strict:
         t.emit_for(item, EventType.OUTPUT_MISMATCH, error=mismatch)
 
@@ -33,49 +37,63 @@ def succeed_from_memo(t: Transition, item: Item) -> bool:
     if not (key := memo_key(t.flow, item)) or (produced := t.world.recall(key)) is None:
         return False
     parallelism.begin_attempt(t, item)
-    _succeed_with(t, item, produced)
+    _record_success(t, item, produced)
+    count_success(t, item)
     return True
 
 
 def memo_key(flow: Flow, item: Item) -> str | None:
     """None too if the service may replay its answer to other inputs."""
-    definition = flow.graph.memoized.get(item.step) if item.earlier_inputs is None else None
+    definition = flow.graph.memoized.get(item.step) if item.earlier.inputs is None else None
     return definition and digest(definition, flow.item_inputs(item))
 
 
-def _succeed_with(t: Transition, item: Item, produced: JsonObject) -> None:
-    _settle(t, item, ItemStatus.SUCCEEDED)
-    item.outputs, item.error, item.unanswered, item.early_success = produced, None, False, None
-    if not (item.follow and item.follow.resumed):  # then the work was done with the earlier inputs
-        item.earlier_inputs = None
-    item.doubt = item.follow = None
-    if item.undo_of is UndoOf.DOUBT:  # an earlier Flow has used the usual key for a compensation
-        item.undo_of = UndoOf.LATE_SUCCESS
+def _record_success(t: Transition, item: Item, produced: JsonObject) -> None:
+    _end(t, item, ItemStatus.SUCCEEDED)
+    item.outputs, action = produced, item.invocation
+    if item.earlier.inputs is not None or item.earlier.success is not None:
+        was_begun_earlier = action.follow and action.follow.resumed
+        item.change_earlier(inputs=item.earlier.inputs if was_begun_earlier else None, success=None)
+    action.failure, action.doubt, action.unanswered, action.follow = None, Doubt.NONE, False, None
     t.emit_for(item, EventType.WORK_SUCCEEDED, outputs=produced)
+
+
+def count_success(t: Transition, item: Item) -> str | None:
+    """Judges and counts every success, be it called for, recalled from a memo or carried over by a retry.
+
+    Unusable outputs fail the Step, but the work was done, so the item has succeeded and can be undone.
+    Returns how the outputs differ from those that are declared, if they do.
+    """
+    step, work, produced = t.graph.steps[item.step], t.flow.step(item.step).work, item.outputs or {}
+    assert work
+    mismatch = None if item.unmapped else outputs.mismatch(step, produced)
+    work.output_bytes += outputs.size(item)
+    if mismatch and step.strict:
+        fail_step(t, item.step, Failure(Code.BAD_OUTPUT, mismatch))
+    elif work.output_bytes > (limit := t.world.policy.limits.output_bytes):
+        text = f"the outputs together are larger than the limit of {limit} bytes"
+        fail_step(t, item.step, Failure(Code.BAD_OUTPUT, text))
+    _count_settled(t, item)
     labels.index(t, produced)
-    state, limit = t.flow.step(item.step), t.world.policy.limits.output_bytes
-    state.output_bytes += outputs.size(item)
-    if state.output_bytes > limit:
-        _fail_step(t, item, f"the outputs together are larger than the limit of {limit} bytes")
     rollback.note_success(t, item)
+    return mismatch
 
 
-def fail(t: Transition, item: Item, error: str, unanswered: bool = False) -> None:
-    error = t.masked(error)  # now, because it may become part of the output `failures`
-    if doubt.of_work(item):
-        item.doubt = True
-    else:
-        item.follow = None
-    _settle(t, item, ItemStatus.FAILED, error)
-    item.error, item.unanswered = error, unanswered
-    t.emit_for(item, EventType.WORK_FAILED, error=error)
-    step = t.graph.steps[item.step]
+def fail(t: Transition, item: Item, failure: Failure, unanswered: bool = False) -> None:
+    failure = t.masked_failure(failure)  # now, because it may become part of the output `failures`
+    step, action = t.graph.steps[item.step], item.invocation
+    _end(t, item, ItemStatus.FAILED, failure)
+    _count_settled(t, item)
+    action.failure, action.unanswered = failure, unanswered
+    if not action.in_doubt:
+        action.follow = None
+    t.emit_failure(EventType.WORK_FAILED, failure, step_id=item.step, token=item.token)
     if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED or t.head.waits_stopped:
-        _fail_step(t, item, error)
+        fail_step(t, item.step, failure)
 
-    if item.early_success is not None:
-        succeed_late(t, item, item.early_success)
-    elif not item.doubt:
+    if item.earlier.success is not None:
+        succeed_late(t, item, item.earlier.success)
+    elif not action.in_doubt:
         attention.end(t, item)
     elif step.undoes_doubt:
         rollback.undo_item(t, item)
@@ -83,23 +101,30 @@ def fail(t: Transition, item: Item, error: str, unanswered: bool = False) -> Non
         attention.begin(t, item, AttentionKind.IN_DOUBT)
 
 
-def fail_if_waiting(t: Transition, item: Item, because: str) -> None:
-    if item.status is ItemStatus.PENDING:
-        fail(t, item, f"not called because {because}", item.unanswered)
-    elif item.status is ItemStatus.NOT_COMPLETED:
-        fail(t, item, f"{item.error} (not retried because {because})", unanswered=True)
+def stop(t: Transition, item: Item, because: str, untried: str, unanswered: bool = False) -> None:
+    """Fails an item that waits for an attempt. `untried` is its text unless that would have been a retry."""
+    if last := item.invocation.failure:
+        failure = replace(last, code=Code.STOPPED, text=f"{last.text} (not retried because {because})")
+    else:
+        failure = Failure(Code.STOPPED, untried)
+    fail(t, item, failure, unanswered)
+
+
+def is_left_open(item: Item) -> bool:
+    """Whether an attempt has had no last word, in this Flow or under its token in an earlier one."""
+    return item.invocation.unanswered or item.invocation.retries > 0
 
 
 def may_succeed_late(item: Item) -> bool:
-    was_left_open = item.unanswered or item.doubt is not None or doubt.of_work(item)
+    was_left_open = item.invocation.unanswered or item.invocation.doubt is not Doubt.NONE
     return item.has_failed and item.outputs is None and was_left_open
 
 
 def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
     """Changes no outcome, but the work was done: it is undone, unless a retry or a person wants it."""
-    item.outputs, item.unanswered, item.early_success = produced, False, None
-    if item.doubt:
-        item.doubt = False
+    item.outputs, item.invocation.unanswered = produced, False
+    item.change_earlier(success=None)
+    doubt.end(item.invocation)
     t.emit_for(item, EventType.WORK_SUCCEEDED_LATE, outputs=produced)
     labels.index(t, produced)
     if item.step not in t.graph.undoable:
@@ -113,21 +138,25 @@ def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
 def release_leftovers(t: Transition, step_id: str) -> None:
     """The Step has started or ended without them, so a success that was kept for it is a late one."""
     for item in t.flow.leftovers(step_id):
-        if item.early_success is not None:
-            succeed_late(t, item, item.early_success)
+        if item.earlier.success is not None:
+            succeed_late(t, item, item.earlier.success)
 
 
-def _settle(t: Transition, item: Item, status: ItemStatus, error: str | None = None) -> None:
-    parallelism.vacate(t, item, error)
+def fail_step(t: Transition, step_id: str, failure: Failure) -> None:
+    """The Step's review will fail it with the first of these."""
+    state = t.flow.step(step_id)
+    state.failure = state.failure or failure
+
+
+def _end(t: Transition, item: Item, status: ItemStatus, failure: Failure | None = None) -> None:
+    parallelism.vacate(t, item, failure)
     item.move(status)
     item.completed_at = t.now
-    t.flow.step(item.step).unsettled -= 1
+
+
+def _count_settled(t: Transition, item: Item) -> None:
+    work = t.flow.step(item.step).work
+    assert work
+    work.unsettled -= 1
     t.add(Rule.REVIEW, item.step)
     t.add(Rule.TALLY, item.step)
-
-
-def _fail_step(t: Transition, item: Item, error: str) -> None:
-    """The Step's review will fail it with the first such error."""
-    state = t.flow.step(item.step)
-    if state.error is None:
-        state.error = error

@@ -5,32 +5,33 @@ from msgspec.structs import replace
 from argyll.core.state.transition import Transition
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.calls.traces import AttemptSpan, OpenSpan, Trace
-from argyll.model.flows.state import Item
+from argyll.model.flows.failures import Failure
+from argyll.model.flows.state import Item, OpenAttempt
 
 
-def begin(t: Transition, item: Item) -> None:
-    if t.head.trace and t.head.trace.span:
-        name = f"{item.token}/{item.action}/{item.retries}/{t.now}/{t.claim}"
-        item.span = OpenSpan(_new_id(t, name), t.now)
+def begin(t: Transition, item: Item) -> OpenSpan | None:
+    if not (t.head.trace and t.head.trace.span):
+        return None
+    return OpenSpan(_new_id(t, f"{item.token}/{item.action}/{item.current.retries}/{t.now}/{t.claim}"), t.now)
 
 
-def end(t: Transition, item: Item, error: str | None) -> None:
-    if item.span:
-        t.effects.spans.append(AttemptSpan(item.span, item.step, item.action, item.retries + 1, error))
-        item.span = None
+def end(t: Transition, item: Item, span: OpenSpan | None, failure: Failure | None) -> None:
+    if span:
+        number, error = item.current.retries + 1, failure.error if failure else None
+        t.effects.spans.append(AttemptSpan(span, item.step, item.action, number, error))
 
 
 def context_of(t: Transition, item: Item) -> TraceContext | None:
     """If no spans are exported, a call names the caller's, so that the trace has no gap."""
-    trace = t.head.trace
-    if not (trace and (span := item.span.id if item.span else trace.span or trace.parent)):
+    trace, opened = t.head.trace, item.attempt and item.attempt.span
+    if not (trace and (span := opened.id if opened else trace.span or trace.parent)):
         return None
     return TraceContext(trace.id, span, trace.flags, trace.state)
 
 
-def hand_to_child(t: Transition, item: Item) -> Trace | None:
+def hand_to_child(t: Transition, attempt: OpenAttempt) -> Trace | None:
     """The child's span takes the place of the attempt's."""
-    trace, opened, item.span = t.head.trace, item.span, None
+    trace, opened, attempt.span = t.head.trace, attempt.span, None
     return replace(trace, parent=trace.span, span=opened.id, retry_of=None) if trace and opened else trace
 
 

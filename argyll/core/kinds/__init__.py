@@ -1,4 +1,8 @@
-"""One module for each type of Step. The other rules ask a Step's kind, and never test its type."""
+"""One module for each type of Step. The other rules ask a Step's kind, and never test its type.
+
+A kind says how an attempt begins, what its deadline means and how it stops. Turns, retries, doubt and
+rollback are the same for all kinds, and are in `items`.
+"""
 
 from argyll.core.kinds.kind import StepKind
 from argyll.core.kinds.script import ScriptKind

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from argyll.core.items import settling
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.calls.attempts import Action, FailedAttempt
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.messages import Abandon
-from argyll.model.flows.state import Item
+from argyll.model.flows.state import WAITING, Item
 from argyll.model.flows.views import Wait
 from argyll.model.operations.health import Probe
 
@@ -45,8 +45,8 @@ class StepKind(ABC):
         """How long after it is sent such a call is given up for lost."""
         raise NotImplementedError
 
-    def overdue(self, t: Transition, item: Item) -> Success | Failure:
-        """What it means that an item under way has fallen due. Asked only if `begin` set a due time."""
+    def overdue(self, t: Transition, item: Item) -> FailedAttempt | None:
+        """An item under way has reached the due time that `begin` set. None if this has settled it."""
         raise NotImplementedError
 
     def takes_callback(self, step: Step, action: Action) -> bool:
@@ -64,13 +64,11 @@ class StepKind(ABC):
 
     def halt(self, t: Transition, item: Item, because: str) -> None:
         """The item's Step or Flow has failed. By default, what is under way may still report."""
-        settling.fail_if_waiting(t, item, because)
+        if item.status in WAITING:
+            settling.stop(t, item, because, f"not called because {because}", settling.is_left_open(item))
 
     def give_up(self, t: Transition, item: Item, because: str) -> None:  # noqa: B027
         """Nothing wants the unsettled item's result any more. By default it runs to its end all the same."""
-
-    def cancel(self, t: Transition, step_id: str, error: str) -> None:  # noqa: B027
-        """The Step's Flow is cancelled, and its items have been halted. By default that is enough."""
 
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:  # noqa: B027
         """Nobody wants to wait for a callback any longer."""

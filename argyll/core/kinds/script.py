@@ -1,9 +1,10 @@
 """Script Steps, which run within the transition that gives them their turn."""
 
-from argyll.core.items import meta, parallelism, settling
+from argyll.core.items import parallelism, requests, settling
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.scripts import ScriptError
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Item
 
 
@@ -13,8 +14,8 @@ class ScriptKind(StepKind):
         assert site
         parallelism.begin_attempt(t, item)
         try:
-            result = t.world.evaluate(site, meta.inputs_with_meta(t, item))
+            result = t.world.evaluate(site, requests.inputs_with_meta(t, item))
         except ScriptError as error:
-            settling.fail(t, item, f"script: {error}")
+            settling.fail(t, item, Failure(Code.SCRIPT, f"script: {error}"))
         else:
             settling.succeed(t, item, result if isinstance(result, dict) else {"result": result})

@@ -4,18 +4,19 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from argyll.core.items import doubt, following, meta, parallelism, requests, rollback, settling, spans
+from argyll.core.items import following, parallelism, requests, rollback, settling, spans
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.calls.attempts import Action, Call, Failure
+from argyll.model.calls.attempts import Action, Call, FailedAttempt
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import Http, HttpAction, Method, Mode, Step
 from argyll.model.definitions.templates import placeholders
 from argyll.model.flows.effects import Attempt
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Abandon
-from argyll.model.flows.state import UNDER_WAY, Item, ItemStatus, UndoOf
+from argyll.model.flows.state import UNDER_WAY, Doubt, Item, UndoOf
 from argyll.model.flows.views import Wait, WaitKind
 from argyll.model.operations.health import Probe
 
@@ -30,13 +31,12 @@ class ServiceKind(StepKind):
         try:
             t.shaped[item.token] = requests.shape(t, item)
         except ScriptError as error:
-            _end(t, item, Failure(f"request: {error}"), item.unanswered or item.retries > 0)
+            _end(t, item, Failure(Code.SCRIPT, f"request: {error}"), settling.is_left_open(item))
             return False
         return True
 
     def begin(self, t: Transition, item: Item) -> None:
-        parallelism.begin_attempt(t, item)
-        item.claim = t.claim
+        parallelism.begin_attempt(t, item).claim = t.claim
         parallelism.set_due(t, item, t.now + self.lease(t, item))
         t.effects.attempts.append(self.attempt(t, item))
 
@@ -51,8 +51,8 @@ class ServiceKind(StepKind):
     def lease(self, t: Transition, item: Item) -> int:
         return _timeout(t, item) + _grace(t.flow, item)
 
-    def overdue(self, t: Transition, item: Item) -> Failure:
-        return Failure(
+    def overdue(self, t: Transition, item: Item) -> FailedAttempt:
+        return FailedAttempt(
             f"no {_awaited(t.flow, item)} within {_timeout(t, item)} ms", unanswered=True, in_doubt=True
         )
 
@@ -64,7 +64,7 @@ class ServiceKind(StepKind):
         return _http(step).headers
 
     def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
-        if item.between_follows and not item.hold:
+        if item.is_between_follows and not (item.due and item.due.hold):
             return _next_follow(item)
         if item.status not in UNDER_WAY:
             return None
@@ -72,22 +72,22 @@ class ServiceKind(StepKind):
         return Wait(awaited, f"the service's {awaited}", until=(item.due_at or 0) - _grace(flow, item))
 
     def halt(self, t: Transition, item: Item, because: str) -> None:
-        if not item.follow:
+        if not item.invocation.follow:
             super().halt(t, item, because)
         elif item.status not in UNDER_WAY and not following.outlasts_halt(t, item):
             following.stop(t, item, because)
 
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
-        if item.status is ItemStatus.ACTIVE and (item.follow or _action(t.flow, item).response):
-            item.abandoned = True  # its answer is still awaited, but is not followed
+        if item.attempt and (item.is_following or _action(t.flow, item).response):
+            item.attempt.abandoned = True  # its answer is still awaited, but is not followed
         elif item.is_following and item.status not in UNDER_WAY:
             following.stop(t, item, following.ABANDONED)
         if item.status not in UNDER_WAY or _awaited(t.flow, item) is not WaitKind.CALLBACK:
             return
         if item.action is Action.COMPENSATE and self._claimed_at(t, item) > abandon.at:
             return  # abandoning has itself set it off
-        failure = Failure("abandoned before its callback came", unanswered=True, in_doubt=True)
-        _end(t, item, failure, unanswered=True)
+        item.current.doubt = Doubt.OPEN
+        _end(t, item, Failure(Code.CANCELLED, "abandoned before its callback came"), unanswered=True)
 
     def outputs_needed_to_undo(self, step: Step) -> list[str]:
         undo = _http(step).compensate
@@ -108,16 +108,15 @@ class ServiceKind(StepKind):
 
 
 def _end(t: Transition, item: Item, failure: Failure, unanswered: bool) -> None:
-    doubt.note(item, failure)
     if item.action is Action.INVOKE:
-        settling.fail(t, item, failure.error, unanswered)
+        settling.fail(t, item, failure, unanswered)
     else:
-        rollback.finish(t, item, failure.error)
+        rollback.finish(t, item, failure)
 
 
 def _next_follow(item: Item) -> Wait:
-    if item.retries:
-        return Wait(WaitKind.RETRY, f"retry {item.retries} of its follow", until=item.due_at)
+    if retries := item.current.retries:
+        return Wait(WaitKind.RETRY, f"retry {retries} of its follow", until=item.due_at)
     return Wait(WaitKind.FOLLOW, "its next follow", until=item.due_at)
 
 
@@ -161,14 +160,14 @@ def _call(t: Transition, item: Item) -> Call:
         headers=_http(step).headers,
         body=body,
         placeholders=values,
-        webhook_url=meta.webhook_url(t, item, item.action, signed) if http.mode is Mode.ASYNC else None,
+        webhook_url=requests.webhook_url(t, item, item.action, signed) if http.mode is Mode.ASYNC else None,
         signature=signed,
         trace=spans.context_of(t, item),
         outcome_unknown=undo_of is UndoOf.DOUBT,
         late=undo_of is UndoOf.LATE_SUCCESS,
         shaped=t.shaped[item.token],
-        follow=item.follow if item.is_following else None,
-        attempt=item.retries + 1,
+        follow=item.current.follow if item.is_following else None,
+        attempt=item.current.retries + 1,
         connection=step.connection,
-        token_refused_at=item.token_refused_at,
+        token_refused_at=item.current.token_refused_at,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from argyll.core.items import meta, parallelism, rollback, settling, spans
+from argyll.core.items import parallelism, requests, rollback, settling, spans
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
@@ -10,21 +10,22 @@ from argyll.model.calls.attempts import Action
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.effects import NewFlow
+from argyll.model.flows.failures import Failure
 from argyll.model.flows.messages import Abandon, Abort, Release, Report, StopWaiting
-from argyll.model.flows.state import UNDER_WAY, Head, Item, ItemStatus, Parent, Stage
+from argyll.model.flows.state import UNDER_WAY, Children, Head, Item, ItemStatus, OpenAttempt, Parent, Stage
 from argyll.model.flows.views import Wait, WaitKind
 
 
 class SubFlowKind(StepKind):
     def begin(self, t: Transition, item: Item) -> None:
-        parallelism.begin_attempt(t, item)
+        attempt = parallelism.begin_attempt(t, item)
         parallelism.set_due(t, item, None)
         if item.action is Action.INVOKE:
-            _start_child(t, item)
+            _start_child(t, item, attempt)
         elif item.child:
             t.post(t.flow.child_id(item), "release", Release(undo=True))
         else:  # it was carried over from a Flow in which the child had nothing to undo
-            rollback.finish(t, item, error=None)
+            rollback.finish(t, item, None)
 
     def cap(self, step: Step) -> int | None:
         return step.work.max_concurrency
@@ -43,13 +44,6 @@ class SubFlowKind(StepKind):
         if item.child is Stage.RUNNING and t.graph.children[item.step].has_waits:
             t.post(t.flow.child_id(item), "stop_waiting", StopWaiting(because))
 
-    def cancel(self, t: Transition, step_id: str, error: str) -> None:
-        if t.flow.step(step_id).busy_children:
-            for item in t.flow.items(step_id):
-                # A child that has ended may still have active children of its own.
-                if item.child in (Stage.RUNNING, Stage.ENDED):
-                    t.post(t.flow.child_id(item), "abort", Abort(error))
-
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
         if item.child in (Stage.RUNNING, Stage.ENDED) or item.status is ItemStatus.COMPENSATING:
             t.post(t.flow.child_id(item), f"abandon/{abandon.at}", abandon)
@@ -66,25 +60,32 @@ def _services_in(plan: Plan) -> Iterator[Step]:
         yield from _services_in(child)
 
 
-def _start_child(t: Transition, item: Item) -> None:
+def _start_child(t: Transition, item: Item, attempt: OpenAttempt) -> None:
     step, plan = t.graph.steps[item.step], t.graph.plan.children[item.step]
     item.child = Stage.RUNNING
-    t.flow.step(step.id).busy_children += 1
-    t.head.live_children += 1
-    t.add(Rule.TALLY, step.id)
+    t.head.children = t.head.children or Children()
+    t.head.children.live += 1
+    _count_busy_children(t, step.id, 1)
 
-    given = meta.inputs_with_meta(t, item)
+    given = requests.inputs_with_meta(t, item)
     names = (attribute.invocation_name for attribute in step.inputs)
     init = {name: [given[name]] if name in given else [] for name in names}
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent, priority=t.head.priority)
-    head.trace, head.took_keys = spans.hand_to_child(t, item), t.head.took_keys
+    head.trace, head.keys = spans.hand_to_child(t, attempt), t.head.keys
     if t.graph.children[step.id].has_waits:
         head.line_id = t.head.line_id
-        head.waits_stopped = t.head.waits_stopped or _why_unwanted(t, step.id)
-    if earlier := item.earlier_child:
-        head.retry_of, head.afresh = earlier.flow_id, earlier.stands_for is None
+        parent.waits_stopped = t.head.waits_stopped or _why_unwanted(t, step.id)
+    if earlier := item.earlier.child:
+        head.retry_of, parent.afresh = earlier.flow_id, earlier.stands_for is None
     t.effects.new_flows.append(NewFlow(head, init_records(init)))
+
+
+def _count_busy_children(t: Transition, step_id: str, change: int) -> None:
+    work = t.flow.step(step_id).work
+    assert work
+    work.busy_children += change
+    t.add(Rule.TALLY, step_id)
 
 
 def _why_unwanted(t: Transition, step_id: str) -> str | None:
@@ -95,22 +96,30 @@ def _why_unwanted(t: Transition, step_id: str) -> str | None:
 
 def hear(t: Transition, report: Report) -> None:
     item = t.flow.item(report.token)
-    assert item.child
+    assert item.child and t.head.children
     if report.stage.rank <= item.child.rank:
         return
     before, item.child = item.child, report.stage
     if before is Stage.RUNNING:
-        if report.error is None:
+        if report.failure is None:
             settling.succeed(t, item, report.response)
         else:
-            settling.fail(t, item, report.error)
+            settling.fail(t, item, report.failure)
     if before.rank < Stage.QUIET.rank <= report.stage.rank:
-        t.flow.step(item.step).busy_children -= 1
-        t.add(Rule.TALLY, item.step)
+        _count_busy_children(t, item.step, -1)
     if report.stage is Stage.DEACTIVATED:
-        t.head.live_children -= 1
+        t.head.children.live -= 1
         if item.status is ItemStatus.COMPENSATING:
-            rollback.finish(t, item, report.undo_error)
+            rollback.finish(t, item, report.undo_failure)
+
+
+def abort_children(t: Transition, failure: Failure) -> None:
+    for step_id in sorted(t.graph.plan.children):
+        work = t.flow.step(step_id).work
+        for item in t.flow.items(step_id) if work and work.busy_children else ():
+            # A child that has ended may still have active children of its own.
+            if item.child in (Stage.RUNNING, Stage.ENDED):
+                t.post(t.flow.child_id(item), "abort", Abort(failure))
 
 
 def release_children(t: Transition) -> None:

@@ -1,15 +1,15 @@
 """Wait Steps: timers, and waits for a signal. While an item waits it is only a row or two in the store."""
 
-from argyll.core.items import meta, pairing, parallelism, settling
+from argyll.core.items import pairing, parallelism, requests, settling
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.calls.attempts import Failure, Success
 from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Invalid
 from argyll.model.events import EventType
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Pair
-from argyll.model.flows.state import Item, ItemStatus
+from argyll.model.flows.state import AwaitedSignal, Item, ItemStatus
 from argyll.model.flows.views import Wait, WaitKind
 from argyll.model.values.instants import rfc3339
 from argyll.model.values.json import loads
@@ -18,7 +18,7 @@ from argyll.model.waiting.signals import Address, OpenWait, SignalUse
 
 class WaitStepKind(StepKind):
     def begin(self, t: Transition, item: Item) -> None:
-        block, inputs = _block(t.flow, item), meta.inputs_with_meta(t, item)
+        block, inputs = _block(t.flow, item), requests.inputs_with_meta(t, item)
         parallelism.begin_attempt(t, item)
         if t.head.waits_stopped:
             self.give_up(t, item, t.head.waits_stopped)
@@ -27,7 +27,7 @@ class WaitStepKind(StepKind):
             until = block.ends_at(inputs, t.now)
             key = block.signal and block.filled_key(inputs, default=t.head.line_id or t.head.root_id)
         except Invalid as error:
-            settling.fail(t, item, str(error))
+            settling.fail(t, item, Failure(Code.BAD_INPUT, str(error)))
             return
         parallelism.set_due(t, item, until)
         if block.signal and key:
@@ -35,73 +35,78 @@ class WaitStepKind(StepKind):
             t.effects.waits[item.token] = OpenWait(
                 t.head.id, item.step, item.token, Address(block.signal, key), t.now, until, types
             )
-            item.signal_key = key
+            item.signal = AwaitedSignal(key)
             # A signal may have come first. Looking only once the wait is committed misses none.
             t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, key))
 
-    def overdue(self, t: Transition, item: Item) -> Success | Failure:
+    def overdue(self, t: Transition, item: Item) -> None:
         block = _block(t.flow, item)
-        if not block.signal:
-            return Success(meta.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)})
-        if result := _take_signal(t, item):
-            return result
-        _close(t, item)
-        if block.otherwise is not None:
-            return Success(loads(block.otherwise))
-        return Failure(f"no signal {block.signal} within {(item.due_at or 0) - (item.started_at or 0)} ms")
+        if not item.signal:
+            settling.succeed(t, item, requests.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)})
+        elif not _take_signal(t, item, item.signal):
+            _close(t, item)
+            if block.otherwise is None:
+                text = f"no signal {block.signal} within {(item.due_at or 0) - (item.started_at or 0)} ms"
+                settling.fail(t, item, Failure(Code.EXPIRED, text))
+            else:
+                settling.succeed(t, item, loads(block.otherwise))
 
     def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
         if item.status is not ItemStatus.ACTIVE:
             return None
-        if not (name := _block(flow, item).signal):
+        if not item.signal:
             return Wait(WaitKind.TIMER, "its timer", until=item.due_at)
-        text = f"the signal {name} with the key {item.signal_key}"
-        return Wait(WaitKind.SIGNAL, text, until=item.due_at, signal=name, key=item.signal_key)
+        name, key = _block(flow, item).signal, item.signal.key
+        text = f"the signal {name} with the key {key}"
+        return Wait(WaitKind.SIGNAL, text, until=item.due_at, signal=name, key=key)
 
     def halt(self, t: Transition, item: Item, because: str) -> None:
         self.give_up(t, item, because)
 
     def give_up(self, t: Transition, item: Item, because: str) -> None:
-        error = f"stopped waiting because {because}"
-        state = t.flow.step(item.step)
-        state.error = state.error or error  # even a Step that tolerates failures starts no other item
+        failure = Failure(Code.STOPPED, f"stopped waiting because {because}")
+        settling.fail_step(t, item.step, failure)  # even a Step that tolerates failures starts no other item
         _close(t, item)
-        settling.fail(t, item, error)
+        settling.fail(t, item, failure)
 
 
 def pair(t: Transition, letter: Pair) -> None:
     item = t.flow.item(letter.token)
-    if item.signal_key is None:
+    if item.signal:
+        _take_signal(t, item, item.signal)
+    else:
         _wake_others(t, item, letter.key)
-    elif isinstance(result := _take_signal(t, item), Success):
-        settling.succeed(t, item, result.response)
-    elif result:
-        settling.fail(t, item, result.error)
 
 
-def _take_signal(t: Transition, item: Item) -> Success | Failure | None:
-    """The commit marks the signal as used, and fails if something else has used or withdrawn it meanwhile."""
-    pairings = pairing.pair_off(t.world.pending(_address(t.flow, item, item.signal_key or "")))
+def _take_signal(t: Transition, item: Item, awaited: AwaitedSignal) -> bool:
+    """Settles the item if there is a signal for it.
+
+    The commit marks the signal as used, and fails if something else has used or withdrawn it meanwhile.
+    """
+    pairings = pairing.pair_off(t.world.pending(_address(t.flow, item, awaited.key)))
     if not (own := next((each for each in pairings if _is_for(t, each.wait, item)), None)):
-        return None
+        return False
     for signal, problem in own.refused:
-        if signal.id not in item.signals_refused:
-            item.signals_refused += (signal.id,)
+        if signal.id not in awaited.refused:
+            awaited.refused += (signal.id,)
             t.emit_for(item, EventType.SIGNAL_REFUSED, signal_id=signal.id, error=problem)
     if not own.signal:
-        return None
+        return False
     t.effects.signals_used.append(SignalUse(own.signal.id, item.step))
     _close(t, item)
     content = t.world.signal_content(own.signal.id)
-    return Success(content.values) if content.fail is None else Failure(content.fail)
+    if content.fail is None:
+        settling.succeed(t, item, content.values)
+    else:
+        settling.fail(t, item, Failure(Code.REFUSED, content.fail))
+    return True
 
 
 def _close(t: Transition, item: Item) -> None:
     """A signal may be on its way to this wait, so once it is closed those behind it are woken."""
-    if (key := item.signal_key) is not None:
-        item.signal_key, item.signals_refused = None, ()
-        t.effects.waits[item.token] = None
-        t.post(t.head.id, f"pair/{item.token}/closed", Pair(item.token, key))
+    if awaited := item.signal:
+        item.signal = t.effects.waits[item.token] = None
+        t.post(t.head.id, f"pair/{item.token}/closed", Pair(item.token, awaited.key))
 
 
 def _wake_others(t: Transition, closed: Item, key: str) -> None:

@@ -19,16 +19,16 @@ class Aim(NamedTuple):
 
     goals: GoalSets
     space_id: str | None
-    frozen: frozenset[tuple[str, bool]]  # the names in `init`, each with whether it holds a value
+    given: frozenset[tuple[str, bool]]  # the names in `init`, each with whether it holds a value
 
 
 def aim_of(catalog: Catalog, request: FlowRequest) -> Aim:
-    frozen = frozenset(
+    given = frozenset(
         (name, bool(values))
         for name, values in request.init.items()
         if name in catalog.consumers or name in catalog.providers
     )
-    return Aim(request.goals, request.space_id, frozen)
+    return Aim(request.goals, request.space_id, given)
 
 
 def make_plan(catalog: Catalog, limits: Limits, aim: Aim) -> Plan:
@@ -49,20 +49,20 @@ class _Planner:
         self._step_count = 0
 
     def plan(self, aim: Aim, within: tuple[_Nesting, ...]) -> Plan:
-        frozen = dict(aim.frozen)
+        given = dict(aim.given)
         try:
             members = self._members(aim)
-            steps, excluded = Walk(self._catalog, members, frozen).back_from(self._goals(aim, members))
+            steps, excluded = Walk(self._catalog, members, given).back_from(self._goals(aim, members))
         except (Invalid, NotFound) as error:
             raise type(error)(f"{_place(within)}{error}") from None
         self._count(steps)
-        wires = _wires(steps, frozen)
+        wires = _wires(steps, given)
         lacking = {name for step in steps.values() for name, _ in needs(step) if not wires[name].providers}
         return Plan(
             goals=aim.goals,
             steps=steps,
             attributes=wires,
-            required=tuple(sorted(lacking - frozen.keys())),
+            required=tuple(sorted(lacking - given.keys())),
             children={
                 id: self._child(step, step.flow, aim, within) for id, step in steps.items() if step.flow
             },
@@ -99,18 +99,18 @@ class _Planner:
             )
         if len(within) > self._limits.flow_depth:
             raise Invalid(f"sub-flows are nested past a depth of {self._limits.flow_depth}: {_path(within)}")
-        frozen = frozenset(
+        given = frozenset(
             (each.invocation_name, each.role is not Role.OPTIONAL or each.literal is not None)
             for each in step.inputs
         )
-        child = self.plan(Aim(flow.goals, nesting.space_id, frozen), within)
+        child = self.plan(Aim(flow.goals, nesting.space_id, given), within)
         if child.required:
             names = ", ".join(map(repr, child.required))
             raise Invalid(f"{_place(within)}step {step.id!r} must declare as inputs what it needs: {names}")
         return child
 
 
-def _wires(steps: Mapping[str, Step], frozen: Container[str]) -> dict[str, Wire]:
+def _wires(steps: Mapping[str, Step], given: Container[str]) -> dict[str, Wire]:
     providers, consumers = defaultdict(list), defaultdict(list)
     for id, step in steps.items():
         for name in output_names(step):
@@ -118,7 +118,7 @@ def _wires(steps: Mapping[str, Step], frozen: Container[str]) -> dict[str, Wire]
         for name in step.collected:
             consumers[name].append(id)
     return {
-        name: Wire(() if name in frozen else tuple(providers[name]), tuple(consumers[name]))
+        name: Wire(() if name in given else tuple(providers[name]), tuple(consumers[name]))
         for name in sorted(providers.keys() | consumers.keys())
     }
 

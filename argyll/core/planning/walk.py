@@ -36,15 +36,15 @@ class _Reach:
         self,
         needs_of: Callable[[Step], Iterable[Need]],
         providers: Callable[[Need], list[Step]],
-        frozen: Mapping[str, bool],
+        given: Mapping[str, bool],
     ) -> None:
         self._needs_of = needs_of
         self._providers = providers
-        self._frozen = frozen
-        self._known = {Need(name): True for name in frozen}
+        self._given = given
+        self._known = {Need(name): True for name in given}
 
     def runs(self, step: Step) -> bool:
-        return not _blockers(step, self._frozen) and all(map(self.meets, self._needs_of(step)))
+        return not _blockers(step, self._given) and all(map(self.meets, self._needs_of(step)))
 
     def meets(self, need: Need) -> bool:
         """Whether it is given, or has a provider that can run. Ends, as the catalog has no cycle."""
@@ -63,17 +63,17 @@ class _Reach:
 
 
 class Walk:
-    """`frozen` has the names in `init`, each with whether it holds a value."""
+    """`given` has the names in `init`, each with whether it holds a value."""
 
-    def __init__(self, catalog: Catalog, members: Container[str], frozen: Mapping[str, bool]) -> None:
+    def __init__(self, catalog: Catalog, members: Container[str], given: Mapping[str, bool]) -> None:
         self._catalog = catalog
         self._members = members
-        self._frozen = frozen
-        self._as_given = _Reach(needs, self._providers, frozen)
+        self._given = given
+        self._as_given = _Reach(needs, self._providers, given)
         # A start could give any other input, but never one that names its providers.
-        self._with_more_given = _Reach(_pinned_needs, self._providers, frozen)
+        self._with_more_given = _Reach(_pinned_needs, self._providers, given)
         self._planned: dict[str, Step] = {}
-        self._wanted: dict[str, Step] = {}  # providers of an input that is not frozen
+        self._wanted: dict[str, Step] = {}  # providers of an input that is not given
         self._spared: dict[str, Step] = {}  # providers of one that is, and goals that are done
 
     def back_from(self, goals: Iterable[Step]) -> tuple[dict[str, Step], Excluded]:
@@ -93,7 +93,7 @@ class Walk:
         return dict(sorted(self._planned.items())), self._excluded()
 
     def _takes_goal(self, goal: Step) -> bool:
-        if goal.outputs and all(name in self._frozen for name in output_names(goal)):
+        if goal.outputs and all(name in self._given for name in output_names(goal)):
             self._spared[goal.id] = goal
             return False
         self._check_pinned_not_given(goal)
@@ -103,7 +103,7 @@ class Walk:
 
     def _check_pinned_not_given(self, step: Step) -> None:
         for name, attribute in step.collected.items():
-            if attribute.providers and name in self._frozen:
+            if attribute.providers and name in self._given:
                 raise Invalid(
                     f"{name!r} can't be given or passed in: step {step.id!r} takes it only from"
                     f" {_listed(attribute.providers)}"
@@ -112,7 +112,7 @@ class Walk:
     def _why_it_cannot_run(self, step: Step) -> str:
         """Follows the first named provider of each Step, down to the cause."""
         words = []
-        while not (blockers := _blockers(step, self._frozen)):
+        while not (blockers := _blockers(step, self._given)):
             need = next(each for each in _pinned_needs(step) if not self._with_more_given.meets(each))
             words.append(f"{step.id!r} takes {need.name!r} only from {_listed(need.providers)}")
             if not (providers := self._providers(need)):
@@ -123,7 +123,7 @@ class Walk:
 
     def _choose_providers(self, need: Need, needed: bool) -> list[Step]:
         providers = self._providers(need)
-        if need.name in self._frozen:
+        if need.name in self._given:
             self._spared.update((step.id, step) for step in providers)
             return []
         self._wanted.update((step.id, step) for step in providers)
@@ -138,8 +138,8 @@ class Walk:
             if id in self._planned:
                 continue
             if id not in self._wanted:
-                excluded.satisfied[id] = tuple(name for name in output_names(step) if name in self._frozen)
-            elif blockers := _blockers(step, self._frozen):
+                excluded.satisfied[id] = tuple(name for name in output_names(step) if name in self._given)
+            elif blockers := _blockers(step, self._given):
                 excluded.blocked[id] = blockers
             else:
                 excluded.missing[id] = tuple(n.name for n in needs(step) if not self._as_given.meets(n))
@@ -150,14 +150,14 @@ class Walk:
         return [self._catalog.steps[id] for id in ids if id in self._members]
 
 
-def _blockers(step: Step, frozen: Mapping[str, bool]) -> tuple[str, ...]:
+def _blockers(step: Step, given: Mapping[str, bool]) -> tuple[str, ...]:
     return tuple(
         name
         for name, attribute in step.collected.items()
         if attribute.collect is Collect.NONE
         and attribute.role is Role.REQUIRED
         and not attribute.providers
-        and frozen.get(name)
+        and given.get(name)
     )
 
 

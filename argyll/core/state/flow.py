@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from argyll.core.state.graph import Graph
 from argyll.model.definitions.steps import Attribute, Step
-from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, StepState, StepStatus, Supply
+from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, KeyState, StepState, StepStatus, Supply
 from argyll.model.values.json import Json, JsonObject, dumps
 
 T = TypeVar("T")
@@ -66,10 +66,10 @@ class Flow:
 
     def fingerprint(self) -> str:
         """That of a request with sensitive values is a record, so that it is stored encrypted."""
-        return self.head.fingerprint or self._get(FINGERPRINT, str) or ""
+        return self.head.start.fingerprint or self._get(FINGERPRINT, str) or ""
 
     def exclusive_keys(self) -> tuple[str, ...]:
-        return tuple(self._get(EXCLUSIVE, list) or ()) if self.head.exclusive else ()
+        return tuple(self._get(EXCLUSIVE, list) or ()) if self.head.keys is not KeyState.NONE else ()
 
     # Steps
 
@@ -83,6 +83,10 @@ class Flow:
     def steps(self) -> dict[str, StepState]:
         self._records.prefetch(f"step/{step_id}" for step_id in self.graph.steps)
         return {step_id: self.step(step_id) for step_id in self.graph.steps}
+
+    def order_of_end(self, step_id: str) -> int:
+        end = self.step(step_id).end
+        return end.order if end else 0
 
     def shared_inputs(self, step_id: str) -> JsonObject:
         """The mapped inputs that all of the Step's items have in common."""
@@ -179,25 +183,25 @@ class Flow:
     def _token(self, step_id: str, place: int) -> str:
         return self.kept_tokens(step_id).get(str(place)) or self.new_token(step_id, place)
 
-    def in_line(self, step_id: str, queue: ItemQueue, number: int) -> Item:
-        return self.item(self._get(self._line_record(step_id, queue, number), str) or "")
+    def queued(self, step_id: str, queue: ItemQueue, number: int) -> Item:
+        return self.item(self._get(self._queue_record(step_id, queue, number), str) or "")
 
-    def set_in_line(self, item: Item, queue: ItemQueue, number: int) -> None:
-        """Each place in a line is a record, so that a long line makes no transition larger."""
-        self._put(self._line_record(item.step, queue, number), item.token)
+    def set_queued(self, item: Item, queue: ItemQueue, number: int) -> None:
+        """Each place in a queue is a record, so that a long queue makes no transition larger."""
+        self._put(self._queue_record(item.step, queue, number), item.token)
 
-    def _line_record(self, step_id: str, queue: ItemQueue, number: int) -> str:
+    def _queue_record(self, step_id: str, queue: ItemQueue, number: int) -> str:
         return f"line/{step_id}/{'undo' if queue is self.step(step_id).undo else 'work'}/{number}"
 
     def definition(self, item: Item) -> Step:
-        return item.undo_definition or self.graph.steps[item.step]
+        return (item.compensation and item.compensation.definition) or self.graph.steps[item.step]
 
     def item_inputs(self, item: Item) -> JsonObject:
         return self.shared_inputs(item.step) | item.elements | item.feed_values
 
     def inputs_of_work(self, item: Item) -> JsonObject:
         """Those with which the item's work was done, if it was."""
-        return self.item_inputs(item) if item.earlier_inputs is None else item.earlier_inputs
+        return self.item_inputs(item) if item.earlier.inputs is None else item.earlier.inputs
 
     def child_id(self, item: Item) -> str:
         return f"{self.head.id}:{item.step}:{item.token}"
@@ -223,7 +227,7 @@ class Flow:
         supply = self.supply(attribute.name)
         if not attribute.providers:
             return supply
-        ended = sum(self.step(each).ended_at is not None for each in self.graph.providers(attribute))
+        ended = sum(self.step(each).end is not None for each in self.graph.providers(attribute))
         return Supply(tuple(each for each in supply.steps if each in attribute.providers), ended)
 
     def candidate(self, name: str, supply: Supply, place: int) -> Json:
@@ -244,7 +248,8 @@ class Flow:
         return 1 << self.head.goal_set if self.head.goals_met else -1 << self.head.goal_set
 
     def wanted_by(self, step_id: str) -> int:
-        return self.graph.serves[step_id] & ~self.step(step_id).unwanted & self.live_sets
+        gathering = self.step(step_id).gathering
+        return self.graph.serves[step_id] & ~(gathering.unwanted if gathering else 0) & self.live_sets
 
     def is_awake(self, step_id: str) -> bool:
         """Pending, and wanted by the current goal set. A Step that serves only a later set is not."""

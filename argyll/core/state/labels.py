@@ -22,7 +22,7 @@ def add(t: Transition, kind: LabelKind, values: Iterable[str]) -> None:
 def add_first(t: Transition, head: Head, plan: Plan) -> None:
     """Those of a new root, which is this transition's Flow or its retry."""
     found = [Label(LabelKind.GOAL, goal) for goal in plan.all_goals]
-    found += [Label(LabelKind.TAG, tag) for tag in head.tags]
+    found += [Label(LabelKind.TAG, tag) for tag in head.start.tags]
     t.effects.labels += [(head.id, label) for label in found]
 
 

@@ -42,15 +42,19 @@ class Masks:
         }
 
     def item(self, item: Item) -> Item:
-        return replace(
+        earlier = item.earlier
+        masked = replace(
             _without_follow(item),
             elements=self.inputs(item.step, item.elements),
             feed_values=self.inputs(item.step, item.feed_values),
-            earlier_inputs=item.earlier_inputs and self.inputs(item.step, item.earlier_inputs),
             outputs=item.outputs and self.outputs(item.outputs),
-            early_success=item.early_success and self.outputs(item.early_success),
-            earlier_child=item.earlier_child and EarlierChild(item.earlier_child.flow_id),
         )
+        masked.change_earlier(
+            inputs=earlier.inputs and self.inputs(item.step, earlier.inputs),
+            success=earlier.success and self.outputs(earlier.success),
+            child=earlier.child and EarlierChild(earlier.child.flow_id),
+        )
+        return masked
 
     def record(self, name: str, record: Any) -> object:
         """The digests of values go too, because guesses could be tried against them."""
@@ -70,7 +74,7 @@ class Masks:
 
     def _carry_over(self, step_id: str, record: CarryOver) -> CarryOver:
         kept = record.kept and Kept(
-            self.inputs(step_id, record.kept.inputs), self.outputs(record.kept.outputs)
+            self.inputs(step_id, record.kept.inputs), self.outputs(record.kept.outputs), record.kept.items
         )
         children = [EarlierChild(child.flow_id) for each in record.children.values() for child in each]
         return CarryOver(
@@ -98,7 +102,7 @@ def masked_forms(plan: Plan, records: Mapping[str, object]) -> dict[str, object]
         return {
             name: _without_follow(each)
             for name, each in records.items()
-            if type(each) is Item and each.follow
+            if type(each) is Item and each.invocation.follow
         }
     masks = Masks(plan)
     return {name: masked for name, each in records.items() if (masked := masks.record(name, each)) != each}
@@ -106,8 +110,10 @@ def masked_forms(plan: Plan, records: Mapping[str, object]) -> dict[str, object]
 
 def _without_follow(item: Item) -> Item:
     """No name says what a follow's URL and state hold, so they are hidden in every Flow."""
-    follow = item.follow
-    return replace(item, follow=Follow(MASK, None, follow.count, follow.resumed)) if follow else item
+    if not (follow := item.invocation.follow):
+        return item
+    hidden = Follow(MASK, None, follow.count, follow.resumed)
+    return replace(item, invocation=replace(item.invocation, follow=hidden))
 
 
 def in_call(flow: Flow, item: Item) -> SensitiveInCall:

@@ -6,6 +6,8 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import texts_of_flow
 from argyll.model.calls.attempts import Shaped
@@ -18,9 +20,10 @@ from argyll.model.definitions.steps import Step
 from argyll.model.events import Event, EventType
 from argyll.model.flows.due import DueKey, DueKind, Owed
 from argyll.model.flows.effects import Effects, Post
+from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import Hold, Slot, Work
 from argyll.model.flows.messages import Letter
-from argyll.model.flows.state import BLAMES, Item
+from argyll.model.flows.state import Item
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.model.waiting.signals import Address, Content, Pending
@@ -99,6 +102,7 @@ class Transition:
         self.must_commit = False  # before any more Steps start
         self.claimable: list[Item] = []
         self.shaped: dict[str, Shaped | None] = {}  # by token, for the calls that have been prepared
+        self.failures: dict[int, Failure] = {}  # by the places of the events that tell of them
         self._agenda: list[tuple[Rule, int, str, str]] = []
         self._listed: set[tuple[Rule, str, str]] = set()
         self._posted: set[tuple[str, str]] = set()
@@ -135,10 +139,12 @@ class Transition:
             if not self._echoes:
                 items = [each for each in self.flow.touched() if isinstance(each, Item)]
                 self._echoes = Echoes(texts_of_flow(self.flow, items))
-            blames = BLAMES.match(error)  # Flows are found by the Steps that these name
-            start = blames.end() if blames else 0
-            self._masked[error] = error[:start] + self._echoes.masked(error[start:])
+            self._masked[error] = self._echoes.masked(error)
         return self._masked.get(error, error)
+
+    def masked_failure(self, failure: Failure) -> Failure:
+        """The ids of its Steps stay, since Flows are found by them."""
+        return replace(failure, text=self.masked(failure.text))
 
     def gather_texts_again(self) -> None:
         """For `masked`, once the Flow may have gained sensitive values."""
@@ -149,6 +155,10 @@ class Transition:
 
     def emit_for(self, item: Item, type: EventType, **data: Json) -> None:
         self.emit(type, step_id=item.step, token=item.token, **data)
+
+    def emit_failure(self, type: EventType, failure: Failure, **data: Json) -> None:
+        self.failures[len(self.effects.events)] = failure
+        self.emit(type, **data, error=failure.error, code=failure.code.value)
 
     def owe(self, key: DueKey, owed: Owed | None) -> None:
         self.effects.owed[key] = owed

@@ -1,11 +1,25 @@
-"""What the end of an attempt means for its Work Item, be it an invocation or a compensation."""
+"""What the end of an attempt, or a callback, means for a Work Item's invocation or compensation."""
 
-from argyll.core.items import attention, backoff, doubt, following, outputs, parallelism, rollback, settling
+from hmac import compare_digest
+
+from argyll.core.items import (
+    attention,
+    backoff,
+    doubt,
+    following,
+    outputs,
+    parallelism,
+    requests,
+    rollback,
+    settling,
+)
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
-from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
+from argyll.model.errors import Forbidden, Invalid
 from argyll.model.events import EventType
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Callback, Ended, Renew
 from argyll.model.flows.state import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
 from argyll.model.values.instants import rfc3339
@@ -15,18 +29,15 @@ _NOT_THERE = (404, 410)
 
 
 def fell_due(t: Transition, item: Item) -> None:
-    kind = kind_of(t.flow.definition(item))
     if t.claim and item.claim == t.claim:  # the claimant never heard that its claim was committed
         _remind_claimant(t, item)
-    elif item.due_at is None or item.due_at > t.now:
+    elif not item.due or item.due.at > t.now:
         return
     elif item.status not in UNDER_WAY:
         if t.may_claim:
             dispatch.claim(t, item)
-    elif isinstance(result := kind.overdue(t, item), Success):
-        settling.succeed(t, item, result.response)
-    else:
-        failed(t, item, result)
+    elif attempt := kind_of(t.flow.definition(item)).overdue(t, item):
+        failed(t, item, attempt)
 
 
 def renew(t: Transition, renewal: Renew) -> None:
@@ -53,14 +64,53 @@ def ended(t: Transition, report: Ended) -> None:
             succeeded(t, item, report.action, response, report.late)
         case _ if item.claim != report.claim:
             pass
-        case Failure(stale_token=True):
+        case FailedAttempt(stale_token=True):
             _give_back(t, item, token_refused_at=report.sent_at)
-        case Failure() as failure:
-            failed(t, item, failure)
+        case FailedAttempt() as attempt:
+            failed(t, item, attempt)
         case Accepted():
             _count_deadline_from(t, item, report.sent_at)
         case None:
-            _give_back(t, item, item.token_refused_at)
+            _give_back(t, item, item.current.token_refused_at)
+
+
+def called_back(t: Transition, callback: Callback) -> None:
+    """A callback for settled work is no error, and changes nothing."""
+    item, result = _addressee(t, callback), callback.result
+    if isinstance(result, Success):
+        succeeded(t, item, callback.action, result.response, callback.late)
+    elif callback.action is Action.COMPENSATE and not _is_current_undo(item, callback.late):
+        return
+    elif not callback.retry:
+        _refused(t, item, callback.action, result)
+    elif _is_under_way(item, callback):  # a problem that asks for a retry ends its attempt as a 500 would
+        failed(t, item, FailedAttempt(result.error, status=500))
+
+
+def _is_under_way(item: Item, callback: Callback) -> bool:
+    """The attempt that it answers, and not a later one."""
+    is_same_attempt = item.action is callback.action and callback.attempt in (None, item.current.retries + 1)
+    return item.status in UNDER_WAY and is_same_attempt
+
+
+def _addressee(t: Transition, callback: Callback) -> Item:
+    if not (step := t.graph.steps.get(callback.step_id)):
+        raise Invalid(f"flow {t.head.id!r} has no step {callback.step_id!r}")
+    item = t.flow.find_item(callback.token)
+    if not item or item.step != step.id:
+        raise Invalid(f"step {step.id!r} has no work item with the token {callback.token!r}")
+    given, signature = callback.signature or "", requests.signature(t, item)
+    if signature and not (given.isascii() and compare_digest(given, signature)):
+        raise Forbidden("the signature is missing or wrong: post to the webhook URL exactly as it was given")
+    # A person may have had the item undone with a later definition, and either may be the one to call back.
+    if not any(
+        kind_of(each).takes_callback(each, callback.action) for each in (step, t.flow.definition(item))
+    ):
+        raise Invalid(f"step {step.id!r} has no async {callback.action} action, so it takes no such callback")
+    action = item.invocation if callback.action is Action.INVOKE else item.compensation
+    if not (action and action.sent):
+        raise Invalid(f"the work item's {callback.action} call has not been sent")
+    return item
 
 
 def succeeded(t: Transition, item: Item, action: Action, response: JsonObject, late: bool) -> None:
@@ -70,38 +120,23 @@ def succeeded(t: Transition, item: Item, action: Action, response: JsonObject, l
     elif item.status in UNSETTLED:
         settling.succeed(t, item, response)
     elif settling.may_succeed_late(item):
-        produced, _ = outputs.from_response(t, t.graph.steps[item.step], response)
+        produced, bad_mapping = outputs.from_response(t, t.graph.steps[item.step], response)
+        item.unmapped = bool(bad_mapping)
         settling.succeed_late(t, item, produced)
 
 
-def refused(t: Transition, item: Item, action: Action, problem: Failure, late: bool) -> None:
+def _refused(t: Transition, item: Item, action: Action, problem: FailedAttempt) -> None:
     """A problem callback, which is the service's last word."""
-    if action is Action.COMPENSATE:
-        if not _is_current_undo(item, late):
-            return
-        if item.status in BEING_UNDONE:
-            doubt.note(item, problem, by_callback=True)
-            _give_up(t, item, problem)
-        elif item.undo_doubt:
-            item.undo_doubt = False
-    elif item.status in UNSETTLED:
+    if item.status in (UNSETTLED if action is Action.INVOKE else BEING_UNDONE):
         doubt.note(item, problem, by_callback=True)
-        _give_up(t, item, problem)
-    elif item.status is ItemStatus.FAILED and item.doubt and not item.handed_to:
+        _give_up(t, item, problem, Code.REFUSED)
+    elif action is Action.COMPENSATE:
+        doubt.end(item.undo)
+    elif item.status is ItemStatus.FAILED and item.invocation.in_doubt and not item.handed_to:
         doubt.note(item, problem, by_callback=True)
-        if item.attention and not item.doubt:
+        if item.attention and not item.invocation.in_doubt:
             attention.end(t, item)
             t.emit_for(item, EventType.ATTENTION_RESOLVED, action="refused", note=problem.error)
-
-
-def crashed(t: Transition, item: Item, callback: Callback) -> None:
-    """A problem callback that asks for a retry ends its own attempt, as a 500 would, and no later one."""
-    assert isinstance(callback.result, Failure)
-    is_own_action = item.action is callback.action and (
-        item.action is Action.INVOKE or _is_current_undo(item, callback.late)
-    )
-    if item.status in UNDER_WAY and is_own_action and callback.attempt in (None, item.retries + 1):
-        failed(t, item, Failure(callback.result.error, status=500))
 
 
 def _is_current_undo(item: Item, late: bool) -> bool:
@@ -109,74 +144,80 @@ def _is_current_undo(item: Item, late: bool) -> bool:
 
 
 def _undone(t: Transition, item: Item) -> None:
-    was_given_up = item.status is ItemStatus.COMPENSATE_FAILED and doubt.of_undo(item)
+    was_given_up = item.status is ItemStatus.COMPENSATE_FAILED and item.undo.in_doubt
     if item.status in BEING_UNDONE:
-        rollback.finish(t, item, error=None)
+        rollback.finish(t, item, None)
     elif was_given_up and not item.succeeded_after_doubt:
         rollback.mark_undone(t, item)
         t.emit_for(item, EventType.COMP_SUCCEEDED)
 
 
-def _give_up(t: Transition, item: Item, failure: Failure) -> None:
-    if item.action is Action.INVOKE:
-        settling.fail(t, item, failure.error)
-    else:
-        rollback.finish(t, item, None if _had_nothing_to_undo(item, failure) else failure.error)
-
-
-def _had_nothing_to_undo(item: Item, failure: Failure) -> bool:
-    return item.action is Action.COMPENSATE and item.undo_of is UndoOf.DOUBT and failure.status in _NOT_THERE
-
-
-def failed(t: Transition, item: Item, failure: Failure, is_retryable: bool = False) -> None:
+def failed(t: Transition, item: Item, attempt: FailedAttempt, is_retryable: bool = False) -> None:
     """`is_retryable` is a script's word, which holds whatever the status."""
-    action = item.action
-    work = backoff.settings_for(t.flow.definition(item).work, action)
-    doubt.note(item, failure)
-    in_doubt = bool(item.doubt if action is Action.INVOKE else item.undo_doubt)
+    step, action, is_invocation = t.flow.definition(item), item.current, item.action is Action.INVOKE
+    work = backoff.settings_for(step.work, item.action)
+    doubt.note(item, attempt)
     is_retryable = (
         is_retryable
-        or backoff.is_retryable(work, failure, in_doubt)
-        or backoff.is_throttled(t.flow.definition(item), failure.status)
+        or backoff.is_retryable(work, attempt, action.in_doubt)
+        or backoff.is_throttled(step, attempt.status)
     )
-    if _had_nothing_to_undo(item, failure) or not is_retryable:
-        _give_up(t, item, failure)
-        return
-    chance = int(t.flow.secret(f"jitter/{item.token}/{item.retries}")[:4], 16) / 0x10000
-    delay = backoff.next_delay(work, t.world.policy, item.retries, chance)
-    if action is Action.INVOKE:
-        t.emit_for(item, EventType.WORK_NOT_COMPLETED, error=failure.error)
-        if delay is None or following.why_halted(t, item):
-            settling.fail(t, item, failure.error, unanswered=True)
-            return
-    elif delay is None:
-        rollback.finish(t, item, failure.error)
+    if _had_nothing_to_undo(item, attempt) or not is_retryable:
+        _give_up(t, item, attempt, _code_of_final(attempt))
         return
 
+    chance = int(t.flow.secret(f"jitter/{item.token}/{action.retries}")[:4], 16) / 0x10000
+    delay = backoff.next_delay(work, t.world.policy, action.retries, chance)
+    if is_invocation:
+        t.emit_for(item, EventType.WORK_NOT_COMPLETED, error=attempt.error)
+    if delay is None or (is_invocation and following.why_halted(t, item)):
+        _give_up(t, item, attempt, Code.GAVE_UP if delay is None else Code.STOPPED, unanswered=True)
+        return
+
+    action.failure = Failure(Code.GAVE_UP, attempt.error, status=attempt.status)
     if item.is_following:
-        parallelism.end_attempt_and_stay(t, item, failure.error)
+        parallelism.end_attempt_and_stay(t, item, action.failure)
     else:
-        parallelism.vacate(t, item, failure.error)
-    item.move(ItemStatus.NOT_COMPLETED if action is Action.INVOKE else ItemStatus.COMPENSATE_PENDING)
-    item.error, item.retries = failure.error, item.retries + 1
-    parallelism.set_due(t, item, retry_at := t.now + max(delay, failure.retry_after))
-    scheduled = EventType.WORK_RETRY_SCHEDULED if action is Action.INVOKE else EventType.COMP_RETRY_SCHEDULED
-    t.emit_for(item, scheduled, retry_count=item.retries, next_retry_at=rfc3339(retry_at))
+        parallelism.vacate(t, item, action.failure)
+    item.move(ItemStatus.NOT_COMPLETED if is_invocation else ItemStatus.COMPENSATE_PENDING)
+    action.retries += 1
+    parallelism.set_due(t, item, retry_at := t.now + max(delay, attempt.retry_after))
+    scheduled = EventType.WORK_RETRY_SCHEDULED if is_invocation else EventType.COMP_RETRY_SCHEDULED
+    t.emit_for(item, scheduled, retry_count=action.retries, next_retry_at=rfc3339(retry_at))
+
+
+def _code_of_final(attempt: FailedAttempt) -> Code:
+    """With no status, either a 2xx could not be used, or no request could be made of the values."""
+    if attempt.status:
+        return Code.REFUSED
+    return Code.BAD_OUTPUT if attempt.in_doubt else Code.BAD_INPUT
+
+
+def _give_up(t: Transition, item: Item, attempt: FailedAttempt, code: Code, unanswered: bool = False) -> None:
+    failure = Failure(code, attempt.error, status=attempt.status)
+    if item.action is Action.INVOKE:
+        settling.fail(t, item, failure, unanswered)
+    else:
+        rollback.finish(t, item, None if _had_nothing_to_undo(item, attempt) else failure)
+
+
+def _had_nothing_to_undo(item: Item, attempt: FailedAttempt) -> bool:
+    return item.action is Action.COMPENSATE and item.undo_of is UndoOf.DOUBT and attempt.status in _NOT_THERE
 
 
 def _give_back(t: Transition, item: Item, token_refused_at: int | None) -> None:
-    """The item keeps its turn and its place in a Connection's line, and spends no retry."""
-    item.span = None  # nothing was sent, or the service did not look at it
+    """The item keeps its turn and its place in a Connection's queue, and spends no retry."""
+    assert item.attempt
+    item.attempt.span = None  # nothing was sent, or the service did not look at it
     if item.status is ItemStatus.ACTIVE and following.why_halted(t, item):
-        settling.fail(
-            t, item, "not called because the work had been stopped", item.unanswered or item.retries > 0
-        )
+        failure = Failure(Code.STOPPED, "not called because the work had been stopped")
+        settling.fail(t, item, failure, settling.is_left_open(item))
         return
-    since = item.due_since or t.now
+    since = item.attempt.due_since or t.now
     parallelism.end_attempt(t, item)
-    item.token_refused_at = token_refused_at
+    item.current.token_refused_at = token_refused_at
     if item.status is ItemStatus.COMPENSATING:
         item.move(ItemStatus.COMPENSATE_PENDING)
     else:
-        item.move(ItemStatus.NOT_COMPLETED if item.retries else ItemStatus.PENDING)
+        item.move(ItemStatus.NOT_COMPLETED if item.invocation.retries else ItemStatus.PENDING)
     parallelism.set_due(t, item, since)

@@ -12,7 +12,7 @@ from argyll.model.flows.state import WAITING, Item, ItemStatus, Turn
 def run(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
     assert state.work
-    while state.error is None and (item := parallelism.take_next(t, step_id, state.work, state.items)):
+    while not state.failure and (item := parallelism.take_next(t, step_id, state.work, state.work.items)):
         is_carried_over = item.status not in WAITING
         if not is_carried_over and _give_turn(t, item) and t.world.out_of_time():
             t.add(Rule.RUN, step_id)
@@ -23,14 +23,14 @@ def undo(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
     if not state.undo or state.blockers:
         return
-    end = 0  # unless the whole Step must be undone, only the items that were put in line are
+    end = 0  # unless the whole Step must be undone, only the items that have joined the queue are
     if state.must_undo and state.work:
         # Work that was carried over from an earlier Flow stands even if it never had its turn.
         end = state.items if t.flow.kept_tokens(step_id) else state.work.next
     while item := parallelism.take_next(t, step_id, state.undo, end):
         if item.status is ItemStatus.SUCCEEDED:
             rollback.mark_owed(item)
-        has_had_its_turn = item.turn is not Turn.NONE or item.due_at is not None
+        has_had_its_turn = item.turn is not Turn.NONE or item.due is not None
         if item.status is ItemStatus.COMPENSATE_PENDING and not has_had_its_turn:
             _give_turn(t, item)
 
@@ -40,7 +40,7 @@ def claim(t: Transition, item: Item) -> None:
     step = t.flow.definition(item)
     if item.turn is Turn.NONE:  # it gave up its turn to wait for this retry
         if not parallelism.has_room(t, step.id, parallelism.queue_of(t, item)):
-            parallelism.line_up(t, item)
+            parallelism.join_queue(t, item)
             return
         parallelism.admit(t, item)
     if _answered_by_memo(t, item) or not kind_of(step).prepare(t, item):
@@ -48,13 +48,11 @@ def claim(t: Transition, item: Item) -> None:
     since, rank = item.due_at or 0, parallelism.rank_of(t, item)
     verdict = t.world.admit(Work(t.head.id, item.token, step, item.action, since, _cap(t, item), rank))
     if isinstance(verdict, Hold):
-        if item.hold != verdict:
+        if not item.due or item.due.hold != verdict:
             t.emit_for(item, EventType.DISPATCH_DEFERRED, reason=verdict.reason)
         parallelism.set_due(t, item, item.due_at, verdict)
         return
     parallelism.take_slots(t, item, verdict)
-    if step.connection:
-        item.due_since = item.due_at
     kind_of(step).begin(t, item)
 
 

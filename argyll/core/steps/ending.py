@@ -8,18 +8,15 @@ from argyll.core.kinds.kind import StepKind
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
 from argyll.model.flows.due import DueKey, DueKind
-from argyll.model.flows.state import UNSETTLED, Item, StepState, StepStatus, Supply
+from argyll.model.flows.failures import Failure
+from argyll.model.flows.state import UNSETTLED, Item, Skip, StepEnd, StepState, StepStatus, Supply
 from argyll.model.values.json import JsonObject
 
 
 def close_window(t: Transition, step_id: str) -> None:
-    t.flow.step(step_id).window = None
-    t.owe(DueKey(DueKind.WINDOW, step_id), None)
-
-
-def forget_intake(state: StepState) -> None:
-    """What a pending Step kept track of is of no use later, and would be written with every change."""
-    state.intakes, state.tested, state.accepted = {}, None, []
+    if (gathering := t.flow.step(step_id).gathering) and gathering.window is not None:
+        gathering.window = None
+        t.owe(DueKey(DueKind.WINDOW, step_id), None)
 
 
 def review(t: Transition, step_id: str) -> None:
@@ -27,10 +24,10 @@ def review(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
     if state.status is not StepStatus.ACTIVE:
         return
-    if state.error is not None:
+    if state.failure:
         halt(t, step_id, "the step failed")
-        fail(t, step_id, state.error)
-    elif not state.unsettled:
+        fail(t, step_id, state.failure)
+    elif state.work and not state.work.unsettled:
         items = t.flow.items(step_id)
         complete(t, step_id, outputs.combine(t.graph.steps[step_id], items))
         if step_id not in t.graph.undoable:
@@ -43,7 +40,7 @@ def halt(t: Transition, step_id: str, because: str) -> None:
 
 
 def unsettled(t: Transition, step_id: str) -> Iterator[tuple[StepKind, Item]]:
-    if t.flow.step(step_id).unsettled:
+    if (work := t.flow.step(step_id).work) and work.unsettled:
         kind = kind_of(t.graph.steps[step_id])
         yield from ((kind, item) for item in t.flow.items(step_id) if item.status in UNSETTLED)
 
@@ -63,33 +60,38 @@ def complete(t: Transition, step_id: str, produced: JsonObject) -> None:
 
 
 def fail(
-    t: Transition, step_id: str, error: str, unsatisfied: tuple[str, ...] = (), cause: str | None = None
+    t: Transition, step_id: str, failure: Failure, unsatisfied: tuple[str, ...] = (), cause: str | None = None
 ) -> None:
-    state = _end(t, step_id, StepStatus.FAILED, {})
-    state.error, state.unsatisfied, state.cause = error, unsatisfied, cause or step_id
-    t.emit(EventType.STEP_FAILED, step_id=step_id, error=error, unsatisfied=unsatisfied)
+    _end(t, step_id, StepStatus.FAILED, {}, None, unsatisfied, cause or step_id).failure = failure
+    t.emit_failure(EventType.STEP_FAILED, failure, step_id=step_id, unsatisfied=unsatisfied)
     rollback.undo_step(t, step_id)
 
 
 def skip(
-    t: Transition, step_id: str, reason: str, unsatisfied: tuple[str, ...] = (), cause: str | None = None
+    t: Transition, step_id: str, reason: Skip, unsatisfied: tuple[str, ...] = (), cause: str | None = None
 ) -> None:
-    state = _end(t, step_id, StepStatus.SKIPPED, {})
-    state.error, state.unsatisfied, state.cause = reason, unsatisfied, cause
-    t.emit(EventType.STEP_SKIPPED, step_id=step_id, reason=reason, unsatisfied=unsatisfied)
+    _end(t, step_id, StepStatus.SKIPPED, {}, reason, unsatisfied, cause)
+    t.emit(EventType.STEP_SKIPPED, step_id=step_id, reason=reason.value, unsatisfied=unsatisfied)
 
 
-def _end(t: Transition, step_id: str, status: StepStatus, produced: JsonObject) -> StepState:
+def _end(
+    t: Transition,
+    step_id: str,
+    status: StepStatus,
+    produced: JsonObject,
+    skip: Skip | None = None,
+    unsatisfied: tuple[str, ...] = (),
+    cause: str | None = None,
+) -> StepState:
     state = t.flow.step(step_id)
     if state.status is StepStatus.PENDING:
-        forget_intake(state)
+        close_window(t, step_id)
+        state.gathering = None
         settling.release_leftovers(t, step_id)
-        if state.window is not None:
-            close_window(t, step_id)
         for provider in t.graph.upstream[step_id]:
             t.add(Rule.PRUNE, provider)
     t.head.ended_steps += 1
-    state.status, state.ended_at, state.order = status, t.now, t.head.ended_steps
+    state.status, state.end = status, StepEnd(t.now, t.head.ended_steps, skip, unsatisfied, cause)
 
     for name in t.graph.supplies[step_id]:
         supply = t.flow.supply(name)

@@ -1,4 +1,4 @@
-"""When a Step's inputs are met, and what it then receives."""
+"""When a Step's inputs are met, what it then receives, and whether anything still wants it."""
 
 from collections.abc import Iterable
 
@@ -8,11 +8,9 @@ from argyll.core.steps import ending
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import Attribute, Collect, Role, Step
 from argyll.model.flows.due import DueKey, DueKind, Owed
-from argyll.model.flows.state import Intake, StepState, StepStatus
+from argyll.model.flows.failures import Code, Failure
+from argyll.model.flows.state import Intake, Skip, StepState, StepStatus
 from argyll.model.values.json import MISSING, Json, JsonObject, Missing, loads
-
-NO_MATCH = "required match did not match"
-NOT_AVAILABLE = "required input no longer available"
 
 
 def look_at(t: Transition, step_id: str, names: Iterable[str]) -> None:
@@ -26,17 +24,19 @@ def examine(t: Transition, step_id: str, name: str) -> None:
     """Shows the input's new candidates to its match, each once, and sees whether that decides it."""
     if not t.flow.is_awake(step_id):
         return
-    intake = t.flow.step(step_id).intakes.setdefault(name, Intake())
+    intake = t.flow.step(step_id).gather().intakes.setdefault(name, Intake())
     if intake.met is not None:
         return
     attribute = t.graph.steps[step_id].collected[name]
-    while (met := _verdict(t.flow, attribute, intake)) is None and intake.seen < _count(t.flow, attribute):
+    while (met := _verdict(t.flow, attribute, intake)) is None and intake.seen < candidates(
+        t.flow, attribute
+    ):
         try:
             passes = not (site := attribute.match_site) or t.world.evaluate(
                 site, {"value": t.flow.candidate(name, t.flow.supply_for(attribute), intake.seen)}
             )
         except ScriptError as error:
-            ending.fail(t, step_id, f"match of {name}: {error}")
+            ending.fail(t, step_id, Failure(Code.SCRIPT, f"match of {name}: {error}"))
             return
         if passes:
             intake.passed.append(intake.seen)
@@ -51,7 +51,8 @@ def examine(t: Transition, step_id: str, name: str) -> None:
     t.add(Rule.DECIDE, step_id)
 
 
-def _count(flow: Flow, attribute: Attribute) -> int:
+def candidates(flow: Flow, attribute: Attribute) -> int:
+    """How many the input has had so far."""
     given = flow.init_names.get(attribute.name)
     return len(flow.supply_for(attribute).steps) if given is None else given
 
@@ -64,7 +65,7 @@ def _verdict(flow: Flow, attribute: Attribute, intake: Intake) -> bool | None:
     supply = flow.supply_for(attribute)
     if collect is Collect.ALL and (passed < intake.seen or len(supply.steps) < supply.ended):
         return False
-    if supply.ended < len(flow.graph.providers(attribute)) or intake.seen < _count(flow, attribute):
+    if supply.ended < len(flow.graph.providers(attribute)) or intake.seen < candidates(flow, attribute):
         return None
     if collect is Collect.NONE:
         return True
@@ -80,7 +81,7 @@ def _settle(t: Transition, attribute: Attribute, intake: Intake, met: bool) -> N
 
 
 def is_undecided(state: StepState, name: str) -> bool:
-    return name not in state.intakes or state.intakes[name].met is None
+    return not (intake := state.intake(name)) or intake.met is None
 
 
 def decide(t: Transition, step_id: str) -> None:
@@ -90,15 +91,15 @@ def decide(t: Transition, step_id: str) -> None:
     step, state = t.graph.steps[step_id], t.flow.step(step_id)
     required = [attribute for attribute in step.collected.values() if attribute.role is Role.REQUIRED]
     undecided = [attribute for attribute in required if is_undecided(state, attribute.name)]
-    impossible = [
-        each for each in required if each.name in state.intakes and state.intakes[each.name].met is False
-    ]
+    impossible = [each for each in required if (intake := state.intake(each.name)) and intake.met is False]
 
     if unmatched := [attribute for attribute in impossible if attribute.match]:
-        ending.skip(t, step_id, NO_MATCH, _names(unmatched), _starved_by(t.flow, unmatched))
+        ending.skip(t, step_id, Skip.NO_MATCH, _names(unmatched), _starved_by(t.flow, unmatched))
     elif impossible:
         if not any(attribute.match for attribute in undecided):  # a skip may still come, and it wins
-            ending.fail(t, step_id, NOT_AVAILABLE, _names(impossible), _first_cause(t.flow, impossible))
+            cause = _first_cause(t.flow, impossible)
+            failure = Failure(Code.STOPPED if cause else Code.BAD_INPUT, "required input no longer available")
+            ending.fail(t, step_id, failure, _names(impossible), cause)
     elif not undecided and not _awaits_optional(t, step, state):
         t.add(Rule.CARRY if t.head.retry_of else Rule.START, step_id)
 
@@ -108,15 +109,15 @@ def _awaits_optional(t: Transition, step: Step, state: StepState) -> bool:
     deadlines = []
     for name, attribute in step.collected.items():
         if is_undecided(state, name):
-            intake = state.intakes.setdefault(name, Intake())
+            intake = state.gather().intakes.setdefault(name, Intake())
             if intake.until is None:
                 intake.until = t.now + attribute.deadline
             if intake.until > t.now:
                 deadlines.append(intake.until)
             else:
                 _settle(t, attribute, intake, met=False)
-    if (window := min(deadlines, default=None)) != state.window:
-        state.window = window
+    if (window := min(deadlines, default=None)) != (state.gathering and state.gathering.window):
+        state.gather().window = window
         t.owe(DueKey(DueKind.WINDOW, step.id), None if window is None else Owed(window, needs_worker=False))
     return bool(deadlines)
 
@@ -130,7 +131,7 @@ def _starved_by(flow: Flow, attributes: list[Attribute]) -> str | None:
     starved = [
         attribute
         for attribute in attributes
-        if not _count(flow, attribute)
+        if not candidates(flow, attribute)
         and any(flow.step(each).status is StepStatus.FAILED for each in flow.graph.providers(attribute))
     ]
     return _first_cause(flow, starved)
@@ -138,7 +139,30 @@ def _starved_by(flow: Flow, attributes: list[Attribute]) -> str | None:
 
 def _first_cause(flow: Flow, attributes: list[Attribute]) -> str | None:
     causes = [flow.step(each).cause for attribute in attributes for each in flow.graph.providers(attribute)]
-    return min(filter(None, causes), key=lambda cause: flow.step(cause).order, default=None)
+    return min(filter(None, causes), key=flow.order_of_end, default=None)
+
+
+def prune(t: Transition, step_id: str) -> None:
+    """A Step is wanted by the sets whose goal it is, and by those that want a Step still waiting for it."""
+    flow, state = t.flow, t.flow.step(step_id)
+    if state.status is not StepStatus.PENDING:
+        return
+    before = flow.wanted_by(step_id)
+    wanted = t.graph.goal_of[step_id] & flow.live_sets
+    for consumer, name in t.graph.consumers[step_id]:
+        if wanted == before:
+            break
+        if (waiting := flow.step(consumer)).status is StepStatus.PENDING and is_undecided(waiting, name):
+            wanted |= flow.wanted_by(consumer)
+
+    if not wanted:
+        ending.skip(t, step_id, Skip.NOT_NEEDED)
+    elif wanted != before:
+        state.gather().unwanted |= before & ~wanted
+        for provider in t.graph.upstream[step_id]:
+            t.add(Rule.PRUNE, provider)
+    if not flow.is_awake(step_id):
+        ending.close_window(t, step_id)
 
 
 def gather(t: Transition, step: Step) -> JsonObject:
@@ -158,7 +182,7 @@ def gather(t: Transition, step: Step) -> JsonObject:
 
 
 def _collected(flow: Flow, step_id: str, attribute: Attribute) -> Json | Missing:
-    intake = flow.step(step_id).intakes.get(attribute.name)
+    intake = flow.step(step_id).intake(attribute.name)
     if not intake or not intake.met:
         return MISSING if attribute.literal is None else loads(attribute.literal)
     supply = flow.supply_for(attribute)

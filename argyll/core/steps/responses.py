@@ -1,16 +1,17 @@
 """What a Step's `response` script makes of an answer."""
 
-from argyll.core.items import backoff, doubt, following, meta, outputs, requests, settling
+from argyll.core.items import backoff, doubt, following, outputs, requests, settling
 from argyll.core.state.masking import sensitive_fields
 from argyll.core.state.transition import Transition
 from argyll.core.steps import attempts
-from argyll.model.calls.attempts import Action, Failure, Follow, Response, Success
+from argyll.model.calls.attempts import Action, FailedAttempt, Follow, Response, Success
 from argyll.model.calls.shaping import with_query
 from argyll.model.calls.verdicts import Fail, GoOn, Outputs, TryAgain, Verdict, read_verdict
 from argyll.model.definitions.echoes import Echoes, texts_under
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.templates import follow_target
 from argyll.model.errors import Invalid
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Ended
 from argyll.model.flows.state import UNSETTLED, Item
 
@@ -20,34 +21,32 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
     if item.claim != report.claim:
         _take_only_success(t, item, response, report.follow)
         return
-    # Recorded now, or a script's own words could later be read as an error that left doubt.
-    item.doubt = doubt.of_work(item)
     is_throttled = backoff.is_throttled(t.flow.definition(item), response.status)
     try:
         verdict = _verdict(t, item, response, report.follow)
     except (ScriptError, Invalid) as error:
         problem = outputs.unquoted(t, item.step, [response.body, response.headers], error)
-        failure = _failure(f"response: {problem} (the answer was HTTP {response.status})", response)
+        attempt = _failed(f"response: {problem} (the answer was HTTP {response.status})", response)
         if is_throttled:
-            attempts.failed(t, item, failure)
+            attempts.failed(t, item, attempt)
         else:
-            doubt.note(item, failure)
-            settling.fail(t, item, failure.error)
+            doubt.note(item, attempt)
+            settling.fail(t, item, Failure(Code.SCRIPT, attempt.error, status=attempt.status))
         return
     match verdict or response.usual:
         case Outputs(values) | Success(values):
             settling.succeed(t, item, values)
-        case Failure() as failure:
-            attempts.failed(t, item, failure)
+        case FailedAttempt() as attempt:
+            attempts.failed(t, item, attempt)
         case TryAgain(text, after):
-            attempts.failed(t, item, _failure(text, response, after), is_retryable=True)
+            attempts.failed(t, item, _failed(text, response, after), is_retryable=True)
         case Fail(text) if is_throttled:
-            attempts.failed(t, item, _failure(text, response))
+            attempts.failed(t, item, _failed(text, response))
         case Fail(text):
-            doubt.end_by_script(item, _failure(text, response))
-            settling.fail(t, item, text)
+            doubt.note_script_said_fail(item, attempt := _failed(text, response))
+            settling.fail(t, item, Failure(Code.REFUSED, text, status=attempt.status))
         case GoOn(target, after, state):
-            last = item.follow or Follow(target)
+            last = item.invocation.follow or Follow(target)
             following.schedule(t, item, Follow(target, state, last.count + 1, last.resumed), after)
 
 
@@ -72,7 +71,7 @@ def _verdict(t: Transition, item: Item, response: Response, follow: Follow | Non
         "status": response.status,
         "headers": response.headers,
         "body": response.body,
-        "inputs": requests.for_script(item, meta.inputs_with_meta(t, item)),
+        "inputs": requests.for_script(item, requests.inputs_with_meta(t, item)),
         "state": follow.state if follow else None,
     }
 
@@ -87,9 +86,11 @@ def _verdict(t: Transition, item: Item, response: Response, follow: Follow | Non
     return verdict
 
 
-def _failure(error: str, response: Response, after: int | None = None) -> Failure:
+def _failed(error: str, response: Response, after: int | None = None) -> FailedAttempt:
     """It leaves the doubt that its status does. After a 2xx the service may have done the work."""
     if 200 <= response.status < 300:
-        return Failure(error, retry_after=after or 0, in_doubt=True)
-    assert isinstance(response.usual, Failure)
-    return Failure(error, response.status, retry_after=response.usual.retry_after if after is None else after)
+        return FailedAttempt(error, retry_after=after or 0, in_doubt=True)
+    assert isinstance(response.usual, FailedAttempt)
+    return FailedAttempt(
+        error, response.status, retry_after=response.usual.retry_after if after is None else after
+    )

@@ -5,16 +5,15 @@ from math import prod
 from argyll.core.items import settling
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import carry_over, continuing, ending, feed_inputs, inputs
+from argyll.core.steps import ending, feed_inputs, inputs
 from argyll.model.definitions.feeds import BadKey
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import Step
 from argyll.model.events import EventType
-from argyll.model.flows.state import Item, ItemQueue, StepState, StepStatus
+from argyll.model.flows.failures import Code, Failure
+from argyll.model.flows.state import Gathering, Item, ItemStatus, Skip, StepStatus, StepWork
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject, dumps
-
-REJECTED = "predicate returned false"
 
 
 class _Product:
@@ -49,49 +48,49 @@ class _Product:
         return None
 
 
-def start(t: Transition, step_id: str) -> None:
+def new_items(t: Transition, step_id: str) -> list[Item] | None:
+    """None if the Step has ended instead, or will be looked at again."""
     if not t.flow.is_awake(step_id):
-        return
-    step, state = t.graph.steps[step_id], t.flow.step(step_id)
+        return None
+    step, gathering = t.graph.steps[step_id], t.flow.step(step_id).gather()
     try:
-        if state.tested is None:
-            given = inputs.gather(t, step)
-            t.flow.set_inputs(step_id, given)
-            if excess := _Product(step, given).excess(t.world.policy.limits):
-                ending.fail(t, step_id, excess)
-                return
-            if feed_inputs.awaits_own_fold(t, step, given):
-                t.must_commit = True
-                t.add(Rule.START, step_id)
-                return
-            if step.feed_inputs:
-                t.flow.set_inputs(step_id, _in_order(step, given | feed_inputs.read(t, step, given)))
-            state.tested = 0
+        if gathering.tested is None and not _take_inputs(t, step, gathering):
+            return None
         product = _Product(step, t.flow.spread_inputs(step_id))
-        places = _accepted(t, step, state, product)
+        places = _accepted(t, step, gathering, product)
     except (ScriptError, BadKey) as error:
-        ending.fail(t, step_id, str(error))
-        return
+        code = Code.BAD_INPUT if isinstance(error, BadKey) else Code.SCRIPT
+        ending.fail(t, step_id, Failure(code, str(error)))
+        return None
 
     if places is None:
         t.add(Rule.START, step_id)
-    elif product.size and not places:
-        ending.skip(t, step_id, REJECTED)
-    else:
-        new = [
-            Item(
-                t.flow.new_token(step_id, n),
-                step_id,
-                n,
-                product.at(place),
-                feed_values=product.feed_values(place),
-            )
-            for n, place in enumerate(places)
-        ]
-        try:
-            _activate(t, step, state, continuing.continue_items(t, step_id, new))
-        except continuing.Unresolved as error:
-            ending.fail(t, step_id, str(error))
+        return None
+    if product.size and not places:
+        ending.skip(t, step_id, Skip.REJECTED)
+        return None
+    return [
+        Item(
+            t.flow.new_token(step_id, number), step_id, number, product.at(place), product.feed_values(place)
+        )
+        for number, place in enumerate(places)
+    ]
+
+
+def _take_inputs(t: Transition, step: Step, gathering: Gathering) -> bool:
+    given = inputs.gather(t, step)
+    t.flow.set_inputs(step.id, given)
+    if excess := _Product(step, given).excess(t.world.policy.limits):
+        ending.fail(t, step.id, Failure(Code.BAD_INPUT, excess))
+        return False
+    if feed_inputs.awaits_own_fold(t, step, given):
+        t.must_commit = True
+        t.add(Rule.START, step.id)
+        return False
+    if step.feed_inputs:
+        t.flow.set_inputs(step.id, _in_order(step, given | feed_inputs.read(t, step, given)))
+    gathering.tested = 0
+    return True
 
 
 def _in_order(step: Step, given: JsonObject) -> JsonObject:
@@ -99,26 +98,26 @@ def _in_order(step: Step, given: JsonObject) -> JsonObject:
     return {name: given[name] for name in names if name in given}
 
 
-def _accepted(t: Transition, step: Step, state: StepState, product: _Product) -> list[int] | None:
+def _accepted(t: Transition, step: Step, gathering: Gathering, product: _Product) -> list[int] | None:
     """The combinations that pass the predicate, or None if time ran out before it had seen them all."""
     if step.predicate_site is None:
         return list(range(product.size))
     shared = t.flow.shared_inputs(step.id)
-    for place in range(state.tested or 0, product.size):
+    for place in range(gathering.tested or 0, product.size):
         try:
             if t.world.evaluate(step.predicate_site, shared | product.at(place) | product.feed_values(place)):
-                state.accepted.append(place)
+                gathering.accepted.append(place)
         except ScriptError as error:
             raise ScriptError(f"predicate: {error}") from None
-        state.tested = place + 1
-        if state.tested < product.size and t.world.out_of_time():
+        gathering.tested = place + 1
+        if gathering.tested < product.size and t.world.out_of_time():
             return None
-    return state.accepted
+    return gathering.accepted
 
 
-def _activate(t: Transition, step: Step, state: StepState, items: list[Item]) -> None:
-    ending.forget_intake(state)
-    state.status, state.started_at, state.work = StepStatus.ACTIVE, t.now, ItemQueue()
+def activate(t: Transition, step_id: str, items: list[Item]) -> None:
+    step, state = t.graph.steps[step_id], t.flow.step(step_id)
+    state.status, state.started_at, state.gathering = StepStatus.ACTIVE, t.now, None
     given = t.flow.inputs(step.id)
     t.emit(EventType.STEP_STARTED, step_id=step.id, inputs=given)
     labels.index(
@@ -129,7 +128,16 @@ def _activate(t: Transition, step: Step, state: StepState, items: list[Item]) ->
             if each.indexed and not each.transform
         },
     )
-    carry_over.add_items(t, step.id, items)
-    settling.release_leftovers(t, step.id)
-    t.add(Rule.RUN if state.unsettled else Rule.REVIEW, step.id)
-    t.add(Rule.TALLY, step.id)
+    add_items(t, step_id, items)
+    settling.release_leftovers(t, step_id)
+    t.add(Rule.RUN if items else Rule.REVIEW, step_id)
+    t.add(Rule.TALLY, step_id)
+
+
+def add_items(t: Transition, step_id: str, items: list[Item]) -> None:
+    """Those that a retry has carried over have succeeded already."""
+    t.flow.step(step_id).work = StepWork(items=len(items), unsettled=len(items))
+    for item in items:
+        t.flow.add_item(item)
+        if item.status is ItemStatus.SUCCEEDED:
+            settling.count_success(t, item)

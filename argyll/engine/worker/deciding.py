@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from argyll.core.flows import hand_over
+from argyll.core.retry import taking_over
 from argyll.engine.commit.committer import Group
 from argyll.engine.transitions import LOSSES_BEFORE_RESERVING, Claimant, Decision, Opened
 from argyll.engine.use_cases import UseCases
@@ -123,7 +123,7 @@ class Decider:
 
     def _decide(self, outcome: Outcome, opened: Opened, quickly: bool) -> Decision:
         job = outcome.job
-        if quickly and hand_over.request_of(opened.flow):
+        if quickly and taking_over.request_of(opened.flow):
             raise TooSlow  # it waits for a commit of another Flow
         plan = opened.flow.head.plan
         if quickly and self._slow_until.get(plan, 0) > time.monotonic():

@@ -97,7 +97,7 @@ class Accepted(Struct, frozen=True):
     """An async action was acknowledged; its result comes by callback."""
 
 
-class Failure(Struct, frozen=True):
+class FailedAttempt(Struct, frozen=True):
     error: str
     status: int | None = None  # of a non-2xx answer; the core decides whether that is worth a retry
     unanswered: bool = False  # a transport error or a timeout, which is worth a retry
@@ -113,7 +113,8 @@ class Response(Struct, frozen=True):
     status: int
     headers: dict[str, str]  # by their names in lower case
     body: Json  # text if it is not JSON, and None if it is empty
-    usual: Success | Failure  # what it means without a script
+    usual: Success | FailedAttempt  # what it means without a script
 
 
-Result: TypeAlias = Success | Accepted | Failure | Response
+Result: TypeAlias = Success | Accepted | FailedAttempt | Response
+Failure = FailedAttempt

@@ -13,6 +13,8 @@ from argyll.model.values.json import Json
 from argyll.model.waiting.exclusive import OnConflict
 from argyll.model.waiting.priority import Priority
 
+ROUNDED = "~"  # begins a `rounded_fingerprint`
+
 
 class FlowRequest(Struct, frozen=True, omit_defaults=True):
     """What a Flow is started with. The wire's `inputs` are merged into `init`, as lists of one."""
@@ -33,8 +35,8 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
 
     @property
     def rounded_fingerprint(self) -> str:
-        """What the first release stored for this request."""
-        return rounded_digest(*self._identity)
+        """The same for a Flow whose long decimals were rounded before they were hashed."""
+        return ROUNDED + rounded_digest(*self._identity)
 
     @property
     def _identity(self) -> list[object]:

@@ -1,6 +1,5 @@
 """Why a Work Item, a Step or a Flow failed. The rules go by its fields, and its text is only for people."""
 
-import re
 from enum import StrEnum
 
 from msgspec import Struct
@@ -29,26 +28,3 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     def error(self) -> str:
         """As users read it."""
         return "".join(f"step {step_id} failed: " for step_id in self.steps) + self.text
-
-
-_BLAME = re.compile(r"step ([\w.+-]+) failed: ", re.ASCII)
-_CODES = {
-    Code.CANCELLED: r"cancelled(: |$)|abandoned before",
-    Code.STOPPED: r"(not called|stopped waiting|stopped following) because "
-    r"|.* \(not retried because [a-z ]+\)$",
-    Code.GAVE_UP: r"HTTP (5\d\d|429)\b|no (response|callback) within |the call (to|failed)"
-    r"|response: the script asks for more than ",
-    Code.SCRIPT: r"(script|request|response|predicate|(mapping|match) of \S+): ",
-    Code.EXPIRED: r"no signal \S+ within ",
-    Code.BAD_OUTPUT: r"the response is |output '|the outputs together ",
-    Code.BAD_INPUT: r"required input |for_each gives |(feed )?input |the signal's key |the endpoint's ",
-}
-
-
-def from_text(error: str) -> Failure:
-    steps = []
-    while blame := _BLAME.match(error):
-        steps.append(blame[1])
-        error = error[blame.end() :]
-    code = next((code for code, words in _CODES.items() if re.match(words, error, re.DOTALL)), Code.REFUSED)
-    return Failure(code, error, tuple(steps))

@@ -4,10 +4,11 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from argyll.model.calls.attempts import Action, Failure, Follow, Result, Success
+from argyll.model.calls.attempts import Action, FailedAttempt, Follow, Result, Success
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import Entry, Resolution
 from argyll.model.flows.due import DueKey
+from argyll.model.flows.failures import Failure
 from argyll.model.flows.state import Stage
 from argyll.model.values.json import JsonObject
 
@@ -42,7 +43,7 @@ class Callback(Struct, frozen=True):
     step_id: str
     token: str
     action: Action
-    result: Success | Failure
+    result: Success | FailedAttempt
     signature: str | None
     late: bool = False  # as in the Call that it answers
     retry: bool = False  # its problem ends only the attempt
@@ -96,24 +97,24 @@ class Report(Struct, frozen=True, omit_defaults=True, tag="report"):
     token: str
     stage: Stage
     response: JsonObject = {}
-    error: str | None = None
-    undo_error: str | None = None
+    failure: Failure | None = None
+    undo_failure: Failure | None = None
 
 
 class Abort(Struct, frozen=True, tag="abort"):
     """From a cancelled parent to its child."""
 
-    error: str
+    failure: Failure
 
 
 class Abandon(Struct, frozen=True, tag="abandon"):
     """An Abort that also gives up the callbacks which were awaited at that time."""
 
-    error: str
+    failure: Failure
     at: int
 
 
-class Needed(Struct, frozen=True, tag="needed"):
+class NeedsAttention(Struct, frozen=True, tag="needed"):
     """From a child to its root, which announces the entry too."""
 
     entry: Entry
@@ -174,7 +175,7 @@ Letter: TypeAlias = (
     | Report
     | Abort
     | Abandon
-    | Needed
+    | NeedsAttention
     | StopWaiting
     | Pair
     | Tags

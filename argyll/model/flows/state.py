@@ -1,25 +1,24 @@
 """The state of a Flow: a small head, and records that a transition reads only if it needs them.
 
-Instants are Unix milliseconds by the database's clock. Field names and defaults are the stored
-form: add fields, with a default, but never change a stored name or a default.
+What applies only for a time, or only to some Flows, is a struct of its own that exists only then. Instants
+are Unix milliseconds by the database's clock. Field names and defaults are the stored form, so a released one
+changes only together with `store/forms/upgrading.py`.
 """
 
-import re
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Action, Follow
 from argyll.model.calls.traces import OpenSpan, Trace
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import AttentionKind
-from argyll.model.flows.failures import Failure, from_text
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.holds import Hold
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.priority import Priority
-
-_BLAME = re.compile(r"step ([\w.+-]+) failed: ", re.ASCII)
-BLAMES = re.compile(f"(?:{_BLAME.pattern})*", re.ASCII)
 
 
 class FlowStatus(StrEnum):
@@ -66,12 +65,7 @@ UNDER_WAY = frozenset({_I.ACTIVE, _I.COMPENSATING})
 WAITING = frozenset({_I.PENDING, _I.NOT_COMPLETED, _I.COMPENSATE_PENDING})
 
 
-class Turn(StrEnum):
-    """Where a Work Item stands towards its Step's parallelism."""
-
-    NONE = "none"
-    IN_LINE = "in_line"
-    ADMITTED = "admitted"
+# A Flow
 
 
 class Stage(StrEnum):
@@ -87,25 +81,47 @@ class Stage(StrEnum):
         return list(Stage).index(self)
 
 
-class UndoOf(StrEnum):
-    """What an item's compensation undoes, which decides what it sends."""
+class KeyState(StrEnum):
+    """Where a Flow stands with its exclusive keys, which are a record."""
 
-    SUCCESS = "success"
-    DOUBT = "doubt"  # it has no outputs to send
-    LATE_SUCCESS = "late_success"  # reported after the doubt was undone, so it needs another key
+    NONE = "none"
+    QUEUED = "queued"
+    TAKEN = "taken"  # in a child: by its root
 
 
-class Parent(Struct, frozen=True):
+class Start(Struct, frozen=True, omit_defaults=True):
+    """What a root Flow keeps of the request that started it."""
+
+    fingerprint: str = ""  # that of a request with sensitive values is a record
+    space_id: str | None = None
+    tags: tuple[str, ...] = ()
+    triggered_by: str | None = None  # the `events` Trigger that started it, or the first Flow of its line
+
+
+class Parent(Struct, omit_defaults=True):
+    """Whose child a Flow is, and what the two have told each other."""
+
     flow_id: str
     step_id: str
     token: str
+    afresh: bool = False  # the child has tokens from the one that it retries, but no results
+    waits_stopped: str | None = None  # why the parent will wait for it no longer
+    released: bool = False  # the parent has no more to ask of it
+    reported: Stage = Stage.RUNNING
+    undo_failure: Failure | None = None  # of the child's first compensation that failed for good
 
 
-class EarlierChild(Struct, frozen=True):
-    """A child of a failed Flow, which a child of its retry takes over from."""
+class Children(Struct, omit_defaults=True):
+    live: int = 0  # not yet deactivated
+    aborted: bool = False
+    released: bool = False
 
-    flow_id: str
-    stands_for: str | None = None  # a digest of its inputs, or None if its results are out of date
+
+class FlowEnd(Struct, omit_defaults=True):
+    at: int
+    failure: Failure | None = None  # None if it completed
+    cancelled: bool = False  # a cancel has been accepted, so a repeat of it is too
+    deactivated_at: int | None = None
 
 
 class Head(Struct, omit_defaults=True):
@@ -114,46 +130,28 @@ class Head(Struct, omit_defaults=True):
     seed: str  # the secret behind receipt tokens and callback signatures
     created_at: int
     updated_at: int
-    fingerprint: str = ""
-    space_id: str | None = None
-    tags: tuple[str, ...] = ()
-    exact: bool = False  # the fingerprint covers decimals, and none was rounded as the first release did
+    start: Start = Start()
     parent: Parent | None = None
-    retry_of: str | None = None
-    afresh: bool = False  # a child that has tokens from that Flow, but no results
-    begun: bool = False
+    priority: Priority = Priority.NORMAL
     trace: Trace | None = None
+    keys: KeyState = KeyState.NONE
+    key_ids: tuple[str, ...] = ()  # of the encryption keys that its records need
+    indexed: tuple[str, ...] = ()  # the tags that it has from indexed Attributes
 
-    status: FlowStatus = FlowStatus.ACTIVE
-    error: str | None = None
-    cancelled: bool = False
-    completed_at: int | None = None
-    deactivated_at: int | None = None
+    retry_of: str | None = None
+    retried_by: str | None = None
+    line_id: str | None = None  # in a retry and its children: the first Flow of the line
+    shared_with: tuple[str, ...] = ()  # retries that were given its results, but not its entries
 
+    begun: bool = False
     goal_set: int = 0
     goals_done: int = 0  # of that set, from its first goal on
     goals_met: bool = False
     ended_steps: int = 0
     busy_steps: int = 0
     agenda: tuple[tuple[int, str, str], ...] = ()  # what a transition had no time for
-
-    live_children: int = 0  # not yet deactivated
-    children_aborted: bool = False
-    children_released: bool = False
-    released: bool = False  # by its parent
-    reported: Stage = Stage.RUNNING  # to its parent
-    undo_error: str | None = None  # of the first compensation that failed for good
-
-    retried_by: str | None = None
-    triggered_by: str | None = None  # the `events` Trigger that started it, or the first Flow of its line
-    indexed: tuple[str, ...] = ()  # the tags that it has from indexed Attributes
-    line_id: str | None = None  # in a retry and its children: the first Flow of the line
-    waits_stopped: str | None = None  # why a child's parent will wait for it no longer
-    exclusive: bool = False  # it has exclusive keys, which are a record
-    took_keys: bool = False  # or, in a child, its root did
-    priority: Priority = Priority.NORMAL
-    key_ids: tuple[str, ...] = ()  # of the encryption keys that its records need
-    shared_with: tuple[str, ...] = ()  # retries that were given its results, but not its entries
+    children: Children | None = None
+    end: FlowEnd | None = None
 
     @property
     def root_id(self) -> str:
@@ -162,20 +160,45 @@ class Head(Struct, omit_defaults=True):
 
     @property
     def all_tags(self) -> tuple[str, ...]:
-        return tuple(sorted({*self.tags, *self.indexed})) if self.indexed else self.tags
+        return tuple(sorted({*self.start.tags, *self.indexed})) if self.indexed else self.start.tags
+
+    @property
+    def status(self) -> FlowStatus:
+        if self.end is None:
+            return FlowStatus.ACTIVE
+        return FlowStatus.FAILED if self.end.failure else FlowStatus.COMPLETED
+
+    @property
+    def listed_status(self) -> FlowStatus:
+        """Lists show a Flow as active until it deactivates."""
+        return FlowStatus.ACTIVE if self.deactivated_at is None else self.status
+
+    @property
+    def deactivated_at(self) -> int | None:
+        return self.end.deactivated_at if self.end else None
 
     @property
     def failure(self) -> Failure | None:
-        return None if self.error is None else from_text(self.error)
+        return self.end.failure if self.end else None
+
+    @property
+    def error(self) -> str | None:
+        return self.failure.error if self.failure else None
+
+    @property
+    def code(self) -> Code | None:
+        return self.failure.code if self.failure else None
 
     @property
     def failed_steps(self) -> tuple[str, ...]:
         return self.failure.steps if self.failure else ()
 
     @property
-    def listed_status(self) -> FlowStatus:
-        """Lists show a Flow as active until it deactivates."""
-        return FlowStatus.ACTIVE if self.deactivated_at is None else self.status
+    def waits_stopped(self) -> str | None:
+        return self.parent.waits_stopped if self.parent else None
+
+
+# A Step
 
 
 class Intake(Struct, omit_defaults=True):
@@ -187,25 +210,8 @@ class Intake(Struct, omit_defaults=True):
     until: int | None = None  # when an optional input stops waiting
 
 
-class ItemQueue(Struct, omit_defaults=True):
-    """Lets a Step's items through in order, `parallelism` at a time."""
-
-    admitted: int = 0
-    under_way: int = 0  # of those admitted
-    next: int = 0  # the first item that has not been looked at
-    joined: int = 0  # how many have come back to wait in line for a turn
-    served: int = 0  # of those
-
-
-class StepState(Struct, omit_defaults=True):
-    status: StepStatus = StepStatus.PENDING
-    started_at: int | None = None
-    ended_at: int | None = None
-    order: int = 0  # among the Flow's ended Steps
-    error: str | None = None
-    unsatisfied: tuple[str, ...] = ()
-    cause: str | None = None  # the Step whose failure led to this end
-    carried: bool = False  # over from the Flow that this one retries
+class Gathering(Struct, omit_defaults=True):
+    """What a Step keeps track of while it is pending."""
 
     intakes: dict[str, Intake] = {}
     unwanted: int = 0  # a bit for each goal set that planned the Step and no longer needs it
@@ -213,20 +219,178 @@ class StepState(Struct, omit_defaults=True):
     tested: int | None = None  # would-be items that the predicate has seen, once inputs are mapped
     accepted: list[int] = []
 
+
+class ItemQueue(Struct, omit_defaults=True):
+    """Lets a Step's items through in order, `parallelism` at a time."""
+
+    admitted: int = 0
+    under_way: int = 0  # of those admitted
+    next: int = 0  # the first item that has not been looked at
+    joined: int = 0  # how many have come back to queue for a turn
+    served: int = 0  # of those
+
+
+class StepWork(ItemQueue):
+    """The queue of a Step's invocations, and the counts that spare a search through its items."""
+
     items: int = 0
     unsettled: int = 0
-    busy_children: int = field(default=0, name="restless")  # children that are not quiet
-    output_bytes: int = 0
-    work: ItemQueue | None = None
-    busy: bool = False
-
-    must_undo: bool = field(default=False, name="doomed")  # whatever of it succeeds is undone
     standing: int = 0  # succeeded items whose compensation has not ended
-    undone: int = 0
-    undoing_alone: int = 0  # items being undone that `standing` does not count
-    undo: ItemQueue | None = None
+    busy_children: int = 0  # that are not quiet
+    output_bytes: int = 0
+
+
+class StepUndo(ItemQueue):
+    """The queue of a Step's compensations."""
+
+    whole: bool = False  # whatever of the Step succeeds is undone
+    alone: int = 0  # items being undone that `standing` does not count
+
+
+class Skip(StrEnum):
+    """Why a Step was skipped, as users read it."""
+
+    NO_MATCH = "required match did not match"
+    REJECTED = "predicate returned false"
+    NOT_NEEDED = "outputs not needed"
+    FLOW_FAILED = "the flow failed"
+
+
+class StepEnd(Struct, frozen=True, omit_defaults=True):
+    at: int
+    order: int  # among the Flow's ended Steps
+    skip: Skip | None = None
+    unsatisfied: tuple[str, ...] = ()
+    cause: str | None = None  # the Step whose failure led to this end, which may be this one
+
+
+class StepState(Struct, omit_defaults=True):
+    status: StepStatus = StepStatus.PENDING
+    gathering: Gathering | None = None
+    started_at: int | None = None
+    carried: bool = False  # over from the Flow that this one retries
+    work: StepWork | None = None
+    failure: Failure | None = None  # the first; an active Step fails with it when it is next reviewed
+    end: StepEnd | None = None
+    undo: StepUndo | None = None
+    busy: bool = False
     blocking: bool = False  # it, or a Step downstream, must be undone before those upstream
     blockers: int = 0  # its direct consumers that are blocking
+
+    @property
+    def items(self) -> int:
+        return self.work.items if self.work else 0
+
+    @property
+    def must_undo(self) -> bool:
+        return self.undo is not None and self.undo.whole
+
+    @property
+    def cause(self) -> str | None:
+        return self.end.cause if self.end else None
+
+    def intake(self, name: str) -> Intake | None:
+        return self.gathering.intakes.get(name) if self.gathering else None
+
+    def gather(self) -> Gathering:
+        self.gathering = self.gathering or Gathering()
+        return self.gathering
+
+
+# A Work Item
+
+
+class Turn(StrEnum):
+    """Where a Work Item stands towards its Step's parallelism."""
+
+    NONE = "none"
+    QUEUED = "queued"
+    ADMITTED = "admitted"
+    UNDER_WAY = "under_way"  # during an attempt, and between follows
+
+
+HAS_TURN = frozenset({Turn.ADMITTED, Turn.UNDER_WAY})
+
+
+class Doubt(StrEnum):
+    """Whether the service may have acted although no answer said so."""
+
+    NONE = "none"
+    OPEN = "open"
+    ENDED = "ended"  # by an answer, but an earlier attempt may yet report a success
+
+
+class ActionState(Struct, omit_defaults=True):
+    """An item's invocation or its compensation, over all of its attempts."""
+
+    sent: bool = False  # by this Flow
+    retries: int = 0
+    failure: Failure | None = None  # of its last attempt, or the one with which it ended
+    doubt: Doubt = Doubt.NONE
+    unanswered: bool = False  # it, or an earlier Flow's, failed without a last word from the service
+    follow: Follow | None = None  # the last one asked for; a failed item keeps it for a retry of its Flow
+    token_refused_at: int | None = None  # when the call was sent that it repeats because of a 401
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.doubt is Doubt.OPEN
+
+
+class UndoOf(StrEnum):
+    """What an item's compensation undoes, which decides what it sends."""
+
+    SUCCESS = "success"
+    DOUBT = "doubt"  # it has no outputs to send
+    LATE_SUCCESS = "late_success"  # reported after the doubt was undone, so it needs another key
+
+
+class Compensation(ActionState):
+    of: UndoOf = UndoOf.SUCCESS
+    alone: bool = False  # whether or not its Step must be undone
+    definition: Step | None = None  # a later one than the plan's, which a person had it undone with
+
+
+class OpenAttempt(Struct, omit_defaults=True):
+    """The attempt under way, and what it holds."""
+
+    claim: str | None = None  # of the worker that makes its call
+    slot: int | None = None
+    connection_slot: int | None = None
+    due_since: int | None = None  # its place in its Connection's queue, should the claim be given back
+    span: OpenSpan | None = None
+    abandoned: bool = False  # its answer must not be followed
+
+
+class Scheduled(Struct, frozen=True, omit_defaults=True):
+    """An item's due row: for its next attempt, or the deadline of the one under way."""
+
+    at: int
+    hold: Hold | None = None
+
+
+class AwaitedSignal(Struct, omit_defaults=True):
+    key: str
+    refused: tuple[str, ...] = ()  # the ids of those that did not fit
+
+
+class EarlierChild(Struct, frozen=True):
+    """A child of a failed Flow, which a child of its retry takes over from."""
+
+    flow_id: str
+    stands_for: str | None = None  # a digest of its inputs, or None if its results are out of date
+
+
+class Earlier(Struct, frozen=True, omit_defaults=True):
+    """What an item of a retry has from the Flows before it."""
+
+    inputs: JsonObject | None = None  # with which its token was used
+    success: JsonObject | None = None  # reported to the Flow from which it has its token
+    child: EarlierChild | None = None
+    folded: bool = False
+    undo_key_used: bool = False  # to undo its doubt, so the undo of a success needs another
+
+
+_NOTHING_EARLIER = Earlier()
 
 
 class Item(Struct, omit_defaults=True):
@@ -234,54 +398,68 @@ class Item(Struct, omit_defaults=True):
     step: str
     place: int = 0
     elements: JsonObject = {}  # its share of the for_each inputs
+    feed_values: JsonObject = {}  # its inputs from Feeds that are keyed by its elements
+
     status: ItemStatus = ItemStatus.PENDING
     started_at: int | None = None
     completed_at: int | None = None
     outputs: JsonObject | None = None
-    error: str | None = None
+    unmapped: bool = False  # some are lacking because their mapping raised, and the answer is not kept
+    invocation: ActionState = field(default_factory=ActionState)
+    compensation: Compensation | None = None  # from when it must be undone
 
     turn: Turn = Turn.NONE
-    due_at: int | None = None  # of its next attempt, or the deadline of the one under way
-    retries: int = 0
-    hold: Hold | None = None
-    slot: int | None = None
-    connection_slot: int | None = None
-    claim: str | None = None  # names the attempt under way
-    span: OpenSpan | None = None
-    sent: bool = False
-    undo_sent: bool = False
-
-    unanswered: bool = False  # failed without a last word from its service
-    handed_to: str | None = field(default=None, name="heir")  # the retry that was given its token
-    early_success: JsonObject | None = None  # reported to the Flow from which it has its token
+    due: Scheduled | None = None
+    attempt: OpenAttempt | None = None
+    signal: AwaitedSignal | None = None
     child: Stage | None = None
-    earlier_child: EarlierChild | None = field(default=None, name="forebear")
 
-    # Whether the service may have acted although no answer said so. None until there is something to say.
-    doubt: bool | None = None
-    undo_doubt: bool | None = None
-
-    failure: str | None = None  # the invocation's error, once `error` is about a compensation
-    undo_of: UndoOf = UndoOf.SUCCESS
-    undo_alone: bool = False  # whether or not its Step must be undone
-    undo_definition: Step | None = None  # a later one than the plan's, which a person had it undone with
     attention: AttentionKind | None = None
     stands: bool = False  # a person has accepted its work
-    earlier_inputs: JsonObject | None = None  # with which an earlier Flow used its token
-    folded: bool = False  # by an earlier Flow
-    feed_values: JsonObject = {}  # its inputs from Feeds that are keyed by its elements
-    signal_key: str | None = None  # while it waits for a signal
-    signals_refused: tuple[str, ...] = ()
-    follow: Follow | None = None  # the last one asked for; a failed item keeps it for a retry of its Flow
-    between_follows: bool = False
-    due_since: int | None = None  # while claimed through a Connection: its place in that line
-    token_refused_at: int | None = None  # when the call was sent that it repeats because of a 401
-    abandoned: bool = False  # while a call was under way, whose answer must not be followed
+    earlier: Earlier = _NOTHING_EARLIER
+    handed_to: str | None = None  # the retry that was given its token
+
+    @property
+    def action(self) -> Action:
+        """What its current or next attempt does."""
+        return Action.COMPENSATE if self.status in BEING_UNDONE else Action.INVOKE
+
+    @property
+    def current(self) -> ActionState:
+        """The state of that action."""
+        return self.undo if self.status in BEING_UNDONE else self.invocation
+
+    @property
+    def undo(self) -> Compensation:
+        """For where its status says that it has one."""
+        assert self.compensation
+        return self.compensation
+
+    @property
+    def undo_of(self) -> UndoOf | None:
+        return self.compensation.of if self.compensation else None
+
+    @property
+    def claim(self) -> str | None:
+        return self.attempt.claim if self.attempt else None
+
+    @property
+    def due_at(self) -> int | None:
+        return self.due.at if self.due else None
+
+    @property
+    def failure(self) -> Failure | None:
+        """The latest, of either action."""
+        return (self.compensation and self.compensation.failure) or self.invocation.failure
+
+    @property
+    def error(self) -> str | None:
+        return self.failure.error if self.failure else None
 
     @property
     def has_failed(self) -> bool:
         """Its invocation failed, whatever has become of it since."""
-        return self.status is ItemStatus.FAILED or self.failure is not None
+        return self.invocation.failure is not None and self.status not in UNSETTLED
 
     @property
     def succeeded_after_doubt(self) -> bool:
@@ -291,16 +469,23 @@ class Item(Struct, omit_defaults=True):
     @property
     def is_following(self) -> bool:
         """Its current or next attempt is a follow."""
-        return self.follow is not None and self.status in UNSETTLED
+        return self.invocation.follow is not None and self.status in UNSETTLED
 
     @property
-    def action(self) -> Action:
-        """What its current or next attempt does."""
-        return Action.COMPENSATE if self.status in BEING_UNDONE else Action.INVOKE
+    def is_between_follows(self) -> bool:
+        return self.turn is Turn.UNDER_WAY and self.status in WAITING
 
     def move(self, status: ItemStatus) -> None:
         assert status in ITEM_MOVES[self.status], f"a Work Item cannot go from {self.status} to {status}"
         self.status = status
+
+    def change_earlier(self, **changes: Any) -> None:
+        """Only the default itself is left out of the stored form."""
+        earlier = replace(self.earlier, **changes)
+        self.earlier = _NOTHING_EARLIER if earlier == _NOTHING_EARLIER else earlier
+
+
+# Other records
 
 
 class Supply(Struct, frozen=True):
@@ -311,8 +496,11 @@ class Supply(Struct, frozen=True):
 
 
 class Kept(Struct, frozen=True):
+    """The whole result of a Step."""
+
     inputs: JsonObject
     outputs: JsonObject
+    items: tuple[str, ...] = ()  # the leftovers whose work it is; any others are from Flows before that
 
 
 class CarryOver(Struct, omit_defaults=True):
@@ -321,6 +509,6 @@ class CarryOver(Struct, omit_defaults=True):
     kept: Kept | None = None
     tokens: dict[str, list[str]] = {}  # of unanswered items, by a digest of their inputs
     children: dict[str, list[EarlierChild]] = {}  # by a digest of their items' for_each elements
-    handed_to: str | None = field(default=None, name="heir")  # the next retry, which got the unused tokens
+    handed_to: str | None = None  # the next retry, which got the unused tokens
     leftovers: list[str] = []  # the tokens of items that it took over, until the Step has a place for them
     elements: list[str] = []  # a digest of each earlier item's for_each elements, in order

@@ -5,6 +5,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import Any, TypeAlias, TypeVar
 
+from argyll.model.definitions.plans import Plan
 from argyll.model.errors import Stale
 from argyll.model.events import Event, flow_key
 from argyll.model.flows.state import Head
@@ -47,6 +48,7 @@ class StoredFlow:
         self.head_text = ""
         self.keys = keys
         self.is_masked = False  # it gives the masked forms of its records, and so needs no key
+        self.plan: Plan | None = None  # set before its records are read, since old ones are upgraded by it
         self._decrypted: dict[str, str] = {}
         self._fetch = fetch
         self._texts: dict[str, str | None] = {}
@@ -73,7 +75,7 @@ class StoredFlow:
             return None
         if is_encrypted(text):
             text = masked_form(text) if self.is_masked else self._decrypt(name, text)
-        return from_json(self._unpacker.unpack(text), kind)
+        return from_json(upgrading.record(self._unpacker.unpack(text), kind, self.plan), kind)
 
     def prefetch(self, names: Iterable[str]) -> None:
         if self._has_all or not self._fetch:

@@ -1,9 +1,11 @@
 """The stored form of letters."""
 
 from argyll.model.flows.messages import Letter, Offer, Report
+from argyll.model.values.json import loads
 from argyll.store.changes import Change, DueRow
+from argyll.store.forms import upgrading
 from argyll.store.forms.encryption import Keys
-from argyll.store.forms.structs import decode, encode
+from argyll.store.forms.structs import encode, from_json
 
 
 def text_of(row: DueRow, change: Change) -> str | None:
@@ -15,5 +17,5 @@ def text_of(row: DueRow, change: Change) -> str | None:
 
 
 def read(text: str, flow: bytes, keys: Keys) -> Letter:
-    letter: Letter = decode(keys.decrypt(text, flow), Letter)  # type: ignore[arg-type]
+    letter: Letter = from_json(upgrading.letter(loads(keys.decrypt(text, flow))), Letter)  # type: ignore[arg-type]
     return letter

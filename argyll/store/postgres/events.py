@@ -9,7 +9,7 @@ from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, Event, Notice, RecordedEvent
 from argyll.model.limits import MIB
 from argyll.model.values.json import dumps
-from argyll.store.forms import feed_history, formats, large_values
+from argyll.store.forms import feed_history, formats, large_values, upgrading
 from argyll.store.forms.flows import large_values_of
 from argyll.store.forms.formats import check_format
 from argyll.store.postgres.database import Connection, Database
@@ -99,4 +99,4 @@ def _events(database: Database, aggregate: Aggregate, rows: Iterable[_Row]) -> I
         except Stale:
             raise NotFound(f"flow {aggregate.id!r} has expired, and was deleted") from None
         for sequence, (kind, data) in enumerate(events, next_sequence - len(events)):
-            yield RecordedEvent(aggregate, sequence, at, kind, shared | data)
+            yield RecordedEvent(aggregate, sequence, at, kind, shared | upgrading.event(kind, data))

@@ -6,7 +6,7 @@ from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, TriggerError, Webhook
 from argyll.model.errors import Outage
-from argyll.model.flows.messages import Delivery, Needed, TriggerFailed
+from argyll.model.flows.messages import Delivery, NeedsAttention, TriggerFailed
 from tests.core.story import BROKEN, SYNC, Story, code, service, sub_flow
 from tests.support.catalogs import written
 
@@ -160,7 +160,9 @@ def test_a_deleted_trigger_or_flow_fires_no_more():
     assert (fire(story), story.store.triggers.owed) == ([], {})
 
 
-@pytest.mark.parametrize(("kind", "event"), [(Needed, "attention_needed"), (TriggerFailed, "trigger_failed")])
+@pytest.mark.parametrize(
+    ("kind", "event"), [(NeedsAttention, "attention_needed"), (TriggerFailed, "trigger_failed")]
+)
 def test_a_letter_that_two_workers_read_adds_one_event(kind, event, monkeypatch):
     story, told = Story(*STEPS, trigger("flow_failed", script=BROKEN)), []
     apply = story.engine.transitions.apply

@@ -3,27 +3,28 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from argyll.core.items import doubt
+from argyll.core.retry import keeping
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Transition, World
 from argyll.core.steps import feed_inputs
 from argyll.model.definitions.feeds import BadKey, FeedAddress
-from argyll.model.flows.state import CarryOver, Item, Kept
+from argyll.model.flows.state import CarryOver, Item, Kept, KeyState
 from argyll.model.values.digests import digest
 from argyll.model.values.json import MISSING, Json, same
 
 
 def is_stale(t: Transition, step_id: str, kept: Kept) -> bool:
     """Without keys a reading promises nothing, so it is no reason to repeat work."""
-    if not t.head.took_keys:
+    if t.head.keys is not KeyState.TAKEN:
         return False
     return any(not _has_been_acted_on(t.flow, step_id, id) for id in set(_changed_feeds(t, step_id, kept)))
 
 
 def child_is_stale(t: Transition, carry_over: CarryOver, success: Item) -> bool:
     """Of one item of a tolerant flow Step. A Feed that the Step itself folds into has counted its work."""
-    if not (t.head.took_keys and (graph := t.graph.children.get(success.step)) and graph.all_feeds_read):
+    graph = t.graph.children.get(success.step)
+    if not (t.head.keys is KeyState.TAKEN and graph and graph.all_feeds_read):
         return False
     children = [each.flow_id for each in carry_over.children.get(digest(success.elements), ())]
     return not t.graph.folded_within(success.step).issuperset(_changed_in(t.world, graph, children))
@@ -35,13 +36,7 @@ def _has_been_acted_on(flow: Flow, step_id: str, feed_id: str) -> bool:
     Then the Feed has counted that work, and to run the Step again would be to do and count it twice.
     """
     folding = [id for id in flow.graph.onward([step_id]) if feed_id in flow.graph.folded_within(id)]
-    return bool(folding) and all(_stands_whole(flow, id) for id in folding)
-
-
-def _stands_whole(flow: Flow, step_id: str) -> bool:
-    """A person may have undone some of the work since it was handed over."""
-    is_kept = bool((flow.carry_over(step_id) or CarryOver()).kept)
-    return is_kept and all(map(doubt.is_standing, flow.leftovers(step_id)))
+    return bool(folding) and all(keeping.unused_result(flow, id) for id in folding)
 
 
 def _changed_feeds(t: Transition, step_id: str, kept: Kept) -> Iterator[str]:

@@ -1,0 +1,234 @@
+"""What a retry keeps, and when it is refused because it could do work twice."""
+
+from collections.abc import Callable, Collection, Iterator
+from enum import Enum, auto
+
+from argyll.core.items import doubt
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import World
+from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.steps import OnFailure
+from argyll.model.errors import Conflict
+from argyll.model.flows.state import (
+    BEING_UNDONE,
+    CarryOver,
+    Doubt,
+    EarlierChild,
+    Item,
+    ItemStatus,
+    Kept,
+    StepStatus,
+)
+from argyll.model.values.digests import digest
+
+# Work Items
+
+
+class Keep(Enum):
+    NOTHING = auto()  # unless its Step's whole result is kept, it runs again under a new token
+    TOKEN = auto()  # it runs again, under its token if its inputs are the same
+    ITEM = auto()  # it is carried over if `is_carried_over`, and otherwise called again with its token
+
+
+def _was_undone(flow: Flow, item: Item) -> bool:
+    return item.status is ItemStatus.COMPENSATED
+
+
+def _has_child_to_take_over_from(flow: Flow, item: Item) -> bool:
+    """These same rules then apply to the work inside."""
+    return item.child is not None and item.step in flow.graph.undoable
+
+
+def _needs_attention_or_stands(flow: Flow, item: Item) -> bool:
+    return bool(item.attention) or item.stands or item.status is ItemStatus.COMPENSATE_FAILED
+
+
+def _is_in_doubt(flow: Flow, item: Item) -> bool:
+    """Or was, until it succeeded late. Also if this Flow had no use for it, since a later one may have."""
+    action = item.invocation
+    return action.in_doubt or (action.doubt is Doubt.ENDED and item.outputs is not None)
+
+
+def _is_success_of_tolerant_step(flow: Flow, item: Item) -> bool:
+    was_passed_over = flow.step(item.step).started_at and flow.is_leftover(item)
+    is_tolerant = flow.graph.steps[item.step].work.on_failure is OnFailure.CONTINUE
+    return item.status is ItemStatus.SUCCEEDED and is_tolerant and not was_passed_over
+
+
+def _ran_out_of_retries(flow: Flow, item: Item) -> bool:
+    """Or was stopped between them, and perhaps succeeded after all."""
+    return item.status is ItemStatus.FAILED and (item.invocation.unanswered or item.outputs is not None)
+
+
+# The first row that fits an item decides. Of one that fits none, a retry keeps nothing.
+_WHAT_A_RETRY_KEEPS: tuple[tuple[Callable[[Flow, Item], bool], Keep, Keep], ...] = (
+    # Earlier work, what is kept if its Step runs again, and what if its Step's whole result is kept
+    (_was_undone, Keep.NOTHING, Keep.NOTHING),
+    (_has_child_to_take_over_from, Keep.NOTHING, Keep.NOTHING),
+    (_needs_attention_or_stands, Keep.ITEM, Keep.ITEM),
+    (_is_in_doubt, Keep.ITEM, Keep.ITEM),
+    (_is_success_of_tolerant_step, Keep.ITEM, Keep.NOTHING),
+    (_ran_out_of_retries, Keep.TOKEN, Keep.TOKEN),
+)
+
+
+def of_item(flow: Flow, item: Item, result_is_kept: bool) -> Keep:
+    rows = (row for row in _WHAT_A_RETRY_KEEPS if row[0](flow, item))
+    return next((with_result if result_is_kept else alone for _, alone, with_result in rows), Keep.NOTHING)
+
+
+def is_carried_over(flow: Flow, leftover: Item) -> bool:
+    """Work that stands is called again only to learn outputs that it lacks."""
+    if not flow.graph.steps[leftover.step].item_outputs:
+        return leftover.stands or doubt.is_standing(leftover)
+    return doubt.is_standing(leftover) and not leftover.unmapped
+
+
+# Steps
+
+
+def ran(flow: Flow, step_id: str) -> bool:
+    state = flow.step(step_id)
+    return bool(state.started_at) and not state.carried
+
+
+def upstream_ran(flow: Flow, step_id: str) -> bool:
+    return any(ran(flow, provider) for provider in flow.graph.upstream[step_id])
+
+
+def unused_result(flow: Flow, step_id: str) -> Kept | None:
+    """What a retry was handed for this Step, unless a person has undone some of that work since."""
+    kept = (flow.carry_over(step_id) or CarryOver()).kept
+    return kept if kept and all(doubt.is_standing(flow.item(token)) for token in kept.items) else None
+
+
+def items_of_result(flow: Flow, step_id: str) -> list[Item]:
+    if flow.step(step_id).started_at:
+        return flow.items(step_id)
+    kept = unused_result(flow, step_id)
+    return [flow.item(token) for token in kept.items] if kept else []
+
+
+class Results:
+    """Which of a failed Flow's results still hold for its retry.
+
+    `changed` names the values that the retry replaces. With `afresh`, all that it is given may be new.
+    """
+
+    def __init__(self, flow: Flow, changed: Collection[str] = (), afresh: bool = False) -> None:
+        self._flow = flow
+        self._afresh = afresh
+        self.changed = {
+            id for id, step in flow.graph.steps.items() if any(name in changed for name in step.collected)
+        }
+        self._outdated = flow.graph.onward(
+            id for id in flow.steps() if afresh or id in self.changed or self._fell_short(id)
+        )
+        self._ran = flow.graph.onward(id for id in flow.graph.steps if ran(flow, id))
+
+    def holds(self, step_id: str) -> bool:
+        """The usual rule: it had completed, was not undone, and nothing upstream of it runs again."""
+        was_completed = self._flow.step(step_id).status is StepStatus.COMPLETED
+        is_current = step_id not in self._outdated and (was_completed or step_id not in self._ran)
+        return is_current and self._result(step_id) is not None
+
+    def kept(self, step_id: str) -> Kept | None:
+        """The Step's whole result, if the usual rule holds, or a person has said that all its work stands."""
+        items = items_of_result(self._flow, step_id)
+        accepted = bool(items) and all(item.stands for item in items) and step_id not in self.changed
+        return self._result(step_id) if self.holds(step_id) or accepted else None
+
+    def children(self, step_id: str) -> dict[str, list[EarlierChild]]:
+        """Those that the retry's children take over from. Where this Flow started none, earlier ones do."""
+        flow, found = self._flow, dict[str, list[EarlierChild]]()
+        upstream = flow.graph.upstream[step_id]
+        is_outdated = self._afresh or step_id in self.changed or not self._outdated.isdisjoint(upstream)
+
+        def add(elements: str, child: EarlierChild, stands: bool) -> None:
+            found.setdefault(elements, []).append(child if stands else EarlierChild(child.flow_id))
+
+        for item in flow.items(step_id):
+            own = item.child and EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)))
+            if child := own or item.earlier.child:
+                add(digest(item.elements), child, not is_outdated)
+        for elements, unused in (flow.carry_over(step_id) or CarryOver()).children.items():
+            for child in unused:
+                add(elements, child, not is_outdated and self._ran.isdisjoint(upstream))
+        return found
+
+    def _result(self, step_id: str) -> Kept | None:
+        """What the Step gave, in this Flow or in an earlier one, if all of that work stands."""
+        flow, state = self._flow, self._flow.step(step_id)
+        if state.status is StepStatus.COMPLETED and not self._fell_short(step_id):
+            return Kept(flow.inputs(step_id), flow.outputs(step_id))
+        return None if state.started_at else unused_result(flow, step_id)
+
+    def _fell_short(self, step_id: str) -> bool:
+        """It completed, but an item failed or was undone. A child's partial rollback counts too."""
+        flow, state = self._flow, self._flow.step(step_id)
+        if state.status is not StepStatus.COMPLETED:
+            return False
+        if state.must_undo and step_id in flow.graph.plan.children:
+            return True
+        return any(item.has_failed or _was_undone(flow, item) for item in flow.items(step_id))
+
+
+# When a retry could do work twice
+
+
+def check_nothing_repeats(
+    world: World, flow: Flow, plan: Plan, changed: Collection[str], afresh: bool
+) -> None:
+    """`plan` is that of the Flow which would take over from this one."""
+    results = Results(flow, changed, afresh)
+    runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
+    for step_id in sorted(flow.graph.undoable):
+        is_kept = results.holds(step_id) and step_id not in runs
+        for item in flow.all_items(step_id):
+            is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
+            if is_own and (is_planned or item.status in BEING_UNDONE):
+                _check_item(flow, item, is_kept, step_id in results.changed)
+        if step_id in flow.graph.plan.children and (inner_plan := plan.children.get(step_id)):
+            inputs = flow.graph.steps[step_id].collected
+            inner_changed = [each.invocation_name for name, each in inputs.items() if name in changed]
+            upstream_runs = not runs.isdisjoint(flow.graph.upstream[step_id])
+            for earlier in (each for found in results.children(step_id).values() for each in found):
+                if child := world.peek(earlier.flow_id):
+                    check_nothing_repeats(
+                        world, child, inner_plan, inner_changed, upstream_runs or not earlier.stands_for
+                    )
+
+
+def check_may_be_undone(flow: Flow, item: Item, retry: Flow) -> None:
+    """Of a retry that was given results without their entries, and so may rest on the item's work."""
+    state = retry.step(item.step) if item.step in retry.graph.steps else None
+    has_result = state and (state.carried or (not state.started_at and unused_result(retry, item.step)))
+    if flow.head.parent or has_result:
+        raise Conflict(
+            f"flow {retry.head.id!r} may rest on the work of step {item.step!r}"
+            " and so it is not undone; say undone or stands"
+        )
+
+
+def _sure_to_run(flow: Flow, plan: Plan) -> Iterator[str]:
+    """The Steps that failed, and those for which the new plan has a new provider."""
+    yield from (id for id, state in flow.steps().items() if state.status is StepStatus.FAILED)
+    for wire in plan.attributes.values():
+        if any(provider not in flow.graph.steps for provider in wire.providers):
+            yield from (consumer for consumer in wire.consumers if consumer in flow.graph.steps)
+
+
+def _check_item(flow: Flow, item: Item, is_kept: bool, inputs_changed: bool) -> None:
+    if item.status in BEING_UNDONE:
+        problem = "is being undone: wait for that to end, or resolve it"
+    elif not item.attention:
+        return
+    elif doubt.may_be_undone(item):
+        problem = "may or may not have been undone: find out, and resolve it"
+    elif doubt.is_standing(item) and not is_kept:
+        problem = "could not be undone, and would be done twice: resolve it first"
+    elif item.outputs is None and inputs_changed:
+        problem = "is in doubt, and the new inputs would change it: resolve it first"
+    else:
+        return
+    raise Conflict(f"the work of step {item.step!r} in flow {flow.head.id!r} {problem}")
