@@ -112,7 +112,7 @@ class RandomCatalog:
         attributes = tuple(sorted(inputs + gives, key=lambda each: each.name))
         predicate = self._maybe("test", 0.12)
         return Step(
-            id, id, attributes=attributes, predicate=predicate, work=work, strict=self._chance(0.05), **kind
+            id, id, attributes=attributes, predicate=predicate, work=work, strict=self._chance(0.1), **kind
         )
 
     def _maybe(self, script, odds):

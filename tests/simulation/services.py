@@ -91,13 +91,16 @@ class Services:
             return Failure("this token was undone", 422)
         if world.fault("refusals", 0.05):
             return Failure("refused", world.random.choice([402, 422]))
-        outputs = world.catalog.steps[call.step_id].item_outputs
-        names = [each.name for each in outputs if not world.fault("outputs left out", 0.02)]
+        step = world.catalog.steps[call.step_id]
+        left_out = ("outputs of strict Steps left out", 0.12) if step.strict else ("outputs left out", 0.02)
+        names = [each.name for each in step.item_outputs if not world.fault(*left_out)]
         self.ledger.done[call.token] = {name: world.number() for name in names}
         return Success(self.ledger.done[call.token])
 
     def _undo(self, call):
-        if call.token not in self.ledger.undone and self._world.fault("refusals", 0.04):
+        # What a strict Step has failed must often stay, or no retry would be handed such work.
+        odds = 0.3 if self.ledger.done.get(call.token) == {} else 0.04
+        if call.token not in self.ledger.undone and self._world.fault("refusals", odds):
             return Failure("refused", 422)
         self.ledger.undone.add(call.token)
         return Success({}) if call.token in self.ledger.done else Failure("no such work", 404)

@@ -19,6 +19,7 @@ class Step:
         work, self.http, self.wait = json.get("work_config", {}), json.get("http"), json.get("wait")
         self.id, self.type, self.handling = json["id"], json["type"], json["handling"]
         self.predicate = _script(json, "predicate")
+        self.is_strict = json.get("strict", False)
         self.is_compensated = self.handling == "compensated"
         self.undoes_doubt = self.is_compensated and self.http["compensate"].get("when") == "attempted"
         self.tolerates_failure = work.get("on_failure") == "continue"

@@ -75,6 +75,19 @@ def each_item_is_sent_under_one_token_with_its_own_inputs(history):
             yield f"{run.id} {step.id} completed though an item failed"
 
 
+def a_strict_step_completes_only_with_every_output(history):
+    """Also when its items come from an earlier Flow."""
+    for run, step in steps_of(history):
+        for token in (
+            run.successes(step.id) if step.is_strict and run.first("step_completed", step.id) else ()
+        ):
+            if (
+                missing := {each.name for each in step.item_outputs}
+                - run.items(step.id)[token]["outputs"].keys()
+            ):
+                yield f"{run.id} {step.id} completed though {token} gave no {min(missing)}"
+
+
 def outputs_are_what_the_services_answered(history):
     for run, step in steps_of(history):
         if not step.http:
@@ -159,6 +172,7 @@ def _what_stood(run, step, tokens):
 PROMISES = [
     a_step_starts_only_with_its_inputs,
     each_item_is_sent_under_one_token_with_its_own_inputs,
+    a_strict_step_completes_only_with_every_output,
     outputs_are_what_the_services_answered,
     each_contribution_folds_once_or_never_if_undone,
 ]

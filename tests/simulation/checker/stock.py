@@ -40,15 +40,12 @@ def stock_is_exact(history):
             for sku, left in entry.data["inputs"]["left"].items():
                 if "check" not in run.carried and left != seed - len(gone[sku]):
                     yield f"{run.id} read {left} of {sku}, when {len(gone[sku])} of {seed} were gone"
-        elif entry.type == "flow_deactivated" and (took := run.first("step_completed", "take")):
-            # A service may leave the output out, and a person accept that work. It has nothing to fold.
-            reported = {each["sku"] for each in took.data["outputs"].get("taken", ())}
+        elif entry.type == "flow_deactivated" and run.first("step_completed", "take"):
             ends = run.all("comp_succeeded", "take") + run.resolved("take", "undone")
             undone = {each.data["token"] for each in ends if each < entry}
             for token in set(run.successes("take")) - undone:
-                if (sku := run.elements("take")[token]["sku"]) in reported:
-                    gone[sku].add(token)
-            sold.update(reported if entry.data["status"] == "completed" else ())
+                gone[run.elements("take")[token]["sku"]].add(token)
+            sold.update(run.init["sku"][0] if entry.data["status"] == "completed" else ())
     for sku, left in stock.items():
         if not 0 <= left == seed - len(gone[sku]) <= seed - sold[sku]:
             yield f"{left} of {seed} {sku} are left, though {len(gone[sku])} are gone and {sold[sku]} sold"
