@@ -9,31 +9,29 @@ from typing import Any
 from celery import Celery
 
 from argyll import process
-from argyll.model.flows.due import DueKey, Hint
+from argyll.model.flows.due import AnyHint, DueKey, Hint
+from argyll.model.flows.holds import Hold
 
 HANDLE = "argyll.handle"
 HINTS_HEADER = "argyll_hints"
 
 _HINTS_IN_A_MESSAGE = 256
+_HOLD = "hold"  # in place of a Flow's key
 
 process.ignore_celery_variables()
 app = Celery("argyll", config_source="celeryconfig", include=["workers.tasks"])
 
 
-def publish(hints: list[Hint]) -> None:
-    """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more.
-
-    The list goes in a header, and its first hint also in the arguments. A worker of the first release
-    reads only those, and leaves the rest to the sweep.
-    """
-    rows = [[flow.hex(), str(key), *rest] for flow, key, *rest in hints]
+def publish(hints: list[AnyHint]) -> None:
+    """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more."""
+    rows = [_row_of(hint) for hint in dict.fromkeys(hints)]
     producer = _producer()
     try:
         with producer.batch():
             for first in range(0, len(rows), _HINTS_IN_A_MESSAGE):
                 some = rows[first : first + _HINTS_IN_A_MESSAGE]
                 producer.publish(
-                    (some[0][:4], {}, None),
+                    ((), {}, None),
                     headers={"task": HANDLE, "id": token_hex(16), HINTS_HEADER: some},
                     exchange="",
                     routing_key=app.conf.task_default_queue,
@@ -51,9 +49,18 @@ def _producer() -> Any:
     return app.amqp.Producer(app.connection_for_write(), auto_declare=False)
 
 
-def read_hints(rows: Sequence[Sequence[Any]]) -> list[Hint]:
-    hints = []
+def _row_of(hint: AnyHint) -> list[object]:
+    if isinstance(hint, Hold):
+        return [_HOLD, str(hint)]
+    return [hint.flow.hex(), str(hint.key), hint.at, hint.needs_worker, hint.step_id, hint.rank]
+
+
+def read_hints(rows: Sequence[Sequence[Any]]) -> list[AnyHint]:
+    hints: list[AnyHint] = []
     for flow, name, *rest in rows:
         with suppress(ValueError):  # a kind of row that only a later release knows
-            hints.append(Hint(bytes.fromhex(flow), DueKey.parse(name), *rest[:4]))
+            is_hold = flow == _HOLD
+            hints.append(
+                Hold.parse(name) if is_hold else Hint(bytes.fromhex(flow), DueKey.parse(name), *rest[:4])
+            )
     return hints

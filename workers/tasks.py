@@ -40,9 +40,9 @@ def _most_calls(wanted: int) -> int:
     return min(wanted, allowed)
 
 
-def handle(task: Any, *first_hint: Any) -> None:
-    rows = task.request.get(HINTS_HEADER) or ([first_hint] if first_hint else [])
-    _node().worker.handle(read_hints(rows))
+def handle(task: Any, *_: object) -> None:
+    """A message without the header brings nothing, and the sweep finds its work."""
+    _node().worker.handle(read_hints(task.request.get(HINTS_HEADER) or []))
 
 
 def tick(_state: object) -> None:

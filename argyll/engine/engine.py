@@ -3,7 +3,6 @@
 import os
 
 from argyll.engine.announcer import Announcer
-from argyll.engine.gates import SlotGate
 from argyll.engine.hints import Hints, Publish
 from argyll.engine.live import RedisLive
 from argyll.engine.metrics import Metrics
@@ -30,7 +29,7 @@ class Engine(UseCases):
         self.metrics = Metrics(store)
         self.metrics.keep_flushing()
         self.tracing = tracing_for(os.environ)
-        announcer = Announcer(self.live, self.hints, self.metrics, self.tracing, SlotGate(store))
+        announcer = Announcer(self.live, self.hints, self.metrics, self.tracing)
         folds_at_once = settings.database_pool_size // 2  # slow folds must leave half of the connections free
         super().__init__(
             store,

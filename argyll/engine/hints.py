@@ -4,33 +4,52 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from argyll.engine.send_buffer import SendBuffer
-from argyll.model.flows.due import Hint
+from argyll.model.flows.due import AnyHint, Hint
+from argyll.model.flows.holds import Hold
+from argyll.store.changes import Change
 
-Publish: TypeAlias = Callable[[list[Hint]], None]
+Publish: TypeAlias = Callable[[list[AnyHint]], None]
 """Has a Celery task handle these."""
 
 _PAUSE_SECONDS = 0.01  # so that under load a message carries the hints of many commits
 
 
+def hints_of(change: Change) -> list[AnyHint]:
+    """For the rows of a commit that fall due soon, and for the queues to which it adds work or room."""
+    hints: list[AnyHint] = [*change.woken]
+    for flow, key, owed, _ in change.due_rows():
+        if owed.hold:  # room may have come between the look that found none and this commit
+            hints.append(owed.hold)
+        elif owed.is_near(change.now):
+            hints.append(Hint(flow, key, owed.at, owed.needs_worker, change.step_of(key), owed.rank))
+    hints += filter(None, map(Hold.waiting_for, change.effects.slots_freed))
+    return hints
+
+
 class Hints:
     def __init__(self, publish: Publish) -> None:
-        self.keep: Callable[[list[Hint]], None] | None = None  # in a worker, hands hints to its own rounds
+        self.keep: Callable[[list[AnyHint]], None] | None = None  # in a worker, hands hints to its own rounds
         self._buffer = SendBuffer("hints", publish, pause_seconds=_PAUSE_SECONDS, fallback=self._fall_back)
 
-    def send(self, hints: list[Hint], committed_at: int) -> None:
+    def send(self, change: Change) -> None:
         """A worker shares only new work that could begin at once, and keeps the rest."""
-        if not (keep := self.keep):
-            self.publish(hints)
-            return
-        self.publish([hint for hint in hints if hint.needs_worker and hint.at == committed_at])
-        keep([hint for hint in hints if not (hint.needs_worker and hint.at == committed_at)])
+        keep, shared, own = self.keep, [], []
+        for hint in hints_of(change):
+            is_new_work = isinstance(hint, Hint) and hint.needs_worker and hint.at == change.now
+            if keep and not is_new_work:
+                own.append(hint)
+            else:
+                shared.append(hint)
+        self.publish(shared)
+        if keep:
+            keep(own)
 
-    def publish(self, hints: list[Hint]) -> None:
+    def publish(self, hints: list[AnyHint]) -> None:
         self._buffer.put(hints)
 
     def close(self) -> None:
         self._buffer.close()
 
-    def _fall_back(self, hints: list[Hint]) -> None:
+    def _fall_back(self, hints: list[AnyHint]) -> None:
         if keep := self.keep:
             keep(hints)

@@ -3,19 +3,12 @@
 from argyll.engine.catalog import CatalogService
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.connections import connection_in, subject_of
-from argyll.model.flows.due import Hint
-from argyll.model.flows.holds import Hold, HoldKind, Work
 from argyll.store.interface import Store
 
 _FRESH_MS = 400  # how long a process goes by what it last read
-_RESUMED_AT_ONCE = 1000
 
 
 class Pauses:
-    """Also the Gate for them."""
-
-    kind = HoldKind.PAUSED
-
     def __init__(self, store: Store, catalog: CatalogService) -> None:
         self._store = store
         self._catalog = catalog
@@ -40,13 +33,3 @@ class Pauses:
     def is_paused(self, subject: str) -> bool:
         is_fresh = abs(self._store.now() - self._read_at) < _FRESH_MS
         return subject in (self._paused if is_fresh else self.subjects())
-
-    def admit(self, work: Work) -> Hold | None:
-        if self.is_paused(work.step.id):
-            return Hold(self.kind, work.step.id)
-        if work.step.connection and self.is_paused(subject := subject_of(work.step.connection)):
-            return Hold(self.kind, subject)
-        return None
-
-    def release(self, hold: Hold) -> list[Hint]:
-        return [] if self.is_paused(hold.step_id) else self._store.due.release(hold, _RESUMED_AT_ONCE)

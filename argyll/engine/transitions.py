@@ -1,46 +1,60 @@
-"""Load, decide, commit: the only way in which a Flow changes."""
+"""Load, decide, commit: the only way in which a Flow changes, for one Flow or for many at once.
 
-import random
+A job is what one Flow has to decide. Each try of some jobs has four steps, which the caller puts in a row:
+
+| Step     | Does                                            | Waits for                                  |
+| -------- | ----------------------------------------------- | ------------------------------------------ |
+| `load`   | Opens the Flows, and reads their letters        | One query for all the Flows                |
+| `decide` | Runs the rules for one job                      | Only what a rule asks of the World         |
+| `write`  | Commits the jobs of one group                   | One statement, or a transaction with folds |
+| `settle` | Says whether a job is over, or must go again    | Nothing                                    |
+
+No step raises: what goes wrong is left in the job that it concerns. `run` and `apply` take the steps on the
+calling thread. A worker's rounds take them one by one, and give the slow ones to helper threads.
+"""
+
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
 from argyll.core.advance import advance
 from argyll.core.retry import taking_over
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import masked_forms
-from argyll.core.state.transition import Transition, World
-from argyll.engine.commit.committer import Committer
-from argyll.engine.commit.locks import KeyedLock, KeyedLocks
-from argyll.engine.gates import Gates
+from argyll.core.state.transition import Transition
+from argyll.engine.commit.committer import Committer, Group
+from argyll.engine.commit.locks import KeyedLocks
+from argyll.engine.holds.queues import Claim
 from argyll.engine.plans import Plans
-from argyll.model.errors import Stale, Unavailable
+from argyll.engine.world import EngineWorld, Hurry
+from argyll.model.errors import Outage, Stale, Unavailable
 from argyll.model.events import flow_key
-from argyll.model.flows.due import RESUME, DueKey, DueKind
-from argyll.model.flows.effects import Effects, NewFlow
-from argyll.model.flows.messages import Delivery, Due, Message, TakeOver
+from argyll.model.flows.due import RESUME, DueKey, DueKind, Hint
+from argyll.model.flows.effects import Attempt, Effects, NewFlow
+from argyll.model.flows.holds import Place
+from argyll.model.flows.messages import Delivery, Due, Message, Renew, TakeOver
 from argyll.store.changes import Change, Staged
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 
-LOSSES_BEFORE_RESERVING = 3
-_RESERVED_MS = 250  # and three times as long as the try that lost
-_LONGEST_PAUSE = 0.05
+_LOSSES_BEFORE_RESERVING = 3
+_RESERVED_MS = 250  # and three times as long as the slowest try that lost
+_LONGEST_PAUSE_MS = 50
 
 
 class NoSuchFlow(Exception):
     pass
 
 
-class Claimant(NamedTuple):
-    """A worker that is free to make `room` calls. Each transition gets a claim of its own."""
-
-    claim: str | None
-    gates: Gates
-    room: int = 1
+class TooSlow(Exception):
+    """The transition may take long, so it must be decided with no hurry."""
 
 
-NOBODY = Claimant(None, Gates(), room=0)
+class Start(NamedTuple):
+    new: NewFlow
+    revision: int  # of the catalog that it was planned from
 
 
 class Opened(NamedTuple):
@@ -54,15 +68,88 @@ class Decision(NamedTuple):
     at: int
 
 
+@dataclass(slots=True)
+class Job:
+    flow: bytes
+    messages: list[Message] = field(default_factory=list)
+    hints: dict[DueKey, Hint] = field(default_factory=dict)  # the sweep would bring these again
+    claim: Claim | None = None  # without one, it begins no attempt
+    start: Start | None = None  # if the Flow is not stored yet
+    kept: Opened | None = None  # the Flow as this process last committed it, which may be out of date
+
+    # The try under way
+    opened: Opened | None = None
+    due: list[Message] = field(default_factory=list)  # what the hints come to
+    decision: Decision | None = None
+    error: Exception | None = None
+
+    # The tries before it
+    losses: int = 0
+    slowest_try_ms: int = 0
+    reservation: int = 0
+
+    @property
+    def is_contended(self) -> bool:
+        """Its `load` then reserves the Flow, and may have to wait for the lock of its row."""
+        return self.losses >= _LOSSES_BEFORE_RESERVING
+
+    def end(self, to_send: Sequence[Attempt] = ()) -> None:
+        """`settle` does this for a job that is committed. Whoever gives one up must do it too."""
+        if self.claim:
+            renewed = {Place(each.claim, each.token) for each in self.messages if isinstance(each, Renew)}
+            self.claim.end(renewed, {attempt.place for attempt in to_send})
+
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+
+
 class Transitions:
+    """Any number of threads may use it, each with jobs of its own. A batch has one job for each Flow."""
+
     def __init__(
-        self, store: Store, plans: Plans, committer: Committer, world: Callable[[Gates], World]
+        self, store: Store, plans: Plans, committer: Committer, world: Callable[[Claim | None], EngineWorld]
     ) -> None:
         self._store = store
         self._plans = plans
         self._committer = committer
         self._world = world
         self._locks: KeyedLocks[Opened] = KeyedLocks()
+
+    # On the calling thread
+
+    def create(self, new: NewFlow, revision: int) -> bool:
+        """False if the id is taken, a key that must be free is not, or the catalog has left that revision."""
+        try:
+            self.finish(Job(flow_key(new.head.id), [Due(RESUME)], start=Start(new, revision)))
+        except Stale:
+            return False
+        return True
+
+    def apply(self, key: bytes, *messages: Message) -> Effects:
+        return self.finish(Job(key, list(messages)))
+
+    def finish(self, job: Job) -> Effects:
+        """Returns the effects once they are committed. Threads that do this share their commits."""
+        with self._locks.interest(job.flow) as entry, entry.lock:  # or they would only make each other lose
+            job.kept, entry.kept = None if job.start else entry.kept, None
+            self.run([job], shared=True)
+            while (pause := self.settle(job)) is not None:
+                time.sleep(pause / 1000)
+                self.run([job], shared=True)
+            if job.error:
+                job.end()
+                raise job.error
+            assert job.decision
+            entry.kept = job.opened
+            return job.decision.effects
+
+    def run(self, jobs: Sequence[Job], shared: bool = False) -> None:
+        """One try, up to `settle`."""
+        self.load(jobs)
+        for job in jobs:
+            self.decide(job)
+        for members in self.by_group(jobs).values():
+            self.write(members, shared)
 
     def message_for(self, flow: bytes, key: DueKey) -> Due | Delivery | None:
         """What a hint for this due row comes to. None for a letter that has been read."""
@@ -71,71 +158,122 @@ class Transitions:
         letter = self._store.due.letter(flow, key)
         return None if letter is None else Delivery(key, letter)
 
-    def create(self, new: NewFlow, revision: int) -> bool:
-        """False if the id is taken, a key that must be free is not, or the catalog has left that revision."""
-        stored = self._store.new_flow(new.head)
-        opened = Opened(stored, self._plans.open(stored, new.records))
-        with self._locks.interest(stored.key) as entry, entry.lock:
-            try:
-                decision = self.decide(opened, [Due(RESUME)], NOBODY, revision)
-                decision.effects.join_queues(new)
-                self._commit(decision)
-            except Stale:
-                return False
-        return True
+    # The steps
 
-    def apply(self, key: bytes, *messages: Message, claimant: Claimant = NOBODY) -> Effects:
-        """Returns the effects once they are committed. The claimant must make the attempts among them."""
-        with self._locks.interest(key) as entry, entry.lock:
-            losses, reservation = 0, 0
-            while True:
-                began = time.monotonic()
-                try:
-                    return self._try(entry, key, messages, claimant, reservation)
-                except Stale:
-                    losses += 1
-                if losses < LOSSES_BEFORE_RESERVING:
-                    continue
-                if renewed := self.reserve(key, int(1000 * (time.monotonic() - began))):
-                    reservation = renewed
-                else:
-                    time.sleep(random.uniform(0, min(losses / 500, _LONGEST_PAUSE)))
+    def load(self, jobs: Sequence[Job]) -> None:
+        for job in jobs:
+            job.opened = job.decision = job.error = None
+        try:
+            found = self._load_together([job for job in jobs if not (job.kept or job.start)])
+            for job in jobs:
+                self._open(job, found)
+        except Outage as outage:  # each of the others would wait for Postgres in turn
+            for job in jobs:
+                job.error = outage
 
-    def reserve(self, key: bytes, last_try_ms: int) -> int:
-        """Without this, a slow transition such as a cancel could lose to quick ones for ever.
+    def decide(self, job: Job, hurry: Hurry | None = None) -> None:
+        """A kept Flow may be out of date, and only a commit shows that it is not.
 
-        Returns the reservation, or 0 if another has one.
+        So a refusal, or a decision to change nothing, counts only if the Flow has just been loaded.
         """
-        now = self._store.now()
-        until = now + _RESERVED_MS + 3 * last_try_ms
-        return until if self._store.reserve(key, now, until) else 0
+        if job.error:
+            return
+        began = time.monotonic()
+        try:
+            decision = self._decide(job, hurry)
+            if job.kept and not decision.change:
+                raise Stale
+            job.decision = decision
+        except Exception as error:
+            job.error = Stale() if job.kept and not isinstance(error, Unavailable | TooSlow) else error
+        job.slowest_try_ms = max(job.slowest_try_ms, int(1000 * (time.monotonic() - began)))
 
-    def open(self, key: bytes, own_reservation: int = 0, stored: StoredFlow | None = None) -> Opened:
-        """Loads the Flow, unless it is given."""
-        if not (stored := stored or self._store.load_flow(key)):
+    def by_group(self, jobs: Sequence[AnyJob]) -> dict[Group | None, list[AnyJob]]:
+        """Those that can be written together. Under None are those with nothing to write."""
+        groups = defaultdict(list)
+        for job in jobs:
+            change = job.decision and job.decision.change
+            groups[Group.of(change) if change else None].append(job)
+        return groups
+
+    def write(self, jobs: Sequence[Job], shared: bool = False) -> None:
+        """They must be of one group. If `shared`, other threads' jobs may go into the same statement."""
+        began = time.monotonic()
+        if changes := [job.decision.change for job in jobs if job.decision and job.decision.change]:
+            for job, error in zip(jobs, self._committer.commit(changes, shared), strict=True):
+                job.error = error
+                if error:
+                    job.slowest_try_ms = max(job.slowest_try_ms, int(1000 * (time.monotonic() - began)))
+
+    def settle(self, job: Job) -> int | None:
+        """The milliseconds after which a job that lost a race, or was not decided, must go again.
+
+        Otherwise it is committed, and the caller must make its attempts. Or it has an error, and the caller
+        may try it again: after an Outage, that finds out whether it was committed.
+        """
+        job.kept = None
+        attempts = job.decision.effects.attempts if job.decision else []
+        if job.decision and not job.error:
+            job.end(attempts)
+            return None
+        if job.claim:
+            job.claim.lose([each.call.token for each in attempts] if isinstance(job.error, Outage) else ())
+        if isinstance(job.error, Stale) and not job.start:
+            job.losses += 1
+            return min(2 * max(job.losses - _LOSSES_BEFORE_RESERVING, 0), _LONGEST_PAUSE_MS)
+        return None if job.error else 0
+
+    def _load_together(self, jobs: list[Job]) -> dict[bytes, StoredFlow] | None:
+        """None if a Flow can't be read. Each is then loaded by itself, so that only that one fails."""
+        try:
+            for job in jobs:
+                # Without this, a slow transition such as a cancel could lose to quick ones for ever.
+                if job.is_contended:
+                    until = (now := self._store.now()) + _RESERVED_MS + 3 * job.slowest_try_ms
+                    job.reservation = until if self._store.reserve(job.flow, now, until) else job.reservation
+            return self._store.load_flows([job.flow for job in jobs]) if jobs else {}
+        except Outage:
+            raise
+        except Exception:
+            return None
+
+    def _open(self, job: Job, found: dict[bytes, StoredFlow] | None) -> None:
+        try:
+            job.opened = job.kept or self._opened(job, found)
+            job.due = [message for key in job.hints if (message := self.message_for(job.flow, key))]
+        except Outage:
+            raise
+        except Exception as error:
+            job.error = error
+
+    def _opened(self, job: Job, found: dict[bytes, StoredFlow] | None) -> Opened:
+        if job.start:
+            new = self._store.new_flow(job.start.new.head)
+            return Opened(new, self._plans.open(new, job.start.new.records))
+        if not (stored := self._store.load_flow(job.flow) if found is None else found.get(job.flow)):
             raise NoSuchFlow
-        is_reserved = stored.reserved_until > self._store.now()
-        if is_reserved and stored.reserved_until != own_reservation:
+        if stored.reserved_until not in (0, job.reservation) and stored.reserved_until > self._store.now():
             raise Stale
         return Opened(stored, self._plans.open(stored))
 
-    def decide(
-        self,
-        opened: Opened,
-        messages: Sequence[Message],
-        claimant: Claimant,
-        revision: int = 0,
-        world: World | None = None,
-    ) -> Decision:
-        """Changes `opened` in place, so drop it unless the decision is then committed."""
-        stored, flow = opened
+    def _decide(self, job: Job, hurry: Hurry | None) -> Decision:
+        """Changes the opened Flow in place, so that is of no more use unless the decision is committed."""
+        assert job.opened
+        (stored, flow), claim = job.opened, job.claim
         # Found out halfway, a missing key could cost the result of a call that had been made.
         stored.keys.check_has(flow.head.key_ids)
         if flow.graph.plan.is_sensitive:
             stored.keys.check_any()
-        messages = [*self._ask_for_hand_over(flow), *messages]
-        t = Transition(flow, world or self._world(claimant.gates), claimant.claim, claimant.room)
-        advance(t, *messages)
+        messages = [*self._ask_for_hand_over(flow, hurry), *job.messages]
+        if claim:
+            messages += [Due(DueKey.work(token)) for token in claim.in_doubt]
+            claim.released = {key.subject: hint.hold for key, hint in job.hints.items() if hint.hold}
+        world = self._world(claim)
+        if hurry:
+            world.hurry(hurry)
+        t = Transition(flow, world, claim.id if claim else None, claim.most if claim else 0)
+        advance(t, *messages, *job.due)
+
         effects, records = t.effects, _stage_records(stored, flow)
         if stored.let_go_of_large_values():
             flow.forget_records()
@@ -145,40 +283,19 @@ class Transitions:
         stored.reserved_until = 0
         effects.join_queues(*effects.new_flows)
         relatives = [self._stage(new, stored) for new in effects.new_flows]
-        change = Change(stored, records or {}, relatives, effects, effects.events, t.now, revision)
+        change = Change(stored, records or {}, relatives, effects, effects.events, t.now)
         change.goals, change.is_sensitive = flow.graph.plan.all_goals, flow.graph.plan.is_sensitive
+        if job.start:
+            effects.join_queues(job.start.new)
+            change.revision = job.start.revision
         return Decision(effects, change, t.now)
 
-    def _try(
-        self,
-        entry: KeyedLock[Opened],
-        key: bytes,
-        messages: Sequence[Message],
-        claimant: Claimant,
-        reservation: int,
-    ) -> Effects:
-        """A Flow that was kept in memory may be out of date, and only a commit shows that it is not.
-
-        So a refusal, or a decision to change nothing, counts only if the Flow has just been loaded.
-        """
-        kept, entry.kept = entry.kept, None
-        opened = kept or self.open(key, reservation)
-        try:
-            decision = self.decide(opened, messages, claimant)
-        except Exception as error:
-            if kept and not isinstance(error, Unavailable):
-                raise Stale from error
-            raise
-        if kept and not decision.change:
-            raise Stale
-        self._commit(decision)
-        entry.kept = opened
-        return decision.effects
-
-    def _ask_for_hand_over(self, flow: Flow) -> list[TakeOver]:
+    def _ask_for_hand_over(self, flow: Flow, hurry: Hurry | None) -> list[Message]:
         """The earlier child answers in a commit of its own. It never asks back, so this can't deadlock."""
         if not (flow.head.retry_of and (request := taking_over.request_of(flow))):
             return []
+        if hurry:
+            raise TooSlow
         try:
             return [TakeOver(self.apply(flow_key(flow.head.retry_of), request).handed_over)]
         except NoSuchFlow:
@@ -187,10 +304,6 @@ class Transitions:
     def _stage(self, new: NewFlow, starter: StoredFlow) -> Staged:
         stored = self._store.new_flow(new.head, starter.root if new.head.parent else None)
         return Staged(stored, _stage_records(stored, self._plans.open(stored, new.records)) or {})
-
-    def _commit(self, decision: Decision) -> None:
-        if decision.change:
-            self._committer.commit(decision.change)
 
 
 def _stage_records(stored: StoredFlow, flow: Flow) -> dict[str, str] | None:

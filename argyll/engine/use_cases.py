@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener
-from argyll.engine.connections.definitions import Connections
+from argyll.engine.connections import Connections
 from argyll.engine.erasing import Erasing
 from argyll.engine.feeds import Feeds
 from argyll.engine.flows import Flows, random_seed
-from argyll.engine.gates import Gates
 from argyll.engine.health import Health
+from argyll.engine.holds.queues import Claim
 from argyll.engine.live import Live
 from argyll.engine.metrics import Metrics
 from argyll.engine.overview import Overviews
@@ -82,6 +82,6 @@ class UseCases:
         self.flows.record_reveal(flow_id)
         return self.reading.state(flow_id, reveal=True)[0]
 
-    def world(self, gates: Gates) -> EngineWorld:
+    def world(self, claim: Claim | None) -> EngineWorld:
         """A new one for each transition."""
-        return EngineWorld(self.store, self.plans, self.pauses, self.scripts.evaluate, self.policy, gates)
+        return EngineWorld(self.store, self.plans, self.pauses, self.scripts.evaluate, self.policy, claim)

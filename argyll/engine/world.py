@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Collection
+from typing import NamedTuple
 
 from argyll.core.state.flow import Flow
-from argyll.engine.gates import Gates
+from argyll.engine.holds.queues import Claim
 from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.model.definitions.feeds import FeedAddress
@@ -23,9 +24,22 @@ from argyll.store.interface import Store
 _SECONDS = 1
 
 
+class Hurry(NamedTuple):
+    """For a transition that others wait behind."""
+
+    evaluate: Evaluate
+    seconds: float
+
+
 class EngineWorld:
     def __init__(
-        self, store: Store, plans: Plans, pauses: Pauses, evaluate: Evaluate, policy: Policy, gates: Gates
+        self,
+        store: Store,
+        plans: Plans,
+        pauses: Pauses,
+        evaluate: Evaluate,
+        policy: Policy,
+        claim: Claim | None,
     ) -> None:
         self.now = store.now()
         self.policy = policy
@@ -33,13 +47,12 @@ class EngineWorld:
         self._plans = plans
         self._pauses = pauses
         self._evaluate = evaluate
-        self._gates = gates
+        self._claim = claim
         self._ends_at = time.monotonic() + _SECONDS
         self._current: dict[str, Step] = {}
 
-    def hurry(self, evaluate: Evaluate, seconds: float) -> None:
-        """For a transition that others wait behind."""
-        self._evaluate, self._ends_at = evaluate, time.monotonic() + seconds
+    def hurry(self, hurry: Hurry) -> None:
+        self._evaluate, self._ends_at = hurry.evaluate, time.monotonic() + hurry.seconds
 
     def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
         return self._evaluate(site, values)
@@ -59,7 +72,8 @@ class EngineWorld:
         return self._current[step.id]
 
     def admit(self, work: Work) -> Hold | list[Slot]:
-        return self._gates.admit(work)
+        assert self._claim, "only a claim begins attempts"
+        return self._claim.admit(work)
 
     def is_paused(self, step_id: str) -> bool:
         return self._pauses.is_paused(step_id)

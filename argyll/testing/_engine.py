@@ -1,8 +1,8 @@
-"""The engine's use cases on the memory store. The tests of the rules and the simulation run on it too."""
+"""The engine's use cases on the memory store."""
 
 from collections.abc import Sequence
 
-from argyll.engine.gates import Gate, Gates, SlotGate
+from argyll.engine.holds.queues import Claim
 from argyll.engine.use_cases import UseCases
 from argyll.engine.world import EngineWorld
 from argyll.model.events import Notice
@@ -17,15 +17,11 @@ class MemoryEngine(UseCases):
 
     store: MemoryStore
 
-    def __init__(
-        self, store: MemoryStore, scripts: Scripts, policy: Policy, more_gates: Sequence[Gate] = ()
-    ) -> None:
+    def __init__(self, store: MemoryStore, scripts: Scripts, policy: Policy) -> None:
         super().__init__(store, scripts, policy, self, seed=lambda flow_id: f"seed of {flow_id}")
-        self.slot_gate = SlotGate(store)
-        self.gates = Gates([self.pauses, *more_gates, self.slot_gate])
 
-    def world(self, gates: Gates) -> EngineWorld:
-        world = super().world(gates)
+    def world(self, claim: Claim | None) -> EngineWorld:
+        world = super().world(claim)
         world.out_of_time = self.out_of_time  # type: ignore[method-assign]
         return world
 

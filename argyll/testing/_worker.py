@@ -4,12 +4,13 @@ from collections import Counter, deque
 from collections.abc import Callable
 from itertools import count
 
-from argyll.engine.transitions import Claimant
+from argyll.engine.holds.gates import common_gates
+from argyll.engine.holds.queues import Claim, Queues
+from argyll.engine.transitions import Job
 from argyll.model.calls.attempts import Result
 from argyll.model.events import flow_key
-from argyll.model.flows.due import DueKey
+from argyll.model.flows.due import Hint
 from argyll.model.flows.effects import Attempt
-from argyll.model.flows.messages import Message
 from argyll.testing._engine import MemoryEngine
 
 MOST_ATTEMPTS = 1000
@@ -30,6 +31,7 @@ class Worker:
     def __init__(self, engine: MemoryEngine, deliver: Callable[[Attempt], Result]) -> None:
         self._engine = engine
         self._store = engine.store
+        self._queues = Queues(engine.store, common_gates(engine.store, engine.catalog, engine.pauses))
         self._deliver = deliver
         self._claimed: deque[Attempt] = deque()
         self._claims = count()
@@ -42,10 +44,9 @@ class Worker:
             return
         self.is_busy = True
         try:
-            while (rows := self._ready()) or self._claimed or self._engine.triggers.fire_due():
-                for flow, key in rows:
-                    if message := self._engine.transitions.message_for(flow, key):
-                        self._apply(flow, message)
+            while (hints := self._ready()) or self._claimed or self._engine.triggers.fire_due():
+                for hint in hints:
+                    self._finish(Job(hint.flow, hints={hint.key: hint}))
                 if self._claimed:
                     self._call_next()
         finally:
@@ -58,12 +59,14 @@ class Worker:
         """Retries count towards MOST_ATTEMPTS from here."""
         self._retries.clear()
 
-    def _ready(self) -> list[tuple[bytes, DueKey]]:
-        due, now = self._store.due.rows, self._store.clock
-        holds = dict.fromkeys(owed.hold for owed, _ in due.values() if owed.hold)
-        released = [(hint.flow, hint.key) for hold in holds for hint in self._engine.gates.release(hold)]
-        fallen_due = [place for place, (owed, _) in due.items() if owed.at <= now and not owed.hold]
-        return sorted(dict.fromkeys(released + fallen_due), key=lambda place: due[place].owed.at)
+    def _ready(self) -> list[Hint]:
+        due, now = self._store.due, self._store.clock
+        self._queues.look_at(due.holds())
+        hints = list(self._queues.release(now))
+        for (flow, key), (owed, _) in due.rows.items():
+            if owed.at <= now and not owed.hold:
+                hints.append(Hint(flow, key, owed.at, owed.needs_worker))
+        return sorted(hints, key=lambda hint: hint.at)
 
     def _call_next(self) -> None:
         attempt = self._claimed[0]
@@ -74,8 +77,9 @@ class Worker:
             raise Endless(call.flow_id, call.step_id, item.error)
         result = self._deliver(attempt)
         self._claimed.popleft()
-        self._apply(flow_key(call.flow_id), attempt.ended(result, self._store.clock))
+        self._queues.free([attempt.place])
+        self._finish(Job(flow_key(call.flow_id), [attempt.ended(result, self._store.clock)]))
 
-    def _apply(self, flow: bytes, message: Message) -> None:
-        claimant = Claimant(f"claim-{next(self._claims)}", self._engine.gates, _CLAIMS_AT_ONCE)
-        self._claimed += self._engine.transitions.apply(flow, message, claimant=claimant).attempts
+    def _finish(self, job: Job) -> None:
+        job.claim = Claim(f"claim-{next(self._claims)}", self._queues, _CLAIMS_AT_ONCE)
+        self._claimed += self._engine.transitions.finish(job).attempts

@@ -1,7 +1,5 @@
 """Redis answers with errors, or carries the messages of the first release."""
 
-import json
-from base64 import b64decode
 from contextlib import contextmanager
 
 import pytest
@@ -10,7 +8,7 @@ from celery import Celery
 
 from argyll.model.events import flow_key
 from tests.faults.sagas import PATIENCE
-from tests.support import problem, until
+from tests.support import problem
 
 
 @contextmanager
@@ -54,25 +52,19 @@ def test_flows_go_on_from_postgres_and_health_and_logs_tell_why(stack, api, serv
     assert stack.pids("worker")[0] == worker
 
 
-def test_messages_suit_workers_and_publishers_of_the_first_release(stack, api, service):
+def test_a_stray_message_of_the_first_release_does_no_harm(stack, api, service):
     api.register(service.step("greet"))
     stack.terminate("worker")
     flow_id = api.start("greet")
-    with redis.Redis.from_url(stack.redis_url) as client:
-        message = json.loads(until(lambda: client.rpop("argyll"), PATIENCE))
-    arguments = json.loads(b64decode(message["body"]))[0]
     with stack.connect() as database:
         row = database.execute(
-            "UPDATE due SET sweep_at = at + 3600000 WHERE flow = %s"
-            " RETURNING encode(flow, 'hex'), name, at, pooled",
-            [flow_key(flow_id)],
+            "SELECT encode(flow, 'hex'), name, at, pooled FROM due WHERE flow = %s", [flow_key(flow_id)]
         ).fetchone()
-    assert (message["headers"]["task"], tuple(arguments)) == ("argyll.handle", row)
-
     with Celery(broker=stack.redis_url, set_as_current=False) as publisher:
-        publisher.send_task("argyll.handle", arguments, queue="argyll")
+        publisher.send_task("argyll.handle", row, queue="argyll")
     stack.start("worker")
     assert api.deactivated(flow_id, PATIENCE)["status"] == "completed"
+    assert (len(service.calls("/greet")), "Traceback" in stack.logs("worker")) == (1, False)
 
 
 def _start_unswept(stack, api, goal):

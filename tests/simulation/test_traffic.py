@@ -1,7 +1,7 @@
 import pytest
 
-from argyll.engine.connections.allowance import Allowance
-from argyll.engine.connections.line import Line
+from argyll.engine.holds.allowance import Allowance
+from argyll.engine.holds.gates import Slots
 from argyll.model.flows.holds import Slot
 from argyll.store.memory.due import MemoryDue
 from argyll.store.memory.traffic import MemoryTraffic
@@ -21,12 +21,12 @@ def test_a_connection_keeps_its_limits_under_faults():
     [
         (Allowance, "begin", lambda *_: 0, "rate_is_never_passed"),
         (
-            Line,
-            "_free_slot",
-            lambda *given: Slot("connection:api", hash(given[-1]), 0),
+            Slots,
+            "choose",
+            lambda *given: Slot("connection:api", hash(given[-1].token), 0),
             "cap_is_never_passed",
         ),
-        (Allowance, "sent", lambda self, token, now: self.forget(token), "rate_is_never_passed"),
+        (Allowance, "sent", lambda self, place, now: self.forget(place), "rate_is_never_passed"),
         (MemoryTraffic, "hold_back", lambda *_: None, "a_retry_after_holds_back"),
         (MemoryDue, "promote", lambda *_: None, "low_priority_is_never_starved"),
     ],

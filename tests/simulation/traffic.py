@@ -6,23 +6,24 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
-from argyll.engine.gates import SlotGate
+from argyll.engine.hints import hints_of
+from argyll.engine.holds.admission import Admission
+from argyll.engine.holds.connections import ConnectionGate
+from argyll.engine.holds.gates import common_gates
+from argyll.engine.holds.queues import Queues
 from argyll.engine.use_cases import UseCases
-from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.attempts import Done, instead_of_sending
-from argyll.engine.worker.gates import WorkerGates
 from argyll.engine.worker.rounds import Rounds
+from argyll.engine.worker.sweep import sweep
 from argyll.model.calls.attempts import Action, Failure, Success
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.flows.due import Hint
 from argyll.model.operations.policy import Policy
 from argyll.model.waiting.priority import Priority
 from argyll.schemas.definitions import load
 from argyll.scripts import Scripts
 from tests.support.catalogs import catalog_of
-from tests.support.memory import EPOCH
-from tests.worker.rig import FaultyStore
+from tests.support.memory import EPOCH, WatchedStore
 
 _POLICY = Policy(step_timeout=1000, max_retries=-1, init_backoff=50, max_backoff=200)
 _SCRIPTS = Scripts(_POLICY.limits)
@@ -52,7 +53,7 @@ class Log:
 class Traffic:
     def __init__(self, seed):
         self.random = random = Random(seed)
-        self.store = FaultyStore()
+        self.store = WatchedStore()
         self.totals = Counter()
         self._plans, self._numbers = [], count()
         rate = {"limit": random.randint(1, 10), "per": random.choice([100, 300, 1000])}
@@ -63,7 +64,6 @@ class Traffic:
         connection = load(Kind.CONNECTION, {"id": "api", "base_url": "http://127.0.0.1", **limits})
         self.store.catalog.set(catalog_of(connection, *_steps(random.choice([None, 2]))))
         self.log = Log(limits)
-        self._slot_gate = SlotGate(self.store)
         self._web = UseCases(self.store, _SCRIPTS, _POLICY, self, seed=str)
         self._workers = [_Worker(self) for _ in range(3)]
 
@@ -127,11 +127,7 @@ class Traffic:
     # As the listener of every process
 
     def committed(self, change):
-        rows = [row for row in change.due_rows() if row.owed.needs_worker and not row.owed.hold]
-        hints = [
-            Hint(flow, key, owed.at, True, change.step_of(key), owed.rank) for flow, key, owed, _ in rows
-        ]
-        hints += self._slot_gate.after(change.effects)
+        hints = [hint for hint in hints_of(change) if getattr(hint, "needs_worker", True)]
         if hints and not self.fault("hints lost", 0.02):
             worker = self.random.choice(self._workers)
             worker.after(self.random.randrange(10), worker.rounds.add, hints)
@@ -148,21 +144,20 @@ class _Worker:
     def __init__(self, world):
         self.frozen_until = 0
         self._world, self._store = world, world.store
-        self._engine = UseCases(world.store, _SCRIPTS, _POLICY, world)
-        self._gates = WorkerGates(self._engine, [self._engine.pauses], Admission(world.store, 1000))
-        self._gate = self._gates.connections
-        self.rounds = Rounds(self._engine, self._gates, self, self, world.store.now, lambda hints: None)
+        self._engine = engine = UseCases(world.store, _SCRIPTS, _POLICY, world)
+        self._gate = ConnectionGate(world.store, engine.connections, engine.pauses)
+        gates = [*common_gates(world.store, engine.catalog, engine.pauses), self._gate, Admission(1000)]
+        self.rounds = Rounds(
+            engine, Queues(world.store, gates), self, self, world.store.now, lambda hints: None
+        )
         self._wakes_at = _END_OF_TIME
 
     def after(self, delay, action, *arguments):
         self._world.after(delay, self._act, action, arguments)
 
     def sweep(self):
-        rows = [(place, owed) for place, (owed, _) in self._store.due.rows.items()]
-        overdue = [(place, owed) for place, owed in rows if not owed.hold and owed.at <= self._store.clock]
-        self.rounds.add(Hint(*place, owed.at, owed.needs_worker, "", owed.rank) for place, owed in overdue)
-        for hold in dict.fromkeys(owed.hold for _, owed in rows if owed.hold):
-            self.rounds.add(self._gates.release(hold))
+        for found in sweep(self._store.due, self._store.clock, 1000):
+            self.rounds.add(found)
 
     def submit(self, work, *arguments):
         is_slow = self._world.fault("slow commits", 0.01)
@@ -183,8 +178,8 @@ class _Worker:
         self._store.faults = [self._world.random.choice(["request", "answer"])] if is_lost else []
         action(*arguments)
         self.rounds.play()
-        times = [self.rounds._next_at(), 0 if self._gate.changed.is_set() else self._gate.next_at(now)]
-        soonest = min((max(at, now + 2) for at in times if at is not None), default=_END_OF_TIME)
+        next_at = self.rounds.next_at()
+        soonest = _END_OF_TIME if next_at is None else max(next_at, now + 2)
         if soonest < self._wakes_at:
             self._wakes_at = soonest
             self.after(soonest - now, self._wake, soonest)
@@ -192,25 +187,22 @@ class _Worker:
     def _wake(self, meant_for):
         if meant_for == self._wakes_at:
             self._wakes_at = _END_OF_TIME
-            self._gate.changed.clear()
-            self.rounds.add(self._gate.tend())
 
     def _send(self, claimed, tell):
         attempt, now = claimed.attempt, self._store.clock
         call = attempt.call
 
         def end(report):
-            tell([Done(claimed.flow, Place(attempt.claim, call.token), report)])
+            tell([Done(claimed.flow, attempt.place, report)])
 
         if report := instead_of_sending(claimed, now):
             return end(report)
         if call.connection:
             connection = self._engine.connections.get(call.connection)
-            wait = self._gate.begin(connection, call.token, now)
+            wait = self._gate.begin(connection, attempt.place, now)
             if wait or (wait is None and self._gate.take_one(connection)):
                 return self.after(wait or 1, self._send, claimed, tell)
             if wait is None:
-                self._gate.forget(connection.id, call.token)
                 self._world.totals["claims given back"] += 1
                 return end(attempt.ended(None))
         is_slow = self._world.fault("slow handshakes", 0.1)
@@ -219,7 +211,7 @@ class _Worker:
     def _leave(self, attempt, began, end):
         call, now = attempt.call, self._store.clock
         if call.connection:
-            self._gate.sent(call.connection, call.token, now)
+            self._gate.sent(call.connection, attempt.place, now)
         result, ms = self._world.serve(call)
         if getattr(result, "retry_after", 0):
             self.after(ms, self._gate.hold_back, call.connection, now + ms + result.retry_after)

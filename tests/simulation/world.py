@@ -6,10 +6,11 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
+from argyll.engine.hints import hints_of
 from argyll.model.calls.attempts import Action, Success
-from argyll.model.errors import Invalid
-from argyll.model.flows.due import DueKey
-from argyll.model.flows.messages import Callback, Delivery, Due
+from argyll.model.errors import Invalid, Outage
+from argyll.model.events import flow_key
+from argyll.model.flows.messages import Callback
 from argyll.model.limits import Limits
 from argyll.model.operations.policy import Policy
 from tests.simulation import triggers
@@ -20,6 +21,7 @@ from tests.simulation.operators import Operators
 from tests.simulation.senders import Senders
 from tests.simulation.services import Services
 from tests.simulation.stock import StockCatalog
+from tests.simulation.workers import Workers
 from tests.support.memory import EPOCH, Memory
 
 _POLICY = Policy(sign_callbacks=True, step_timeout=1000, max_retries=3, limits=Limits(work_items=8))
@@ -48,6 +50,9 @@ class World(Memory):
         self._numbers = count()
         self._claims = {}  # the latest for each Flow and token
         self._keys = set()  # the exclusive keys that were asked for
+        self._unsent = set()  # the claims and tokens of attempts whose commit got no answer
+        self.store.on_unheard = self._written_unheard
+        self._workers = Workers(self, self._send)
         self._services = Services(self)
         self._jobs = Jobs(self, self._services)
         self._operators = Operators(self, self._services)
@@ -115,15 +120,33 @@ class World(Memory):
         return self.fault("transitions out of time", 0.04)
 
     def committed(self, change):
+        self._written(change)
+        self._workers.hint(hints_of(change))
+
+    def _written(self, change):
         super().committed(change)
         self.totals["transitions"] += 1
         for each in (change.flow, *(relative.flow for relative in change.relatives)):
             self.observer.see(self.ids[each.key])
-        for flow, key, owed, _ in change.due_rows():
-            if not owed.hold:
-                self._hint(flow, key, owed.at)
-        for hint in self.slot_gate.after(change.effects):
-            self._hint(hint.flow, hint.key, self.now)
+
+    def _written_unheard(self, change):
+        self._unsent.update((each.claim, each.call.token) for each in change.effects.attempts)
+        self._written(change)
+
+    def risk_commit(self, flows):
+        is_new = not all(self.observer.has_begun(self.ids[flow]) for flow in flows)
+        if self.fault("commits lost", 0.15 if is_new else 0.03):
+            self.store.faults = ["request"]
+        elif self.fault("commits unanswered", 0.03):
+            self.store.faults = ["answer"]
+
+    def check_claims(self, job):
+        """Once it is settled. What a commit claimed unheard must now be in its worker's hands."""
+        claimed = {each for each in self._unsent if each[0] == job.claim.id}
+        self._unsent -= claimed
+        flow = self.engine.reading.flow(self.ids[job.flow]) if claimed else None
+        for claim, token in claimed - {attempt.place for attempt in job.decision.effects.attempts}:
+            assert flow.item(token).claim != claim, "a claimant that asked again was not given its attempt"
 
     def _see_event(self, flow_id, type, data):
         if type in _COUNTED:
@@ -131,51 +154,19 @@ class World(Memory):
         self._operators.see_event(flow_id, type, data)
         self._senders.see_event(flow_id, type, data)
 
-    def _tell(self, flow_id, message, claim=None):
-        is_new = not self.observer.has_begun(flow_id)
-        if self.fault("transitions thrown away", 0.15 if is_new else 0.03):
-            self.lose(flow_id, message, claim)
-        return self.apply(flow_id, message, claim)
-
-    # The broker
-
-    def _hint(self, flow, key, at):
-        if self.fault("hints lost", 0.04):
-            return
-        delay = self.a_while() if self.fault("hints delayed", 0.05) else self.random.randrange(20)
-        self.after(at - self.now + delay, self._handle, flow, key)
-        if self.fault("hints repeated", 0.04):
-            self.after(self.a_while(), self._handle, flow, key, True)
+    # Workers
 
     def _sweep(self):
-        for (flow, key), row in self.store.due.rows.items():
-            if row.owed.at <= self.now:
-                self._hint(flow, key, self.now)
+        self._workers.sweep()
         self._firers.sweep()
         if self._plans or self.store.due.rows or self.store.triggers.owed:
             self.after(_SWEEP_MS, self._sweep)
 
-    # Workers
-
-    def _handle(self, flow, key, is_repeat=False):
-        flow_id, row = self.ids[flow], self.store.due.rows.get((flow, key))
-        # Nearly every deadline is met. Only repeats try rows that are gone, which keeps the run quick.
-        if not (row or is_repeat) or not (message := self.engine.transitions.message_for(flow, key)):
-            return
-        if isinstance(message, Delivery) and self.fault("letters read twice", 0.08):
-            self.after(self.a_while(), self._tell, flow_id, message)
-        self._work(flow_id, message, is_free=not row or row.owed.needs_worker)
-
-    def _work(self, flow_id, message, is_free):
-        if not (attempt := self._tell(flow_id, message, f"claim-{self.number()}" if is_free else None)):
-            return
+    def _send(self, attempt, worker):
         call = attempt.call
-        if self.fault("claims in doubt", 0.02):
-            again = self._tell(flow_id, Due(DueKey.work(call.token)), attempt.claim)
-            assert again == attempt, "a claimant that asked again was not given the same attempt"
         kept = not self.fault("claims given back", 0.03)
         self.totals["calls"] += kept
-        self._claims[flow_id, call.token] = attempt.claim
+        self._claims[call.flow_id, call.token] = attempt.claim
         follow = call.follow and call.follow.target
         self.observer.note(
             call,
@@ -189,29 +180,28 @@ class World(Memory):
         self.totals["compensations of work in doubt"] += kept and call.outcome_unknown
         self.totals["second compensations"] += kept and call.late
         if not kept:
-            self.after(self.a_while() // 5, self._report, attempt, None, 0)
+            self.after(self.a_while() // 5, self._report, worker, attempt, None, 0)
         elif not self.fault("workers dead before a call", 0.02):
             frozen = self.fault("workers frozen before a call", 0.02)
             self._services.travelling[call.token] += 1
-            self.after(self.a_while() if frozen else 1, self._call, attempt)
+            self.after(self.a_while() if frozen else 1, self._call, worker, attempt)
 
-    def _call(self, attempt):
+    def _call(self, worker, attempt):
         self._services.travelling[attempt.call.token] -= 1
         result = self._jobs.serve(attempt.call)
         if not self.fault("workers dead after a call", 0.02):
             frozen = self.fault("workers frozen after a call", 0.03)
             delay = self.a_while() if frozen else self.random.randrange(100)
-            self.after(delay, self._report, attempt, result, self.now)
+            self.after(delay, self._report, worker, attempt, result, self.now)
             if self.fault("reports repeated", 0.03):
-                self.after(delay + self.a_while(), self._report, attempt, result, self.now)
+                self.after(delay + self.a_while(), self._report, worker, attempt, result, self.now)
 
-    def _report(self, attempt, result, sent_at):
+    def _report(self, worker, attempt, result, sent_at):
         call = attempt.call
         if result is None and self._claims[call.flow_id, call.token] == attempt.claim:
             self.observer.note(call, "given_back")
         self._hear(call, result)
-        ended = attempt.ended(result, sent_at)
-        self._work(call.flow_id, ended, is_free=result is not None and self.random.random() < 0.9)
+        worker.report(flow_key(call.flow_id), attempt.ended(result, sent_at))
 
     def _hear(self, call, result):
         if (isinstance(result, Success) or gives_outputs(call, result)) and call.action is Action.INVOKE:
@@ -220,4 +210,11 @@ class World(Memory):
     def call_back(self, call, verdict, retry=False):
         self._hear(call, verdict)
         address = (call.step_id, call.token, call.action)
-        self._tell(call.flow_id, Callback(*address, verdict, call.signature, call.late, retry, call.attempt))
+        callback = Callback(*address, verdict, call.signature, call.late, retry, call.attempt)
+        self.risk_commit([flow_key(call.flow_id)])
+        try:
+            self.apply(call.flow_id, callback)
+        except Outage:  # the service gets a 503, and posts again
+            self.apply(call.flow_id, callback)
+        finally:
+            self.store.faults = []

@@ -1,11 +1,14 @@
 """The engine's own use cases on the memory store. Flows go by id, and due rows by their stored names."""
 
 from collections import namedtuple
+from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
-from argyll.engine.gates import Gates, SlotGate
-from argyll.engine.transitions import NOBODY, Claimant
+from argyll.engine.holds.gates import NO_ROOM, ROOM_FOR_ALL, Gate, common_gates
+from argyll.engine.holds.queues import Claim, Queues
+from argyll.engine.transitions import Job
 from argyll.engine.use_cases import UseCases
+from argyll.model.errors import Outage
 from argyll.model.events import Aggregate, flow_key
 from argyll.model.flows.attention import Remedy, Resolution
 from argyll.model.flows.due import DueKey
@@ -14,7 +17,7 @@ from argyll.store.memory.store import MemoryStore
 
 EPOCH = 1_800_000_000_000
 
-_When = namedtuple("_When", "at needs_worker hold")  # a due row, without its place in line
+_When = namedtuple("_When", "at needs_worker hold")  # a due row, without its place in a queue
 
 
 class LostCommit(Exception):
@@ -22,17 +25,26 @@ class LostCommit(Exception):
 
 
 class WatchedStore(MemoryStore):
-    """Keeps the names of the records that were last read, and can lose one Flow's commits, or all."""
+    """Counts its queries, keeps the names of the records that were last read, and can lose commits.
 
-    def __init__(self, clock):
+    Each of `faults` strikes one commit with an Outage: its "request" or its "answer" is lost.
+    """
+
+    def __init__(self, clock=EPOCH):
         super().__init__(clock)
-        self.reads = []
-        self.losing = None
+        self.reads, self.loads, self.writes, self.faults = [], [], [], []
+        self.losing = None  # the Flow whose commits raise
         self.losing_all = False
+        self.on_unheard = lambda change: None
+        self._written = None  # by the commit under way
 
     def load_flow(self, key, whole=False):
         self.reads = []
         return super().load_flow(key, whole)
+
+    def load_flows(self, keys):
+        self.loads.append(len(keys))
+        return super().load_flows(keys)
 
     def fetch_records(self, key, names):
         self.reads += names
@@ -41,16 +53,42 @@ class WatchedStore(MemoryStore):
     def write(self, changes):
         if self.losing_all or any(change.flow.key == self.losing for change in changes):
             raise LostCommit
-        return super().write(changes)
+        self.writes.append(len(changes))
+        with self._commit() if self._written is None else nullcontext():
+            won = super().write(changes)
+            self._written += [change for change in changes if change.flow.key in won]
+        return won
+
+    @contextmanager
+    def lock_feeds(self, keys, idle_ms):
+        with self._commit(), super().lock_feeds(keys, idle_ms) as locked:
+            yield locked
+
+    @contextmanager
+    def _commit(self):
+        if (fault := self.faults.pop(0) if self.faults else None) == "request":
+            raise Outage("lost")
+        written = self._written = []
+        try:
+            yield
+        finally:
+            self._written = None
+        if fault == "answer":
+            for change in written:
+                self.on_unheard(change)
+            raise Outage("lost")
 
 
-class Unhealthy(set):
+class Unhealthy(set, Gate):
     """A gate that holds back the Steps whose ids are in it."""
 
     kind = HoldKind.HEALTH
 
-    def admit(self, work):
+    def hold_for(self, work):
         return Hold(self.kind, work.step.id) if work.step.id in self else None
+
+    def room(self, hold, queues):
+        return NO_ROOM if hold.step_id in self else ROOM_FOR_ALL
 
 
 class Memory:
@@ -64,10 +102,8 @@ class Memory:
         self.flows = {}  # the store's rows
         self.ids = {}  # by key
         self.unhealthy = Unhealthy()
-        self.slot_gate = SlotGate(self.store)
         scripts = SimpleNamespace(evaluate=lambda site, values: self.evaluate(site, values))
         self.engine = _Unhurried(self, self.store, scripts, policy, self, seed=lambda id: f"seed of {id}")
-        self.gates = Gates([self.engine.pauses, self.unhealthy, self.slot_gate])
 
     @property
     def now(self):
@@ -101,13 +137,18 @@ class Memory:
     def resolve(self, flow_id, action, **fields):
         return self.engine.recovery.resolve(flow_id, Resolution(Remedy(action), **fields))
 
+    def new_queues(self):
+        engine = self.engine
+        return Queues(self.store, [*common_gates(self.store, engine.catalog, engine.pauses), self.unhealthy])
+
     def apply(self, flow_id, message, claim=None):
         """Returns the attempt that the claimant must now make, if there is one."""
-        return next(iter(self.apply_all(flow_id, [message], claim)), None)
-
-    def apply_all(self, flow_id, messages, claim=None, room=1):
-        claimant = Claimant(claim, self.gates, room) if claim else NOBODY
-        return self.engine.transitions.apply(flow_key(flow_id), *messages, claimant=claimant).attempts
+        transitions, key = self.engine.transitions, flow_key(flow_id)
+        if claim:
+            effects = transitions.finish(Job(key, [message], claim=Claim(claim, self.new_queues())))
+        else:
+            effects = transitions.apply(key, message)
+        return next(iter(effects.attempts), None)
 
     def lose(self, flow_id, message, claim=None):
         """Decides a transition whose commit then fails."""
@@ -153,7 +194,7 @@ class _Unhurried(UseCases):
         super().__init__(*arguments, **options)
         self._memory = memory
 
-    def world(self, gates):
-        world = super().world(gates)
+    def world(self, claim):
+        world = super().world(claim)
         world.out_of_time = self._memory.out_of_time
         return world

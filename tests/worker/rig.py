@@ -1,52 +1,34 @@
 """A worker's real rounds on the memory store. Tests play the clock, the helper threads and the services."""
 
+from argyll.engine.hints import hints_of
+from argyll.engine.holds.admission import Admission
+from argyll.engine.holds.gates import common_gates
+from argyll.engine.holds.queues import Queues
 from argyll.engine.use_cases import UseCases
-from argyll.engine.worker.admission import Admission, Place
 from argyll.engine.worker.attempts import Done
-from argyll.engine.worker.gates import WorkerGates
 from argyll.engine.worker.rounds import Rounds
+from argyll.engine.worker.sweep import sweep
 from argyll.model.calls.attempts import Success
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.errors import Outage
 from argyll.model.events import Aggregate
-from argyll.model.flows.due import Hint
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
-from argyll.store.memory.store import MemoryStore
 from tests.support.catalogs import catalog_of
-from tests.support.memory import EPOCH
-
-
-class FaultyStore(MemoryStore):
-    """Counts its queries. Each of `faults` strikes one write: "request" or "answer" is lost."""
-
-    def __init__(self):
-        super().__init__(EPOCH)
-        self.faults, self.loads, self.writes = [], [], []
-
-    def load_flows(self, keys):
-        self.loads.append(len(keys))
-        return super().load_flows(keys)
-
-    def write(self, changes):
-        self.writes.append(len(changes))
-        fault = self.faults.pop(0) if self.faults else None
-        won = set() if fault == "request" else super().write(changes)
-        if fault:
-            raise Outage("lost")
-        return won
+from tests.support.memory import WatchedStore
 
 
 class Rig:
     unsent = 0
 
     def __init__(self, *definitions, cap=1000):
-        self.store = store = FaultyStore()
+        self.store = store = WatchedStore()
         self.define(*definitions)
         self.engine = UseCases(store, Scripts(Policy().limits), Policy(), self)
-        self.gates = WorkerGates(self.engine, [], Admission(store, cap))
+        queues = Queues(
+            store, [*common_gates(store, self.engine.catalog, self.engine.pauses), Admission(cap)]
+        )
         self.passed_on = []
-        self.rounds = Rounds(self.engine, self.gates, self, self, store.now, self.passed_on.extend)
+        self.rounds = Rounds(self.engine, queues, self, self, store.now, self.passed_on.extend)
         self.attempts, self.under_way, self.slow_work = [], [], []
 
     @property
@@ -81,7 +63,7 @@ class Rig:
 
     def report(self, claimed, report):
         self.under_way.remove(claimed)
-        self._tell([Done(claimed.flow, Place(claimed.attempt.claim, claimed.attempt.call.token), report)])
+        self._tell([Done(claimed.flow, claimed.attempt.place, report)])
 
     def finish(self):
         self.play()
@@ -90,12 +72,8 @@ class Rig:
             self.play(12)
 
     def sweep(self):
-        """Every row that has fallen due, and a look at every hold."""
-        rows = [(place, owed) for place, (owed, _) in self.store.due.rows.items()]
-        due = [(place, owed) for place, owed in rows if not owed.hold and owed.at <= self.store.clock]
-        self.rounds.add(Hint(*place, owed.at, owed.needs_worker) for place, owed in due)
-        for hold in dict.fromkeys(owed.hold for _, owed in rows if owed.hold):
-            self.rounds.add(self.gates.release(hold))
+        for found in sweep(self.store.due, self.store.clock, 10_000):
+            self.rounds.add(found)
 
     def calling(self, step_id):
         return [each.attempt.call.flow_id for each in self.under_way if each.attempt.call.step_id == step_id]
@@ -120,12 +98,7 @@ class Rig:
         self.slow_work.append(lambda: work(*arguments))
 
     def committed(self, change):
-        self.rounds.add(
-            Hint(flow, key, owed.at, owed.needs_worker, change.step_of(key), owed.rank)
-            for flow, key, owed, _ in change.due_rows()
-            if not owed.hold
-        )
-        self.rounds.add(self.gates.slots.after(change.effects))
+        self.rounds.add(hints_of(change))
 
     def announce(self, notices):
         pass

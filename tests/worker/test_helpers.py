@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from argyll.engine.worker.helpers import Helpers
 
 
-def test_the_lines_of_a_family_share_three_threads_and_a_stuck_line_takes_only_two():
+def test_the_queues_of_a_family_share_three_threads_and_a_stuck_queue_takes_only_two():
     submitted, served = [], []
 
     def run_threads():
@@ -13,12 +13,12 @@ def test_the_lines_of_a_family_share_three_threads_and_a_stuck_line_takes_only_t
 
     def process(items):
         served.extend(items)
-        if items == ["a1"]:  # the first two batches of line a are stuck while all else happens
+        if items == ["a1"]:  # the first two batches of queue a are stuck while all else happens
             helpers.put("a", ["a2"], "feed")
             run_threads()
         elif items == ["a2"]:
-            for line, item in [("a", "a3"), ("b", "b1"), ("c", "c1")]:
-                helpers.put(line, [item], "feed")
+            for queue, item in [("a", "a3"), ("b", "b1"), ("c", "c1")]:
+                helpers.put(queue, [item], "feed")
             assert len(submitted) == 1
             run_threads()
             assert served == ["a1", "a2", "b1", "c1"]

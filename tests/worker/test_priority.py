@@ -1,4 +1,4 @@
-"""The order of one Step's work, in each of the lines that it can stand in."""
+"""The order of one Step's work, in each of the queues that it can stand in."""
 
 import pytest
 
@@ -9,16 +9,16 @@ from tests.core.story import sub_flow
 from tests.worker.rig import Rig
 from tests.worker.test_admission import steps
 
-LINES = {
+QUEUES = {
     "for a slot": lambda: Rig(*steps("pay", max_concurrency=1)),
     "for a worker": lambda: Rig(*steps("pay"), cap=1),
 }
 
 
-@pytest.fixture(params=LINES)
+@pytest.fixture(params=QUEUES)
 def rig(request):
     """With one call under way, so that all later work waits."""
-    rig = LINES[request.param]()
+    rig = QUEUES[request.param]()
     rig.start("pay")
     rig.play()
     return rig

@@ -5,7 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from argyll.engine.worker import deciding, rounds
+from argyll.engine.worker import helpers, rounds
 from argyll.engine.worker.attempts import Claimed, instead_of_sending
 from argyll.model.calls.attempts import Failure, Success
 from argyll.model.definitions.scripts import Script
@@ -120,7 +120,7 @@ def test_after_one_transition_was_slow_the_plans_other_flows_go_to_helper_thread
     rig = Rig(*CHAIN)
     rig.start("charge", 3)
     with monkeypatch.context() as patch:
-        patch.setattr(deciding, "QUICK_SECONDS", -1)
+        patch.setattr(helpers, "QUICK_SECONDS", -1)
         rig.play(1, helpers=False)
     rig.start("quote")
     rig.play(helpers=False)

@@ -1,8 +1,8 @@
 """What the sweep finds in Postgres, at times that the test chooses."""
 
-from argyll.engine.gates import Gates
-from argyll.engine.worker.sweep import release_held, sweep
-from argyll.model.flows.holds import HoldKind
+from argyll.engine.worker.sweep import sweep
+from argyll.model.flows.holds import Hold
+from argyll.store.postgres.store import PostgresStore
 
 NOW = 1_000_000
 
@@ -18,9 +18,7 @@ def owe(database, name, count, at, needs_worker=True, hold=None, step=None):
 
 
 def swept(database, now, room=10_000):
-    found = []
-    sweep(database, now, room, found.extend)
-    return found
+    return [hint for found in sweep(PostgresStore(database).due, now, room) for hint in found]
 
 
 def test_it_takes_deadlines_first_then_work_by_age_and_leaves_far_timers(database):
@@ -44,16 +42,9 @@ def test_a_row_that_nobody_handles_is_found_again_after_longer_and_longer(databa
 
 
 def test_rows_and_holds_that_only_a_later_release_knows_are_passed_over(database):
-    class Open:
-        kind = HoldKind.HEALTH
-
-        def release(self, hold):
-            return [hold.step_id]
-
     owe(database, "comet/", 1, NOW - 9)
     owe(database, "work/known", 1, NOW - 5)
     owe(database, "work/eclipsed", 1, NOW, hold="eclipse/pay")
     owe(database, "work/held", 3, NOW, hold="health/pay/0")
-    assert [hint.key.subject for hint in swept(database, NOW)] == ["known1"]
-    release_held(database, Gates([Open()]), (released := []).extend)
-    assert released == ["pay"]
+    hold, hint = swept(database, NOW)
+    assert (hold, hint.key.subject) == (Hold.parse("health/pay/0"), "known1")

@@ -76,7 +76,7 @@ def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None)
     if at is not None:
         is_waiting = item.status in WAITING
         rank, connection = rank_of(t, item) if is_waiting else Rank.NORMAL, t.flow.definition(item).connection
-        t.owe(DueKey.work(item.token), Owed(at, is_waiting, hold and hold.line, rank, connection))
+        t.owe(DueKey.work(item.token), Owed(at, is_waiting, hold and hold.queue, rank, connection))
         t.effects.owed_for[DueKey.work(item.token)] = item.step
     elif item.due:
         t.owe(DueKey.work(item.token), None)

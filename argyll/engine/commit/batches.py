@@ -1,4 +1,4 @@
-"""Group commit: while one thread writes, others line up, and the next of them writes for them all."""
+"""Group commit: while one thread writes, others queue, and the next of them writes for them all."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -31,25 +31,22 @@ class Batches(Generic[K, T]):
     def __init__(self, process: Callable[[K, list[Ticket[T]]], None]) -> None:
         self._process = process
         self._lock = threading.Lock()
-        self._lines: dict[K, list[Ticket[T]]] = {}  # the first of each line leads
+        self._queues: dict[K, list[Ticket[T]]] = {}  # the first of each queue leads
 
-    def submit(self, line: K, item: T) -> None:
-        """Returns once the item has been processed, or raises what that raised."""
-        ticket = Ticket(item)
+    def submit(self, queue: K, ticket: Ticket[T]) -> None:
+        """Returns once the ticket is done."""
         with self._lock:
-            waiting = self._lines.setdefault(line, [])
+            waiting = self._queues.setdefault(queue, [])
             waiting.append(ticket)
             if len(waiting) == 1:
                 ticket.gate.release()
         while ticket.gate.acquire() and not ticket.done:
-            self._lead(line, waiting)
-        if ticket.error:
-            raise ticket.error
+            self._lead(queue, waiting)
 
-    def _lead(self, line: K, waiting: list[Ticket[T]]) -> None:
+    def _lead(self, queue: K, waiting: list[Ticket[T]]) -> None:
         batch = waiting[:_LARGEST]
         try:
-            self._process(line, batch)
+            self._process(queue, batch)
         except Exception as error:
             for ticket in batch:
                 if not ticket.done:
@@ -59,7 +56,7 @@ class Batches(Generic[K, T]):
             if waiting:
                 waiting[0].gate.release()
             else:
-                del self._lines[line]
+                del self._queues[queue]
         for ticket in batch:
             if ticket.done:
                 ticket.gate.release()

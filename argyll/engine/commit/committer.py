@@ -67,25 +67,17 @@ class Committer:
         self._feed_locks: KeyedLocks[None] = KeyedLocks()
         self._folding = threading.Semaphore(folds_at_once)
 
-    def commit(self, change: Change) -> None:
-        """Raises Stale if nothing was written, and Outage if that is not known."""
-        group = Group.of(change)
-        if group.may_lose_race or group.goes_alone:
-            [error] = self.commit_all([change])
-            if error:
-                raise error
-        else:
-            self._batches.submit(group.feeds, change)
-            self._written(change)
-
-    def commit_all(self, changes: Sequence[Change]) -> list[Exception | None]:
-        """Commits changes of one group. Returns for each what `commit` would raise."""
-        waiting = tickets = [Ticket(change) for change in changes]
+    def commit(self, changes: Sequence[Change], shared: bool) -> list[Exception | None]:
+        """For changes of one group. Each gets Stale if it was not written, or Outage if that is unknown."""
+        group, tickets = Group.of(changes[0]), [Ticket(change) for change in changes]
+        waiting = tickets
         while waiting:
-            group = Group.of(waiting[0].item)
             batch = waiting[:1] if group.goes_alone else waiting
             try:
-                self._write(group.feeds, batch)
+                if shared and not (group.goes_alone or group.may_lose_race):
+                    self._batches.submit(group.feeds, waiting[0])
+                else:
+                    self._write(group.feeds, batch)
             except Exception as error:
                 for ticket in waiting if isinstance(error, Outage) else batch:
                     if not ticket.done:

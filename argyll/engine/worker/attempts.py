@@ -8,13 +8,12 @@ from typing import NamedTuple, Protocol
 
 from argyll.calls import Caller, EventLoop
 from argyll.engine.metrics import Metrics
-from argyll.engine.worker.admission import Place
-from argyll.engine.worker.connected import ConnectedCalls, Sent, refusal_for_rate
-from argyll.engine.worker.jobs import Report
+from argyll.engine.worker.connected import ConnectedCalls, Report, Sent, refusal_for_rate
 from argyll.model.calls.attempts import Accepted, Call, Failure, Response, Result, Success
 from argyll.model.definitions.sensitive import MASK
 from argyll.model.definitions.steps import Mode
 from argyll.model.flows.effects import Attempt
+from argyll.model.flows.holds import Place
 from argyll.model.flows.messages import Renew
 
 log = logging.getLogger(__name__)
@@ -102,7 +101,7 @@ class LoopSender:
         finally:
             if not self._done:
                 asyncio.get_running_loop().call_soon(self._flush, tell)
-            self._done.append(Done(claimed.flow, Place(attempt.claim, attempt.call.token), report))
+            self._done.append(Done(claimed.flow, attempt.place, report))
 
     def _instead(self, claimed: Claimed, now: int) -> Report | None:
         return claimed.attempt.ended(None) if self._stopping else instead_of_sending(claimed, now)

@@ -3,49 +3,54 @@
 from collections import deque
 from collections.abc import Iterator
 from heapq import heappop, heappush
+from itertools import count
 from typing import TypeAlias
 
 from argyll.model.flows.due import DueKind, Hint
-from argyll.model.waiting.priority import ONE_TURN_IN, Rank
+from argyll.model.waiting.priority import Rank, Turns
 
 _Name: TypeAlias = tuple[DueKind, str]
+_Entry: TypeAlias = tuple[int, int, Hint]  # by when it falls due, and then by when it came
 
 _MOST = 50_000
-_SHORT_LINE = 1000
+_SHORT_QUEUE = 1000
 
 
-class _Line:
-    """By rank and then oldest first, except for the turns that go to lower work."""
+class _Queue:
+    """In the order of held work: by rank and then oldest first, but for the turns that go to lower work."""
 
     def __init__(self) -> None:
-        self.by_rank: dict[Rank, list[tuple[int, Hint]]] = {}
-        self._turns = 0
+        self.by_rank: dict[Rank, list[_Entry]] = {}
+        self._turns = Turns()
+        self._next_goes_lower = False
 
-    def push(self, hint: Hint) -> None:
-        heappush(self.by_rank.setdefault(hint.rank, []), (hint.at, hint))
+    def push(self, entry: _Entry) -> None:
+        heappush(self.by_rank.setdefault(entry[2].rank, []), entry)
 
     def pop(self) -> Hint:
-        self._turns += 1
         rank = min(self.by_rank)
-        if rank >= Rank.HIGH and not self._turns % ONE_TURN_IN:
+        if self._next_goes_lower and rank >= Rank.HIGH:
             rank = min(self.by_rank.keys() - {rank}, key=lambda each: self.by_rank[each][0], default=rank)
-        _, hint = heappop(self.by_rank[rank])
+        _, _, hint = heappop(self.by_rank[rank])
+        # Released work has had its turn in its hold's queue, and lower work has had its share there.
+        self._next_goes_lower = not hint.hold and bool(self._turns.count(1))
         if not self.by_rank[rank]:
             del self.by_rank[rank]
         return hint
 
 
 class Backlog:
-    """Each Step has a line, and the lines take turns.
+    """Each Step has a queue, and the queues take turns.
 
-    Deadlines, letters and Flows that have more to decide have lines of their own.
+    Deadlines, letters and Flows that have more to decide have queues of their own.
     """
 
     def __init__(self) -> None:
         self.skipped: set[str] = set()  # the Steps that get no turn for now
         self._known: set[Hint] = set()
-        self._early: list[tuple[int, Hint]] = []
-        self._lines: dict[_Name, _Line] = {}
+        self._numbers = count()
+        self._early: list[_Entry] = []
+        self._queues: dict[_Name, _Queue] = {}
         self._turns: deque[_Name] = deque()
 
     def __len__(self) -> int:
@@ -67,37 +72,37 @@ class Backlog:
         return self._early[0][0] if self._early else None
 
     def add(self, hint: Hint, swept: bool = False) -> None:
-        """When it is full, it leaves the work of a long line for the sweep."""
+        """When it is full, it leaves the work of a long queue for the sweep."""
         if hint not in self._known and (swept or len(self) < _MOST or self._has_few_like(hint)):
             self._known.add(hint)
-            heappush(self._early, (hint.at, hint))
+            heappush(self._early, (hint.at, next(self._numbers), hint))
 
     def _has_few_like(self, hint: Hint) -> bool:
-        line = self._lines.get(_line_of(hint))
-        return not line or len(line.by_rank.get(hint.rank, ())) < _SHORT_LINE
+        queue = self._queues.get(_name_of(hint))
+        return not queue or len(queue.by_rank.get(hint.rank, ())) < _SHORT_QUEUE
 
-    def take(self, now: int, count: int) -> list[Hint]:
+    def take(self, now: int, most: int) -> list[Hint]:
         while self._early and self._early[0][0] <= now:
-            _, hint = heappop(self._early)
-            if (line := _line_of(hint)) not in self._lines:
-                self._lines[line] = _Line()
-                self._turns.append(line)
-            self._lines[line].push(hint)
+            entry = heappop(self._early)
+            if (name := _name_of(entry[2])) not in self._queues:
+                self._queues[name] = _Queue()
+                self._turns.append(name)
+            self._queues[name].push(entry)
         taken: list[Hint] = []
         skipped = []
-        while self._turns and len(taken) < count:
-            if (line := self._turns.popleft())[1] in self.skipped:
-                skipped.append(line)
+        while self._turns and len(taken) < most:
+            if (name := self._turns.popleft())[1] in self.skipped:
+                skipped.append(name)
                 continue
-            taken.append(self._lines[line].pop())
-            if self._lines[line].by_rank:
-                self._turns.append(line)
+            taken.append(self._queues[name].pop())
+            if self._queues[name].by_rank:
+                self._turns.append(name)
             else:
-                del self._lines[line]
+                del self._queues[name]
         self._turns += skipped
         self._known.difference_update(taken)
         return taken
 
 
-def _line_of(hint: Hint) -> _Name:
+def _name_of(hint: Hint) -> _Name:
     return hint.key.kind, hint.step_id if hint.needs_worker else ""

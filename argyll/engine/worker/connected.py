@@ -3,19 +3,21 @@
 import asyncio
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from argyll.calls import Caller
 from argyll.calls.credentials import Credentials
 from argyll.calls.tokens import NoToken
-from argyll.engine.connections.definitions import Connections
-from argyll.engine.connections.gate import ConnectionGate
-from argyll.engine.worker.jobs import Report
+from argyll.engine.connections import Connections
+from argyll.engine.holds.connections import ConnectionGate
 from argyll.model.calls.attempts import Failure, Response, Result
 from argyll.model.definitions.connections import Connection
 from argyll.model.errors import Invalid, Unavailable
 from argyll.model.flows.effects import Attempt
-from argyll.model.flows.messages import Renew
+from argyll.model.flows.messages import Ended, Renew
+
+Report: TypeAlias = Ended | Renew
+"""A worker's word on one of its own attempts."""
 
 
 class Sent(NamedTuple):
@@ -42,18 +44,14 @@ class ConnectedCalls:
         """`instead` gives the report, if any, that must take the call's place at an instant."""
         id = attempt.call.connection
         assert id
-        outcome: Sent | Report
         try:
             known = self._connections.if_fresh(id, self._clock())
             connection = known or await asyncio.to_thread(self._connections.get, id)
-            outcome = await self._make(attempt, connection, instead)
+            return await self._make(attempt, connection, instead)
         except Unavailable:
-            outcome = attempt.ended(None)
+            return attempt.ended(None)
         except (NoToken, Invalid) as error:
-            outcome = Sent(Failure(f"oauth2: {error}", unanswered=isinstance(error, NoToken)), self._clock())
-        if not isinstance(outcome, Renew):
-            self._gate.forget(id, attempt.call.token)
-        return outcome
+            return Sent(Failure(f"oauth2: {error}", unanswered=isinstance(error, NoToken)), self._clock())
 
     async def _make(
         self, attempt: Attempt, connection: Connection, instead: Callable[[int], Report | None]
@@ -67,7 +65,7 @@ class ConnectedCalls:
             token_ms += (now := self._clock()) - asked_at
             if report := instead(now - token_ms):
                 return report
-            wait = self._gate.begin(connection, call.token, now)
+            wait = self._gate.begin(connection, attempt.place, now)
             if wait == 0:
                 break
             if wait:
@@ -79,7 +77,7 @@ class ConnectedCalls:
             call,
             timeout,
             Credentials(connection, token),
-            lambda: self._gate.sent(connection.id, call.token, self._clock()),
+            lambda: self._gate.sent(connection.id, attempt.place, self._clock()),
         )
         if (refusal := refusal_for_rate(result)) and refusal.retry_after:
             self._gate.hold_back(connection.id, self._clock() + refusal.retry_after)

@@ -26,7 +26,7 @@ class Housekeeping:
 
     def start(self) -> None:
         worker = self._worker
-        jobs = (worker.sweep, worker.release_held, self._poll, self._run_schedules, self._fire, self._tidy)
+        jobs = (worker.sweep, self._poll, self._run_schedules, self._fire, self._tidy)
         for job in jobs:
             self._wake_ups.append(wake_up := threading.Event())
             threading.Thread(

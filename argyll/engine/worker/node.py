@@ -4,23 +4,23 @@ import os
 import secrets
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from argyll.calls import Caller, EventLoop
 from argyll.engine.engine import Engine
-from argyll.engine.gates import Gate
-from argyll.engine.worker import sweep
-from argyll.engine.worker.admission import Admission
+from argyll.engine.holds.admission import Admission
+from argyll.engine.holds.connections import ConnectionGate
+from argyll.engine.holds.gates import HealthGate, common_gates
+from argyll.engine.holds.queues import Queues
 from argyll.engine.worker.attempts import LoopSender
 from argyll.engine.worker.connected import ConnectedCalls
-from argyll.engine.worker.gates import HealthGate, WorkerGates
-from argyll.engine.worker.pacer import Pacer
 from argyll.engine.worker.polls import Polls
 from argyll.engine.worker.rounds import Rounds
+from argyll.engine.worker.sweep import sweep
 from argyll.model.errors import Unavailable
-from argyll.model.flows.due import Hint
+from argyll.model.flows.due import AnyHint
 
 _HELPER_THREADS = 16
 
@@ -37,46 +37,43 @@ class Worker:
         self.polls = Polls(
             store, engine.catalog, self._loop, self._caller, engine.live.announce, settings, node_id
         )
-        first: list[Gate] = [engine.pauses, HealthGate(store, self.polls)]
-        self._gates = WorkerGates(engine, first, Admission(store, most_calls))
-        connected = ConnectedCalls(engine.connections, self._gates.connections, self._caller, clock)
+        self._connections = ConnectionGate(store, engine.connections, engine.pauses)
+        gates = common_gates(store, engine.catalog, engine.pauses)
+        gates += [HealthGate(lambda: self.polls.failing), self._connections, Admission(most_calls)]
+        connected = ConnectedCalls(engine.connections, self._connections, self._caller, clock)
         sender = LoopSender(self._loop, self._caller, connected, engine.metrics, clock)
         helpers = ThreadPoolExecutor(_HELPER_THREADS, "helper")
-        self._rounds = Rounds(engine, self._gates, sender, helpers, clock, engine.hints.publish)
-        self._pacer = Pacer(self._gates.connections, clock, self._keep)
+        self._rounds = Rounds(engine, Queues(store, gates), sender, helpers, clock, engine.hints.publish)
         engine.hints.keep = self._keep
 
     @property
     def stopping(self) -> bool:
         return self._rounds.stopping
 
-    def handle(self, hints: list[Hint]) -> None:
+    def handle(self, hints: Sequence[AnyHint]) -> None:
         """The Celery task. It runs the rounds until the worker is quiet, unless another task does."""
         self._rounds.add(hints)
         self._rounds.run()
 
     def sweep(self) -> None:
-        database = self._engine.database
-        sweep.sweep(database, database.now(), self._rounds.room_for_sweep, self._keep)
-
-    def release_held(self) -> None:
-        sweep.release_held(self._engine.database, self._gates, self._keep)
+        store = self._engine.store
+        for found in sweep(store.due, store.now(), self._rounds.room_for_sweep):
+            self._keep(found)
 
     def stop(self) -> None:
         """Safe in a signal handler."""
         self._engine.hints.keep = None
-        self._pacer.stop()
         self._rounds.stop()
 
     def close(self) -> None:
         self.stop()
         self._rounds.join()
         with suppress(Unavailable):  # then its grants run out by themselves
-            self._gates.connections.close()
+            self._connections.close()
         self.polls.close()
         self._loop.close(self._caller.close())
 
-    def _keep(self, hints: list[Hint]) -> None:
+    def _keep(self, hints: Sequence[AnyHint]) -> None:
         """Takes hints that came with no message, and so with no task to run the rounds."""
         if not hints:
             return

@@ -1,10 +1,16 @@
 """Due rows: all that the engine still owes a Flow."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from argyll.model.flows.holds import Hold
 from argyll.model.waiting.priority import Rank
+
+HINT_MS = 3000  # how long a hint has to arrive before the sweep sends another
+RELEASED_MS = 1000  # how long held work that a worker has released is left to that worker
+
+_NEAR_MS = 2000
+_LOOK_AHEAD_MS = 1500  # more than the time between two sweeps
 
 
 class DueKind(StrEnum):
@@ -45,6 +51,15 @@ class Owed(NamedTuple):
     rank: Rank = Rank.NORMAL
     connection: str | None = None  # the one that a Work Item calls through
 
+    def is_near(self, now: int) -> bool:
+        """Whether the process that commits the row also sends its hint."""
+        return self.at - now < _NEAR_MS
+
+    def first_sweep(self, now: int) -> int | None:
+        if self.hold:
+            return None
+        return max(self.at, now) + HINT_MS if self.is_near(now) else self.at - _LOOK_AHEAD_MS
+
 
 class Hint(NamedTuple):
     """Word that a due row falls due. Losing one costs a delay, and repeating one costs nothing."""
@@ -55,3 +70,8 @@ class Hint(NamedTuple):
     needs_worker: bool
     step_id: str = ""  # whose work it is, if any one Step's
     rank: Rank = Rank.NORMAL
+    hold: Hold | None = None  # if it comes from the front of that queue
+
+
+AnyHint: TypeAlias = Hint | Hold
+"""A hold is word that its queue may have gained work or room."""

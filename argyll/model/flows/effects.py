@@ -10,7 +10,7 @@ from argyll.model.definitions.feeds import Feed, FeedAddress
 from argyll.model.events import Event
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.due import DueKey, Owed
-from argyll.model.flows.holds import Slot
+from argyll.model.flows.holds import Place, Slot
 from argyll.model.flows.labels import Label
 from argyll.model.flows.messages import Ended, Letter
 from argyll.model.flows.state import Head
@@ -58,6 +58,10 @@ class Attempt(NamedTuple):
     claim: str
     claimed_at: int
     timeout: int
+
+    @property
+    def place(self) -> Place:
+        return Place(self.claim, self.call.token)
 
     def ended(self, result: Result | None, sent_at: int = 0) -> Ended:
         """The message that reports on this attempt. With no result, it gives the claim back."""

@@ -1,6 +1,5 @@
 """Holds: the reasons for which work that is due may have to wait."""
 
-from collections.abc import Collection
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -10,10 +9,10 @@ from argyll.model.definitions.steps import Step
 from argyll.model.values.digests import digest
 from argyll.model.waiting.priority import Rank
 
-_CHOICES = 64  # claimants that choose among many free slots seldom choose the same
-
 
 class HoldKind(StrEnum):
+    """In the order in which work passes their gates."""
+
     PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
@@ -29,18 +28,19 @@ class Limit(StrEnum):
 
 
 class Hold:
-    """What some work of a Step waits for. Work under equal holds stands in one line.
+    """What some work of a Step waits for. Work under equal holds is one queue.
 
     It is no struct, because its stored form is one text, such as "slot/charge/5".
     A Connection's holds have its subject (`subject_of`) in place of a Step's id.
     """
 
-    __slots__ = ("detail", "kind", "step_id")
+    __slots__ = ("_key", "detail", "kind", "step_id")
 
     def __init__(self, kind: HoldKind, step_id: str, detail: str = "") -> None:
         self.kind = kind
         self.step_id = step_id
         self.detail = detail
+        self._key = kind, step_id, detail
 
     @classmethod
     def for_health(cls, step_id: str, url: str) -> "Hold":
@@ -54,6 +54,12 @@ class Hold:
     @classmethod
     def for_connection(cls, connection_id: str, limit: Limit | None = None) -> "Hold":
         return cls(HoldKind.CONNECTION, subject_of(connection_id), limit or "")
+
+    @classmethod
+    def waiting_for(cls, freed: "Slot") -> "Hold | None":
+        if connection_id := connection_in(freed.step_id):
+            return cls.for_connection(connection_id)
+        return cls.for_slot(freed.step_id, freed.cap) if freed.cap else None
 
     @classmethod
     def parse(cls, text: str) -> "Hold":
@@ -76,8 +82,8 @@ class Hold:
         return str(self.detail if self.kind is HoldKind.CONNECTION else self.kind)
 
     @property
-    def line(self) -> "Hold":
-        """What the due row names. All of a Connection's work stands in one line, whichever limit holds it."""
+    def queue(self) -> "Hold":
+        """What the due row names. All of a Connection's work is one queue, whichever limit holds it."""
         return Hold(self.kind, self.step_id) if self.kind is HoldKind.CONNECTION else self
 
     def __str__(self) -> str:
@@ -87,10 +93,10 @@ class Hold:
         return f"<Hold {self}>"
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Hold) and str(self) == str(other)
+        return isinstance(other, Hold) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(str(self))
+        return hash(self._key)
 
 
 class Slot(NamedTuple):
@@ -98,15 +104,14 @@ class Slot(NamedTuple):
 
     step_id: str  # or the Connection's subject
     number: int
-    cap: int  # of a freed slot, 0 if no Step's line waits for it
+    cap: int  # of a freed slot, 0 if no Step's queue waits for it
 
 
-def free_numbers(cap: int, taken: Collection[int], unusable: Collection[int]) -> list[int]:
-    """The slots among which a claimant may choose."""
-    # Slots above a lowered cap still count, so racing claimants may choose among no more than are left.
-    count = max(min(cap - len(taken), len(unusable) + _CHOICES), 0)
-    free = sorted(set(range(len(taken) + count)).difference(taken))[:count]
-    return [number for number in free if number not in unusable]
+class Place(NamedTuple):
+    """The room that gates have set aside for one attempt. It lasts while the claim is in doubt or renewed."""
+
+    claim: str
+    token: str
 
 
 class Work(NamedTuple):

@@ -1,10 +1,8 @@
-"""Priority: the order of the work that stands in one line."""
+"""Priority: the order of the work in one queue."""
 
-import threading
-from collections import Counter
 from enum import IntEnum, StrEnum
 
-ONE_TURN_IN = 10  # goes to lower work
+_ONE_TURN_IN = 10  # goes to lower work
 
 
 class Priority(StrEnum):
@@ -31,14 +29,12 @@ _RANKS = {each: Rank[each.name] for each in Priority}
 
 
 class Turns:
-    """Counts the turns that one process gives in each line. If each gives a tenth, so do all together."""
+    """Counts the turns that one worker gives in one queue. If each gives a tenth, so do all together."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._given: Counter[str] = Counter()
+        self._next = 1
 
-    def for_lower_work(self, line: str, turns: int) -> int:
-        """How many of the line's next turns go to lower work."""
-        with self._lock:
-            theirs, self._given[line] = divmod(self._given[line] + turns, ONE_TURN_IN)
+    def count(self, given: int) -> int:
+        """Returns how many of the next turns now go to lower work."""
+        theirs, self._next = divmod(self._next + given, _ONE_TURN_IN)
         return theirs

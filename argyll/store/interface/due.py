@@ -5,9 +5,14 @@ from typing import NamedTuple, Protocol
 
 from argyll.model.definitions.connections import Connection, Workload
 from argyll.model.flows.due import DueKey, Hint
-from argyll.model.flows.holds import Hold, Work
+from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Letter
 from argyll.model.waiting.rates import Counted
+
+
+class Front(NamedTuple):
+    released: list[Hint]  # but for the rows that were released within RELEASED_MS, and not written since
+    rows: int  # with those
 
 
 class DueStore(Protocol):
@@ -15,29 +20,31 @@ class DueStore(Protocol):
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None: ...
 
-    def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
-        """A slot that nobody holds, and that is not owed to work which is ahead in line."""
+    def sweep(self, needs_worker: bool, now: int, limit: int) -> list[Hint]:
+        """The oldest rows that nobody seems to be handling. Their next sweep is 5 to 60 seconds away."""
 
-    def next_for_slots(self, hold: Hold) -> list[Hint]:
-        """As much of the held work as there are free slots. It keeps its place until it has claimed one."""
+    # Held work
 
-    # Holds
+    def holds(self) -> list[Hold]:
+        """Every hold that work waits for. The cost does not grow with the amount of work."""
+
+    def release(self, hold: Hold, room: int) -> Front:
+        """Looks at the first `room` rows of the queue, by rank and then by age. They keep their places."""
+
+    def promote(self, hold: Hold, count: int) -> None:
+        """Gives the queue's next turns to the oldest work that stands behind some of a higher priority."""
+
+    def slots_taken(self, step_id: str) -> Collection[int]: ...
 
     def paused(self) -> frozenset[str]:
         """The ids of Steps, and the subjects of Connections."""
 
     def set_paused(self, subject: str, paused: bool) -> None: ...
 
-    def promote(self, hold: Hold, count: int) -> None:
-        """Gives the line's next turns to the oldest work that stands behind some of a higher priority."""
-
-    def release(self, hold: Hold, limit: int) -> list[Hint]:
-        """Lets the work that has been held longest ask again."""
-
     # Due rows whose transition has failed
 
     def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
-        """The row stays, and leaves any line, so that it holds up no other work."""
+        """The row stays, and leaves any queue, so that it holds up no other work."""
 
     def errors(self, flow: bytes) -> list[str]:
         """Those that have been recorded for rows that the Flow is still owed."""
@@ -52,7 +59,6 @@ class Traffic(NamedTuple):
     counted: Counted = ()
     held_until: int = 0  # by a Retry-After
     slots: frozenset[int] = frozenset()  # those that are taken
-    has_line: bool = False
 
 
 class TrafficStore(Protocol):
@@ -61,9 +67,6 @@ class TrafficStore(Protocol):
     def last_version(self, connection_id: str) -> Connection: ...
 
     def read(self, connection_id: str) -> Traffic: ...
-
-    def first_in_line(self, connection_id: str, limit: int) -> list[Hint]:
-        """The work keeps its place until it is claimed."""
 
     def recount(self, connection_id: str, before: Counted, after: Counted) -> bool:
         """False, and nothing is written, unless the count is still `before`."""

@@ -1,21 +1,25 @@
 """Due rows, slots and pauses, for the store in memory."""
 
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.connections import subject_of
-from argyll.model.events import flow_key
-from argyll.model.flows.due import DueKey, Hint, Owed
-from argyll.model.flows.holds import Hold, Work
+from argyll.model.flows.due import HINT_MS, RELEASED_MS, DueKey, Hint, Owed
+from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Letter
 from argyll.model.waiting.priority import Rank
 from argyll.store.changes import Change, DueRow
 from argyll.store.forms import letters
 from argyll.store.forms.structs import encode
+from argyll.store.interface.due import Front
 
 if TYPE_CHECKING:
     from argyll.store.memory.store import MemoryStore
+
+
+_Row: TypeAlias = tuple[bytes, DueKey]
 
 
 class DueEntry(NamedTuple):
@@ -23,13 +27,20 @@ class DueEntry(NamedTuple):
     letter: str | None
 
 
+@dataclass(slots=True)
+class _Marks:
+    left_until: int  # by the sweep, or by `release` if the row is held
+    sweeps: int = 0
+
+
 class MemoryDue:
     def __init__(self, store: "MemoryStore") -> None:
         self._store = store
-        self.rows: dict[tuple[bytes, DueKey], DueEntry] = {}
-        self.raised: dict[tuple[bytes, DueKey], str] = {}  # why a row's transition last raised
-        self.steps: dict[tuple[bytes, DueKey], str] = {}  # whose work a row is
+        self.rows: dict[_Row, DueEntry] = {}
+        self.raised: dict[_Row, str] = {}  # why a row's transition last raised
+        self.steps: dict[_Row, str] = {}  # whose work a row is
         self.slots: set[tuple[str, int]] = set()
+        self._marks: dict[_Row, _Marks] = {}
         self._paused: frozenset[str] = frozenset()
 
     def allow(self, changes: Sequence[Change]) -> bool:
@@ -41,12 +52,11 @@ class MemoryDue:
         for key in change.settled():
             self.rows.pop((change.flow.key, key), None)
             self.steps.pop((change.flow.key, key), None)
+            self._marks.pop((change.flow.key, key), None)
         due_rows = list(change.due_rows())
         assert len({row[:2] for row in due_rows}) == len(due_rows), "Postgres can't write one row twice"
         for due_row in due_rows:
-            self.rows[due_row.flow, due_row.key] = DueEntry(due_row.owed, letters.text_of(due_row, change))
-            self.raised.pop(due_row[:2], None)
-            self.steps[due_row[:2]] = change.step_of(due_row.key)
+            self._put(due_row, letters.text_of(due_row, change), change.step_of(due_row.key), change.now)
         self.slots.update((slot.step_id, slot.number) for slot in change.effects.slots_taken)
         for slot in change.effects.slots_freed:
             self.slots.remove((slot.step_id, slot.number))
@@ -56,40 +66,52 @@ class MemoryDue:
         self._paused = self._paused.intersection([*catalog.steps, *map(subject_of, catalog.connections)])
 
     def owe(self, row: DueRow) -> None:
-        owed, before = row.owed, self.rows.get((row.flow, row.key))
+        self._put(row, encode(row.letter) if row.letter else None, "", self._store.now())
+
+    def _put(self, due_row: DueRow, letter: str | None, step_id: str, now: int) -> None:
+        owed, before = due_row.owed, self.rows.get(row := (due_row.flow, due_row.key))
         if before and (before.owed.rank, before.owed.at) == (Rank.PROMOTED, owed.at):
-            owed = owed._replace(rank=Rank.PROMOTED)
-        self.rows[row.flow, row.key] = DueEntry(owed, encode(row.letter) if row.letter else None)
+            owed = owed._replace(rank=Rank.PROMOTED)  # it is held again, so it has not had its turn yet
+        self.rows[row], self._marks[row] = DueEntry(owed, letter), _Marks(owed.first_sweep(now) or 0)
+        self.steps[row] = step_id
+        self.raised.pop(row, None)
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
         entry = self.rows.get((flow, key))
         return letters.read(entry.letter, flow, self._store.encryption) if entry and entry.letter else None
 
-    def free_slot(self, work: Work, cap: int, unusable: Collection[int]) -> int | None:
-        line, row = (
-            self._line(Hold.for_slot(work.step.id, cap)),
-            (flow_key(work.flow_id), DueKey.work(work.token)),
-        )
-        own = next((place for place in line if place[2:] == row), (work.rank, work.since, *row))
-        ahead = sum(place < own for place in line)
-        free = self._free_slots(work.step.id, cap)
-        return min(set(free).difference(unusable), default=None) if len(free) > ahead else None
+    def sweep(self, needs_worker: bool, now: int, limit: int) -> list[Hint]:
+        rows = [
+            row for row, (owed, _) in self.rows.items() if not owed.hold and owed.needs_worker == needs_worker
+        ]
+        found = [row for row in rows if self._marks[row].left_until <= now]
+        found = sorted(found, key=lambda row: self._marks[row].left_until)[:limit]
+        for row in found:
+            marks = self._marks[row]
+            marks.left_until = max(self.rows[row].owed.at, now) + min(5000 << marks.sweeps, 60_000)
+            marks.sweeps = min(marks.sweeps + 1, 4)
+        return [self._hint(row) for row in sorted(found, key=self._order)]
 
-    def next_for_slots(self, hold: Hold) -> list[Hint]:
-        return self.held(hold)[: len(self._free_slots(hold.step_id, hold.cap))]
+    # Held work
 
-    def held(self, hold: Hold) -> list[Hint]:
-        return [Hint(flow, key, at, True, hold.step_id, rank) for rank, at, flow, key in self._line(hold)]
+    def holds(self) -> list[Hold]:
+        return sorted({owed.hold for owed, _ in self.rows.values() if owed.hold}, key=str)
 
-    def _free_slots(self, step_id: str, cap: int) -> list[int]:
-        taken = {number for holder, number in self.slots if holder == step_id}
-        return [number for number in range(cap) if number not in taken][: max(cap - len(taken), 0)]
+    def release(self, hold: Hold, room: int) -> Front:
+        front, now = self._queue(hold)[:room], self._store.now()
+        released = [row for row in front if self._marks[row].left_until <= now]
+        for row in released:
+            self._marks[row].left_until = now + RELEASED_MS
+        return Front([self._hint(row) for row in released], len(front))
 
-    def _line(self, hold: Hold) -> list[tuple[Rank, int, bytes, DueKey]]:
-        held = ((place, owed) for place, (owed, _) in self.rows.items() if owed.hold)
-        return sorted((owed.rank, owed.at, *place) for place, owed in held if owed.hold == hold)
+    def promote(self, hold: Hold, count: int) -> None:
+        queue = [(self.rows[row].owed, row) for row in self._queue(hold)]
+        queue = [(owed, row) for owed, row in queue if owed.rank >= Rank.HIGH]
+        for _, row in sorted((owed.at, row) for owed, row in queue if owed.rank > queue[0][0].rank)[:count]:
+            self.rows[row] = DueEntry(self.rows[row].owed._replace(rank=Rank.PROMOTED), None)
 
-    # Holds
+    def slots_taken(self, step_id: str) -> frozenset[int]:
+        return frozenset(number for subject, number in self.slots if subject == step_id)
 
     def paused(self) -> frozenset[str]:
         return self._paused
@@ -97,24 +119,14 @@ class MemoryDue:
     def set_paused(self, subject: str, paused: bool) -> None:
         self._paused = self._paused | {subject} if paused else self._paused - {subject}
 
-    def promote(self, hold: Hold, count: int) -> None:
-        line = [place for place in self._line(hold) if place[0] >= Rank.HIGH]
-        for _, flow, key in sorted(place[1:] for place in line if place[0] > line[0][0])[:count]:
-            owed, letter = self.rows[flow, key]
-            self.rows[flow, key] = DueEntry(owed._replace(rank=Rank.PROMOTED), letter)
-
-    def release(self, hold: Hold, limit: int) -> list[Hint]:
-        line = self._line(hold)[:limit]
-        for _, _, flow, key in line:
-            self._end_hold(flow, key)
-        return [Hint(flow, key, at, True, hold.step_id, rank) for rank, at, flow, key in line]
-
     # Due rows whose transition has failed
 
     def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
-        if (flow, key) in self.rows:
+        if entry := self.rows.get((flow, key)):
             self.raised[flow, key] = error
-            self._end_hold(flow, key)
+            if entry.owed.hold:
+                self.rows[flow, key] = entry._replace(owed=entry.owed._replace(hold=None))
+                self._marks[flow, key].left_until = self._store.now() + HINT_MS
 
     def errors(self, flow: bytes) -> list[str]:
         return [error for place, error in self.raised.items() if place[0] == flow and place in self.rows]
@@ -124,6 +136,12 @@ class MemoryDue:
             for place in [place for place in self.rows if place[0] == flow]:
                 del self.rows[place]
 
-    def _end_hold(self, flow: bytes, key: DueKey) -> None:
-        owed, letter = self.rows[flow, key]
-        self.rows[flow, key] = DueEntry(owed._replace(hold=None), letter)
+    def _queue(self, hold: Hold) -> list[_Row]:
+        return sorted((row for row, (owed, _) in self.rows.items() if owed.hold == hold), key=self._order)
+
+    def _order(self, row: _Row) -> tuple[Rank, int]:
+        return self.rows[row].owed.rank, self.rows[row].owed.at
+
+    def _hint(self, row: _Row) -> Hint:
+        owed = self.rows[row].owed
+        return Hint(*row, owed.at, owed.needs_worker, self.steps[row], owed.rank, owed.hold)

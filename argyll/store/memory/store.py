@@ -57,7 +57,7 @@ class MemoryStore:
         self.signals = MemorySignals(self.now, due.owe)
         self.triggers = MemoryTriggers(self.now, due.owe, self.metrics)
         self.queues = MemoryQueues(due.owe)
-        self.traffic = MemoryTraffic(lambda: (owed for owed, _ in due.rows.values()), due.held, due.slots)
+        self.traffic = MemoryTraffic(due)
 
     def now(self) -> int:
         return self.clock

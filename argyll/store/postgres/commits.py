@@ -82,8 +82,9 @@ _WRITES = {
         rank smallint, connection text, letter text""",
         f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter)
         SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter FROM owed WHERE {_OWNED}
-        ON CONFLICT (flow, name) DO UPDATE SET (at, sweep_at, pooled, hold, sweeps, error, connection, rank)
-            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, 0, NULL, excluded.connection,
+        ON CONFLICT (flow, name) DO UPDATE SET sweeps = 0, error = NULL, released_until = NULL,
+            (at, sweep_at, pooled, hold, connection, rank)
+            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, excluded.connection,
                -- Promoted work that is held again has not had its turn yet.
                CASE WHEN due.rank = {Rank.PROMOTED} AND due.at = excluded.at
                     THEN due.rank ELSE excluded.rank END)""",

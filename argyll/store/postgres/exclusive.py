@@ -60,7 +60,7 @@ def commit_in_turn(
             [_LOCK_CLASS, sorted({int(key[:8], 16) % _LOCKS for key in keys})],
         )
         written = connection.execute(statement, params, prepare=True)
-        sweep_at = due.first_sweep(Owed(now, needs_worker=False), now)
+        sweep_at = Owed(now, needs_worker=False).first_sweep(now)
         letters = connection.execute(_WAKE, [now, sweep_at, encode(YourTurn()), left]) if left else None
     won = {key for (key,) in written}
     if letters and (winner := next((each for each in changes if each.flow.key in won), None)):

@@ -21,7 +21,6 @@ from argyll.store.changes import DueRow
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.flows import Choose
-from argyll.store.postgres import due
 from argyll.store.postgres.database import Database
 
 _Read: TypeAlias = Callable[[str, list[Any]], list[Any]]
@@ -87,7 +86,7 @@ class PostgresSignals:
                 connection.execute(
                     "INSERT INTO due (flow, name, at, sweep_at, pooled, letter)"
                     " VALUES (%s, %s, %s, %s, false, %s)",
-                    [row.flow, str(row.key), now, due.first_sweep(row.owed, now), encode(row.letter)],
+                    [row.flow, str(row.key), now, row.owed.first_sweep(now), encode(row.letter)],
                 )
             return row
 

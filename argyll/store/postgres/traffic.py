@@ -1,13 +1,11 @@
 """What all workers share about each Connection: its count of calls, any Retry-After, and its last version."""
 
 from argyll.model.definitions.connections import Connection, Workload, subject_of
-from argyll.model.flows.due import Hint
-from argyll.model.flows.holds import Hold
 from argyll.model.waiting.rates import Counted
 from argyll.store.forms import formats
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.due import Traffic
-from argyll.store.postgres import database, due
+from argyll.store.postgres import database
 from argyll.store.postgres.database import Database
 
 
@@ -23,22 +21,12 @@ class PostgresTraffic:
         return decode(body, Connection)
 
     def read(self, connection_id: str) -> Traffic:
-        [(counted, held_until, slots, has_line)] = self._database.rows(
-            """
-            SELECT counted, held_until, ARRAY(SELECT number FROM slot WHERE step = %s),
-                   EXISTS (SELECT FROM due WHERE hold = %s)
-            FROM connection WHERE id = %s
-            """,
-            [subject_of(connection_id), str(Hold.for_connection(connection_id)), connection_id],
+        [(counted, held_until, slots)] = self._database.rows(
+            "SELECT counted, held_until, ARRAY(SELECT number FROM slot WHERE step = %s)"
+            " FROM connection WHERE id = %s",
+            [subject_of(connection_id), connection_id],
         )
-        return Traffic(decode(counted, Counted), held_until, frozenset(slots), has_line)
-
-    def first_in_line(self, connection_id: str, limit: int) -> list[Hint]:
-        rows = self._database.rows(
-            "SELECT flow, name, at, pooled, step, rank FROM due WHERE hold = %s ORDER BY rank, at LIMIT %s",
-            [str(Hold.for_connection(connection_id)), limit],
-        )
-        return due.hints(rows)
+        return Traffic(decode(counted, Counted), held_until, frozenset(slots))
 
     def recount(self, connection_id: str, before: Counted, after: Counted) -> bool:
         return bool(

@@ -8,7 +8,6 @@ from argyll.model.values.json import dumps, loads
 from argyll.store.changes import DueRow
 from argyll.store.forms.structs import encode
 from argyll.store.interface.operations import TRIGGERS_FAILED
-from argyll.store.postgres import due
 from argyll.store.postgres.database import Connection, Database
 from argyll.store.postgres.metrics import PostgresMetrics
 
@@ -52,7 +51,7 @@ class PostgresTriggers:
                 INSERT INTO due (flow, name, at, sweep_at, pooled, letter)
                 SELECT flow, %s, %s, %s, false, %s FROM finished
                 """,
-                [*place, str(report.key), now, due.first_sweep(report.owed, now), encode(report.letter)],
+                [*place, str(report.key), now, report.owed.first_sweep(now), encode(report.letter)],
             )
         )
 

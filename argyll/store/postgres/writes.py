@@ -12,7 +12,7 @@ from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.forms import feed_history, formats, letters
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
-from argyll.store.postgres import due, exclusive, labels, signals
+from argyll.store.postgres import exclusive, labels, signals
 
 _EVENTS_IN_A_ROW = 100  # a reader must parse a whole row for any one of them
 
@@ -212,7 +212,7 @@ def _due_row(owner: str, row: DueRow, change: Change) -> Row:
         "flow": _hex(flow),
         "name": str(key),
         "at": owed.at,
-        "sweep_at": due.first_sweep(owed, change.now),
+        "sweep_at": owed.first_sweep(change.now),
         "pooled": owed.needs_worker,
         "hold": str(owed.hold) if owed.hold else None,
         "rank": int(owed.rank),

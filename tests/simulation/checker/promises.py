@@ -93,9 +93,10 @@ def nothing_is_invoked_after_a_failure(history):
     for run, step in steps_of(history):
         failures = run.all("flow_failed") + run.all("step_failed", step.id)
         # A compensated Step's job is followed to its end, so its follows don't count.
+        by_item = sorted(run.by_step[step.id], key=lambda entry: entry.data.get("token") or "")
         attempts = [
             start
-            for start, then in pairwise([*run.by_step[step.id], None])
+            for start, then in pairwise([*by_item, None])
             if start.type == "work_started" and not (step.is_compensated and then and then.data.get("follow"))
         ]
         begun = run.all("step_started", step.id) + attempts

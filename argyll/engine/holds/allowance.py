@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, field
 
+from argyll.model.flows.holds import Place
 from argyll.model.waiting import rates
 from argyll.model.waiting.rates import Grant, Rate
 from argyll.store.interface.due import TrafficStore
@@ -11,12 +12,12 @@ _IDLE_MS = 100  # then calls that nobody wants go back, for other workers to use
 
 
 @dataclass(slots=True)
-class _Held:
+class _OpenGrant:
     rate: Rate
     grant: Grant
     used: int = 0
     last_at: int = 0
-    connecting: set[str] = field(default_factory=set)  # the tokens of calls that have begun and not left
+    connecting: set[Place] = field(default_factory=set)  # the calls that have begun and not left
 
     def left(self, now: int) -> int:
         return self.grant.calls - self.used if now <= self.grant.closes_at else 0
@@ -32,50 +33,47 @@ class Allowance:
         self._store = store
         self._id = connection_id
         self._lock = threading.Lock()
-        self._held: list[_Held] = []  # in the order in which they open
-        self._set_aside: dict[str, int] = {}  # by token: when the call that is meant for it is lost
+        self._grants: list[_OpenGrant] = []  # in the order in which they open
+        self._set_aside: dict[Place, int] = {}  # when the call that is meant for each is lost
 
     @property
     def is_empty(self) -> bool:
-        return not self._held
+        return not self._grants
 
     def spare(self, now: int) -> int:
         with self._lock:
             return self._spare(now)
 
-    def is_set_aside(self, token: str) -> bool:
-        return token in self._set_aside
-
-    def set_aside(self, token: str, now: int) -> bool:
+    def set_aside(self, place: Place, now: int) -> bool:
         with self._lock:
             if self._spare(now) > 0:
-                self._set_aside[token] = self._held[-1].grant.closes_at
-            return token in self._set_aside
+                self._set_aside[place] = self._grants[-1].grant.closes_at
+            return place in self._set_aside
 
-    def forget(self, token: str) -> None:
+    def forget(self, place: Place) -> None:
         with self._lock:
-            self._set_aside.pop(token, None)
-            for each in self._held:
-                each.connecting.discard(token)
+            self._set_aside.pop(place, None)
+            for each in self._grants:
+                each.connecting.discard(place)
 
-    def begin(self, token: str, now: int) -> int | None:
+    def begin(self, place: Place, now: int) -> int | None:
         """Counts a call and returns 0, or says how long to wait before asking again. None with no grant."""
         with self._lock:
-            if not (held := next((each for each in self._held if each.left(now)), None)):
+            if not (each := next((one for one in self._grants if one.left(now)), None)):
                 return None
-            if now < held.grant.opens_at:
-                return held.grant.opens_at - now
-            held.used, held.last_at = held.used + 1, now
-            held.connecting.add(token)
-            self._set_aside.pop(token, None)
+            if now < each.grant.opens_at:
+                return each.grant.opens_at - now
+            each.used, each.last_at = each.used + 1, now
+            each.connecting.add(place)
+            self._set_aside.pop(place, None)
             return 0
 
-    def sent(self, token: str, now: int) -> None:
+    def sent(self, place: Place, now: int) -> None:
         """Counts the call from now, or one that had a slow handshake would arrive too close to later ones."""
         with self._lock:
-            for each in self._held:
-                if token in each.connecting:
-                    each.connecting.remove(token)
+            for each in self._grants:
+                if place in each.connecting:
+                    each.connecting.remove(place)
                     each.last_at = now
 
     def take(self, rate: Rate, wanted: int, now: int) -> bool:
@@ -87,8 +85,8 @@ class Allowance:
                 return False
             if self._store.recount(self._id, before, after):
                 with self._lock:
-                    self._held.append(_Held(rate, grant))
-                    self._held.sort(key=lambda each: each.grant.opens_at)
+                    self._grants.append(_OpenGrant(rate, grant))
+                    self._grants.sort(key=lambda each: each.grant.opens_at)
                 return True
 
     def give_back(self, now: int) -> bool:
@@ -98,8 +96,8 @@ class Allowance:
         """
         with self._lock:
             self._spare(now)
-            done = [each for each in self._held if self._is_done(each, now)]
-            self._held = [each for each in self._held if not self._is_done(each, now)]
+            done = [each for each in self._grants if self._is_done(each, now)]
+            self._grants = [each for each in self._grants if not self._is_done(each, now)]
         while done:
             after = before = self._store.read(self._id).counted
             for each in done:
@@ -109,12 +107,12 @@ class Allowance:
                 return True
         return False
 
-    def _is_done(self, held: _Held, now: int) -> bool:
-        if held.connecting:
-            return now > held.grant.counted_at
-        is_idle = not self._set_aside and now > max(held.grant.opens_at, held.last_at) + _IDLE_MS
-        return is_idle or not held.left(now)
+    def _is_done(self, each: _OpenGrant, now: int) -> bool:
+        if each.connecting:
+            return now > each.grant.counted_at
+        is_idle = not self._set_aside and now > max(each.grant.opens_at, each.last_at) + _IDLE_MS
+        return is_idle or not each.left(now)
 
     def _spare(self, now: int) -> int:
-        self._set_aside = {token: until for token, until in self._set_aside.items() if until >= now}
-        return sum(each.left(now) for each in self._held) - len(self._set_aside)
+        self._set_aside = {place: until for place, until in self._set_aside.items() if until >= now}
+        return sum(each.left(now) for each in self._grants) - len(self._set_aside)

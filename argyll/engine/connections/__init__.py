@@ -1,1 +1,0 @@
-"""Connections: reading them, and keeping their work within their limits."""

@@ -1,0 +1,152 @@
+"""What a gate is, and the simple ones."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
+from zlib import crc32
+
+from argyll.core.kinds import kind_of
+from argyll.engine.catalog import CatalogService
+from argyll.engine.pauses import Pauses
+from argyll.model.definitions.connections import subject_of
+from argyll.model.flows.holds import Hold, HoldKind, Place, Slot, Work
+from argyll.store.interface import Store
+
+_CHOICES = 64  # workers that choose among many free slots seldom choose the same
+_SOON_MS = 20
+
+
+class Room(NamedTuple):
+    """For how much of the work in a queue. The gate is asked again within a second, whatever it says."""
+
+    work: int
+    ask_again_in: int | None = None  # milliseconds
+
+
+NO_ROOM = Room(0)
+ROOM_FOR_ALL = Room(256)  # at a time
+NO_ROOM_YET = Room(0, _SOON_MS)
+
+
+class Gate:
+    """Decides one kind of hold. `hold_for` and `take` may be called by any thread."""
+
+    kind: HoldKind
+
+    def hold_for(self, work: Work) -> Hold | None:
+        """What the work must wait for if there is no room. None if this gate has no say in it."""
+        raise NotImplementedError
+
+    def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
+        """`queues` are all that the worker knows of, for a gate whose queues share their room."""
+        raise NotImplementedError
+
+    def take(self, hold: Hold, work: Work, place: Place) -> Hold | Slot | None:
+        """Sets room aside until `free`, and returns any slot that the commit must take. Or else the hold."""
+        return None if self.room(hold, ()).work else hold
+
+    def free(self, places: Collection[Place]) -> bool:
+        """These attempts are over, or will not be made. Returns whether its queues may have room now."""
+        return False
+
+    def has_chores(self) -> bool:
+        """While it has, `do_chores` is called many times a second."""
+        return False
+
+    def do_chores(self) -> Iterable[Hold]:
+        """Returns the queues that this has made room for."""
+        return ()
+
+
+def common_gates(store: Store, catalog: CatalogService, pauses: Pauses) -> list[Gate]:
+    """Those that every worker has, the Sandbox's too."""
+    return [PauseGate(pauses), SlotGate(store, catalog)]
+
+
+class PauseGate(Gate):
+    kind = HoldKind.PAUSED
+
+    def __init__(self, pauses: Pauses) -> None:
+        self._is_paused = pauses.is_paused
+
+    def hold_for(self, work: Work) -> Hold | None:
+        if self._is_paused(work.step.id):
+            return Hold(self.kind, work.step.id)
+        if work.step.connection and self._is_paused(subject := subject_of(work.step.connection)):
+            return Hold(self.kind, subject)
+        return None
+
+    def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
+        return NO_ROOM if self._is_paused(hold.step_id) else ROOM_FOR_ALL
+
+
+class HealthGate(Gate):
+    kind = HoldKind.HEALTH
+
+    def __init__(self, failing: Callable[[], Collection[Hold]]) -> None:
+        self._failing = failing
+
+    def hold_for(self, work: Work) -> Hold | None:
+        if not (failing := self._failing()) or not (probe := kind_of(work.step).probe(work.step)):
+            return None
+        hold = Hold.for_health(work.step.id, probe.url)
+        return hold if hold in failing else None
+
+    def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
+        return NO_ROOM if hold in self._failing() else ROOM_FOR_ALL
+
+
+class Slots:
+    """Chooses slots. Only the commit takes one, and it fails if another worker was quicker."""
+
+    def __init__(self) -> None:
+        self._set_aside: dict[Place, Slot] = {}  # or two Flows of one round could choose the same
+
+    def room(self, subject: str, cap: int, taken: Collection[int]) -> Room:
+        if free := self._free(subject, cap, taken):
+            return Room(len(free))
+        return NO_ROOM if len(taken) >= cap else NO_ROOM_YET  # a slot that is only set aside may come back
+
+    def choose(self, subject: str, cap: int, taken: Collection[int], place: Place) -> Slot | None:
+        self.free([place])  # a claim in doubt asks again
+        if not (free := self._free(subject, cap, taken)):
+            return None
+        slot = self._set_aside[place] = Slot(subject, free[crc32(place.token.encode()) % len(free)], cap)
+        return slot
+
+    def free(self, places: Iterable[Place]) -> None:
+        for place in places if self._set_aside else ():
+            self._set_aside.pop(place, None)
+
+    def _free(self, subject: str, cap: int, taken: Collection[int]) -> list[int]:
+        set_aside = {slot.number for slot in self._set_aside.copy().values() if slot.step_id == subject}
+        # Slots above a lowered cap still count, so racing workers may choose among no more than are left.
+        count = max(min(cap - len(taken), len(set_aside) + _CHOICES), 0)
+        free = sorted(set(range(len(taken) + count)).difference(taken))[:count]
+        return [number for number in free if number not in set_aside]
+
+
+class SlotGate(Gate):
+    """Keeps a Step within its max_concurrency, over all Flows and workers."""
+
+    kind = HoldKind.SLOT
+
+    def __init__(self, store: Store, catalog: CatalogService) -> None:
+        self._taken = store.due.slots_taken
+        self._catalog = catalog
+        self._slots = Slots()
+
+    def hold_for(self, work: Work) -> Hold | None:
+        return Hold.for_slot(work.step.id, work.cap) if work.cap else None
+
+    def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
+        step = self._catalog.cached().steps.get(hold.step_id)
+        if step and step.work.max_concurrency != hold.cap:  # the work asks again, and joins today's queue
+            return ROOM_FOR_ALL
+        return self._slots.room(hold.step_id, hold.cap, self._taken(hold.step_id))
+
+    def take(self, hold: Hold, work: Work, place: Place) -> Hold | Slot:
+        return self._slots.choose(hold.step_id, hold.cap, self._taken(hold.step_id), place) or hold
+
+    def free(self, places: Collection[Place]) -> bool:
+        self._slots.free(places)
+        return False  # the commit that frees the slot sends a hint
