@@ -27,7 +27,7 @@ def attributes(
         found["failures"] = {"role": "output", "type": "array"}  # the engine fills it
     flags = {
         "indexed": names(options.get("indexed", ())),
-        "sensitive": names(options.get("sensitive", ())),
+        "sensitive": _sensitive(inputs, options),
         "compensated": compensated,
     }
     for name, attribute in found.items():
@@ -51,6 +51,10 @@ def check_compensator(takes: Slots, inputs: Slots, outputs: Slots, options: Comp
             raise DefinitionError(f"{name!r} may be absent in the Step, so it needs a default here")
 
 
+def _sensitive(inputs: Slots, options: CommonOptions) -> list[str]:
+    return [*names(options.get("sensitive", ())), *(name for name, each in inputs.items() if each.is_secret)]
+
+
 def _check_options(inputs: Slots, outputs: Slots, options: CommonOptions) -> None:
     after, feeds = names(options.get("after", ())), options.get("feeds", {})
     if received := inputs.keys() & after:
@@ -67,7 +71,7 @@ def _check_options(inputs: Slots, outputs: Slots, options: CommonOptions) -> Non
     _check_named("collect", options.get("collect", {}), collected, "inputs that read no Feed")
     _check_named("match", options.get("match", {}), collected, "inputs that read no Feed")
     _check_named("names", options.get("names", {}), flagged, "outputs, and inputs that read no Feed,")
-    indexed, sensitive = names(options.get("indexed", ())), names(options.get("sensitive", ()))
+    indexed, sensitive = names(options.get("indexed", ())), _sensitive(inputs, options)
     _check_named("indexed", indexed, flagged, "outputs, and inputs that read no Feed,")
     _check_named("sensitive", sensitive, flagged, "outputs, and inputs that read no Feed,")
     if both := set(indexed) & set(sensitive):

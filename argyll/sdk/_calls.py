@@ -11,13 +11,14 @@ from argyll.model.values.json import JsonObject
 from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.transports import IN_PROCESS, RequestsTransport
 from argyll.sdk._durations import Duration, seconds
-from argyll.sdk._errors import ArgyllError
+from argyll.sdk._errors import ArgyllError, Fail, UnfitInput
 from argyll.sdk._types import to_json
 from argyll.sdk._urls import origin
 
 PROBLEM = "application/problem+json"
-FAILED_FOR_GOOD = 422
+PLAIN_JSON = "application/json"
 
+_FAILED_FOR_GOOD = 422
 _TIMEOUT = 30
 
 
@@ -75,11 +76,11 @@ class Webhook:
     def complete(self, outputs: Any = None) -> None:
         """`outputs` is a dict, a dataclass, a NamedTuple or a Pydantic model, with the outputs' names."""
         named = outputs._asdict() if hasattr(outputs, "_asdict") else outputs
-        self._post({} if named is None else to_json(named), "application/json")
+        self._post({} if named is None else to_json(named), PLAIN_JSON)
 
     def fail(self, reason: str) -> None:
         """Fails the work for good."""
-        self._post(problem(FAILED_FOR_GOOD, reason), PROBLEM)
+        self._post(problem(_FAILED_FOR_GOOD, reason), PROBLEM)
 
     def retry(self, reason: str, attempt: int) -> None:
         """Ends the attempt with that `Call.attempt`, so that the engine calls again."""
@@ -93,3 +94,12 @@ class Webhook:
 
 def problem(status: int, detail: str) -> JsonObject:
     return {"status": status, "detail": detail}
+
+
+def answer_to(error: BaseException) -> tuple[int, str, str]:
+    """The status, the content type and the detail with which a call that raised it is answered."""
+    if not isinstance(error, Fail):
+        return 500, PROBLEM, f"{type(error).__name__}: {error}"
+    # A 422 that is a problem ends the doubt of earlier attempts, which an older function may have served.
+    content_type = PLAIN_JSON if isinstance(error, UnfitInput) else PROBLEM
+    return _FAILED_FOR_GOOD, content_type, str(error) or type(error).__name__

@@ -32,6 +32,9 @@ class Slot(NamedTuple):
     default: str | None = None
     """As JSON text."""
 
+    is_secret: bool = False
+    """Its type says so, which makes it sensitive."""
+
 
 class Converter(Protocol):
     """`read` and `write` raise ValueError, or TypeError for a value with no JSON form."""
@@ -41,6 +44,8 @@ class Converter(Protocol):
 
     def fields(self) -> dict[str, Slot] | None:
         """None if the type is no record."""
+
+    def holds_secret(self) -> bool: ...
 
     def read(self, value: Json) -> Any: ...
 
@@ -66,6 +71,9 @@ class _ByPydantic:
         types = self._adapter.field_types()
         return None if types is None else {name: Slot(each) for name, each in types.items()}
 
+    def holds_secret(self) -> bool:
+        return self._adapter.holds_secret()
+
     def read(self, value: Json) -> Any:
         return self._adapter.read(value)
 
@@ -78,8 +86,9 @@ class _ByMsgspec:
 
     def __init__(self, annotation: Any, written: bool) -> None:
         self._annotation = Any if annotation is object else annotation
+        self._models: list[type] = []
         # Unlike type_info, this refuses a class with no JSON form at any depth.
-        msgspec.json.schema(self._annotation, schema_hook=_allow_models)
+        msgspec.json.schema(self._annotation, schema_hook=self._allow_model)
         self._kind = info.type_info(self._annotation)
         self._written = written
         self.type = self._json_type(self._kind)
@@ -93,12 +102,21 @@ class _ByMsgspec:
             for field in self._kind.fields
         }
 
+    def holds_secret(self) -> bool:
+        return any(_pydantic.adapter_of(each).holds_secret() for each in self._models)
+
     def read(self, value: Json) -> Any:
         return self._convert(value, _read_model)
 
     def write(self, value: Any) -> Json:
         self._convert(plain := to_json(value), _skip_model)
         return plain
+
+    def _allow_model(self, kind: type) -> dict[str, Any]:
+        if not _pydantic.is_own_class(kind):
+            raise NotImplementedError
+        self._models.append(kind)
+        return {"description": "a model"}
 
     def _convert(self, value: Json, hook: Callable[[Any, Any], Any]) -> Any:
         def convert(value: Json) -> Any:
@@ -131,12 +149,6 @@ class _ByMsgspec:
             case _:
                 names = {name for name, kinds in _JSON_TYPES.items() if isinstance(kind, kinds)}
         return names.pop() if len(names) == 1 else "any"
-
-
-def _allow_models(kind: type) -> dict[str, Any]:
-    if not _pydantic.is_own_class(kind):
-        raise NotImplementedError
-    return {"description": "a model"}
 
 
 def _read_model(kind: type, value: Json) -> Any:

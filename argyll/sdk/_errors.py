@@ -44,3 +44,7 @@ class DefinitionError(TypeError):
 
 class Fail(Exception):
     """Raise it in a Step or a compensator to fail for good. Any other exception means "try again"."""
+
+
+class UnfitInput(Fail):
+    """The function could not be called, so it has said nothing of what an earlier attempt did."""

@@ -52,6 +52,10 @@ class Adapter:
         schema = self._schema(written)
         return _json_type(schema, schema)
 
+    def holds_secret(self) -> bool:
+        """Whether a `SecretStr` or a `SecretBytes` is anywhere in the type."""
+        return _has_password(self._schema(written=False))
+
     def field_types(self) -> dict[str, str] | None:
         """By the names under which they are written. None if the type is no record."""
         schema = self._schema(written=True)
@@ -127,6 +131,12 @@ def _with_decimals(value: Json) -> Any:
         case dict():
             return {key: _with_decimals(each) for key, each in value.items()}
     return value
+
+
+def _has_password(schema: Json) -> bool:
+    if isinstance(schema, dict):
+        return schema.get("format") == "password" or any(map(_has_password, schema.values()))
+    return isinstance(schema, list) and any(map(_has_password, schema))
 
 
 def _has_secret(value: Any) -> bool:

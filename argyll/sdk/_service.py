@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
 
 from argyll.model.answers import Applied
@@ -20,7 +21,7 @@ from argyll.sdk._serving import asgi
 from argyll.sdk._serving.routes import Routes
 from argyll.sdk._serving.secret import Secret
 from argyll.sdk._steps import Step
-from argyll.sdk._urls import base_url
+from argyll.sdk._urls import base_url, is_loopback
 
 _LOOPBACK = "127.0.0.1"
 _PREFIX = re.compile(r"(/[A-Za-z0-9_-]+)*")
@@ -31,7 +32,7 @@ class Service:
 
     `feeds` and `connections` are definitions that are registered with the Steps. `secret` names an
     ARGYLL_SECRET_... variable that is set both here and on the engine's workers. With it, the functions
-    are called only by the engine.
+    are called only by the engine. Without it they are served only on loopback, unless `public` is true.
 
     Each web framework is imported by the method that needs it, so a program loads only its own.
     """
@@ -43,6 +44,7 @@ class Service:
         feeds: Iterable[JsonObject] = (),
         connections: Iterable[JsonObject] = (),
         secret: str | None = None,
+        public: bool = False,
     ) -> None:
         self._members: dict[str, Step[..., Any] | JsonObject] = {}
         for each in steps:
@@ -56,9 +58,12 @@ class Service:
             raise DefinitionError(f"the prefix must be a plain path such as /argyll, not {prefix!r}")
         if secret is not None and not is_secret_reference(f"${{{secret}}}"):
             raise DefinitionError("secret must be the name of a variable, such as ARGYLL_SECRET_SHOP")
+        if not isinstance(public, bool):  # "false", from a setting, would open the routes
+            raise DefinitionError(f"public must be True or False, not {public!r}")
         self._feeds = list(feeds)
         self._connections = list(connections)
         self._secret = secret
+        self._public = public
 
     def definitions(self, url: str) -> list[JsonObject]:
         """The Steps as the engine takes them. `url` is where its workers reach the root of the app."""
@@ -116,12 +121,21 @@ class Service:
         """Serves in the background, registers, and gives the engine's client. Port 0 is any free one."""
         from flask import Flask
 
+        from argyll.sdk._serving import wsgi
         from argyll.sdk._serving.server import listening
 
         if url is None and host in ("", "0.0.0.0", "::"):
             raise ArgyllError(f"the engine can't call {host!r}: say with url= where it reaches this service")
-        self.mount(app := Flask(__name__, static_folder=None))
+        # Another `url` means that a proxy or a tunnel brings other machines' requests to loopback.
+        is_local = is_loopback(host) and (not url or _is_local(base_url(url, "the service's")))
+        wsgi.mount(self._routes(is_local=is_local), app := Flask(__name__, static_folder=None))
         with nullcontext(client) if client else Client() as engine, listening(app, host, port) as own_url:
+            if not url and is_local and not _is_local(engine.url):
+                # It would replace Steps that work with ones that every new Flow waits for in vain.
+                raise ArgyllError(
+                    f"the engine at {engine.url} may be on another machine, whose workers can't call"
+                    f" {own_url}: say with url= where they reach this service"
+                )
             registered = self.register(url or own_url, engine)
             try:
                 yield engine
@@ -151,10 +165,20 @@ class Service:
             definition["http"]["headers"] = {"Authorization": f"Bearer ${{{self._secret}}}"}
         return definition
 
-    def _routes(self) -> Routes:
+    def _routes(self, *, is_local: bool = False) -> Routes:
+        if not (self._secret or self._public or is_local):
+            raise DefinitionError(
+                "anyone who can reach this Service could call its Steps and compensators: give it"
+                ' secret="ARGYLL_SECRET_NAME", a variable that is set both here and on the engine\'s workers,'
+                " or public=True if something else keeps others out"
+            )
         secret = Secret(self._secret) if self._secret else None
         has_connection = any(each._connection for each in self._steps.values())
         return Routes(self._steps, self._prefix, secret, open_health=has_connection)
+
+
+def _is_local(url: str) -> bool:
+    return is_loopback(urlsplit(url).hostname)
 
 
 def _id_of(step: object) -> str:

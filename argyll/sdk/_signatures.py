@@ -9,7 +9,7 @@ from argyll.model.values.json import JsonObject, dumps
 from argyll.sdk import _pydantic
 from argyll.sdk._calls import Call
 from argyll.sdk._converters import Converter, Slot, converter
-from argyll.sdk._errors import DefinitionError, Fail
+from argyll.sdk._errors import DefinitionError, UnfitInput
 from argyll.sdk._types import without_none
 
 _NO_DEFAULT = inspect.Parameter.empty
@@ -59,7 +59,12 @@ class Parameters:
 
     def slots(self, *, with_defaults: bool = False) -> dict[str, Slot]:
         return {
-            name: Slot(each.type, each.is_required, each.default_text() if with_defaults else None)
+            name: Slot(
+                each.type,
+                each.is_required,
+                each.default_text() if with_defaults else None,
+                each.converter.holds_secret(),
+            )
             for name, each in self.inputs.items()
         }
 
@@ -71,10 +76,10 @@ class Parameters:
                 try:
                     arguments[name] = each.converter.read(body[name])
                 except ValueError as error:
-                    raise Fail(f"input {name!r}: {error}") from None
+                    raise UnfitInput(f"input {name!r}: {error}") from None
             elif each.is_required:
                 cause = ", and work in doubt has no outputs" if call.in_doubt else ""
-                raise Fail(f"input {name!r} is missing{cause}")
+                raise UnfitInput(f"input {name!r} is missing{cause}")
             else:
                 arguments[name] = each.default
         return arguments

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
 
 from argyll.sdk._errors import ArgyllError, EngineError
@@ -25,6 +26,13 @@ def segment(id: str) -> str:
     if not _ID.fullmatch(id):
         raise EngineError(f"{id[:200]!r} is not an id: ids are made of A-Z a-z 0-9 _ . + -", 400)
     return quote(id, safe=":")
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False
 
 
 def origin(url: str) -> str:

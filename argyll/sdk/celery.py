@@ -15,10 +15,10 @@ from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
 from argyll.sdk._actions import Action, finished
-from argyll.sdk._calls import Call, Webhook, call_in
+from argyll.sdk._calls import Call, Webhook, answer_to, call_in
 from argyll.sdk._client import Client
 from argyll.sdk._definitions import naming
-from argyll.sdk._errors import DefinitionError, EngineError, Fail
+from argyll.sdk._errors import DefinitionError, EngineError, Fail, UnfitInput
 from argyll.sdk._options import CompensatorOptions, StepOptions
 from argyll.sdk._signatures import hints_of
 from argyll.sdk._steps import Step
@@ -196,10 +196,13 @@ def _plain_outputs(result: Any) -> Mapping[str, Any] | None:
 def _failed(sender: Any, exception: BaseException, **_: Any) -> None:
     if not (call := _call_of(sender)):
         return
-    if isinstance(exception, Fail):
-        Webhook(call.webhook_url).fail(str(exception) or type(exception).__name__)
+    reason = answer_to(exception)[2]
+    # To fail it would say that no attempt did the work, though a worker with older code may have.
+    may_be_done = isinstance(exception, UnfitInput) and call.attempt > 1
+    if isinstance(exception, Fail) and not may_be_done:
+        Webhook(call.webhook_url).fail(reason)
     else:
-        Webhook(call.webhook_url).retry(f"{type(exception).__name__}: {exception}", call.attempt)
+        Webhook(call.webhook_url).retry(reason, call.attempt)
 
 
 def _unknown(message: Any, name: str, **_: Any) -> None:

@@ -5,14 +5,13 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from http import HTTPStatus
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeGuard
 from urllib.parse import parse_qsl, urlsplit
 
 from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk import Call, Fail
 from argyll.sdk._actions import finished
-from argyll.sdk._calls import FAILED_FOR_GOOD, problem
+from argyll.sdk._calls import answer_to, problem
 from argyll.sdk._types import to_json
 
 _log = logging.getLogger("argyll.testing")
@@ -129,7 +128,5 @@ def raised_by(step_id: str, error: Exception) -> Response:
 
 def _response_to(error: Any) -> Response:
     """What a Service answers when a Step raises it."""
-    if isinstance(error, Fail):
-        return Response(FAILED_FOR_GOOD, problem(FAILED_FOR_GOOD, str(error) or type(error).__name__))
-    status = HTTPStatus.INTERNAL_SERVER_ERROR.value
-    return Response(status, problem(status, f"{type(error).__name__}: {error}"))
+    status, content_type, detail = answer_to(error)
+    return Response(status, problem(status, detail), {"Content-Type": content_type})

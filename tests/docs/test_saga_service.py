@@ -41,4 +41,5 @@ def test_a_charge_is_refunded_once_under_any_keys_and_no_other_is(post):
 
 def test_a_charge_that_its_refund_overtook_is_refused(post):
     post("/refund", "a:compensate")
-    assert (post("/charge", "a").status_code, balance()) == (422, 0)
+    refusal = post("/charge", "a")
+    assert (refusal.status_code, refusal.mimetype, balance()) == (422, "application/problem+json", 0)

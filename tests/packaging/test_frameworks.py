@@ -27,7 +27,7 @@ def ship() -> None:
 
 
 @pytest.mark.parametrize("environment", ["installed", "installed_from_git"])
-def test_the_page_works_as_written(request, environment, pytestconfig, api, sources, terminal):
+def test_the_page_works_as_written(request, environment, pytestconfig, stack, api, sources, terminal):
     for name, text in OWN_MODULES.items():
         (terminal.folder / name).write_text(text)
     page = (pytestconfig.rootpath / "docs/how-to/fastapi-and-django.md").read_text()
@@ -35,6 +35,8 @@ def test_the_page_works_as_written(request, environment, pytestconfig, api, sour
     page = re.sub("|".join(ports), lambda found: str(ports[found[0]]), page)
     path = f"{request.getfixturevalue(environment)}:{os.environ['PATH']}"
     shell = partial(terminal.run, "sh", "-c", PATH=path, ARGYLL_URL=api.url, PYTHONUNBUFFERED=1)
+    page = page.replace("ARGYLL_SECRET_SHOP", "ARGYLL_SECRET_STRIPE")  # the one that this engine has
+    shell = partial(shell, ARGYLL_SECRET_STRIPE=stack.environ["ARGYLL_SECRET_STRIPE"])
 
     follow(page, shell, terminal.folder)
 

@@ -74,8 +74,8 @@ async def later(call: Call) -> str | None:
 
 
 FIRST = Service(echo, plain, coroutine, decorated, meet, exhausted, secret="ARGYLL_SECRET_SHOP")
-SECOND = Service(shout, prefix="/argyll/v2")
-UNGUARDED = Service(later, prefix="/open")
+SECOND = Service(shout, prefix="/argyll/v2", public=True)
+UNGUARDED = Service(later, prefix="/open", public=True)
 
 
 def __getattr__(name):

@@ -140,6 +140,20 @@ def test_types_are_converted_and_celerys_own_retry_stays_within_the_attempt(shop
     assert "input 'order'" in shop.api.run("schedule", order={"sku": "tea", "due": "soon"})["error"]
 
 
+def test_a_repeat_whose_input_does_not_fit_leaves_the_doubt_of_the_attempt_before(shop, brokers):
+    # The first attempt goes to a queue with no worker, and times out.
+    step = task_step("schedule", "shop.schedule", needs=["order"], queue="lost", timeout=1500)
+    step["work_config"] = {"max_retries": 1, "init_backoff": 1}
+    assert shop.api.post("/engine/apply", {"steps": [step]}).ok
+    flow_id = shop.api.start("schedule", order="no order")
+    with redis.Redis.from_url(brokers["ARGYLL_SECRET_BROKER"]) as broker:
+        until(lambda: broker.llen("lost") == 2)
+        broker.lmove("lost", "celery", "LEFT", "LEFT")
+    state = shop.api.deactivated(flow_id)
+    [item] = state["executions"]["schedule"]["work_items"].values()
+    assert ("input 'order'" in state["error"], item.get("in_doubt")) == (True, True)
+
+
 def test_celerys_own_retry_leaves_out_what_the_step_only_waits_for(shop):
     state = shop.api.run("reschedule", order={"sku": "tea", "due": "2031-02-03"}, approved=True)
     assert state["result"] == {"new_day": "2031-02-03"}

@@ -228,20 +228,20 @@ def test_mistakes_in_a_service_are_named(monkeypatch):
 
 def test_two_services_share_an_app_only_under_different_prefixes():
     app = Flask(__name__)
-    Service().mount(app)
-    Service(prefix="billing/").mount(app)
+    Service(public=True).mount(app)
+    Service(prefix="billing/", public=True).mount(app)
     assert app.test_client().get("/billing/health").status_code == 200
     with pytest.raises(DefinitionError, match="choose another prefix"):
-        Service().mount(app)
+        Service(public=True).mount(app)
 
 
 def test_mount_names_its_mistakes_for_other_frameworks_too():
-    Service().mount(app := FastAPI())
+    Service(public=True).mount(app := FastAPI())
     assert app.openapi()["paths"] == {}
     with pytest.raises(DefinitionError, match="choose another prefix"):
-        Service().mount(app)
+        Service(public=True).mount(app)
     with pytest.raises(DefinitionError, match="list is none; use the Service's urls for Django"):
-        Service().mount([])
+        Service(public=True).mount([])
 
 
 def test_a_port_in_use_is_named():

@@ -68,7 +68,9 @@ def test_importing_the_sdk_loads_no_server_code(tmp_path):
     assert not {"flask", "fastapi", "starlette", "django", "pydantic"} & set(loaded)
 
 
-def test_each_flow_is_rolled_back_by_the_version_that_it_began_with(client, tmp_path):
+def test_each_flow_is_rolled_back_by_the_version_that_it_began_with(stack, client, tmp_path):
     page = ROOT / "docs/how-to/new-version.md"
-    (tmp_path / "page.py").write_text("".join(blocks(page, "python")))
-    assert run(tmp_path, "page.py", ARGYLL_URL=client.url) == "".join(blocks(page, "text")) != ""
+    name = "ARGYLL_SECRET_STRIPE"  # the one that this engine has
+    (tmp_path / "page.py").write_text("".join(blocks(page, "python")).replace("ARGYLL_SECRET_SHOP", name))
+    printed = run(tmp_path, "page.py", ARGYLL_URL=client.url, **{name: stack.environ[name]})
+    assert printed == "".join(blocks(page, "text")) != ""

@@ -258,3 +258,26 @@ def test_a_model_that_writes_other_names_than_it_reads_comes_back_whole():
     engine = Sandbox(charge, ship, show)
     assert engine.run("show", {"wanted": paid}).result_as(Payment) == paid
     assert (engine.run("ship", {"wanted": paid}).attention, refunded) == ([], [paid])
+
+
+@dataclass
+class Wallet:
+    cards: list[Card]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        (SecretStr, "4242-4242"),
+        (Card | Cash, {"kind": "card", "number": "4242-4242"}),
+        (Wallet, {"cards": [{"kind": "card", "number": "4242-4242"}]}),
+    ],
+)
+def test_an_input_whose_type_holds_a_secret_is_shown_to_no_reader(kind, value):
+    @step
+    def pay(means: kind, till: Cash) -> None: ...
+
+    engine = Sandbox(Service(pay))
+    flow = engine.run("pay", {"means": value, "till": {"kind": "cash"}})
+    assert flow.executions["pay"].inputs == {"means": "[sensitive]", "till": {"kind": "cash"}}
+    assert engine.calls[0].inputs["means"] == value

@@ -34,7 +34,7 @@ def bill(lines: list[Line], day: date = date(2030, 1, 2)) -> Bill:
 
 
 def post(function, body, action="invoke", headers=TOKEN, **options):
-    Service(function, **options).mount(app := Flask(__name__))
+    Service(function, public=True, **options).mount(app := Flask(__name__))
     data = body if isinstance(body, bytes) else json.dumps(body)
     response = app.test_client().post(f"/argyll/steps/{function.id}/{action}", data=data, headers=headers)
     return response.status_code, response.json
@@ -70,10 +70,6 @@ def test_a_bad_call_fails_for_good_and_says_why(body, status, detail):
 
 def test_a_call_without_a_receipt_token_is_refused():
     assert post(bill, {"lines": []}, headers={})[0] == 400
-
-
-def test_a_call_meant_for_a_newer_replica_is_retryable():
-    assert post(bill, {}, "compensate")[0] == 503
 
 
 def test_only_fail_is_permanent(caplog):

@@ -73,7 +73,6 @@ def test_values_and_failures_come_through(post):
     assert post("steps/echo+1/compensate", **{"Argyll-Attempt": "3"})[1]["detail"] == "OSError: attempt 3"
     assert post("steps/echo+1/invoke", {"text": "a"}, Authorization="Bearer no")[0] == 401
     assert "StopIteration" in post("steps/exhausted/invoke")[1]["detail"]
-    assert post("steps/newer/invoke")[0] == 503
 
 
 def test_a_function_runs_where_it_may_and_under_the_trace_of_its_call(server, post):
@@ -95,6 +94,20 @@ def test_a_second_version_answers_under_its_own_prefix(server, post):
     has_one_version = server[0] in ("asgi", "wsgi")
     status, body = post("v2/steps/echo+1/invoke", {"text": "a"})
     assert (status, body.get("shouted")) == ((503, None) if has_one_version else (200, "A"))
+
+
+@pytest.mark.parametrize(
+    "path", ["steps/newer/invoke", "v3/steps/plain/invoke", "a/b/steps/plain/compensate"]
+)
+def test_a_call_for_a_step_or_a_version_that_is_not_here_is_a_503_problem(server, path):
+    answer = requests.post(f"{server[1]}/argyll/{path}", json={}, headers=HEADERS, timeout=30)
+    assert (answer.status_code, answer.headers["Content-Type"]) == (503, "application/problem+json")
+
+
+def test_a_body_in_chunks_is_read_or_refused_and_never_taken_as_empty(server):
+    url = f"{server[1]}/argyll/steps/echo+1/invoke"
+    answer = requests.post(url, data=iter([b'{"text":', b' "a"}']), headers=HEADERS, timeout=30)
+    assert answer.status_code == 411 if server[0] == "django" else answer.json() == {"echoed": "a"}
 
 
 def test_the_engine_finishes_a_flow_through_uvicorn_and_django(client):

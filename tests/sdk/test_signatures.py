@@ -67,6 +67,12 @@ def test_a_call_that_the_signature_does_not_fit_is_refused(app):
     assert refused == [401] * len(refused)
 
 
+def test_a_body_that_proves_nothing_yet_is_read_only_if_its_length_is_known_and_bounded(app):
+    path, too_long = "/argyll/steps/charge/invoke", {"CONTENT_LENGTH": str(2**30)}
+    assert app.post(path, headers=signed(), data=BODY, environ_overrides=too_long).status_code == 413
+    assert status(app, signed() | {"Transfer-Encoding": "chunked"}) == 411
+
+
 def test_health_needs_the_secret_unless_the_engine_cannot_send_it(app):
     assert app.get("/argyll/health").status_code == 200
     bearing = Client(Service(secret="ARGYLL_SECRET_SHOP").wsgi)

@@ -22,7 +22,7 @@ def test_a_step_runs_in_the_trace_of_whatever_started_its_flow(client):
 
 
 def test_the_span_of_an_instrumented_framework_stays_current():
-    Service(look).mount(app := Flask(__name__))
+    Service(look, public=True).mount(app := Flask(__name__))
     with tracer.start_as_current_span("POST") as span:
         own = span.get_span_context()
         headers = {"Argyll-Receipt-Token": "t", "traceparent": f"00-{own.trace_id:032x}-{'34' * 8}-01"}

@@ -7,15 +7,25 @@ from typing import Any
 from asgiref.sync import async_to_sync
 from django.db import connections, transaction
 from django.http import HttpRequest, HttpResponse
-from django.urls import re_path
+from django.urls import ResolverMatch, URLPattern, re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from argyll.sdk._actions import Outputs, Work, awaited
 from argyll.sdk._serving.routes import Request, Routes
 
+# Of all Services in this process, since Django takes the first pattern that matches.
+_prefixes: set[str] = set()
+
+
+class _OtherVersion(URLPattern):  # type: ignore[misc]
+    """Takes the calls for a prefix that no Service here has."""
+
+    def resolve(self, path: str) -> ResolverMatch | None:
+        return None if f"/{path}".rsplit("/", 3)[0] in _prefixes else super().resolve(path)
+
 
 def patterns(routes: Routes) -> list[Any]:
-    def view(request: HttpRequest, route: str, **_: Any) -> HttpResponse:
+    def view(request: HttpRequest, route: str = "", **_: Any) -> HttpResponse:
         ours = Request(request.method, f"/{route}", request.headers.items())
         answer = routes.respond(ours, lambda: request.body, _run)
         return HttpResponse(answer.body, status=answer.status, content_type=answer.content_type)
@@ -23,8 +33,11 @@ def patterns(routes: Routes) -> list[Any]:
     view.login_required = False  # type: ignore[attr-defined]  # for LoginRequiredMiddleware
     for alias in connections:
         transaction.non_atomic_requests(alias)(view)
-    prefix = f"{routes.prefix}/".removeprefix("/")
-    return [re_path(rf"^{prefix}(?P<route>health|steps/[^/]+/\w+)$", csrf_exempt(view))]
+    _prefixes.add(routes.prefix)
+    prefix, shared = (f"{each}/".removeprefix("/") for each in (routes.prefix, routes.shared_prefix))
+    own = re_path(rf"^{prefix}(?P<route>health|steps/[^/]+/\w+)$", csrf_exempt(view))
+    other = re_path(rf"^{shared}(?:.+/)?steps/[^/]+/(?:invoke|compensate)$", own.callback)
+    return [own, _OtherVersion(other.pattern, other.callback)]
 
 
 def _run(work: Work) -> Outputs:

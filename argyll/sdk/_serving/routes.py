@@ -14,7 +14,7 @@ from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.values.json import JsonObject, dumps, parse
 from argyll.sdk._actions import Action, Outputs, Work, awaited, finished
-from argyll.sdk._calls import FAILED_FOR_GOOD, PROBLEM, Call, call_in, problem
+from argyll.sdk._calls import PLAIN_JSON, PROBLEM, Call, answer_to, call_in, problem
 from argyll.sdk._errors import Fail
 from argyll.sdk._serving.secret import Secret
 from argyll.sdk._steps import Step
@@ -23,6 +23,7 @@ from argyll.sdk._traces import under_trace
 T = TypeVar("T")
 
 _THREADS = 40  # as many as Starlette gives plain functions
+_MOST_UNPROVEN_BYTES = Limits().output_bytes
 _ACTION = re.compile(r"/steps/(?P<id>[^/]+)/(?P<action>invoke|compensate)")
 
 _log = logging.getLogger("argyll.sdk")
@@ -56,6 +57,8 @@ class Routes:
         self, steps: Mapping[str, Step[..., Any]], prefix: str, secret: Secret | None, open_health: bool
     ) -> None:
         self.prefix = prefix
+        # Other versions are expected below the prefix's first part, as /argyll/v2 is below /argyll.
+        self.shared_prefix = "/".join(prefix.split("/")[:2])
         self._steps = steps
         self._secret = secret
         self._open_health = open_health
@@ -85,13 +88,21 @@ class Routes:
             except Exception as error:
                 return _failure(error, accepted)
 
-    async def respond_on_loop(self, request: Request, read: Callable[[], Awaitable[bytes]]) -> Response:
+    async def respond_on_loop(
+        self, request: Request, read: Callable[[], Awaitable[bytes]], has_hung_up: Callable[[], bool]
+    ) -> Response:
         """An `async def` runs on this loop, and all that may block in a thread."""
         accepted = self._without_body(request) or self._accept(request, await read())
         if isinstance(accepted, Response):
             return accepted
         action, body, call = accepted
-        work = partial(action.begin, body, call)
+
+        def work() -> Outputs | Awaitable[Outputs]:
+            # After a long wait for a thread, the engine may have had this work refused or undone already.
+            if has_hung_up():
+                raise TimeoutError("the engine stopped waiting before a thread was free, so nothing was done")
+            return action.begin(body, call)
+
         with under_trace(request.headers):
             try:
                 is_coroutine = inspect.iscoroutinefunction(action.function)
@@ -109,14 +120,19 @@ class Routes:
             return _no_route(request)
         if request.method not in (("GET", "HEAD") if is_poll else ("POST",)):
             return _problem(405, f"this route takes {'GET' if is_poll else 'POST'}")
-        may_pass = self._open_health if is_poll else "webhook-signature" in request.headers
-        if self._secret and not (may_pass or self._secret.is_borne(request.headers)):
-            return _problem(401, "the service's secret is missing or wrong")
+        if self._secret and not self._secret.is_borne(request.headers):
+            if not (self._open_health if is_poll else "webhook-signature" in request.headers):
+                return _problem(401, "the service's secret is missing or wrong")
+            if not is_poll:  # a signature can be checked only on the whole body, which anyone may send
+                return _unless_bounded(request)
         return _json({"status": "healthy"}) if is_poll else None
 
     def _accept(self, request: Request, body: bytes) -> _Accepted | Response:
         *_, id, name = request.path.split("/")
         secret, headers = self._secret, request.headers
+        if not body and "transfer-encoding" in headers:
+            # Some servers drop a body that comes in chunks, and the function would run on its defaults.
+            return _problem(411, "this server has lost the body: it needs a Content-Length, and not chunks")
         if secret and not (secret.is_borne(headers) or secret.has_signed(headers, body, name)):
             return _problem(401, "the call's signature is wrong, or more than five minutes from this clock")
         if id not in self._steps or name not in self._steps[id]._actions:
@@ -142,7 +158,16 @@ def _no_route(request: Request) -> Response:
     """A call is for another version. It may reach a replica with that, and a 404 could count as undone."""
     if "argyll-receipt-token" in request.headers:
         return _problem(503, "this service has no Steps under that prefix")
-    return _problem(404, "there is no such route")
+    return _problem(404, "there is no such route", PLAIN_JSON)
+
+
+def _unless_bounded(request: Request) -> Response | None:
+    length = request.headers.get("content-length", "")
+    if "transfer-encoding" in request.headers or not re.fullmatch("[0-9]{1,18}", length):
+        return _problem(411, "a signed call must have a Content-Length")
+    if int(length) > _MOST_UNPROVEN_BYTES:
+        return _problem(413, f"a signed call may have at most {_MOST_UNPROVEN_BYTES} bytes")
+    return None
 
 
 def _values(body: bytes) -> JsonObject:
@@ -157,16 +182,16 @@ def _values(body: bytes) -> JsonObject:
 
 
 def _failure(error: Exception, accepted: _Accepted) -> Response:
-    if isinstance(error, Fail):
-        return _problem(FAILED_FOR_GOOD, str(error) or type(error).__name__)
-    name, flow_id = accepted.action.function.__name__, accepted.call.flow_id
-    _log.error("%s raised an error in flow %r", name, flow_id, exc_info=error)
-    return _problem(500, f"{type(error).__name__}: {error}")
+    if not isinstance(error, Fail):
+        name, flow_id = accepted.action.function.__name__, accepted.call.flow_id
+        _log.error("%s raised an error in flow %r", name, flow_id, exc_info=error)
+    status, content_type, detail = answer_to(error)
+    return _problem(status, detail, content_type)
 
 
-def _problem(status: int, detail: str) -> Response:
-    return Response(status, PROBLEM, dumps(problem(status, detail)).encode())
+def _problem(status: int, detail: str, content_type: str = PROBLEM) -> Response:
+    return Response(status, content_type, dumps(problem(status, detail)).encode())
 
 
 def _json(body: JsonObject) -> Response:
-    return Response(200, "application/json", dumps(body).encode())
+    return Response(200, PLAIN_JSON, dumps(body).encode())

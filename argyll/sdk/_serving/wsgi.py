@@ -20,17 +20,22 @@ def application(routes: Routes) -> WSGIApplication:
 
 
 def mount(routes: Routes, app: flask.Flask) -> None:
-    blueprint = flask.Blueprint(f"argyll:{routes.prefix}", __name__, url_prefix=routes.prefix)
+    blueprint = flask.Blueprint(f"argyll:{routes.prefix}", __name__)
     if blueprint.name in app.blueprints:
         raise DefinitionError(f"a Service is mounted at {routes.prefix}/ already; choose another prefix")
 
-    @blueprint.get("/health")
+    @blueprint.get(f"{routes.prefix}/health")
     def health() -> wrappers.Response:
         return _respond(routes, flask.request, "/health")
 
-    @blueprint.post("/steps/<id>/<any(invoke, compensate):name>")
+    @blueprint.post(f"{routes.prefix}/steps/<id>/<any(invoke, compensate):name>")
     def perform(id: str, name: str) -> wrappers.Response:
         return _respond(routes, flask.request, f"/steps/{id}/{name}")
+
+    @blueprint.post(f"{routes.shared_prefix}/<path:_>/<any(invoke, compensate):name>")
+    def other_version(_: str, name: str) -> wrappers.Response:
+        """Flask tries a rule with a `path` last."""
+        return _respond(routes, flask.request, "")
 
     app.register_blueprint(blueprint)
 
