@@ -14,7 +14,7 @@ from argyll.api.request import Request
 from argyll.engine.use_cases import UseCases
 from argyll.model.values.json import Json, dumps
 from argyll.schemas.base import Shape, read, write
-from argyll.schemas.fields import LimitsInForce
+from argyll.schemas.fields import Items, LimitsInForce
 from argyll.settings import AccessRole
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -66,7 +66,9 @@ class Operation:
         # A catalog write that knows no ?dry_run must refuse it, and not go ahead.
         query = self.query or (_NO_QUERY if self.role is AccessRole.ADMIN else None)
         if query and (request.head.query_string or self._needs_query):
-            request.query = read(query, request.head.args.to_dict())
+            args = request.head.args
+            lists = {name: args.getlist(name) for name in args if isinstance(query.fields.get(name), Items)}
+            request.query = read(query, args.to_dict() | lists)
         if self.body:
             json = request.parsed(request.read_body(), self.body_optional)
             with LimitsInForce(request.limits):

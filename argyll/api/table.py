@@ -121,7 +121,7 @@ _FLOWS = [
         refusals=(404, 409)),
     Operation("list_flows", "GET /engine/flows", READER, "List Flows",
         _list_flows,
-        FLOW_PAGE, query=queries.PageQuerySchema()),
+        FLOW_PAGE, query=queries.FlowListSchema()),
     Operation("query_flows", "POST /engine/flows/query", READER, "Search for Flows",
         lambda engine, request: engine.reading.flows(request.body),
         FLOW_PAGE, body=queries.FlowQuerySchema(), body_optional=True),

@@ -1,7 +1,6 @@
 """What a person on call sees first. Its cost has a bound, however many Flows there are."""
 
 from argyll.model.flows.holds import Hold, HoldKind
-from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import WaitKind
 from argyll.model.operations.overview import Overview, Period, Queue
 from argyll.store.interface import Store
@@ -9,6 +8,7 @@ from argyll.store.interface.operations import Waiting
 
 MOST_COUNTED = 200_000
 
+_OUTCOMES = ("active", "completed", "failed", "cancelled")
 _MOST_QUEUES = 100
 _LATE_MS = 5000  # work that is less overdue than this is only on its way to a worker
 
@@ -29,9 +29,7 @@ class Overviews:
         return Overview(
             *totals,
             periods=[
-                Period(
-                    since, since + stride, **{each.value: starts.get((since, each), 0) for each in FlowStatus}
-                )
+                Period(since, since + stride, **{each: starts.get((since, each), 0) for each in _OUTCOMES})
                 for since in range(first, now + 1, stride)
             ],
             queues=queues[:_MOST_QUEUES],

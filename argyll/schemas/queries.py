@@ -66,7 +66,7 @@ class PageQuerySchema(Shape):
     cursor = Text("The next_cursor of the page before")
 
 
-class FlowQuerySchema(Shape):
+class _FlowFilters(Shape):
     id_prefix = Text()
     tags = SetOf(Text(), "A Flow must have all of these")
     statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
@@ -81,6 +81,16 @@ class FlowQuerySchema(Shape):
     limit = Whole("100 by default", least=1, most=_LONGEST_PAGE)
     cursor = Text("The next_cursor of the page before")
 
+
+class FlowListSchema(PageQuerySchema, _FlowFilters):
+    """The filters as a query string, where a list is a repeated name."""
+
+    cancelled = Switch("Whether its code is `cancelled`")
+    attention = Switch("Whether it needs attention")
+    retried = Switch("Whether it has been retried")
+
+
+class FlowQuerySchema(_FlowFilters):
     respell = staticmethod(spellings.labels)
 
     @post_load

@@ -103,16 +103,22 @@ def test_retry_takes_values_and_a_second_retry_follows_the_first(argyll, api, se
     assert [call.json["zip"] for call in service.calls()] == ["1", "12345"]
 
 
-def test_a_bulk_retry_warns_of_cancelled_flows_and_a_failed_step_leaves_them_out(argyll, api, failed, tag):
+def test_a_bulk_retry_leaves_out_cancelled_flows_unless_a_filter_asks_for_them(argyll, api, failed, tag):
     [refused] = failed(1)
     api.register({"id": "approve", "type": "wait", "wait": {"signal": "approval"}})
     cancelled = api.start("approve", {"tags": [tag]})
     api.post(f"/engine/flows/{cancelled}/cancel")
     api.deactivated(cancelled)
 
-    assert "would run 1 cancelled Flow again" in argyll("retry", "--tag", tag, "--dry-run").stderr
-    chosen = argyll("retry", "--tag", tag, "--failed-step", "ship", "--dry-run", "--json")
-    assert (json.loads(chosen.stdout)["matched"], chosen.stderr) == ([refused], "")
+    def matched(*filters):
+        job = argyll("retry", "--tag", tag, *filters, "--dry-run", "--json")
+        return json.loads(job.stdout)["matched"], job.stderr.strip()
+
+    assert matched() == ([refused], "Left out: 1 cancelled Flow, which --cancelled chooses")
+    assert matched("--not-cancelled") == matched("--code", "refused") == ([refused], "")
+    assert matched("--cancelled") == matched("--code", "cancelled") == ([cancelled], "")
+    assert "Code refused" in " ".join(argyll("show", refused).stdout.split())
+    assert "gave_up" in argyll("flows", "--code", "gave-up").stderr
 
 
 def test_nothing_changes_without_a_yes(argyll, failed, tag):

@@ -39,6 +39,8 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
     for why in ("depot 1 is closed", "depot D-22 is closed", "no such street"):
         api.run("ship", why=why)
     api.run("fine")
+    api.post(f"/engine/flows/{(cancelled := api.start('approve'))}/cancel")
+    api.deactivated(cancelled)
     stuck = api.run("pay")["id"]
     until(lambda: api.read("/engine/health/mail")["status"] == "unhealthy")
     api.post("/engine/steps/fine/pause")
@@ -61,12 +63,14 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
 
     outcomes = console.region("Outcomes")
     figures = [
-        (console.row("shipHTTP 422: depot * is closed").get_by_role("link", name="2 Flows"), 2),
+        (console.row("shiprefused").get_by_role("link", name="3 Flows"), 3),
         (console.link("1 Need attention"), 1),
         (console.link("4 Of the last day: failed, not retried"), 4),
         (console.link("3 Active"), 3),
         (console.link("1 Wait for a signal"), 1),
         (outcomes.get_by_role("link", name="1 completed", exact=True), 1),
+        (outcomes.get_by_role("link", name="1 cancelled", exact=True), 1),
+        (outcomes.get_by_role("link", name="4 failed", exact=True), 4),
     ]
     for figure, flows in figures:
         figure.click()
@@ -74,7 +78,9 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
         expect(console.main.locator("tbody tr")).to_have_count(flows)
         console.page.go_back()
     bar = outcomes.get_by_role("link", name="From").last
-    started = sum(map(int, re.findall(r"(\d+) (?:failed|completed|active)", bar.get_attribute("title"))))
+    started = sum(
+        map(int, re.findall(r"(\d+) (?:failed|cancelled|completed|active)", bar.get_attribute("title")))
+    )
     bar.click()
     expect(console.page.get_by_role("search")).to_contain_text("Before")
     expect(console.main.locator("tbody tr")).to_have_count(started)

@@ -65,6 +65,7 @@ class Real:
     def page(self, **query):
         answer = self.api.post("/engine/flows/query", query)
         assert answer.ok, answer.text
+        assert self.api.read("/engine/flows", **query) == answer.json()
         return answer.json()
 
 
@@ -127,6 +128,11 @@ def ids(page):
         ({"goals": ["pay"]}, ""),
         ({"failed_step": "ship"}, "b-again b-stuck b-child a-stuck"),
         ({"failed_step": "outer"}, "b-child"),
+        ({"codes": ["script", "expired"]}, "b-again b-stuck b-child a-stuck a-broken"),
+        ({"codes": ["refused"]}, ""),
+        ({"codes": ["script"], "failed_step": "outer", "cancelled": False}, "b-child"),
+        ({"codes": ["script"], "cancelled": True}, ""),
+        ({"cancelled": False, "retried": False, "attention": False}, "b-waits a-broken a-note"),
         ({"attention": True}, "b-again b-child a-stuck"),
         ({"attention": False}, "b-waits b-stuck a-broken a-note"),
         ({"retried": True}, "b-stuck"),
@@ -185,6 +191,8 @@ def test_a_summary_tells_what_went_wrong_and_what_became_of_it(engine):
         {"until": "2030-13-01T00:00:00Z"},
         {"attention": "true"},
         {"retried": 1},
+        {"codes": ["gave-up"]},
+        {"cancelled": "no"},
         {"goals": "ship"},
         {"goals": ["a b"]},
         {"failed_step": "\0"},
@@ -196,6 +204,25 @@ def test_a_summary_tells_what_went_wrong_and_what_became_of_it(engine):
 def test_a_bad_filter_is_refused_by_name(api, query):
     answer = api.post("/engine/flows/query", query)
     assert answer.status_code == 400 and answer.json()["error"].startswith(next(iter(query)))
+
+
+def test_a_cancel_is_told_from_a_refusal_whatever_its_words_and_from_its_first_moment(api, service):
+    api.register(
+        service.step("hold", {}, mode="async", undo={}),
+        service.step("ship", problem(422, "cancelled: by us")),
+    )
+    tag = api.unique("tag")
+    refused, cancelled = api.run("ship", {"tags": [tag]})["id"], api.start("hold", {"tags": [tag]})
+    until(lambda: service.calls("/hold"))
+    api.post(f"/engine/flows/{cancelled}/cancel")
+
+    def found(**filters):
+        return [
+            (each["id"], each["status"]) for each in api.read("/engine/flows", tags=tag, **filters)["flows"]
+        ]
+
+    assert found(cancelled=True) == found(codes="cancelled") == [(cancelled, "active")]
+    assert found(cancelled=False) == found(codes=["refused", "script"]) == [(refused, "failed")]
 
 
 def found_by(api, tag):

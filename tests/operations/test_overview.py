@@ -6,7 +6,7 @@ from argyll.store.postgres.store import PostgresStore
 from tests.support import Stack, problem, until
 from tests.support.definitions import NO_RETRY, script
 
-STATUSES = ("active", "completed", "failed")
+STATUSES = ("active", "completed", "failed", "cancelled")
 
 
 @pytest.fixture
@@ -34,6 +34,8 @@ def test_each_figure_counts_the_flows_that_its_search_finds(stack, service):
     )
     for goal in ("fine", "fine", "outer"):
         api.run(goal)
+    api.post(f"/engine/flows/{(cancelled := api.start('approve'))}/cancel")
+    api.deactivated(cancelled)
     api.post("/engine/steps/mail/pause")
     until(lambda: api.start("mail") and queues(api))  # a pause takes up to a second to reach the worker
     api.start("approve", {"exclusive": ["a", "b"]})
@@ -49,10 +51,11 @@ def test_each_figure_counts_the_flows_that_its_search_finds(stack, service):
     figures = api.read("/engine/overview", stride=2000, periods=200)
     assert (figures["attention"], figures["waits"], figures["incomplete"]) == (1, 1, False)
     totals = [sum(period[status] for period in figures["periods"]) for status in STATUSES]
-    assert totals == [figures["active"], 2 + len(service.calls("/mail")), 1]
+    assert totals == [figures["active"], 2 + len(service.calls("/mail")), 1, 1]
     for period in figures["periods"][-30:]:
         query = {"since": period["since"], "until": period["until"]}
-        found = [flow["status"] for flow in api.post("/engine/flows/query", query).json()["flows"]]
+        flows = api.post("/engine/flows/query", query).json()["flows"]
+        found = ["cancelled" if flow["id"] == cancelled else flow["status"] for flow in flows]
         assert [period[status] for status in STATUSES] == [found.count(status) for status in STATUSES]
     assert api.read("/engine/defaults")["max_retries"] == 7
 

@@ -13,7 +13,8 @@ class Period(Struct, frozen=True):
     until: Annotated[int, datetime]
     active: int
     completed: int
-    failed: int
+    failed: Annotated[int, "Without those that were cancelled"]
+    cancelled: int
 
 
 class Queue(Struct, frozen=True):

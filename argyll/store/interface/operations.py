@@ -7,7 +7,6 @@ from typing import NamedTuple, Protocol, TypeAlias
 from argyll.model.events import Notice
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.holds import HoldKind
-from argyll.model.flows.state import FlowStatus
 from argyll.model.operations.health import Finding
 
 SILENCE_MS = 10_000  # after which a node no longer counts as live
@@ -88,8 +87,11 @@ class OverviewStore(Protocol):
 
     def totals(self, most: int) -> Totals: ...
 
-    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, FlowStatus], int]:
-        """How many root Flows started, by the multiple of `stride` before their start and by status."""
+    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, str], int]:
+        """How many root Flows started, by the multiple of `stride` before their start and by outcome.
+
+        That is their status in lists, or `cancelled` in place of `failed`.
+        """
 
     def held(self, most: int) -> list[Waiting]:
         """Named after their holds."""

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from argyll.model.events import CLUSTER, Notice, flow_key
-from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.failures import Code
+from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.operations.health import Finding
 from argyll.store.interface.operations import (
     FLOWS_NAMED,
@@ -101,9 +102,9 @@ class MemoryOverview:
         attention = len({flow_id.partition(":")[0] for flow_id, _ in store.finding.attention})
         return Totals(*(min(count, most) for count in (active, attention, len(store.signals.open_waits))))
 
-    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, FlowStatus], int]:
+    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, str], int]:
         newest = [head for head in self._store.roots() if head.created_at >= since][-most:]
-        return Counter((head.created_at // stride * stride, head.listed_status) for head in newest)
+        return Counter((head.created_at // stride * stride, _outcome(head)) for head in newest)
 
     def held(self, most: int) -> list[Waiting]:
         rows = self._store.due.rows.items()
@@ -133,3 +134,8 @@ class MemoryOverview:
             Waiting(name, len(group), group[0][0], list(dict.fromkeys(id for _, id in group[:FLOWS_NAMED])))
             for name, group in groups.items()
         ]
+
+
+def _outcome(head: Head) -> str:
+    is_cancelled = head.failure is not None and head.failure.code is Code.CANCELLED
+    return "cancelled" if is_cancelled and head.listed_status is FlowStatus.FAILED else head.listed_status

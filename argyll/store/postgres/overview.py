@@ -1,6 +1,5 @@
-"""Counts for the overview. Each reads one index, and no more than `most` of its entries."""
+"""Counts for the overview. Each reads only indexes, and counts no more than `most` entries."""
 
-from argyll.model.flows.state import FlowStatus
 from argyll.store.interface.operations import FLOWS_NAMED, Totals, Waiting
 from argyll.store.postgres.database import Database
 
@@ -14,10 +13,14 @@ _TOTALS = """
            (SELECT count(*) FROM (SELECT FROM wait LIMIT %(most)s) AS _)
 """
 _STARTS = """
-    SELECT created_at / %(stride)s * %(stride)s, status, count(*) FROM (
-        SELECT created_at, status FROM flow WHERE key = root AND created_at >= %(since)s
+    SELECT created_at / %(stride)s * %(stride)s, count(*), CASE
+        WHEN status = 'failed' AND EXISTS (
+            SELECT FROM label WHERE name = 'code:cancelled' AND position = newest.position OFFSET 0)
+        THEN 'cancelled' ELSE status END
+    FROM (
+        SELECT created_at, status, position FROM flow WHERE key = root AND created_at >= %(since)s
         ORDER BY created_at DESC LIMIT %(most)s
-    ) AS newest GROUP BY 1, 2
+    ) AS newest GROUP BY 1, 3
 """
 _GROUPED = f"""
     SELECT name, size, since,
@@ -53,9 +56,9 @@ class PostgresOverview:
         [row] = self._database.rows(_TOTALS, {"most": most})
         return Totals(*row)
 
-    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, FlowStatus], int]:
+    def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, str], int]:
         rows = self._database.rows(_STARTS, {"since": since, "stride": stride, "most": most})
-        return {(start, FlowStatus(status)): count for start, status, count in rows}
+        return {(start, outcome): count for start, count, outcome in rows}
 
     def held(self, most: int) -> list[Waiting]:
         return self._grouped(_HELD, most=most)

@@ -6,7 +6,11 @@ import { arrowKeys, card, link, remark } from "../ui/parts.js";
 import { dated, figure } from "../ui/words.js";
 
 // From the bottom up, so that failures share a baseline. Each is drawn as the timeline draws its like.
-const LAYERS = { failed: "failed", completed: "succeeded", active: "running" };
+const LAYERS = { failed: "failed", cancelled: "cancelled", completed: "succeeded", active: "running" };
+const FILTERS = {
+  failed: { status: "failed", cancelled: "false" },
+  cancelled: { status: "failed", cancelled: "true" },
+};
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const totalOf = (period) => sum(Object.keys(LAYERS).map((status) => period[status]));
@@ -16,7 +20,7 @@ export function outcomesCard({ figures: { periods }, since, words }) {
   if (!most) return card("Outcomes", null, remark(`No Flow started in ${words}.`));
   const key = ([status, kind]) => {
     const text = `${figure(sum(periods.map((period) => period[status])))} ${status}`;
-    return h("li", h("span.span", { class: kind }), link("flows", text, { status, since }));
+    return h("li", h("span.span", { class: kind }), link("flows", text, { status, since, ...FILTERS[status] }));
   };
   const latest = periods.findLast(totalOf);
   return card(
