@@ -79,7 +79,7 @@ def answers_of(client):
     client.start("ask", id="asking")
     return {
         operation.name: [
-            send(client, operation, "ghost", body=["no object"]),
+            send(client, operation, "ghost", body=["no object"], query=given.get("query", "")),
             send(client, operation, "ghost", body={"id": "other"}, query="limit=none"),
             send(client, operation, **given),
         ]
