@@ -21,6 +21,7 @@ class Observer:
     def __init__(self, world, ledger, on_flow, on_event):
         self.entries = []  # events and calls, in the order in which they happened
         self.pauses = []  # the tick, the Step, and whether it was paused or resumed
+        self.cancelled = []  # the Flows of which a cancel was accepted
         self.abandons = []  # the tick, and the Flow
         self.told = set()  # the tokens whose success was reported to the engine
         self._world, self._ledger = world, ledger
@@ -87,6 +88,7 @@ class Observer:
             "ledger": {"done": ledger.done, "accepted": sorted(ledger.accepted)},
             "told": sorted(self.told),
             "pauses": self.pauses,
+            "cancelled": self.cancelled,
             "abandons": self.abandons,
         }
 

@@ -35,6 +35,7 @@ class Operators:
         tick = self._world.observer.tick
         with suppress(Conflict):
             self._world.engine.flows.cancel(flow_id, None, abandon)
+            self._world.observer.cancelled.append(flow_id)
             if abandon:
                 self._world.observer.abandons.append((tick, flow_id))
 

@@ -17,7 +17,6 @@ from tests.support.definitions import code, script
 
 STOCK = 10
 
-_SOLD_OUT = "sold out"
 _PATIENCE_SECONDS = 600
 
 
@@ -44,7 +43,7 @@ class Rushes:
         take["http"]["compensate"]["when"] = "attempted"
         check = script(
             "check",
-            f'if left < 1 then error("{_SOLD_OUT}") end return {{in_stock = true}}',
+            'if left < 1 then error("sold out") end return {in_stock = true}',
             "lua",
             gives=["in_stock"],
             attributes={
@@ -96,7 +95,7 @@ class Rushes:
         }
         self._post("/engine/flows", body)
         state, numbers = self._await_end(buyer), count()
-        while state["status"] != "completed" and _SOLD_OUT not in state["error"]:
+        while state["status"] != "completed" and state["code"] != "script":  # only the check has one
             self.totals["retries"] += 1
             retry = self._post(f"/engine/flows/{state['id']}/retry", {"id": f"{buyer}.{next(numbers)}"})
             state = self._await_end(retry["flow_id"])

@@ -26,7 +26,8 @@ def a_job_that_is_left_unfinished_is_in_doubt_and_keeps_its_token(history):
     for run, step in steps_of(history):
         following = follows_began(run, step).keys() - closed
         for failure in run.all("work_failed", step.id):
-            if (token := failure.data["token"]) not in following or failure.data["error"] == "the job failed":
+            token = failure.data["token"]
+            if token not in following or (failure.data["code"] == "refused" and token not in history.done):
                 continue
             if not run.items(step.id)[token].get("in_doubt"):
                 yield f"{run.id} {step.id} gave up the job of {token} with no doubt"
@@ -43,7 +44,7 @@ def a_compensated_job_is_followed_until_it_is_abandoned(history):
         abandons = history.record["abandons"]
         above = [tick for tick, id in abandons if f"{run.id}:".startswith(f"{id}:")]  # or of itself
         for failure in run.all("work_failed", step.id):
-            was_stopped = failure.data["token"] in began and "because the" in failure.data["error"]
+            was_stopped = failure.data["token"] in began and failure.data["code"] == "stopped"
             if was_stopped and not any(tick <= failure.tick for tick in above):
                 yield f"{run.id} {step.id} stopped following a job that it may have to undo"
         for tick in (tick for tick, id in abandons if id == run.id):

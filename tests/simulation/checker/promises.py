@@ -30,7 +30,11 @@ def every_flow_deactivates_once(history):
 def the_outcome_follows_from_the_goals(history):
     for run in history.flows.values():
         failure = run.first("flow_failed")
-        was_stopped = failure and (failure.data["error"].startswith("cancelled") or _gave_up(run, failure))
+        # A Flow also has that code when all that was cancelled is one of its children.
+        was_cancelled = any(f"{run.id}:".startswith(f"{id}:") for id in history.record["cancelled"])
+        was_stopped = failure and (
+            (was_cancelled and failure.data["code"] == "cancelled") or _gave_up(run, failure)
+        )
         if not was_stopped and bool(failure) != (run.winning_goals is None):
             yield f"{run.id} has the wrong outcome"
 
@@ -217,20 +221,10 @@ def retries_replace(run, step, token, sent):
     def replaces(retry):
         if any(each.data.get("token") == token for each in retry.by_step[step.id]):
             return False
-        if not step.is_compensated and _dropped_the_item(run, retry, step):
-            return False
         theirs = {call.data["token"] for call in retry.calls(step.id, "invoke") if sent_by(call) == sent}
         return theirs - tokens_before(retry, step) or retries_replace(retry, step, token, sent)
 
     return bool(run.retries) and all(map(replaces, run.retries))
-
-
-def _dropped_the_item(run, retry, step):
-    """The retry ran the Step over other elements. Only compensated work is remembered beyond that."""
-    while run.retry_of and not run.first("step_started", step.id):
-        run = run.retry_of
-    starts = [each.first("step_started", step.id) for each in (run, retry)]
-    return step.for_each and all(starts) and starts[0].data["inputs"] != starts[1].data["inputs"]
 
 
 def _out_of_retries(run, step):
@@ -275,7 +269,6 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
                 yield f"{run.id} carried over {step.id} with other outputs"
         elif (
             earlier.first("step_completed", step.id)
-            and (run.all("work_started", step.id) or not step.for_each)  # an empty list repeats no work
             and not _fell_short(earlier, run, step.id)
             and _nothing_upstream_changed(run, step.id)
             and not _may_be_stale(run, step.id)

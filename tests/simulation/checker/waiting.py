@@ -23,14 +23,14 @@ def _waits(history):
 def _signal_in(end):
     """Senders put a signal's id in all that it says."""
     if end.type == "work_failed":
-        return end.data["error"].split()[1] if end.data["error"].endswith("says no") else None
+        return end.data["error"].split()[1] if end.data["code"] == "refused" else None
     given = [value for value in end.data["outputs"].values() if value != -1]
     return str(given[0]) if given else None
 
 
 def _ran_out(step, end):
     if end.type == "work_failed":
-        return end.data["error"].startswith("no signal")
+        return end.data["code"] == "expired"
     return not step.wait.get("signal") or _signal_in(end) is None
 
 
@@ -83,8 +83,11 @@ def a_signal_that_came_in_time_wins_over_the_timeout(history):
 
 def nothing_follows_from_a_wait_that_was_stopped(history):
     """Only a Flow that has itself given a goal set up goes on to another."""
-    for run, _, _, end in _waits(history):
-        if end.data.get("error", "").endswith(("because the flow failed", "were met without it")):
+    for run, step, _, end in _waits(history):
+        # If another of the Step's items has failed it, the Step has that item's code.
+        failure = end.data.get("code") == "stopped" and run.first("step_failed", step.id)
+        was_stopped = failure and failure.data["code"] == "stopped"
+        if was_stopped and any(run.serves(step.id, goals) for goals in run.live_goals(end.tick)):
             for step_id in run.plan.steps:
                 if (start := run.first("step_started", step_id)) and start.tick > end.tick:
                     yield f"{run.id} started {step_id} after a wait was stopped"
