@@ -11,7 +11,7 @@ from math import ceil
 
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.model.calls.attempts import Failure, Response, Success
+from argyll.model.calls.attempts import FailedAttempt, Response, Success
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject, dumps, parse
@@ -43,11 +43,11 @@ def shorten(text: str, characters: int = ERROR_CHARACTERS) -> str:
     return text if len(text) <= characters else text[: characters - 3] + "..."
 
 
-def refusal(answer: Answer, redactor: Redactor) -> Failure:
+def refusal(answer: Answer, redactor: Redactor) -> FailedAttempt:
     problem = problem_text(answer.body, redactor)
     error = f"HTTP {answer.status}: {problem}" if problem else f"HTTP {answer.status}"
     retry_after = _retry_after(answer.headers.get("Retry-After", ""))
-    return Failure(error, status=answer.status, retry_after=retry_after)
+    return FailedAttempt(error, status=answer.status, retry_after=retry_after)
 
 
 def for_script(url: str, answer: Answer, max_depth: int, redactor: Redactor) -> Response:
@@ -56,7 +56,7 @@ def for_script(url: str, answer: Answer, max_depth: int, redactor: Redactor) -> 
         name = name.lower()
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
     body = redactor.value(_json_or_text(answer.body, headers.get("content-type", ""), max_depth))
-    usual: Success | Failure
+    usual: Success | FailedAttempt
     if not 200 <= answer.status < 300:
         usual = refusal(answer, redactor)
     else:
@@ -76,17 +76,19 @@ def _json_or_text(body: bytes, content_type: str, max_depth: int) -> Json:
     return body.decode("utf-8-sig", "replace")
 
 
-def outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | Failure:
+def outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | FailedAttempt:
     if not body.removeprefix(codecs.BOM_UTF8).strip():
         return Success({})
     try:
         value = parse(body, max_depth)
     except Invalid as error:
-        return Failure(f"the response is {error}", in_doubt=True)
+        return FailedAttempt(f"the response is {error}", in_doubt=True)
     if value is None:
         return Success({})
     if not isinstance(value, dict):
-        return Failure(f"the response is not a JSON object: {problem_text(body, redactor)}", in_doubt=True)
+        return FailedAttempt(
+            f"the response is not a JSON object: {problem_text(body, redactor)}", in_doubt=True
+        )
     return Success(redactor.value(value))
 
 

@@ -14,7 +14,7 @@ from celery import Celery
 from argyll import redis_urls
 from argyll.calls import answers, contents
 from argyll.calls.redaction import Redactor
-from argyll.model.calls.attempts import Accepted, Call, Failure, TaskMessage
+from argyll.model.calls.attempts import Accepted, Call, FailedAttempt, TaskMessage
 from argyll.model.definitions.headers import fill_in
 from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, dumps
@@ -31,7 +31,7 @@ class Brokers:
         self._environ = environ
         self._brokers: dict[str, _Broker] = {}
 
-    async def publish(self, call: Call, task: TaskMessage, timeout_ms: int) -> Accepted | Failure:
+    async def publish(self, call: Call, task: TaskMessage, timeout_ms: int) -> Accepted | FailedAttempt:
         if not (broker := self._brokers.get(task.broker)):
             url = fill_in(task.broker, self._environ)
             broker = self._brokers[task.broker] = _Broker(_checked(task.broker, url))
@@ -53,11 +53,11 @@ class _Broker:
         self._last_failure, self._rests_until = "", 0.0
         self._used_at = 0.0
 
-    def publish(self, call: Call, task: TaskMessage, expires: datetime) -> Accepted | Failure:
+    def publish(self, call: Call, task: TaskMessage, expires: datetime) -> Accepted | FailedAttempt:
         """After a failure, the messages that have lined up fail at once, and do not each wait for it."""
         _check_arguments(call.body)
         if time.monotonic() < self._rests_until:
-            return Failure(self._last_failure, unanswered=True)
+            return FailedAttempt(self._last_failure, unanswered=True)
         # The arguments are left out of `kwargsrepr`, which Celery logs.
         headers, properties, body, _ = self._celery.amqp.as_task_v2(
             str(uuid4()), task.name, kwargs=call.body, expires=expires, ignore_result=True, kwargsrepr="{...}"
@@ -80,7 +80,7 @@ class _Broker:
             self.disconnect()
             self._rests_until = time.monotonic() + _REST_SECONDS
             self._last_failure = self._explain(task, error)
-            return Failure(self._last_failure, unanswered=True, in_doubt=may_have_arrived)
+            return FailedAttempt(self._last_failure, unanswered=True, in_doubt=may_have_arrived)
         self._used_at = time.monotonic()
         return Accepted()
 

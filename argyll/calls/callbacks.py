@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from argyll.calls.answers import problem_text
 from argyll.calls.redaction import Redactor
-from argyll.model.calls.attempts import Failure, Success
+from argyll.model.calls.attempts import FailedAttempt, Success
 from argyll.model.values.json import JsonObject
 
 
@@ -16,9 +16,13 @@ class Posted(NamedTuple):
     retry: bool = False  # its problem ends only the attempt
     attempt: int | None = None  # which one
 
-    def result(self, redactor: Redactor) -> Success | Failure:
+    def result(self, redactor: Redactor) -> Success | FailedAttempt:
         if self.problem is None:
             return Success(redactor.value(self.json))
         text = problem_text(self.problem, redactor) or "the service reported a problem"
         status = self.json.get("status", 0)
-        return Failure(f"HTTP {status}: {text}", int(status)) if status in range(300, 600) else Failure(text)
+        return (
+            FailedAttempt(f"HTTP {status}: {text}", int(status))
+            if status in range(300, 600)
+            else FailedAttempt(text)
+        )

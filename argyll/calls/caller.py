@@ -18,7 +18,7 @@ from argyll.model.calls.attempts import (
     Accepted,
     Action,
     Call,
-    Failure,
+    FailedAttempt,
     Response,
     Result,
     SensitiveInCall,
@@ -69,7 +69,11 @@ class Caller:
         except Exception as error:
             return _failure(error, redactor)
         usual = result.usual if isinstance(result, Response) else result
-        if isinstance(usual, Failure) and self._drop_token(credentials, usual) and not call.token_refused_at:
+        if (
+            isinstance(usual, FailedAttempt)
+            and self._drop_token(credentials, usual)
+            and not call.token_refused_at
+        ):
             return replace(usual, stale_token=True)
         return result
 
@@ -104,7 +108,7 @@ class Caller:
 
     async def _probe(
         self, url: str, headers: Sequence[tuple[str, str]], timeout_ms: int, credentials: Credentials | None
-    ) -> Failure | None:
+    ) -> FailedAttempt | None:
         redactor = Redactor()
         try:
             route, target = self._transport.locate(expand(url, {}))
@@ -116,7 +120,7 @@ class Caller:
         except Exception as error:
             return _failure(error, redactor)
 
-    def _drop_token(self, credentials: Credentials | None, failure: Failure) -> bool:
+    def _drop_token(self, credentials: Credentials | None, failure: FailedAttempt) -> bool:
         """If the failure is the refusal of an access token."""
         if not (credentials and failure.status == HTTPStatus.UNAUTHORIZED):
             return False
@@ -183,13 +187,13 @@ class Caller:
         return Redactor([*secrets_in(headers, self._environ), *logins, *further], signature, sensitive)
 
 
-def _failure(error: Exception, redactor: Redactor) -> Failure:
+def _failure(error: Exception, redactor: Redactor) -> FailedAttempt:
     if isinstance(error, Invalid):
-        return Failure(str(error))
+        return FailedAttempt(str(error))
     if isinstance(error, Unreadable):
-        return Failure(f"the response is {error}", in_doubt=True)
+        return FailedAttempt(f"the response is {error}", in_doubt=True)
     if isinstance(error, Unanswered):
         text, sent = str(error), error.sent
     else:  # whatever else went wrong, the service may have done the work
         text, sent = f"the call failed: {type(error).__name__}: {error}", True
-    return Failure(answers.shorten(redactor.error(text)), unanswered=True, in_doubt=sent)
+    return FailedAttempt(answers.shorten(redactor.error(text)), unanswered=True, in_doubt=sent)

@@ -9,7 +9,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from argyll.core.items import backoff
-from argyll.model.calls.attempts import Action, Failure, Result
+from argyll.model.calls.attempts import Action, FailedAttempt, Result
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
@@ -18,8 +18,8 @@ from argyll.model.flows.state import FlowStatus
 from argyll.testing._sandbox import Sandbox
 from argyll.testing._worker import MOST_ATTEMPTS
 
-_NO_ANSWER = Failure("no answer came, in this rehearsal", unanswered=True, in_doubt=True)
-_REFUSAL = Failure("HTTP 422: refused in this rehearsal", HTTPStatus.UNPROCESSABLE_ENTITY.value)
+_NO_ANSWER = FailedAttempt("no answer came, in this rehearsal", unanswered=True, in_doubt=True)
+_REFUSAL = FailedAttempt("HTTP 422: refused in this rehearsal", HTTPStatus.UNPROCESSABLE_ENTITY.value)
 
 
 class Kind(Enum):

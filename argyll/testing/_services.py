@@ -14,7 +14,7 @@ from argyll.calls.credentials import Credentials
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
 from argyll.engine.use_cases import UseCases
-from argyll.model.calls.attempts import Accepted, Action, Call, Failure, Result, Success
+from argyll.model.calls.attempts import Accepted, Action, Call, FailedAttempt, Result, Success
 from argyll.model.definitions.headers import SECRET_PREFIX
 from argyll.model.definitions.steps import Mode
 from argyll.model.definitions.templates import USUAL_PORTS
@@ -74,7 +74,7 @@ class Services:
             else:
                 request = self._caller._request(call)
         except Invalid as error:
-            return Failure(str(error))
+            return FailedAttempt(str(error))
         server = request.route.service
         url = server.origin.removesuffix(f":{USUAL_PORTS[server.scheme]}") + request.target
         sent = _sent(attempt, Request(str(request.method), url, request.headers, request.body or b""))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from argyll.model.calls.attempts import Accepted, Action, Failure
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt
 from argyll.sdk import Flow
 from argyll.testing._faults import Fault, Happening, Kind, Target
 
@@ -96,7 +96,7 @@ class Run:
         text = f"{self._name(target)} {'arrived at last, and ran' if kind is Kind.OVERTAKE else ran}"
         if kind is Kind.LOSE_ANSWER:
             return f"{text}, but its answer was lost"
-        if isinstance(result, Failure):
+        if isinstance(result, FailedAttempt):
             return f"{text}: {result.error}"
         return f"{text}, to report by callback" if isinstance(result, Accepted) else text
 

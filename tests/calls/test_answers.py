@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from argyll.calls import problem_text
-from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 from argyll.model.definitions.steps import Mode
 from argyll.model.limits import MIB
 from tests.calls.wire import PATIENT, answer, call, drip, then_hang_up
@@ -52,7 +52,7 @@ def test_outputs_are_read_however_they_are_sent(caller, serve, reply, outputs):
 )
 def test_a_body_that_is_no_json_object_fails_for_good(caller, serve, reply, cause):
     result = caller.perform(call(serve(reply).url), PATIENT)
-    assert result == Failure(result.error, in_doubt=True)
+    assert result == FailedAttempt(result.error, in_doubt=True)
     assert cause in result.error
 
 
@@ -69,7 +69,7 @@ def test_the_size_limit_is_exact(caller_with, serve, frame):
     caller = caller_with(body_bytes=100_000)
     service = serve(frame(b"{}".ljust(100_000)), frame(b"{}".ljust(100_001)))
     assert caller.perform(call(service.url), PATIENT) == Success({})
-    too_large = Failure("the response is larger than the limit of 100000 bytes", in_doubt=True)
+    too_large = FailedAttempt("the response is larger than the limit of 100000 bytes", in_doubt=True)
     assert caller.perform(call(service.url), PATIENT) == too_large
 
 
@@ -106,23 +106,25 @@ def test_the_bodies_of_acknowledgements_and_compensations_are_ignored(caller_wit
 @pytest.mark.parametrize("mode", Mode)
 def test_a_failure_holds_the_status_and_the_problem(caller, serve, mode):
     service = serve(answer(b'{"title":"No","detail":"Card declined"}', 422))
-    assert caller.perform(call(service.url, mode=mode), PATIENT) == Failure("HTTP 422: Card declined", 422)
+    assert caller.perform(call(service.url, mode=mode), PATIENT) == FailedAttempt(
+        "HTTP 422: Card declined", 422
+    )
 
 
 def test_a_304_ends_at_its_head(caller, serve):
     service = serve(b"HTTP/1.1 304 Same\r\nTransfer-Encoding: chunked\r\n\r\n", answer())
-    assert caller.perform(call(service.url), 10**9) == Failure("HTTP 304", 304)
+    assert caller.perform(call(service.url), 10**9) == FailedAttempt("HTTP 304", 304)
     assert caller.perform(call(service.url), PATIENT) == Success({})
 
 
 def test_a_status_stands_when_its_body_breaks_off(caller, serve):
     service = serve(then_hang_up(answer(b"declined", 402)[:-2]))
-    assert caller.perform(call(service.url), PATIENT) == Failure("HTTP 402", 402)
+    assert caller.perform(call(service.url), PATIENT) == FailedAttempt("HTTP 402", 402)
 
 
 def test_a_status_stands_when_its_body_never_ends(caller, serve):
     service = serve(drip(b"HTTP/1.1 400 No\r\nContent-Length: 9999\r\n\r\n"))
-    assert caller.perform(call(service.url), 500) == Failure("HTTP 400", 400)
+    assert caller.perform(call(service.url), 500) == FailedAttempt("HTTP 400", 400)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +143,7 @@ def test_a_status_stands_when_its_body_never_ends(caller, serve):
 )
 def test_retry_after_becomes_milliseconds_up_to_an_hour(caller, serve, header, delay):
     service = serve(answer(b"", 503, f"Retry-After: {header}"))
-    assert caller.perform(call(service.url), PATIENT) == Failure("HTTP 503", 503, retry_after=delay)
+    assert caller.perform(call(service.url), PATIENT) == FailedAttempt("HTTP 503", 503, retry_after=delay)
 
 
 def test_a_retry_after_date_counts_from_now(caller, serve):

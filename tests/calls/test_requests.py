@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 from argyll.model.definitions.steps import Method, Mode
 from tests.calls.wire import PATIENT, answer, call
 
@@ -69,7 +69,7 @@ def test_the_path_goes_out_as_expanded(caller, serve, tail, target):
 def test_a_bad_placeholder_fails_for_good_with_no_call(caller, serve):
     service = serve(answer())
     result = caller.perform(call(service.url + "/{x}", placeholders={"x": ".."}), PATIENT)
-    assert result == Failure("the endpoint's placeholder {x} is in the path, so it cannot be '..'")
+    assert result == FailedAttempt("the endpoint's placeholder {x} is in the path, so it cannot be '..'")
     assert service.requests == []
 
 
@@ -90,5 +90,5 @@ def test_a_login_in_the_endpoint_becomes_basic_authentication(caller, serve):
 def test_redirects_are_not_followed_and_cookies_are_not_kept(caller, serve):
     service = serve(answer(b"", 307, "Location: /elsewhere", "Set-Cookie: a=1"))
     for _ in range(2):
-        assert caller.perform(call(service.url), PATIENT) == Failure("HTTP 307", status=307)
+        assert caller.perform(call(service.url), PATIENT) == FailedAttempt("HTTP 307", status=307)
     assert [(each.target, each.headers["Cookie"]) for each in service.requests] == [("/", None)] * 2

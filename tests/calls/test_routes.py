@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from argyll.calls.routes import find_route
-from argyll.model.calls.attempts import Failure, Success
+from argyll.model.calls.attempts import FailedAttempt, Success
 from tests.calls.wire import PATIENT, answer, call, drip
 
 
@@ -71,7 +71,7 @@ def test_missing_certificates_name_their_variable(caller_with, serve, tls, tmp_p
 def test_the_timeout_bounds_a_drip_inside_tls(caller_with, serve, tls, certificate):
     service = serve(drip(b"HTTP/1.1 200 OK\r\nX-Slow: "), tls=tls)
     result = caller_with({"SSL_CERT_FILE": str(certificate)}).perform(call(service.url), 200)
-    assert result == Failure(
+    assert result == FailedAttempt(
         f"the call to 127.0.0.1:{service.port} timed out after 200 ms", unanswered=True, in_doubt=True
     )
 
@@ -104,13 +104,15 @@ def test_a_refused_tunnel_leaves_no_doubt(caller_with, serve):
     place = f"127.0.0.1:{service.port}"
     result = caller_with({"https_proxy": proxy.url}).perform(call(f"https://{place}"), PATIENT)
     error = f"the call to {place} failed: the proxy refused a tunnel with HTTP 407"
-    assert result == Failure(error, unanswered=True, in_doubt=False)
+    assert result == FailedAttempt(error, unanswered=True, in_doubt=False)
 
 
 def test_an_unusable_proxy_is_named_but_not_quoted(caller_with, serve):
     service = serve(answer())
     caller = caller_with({"ALL_PROXY": f"socks5://me:pw@127.0.0.1:{service.port}"})
-    assert caller.perform(call(service.url), PATIENT) == Failure("ALL_PROXY is not a usable http(s) URL")
+    assert caller.perform(call(service.url), PATIENT) == FailedAttempt(
+        "ALL_PROXY is not a usable http(s) URL"
+    )
 
 
 @pytest.mark.parametrize(

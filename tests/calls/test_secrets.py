@@ -6,7 +6,7 @@ from urllib.parse import quote_plus
 
 import pytest
 
-from argyll.model.calls.attempts import Failure, Success
+from argyll.model.calls.attempts import FailedAttempt, Success
 from tests.calls.wire import PATIENT, answer, call, then_hang_up
 
 SECRET = 'k3y/+"é&= t41l'
@@ -29,7 +29,7 @@ def test_a_secret_reaches_the_service(caller, serve):
 def test_an_unset_secret_fails_for_good_with_no_call(caller_with, serve):
     caller, service = caller_with({}), serve(answer())
     error = "the secret ARGYLL_SECRET_KEY is not set in the worker's environment"
-    assert caller.perform(call(service.url, headers=HEADERS), PATIENT) == Failure(error)
+    assert caller.perform(call(service.url, headers=HEADERS), PATIENT) == FailedAttempt(error)
     assert caller.probe(service.url, HEADERS) == error
     assert service.requests == []
 

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 from werkzeug.wrappers import Request
 
-from argyll.model.calls.attempts import Failure, Follow, Success
+from argyll.model.calls.attempts import FailedAttempt, Follow, Success
 from argyll.model.calls.shaping import read_request
 from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.steps import Method
@@ -182,5 +182,5 @@ def test_headers_are_in_lower_case_and_secrets_are_masked(judged):
 def test_a_long_refusal_is_read_whole_but_nothing_past_the_limit(judged):
     content = b'{"detail": "' + b"x" * 300_000 + b'"}'
     assert len(judged(answer(content, 400)).body["detail"]) == 300_000
-    too_large = Failure("the response is larger than the limit of 1000 bytes", in_doubt=True)
+    too_large = FailedAttempt("the response is larger than the limit of 1000 bytes", in_doubt=True)
     assert judged(answer(content), body_bytes=1000) == too_large

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from argyll.calls import transport
-from argyll.model.calls.attempts import Failure, Success
+from argyll.model.calls.attempts import FailedAttempt, Success
 from argyll.model.definitions.steps import Method, Mode
 from argyll.model.limits import MIB, Limits
 from tests.calls.wire import PATIENT, BlockingCaller, answer, call, drip, then_hang_up
@@ -17,7 +17,7 @@ from tests.calls.wire import PATIENT, BlockingCaller, answer, call, drip, then_h
 
 def timed_out(port, milliseconds, in_doubt=True):
     error = f"the call to 127.0.0.1:{port} timed out after {milliseconds} ms"
-    return Failure(error, unanswered=True, in_doubt=in_doubt)
+    return FailedAttempt(error, unanswered=True, in_doubt=in_doubt)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +85,7 @@ def test_a_broken_answer_is_unanswered_sent_once_and_harms_no_other_call(caller,
     service = serve(answer(), then_hang_up(sent), answer())
     before, broken, after = (caller.perform(call(service.url), PATIENT) for _ in range(3))
     assert before == after == Success({})
-    assert broken == Failure(broken.error, unanswered=True, in_doubt=True)
+    assert broken == FailedAttempt(broken.error, unanswered=True, in_doubt=True)
     assert cause in broken.error
     assert len(service.requests) == 3
 
@@ -116,7 +116,7 @@ def test_names_that_are_slow_to_look_up_delay_no_other(caller, serve, monkeypatc
         assert caller.perform(call(url), PATIENT) == Success({})
         over.set()
     error = "the call to host0.test:80 failed: Name or service not known"
-    assert slow[0].result() == Failure(error, unanswered=True, in_doubt=False)
+    assert slow[0].result() == FailedAttempt(error, unanswered=True, in_doubt=False)
 
 
 def test_a_refused_connection_is_unanswered_and_unhealthy(caller, opened):
@@ -124,14 +124,16 @@ def test_a_refused_connection_is_unanswered_and_unhealthy(caller, opened):
     deaf.bind(("127.0.0.1", 0))
     place = f"127.0.0.1:{deaf.getsockname()[1]}"
     error = f"the call to {place} failed: Connection refused"
-    assert caller.perform(call(f"http://me:password@{place}"), PATIENT) == Failure(error, unanswered=True)
+    assert caller.perform(call(f"http://me:password@{place}"), PATIENT) == FailedAttempt(
+        error, unanswered=True
+    )
     assert caller.probe(f"http://{place}", ()) == error
 
 
 def test_an_answer_counts_even_if_the_service_left_the_request_unread(caller, serve):
     service = serve(lambda sock: (sock.recv(1), then_hang_up(answer(b"", 413))(sock)), reads=False)
     large = call(service.url, body={"a": "x" * 16 * MIB})
-    assert caller.perform(large, PATIENT) == Failure("HTTP 413", 413)
+    assert caller.perform(large, PATIENT) == FailedAttempt("HTTP 413", 413)
 
 
 def test_one_connection_serves_successes_failures_and_acknowledgements(caller, serve):

@@ -4,7 +4,7 @@ import json
 
 from msgspec.structs import replace
 
-from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.calls.attempts import Action, FailedAttempt, Success
 from argyll.model.definitions.steps import OnFailure, UndoWhen
 from argyll.model.flows.messages import Callback, Cancel
 from tests.core.story import ASYNC, SYNC, Story, output, required, service, sub_flow
@@ -15,13 +15,13 @@ ATTEMPTED_ASYNC = replace(ASYNC, when=UndoWhen.ATTEMPTED)
 TOLERANT = {"on_failure": OnFailure.CONTINUE}
 AGAIN = {"init_backoff": 0}  # so that the next attempt follows at once
 
-SILENCE = Failure("the call to the bank timed out after 1000 ms", unanswered=True, in_doubt=True)
-NEVER_LEFT = Failure("the call to the bank failed: Connection refused", unanswered=True)
-GARBAGE = Failure("the response is not a JSON object: <html>", in_doubt=True)
+SILENCE = FailedAttempt("the call to the bank timed out after 1000 ms", unanswered=True, in_doubt=True)
+NEVER_LEFT = FailedAttempt("the call to the bank failed: Connection refused", unanswered=True)
+GARBAGE = FailedAttempt("the response is not a JSON object: <html>", in_doubt=True)
 
 
 def http(status):
-    return Failure(f"HTTP {status}: no", status)
+    return FailedAttempt(f"HTTP {status}: no", status)
 
 
 def charge(undo=SYNC, **options):

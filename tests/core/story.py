@@ -8,7 +8,7 @@ assert story.sent("charge") == [{"price": 5}]
 
 from itertools import count
 
-from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.calls.attempts import Action, FailedAttempt, Success
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.scripts import Script
@@ -139,7 +139,7 @@ class Story(Memory):
         self.report(self.take(step_id, nth), Success(outputs))
 
     def refuse(self, step_id, status=422, nth=0, **fields):
-        self.report(self.take(step_id, nth), Failure(f"{step_id} said {status}", status, **fields))
+        self.report(self.take(step_id, nth), FailedAttempt(f"{step_id} said {status}", status, **fields))
 
     def take(self, step_id, nth=0):
         attempt = [attempt for attempt in self.unanswered if attempt.call.step_id == step_id][nth]
@@ -150,7 +150,7 @@ class Story(Memory):
         self.tell(attempt.call.flow_id, attempt.ended(result, self.now))
 
     def call_back(self, attempt, error=None, /, **outputs):
-        call, result = attempt.call, Failure(error) if error else Success(outputs)
+        call, result = attempt.call, FailedAttempt(error) if error else Success(outputs)
         self.tell(call.flow_id, Callback(call.step_id, call.token, call.action, result, call.signature))
 
     def tell(self, flow_id, message):

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from argyll.model.calls.attempts import Failure, Response, Success
+from argyll.model.calls.attempts import FailedAttempt, Response, Success
 from tests.simulation.checker import scripts
 
 _ORIGIN = "http://127.0.0.1"
@@ -26,7 +26,7 @@ class Jobs:
 
     def _begin(self, call):
         result = self._services.serve(call)
-        if isinstance(result, Failure) and result.error != "refused":
+        if isinstance(result, FailedAttempt) and result.error != "refused":
             return result
         end = {"done": result.response} if isinstance(result, Success) else {"failed": True}
         self._jobs.setdefault(call.token, (self._world.random.choice([0, 1, 1, 2, 3, 6]), end))
@@ -39,9 +39,9 @@ class Jobs:
         _, token, page = call.follow.target.split("/")
         assert (token, call.follow.state) == (call.token, [*range(int(page))]), "a follow lost its state"
         if world.fault("follows unanswered", 0.05):
-            return Failure("timed out", unanswered=True, in_doubt=world.random.random() < 0.5)
+            return FailedAttempt("timed out", unanswered=True, in_doubt=world.random.random() < 0.5)
         if world.fault("follows refused", 0.1):
-            return Failure("no", world.random.choice([402, 404, 409, 422, 429, 500, 503]))
+            return FailedAttempt("no", world.random.choice([402, 404, 409, 422, 429, 500, 503]))
         if world.fault("pages that make no sense", 0.06):
             return world.random.choice([{"busy": True}, {"next": "http://elsewhere.invalid/"}, {}])
         return self._page(token, int(page))

@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 
-_TIMED_OUT = Failure("timed out", unanswered=True, in_doubt=True)
+_TIMED_OUT = FailedAttempt("timed out", unanswered=True, in_doubt=True)
 
 
 @dataclass
@@ -34,17 +34,19 @@ class Services:
     def serve(self, call):
         world, key = self._world, call.idempotency_key
         if world.fault("calls that never left", 0.01):
-            return Failure("connection refused", unanswered=True)
+            return FailedAttempt("connection refused", unanswered=True)
         if world.fault("retryable answers", 0.06):
-            return Failure("busy", world.random.choice([429, 503]), retry_after=world.random.choice([0, 700]))
+            return FailedAttempt(
+                "busy", world.random.choice([429, 503]), retry_after=world.random.choice([0, 700])
+            )
         if world.fault("refusals by a gateway", 0.015 if call.action is Action.INVOKE else 0.05):
-            return Failure("bad key", 403)
+            return FailedAttempt("bad key", 403)
         if key in self._busy:
             world.totals["409s while busy"] += 1
-            return Failure("in progress", 409)
+            return FailedAttempt("in progress", 409)
         is_reused = call.action is Action.INVOKE and self._bodies.setdefault(key, call.body) != call.body
         if is_reused and world.fault("refusals of a key with other inputs", 0.4):
-            return Failure("this key was used with other inputs", 422)
+            return FailedAttempt("this key was used with other inputs", 422)
         if key not in self._verdicts and world.fault("slow services", 0.03):
             self._busy.add(key)
             self.travelling[call.token] += 1
@@ -60,7 +62,7 @@ class Services:
         if world.random.random() < 0.5:
             self._judge(call)
         for delay in [world.random.randrange(200), world.a_while()][: world.random.choice([1, 2])]:
-            world.after(delay, world.call_back, call, Failure("crashed"), True)
+            world.after(delay, world.call_back, call, FailedAttempt("crashed"), True)
         return Accepted()
 
     def _finish_slowly(self, call):
@@ -88,9 +90,9 @@ class Services:
         world = self._world
         if call.token in self.ledger.undone:
             world.totals["invocations overtaken by their undo"] += 1
-            return Failure("this token was undone", 422)
+            return FailedAttempt("this token was undone", 422)
         if world.fault("refusals", 0.05):
-            return Failure("refused", world.random.choice([402, 422]))
+            return FailedAttempt("refused", world.random.choice([402, 422]))
         step = world.catalog.steps[call.step_id]
         left_out = ("outputs of strict Steps left out", 0.12) if step.strict else ("outputs left out", 0.02)
         names = [each.name for each in step.item_outputs if not world.fault(*left_out)]
@@ -101,19 +103,19 @@ class Services:
         # What a strict Step has failed must often stay, or no retry would be handed such work.
         odds = 0.3 if self.ledger.done.get(call.token) == {} else 0.04
         if call.token not in self.ledger.undone and self._world.fault("refusals", odds):
-            return Failure("refused", 422)
+            return FailedAttempt("refused", 422)
         self.ledger.undone.add(call.token)
-        return Success({}) if call.token in self.ledger.done else Failure("no such work", 404)
+        return Success({}) if call.token in self.ledger.done else FailedAttempt("no such work", 404)
 
     def _answer(self, call, verdict):
         world = self._world
         if world.fault("answers lost", 0.03):
             return _TIMED_OUT
         if world.fault("502s after the work", 0.02):
-            return Failure("bad gateway", 502)
+            return FailedAttempt("bad gateway", 502)
         if call.webhook_url:
             return Accepted()
         has_outputs = call.action is Action.INVOKE and isinstance(verdict, Success)
         if has_outputs and world.fault("garbage after the work", 0.01):
-            return Failure("the response is not JSON", in_doubt=True)
+            return FailedAttempt("the response is not JSON", in_doubt=True)
         return verdict

@@ -15,7 +15,7 @@ from argyll.engine.use_cases import UseCases
 from argyll.engine.worker.attempts import Done, instead_of_sending
 from argyll.engine.worker.rounds import Rounds
 from argyll.engine.worker.sweep import sweep
-from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.calls.attempts import Action, FailedAttempt, Success
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.operations.policy import Policy
@@ -91,12 +91,12 @@ class Traffic:
         """Returns the result, and how long it takes."""
         now, ms = self.store.clock, self.random.randrange(5, 150)
         if not call.connection:
-            return Failure("refused", 422), ms
+            return FailedAttempt("refused", 422), ms
         result = Success({"held": 1})
         if self.fault("429s", 0.015):
-            result = Failure("slow down", 429, retry_after=self.random.choice([0, 2500]))
+            result = FailedAttempt("slow down", 429, retry_after=self.random.choice([0, 2500]))
         elif not call.token_refused_at and self.fault("tokens refused", 0.03):
-            result = Failure("expired", 401, stale_token=True)
+            result = FailedAttempt("expired", 401, stale_token=True)
         self.log.served.append(
             Served(now, now + ms, call.flow_id, call.action, getattr(result, "retry_after", 0))
         )

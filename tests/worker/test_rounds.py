@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from argyll.engine.worker import helpers, rounds
 from argyll.engine.worker.attempts import Claimed, instead_of_sending
-from argyll.model.calls.attempts import Failure, Success
+from argyll.model.calls.attempts import FailedAttempt, Success
 from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.steps import HttpAction
 from argyll.model.events import flow_key
@@ -195,7 +195,7 @@ def test_whatever_commits_are_lost_each_claim_is_sent_once_within_every_cap(seed
         rig.play(1, helpers=dice.random() < 0.5)
         assert len(rig.under_way) <= 8
         assert len(rig.calling("weigh")) <= 2
-        result = dice.choice([Failure("busy", 503), *[Success({"picked": 1, "weight": 1})] * 4])
+        result = dice.choice([FailedAttempt("busy", 503), *[Success({"picked": 1, "weight": 1})] * 4])
         rig.answer(count=dice.randrange(4), result=result)
         if dice.random() < 0.1:
             rig.sweep()

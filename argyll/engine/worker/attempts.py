@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from argyll.calls import Caller, EventLoop
 from argyll.engine.metrics import Metrics
 from argyll.engine.worker.connected import ConnectedCalls, Report, Sent, refusal_for_rate
-from argyll.model.calls.attempts import Accepted, Call, Failure, Response, Result, Success
+from argyll.model.calls.attempts import Accepted, Call, FailedAttempt, Response, Result, Success
 from argyll.model.definitions.sensitive import MASK
 from argyll.model.definitions.steps import Mode
 from argyll.model.flows.effects import Attempt
@@ -19,7 +19,7 @@ from argyll.model.flows.messages import Renew
 log = logging.getLogger(__name__)
 
 _LOST_CLAIM_MS = 20_000  # a claim older than this has been through an outage, and is given back
-_OUTCOMES = {Success: "succeeded", Accepted: "accepted", Failure: "failed"}
+_OUTCOMES = {Success: "succeeded", Accepted: "accepted", FailedAttempt: "failed"}
 
 
 class Claimed(NamedTuple):
@@ -135,7 +135,7 @@ class LoopSender:
             self._metrics.connection_call(
                 call.connection, "throttled" if refusal_for_rate(result) else outcome
             )
-        error = f" error={_loggable(call, result)!r}" if isinstance(result, Failure) else ""
+        error = f" error={_loggable(call, result)!r}" if isinstance(result, FailedAttempt) else ""
         log.log(
             logging.INFO if error else logging.DEBUG,
             "flow=%s step=%s action=%s attempt=%d %s in %d ms%s",
@@ -145,7 +145,7 @@ class LoopSender:
         )
 
 
-def _loggable(call: Call, failure: Failure) -> str:
+def _loggable(call: Call, failure: FailedAttempt) -> str:
     """A service may echo what an earlier call gave it, which only the transition can recognise."""
     if call.sensitive is None:
         return failure.error

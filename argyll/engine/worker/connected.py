@@ -10,7 +10,7 @@ from argyll.calls.credentials import Credentials
 from argyll.calls.tokens import NoToken
 from argyll.engine.connections import Connections
 from argyll.engine.holds.connections import ConnectionGate
-from argyll.model.calls.attempts import Failure, Response, Result
+from argyll.model.calls.attempts import FailedAttempt, Response, Result
 from argyll.model.definitions.connections import Connection
 from argyll.model.errors import Invalid, Unavailable
 from argyll.model.flows.effects import Attempt
@@ -25,10 +25,12 @@ class Sent(NamedTuple):
     at: int
 
 
-def refusal_for_rate(result: Result) -> Failure | None:
+def refusal_for_rate(result: Result) -> FailedAttempt | None:
     """If the answer was a 429."""
     usual = result.usual if isinstance(result, Response) else result
-    return usual if isinstance(usual, Failure) and usual.status == HTTPStatus.TOO_MANY_REQUESTS else None
+    return (
+        usual if isinstance(usual, FailedAttempt) and usual.status == HTTPStatus.TOO_MANY_REQUESTS else None
+    )
 
 
 class ConnectedCalls:
@@ -51,7 +53,9 @@ class ConnectedCalls:
         except Unavailable:
             return attempt.ended(None)
         except (NoToken, Invalid) as error:
-            return Sent(Failure(f"oauth2: {error}", unanswered=isinstance(error, NoToken)), self._clock())
+            return Sent(
+                FailedAttempt(f"oauth2: {error}", unanswered=isinstance(error, NoToken)), self._clock()
+            )
 
     async def _make(
         self, attempt: Attempt, connection: Connection, instead: Callable[[int], Report | None]

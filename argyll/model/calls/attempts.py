@@ -98,6 +98,8 @@ class Accepted(Struct, frozen=True):
 
 
 class FailedAttempt(Struct, frozen=True):
+    """The rules decide whether it is tried again, or becomes its item's Failure."""
+
     error: str
     status: int | None = None  # of a non-2xx answer; the core decides whether that is worth a retry
     unanswered: bool = False  # a transport error or a timeout, which is worth a retry
@@ -117,4 +119,3 @@ class Response(Struct, frozen=True):
 
 
 Result: TypeAlias = Success | Accepted | FailedAttempt | Response
-Failure = FailedAttempt

@@ -75,7 +75,7 @@ class StoredFlow:
             return None
         if is_encrypted(text):
             text = masked_form(text) if self.is_masked else self._decrypt(name, text)
-        return from_json(upgrading.record(self._unpacker.unpack(text), kind, self.plan), kind)
+        return from_json(upgrading.record(name, self._unpacker.unpack(text), kind, self.plan), kind)
 
     def prefetch(self, names: Iterable[str]) -> None:
         if self._has_all or not self._fetch:

@@ -24,12 +24,12 @@ def head(text: str) -> Head:
     return from_json(fields if _RETIRED[Head].isdisjoint(fields) else _head(fields), Head)
 
 
-def record(fields: Json, kind: type, plan: Plan | None) -> Json:
+def record(name: str, fields: Json, kind: type, plan: Plan | None) -> Json:
     """Without the plan, work that format 1 left in doubt is not listed as needing attention."""
     if kind is Item and "invocation" not in fields:  # today's always has one
         return _item(fields, plan)
     if kind is StepState and not _RETIRED[StepState].isdisjoint(fields):
-        return _step(fields)
+        return _step(fields, name.removeprefix("step/"))
     return _carry_over(fields) if kind is CarryOver else fields
 
 
@@ -156,7 +156,7 @@ def _head(old: JsonObject) -> JsonObject:
     return new
 
 
-def _step(old: JsonObject) -> JsonObject:
+def _step(old: JsonObject, step_id: str) -> JsonObject:
     new = {name: value for name, value in old.items() if name not in _RETIRED[StepState]}
     status = old.get("status", "pending")
     if status == "pending":
@@ -169,8 +169,10 @@ def _step(old: JsonObject) -> JsonObject:
         new["end"] = _taken(old, "order", "unsatisfied", "cause", at="ended_at")
     if status == "skipped":
         new["end"]["skip"] = old["error"]
-        return new
-    return new | _failures(old, failure="error")
+    elif "error" in old:
+        by_another = old.get("cause", step_id) != step_id
+        new["failure"] = _failure(old["error"]) | ({"code": Code.STOPPED} if by_another else {})
+    return new
 
 
 def _carry_over(old: JsonObject) -> JsonObject:
@@ -232,7 +234,7 @@ def _doubt(old: JsonObject, name: str, from_error: Callable[[JsonObject], object
 
 def _work_left_doubt(old: JsonObject) -> object:
     error = old.get("error", "")
-    if old.get("status") == "failed" and "unanswered" not in old:  # format 1's release retried neither
+    if old.get("status") == "failed" and "unanswered" not in old:  # 0.1 retried neither of these
         return _WAS_UNUSABLE(error) or ("retries" in old and _WAS_IN_PROGRESS(error))
     return _LEFT_DOUBT(error)
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from argyll.model.calls.attempts import Failure
+from argyll.model.calls.attempts import FailedAttempt
 from argyll.model.errors import Conflict
 from tests.core.recovery import AGAIN, GARBAGE, SILENCE, http, not_undone, order, refunding
 from tests.core.story import ASYNC, service
 
-NO_CALLBACK = Failure("no callback within 1000 ms", unanswered=True)
-FINAL_409 = Failure("HTTP 409: still in progress", 400)  # that release retried it no more than a 400
+NO_CALLBACK = FailedAttempt("no callback within 1000 ms", unanswered=True)
+FINAL_409 = FailedAttempt("HTTP 409: still in progress", 400)  # that release retried it no more than a 400
 
 
 def failed_with(*failures, goals=("ship",), **options):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from argyll.calls import answers
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.model.calls.attempts import Action, Failure, Success
+from argyll.model.calls.attempts import Action, FailedAttempt, Success
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.scripts import Script
 from argyll.model.errors import Conflict, Undecryptable
@@ -36,7 +36,7 @@ def test_a_service_and_its_compensation_get_the_value_under_any_name_and_readers
     )
     story.start("ship", card=CARD)
     story.answer("charge", id=1)
-    story.fail("ship", Failure(f"{CARD} is blocked"))
+    story.fail("ship", FailedAttempt(f"{CARD} is blocked"))
     assert story.sent("charge") == story.sent("charge", Action.COMPENSATE) == [{"pan": CARD}]
     assert story.step("ship").inputs == {"id": 1, "number": MASK}
     assert story.state.error == f"step ship failed: {MASK} is blocked"
@@ -80,7 +80,7 @@ def test_elements_are_masked_in_lists_in_failures_and_in_feeds():
     )
     story.start("sum", cards=[CARD, OTHER])
     story.answer("check", risk=3)
-    story.fail("check", Failure(f"no {OTHER}"))
+    story.fail("check", FailedAttempt(f"no {OTHER}"))
     risks = [{"card": MASK, "risk": 3}]
     assert story.step("check").outputs == {"risk": risks, "failures": [{"card": MASK, "error": f"no {MASK}"}]}
     assert (story.log, story.sent("sum")) == ([risks], [{"risk": [{"card": CARD, "risk": 3}]}])

@@ -1,6 +1,6 @@
 import pytest
 
-from argyll.model.calls.attempts import Accepted, Failure, Success
+from argyll.model.calls.attempts import Accepted, FailedAttempt, Success
 from argyll.model.definitions.steps import Backoff, UndoRetries
 from tests.core.recovery import (
     AGAIN,
@@ -41,7 +41,8 @@ def test_an_attempt_that_the_service_may_have_acted_on_leaves_doubt(failure):
 
 
 @pytest.mark.parametrize(
-    "failure", [NEVER_LEFT, Failure("the secret is not set"), http(503), http(302), http(400), http(409)]
+    "failure",
+    [NEVER_LEFT, FailedAttempt("the secret is not set"), http(503), http(302), http(400), http(409)],
 )
 def test_an_attempt_that_never_left_or_was_turned_away_leaves_none(failure):
     story, _ = after(failure, undo=ATTEMPTED)

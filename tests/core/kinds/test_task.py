@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.calls.attempts import Accepted, Action, Failure, TaskMessage
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, TaskMessage
 from argyll.model.definitions.steps import StepType, Task, TaskAction, UndoWhen
 from argyll.model.flows.messages import Callback
 from tests.core.story import ASYNC, BROKEN, Story, output, script, service
@@ -27,7 +27,9 @@ def crash(story, attempt, numbered=True):
     call = attempt.call
     address = (call.step_id, call.token, call.action)
     number = call.attempt if numbered else None
-    story.tell(call.flow_id, Callback(*address, Failure("crashed"), call.signature, False, True, number))
+    story.tell(
+        call.flow_id, Callback(*address, FailedAttempt("crashed"), call.signature, False, True, number)
+    )
 
 
 def test_a_task_and_its_compensation_are_messages_that_await_a_callback():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from argyll.model.calls.attempts import Failure
+from argyll.model.calls.attempts import FailedAttempt
 from argyll.model.errors import Conflict
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, log_of, service, sub_flow
 
@@ -61,7 +61,7 @@ def unanswered_payment(undo=SYNC, status=None):
     story.answer("hold", x=1)
     attempt = story.take("pay")
     if status:
-        story.report(attempt, Failure("busy", status))
+        story.report(attempt, FailedAttempt("busy", status))
     story.wait(TIMEOUT)
     story.answer("hold")
     return story, attempt

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.core.items.backoff import next_delay
-from argyll.model.calls.attempts import Accepted, Action, Failure, Success
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 from argyll.model.definitions.steps import Backoff, WorkConfig
 from argyll.model.errors import Forbidden, Invalid
 from argyll.model.flows.due import DueKey
@@ -121,7 +121,7 @@ def test_the_first_callback_wins_even_before_the_acknowledgement():
     story.call_back(attempt, txn=1)
     story.call_back(attempt, txn=2)
     story.call_back(attempt, "declined")
-    story.report(attempt, Failure("bad gateway", 502))
+    story.report(attempt, FailedAttempt("bad gateway", 502))
     assert (story.state.result, len(story.events("work_succeeded"))) == ({"txn": 1}, 1)
 
 
