@@ -14,12 +14,12 @@ _HOUR = 3_600_000
 
 # Running them all would take minutes, so a real Flow's rows are copied under other keys.
 _COPY_A_FLOW = """
-    WITH model AS (SELECT * FROM flow WHERE deactivated_at IS NOT NULL LIMIT 1),
+    WITH model AS (SELECT * FROM flow_state WHERE deactivated_at IS NOT NULL LIMIT 1),
     copy AS (SELECT decode(md5(n::text), 'hex') AS new, n FROM generate_series(1, 100000) AS n),
     events AS (
         INSERT INTO event SELECT new, event.next_sequence, at, event.format, body
         FROM copy, model JOIN event ON aggregate = key)
-    INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status,
+    INSERT INTO flow_state (key, root, id, created_at, deactivated_at, version, next_sequence, format, status,
                       head, records)
     SELECT new, new, 'copy-' || n, created_at, deactivated_at, version, next_sequence, format, status,
            head, records

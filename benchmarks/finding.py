@@ -31,27 +31,29 @@ FILTERS = {  # by the Flow whose copies match
 }
 
 _KEEP_MODELS = """
-    CREATE TEMPORARY TABLE model AS SELECT * FROM flow WHERE id IN ('plain', 'stuck');
+    CREATE TEMPORARY TABLE model AS SELECT * FROM flow_state WHERE id IN ('plain', 'stuck');
     CREATE TEMPORARY TABLE model_entry AS SELECT id, token, kind FROM attention JOIN model ON flow = key;
     CREATE TEMPORARY TABLE model_label AS
-        SELECT DISTINCT replace(id, 'retried', 'stuck') AS id, name FROM label JOIN flow USING (position)
+        SELECT DISTINCT replace(id, 'retried', 'stuck') AS id, name
+        FROM label JOIN flow_state USING (position)
         WHERE id IN ('plain', 'stuck', 'retried')
 """
 
 # Running them all would take many minutes, so real Flows' rows are copied, to start a second apart.
 _COPY = """
-    TRUNCATE flow, label, attention RESTART IDENTITY;
-    INSERT INTO flow (key, root, id, created_at, deactivated_at, version, next_sequence, format, status,
+    TRUNCATE flow_state, label, attention RESTART IDENTITY;
+    INSERT INTO flow_state (key, root, id, created_at, deactivated_at, version, next_sequence, format, status,
                       head, records)
     SELECT new, new, id || '-' || md5(n::text), {first} + 1000 * n, deactivated_at, version, next_sequence,
            format, status, head, records
     FROM generate_series(1, {count}) AS n, decode(md5(n::text), 'hex') AS new, model
     WHERE (id = '{matching}') = ({spread}) ORDER BY n;
     INSERT INTO label (name, position)
-    SELECT name, position FROM flow JOIN model_label ON split_part(flow.id, '-', 1) = model_label.id;
+    SELECT name, position
+    FROM flow_state JOIN model_label ON split_part(flow_state.id, '-', 1) = model_label.id;
     INSERT INTO attention (flow, token, root, kind, position)
     SELECT key, token, key, kind, position
-    FROM flow JOIN model_entry ON split_part(flow.id, '-', 1) = model_entry.id
+    FROM flow_state JOIN model_entry ON split_part(flow_state.id, '-', 1) = model_entry.id
 """
 
 

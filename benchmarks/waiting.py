@@ -23,8 +23,8 @@ _DAY = 86_400_000
 # Starting them all would take minutes, so the rows of a Flow of each kind are copied under other keys.
 _COPY = f"""
     WITH copy AS (
-        SELECT flow.*, decode(md5(id || n), 'hex') AS new, n
-        FROM flow, generate_series(1, {_WAITING // 2}) AS n WHERE id IN ('sleeps', 'listens')),
+        SELECT flow_state.*, decode(md5(id || n), 'hex') AS new, n
+        FROM flow_state, generate_series(1, {_WAITING // 2}) AS n WHERE id IN ('sleeps', 'listens')),
     events AS (
         INSERT INTO event SELECT new, event.next_sequence, at, event.format, body
         FROM copy JOIN event ON aggregate = key),
@@ -34,7 +34,7 @@ _COPY = f"""
     waits AS (
         INSERT INTO wait (flow, token, name, key_digest, since, body)
         SELECT new, token, name, md5(n::text), since, body FROM copy JOIN wait ON flow = key)
-    INSERT INTO flow (key, root, id, created_at, version, next_sequence, format, status, head, records)
+    INSERT INTO flow_state (key, root, id, created_at, version, next_sequence, format, status, head, records)
     SELECT new, new, id || n, created_at, version, next_sequence, format, status, head, records
     FROM copy
 """
@@ -142,7 +142,7 @@ def timers_at_once(load: Load) -> None:
         assert time.time() < at / 1000, "the timers could not all be set in time"
         time.sleep(at / 1000 - time.time())
 
-        alarms, during = f"FROM flow WHERE key = root AND id LIKE 'alarm-{at}-%'", []
+        alarms, during = f"FROM flow_state WHERE key = root AND id LIKE 'alarm-{at}-%'", []
         while _value(stack, f"SELECT count(*) {alarms} AND status = 'completed'") < _TIMERS:
             assert time.time() < at / 1000 + _PATIENCE_SECONDS, "some timers never fired"
             during += workload.run(load, others, 1, in_flight=1)

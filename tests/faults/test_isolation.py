@@ -31,7 +31,7 @@ def test_a_flow_whose_transition_raises_backs_off_shows_and_is_never_dropped(sta
     flow_id = api.start("damaged")
     key = [flow_key(flow_id)]
     with stack.connect(autocommit=True) as database:
-        database.execute("UPDATE flow SET head = '!' || head WHERE key = %s", key)
+        database.execute("UPDATE flow_state SET head = '!' || head WHERE key = %s", key)
         stack.thaw("worker")
         until(lambda: scrape(api)["argyll_raising_transitions"] == 1, PATIENCE)
         assert_others_move(api, service)
@@ -40,7 +40,7 @@ def test_a_flow_whose_transition_raises_backs_off_shows_and_is_never_dropped(sta
         assert "DecodeError" in error
         assert put_off > 5000
         assert stack.logs("worker").count(f"flow_key={key[0].hex()}") < 8
-        database.execute("UPDATE flow SET head = substr(head, 2) WHERE key = %s", key)
+        database.execute("UPDATE flow_state SET head = substr(head, 2) WHERE key = %s", key)
     assert api.deactivated(flow_id, PATIENCE)["status"] == "completed"
     assert scrape(api)["argyll_raising_transitions"] == 0
 

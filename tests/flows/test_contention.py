@@ -23,7 +23,8 @@ def test_a_reservation_whose_maker_died_runs_out(stack, api, service):
     [call] = until(service.calls)
     with stack.connect(autocommit=True) as connection:
         connection.execute(
-            "UPDATE flow SET reserved_until = extract(epoch FROM now()) * 1000 + 500 WHERE id = %s", [flow_id]
+            "UPDATE flow_state SET reserved_until = extract(epoch FROM now()) * 1000 + 500 WHERE id = %s",
+            [flow_id],
         )
     assert call.call_back({}).status_code == 200
     assert api.deactivated(flow_id)["status"] == "completed"
@@ -33,7 +34,7 @@ def test_a_repeated_start_does_not_wait_for_a_commit_of_its_flow(stack, api, ser
     api.register(service.step("pay", mode="async"))
     flow_id = api.start("pay", {"id": api.unique("order")})
     with stack.connect() as slow_commit:
-        slow_commit.execute("UPDATE flow SET version = version WHERE id = %s", [flow_id])
+        slow_commit.execute("UPDATE flow_state SET version = version WHERE id = %s", [flow_id])
         assert api.start("pay", {"id": flow_id}) == flow_id
 
 

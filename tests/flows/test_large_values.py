@@ -99,7 +99,7 @@ def test_retention_deletes_large_values_with_their_flow(stack, api):
         assert database.rows("SELECT FROM record")
 
         retention = Retention(PostgresStore(database), peek=lambda flow_id: None)
-        until(lambda: retention.delete_families(2**60) or not database.rows("SELECT FROM flow"))
+        until(lambda: retention.delete_families(2**60) or not database.rows("SELECT FROM flow_state"))
 
         assert not database.rows("SELECT FROM record")
 

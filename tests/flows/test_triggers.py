@@ -61,7 +61,7 @@ def test_retention_keeps_a_flow_until_its_trigger_has_fired(database):
 
         def flows_after_retention():
             engine.retention.delete_families(database.now() + 1000)
-            return database.rows("SELECT id FROM flow")
+            return database.rows("SELECT id FROM flow_state")
 
         assert flows_after_retention() == [("f",)]
         assert engine.triggers.fire_due()

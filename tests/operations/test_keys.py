@@ -49,7 +49,8 @@ def test_work_waits_for_its_key_or_an_altered_value_and_says_so(stack, service):
         api.start("charge", {"id": id}, card="5105")
     sql(
         stack,
-        "UPDATE flow SET records = regexp_replace(records, '!.{9}', '\\&AAAA', 'g') WHERE id = 'altered'",
+        "UPDATE flow_state SET records = regexp_replace(records, '!.{9}', '\\&AAAA', 'g')"
+        " WHERE id = 'altered'",
     )
     restart(stack, "worker", OTHER_KEY)
     assert "missing from ARGYLL_ENCRYPTION_KEYS" in awaited(api, "sound")

@@ -200,7 +200,7 @@ def run_every_path(api):
 
 def read_every_route(stack, api):
     with stack.connect() as connection:
-        ids = [id for (id,) in connection.execute("SELECT id FROM flow UNION SELECT id FROM signal")]
+        ids = [id for (id,) in connection.execute("SELECT id FROM flow_state UNION SELECT id FROM signal")]
         ids += [id for (id,) in connection.execute("SELECT id FROM definition")]
     answers = [api.post("/engine/flows/query", {}).text]
     for method, rule in every_route():

@@ -41,8 +41,8 @@ def test_retention_under_load_leaves_active_flows_and_feed_values_alone(service)
         orders = sum(client.result() for client in clients) + 3
 
         with psycopg.connect(stack.database_url, autocommit=True) as database:
-            until(lambda: database.execute("SELECT FROM flow").rowcount == 2, 40)
-            orphans = "SELECT FROM record WHERE flow NOT IN (SELECT key FROM flow)"
+            until(lambda: database.execute("SELECT FROM flow_state").rowcount == 2, 40)
+            orphans = "SELECT FROM record WHERE flow NOT IN (SELECT key FROM flow_state)"
             assert database.execute(orphans).rowcount == 0
         assert api.feed("quotes") == len(service.calls("/quote")) == orders
         last = api.read("/engine/feeds/quotes/events")["events"][-1]

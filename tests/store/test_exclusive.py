@@ -89,4 +89,4 @@ def test_of_racing_starts_that_need_a_free_key_one_is_stored(database):
     with ThreadPoolExecutor(8) as pool:
         [started] = filter(None, pool.map(start, range(16)))
     assert exclusive.firsts(database, ["ann", "bob"]) == {"ann": started}
-    assert database.rows("SELECT id FROM flow") == [(started,)]
+    assert database.rows("SELECT id FROM flow_state") == [(started,)]

@@ -42,16 +42,13 @@ def test_an_earlier_release_can_change_none_of_the_tables_that_it_knows(url, old
     ).fetchall()
     migrate(url)
 
-    left = [(table, column) for table, column in tables if exists(old, table)]
-    assert len(left) > 20
-    for table, column in left:
+    with pytest.raises(psycopg.errors.UndefinedTable):  # for which those releases answer 503
+        old.execute("SELECT FROM flow")
+    assert len(tables) > 20
+    for table, column in tables:
         for write in ("INSERT INTO {} DEFAULT VALUES", "UPDATE {} SET {} = DEFAULT", "DELETE FROM {}"):
             with pytest.raises(psycopg.OperationalError, match="migrated for another release"):
-                old.execute(write.format(table, column))
-
-
-def exists(connection, table):
-    return connection.execute("SELECT to_regclass(%s)", [table]).fetchone()[0]
+                old.execute(write.format("flow_state" if table == "flow" else table, column))
 
 
 def test_a_process_says_that_the_database_is_not_migrated_and_goes_on_once_it_is(url, database):

@@ -34,7 +34,7 @@ WHERE key = ANY(ARRAY(SELECT key FROM flow WHERE key = root AND labelled = 0))
 ON CONFLICT DO NOTHING;
 DELETE FROM label WHERE starts_with(name, 'failed:');
 DROP VIEW format_1_label;
-ALTER TABLE flow DROP COLUMN labelled, ADD COLUMN labelled smallint, ALTER COLUMN tags DROP NOT NULL;
+ALTER TABLE flow DROP COLUMN tags, DROP COLUMN labelled;
 
 -- 0.1 let a Flow have several retries, and told it of none. Each such tree becomes one line: the Flows that
 -- have failed, oldest first, and then the one that stands for them all, if any has completed or still runs.
@@ -73,3 +73,7 @@ DELETE FROM label WHERE starts_with(name, 'retry_of:');
 -- With the position in the index, the overview tells cancels from failures without reading a Flow's row.
 DROP INDEX flow_by_start;
 CREATE INDEX flow_by_start ON flow (created_at, status) INCLUDE (position) WHERE key = root;
+
+-- Earlier releases answer 500 for a missing column, but 503 for a missing table. Their SDKs send a start or
+-- a callback again only after a 503, and would report a task that had succeeded as failed.
+ALTER TABLE flow RENAME TO flow_state;

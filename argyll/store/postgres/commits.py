@@ -22,18 +22,15 @@ _FLOW = """
     owner bytea, version bigint, next_sequence bigint, status text, deactivated_at bigint,
     format smallint, head text, records text
 """
-_NEW_FLOW = (
-    f"{_FLOW}, key bytea, root bytea, id text, created_at bigint, tags text[], revision bigint, plan text"
-)
+_NEW_FLOW = f"{_FLOW}, key bytea, root bytea, id text, created_at bigint, revision bigint, plan text"
 _INSERT_FLOW = """
-    INSERT INTO flow (key, root, id, created_at, tags, version, next_sequence, format, labelled,
-                      status, deactivated_at, head, records)
-    SELECT key, root, id, created_at, tags, 1, next_sequence, format, 1 + (status <> 'active')::int,
-           status, deactivated_at, head, records
+    INSERT INTO flow_state (key, root, id, created_at, version, next_sequence, format,
+                            status, deactivated_at, head, records)
+    SELECT key, root, id, created_at, 1, next_sequence, format, status, deactivated_at, head, records
 """
 _MAY_START = """
     revision = (SELECT revision FROM catalog LIMIT 1) AND (SELECT true FROM plan WHERE hash = plan)
-    AND (SELECT true FROM flow WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
+    AND (SELECT true FROM flow_state WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
 """
 _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
 
@@ -53,15 +50,14 @@ _CHECKS = {
     ),
     "changed": (
         _FLOW,
-        """UPDATE flow SET reserved_until = NULL, put_off_to = CASE WHEN put_off_to IS NOT NULL THEN 0 END,
-            labelled = CASE WHEN labelled = 1 AND key = ANY(ARRAY(
-                SELECT owner FROM changed WHERE deactivated_at IS NOT NULL)) THEN 2 ELSE labelled END,
+        """UPDATE flow_state SET reserved_until = NULL,
+            put_off_to = CASE WHEN put_off_to IS NOT NULL THEN 0 END,
             (version, format, next_sequence, status, deactivated_at, head, records) = (
             SELECT version + 1, format, next_sequence, status, deactivated_at, head, records
             FROM changed WHERE owner = key)
         WHERE key = ANY(ARRAY(
             SELECT key FROM changed, LATERAL (
-                SELECT key FROM flow WHERE key = owner AND version = changed.version
+                SELECT key FROM flow_state WHERE key = owner AND version = changed.version
                 FOR UPDATE SKIP LOCKED) AS _))
         RETURNING key, position""",
     ),
@@ -107,7 +103,7 @@ _WRITES = {
     "entries": (
         "owner bytea, flow bytea, token text, root bytea, kind text",
         f"""INSERT INTO attention
-        SELECT flow, token, root, kind, (SELECT position FROM flow WHERE key = entries.root)
+        SELECT flow, token, root, kind, (SELECT position FROM flow_state WHERE key = entries.root)
         FROM entries WHERE {_OWNED}
         ON CONFLICT (flow, token) DO UPDATE SET kind = excluded.kind""",
     ),

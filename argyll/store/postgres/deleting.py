@@ -19,7 +19,7 @@ _KEYS = 200
 
 # The lock passes over the families that another worker is deleting.
 _EXPIRED = """
-    SELECT root, next_sequence FROM flow
+    SELECT root, next_sequence FROM flow_state
     WHERE coalesce(put_off_to, deactivated_at) < %s
         AND (put_off_to IS NOT NULL OR (key = root AND deactivated_at IS NOT NULL))
     ORDER BY coalesce(put_off_to, deactivated_at) LIMIT %s FOR UPDATE SKIP LOCKED
@@ -32,18 +32,18 @@ _MEMBERS = f"""
            ARRAY(SELECT name FROM due WHERE due.flow = key ORDER BY name),
            ARRAY(SELECT json_build_array(sequence, trigger) FROM firing WHERE firing.flow = key
                  ORDER BY sequence, trigger)
-    FROM flow WHERE {_IS_MEMBER} ORDER BY id
+    FROM flow_state WHERE {_IS_MEMBER} ORDER BY id
 """
 _PUT_OFF = """
-    UPDATE flow SET put_off_to = (%(instants)s::bigint[])[array_position(%(roots)s::bytea[], root)]
+    UPDATE flow_state SET put_off_to = (%(instants)s::bigint[])[array_position(%(roots)s::bytea[], root)]
     WHERE key = ANY(%(members)s) AND (key = ANY(%(awaited)s) OR put_off_to IS NOT NULL)
 """
 _DELETE_FLOWS = """
     WITH records AS (DELETE FROM record WHERE flow = ANY(%(keys)s)),
          events AS (DELETE FROM event WHERE aggregate = ANY(%(keys)s)),
          labels AS (DELETE FROM label
-                    WHERE position = ANY(ARRAY(SELECT position FROM flow WHERE key = ANY(%(keys)s))))
-    DELETE FROM flow WHERE key = ANY(%(keys)s)
+                    WHERE position = ANY(ARRAY(SELECT position FROM flow_state WHERE key = ANY(%(keys)s))))
+    DELETE FROM flow_state WHERE key = ANY(%(keys)s)
 """
 
 
@@ -88,7 +88,7 @@ class PostgresDeleting:
     def erase(self, family: Family, erasure: Erasure) -> bool:
         stretches = list(erasing.stretches(self._database, erasure))
         with self._database.transaction() as connection:
-            connection.execute("SELECT FROM flow WHERE key = %s FOR UPDATE", [family.root.key])
+            connection.execute("SELECT FROM flow_state WHERE key = %s FOR UPDATE", [family.root.key])
             if locked := _lock_unchanged(connection, [family]):
                 erasing.take_out_values(connection, family, erasure, stretches)
                 _delete(connection, locked)
@@ -176,7 +176,7 @@ def _read(connection: Connection, roots: list[bytes]) -> list[Family]:
 def _lock_unchanged(connection: Connection, families: Collection[Family]) -> list[Family]:
     """Those that still read the same, and of which we now hold every row."""
     roots, known = [family.root.key for family in families], set(families)
-    lock = f"SELECT key FROM flow WHERE {_IS_MEMBER} FOR UPDATE SKIP LOCKED"
+    lock = f"SELECT key FROM flow_state WHERE {_IS_MEMBER} FOR UPDATE SKIP LOCKED"
     locked = {key for (key,) in connection.execute(lock, {"roots": roots}, prepare=False)}
     # A statement of its own, so that it sees the due rows and children of every commit before our locks.
     unchanged = [family for family in _read(connection, roots) if family in known]

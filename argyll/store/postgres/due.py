@@ -128,7 +128,8 @@ class PostgresDue:
     def drop_orphans(self, flow: bytes) -> None:
         """A letter can be addressed to a Flow that retention has deleted."""
         self._database.execute(
-            "DELETE FROM due WHERE flow = %(key)s AND NOT EXISTS (SELECT FROM flow WHERE key = %(key)s)",
+            "DELETE FROM due WHERE flow = %(key)s"
+            " AND NOT EXISTS (SELECT FROM flow_state WHERE key = %(key)s)",
             {"key": flow},
         )
 

@@ -18,8 +18,8 @@ _PART_OF_AN_ID = re.compile(r"[!-~]*")
 _RETRIED = Label(LabelKind.RETRIED)
 _CANCELLED = Label(LabelKind.CODE, Code.CANCELLED)
 
-_COLUMNS = "flow.position, format, head, (SELECT count(*) FROM attention WHERE attention.root = key)"
-_HAS_LABEL = "EXISTS (SELECT FROM label WHERE name = ANY(%s) AND position = flow.position OFFSET 0)"
+_COLUMNS = "flow_state.position, format, head, (SELECT count(*) FROM attention WHERE attention.root = key)"
+_HAS_LABEL = "EXISTS (SELECT FROM label WHERE name = ANY(%s) AND position = flow_state.position OFFSET 0)"
 
 # Left to its statistics, Postgres may sort a whole index for one page, or look up each Flow in turn where a
 # long run of them is left out, as after an outage. These leave it only to merge indexes as it reads them.
@@ -56,7 +56,7 @@ class PostgresFinding:
                 rows = connection.execute(
                     f"""
                     SELECT found.* FROM ({positions.text} OFFSET 0) AS source, LATERAL (
-                        SELECT {_COLUMNS} FROM flow
+                        SELECT {_COLUMNS} FROM flow_state
                         WHERE key = root AND position = source.position AND {conditions.text} OFFSET 0
                     ) AS found
                     ORDER BY source.position DESC LIMIT {query.limit + 1:d}
@@ -72,7 +72,7 @@ class PostgresFinding:
     def needing_attention(self, root: bytes) -> list[bytes]:
         rows = self._database.rows(
             """
-            SELECT key FROM flow
+            SELECT key FROM flow_state
             WHERE key = ANY(ARRAY(SELECT flow FROM attention WHERE root = %s AND flow <> root))
             ORDER BY position
             """,
@@ -89,9 +89,9 @@ def _sources(query: FlowQuery) -> list[_Sql]:
         return [_labelled(name) for name in wanted[0]]
     bounds = _bounds(query)
     if query.statuses:
-        text = f"flow WHERE key = root AND status = %s AND {bounds.text}"
+        text = f"flow_state WHERE key = root AND status = %s AND {bounds.text}"
         return [_Sql(text, [status.value, *bounds.params]) for status in query.statuses]
-    return [_Sql(f"flow WHERE key = root AND {bounds.text}", bounds.params)]
+    return [_Sql(f"flow_state WHERE key = root AND {bounds.text}", bounds.params)]
 
 
 def _exclusions(query: FlowQuery) -> list[_Sql]:

@@ -33,9 +33,9 @@ _FLOWS_AT_A_TIME = 500
 
 # Most Flows have completed with no item `failed` or `compensate_failed`, and these are passed over.
 _GONE_WRONG = """
-    SELECT id, (SELECT position FROM flow AS above WHERE key = flow.root),
+    SELECT id, (SELECT position FROM flow_state AS above WHERE key = flow_state.root),
            format, root, version, next_sequence, reserved_until, head, records, NULL
-    FROM flow
+    FROM flow_state
     WHERE strpos(head, '"status":"failed"') > 0 OR strpos(records, 'failed"') > 0
         OR (records IS NULL AND EXISTS (
             SELECT FROM record WHERE record.flow = key AND strpos(body, 'failed"') > 0 OFFSET 0))

@@ -7,7 +7,7 @@ _LONGEST_SWEEP_DELAY_MS = 61_000
 
 _TOTALS = """
     SELECT (SELECT count(*) FROM (
-                SELECT FROM flow WHERE key = root AND status = 'active' LIMIT %(most)s) AS _),
+                SELECT FROM flow_state WHERE key = root AND status = 'active' LIMIT %(most)s) AS _),
            (SELECT count(*) FROM (
                 SELECT DISTINCT position FROM attention ORDER BY position LIMIT %(most)s) AS _),
            (SELECT count(*) FROM (SELECT FROM wait LIMIT %(most)s) AS _)
@@ -18,13 +18,13 @@ _STARTS = """
             SELECT FROM label WHERE name = 'code:cancelled' AND position = newest.position OFFSET 0)
         THEN 'cancelled' ELSE status END
     FROM (
-        SELECT created_at, status, position FROM flow WHERE key = root AND created_at >= %(since)s
+        SELECT created_at, status, position FROM flow_state WHERE key = root AND created_at >= %(since)s
         ORDER BY created_at DESC LIMIT %(most)s
     ) AS newest GROUP BY 1, 3
 """
 _GROUPED = f"""
     SELECT name, size, since,
-           ARRAY(SELECT (SELECT id FROM flow WHERE key = oldest) FROM unnest(flows) AS oldest)
+           ARRAY(SELECT (SELECT id FROM flow_state WHERE key = oldest) FROM unnest(flows) AS oldest)
     FROM (
         SELECT name, count(*) AS size, min(at) AS since,
                (array_agg(flow ORDER BY at))[:{FLOWS_NAMED}] AS flows
@@ -44,7 +44,7 @@ _BEHIND_KEYS = f"""
     )
     SELECT (SELECT count(*) FROM queued), id, created_at
     FROM (SELECT * FROM queued ORDER BY position LIMIT {FLOWS_NAMED}) AS oldest
-    JOIN flow ON key = oldest.flow ORDER BY oldest.position
+    JOIN flow_state ON key = oldest.flow ORDER BY oldest.position
 """
 
 

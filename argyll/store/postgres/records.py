@@ -3,7 +3,7 @@
 from argyll.store.postgres.database import Database
 
 READ_RECORDS = """
-    SELECT (SELECT version FROM flow WHERE key = %(key)s),
+    SELECT (SELECT version FROM flow_state WHERE key = %(key)s),
            ARRAY(SELECT (SELECT body FROM record WHERE flow = %(key)s AND name = wanted)
                  FROM unnest(%(names)s::text[]) AS wanted)
 """

@@ -15,12 +15,12 @@ Id = TypeVar("Id", bytes, str)
 
 # Each finds the next rows that need another key than the first, after a given one.
 _FLOWS = """
-    SELECT key, id FROM flow WHERE key > %(after)s
+    SELECT key, id FROM flow_state WHERE key > %(after)s
         AND strpos(head, ',"key_ids":[') > 0 AND strpos(head, ',"key_ids":["' || %(first)s || '"]') = 0
     ORDER BY key LIMIT 1000
 """
 _LETTERS = f"""
-    SELECT DISTINCT flow, (SELECT id FROM flow WHERE key = due.flow) FROM due WHERE flow > %(after)s
+    SELECT DISTINCT flow, (SELECT id FROM flow_state WHERE key = due.flow) FROM due WHERE flow > %(after)s
         AND starts_with(letter, '{MARK}') AND NOT starts_with(letter, '{MARK}' || %(first)s)
     ORDER BY flow LIMIT 1000
 """
@@ -67,14 +67,15 @@ class _Rekeying:
 
     def flow(self, key: bytes) -> None:
         """The new version makes any transition that is under way load the Flow again."""
-        found = self._execute("SELECT format, head, records FROM flow WHERE key = %s FOR UPDATE", [key])
+        found = self._execute("SELECT format, head, records FROM flow_state WHERE key = %s FOR UPDATE", [key])
         for form, head_text, inline in found.fetchall():
             check_format(form)
             head = upgrading.head(head_text)
             head.key_ids = (self._keys.first_id,)
             records = inline and "\n".join(self._line(key, line) for line in inline.split("\n"))
             self._execute(
-                "UPDATE flow SET version = version + 1, format = %s, head = %s, records = %s WHERE key = %s",
+                "UPDATE flow_state SET version = version + 1, format = %s, head = %s, records = %s"
+                " WHERE key = %s",
                 [NEWEST, encode(head), records, key],
             )
             self._texts(key, "record", "body")

@@ -31,11 +31,11 @@ from argyll.store.postgres.traffic import PostgresTraffic
 from argyll.store.postgres.triggers import PostgresTriggers
 
 _ROW = "format, root, version, next_sequence, reserved_until, head, records"
-_LOAD = f"SELECT {_ROW}, NULL FROM flow WHERE key = %s"
-_LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow WHERE key = ANY(%b)"
+_LOAD = f"SELECT {_ROW}, NULL FROM flow_state WHERE key = %s"
+_LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow_state WHERE key = ANY(%b)"
 _LOAD_WHOLE = rf"""
     SELECT {_ROW}, ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key)
-    FROM flow WHERE key = %s
+    FROM flow_state WHERE key = %s
 """
 
 
@@ -77,7 +77,7 @@ class PostgresStore:
         return bool(
             self._database.execute(
                 """
-                UPDATE flow SET reserved_until = %s, version = version + 1
+                UPDATE flow_state SET reserved_until = %s, version = version + 1
                 WHERE key = %s AND coalesce(reserved_until, 0) <= %s
                 """,
                 [until, key, now],
@@ -97,7 +97,7 @@ class PostgresStore:
                 raise Rollback
 
     def status(self, key: bytes) -> FlowStatus | None:
-        rows = self._database.rows("SELECT status FROM flow WHERE key = %s", [key])
+        rows = self._database.rows("SELECT status FROM flow_state WHERE key = %s", [key])
         return FlowStatus(rows[0][0]) if rows else None
 
     def first_in_queues(self, keys: Collection[str]) -> dict[str, str]:
