@@ -11,6 +11,7 @@ from argyll.model.events import Event, flow_key
 from argyll.model.flows.due import RESUME, DueKey, Hint, Owed
 from argyll.model.flows.effects import Effects
 from argyll.model.flows.messages import Letter
+from argyll.store.forms import letters
 from argyll.store.forms.flows import StoredFlow
 
 
@@ -59,6 +60,10 @@ class Change(Struct):
     def step_of(self, key: DueKey) -> str:
         """Whose work one of those rows is. Empty if it is no one Step's."""
         return self.effects.owed_for.get(key, "")
+
+    def letter_text(self, row: DueRow) -> str | None:
+        keys = self.flow.keys if self.is_sensitive else None
+        return None if row.letter is None else letters.text_of(row.letter, row.flow, keys)
 
     def causes(self) -> Iterator[tuple[int, Cause]]:
         """Its events that may fire a Trigger, each with its sequence."""

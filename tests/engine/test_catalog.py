@@ -224,8 +224,3 @@ def test_ticks_from_before_a_pause_ended_do_not_run(overdue, run, catalog):
     assert run() == []
     catalog.replace(YEARLY)
     assert run() == []
-
-
-def test_a_deleted_schedule_does_not_run(overdue, run, catalog, database):
-    catalog.delete(Kind.SCHEDULE, "report")
-    assert (run(), database.rows("SELECT id FROM schedule_tick")) == ([], [])

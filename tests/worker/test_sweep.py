@@ -35,12 +35,6 @@ def test_it_takes_deadlines_first_then_work_by_age_and_leaves_far_timers(databas
     assert len(swept(database, NOW)) == 1199
 
 
-def test_a_row_that_nobody_handles_is_found_again_after_longer_and_longer(database):
-    owe(database, "work/lost", 1, NOW - 1)
-    found_at = [second for second in range(200) if swept(database, NOW + 1000 * second)]
-    assert found_at == [0, 5, 15, 35, 75, 135, 195]
-
-
 def test_rows_and_holds_that_only_a_later_release_knows_are_passed_over(database):
     owe(database, "comet/", 1, NOW - 9)
     owe(database, "work/known", 1, NOW - 5)

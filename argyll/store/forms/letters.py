@@ -2,18 +2,15 @@
 
 from argyll.model.flows.messages import Letter, Offer, Report
 from argyll.model.values.json import loads
-from argyll.store.changes import Change, DueRow
 from argyll.store.forms import upgrading
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.structs import encode, from_json
 
 
-def text_of(row: DueRow, change: Change) -> str | None:
-    if row.letter is None:
-        return None
-    has_values = isinstance(row.letter, Offer) or (isinstance(row.letter, Report) and row.letter.response)
-    text = encode(row.letter)
-    return change.flow.keys.encrypt(text, row.flow) if change.is_sensitive and has_values else text
+def text_of(letter: Letter, flow: bytes, keys: Keys | None) -> str:
+    """With `keys`, a letter that has users' values is encrypted."""
+    has_values = isinstance(letter, Offer) or (isinstance(letter, Report) and letter.response)
+    return keys.encrypt(encode(letter), flow) if keys is not None and has_values else encode(letter)
 
 
 def read(text: str, flow: bytes, keys: Keys) -> Letter:

@@ -1,4 +1,9 @@
-"""What the use cases need of a store. A `Store` loads and commits Flows, and has a chapter for all else."""
+"""What the engine may ask of a store.
+
+A `Store` loads and commits Flows. All else is in its chapters, such as `store.signals`. A chapter is a
+protocol here, with a class of the same name in each store, such as `PostgresSignals` and `MemorySignals`.
+Instants are Unix milliseconds by the store's clock, and a Flow is named by its `flow_key`.
+"""
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager

@@ -9,6 +9,8 @@ from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Letter
 from argyll.model.waiting.rates import Counted
 
+LONGEST_ERROR = 1000  # characters that a due row keeps
+
 
 class Front(NamedTuple):
     released: list[Hint]  # but for the rows that were released within RELEASED_MS, and not written since
@@ -39,7 +41,8 @@ class DueStore(Protocol):
     def paused(self) -> frozenset[str]:
         """The ids of Steps, and the subjects of Connections."""
 
-    def set_paused(self, subject: str, paused: bool) -> None: ...
+    def set_paused(self, subject: str, paused: bool) -> None:
+        """A pause lasts only while the catalog has its subject."""
 
     # Due rows whose transition has failed
 

@@ -1,7 +1,9 @@
 """Finding root Flows."""
 
+import re
 from typing import NamedTuple, Protocol
 
+from argyll.model.errors import Invalid
 from argyll.model.flows.state import Head
 from argyll.model.flows.views import FlowQuery
 
@@ -14,6 +16,13 @@ class Listed(NamedTuple):
 class ListedPage(NamedTuple):
     flows: list[Listed]
     next_cursor: str | None
+
+
+def position_of(cursor: str | None) -> int:
+    """A page has the Flows that were stored before this position."""
+    if cursor is not None and not re.fullmatch(r"[0-9]{1,18}", cursor):
+        raise Invalid("cursor: must be the next_cursor of an earlier page")
+    return int(cursor or 2**62)
 
 
 class FindingStore(Protocol):

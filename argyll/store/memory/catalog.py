@@ -17,7 +17,7 @@ class MemoryCatalog:
     def __init__(self, store: "MemoryStore") -> None:
         self._store = store
         self.latest = Catalog()
-        self._plans: dict[str, Plan] = {}
+        self.plans: dict[str, Plan] = {}
 
     def load(self, known: Catalog) -> Catalog:
         return self.latest
@@ -30,8 +30,8 @@ class MemoryCatalog:
 
     def set(self, catalog: Catalog) -> None:
         store = self._store
-        for id, trigger in self.latest.triggers.items():
-            if catalog.triggers.get(id) != trigger:
+        for id in self.latest.triggers | catalog.triggers:
+            if catalog.triggers.get(id) != self.latest.triggers.get(id):
                 store.triggers.forget_error(id)
         store.schedules.follow(self.latest, catalog)
         self.latest = catalog
@@ -41,12 +41,12 @@ class MemoryCatalog:
             store.feeds.seed(feed, store.clock)
 
     def save_plan(self, plan: Plan) -> None:
-        self._plans[plan.hash] = plan
+        self.plans[plan.hash] = plan
         for child in plan.children.values():
             self.save_plan(child)
 
     def load_plan(self, plan_hash: str) -> Plan:
-        return self._plans[plan_hash]
+        return self.plans[plan_hash]
 
 
 class MemorySchedules:

@@ -13,7 +13,7 @@ from argyll.model.waiting.priority import Rank
 from argyll.store.changes import Change, DueRow
 from argyll.store.forms import letters
 from argyll.store.forms.structs import encode
-from argyll.store.interface.due import Front
+from argyll.store.interface.due import LONGEST_ERROR, Front
 
 if TYPE_CHECKING:
     from argyll.store.memory.store import MemoryStore
@@ -56,7 +56,7 @@ class MemoryDue:
         due_rows = list(change.due_rows())
         assert len({row[:2] for row in due_rows}) == len(due_rows), "Postgres can't write one row twice"
         for due_row in due_rows:
-            self._put(due_row, letters.text_of(due_row, change), change.step_of(due_row.key), change.now)
+            self._put(due_row, change.letter_text(due_row), change.step_of(due_row.key), change.now)
         self.slots.update((slot.step_id, slot.number) for slot in change.effects.slots_taken)
         for slot in change.effects.slots_freed:
             self.slots.remove((slot.step_id, slot.number))
@@ -118,18 +118,19 @@ class MemoryDue:
 
     def set_paused(self, subject: str, paused: bool) -> None:
         self._paused = self._paused | {subject} if paused else self._paused - {subject}
+        self.follow(self._store.catalog.latest)
 
     # Due rows whose transition has failed
 
     def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
         if entry := self.rows.get((flow, key)):
-            self.raised[flow, key] = error
+            self.raised[flow, key] = error[:LONGEST_ERROR]
             if entry.owed.hold:
                 self.rows[flow, key] = entry._replace(owed=entry.owed._replace(hold=None))
                 self._marks[flow, key].left_until = self._store.now() + HINT_MS
 
     def errors(self, flow: bytes) -> list[str]:
-        return [error for place, error in self.raised.items() if place[0] == flow and place in self.rows]
+        return sorted({error for row, error in self.raised.items() if row[0] == flow and row in self.rows})
 
     def drop_orphans(self, flow: bytes) -> None:
         if flow not in self._store.flows:

@@ -1,10 +1,10 @@
 """The queues of exclusive keys, for the memory store."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from itertools import count
 
 from argyll.model.events import flow_key
-from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.due import DueKey, DueKind, Hint, Owed
 from argyll.model.flows.messages import YourTurn
 from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change, DueRow
@@ -31,20 +31,20 @@ class MemoryQueues:
     def write(self, change: Change) -> None:
         for flow_id, (move, keys) in change.effects.exclusive.items():
             if move is KeyMove.LEAVE:
-                self._leave(flow_id, keys, change.now)
+                change.woken = [*change.woken, *self._leave(flow_id, keys, change.now)]
             elif move is KeyMove.TAKE:
                 self._holders.add(flow_id)
             else:
                 for key in keys:
                     self.flows.setdefault(key, []).append(flow_id)
 
-    def _leave(self, flow_id: str, keys: tuple[str, ...], now: int) -> None:
+    def _leave(self, flow_id: str, keys: tuple[str, ...], now: int) -> Iterator[Hint]:
         self._holders.discard(flow_id)
-        was_first = [key for key in keys if self.flows[key][0] == flow_id]
         for key in keys:
             self.flows[key].remove(flow_id)
             if not self.flows[key]:
                 del self.flows[key]
         name = DueKey(DueKind.LETTER, f"turn/{next(self._numbers)}")
-        for first in self.firsts(was_first).values():
+        for first in sorted(set(self.firsts(keys).values()) - self._holders):
             self._owe(DueRow(flow_key(first), name, Owed(now, needs_worker=False), YourTurn()))
+            yield Hint(flow_key(first), name, now, needs_worker=False)

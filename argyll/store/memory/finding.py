@@ -9,8 +9,7 @@ from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.flows.views import FlowQuery
 from argyll.store.changes import Change
-from argyll.store.forms import upgrading
-from argyll.store.interface.finding import Listed, ListedPage
+from argyll.store.interface.finding import Listed, ListedPage, position_of
 
 if TYPE_CHECKING:
     from argyll.store.memory.store import MemoryStore
@@ -29,11 +28,11 @@ class MemoryFinding:
                 self.attention.pop(item, None)
 
     def page(self, query: FlowQuery) -> ListedPage:
-        roots = [upgrading.head(row.head) for key, row in self._store.flows.items() if key == row.root]
+        before, rows = position_of(query.cursor), reversed(self._store.flows.items())
+        roots = ((row.position, self._store.head(key)) for key, row in rows if key == row.root)
         entries = Counter(flow_id.partition(":")[0] for flow_id, _ in self.attention)
-        earlier = enumerate(roots[: int(query.cursor or len(roots))])
-        found = [(place, head) for place, head in earlier if self._matches(head, entries[head.id], query)][
-            ::-1
+        found = [
+            (at, head) for at, head in roots if at < before and self._matches(head, entries[head.id], query)
         ]
         shown = found[: query.limit]
         listed = [Listed(head, entries[head.id]) for _, head in shown]
@@ -59,5 +58,5 @@ class MemoryFinding:
         )
 
     def needing_attention(self, root: bytes) -> list[bytes]:
-        keys = dict.fromkeys(flow_key(flow_id) for flow_id, _ in self.attention)
-        return [key for key in keys if key != root and self._store.flows[key].root == root]
+        keys = {flow_key(flow_id) for flow_id, _ in self.attention} - {root}
+        return [key for key, row in self._store.flows.items() if key in keys and row.root == root]

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
 
 from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.errors import Stale
@@ -30,6 +32,7 @@ from argyll.store.memory.triggers import MemoryTriggers
 @dataclass
 class FlowRow:
     root: bytes
+    position: int
     version: int = 0
     head: str = ""
     records: dict[str, str] = field(default_factory=dict)
@@ -44,6 +47,7 @@ class MemoryStore:
         self.encryption = Keys([new_key()])
         self.flows: dict[bytes, FlowRow] = {}
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
+        self._positions = count(1)
         self.catalog = MemoryCatalog(self)
         self.schedules = MemorySchedules()
         self.feeds = MemoryFeeds()
@@ -71,7 +75,8 @@ class MemoryStore:
         if not (row := self.flows.get(key)):
             return None
         head = upgrading.head(row.head)
-        stored = StoredFlow(head, row.root, inline=False, fetch=self.fetch_records, keys=self.encryption)
+        fetch = partial(_fetch_from, row.version, row.records.copy()) if whole else self.fetch_records
+        stored = StoredFlow(head, row.root, inline=False, fetch=fetch, keys=self.encryption)
         stored.version, stored.head_text = row.version, row.head
         stored.next_sequence = self.events.end(Aggregate("flow", head.id))
         return stored
@@ -80,11 +85,14 @@ class MemoryStore:
         return {key: stored for key in keys if (stored := self.load_flow(key))}
 
     def fetch_records(self, key: bytes, names: list[str]) -> tuple[int, list[str | None]]:
-        row = self.flows[key]
-        return row.version, [row.records.get(name) for name in names]
+        row = self.flows.get(key) or FlowRow(key, 0)
+        return _fetch_from(row.version, row.records, key, names)
 
     def reserve(self, key: bytes, now: int, until: int) -> bool:
-        return True  # there is no other thread to ask
+        """It lasts no time, because this clock stands still while someone waits."""
+        if row := self.flows.get(key):
+            row.version += 1
+        return row is not None
 
     def write(self, changes: Sequence[Change]) -> set[bytes]:
         winners = [change for change in changes if self._is_current(change)]
@@ -112,11 +120,11 @@ class MemoryStore:
         if row := self.flows.get(change.flow.key):
             return row.version == change.flow.version
         is_new = not change.flow.version and change.revision == self.catalog.latest.revision
-        return is_new and self.queues.allow(change)
+        return is_new and change.flow.head.plan in self.catalog.plans and self.queues.allow(change)
 
     def _write(self, change: Change) -> None:
         for flow, records in (Staged(change.flow, change.records), *change.relatives):
-            row = self.flows.setdefault(flow.key, FlowRow(flow.root))
+            row = self.flows.setdefault(flow.key, FlowRow(flow.root, next(self._positions)))
             row.version, row.head = row.version + 1, flow.head_text
             row.records.update(records)
             row.put_off_to = None if row.put_off_to is None else 0
@@ -150,6 +158,12 @@ class MemoryStore:
     def roots(self) -> list[Head]:
         """Oldest first."""
         return [self.head(key) for key, row in self.flows.items() if key == row.root]
+
+
+def _fetch_from(
+    version: int, records: dict[str, str], key: bytes, names: list[str]
+) -> tuple[int, list[str | None]]:
+    return version, [records.get(name) for name in names]
 
 
 @dataclass

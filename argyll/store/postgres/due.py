@@ -11,7 +11,7 @@ from argyll.model.values.json import dumps, loads
 from argyll.model.waiting.priority import Rank
 from argyll.store.forms import letters
 from argyll.store.forms.encryption import Keys
-from argyll.store.interface.due import Front
+from argyll.store.interface.due import LONGEST_ERROR, Front
 from argyll.store.postgres.database import Connection, Database
 
 
@@ -116,7 +116,7 @@ class PostgresDue:
             UPDATE due SET error = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
             WHERE flow = %s AND name = %s
             """,
-            [dumps(error[:1000]), self._database.now() + HINT_MS, flow, str(key)],
+            [dumps(error[:LONGEST_ERROR]), self._database.now() + HINT_MS, flow, str(key)],
         )
 
     def errors(self, flow: bytes) -> list[str]:

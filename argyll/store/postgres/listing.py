@@ -3,17 +3,15 @@
 import re
 from typing import Any, NamedTuple
 
-from argyll.model.errors import Invalid
 from argyll.model.flows.failures import Code
 from argyll.model.flows.labels import Label, LabelKind
 from argyll.model.flows.views import FlowQuery
 from argyll.store.forms import upgrading
 from argyll.store.forms.formats import check_format
-from argyll.store.interface.finding import Listed, ListedPage
+from argyll.store.interface.finding import Listed, ListedPage, position_of
 from argyll.store.postgres import labels
 from argyll.store.postgres.database import Database
 
-_CURSOR = re.compile(r"[0-9]{1,18}")
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
 _RETRIED = Label(LabelKind.RETRIED)
 _CANCELLED = Label(LabelKind.CODE, Code.CANCELLED)
@@ -42,8 +40,7 @@ class PostgresFinding:
         self._database = database
 
     def page(self, query: FlowQuery) -> ListedPage:
-        if query.cursor is not None and not _CURSOR.fullmatch(query.cursor):
-            raise Invalid("cursor: must be the next_cursor of an earlier page")
+        before = position_of(query.cursor)
         if not _PART_OF_AN_ID.fullmatch(query.id_prefix):
             return ListedPage([], None)
         conditions, exclusions, found = _conditions(query), _exclusions(query), {}
@@ -51,7 +48,7 @@ class PostgresFinding:
             if exclusions or query.attention:
                 connection.execute(_READ_IN_ORDER)
             for source in _sources(query):
-                positions = _positions(source, exclusions, int(query.cursor or 2**62))
+                positions = _positions(source, exclusions, before)
                 # The OFFSETs keep the source in charge of the order, whatever the statistics say.
                 rows = connection.execute(
                     f"""

@@ -9,7 +9,7 @@ from argyll.model.events import Event, flow_key
 from argyll.model.values.json import dumps
 from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change, DueRow, FoldedFeed
-from argyll.store.forms import feed_history, formats, letters
+from argyll.store.forms import feed_history, formats
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
 from argyll.store.postgres import exclusive, labels, signals
@@ -216,7 +216,7 @@ def _due_row(owner: str, row: DueRow, change: Change) -> Row:
         "pooled": owed.needs_worker,
         "hold": str(owed.hold) if owed.hold else None,
         "rank": int(owed.rank),
-        "letter": letters.text_of(row, change),
+        "letter": change.letter_text(row),
         "connection": owed.connection,
     }
 

@@ -131,6 +131,22 @@ def test_a_flow_stays_while_its_retry_would_repeat_the_work_of_its_children():
     assert (story.state.status, story.invoked) == ("completed", ["mail", "ship", "ship"])
 
 
+def test_retention_keeps_a_flow_until_its_retry_has_taken_over_its_child():
+    story, first = line("outer")
+    story.pause("outer")
+    story.try_again()
+    story.wait(2000)
+    story.engine.retention.expire(keep_ms=1000)
+    assert story.view(first).status == "failed"
+
+    story.pause("outer", False)
+    story.answer("ship")
+    story.wait(2000)
+    assert (story.state.status, story.invoked) == ("completed", ["mail", "ship", "ship"])
+    story.engine.retention.expire(keep_ms=1000)
+    assert not story.store.flows
+
+
 def test_erasing_a_retry_does_not_let_its_work_be_done_again():
     story, first = line("ship")
     story.try_again()
