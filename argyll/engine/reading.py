@@ -12,7 +12,7 @@ from argyll.engine.live import Watch
 from argyll.engine.plans import Plans
 from argyll.model.definitions.echoes import Echoes
 from argyll.model.definitions.feeds import FeedAddress, FeedState
-from argyll.model.errors import NotFound, Stale, Undecryptable
+from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
@@ -116,8 +116,7 @@ class Reading:
     def _key_awaited(self, stored: StoredFlow, flow: Flow) -> str | None:
         """What a worker could not decrypt. Its keys may be other than this process's."""
         errors = self._store.due.errors(stored.key) if flow.graph.may_need_key else []
-        prefix = Undecryptable.PREFIX
-        return next((each.removeprefix(prefix) for each in errors if each.startswith(prefix)), None)
+        return next((each.awaits for each in errors if each.awaits), None)
 
     def _ahead(self, flow: Flow) -> exclusive.Ahead | None:
         if not exclusive.is_queued(flow.head):

@@ -53,10 +53,9 @@ class NewerFormat(Unavailable):
 class Undecryptable(Unavailable):
     """This process lacks a key, or a value has been altered. The work stays owed until that is mended."""
 
-    PREFIX = "this waits for "
-
     def __init__(self, awaited: str) -> None:
-        super().__init__(self.PREFIX + awaited)
+        super().__init__(f"this waits for {awaited}")
+        self.awaited = awaited
 
 
 class Stale(Exception):

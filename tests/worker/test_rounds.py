@@ -87,7 +87,7 @@ def test_a_flow_that_cannot_be_read_fails_alone_and_keeps_its_row():
     damaged, sound = rig.start("charge", 2)
     rig.store.flows[flow_key(damaged)].head = "!"
     rig.play()
-    [(place, error)] = rig.store.due.raised.items()
+    [(place, (error, _))] = rig.store.due.raised.items()
     assert (rig.calling("quote"), place[0], place in rig.store.due.rows) == ([sound], flow_key(damaged), True)
     assert "DecodeError" in error
 

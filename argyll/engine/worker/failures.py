@@ -51,5 +51,6 @@ def _record(job: RoundJob, error: Exception | None, store: Store) -> None:
             log.error(
                 "flow_key=%s due=%s raised, and will be tried again", job.flow.hex(), key, exc_info=error
             )
+        awaits = error.awaited if isinstance(error, Undecryptable) else None
         with suppress(Exception):
-            store.due.record_error(job.flow, key, str(error) if is_explained else repr(error))
+            store.due.record_error(job.flow, key, str(error) if is_explained else repr(error), awaits)

@@ -8,8 +8,6 @@ from argyll.model.calls.attempts import Action
 
 
 class Trace(Struct, frozen=True, omit_defaults=True):
-    """The first release drops this field of a Flow, which is better than a Flow that it can't run."""
-
     id: str
     parent: str | None  # the caller's span, or that of the parent Flow
     flags: int

@@ -17,6 +17,13 @@ class Front(NamedTuple):
     rows: int  # with those
 
 
+class Raised(NamedTuple):
+    """Why the transition for a due row last raised."""
+
+    error: str
+    awaits: str | None  # what could not be decrypted, if that was why
+
+
 class DueStore(Protocol):
     """Commits write and delete the due rows, and take and free the slots."""
 
@@ -46,10 +53,10 @@ class DueStore(Protocol):
 
     # Due rows whose transition has failed
 
-    def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
+    def record_error(self, flow: bytes, key: DueKey, error: str, awaits: str | None = None) -> None:
         """The row stays, and leaves any queue, so that it holds up no other work."""
 
-    def errors(self, flow: bytes) -> list[str]:
+    def errors(self, flow: bytes) -> list[Raised]:
         """Those that have been recorded for rows that the Flow is still owed."""
 
     def drop_orphans(self, flow: bytes) -> None:

@@ -13,7 +13,7 @@ from argyll.model.waiting.priority import Rank
 from argyll.store.changes import Change, DueRow
 from argyll.store.forms import letters
 from argyll.store.forms.structs import encode
-from argyll.store.interface.due import LONGEST_ERROR, Front
+from argyll.store.interface.due import LONGEST_ERROR, Front, Raised
 
 if TYPE_CHECKING:
     from argyll.store.memory.store import MemoryStore
@@ -37,7 +37,7 @@ class MemoryDue:
     def __init__(self, store: "MemoryStore") -> None:
         self._store = store
         self.rows: dict[_Row, DueEntry] = {}
-        self.raised: dict[_Row, str] = {}  # why a row's transition last raised
+        self.raised: dict[_Row, Raised] = {}
         self.steps: dict[_Row, str] = {}  # whose work a row is
         self.slots: set[tuple[str, int]] = set()
         self._marks: dict[_Row, _Marks] = {}
@@ -122,15 +122,15 @@ class MemoryDue:
 
     # Due rows whose transition has failed
 
-    def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
+    def record_error(self, flow: bytes, key: DueKey, error: str, awaits: str | None = None) -> None:
         if entry := self.rows.get((flow, key)):
-            self.raised[flow, key] = error[:LONGEST_ERROR]
+            self.raised[flow, key] = Raised(error[:LONGEST_ERROR], awaits)
             if entry.owed.hold:
                 self.rows[flow, key] = entry._replace(owed=entry.owed._replace(hold=None))
                 self._marks[flow, key].left_until = self._store.now() + HINT_MS
 
-    def errors(self, flow: bytes) -> list[str]:
-        return sorted({error for row, error in self.raised.items() if row[0] == flow and row in self.rows})
+    def errors(self, flow: bytes) -> list[Raised]:
+        return list({each: None for row, each in self.raised.items() if row[0] == flow and row in self.rows})
 
     def drop_orphans(self, flow: bytes) -> None:
         if flow not in self._store.flows:

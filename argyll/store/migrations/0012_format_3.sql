@@ -77,3 +77,6 @@ CREATE INDEX flow_by_start ON flow (created_at, status) INCLUDE (position) WHERE
 -- Earlier releases answer 500 for a missing column, but 503 for a missing table. Their SDKs send a start or
 -- a callback again only after a 503, and would report a task that had succeeded as failed.
 ALTER TABLE flow RENAME TO flow_state;
+
+-- While `error` is set: the key or the value without which the row's Flow can't go on, if that was the error.
+ALTER TABLE due ADD COLUMN awaits text;

@@ -11,7 +11,7 @@ from argyll.model.values.json import dumps, loads
 from argyll.model.waiting.priority import Rank
 from argyll.store.forms import letters
 from argyll.store.forms.encryption import Keys
-from argyll.store.interface.due import LONGEST_ERROR, Front
+from argyll.store.interface.due import LONGEST_ERROR, Front, Raised
 from argyll.store.postgres.database import Connection, Database
 
 
@@ -110,20 +110,20 @@ class PostgresDue:
             {"hold": str(hold), "count": count},
         )
 
-    def record_error(self, flow: bytes, key: DueKey, error: str) -> None:
+    def record_error(self, flow: bytes, key: DueKey, error: str, awaits: str | None = None) -> None:
         self._database.execute(
             """
-            UPDATE due SET error = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
+            UPDATE due SET error = %s, awaits = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
             WHERE flow = %s AND name = %s
             """,
-            [dumps(error[:LONGEST_ERROR]), self._database.now() + HINT_MS, flow, str(key)],
+            [dumps(error[:LONGEST_ERROR]), awaits, self._database.now() + HINT_MS, flow, str(key)],
         )
 
-    def errors(self, flow: bytes) -> list[str]:
+    def errors(self, flow: bytes) -> list[Raised]:
         rows = self._database.rows(
-            "SELECT DISTINCT error FROM due WHERE flow = %s AND error IS NOT NULL", [flow]
+            "SELECT DISTINCT error, awaits FROM due WHERE flow = %s AND error IS NOT NULL", [flow]
         )
-        return [loads(error) for (error,) in rows]
+        return [Raised(loads(error), awaits) for error, awaits in rows]
 
     def drop_orphans(self, flow: bytes) -> None:
         """A letter can be addressed to a Flow that retention has deleted."""

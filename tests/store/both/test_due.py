@@ -117,8 +117,8 @@ def test_a_pause_lasts_only_while_its_definition_does(writer, store):
 def test_a_row_that_raised_leaves_its_queue_and_keeps_the_error_until_it_is_written(writer, store):
     owe(writer, one=held(1), two=held(2))
     for token in ("one", "two", "unknown"):
-        store.due.record_error(F, DueKey.work(token), ODD + "x" * 2000)
-    assert (store.due.errors(F), store.due.holds()) == ([(ODD + "x" * 2000)[:1000]], [])
+        store.due.record_error(F, DueKey.work(token), ODD + "x" * 2000, "a key")
+    assert (store.due.errors(F), store.due.holds()) == ([((ODD + "x" * 2000)[:1000], "a key")], [])
     assert tokens(store.due.sweep(True, NOW + HINT_MS, 9)) == ["two", "one"]
     owe(writer, one=held(1), two=None)
     assert store.due.errors(F) == []
