@@ -62,9 +62,10 @@ def test_a_stray_message_of_the_first_release_does_no_harm(stack, api, service):
         ).fetchone()
     with Celery(broker=stack.redis_url, set_as_current=False) as publisher:
         publisher.send_task("argyll.handle", row, queue="argyll")
+    logged = len(stack.logs("worker"))
     stack.start("worker")
     assert api.deactivated(flow_id, PATIENCE)["status"] == "completed"
-    assert (len(service.calls("/greet")), "Traceback" in stack.logs("worker")) == (1, False)
+    assert (len(service.calls("/greet")), "Traceback" in stack.logs("worker")[logged:]) == (1, False)
 
 
 def _start_unswept(stack, api, goal):
