@@ -9,8 +9,8 @@ A job is what one Flow has to decide. Each try of some jobs has four steps, whic
 | `write`  | Commits the jobs of one group                   | One statement, or a transaction with folds |
 | `settle` | Says whether a job is over, or must go again    | Nothing                                    |
 
-No step raises: what goes wrong is left in the job that it concerns. `run` and `apply` take the steps on the
-calling thread. A worker's rounds take them one by one, and give the slow ones to helper threads.
+No step raises: what goes wrong is left in the job that it concerns. `finish` takes the steps on the calling
+thread. A worker's rounds take them one by one, and give the slow ones to helper threads.
 """
 
 import time
@@ -132,24 +132,19 @@ class Transitions:
         """Returns the effects once they are committed. Threads that do this share their commits."""
         with self._locks.interest(job.flow) as entry, entry.lock:  # or they would only make each other lose
             job.kept, entry.kept = None if job.start else entry.kept, None
-            self.run([job], shared=True)
-            while (pause := self.settle(job)) is not None:
+            while True:
+                self.load([job])
+                self.decide(job)
+                self.write([job], shared=True)
+                if (pause := self.settle(job)) is None:
+                    break
                 time.sleep(pause / 1000)
-                self.run([job], shared=True)
             if job.error:
                 job.end()
                 raise job.error
             assert job.decision
             entry.kept = job.opened
             return job.decision.effects
-
-    def run(self, jobs: Sequence[Job], shared: bool = False) -> None:
-        """One try, up to `settle`."""
-        self.load(jobs)
-        for job in jobs:
-            self.decide(job)
-        for members in self.by_group(jobs).values():
-            self.write(members, shared)
 
     def message_for(self, flow: bytes, key: DueKey) -> Due | Delivery | None:
         """What a hint for this due row comes to. None for a letter that has been read."""
@@ -163,6 +158,8 @@ class Transitions:
     def load(self, jobs: Sequence[Job]) -> None:
         for job in jobs:
             job.opened = job.decision = job.error = None
+            if job.claim:
+                job.claim.released = {key.subject: each.hold for key, each in job.hints.items() if each.hold}
         try:
             found = self._load_together([job for job in jobs if not (job.kept or job.start)])
             for job in jobs:
@@ -267,7 +264,6 @@ class Transitions:
         messages = [*self._ask_for_hand_over(flow, hurry), *job.messages]
         if claim:
             messages += [Due(DueKey.work(token)) for token in claim.in_doubt]
-            claim.released = {key.subject: hint.hold for key, hint in job.hints.items() if hint.hold}
         world = self._world(claim)
         if hurry:
             world.hurry(hurry)

@@ -26,7 +26,7 @@ def test_a_connection_keeps_its_limits_under_faults():
             lambda *given: Slot("connection:api", hash(given[-1].token), 0),
             "cap_is_never_passed",
         ),
-        (Allowance, "sent", lambda self, place, now: self.forget(place), "rate_is_never_passed"),
+        (Allowance, "sent", lambda self, place, now: self.forget([place]), "rate_is_never_passed"),
         (MemoryTraffic, "hold_back", lambda *_: None, "a_retry_after_holds_back"),
         (MemoryDue, "promote", lambda *_: None, "low_priority_is_never_starved"),
     ],

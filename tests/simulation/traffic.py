@@ -145,8 +145,9 @@ class _Worker:
         self.frozen_until = 0
         self._world, self._store = world, world.store
         self._engine = engine = UseCases(world.store, _SCRIPTS, _POLICY, world)
-        self._gate = ConnectionGate(world.store, engine.connections, engine.pauses)
-        gates = [*common_gates(world.store, engine.catalog, engine.pauses), self._gate, Admission(1000)]
+        gate = ConnectionGate(world.store, engine.connections, engine.pauses)
+        self._allowance = gate.allowance("api")
+        gates = [*common_gates(world.store, engine.catalog, engine.pauses), gate, Admission(1000)]
         self.rounds = Rounds(
             engine, Queues(world.store, gates), self, self, world.store.now, lambda hints: None
         )
@@ -199,8 +200,8 @@ class _Worker:
             return end(report)
         if call.connection:
             connection = self._engine.connections.get(call.connection)
-            wait = self._gate.begin(connection, attempt.place, now)
-            if wait or (wait is None and self._gate.take_one(connection)):
+            wait = self._allowance.begin(connection, attempt.place, now)
+            if wait or (wait is None and self._allowance.take_one(connection, now)):
                 return self.after(wait or 1, self._send, claimed, tell)
             if wait is None:
                 self._world.totals["claims given back"] += 1
@@ -211,10 +212,10 @@ class _Worker:
     def _leave(self, attempt, began, end):
         call, now = attempt.call, self._store.clock
         if call.connection:
-            self._gate.sent(call.connection, attempt.place, now)
+            self._allowance.sent(attempt.place, now)
         result, ms = self._world.serve(call)
         if getattr(result, "retry_after", 0):
-            self.after(ms, self._gate.hold_back, call.connection, now + ms + result.retry_after)
+            self.after(ms, self._allowance.hold_back, now + ms + result.retry_after)
         self.after(ms, end, attempt.ended(result, began))
 
 

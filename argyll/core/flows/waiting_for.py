@@ -7,15 +7,9 @@ from argyll.core.steps.inputs import is_undecided
 from argyll.model.definitions.steps import Role
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.model.flows.state import WAITING, Item, ItemStatus, StepState, StepStatus, Turn
-from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.flows.views import WAIT_OF_HOLD, Wait, WaitKind
 
-_WORKER = Wait(WaitKind.WORKER, "a free worker")
-_HOLDS = {
-    HoldKind.PAUSED: Wait(WaitKind.PAUSED, "the step to be resumed"),
-    HoldKind.HEALTH: Wait(WaitKind.HEALTH, "the service's health check to pass"),
-    HoldKind.SLOT: Wait(WaitKind.SLOT, "a slot under the step's max_concurrency"),
-    HoldKind.THREAD: _WORKER,
-}
+_WORKER = WAIT_OF_HOLD[HoldKind.THREAD]
 _NOT_ENDED = (StepStatus.PENDING, StepStatus.ACTIVE)
 
 
@@ -68,7 +62,7 @@ def of_item(flow: Flow, item: Item, status: ItemStatus) -> Wait | None:
     if status not in WAITING:
         return None
     if hold := item.due and item.due.hold:
-        return _of_connection(hold) if hold.connection else _HOLDS[hold.kind]
+        return _of_connection(hold) if hold.connection else WAIT_OF_HOLD[hold.kind]
     if item.turn is Turn.ADMITTED:
         return _WORKER
     if item.due_at is not None:

@@ -45,8 +45,7 @@ def claim(t: Transition, item: Item) -> None:
         parallelism.admit(t, item)
     if _answered_by_memo(t, item) or not kind_of(step).prepare(t, item):
         return
-    since, rank = item.due_at or 0, parallelism.rank_of(t, item)
-    verdict = t.world.admit(Work(t.head.id, item.token, step, item.action, since, _cap(t, item), rank))
+    verdict = t.world.admit(Work(item.token, step, _cap(t, item)))
     if isinstance(verdict, Hold):
         if not item.due or item.due.hold != verdict:
             t.emit_for(item, EventType.DISPATCH_DEFERRED, reason=verdict.reason)

@@ -1,12 +1,14 @@
-"""One worker's part of a Connection's rate: the grants that it holds, and the work that they are for."""
+"""One worker's part of a Connection's rate: the grants that it holds, and any Retry-After."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from argyll.model.flows.holds import Place
+from argyll.model.definitions.connections import Connection
+from argyll.model.flows.holds import Limit, Place
 from argyll.model.waiting import rates
 from argyll.model.waiting.rates import Grant, Rate
-from argyll.store.interface.due import TrafficStore
+from argyll.store.interface.due import Traffic, TrafficStore
 
 _IDLE_MS = 100  # then calls that nobody wants go back, for other workers to use
 
@@ -26,10 +28,14 @@ class _OpenGrant:
 class Allowance:
     """Only `begin` keeps the rate. `set_aside` keeps a worker from claiming more than it could begin.
 
-    Any thread may use it. `take` and `give_back` ask the store, and the rest waits for nothing.
+    Any thread may use it. `read`, `take`, `take_one` and `give_back` ask the store, and the rest never waits.
     """
 
     def __init__(self, store: TrafficStore, connection_id: str) -> None:
+        self.read_at = 0
+        self.held_until = 0  # by a Retry-After
+        self.last_reached = Limit.RATE
+        self._stored_until = 0  # `held_until`, as far as the store knows it
         self._store = store
         self._id = connection_id
         self._lock = threading.Lock()
@@ -37,8 +43,19 @@ class Allowance:
         self._set_aside: dict[Place, int] = {}  # when the call that is meant for each is lost
 
     @property
-    def is_empty(self) -> bool:
-        return not self._grants
+    def has_chores(self) -> bool:
+        """While it has, `give_back` must be called many times a second."""
+        return bool(self._grants) or self.held_until > self._stored_until
+
+    def read(self, now: int) -> Traffic:
+        traffic = self._store.read(self._id)
+        self.read_at, self._stored_until = now, traffic.held_until
+        self.hold_back(traffic.held_until)
+        return traffic
+
+    def hold_back(self, until: int) -> None:
+        with self._lock:
+            self.held_until = max(self.held_until, until)
 
     def spare(self, now: int) -> int:
         with self._lock:
@@ -50,14 +67,19 @@ class Allowance:
                 self._set_aside[place] = self._grants[-1].grant.closes_at
             return place in self._set_aside
 
-    def forget(self, place: Place) -> None:
+    def forget(self, places: Iterable[Place]) -> None:
         with self._lock:
-            self._set_aside.pop(place, None)
-            for each in self._grants:
-                each.connecting.discard(place)
+            for place in places if self._grants or self._set_aside else ():
+                self._set_aside.pop(place, None)
+                for each in self._grants:
+                    each.connecting.discard(place)
 
-    def begin(self, place: Place, now: int) -> int | None:
-        """Counts a call and returns 0, or says how long to wait before asking again. None with no grant."""
+    def begin(self, connection: Connection, place: Place, now: int) -> int | None:
+        """Counts a call and returns 0, or says how long to wait before asking again. None if it may not."""
+        if now < self.held_until:
+            return None
+        if not connection.rate:
+            return 0
         with self._lock:
             if not (each := next((one for one in self._grants if one.left(now)), None)):
                 return None
@@ -89,11 +111,21 @@ class Allowance:
                     self._grants.sort(key=lambda each: each.grant.opens_at)
                 return True
 
+    def take_one(self, connection: Connection, now: int) -> bool:
+        """For a call that is claimed and whose grant has run out, as after a slow commit."""
+        if not connection.rate or now < self.held_until:
+            return False
+        self.give_back(now)
+        return self.take(connection.rate, 1, now)
+
     def give_back(self, now: int) -> bool:
-        """Closes the grants that are of no more use, and returns whether there were any.
+        """Stores any Retry-After, closes the grants that are of no more use, and returns if there were any.
 
         After an Outage they are not closed again, since the first try may have been written.
         """
+        if (until := self.held_until) > self._stored_until:
+            self._store.hold_back(self._id, until)
+            self._stored_until = until
         with self._lock:
             self._spare(now)
             done = [each for each in self._grants if self._is_done(each, now)]

@@ -61,7 +61,7 @@ class ConnectedCalls:
         self, attempt: Attempt, connection: Connection, instead: Callable[[int], Report | None]
     ) -> Sent | Report:
         """Nothing may come between the rate's count of a call and its sending, so the token comes first."""
-        call, token_ms = attempt.call, 0
+        call, token_ms, allowance = attempt.call, 0, self._gate.allowance(connection.id)
         while True:
             asked_at = self._clock()
             # With half of the timeout at most, a missing token is reported before the deadline brings doubt.
@@ -69,22 +69,22 @@ class ConnectedCalls:
             token_ms += (now := self._clock()) - asked_at
             if report := instead(now - token_ms):
                 return report
-            wait = self._gate.begin(connection, attempt.place, now)
+            wait = allowance.begin(connection, attempt.place, now)
             if wait == 0:
                 break
             if wait:
                 await asyncio.sleep(wait / 1000)
-            elif not await asyncio.to_thread(self._gate.take_one, connection):
+            elif not await asyncio.to_thread(allowance.take_one, connection, now):
                 return attempt.ended(None)
         timeout = attempt.timeout - token_ms if token else attempt.timeout
         result = await self._caller.perform(
             call,
             timeout,
             Credentials(connection, token),
-            lambda: self._gate.sent(connection.id, attempt.place, self._clock()),
+            lambda: allowance.sent(attempt.place, self._clock()),
         )
         if (refusal := refusal_for_rate(result)) and refusal.retry_after:
-            self._gate.hold_back(connection.id, self._clock() + refusal.retry_after)
+            allowance.hold_back(self._clock() + refusal.retry_after)
         return Sent(result, now)
 
     async def _token(self, attempt: Attempt, connection: Connection, timeout_ms: int) -> str | None:

@@ -3,11 +3,9 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from argyll.model.calls.attempts import Action
 from argyll.model.definitions.connections import connection_in, subject_of
 from argyll.model.definitions.steps import Step
 from argyll.model.values.digests import digest
-from argyll.model.waiting.priority import Rank
 
 
 class HoldKind(StrEnum):
@@ -117,10 +115,6 @@ class Place(NamedTuple):
 class Work(NamedTuple):
     """An attempt that asks to begin."""
 
-    flow_id: str
     token: str
     step: Step
-    action: Action
-    since: int  # when it fell due
     cap: int | None  # the max_concurrency that applies to it
-    rank: Rank = Rank.NORMAL

@@ -7,6 +7,7 @@ from msgspec import Struct
 from argyll.model.definitions.plans import Plan
 from argyll.model.flows.attention import Entry
 from argyll.model.flows.failures import Code
+from argyll.model.flows.holds import HoldKind
 from argyll.model.flows.state import FlowStatus, ItemStatus, StepStatus
 from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.priority import Priority
@@ -43,6 +44,15 @@ class Wait(Struct, frozen=True):
     signal: str | None = None
     key: str | None = None
     connection: str | None = None  # if that holds the work, and not the Step
+
+
+WAIT_OF_HOLD = {
+    HoldKind.PAUSED: Wait(WaitKind.PAUSED, "the step to be resumed"),
+    HoldKind.HEALTH: Wait(WaitKind.HEALTH, "the service's health check to pass"),
+    HoldKind.SLOT: Wait(WaitKind.SLOT, "a slot under the step's max_concurrency"),
+    HoldKind.THREAD: Wait(WaitKind.WORKER, "a free worker"),
+}
+"""For the holds of a Step. Those of a Connection name it."""
 
 
 class ItemView(Struct, frozen=True):
