@@ -95,7 +95,7 @@ def _check_feed_keys(step: Step) -> None:
 
 
 def _check_wait(step: Step, block: WaitFor) -> None:
-    if step.handling is not Handling.STANDARD:
+    if step.handling is Handling.MEMOIZED:
         raise mistake("handling", f"a wait Step can't be {step.handling}")
     inputs = {each.invocation_name: each for each in step.inputs}
     for field, given in (("for", block.duration), ("until", block.until)):

@@ -7,7 +7,7 @@ from argyll.model.limits import ID
 from argyll.model.values.json import JsonObject
 from argyll.sdk._attributes import Slots, attributes
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._options import CommonOptions, given, names, script
+from argyll.sdk._options import CommonOptions, given, handling, names, script
 
 
 def common_fields(
@@ -21,6 +21,7 @@ def common_fields(
         description=options.get("description"),
         tags=names(options.get("tags", ())),
         strict=options.get("strict") or None,
+        handling=handling(options),
         predicate=script(options.get("when")),
         attributes=attributes(inputs, outputs, options, compensated),
         work_config=work or None,

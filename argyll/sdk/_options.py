@@ -46,6 +46,8 @@ class CommonOptions(TypedDict, total=False):
     indexed: str | Sequence[str]
     sensitive: str | Sequence[str]
     strict: bool
+    pure: bool
+    final: bool
     on_failure: Literal["fail", "continue"]
 
 
@@ -70,6 +72,15 @@ def check(options: Mapping[str, Any], known: type) -> None:
             raise DefinitionError(f"the option {name}: {error}") from None
         if name in _LEAST and value < _LEAST[name]:
             raise DefinitionError(f"the option {name} must be at least {_LEAST[name]}")
+
+
+def handling(options: CommonOptions) -> str | None:
+    chosen = ["memoized"] if "memoize" in options else ["pure"] if options.get("pure") else []
+    if options.get("final"):
+        if chosen:
+            raise DefinitionError(f"it can't be both final and {chosen[0]}: {chosen[0]} work changes nothing")
+        return "final"
+    return chosen[0] if chosen else None
 
 
 def action(options: ActionOptions) -> JsonObject:

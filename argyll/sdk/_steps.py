@@ -59,6 +59,8 @@ class Step(Generic[P, R]):
                 raise DefinitionError(f"{self.id} has a compensator already, {existing.function.__name__}")
             if "memoize" in self._options:
                 raise DefinitionError(f"{self.id} is memoized, and a result that Flows share can't be undone")
+            if handling := _options.handling(self._options):
+                raise DefinitionError(f"{self.id} is {handling}, and {handling} work is never undone")
             action = _action(function, options)
             action.settings.update(given(when=options.get("when")))
             inputs = self._actions["invoke"].parameters.slots()
@@ -76,7 +78,7 @@ class Step(Generic[P, R]):
         fields = common_fields(self.id, inputs, self._returns.outputs, options, compensated)
         return fields | given(
             description=options.get("description", inspect.getdoc(self._function)),
-            handling="compensated" if undo else "memoized" if "memoize" in options else None,
+            handling="compensated" if undo else None,
             work_config=fields.get("work_config", {}) | self._work_config or None,
         )
 

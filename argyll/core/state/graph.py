@@ -76,6 +76,22 @@ class Graph:
         )
 
     @cached_property
+    def final(self) -> frozenset[str]:
+        """The final Steps, and the flow Steps that have one somewhere inside."""
+        return frozenset(
+            id
+            for id, step in self.steps.items()
+            if step.handling is Handling.FINAL or (id in self.children and self.children[id].final)
+        )
+
+    @cached_property
+    def pure(self) -> frozenset[str]:
+        """The Steps that change nothing. What is compensated or final inside a flow Step overrules its word."""
+        found = {id for id, step in self.steps.items() if step.is_pure}
+        found.update(id for id, child in self.children.items() if child.pure == child.steps.keys())
+        return frozenset(found - self.undoable - self.final)
+
+    @cached_property
     def has_waits(self) -> bool:
         return any(step.wait for step in self.steps.values()) or any(
             child.has_waits for child in self.children.values()
@@ -89,11 +105,11 @@ class Graph:
 
     @cached_property
     def memoized(self) -> dict[str, str]:
-        """A digest of each memoized definition. Work that may yet be undone is not shared."""
+        """A digest of each memoized definition. Only work that changes nothing is shared."""
         return {
             id: _memo_digest(step)
             for id, step in self.steps.items()
-            if step.handling is Handling.MEMOIZED and id not in self.undoable
+            if step.handling is Handling.MEMOIZED and id in self.pure
         }
 
     @cached_property

@@ -35,6 +35,8 @@ class Handling(StrEnum):
     STANDARD = "standard"
     MEMOIZED = "memoized"
     COMPENSATED = "compensated"
+    PURE = "pure"  # it changes nothing
+    FINAL = "final"  # it can't be taken back, so what it was built on must stand too
 
 
 class Role(StrEnum):
@@ -286,6 +288,13 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     @property
     def connection(self) -> str | None:
         return self.http.connection if self.http else None
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether its work changes nothing. Of a flow Step, only the plan can tell: see `Graph.pure`."""
+        if self.handling is not Handling.STANDARD:
+            return self.handling in (Handling.PURE, Handling.MEMOIZED)
+        return bool(self.script or self.wait or (self.http and self.http.invoke.method is Method.GET))
 
     @property
     def undoes_doubt(self) -> bool:

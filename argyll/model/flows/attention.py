@@ -8,6 +8,7 @@ from msgspec import Struct
 class AttentionKind(StrEnum):
     NOT_UNDONE = "not_undone"
     IN_DOUBT = "in_doubt"
+    KEPT = "kept"
 
 
 class Entry(Struct, frozen=True):
