@@ -23,6 +23,7 @@ FILTERS = {  # by the Flow whose copies match
         "`id_prefix`": {"id_prefix": "stuck-"},
         "`goals`": {"goals": ["ship"]},
         "`failed_step`": {"failed_step": "ship"},
+        "`codes`": {"codes": ["refused"]},
         "`statuses`": {"statuses": ["failed"]},
         "`attention: true`": {"attention": True},
         "`retried: true`": {"retried": True},

@@ -17,7 +17,7 @@ from argyll.model.flows.attention import Entry
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.postgres import migrate as migrations
-from argyll.store.postgres.database import check_is_migrated, connect
+from argyll.store.postgres.database import NOT_MIGRATED, connect, is_migrated
 from argyll.store.postgres.rekeying import Moved, rekey
 
 
@@ -45,7 +45,8 @@ def move_to_first_key(environ: Mapping[str, str]) -> Iterator[Moved]:
         raise LocalError(f"{KEYS_VARIABLE} is not set, so there is no key to move to: {HOW_TO_MAKE_ONE}")
     try:
         with connect(database_url(environ)) as connection:
-            check_is_migrated(connection)
+            if not is_migrated(connection):
+                raise LocalError(NOT_MIGRATED)
             yield from rekey(connection, keys)
     except (Unavailable, psycopg.Error) as error:
         raise LocalError(f"{str(error).splitlines()[0]}. It is safe to run this command again") from error

@@ -73,16 +73,11 @@ class _FlowFilters(Shape):
     goals = SetOf(Id(), "A Flow must have one of these among its goals")
     failed_step = Id("The Step of the root cause, or one inside it if that is a sub-flow")
     codes = SetOf(Choice(Code), "A Flow must have failed with one of these")
-    cancelled = Flag("Whether its code is `cancelled`")
     since = Instant("Started at this time or later")
     until = Instant("Started before this time")
-    attention = Flag("Whether it needs attention")
-    retried = Flag("Whether it has been retried")
-    limit = Whole("100 by default", least=1, most=_LONGEST_PAGE)
-    cursor = Text("The next_cursor of the page before")
 
 
-class FlowListSchema(PageQuerySchema, _FlowFilters):
+class FlowListSchema(_FlowFilters, PageQuerySchema):
     """The filters as a query string, where a list is a repeated name."""
 
     cancelled = Switch("Whether its code is `cancelled`")
@@ -91,6 +86,12 @@ class FlowListSchema(PageQuerySchema, _FlowFilters):
 
 
 class FlowQuerySchema(_FlowFilters):
+    cancelled = Flag("Whether its code is `cancelled`")
+    attention = Flag("Whether it needs attention")
+    retried = Flag("Whether it has been retried")
+    limit = Whole("100 by default", least=1, most=_LONGEST_PAGE)
+    cursor = Text("The next_cursor of the page before")
+
     respell = staticmethod(spellings.labels)
 
     @post_load

@@ -51,9 +51,11 @@ def test_an_earlier_release_can_change_none_of_the_tables_that_it_knows(url, old
                 old.execute(write.format("flow_state" if table == "flow" else table, column))
 
 
-def test_a_process_says_that_the_database_is_not_migrated_and_goes_on_once_it_is(url, database):
-    with pytest.raises(Outage, match="run `argyll migrate`"):
-        database.execute("DELETE FROM memo")
+def test_a_process_says_that_the_database_is_not_migrated_and_goes_on_once_it_is(url, database, caplog):
+    for _ in range(2):
+        with pytest.raises(Outage, match="run `argyll migrate`"):
+            database.execute("DELETE FROM memo")
+    assert caplog.text.count("run `argyll migrate`") == 1
     migrate(url)
     assert database.execute("UPDATE catalog SET revision = revision") == 1
 

@@ -1,8 +1,9 @@
 """A pool of connections to Postgres, and its clock."""
 
+import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -23,11 +24,13 @@ from argyll.store.postgres.liveness import Liveness
 
 __all__ = ["Connection", "Database", "connect"]
 
+log = logging.getLogger(__name__)
+
 Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
 _POOL_WAIT_SECONDS = 4
 _CLOCK_SAMPLE_MS = 2000
-_NOT_MIGRATED = "the database has not been migrated for this release of Argyll: run `argyll migrate`"
+NOT_MIGRATED = "the database has not been migrated for this release of Argyll: run `argyll migrate`"
 
 MIGRATIONS = {
     file.name: file for file in (files("argyll.store") / "migrations").iterdir() if file.name.endswith(".sql")
@@ -50,11 +53,11 @@ def pending_migrations(connection: Connection) -> list[str]:
     return sorted(MIGRATIONS.keys() - {name for (name,) in connection.execute("SELECT name FROM migration")})
 
 
-def check_is_migrated(connection: Connection) -> None:
-    with suppress(UndefinedTable):
-        if not pending_migrations(connection):
-            return
-    raise Outage(_NOT_MIGRATED)
+def is_migrated(connection: Connection) -> bool:
+    try:
+        return not pending_migrations(connection)
+    except UndefinedTable:
+        return False
 
 
 class Database:
@@ -74,6 +77,7 @@ class Database:
             open=True,
         )
         self._is_migrated = False
+        self._last_mismatch = ""
         self._offset = 0.0
         self._sampled_at: float | None = None
 
@@ -88,7 +92,8 @@ class Database:
             connection = self._take()
             try:
                 if not self._is_migrated:
-                    check_is_migrated(connection)
+                    if not is_migrated(connection):
+                        raise self._mismatch(NOT_MIGRATED)
                     self._is_migrated = True
                 yield connection
             except ReadOnlySqlTransaction:  # after a failover, a new connection may find the new primary
@@ -99,9 +104,9 @@ class Database:
                     self._pool.drain()  # after a restart the idle connections are dead as well
                 self._pool.putconn(connection)
         except UndefinedTable as error:
-            raise Outage(_NOT_MIGRATED) from error
+            raise self._mismatch(NOT_MIGRATED) from error
         except ObjectNotInPrerequisiteState as error:  # a later release has migrated it
-            raise Outage(error.diag.message_primary) from error
+            raise self._mismatch(str(error.diag.message_primary)) from error
         except ProgramLimitExceeded:  # an OperationalError, but no outage: waiting would not help
             raise
         except (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction) as error:
@@ -147,6 +152,13 @@ class Database:
     def guess_now(self) -> int:
         """The same from the last sample, for a caller that has been given `now` and must not fail."""
         return int(_ticks() + self._offset)
+
+    def _mismatch(self, text: str) -> Outage:
+        """Logs it once, since a worker waits out an outage in silence and this one needs a person."""
+        if text != self._last_mismatch:
+            self._last_mismatch = text
+            log.error("%s", text)
+        return Outage(text)
 
     def _set_up(self, connection: Connection) -> None:
         connection.gives_up = self._liveness.gives_up
