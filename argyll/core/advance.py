@@ -11,7 +11,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import attempts, dispatch, ending, inputs, responses, starting
 from argyll.model.calls.attempts import Response
 from argyll.model.events import EventType
-from argyll.model.flows.due import RESUME, DueKey, DueKind, Owed
+from argyll.model.flows.due import RESUME, DueKey, DueKind, DueTime
 from argyll.model.flows.messages import (
     Abandon,
     Abort,
@@ -81,7 +81,7 @@ def advance(t: Transition, *messages: Message) -> None:
 
     t.head.agenda = t.left_over()
     if t.head.agenda or (not has_place and exclusive.is_queued(t.head)):
-        t.owe(RESUME, Owed(t.now, needs_worker=True))
+        t.owe(RESUME, DueTime(t.now, needs_worker=True))
     else:
         if was_resuming:
             t.owe(RESUME, None)

@@ -21,7 +21,7 @@ def hints_of(change: Change) -> list[AnyHint]:
         if owed.hold:  # room may have come between the look that found none and this commit
             hints.append(owed.hold)
         elif owed.is_near(change.now):
-            hints.append(Hint(flow, key, owed.at, owed.needs_worker, change.step_of(key), owed.rank))
+            hints.append(owed.hint(flow, key))
     hints += filter(None, map(Hold.waiting_for, change.effects.slots_freed))
     return hints
 

@@ -12,7 +12,7 @@ from argyll.engine.reading import Reading
 from argyll.engine.transitions import Transitions
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
-from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import Delivery, Pair
 from argyll.model.values.digests import digest
 from argyll.model.waiting.signals import (
@@ -90,7 +90,7 @@ def _letter_for(new: KeptSignal, pending: Pending) -> DueRow | None:
             return DueRow(
                 flow_key(wait.flow_id),
                 key,
-                Owed(new.accepted_at, needs_worker=False),
+                DueTime(new.accepted_at, needs_worker=False),
                 Pair(wait.token, wait.address.key),
             )
         for signal, problem in refused:

@@ -18,7 +18,7 @@ from argyll.model.definitions.sensitive import sensitive_among
 from argyll.model.definitions.triggers import Cause, Fired, Firing, Trigger, TriggerError, cause_of
 from argyll.model.errors import NotFound, Outage, Refusal, Unavailable
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
-from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import Delivery, TriggerFailed
 from argyll.model.limits import Limits
 from argyll.model.values.json import JsonObject
@@ -177,6 +177,6 @@ class Triggers:
         """The Flow is told by a letter, which the sweep delivers if this process dies first."""
         flow, letter = flow_key(firing.flow_id), TriggerFailed(firing.trigger_id, error)
         key = DueKey(DueKind.LETTER, f"trigger_failed/{firing.trigger_id}/{firing.sequence}")
-        report = DueRow(flow, key, Owed(self._store.now(), needs_worker=False), letter)
+        report = DueRow(flow, key, DueTime(self._store.now(), needs_worker=False), letter)
         if self._store.triggers.finish(firing, report):
             self._transitions.apply(flow, Delivery(key, letter))

@@ -8,7 +8,7 @@ from msgspec import Struct
 from argyll.model.definitions.feeds import FeedState
 from argyll.model.definitions.triggers import Cause, cause_of
 from argyll.model.events import Event, flow_key
-from argyll.model.flows.due import RESUME, DueKey, Hint, Owed
+from argyll.model.flows.due import RESUME, DueKey, DueTime, Hint
 from argyll.model.flows.effects import Effects
 from argyll.model.flows.messages import Letter
 from argyll.store.forms import letters
@@ -27,7 +27,7 @@ class Staged(NamedTuple):
 class DueRow(NamedTuple):
     flow: bytes
     key: DueKey
-    owed: Owed
+    owed: DueTime
     letter: Letter | None = None
 
 
@@ -53,13 +53,9 @@ class Change(Struct):
             if owed:
                 yield DueRow(self.flow.key, key, owed)
         for flow_id, key, letter in self.effects.posts:
-            yield DueRow(flow_key(flow_id), key, Owed(self.now, needs_worker=False), letter)
+            yield DueRow(flow_key(flow_id), key, DueTime(self.now, needs_worker=False), letter)
         for relative in self.relatives:
-            yield DueRow(relative.flow.key, RESUME, Owed(self.now, needs_worker=True))
-
-    def step_of(self, key: DueKey) -> str:
-        """Whose work one of those rows is. Empty if it is no one Step's."""
-        return self.effects.owed_for.get(key, "")
+            yield DueRow(relative.flow.key, RESUME, DueTime(self.now, needs_worker=True))
 
     def letter_text(self, row: DueRow) -> str | None:
         keys = self.flow.keys if self.is_sensitive else None

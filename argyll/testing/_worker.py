@@ -65,7 +65,7 @@ class Worker:
         hints = list(self._queues.release(now))
         for (flow, key), (owed, _) in due.rows.items():
             if owed.at <= now and not owed.hold:
-                hints.append(Hint(flow, key, owed.at, owed.needs_worker))
+                hints.append(owed.hint(flow, key))
         return sorted(hints, key=lambda hint: hint.at)
 
     def _call_next(self) -> None:

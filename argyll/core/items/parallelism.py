@@ -5,7 +5,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.connections import subject_of
 from argyll.model.events import EventType
-from argyll.model.flows.due import DueKey, Owed
+from argyll.model.flows.due import DueKey, DueTime
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import Hold, Slot
 from argyll.model.flows.state import (
@@ -76,8 +76,9 @@ def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None)
     if at is not None:
         is_waiting = item.status in WAITING
         rank, connection = rank_of(t, item) if is_waiting else Rank.NORMAL, t.flow.definition(item).connection
-        t.owe(DueKey.work(item.token), Owed(at, is_waiting, hold and hold.queue, rank, connection))
-        t.effects.owed_for[DueKey.work(item.token)] = item.step
+        t.owe(
+            DueKey.work(item.token), DueTime(at, is_waiting, hold and hold.queue, rank, connection, item.step)
+        )
     elif item.due:
         t.owe(DueKey.work(item.token), None)
     item.due = None if at is None else Scheduled(at, hold)

@@ -14,7 +14,7 @@ from argyll.core.steps import ending, starting
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
-from argyll.model.flows.due import RESUME, Owed
+from argyll.model.flows.due import RESUME, DueTime
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Cancel, Decline, HandOver, Message, Offer, Reveal
 from argyll.model.flows.state import (
@@ -53,7 +53,7 @@ def ask_again_later(t: Transition, messages: Iterable[Message]) -> None:
     """The child does not begin yet. Its letters stay unread, and so are delivered again."""
     if any(isinstance(message, Cancel | Reveal) for message in messages):
         raise Conflict(f"flow {t.head.id!r} waits for flow {t.head.retry_of!r} to undo work; try again")
-    t.owe(RESUME, Owed(t.now + _ASK_AGAIN_MS, needs_worker=True))
+    t.owe(RESUME, DueTime(t.now + _ASK_AGAIN_MS, needs_worker=True))
 
 
 # A Step whose whole result was kept

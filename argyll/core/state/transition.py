@@ -18,7 +18,7 @@ from argyll.model.definitions.scripts import Site
 from argyll.model.definitions.sensitive import NOTHING, Sensitive
 from argyll.model.definitions.steps import Step
 from argyll.model.events import Event, EventType
-from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.effects import Effects, Post
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import Hold, Slot, Work
@@ -160,7 +160,7 @@ class Transition:
         self.failures[len(self.effects.events)] = failure
         self.emit(type, **data, error=failure.error, code=failure.code.value)
 
-    def owe(self, key: DueKey, owed: Owed | None) -> None:
+    def owe(self, key: DueKey, owed: DueTime | None) -> None:
         self.effects.owed[key] = owed
 
     def post(self, flow_id: str, name: str, letter: Letter) -> None:

@@ -7,7 +7,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import Attribute, Collect, Role, Step
-from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Intake, Skip, StepState, StepStatus
 from argyll.model.values.json import MISSING, Json, JsonObject, Missing, loads
@@ -118,7 +118,9 @@ def _awaits_optional(t: Transition, step: Step, state: StepState) -> bool:
                 _settle(t, attribute, intake, met=False)
     if (window := min(deadlines, default=None)) != (state.gathering and state.gathering.window):
         state.gather().window = window
-        t.owe(DueKey(DueKind.WINDOW, step.id), None if window is None else Owed(window, needs_worker=False))
+        t.owe(
+            DueKey(DueKind.WINDOW, step.id), None if window is None else DueTime(window, needs_worker=False)
+        )
     return bool(deadlines)
 
 

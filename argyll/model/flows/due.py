@@ -42,14 +42,15 @@ class DueKey(NamedTuple):
 RESUME = DueKey(DueKind.RESUME)
 
 
-class Owed(NamedTuple):
-    """What a due row says."""
+class DueTime(NamedTuple):
+    """When a due row falls due, and where it stands among the others."""
 
     at: int
     needs_worker: bool  # it is work that may begin, and not a deadline or a letter
     hold: Hold | None = None
     rank: Rank = Rank.NORMAL
     connection: str | None = None  # the one that a Work Item calls through
+    step_id: str = ""  # whose work it is, if any one Step's
 
     def is_near(self, now: int) -> bool:
         """Whether the process that commits the row also sends its hint."""
@@ -59,6 +60,9 @@ class Owed(NamedTuple):
         if self.hold:
             return None
         return max(self.at, now) + HINT_MS if self.is_near(now) else self.at - _LOOK_AHEAD_MS
+
+    def hint(self, flow: bytes, key: DueKey) -> "Hint":
+        return Hint(flow, key, self.at, self.needs_worker, self.step_id, self.rank, self.hold)
 
 
 class Hint(NamedTuple):

@@ -9,7 +9,7 @@ from argyll.model.calls.traces import AttemptSpan
 from argyll.model.definitions.feeds import Feed, FeedAddress
 from argyll.model.events import Event
 from argyll.model.flows.attention import AttentionKind
-from argyll.model.flows.due import DueKey, Owed
+from argyll.model.flows.due import DueKey, DueTime
 from argyll.model.flows.holds import Place, Slot
 from argyll.model.flows.labels import Label
 from argyll.model.flows.messages import Ended, Letter
@@ -71,8 +71,7 @@ class Attempt(NamedTuple):
 
 class Effects(Struct):
     events: list[Event] = []
-    owed: dict[DueKey, Owed | None] = {}  # None deletes the row
-    owed_for: dict[DueKey, str] = {}  # the Step, for those rows that are one Step's work
+    owed: dict[DueKey, DueTime | None] = {}  # None deletes the row
     posts: list[Post] = []
     new_flows: list[NewFlow] = []
     contributions: list[Contribution] = []

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.connections import subject_of
-from argyll.model.flows.due import HINT_MS, RELEASED_MS, DueKey, Hint, Owed
+from argyll.model.flows.due import HINT_MS, RELEASED_MS, DueKey, DueTime, Hint
 from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Letter
 from argyll.model.waiting.priority import Rank
@@ -23,7 +23,7 @@ _Row: TypeAlias = tuple[bytes, DueKey]
 
 
 class DueEntry(NamedTuple):
-    owed: Owed
+    owed: DueTime
     letter: str | None
 
 
@@ -38,7 +38,6 @@ class MemoryDue:
         self._store = store
         self.rows: dict[_Row, DueEntry] = {}
         self.raised: dict[_Row, Raised] = {}
-        self.steps: dict[_Row, str] = {}  # whose work a row is
         self.slots: set[tuple[str, int]] = set()
         self._marks: dict[_Row, _Marks] = {}
         self._paused: frozenset[str] = frozenset()
@@ -51,12 +50,11 @@ class MemoryDue:
     def write(self, change: Change) -> None:
         for key in change.settled():
             self.rows.pop((change.flow.key, key), None)
-            self.steps.pop((change.flow.key, key), None)
             self._marks.pop((change.flow.key, key), None)
         due_rows = list(change.due_rows())
         assert len({row[:2] for row in due_rows}) == len(due_rows), "Postgres can't write one row twice"
         for due_row in due_rows:
-            self._put(due_row, change.letter_text(due_row), change.step_of(due_row.key), change.now)
+            self._put(due_row, change.letter_text(due_row), change.now)
         self.slots.update((slot.step_id, slot.number) for slot in change.effects.slots_taken)
         for slot in change.effects.slots_freed:
             self.slots.remove((slot.step_id, slot.number))
@@ -66,14 +64,13 @@ class MemoryDue:
         self._paused = self._paused.intersection([*catalog.steps, *map(subject_of, catalog.connections)])
 
     def owe(self, row: DueRow) -> None:
-        self._put(row, encode(row.letter) if row.letter else None, "", self._store.now())
+        self._put(row, encode(row.letter) if row.letter else None, self._store.now())
 
-    def _put(self, due_row: DueRow, letter: str | None, step_id: str, now: int) -> None:
+    def _put(self, due_row: DueRow, letter: str | None, now: int) -> None:
         owed, before = due_row.owed, self.rows.get(row := (due_row.flow, due_row.key))
         if before and (before.owed.rank, before.owed.at) == (Rank.PROMOTED, owed.at):
             owed = owed._replace(rank=Rank.PROMOTED)  # it is held again, so it has not had its turn yet
         self.rows[row], self._marks[row] = DueEntry(owed, letter), _Marks(owed.first_sweep(now) or 0)
-        self.steps[row] = step_id
         self.raised.pop(row, None)
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
@@ -90,7 +87,7 @@ class MemoryDue:
             marks = self._marks[row]
             marks.left_until = max(self.rows[row].owed.at, now) + min(5000 << marks.sweeps, 60_000)
             marks.sweeps = min(marks.sweeps + 1, 4)
-        return [self._hint(row) for row in sorted(found, key=self._order)]
+        return [self.rows[row].owed.hint(*row) for row in sorted(found, key=self._order)]
 
     # Held work
 
@@ -102,7 +99,7 @@ class MemoryDue:
         released = [row for row in front if self._marks[row].left_until <= now]
         for row in released:
             self._marks[row].left_until = now + RELEASED_MS
-        return Front([self._hint(row) for row in released], len(front))
+        return Front([self.rows[row].owed.hint(*row) for row in released], len(front))
 
     def promote(self, hold: Hold, count: int) -> None:
         queue = [(self.rows[row].owed, row) for row in self._queue(hold)]
@@ -142,7 +139,3 @@ class MemoryDue:
 
     def _order(self, row: _Row) -> tuple[Rank, int]:
         return self.rows[row].owed.rank, self.rows[row].owed.at
-
-    def _hint(self, row: _Row) -> Hint:
-        owed = self.rows[row].owed
-        return Hint(*row, owed.at, owed.needs_worker, self.steps[row], owed.rank, owed.hold)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import count
 
 from argyll.model.events import flow_key
-from argyll.model.flows.due import DueKey, DueKind, Hint, Owed
+from argyll.model.flows.due import DueKey, DueKind, DueTime, Hint
 from argyll.model.flows.messages import YourTurn
 from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change, DueRow
@@ -46,5 +46,5 @@ class MemoryQueues:
                 del self.flows[key]
         name = DueKey(DueKind.LETTER, f"turn/{next(self._numbers)}")
         for first in sorted(set(self.firsts(keys).values()) - self._holders):
-            self._owe(DueRow(flow_key(first), name, Owed(now, needs_worker=False), YourTurn()))
+            self._owe(DueRow(flow_key(first), name, DueTime(now, needs_worker=False), YourTurn()))
             yield Hint(flow_key(first), name, now, needs_worker=False)

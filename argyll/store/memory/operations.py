@@ -115,9 +115,9 @@ class MemoryOverview:
     def overdue(self, before: int, most: int) -> list[Waiting]:
         due = self._store.due
         rows = (
-            (step_id, owed.at, place[0])
-            for place, (owed, _) in due.rows.items()
-            if (step_id := due.steps.get(place)) and owed.needs_worker and not owed.hold and owed.at < before
+            (owed.step_id, owed.at, flow)
+            for (flow, _), (owed, _) in due.rows.items()
+            if owed.step_id and owed.needs_worker and not owed.hold and owed.at < before
         )
         return self._grouped(rows, most)
 

@@ -6,7 +6,7 @@ than any in the queue, and a Flow that leaves sees everyone who has joined behin
 
 from collections.abc import Collection, Sequence
 
-from argyll.model.flows.due import Owed
+from argyll.model.flows.due import DueTime
 from argyll.model.flows.messages import YourTurn
 from argyll.model.values.digests import digest
 from argyll.model.waiting.exclusive import KeyMove
@@ -60,7 +60,7 @@ def commit_in_turn(
             [_LOCK_CLASS, sorted({int(key[:8], 16) % _LOCKS for key in keys})],
         )
         written = connection.execute(statement, params, prepare=True)
-        sweep_at = Owed(now, needs_worker=False).first_sweep(now)
+        sweep_at = DueTime(now, needs_worker=False).first_sweep(now)
         letters = connection.execute(_WAKE, [now, sweep_at, encode(YourTurn()), left]) if left else None
     won = {key for (key,) in written}
     if letters and (winner := next((each for each in changes if each.flow.key in won), None)):

@@ -57,7 +57,7 @@ def _add_flows(rows: Rows, change: Change) -> None:
 def _add_effects(rows: Rows, change: Change) -> None:
     owner, effects = _hex(change.flow.key), change.effects
     for row in change.due_rows():
-        rows["owed"].append(_due_row(owner, row, change) | {"step": change.step_of(row.key) or None})
+        rows["owed"].append(_due_row(owner, row, change))
     for key in change.settled() if change.flow.version else ():
         rows["settled"].append({"owner": owner, "name": str(key)})
     for memo in {memo.key: memo for memo in effects.memos}.values():
@@ -218,6 +218,7 @@ def _due_row(owner: str, row: DueRow, change: Change) -> Row:
         "rank": int(owed.rank),
         "letter": change.letter_text(row),
         "connection": owed.connection,
+        "step": owed.step_id or None,
     }
 
 

@@ -5,7 +5,7 @@ from argyll.core.planning.planner import aim_of, make_plan
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.triggers import Cause, EventFilter, Firing, Trigger
 from argyll.model.events import CATALOG, EventType, Notice, flow_key
-from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import TriggerFailed
 from argyll.model.limits import Limits
 from argyll.store.changes import DueRow
@@ -107,7 +107,7 @@ def test_a_firing_is_due_again_unless_it_is_finished_and_it_is_reported_once(wri
     f, g = Firing("f", 0, "t"), Firing("g", 0, "t")
     assert [store.triggers.take(1, FIRST) for _ in range(3)] == [[g], [f], []]
 
-    report = DueRow(flow_key("f"), DueKey(DueKind.LETTER, "t"), Owed(NOW, False), TriggerFailed("t", ODD))
+    report = DueRow(flow_key("f"), DueKey(DueKind.LETTER, "t"), DueTime(NOW, False), TriggerFailed("t", ODD))
     second = report._replace(key=DueKey(DueKind.LETTER, "again"))
     assert (store.triggers.finish(f, report), store.triggers.finish(f, second)) == (True, False)
     assert [store.due.letter(*each[:2]) for each in (report, second)] == [report.letter, None]

@@ -6,7 +6,7 @@ from argyll.model.errors import NewerFormat
 from argyll.model.events import CATALOG, CLUSTER, Aggregate, flow_key
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.deleting import Erasure, Family, Member
-from argyll.model.flows.due import RESUME, DueKey, DueKind, Owed
+from argyll.model.flows.due import RESUME, DueKey, DueKind, DueTime
 from argyll.model.flows.effects import Memo, Post
 from argyll.model.flows.holds import Hold
 from argyll.model.flows.labels import Label, LabelKind
@@ -122,7 +122,7 @@ def test_retention_takes_only_families_that_ended_long_enough_ago(writer, store)
 @pytest.mark.parametrize("reason", ["attention", "owed"])
 def test_a_family_that_must_stay_is_not_read_again_until_the_reason_ends(writer, store, member, reason):
     key, value = (
-        ((member, "t"), AttentionKind.IN_DOUBT) if reason == "attention" else (RESUME, Owed(NOW, True))
+        ((member, "t"), AttentionKind.IN_DOUBT) if reason == "attention" else (RESUME, DueTime(NOW, True))
     )
     family(writer)
     writer.commit(member, **{reason: {key: value}})

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from argyll.model.definitions.connections import Connection, Workload, subject_of
 from argyll.model.errors import Stale
 from argyll.model.events import flow_key
-from argyll.model.flows.due import HINT_MS, RELEASED_MS, DueKey, DueKind, Hint, Owed
+from argyll.model.flows.due import HINT_MS, RELEASED_MS, DueKey, DueKind, DueTime, Hint
 from argyll.model.flows.effects import Post
 from argyll.model.flows.holds import Hold, Slot
 from argyll.model.flows.messages import TriggerFailed
@@ -22,11 +22,11 @@ LETTER = DueKey(DueKind.LETTER, "hello")
 def owe(writer, **rows):
     """Work of the Step "a" in the Flow "f", by token."""
     owed = {DueKey.work(token): row for token, row in rows.items()}
-    writer.commit("f", owed=owed, owed_for=dict.fromkeys(owed, "a"))
+    writer.commit("f", owed={key: row and row._replace(step_id="a") for key, row in owed.items()})
 
 
 def held(age, rank=Rank.NORMAL):
-    return Owed(NOW - age, True, SLOT, rank)
+    return DueTime(NOW - age, True, SLOT, rank)
 
 
 def tokens(hints):
@@ -46,7 +46,13 @@ def test_a_letter_stays_until_its_flow_settles_it_or_is_found_not_to_exist(write
 
 
 def test_the_sweep_takes_what_no_hint_has_brought(writer, store):
-    owe(writer, work=Owed(NOW, True), deadline=Owed(NOW, False), far=Owed(NOW + MINUTE, True), held=held(9))
+    owe(
+        writer,
+        work=DueTime(NOW, True),
+        deadline=DueTime(NOW, False),
+        far=DueTime(NOW + MINUTE, True),
+        held=held(9),
+    )
     first = NOW + HINT_MS
     assert store.due.sweep(True, first - 1, 9) == []
     assert store.due.sweep(True, first, 9) == [Hint(F, DueKey.work("work"), NOW, True, "a")]
@@ -55,7 +61,7 @@ def test_the_sweep_takes_what_no_hint_has_brought(writer, store):
 
 
 def test_a_row_that_nobody_handles_is_found_again_after_longer_and_longer(writer, store):
-    owe(writer, lost=Owed(NOW, True))
+    owe(writer, lost=DueTime(NOW, True))
     found_at = [second for second in range(200) if store.due.sweep(True, NOW + HINT_MS + 1000 * second, 9)]
     assert found_at == [0, 5, 15, 35, 75, 135, 195]
 
@@ -68,7 +74,7 @@ def test_held_work_is_released_by_rank_and_age_and_keeps_its_place(writer, store
         old=held(2),
         low=held(9, Rank.LOW),
         high=held(0, Rank.HIGH),
-        other=Owed(0, True, other),
+        other=DueTime(0, True, other),
     )
     assert set(store.due.holds()) == {SLOT, other}
     assert tokens(store.due.release(SLOT, 2).released) == ["high", "old"]
@@ -141,7 +147,7 @@ def test_a_connections_last_version_and_traffic_outlast_it(writer, store):
 
 
 def test_a_workload_is_the_calls_under_way_and_those_that_are_held(writer, store):
-    call = Owed(NOW, False, connection="api")
-    waiting = Owed(NOW, True, Hold.for_connection("api"), connection="api")
+    call = DueTime(NOW, False, connection="api")
+    waiting = DueTime(NOW, True, Hold.for_connection("api"), connection="api")
     owe(writer, one=call, two=call, held=waiting, ready=waiting._replace(hold=None), other=held(1))
     assert store.traffic.workloads() == {"api": Workload(2, 1)}

@@ -2,7 +2,7 @@ import pytest
 
 from argyll.model.errors import Stale
 from argyll.model.events import Aggregate, flow_key
-from argyll.model.flows.due import RESUME, DueKey, Owed
+from argyll.model.flows.due import RESUME, DueKey, DueTime
 from argyll.model.flows.effects import Memo
 from argyll.model.flows.messages import YourTurn
 from argyll.model.flows.state import FlowEnd, FlowStatus, Head
@@ -46,7 +46,7 @@ def test_a_flow_is_active_until_it_deactivates(writer, store):
 
 def test_a_change_that_lost_its_race_writes_nothing_and_spoils_no_other(writer, store):
     writer.commit("f")
-    late = writer.change("f", events=[event()], owed={RESUME: Owed(NOW, True)}, starts=["f:child"])
+    late = writer.change("f", events=[event()], owed={RESUME: DueTime(NOW, True)}, starts=["f:child"])
     writer.commit("f")
 
     assert store.write([late, writer.change("g")]) == {G}

@@ -4,7 +4,7 @@ import pytest
 
 from argyll.model.events import CLUSTER, Notice
 from argyll.model.flows.attention import AttentionKind
-from argyll.model.flows.due import DueKey, Owed
+from argyll.model.flows.due import DueKey, DueTime
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.model.flows.state import FlowStatus
 from argyll.model.operations.health import Finding
@@ -57,10 +57,14 @@ def test_an_empty_store_has_nothing_to_tell(store):
 @pytest.fixture
 def busy(writer, store):
     """Some of everything that is counted."""
-    owed = {f"held{n}": Owed(NOW - MINUTE - n, True, SLOT) for n in range(4)}
-    owed |= {"late": Owed(NOW - 9000, True), "deadline": Owed(NOW - 8000, False), "soon": Owed(NOW + 1, True)}
+    owed = {f"held{n}": DueTime(NOW - MINUTE - n, True, SLOT) for n in range(4)}
+    owed |= {
+        "late": DueTime(NOW - 9000, True),
+        "deadline": DueTime(NOW - 8000, False),
+        "soon": DueTime(NOW + 1, True),
+    }
     for flow_id, row in owed.items():
-        change = writer.commit(flow_id, owed={WORK: row}, owed_for={WORK: "a"})
+        change = writer.commit(flow_id, owed={WORK: row._replace(step_id="a")})
     store.due.record_error(change.flow.key, WORK, "raised")
     for flow_id in ("holder", "next", "last"):
         writer.commit(flow_id, exclusive={flow_id: KeyChange(KeyMove.JOIN, ("k", "l"))})

@@ -3,7 +3,7 @@ import pytest
 from argyll.engine.retention import Retention
 from argyll.model.errors import Conflict, Stale
 from argyll.model.events import flow_key
-from argyll.model.flows.due import DueKey, DueKind, Owed
+from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import YourTurn
 from argyll.model.waiting.signals import (
     Address,
@@ -52,7 +52,7 @@ def test_a_sender_sees_all_that_is_pending_at_its_address_and_its_letter_is_stor
     open_wait(writer, "h", Address("paid", "other"))
     send(store, "older")
     send(store, "elsewhere", Address("other", ODD))
-    row = DueRow(flow_key("g"), DueKey(DueKind.LETTER, "s"), Owed(NOW, False), YourTurn())
+    row = DueRow(flow_key("g"), DueKey(DueKind.LETTER, "s"), DueTime(NOW, False), YourTurn())
     expected = [[KeptSignal(id, NOW, NOW + MINUTE, {}) for id in ("older", "newer")], waits]
 
     def choose(signal, pending):
