@@ -162,7 +162,8 @@ class RandomCatalog:
         )
 
     def _service(self):
-        handling = self._random.choices(list(Handling), weights=[3, 1, 6])[0]
+        kinds = [Handling.STANDARD, Handling.MEMOIZED, Handling.COMPENSATED]
+        handling = self._random.choices(kinds, weights=[3, 1, 6])[0]
         undo = self._action(envelope=True) if handling is Handling.COMPENSATED else None
         invoke = replace(self._action(), request=self._maybe("shape", 0.15))
         if invoke.mode is Mode.SYNC and self._chance(0.3):
