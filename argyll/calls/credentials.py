@@ -28,7 +28,10 @@ class Credentials(NamedTuple):
     def complete(self, call: Call) -> Call:
         """The call with a whole URL, and with all its headers."""
         http = replace(call.http, endpoint=self.connection.url_of(call.http.endpoint))
-        return replace(call, http=http, headers=self.connection.headers_with(call.headers))
+        name = self.connection.idempotency_header
+        # It wins over a Step's header of that name, whose fixed value would make all its calls one.
+        headers = merged(dict(call.headers), {name: call.idempotency_key} if name else {})
+        return replace(call, http=http, headers=self.connection.headers_with(headers.items()))
 
     def secrets(self, environ: Mapping[str, str]) -> list[str]:
         """Those that an answer could echo. The service may be the one that issues the tokens."""

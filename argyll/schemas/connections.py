@@ -6,7 +6,12 @@ from urllib.parse import urlsplit
 from marshmallow import post_load, pre_dump
 
 from argyll.model.definitions.connections import BASIC, BODY, Connection, ConnectionStatus, OAuth2
-from argyll.model.definitions.headers import SECRET_PREFIX, is_secret_reference, is_template
+from argyll.model.definitions.headers import (
+    SECRET_PREFIX,
+    check_plain_header,
+    is_secret_reference,
+    is_template,
+)
 from argyll.model.definitions.templates import check_url
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.rates import Rate
@@ -27,6 +32,7 @@ from argyll.schemas.fields import (
 from argyll.schemas.http import sorted_headers
 
 _REFERENCE = f"${{{SECRET_PREFIX}NAME}}"
+_HAVE_OTHER_USES = ("authorization", "host", "content-type", "webhook-signature", "webhook-timestamp")
 _STATUS = ("paused", "under_way", "waiting", "held_until")
 
 
@@ -73,6 +79,7 @@ class ConnectionSchema(Shape):
     sign = Text(f"The key for Standard Webhooks signatures, as a reference of the form {_REFERENCE}")
     rate = Object(RateSchema)
     max_concurrency = Whole("A cap on calls under way, over all its Steps", least=1)
+    idempotency_header = Text("A header, such as PayPal-Request-Id, that carries the idempotency key as well")
 
     def respell(self, data: JsonObject) -> None:
         """What was read, status and all, can be sent back. `paused` by itself is a mistake."""
@@ -90,6 +97,8 @@ class ConnectionSchema(Shape):
         headers = sorted_headers(data.pop("headers", {}))
         if "oauth2" in data and any(name.lower() == "authorization" for name, _ in headers):
             raise mistake("headers", "the header Authorization cannot be set: it carries the token of oauth2")
+        if "idempotency_header" in data:
+            _check_idempotency_header(data["idempotency_header"], headers)
         return Connection(headers=headers, **data)
 
     @pre_dump
@@ -111,6 +120,15 @@ class ConnectionWithStatusSchema(ConnectionSchema):
 
 def _parts(connection: Connection) -> JsonObject:
     return parts(connection) | {"headers": dict(connection.headers) or None}
+
+
+def _check_idempotency_header(name: str, headers: tuple[tuple[str, str], ...]) -> None:
+    if name.lower() == "idempotency-key":  # it is always sent, so to name it does no harm
+        return
+    with at("idempotency_header"):
+        check_plain_header(name, "")
+    if name.lower() in {*_HAVE_OTHER_USES, *(each.lower() for each, _ in headers)}:
+        raise mistake("idempotency_header", f"the header {name} already carries something else")
 
 
 def _check_url(data: JsonObject, field: str) -> None:

@@ -22,6 +22,13 @@ class ActionSchema(Shape):
     mode = Choice(Mode, "sync by default")
     timeout = Duration("How long one attempt may take, through any callback")
     request = Object(ScriptSchema)
+    response = Object(ScriptSchema)
+    max_follows = Whole(f"How often the response script may follow; {MAX_FOLLOWS} by default", least=1)
+
+    @validates_schema
+    def _check(self, data: JsonObject, **_: Any) -> None:
+        if "response" in data and data.get("mode") is Mode.ASYNC:
+            raise mistake("response", "needs the mode sync, since an async action's result comes by callback")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> HttpAction:
@@ -33,23 +40,13 @@ class ActionSchema(Shape):
         return parts(action) | {"when": None if action.when is UndoWhen.SUCCEEDED else action.when}
 
 
-class InvokeSchema(ActionSchema):
-    response = Object(ScriptSchema)
-    max_follows = Whole(f"How often the response script may follow; {MAX_FOLLOWS} by default", least=1)
-
-    @validates_schema
-    def _check(self, data: JsonObject, **_: Any) -> None:
-        if "response" in data and data.get("mode") is Mode.ASYNC:
-            raise mistake("response", "needs the mode sync, since an async action's result comes by callback")
-
-
 class CompensateSchema(ActionSchema):
     envelope = Flag('Send {"input": ..., "output": ...} in place of the compensated Attributes')
     when = Choice(UndoWhen, "succeeded by default; with attempted, work in doubt is undone too")
 
 
 class HttpSchema(Shape):
-    invoke = Object(InvokeSchema, required=True)
+    invoke = Object(ActionSchema, required=True)
     compensate = Object(CompensateSchema)
     health = Text("A URL to poll with GET, or with a connection a path")
     headers = Map(Text(), "Added to every call; a value may hold ${ARGYLL_SECRET_NAME}")

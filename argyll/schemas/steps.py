@@ -77,6 +77,9 @@ class WorkConfigSchema(RetriesSchema):
         OnFailure, "fail by default; with continue, an item that fails does not fail the Step"
     )
     compensate = Object(UndoRetriesSchema)
+    key_lifetime = Duration(
+        "How long the service remembers an idempotency key (24 hours by default; -1 has no end)", least=-1
+    )
 
     respell = staticmethod(spellings.work_config)
 

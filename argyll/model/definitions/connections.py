@@ -31,6 +31,7 @@ class Connection(Struct, frozen=True, omit_defaults=True):
     sign: str | None = None  # a secret's reference
     rate: Rate | None = None
     max_concurrency: int | None = None
+    idempotency_header: str | None = None  # the provider's own name for Idempotency-Key
 
     def url_of(self, path: str) -> str:
         return self.base_url.strip().rstrip("/") + path.strip()

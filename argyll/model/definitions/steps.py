@@ -20,6 +20,7 @@ GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 
 FAILURES = "failures"
 MAX_FOLLOWS = 1000
+KEY_LIFETIME = 24 * 3_600_000  # after which most providers forget an idempotency key
 RESPONSE_NAMES = ("status", "headers", "body", "inputs", "state")
 
 
@@ -180,7 +181,7 @@ class HttpAction(Struct, frozen=True, omit_defaults=True):
     envelope: bool = False  # compensation only: the body is {"input": ..., "output": ...}
     when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
     request: Script | None = None
-    response: Script | None = None  # sync invocation only
+    response: Script | None = None  # sync only
     max_follows: int | None = None  # MAX_FOLLOWS if None
 
 
@@ -237,6 +238,7 @@ class WorkConfig(Struct, frozen=True, omit_defaults=True):
     max_concurrency: int | None = None
     on_failure: OnFailure = OnFailure.FAIL
     compensate: UndoRetries = UndoRetries()
+    key_lifetime: int = KEY_LIFETIME  # -1 has no end
 
 
 class Step(Struct, frozen=True, omit_defaults=True, dict=True):
@@ -367,6 +369,11 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         script = self.http and self.http.invoke.response
         return Site(script, Use.RESPONSE, RESPONSE_NAMES, self._array_outputs) if script else None
 
+    @cached_property
+    def undo_response_site(self) -> Site | None:
+        script = self.http and self.http.compensate and self.http.compensate.response
+        return Site(script, Use.RESPONSE, RESPONSE_NAMES) if script else None
+
     def sites(self) -> Iterator[tuple[str, Site]]:
         """Every script of the Step, with the field that holds it."""
         found = [
@@ -375,6 +382,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
             ("http.invoke.request", self.request_site),
             ("http.invoke.response", self.response_site),
             ("http.compensate.request", self.undo_request_site),
+            ("http.compensate.response", self.undo_response_site),
         ]
         for attribute in self.attributes:
             block = f"attributes.{attribute.name}.{attribute.role}"
