@@ -17,7 +17,7 @@ from argyll.model.waiting.signals import key_text
 
 _TOLERANCE_SECONDS = 300
 _SECONDS = re.compile(rb"[0-9]{1,12}")
-_DELIVERY_headERS = {
+_DELIVERY_HEADERS = {
     Scheme.STANDARD: "webhook-id",
     Scheme.GITHUB: "X-GitHub-Delivery",
     Scheme.TOKEN: "Idempotency-Key",
@@ -47,7 +47,7 @@ def delivery_id(head: Head, scheme: Scheme, secret: str, raw: bytes, body: Json)
     if scheme is Scheme.STRIPE:
         given = key_text(body.get("id")) if isinstance(body, dict) else None
     else:
-        given = head.headers.get(_DELIVERY_headERS[scheme])
+        given = head.headers.get(_DELIVERY_HEADERS[scheme])
     return given or (None if scheme is Scheme.TOKEN else _hex_mac(secret, b"delivery/" + raw).decode())
 
 

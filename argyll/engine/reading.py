@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from argyll.core.flows import exclusive, outcome, views
 from argyll.core.items import attention
@@ -10,12 +11,13 @@ from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.engine.live import Watch
 from argyll.engine.plans import Plans
+from argyll.model.answers import FlowSummary, filled
 from argyll.model.definitions.echoes import Echoes
 from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.flows.state import FlowStatus
-from argyll.model.flows.views import FlowPage, FlowQuery, FlowSummary, FlowView, Outcome
+from argyll.model.flows.views import FlowPage, FlowQuery, Outcome
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 from argyll.store.interface.finding import Listed
@@ -35,12 +37,12 @@ class Reading:
         self._store = store
         self._plans = plans
 
-    def state(self, flow_id: str, reveal: bool = False) -> tuple[FlowView, int]:
+    def state(self, flow_id: str, reveal: bool = False) -> tuple[Any, int]:
         """The Flow's state, and the sequence of the first event that it does not reflect."""
         stored = self._load(flow_id, whole=True, reveal=reveal)
         flow = self._plans.open(stored)
         entries = [entry for each in self.with_attention(flow) for entry, _ in attention.entries(each)]
-        view = views.describe(flow, entries, flow.head.retried_by, self._ahead(flow))
+        view = views.describe(flow, entries, self._ahead(flow))
         if awaited := self._key_awaited(stored, flow):
             view = views.held_for_key(view, awaited)
         return view, stored.next_sequence
@@ -74,9 +76,7 @@ class Reading:
             stored = self._load(flow_id, whole=False)
             head = stored.head
             if head.status is not FlowStatus.COMPLETED:
-                return Outcome(
-                    head.status, error=head.error, code=head.failure.code if head.failure else None
-                )
+                return Outcome(head.status, error=head.error, code=head.code)
             with suppress(Stale):
                 return Outcome(head.status, outcome.result(self._plans.open(stored)))
 
@@ -123,15 +123,16 @@ class Reading:
             return None
         return exclusive.ahead_of(flow.head.id, self._store.first_in_queues(flow.exclusive_keys()))
 
-    def _summary(self, listed: Listed) -> FlowSummary:
+    def _summary(self, listed: Listed) -> Any:
         head = listed.head
-        return FlowSummary(
+        return filled(
+            FlowSummary,
             id=head.id,
             status=head.listed_status,
             timestamp=head.created_at,
             tags=head.all_tags,
             error=head.error,
-            code=head.failure.code if head.failure else None,
+            code=head.code,
             goals=self._plans.goals(head.plan),
             failed_step=next(iter(head.failed_steps), None),
             retried_by=head.retried_by,

@@ -12,9 +12,10 @@ from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
 from argyll.engine.reading import Reading, unknown_flow
 from argyll.engine.transitions import NoSuchFlow, Transitions
+from argyll.model.answers import Resolved
 from argyll.model.errors import AlreadyRetried, Conflict, NotFound
 from argyll.model.events import EventType, flow_key
-from argyll.model.flows.attention import Remedy, Resolution, Resolved
+from argyll.model.flows.attention import Remedy, Resolution
 from argyll.model.flows.messages import Resolve, Retry
 from argyll.model.flows.state import FlowStatus, Head, Item, ItemStatus
 from argyll.model.values.json import JsonObject
@@ -76,7 +77,7 @@ class Recovery:
                 count += sum(event.type is EventType.ATTENTION_RESOLVED for event in events)
             if resolution.action is not Remedy.STANDS:
                 folded.update(feed for item in items for feed in self._feeds_holding(flow, item))
-        return Resolved(count, sorted(folded) or None)
+        return Resolved(count, sorted(folded))
 
     def _check_is_not_shared(self, root_id: str, found: list[tuple[Flow, list[Item]]]) -> None:
         for retry_id in root.shared_with if (root := self._head(root_id)) else ():

@@ -1,11 +1,12 @@
 """The use cases, put together on any store."""
 
 from collections.abc import Callable
+from typing import Any
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener
 from argyll.engine.connections import Connections
-from argyll.engine.erasing import Erasing
+from argyll.engine.deleting import Erasing, Retention
 from argyll.engine.feeds import Feeds
 from argyll.engine.flows import Flows, random_seed
 from argyll.engine.health import Health
@@ -17,14 +18,12 @@ from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
-from argyll.engine.retention import Retention
 from argyll.engine.schedules import Schedules
 from argyll.engine.signals import Signals
 from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Transitions
 from argyll.engine.triggers import Triggers
 from argyll.engine.world import EngineWorld
-from argyll.model.flows.views import FlowView
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.interface import Store
@@ -77,7 +76,7 @@ class UseCases:
         self.health = Health(store, self.catalog, self.live.ping)
         self.overview = Overviews(store)
 
-    def reveal(self, flow_id: str) -> FlowView:
+    def reveal(self, flow_id: str) -> Any:
         """The Flow's state with its sensitive values. Nothing is shown unless the event is committed."""
         self.flows.record_reveal(flow_id)
         return self.reading.state(flow_id, reveal=True)[0]

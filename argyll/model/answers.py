@@ -14,7 +14,7 @@ A field with a default is left out while it has that default. Beside its type, `
 """
 
 from datetime import datetime
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 from msgspec import UNSET, field
@@ -42,6 +42,11 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True, repr_omit_defaults
         """Plain JSON, under the API's names."""
         plain: JsonObject = loads(dumps(msgspec.to_builtins(self, builtin_types=[LongDecimal])))
         return plain
+
+
+def filled(answer: type[Result], /, **fields: object) -> Any:
+    """An answer as a use case gives it to the schemas, with the model's own values in its fields."""
+    return answer(**fields)
 
 
 # Plans

@@ -11,7 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from argyll.engine.retention import Retention
+from argyll.engine.deleting import Retention
 from argyll.store.postgres.database import Database
 from argyll.store.postgres.store import PostgresStore
 from tests.support import Stack, problem, until

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from argyll.engine.retention import Retention
+from argyll.engine.deleting import Retention
 from argyll.model.events import flow_key
 from argyll.model.flows.attention import AttentionKind
 from tests.store.both.test_deleting import OLD, expire, family, kept

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from argyll.core.catalog.cycles import check_attribute_cycles, check_sub_flow_cycles
 from argyll.core.catalog.references import (
+    check_attribute_cycles,
     check_goals_stay_in_spaces,
     check_named_providers_stay,
     check_readers_fit,
     check_references,
+    check_sub_flow_cycles,
     check_unused,
 )
 from argyll.core.catalog.sensitivity import check_sensitive_uses

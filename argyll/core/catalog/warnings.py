@@ -1,23 +1,25 @@
 """What a catalog write allows, though it is unlikely to be what its author meant."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from argyll.core.catalog.step_warnings import step_warnings
-from argyll.core.catalog.text_folds import texts_folded_as_numbers
 from argyll.core.planning.checks import check_start
 from argyll.core.planning.planner import aim_of, make_plan
 from argyll.model.definitions.catalog import Catalog, Definition, DefinitionWarning, Edits, Ref, output_names
 from argyll.model.definitions.feeds import Feed, FeedAddress
 from argyll.model.definitions.schedules import Schedule
-from argyll.model.definitions.scripts import Evaluate
-from argyll.model.definitions.steps import Step, called
+from argyll.model.definitions.scripts import Evaluate, ScriptError
+from argyll.model.definitions.steps import Attribute, Http, HttpAction, Step, ValueType, called
+from argyll.model.definitions.templates import placeholders
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
-from argyll.model.values.json import Json, dumps, loads, same
+from argyll.model.values.json import Json, JsonObject, dumps, loads, same
 
 _MOST_NAMED = 10
 _LONGEST_VALUE = 300
 _NEW_VERSION = "Any change to the seed, the key, the attributes, the space or the fold's text does that"
+
+_BRACED = re.compile(r"(?<!\$)\{([^{}]+)\}")
 
 
 def feed_versions(before: Catalog, given: Sequence[Definition]) -> list[Feed]:
@@ -47,10 +49,10 @@ def about_definitions(
     def texts(catalog: Catalog, definition: Definition) -> list[str]:
         match definition:
             case Step():
-                return list(step_warnings(catalog, definition))
+                return list(_about_step(catalog, definition))
             case Feed():
                 return [
-                    *texts_folded_as_numbers(catalog, definition, evaluate),
+                    *_texts_folded_as_numbers(catalog, definition, evaluate),
                     *_missing_keys(catalog, definition),
                 ]
             case Schedule():
@@ -143,3 +145,112 @@ def _steps(ids: Iterable[str]) -> str:
 def _brief(value: Json) -> str:
     text = dumps(value)
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+
+
+# Parts of a Step that can have no effect, or not the one that they suggest
+
+
+def _about_step(catalog: Catalog, step: Step) -> Iterator[str]:
+    if step.http:
+        yield from _unsent(step, step.http)
+        yield from _headers(step, step.http)
+    for name, attribute in step.collected.items():
+        if attribute.deadline and name not in catalog.providers:
+            yield f"the input {name!r} has a deadline, but no step provides it, so it is never waited for"
+
+
+def _unsent(step: Step, http: Http) -> Iterator[str]:
+    undo = http.compensate
+    kept_for_undo = [each for each in step.attributes if undo and (each.compensated or undo.envelope)]
+    to_send = [each for each in step.inputs if each not in kept_for_undo and not _is_tested(step, each)]
+    yield from _left_out("http.invoke", http.invoke, to_send)
+    if undo and not undo.envelope:
+        yield from _left_out("http.compensate", undo, kept_for_undo)
+
+
+def _is_tested(step: Step, attribute: Attribute) -> bool:
+    """Such an input decides whether the Step runs, so the service need not see it."""
+    word = rf"(?<!\w){re.escape(attribute.invocation_name)}(?!\w)"
+    return bool(attribute.match or (step.predicate and re.search(word, step.predicate.text)))
+
+
+def _left_out(field: str, action: HttpAction, attributes: Iterable[Attribute]) -> Iterator[str]:
+    if action.method.has_body or action.request or action.response:
+        return
+    in_url = placeholders(action.endpoint)
+    if names := [repr(each.name) for each in attributes if each.invocation_name not in in_url]:
+        yield (
+            f"{field} never sends {', '.join(names)}: a {action.method} has no body,"
+            " and only carries what its endpoint has a {placeholder} for"
+        )
+
+
+def _headers(step: Step, http: Http) -> Iterator[str]:
+    """Never quotes a header's value, in case someone has pasted a secret into it."""
+    names = {each.invocation_name for each in step.attributes} | {each.name for each in step.attributes}
+    has_body = any(
+        each and each.method.has_body and not each.request for each in (http.invoke, http.compensate)
+    )
+    for header, value in http.headers:
+        if words := [each for each in _BRACED.findall(value) if each in names or each.isidentifier()]:
+            which = next((f"{{{each}}}" for each in words if each in names), "a {placeholder}")
+            yield f"the header {header} has {which}, which is sent as it stands: only endpoints are filled in"
+        elif header.lower() == "content-type" and has_body and not _may_be_json(value):
+            yield f"the header {header} names another type than JSON, but the body is always JSON"
+
+
+def _may_be_json(content_type: str) -> bool:
+    return "json" in content_type.partition(";")[0].lower() or "${" in content_type
+
+
+# A Feed that computes with an output which is declared a string, as the SDK declares a Decimal
+
+
+def _texts_folded_as_numbers(catalog: Catalog, feed: Feed, evaluate: Evaluate) -> Iterator[str]:
+    if not _is_number(seed := loads(feed.seed)):
+        return
+    givers = {name: id for name in feed.attributes if (id := _giver_of_text(catalog, feed, name))}
+    # A fold may well count or compare strings, so it is tried with numbers, and then with each as text.
+    numbers = {"feed": seed} | ({"key": "1"} if feed.key else {}) | dict.fromkeys(feed.attributes, 1.5)
+    for name, id in givers.items():
+        if _is_an_operand(feed, name) or (
+            _gives_number(feed, numbers, evaluate)
+            and not _gives_number(feed, numbers | {name: "1.5"}, evaluate)
+        ):
+            yield (
+                f"its seed is a number, but step {id!r} declares {name!r} a string, as a Decimal is."
+                f" The fold must convert it, as number({name}) does in the language argyll"
+            )
+
+
+def _giver_of_text(catalog: Catalog, feed: Feed, name: str) -> str | None:
+    for id in catalog.providers.get(name, ()):
+        if feed.space_id is None or id in catalog.members[feed.space_id]:
+            step = catalog.steps[id]
+            if not step.for_each and any(
+                each.name == name and each.type is ValueType.STRING for each in step.outputs
+            ):
+                return id
+    return None
+
+
+def _is_an_operand(feed: Feed, name: str) -> bool:
+    """For a fold that fails both trials, as one does that also reads an object."""
+    word = rf"""(?<![\w."']){re.escape(name)}(?![\w("'])"""
+    operand = rf"[-*/]\s*{word}|{word}\s*[-*/]|\bfeed\s*\+\s*\(?{word}|{word}\s*\+\s*feed\b"
+    return (
+        feed.fold.language == "argyll"
+        and "number" not in feed.fold.text
+        and bool(re.search(operand, feed.fold.text))
+    )
+
+
+def _gives_number(feed: Feed, values: JsonObject, evaluate: Evaluate) -> bool:
+    try:
+        return _is_number(evaluate(feed.fold_site, values))
+    except ScriptError:
+        return False
+
+
+def _is_number(value: Json) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -1,18 +1,23 @@
 """A Flow's state, put together for reading."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from argyll.core.flows import outcome, waiting_for
 from argyll.core.flows.exclusive import Ahead
 from argyll.core.state.flow import Flow
+from argyll.model import answers
+from argyll.model.answers import Candidate, Execution, WorkItem, filled
 from argyll.model.flows.attention import Entry
 from argyll.model.flows.state import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
-from argyll.model.flows.views import Candidate, Execution, FlowView, ItemView, Wait, WaitKind
+from argyll.model.flows.views import Wait, WaitKind
 
 
-def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: Ahead | None) -> FlowView:
+def describe(flow: Flow, attention: list[Entry], ahead: Ahead | None) -> Any:
     head = flow.head
-    return FlowView(
+    return filled(
+        answers.Flow,
         id=head.id,
         status=head.status,
         created_at=head.created_at,
@@ -32,7 +37,7 @@ def describe(flow: Flow, attention: list[Entry], retried_by: str | None, ahead: 
         attributes=_attributes(flow),
         executions={id: _execution(flow, id, state, ahead) for id, state in flow.steps().items()},
         attention=attention or None,
-        retried_by=retried_by,
+        retried_by=head.retried_by,
     )
 
 
@@ -47,21 +52,26 @@ def _metadata(head: Head) -> dict[str, str]:
     return {name: origin for name, origin in origins.items() if origin}
 
 
-def _attributes(flow: Flow) -> dict[str, list[Candidate]]:
+def _attributes(flow: Flow) -> dict[str, list[Any]]:
     found = {
-        name: [Candidate(value, None, flow.head.created_at) for value in flow.init(name) or ()]
+        name: [filled(Candidate, value=value, set_at=flow.head.created_at) for value in flow.init(name) or ()]
         for name in flow.init_names
     }
     for name in flow.graph.plan.attributes:
         if suppliers := flow.supply(name).steps:
             ends = ((id, flow.step(id).end) for id in suppliers)
-            found[name] = [Candidate(flow.outputs(id)[name], id, end.at) for id, end in ends if end]
+            found[name] = [
+                filled(Candidate, value=flow.outputs(id)[name], step=id, set_at=end.at)
+                for id, end in ends
+                if end
+            ]
     return found
 
 
-def _execution(flow: Flow, step_id: str, state: StepState, ahead: Ahead | None) -> Execution:
+def _execution(flow: Flow, step_id: str, state: StepState, ahead: Ahead | None) -> Any:
     started, end, failure = state.started_at, state.end, state.failure
-    return Execution(
+    return filled(
+        Execution,
         status=state.status,
         started_at=started,
         duration=end.at - started if started and end else None,
@@ -88,7 +98,7 @@ def _is_shown(flow: Flow, item: Item) -> bool:
     )
 
 
-def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
+def _item(flow: Flow, state: StepState, item: Item) -> Any:
     # An item is marked for compensation only when its turn comes, but it is owed one from the start.
     owed = state.must_undo and item.status is ItemStatus.SUCCEEDED
     status = ItemStatus.COMPENSATE_PENDING if owed else item.status
@@ -97,7 +107,8 @@ def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
     ended_with = (
         item.failure if status is ItemStatus.COMPENSATE_FAILED else item.has_failed and invocation.failure
     )
-    return ItemView(
+    return filled(
+        WorkItem,
         status=ItemStatus.ACTIVE if item.is_between_follows and not retries else status,
         started_at=item.started_at,
         completed_at=item.completed_at,
@@ -114,11 +125,11 @@ def _item(flow: Flow, state: StepState, item: Item) -> ItemView:
     )
 
 
-def held_for_key(view: FlowView, awaited: str) -> FlowView:
+def held_for_key(view: Any, awaited: str) -> Any:
     """The whole Flow stands still, so each Step that has more to do says why."""
     wait = Wait(WaitKind.ENCRYPTION_KEY, awaited)
 
-    def held(execution: Execution) -> Execution:
+    def held(execution: Execution) -> Any:
         items = execution.work_items.values()
         has_more_to_do = execution.waiting_for or any(item.waiting_for for item in items)
         return replace(execution, waiting_for=[wait]) if has_more_to_do else execution

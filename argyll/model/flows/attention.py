@@ -37,8 +37,3 @@ class Resolution(Struct, frozen=True):
 
     def covers(self, entry: Entry) -> bool:
         return self.step_id in (None, entry.step_id) and self.token in (None, entry.token)
-
-
-class Resolved(Struct, frozen=True):
-    resolved: int
-    folded: list[str] | None  # the Feeds that keep a contribution of the work

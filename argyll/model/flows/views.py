@@ -1,16 +1,14 @@
-"""Flows as users see them. None stands for what has no value yet, and instants are Unix milliseconds."""
+"""What users ask of Flows, and the parts of an answer that the engine reads too. Instants are Unix ms."""
 
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct
 
-from argyll.model.definitions.plans import Plan
-from argyll.model.flows.attention import Entry
 from argyll.model.flows.failures import Code
 from argyll.model.flows.holds import HoldKind
-from argyll.model.flows.state import FlowStatus, ItemStatus, StepStatus
-from argyll.model.values.json import Json, JsonObject
-from argyll.model.waiting.priority import Priority
+from argyll.model.flows.state import FlowStatus
+from argyll.model.values.json import JsonObject
 
 
 class WaitKind(StrEnum):
@@ -55,65 +53,6 @@ WAIT_OF_HOLD = {
 """For the holds of a Step. Those of a Connection name it."""
 
 
-class ItemView(Struct, frozen=True):
-    status: ItemStatus
-    started_at: int | None
-    completed_at: int | None
-    inputs: JsonObject  # of a for_each Step, only the item's own elements
-    outputs: JsonObject | None
-    error: str | None
-    code: Code | None
-    retry_count: int
-    next_retry_at: int | None
-    child_flow_id: str | None
-    in_doubt: bool | None
-    carried_over: bool | None
-    waiting_for: list[Wait] | None
-
-
-class Execution(Struct, frozen=True):
-    status: StepStatus
-    started_at: int | None
-    duration: int | None
-    inputs: JsonObject | None
-    outputs: JsonObject | None
-    error: str | None
-    code: Code | None
-    unsatisfied: tuple[str, ...] | None
-    carried_over: bool | None
-    work_items: dict[str, ItemView]  # by token, in item order
-    waiting_for: list[Wait] | None
-
-
-class Candidate(Struct, frozen=True):
-    value: Json  # None is JSON's null here
-    step: str | None
-    set_at: int
-
-
-class FlowView(Struct, frozen=True):
-    id: str
-    status: FlowStatus
-    created_at: int
-    last_updated: int
-    completed_at: int | None
-    deactivated_at: int | None
-    error: str | None
-    code: Code | None
-    failed_step: str | None
-    result: JsonObject | None
-    plan: Plan
-    tags: tuple[str, ...]
-    exclusive: tuple[str, ...] | None
-    priority: Priority
-    metadata: dict[str, str]
-    feeds: JsonObject
-    attributes: dict[str, list[Candidate]]
-    executions: dict[str, Execution]
-    attention: list[Entry] | None  # its own, and that of the Flows below it
-    retried_by: str | None
-
-
 class Outcome(Struct, frozen=True):
     status: FlowStatus
     result: JsonObject | None = None
@@ -137,19 +76,6 @@ class FlowQuery(Struct, frozen=True):
     cancelled: bool | None = None
 
 
-class FlowSummary(Struct, frozen=True):
-    id: str
-    status: FlowStatus  # active until the Flow deactivates
-    timestamp: int  # of its start
-    tags: tuple[str, ...]
-    error: str | None
-    code: Code | None
-    goals: tuple[str, ...]  # of all its goal sets
-    failed_step: str | None
-    retried_by: str | None
-    attention: int
-
-
 class FlowPage(Struct, frozen=True):
-    flows: list[FlowSummary]
+    flows: list[Any]  # each an answers.FlowSummary
     next_cursor: str | None  # None on the last page

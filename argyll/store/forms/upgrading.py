@@ -21,14 +21,14 @@ from argyll.store.forms.structs import from_json
 
 def head(text: str) -> Head:
     fields = loads(text)
-    return from_json(fields if _RETIRED[Head].isdisjoint(fields) else _head(fields), Head)
+    return from_json(fields if _TODAYS[Head].issuperset(fields) else _head(fields), Head)
 
 
 def record(name: str, fields: Json, kind: type, plan: Plan | None) -> Json:
     """Without the plan, work that format 1 left in doubt is not listed as needing attention."""
     if kind is Item and "invocation" not in fields:  # today's always has one
         return _item(fields, plan)
-    if kind is StepState and not _RETIRED[StepState].isdisjoint(fields):
+    if kind is StepState and not _TODAYS[StepState].issuperset(fields):
         return _step(fields, name.removeprefix("step/"))
     return _carry_over(fields) if kind is CarryOver else fields
 
@@ -84,58 +84,11 @@ def _taken(old: JsonObject, *same: str, **renamed: str) -> JsonObject:
 
 # Heads, Steps and what a retry was handed
 
-_RETIRED = {
-    Head: frozenset(
-        [
-            "fingerprint",
-            "space_id",
-            "tags",
-            "exact",
-            "triggered_by",
-            "afresh",
-            "released",
-            "reported",
-            "waits_stopped",
-            "undo_error",
-            "status",
-            "error",
-            "cancelled",
-            "completed_at",
-            "deactivated_at",
-            "live_children",
-            "children_aborted",
-            "children_released",
-            "exclusive",
-            "took_keys",
-        ]
-    ),
-    StepState: frozenset(
-        [
-            "intakes",
-            "unwanted",
-            "window",
-            "tested",
-            "accepted",
-            "items",
-            "unsettled",
-            "restless",
-            "output_bytes",
-            "standing",
-            "doomed",
-            "undoing_alone",
-            "undone",
-            "ended_at",
-            "order",
-            "error",
-            "unsatisfied",
-            "cause",
-        ]
-    ),
-}
+_TODAYS = {kind: frozenset(kind.__struct_fields__) for kind in (Head, StepState)}
 
 
 def _head(old: JsonObject) -> JsonObject:
-    new = {name: value for name, value in old.items() if name not in _RETIRED[Head]}
+    new = _taken(old, *_TODAYS[Head])
     if start := _taken(old, "fingerprint", "space_id", "tags", "triggered_by"):
         new["start"] = start
     if "fingerprint" in old and not old.get("exact"):
@@ -157,7 +110,7 @@ def _head(old: JsonObject) -> JsonObject:
 
 
 def _step(old: JsonObject, step_id: str) -> JsonObject:
-    new = {name: value for name, value in old.items() if name not in _RETIRED[StepState]}
+    new = _taken(old, *_TODAYS[StepState])
     status = old.get("status", "pending")
     if status == "pending":
         new["gathering"] = _taken(old, "intakes", "unwanted", "window", "tested", "accepted")

@@ -26,47 +26,20 @@ from argyll.store.interface.operations import MetricStore, NodeStore, OverviewSt
 class Store(Protocol):
     """Any method may raise Outage, and one that reads may raise NewerFormat."""
 
-    @property
-    def encryption(self) -> Keys: ...
-
-    @property
-    def catalog(self) -> CatalogStore: ...
-
-    @property
-    def triggers(self) -> TriggerStore: ...
-
-    @property
-    def feeds(self) -> FeedStore: ...
-
-    @property
-    def events(self) -> EventStore: ...
-
-    @property
-    def signals(self) -> SignalStore: ...
-
-    @property
-    def due(self) -> DueStore: ...
-
-    @property
-    def traffic(self) -> TrafficStore: ...
-
-    @property
-    def finding(self) -> FindingStore: ...
-
-    @property
-    def schedules(self) -> ScheduleStore: ...
-
-    @property
-    def deleting(self) -> DeletingStore: ...
-
-    @property
-    def nodes(self) -> NodeStore: ...
-
-    @property
-    def metrics(self) -> MetricStore: ...
-
-    @property
-    def overview(self) -> OverviewStore: ...
+    encryption: Keys
+    catalog: CatalogStore
+    triggers: TriggerStore
+    feeds: FeedStore
+    events: EventStore
+    signals: SignalStore
+    due: DueStore
+    traffic: TrafficStore
+    finding: FindingStore
+    schedules: ScheduleStore
+    deleting: DeletingStore
+    nodes: NodeStore
+    metrics: MetricStore
+    overview: OverviewStore
 
     def now(self) -> int: ...
 

@@ -16,12 +16,13 @@ from argyll.store.forms import upgrading
 from argyll.store.forms.encryption import Keys, new_key
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
+from argyll.store.interface import Store
 from argyll.store.interface.flows import LockedFeeds
 from argyll.store.memory.catalog import MemoryCatalog, MemorySchedules
 from argyll.store.memory.deleting import MemoryDeleting
 from argyll.store.memory.due import MemoryDue
 from argyll.store.memory.exclusive import MemoryQueues
-from argyll.store.memory.feeds import MemoryFeeds
+from argyll.store.memory.feeds import MemoryEvents, MemoryFeeds
 from argyll.store.memory.finding import MemoryFinding
 from argyll.store.memory.operations import MemoryMetrics, MemoryNodes, MemoryOverview
 from argyll.store.memory.signals import MemorySignals
@@ -39,7 +40,7 @@ class FlowRow:
     put_off_to: int | None = None  # by retention
 
 
-class MemoryStore:
+class MemoryStore(Store):
     """Nothing happens by itself: the caller sets `clock`, and handles the rows in `due.rows`."""
 
     def __init__(self, clock: int) -> None:
@@ -48,20 +49,20 @@ class MemoryStore:
         self.flows: dict[bytes, FlowRow] = {}
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
         self._positions = count(1)
-        self.catalog = MemoryCatalog(self)
-        self.schedules = MemorySchedules()
-        self.feeds = MemoryFeeds()
-        self.events = self.feeds.events
+        self.catalog: MemoryCatalog = MemoryCatalog(self)
+        self.schedules: MemorySchedules = MemorySchedules()
+        self.feeds: MemoryFeeds = MemoryFeeds()
+        self.events: MemoryEvents = self.feeds.events
         self.deleting = MemoryDeleting(self)
         self.nodes = MemoryNodes(self)
         self.metrics = MemoryMetrics(self)
         self.overview = MemoryOverview(self)
-        self.due = due = MemoryDue(self)
-        self.finding = MemoryFinding(self)
-        self.signals = MemorySignals(self.now, due.owe)
-        self.triggers = MemoryTriggers(self.now, due.owe, self.metrics)
-        self.queues = MemoryQueues(due.owe)
-        self.traffic = MemoryTraffic(due)
+        self.due: MemoryDue = MemoryDue(self)
+        self.finding: MemoryFinding = MemoryFinding(self)
+        self.signals: MemorySignals = MemorySignals(self.now, self.due.owe)
+        self.triggers: MemoryTriggers = MemoryTriggers(self.now, self.due.owe, self.metrics)
+        self.queues = MemoryQueues(self.due.owe)
+        self.traffic: MemoryTraffic = MemoryTraffic(self.due)
 
     def now(self) -> int:
         return self.clock

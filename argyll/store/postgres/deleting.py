@@ -1,16 +1,23 @@
-"""Deleting, a batch at a time. Only erasing waits for a row that someone has locked."""
+"""Deleting, a batch at a time. Only erasing waits for a row that someone has locked.
 
+Erasing also takes a family's values out of the rows that outlast it.
+"""
+
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from argyll.model.definitions.feeds import FeedAddress, key_text
 from argyll.model.definitions.triggers import Firing
-from argyll.model.events import CLUSTER, Aggregate
+from argyll.model.events import CLUSTER, Aggregate, Event
 from argyll.model.flows.deleting import Erasure, Family, Member
 from argyll.model.flows.due import DueKey
 from argyll.model.flows.state import FlowStatus
-from argyll.store.postgres import erasing, keyed_values
+from argyll.model.values.json import dumps, loads
+from argyll.store.forms.formats import check_format
+from argyll.store.postgres import keyed_values
 from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.signals import ERASED
 
 _FAMILIES = 200
 _FAMILY_EVENTS = 20_000  # a root's count of events stands for its family's size
@@ -45,6 +52,13 @@ _DELETE_FLOWS = """
                     WHERE position = ANY(ARRAY(SELECT position FROM flow_state WHERE key = ANY(%(keys)s))))
     DELETE FROM flow_state WHERE key = ANY(%(keys)s)
 """
+
+Stretch = tuple[bytes, int, int]
+"""A Feed's log, and two sequences between which the family's folds are."""
+
+# A Feed's log is in the order of its commits, but a row has the time of its decision, a little before.
+_SLACK_MS = 600_000
+_SHORT_LOG = 2000  # events, which are quicker to read than to search
 
 
 class PostgresDeleting:
@@ -86,11 +100,11 @@ class PostgresDeleting:
         return len(locked)
 
     def erase(self, family: Family, erasure: Erasure) -> bool:
-        stretches = list(erasing.stretches(self._database, erasure))
+        stretches = list(_stretches(self._database, erasure))
         with self._database.transaction() as connection:
             connection.execute("SELECT FROM flow_state WHERE key = %s FOR UPDATE", [family.root.key])
             if locked := _lock_unchanged(connection, [family]):
-                erasing.take_out_values(connection, family, erasure, stretches)
+                _take_out_values(connection, family, erasure, stretches)
                 _delete(connection, locked)
         return bool(locked)
 
@@ -186,3 +200,67 @@ def _lock_unchanged(connection: Connection, families: Collection[Family]) -> lis
 def _delete(connection: Connection, families: list[Family]) -> None:
     keys = [each.key for family in families for each in family.members]
     connection.execute(_DELETE_FLOWS, {"keys": keys}, prepare=False)
+
+
+def _take_out_values(
+    connection: Connection, family: Family, erasure: Erasure, stretches: list[Stretch]
+) -> None:
+    connection.execute(
+        """
+        UPDATE signal SET (key, key_digest, fingerprint, types, content) = ('""', '', %s, '{}', '{}')
+        WHERE flow_id = ANY(%s)
+        """,
+        [ERASED, [each.id for each in family.members]],
+    )
+    connection.execute("DELETE FROM memo WHERE key = ANY(%s)", [sorted(erasure.memo_keys)])
+    for stretch in stretches:
+        _take_out_of_log(connection, erasure, *stretch)
+
+
+def _stretches(database: Database, erasure: Erasure) -> Iterator[Stretch]:
+    logs = database.rows(
+        """
+        SELECT key, (SELECT max(next_sequence) FROM event WHERE aggregate = key)
+        FROM unnest(%s::bytea[]) AS key ORDER BY key
+        """,
+        [[aggregate.key for aggregate in erasure.feeds]],
+    )
+    for log, end in logs:
+        if end and end > _SHORT_LOG:
+            first = _sequence_at(database, log, end, erasure.since - _SLACK_MS)
+            yield log, first, _sequence_at(database, log, end, erasure.until + _SLACK_MS)
+        elif end:
+            yield log, 0, end
+
+
+def _sequence_at(database: Database, log: bytes, end: int, instant: int) -> int:
+    """By bisection, because an index on the time would slow every commit."""
+
+    def time_of(sequence: int) -> int:
+        rows = database.rows(
+            "SELECT at FROM event WHERE aggregate = %s AND next_sequence >= %s::bigint"
+            " ORDER BY next_sequence LIMIT 1",
+            [log, sequence],
+        )
+        return rows[0][0] if rows else instant
+
+    return bisect_left(range(end), instant, key=time_of)
+
+
+def _take_out_of_log(connection: Connection, erasure: Erasure, log: bytes, first: int, last: int) -> None:
+    rows = connection.execute(
+        """
+        SELECT next_sequence, format, body FROM event
+        WHERE aggregate = %s AND next_sequence BETWEEN %s::bigint AND %s::bigint
+            AND (strpos(body, %s) > 0 OR strpos(body, %s) > 0)
+        ORDER BY next_sequence FOR UPDATE
+        """,
+        [log, first, last, f'"flow_id":"{erasure.flow_id}"', f'"flow_id":"{erasure.flow_id}:'],
+    )
+    for next_sequence, form, body in rows.fetchall():
+        check_format(form)
+        events = [erasure.without_values(Event(*each)) for each in loads(body)]
+        connection.execute(
+            "UPDATE event SET body = %s WHERE aggregate = %s AND next_sequence = %s",
+            [dumps(events), log, next_sequence],
+        )

@@ -13,6 +13,7 @@ from argyll.store.changes import Change, FoldedFeed
 from argyll.store.forms import flows
 from argyll.store.forms.encryption import NO_KEYS, Keys
 from argyll.store.forms.flows import StoredFlow
+from argyll.store.interface import Store
 from argyll.store.interface.flows import LockedFeeds
 from argyll.store.postgres import commits, exclusive, feeds, keyed_values, writes
 from argyll.store.postgres.catalog import PostgresCatalog
@@ -21,9 +22,7 @@ from argyll.store.postgres.deleting import PostgresDeleting
 from argyll.store.postgres.due import PostgresDue
 from argyll.store.postgres.events import PostgresEvents
 from argyll.store.postgres.listing import PostgresFinding
-from argyll.store.postgres.metrics import PostgresMetrics
-from argyll.store.postgres.nodes import PostgresNodes
-from argyll.store.postgres.overview import PostgresOverview
+from argyll.store.postgres.operations import PostgresMetrics, PostgresNodes, PostgresOverview
 from argyll.store.postgres.records import read_records
 from argyll.store.postgres.schedules import PostgresSchedules
 from argyll.store.postgres.signals import PostgresSignals
@@ -39,7 +38,7 @@ _LOAD_WHOLE = rf"""
 """
 
 
-class PostgresStore:
+class PostgresStore(Store):
     def __init__(self, database: Database, encryption: Keys = NO_KEYS) -> None:
         self._database = database
         self._fetch = partial(read_records, database)

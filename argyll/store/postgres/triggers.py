@@ -9,7 +9,7 @@ from argyll.store.changes import DueRow
 from argyll.store.forms.structs import encode
 from argyll.store.interface.operations import TRIGGERS_FAILED
 from argyll.store.postgres.database import Connection, Database
-from argyll.store.postgres.metrics import PostgresMetrics
+from argyll.store.postgres.operations import PostgresMetrics
 
 
 def revise(connection: Connection, id: str, trigger: Trigger | None) -> None:

@@ -206,7 +206,7 @@ def test_undone_stops_a_compensation_that_a_person_had_asked_for():
     assert (story.statuses("charge"), story.entries(), story.due) == (["compensated"], [], {})
 
 
-@pytest.mark.parametrize(("action", "folded"), [("undo", ["log"]), ("undone", ["log"]), ("stands", None)])
+@pytest.mark.parametrize(("action", "folded"), [("undo", ["log"]), ("undone", ["log"]), ("stands", [])])
 @pytest.mark.parametrize("goal", ["ship", "outer"])
 def test_what_has_folded_is_not_retracted_and_the_answer_says_so(goal, action, folded):
     story = not_undone(goal, log_of("charge_id"))
@@ -219,6 +219,6 @@ def test_work_that_is_undone_before_its_flow_deactivates_never_folds():
     story.answer("charge", charge_id="c1")
     story.refuse("ship")
     story.fail("charge", http(422))
-    assert story.say("undone").folded is None
+    assert story.say("undone").folded == []
     story.answer("slow")
     assert (story.is_deactivated, story.log) == (True, [])

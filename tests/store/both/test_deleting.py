@@ -1,6 +1,6 @@
 import pytest
 
-from argyll.engine.retention import Retention
+from argyll.engine.deleting import Retention
 from argyll.model.definitions.triggers import Firing
 from argyll.model.errors import NewerFormat
 from argyll.model.events import CATALOG, CLUSTER, Aggregate, flow_key

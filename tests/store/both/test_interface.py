@@ -7,13 +7,10 @@ SUITE = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.
 
 
 def methods(protocol, name):
-    for member, value in vars(protocol).items():
-        if isinstance(value, property):
-            chapter = inspect.signature(value.fget).return_annotation
-            if getattr(chapter, "_is_protocol", False):
-                yield from methods(chapter, f"{name}.{member}")
-        elif not member.startswith("_"):
-            yield f"{name}.{member}"
+    yield from (f"{name}.{member}" for member in vars(protocol) if not member.startswith("_"))
+    for member, chapter in inspect.get_annotations(protocol).items():
+        if getattr(chapter, "_is_protocol", False):
+            yield from methods(chapter, f"{name}.{member}")
 
 
 def test_this_suite_calls_every_method_of_the_interface():

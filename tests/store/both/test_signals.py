@@ -1,6 +1,6 @@
 import pytest
 
-from argyll.engine.retention import Retention
+from argyll.engine.deleting import Retention
 from argyll.model.errors import Conflict, Stale
 from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, DueKind, DueTime
