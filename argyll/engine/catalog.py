@@ -11,6 +11,7 @@ from argyll.core.catalog import revising, warnings
 from argyll.core.catalog.spaces import selects
 from argyll.core.planning.checks import check_start
 from argyll.core.planning.planner import Aim, aim_of, make_plan
+from argyll.loops import may_take_long
 from argyll.model.definitions.catalog import (
     Applied,
     Bundle,
@@ -84,11 +85,7 @@ class CatalogService:
 
     def plan(self, catalog: Catalog, request: FlowRequest) -> Plan:
         aim, cached = aim_of(catalog, request), self._cached
-        return (
-            cached.plan(aim)
-            if cached and cached.catalog is catalog
-            else make_plan(catalog, self._limits, aim)
-        )
+        return cached.plan(aim) if cached and cached.catalog is catalog else self._make_plan(catalog, aim)
 
     def plan_to_start(self, catalog: Catalog, request: FlowRequest) -> Plan:
         plan = self.plan(catalog, request)
@@ -181,11 +178,15 @@ class CatalogService:
         self._announce([notice])
         return _Write(before, revision.catalog, revision.edits)
 
+    def _make_plan(self, catalog: Catalog, aim: Aim) -> Plan:
+        may_take_long()
+        return make_plan(catalog, self._limits, aim)
+
     def _cache(self, catalog: Catalog, instead_of: Catalog) -> Catalog:
         """Keeps the catalog, unless another thread has brought in one as new. Returns the one kept."""
         with self._caching:
             cached = self._cached
             if cached is None or cached.catalog is instead_of or cached.catalog.revision < catalog.revision:
-                plan = lru_cache(_PLANS_KEPT)(partial(make_plan, catalog, self._limits))
+                plan = lru_cache(_PLANS_KEPT)(partial(self._make_plan, catalog))
                 cached = self._cached = _Cached(catalog, plan)
             return cached.catalog

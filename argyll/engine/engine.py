@@ -23,7 +23,7 @@ class Engine(UseCases):
 
     live: RedisLive
 
-    def __init__(self, settings: Settings, publish: Publish) -> None:
+    def __init__(self, settings: Settings, publish: Publish, scripts: Scripts | None = None) -> None:
         self.settings = settings
         self.database = Database(settings.database_url, settings.database_pool_size)
         store = PostgresStore(self.database, Keys(settings.encryption_keys))
@@ -35,7 +35,7 @@ class Engine(UseCases):
         folds_at_once = settings.database_pool_size // 2  # slow folds must leave half of the connections free
         super().__init__(
             store,
-            Scripts(settings.policy.limits),
+            scripts or Scripts(settings.policy.limits),
             settings.policy,
             self,
             folds_at_once,

@@ -29,6 +29,7 @@ from argyll.engine.commit.locks import KeyedLocks
 from argyll.engine.holds.queues import Claim
 from argyll.engine.plans import Plans
 from argyll.engine.world import EngineWorld, Hurry
+from argyll.loops import TooSlow
 from argyll.model.errors import Outage, Stale, Unavailable
 from argyll.model.events import flow_key
 from argyll.model.flows.due import RESUME, DueKey, DueKind, Hint
@@ -46,10 +47,6 @@ _LONGEST_PAUSE_MS = 50
 
 class NoSuchFlow(Exception):
     pass
-
-
-class TooSlow(Exception):
-    """The transition may take long, so it must be decided with no hurry."""
 
 
 class Start(NamedTuple):

@@ -3,8 +3,9 @@
 import logging
 from contextlib import suppress
 
-from argyll.engine.transitions import NoSuchFlow, TooSlow
+from argyll.engine.transitions import NoSuchFlow
 from argyll.engine.worker.jobs import RoundJob
+from argyll.loops import TooSlow
 from argyll.model.errors import NewerFormat, Outage, Undecryptable
 from argyll.model.flows.due import DueKey
 from argyll.model.flows.messages import Ended, Renew

@@ -10,8 +10,9 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from argyll.engine.transitions import Job, TooSlow, Transitions
+from argyll.engine.transitions import Job, Transitions
 from argyll.engine.world import Hurry
+from argyll.loops import TooSlow
 from argyll.model.definitions.scripts import ScriptError, Site
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject, Missing

@@ -18,6 +18,7 @@ from psycopg.errors import (
 from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool, PoolTimeout
 
+from argyll.loops import may_take_long
 from argyll.model.errors import Outage
 from argyll.store.postgres.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection, conninfo
 from argyll.store.postgres.liveness import Liveness
@@ -88,6 +89,7 @@ class Database:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """A connection in autocommit. Take no second one while holding it, or the pool can deadlock."""
+        may_take_long()
         try:
             connection = self._take()
             try:
