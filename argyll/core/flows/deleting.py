@@ -7,7 +7,7 @@ from argyll.core.state.flow import Flow
 from argyll.model.errors import Conflict
 from argyll.model.flows.deleting import Erasure, Family
 from argyll.model.flows.due import DueKind
-from argyll.model.flows.state import CarryOver, FlowStatus
+from argyll.model.flows.state import CarryOver, FlowStatus, KeyState
 
 Peek = Callable[[str], Flow | None]
 
@@ -93,5 +93,7 @@ def _may_take_over_from(flow: Flow) -> Iterator[str]:
             elif item.earlier.child:
                 yield item.earlier.child.flow_id
         carry_over = flow.carry_over(step_id) or CarryOver()
-        if not (carry_over.kept or flow.step(step_id).carried):
+        # Under exclusive keys, a kept result holds only while its children's readings can be compared.
+        may_be_stale = flow.head.keys is not KeyState.NONE and flow.graph.children[step_id].all_feeds_read
+        if may_be_stale or not (carry_over.kept or flow.step(step_id).carried):
             yield from (child.flow_id for some in carry_over.children.values() for child in some)

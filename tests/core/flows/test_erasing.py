@@ -1,13 +1,13 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.definitions.steps import Handling
+from argyll.model.definitions.steps import Attribute, Handling, Role
 from argyll.model.definitions.triggers import Cause, EventFilter, Trigger
 from argyll.model.errors import Conflict, NotFound
 from argyll.model.waiting.signals import Address, Content, SignalRequest
 from tests.core.kinds.test_wait import gate
 from tests.core.recovery import NEVER_LEFT, Recovery, in_doubt, not_undone, refunding
-from tests.core.story import Story, code, each, log_of, service, sub_flow
+from tests.core.story import Story, code, each, log_of, required, service, sub_flow
 
 
 def erase(story, flow_id=None):
@@ -145,6 +145,27 @@ def test_retention_keeps_a_flow_until_its_retry_has_taken_over_its_child():
     assert (story.state.status, story.invoked) == ("completed", ["mail", "ship", "ship"])
     story.engine.retention.expire(keep_ms=1000)
     assert not story.store.flows
+
+
+def test_a_flow_stays_while_its_retry_must_compare_what_a_child_read():
+    story = Recovery(
+        service("mail", [Attribute("seen", Role.FEED, feed_id="log")], ["sent"]),
+        sub_flow("outer", "mail", gives=["sent"]),
+        service("ship", [required("sent", providers=("outer",))]),
+        service("count", gives=["n"]),
+        log_of("n"),
+    )
+    first = story.start("ship", exclusive=["key"])
+    story.answer("mail", sent=1)
+    story.fail("ship", NEVER_LEFT)
+    story.try_again()
+    with pytest.raises(Conflict, match="has yet to take over the work of earlier children"):
+        erase(story, first)
+    story.fail("ship", NEVER_LEFT)
+    story.try_again()
+    story.answer("ship")
+    assert (story.state.status, story.invoked) == ("completed", ["mail", "ship", "ship", "ship"])
+    erase(story, first)
 
 
 def test_erasing_a_retry_does_not_let_its_work_be_done_again():
