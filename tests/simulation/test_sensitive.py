@@ -21,6 +21,8 @@ def run(seed, sensitive):
 
     world = World(seed)
     world.catalog = catalog_of(*map(adapted, world.catalog.steps.values()), *world.catalog.triggers.values())
+    # Masking reads more records, and so finds sooner that a kept Flow is stale. The dice would then differ.
+    world.workers_keep_flows = False
     world.run()
     return [Entry(tick, *each) for tick, each in enumerate(world.observer.entries)]
 

@@ -110,7 +110,7 @@ class _Worker:
             if isinstance(message, Delivery) and world.fault("letters read twice", 0.08):
                 world.after(world.a_while(), self.report, job.flow, message)
         if attempts := job.decision.effects.attempts:
-            self._kept[job.flow] = job.opened
+            self._kept[job.flow] = job.opened if world.workers_keep_flows else None
             self._queues.free([attempt.place for attempt in attempts])
         for attempt in attempts:
             self._send(attempt, self)

@@ -40,6 +40,8 @@ _MOST_ACTIONS = 200_000
 
 
 class World(Memory):
+    workers_keep_flows = True  # in memory, while they have calls out
+
     def __init__(self, seed):
         self.random = random = Random(seed)
         self._definitions = (RandomCatalog if seed % _STOCK_EVERY else StockCatalog)(random)
