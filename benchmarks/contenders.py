@@ -8,9 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from argyll.local.engine import is_healthy
-from argyll.local.ports import LOOPBACK, free_port
-from argyll.local.process import Process
-from argyll.local.programs import fetch
+from argyll.local.process import LOOPBACK, Process, free_port
+from argyll.local.servers import fetch
 from benchmarks.workload import Target, on_argyll
 from tests.support import Stack, clean_environ
 

@@ -8,9 +8,8 @@ import psycopg
 import pytest
 import redis
 
-from argyll.local.broker import Redis
 from argyll.local.database import migrate
-from argyll.local.postgres import Postgres
+from argyll.local.servers import Postgres, Redis
 from argyll.store.postgres.database import Database
 from tests.support import Api, Service, Stack
 from tests.support.browser import find_chromium

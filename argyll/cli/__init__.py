@@ -11,14 +11,15 @@ import sys
 import click
 
 from argyll import __version__
-from argyll.cli import catalog, dev, erasing, evaluate, flows, recovery, running, serve, signals
+from argyll.cli import catalog, dev, evaluate, flows, recovery, running, serve, signals
 from argyll.cli.errors import Failure
 from argyll.files import BadFile
+from argyll.local.process import LocalError
 
 _SECTIONS = {
     "Try it": [dev.dev, evaluate.evaluate],
     "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds, catalog.connections],
-    "Flows": [running.plan, running.run, flows.flows, flows.show, flows.events, erasing.erase],
+    "Flows": [running.plan, running.run, flows.flows, flows.show, flows.events, recovery.erase],
     "Signals": [signals.signal, signals.waits],
     "Recovery": [recovery.cancel, recovery.retry, recovery.resolve, recovery.pause, recovery.resume],
     "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],
@@ -31,6 +32,8 @@ class _Sectioned(click.Group):
             return super().invoke(ctx)
         except BadFile as mistake:
             raise Failure(str(mistake)) from None
+        except LocalError as error:  # it may quote lines of a log
+            raise click.ClickException(str(error)) from error
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():

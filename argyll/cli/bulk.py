@@ -64,10 +64,10 @@ class Bulk:
         newest_first: bool = False,
     ) -> None:
         """`flows` is a fixed list, so that the Flows which the action starts never join it."""
-        from argyll.cli.views import recovery, screen
+        from argyll.cli.views import flow, screen
 
         if not as_json:
-            recovery.print_matches(flows, len(flows) if self.dry_run else _MOST_PREVIEWED)
+            flow.print_matches(flows, len(flows) if self.dry_run else _MOST_PREVIEWED)
         if self.dry_run or not flows:
             if as_json:
                 screen.print_json({"matched": [each.id for each in flows], "done": [], "refused": []})
@@ -86,7 +86,7 @@ class Bulk:
             if as_json:
                 screen.print_json(report)
             else:
-                recovery.print_totals(done, len(report["done"]), len(report["refused"]), len(flows))
+                flow.print_totals(done, len(report["done"]), len(report["refused"]), len(flows))
         if report["refused"]:
             sys.exit(Exit.REFUSED)
 

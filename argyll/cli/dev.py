@@ -8,8 +8,6 @@ from pathlib import Path
 
 import click
 
-from argyll.local.errors import LocalError
-
 
 @click.command()
 @click.option(
@@ -39,7 +37,7 @@ def dev(port: int, data: Path, example: bool) -> None:
     try:
         with suppress(KeyboardInterrupt):
             _run(port, data, example)
-    except (LocalError, OSError) as error:
+    except OSError as error:
         raise click.ClickException(str(error)) from error
     click.echo("\nStopped.")
 

@@ -54,7 +54,7 @@ def evaluate(
     from argyll.model.errors import Invalid, Unavailable
     from argyll.model.limits import Limits
     from argyll.model.values.json import MISSING
-    from argyll.scripts.runner import LANGUAGES, Scripts
+    from argyll.scripts import LANGUAGES, Scripts
 
     if not (file or words):
         raise click.UsageError("Give a script, or a --file that holds one.")

@@ -1,4 +1,4 @@
-"""Commands that stop, repair and retry Flows, and that pause Steps."""
+"""Commands that stop, repair, retry and erase Flows, and that pause Steps."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import click
 
 from argyll.cli.arguments import declared_types, inputs_option, values
-from argyll.cli.bulk import Bulk, with_bulk
+from argyll.cli.bulk import Bulk, confirm, with_bulk
 from argyll.cli.connection import json_option, with_client
 from argyll.cli.running import attend, id_option, wait_option
 
@@ -146,7 +146,7 @@ def resolve(
         argyll resolve order-17 undone --step charge --note 'refunded at the bank'
         argyll resolve undo --step charge --since 12h
     """
-    from argyll.cli.views import recovery, screen
+    from argyll.cli.views import flow, screen
 
     if not 1 <= len(words) <= 2 or words[-1] not in _RESOLUTIONS:
         raise click.UsageError("Give a Flow's id or filters, and then one of undo, undone and stands.")
@@ -157,7 +157,7 @@ def resolve(
     def settle(flow_id: str) -> JsonObject:
         resolved = client.resolve(flow_id, action, step_id=step_id, token=token, note=note)
         if resolved.folded and not as_json:
-            recovery.warn_of_folds(flow_id, resolved.folded)
+            flow.warn_of_folds(flow_id, resolved.folded)
         return resolved.to_json()
 
     def has_such_work(flow_id: str) -> bool:
@@ -174,7 +174,7 @@ def resolve(
         if as_json:
             screen.print_json(answer)
         else:
-            recovery.print_resolved(flow_id, action, answer["resolved"])
+            flow.print_resolved(flow_id, action, answer["resolved"])
 
 
 _connection_option = click.option(
@@ -215,3 +215,38 @@ def resume(client: Client, id: str, connection: bool, as_json: bool) -> None:
         screen.print_json({"connection_id" if connection else "step_id": id, "paused": False})
     else:
         screen.say("Resumed.")
+
+
+@click.command()
+@click.argument("flow_id", required=False)
+@with_bulk
+@json_option
+@with_client
+def erase(client: Client, flow_id: str | None, bulk: Bulk, as_json: bool) -> None:
+    """Remove a Flow that has ended, or many, for good.
+
+    \b
+        argyll erase order-17
+        argyll erase --tag customer:42
+
+    It asks first, with an id too. A Flow goes with its children and events, but without its retries.
+    """
+    from argyll.cli.views import screen
+
+    def remove(flow_id: str) -> JsonObject:
+        client.erase(flow_id)
+        return {}
+
+    if bulk.is_meant(flow_id):
+        found = list(client.flows(**bulk.filters))
+        # An earlier Flow may be refused for as long as its retry rests on it.
+        bulk.perform(found, remove, "Erase {flows} for good?", "Erased", as_json, newest_first=True)
+    elif flow_id is not None:
+        client.status(flow_id)  # a wrong id or address is told before the question
+        if not bulk.yes:
+            confirm(f"Erase Flow {flow_id} for good?")
+        remove(flow_id)
+        if as_json:
+            screen.print_json({"flow_id": flow_id, "erased": True})
+        else:
+            screen.say("Erased.")

@@ -40,13 +40,13 @@ def _request_options(command: Callable[..., None]) -> Callable[..., None]:
 @with_client
 def plan(client: Client, as_json: bool, **request: Any) -> None:
     """Show the Steps that would run, and the inputs still missing."""
-    from argyll.cli.views import plan, screen
+    from argyll.cli.views import catalog, screen
 
     found = client.plan(**_request(client, **request))
     if as_json:
         screen.print_json(found.to_json())
     else:
-        plan.print_plan(found)
+        catalog.print_plan(found)
 
 
 @click.command()

@@ -6,19 +6,15 @@ from typing import NoReturn
 
 import click
 
-from argyll.local.commands import ROOT, command
+from argyll.local.engine import ROOT, command
 
 
 @click.command()
 def migrate() -> None:
     """Bring the database at DATABASE_URL up to date."""
     from argyll.local.database import bring_up_to_date
-    from argyll.local.errors import LocalError
 
-    try:
-        applied = bring_up_to_date(os.environ)
-    except LocalError as error:
-        raise click.ClickException(str(error)) from error
+    applied = bring_up_to_date(os.environ)
     click.echo(f"Applied {', '.join(applied)}." if applied else "The database is up to date.")
 
 
@@ -29,18 +25,14 @@ def rekey() -> None:
     It works on DATABASE_URL, and the engine can run meanwhile. First give every process these same keys.
     """
     from argyll.local.database import move_to_first_key
-    from argyll.local.errors import LocalError
 
     moved, left = Counter[str](), 0
-    try:
-        for kind, id, error in move_to_first_key(os.environ):
-            if error:
-                left += 1
-                click.echo(f"Not moved: {kind} {id!r}: {error}", err=True)
-            else:
-                moved[kind] += 1
-    except LocalError as error:
-        raise click.ClickException(str(error)) from error
+    for kind, id, error in move_to_first_key(os.environ):
+        if error:
+            left += 1
+            click.echo(f"Not moved: {kind} {id!r}: {error}", err=True)
+        else:
+            moved[kind] += 1
     if moved:
         counts = ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in moved.items())
         click.echo(f"Moved {counts} to the first key.")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from argyll.cli.views import screen, story
 from argyll.example.catalog import definitions
 from argyll.example.shop import NEVER_REACHED, REFUSED_ONCE
-from argyll.local.errors import LocalError
+from argyll.local.process import LocalError
 from argyll.local.stack import LocalStack
 from argyll.model.values.json import Json
 from argyll.sdk import ArgyllError, Client, Flow, StillActive

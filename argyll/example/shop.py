@@ -10,7 +10,7 @@ import requests
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
 
-from argyll.local.ports import LOOPBACK, free_port
+from argyll.local.process import LOOPBACK, free_port
 from argyll.sdk._serving.server import listening
 
 NEVER_REACHED = "Atlantis"

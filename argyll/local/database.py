@@ -9,7 +9,7 @@ from argyll import settings
 from argyll.core.items import attention
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
-from argyll.local.errors import LocalError
+from argyll.local.process import LocalError
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE, KEYS_VARIABLE
 from argyll.model.errors import Unavailable

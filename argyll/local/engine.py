@@ -1,14 +1,29 @@
-"""The engine's processes: web, worker and beat."""
+"""The engine's processes, web, worker and beat, and their command lines as the Procfile has them."""
 
+import shlex
+import sys
 from collections.abc import Mapping
 from contextlib import closing
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from argyll.local.commands import command
-from argyll.local.ports import LOOPBACK
-from argyll.local.process import Process
+import argyll
+from argyll.local.process import LOOPBACK, Process
+
+ROOT = Path(argyll.__file__).parents[1]
+"""The folder that holds our own web, workers and celeryconfig."""
+
+COMMANDS = {
+    "web": "gunicorn --config python:web.gunicorn_config 'web:create_app()'",
+    "worker": "celery --quiet --app workers worker --without-gossip --without-mingle --without-heartbeat",
+    "beat": "celery --quiet --app workers beat",
+}
+
+
+def command(kind: str) -> list[str]:
+    """Runs on this interpreter, whose scripts need not be on the PATH."""
+    return [sys.executable, "-m", *shlex.split(COMMANDS[kind])]
 
 
 def loopback_settings(port: int) -> dict[str, str]:

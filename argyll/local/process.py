@@ -1,7 +1,8 @@
-"""A child process that can be started again, and never outlives its parent."""
+"""A child process that can be started again and never outlives its parent, and ports on loopback."""
 
 import fcntl
 import signal
+import socket
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -10,12 +11,22 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO, Any, Self
 
-from argyll.local.errors import LocalError
+LOOPBACK = "127.0.0.1"
 
 # Its input is a pipe from us, which closes when we die, even by SIGKILL.
 _GUARD = 'read line; kill -s "$1" -- "-$2"; kill -s CONT -- "-$2"'
 _START_SECONDS = 60
 _TAIL_LINES = 15
+
+
+class LocalError(Exception):
+    """Its message is written for the person at the terminal."""
+
+
+def free_port(wanted: int = 0) -> int:
+    """The wanted port, or any free one for 0. Raises OSError if it cannot be had."""
+    with socket.create_server((LOOPBACK, wanted)) as listener:
+        return int(listener.getsockname()[1])
 
 
 class Process(ABC):

@@ -8,14 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from argyll import settings
-from argyll.local.broker import Redis
-from argyll.local.commands import COMMANDS, ROOT
 from argyll.local.database import bring_up_to_date
-from argyll.local.engine import EngineProcess, is_healthy, loopback_settings
-from argyll.local.errors import LocalError
-from argyll.local.ports import LOOPBACK, free_port
-from argyll.local.postgres import Postgres
-from argyll.local.process import Process, try_lock
+from argyll.local.engine import COMMANDS, ROOT, EngineProcess, is_healthy, loopback_settings
+from argyll.local.process import LOOPBACK, LocalError, Process, free_port, try_lock
+from argyll.local.servers import Postgres, Redis
 from argyll.model.definitions.sensitive import KEYS_VARIABLE
 from argyll.store.forms.encryption import new_key
 

@@ -10,8 +10,8 @@ from argyll.model.errors import Invalid
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.transports import IN_PROCESS, RequestsTransport
-from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import ArgyllError, Fail, UnfitInput
+from argyll.sdk._options import Duration, seconds
 from argyll.sdk._types import to_json
 from argyll.sdk._urls import origin
 

@@ -1,13 +1,14 @@
 """A declared type: its JSON type and fields, and how its values are read and checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
 from msgspec import inspect as info
 
-from argyll.model.values.json import Json, has_long_decimal
-from argyll.sdk import _numbers, _pydantic
+from argyll.model.values.json import Json, LongDecimal, dumps, has_long_decimal
+from argyll.sdk import _pydantic
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._types import to_json
 
@@ -120,7 +121,7 @@ class _ByMsgspec:
 
     def _convert(self, value: Json, hook: Callable[[Any, Any], Any]) -> Any:
         def convert(value: Json) -> Any:
-            fitted = _numbers.fitted(value, [self._kind]) if has_long_decimal(value) else value
+            fitted = _fitted(value, [self._kind]) if has_long_decimal(value) else value
             return msgspec.convert(fitted, self._annotation, str_keys=True, dec_hook=hook)
 
         try:
@@ -128,7 +129,7 @@ class _ByMsgspec:
         except msgspec.ValidationError:
             pass  # In JSON 2.0 is 2, and a script's arithmetic may give either.
         try:
-            return convert(_numbers.whole(value))
+            return convert(_whole(value))
         except msgspec.ValidationError as error:
             raise ValueError(str(error)) from None
 
@@ -158,3 +159,64 @@ def _read_model(kind: type, value: Json) -> Any:
 def _skip_model(kind: type, value: Json) -> Any:
     """A model was validated when it was made, and need not be able to read what it writes."""
     return object.__new__(kind) if _pydantic.is_own_class(kind) else value
+
+
+# JSON has one type of number, and msgspec converts only what is exactly the declared type.
+
+
+def _whole(value: Json) -> Json:
+    """With an int for each float that is whole."""
+    match value:
+        case float():
+            # By its digits: a large float is whole even if the number that it stands for is not.
+            written = Decimal(dumps(value))
+            return int(written) if written == written.to_integral_value() else value
+        case list():
+            return [_whole(each) for each in value]
+        case dict():
+            return {key: _whole(each) for key, each in value.items()}
+    return value
+
+
+def _fitted(value: Json, declared: Sequence[info.Type]) -> Any:
+    """Each LongDecimal becomes a Decimal or a float where one is declared, and elsewhere stays as it is."""
+    kinds = list(_alternatives(declared))
+    match value:
+        case LongDecimal() if any(isinstance(kind, info.DecimalType) for kind in kinds):
+            return Decimal(value.text)
+        case LongDecimal() if not all(isinstance(kind, info.AnyType | info.CustomType) for kind in kinds):
+            return float(value)
+        case list():
+            return [_fitted(each, list(_types_at(index, kinds))) for index, each in enumerate(value)]
+        case dict():
+            return {key: _fitted(each, list(_types_at(key, kinds))) for key, each in value.items()}
+    return value
+
+
+def _alternatives(kinds: Sequence[info.Type]) -> Iterator[info.Type]:
+    for kind in kinds:
+        match kind:
+            case info.Metadata():
+                yield from _alternatives([kind.type])
+            case info.UnionType():
+                yield from _alternatives(kind.types)
+            case _:
+                yield kind
+
+
+def _types_at(place: int | str, containers: Sequence[info.Type]) -> Iterator[info.Type]:
+    for kind in containers:
+        match kind, place:
+            case info.CollectionType(item_type=each), int():
+                yield each
+            case info.DictType(value_type=each), str():
+                yield each
+            case info.TupleType(item_types=types), int(index):
+                yield from types[index : index + 1]
+            case info.NamedTupleType(fields=fields), int(index):
+                yield from (field.type for field in fields[index : index + 1])
+            case info.StructType(array_like=True, fields=fields, tag=tag), int(index):
+                index -= tag is not None  # the tag comes first
+                yield from (field.type for field in fields[index : index + 1])
+            case _, str():
+                yield from (each.type for each in getattr(kind, "fields", ()) if each.encode_name == place)

@@ -1,13 +1,27 @@
-"""What the definitions of all types of Step share."""
+"""What the definitions of all types of Step share, such as their Attributes.
 
-from collections.abc import Collection, Iterator
+Options go by the function's own names. `names` alone says what the Flow calls a value.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from argyll.model.limits import ID
 from argyll.model.values.json import JsonObject
-from argyll.sdk._attributes import Slots, attributes
+from argyll.sdk._converters import Slot
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._options import CommonOptions, given, handling, names, script
+from argyll.sdk._options import (
+    CommonOptions,
+    CompensatorOptions,
+    given,
+    handling,
+    listed,
+    milliseconds,
+    names,
+    script,
+)
+
+Slots = Mapping[str, Slot]
 
 
 def common_fields(
@@ -41,3 +55,121 @@ def naming(subject: str) -> Iterator[None]:
         yield
     except DefinitionError as mistake:
         raise DefinitionError(f"{subject}: {mistake}") from None
+
+
+def attributes(
+    inputs: Slots, outputs: Slots, options: CommonOptions, compensated: Collection[str] = ()
+) -> dict[str, JsonObject]:
+    _check_options(inputs, outputs, options)
+    waited_for = dict.fromkeys(names(options.get("after", ())), Slot("any"))
+    found = {name: _input(name, each, options) for name, each in {**inputs, **waited_for}.items()}
+    for name, output in outputs.items():
+        if name in found:
+            raise DefinitionError(f"{name!r} is both an input and an output; give the output another name")
+        found[name] = {"role": "output", "type": "array" if options.get("for_each") else output.type}
+    if options.get("on_failure") == "continue" and "failures" not in inputs:
+        found["failures"] = {"role": "output", "type": "array"}  # the engine fills it
+    flags = {
+        "indexed": names(options.get("indexed", ())),
+        "sensitive": _sensitive(inputs, options),
+        "compensated": compensated,
+    }
+    for name, attribute in found.items():
+        attribute |= {flag: True for flag, flagged in flags.items() if name in flagged}
+    return _as_the_flow_names_them(found, options.get("names", {}))
+
+
+def check_compensator(takes: Slots, inputs: Slots, outputs: Slots, options: CompensatorOptions) -> None:
+    """A compensator that can't take what it is sent would be found out only in a rollback."""
+    offered = {**inputs, **outputs}
+    for name, each in takes.items():
+        if name not in offered:
+            raise DefinitionError(f"{name!r} is no input or output of the Step, which has {listed(offered)}")
+        if each.type != (sent := offered[name].type) and "any" not in (each.type, sent):
+            raise DefinitionError(f"{name!r} is a JSON {each.type} here, and a JSON {sent} in the Step")
+        if each.is_certain and name in outputs and options.get("when") == "attempted":
+            raise DefinitionError(
+                f'with when="attempted" it may be called without the output {name!r}, so that needs a default'
+            )
+        if each.is_certain and not offered[name].is_certain:
+            raise DefinitionError(f"{name!r} may be absent in the Step, so it needs a default here")
+
+
+def _sensitive(inputs: Slots, options: CommonOptions) -> list[str]:
+    return [*names(options.get("sensitive", ())), *(name for name, each in inputs.items() if each.is_secret)]
+
+
+def _check_options(inputs: Slots, outputs: Slots, options: CommonOptions) -> None:
+    after, feeds = names(options.get("after", ())), options.get("feeds", {})
+    if received := inputs.keys() & after:
+        raise DefinitionError(f"{min(received)!r} is an input, so the Step waits for it without after=")
+    wired = [name for name in inputs if name not in feeds]
+    optional = [name for name in wired if not inputs[name].is_certain]
+    collected, flagged = [*wired, *after], [*wired, *after, *outputs]
+    _check_named("feeds", feeds, inputs, "inputs")
+    keys = [each[1] for each in feeds.values() if not isinstance(each, str)]
+    _check_named("feeds", keys, [name for name in collected if name not in optional], "required inputs")
+    _check_named("for_each", names(options.get("for_each", ())), wired, "inputs that read no Feed")
+    _check_named("deadlines", options.get("deadlines", {}), optional, "optional inputs")
+    _check_named("providers", options.get("providers", {}), collected, "inputs that read no Feed")
+    _check_named("collect", options.get("collect", {}), collected, "inputs that read no Feed")
+    _check_named("match", options.get("match", {}), collected, "inputs that read no Feed")
+    _check_named("names", options.get("names", {}), flagged, "outputs, and inputs that read no Feed,")
+    indexed, sensitive = names(options.get("indexed", ())), _sensitive(inputs, options)
+    _check_named("indexed", indexed, flagged, "outputs, and inputs that read no Feed,")
+    _check_named("sensitive", sensitive, flagged, "outputs, and inputs that read no Feed,")
+    if both := set(indexed) & set(sensitive):
+        raise DefinitionError(f"{min(both)!r} is sensitive, so it can't be indexed: every reader sees tags")
+    for name, collect in options.get("collect", {}).items():
+        if name in inputs and name not in names(options.get("for_each", ())):
+            _check_collect(name, inputs[name], collect)
+
+
+def _check_collect(name: str, slot: Slot, collect: str) -> None:
+    if collect in ("some", "all") and slot.type not in ("array", "any"):
+        raise DefinitionError(f"collecting {collect} gives {name!r} a list, so its type must be list[...]")
+    if collect == "none" and slot.is_certain:
+        raise DefinitionError(f"collecting none gives {name!r} no value: name it in after=, not as an input")
+
+
+def _input(name: str, slot: Slot, options: CommonOptions) -> JsonObject:
+    if name in (feeds := options.get("feeds", {})):
+        feed = feeds[name]
+        if isinstance(feed, str):
+            return {"role": "feed", "type": slot.type, "feed": {"id": feed}}
+        key = options.get("names", {}).get(feed[1], feed[1])
+        return {"role": "feed", "type": slot.type, "feed": {"id": feed[0], "key": key}}
+    role = "required" if slot.is_certain else "optional"
+    fans_out = name in names(options.get("for_each", ()))
+    block = given(
+        for_each=fans_out or None,
+        deadline=milliseconds(options.get("deadlines", {}).get(name), "deadlines"),
+        collect=options.get("collect", {}).get(name),
+        match=script(options.get("match", {}).get(name)),
+        default=None if fans_out else slot.default,
+    )
+    if name in (providers := options.get("providers", {})):
+        if not providers[name]:
+            raise DefinitionError(f"the option providers names no Step for {name!r}")
+        block["from"] = names(providers[name])
+    return {"role": role, "type": "array" if fans_out else slot.type} | ({role: block} if block else {})
+
+
+def _as_the_flow_names_them(found: dict[str, JsonObject], renamed: Mapping[str, str]) -> JsonObject:
+    named: JsonObject = {}
+    for own_name, attribute in found.items():
+        if not 0 < len(name := renamed.get(own_name, own_name)) <= 200:
+            raise DefinitionError(f"the name of an Attribute has 1 to 200 characters, unlike {name[:200]!r}")
+        if named.setdefault(name, attribute) is not attribute:
+            raise DefinitionError(f"the option names gives two Attributes the name {name!r}")
+        if name != own_name:
+            attribute.setdefault(attribute["role"], {})["mapping"] = {"name": own_name}
+    return named
+
+
+def _check_named(option: str, named: Iterable[str], allowed: Collection[str], what: str) -> None:
+    for name in named:
+        if name not in allowed:
+            raise DefinitionError(
+                f"the option {option} names {name!r}, and its {what} are: {listed(allowed)}"
+            )

@@ -12,9 +12,8 @@ from argyll.sdk import _options
 from argyll.sdk._client.bodies import Goals, Values
 from argyll.sdk._converters import Slot, converter
 from argyll.sdk._definitions import check_ids, common_fields, naming
-from argyll.sdk._durations import Duration
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._options import CommonOptions, given, milliseconds, names, script
+from argyll.sdk._options import CommonOptions, Duration, given, milliseconds, names, script
 from argyll.sdk._types import to_json
 
 Fields: TypeAlias = str | Iterable[str] | Mapping[str, Any] | type

@@ -1,16 +1,22 @@
-"""The options of `@step`, checked and put as the engine wants them."""
+"""The options of `@step`, checked and put as the engine wants them. A duration is seconds or a timedelta."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import msgspec
 
 from argyll.model.values.json import JsonObject
-from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import DefinitionError
 
+Duration: TypeAlias = float | timedelta
+
 Mode: TypeAlias = Literal["sync", "async"]
+
+
+def seconds(duration: Duration) -> float:
+    return duration.total_seconds() if isinstance(duration, timedelta) else duration
 
 
 class ActionOptions(TypedDict, total=False):

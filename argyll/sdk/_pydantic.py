@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from functools import cache
-from typing import Any, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 from argyll.model.values.json import Json, JsonObject, LongDecimal, dumps, has_long_decimal
-from argyll.sdk._aliases import as_read
 
 _MASK = '"**********"'
 _PACKAGES = ("pydantic", "annotated_types")
@@ -63,7 +63,7 @@ class Adapter:
         return None if fields is None else {name: _json_type(each, schema) for name, each in fields.items()}
 
     def read(self, value: Json) -> Any:
-        value = as_read(self._annotation, value)
+        value = _as_read(self._annotation, value)
         try:
             if has_long_decimal(value):  # Pydantic would round it if it read the text
                 return self._adapter.validate_python(_with_decimals(value), strict=False)
@@ -145,3 +145,46 @@ def _has_secret(value: Any) -> bool:
     if isinstance(value, list | tuple | set | frozenset):
         return any(map(_has_secret, value))
     return hasattr(value, "get_secret_value")
+
+
+# Letting a model read what it has written, as a compensator must read its Step's result
+
+
+def _as_read(kind: Any, value: Json) -> Json:
+    """The value, with each field under the name that its model reads, if it writes another."""
+    if not isinstance(value, dict | list):
+        return value
+    origin, members = get_origin(kind), [each for each in get_args(kind) if each not in (NoneType, ...)]
+    if origin in (Union, UnionType):  # of several models, only Pydantic can tell which one this is
+        return _as_read(members[0], value) if len(members) == 1 else value
+    if origin is Annotated:
+        return _as_read(members[0], value)
+    if getattr(kind, "__pydantic_root_model__", False):
+        return _as_read(kind.model_fields["root"].annotation, value)
+    if isinstance(value, list):
+        return [_as_read(members[0], each) for each in value] if len(members) == 1 else value
+    if hasattr(kind, "model_fields"):
+        return _fields_as_read(kind, value)
+    return {key: _as_read(members[1], each) for key, each in value.items()} if len(members) == 2 else value
+
+
+def _fields_as_read(model: Any, written: JsonObject) -> JsonObject:
+    fields, values = model.model_fields, dict(written)
+    by_alias = model.model_config.get("validate_by_alias", True)
+    read_names = {name: _read_name(name, field) if by_alias else name for name, field in fields.items()}
+    for name, field in fields.items():
+        read_name, written_name = read_names[name], field.serialization_alias or name
+        if read_name and read_name not in values and written_name in values.keys() - read_names.values():
+            values[read_name] = values.pop(written_name)
+        if read_name in values:
+            values[read_name] = _as_read(field.annotation, values[read_name])
+    if model.model_config.get("extra") == "forbid":
+        for name, field in model.model_computed_fields.items():
+            values.pop(field.alias or name, None)
+    return values
+
+
+def _read_name(name: str, field: Any) -> Any:
+    """None if the field is read only from a path."""
+    alias = field.validation_alias or name
+    return next((each for each in getattr(alias, "choices", [alias]) if isinstance(each, str)), None)

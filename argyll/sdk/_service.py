@@ -1,11 +1,13 @@
 """Steps that are served together and registered together."""
 
+import logging
 import re
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
@@ -13,9 +15,8 @@ from wsgiref.types import WSGIApplication
 from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
-from argyll.sdk import _registration
 from argyll.sdk._client import Client
-from argyll.sdk._errors import ArgyllError, DefinitionError
+from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError
 from argyll.sdk._options import given
 from argyll.sdk._serving import asgi
 from argyll.sdk._serving.routes import Routes
@@ -25,6 +26,8 @@ from argyll.sdk._urls import base_url, is_loopback
 
 _LOOPBACK = "127.0.0.1"
 _PREFIX = re.compile(r"(/[A-Za-z0-9_-]+)*")
+
+_log = logging.getLogger("argyll.sdk")
 
 
 class Service:
@@ -141,7 +144,7 @@ class Service:
                 yield engine
             finally:
                 if unregister:
-                    _registration.unregister(engine, self._bundle(url or own_url), registered)
+                    _unregister(engine, self._bundle(url or own_url), registered)
 
     def serve(
         self, port: int, *, host: str = _LOOPBACK, url: str | None = None, client: Client | None = None
@@ -187,3 +190,28 @@ def _id_of(step: object) -> str:
     if isinstance(step, Mapping) and isinstance(id := step.get("id"), str):
         return id
     raise DefinitionError(f"a Service takes functions made Steps by @step, and {step!r} is none")
+
+
+def _unregister(engine: Client, bundle: Mapping[str, Sequence[JsonObject]], registered: Applied) -> None:
+    """Leaves a definition that someone has replaced since, and a Feed or Connection that was there before."""
+    definitions: dict[str, Any] = {**bundle}
+    still_ours = engine.apply(**definitions, dry_run=True).unchanged
+    left = [each for each in still_ours if each.startswith("step/") or each in registered.created]
+    # One that another names can be deleted only after that other.
+    while len(refused := {each: why for each in left if (why := _delete(engine, each))}) < len(left):
+        left = list(refused)
+    for each, why in refused.items():
+        _log.warning("%s stays registered: %s", each, why)
+
+
+def _delete(engine: Client, reference: str) -> str | None:
+    """Gives the reason if the definition is still in use."""
+    kind, _, id = reference.partition("/")
+    try:
+        getattr(engine, f"{kind}s").delete(id)
+    except EngineError as refusal:
+        if refusal.status == HTTPStatus.CONFLICT:
+            return refusal.message
+        if refusal.status != HTTPStatus.NOT_FOUND:
+            raise
+    return None

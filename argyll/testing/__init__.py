@@ -3,7 +3,7 @@
 A Sandbox is the SDK's `Client` with three things replaced:
 
     the network to the engine   `_transport.py` serves each request from the table that web serves
-    Postgres and the workers    `_engine.py` has the use cases on the memory store, and `_worker.py` runs them
+    Postgres and the workers    `_engine.py` has the use cases on the memory store, and a loop that runs them
     the services                `_services.py` answers calls from Steps' functions and from `_stubs.py`
 
 `rehearse` runs one scenario in many Sandboxes, each with one of the faults in `_faults.py`.

@@ -1,15 +1,26 @@
-"""The engine's use cases on the memory store."""
+"""The engine's use cases on the memory store, and a worker that handles its due rows one call at a time."""
 
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from itertools import count
 
-from argyll.engine.holds.queues import Claim
+from argyll.engine.holds.gates import common_gates
+from argyll.engine.holds.queues import Claim, Queues
+from argyll.engine.transitions import Job
 from argyll.engine.use_cases import UseCases
 from argyll.engine.world import EngineWorld
-from argyll.model.events import Notice
+from argyll.model.calls.attempts import Result
+from argyll.model.events import Notice, flow_key
+from argyll.model.flows.due import Hint
+from argyll.model.flows.effects import Attempt
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.changes import Change
 from argyll.store.memory.store import MemoryStore
+
+MOST_ATTEMPTS = 1000
+
+_CLAIMS_AT_ONCE = 64
 
 
 class MemoryEngine(UseCases):
@@ -34,3 +45,70 @@ class MemoryEngine(UseCases):
 
     def announce(self, notices: Sequence[Notice]) -> None:
         """No request waits."""
+
+
+class Endless(Exception):
+    """One Work Item has been tried so often that it will not end."""
+
+    def __init__(self, flow_id: str, step_id: str, error: str | None) -> None:
+        self.flow_id, self.step_id, self.error = flow_id, step_id, error
+
+
+class Worker:
+    """`deliver` makes a call. If it raises, the same call is the first to be made next time."""
+
+    def __init__(self, engine: MemoryEngine, deliver: Callable[[Attempt], Result]) -> None:
+        self._engine = engine
+        self._store = engine.store
+        self._queues = Queues(engine.store, common_gates(engine.store, engine.catalog, engine.pauses))
+        self._deliver = deliver
+        self._claimed: deque[Attempt] = deque()
+        self._claims = count()
+        self._retries: Counter[str] = Counter()  # by idempotency key
+        self.is_busy = False
+
+    def run_ready(self) -> None:
+        """Does all that needs no time to pass."""
+        if self.is_busy:  # a Step has made a request, and the loop below will find what came of it
+            return
+        self.is_busy = True
+        try:
+            while (hints := self._ready()) or self._claimed or self._engine.triggers.fire_due():
+                for hint in hints:
+                    self._finish(Job(hint.flow, hints={hint.key: hint}))
+                if self._claimed:
+                    self._call_next()
+        finally:
+            self.is_busy = False
+
+    def next_due(self) -> int | None:
+        return min((owed.at for owed, _ in self._store.due.rows.values() if not owed.hold), default=None)
+
+    def forget_retries(self) -> None:
+        """Retries count towards MOST_ATTEMPTS from here."""
+        self._retries.clear()
+
+    def _ready(self) -> list[Hint]:
+        due, now = self._store.due, self._store.clock
+        self._queues.look_at(due.holds())
+        hints = list(self._queues.release(now))
+        for (flow, key), (owed, _) in due.rows.items():
+            if owed.at <= now and not owed.hold:
+                hints.append(owed.hint(flow, key))
+        return sorted(hints, key=lambda hint: hint.at)
+
+    def _call_next(self) -> None:
+        attempt = self._claimed[0]
+        call = attempt.call
+        self._retries[call.idempotency_key] += call.attempt > 1
+        if self._retries[call.idempotency_key] >= MOST_ATTEMPTS:
+            item = self._engine.reading.flow(call.flow_id).item(call.token)
+            raise Endless(call.flow_id, call.step_id, item.error)
+        result = self._deliver(attempt)
+        self._claimed.popleft()
+        self._queues.free([attempt.place])
+        self._finish(Job(flow_key(call.flow_id), [attempt.ended(result, self._store.clock)]))
+
+    def _finish(self, job: Job) -> None:
+        job.claim = Claim(f"claim-{next(self._claims)}", self._queues, _CLAIMS_AT_ONCE)
+        self._claimed += self._engine.transitions.finish(job).attempts

@@ -15,8 +15,8 @@ from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.state import FlowStatus
+from argyll.testing._engine import MOST_ATTEMPTS
 from argyll.testing._sandbox import Sandbox
-from argyll.testing._worker import MOST_ATTEMPTS
 
 _NO_ANSWER = FailedAttempt("no answer came, in this rehearsal", unanswered=True, in_doubt=True)
 _REFUSAL = FailedAttempt("HTTP 422: refused in this rehearsal", HTTPStatus.UNPROCESSABLE_ENTITY.value)

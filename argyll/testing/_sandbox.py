@@ -19,17 +19,15 @@ from argyll.scripts import Scripts
 from argyll.sdk import Client, EngineError, Event, Flow, StillActive
 from argyll.sdk._client.bodies import Goals, StartOptions, Values
 from argyll.sdk._client.transports import IN_PROCESS, Transport
-from argyll.sdk._durations import Duration
+from argyll.sdk._options import Duration
 from argyll.store.memory.store import MemoryStore
 from argyll.testing import _definitions
 from argyll.testing._definitions import Source
-from argyll.testing._engine import MemoryEngine
-from argyll.testing._errors import Stuck
+from argyll.testing._engine import MOST_ATTEMPTS, Endless, MemoryEngine, Worker
+from argyll.testing._errors import Stuck, waits_of
 from argyll.testing._services import Services
 from argyll.testing._stubs import SentCall
 from argyll.testing._transport import InProcess
-from argyll.testing._waiting import waits_of
-from argyll.testing._worker import MOST_ATTEMPTS, Endless, Worker
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MILLISECOND = timedelta(milliseconds=1)

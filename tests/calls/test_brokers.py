@@ -2,7 +2,7 @@ import pytest
 import redis
 
 from argyll.calls import brokers
-from argyll.local.broker import Redis
+from argyll.local.servers import Redis
 from argyll.model.calls.attempts import Accepted, TaskMessage
 from tests.calls.wire import PATIENT, call
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from tests.support import Reply, Stack, clean_environ, problem, until
 from tests.support.terminal import ARGYLL, Terminal
 

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 from standardwebhooks import Webhook
 
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from tests.flows.observing import held, items, nth_call
 from tests.support import Reply, Stack, problem, until
 from tests.support.connections import connect

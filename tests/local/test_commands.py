@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from argyll.local.commands import COMMANDS
+from argyll.local.engine import COMMANDS
 
 
 def test_the_procfile_has_the_same_command_lines(pytestconfig):

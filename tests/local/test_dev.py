@@ -6,7 +6,7 @@ import socket
 import psycopg
 import pytest
 
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from tests.support import Api, until
 from tests.support.definitions import script
 from tests.support.terminal import alive

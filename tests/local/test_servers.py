@@ -8,16 +8,15 @@ import psycopg
 import pytest
 import redis
 
-from argyll.local.broker import Redis
-from argyll.local.errors import LocalError
-from argyll.local.postgres import Postgres
+from argyll.local.process import LocalError
+from argyll.local.servers import Postgres, Redis
 from tests.support import until
 from tests.support.terminal import alive
 
 WRITE_AND_WAIT = """
 import pathlib, signal, psycopg
-from argyll.local.broker import Redis
-from argyll.local.postgres import Postgres
+from argyll.local.servers import Redis
+from argyll.local.servers import Postgres
 
 here = pathlib.Path.cwd()
 with Postgres(here / "my data", here / "log") as server, Redis(here / "redis", here / "log"):
@@ -73,7 +72,7 @@ def test_a_server_that_has_ended_is_reported_with_the_end_of_its_log(tmp_path):
 def test_without_proc_root_needs_a_folder_that_others_can_enter(monkeypatch):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        monkeypatch.setattr("argyll.local.postgres._DESCRIPTORS", folder / "absent")
+        monkeypatch.setattr("argyll.local.servers._DESCRIPTORS", folder / "absent")
         server = Postgres(folder / "postgres", folder / "log", durable=False)
         with pytest.raises(LocalError, match="run this as another user"):
             server.start()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 import redis
 
-from argyll.local.programs import postgres_folder
+from argyll.local.servers import postgres_folder
 from argyll.model.events import Aggregate
 from argyll.model.values.digests import digest
 from tests.support import Api, Reply, Stack, problem, until

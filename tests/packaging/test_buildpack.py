@@ -5,7 +5,7 @@ import venv
 from pathlib import Path
 
 from argyll.local.engine import is_healthy, loopback_settings
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from tests.support import Api, until
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from argyll.sdk import Client, Fail, Service, step
 from tests.packaging.reader import follow
 

@@ -4,7 +4,7 @@ import os
 import re
 from functools import partial
 
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from tests.packaging.reader import follow
 
 

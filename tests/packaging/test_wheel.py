@@ -1,8 +1,7 @@
 from zipfile import ZipFile
 
-from argyll.local.commands import COMMANDS
-from argyll.local.engine import is_healthy, loopback_settings
-from argyll.local.ports import free_port
+from argyll.local.engine import COMMANDS, is_healthy, loopback_settings
+from argyll.local.process import free_port
 from tests.support import Api, until
 
 

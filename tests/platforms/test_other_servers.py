@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from argyll.local.engine import is_healthy
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from tests.support import Api, until
 from tests.support.definitions import script
 from tests.web.clients import read_raw, refusal, send_raw

@@ -13,10 +13,8 @@ import psycopg
 import pytest
 
 from argyll.local.database import migrate
-from argyll.local.errors import LocalError
-from argyll.local.ports import free_port
-from argyll.local.process import Process
-from argyll.local.programs import fetch
+from argyll.local.process import LocalError, Process, free_port
+from argyll.local.servers import fetch
 from argyll.store.postgres.database import Database
 from tests.faults.sagas import register_order, sums
 from tests.support import Stack

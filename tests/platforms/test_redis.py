@@ -6,8 +6,7 @@ import kombu
 import pytest
 import redis
 
-from argyll.local.broker import Redis
-from argyll.local.programs import redis_server
+from argyll.local.servers import Redis, redis_server
 from argyll.redis_urls import normalise
 from tests.support import Stack, until
 from tests.support.definitions import script

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import requests
 
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from tests.sdk import served
 from tests.support import clean_environ, until
 

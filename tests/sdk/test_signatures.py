@@ -8,7 +8,7 @@ import standardwebhooks
 from werkzeug.test import Client
 
 from argyll import sdk
-from argyll.local.ports import free_port
+from argyll.local.process import free_port
 from argyll.sdk import Fail, Service, step
 from tests.support import Stack, until
 

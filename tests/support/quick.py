@@ -5,8 +5,7 @@ Nothing has to be marked. A test is known by its fixtures, or else is skipped as
 
 import pytest
 
-from argyll.local.broker import Redis
-from argyll.local.postgres import Postgres
+from argyll.local.servers import Postgres, Redis
 from tests.support.stack import Stack
 
 _SLOW_FIXTURES = {"postgres", "redis_server", "stack", "terminal", "chromium", "sources"}

@@ -11,12 +11,10 @@ import psutil
 import psycopg
 import redis
 
-from argyll.local.broker import Redis
-from argyll.local.commands import COMMANDS
 from argyll.local.database import migrate
-from argyll.local.engine import EngineProcess, is_healthy, loopback_settings
-from argyll.local.ports import free_port
-from argyll.local.postgres import Postgres
+from argyll.local.engine import COMMANDS, EngineProcess, is_healthy, loopback_settings
+from argyll.local.process import free_port
+from argyll.local.servers import Postgres, Redis
 from argyll.store.forms.formats import NEWEST
 from tests.support.api import Api
 

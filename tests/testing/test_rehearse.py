@@ -230,6 +230,6 @@ def test_setup_gives_each_run_its_stubs_and_signals():
 
 
 def test_a_rollback_that_never_ends_is_a_story(monkeypatch):
-    monkeypatch.setattr("argyll.testing._worker.MOST_ATTEMPTS", 15)
+    monkeypatch.setattr("argyll.testing._engine.MOST_ATTEMPTS", 15)
     story = Shop(retries=-1).story(setup=lambda engine: engine.stub("charge", undo=KeyError("c-1")))
     assert "It never ended: charge has failed" in story and "KeyError: 'c-1'" in story

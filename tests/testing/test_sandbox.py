@@ -98,7 +98,7 @@ def test_a_paused_step_is_named_and_runs_when_it_is_resumed():
 
 @pytest.mark.parametrize("backoff", [0, 1])
 def test_retries_without_end_are_an_error_and_not_a_hang(backoff, monkeypatch):
-    monkeypatch.setattr("argyll.testing._worker.MOST_ATTEMPTS", 20)
+    monkeypatch.setattr("argyll.testing._engine.MOST_ATTEMPTS", 20)
 
     @step(retries=-1, backoff=backoff)
     def hopeless() -> None: ...

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from argyll.local.database import bring_up_to_date, migrate
-from argyll.local.errors import LocalError
+from argyll.local.process import LocalError
 from argyll.model.errors import Outage
 from argyll.model.flows.views import FlowQuery
 from argyll.store.postgres.database import Database

@@ -1,12 +1,13 @@
-"""Steps, Feeds, Connections, and what an apply changed."""
+"""Steps, Feeds, Connections, plans, and what an apply changed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from graphlib import TopologicalSorter
 
 from argyll.cli.views import screen
 from argyll.cli.views.screen import Cell, Part
 from argyll.model.values.json import JsonObject
-from argyll.sdk import Applied, FeedState, FeedValue, Node, StepHealth
+from argyll.sdk import Applied, FeedState, FeedValue, Node, Plan, StepHealth
 
 _WORST_FIRST = ("unhealthy", "unknown", "healthy")
 
@@ -21,22 +22,17 @@ def print_applied(applied: Applied, dry_run: bool) -> None:
 
 
 def print_steps(steps: Sequence[JsonObject], nodes: Collection[Node], paused: Collection[str]) -> None:
-    if not steps:
-        screen.say("No Steps. Register some with `argyll apply`.")
-        return
     screen.print_table(
         ["STEP", "TYPE", "NEEDS", "GIVES", "HEALTH"],
         (
             [step["id"], kind(step), needs(step), gives(step), _health(step["id"], nodes, paused)]
             for step in steps
         ),
+        "No Steps. Register some with `argyll apply`.",
     )
 
 
 def print_feeds(feeds: Sequence[tuple[JsonObject, FeedState]]) -> None:
-    if not feeds:
-        screen.say("No Feeds. Register some with `argyll apply`.")
-        return
     screen.print_table(
         ["FEED", "KEY", "VALUE", "FOLDS", "UPDATED"],
         (
@@ -51,13 +47,11 @@ def print_feeds(feeds: Sequence[tuple[JsonObject, FeedState]]) -> None:
             ]
             for feed, now in feeds
         ),
+        "No Feeds. Register some with `argyll apply`.",
     )
 
 
 def print_connections(connections: Sequence[JsonObject]) -> None:
-    if not connections:
-        screen.say("No Connections. Register some with `argyll apply`.")
-        return
     screen.print_table(
         ["CONNECTION", "BASE URL", "LIMITS", "UNDER WAY", "WAITING", "STATE"],
         (
@@ -71,6 +65,7 @@ def print_connections(connections: Sequence[JsonObject]) -> None:
             ]
             for each in connections
         ),
+        "No Connections. Register some with `argyll apply`.",
     )
 
 
@@ -89,15 +84,12 @@ def _state(connection: JsonObject) -> Cell:
 
 
 def print_feed_values(values: Sequence[FeedValue], has_more: bool) -> None:
-    if not values:
-        screen.say("No such key has been folded into, so each reads as the seed.")
-        return
     screen.print_table(
         ["KEY", "VALUE", "UPDATED"],
         ([each.key, screen.glimpse(each.value), screen.moment(each.last_updated)] for each in values),
+        "No such key has been folded into, so each reads as the seed.",
+        has_more,
     )
-    if has_more:
-        screen.say(("There are more: raise --limit.", "dim"))
 
 
 def kind(step: JsonObject) -> str:
@@ -125,3 +117,50 @@ def _health(step_id: str, nodes: Collection[Node], paused: Collection[str]) -> C
     lines: list[Part] = [screen.status("paused")] if step_id in paused else []
     lines.append(screen.status(worst.status))
     return [*lines, worst.error] if worst.error else lines
+
+
+def print_plan(plan: Plan) -> None:
+    screen.say("Goals: ", (goals(plan), "bold"))
+    screen.say()
+    screen.print_table(["STEP", "TYPE", "NEEDS", "GIVES"], _rows(plan))
+    screen.say()
+    for feed_id, planned in plan.feeds.items():
+        if planned.sources:
+            screen.say(f"Feed {feed_id} folds what comes from {', '.join(planned.sources)}.")
+    for reason, steps in (
+        ("nothing provides {}", plan.excluded.missing),
+        ("you gave {}", plan.excluded.satisfied),
+        ("it needs {} to be absent", plan.excluded.blocked),
+    ):
+        for step_id, names in steps.items():
+            screen.say(f"{step_id} is left out: {reason.format(', '.join(names))}.")
+    if plan.required:
+        screen.say(("Still to give: ", "yellow"), ", ".join(plan.required))
+    else:
+        screen.say(("Ready to run.", "green"))
+
+
+def goals(plan: Plan) -> str:
+    sets: list[str] = []
+    link: JsonObject | None = plan.goals
+    while link:
+        sets.append(" and ".join(link["steps"]))
+        link = link.get("else")
+    return ", or else ".join(sets)
+
+
+def in_order(plan: Plan) -> list[str]:
+    """Each Step after those that provide for it."""
+    sorter = TopologicalSorter[str](dict.fromkeys(sorted(plan.steps), ()))
+    for wire in plan.attributes.values():
+        for consumer in wire.consumers:
+            sorter.add(consumer, *wire.providers)
+    return [step_id for step_id in sorter.static_order() if step_id in plan.steps]
+
+
+def _rows(plan: Plan, indent: str = "") -> Iterator[list[str]]:
+    for step_id in in_order(plan):
+        step = plan.steps[step_id]
+        yield [indent + step_id, kind(step), needs(step), gives(step)]
+        if step_id in plan.children:
+            yield from _rows(plan.children[step_id], indent + "  ")

@@ -1,15 +1,15 @@
-"""Flows as they stand."""
+"""Flows as they stand, their work that a person must see to, and what an action on them did."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from argyll.cli.views import screen
-from argyll.cli.views.attention import print_attention
-from argyll.cli.views.plan import goals, in_order
+from argyll.cli.views.catalog import goals, in_order
 from argyll.cli.views.screen import Cell, Part
 from argyll.cli.views.waits import print_commands
-from argyll.sdk import Execution, Flow, FlowSummary, Wait, WorkItem
+from argyll.sdk import Attention, Execution, Flow, FlowSummary, Resolution, Wait, WorkItem
 
 # What an item's rollback makes of its Step, with the most pressing first.
 _ROLLBACK = {
@@ -20,17 +20,16 @@ _ROLLBACK = {
 }
 _MOST_NOTES = 8
 
+_MOST_SHOWN = 10
+_KINDS = {"not_undone": "was not undone", "in_doubt": "is in doubt"}
+_CHOICES = {
+    "undo": "call the compensation",
+    "undone": "it was undone by hand, or never happened",
+    "stands": "it happened, and may stay",
+}
 
-def print_flows(flows: Sequence[FlowSummary], has_more: bool, is_filtered: bool) -> None:
-    if not flows:
-        screen.say("No Flow matches." if is_filtered else "No Flows. Start one with `argyll run`.")
-        return
-    print_summaries(flows)
-    if has_more:
-        screen.say(("There are more: raise --limit.", "dim"))
 
-
-def print_summaries(flows: Sequence[FlowSummary]) -> None:
+def print_flows(flows: Sequence[FlowSummary], has_more: bool = False, is_filtered: bool = False) -> None:
     screen.print_table(
         ["FLOW", "STATUS", "STARTED", "ATTENTION", "RETRIED BY", "TAGS", "CODE", "ERROR"],
         (
@@ -46,6 +45,8 @@ def print_summaries(flows: Sequence[FlowSummary]) -> None:
             ]
             for each in flows
         ),
+        "No Flow matches." if is_filtered else "No Flows. Start one with `argyll run`.",
+        has_more,
     )
 
 
@@ -149,3 +150,55 @@ def _notes(item: WorkItem) -> Iterator[str]:
 def _waiting(wait: Wait) -> str:
     when = "at" if wait.kind in ("retry", "follow") else "until"
     return f"waits for {wait.text}" + (f", {when} {screen.moment(wait.until)}" if wait.until else "")
+
+
+def print_attention(flow: Flow) -> None:
+    entries = flow.attention
+    for each in entries[:_MOST_SHOWN]:
+        child = "" if each.flow_id == flow.id else f" in {each.flow_id}"
+        what = f"{each.step_id}{child} {_KINDS.get(each.kind, each.kind)}"
+        screen.say(("Needs attention: ", "bold red"), what, f": {each.error}" if each.error else "")
+        screen.say((f"  receipt token {each.token}", "dim"))
+    if len(entries) > _MOST_SHOWN:
+        screen.say((f"and {len(entries) - _MOST_SHOWN:,} more, which `argyll show --json` has", "dim"))
+    first = entries[0]
+    screen.say("Resolve it with one of:" if len(entries) == 1 else "Resolve the first with one of:")
+    for action, meaning in _CHOICES.items():
+        command = shlex.join(["argyll", "resolve", flow.id, action, *_naming(first, entries)])
+        screen.say((f"  {command}", "cyan"), (f"  # {meaning}", "dim"))
+
+
+def _naming(entry: Attention, entries: list[Attention]) -> list[str]:
+    """The options that choose this entry and no other."""
+    is_alone = Counter(each.step_id for each in entries)[entry.step_id] == 1
+    return ["--step", entry.step_id] if is_alone else ["--token", entry.token]
+
+
+def print_matches(flows: Sequence[FlowSummary], most: int) -> None:
+    if not flows:
+        screen.say("No Flow matches, so there is nothing to do.")
+        return
+    print_flows(flows[:most])
+    if len(flows) > most:
+        screen.say((f"and {len(flows) - most:,} more, which --dry-run lists", "dim"))
+    screen.say(("1 Flow matches." if len(flows) == 1 else f"{len(flows):,} Flows match.", "bold"))
+
+
+def print_totals(verb: str, done: int, refused: int, matched: int) -> None:
+    others = {"refused": refused, "left": matched - done - refused}
+    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+    screen.say((f"{verb} {done:,} of {screen.counted(matched, 'Flow')}{rest}.", "bold"))
+
+
+def print_resolved(flow_id: str, action: Resolution, count: int) -> None:
+    items = screen.counted(count, "Work Item")
+    if not count:
+        screen.say(f"Nothing that matches needs attention. See: argyll show {flow_id}")
+    elif action == "undo":
+        screen.say(f"Undoing {items}. See how it went with: argyll show {flow_id}")
+    else:
+        screen.say(f"Recorded {items} as {'undone' if action == 'undone' else 'standing'}.")
+
+
+def warn_of_folds(flow_id: str, feed_ids: Sequence[str]) -> None:
+    screen.warn("Warning", f"{flow_id}: this work has folded, and still counts in: {', '.join(feed_ids)}")

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from rich.table import Column, Table
 from rich.text import Text
 
-from argyll.cli.escaping import harmless
+from argyll.cli.errors import harmless
 from argyll.model.values.json import Json, JsonObject, dumps
 
 Part: TypeAlias = str | tuple[str, str]
@@ -43,9 +43,13 @@ def warn(label: str, text: str) -> None:
     _console(stderr=True).print(_text((f"{label}: ", "yellow"), text), soft_wrap=True)
 
 
-def print_table(titles: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+def print_table(
+    titles: Sequence[str], rows: Iterable[Sequence[Cell]], if_empty: str = "", has_more: bool = False
+) -> None:
     """The first column holds ids. A column with nothing in it is left out."""
-    texts = [[_cell(cell) for cell in row] for row in rows]
+    if not (texts := [[_cell(cell) for cell in row] for row in rows]):
+        say(if_empty)
+        return
     used = [index for index in range(len(titles)) if any(row[index] for row in texts)]
     table = Table(*(Column(titles[index], overflow="fold") for index in used), box=None, pad_edge=False)
     table.columns[0].no_wrap = all(len(row[0]) <= _LONGEST_ID for row in texts)
@@ -55,6 +59,8 @@ def print_table(titles: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
         line.rstrip()
         _console().print(line)
+    if has_more:
+        say(("There are more: raise --limit.", "dim"))
 
 
 def print_json(content: Json, indent: int | None = 2) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from argyll.cli.views import screen
-from argyll.cli.views.attention import print_attention
-from argyll.cli.views.flow import not_undone
+from argyll.cli.views.flow import not_undone, print_attention
 from argyll.sdk import Event, Flow
 
 _TOLD = {

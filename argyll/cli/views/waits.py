@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 
-from argyll.cli.escaping import harmless
+from argyll.cli.errors import harmless
 from argyll.cli.views import screen
 from argyll.model.values.json import JsonObject
 from argyll.sdk import Flow, OpenWait, SignalState
@@ -25,9 +25,6 @@ def print_sent(signal_id: str, signal: SignalState | None) -> None:
 
 
 def print_waits(waits: Sequence[OpenWait], has_more: bool, is_filtered: bool) -> None:
-    if not waits:
-        screen.say(f"Nothing waits for {'such a' if is_filtered else 'a'} signal.")
-        return
     screen.print_table(
         ["FLOW", "STEP", "SIGNAL", "KEY", "SINCE", "UNTIL", "INPUTS"],
         (
@@ -42,9 +39,9 @@ def print_waits(waits: Sequence[OpenWait], has_more: bool, is_filtered: bool) ->
             ]
             for each in waits
         ),
+        f"Nothing waits for {'such a' if is_filtered else 'a'} signal.",
+        has_more,
     )
-    if has_more:
-        screen.say(("There are more: raise --limit.", "dim"))
 
 
 def print_commands(flow: Flow) -> None:

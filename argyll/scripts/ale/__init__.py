@@ -16,13 +16,10 @@ from argyll.model.limits import MIB, Limits
 from argyll.model.values.json import Json, JsonObject
 from argyll.scripts.ale.calling import RUN, Code, Frame
 from argyll.scripts.ale.compiler import compile_form
-from argyll.scripts.ale.context import Context
-from argyll.scripts.ale.errors import FAULTS, placed
-from argyll.scripts.ale.inputs import from_json
-from argyll.scripts.ale.outputs import result
+from argyll.scripts.ale.context import Context, Scope
+from argyll.scripts.ale.printing import result
 from argyll.scripts.ale.reader import Form, read
-from argyll.scripts.ale.run import Run
-from argyll.scripts.ale.scope import Scope
+from argyll.scripts.ale.run import FAULTS, Run, from_json, placed
 from argyll.scripts.ale.values import ABSENT
 from argyll.scripts.language import CONDITIONS, Place, PlacedError, Program
 

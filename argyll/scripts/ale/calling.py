@@ -1,12 +1,12 @@
 """Functions, and the other values that can be called."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Final, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias, TypeVar
 
 from argyll.model.definitions.scripts import ScriptError
-from argyll.scripts.ale.elements import indexed, part
-from argyll.scripts.ale.equality import key_of, member
+from argyll.scripts.ale.elements import indexed, key_of, member, part
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import Function, Keyword, Value, expected, kind
 from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES
@@ -21,6 +21,11 @@ FIRST_SLOT: Final = 2
 Code: TypeAlias = Callable[[Frame], Value]
 
 FUNCTION_BYTES: Final = 256
+
+F = TypeVar("F", bound=Callable[..., Value])
+
+BUILTINS: Final[dict[str, Value]] = {"true": True, "false": False, "null": None}
+"""The names that every script starts with. `library` enters the functions."""
 
 
 class Arity(NamedTuple):
@@ -46,6 +51,19 @@ class Builtin(Function):
     arity: Arity
     apply: Callable[..., Value]
     """Takes the run, then the arguments."""
+
+
+def builtin(*names: str) -> Callable[[F], F]:
+    """Enters a function under these names. Its parameters after the run give its arity."""
+
+    def enter(function: F) -> F:
+        parameters = inspect.getfullargspec(function)
+        most = len(parameters.args) - 1
+        arity = Arity(most - len(parameters.defaults or ()), None if parameters.varargs else most)
+        BUILTINS.update({name: Builtin(name, arity, function) for name in names})
+        return function
+
+    return enter
 
 
 @dataclass(slots=True)

@@ -1,16 +1,90 @@
-"""What a form is compiled in, and how a special form compiles its parts."""
+"""What a form is compiled in: where each name lives, and how a special form compiles its parts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Final, TypeAlias
 
-from argyll.scripts.ale.calling import Code, Frame
-from argyll.scripts.ale.reader import Form, Parens
-from argyll.scripts.ale.scope import Scope
-from argyll.scripts.ale.values import Value
-from argyll.scripts.language import PlacedError
+from argyll.scripts.ale.calling import FIRST_SLOT, OUTER, Code, Frame
+from argyll.scripts.ale.reader import Form, Name, Parens
+from argyll.scripts.ale.values import ABSENT, Value
+from argyll.scripts.language import PlacedError, brief
 
 MAX_NESTING: Final = 128
+
+
+@dataclass
+class Layout:
+    """The frame of one function. No form runs twice in one call, so each binding has a slot of its own."""
+
+    level: int = 0
+    size: int = FIRST_SLOT
+    steps: int = 1
+
+
+@dataclass
+class Scope:
+    layout: Layout = field(default_factory=Layout)
+    outer: "Scope | None" = None
+    recursive: bool = False
+    """Its names are in sight before they have values."""
+    slots: dict[str, int] = field(default_factory=dict)
+    read_slots: set[int] = field(default_factory=set)
+
+    def block(self, *, recursive: bool = False) -> "Scope":
+        return Scope(self.layout, self, recursive)
+
+    def function(self) -> "Scope":
+        return Scope(Layout(self.layout.level + 1), self)
+
+    def bind(self, name: str) -> int:
+        slot = self.slots[name] = self.layout.size
+        self.layout.size += 1
+        return slot
+
+    def blank_slots(self) -> tuple[Value, ...]:
+        """What follows the parameters in a new frame of this function."""
+        return (ABSENT,) * (self.layout.size - FIRST_SLOT - len(self.slots))
+
+    def owner(self, name: str) -> "Scope | None":
+        scope: Scope | None = self
+        while scope and name not in scope.slots:
+            scope = scope.outer
+        return scope
+
+    def reader(self, name: Name) -> Code | None:
+        """Code that reads a local name, or None if there is no such name."""
+        owner = self.owner(name.text)
+        if owner is None:
+            return None
+        slot = owner.slots[name.text]
+        owner.read_slots.add(slot)
+        read = _slot_reader(self.layout.level - owner.layout.level, slot)
+        return _once_set(read, name) if owner.recursive else read
+
+
+def _slot_reader(levels_out: int, slot: int) -> Code:
+    if levels_out == 0:
+        return itemgetter(slot)
+    if levels_out == 1:
+        return lambda frame: frame[OUTER][slot]
+
+    def read(frame: Frame) -> Value:
+        for _ in range(levels_out):
+            frame = frame[OUTER]
+        return frame[slot]
+
+    return read
+
+
+def _once_set(read: Code, name: Name) -> Code:
+    def checked(frame: Frame) -> Value:
+        value = read(frame)
+        if value is ABSENT:
+            raise PlacedError(name.at, f"{brief(name.text)!r} is used before it has a value")
+        return value
+
+    return checked
 
 
 @dataclass(frozen=True)

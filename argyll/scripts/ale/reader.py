@@ -26,29 +26,25 @@ class Name:
 
 
 @dataclass(slots=True)
-class Parens:
+class _Group:
     items: list["Form"]
     at: Place
 
 
-@dataclass(slots=True)
-class Brackets:
-    items: list["Form"]
-    at: Place
+class Parens(_Group):
+    """`(a b)`"""
 
 
-@dataclass(slots=True)
-class Braces:
-    items: list["Form"]
-    at: Place
+class Brackets(_Group):
+    """`[a b]`"""
 
 
-@dataclass(slots=True)
-class Dotted:
+class Braces(_Group):
+    """`{key value}`"""
+
+
+class Dotted(_Group):
     """`(a b . c)`, whose last item is the one after the dot."""
-
-    items: list["Form"]
-    at: Place
 
 
 Form: TypeAlias = Literal | Name | Parens | Brackets | Braces | Dotted

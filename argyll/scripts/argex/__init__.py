@@ -1,7 +1,7 @@
 """Argyll Expressions, the script language `argyll`.
 
 `parser` turns the text into a tree, by `grammar.lark`. `compiler` resolves every name, and builds the
-closures that `operators`, `forms`, `bindings` and `pipelines` provide. Each closure takes a frame, which is
+closures that `forms` and `bindings` provide. Each closure takes a frame, which is
 all the state of one evaluation.
 
 It runs in the caller's thread and nothing can interrupt it. So whatever loops or allocates must tell the

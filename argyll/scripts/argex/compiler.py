@@ -10,12 +10,11 @@ from typing import Any, Final, NamedTuple, TypeAlias, TypeVar
 from lark import Token, Tree
 
 from argyll.model.limits import Limits
-from argyll.scripts.argex import bindings, forms, operators
-from argyll.scripts.argex.bindings import Bind, Part
+from argyll.scripts.argex import bindings, forms
+from argyll.scripts.argex.bindings import STREAMING, Bind, Part, Run, Stage, pipeline
 from argyll.scripts.argex.errors import ExpressionError, Fault, placed, quoted
 from argyll.scripts.argex.functions import BUILT_INS, check_count
 from argyll.scripts.argex.parser import Node
-from argyll.scripts.argex.pipelines import STREAMING, Run, Stage, pipeline
 from argyll.scripts.argex.values import FIRST_SLOT, THIS, Code
 
 _MAX_LEVELS: Final = 256
@@ -89,11 +88,11 @@ class Compiler:
         return code
 
     def _prefix(self, place: Place, sign: Token, operand: Node) -> Compiling[Code]:
-        return operators.prefix(sign, (yield self._code(operand, place.inside())))
+        return forms.prefix(sign, (yield self._code(operand, place.inside())))
 
     def _binary(self, place: Place, left: Node, sign: Token, right: Node) -> Compiling[Code]:
         first = yield self._code(left, place.below())
-        return operators.BINARY[sign](sign, first, (yield self._code(right, place.inside())))
+        return forms.BINARY[sign](sign, first, (yield self._code(right, place.inside())))
 
     def _field(self, place: Place, receiver: Node, dot: Token, name: Token) -> Compiling[Code]:
         return forms.field(name, (yield self._code(receiver, place.below())), dot == "?.")

@@ -9,7 +9,7 @@ from argyll.sdk._client.flows import FlowMethods
 from argyll.sdk._client.methods import AnyTransport
 from argyll.sdk._client.signals import SignalMethods
 from argyll.sdk._client.transports import AiohttpTransport, AsyncTransport, RequestsTransport, Transport
-from argyll.sdk._durations import Duration, seconds
+from argyll.sdk._options import Duration, seconds
 from argyll.sdk._urls import base_url
 
 _LOCAL_ENGINE = "http://localhost:8080"

@@ -20,9 +20,8 @@ from argyll.sdk._client.bodies import (
 )
 from argyll.sdk._client.exchanges import Exchange, Found, Pause, Stream, pauses, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
-from argyll.sdk._durations import Duration, seconds
 from argyll.sdk._errors import EngineError, StillActive, Unreachable
-from argyll.sdk._options import given
+from argyll.sdk._options import Duration, given, seconds
 from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._urls import segment
 

@@ -6,9 +6,8 @@ from argyll.model.answers import OpenWait, SignalState
 from argyll.sdk._client.bodies import Values, json_object
 from argyll.sdk._client.exchanges import Exchange, Stream, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
-from argyll.sdk._durations import Duration
 from argyll.sdk._errors import Unreachable
-from argyll.sdk._options import given, milliseconds
+from argyll.sdk._options import Duration, given, milliseconds
 from argyll.sdk._urls import segment
 
 

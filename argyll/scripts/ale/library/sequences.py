@@ -1,19 +1,36 @@
-"""Built-ins that read and build sequences eagerly."""
+"""Built-ins that read and build sequences eagerly, and objects."""
 
 from itertools import chain
 
 from argyll.model.definitions.scripts import ScriptError
-from argyll.scripts.ale.calling import position
-from argyll.scripts.ale.elements import SEQUENCES, elements, gather, indexed, part
-from argyll.scripts.ale.equality import equal
-from argyll.scripts.ale.inputs import copy_members
-from argyll.scripts.ale.library.table import Table
-from argyll.scripts.ale.printing import join
-from argyll.scripts.ale.run import Run
-from argyll.scripts.ale.values import ABSENT, ELEMENT_BYTES, Lazy, List, Pair, Value, as_list, expected, kind
+from argyll.scripts.ale.calling import builtin, position
+from argyll.scripts.ale.elements import (
+    SEQUENCES,
+    elements,
+    equal,
+    gather,
+    indexed,
+    key_of,
+    member,
+    object_of,
+    part,
+)
+from argyll.scripts.ale.printing import join, show
+from argyll.scripts.ale.run import Run, copy_members
+from argyll.scripts.ale.values import (
+    ABSENT,
+    ELEMENT_BYTES,
+    Lazy,
+    List,
+    Object,
+    Pair,
+    Value,
+    as_list,
+    expected,
+    kind,
+)
 from argyll.scripts.budget import SLOT_BYTES
-
-builtin = Table()
+from argyll.scripts.language import brief
 
 
 def is_empty(run: Run, sequence: Value) -> bool:
@@ -166,3 +183,42 @@ def to_vector(run: Run, *sequences: Value) -> tuple[Value, ...]:
 def to_list(run: Run, *sequences: Value) -> List | None:
     items = to_vector(run, *sequences)
     return run.make(SLOT_BYTES * len(items), lambda: as_list(items))
+
+
+@builtin("object")
+def make_object(run: Run, *items: Value) -> Object:
+    return object_of(run, items)
+
+
+@builtin("seq->object")
+def to_object(run: Run, *sequences: Value) -> Object:
+    return object_of(run, to_vector(run, *sequences))
+
+
+@builtin("get")
+def get(run: Run, source: Value, key: Value, default: Value = ABSENT) -> Value:
+    found = member(run, source, key_of(run, key), default)
+    if found is ABSENT:
+        raise ScriptError(f"the object has no key {brief(show(run, key))}")
+    return found
+
+
+@builtin("contains?")
+def contains(run: Run, source: Value, key: Value) -> bool:
+    return isinstance(source, dict) and key_of(run, key) in source
+
+
+@builtin("assoc")
+def assoc(run: Run, source: Value, pair: Value) -> Object:
+    if type(pair) is not Pair and is_empty(run, pair):
+        raise ScriptError("expected a key and a value, got an empty sequence")
+    made = copy_members(run, source)
+    made[key_of(run, first(run, pair))] = rest(run, pair)
+    return made
+
+
+@builtin("dissoc")
+def dissoc(run: Run, source: Value, key: Value) -> Object:
+    made = copy_members(run, source)
+    made.pop(key_of(run, key), None)
+    return made

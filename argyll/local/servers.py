@@ -1,22 +1,34 @@
-"""A private Postgres, kept in a folder."""
+"""A private Postgres, kept in a folder, and a private Redis, from the machine's programs or conda-forge's.
 
+Redis saves nothing, because Postgres knows all that is owed.
+"""
+
+import asyncio
+import fcntl
 import os
 import pwd
+import re
 import secrets
 import shutil
 import signal
+import socket
+import stat
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import Popen
 
-from argyll.local.errors import LocalError
-from argyll.local.ports import LOOPBACK, free_port
-from argyll.local.process import Process, try_lock
-from argyll.local.programs import open_to_all, postgres_folder
+import platformdirs
+
+from argyll.local.process import LOOPBACK, LocalError, Process, free_port, try_lock
 
 _STATUS_LINE = 7  # of postmaster.pid, which is also how pg_ctl knows
 _DESCRIPTORS = Path("/proc/self/fd")  # only Linux has it
+
+_DEBIAN_POSTGRES = Path("/usr/lib/postgresql")
+_OLDEST_POSTGRES = 14
 
 
 class Postgres(Process):
@@ -109,3 +121,82 @@ class Postgres(Process):
             return (self._data / "postmaster.pid").read_text().splitlines()[_STATUS_LINE].strip() == "ready"
         except (FileNotFoundError, IndexError):
             return False
+
+
+class Redis(Process):
+    def __init__(self, folder: Path, log: Path) -> None:
+        super().__init__("redis", log)
+        self.port = free_port()
+        self._folder = folder
+        self._password = secrets.token_hex(16)
+        self.url = f"redis://:{self._password}@{LOOPBACK}:{self.port}/0"
+
+    def start(self) -> None:
+        """Returns once connections are accepted."""
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+        settings = f'bind {LOOPBACK}\nport {self.port}\nrequirepass {self._password}\nsave ""\n'
+        (self._folder / "redis.conf").write_text(settings)
+        self._spawn([redis_server(), "redis.conf"], cwd=self._folder)
+        self.wait_until(self._is_ready)
+
+    def _is_ready(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, self.port)) == 0
+
+
+def postgres_folder(major: int | None = None) -> Path:
+    """The folder of `postgres` and `initdb`. Data can be read only by the major version that wrote it."""
+    places = [shutil.which("postgres"), *sorted(_DEBIAN_POSTGRES.glob("*/bin/postgres"), reverse=True)]
+    for program in (Path(place).resolve() for place in places if place):
+        if os.geteuid() == 0 and not open_to_all(program):
+            continue
+        found = _major_version(program)
+        if found == major or (major is None and found >= _OLDEST_POSTGRES):
+            return program.parent
+    return fetch("postgresql", f"{major or 17}.*") / "bin"
+
+
+def redis_server() -> Path:
+    return Path(shutil.which("redis-server") or fetch("redis-server") / "bin/redis-server")
+
+
+def fetch(package: str, version: str = "*") -> Path:
+    """Installs a package into the cache, once, and returns its prefix."""
+    # Root runs Postgres as another user, who cannot enter root's home.
+    cache = (platformdirs.site_cache_path if os.geteuid() == 0 else platformdirs.user_cache_path)("argyll")
+    prefix = cache / f"{package}-{version}".rstrip("-.*")
+    usual_mask = os.umask(0o022)
+    try:
+        prefix.mkdir(parents=True, exist_ok=True)
+        with (cache / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (prefix / "fetched").exists():
+                print(f"Fetching {package} from conda-forge into {prefix}", file=sys.stderr)
+                asyncio.run(_install(f"{package} {version}", prefix, cache))
+                (prefix / "fetched").touch()
+    except Exception as error:  # rattler's errors share no narrower base
+        raise LocalError(f"{package} is not installed, and fetching it failed: {error}") from error
+    finally:
+        os.umask(usual_mask)
+    return prefix
+
+
+async def _install(spec: str, prefix: Path, cache: Path) -> None:
+    import rattler  # large, and needed once
+
+    records = await rattler.solve(
+        ["conda-forge"],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=cache / "packages", show_progress=False)
+
+
+def open_to_all(path: Path) -> bool:
+    return all(part.stat().st_mode & stat.S_IXOTH for part in (path, *path.parents))
+
+
+def _major_version(program: Path) -> int:
+    answer = subprocess.run([program, "--version"], capture_output=True, text=True, cwd="/").stdout
+    return int(found[0]) if (found := re.search(r"\d+", answer)) else 0

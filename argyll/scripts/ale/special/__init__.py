@@ -1,1 +1,0 @@
-"""The special forms, each compiled by a function of its own."""
