@@ -1,7 +1,7 @@
 """The `argyll` command. Each module has the subcommands of one subject, and `views/` prints their answers.
 
 A subcommand reaches the engine only through the SDK's `Client`, but for those that run or maintain one
-(`dev.py`, `serve.py`) and `evaluate.py`. It ends badly by raising a Failure, which is printed as one line.
+(`serve.py`) and `evaluate.py`. It ends badly by raising a Failure, which is printed as one line.
 It imports what is heavy only when it runs, so that `--help` is quick.
 """
 
@@ -11,15 +11,15 @@ import sys
 import click
 
 from argyll import __version__
-from argyll.cli import catalog, dev, evaluate, flows, recovery, running, serve, signals
+from argyll.cli import catalog, evaluate, flows, recovery, serve, signals
 from argyll.cli.errors import Failure
 from argyll.files import BadFile
 from argyll.local.process import LocalError
 
 _SECTIONS = {
-    "Try it": [dev.dev, evaluate.evaluate],
+    "Try it": [serve.dev, evaluate.evaluate],
     "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds, catalog.connections],
-    "Flows": [running.plan, running.run, flows.flows, flows.show, flows.events, recovery.erase],
+    "Flows": [flows.plan, flows.run, flows.flows, flows.show, flows.events, recovery.erase],
     "Signals": [signals.signal, signals.waits],
     "Recovery": [recovery.cancel, recovery.retry, recovery.resolve, recovery.pause, recovery.resume],
     "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],

@@ -1,9 +1,12 @@
-"""Named values on a command line: `sku=A amount=40 items=[1,2]`."""
+"""What the commands share: the client, and named values such as `sku=A amount=40 items=[1,2]`."""
 
 from __future__ import annotations
 
+import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,12 +17,49 @@ from argyll.files import BadFile
 if TYPE_CHECKING:
     from argyll.sdk import Client
 
+_SILENT = logging.NullHandler()  # the command prints warnings itself, so the SDK's log must not repeat them
+
+
 _NUMBER_OR_FLAG = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|true|false")
 
 file_type = click.Path(exists=True, dir_okay=False, allow_dash=True)
 inputs_option = click.option(
     "--inputs", "inputs_file", type=file_type, help="Values in YAML or JSON. NAME=VALUE wins over them."
 )
+
+
+def with_client(command: Callable[..., None]) -> Callable[..., None]:
+    """Hands the command a Client first, and `as_json`. It turns the client's errors into one line."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+    @click.option("--url", metavar="URL", help="The engine.  [default: ARGYLL_URL, or http://localhost:8080]")
+    @wraps(command)
+    def connected(url: str | None, **options: Any) -> None:
+        from argyll.sdk import ArgyllError, Client
+
+        logging.getLogger("argyll.sdk").addHandler(_SILENT)
+        try:
+            with Client(url) as client:
+                command(client, **options)
+        except ArgyllError as error:
+            raise Failure(f"{error}{_advice(error)}") from None
+
+    return connected
+
+
+def _advice(error: Exception) -> str:
+    from argyll.sdk import EngineError, Unreachable
+
+    match error:
+        case Unreachable(flow_id=str(flow_id)):
+            return f". It may have started: it is safe to repeat this with --id {flow_id}"
+        case Unreachable(signal_id=str(signal_id)):
+            return f". It may have been accepted: it is safe to repeat this with --id {signal_id}"
+        case Unreachable():
+            return ". Check ARGYLL_URL, or start an engine with `argyll dev`"
+        case EngineError(status=HTTPStatus.UNAUTHORIZED):
+            return ". Check ARGYLL_TOKEN"
+    return ""
 
 
 def declared_types(client: Client) -> dict[str, set[str]]:
@@ -73,7 +113,7 @@ def _value(name: str, text: str, types: set[str]) -> Any:
 
 
 def _json(name: str, text: str) -> Any:
-    from argyll.files.json_text import read_json
+    from argyll.files.reading import read_json
 
     try:
         first, *others = read_json(name, text)

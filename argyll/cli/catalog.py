@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from argyll.cli.connection import json_option, with_client
+from argyll.cli.arguments import with_client
 from argyll.cli.errors import Failure
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @click.option("--dry-run", is_flag=True, help="Check and report, but store nothing.")
 @click.option("--strict", is_flag=True, help="Store nothing if there is a warning.")
-@json_option
 @with_client
 def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, as_json: bool) -> None:
     """Create or replace the definitions in YAML or JSON files.
@@ -57,7 +56,6 @@ def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, a
 
 
 @click.command()
-@json_option
 @with_client
 def export(client: Client, as_json: bool) -> None:
     """Print the whole catalog, as YAML that `apply` reads."""
@@ -73,7 +71,6 @@ def export(client: Client, as_json: bool) -> None:
 
 @click.command()
 @click.option("--space", metavar="ID", help="Only the Steps of this Space.")
-@json_option
 @with_client
 def steps(client: Client, space: str | None, as_json: bool) -> None:
     """List the Steps, with what each needs and gives."""
@@ -91,7 +88,6 @@ def steps(client: Client, space: str | None, as_json: bool) -> None:
 @click.option("--key", help="Show one key's value, in a keyed Feed.")
 @click.option("--prefix", help="List the keys that begin with this, in a keyed Feed.")
 @click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="The most keys to list.")
-@json_option
 @with_client
 def feeds(
     client: Client, ids: tuple[str, ...], key: str | None, prefix: str | None, limit: int, as_json: bool
@@ -122,7 +118,6 @@ def feeds(
 
 @click.command()
 @click.argument("ids", nargs=-1)
-@json_option
 @with_client
 def connections(client: Client, ids: tuple[str, ...], as_json: bool) -> None:
     """List the Connections, with their work under way and waiting."""

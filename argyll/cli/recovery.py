@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, cast
 
 import click
 
-from argyll.cli.arguments import declared_types, inputs_option, values
+from argyll.cli.arguments import declared_types, inputs_option, values, with_client
 from argyll.cli.bulk import Bulk, confirm, with_bulk
-from argyll.cli.connection import json_option, with_client
-from argyll.cli.running import attend, id_option, wait_option
+from argyll.cli.flows import attend, id_option, wait_option
 
 if TYPE_CHECKING:
     from argyll.model.values.json import JsonObject
@@ -28,7 +27,6 @@ _RESOLUTIONS = {
 @id_option
 @wait_option
 @with_bulk
-@json_option
 @with_client
 def retry(
     client: Client,
@@ -86,7 +84,6 @@ def _without_cancelled(flows: list[FlowSummary]) -> list[FlowSummary]:
 @click.option("--reason", help="Why, for the Flow's error.")
 @click.option("--abandon", is_flag=True, help="Don't wait for callbacks: their work fails now, in doubt.")
 @with_bulk
-@json_option
 @with_client
 def cancel(
     client: Client, flow_id: str | None, reason: str | None, abandon: bool, bulk: Bulk, as_json: bool
@@ -124,7 +121,6 @@ def cancel(
 @click.option("--token", metavar="TOKEN", help="Only the Work Item with this receipt token.")
 @click.option("--note", help="Why, for the Flow's events.")
 @with_bulk
-@json_option
 @with_client
 def resolve(
     client: Client,
@@ -185,7 +181,6 @@ _connection_option = click.option(
 @click.command()
 @click.argument("id")
 @_connection_option
-@json_option
 @with_client
 def pause(client: Client, id: str, connection: bool, as_json: bool) -> None:
     """Hold the calls of a Step or a Connection, in every Flow.
@@ -204,7 +199,6 @@ def pause(client: Client, id: str, connection: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("id")
 @_connection_option
-@json_option
 @with_client
 def resume(client: Client, id: str, connection: bool, as_json: bool) -> None:
     """Let the work of a paused Step or Connection go on."""
@@ -220,7 +214,6 @@ def resume(client: Client, id: str, connection: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("flow_id", required=False)
 @with_bulk
-@json_option
 @with_client
 def erase(client: Client, flow_id: str | None, bulk: Bulk, as_json: bool) -> None:
     """Remove a Flow that has ended, or many, for good.

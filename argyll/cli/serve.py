@@ -1,7 +1,11 @@
-"""The production commands, which the environment alone sets up."""
+"""The commands that run an engine: those of production, which the environment alone sets up, and `dev`."""
 
 import os
+import signal
+import time
 from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -65,3 +69,65 @@ def _become(kind: str) -> NoReturn:
     os.chdir(ROOT)
     arguments = command(kind)
     os.execv(arguments[0], arguments)
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    default=8080,
+    envvar="PORT",
+    show_default=True,
+    show_envvar=True,
+    help="The port of the API and the console.",
+)
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default=".argyll",
+    show_default=True,
+    help="The folder for the database and the logs.",
+)
+@click.option("--example", is_flag=True, help="Also serve a small shop, and run some orders through it.")
+def dev(port: int, data: Path, example: bool) -> None:
+    """Run an engine on loopback, until Ctrl-C.
+
+    It brings its own Postgres and Redis, unless DATABASE_URL or REDIS_URL names yours.
+    """
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            _run(port, data, example)
+    except OSError as error:
+        raise click.ClickException(str(error)) from error
+    click.echo("\nStopped.")
+
+
+def _run(port: int, data: Path, example: bool) -> None:
+    from argyll.cli.tour import give_tour
+    from argyll.cli.views.screen import say
+    from argyll.example.shop import serve_shop
+    from argyll.local.stack import LocalStack, claim
+
+    _keep_loopback_off_proxies()
+    with claim(data), ExitStack() as running:
+        # The shop opens first and closes last, so that the engine never finds it away.
+        shop_url = running.enter_context(serve_shop(data / "shop-port")) if example else None
+        say(f"Starting Argyll, with its data in {data}")
+        stack = running.enter_context(LocalStack(port, data))
+        if shop_url:
+            give_tour(stack, shop_url)
+        say()
+        say("Console: ", (f"{stack.url}/", "bold"))
+        say(f"Logs:    {stack.logs}")
+        say("Press Ctrl-C to stop.")
+        while True:
+            time.sleep(0.2)
+            stack.check()
+
+
+def _keep_loopback_off_proxies() -> None:
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
+    if direct != "*":
+        os.environ["no_proxy"] = f"127.0.0.1,localhost,{direct}"

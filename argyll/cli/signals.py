@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from argyll.cli import arguments
-from argyll.cli.connection import json_option, with_client
+from argyll.cli.arguments import with_client
 
 if TYPE_CHECKING:
     from argyll.sdk import Client
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     metavar="MS",
     help="How long it is kept if nothing waits.  [default: 7 days]",
 )
-@json_option
 @with_client
 def signal(
     client: Client,
@@ -65,7 +64,6 @@ def signal(
 @click.option(
     "--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", help="At most N.  [default: 20]"
 )
-@json_option
 @with_client
 def waits(client: Client, name: str | None, key: str | None, limit: int, as_json: bool) -> None:
     """List the Work Items that wait for a signal, oldest first."""

@@ -8,20 +8,11 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from argyll.core.catalog import revising, warnings
-from argyll.core.catalog.spaces import selects
-from argyll.core.planning.checks import check_start
-from argyll.core.planning.planner import Aim, aim_of, make_plan
+from argyll.core.catalog.revising import selects
+from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
 from argyll.loops import may_take_long
-from argyll.model.definitions.catalog import (
-    Applied,
-    Bundle,
-    Catalog,
-    Definition,
-    DefinitionWarning,
-    Edits,
-    Kind,
-    Ref,
-)
+from argyll.model.answers import Applied, ApplyWarning
+from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref
 from argyll.model.definitions.feeds import Feed, FeedAddress, ValueQuery
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError
@@ -92,10 +83,10 @@ class CatalogService:
         check_start(plan, request.init)
         return plan
 
-    def register(self, definition: Definition) -> tuple[DefinitionWarning, ...]:
+    def register(self, definition: Definition) -> list[ApplyWarning]:
         return self._put([definition], lambda catalog: revising.registering(catalog, definition)).warnings
 
-    def replace(self, definition: Definition) -> tuple[DefinitionWarning, ...]:
+    def replace(self, definition: Definition) -> list[ApplyWarning]:
         return self._put([definition], lambda catalog: revising.replacing(catalog, definition)).warnings
 
     def delete(self, kind: Kind, id: str) -> None:
@@ -132,10 +123,10 @@ class CatalogService:
         # Read first: a request that failed after its commit, and was repeated, would have nothing to warn of.
         values = self._feed_values(given)
         before, after, edits = self._rehearse(decide) if dry_run else self._write(decide)
-        found = (
+        found = [
             *warnings.about_changes(before, after, edits, values),
             *warnings.about_definitions(before, after, given, self._scripts.evaluate, self._limits),
-        )
+        ]
         return replace(revising.applied(before, given, edits), warnings=found)
 
     def _feed_values(self, given: Sequence[Definition]) -> dict[FeedAddress, Json]:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from argyll.core.catalog.sensitivity import check_retry_keeps_them
-from argyll.core.planning.sensitivity import with_sensitive_names
+from argyll.core.planning.planner import with_sensitive_names
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService

@@ -11,7 +11,7 @@ from flask import Flask, request
 from flask.typing import ResponseReturnValue
 
 from argyll.local.process import LOOPBACK, free_port
-from argyll.sdk._serving.server import listening
+from argyll.sdk._serving.wsgi import listening
 
 NEVER_REACHED = "Atlantis"
 REFUSED_ONCE = "Brigadoon"

@@ -10,11 +10,11 @@ from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.reader import Reader, ReaderError
 from ruamel.yaml.representer import SafeRepresenter
+from ruamel.yaml.scanner import Scanner
 
 from argyll.files.nodes import Mistake, Node, Place, fields, fraction, whole
-from argyll.files.yaml_tabs import is_indented_by_tab, parser_of
 from argyll.model.values.json import Json, LongDecimal
 
 _CORE_SCHEMA: dict[str, Callable[[Place, str], Json]] = {
@@ -31,9 +31,13 @@ _TEXT_TAG = "tag:yaml.org,2002:str"
 _MERGE_KEY = "<<"
 _MOST_REPEATED = 1_000_000  # aliases of aliases can stand for billions of values
 
+# What comes before the first word of a line. After a dash it indents only if a list or a key follows.
+_INDENTATION = re.compile(r"^(?![ \t]*(#|$))[ \t]*+(-[ \t]++(?=-\s|[^\n\"'\[{#]*:\s))*", re.MULTILINE)
+_EMPTY_BUT_FOR_TABS = re.compile(r"^\t[ \t]*$", re.MULTILINE)
+
 
 def read_yaml(file: str, text: str) -> list[Node]:
-    parser, stream = parser_of(text)
+    parser, stream = _parser_of(text)
     try:
         return list(_Composer(file, stream).documents())
     except MarkedYAMLError as error:
@@ -162,7 +166,7 @@ def _syntax_mistake(file: str, text: str, error: MarkedYAMLError) -> Mistake:
     if error.context_mark:
         problem += f", {error.context} that starts on line {error.context_mark.line + 1}"
     place = _place_of(file, error.problem_mark)
-    if any(map(is_indented_by_tab, text.split("\n")[place.line - 1 : place.line])):
+    if any(map(_is_indented_by_tab, text.split("\n")[place.line - 1 : place.line])):
         problem += " (indent with spaces, not tabs)"
     if any("\N{NO-BREAK SPACE}" in line for line in text.split("\n")[: place.line][-2:]):
         problem += " (this line or the one above has a no-break space: retype its spaces)"
@@ -171,3 +175,54 @@ def _syntax_mistake(file: str, text: str, error: MarkedYAMLError) -> Mistake:
 
 def _place_of(file: str, mark: Any) -> Place:
     return Place(file, mark.line + 1, mark.column + 1)
+
+
+# YAML lets a tab stand for a space wherever it indents nothing, and ruamel.yaml refuses most such tabs.
+# What follows overrides methods of its scanner, which is why setup.cfg bounds its version.
+
+
+def _parser_of(text: str) -> tuple[YAML, Any]:
+    """A parser, and the events that it will find in the text."""
+    text = _EMPTY_BUT_FOR_TABS.sub("", text)  # such a line would end a block of text early
+    parser = YAML(typ="safe", pure=True)
+    parser.Reader, parser.Scanner = _Reader, _Scanner
+    parser.reader.indenting = {
+        index for found in _INDENTATION.finditer(text) if "\t" in found[0] for index in range(*found.span())
+    }
+    return parser, parser.parse(text)
+
+
+def _is_indented_by_tab(line: str) -> bool:
+    found = _INDENTATION.match(f"{line}\n")
+    return bool(found and "\t" in found[0])
+
+
+class _Reader(Reader):
+    """The scanner decides by `peek` and copies values by `prefix`, so a tab inside a value stays a tab."""
+
+    indenting: set[int]
+    shows_all_tabs = False
+
+    def peek(self, index: int = 0) -> str:
+        found = super().peek(index)
+        if found != "\t" or self.shows_all_tabs or self.index + index in self.indenting:
+            return found
+        return " "
+
+
+def _showing_all_tabs(scan: Callable[..., Any]) -> Any:
+    def scanning(scanner: Scanner, *arguments: Any) -> Any:
+        scanner.reader.shows_all_tabs = True
+        found = scan(scanner, *arguments)
+        scanner.reader.shows_all_tabs = False
+        return found
+
+    return scanning
+
+
+class _Scanner(Scanner):
+    """Between quotes, and in the lines of a block of text, ruamel.yaml's own reading of tabs is right."""
+
+    scan_flow_scalar = _showing_all_tabs(Scanner.scan_flow_scalar)
+    scan_block_scalar_indentation = _showing_all_tabs(Scanner.scan_block_scalar_indentation)
+    scan_block_scalar_breaks = _showing_all_tabs(Scanner.scan_block_scalar_breaks)

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, ClassVar
 
-from marshmallow import Schema, ValidationError, missing, pre_load
+from marshmallow import Schema, ValidationError, missing, post_load, pre_load
 from marshmallow.exceptions import SCHEMA
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -53,6 +53,16 @@ class Shape(View):
     @cached_property
     def _known(self) -> list[str]:
         return [field.data_key or name for name, field in self.load_fields.items()]
+
+
+class Built(Shape):
+    """A Shape whose fields are those of a struct."""
+
+    builds: ClassVar[type]
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Any:
+        return self.builds(**data)
 
 
 def read(schema: Schema, json: Json, whole: str = "the body") -> Any:

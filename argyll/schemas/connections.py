@@ -15,7 +15,7 @@ from argyll.model.definitions.headers import (
 from argyll.model.definitions.templates import check_url
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.rates import Rate
-from argyll.schemas.base import Shape, at, mistake, parts
+from argyll.schemas.base import Built, Shape, at, mistake, parts
 from argyll.schemas.fields import (
     NOT_EMPTY,
     Choice,
@@ -62,13 +62,10 @@ class OAuth2Schema(Shape):
         return parts(oauth2) | {"style": None if oauth2.style == BASIC else oauth2.style}
 
 
-class RateSchema(Shape):
+class RateSchema(Built):
+    builds = Rate
     limit = Whole("The most calls that begin in any such time, over all workers", least=1, required=True)
     per = Duration("That time", least=1, required=True)
-
-    @post_load
-    def _build(self, data: JsonObject, **_: Any) -> Rate:
-        return Rate(**data)
 
 
 class ConnectionSchema(Shape):

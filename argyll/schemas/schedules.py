@@ -5,8 +5,7 @@ from typing import Any
 from marshmallow import post_dump, post_load, pre_dump
 from msgspec.structs import asdict
 
-from argyll.model.definitions.cron import check_cron
-from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus, check_timezone
+from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus, check_cron, check_timezone
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import OnConflict
 from argyll.schemas import spellings

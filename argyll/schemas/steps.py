@@ -19,7 +19,7 @@ from argyll.model.definitions.steps import (
 from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.attributes import AttributeSchema
-from argyll.schemas.base import Shape, mistake, parts
+from argyll.schemas.base import Built, Shape, mistake, parts
 from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Text, Whole
 from argyll.schemas.goals import Goals
 from argyll.schemas.http import HttpSchema
@@ -41,16 +41,13 @@ class NamedSchema(Shape):
         return data | {"name": data.get("name") or data["id"]}
 
 
-class SubFlowSchema(Shape):
+class SubFlowSchema(Built):
+    builds = SubFlow
     goals = Goals(required=True)
     space_id = Id("The parent's Space by default")
 
-    @post_load
-    def _build(self, data: JsonObject, **_: Any) -> SubFlow:
-        return SubFlow(**data)
 
-
-class RetriesSchema(Shape):
+class RetriesSchema(Built):
     max_retries = Whole("0 is none, and -1 has no end", least=-1)
     init_backoff = Duration("The first delay before a retry")
     max_backoff = Duration("The longest delay before a retry")
@@ -64,12 +61,11 @@ class RetriesSchema(Shape):
 
 
 class UndoRetriesSchema(RetriesSchema):
-    @post_load
-    def _build(self, data: JsonObject, **_: Any) -> UndoRetries:
-        return UndoRetries(**data)
+    builds = UndoRetries
 
 
 class WorkConfigSchema(RetriesSchema):
+    builds = WorkConfig
     parallelism = Whole("How many of the Step's Work Items run at once; 1 by default", least=1)
     memo_ttl = Duration("How long a memoized result is kept")
     max_concurrency = Whole("A cap on invocations under way, over all Flows", least=1)
@@ -82,10 +78,6 @@ class WorkConfigSchema(RetriesSchema):
     )
 
     respell = staticmethod(spellings.work_config)
-
-    @post_load
-    def _build(self, data: JsonObject, **_: Any) -> WorkConfig:
-        return WorkConfig(**data)
 
     @pre_dump
     def _take_apart(self, work: WorkConfig, **_: Any) -> JsonObject:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from argyll.model.events import CATALOG, CLUSTER, Aggregate, RecordedEvent
 from argyll.model.values.json import Json, JsonObject
-from argyll.schemas.base import Shape, mistake, read
+from argyll.schemas.base import Built, Shape, mistake, read
 from argyll.schemas.fields import Choice, Flag, Items, Name, Object, Plain, SetOf, Text, Whole
 from argyll.schemas.queries import LAST_SEQUENCE
 
@@ -40,12 +40,9 @@ class _AggregateId(Plain):
         )
 
 
-class _UnsubscribeSchema(Shape):
+class _UnsubscribeSchema(Built):
+    builds = Unsubscribe
     sub_id = Name(required=True)
-
-    @post_load
-    def _build(self, data: JsonObject, **_: Any) -> Any:
-        return Unsubscribe(**data)
 
 
 class _SubscribeSchema(_UnsubscribeSchema):

@@ -32,7 +32,7 @@ from argyll.model.answers import (
 )
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
-from argyll.sdk._engine_steps import sleep, subflow, wait_for
+from argyll.sdk._definitions import sleep, subflow, wait_for
 from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
 from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._service import Service

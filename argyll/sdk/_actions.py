@@ -1,15 +1,24 @@
-"""Calling a user's function, plain or `async def`, with a call's values."""
+"""A user's function: its parameters read as inputs, its return type read as outputs, and calling it.
+
+It may be plain or `async def`. Nothing here knows HTTP.
+"""
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from types import NoneType
+from typing import Any, NamedTuple, TypeAlias, TypeVar, get_type_hints
 
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import JsonObject, dumps
+from argyll.sdk import _pydantic
 from argyll.sdk._calls import Call, Webhook
-from argyll.sdk._signatures import Parameters, Returns
+from argyll.sdk._converters import Converter, Slot, converter
+from argyll.sdk._errors import DefinitionError, UnfitInput
+from argyll.sdk._types import without_none
+
+_NO_DEFAULT = inspect.Parameter.empty
 
 T = TypeVar("T")
 
@@ -17,6 +26,124 @@ Outputs: TypeAlias = JsonObject | None
 """None if they are to come by webhook."""
 
 Work: TypeAlias = Callable[[], Outputs | Awaitable[Outputs]]
+
+
+class Input(NamedTuple):
+    converter: Converter
+    default: Any
+
+    @property
+    def type(self) -> str:
+        return self.converter.type
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is _NO_DEFAULT
+
+    def default_text(self) -> str | None:
+        """None if it has no default that the engine could send in its place."""
+        if self.is_required or self.default is None:
+            return None
+        try:
+            plain = self.converter.write(self.default)
+            return dumps(plain) if self.converter.read(plain) == self.default else None
+        except (TypeError, ValueError):
+            return None
+
+
+class Parameters:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.inputs: dict[str, Input] = {}
+        self.call_names: list[str] = []
+        hints = hints_of(function)
+        for name, parameter in inspect.signature(function).parameters.items():
+            if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                raise DefinitionError(
+                    f"the parameter {name!r} is {parameter.kind.description}, and inputs are passed by name"
+                )
+            if name not in hints:
+                raise DefinitionError(f"the parameter {name!r} needs a type; Any takes every value")
+            if _pydantic.is_field(parameter.default):
+                raise DefinitionError(f"a Field is no default: write {name}: Annotated[TYPE, Field(...)]")
+            if without_none(hints[name]) is Call:
+                self.call_names.append(name)
+            else:
+                self.inputs[name] = Input(converter(hints[name], f"the type of {name!r}"), parameter.default)
+
+    def slots(self, *, with_defaults: bool = False) -> dict[str, Slot]:
+        return {
+            name: Slot(
+                each.type,
+                each.is_required,
+                each.default_text() if with_defaults else None,
+                each.converter.holds_secret(),
+            )
+            for name, each in self.inputs.items()
+        }
+
+    def arguments(self, body: JsonObject, call: Call) -> dict[str, Any]:
+        """Other keys are ignored: a Flow planned before a deploy still sends a parameter that has gone."""
+        arguments: dict[str, Any] = dict.fromkeys(self.call_names, call)
+        for name, each in self.inputs.items():
+            if name in body:
+                try:
+                    arguments[name] = each.converter.read(body[name])
+                except ValueError as error:
+                    raise UnfitInput(f"input {name!r}: {error}") from None
+            elif each.is_required:
+                cause = ", and work in doubt has no outputs" if call.in_doubt else ""
+                raise UnfitInput(f"input {name!r} is missing{cause}")
+            else:
+                arguments[name] = each.default
+        return arguments
+
+
+class Returns:
+    def __init__(self, function: Callable[..., Any], output: str | None, is_async: bool) -> None:
+        hints = hints_of(function)
+        if "return" not in hints:
+            raise DefinitionError("it needs a return type; None means no outputs")
+        annotation = without_none(hints["return"]) if is_async else hints["return"]
+        self._converter = converter(annotation, "the return type", written=True)
+        self._output = output
+        self.outputs = self._read_outputs(annotation is NoneType)
+
+    def body(self, value: Any) -> JsonObject:
+        """Checked here, where the error can name the Step at fault."""
+        try:
+            plain = self._converter.write(value)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"the result doesn't fit the return type: {error}") from None
+        if self._output is not None:
+            return {self._output: plain}
+        if isinstance(plain, list):  # a NamedTuple
+            return dict(zip(self.outputs, plain, strict=False))
+        return dict(plain or {})
+
+    def _read_outputs(self, is_none: bool) -> Mapping[str, Slot]:
+        if is_none:
+            if self._output is not None:
+                raise DefinitionError(f"it returns None, so it has no value for the output {self._output!r}")
+            return {}
+        if self._output is not None:
+            return {self._output: Slot(self._converter.type)}
+        if (fields := self._converter.fields()) is None:
+            raise DefinitionError(
+                "its return type must name the outputs: use a TypedDict, a dataclass, a NamedTuple or a"
+                ' Pydantic model, or name one value with output="..."'
+            )
+        return fields
+
+
+def hints_of(function: Callable[..., Any]) -> dict[str, Any]:
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise DefinitionError("it must return its result, not yield it")
+    try:
+        return get_type_hints(function, include_extras=True)
+    except NameError as error:
+        raise DefinitionError(
+            f"its types must be defined before it, at the top of a module: {error}"
+        ) from None
 
 
 class Action(NamedTuple):

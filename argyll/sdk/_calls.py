@@ -1,10 +1,13 @@
-"""What a function may know of the call that it serves, and how it reports later."""
+"""What a function may know of the call that it serves, its trace, and how it reports later."""
 
 import re
-from collections.abc import Mapping
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+
+from opentelemetry import context, trace
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from argyll.model.errors import Invalid
 from argyll.model.values.json import JsonObject
@@ -103,3 +106,19 @@ def answer_to(error: BaseException) -> tuple[int, str, str]:
     # A 422 that is a problem ends the doubt of earlier attempts, which an older function may have served.
     content_type = PLAIN_JSON if isinstance(error, UnfitInput) else PROBLEM
     return _FAILED_FOR_GOOD, content_type, str(error) or type(error).__name__
+
+
+@contextmanager
+def under_trace(headers: Mapping[str, str]) -> Iterator[None]:
+    """An instrumented framework has begun a span in that trace already, and it stays the current one."""
+    current = context.get_current()
+    sent = TraceContextTextMapPropagator().extract(headers, current)
+    token = context.attach(current if _trace_id(sent) == _trace_id(current) else sent)
+    try:
+        yield
+    finally:
+        context.detach(token)
+
+
+def _trace_id(within: context.Context) -> int:
+    return trace.get_current_span(within).get_span_context().trace_id

@@ -19,8 +19,7 @@ from argyll.sdk._client import Client
 from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError
 from argyll.sdk._options import given
 from argyll.sdk._serving import asgi
-from argyll.sdk._serving.routes import Routes
-from argyll.sdk._serving.secret import Secret
+from argyll.sdk._serving.routes import Routes, Secret
 from argyll.sdk._steps import Step
 from argyll.sdk._urls import base_url, is_loopback
 
@@ -125,7 +124,7 @@ class Service:
         from flask import Flask
 
         from argyll.sdk._serving import wsgi
-        from argyll.sdk._serving.server import listening
+        from argyll.sdk._serving.wsgi import listening
 
         if url is None and host in ("", "0.0.0.0", "::"):
             raise ArgyllError(f"the engine can't call {host!r}: say with url= where it reaches this service")

@@ -8,11 +8,10 @@ from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from argyll.model.values.json import JsonObject
 from argyll.sdk import _options
-from argyll.sdk._actions import Action
+from argyll.sdk._actions import Action, Parameters, Returns
 from argyll.sdk._definitions import check_compensator, check_ids, common_fields, naming
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._options import ActionOptions, CompensatorOptions, StepOptions, given
-from argyll.sdk._signatures import Parameters, Returns
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -14,15 +14,13 @@ from celery import Celery, Task, signals
 from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
-from argyll.sdk._actions import Action, finished
-from argyll.sdk._calls import Call, Webhook, answer_to, call_in
+from argyll.sdk._actions import Action, finished, hints_of
+from argyll.sdk._calls import Call, Webhook, answer_to, call_in, under_trace
 from argyll.sdk._client import Client
 from argyll.sdk._definitions import naming
 from argyll.sdk._errors import DefinitionError, EngineError, Fail, UnfitInput
 from argyll.sdk._options import CompensatorOptions, StepOptions
-from argyll.sdk._signatures import hints_of
 from argyll.sdk._steps import Step
-from argyll.sdk._traces import under_trace
 
 __all__ = ["TaskStep", "Tasks"]
 

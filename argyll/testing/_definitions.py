@@ -8,7 +8,7 @@ from argyll.files import BadFile
 from argyll.files.definitions import Definitions
 from argyll.files.nodes import Node, Place
 from argyll.sdk import ArgyllError, Client, EngineError, Service, Step
-from argyll.sdk._client.definitions import log_warnings
+from argyll.sdk._client.catalog import log_warnings
 from argyll.sdk._types import to_json
 from argyll.sdk.celery import Tasks
 

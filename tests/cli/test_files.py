@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from argyll.example.catalog import definitions
 from argyll.files import BadFile
 from argyll.files.definitions import Definitions
-from argyll.files.json_text import read_json
+from argyll.files.reading import read_json
 from argyll.files.yaml_text import read_yaml, write_yaml
 from argyll.model.values.json import dumps
 

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.schedules import Schedules
-from argyll.model.definitions.catalog import Applied, Bundle, Kind
+from argyll.model.answers import Applied
+from argyll.model.definitions.catalog import Bundle, Kind
 from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.spaces import Space
 from argyll.model.errors import Conflict, Invalid, Refusal, Unavailable
@@ -100,12 +101,12 @@ def test_a_bundle_is_stored_whole_or_not_at_all(catalog, database):
     bundle = Bundle(steps=(reader("r", "total"), step("a", [], ["x"])), feeds=(total,))
     with pytest.raises(Invalid, match="ghost"):
         catalog.apply(replace(bundle, schedules=(schedule("s", request("ghost")),)))
-    created = Applied(created=("step/r", "step/a", "feed/total"))
+    created = Applied(["step/r", "step/a", "feed/total"], [], [])
     assert catalog.apply(bundle, dry_run=True) == created
     assert catalog.current().revision == 0
     assert catalog.apply(bundle) == created
     assert [state.value for state in PostgresStore(database).feeds.read([total.address()])] == [5]
-    assert catalog.apply(bundle) == Applied(unchanged=created.created)
+    assert catalog.apply(bundle) == Applied([], [], created.created)
 
 
 def test_a_dry_run_refuses_what_the_real_one_would(catalog):

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argyll.model.definitions.cron import check_cron
-from argyll.model.definitions.schedules import check_timezone
+from argyll.model.definitions.schedules import check_cron, check_timezone
 from argyll.model.errors import Invalid
 from tests.support.catalogs import request, schedule
 

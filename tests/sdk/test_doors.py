@@ -31,7 +31,7 @@ def charge(amount: int) -> None:
 
 @pytest.mark.parametrize("door", DOORS)
 def test_a_service_with_no_secret_is_not_served_to_other_machines(door, monkeypatch):
-    monkeypatch.setattr("argyll.sdk._serving.server.listening", lambda *_: pytest.fail("it began to listen"))
+    monkeypatch.setattr("argyll.sdk._serving.wsgi.listening", lambda *_: pytest.fail("it began to listen"))
     with pytest.raises(DefinitionError, match=r"secret=.*public=True"):
         DOORS[door](Service(charge))
 

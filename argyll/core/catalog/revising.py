@@ -1,4 +1,4 @@
-"""Catalog writes: what each one edits, whether it is allowed, and the events that record it."""
+"""Catalog writes: what each edits, whether it is allowed, what Spaces then select, and its events."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -15,10 +15,10 @@ from argyll.core.catalog.references import (
     check_unused,
 )
 from argyll.core.catalog.sensitivity import check_sensitive_uses
-from argyll.core.catalog.spaces import memberships
-from argyll.model.definitions.catalog import Applied, Bundle, Catalog, Definition, Edits, Ref
+from argyll.model.answers import Applied
+from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref
 from argyll.model.definitions.feeds import Feed
-from argyll.model.definitions.scripts import Evaluate, Site
+from argyll.model.definitions.scripts import Evaluate, ScriptError, Site
 from argyll.model.definitions.spaces import Space
 from argyll.model.definitions.steps import Step
 from argyll.model.definitions.triggers import Trigger
@@ -94,7 +94,7 @@ def applied(before: Catalog, given: Iterable[Definition], edits: Edits) -> Appli
             updated.append(ref.path)
         else:
             unchanged.append(ref.path)
-    return Applied(tuple(created), tuple(updated), tuple(unchanged))
+    return Applied(created, updated, unchanged)
 
 
 def sites(definition: Definition) -> Iterator[tuple[str, Site]]:
@@ -136,3 +136,38 @@ def _with_literals_rounded(definition: Definition) -> Definition:
 def _same(old: Definition | None, new: Definition) -> bool:
     # To `==` alone, a true among a schedule's values would equal a 1.
     return old is new or (old == new and digest(old) == digest(new))
+
+
+def selects(space: Space, step: Step, evaluate: Evaluate) -> bool:
+    if space.selector_site is None:
+        return any(all(tag in step.tags for tag in tags) for tags in space.qbe)
+    try:
+        return evaluate(space.selector_site, {"value": _as_selectors_see(step)}) is True
+    except ScriptError as error:
+        raise Invalid(f"the selector of {Ref.to(space)} fails on {Ref.to(step)}: {error}") from None
+
+
+def memberships(catalog: Catalog, edits: Edits, evaluate: Evaluate) -> Iterator[tuple[str, str]]:
+    """The (Space id, Step id) pairs that hold after the edits and have an edited side."""
+    edited_steps = [step for step in edits.values() if isinstance(step, Step)]
+    for space in catalog.spaces.values():
+        if Ref.to(space) not in edits:
+            yield from ((space.id, step.id) for step in edited_steps if selects(space, step, evaluate))
+    if edited_spaces := [space for space in edits.values() if isinstance(space, Space)]:
+        steps = edited_steps + [step for id, step in catalog.steps.items() if Ref(Kind.STEP, id) not in edits]
+        for space in edited_spaces:
+            yield from ((space.id, step.id) for step in steps if selects(space, step, evaluate))
+
+
+def _as_selectors_see(step: Step) -> JsonObject:
+    return {
+        "id": step.id,
+        "name": step.name,
+        "type": step.type.value,
+        "handling": step.handling.value,
+        "tags": list(step.tags),
+        "attributes": {
+            attribute.name: {"role": attribute.role.value, "compensated": attribute.compensated}
+            for attribute in step.attributes
+        },
+    }

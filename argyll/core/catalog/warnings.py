@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from argyll.core.planning.checks import check_start
-from argyll.core.planning.planner import aim_of, make_plan
-from argyll.model.definitions.catalog import Catalog, Definition, DefinitionWarning, Edits, Ref, output_names
+from argyll.core.planning.planner import aim_of, check_start, make_plan
+from argyll.model.answers import ApplyWarning
+from argyll.model.definitions.catalog import Catalog, Definition, Edits, Ref, output_names
 from argyll.model.definitions.feeds import Feed, FeedAddress
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.scripts import Evaluate, ScriptError
@@ -29,21 +29,19 @@ def feed_versions(before: Catalog, given: Sequence[Definition]) -> list[Feed]:
 
 def about_changes(
     before: Catalog, after: Catalog, edits: Edits, feed_values: Mapping[FeedAddress, Json]
-) -> Iterator[DefinitionWarning]:
+) -> Iterator[ApplyWarning]:
     """Given once, by the write that makes the change."""
     for ref, definition in edits.items():
         if isinstance(definition, Step):
-            yield from (
-                DefinitionWarning(ref.path, text) for text in _new_provider(before, after, definition)
-            )
+            yield from (ApplyWarning(ref.path, text) for text in _new_provider(before, after, definition))
     for old, new in _new_versions(before, edits.values()):
         if text := _lost_value(old, new, feed_values):
-            yield DefinitionWarning(Ref.to(new).path, text)
+            yield ApplyWarning(Ref.to(new).path, text)
 
 
 def about_definitions(
     before: Catalog, after: Catalog, given: Sequence[Definition], evaluate: Evaluate, limits: Limits
-) -> Iterator[DefinitionWarning]:
+) -> Iterator[ApplyWarning]:
     """All that holds for the definitions given, changed or not, and what the write brings on others."""
 
     def texts(catalog: Catalog, definition: Definition) -> list[str]:
@@ -61,12 +59,12 @@ def about_definitions(
 
     written = {Ref.to(definition): definition for definition in given}
     for ref, definition in written.items():
-        yield from (DefinitionWarning(ref.path, text) for text in texts(after, definition))
+        yield from (ApplyWarning(ref.path, text) for text in texts(after, definition))
     affected = {Ref.to(definition): definition for definition in _affected(before, after, given)}
     for ref in sorted(affected.keys() - written.keys()):
         if now := texts(after, affected[ref]):
             known = texts(before, affected[ref])
-            yield from (DefinitionWarning(ref.path, text) for text in now if text not in known)
+            yield from (ApplyWarning(ref.path, text) for text in now if text not in known)
 
 
 def _affected(before: Catalog, after: Catalog, given: Sequence[Definition]) -> Iterator[Definition]:

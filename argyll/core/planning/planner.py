@@ -1,17 +1,30 @@
-"""Makes the plan of a Flow, and those of its children, from the catalog."""
+"""Plans: making one, with its sensitive names, and checking a start against it."""
 
 from collections import defaultdict
 from collections.abc import Container, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from argyll.core.planning.sensitivity import with_sensitive_names
+from msgspec.structs import replace
+
 from argyll.core.planning.walk import Walk, needs
 from argyll.model.definitions.catalog import Catalog, Kind, output_names
 from argyll.model.definitions.plans import FlowRequest, Plan, PlannedFeed, Wire
-from argyll.model.definitions.steps import GoalSets, Role, Step, SubFlow
+from argyll.model.definitions.sensitive import NOTHING, Sensitive, sensitive_among
+from argyll.model.definitions.steps import Attribute, Collect, GoalSets, Role, Step, SubFlow, ValueType
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
+from argyll.model.values.json import Json, LongDecimal, dumps
+
+_TYPES = {
+    str: ValueType.STRING,
+    int: ValueType.NUMBER,
+    float: ValueType.NUMBER,
+    LongDecimal: ValueType.NUMBER,
+    bool: ValueType.BOOLEAN,
+    dict: ValueType.OBJECT,
+    list: ValueType.ARRAY,
+}
 
 
 class Aim(NamedTuple):
@@ -141,3 +154,60 @@ def _path(within: tuple[_Nesting, ...]) -> str:
 
 def _place(within: tuple[_Nesting, ...]) -> str:
     return f"in the sub-flow {_path(within)}: " if within else ""
+
+
+def with_sensitive_names(plan: Plan, catalog: Catalog, known: Sensitive = NOTHING) -> Plan:
+    """A Step that was left out counts too: what is given in place of its output is no less sensitive."""
+    steps = {id: catalog.steps[id] for each in plan.family() for id in _named_steps(each)}
+    sensitive = sensitive_among(steps.values(), known)
+    return plan if sensitive == plan.sensitive else _throughout(plan, sensitive)
+
+
+def _named_steps(plan: Plan) -> list[str]:
+    return [*plan.steps, *plan.excluded.satisfied, *plan.excluded.missing, *plan.excluded.blocked]
+
+
+def _throughout(plan: Plan, sensitive: Sensitive) -> Plan:
+    children = {id: _throughout(child, sensitive) for id, child in plan.children.items()}
+    return replace(plan, children=children, sensitive=sensitive)
+
+
+def check_start(plan: Plan, init: Mapping[str, list[Json]]) -> None:
+    if plan.required:
+        names = ", ".join(map(repr, plan.required))
+        raise Invalid(f"missing required inputs: {names}; give them in inputs or init")
+    for name, values in init.items():
+        if wire := plan.attributes.get(name):
+            for step_id in wire.consumers:
+                _check_type(step_id, plan.steps[step_id].collected[name], values)
+
+
+def _check_type(step_id: str, attribute: Attribute, values: list[Json]) -> None:
+    received_as_is = attribute.collect in (Collect.FIRST, Collect.LAST) and attribute.transform is None
+    if attribute.type is ValueType.ANY or not received_as_is:
+        return
+    for value in values:
+        if not _fits(value, attribute.type) and not _elements_fit(value, attribute):
+            raise Invalid(
+                f"input {attribute.name!r} of step {step_id!r} must be of type {attribute.type},"
+                f" not {_TYPES[type(value)]}{_hint(attribute)}"
+            )
+
+
+def _fits(value: Json, declared: ValueType) -> bool:
+    return value is None or _TYPES[type(value)] is declared
+
+
+def _elements_fit(value: Json, attribute: Attribute) -> bool:
+    """With `for_each` it is the elements that are sent, so the type may describe those."""
+    return attribute.for_each and isinstance(value, list) and all(_fits(v, attribute.type) for v in value)
+
+
+def _hint(attribute: Attribute) -> str:
+    if attribute.type is not ValueType.ARRAY:
+        return ""
+    name = dumps(attribute.name)
+    return (
+        ". Did you forget the outer list? init takes a list of values for each name, so one array is"
+        f' "init": {{{name}: [[1, 2]]}}, or "inputs": {{{name}: [1, 2]}}'
+    )

@@ -1,26 +1,64 @@
 """Committing transitions, with their folds."""
 
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import NamedTuple, Protocol, TypeAlias
 
+from argyll.core.items import folds
 from argyll.engine.commit.batches import Batches, Ticket
-from argyll.engine.commit.folding import Folding
 from argyll.engine.commit.locks import KeyedLocks
-from argyll.model.definitions.feeds import FeedAddress
+from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.definitions.scripts import Evaluate
 from argyll.model.errors import Outage, Stale
-from argyll.model.events import Notice
+from argyll.model.events import Event, EventType, Notice
 from argyll.model.limits import Limits
 from argyll.model.waiting.exclusive import KeyMove
-from argyll.store.changes import Change
+from argyll.store.changes import Change, FoldedFeed
 from argyll.store.interface import Store
+
+_FOLDING_SECONDS = 0.5
 
 Batch: TypeAlias = list[Ticket[Change]]
 
 _LARGE_BYTES = 256 * 1024
 _LONGEST_IDLE_MS = 600_000  # for which a frozen process keeps the keys of a wide fan-out locked
+
+
+class Folding:
+    """Folds a batch's contributions into Feeds that are locked for it."""
+
+    def __init__(self, states: list[FeedState], evaluate: Evaluate, limits: Limits) -> None:
+        self._states = {state.address: state for state in states}
+        self._events: dict[FeedAddress, list[Event]] = {}
+        self._evaluate = evaluate
+        self._limits = limits
+        self._began = time.monotonic()
+
+    @property
+    def has_time(self) -> bool:
+        """Whether to take on another transition, or commit those that have been folded."""
+        return time.monotonic() - self._began < _FOLDING_SECONDS
+
+    @property
+    def feeds(self) -> list[FoldedFeed]:
+        return [FoldedFeed(self._states[key], events) for key, events in self._events.items()]
+
+    def fold(self, change: Change) -> None:
+        """A fold that fails is also recorded among the change's own events."""
+        failures = []
+        for contribution in change.effects.contributions:
+            key = contribution.address
+            self._states[key], event = folds.fold(
+                self._states[key], change.flow.head.id, contribution, self._evaluate, self._limits, change.now
+            )
+            if event:
+                self._events.setdefault(key, []).append(event)
+                if event.type is EventType.FEED_FOLD_FAILED:
+                    failures.append(event)
+        events = change.effects.events + failures
+        change.events = sorted(events, key=lambda event: event.type is EventType.FLOW_DEACTIVATED)
 
 
 class Group(NamedTuple):

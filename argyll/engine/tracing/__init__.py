@@ -3,13 +3,27 @@
 import logging
 from collections.abc import Mapping
 
-from argyll.engine.tracing.passing_on import Tracing
-
-__all__ = ["Tracing", "tracing_for"]
+from argyll.model.calls.attempts import TraceContext
+from argyll.model.calls.traces import Trace
+from argyll.store.changes import Change
 
 log = logging.getLogger(__name__)
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT")
+
+
+class Tracing:
+    """What an engine that exports no spans does about traces."""
+
+    def begin(self, caller: TraceContext | None) -> Trace | None:
+        """The trace of a Flow that is about to start."""
+        return Trace(caller.trace_id, caller.span_id, caller.flags, caller.state) if caller else None
+
+    def committed(self, change: Change) -> None:
+        """Exports the spans that the change has ended."""
+
+    def close(self) -> None:
+        """Exports what is still queued."""
 
 
 def tracing_for(environ: Mapping[str, str]) -> Tracing:

@@ -14,7 +14,7 @@ from opentelemetry.trace import Link, StatusCode
 
 from argyll import __version__
 from argyll.calls import trace_context
-from argyll.engine.tracing.passing_on import Tracing
+from argyll.engine.tracing import Tracing
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.calls.traces import AttemptSpan, Trace
 from argyll.model.events import EventType

@@ -87,20 +87,6 @@ class Bundle(Struct, frozen=True):
         return (*self.steps, *self.spaces, *self.feeds, *self.schedules, *self.triggers, *self.connections)
 
 
-class DefinitionWarning(NamedTuple):
-    id: str  # such as "step/charge"
-    text: str
-
-
-class Applied(Struct, frozen=True):
-    """What became of each definition of a Bundle, named like "step/charge"."""
-
-    created: tuple[str, ...] = ()
-    updated: tuple[str, ...] = ()
-    unchanged: tuple[str, ...] = ()
-    warnings: tuple[DefinitionWarning, ...] = ()
-
-
 class Catalog(Struct, frozen=True, dict=True):
     """Shared between threads, so never mutated. Its maps are in no particular order."""
 

@@ -145,16 +145,6 @@ def deeper_than(value: Json, max_depth: int) -> bool:
     return bool(level)
 
 
-def has_float(value: Json) -> bool:
-    pending = [value]
-    while pending:
-        if isinstance(part := pending.pop(), float):
-            return True
-        if isinstance(part, (dict, list)):
-            pending += part.values() if isinstance(part, dict) else part
-    return False
-
-
 def same(a: Json, b: Json) -> bool:
     """JSON equality: 1 equals 1.0, and true equals neither."""
     if isinstance(a, dict) and isinstance(b, dict):

@@ -5,9 +5,8 @@ from typing import Self
 
 from argyll.sdk._client.catalog import CatalogMethods
 from argyll.sdk._client.exchanges import Engine
-from argyll.sdk._client.flows import FlowMethods
+from argyll.sdk._client.flows import FlowMethods, SignalMethods
 from argyll.sdk._client.methods import AnyTransport
-from argyll.sdk._client.signals import SignalMethods
 from argyll.sdk._client.transports import AiohttpTransport, AsyncTransport, RequestsTransport, Transport
 from argyll.sdk._options import Duration, seconds
 from argyll.sdk._urls import base_url

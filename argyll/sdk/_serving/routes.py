@@ -1,8 +1,10 @@
-"""The answers to the engine's calls, under any server."""
+"""The answers to the engine's calls under any server, and telling those calls from other people's."""
 
 import asyncio
+import hmac
 import inspect
 import logging
+import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -10,15 +12,16 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from standardwebhooks import Webhook, WebhookVerificationError
+
+from argyll.model.definitions.headers import signing_key
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.values.json import JsonObject, dumps, parse
 from argyll.sdk._actions import Action, Outputs, Work, awaited, finished
-from argyll.sdk._calls import PLAIN_JSON, PROBLEM, Call, answer_to, call_in, problem
-from argyll.sdk._errors import Fail
-from argyll.sdk._serving.secret import Secret
+from argyll.sdk._calls import PLAIN_JSON, PROBLEM, Call, answer_to, call_in, problem, under_trace
+from argyll.sdk._errors import ArgyllError, Fail
 from argyll.sdk._steps import Step
-from argyll.sdk._traces import under_trace
 
 T = TypeVar("T")
 
@@ -27,6 +30,35 @@ _MOST_UNPROVEN_BYTES = Limits().output_bytes
 _ACTION = re.compile(r"/steps/(?P<id>[^/]+)/(?P<action>invoke|compensate)")
 
 _log = logging.getLogger("argyll.sdk")
+
+
+class Secret:
+    """A call either bears the secret or is signed with it. The headers' names are in lower case."""
+
+    def __init__(self, variable: str) -> None:
+        self._value = os.environ.get(variable, "").strip()
+        if not self._value:
+            raise ArgyllError(f"{variable} is not set")
+
+    def is_borne(self, headers: Mapping[str, str]) -> bool:
+        return hmac.compare_digest(
+            headers.get("authorization", "").encode(), f"Bearer {self._value}".encode()
+        )
+
+    def has_signed(self, headers: Mapping[str, str], body: bytes, action: str) -> bool:
+        """Within five minutes of now."""
+        try:
+            Webhook(signing_key(self._value)).verify(body, dict(headers), json_parse=False)
+        except (ValueError, WebhookVerificationError):
+            return False
+        return _names_this_work(headers["webhook-id"], headers, action)
+
+
+def _names_this_work(id: str, headers: Mapping[str, str], action: str) -> bool:
+    """A signature covers no other header, so a copy of a call could otherwise pass for new work."""
+    token = headers.get("argyll-receipt-token", "")
+    fits_action = id == token if action == "invoke" else id.startswith(f"{token}:compensate")
+    return fits_action and id == headers.get("idempotency-key", token)
 
 
 class Request:

@@ -1,12 +1,17 @@
-"""Routes as a WSGI app, and in a Flask app."""
+"""Routes as a WSGI app and in a Flask app, and a server for Steps that have no app of their own."""
 
-from collections.abc import Iterable
+import socket
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import flask
+from flask import Flask
 from werkzeug import wrappers
+from werkzeug.serving import ThreadedWSGIServer, WSGIRequestHandler, select_address_family
 
-from argyll.sdk._errors import DefinitionError
+from argyll.sdk._errors import ArgyllError, DefinitionError
 from argyll.sdk._serving.routes import Request, Routes
 
 
@@ -43,3 +48,34 @@ def mount(routes: Routes, app: flask.Flask) -> None:
 def _respond(routes: Routes, request: wrappers.Request, path: str) -> wrappers.Response:
     answer = routes.respond(Request(request.method, path, request.headers.items()), request.get_data)
     return wrappers.Response(answer.body, answer.status, content_type=answer.content_type)
+
+
+class _Server(ThreadedWSGIServer):
+    daemon_threads = False  # so that closing waits for the calls under way
+
+
+class _Handler(WSGIRequestHandler):
+    timeout = 10  # a silent connection can't hold up the closing for longer
+
+    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
+        """The engine records every call, and health polls would flood the terminal."""
+
+
+@contextmanager
+def listening(app: Flask, host: str, port: int) -> Iterator[str]:
+    """Gives the server's URL."""
+    family = select_address_family(host, port)
+    try:  # left to bind for itself, Werkzeug would exit the program
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise ArgyllError(f"can't listen on {host}:{port}: {error.strerror}") from None
+    with listener:
+        port = listener.getsockname()[1]
+        server = _Server(host, port, app, _Handler, fd=listener.fileno())
+    thread = threading.Thread(target=server.serve_forever, args=[0.05], daemon=True)
+    thread.start()
+    try:
+        yield f"http://[{host}]:{port}" if family == socket.AF_INET6 else f"http://{host}:{port}"
+    finally:
+        server.shutdown()
+        thread.join()

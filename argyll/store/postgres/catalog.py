@@ -15,15 +15,12 @@ from argyll.store.forms.formats import check_format
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.definitions import Revision
 from argyll.store.postgres import due, events, feeds, schedules, traffic, triggers
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import Chapter, Connection
 
 _IDLE_MS = 60_000  # a new selector is tried on every Step while the transaction waits
 
 
-class PostgresCatalog:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PostgresCatalog(Chapter):
     def load(self, known: Catalog) -> Catalog:
         with self._database.connection() as connection:
             return _load(connection, known)

@@ -189,5 +189,12 @@ class Database:
         self._sampled_at = after
 
 
+class Chapter:
+    """One part of the store's interface."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+
 def _ticks() -> float:
     return time.monotonic() * 1000

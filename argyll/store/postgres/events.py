@@ -12,7 +12,7 @@ from argyll.model.values.json import dumps
 from argyll.store.forms import feed_history, formats, large_values, upgrading
 from argyll.store.forms.flows import large_values_of
 from argyll.store.forms.formats import check_format
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import Chapter, Connection, Database
 from argyll.store.postgres.feeds import PostgresFeeds
 from argyll.store.postgres.records import read_records
 
@@ -29,10 +29,7 @@ _PAGE = f"""
 """
 
 
-class PostgresEvents:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PostgresEvents(Chapter):
     def read(self, aggregate: Aggregate, first: int, limit: int | None) -> Iterator[RecordedEvent]:
         """It holds few at a time, and no connection between."""
         rows = _rows(self._database, aggregate, first, min(limit or _ROWS_AT_A_TIME, _ROWS_AT_A_TIME))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from argyll.model.definitions.feeds import Feed, FeedAddress, FeedState, ValueQuery, key_bytes
 from argyll.model.values.json import loads
 from argyll.store.postgres import keyed_values
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import Chapter, Connection
 
 _SELECT = """
     SELECT id, version, value, updated_at, next_sequence, keyed FROM feed_value
@@ -14,10 +14,7 @@ _SELECT = """
 """
 
 
-class PostgresFeeds:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PostgresFeeds(Chapter):
     def read(self, keys: Collection[FeedAddress]) -> list[FeedState]:
         with self._database.connection() as connection:
             return _select(connection, _SELECT, keys) + keyed_values.read(connection, _keyed(keys))

@@ -10,7 +10,7 @@ from argyll.store.forms import upgrading
 from argyll.store.forms.formats import check_format
 from argyll.store.interface.finding import Listed, ListedPage, position_of
 from argyll.store.postgres import labels
-from argyll.store.postgres.database import Database
+from argyll.store.postgres.database import Chapter
 
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
 _RETRIED = Label(LabelKind.RETRIED)
@@ -35,10 +35,7 @@ class _Sql(NamedTuple):
 _NEED_ATTENTION = _Sql("attention WHERE true", [])
 
 
-class PostgresFinding:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PostgresFinding(Chapter):
     def page(self, query: FlowQuery) -> ListedPage:
         before = position_of(query.cursor)
         if not _PART_OF_AN_ID.fullmatch(query.id_prefix):

@@ -5,13 +5,10 @@ from collections.abc import Collection
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.values.json import dumps, loads
 from argyll.store.interface.definitions import Ticks
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import Chapter, Connection
 
 
-class PostgresSchedules:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PostgresSchedules(Chapter):
     def due(self, now: int) -> list[Ticks]:
         return self._select("next_tick <= %s ORDER BY next_tick", now)
 

@@ -6,13 +6,10 @@ from argyll.store.forms import formats
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.due import Traffic
 from argyll.store.postgres import database
-from argyll.store.postgres.database import Database
+from argyll.store.postgres.database import Chapter
 
 
-class PostgresTraffic:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class PostgresTraffic(Chapter):
     def last_version(self, connection_id: str) -> Connection:
         [(form, body)] = self._database.rows(
             "SELECT format, last_version FROM connection WHERE id = %s", [connection_id]

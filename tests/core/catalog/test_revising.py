@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argyll.core.catalog import revising as rules
-from argyll.model.definitions.catalog import Applied, Bundle, Catalog, Kind, Ref
+from argyll.model.answers import Applied
+from argyll.model.definitions.catalog import Bundle, Catalog, Kind, Ref
 from argyll.model.definitions.scripts import Script, ScriptError
 from argyll.model.definitions.spaces import Space
 from argyll.model.definitions.steps import Attribute, Role, SubFlow
@@ -157,7 +158,7 @@ def test_a_bundle_tells_what_became_of_each_definition():
     bundle = Bundle(steps=(step("same"), step("changed", ["x"]), step("same")), spaces=(space("new"),))
     edits = rules.applying(catalog, bundle)
     assert rules.applied(catalog, bundle.definitions(), edits) == Applied(
-        ("space/new",), ("step/changed",), ("step/same",)
+        ["space/new"], ["step/changed"], ["step/same"]
     )
     assert rules.events(catalog, {**edits, Ref(Kind.STEP, "same"): None}, lambda each: {"id": each.id}) == [
         ("step_updated", {"step": {"id": "changed"}}),

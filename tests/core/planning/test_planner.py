@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argyll.core.planning.checks import check_start
-from argyll.core.planning.planner import aim_of, make_plan
+from argyll.core.planning.planner import aim_of, check_start, make_plan
 from argyll.model.definitions.plans import Excluded, FlowRequest, Wire
 from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.steps import Attribute, Collect, Role, ValueType
