@@ -19,10 +19,12 @@ from argyll.model.flows.messages import (
     Cancel,
     Decline,
     Delivery,
+    DoubtListed,
     Due,
     Ended,
     HandOver,
     Letter,
+    ListDoubt,
     Message,
     NeedsAttention,
     Offer,
@@ -158,8 +160,12 @@ def _read(t: Transition, letter: Letter) -> None:
             outcome.stop_waiting(t, because)
         case Pair():
             wait.pair(t, letter)
-        case Release(undo):
-            deactivation.release(t, undo)
+        case Release():
+            deactivation.release(t, letter)
+        case ListDoubt():
+            deactivation.list_doubt(t)
+        case DoubtListed():
+            subflow.hear_doubt_is_listed(t, letter)
         case Offer():
             taking_over.consider(t, letter)
         case Decline(token):

@@ -1,23 +1,35 @@
 """The end of a Flow, once nobody can roll it back any more, and what a child tells its parent on the way."""
 
-from argyll.core.flows import exclusive
-from argyll.core.items import folds, rollback
+from argyll.core.flows import exclusive, outcome
+from argyll.core.items import attention, folds, remains, rollback
 from argyll.core.kinds import subflow
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.events import EventType
-from argyll.model.flows.messages import Report
-from argyll.model.flows.state import FlowStatus, Head, Stage
+from argyll.model.flows.messages import DoubtListed, Release, Report
+from argyll.model.flows.state import NO_REMAINS, FlowStatus, Head, Stage
 from argyll.model.values.json import JsonObject
 
 
-def release(t: Transition, undo: bool) -> None:
+def release(t: Transition, letter: Release) -> None:
     """A completed child hears that its parent has no more to ask of it than, perhaps, a rollback."""
     assert t.head.parent
-    if not t.head.parent.released:
-        t.head.parent.released = True
-        if undo:
-            rollback.undo_all(t)
+    if t.head.parent.released:
+        return
+    t.head.parent.released, t.head.parent.rolls_back = True, letter.undo
+    if letter.undo:
+        rollback.undo_all(t)
+    elif letter.keep:
+        rollback.keep_all(t, letter.keep)
+    else:
+        outcome.keep_work_if_unused(t)
+
+
+def list_doubt(t: Transition) -> None:
+    assert t.head.parent
+    t.head.parent.awaits_listing = True
+    for step_id in t.flow.steps():
+        attention.list_doubt(t, step_id)
 
 
 def deactivate_if_quiet(t: Transition) -> None:
@@ -37,12 +49,16 @@ def deactivate_if_quiet(t: Transition) -> None:
 
 def report_to_parent(t: Transition) -> None:
     head, parent = t.head, t.head.parent
+    if parent and parent.awaits_listing and not (head.busy_steps or head.agenda):
+        parent.awaits_listing = False
+        t.post(parent.flow_id, f"doubt_listed/{parent.token}", DoubtListed(parent.token))
     if not parent or (stage := _stage(head)).rank <= parent.reported.rank:
         return
     parent.reported = stage
     # A parent releases only a child whose response it has heard.
     response = _response(t.flow) if _awaits_release(head) else {}
-    report = Report(parent.token, stage, response, head.failure, parent.undo_failure)
+    left = NO_REMAINS if stage is Stage.ENDED else remains.of_flow(t.flow)
+    report = Report(parent.token, stage, response, head.failure, parent.undo_failure, left)
     t.post(parent.flow_id, f"{stage}/{parent.token}", report)
 
 

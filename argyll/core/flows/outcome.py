@@ -4,20 +4,21 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from argyll.core.items import rollback
+from argyll.core.items import attention, remains, rollback
 from argyll.core.kinds import kind_of, subflow
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending, inputs
-from argyll.model.definitions.steps import Attribute
+from argyll.model.definitions.steps import Attribute, Handling
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.labels import LabelKind
 from argyll.model.flows.messages import Abandon, Cancel
-from argyll.model.flows.state import FlowEnd, Skip, StepStatus
+from argyll.model.flows.state import Fallback, FlowEnd, Remains, Skip, StepStatus
 from argyll.model.values.json import JsonObject
 
 _DONE = (StepStatus.COMPLETED, StepStatus.SKIPPED)
@@ -26,18 +27,20 @@ _DONE = (StepStatus.COMPLETED, StepStatus.SKIPPED)
 def judge(t: Transition, step_id: str) -> None:
     """Sees what this Step's end means for the current goal set."""
     head, flow = t.head, t.flow
+    if head.end and head.end.final_if_done:
+        _judge_cancel(t, head.end)
     if head.end or head.goals_met:
         return
-    if head.waits_stopped and (state := flow.step(step_id)).status is StepStatus.FAILED:
+    if head.waits_stopped and step_id and (state := flow.step(step_id)).status is StepStatus.FAILED:
         # A fallback or a default would act as if the wait's time had run out.
         _fail(t, _failure_from(flow, state.cause or step_id))
         return
+    if head.fallback:
+        _take_over_when_safe(t, head.fallback)
+        return
     goals, has_fallback = t.graph.plan.goals[head.goal_set], head.goal_set + 1 < len(t.graph.plan.goals)
     if t.graph.goal_of.get(step_id, 0) >> head.goal_set & 1 and (cause := flow.step(step_id).cause):
-        if has_fallback:
-            _fall_back(t)
-        else:
-            _fail(t, _failure_from(flow, cause))
+        (_fall_back if has_fallback else _fail)(t, _failure_from(flow, cause))
         return
 
     while head.goals_done < len(goals) and _is_done(flow, goals[head.goals_done]):
@@ -45,7 +48,7 @@ def judge(t: Transition, step_id: str) -> None:
     if head.goals_done < len(goals):
         return
     if has_fallback and all(_missed_its_match(flow, goal) for goal in goals):
-        _fall_back(t)
+        _fall_back(t, Failure(Code.STOPPED, f"no match for {', '.join(goals)}"))
     else:
         head.goals_met = True
         if len(t.graph.plan.goals) > 1:
@@ -68,10 +71,31 @@ def _skip(flow: Flow, step_id: str) -> Skip | None:
     return end.skip if end else None
 
 
-def _fall_back(t: Transition) -> None:
+def _fall_back(t: Transition, failure: Failure) -> None:
     t.head.goal_set += 1
     t.head.goals_done = 0
+    t.head.fallback = Fallback(failure)
     _give_up_the_rest(t)
+    _take_over_when_safe(t, t.head.fallback)
+
+
+def _take_over_when_safe(t: Transition, fallback: Fallback) -> None:
+    """The next set of Goals is another way to do the same, so the work of the last must be out of the way."""
+    flow, live = t.flow, t.flow.live_sets
+    if fallback.awaits and rollback.is_busy(flow.step(fallback.awaits)):
+        return
+    given_up = [id for id in t.graph.steps if not t.graph.serves[id] & live and id not in t.graph.pure]
+    if busy := [id for id in given_up if rollback.is_busy(flow.step(id))]:
+        fallback.awaits = min(busy, key=flow.order_of_end)  # the first to end is the last to be undone
+        return
+    t.head.fallback = None
+    unresolved = Remains.IN_DOUBT | Remains.LISTED
+    if standing := [id for id in given_up if remains.of_step(flow, id, t.world.peek) & unresolved]:
+        for step_id in given_up:
+            attention.list_doubt(t, step_id)
+        why = f"the fallback was not tried, because the work of step {', '.join(standing)} may still stand"
+        _fail(t, replace(fallback.failure, text=f"{fallback.failure.text}; {why}"))
+        return
     for step_id, state in t.flow.steps().items():
         if state.status is StepStatus.PENDING:
             inputs.look_at(t, step_id, t.graph.steps[step_id].collected)
@@ -85,7 +109,7 @@ def _give_up_the_rest(t: Transition) -> None:
     for step_id, state in t.flow.steps().items():
         if state.status is StepStatus.PENDING:
             t.add(Rule.PRUNE, step_id)
-        elif not t.graph.serves[step_id] & t.flow.live_sets:
+        if not t.graph.serves[step_id] & t.flow.live_sets:
             rollback.undo_step(t, step_id)
             for kind, item in ending.unsettled(t, step_id) if t.graph.has_waits else ():
                 kind.give_up(t, item, GIVEN_UP)
@@ -106,7 +130,16 @@ def complete_if_done(t: Transition) -> bool:
         return False
     head.end = FlowEnd(t.now)
     t.emit(EventType.FLOW_COMPLETED, result=result(t.flow))
+    if not head.parent:  # a child's parent may yet have it rolled back
+        keep_work_if_unused(t)
     return True
+
+
+def keep_work_if_unused(t: Transition) -> None:
+    """A Flow that completed with every Goal skipped may have been paid, and has delivered nothing."""
+    goals = t.graph.plan.goals[t.head.goal_set]
+    if t.graph.undoable and all(goal in t.graph.steps and _skip(t.flow, goal) for goal in goals):
+        rollback.keep_all(t, f"the goal {', '.join(goals)} was skipped")
 
 
 def result(flow: Flow) -> JsonObject:
@@ -147,14 +180,45 @@ def abandon(t: Transition, request: Abandon) -> None:
 
 def abort(t: Transition, failure: Failure) -> None:
     if not t.head.end:
-        _fail(t, failure, cancelled=True)
+        _fail(t, failure, cancelled=True, final_if_done=() if t.head.parent else _goals_about_to_end(t))
+        t.add(Rule.JUDGE, "")
     if (children := t.head.children) and not children.aborted:
         children.aborted = True
         subflow.abort_children(t, failure)
 
 
-def _fail(t: Transition, failure: Failure, cancelled: bool = False) -> None:
-    t.head.end = FlowEnd(t.now, failure, cancelled)
+def _goals_about_to_end(t: Transition) -> tuple[str, ...]:
+    """Those that can't be taken back, provided that all which the Goals have left to do is under way."""
+    goals = [goal for goal in t.graph.plan.goals[t.head.goal_set] if goal in t.graph.steps]
+    states = (t.flow.step(goal) for goal in goals if not _is_done(t.flow, goal))
+    if not all(each.work and each.work.unsettled == each.work.under_way for each in states):
+        return ()
+    return tuple(goal for goal in goals if not _can_be_taken_back(t.graph, goal))
+
+
+def _can_be_taken_back(graph: Graph, step_id: str) -> bool:
+    if step_id not in graph.pure and (child := graph.children.get(step_id)):
+        return all(_can_be_taken_back(child, each) for each in child.steps if child.goal_of[each])
+    return step_id in graph.pure or graph.steps[step_id].handling is Handling.COMPENSATED
+
+
+def _judge_cancel(t: Transition, end: FlowEnd) -> None:
+    """It came too late if the Goals are all done in spite of it."""
+    unmet = [t.flow.step(goal) for goal in t.graph.plan.goals[t.head.goal_set] if not _is_done(t.flow, goal)]
+    if unmet and not any(state.end for state in unmet):
+        return
+    for goal in end.final_if_done:
+        if not unmet:
+            t.flow.step(goal).final = True
+            attention.list_doubt(t, goal)
+        rollback.reconsider(t, goal)
+    end.final_if_done = ()
+
+
+def _fail(
+    t: Transition, failure: Failure, cancelled: bool = False, final_if_done: tuple[str, ...] = ()
+) -> None:
+    t.head.end, t.head.fallback = FlowEnd(t.now, failure, cancelled, final_if_done), None
     t.emit_failure(EventType.FLOW_FAILED, failure)
     labels.add(t, LabelKind.FAILED_STEP, failure.steps)
     labels.add(t, LabelKind.CODE, [failure.code])

@@ -47,7 +47,7 @@ def _objection(flow: Flow, item: Item, message: Resolve) -> str | None:
     if action is Remedy.STANDS:
         is_sent = item.status is ItemStatus.COMPENSATING
         return "is being undone right now; resolve it once that call has ended" if is_sent else None
-    if _is_in_use(item):
+    if _is_in_use(flow, item):
         return "is in use by that flow, which is a retry; cancel the flow to have it undone"
     if action is Remedy.UNDO:
         if not (step := _definition_to_undo(flow, item, message)):
@@ -57,8 +57,11 @@ def _objection(flow: Flow, item: Item, message: Resolve) -> str | None:
     return None
 
 
-def _is_in_use(item: Item) -> bool:
-    return item.status in UNSETTLED or item.status is ItemStatus.SUCCEEDED
+def _is_in_use(flow: Flow, item: Item) -> bool:
+    if item.status is not ItemStatus.SUCCEEDED:
+        return item.status in UNSETTLED
+    is_undoable = item.step in flow.graph.undoable
+    return is_undoable and not (flow.step(item.step).kept or flow.is_leftover(item))
 
 
 def _definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None:
@@ -77,7 +80,7 @@ def _undone(t: Transition, item: Item) -> None:
 
 
 def _stands(t: Transition, item: Item) -> None:
-    item.stands = not _is_in_use(item)
+    item.stands = not _is_in_use(t.flow, item)
     if item.status is ItemStatus.COMPENSATE_PENDING:
         rollback.finish(
             t, item, item.failure or Failure(Code.CANCELLED, "a person said that the work stands")

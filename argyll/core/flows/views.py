@@ -89,10 +89,11 @@ def _execution(flow: Flow, step_id: str, state: StepState, ahead: Ahead | None) 
 
 
 def _is_shown(flow: Flow, item: Item) -> bool:
-    """Of the items that a retry has taken over and not used, only compensated work is of interest."""
+    """Of the items that a retry has taken over and not used, only some are of interest."""
     return (
         not flow.head.retry_of
         or item.step in flow.graph.undoable
+        or item.step in flow.graph.final
         or bool(item.attention)
         or not flow.is_leftover(item)
     )
@@ -119,7 +120,7 @@ def _item(flow: Flow, state: StepState, item: Item) -> Any:
         retry_count=retries,
         next_retry_at=item.due_at if status in WAITING and retries else None,
         child_flow_id=flow.child_id(item) if item.child else None,
-        in_doubt=(item.has_failed and invocation.in_doubt) or None,
+        in_doubt=(item.has_failed and invocation.in_doubt and item.step not in flow.graph.pure) or None,
         carried_over=(item.outputs is not None and not invocation.sent) or None,
         waiting_for=[wait] if wait else None,
     )

@@ -20,6 +20,9 @@ def of_step(flow: Flow, step_id: str, ahead: Ahead | None) -> list[Wait]:
         return [_downstream(flow, step_id)] if is_owed_an_undo and state.blockers else []
     if is_queued(flow.head):
         return [_turn(ahead) if ahead else _WORKER]
+    if fallback := flow.head.fallback:
+        text = f"step {fallback.awaits}, which served the goals that failed, to end or be undone"
+        return [Wait(WaitKind.GOAL_SET, text, steps=(fallback.awaits,))]
     if not flow.is_awake(step_id):
         return [Wait(WaitKind.GOAL_SET, "the goals before its own to fail")]
     undecided = [name for name in flow.graph.steps[step_id].collected if is_undecided(state, name)]
@@ -44,7 +47,9 @@ def _input(flow: Flow, step_id: str, state: StepState, name: str) -> Wait | None
 
 def _downstream(flow: Flow, step_id: str) -> Wait:
     first = tuple(sorted({each for each, _ in flow.graph.consumers[step_id] if flow.step(each).blocking}))
-    return Wait(WaitKind.COMPENSATION, f"the rollback of {', '.join(first)} and what follows", steps=first)
+    return Wait(
+        WaitKind.COMPENSATION, f"{', '.join(first)} and what follows to end or be undone", steps=first
+    )
 
 
 def _of_connection(hold: Hold) -> Wait:
@@ -68,5 +73,5 @@ def of_item(flow: Flow, item: Item, status: ItemStatus) -> Wait | None:
     if item.due_at is not None:
         return Wait(WaitKind.RETRY, f"retry {item.current.retries}", until=item.due_at)
     if status is ItemStatus.COMPENSATE_PENDING and flow.step(item.step).blockers:
-        return Wait(WaitKind.COMPENSATION, "the rollback of later steps")
+        return Wait(WaitKind.COMPENSATION, "later steps to end or be undone")
     return Wait(WaitKind.TURN, "its turn under the step's parallelism")

@@ -2,25 +2,38 @@
 
 from collections.abc import Iterator
 
+from argyll.core.items import remains
 from argyll.core.state.flow import Flow
-from argyll.core.state.transition import Transition
+from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
 from argyll.model.flows.attention import AttentionKind, Entry
-from argyll.model.flows.messages import NeedsAttention
-from argyll.model.flows.state import Item
+from argyll.model.flows.messages import ListDoubt, NeedsAttention
+from argyll.model.flows.state import Item, Remains
 
 
 def entry_of(flow: Flow, item: Item) -> Entry | None:
     if item.handed_to or not item.attention:
         return None
-    error = item.error or "an earlier flow left it unresolved"
+    error = _reason(flow, item) or "an earlier flow left it unresolved"
     return Entry(item.attention, flow.head.id, item.step, item.token, error)
+
+
+def _reason(flow: Flow, item: Item) -> str | None:
+    state = flow.step(item.step)
+    if item.attention is AttentionKind.KEPT:
+        return state.kept
+    if item.step in flow.graph.undoable or item.outputs is None:
+        return item.error
+    if item.error:
+        return f"{item.error}; the work was done all the same"
+    return state.failure and f"the work was done, but {state.failure.error}"
 
 
 def entries(flow: Flow) -> Iterator[tuple[Entry, Item]]:
     """The Flow's own, without those of its children."""
-    for step_id in flow.graph.steps if flow.head.retry_of else sorted(flow.graph.undoable):
-        yield from ((entry, item) for item in flow.all_items(step_id) if (entry := entry_of(flow, item)))
+    for step_id in flow.graph.steps:
+        items = flow.all_items(step_id) if flow.head.retry_of else remains.items_of_note(flow, step_id)
+        yield from ((entry, item) for item in items if (entry := entry_of(flow, item)))
 
 
 def begin(t: Transition, item: Item, kind: AttentionKind) -> None:
@@ -30,6 +43,47 @@ def begin(t: Transition, item: Item, kind: AttentionKind) -> None:
         announce(t, entry)
         if t.head.parent:
             t.post(t.head.root_id, f"needed/{item.token}/{t.now}", NeedsAttention(entry))
+
+
+def review(t: Transition, item: Item) -> None:
+    """Lists an item that has no compensation, or ends its entry, by what is now known of its work."""
+    if not remains.is_unaccounted(t.flow, item):
+        if item.attention is AttentionKind.IN_DOUBT:
+            end(t, item)
+    elif _lists_doubt(t.flow, item.step) and not (item.attention or item.handed_to):
+        begin(t, item, AttentionKind.IN_DOUBT)
+
+
+def list_doubt(t: Transition, step_id: str) -> None:
+    """From now on the Step's work in doubt needs attention, and so does that in its children."""
+    state = t.flow.step(step_id)
+    if state.lists_doubt:
+        return
+    state.lists_doubt = True
+    for item in remains.items_of_note(t.flow, step_id):
+        if remains.is_unaccounted(t.flow, item):
+            review(t, item)
+        if item.child:
+            tell_child(t, item)
+    for child in remains.earlier_children(t.flow, step_id):
+        if Remains.OPEN in child.remains:
+            t.post(child.flow_id, "list_doubt", ListDoubt())
+
+
+def tell_child(t: Transition, item: Item) -> None:
+    """Passes `list_doubt` on to a quiet child that has work to which it applies."""
+    is_listed = _lists_doubt(t.flow, item.step) and item.step not in t.graph.pure
+    if is_listed and Remains.OPEN in item.remains and not item.awaits_listing:
+        work = t.flow.step(item.step).work
+        assert work
+        item.awaits_listing = True
+        work.busy_children += 1
+        t.add(Rule.TALLY, item.step)
+        t.post(t.flow.child_id(item), "list_doubt", ListDoubt())
+
+
+def _lists_doubt(flow: Flow, step_id: str) -> bool:
+    return flow.step(step_id).lists_doubt or remains.is_final(flow, step_id)
 
 
 def announce(t: Transition, entry: Entry) -> None:

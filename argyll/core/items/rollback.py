@@ -1,19 +1,47 @@
-"""Which work must be undone, and when it may be: in the reverse order of dependency."""
+"""Which work is undone, which is kept, and when.
 
-from argyll.core.items import attention, parallelism
+A Flow gives up a Step when the Flow fails or is rolled back by its parent, or the Step serves only Goals that
+are out of the running. Its compensated work is then owed an undo, as is that of a Step that fails. Three
+things pass along the plan's wiring, and only from then on, so a Flow that goes well pays for none of them.
+
+| A Step that | Tells those | That |
+| --- | --- | --- |
+| Is given up, is not pure, and is at work or being undone | Upstream | They must wait: `blockers` |
+| Is given up, and has final work that was or may have been done | Upstream | They are kept: `upholds` |
+| Has had a success undone | Downstream | Their work in doubt is listed: `lists_doubt` |
+
+A Step stops blocking only once it has passed the second on, so no undo can overtake that.
+"""
+
+from argyll.core.items import attention, parallelism, remains
+from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
 from argyll.model.flows.attention import AttentionKind
-from argyll.model.flows.failures import Failure
-from argyll.model.flows.state import BEING_UNDONE, Compensation, Doubt, Item, ItemStatus, StepUndo, UndoOf
+from argyll.model.flows.failures import Code, Failure
+from argyll.model.flows.messages import Release
+from argyll.model.flows.state import (
+    BEING_UNDONE,
+    Compensation,
+    Doubt,
+    Item,
+    ItemStatus,
+    Remains,
+    StepState,
+    StepStatus,
+    StepUndo,
+    UndoOf,
+)
 
 
 def undo_step(t: Transition, step_id: str) -> None:
-    """From now on, whatever of the Step has succeeded or will succeed is undone."""
-    if step_id in t.graph.undoable and (state := t.flow.step(step_id)).items and not state.must_undo:
+    """From now on, whatever of the Step has succeeded or will succeed is undone, unless it must be kept."""
+    state = t.flow.step(step_id)
+    if step_id in t.graph.undoable and state.items and not state.kept:
         state.undo = state.undo or StepUndo()
         state.undo.whole = True
-        _reconsider(t, step_id)
+    if t.graph.undoable:
+        reconsider(t, step_id)
 
 
 def undo_all(t: Transition) -> None:
@@ -21,15 +49,61 @@ def undo_all(t: Transition) -> None:
         undo_step(t, step_id)
 
 
+def may_undo(t: Transition, step_id: str) -> bool:
+    """Whether the Step's compensations may have their turn. Work that must stand is kept instead."""
+    state = t.flow.step(step_id)
+    if not state.undo or state.blockers or _may_become_final(t, step_id):
+        return False
+    if state.undo.whole and not state.undo.next:
+        if remains.is_final(t.flow, step_id):
+            _keep(t, step_id, f"step {step_id} is final")
+        elif state.upholds and state.status is StepStatus.COMPLETED:  # any other gave no outputs
+            _keep(t, step_id, f"step {state.upholds} was built on it, and can't be taken back")
+    return True
+
+
+def keep_all(t: Transition, because: str) -> None:
+    """Lists the compensated work that stands in a completed Flow."""
+    for step_id in sorted(t.graph.undoable):
+        if (state := t.flow.step(step_id)).items and not (state.must_undo or state.kept):
+            _keep(t, step_id, because)
+
+
+def _keep(t: Transition, step_id: str, because: str) -> None:
+    state = t.flow.step(step_id)
+    state.undo = state.undo or StepUndo()
+    state.undo.whole, state.undo.kept = False, because
+    for item in t.flow.items(step_id):
+        if item.status is ItemStatus.SUCCEEDED:
+            _keep_item(t, item, because)
+    tally(t, step_id)
+
+
+def _keep_item(t: Transition, item: Item, because: str) -> None:
+    if item.child:
+        work = t.flow.step(item.step).work
+        assert work
+        work.busy_children += 1  # until it has deactivated, with its entries
+        t.post(t.flow.child_id(item), "release", Release(undo=False, keep=because))
+    elif item.step not in t.graph.children and item.attention is not AttentionKind.KEPT:
+        attention.begin(t, item, AttentionKind.KEPT)
+    if (parent := t.head.parent) and not parent.undo_failure:
+        parent.undo_failure = Failure(Code.STOPPED, f"step {item.step} is kept: {because}")
+
+
 def note_success(t: Transition, item: Item) -> None:
     state = t.flow.step(item.step)
     assert state.work
     state.work.standing += 1
-    if state.undo and state.undo.whole:
+    if item.step not in t.graph.undoable:
+        attention.review(t, item)
+    elif state.kept:
+        _keep_item(t, item, state.kept)
+    elif state.undo and state.undo.whole:
         if item.place < state.undo.next:
             mark_owed(item)
             parallelism.join_queue(t, item)
-        _reconsider(t, item.step)
+        reconsider(t, item.step)
 
 
 def undo_item(t: Transition, item: Item) -> None:
@@ -42,7 +116,7 @@ def undo_item(t: Transition, item: Item) -> None:
     state.undo = state.undo or StepUndo()
     state.undo.alone += 1
     parallelism.join_queue(t, item)
-    _reconsider(t, item.step)
+    reconsider(t, item.step)
 
 
 def undo_late_success(t: Transition, item: Item) -> None:
@@ -61,20 +135,55 @@ def mark_owed(item: Item) -> None:
     item.compensation.retries = 0
 
 
+def is_busy(state: StepState) -> bool:
+    work, undo = state.work, state.undo
+    is_working = work and (work.unsettled or work.busy_children or (state.must_undo and work.standing))
+    return bool(is_working or (undo and undo.alone))
+
+
 def tally(t: Transition, step_id: str) -> None:
     """Keeps the counts that tell, without a search, whether the Flow is quiet and a Step may be undone."""
     state = t.flow.step(step_id)
-    work, undo, must_undo = state.work, state.undo, state.must_undo
-    is_working = work and (work.unsettled or work.busy_children or (must_undo and work.standing))
-    busy = bool(is_working or (undo and undo.alone))
+    busy = is_busy(state)
     t.head.busy_steps += busy - state.busy
     state.busy = busy
-    blocking = (must_undo and busy) or state.blockers > 0
+    if t.head.fallback and t.head.fallback.awaits == step_id and not busy:
+        t.add(Rule.JUDGE, "")
+    if not t.graph.undoable:
+        return
+    matters = state.must_undo or (_is_given_up(t.flow, step_id) and step_id not in t.graph.pure)
+    is_unsettled = matters and (busy or _may_become_final(t, step_id))
+    if state.upholds or (matters and not is_unsettled):
+        _uphold_providers(t, step_id, state)
+    blocking = is_unsettled or state.blockers > 0
     if blocking != state.blocking:
         state.blocking = blocking
         for provider in t.graph.upstream[step_id]:
             t.flow.step(provider).blockers += 1 if blocking else -1
-            _reconsider(t, provider)
+            reconsider(t, provider)
+
+
+def _is_given_up(flow: Flow, step_id: str) -> bool:
+    head = flow.head
+    is_rolling_back = head.failure or (head.parent and head.parent.rolls_back)
+    return bool(is_rolling_back) or not flow.graph.serves[step_id] & flow.live_sets
+
+
+def _may_become_final(t: Transition, step_id: str) -> bool:
+    return t.head.end is not None and step_id in t.head.end.final_if_done
+
+
+def _uphold_providers(t: Transition, step_id: str, state: StepState) -> None:
+    providers = [each for each in t.graph.upstream[step_id] if not t.flow.step(each).upholds]
+    if providers and (state.upholds or _has_final_work(t.flow, step_id)):
+        for provider in providers:
+            t.flow.step(provider).upholds = state.upholds or step_id
+            reconsider(t, provider)
+
+
+def _has_final_work(flow: Flow, step_id: str) -> bool:
+    may_have = step_id in flow.graph.final or remains.is_final(flow, step_id)
+    return may_have and Remains.FINAL in remains.of_step(flow, step_id)
 
 
 def finish(t: Transition, item: Item, failure: Failure | None) -> None:
@@ -99,6 +208,8 @@ def finish(t: Transition, item: Item, failure: Failure | None) -> None:
             text = f"step {item.step} could not be undone: {failure.error}"
             parent.undo_failure = Failure(failure.code, text, status=failure.status)
 
+    if Remains.UNDONE in item.remains if item.step in t.graph.children else failure is None:
+        _note_undone(t, item)
     if item.stands or item.child:  # a child has entries of its own
         attention.end(t, item)
     elif item.succeeded_after_doubt:
@@ -116,8 +227,19 @@ def mark_undone(t: Transition, item: Item) -> None:
     if item.compensation:
         item.compensation.failure = None
     attention.end(t, item)
+    _note_undone(t, item)
 
 
-def _reconsider(t: Transition, step_id: str) -> None:
+def _note_undone(t: Transition, item: Item) -> None:
+    """If work that was built on this item's may have been done, it is now unpaid for."""
+    unvisited = [item.step] if remains.was_built_on(t.flow, item) else []
+    while unvisited:
+        for consumer, _ in t.graph.consumers[unvisited.pop()]:
+            if not t.flow.step(consumer).lists_doubt:
+                attention.list_doubt(t, consumer)
+                unvisited.append(consumer)
+
+
+def reconsider(t: Transition, step_id: str) -> None:
     t.add(Rule.TALLY, step_id)
     t.add(Rule.UNDO, step_id)

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, doubt, outputs, parallelism, rollback
+from argyll.core.items import attention, doubt, outputs, parallelism, remains, rollback
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
@@ -68,15 +68,21 @@ def count_success(t: Transition, item: Item) -> str | None:
     assert work
     mismatch = None if item.unmapped else outputs.mismatch(step, produced)
     work.output_bytes += outputs.size(item)
+    item.unusable = item.unmapped
     if mismatch and step.strict:
-        fail_step(t, item.step, Failure(Code.BAD_OUTPUT, mismatch))
+        _fail_on_outputs(t, item, mismatch)
     elif work.output_bytes > (limit := t.world.policy.limits.output_bytes):
         text = f"the outputs together are larger than the limit of {limit} bytes"
-        fail_step(t, item.step, Failure(Code.BAD_OUTPUT, text))
+        _fail_on_outputs(t, item, text)
     _count_settled(t, item)
     labels.index(t, produced)
     rollback.note_success(t, item)
     return mismatch
+
+
+def _fail_on_outputs(t: Transition, item: Item, text: str) -> None:
+    item.unusable = True
+    fail_step(t, item.step, Failure(Code.BAD_OUTPUT, text))
 
 
 def fail(t: Transition, item: Item, failure: Failure, unanswered: bool = False) -> None:
@@ -93,11 +99,13 @@ def fail(t: Transition, item: Item, failure: Failure, unanswered: bool = False) 
 
     if item.earlier.success is not None:
         succeed_late(t, item, item.earlier.success)
+    elif step.id not in t.graph.undoable:
+        attention.review(t, item)
     elif not action.in_doubt:
         attention.end(t, item)
     elif step.undoes_doubt:
         rollback.undo_item(t, item)
-    elif step.id in t.graph.undoable and item.attention is not AttentionKind.IN_DOUBT:
+    elif item.attention is not AttentionKind.IN_DOUBT:
         attention.begin(t, item, AttentionKind.IN_DOUBT)
 
 
@@ -115,24 +123,29 @@ def is_left_open(item: Item) -> bool:
     return item.invocation.unanswered or item.invocation.retries > 0
 
 
-def may_succeed_late(item: Item) -> bool:
-    was_left_open = item.invocation.unanswered or item.invocation.doubt is not Doubt.NONE
-    return item.has_failed and item.outputs is None and was_left_open
-
-
 def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
-    """Changes no outcome, but the work was done: it is undone, unless a retry or a person wants it."""
+    """Changes no outcome, but the work is undone or listed, unless a retry or a person wants it."""
     item.outputs, item.invocation.unanswered = produced, False
     item.change_earlier(success=None)
     doubt.end(item.invocation)
     t.emit_for(item, EventType.WORK_SUCCEEDED_LATE, outputs=produced)
     labels.index(t, produced)
-    if item.step not in t.graph.undoable:
-        return
-    if item.handed_to:
+    if not item.handed_to:
+        see_to_late_success(t, item)
+    elif item.step in t.graph.undoable or remains.is_final(t.flow, item.step):
         t.post(item.handed_to, f"offer/{item.token}", Offer(item.step, item.token, produced))
-    elif not item.stands:
+
+
+def see_to_late_success(t: Transition, item: Item) -> None:
+    if item.stands:
+        return
+    if item.step in t.graph.undoable:
         rollback.undo_late_success(t, item)
+        return
+    if item.status is ItemStatus.COMPENSATED:  # a person had said that it never happened
+        item.move(ItemStatus.FAILED)
+    attention.review(t, item)
+    t.add(Rule.TALLY, item.step)
 
 
 def release_leftovers(t: Transition, step_id: str) -> None:

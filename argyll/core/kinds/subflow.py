@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from argyll.core.items import parallelism, requests, rollback, settling, spans
+from argyll.core.items import attention, parallelism, requests, rollback, settling, spans
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
@@ -11,8 +11,17 @@ from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.effects import NewFlow
 from argyll.model.flows.failures import Failure
-from argyll.model.flows.messages import Abandon, Abort, Release, Report, StopWaiting
-from argyll.model.flows.state import UNDER_WAY, Children, Head, Item, ItemStatus, OpenAttempt, Parent, Stage
+from argyll.model.flows.messages import Abandon, Abort, DoubtListed, Release, Report, StopWaiting
+from argyll.model.flows.state import (
+    UNDER_WAY,
+    Children,
+    Head,
+    Item,
+    ItemStatus,
+    OpenAttempt,
+    Parent,
+    Stage,
+)
 from argyll.model.flows.views import Wait, WaitKind
 
 
@@ -99,7 +108,7 @@ def hear(t: Transition, report: Report) -> None:
     assert item.child and t.head.children
     if report.stage.rank <= item.child.rank:
         return
-    before, item.child = item.child, report.stage
+    before, item.child, item.remains = item.child, report.stage, report.remains
     if before is Stage.RUNNING:
         if report.failure is None:
             settling.succeed(t, item, report.response)
@@ -107,10 +116,19 @@ def hear(t: Transition, report: Report) -> None:
             settling.fail(t, item, report.failure)
     if before.rank < Stage.QUIET.rank <= report.stage.rank:
         _count_busy_children(t, item.step, -1)
+        attention.tell_child(t, item)
     if report.stage is Stage.DEACTIVATED:
         t.head.children.live -= 1
         if item.status is ItemStatus.COMPENSATING:
             rollback.finish(t, item, report.undo_failure)
+        elif item.status is ItemStatus.SUCCEEDED and t.flow.step(item.step).kept:
+            _count_busy_children(t, item.step, -1)
+
+
+def hear_doubt_is_listed(t: Transition, answer: DoubtListed) -> None:
+    if (item := t.flow.item(answer.token)).awaits_listing:
+        item.awaits_listing = False
+        _count_busy_children(t, item.step, -1)
 
 
 def abort_children(t: Transition, failure: Failure) -> None:
@@ -126,5 +144,5 @@ def release_children(t: Transition) -> None:
     """Tells the children whose work stands that nobody will roll them back any more."""
     for step_id in t.graph.plan.children:
         for item in t.flow.items(step_id):
-            if item.child and item.status is ItemStatus.SUCCEEDED:
+            if item.child not in (None, Stage.DEACTIVATED) and item.status is ItemStatus.SUCCEEDED:
                 t.post(t.flow.child_id(item), "release", Release(undo=False))

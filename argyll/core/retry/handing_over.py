@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from argyll.core.flows import beginning
-from argyll.core.items import folds, spans
+from argyll.core.items import folds, remains, spans
 from argyll.core.retry import keeping, line
 from argyll.core.retry.keeping import Keep
 from argyll.core.state import labels
@@ -49,6 +49,8 @@ def start_retry(t: Transition, retry: Retry) -> None:
         priority=head.priority,
     )
     plan = t.world.plan_to_start(request, flow.graph.plan.sensitive)
+    if changed:
+        keeping.check_nothing_final_changes(t.world, flow, plan, changed)
     keeping.check_nothing_repeats(t.world, flow, plan, changed, afresh=False)
 
     new = beginning.root(retry.flow_id, request, plan, retry.seed, t.now)
@@ -105,6 +107,7 @@ def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset(
         if carry_over.leftovers or (carry_over.children and step_id in flow.graph.undoable):
             carry_over.elements = _elements(flow, step_id)
         if carry_over != CarryOver():
+            carry_over.final = flow.step(step_id).final or (flow.carry_over(step_id) or carry_over).final
             records[carry_over_record(step_id)] = carry_over
     return records
 
@@ -117,11 +120,15 @@ def _as_leftover(flow: Flow, item: Item, inputs_changed: bool) -> Item:
         compensation=item.compensation and replace(item.compensation, definition=None),
         child=None,
         handed_to=None,
+        stands=item.stands or remains.is_delivered(flow, item),
     )
     leftover.change_earlier(inputs=flow.inputs_of_work(item), folded=folds.has_folded(flow, item), child=None)
     if inputs_changed and not is_undoable:
         leftover.invocation.follow = None  # it would answer another request than the one now asked for
-    if item.status is ItemStatus.FAILED and not (item.stands and item.outputs is not None):
+    if keeping.has_outputs_to_learn(flow, item):
+        leftover.status, leftover.invocation.failure = ItemStatus.FAILED, flow.step(item.step).failure
+        leftover.unusable = False
+    if leftover.status is ItemStatus.FAILED and not (leftover.stands and item.outputs is not None):
         # The retry calls again under this token, and counts a success that is known only if that fails.
         leftover.invocation.doubt, leftover.outputs, leftover.unmapped = Doubt.OPEN, None, False
         leftover.change_earlier(success=item.outputs if is_undoable else None)

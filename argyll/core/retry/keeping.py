@@ -3,12 +3,15 @@
 from collections.abc import Callable, Collection, Iterator
 from enum import Enum, auto
 
-from argyll.core.items import doubt
+from msgspec.structs import replace
+
+from argyll.core.items import doubt, remains
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import World
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.steps import OnFailure
 from argyll.model.errors import Conflict
+from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.state import (
     BEING_UNDONE,
     CarryOver,
@@ -17,6 +20,7 @@ from argyll.model.flows.state import (
     Item,
     ItemStatus,
     Kept,
+    Remains,
     StepStatus,
 )
 from argyll.model.values.digests import digest
@@ -36,17 +40,33 @@ def _was_undone(flow: Flow, item: Item) -> bool:
 
 def _has_child_to_take_over_from(flow: Flow, item: Item) -> bool:
     """These same rules then apply to the work inside."""
-    return item.child is not None and item.step in flow.graph.undoable
+    is_of_note = item.step in flow.graph.undoable or item.unusable
+    return item.child is not None and is_of_note
+
+
+def must_stand(flow: Flow, item: Item) -> bool:
+    """It is not done again, whatever runs upstream: a person accepted it, or it is final, or was kept."""
+    return item.stands or item.attention is AttentionKind.KEPT or remains.is_delivered(flow, item)
 
 
 def _needs_attention_or_stands(flow: Flow, item: Item) -> bool:
-    return bool(item.attention) or item.stands or item.status is ItemStatus.COMPENSATE_FAILED
+    return bool(item.attention) or must_stand(flow, item) or item.status is ItemStatus.COMPENSATE_FAILED
 
 
 def _is_in_doubt(flow: Flow, item: Item) -> bool:
     """Or was, until it succeeded late. Also if this Flow had no use for it, since a later one may have."""
     action = item.invocation
+    if item.step in flow.graph.pure:
+        return action.follow is not None  # it has no doubt, but goes on from its last follow
+    if item.status is ItemStatus.SUCCEEDED:
+        return has_outputs_to_learn(flow, item)
     return action.in_doubt or (action.doubt is Doubt.ENDED and item.outputs is not None)
+
+
+def has_outputs_to_learn(flow: Flow, item: Item) -> bool:
+    """It succeeded, but with outputs that failed its Step. A tolerant Step's are judged again instead."""
+    is_tolerant = flow.graph.steps[item.step].work.on_failure is OnFailure.CONTINUE
+    return item.status is ItemStatus.SUCCEEDED and remains.is_unaccounted(flow, item) and not is_tolerant
 
 
 def _is_success_of_tolerant_step(flow: Flow, item: Item) -> bool:
@@ -121,6 +141,7 @@ class Results:
         self.changed = {
             id for id, step in flow.graph.steps.items() if any(name in changed for name in step.collected)
         }
+        self.affected = flow.graph.onward(self.changed)
         self._outdated = flow.graph.onward(
             id for id in flow.steps() if afresh or id in self.changed or self._fell_short(id)
         )
@@ -133,9 +154,10 @@ class Results:
         return is_current and self._result(step_id) is not None
 
     def kept(self, step_id: str) -> Kept | None:
-        """The Step's whole result, if the usual rule holds, or a person has said that all its work stands."""
+        """The Step's whole result, if the usual rule holds, or all of its work must stand."""
         items = items_of_result(self._flow, step_id)
-        accepted = bool(items) and all(item.stands for item in items) and step_id not in self.changed
+        accepted = bool(items) and all(must_stand(self._flow, item) for item in items)
+        accepted = accepted and step_id not in self.changed
         return self._result(step_id) if self.holds(step_id) or accepted else None
 
     def children(self, step_id: str) -> dict[str, list[EarlierChild]]:
@@ -145,10 +167,12 @@ class Results:
         is_outdated = self._afresh or step_id in self.changed or not self._outdated.isdisjoint(upstream)
 
         def add(elements: str, child: EarlierChild, stands: bool) -> None:
-            found.setdefault(elements, []).append(child if stands else EarlierChild(child.flow_id))
+            found.setdefault(elements, []).append(child if stands else replace(child, stands_for=None))
 
         for item in flow.items(step_id):
-            own = item.child and EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)))
+            own = item.child and EarlierChild(
+                flow.child_id(item), digest(flow.item_inputs(item)), item.remains
+            )
             if child := own or item.earlier.child:
                 add(digest(item.elements), child, not is_outdated)
         for elements, unused in (flow.carry_over(step_id) or CarryOver()).children.items():
@@ -164,16 +188,43 @@ class Results:
         return None if state.started_at else unused_result(flow, step_id)
 
     def _fell_short(self, step_id: str) -> bool:
-        """It completed, but an item failed or was undone. A child's partial rollback counts too."""
+        """It completed, but an item failed or was undone. A child that undid or kept work counts too."""
         flow, state = self._flow, self._flow.step(step_id)
         if state.status is not StepStatus.COMPLETED:
             return False
-        if state.must_undo and step_id in flow.graph.plan.children:
+        if (state.must_undo or state.kept) and step_id in flow.graph.plan.children:
             return True
         return any(item.has_failed or _was_undone(flow, item) for item in flow.items(step_id))
 
 
 # When a retry could do work twice
+
+
+def check_nothing_final_changes(world: World, flow: Flow, plan: Plan, changed: Collection[str]) -> None:
+    """Final and kept work is carried over as it is, so new values that lead to it would be ignored."""
+    graph = flow.graph
+    results = Results(flow, changed)
+    for step_id in sorted(results.affected.intersection(plan.steps)):
+        for item in flow.all_items(step_id):
+            if not item.handed_to and (
+                item.attention is AttentionKind.KEPT or remains.is_delivered(flow, item)
+            ):
+                what = "was kept" if item.attention is AttentionKind.KEPT else "is final"
+                raise Conflict(
+                    f"the work of step {step_id!r} in flow {flow.head.id!r} {what},"
+                    " and the new inputs would change it: retry without them"
+                )
+        if step_id in graph.children and (inner_plan := plan.children.get(step_id)):
+            inner_changed = [
+                each.invocation_name
+                for name, each in graph.steps[step_id].collected.items()
+                if name in changed or not results.affected.isdisjoint(graph.providers(each))
+            ]
+            for earlier in (each for found in results.children(step_id).values() for each in found):
+                if earlier.remains & (Remains.FINAL | Remains.LISTED) and (
+                    child := world.peek(earlier.flow_id)
+                ):
+                    check_nothing_final_changes(world, child, inner_plan, inner_changed)
 
 
 def check_nothing_repeats(
@@ -182,7 +233,7 @@ def check_nothing_repeats(
     """`plan` is that of the Flow which would take over from this one."""
     results = Results(flow, changed, afresh)
     runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
-    for step_id in sorted(flow.graph.undoable):
+    for step_id in sorted(flow.graph.steps.keys() - flow.graph.pure):
         is_kept = results.holds(step_id) and step_id not in runs
         for item in flow.all_items(step_id):
             is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
@@ -225,7 +276,9 @@ def _check_item(flow: Flow, item: Item, is_kept: bool, inputs_changed: bool) -> 
         return
     elif doubt.may_be_undone(item):
         problem = "may or may not have been undone: find out, and resolve it"
-    elif doubt.is_standing(item) and not is_kept:
+    elif doubt.is_standing(item) and not (
+        is_kept or must_stand(flow, item) or item.step not in flow.graph.undoable
+    ):
         problem = "could not be undone, and would be done twice: resolve it first"
     elif item.outputs is None and inputs_changed:
         problem = "is in doubt, and the new inputs would change it: resolve it first"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, doubt, rollback, settling
+from argyll.core.items import attention, doubt, remains, settling
 from argyll.core.retry import handing_over, keeping, stale_reads
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
@@ -22,7 +22,6 @@ from argyll.model.flows.state import (
     ActionState,
     CarryOver,
     Doubt,
-    EarlierChild,
     Item,
     ItemStatus,
     StepStatus,
@@ -100,7 +99,9 @@ def _as_items_gave(step: Step, produced: JsonObject) -> JsonObject:
 def accept_earlier_work(t: Transition) -> None:
     """Work that an earlier Flow left for a person needs none, now that this one has completed with it."""
     for _, item in attention.entries(t.flow):
-        if item.status is ItemStatus.SUCCEEDED and not t.flow.step(item.step).must_undo:
+        state = t.flow.step(item.step)
+        is_in_use = item.step in t.graph.undoable and not (state.must_undo or state.kept)
+        if item.status is ItemStatus.SUCCEEDED and is_in_use and not t.flow.is_leftover(item):
             attention.end(t, item)
 
 
@@ -177,14 +178,14 @@ def _continue(t: Transition, item: Item, leftover: Item) -> Item:
     if keeping.is_carried_over(t.flow, leftover):
         return _as_succeeded(leftover, item.place)
     earlier, follow = leftover.earlier, leftover.invocation.follow
-    is_undoable = item.step in t.graph.undoable
+    is_owed = item.step in t.graph.undoable or remains.is_final(t.flow, item.step)
     item.token, item.attention = leftover.token, leftover.attention
     item.invocation = ActionState(
         doubt=Doubt.OPEN, unanswered=True, follow=follow and replace(follow, count=0, resumed=True)
     )
     item.change_earlier(
         inputs=None if digest(earlier.inputs) == digest(t.flow.item_inputs(item)) else earlier.inputs,
-        success=leftover.outputs if leftover.unmapped and is_undoable else earlier.success,
+        success=leftover.outputs if leftover.unmapped and is_owed else earlier.success,
         undo_key_used=_has_used_undo_key(leftover),
     )
     return item
@@ -220,7 +221,7 @@ def _keep_token(t: Transition, carry_over: CarryOver, item: Item) -> Item:
     if children := carry_over.children.get(digest(item.elements)):
         child = children.pop(0)
         stands = child.stands_for == inputs and not keeping.upstream_ran(t.flow, item.step)
-        item.change_earlier(child=child if stands else EarlierChild(child.flow_id))
+        item.change_earlier(child=child if stands else replace(child, stands_for=None))
     return item
 
 
@@ -272,7 +273,7 @@ def take_back(t: Transition, token: str) -> None:
         _decline(t, token)
     elif item.handed_to:
         item.handed_to = None
-        rollback.undo_late_success(t, item)
+        settling.see_to_late_success(t, item)
 
 
 def _decline(t: Transition, token: str) -> None:

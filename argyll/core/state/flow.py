@@ -252,8 +252,8 @@ class Flow:
         return self.graph.serves[step_id] & ~(gathering.unwanted if gathering else 0) & self.live_sets
 
     def is_awake(self, step_id: str) -> bool:
-        """Pending, and wanted by the current goal set. A Step that serves only a later set is not."""
-        pending = self.step(step_id).status is StepStatus.PENDING
+        """Pending, and wanted by the current goal set. None is while that set waits to take over."""
+        pending = self.step(step_id).status is StepStatus.PENDING and not self.head.fallback
         return pending and bool(self.wanted_by(step_id) >> self.head.goal_set & 1)
 
     def _get(self, name: str, kind: type[T]) -> T | None:

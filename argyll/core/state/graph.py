@@ -86,7 +86,7 @@ class Graph:
 
     @cached_property
     def pure(self) -> frozenset[str]:
-        """The Steps that change nothing. What is compensated or final inside a flow Step overrules its word."""
+        """The Steps that change nothing. No flow Step with compensated or final Steps inside is one."""
         found = {id for id, step in self.steps.items() if step.is_pure}
         found.update(id for id, child in self.children.items() if child.pure == child.steps.keys())
         return frozenset(found - self.undoable - self.final)

@@ -82,6 +82,7 @@ class Masks:
             children={MASK: children} if children else {},
             handed_to=record.handed_to,
             leftovers=record.leftovers,
+            final=record.final,
         )
 
     def _members(self, value: Json, members: tuple[str, ...]) -> Json:

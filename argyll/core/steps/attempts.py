@@ -9,6 +9,7 @@ from argyll.core.items import (
     following,
     outputs,
     parallelism,
+    remains,
     requests,
     rollback,
     settling,
@@ -119,7 +120,7 @@ def succeeded(t: Transition, item: Item, action: Action, response: JsonObject, l
             _undone(t, item)
     elif item.status in UNSETTLED:
         settling.succeed(t, item, response)
-    elif settling.may_succeed_late(item):
+    elif remains.may_succeed_late(item):
         produced, bad_mapping = outputs.from_response(t, t.graph.steps[item.step], response)
         item.unmapped = bool(bad_mapping)
         settling.succeed_late(t, item, produced)

@@ -21,7 +21,7 @@ def run(t: Transition, step_id: str) -> None:
 
 def undo(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
-    if not state.undo or state.blockers:
+    if not (state.undo and rollback.may_undo(t, step_id)):
         return
     end = 0  # unless the whole Step must be undone, only the items that have joined the queue are
     if state.must_undo and state.work:

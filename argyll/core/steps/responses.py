@@ -1,6 +1,6 @@
 """What a Step's `response` script makes of an answer."""
 
-from argyll.core.items import backoff, doubt, following, outputs, requests, settling
+from argyll.core.items import backoff, doubt, following, outputs, remains, requests, settling
 from argyll.core.state.masking import sensitive_fields
 from argyll.core.state.transition import Transition
 from argyll.core.steps import attempts
@@ -52,7 +52,7 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
 
 def _take_only_success(t: Transition, item: Item, response: Response, follow: Follow | None) -> None:
     """The attempt has been superseded, so any other word on the item is for a later one to say."""
-    if item.status not in UNSETTLED and not settling.may_succeed_late(item):
+    if item.status not in UNSETTLED and not remains.may_succeed_late(item):
         return
     try:
         verdict = _verdict(t, item, response, follow)

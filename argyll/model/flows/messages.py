@@ -9,7 +9,7 @@ from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import Entry, Resolution
 from argyll.model.flows.due import DueKey
 from argyll.model.flows.failures import Failure
-from argyll.model.flows.state import Stage
+from argyll.model.flows.state import NO_REMAINS, Remains, Stage
 from argyll.model.values.json import JsonObject
 
 
@@ -99,6 +99,7 @@ class Report(Struct, frozen=True, omit_defaults=True, tag="report"):
     response: JsonObject = {}
     failure: Failure | None = None
     undo_failure: Failure | None = None
+    remains: Remains = NO_REMAINS
 
 
 class Abort(Struct, frozen=True, tag="abort"):
@@ -143,10 +144,21 @@ class YourTurn(Struct, frozen=True, tag="your_turn"):
     """To a queued Flow: it has come first for one of its exclusive keys, and may be for all."""
 
 
-class Release(Struct, frozen=True, tag="release"):
+class Release(Struct, frozen=True, omit_defaults=True, tag="release"):
     """From a parent to its completed child: it may deactivate, after rolling back if told to."""
 
     undo: bool
+    keep: str | None = None  # why it must list its compensated work as kept
+
+
+class ListDoubt(Struct, frozen=True, tag="list_doubt"):
+    """From a parent to its child: work in doubt needs attention, even if it has no compensation."""
+
+
+class DoubtListed(Struct, frozen=True, tag="doubt_listed"):
+    """The answer, which the parent awaits so that its `attention` is whole when it deactivates."""
+
+    token: str
 
 
 class Offer(Struct, frozen=True, tag="offer"):
@@ -180,6 +192,8 @@ Letter: TypeAlias = (
     | Pair
     | Tags
     | Release
+    | ListDoubt
+    | DoubtListed
     | Offer
     | Decline
     | YourTurn

@@ -5,7 +5,7 @@ are Unix milliseconds by the database's clock. Field names and defaults are the 
 changes only together with `store/forms/upgrading.py`.
 """
 
-from enum import StrEnum
+from enum import Flag, StrEnum
 from typing import Any
 
 from msgspec import Struct, field
@@ -52,11 +52,11 @@ ITEM_MOVES: dict[ItemStatus, set[ItemStatus]] = {
     _I.PENDING: {_I.ACTIVE, _I.SUCCEEDED, _I.FAILED},
     _I.ACTIVE: {_I.PENDING, _I.NOT_COMPLETED, _I.SUCCEEDED, _I.FAILED},
     _I.NOT_COMPLETED: {_I.ACTIVE, _I.SUCCEEDED, _I.FAILED},
-    _I.SUCCEEDED: {_I.COMPENSATE_PENDING},
+    _I.SUCCEEDED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},
     _I.FAILED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},  # work in doubt, or a late success
     _I.COMPENSATE_PENDING: {_I.COMPENSATING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
     _I.COMPENSATING: {_I.COMPENSATE_PENDING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
-    _I.COMPENSATED: {_I.COMPENSATE_PENDING},  # a late success
+    _I.COMPENSATED: {_I.COMPENSATE_PENDING, _I.FAILED},  # a late success
     _I.COMPENSATE_FAILED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},
 }
 UNSETTLED = frozenset({_I.PENDING, _I.ACTIVE, _I.NOT_COMPLETED})
@@ -79,6 +79,19 @@ class Stage(StrEnum):
     @property
     def rank(self) -> int:
         return list(Stage).index(self)
+
+
+class Remains(Flag):
+    """What work has left in the world. The numbers are stored."""
+
+    FINAL = 1  # final work that was done, or may have been
+    IN_DOUBT = 2  # work with no compensation that may have been done, and of which the Flow has no result
+    OPEN = 4  # such work, or work that a late success would make such
+    LISTED = 8  # work that is listed as in doubt, kept or not undone
+    UNDONE = 16  # a success that was undone, or that a person may yet undo after the engine failed to
+
+
+NO_REMAINS = Remains(0)
 
 
 class KeyState(StrEnum):
@@ -107,6 +120,8 @@ class Parent(Struct, omit_defaults=True):
     afresh: bool = False  # the child has tokens from the one that it retries, but no results
     waits_stopped: str | None = None  # why the parent will wait for it no longer
     released: bool = False  # the parent has no more to ask of it
+    rolls_back: bool = False  # it was released with an order to undo its work
+    awaits_listing: bool = False  # the parent has yet to hear that the child has listed its work in doubt
     reported: Stage = Stage.RUNNING
     undo_failure: Failure | None = None  # of the child's first compensation that failed for good
 
@@ -121,7 +136,15 @@ class FlowEnd(Struct, omit_defaults=True):
     at: int
     failure: Failure | None = None  # None if it completed
     cancelled: bool = False  # a cancel has been accepted, so a repeat of it is too
+    final_if_done: tuple[str, ...] = ()  # Goals, until it is known whether the cancel came too late
     deactivated_at: int | None = None
+
+
+class Fallback(Struct, omit_defaults=True):
+    """Why a set of Goals failed, while the next set waits for the work that served only earlier ones."""
+
+    failure: Failure
+    awaits: str = ""  # a Step with such work
 
 
 class Head(Struct, omit_defaults=True):
@@ -147,6 +170,7 @@ class Head(Struct, omit_defaults=True):
     goal_set: int = 0
     goals_done: int = 0  # of that set, from its first goal on
     goals_met: bool = False
+    fallback: Fallback | None = None
     ended_steps: int = 0
     busy_steps: int = 0
     agenda: tuple[tuple[int, str, str], ...] = ()  # what a transition had no time for
@@ -236,7 +260,7 @@ class StepWork(ItemQueue):
     items: int = 0
     unsettled: int = 0
     standing: int = 0  # succeeded items whose compensation has not ended
-    busy_children: int = 0  # that are not quiet
+    busy_children: int = 0  # that are not quiet, or have yet to list what they were told to
     output_bytes: int = 0
 
 
@@ -244,6 +268,7 @@ class StepUndo(ItemQueue):
     """The queue of a Step's compensations."""
 
     whole: bool = False  # whatever of the Step succeeds is undone
+    kept: str | None = None  # why it is kept instead
     alone: int = 0  # items being undone that `standing` does not count
 
 
@@ -274,8 +299,11 @@ class StepState(Struct, omit_defaults=True):
     end: StepEnd | None = None
     undo: StepUndo | None = None
     busy: bool = False
-    blocking: bool = False  # it, or a Step downstream, must be undone before those upstream
+    blocking: bool = False  # it, or a Step downstream, must come to rest before those upstream are undone
     blockers: int = 0  # its direct consumers that are blocking
+    final: bool = False  # because a cancel came too late
+    upholds: str | None = None  # a Step downstream whose final work was done, or may have been
+    lists_doubt: bool = False  # its work in doubt needs attention, although it has no compensation
 
     @property
     def items(self) -> int:
@@ -284,6 +312,10 @@ class StepState(Struct, omit_defaults=True):
     @property
     def must_undo(self) -> bool:
         return self.undo is not None and self.undo.whole
+
+    @property
+    def kept(self) -> str | None:
+        return self.undo.kept if self.undo else None
 
     @property
     def cause(self) -> str | None:
@@ -373,11 +405,12 @@ class AwaitedSignal(Struct, omit_defaults=True):
     refused: tuple[str, ...] = ()  # the ids of those that did not fit
 
 
-class EarlierChild(Struct, frozen=True):
+class EarlierChild(Struct, frozen=True, omit_defaults=True):
     """A child of a failed Flow, which a child of its retry takes over from."""
 
     flow_id: str
     stands_for: str | None = None  # a digest of its inputs, or None if its results are out of date
+    remains: Remains = NO_REMAINS
 
 
 class Earlier(Struct, frozen=True, omit_defaults=True):
@@ -405,6 +438,7 @@ class Item(Struct, omit_defaults=True):
     completed_at: int | None = None
     outputs: JsonObject | None = None
     unmapped: bool = False  # some are lacking because their mapping raised, and the answer is not kept
+    unusable: bool = False  # its work was done, but its outputs failed its Step
     invocation: ActionState = field(default_factory=ActionState)
     compensation: Compensation | None = None  # from when it must be undone
 
@@ -413,6 +447,8 @@ class Item(Struct, omit_defaults=True):
     attempt: OpenAttempt | None = None
     signal: AwaitedSignal | None = None
     child: Stage | None = None
+    remains: Remains = NO_REMAINS  # of its child's work, once that is quiet
+    awaits_listing: bool = False  # its child has been told to list its work in doubt
 
     attention: AttentionKind | None = None
     stands: bool = False  # a person has accepted its work
@@ -511,4 +547,5 @@ class CarryOver(Struct, omit_defaults=True):
     children: dict[str, list[EarlierChild]] = {}  # by a digest of their items' for_each elements
     handed_to: str | None = None  # the next retry, which got the unused tokens
     leftovers: list[str] = []  # the tokens of items that it took over, until the Step has a place for them
+    final: bool = False  # a cancel came too late for it
     elements: list[str] = []  # a digest of each earlier item's for_each elements, in order

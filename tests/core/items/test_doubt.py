@@ -163,12 +163,14 @@ def test_work_in_doubt_is_undone_with_its_inputs_alone_and_before_what_it_stood_
     assert story.events("attention_needed") == []
 
 
-def test_work_in_doubt_is_undone_at_once_even_if_the_flow_falls_back():
+def test_work_in_doubt_is_undone_before_the_flow_falls_back():
     story = Recovery(charge(ATTEMPTED), service("invoice"))
     story.start("charge", fallbacks=[["invoice"]], amount=5)
     story.fail("charge", SILENCE)
+    assert (story.undos(), story.invoked) == ([UNDO_OF_DOUBT], ["charge"])
+    story.answer("charge")
     story.answer("invoice")
-    assert (story.state.status, story.undos(), story.is_deactivated) == ("completed", [UNDO_OF_DOUBT], False)
+    assert (story.state.status, story.entries()) == ("completed", [])
 
 
 @pytest.mark.parametrize(("status", "entries"), [(404, []), (410, []), (400, NOT_UNDONE)])

@@ -1,5 +1,6 @@
 from msgspec.structs import replace
 
+from argyll.model.definitions.steps import Handling
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, output, required, service
 
 
@@ -58,8 +59,8 @@ def test_work_that_succeeds_after_the_failure_is_undone_before_what_it_depends_o
     assert story.undone == ["slow", "base"]
 
 
-def test_a_downstream_step_that_is_not_being_undone_holds_nothing_up():
-    story = Story(service("base", gives=["x"], undo=SYNC), service("slow", ["x"]))
+def test_a_pure_step_downstream_holds_nothing_up():
+    story = Story(service("base", gives=["x"], undo=SYNC), service("slow", ["x"], handling=Handling.PURE))
     story.start("slow")
     story.answer("base", x=1)
     story.cancel()
@@ -77,6 +78,7 @@ def test_a_failed_set_loses_what_no_later_set_needs_and_a_successful_one_what_wa
     for id in ("shared", "only1", "for3"):
         story.answer(id, **{id: 1})
     story.refuse("first")
+    story.answer("only1")
     assert (story.undone, story.step("second").status) == (["only1"], "active")
     story.answer("second")
     assert (story.undone, story.state.status) == (["only1", "for3"], "completed")

@@ -99,7 +99,6 @@ def test_a_cancel_reaches_the_active_children_of_a_child_that_has_failed():
     story.refuse("broken")
     story.refuse("endless", 503)
     story.cancel()
-    story.answer("other")
     assert story.is_deactivated
 
 

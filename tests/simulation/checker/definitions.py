@@ -21,6 +21,9 @@ class Step:
         self.predicate = _script(json, "predicate")
         self.is_strict = json.get("strict", False)
         self.is_compensated = self.handling == "compensated"
+        self.is_pure = self.handling in ("pure", "memoized") or (
+            self.handling == "standard" and self.type in ("script", "wait")
+        )
         self.undoes_doubt = self.is_compensated and self.http["compensate"].get("when") == "attempted"
         self.tolerates_failure = work.get("on_failure") == "continue"
         self.parallelism, self.max_concurrency = work.get("parallelism", 1), work.get("max_concurrency")

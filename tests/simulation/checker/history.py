@@ -35,6 +35,11 @@ class History:
         for run in self.flows.values():
             run.match_children()
 
+    @cached_property
+    def kept(self):
+        listed = (each.data for each in self.entries if each.type == "attention_needed")
+        return {each["token"] for each in listed if each["kind"] == "kept"}
+
     def tokens(self, *types, resolved=()):
         """Those that have an event of such a type, or were resolved by such an action, in any Flow."""
         return {
@@ -132,6 +137,9 @@ class Run:
         for feed in (each for each in step.feed_inputs if each.key in spread):
             every = [each | {feed.name: inputs[feed.name][each[feed.key]]} for each in every]
         return [item for item in every if scripts.passes(step.predicate, item)]
+
+    def own_entries(self, step_id):
+        return [each for each in self.all("attention_needed", step_id) if "child_flow_id" not in each.data]
 
     def resolved(self, step_id, *actions):
         return [each for each in self.all("attention_resolved", step_id) if each.data["action"] in actions]

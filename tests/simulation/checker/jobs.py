@@ -29,7 +29,7 @@ def a_job_that_is_left_unfinished_is_in_doubt_and_keeps_its_token(history):
             token = failure.data["token"]
             if token not in following or (failure.data["code"] == "refused" and token not in history.done):
                 continue
-            if not run.items(step.id)[token].get("in_doubt"):
+            if not (step.is_pure or run.items(step.id)[token].get("in_doubt")):
                 yield f"{run.id} {step.id} gave up the job of {token} with no doubt"
             call = next(each for each in run.calls(step.id, "invoke") if each.data["token"] == token)
             if retries_replace(run, step, token, sent_by(call)):

@@ -33,10 +33,30 @@ def the_outcome_follows_from_the_goals(history):
         # A Flow also has that code when all that was cancelled is one of its children.
         was_cancelled = any(f"{run.id}:".startswith(f"{id}:") for id in history.record["cancelled"])
         was_stopped = failure and (
-            (was_cancelled and failure.data["code"] == "cancelled") or _gave_up(run, failure)
+            (was_cancelled and failure.data["code"] == "cancelled")
+            or _gave_up(run, failure)
+            or _could_not_fall_back(history, run, failure)
         )
         if not was_stopped and bool(failure) != (run.winning_goals is None):
             yield f"{run.id} has the wrong outcome"
+
+
+def _could_not_fall_back(history, run, failure):
+    """Work that served only Goals that had failed needs a person."""
+    live = [*chain(*run.live_goals(failure.tick))]
+    given_up = [id for id in run.plan.steps if not run.serves(id, live)]
+    tokens = {token for id in given_up for token in _tokens_within(run, id)}
+    return not tokens.isdisjoint(history.tokens("attention_needed"))
+
+
+def _tokens_within(run, step_id):
+    """Those of the Step's items and of the items in its children, here and in the Flows before."""
+    if step_id in run.plan.steps:
+        yield from run.items(step_id)
+        for child in run.descendants(step_id):
+            yield from chain(*map(child.items, child.plan.steps))
+    if run.retry_of:
+        yield from _tokens_within(run.retry_of, step_id)
 
 
 def _gave_up(run, failure):
@@ -152,7 +172,7 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
         succeeded = set(run.successes(step.id))
         owed = succeeded if run.must_undo(step.id) else set()
         spared = {each.data["token"] for each in run.resolved(step.id, "undone", "stands")}
-        for token in sorted(owed - undone - spared):
+        for token in sorted(owed - undone - spared - history.kept):
             yield f"the work of {token} was never undone"
         for call in run.calls(step.id, "compensate"):
             token = call.data["token"]
@@ -166,6 +186,35 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
         told = history.told.intersection(run.tokens("work_started", step.id))
         for token in sorted(told - undone - wanted) if step.is_compensated else ():
             yield f"the late success of {token} was never undone"
+
+
+def work_is_kept_only_for_what_cannot_be_taken_back(history):
+    for run, step in steps_of(history):
+        is_kept = any(each.data["kind"] == "kept" for each in run.own_entries(step.id))
+        if is_kept and not _has_reason_to_keep(run, step.id):
+            yield f"{run.id} kept {step.id} for no reason"
+
+
+def _has_reason_to_keep(run, step_id):
+    goals = run.first("flow_completed") and run.winning_goals
+    if goals and all(run.first("step_skipped", goal) for goal in goals):
+        return True
+    later = [id for id, upstream in run.upstream.items() if step_id in upstream or id == step_id]
+    if any(_may_be_final(run, id) and any(_tokens_within(run, id)) for id in later):
+        return True
+    return bool(run.parent) and _has_reason_to_keep(*run.parent[:2])
+
+
+def _may_be_final(run, step_id):
+    """By its definition, or as a Goal that completed in a root Flow that was cancelled."""
+    if step_id not in run.plan.steps:
+        return False
+    is_goal = not run.parent and step_id in chain(*run.plan.goals)
+    return (
+        any(step.handling == "final" for step in run.plan.within(step_id))
+        or (is_goal and run.state.get("code") == "cancelled" and run.first("step_completed", step_id))
+        or (run.retry_of and _may_be_final(run.retry_of, step_id))
+    )
 
 
 def work_is_undone_in_reverse_order(history):
@@ -186,7 +235,9 @@ def work_is_undone_in_reverse_order(history):
         if not undoing or (failure and not any(each < failure for each in run.all("flow_failed"))):
             continue
         for later, upstream in run.upstream.items():
-            if step.id in upstream and run.plan.can_undo(later):
+            if step.id in upstream and not all(
+                each.is_pure for each in run.plan.within(later) if each.type != "flow"
+            ):
                 inside = [each for child in run.descendants(later) for each in child.by_step.values()]
                 work = [
                     each
@@ -251,7 +302,9 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             continue
         earlier = run.retry_of
         if step.id in run.carried:
-            accepted = run.items(step.id) and run.items(step.id).keys() <= history.accepted
+            accepted = run.items(step.id) and (
+                run.items(step.id).keys() <= history.accepted | history.kept or _may_be_final(run, step.id)
+            )
             if _is_out_of_date(run) and not accepted:
                 yield f"{run.id} carried over {step.id}, though what its parent gave it is new"
             while earlier and not earlier.first("step_started", step.id):
@@ -292,7 +345,14 @@ def _fell_short(earlier, run, step_id):
     """It was undone, tolerated a failure, or was given a value that the retry has changed."""
     tolerated = earlier.first("step_completed", step_id) and earlier.all("work_failed", step_id)
     undone = earlier.all("comp_started", step_id) or earlier.all("comp_succeeded", step_id)  # or by a person
+    undone = undone or earlier.resolved(step_id, "undone") or _was_kept_whole(earlier, step_id)
     return is_given_other_values(earlier, run, step_id) or tolerated or undone
+
+
+def _was_kept_whole(run, step_id):
+    """A flow Step whose children were told to keep their work. New children take their entries over."""
+    is_undoable = step_id in run.plan.children and run.plan.can_undo(step_id)
+    return is_undoable and run.must_undo(step_id) and _has_reason_to_keep(run, step_id)
 
 
 def is_given_other_values(earlier, run, step_id):
@@ -337,6 +397,7 @@ PROMISES = [
     retries_are_bounded,
     caps_and_parallelism_hold,
     what_must_be_undone_is_undone_and_nothing_else,
+    work_is_kept_only_for_what_cannot_be_taken_back,
     work_is_undone_in_reverse_order,
     a_retry_keeps_the_tokens_of_unanswered_work,
     a_retry_carries_over_what_stands_and_nothing_else,
