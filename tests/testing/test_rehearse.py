@@ -12,7 +12,7 @@ from tests.support.definitions import subflow
 class Shop:
     """It charges 40, and then ships. Without `bugs` it does all that the guarantees ask of a service."""
 
-    def __init__(self, *bugs, when="attempted", **options):
+    def __init__(self, *bugs, when="attempted", shipping=None, **options):
         self.bugs = bugs
         self.reset()
 
@@ -34,7 +34,7 @@ class Shop:
                 self.balance -= 40
             self.refunded.add(token)
 
-        @step
+        @step(**{shipping: True} if shipping else {})
         def ship(charge_id: str) -> None: ...
 
         self.service = Service(charge, ship)
@@ -144,11 +144,20 @@ def test_a_repeat_that_answers_differently_is_found_by_a_lost_answer():
 
 
 def test_runs_with_attention_are_reported_apart_and_fail_only_when_strict(caplog):
-    shop = Shop(when="succeeded")
+    shop = Shop(when="succeeded", shipping="pure")
     assert shop.rehearse().attention == ["charge ran, but every answer was lost: charge is in doubt"]
     assert "charge is in doubt" in caplog.text
     assert "It needs attention: charge is in doubt." in shop.story(strict=True)
-    assert Shop(when="attempted").rehearse(strict=True).attention == []
+    assert Shop(when="attempted", shipping="pure").rehearse(strict=True).attention == []
+
+
+@pytest.mark.parametrize(
+    ("shipping", "lost"), [(None, "ship is in doubt"), ("final", "charge is kept, ship is in doubt")]
+)
+def test_a_rehearsal_shows_what_a_parcel_that_may_have_left_leaves_for_a_person(shipping, lost):
+    left = Shop(shipping=shipping).rehearse().attention
+    assert f"ship ran, but every answer was lost: {lost}" in left
+    assert "the Flow was cancelled just after ship ran: charge is kept" in left
 
 
 def test_a_bug_that_takes_two_faults_is_found_only_by_pairs():

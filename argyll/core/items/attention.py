@@ -26,7 +26,7 @@ def _reason(flow: Flow, item: Item) -> str | None:
         return item.error
     if item.error:
         return f"{item.error}; the work was done all the same"
-    return state.failure and f"the work was done, but {state.failure.error}"
+    return f"the work was done, but {state.failure.error}" if state.failure else None
 
 
 def entries(flow: Flow) -> Iterator[tuple[Entry, Item]]:

@@ -19,13 +19,15 @@ from argyll.model.values.json import JsonObject
 
 def succeed(t: Transition, item: Item, response: JsonObject) -> None:
     step = t.graph.steps[item.step]
-    key = memo_key(t.flow, item)
+    key, follow = memo_key(t.flow, item), item.invocation.follow
     produced, bad_mapping = outputs.from_response(t, step, response)
     if bad_mapping:
         item.unmapped = True
         fail_step(t, step.id, bad_mapping)
     _record_success(t, item, produced)
     mismatch = count_success(t, item)
+    if item.unusable and step.id not in t.graph.pure:
+        item.invocation.follow = follow  # a retry asks there again, and does not begin the job anew
     if key and not (item.unmapped or (mismatch and step.strict)):
         ttl = t.world.policy.memo_ttl if step.work.memo_ttl is None else step.work.memo_ttl
         t.effects.memos.append(Memo(key, t.now + ttl, produced))
