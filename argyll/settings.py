@@ -50,7 +50,7 @@ class Settings(Struct, frozen=True):
     database_pool_size: int
     worker_threads: int
     web_processes: int
-    web_threads: int
+    web_connections: int
     policy: Policy
 
     def __repr__(self) -> str:
@@ -79,7 +79,7 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         database_pool_size=env.number("DATABASE_POOL_SIZE", 6, least=2, most=1000),
         worker_threads=env.number("WORKER_THREADS", 10_000, most=100_000),
         web_processes=env.number("WEB_CONCURRENCY", 1, most=1000),
-        web_threads=env.number("WEB_THREADS", 600, least=4, most=10_000),
+        web_connections=env.number("WEB_CONNECTIONS", 10_000, least=10, most=1_000_000),
         policy=_policy(env, port, sign_callbacks=not auth_off),
     )
 

@@ -1,13 +1,15 @@
-"""The web process: Flask on gunicorn, serving the operations of `argyll/api/table.py` and nothing else.
+"""The web process: the operations of `argyll/api/table.py`, routed by Flask and served on one event loop.
 
-This package has what needs a real connection. Each request has a thread.
+The loop reads and writes every connection, so a client that is slow, waits or listens costs no thread. It
+also decides and commits plain starts. Whatever may take long goes to the few threads of a lane.
 
-    app.py                        gives Flask each row of the table, and each row its request
-    access.py                     the Host, the Origin and the token
-    bodies.py, waiters.py         reading a body, and holding a request that has ?wait
+    gunicorn_*.py                 gunicorn's settings, and its worker, which runs the loop
+    connections.py                how many clients there may be, and how slow
+    serving.py                    one request on the loop: its body, its waiting and its answer
+    app.py, access.py             Flask's routes; and the Host, the Origin and the token
+    lanes.py                      the threads, and the memory that bodies share
     sockets.py, subscriptions.py  the WebSocket
     console.py, static/           the console
-    gunicorn_*.py                 gunicorn's settings, and a worker that no slow client can hold
 """
 
 from flask import Flask
@@ -17,13 +19,14 @@ from argyll import logs, process, settings
 from argyll.engine.engine import Engine
 from web.access import Guard
 from web.app import App
+from web.lanes import ContainedScripts
 
 
 def create_app() -> Flask:
     loaded = settings.load()
     logs.set_up(loaded)
     guard = Guard(loaded)
-    app = App(Engine(loaded, publish=workers.publish), guard)
+    app = App(Engine(loaded, workers.publish, ContainedScripts(loaded.policy.limits)), guard)
     process.give_back_large_blocks()
     process.calm_the_collector()
     return app

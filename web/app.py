@@ -1,13 +1,13 @@
 """The Flask app, whose routes are the rows of the table."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
-from threading import Semaphore
 from typing import Any, NoReturn
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import WSGIEnvironment
 
 import flask
 from werkzeug import Response
@@ -17,16 +17,21 @@ from argyll.api.operation import Operation, error_response, not_routed
 from argyll.api.request import AwaitOutcome, Request
 from argyll.api.table import OPERATIONS
 from argyll.engine.engine import Engine
-from argyll.model.errors import Refusal
-from argyll.model.events import Aggregate
+from argyll.model.errors import Invalid, Refusal, TooLarge
+from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.schemas import spellings
 from argyll.settings import AccessRole
-from web import bodies, console, sockets
+from web import console
 from web.access import Guard
-from web.waiters import Waiters
 
 log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.1
+
+
+class LengthRequired(Refusal):
+    status = 411
 
 
 class App(flask.Flask):
@@ -34,9 +39,6 @@ class App(flask.Flask):
         super().__init__("web", static_folder=None)
         self.engine = engine
         self.guard = guard
-        share = engine.settings.web_threads * 2 // 5  # two such shares leave a fifth for other requests
-        self.waiters = Waiters(share)
-        self.socket_seats = Semaphore(share)
 
         self.url_map.strict_slashes = self.url_map.merge_slashes = False  # both would answer with redirects
         self.register_error_handler(Exception, _answer_error)
@@ -54,52 +56,81 @@ class App(flask.Flask):
     def add_url_rule(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("a route must declare its role: make it a row of argyll/api/table.py")
 
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    def request_context(self, environ: WSGIEnvironment) -> flask.ctx.RequestContext:
         environ["PATH_INFO"] = spellings.path(environ.get("PATH_INFO", ""))
-        return self.wsgi_app(environ, start_response)
+        return super().request_context(environ)
 
-    def _serve(self, operation: Operation, /, **parts: str) -> Response:
-        return operation.serve(_WebRequest(self, flask.request), parts)
+    def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
+        """Flask would inspect each function for each request."""
+        return func
+
+    async def respond(self, environ: WSGIEnvironment) -> Response:
+        """Flask's own stages, for a server on an event loop. `environ["argyll.request"]` is its Request."""
+        with self.request_context(environ):
+            try:
+                self.preprocess_request()
+                answer: Any = self.dispatch_request()
+                if not isinstance(answer, Response):  # as Flask's own answer to OPTIONS is
+                    answer = await answer
+            except Exception as error:
+                answer = self.handle_user_exception(error)
+            return self.finalize_request(answer)
+
+    def _serve(self, operation: Operation, /, **parts: str) -> Any:
+        head = flask.request._get_current_object()  # type: ignore[attr-defined]
+        if on_the_loop := head.environ.pop("argyll.request", None):
+            return operation.serve(on_the_loop(head), parts)
+        return operation.serve_now(_WsgiRequest(self, head), parts)
 
 
-class _WebRequest(Request):
+class WebRequest(Request):
     head: flask.Request
 
-    def __init__(self, app: App, request: flask.Request) -> None:
-        super().__init__(app.engine, request)
-        self._app = app
+    def __init__(self, app: App, head: flask.Request) -> None:
+        super().__init__(app.engine, head)
+        self._guard = app.guard
 
     def role(self) -> AccessRole:
-        return self._app.guard.role_of(self.head.environ)
-
-    def body_as_sent(self) -> bytes:
-        return bodies.read_as_sent(self.head, self.limits.body_bytes)
-
-    @contextmanager
-    def watching(self, flow_id: str) -> Iterator[AwaitOutcome]:
-        def await_outcome(wait: int, was_active: bool) -> Outcome:
-            with self._app.waiters.admit(watch, self.head.environ.get("gunicorn.socket")):
-                return self.engine.reading.await_outcome(flow_id, watch, wait, was_active)
-
-        with self._app.engine.live.watch(Aggregate("flow", flow_id), outcomes_only=True) as watch:
-            yield await_outcome
-
-    def open_socket(self) -> Response:
-        return sockets.follow_events(self._app.engine, self._app.socket_seats)
+        return self._guard.role_of(self.head.environ)
 
     def console_file(self, name: str) -> Response:
         return console.read_file(name)
 
 
+class _WsgiRequest(WebRequest):
+    """For whoever calls the app as Flask's test client does: all on one thread, with no limit on waiting."""
+
+    async def body_as_sent(self) -> bytes:
+        environ, declared = self.head.environ, self.head.content_length or 0
+        if "HTTP_TRANSFER_ENCODING" in environ:
+            raise LengthRequired("this server reads no chunked body: send a Content-Length")
+        if declared > self.limits.body_bytes:
+            raise TooLarge(self.limits.body_bytes)
+        body: bytes = environ["wsgi.input"].read(declared)
+        if len(body) < declared:
+            raise Invalid("the body was cut short")
+        return body
+
+    @contextmanager
+    def watching(self, flow_id: str) -> Iterator[AwaitOutcome]:
+        async def await_outcome(wait: int, was_active: bool) -> Outcome:
+            deadline, read = time.monotonic() + wait / 1000, self.engine.reading.outcome
+            while (found := read(flow_id)).status is FlowStatus.ACTIVE and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
+            return found
+
+        yield await_outcome
+
+    async def open_socket(self) -> NoReturn:
+        raise Invalid("/engine/ws works only when gunicorn runs the engine as `argyll web` does")
+
+
 def _answer_error(error: Exception) -> Response:
     request = flask.request
     if isinstance(error, Refusal):
-        response = error_response(error.status, str(error))
-    elif isinstance(error, HTTPException):
-        response = not_routed(error, request)
-    else:
-        # The rule and not the URL, which may hold a receipt token and a signature.
-        log.error("%s %s failed", request.method, request.url_rule, exc_info=error)
-        response = error_response(500, "the engine failed on this request; its log has the cause")
-    bodies.discard_unread(request)
-    return response
+        return error_response(error.status, str(error))
+    if isinstance(error, HTTPException):
+        return not_routed(error, request)
+    # The rule and not the URL, which may hold a receipt token and a signature.
+    log.error("%s %s failed", request.method, request.url_rule, exc_info=error)
+    return error_response(500, "the engine failed on this request; its log has the cause")

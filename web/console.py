@@ -27,4 +27,6 @@ _HEADERS = {
 def read_file(name: str) -> Response:
     response = send_from_directory(_FILES, name)
     response.headers.update(_HEADERS)
+    response.make_sequence()  # the files are small
+    response.close()
     return response

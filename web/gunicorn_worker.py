@@ -1,90 +1,83 @@
-"""Gunicorn's threaded worker, changed so that no client can hold its main thread, or all of its others."""
+"""Gunicorn starts the processes and owns the port. In each of them this runs the event loop."""
 
-import select
-import selectors
-import socket
+import asyncio
+import os
+import signal
+import sys
 import time
-from contextlib import suppress
-from functools import partial
-from typing import Any
 
-from gunicorn.workers.gthread import TConn, ThreadWorker
+import uvloop
+from aiohttp import web
+from aiohttp.abc import AbstractAccessLogger
+from gunicorn.sock import ssl_context
+from gunicorn.workers import base
 
-from web.client_socket import ClientSocket
+from argyll.process import allow_open_files
+from web.connections import Connections
+from web.serving import Serving
 
-_LINGER_SECONDS = 2
-_LINGER_BYTES = 65536
-_IDLE_SECONDS = 1
-_NEXT_REQUEST_MS = 20
+_OTHER_FILES = 200  # Postgres, Redis, Lua's processes and the console's files
+_SWITCH_SECONDS = 0.001  # for which a busy thread can keep the loop from the interpreter; Python's is 0.005
+_QUIT_SECONDS = 1
+_DRAIN_LOOK_SECONDS = 0.05
 
 
-class Worker(ThreadWorker):  # type: ignore[misc]
-    _requests = 0  # that have a thread or wait for one; only the main thread changes it
+class Worker(base.Worker):  # type: ignore[misc]
+    def run(self) -> None:
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        uvloop.run(self._serve())
 
-    def accept(self, listener: socket.socket) -> None:
-        """A new connection takes no thread until it has sent something."""
-        try:
-            accepted, address = listener.accept()
-        except (BlockingIOError, ConnectionAbortedError):
-            return
-        self.nr_conns += 1
-        conn = TConn(
-            self.cfg, ClientSocket(accepted, self._threads_are_short), address, listener.getsockname()
+    async def _serve(self) -> None:
+        loop, cfg = asyncio.get_running_loop(), self.cfg
+        stop: asyncio.Queue[float] = asyncio.Queue()  # the seconds that requests then have to finish
+        loop.add_signal_handler(signal.SIGTERM, stop.put_nowait, cfg.graceful_timeout - 2)
+        for number in (signal.SIGINT, signal.SIGQUIT):
+            loop.add_signal_handler(number, stop.put_nowait, _QUIT_SECONDS)
+
+        files = allow_open_files(cfg.worker_connections + _OTHER_FILES)
+        if (
+            most := min(cfg.worker_connections, max(files - _OTHER_FILES, files // 2))
+        ) < cfg.worker_connections:
+            self.log.warning("the limit of open files allows only %d of the WEB_CONNECTIONS", most)
+        serving = Serving(self.wsgi, most)
+        connections = Connections(
+            serving.handle,
+            most,
+            keepalive_timeout=cfg.keepalive,
+            access_log=self.log.access_log if cfg.accesslog else None,
+            access_log_class=_AccessLog,
         )
-        conn.data_ready = True
-        conn.set_timeout()
-        self.keepalived_conns.append(conn)
-        self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_client_socket_readable, conn))
+        tls = ssl_context(cfg) if cfg.is_ssl else None
+        servers = [
+            await loop.create_server(connections, sock=each.sock, backlog=cfg.backlog, ssl=tls)
+            for each in self.sockets
+        ]
 
-    def murder_keepalived(self, force: bool = False) -> None:
-        """At the limit of connections, the one that has been idle longest makes room for a new one."""
-        if self.nr_conns >= self.worker_connections and self.keepalived_conns:
-            oldest = self.keepalived_conns[0]
-            if time.monotonic() - (oldest.timeout - self.cfg.keepalive) > _IDLE_SECONDS:
-                oldest.timeout = 0
-        super().murder_keepalived(force)
-
-    def enqueue_req(self, conn: TConn) -> None:
-        self._requests += 1
-        super().enqueue_req(conn)
-
-    def finish_request(self, conn: TConn, future: Any) -> None:
-        self._requests -= 1
-        super().finish_request(conn, future)
-
-    def handle(self, conn: TConn) -> bool:
-        """Returns whether to keep the connection."""
-        while True:
-            if isinstance(conn.sock, ClientSocket):  # unless gunicorn has wrapped it in TLS
-                conn.sock.begin_request()
-            if not super().handle(conn):
-                _linger(conn.sock)
-                return False
-            if not self.alive or self._threads_are_short() or not _sends_more_soon(conn.sock):
-                return True
-
-    def _threads_are_short(self) -> bool:
-        return bool(self._requests > self.cfg.threads)
-
-
-def _sends_more_soon(connection: socket.socket) -> bool:
-    """A busy connection stays with its thread. Going by way of the main thread costs a tenth more CPU."""
-    poll = select.poll()
-    poll.register(connection, select.POLLIN)
-    return bool(poll.poll(_NEXT_REQUEST_MS))
-
-
-def _linger(connection: socket.socket) -> None:
-    """Lets the client close first, or a reset could destroy the answer (RFC 9112, 9.6).
-
-    Gunicorn would wait for that on its main thread. There it now finds the connection ended.
-    """
-    deadline = time.monotonic() + _LINGER_SECONDS
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_WR)
-        while (left := deadline - time.monotonic()) > 0:
-            connection.settimeout(left)
-            if not connection.recv(_LINGER_BYTES):
+        grace = cfg.graceful_timeout - 2
+        while self.alive and self.ppid == os.getppid() and connections.requests_count < self.max_requests:
+            self.notify()
+            connections.look()
+            try:
+                grace = await asyncio.wait_for(stop.get(), 1)
                 break
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
+            except TimeoutError:
+                pass
+
+        for server in servers:
+            server.close()
+        self.wsgi.engine.live.stop()  # waiting requests answer, and sockets close
+        deadline = time.monotonic() + grace
+        while connections.open and time.monotonic() < deadline:
+            await asyncio.sleep(_DRAIN_LOOK_SECONDS)  # first, so that a request that is on its way is read
+            connections.close_idle()
+            self.notify()
+            if not stop.empty():
+                deadline = min(deadline, time.monotonic() + stop.get_nowait())
+        serving.close()
+
+
+class _AccessLog(AbstractAccessLogger):
+    def log(self, request: web.BaseRequest, response: web.StreamResponse, time: float) -> None:
+        """Without the query, where a signature would be."""
+        line = (request.remote, request.method, request.rel_url.raw_path, response.status)
+        self.logger.info('%s "%s %s" %s %s %dms', *line, response.body_length, time * 1000)

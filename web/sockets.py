@@ -1,152 +1,132 @@
-"""The WebSocket: one thread serves each client, for as long as it stays and keeps up."""
+"""The WebSocket: a task serves each client, for as long as it stays and keeps up."""
 
-import selectors
-import socket
-import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+import asyncio
+import logging
+import struct
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
-from typing import Any, NoReturn
+from typing import cast
 
-from flask import Response, request
-from simple_websocket import ConnectionClosed, Server
-from wsproto.events import TextMessage
-from wsproto.utilities import LocalProtocolError, RemoteProtocolError
+from aiohttp import WSCloseCode, WSMsgType, web
+from aiohttp.abc import AbstractStreamWriter
 
 from argyll.api import streaming
-from argyll.engine.engine import Engine
 from argyll.engine.live import Watch
+from argyll.engine.use_cases import UseCases
 from argyll.model.errors import Invalid, Refusal, Unavailable
 from argyll.model.limits import MIB
-from web.subscriptions import Subscriptions
+from web.connections import Connection
+from web.lanes import Threads
+from web.subscriptions import Recent, Subscriptions
 
 _STALL_SECONDS = 5  # a client that takes no byte for this long, with its buffers full, is closed
 _PING_SECONDS = 25
 _RETRY_SECONDS = 1
+_GOODBYE_SECONDS = 1
 _LARGEST_MESSAGE = MIB
-_MOST_UNANSWERED = 16
-_GOING_AWAY = 1001
-_TRY_AGAIN = 1013
-_GONE = (ConnectionClosed, LocalProtocolError, OSError)
+_LAST_FRAME = 0x80
+
+# It warns of subprotocols that it doesn't know by quoting them, and a browser's token is one.
+logging.getLogger("aiohttp.websocket").setLevel(logging.ERROR)
 
 
-def follow_events(engine: Engine, seats: threading.Semaphore) -> Response:
-    if not (request.url_rule and request.url_rule.websocket):
-        raise Invalid("/engine/ws is a WebSocket: connect to it with a WebSocket client")
-    if "gunicorn.socket" not in request.environ:
-        raise Invalid("/engine/ws works only when gunicorn runs the engine, as `argyll web` does")
-    live = engine.live
-    if live.stopping or not seats.acquire(blocking=False):
-        raise Unavailable("this process can take no more WebSockets; try again")
+async def accept(request: web.BaseRequest) -> web.WebSocketResponse:
+    peer = web.WebSocketResponse(
+        timeout=_GOODBYE_SECONDS,
+        heartbeat=_PING_SECONDS,
+        protocols=["argyll"],
+        compress=False,  # it costs each socket a third of a megabyte
+        max_msg_size=2 * _LARGEST_MESSAGE,  # past which aiohttp hangs up, and its goodbye may be lost
+    )
     try:
-        with live.watch() as watch, _accept(watch.wake) as peer, suppress(*_GONE):
-            _serve(engine, peer, watch)
-    finally:
-        seats.release()
-    return _Hijacked()
+        await peer.prepare(request)
+    except web.HTTPBadRequest as error:
+        raise Invalid(f"the WebSocket handshake is not valid: {error.text}") from None
+    except ConnectionError:
+        raise Invalid("the WebSocket handshake was cut short") from None
+    return peer
 
 
-def _serve(engine: Engine, peer: Server, watch: Watch) -> None:
-    live = engine.live
-    subscriptions = Subscriptions(engine, watch, partial(_send, peer))
-    pause: float = 0
-    while not live.stopping:
-        subscriptions.hear(watch.wait(pause))
-        if (message := peer.receive(timeout=0)) is not None:
-            subscriptions.obey(message)
+async def serve(
+    peer: web.WebSocketResponse, request: web.BaseRequest, engine: UseCases, recent: Recent
+) -> None:
+    connection = cast(Connection, request.protocol)
+    connection.patience, connection.is_socket = _STALL_SECONDS, True
+    inbox: asyncio.Queue[str | bytes] = asyncio.Queue(1)
+    with engine.live.watch() as watch, suppress(ConnectionError):
+        reading = asyncio.create_task(_read(peer, inbox, watch))
+        subscriptions = Subscriptions(engine, watch, recent, _Sender(peer, request.writer, recent.threads))
+        pause: float = 0
         try:
-            busy = subscriptions.catch_up()
-        except Unavailable:
-            pause = _RETRY_SECONDS  # what is owed stays owed
-        else:
-            pause = 0 if busy or message is not None else _PING_SECONDS
-    peer.close(_GOING_AWAY, "the engine is stopping")
+            while not watch.has_ended:
+                subscriptions.hear(await watch.wait(pause))
+                if not inbox.empty():
+                    await subscriptions.obey(inbox.get_nowait())
+                try:
+                    busy = await subscriptions.catch_up()
+                except Unavailable:
+                    pause = _RETRY_SECONDS  # what is owed stays owed
+                else:
+                    pause = 0 if busy or not inbox.empty() else _PING_SECONDS
+            await peer.close(code=WSCloseCode.GOING_AWAY, message=b"the engine is stopping")
+        finally:
+            reading.cancel()
+    connection.force_close()
 
 
-def _send(peer: Server, pieces: Iterable[str]) -> None:
-    """A long message goes in several frames. One that fails part of the way can only end the socket."""
-    has_begun = False
+async def _read(peer: web.WebSocketResponse, inbox: asyncio.Queue[str | bytes], watch: Watch) -> None:
+    """aiohttp answers pings and goodbyes only while somebody reads."""
     try:
-        for block, is_last in streaming.blocks(pieces):
-            peer.sock.sendall(peer.ws.send(TextMessage(block, message_finished=is_last)))
-            has_begun = True
-    except Refusal:
-        if not has_begun:
-            raise
-        peer.close(_TRY_AGAIN, "the engine could not read all of this; try again")
-        raise ConnectionClosed from None
-
-
-@contextmanager
-def _accept(wake: Callable[[], None]) -> Iterator[Server]:
-    """Shakes hands. `wake` is called whenever the client has sent something, or has left."""
-
-    class WakingEvent(threading.Event):
-        def set(self) -> None:
-            super().set()
-            wake()
-
-    link = _Link(request.environ["gunicorn.socket"])
-    environ = request.environ | {"gunicorn.socket": link}
-    environ.pop("HTTP_SEC_WEBSOCKET_EXTENSIONS", None)  # compression costs each socket a third of a megabyte
-    try:
-        peer = Server(
-            environ,
-            subprotocols=["argyll"],
-            ping_interval=_PING_SECONDS,
-            max_message_size=_LARGEST_MESSAGE,
-            event_class=WakingEvent,
-            selector_class=selectors.PollSelector,
-        )
-    except RemoteProtocolError as error:
-        raise Invalid(f"the WebSocket handshake is not valid: {error}") from None
-    link.unanswered = peer.input_buffer
-    link.on_close = peer.event.set
-    try:
-        yield peer
+        with suppress(ConnectionError):
+            async for message in peer:
+                if message.type not in (WSMsgType.TEXT, WSMsgType.BINARY):
+                    continue
+                if len(message.data) > _LARGEST_MESSAGE:
+                    await peer.close(code=WSCloseCode.MESSAGE_TOO_BIG)
+                else:
+                    await inbox.put(message.data)
+                    watch.wake()
     finally:
-        peer.thread.join(0.5)  # lets the client answer our goodbye
-        link.hang_up()
-        peer.thread.join()
+        watch.end()
 
 
-class _Link:
-    """The connection as simple-websocket's reading thread and ours share it. Gunicorn closes it."""
+class _Sender:
+    """Writes frames by itself, since aiohttp sends only whole messages, and a state may be very large."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        connection.settimeout(_STALL_SECONDS)
-        self._connection = connection
-        self._sending = threading.Lock()  # or a pong could land in the middle of an event
-        self._open = True
-        self.unanswered: list[Any] = []
-        self.on_close: Callable[[], None] = lambda: None
+    def __init__(self, peer: web.WebSocketResponse, writer: AbstractStreamWriter, threads: Threads) -> None:
+        self._peer = peer
+        self._writer = writer
+        self._threads = threads
 
-    def fileno(self) -> int:
-        return self._connection.fileno()
+    async def send(self, messages: Iterable[bytes]) -> None:
+        await self._write(b"".join(_frame(_LAST_FRAME | WSMsgType.TEXT, each) for each in messages))
 
-    def recv(self, size: int) -> bytes:
-        while self._open and len(self.unanswered) > _MOST_UNANSWERED:  # the library's queue has no bound
-            time.sleep(0.01)
-        return self._connection.recv(size) if self._open else b""
+    async def stream(self, pieces: Iterable[str]) -> None:
+        """One message, made on a thread. If that fails part of the way, it can only end the socket."""
+        blocks, kind, is_last = streaming.blocks(pieces), WSMsgType.TEXT, False
+        while not is_last:
+            try:
+                block, is_last = await self._threads.run(partial(next, blocks))
+            except Refusal:
+                if kind is WSMsgType.TEXT:
+                    raise
+                reason = b"the engine could not read all of this; try again"
+                await self._peer.close(code=WSCloseCode.TRY_AGAIN_LATER, message=reason)
+                raise ConnectionResetError from None
+            await self._write(_frame(kind | (_LAST_FRAME if is_last else 0), block.encode()))
+            kind = WSMsgType.CONTINUATION
 
-    def sendall(self, data: bytes) -> None:
-        """Bounds each silence and not the whole, so that a large state may cross a slow line."""
-        rest = memoryview(data)
-        with self._sending:
-            while rest:
-                rest = rest[self._connection.send(rest) :]
-
-    def close(self) -> None:
-        self.on_close()
-
-    def hang_up(self) -> None:
-        """Both ways, so that its thread does not linger over a client that never leaves."""
-        self._open = False
-        with suppress(OSError):
-            self._connection.shutdown(socket.SHUT_RDWR)
+    async def _write(self, frames: bytes) -> None:
+        if self._peer.closed:
+            raise ConnectionResetError
+        await self._writer.write(frames)  # which waits while the client is behind
 
 
-class _Hijacked(Response):
-    def __call__(self, *_: Any) -> NoReturn:
-        raise StopIteration  # on which gunicorn closes the connection and writes nothing
+def _frame(first_byte: int, payload: bytes) -> bytes:
+    """RFC 6455, 5.2. A server masks nothing."""
+    if (size := len(payload)) < 126:
+        return struct.pack("!BB", first_byte, size) + payload
+    if size < 2**16:
+        return struct.pack("!BBH", first_byte, 126, size) + payload
+    return struct.pack("!BBQ", first_byte, 127, size) + payload

@@ -1,6 +1,8 @@
 """Where services report the end of async work, and providers deliver webhooks."""
 
+from functools import partial
 from io import BytesIO
+from operator import itemgetter
 
 from werkzeug.datastructures import MultiDict
 from werkzeug.formparser import FormDataParser
@@ -11,7 +13,7 @@ from argyll.calls.callbacks import Posted
 from argyll.calls.redaction import Redactor
 from argyll.engine.use_cases import UseCases
 from argyll.model.calls.attempts import Action
-from argyll.model.definitions.triggers import Fired
+from argyll.model.definitions.triggers import Fired, Trigger
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.values.json import Json, JsonObject
 
@@ -35,30 +37,41 @@ CALLBACK_BODIES = ("application/json", _PROBLEM)
 WEBHOOK_BODIES = ("application/json", *_FORMS)
 
 
-def call_back(engine: UseCases, request: Request, action: Action) -> None:
-    head, parts = request.head, request.parts
+async def call_back(engine: UseCases, request: Request, action: Action) -> None:
+    head, (flow_id, step_id, token) = request.head, itemgetter("flow", "step", "token")(request.parts)
     signature = head.args.get("signature") if engine.policy.sign_callbacks else None
-    body = request.read_body()
-    if not isinstance(json := request.parsed(body, optional=True), dict):
-        raise Invalid("the body must be a JSON object, or empty")
-    problem = body if head.mimetype == _PROBLEM else None
-    posted = Posted(json, problem, signature, "late" in head.args, **request.query)
-    engine.flows.callback(parts["flow"], parts["step"], parts["token"], action, posted)
+    check = partial(engine.flows.addressee, flow_id, step_id, token, signature, engine.policy.sign_callbacks)
+    addressee = await request.run(check)
+    body = await request.read_body()
+
+    def report() -> None:
+        if not isinstance(json := request.parsed(body, optional=True), dict):
+            raise Invalid("the body must be a JSON object, or empty")
+        problem = body if head.mimetype == _PROBLEM else None
+        posted = Posted(json, problem, signature, "late" in head.args, **request.query)
+        engine.flows.callback(flow_id, step_id, token, action, posted, addressee)
+
+    await request.run(report, step_id)
 
 
-def deliver(engine: UseCases, request: Request) -> Fired:
-    head, trigger = request.head, engine.catalog.current().triggers.get(request.id)
-    if not (trigger and (webhook := trigger.webhook)):
+async def deliver(engine: UseCases, request: Request) -> Fired:
+    catalog, now = await request.run(lambda: (engine.catalog.current(), engine.store.now()))
+    if not ((trigger := catalog.triggers.get(request.id)) and (webhook := trigger.webhook)):
         raise NotFound(f"no webhook has the id {request.id[:200]!r}")
-    secret, raw = request.delivery(webhook)
+    secret, raw = await request.delivery(webhook, now)
+    decoded = await request.decoded(raw)
+    return await request.run(partial(_fire, request, trigger, secret, raw, decoded), trigger.id)
 
-    body = _parse(request, request.decoded(raw))
+
+def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: bytes) -> Fired:
+    assert trigger.webhook
+    head, body = request.head, _parse(request, decoded)
     headers = {name.lower(): value for name, value in head.headers if name.lower() not in _CREDENTIALS}
     query = {name: value for name, value in _fields(head.args).items() if name != "token"}
     # A proxy may repeat the whole URL, token and all, in a header of its own.
     values = {"body": body, "headers": Redactor([secret]).value(headers), "query": query}
-    delivery_id = senders.delivery_id(head, webhook.scheme, secret, raw, body)
-    return engine.triggers.deliver(trigger, values, delivery_id)
+    delivery_id = senders.delivery_id(head, trigger.webhook.scheme, secret, raw, body)
+    return request.engine.triggers.deliver(trigger, values, delivery_id)
 
 
 def _parse(request: Request, body: bytes) -> Json:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from inspect import iscoroutinefunction
 from typing import Any
 
 from marshmallow import Schema
@@ -10,7 +11,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from werkzeug.sansio.request import Request as Head
 
-from argyll.api.request import Request
+from argyll.api.request import Lane, Request
 from argyll.engine.use_cases import UseCases
 from argyll.model.values.json import Json, dumps
 from argyll.schemas.base import Shape, read, write
@@ -23,16 +24,21 @@ _NO_QUERY = Shape()
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    """What the use case returns is written by `answer`, unless it is a Response already."""
+    """What the use case returns is written by `answer`, unless it is a Response already.
+
+    A plain function runs on a thread of its lane. An `async def` runs on web's event loop, and so must give
+    whatever may take long to `request.run`.
+    """
 
     name: str  # the operationId in OpenAPI
     route: str  # such as "GET /engine/flows/<id>"
     role: AccessRole | None  # the least that may call it. With None it needs no token
     summary: str  # without one, it is left out of OpenAPI
-    use_case: Callable[[UseCases, Request], object]
+    use_case: Callable[[UseCases, Request], Any]
     answer: Schema | str  # or the media type of an answer that no schema writes
     _: KW_ONLY
     status: int = 200
+    lane: Lane = Lane.OTHER
     query: Schema | None = None
     body: Schema | None = None
     body_optional: bool = False
@@ -48,13 +54,32 @@ class Operation:
     def path(self) -> str:
         return self.route.split()[1]
 
-    def serve(self, request: Request, parts: Mapping[str, Any]) -> Response:
+    async def serve(self, request: Request, parts: Mapping[str, Any]) -> Response:
         """Checks the caller, reads the query and body, runs the use case, and writes. Raises a Refusal."""
         if self.role:
             request.insist_on_role(self.role)
-        request.parts, request.query = parts, {}
-        self._read(request)
-        answer = self.use_case(request.engine, request)
+        request.lane, request.parts, request.query = self.lane, parts, self._query_of(request)
+        body = await request.read_body() if self.body else b""
+        if not self._is_async:
+            return await request.run(partial(self._serve_in_one_go, request, body))
+        await request.digest(partial(self._load, request, body))
+        del body  # the use case may wait for long
+        return self._written(await self.use_case(request.engine, request))
+
+    def serve_now(self, request: Request, parts: Mapping[str, Any]) -> Response:
+        """For a Request that does everything on the calling thread, and so needs no event loop."""
+        try:
+            self.serve(request, parts).send(None)
+        except StopIteration as end:
+            response: Response = end.value
+            return response
+        raise RuntimeError(f"{self.name} awaited something other than its Request")
+
+    def _serve_in_one_go(self, request: Request, body: bytes) -> Response:
+        self._load(request, body)
+        return self._written(self.use_case(request.engine, request))
+
+    def _written(self, answer: object) -> Response:
         if isinstance(answer, Response):
             return answer
         if isinstance(self.answer, str):
@@ -62,17 +87,24 @@ class Operation:
             return Response(answer, self.status, content_type=self.answer)
         return json_response(write(self.answer, answer), self.status)
 
-    def _read(self, request: Request) -> None:
+    def _query_of(self, request: Request) -> Any:
         # A catalog write that knows no ?dry_run must refuse it, and not go ahead.
         query = self.query or (_NO_QUERY if self.role is AccessRole.ADMIN else None)
         if query and (request.head.query_string or self._needs_query):
             args = request.head.args
             lists = {name: args.getlist(name) for name in args if isinstance(query.fields.get(name), Items)}
-            request.query = read(query, args.to_dict() | lists)
+            return read(query, args.to_dict() | lists)
+        return {}
+
+    def _load(self, request: Request, body: bytes) -> None:
         if self.body:
-            json = request.parsed(request.read_body(), self.body_optional)
+            json = request.parsed(body, self.body_optional)
             with LimitsInForce(request.limits):
                 request.body = read(self.body, json)
+
+    @cached_property
+    def _is_async(self) -> bool:
+        return iscoroutinefunction(self.use_case)
 
     @cached_property
     def _needs_query(self) -> bool:

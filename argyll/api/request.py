@@ -3,31 +3,54 @@
 import zlib
 from abc import ABC, abstractmethod
 from codecs import BOM_UTF8
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Hashable, Mapping
 from contextlib import AbstractContextManager, suppress
-from typing import Any, TypeAlias
+from enum import Enum, auto
+from functools import partial
+from typing import Any, TypeAlias, TypeVar
 
 from werkzeug import Response
 from werkzeug.sansio.request import Request as Head
 
 from argyll.api import senders
 from argyll.engine.use_cases import UseCases
+from argyll.model.calls.attempts import TraceContext
+from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.triggers import Webhook
 from argyll.model.errors import Forbidden, Invalid, TooLarge
+from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.values.json import Json, parse
 from argyll.settings import AccessRole
 
-AwaitOutcome: TypeAlias = Callable[[int, bool], Outcome]
+T = TypeVar("T")
+
+AwaitOutcome: TypeAlias = Callable[[int, bool], Awaitable[Outcome]]
 """Takes the most milliseconds to wait, and whether the Flow has been seen active since the watch began."""
 
+SMALL_BYTES = 16 * 1024  # a body that is no larger can be parsed and checked on an event loop
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
+class Lane(Enum):
+    """Requests of one lane compete for its threads, and never for another's."""
+
+    START = auto()  # they add work, and are the first to be refused
+    REPORT = auto()  # they end work, or report on it
+    HEALTH = auto()
+    FOLLOW = auto()  # the reads for sockets, and for requests that wait
+    OTHER = auto()
+
+
 class Request(ABC):
-    """`head` has all but the body, which is read only when asked for, so a caller can be checked first."""
+    """`head` has all but the body, which is read only when asked for, so a caller can be checked first.
+
+    As written here, its coroutines do everything on the calling thread. A server on an event loop overrides
+    those that would block it.
+    """
 
     # `Operation.serve` sets these before it runs the use case.
+    lane: Lane
     parts: Mapping[str, Any]  # of the path
     query: dict[str, Any]  # as its schema loaded it
     body: Any  # likewise, if the operation has a schema for it
@@ -36,6 +59,7 @@ class Request(ABC):
         self.engine = engine
         self.head = head
         self.limits = engine.policy.limits
+        self.is_small = True  # as far as its body has been read
 
     @property
     def id(self) -> str:
@@ -47,7 +71,7 @@ class Request(ABC):
         """The caller's. Raises Unauthenticated."""
 
     @abstractmethod
-    def body_as_sent(self) -> bytes:
+    async def body_as_sent(self) -> bytes:
         """Raises TooLarge past the limit. It can be read only once."""
 
     @abstractmethod
@@ -55,7 +79,7 @@ class Request(ABC):
         """The only way in which an operation waits. Enter it before the Flow is started or read."""
 
     @abstractmethod
-    def open_socket(self) -> Response: ...
+    async def open_socket(self) -> Response: ...
 
     @abstractmethod
     def console_file(self, name: str) -> Response: ...
@@ -64,27 +88,46 @@ class Request(ABC):
         if (role := self.role()) < needed:
             raise Forbidden(f"this needs the role {needed.name.lower()}; the token's is {role.name.lower()}")
 
-    def delivery(self, webhook: Webhook) -> tuple[str, bytes]:
+    async def run(self, work: Callable[[], T], kind: Hashable = None) -> T:
+        """Does what may take long. Work of one `kind` may all be slow for the same reason."""
+        return work()
+
+    async def read_once(self, key: Hashable, read: Callable[[], T]) -> T:
+        """For what many requests may want at the same moment. They may all get the same object."""
+        return read()
+
+    async def digest(self, work: Callable[[], T]) -> T:
+        """Does what takes long only if the body is large."""
+        return work() if self.is_small else await self.run(work)
+
+    async def make_room(self, size: int) -> None:
+        """For a body of this size to be parsed. Raises Unavailable."""
+        self.is_small = size <= SMALL_BYTES
+
+    async def start(
+        self, flow_id: str, wanted: FlowRequest, caller: TraceContext | None
+    ) -> FlowStatus | None:
+        """As `Flows.start_as`."""
+        return await self.run(partial(self.engine.flows.start_as, flow_id, wanted, caller), wanted.goals)
+
+    async def delivery(self, webhook: Webhook, now: int) -> tuple[str, bytes]:
         """The webhook's secret and the body as sent, if the sender has proved that it knows that secret."""
-        secret, raw = senders.secret_of(webhook), self.body_as_sent()
-        senders.check_sender(self.head, webhook.scheme, secret, raw, self.engine.store.now())
+        secret = senders.secret_of(webhook)
+        senders.check_head(self.head, webhook.scheme, secret)
+        raw = await self.body_as_sent()
+        self.is_small = len(raw) <= SMALL_BYTES
+        await self.digest(partial(senders.check_sender, self.head, webhook.scheme, secret, raw, now))
         return secret, raw
 
-    def read_body(self) -> bytes:
-        return self.decoded(self.body_as_sent())
+    async def read_body(self) -> bytes:
+        return await self.decoded(await self.body_as_sent())
 
-    def decoded(self, raw: bytes) -> bytes:
+    async def decoded(self, raw: bytes) -> bytes:
         """Undoes the Content-Encoding."""
-        encoding, limit = self.head.headers.get("Content-Encoding", "").lower(), self.limits.body_bytes
-        if encoding not in ("gzip", "deflate"):
-            return raw
-        inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-        with suppress(zlib.error):
-            if len(body := inflater.decompress(raw, limit + 1)) > limit:
-                raise TooLarge(limit)
-            if inflater.eof and not inflater.unused_data:
-                return body
-        raise Invalid(f"the body is not valid {encoding}, which its Content-Encoding names")
+        if (encoding := self.head.headers.get("Content-Encoding", "").lower()) in ("gzip", "deflate"):
+            raw = await self.run(partial(_inflated, raw, encoding, self.limits.body_bytes))
+        await self.make_room(len(raw))
+        return raw
 
     def parsed(self, body: bytes, optional: bool) -> Json:
         """Whatever its Content-Type. An optional body that is empty counts as {}."""
@@ -96,3 +139,15 @@ class Request(ABC):
             return parse(body, self.limits.json_depth)
         except Invalid as error:
             raise Invalid(f"the body is {error}") from None
+
+
+def _inflated(raw: bytes, encoding: str, limit: int) -> bytes:
+    inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
+    with suppress(zlib.error):
+        if len(body := inflater.decompress(raw, limit + 1)) > limit:
+            del body  # the traceback would keep it, and no budget has counted it
+            raise TooLarge(limit)
+        if inflater.eof and not inflater.unused_data:
+            return body
+        del body
+    raise Invalid(f"the body is not valid {encoding}, which its Content-Encoding names")

@@ -17,6 +17,11 @@ from argyll.model.waiting.signals import key_text
 
 _TOLERANCE_SECONDS = 300
 _SECONDS = re.compile(rb"[0-9]{1,12}")
+_SIGNATURE_HEADERS = {
+    Scheme.STANDARD: "webhook-signature",
+    Scheme.STRIPE: "Stripe-Signature",
+    Scheme.GITHUB: "X-Hub-Signature-256",
+}
 _DELIVERY_HEADERS = {
     Scheme.STANDARD: "webhook-id",
     Scheme.GITHUB: "X-GitHub-Delivery",
@@ -29,6 +34,14 @@ def secret_of(webhook: Webhook) -> str:
     if not (secret := os.environ.get(webhook.variable, "").strip()):
         raise Unavailable(f"the secret {webhook.variable} is not set in the web process's environment")
     return secret
+
+
+def check_head(head: Head, scheme: Scheme, secret: str) -> None:
+    """As much as can be checked before the body is read: a token, or that there is a signature."""
+    if scheme is Scheme.TOKEN:
+        _token(head, secret, b"")
+    else:
+        _header(head, _SIGNATURE_HEADERS[scheme])
 
 
 def check_sender(head: Head, scheme: Scheme, secret: str, body: bytes, now: int) -> None:

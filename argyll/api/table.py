@@ -12,17 +12,17 @@ from werkzeug import Response
 
 from argyll.api import hooks, openapi, streaming
 from argyll.api.operation import Operation, json_response
-from argyll.api.request import Request
+from argyll.api.request import Lane, Request
 from argyll.calls import trace_context
 from argyll.engine.flows import new_flow_id
 from argyll.engine.use_cases import UseCases
 from argyll.model import answers
-from argyll.model.calls.attempts import Action
+from argyll.model.calls.attempts import Action, TraceContext
 from argyll.model.definitions.catalog import Definition, Kind
 from argyll.model.definitions.feeds import ValueQuery
 from argyll.model.definitions.steps import Backoff
 from argyll.model.definitions.triggers import Fired
-from argyll.model.errors import Invalid, Unavailable
+from argyll.model.errors import Invalid, Refusal, Unavailable
 from argyll.model.events import CATALOG, Aggregate
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
@@ -30,7 +30,7 @@ from argyll.model.flows.views import FlowQuery, Outcome
 from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import WaitQuery
-from argyll.schemas import feeds, queries, requests, signals
+from argyll.schemas import batches, feeds, queries, requests, signals
 from argyll.schemas.answers import (
     CLUSTER_STATE,
     FLOW_PAGE,
@@ -70,30 +70,47 @@ _STARTED = view(
 )
 
 
-def _start(engine: UseCases, request: Request) -> JsonObject:
-    body: requests.Start = request.body
-    headers, caller = request.head.headers, None
-    if "traceparent" in headers:
-        caller = trace_context.from_headers({name.lower(): value for name, value in headers})
+async def _start(engine: UseCases, request: Request) -> JsonObject:
+    flow_id, caller = request.body.flow_id or new_flow_id(), _trace_of(request)
     if (wait := request.query.get("wait")) is None:
-        return {"flow_id": engine.flows.start(body.flow_id, body.request, caller)}
-    flow_id = body.flow_id or new_flow_id()
+        await request.start(flow_id, request.body.request, caller)
+        return {"flow_id": flow_id}
     with request.watching(flow_id) as await_outcome:
-        is_active = engine.flows.start_as(flow_id, body.request, caller) is FlowStatus.ACTIVE
-        outcome = Outcome(FlowStatus.ACTIVE)
+        is_active = await request.start(flow_id, request.body.request, caller) is FlowStatus.ACTIVE
+        request.body, outcome = None, Outcome(FlowStatus.ACTIVE)  # so that waiting holds no large body
         with suppress(Unavailable):  # the Flow is committed, and a 503 would invite a second start
-            outcome = await_outcome(wait, is_active)
+            outcome = await await_outcome(wait, is_active)
     return {"flow_id": flow_id, **asdict(outcome)}
 
 
-def _state(engine: UseCases, request: Request) -> Response:
+def _start_many(engine: UseCases, request: Request) -> JsonObject:
+    return {
+        "results": [
+            {"status": each.status, "error": str(each)} if isinstance(each, Refusal) else {"flow_id": each}
+            for each in engine.flows.start_many(request.body, _trace_of(request))
+        ]
+    }
+
+
+def _trace_of(request: Request) -> TraceContext | None:
+    if "traceparent" not in (headers := request.head.headers):
+        return None
+    return trace_context.from_headers({name.lower(): value for name, value in headers})
+
+
+async def _state(engine: UseCases, request: Request) -> Response:
+    def read() -> JsonObject:
+        return write(_FLOW, engine.reveal(request.id) if reveal else engine.reading.state(request.id)[0])
+
     if reveal := request.query.get("reveal"):
         request.insist_on_role(ADMIN)
+    state = None
     if wait := request.query.get("wait"):
         with request.watching(request.id) as await_outcome:
-            await_outcome(wait, False)
-    state = engine.reveal(request.id) if reveal else engine.reading.state(request.id)[0]
-    response = streaming.response(streaming.of_state(write(_FLOW, state)))
+            await await_outcome(wait, False)
+        if not reveal:  # each of which is recorded
+            request.lane, state = Lane.FOLLOW, await request.read_once(("state", request.id), read)
+    response = await request.run(lambda: streaming.response(streaming.of_state(state or read())))
     if reveal:
         response.cache_control.no_store = True
     return response
@@ -118,7 +135,10 @@ _FLOWS = [
     Operation("start_flow", "POST /engine/flows", OPERATOR, "Start a Flow",
         _start,
         _STARTED, status=201, query=queries.WaitQuerySchema(), body=requests.StartSchema(),
-        refusals=(404, 409)),
+        refusals=(404, 409), lane=Lane.START),
+    Operation("start_flows", "POST /engine/flows/batch", OPERATOR, "Start several Flows",
+        _start_many,
+        batches.STARTED_MANY, body=batches.BatchSchema(), lane=Lane.START),
     Operation("list_flows", "GET /engine/flows", READER, "List Flows",
         _list_flows,
         FLOW_PAGE, query=queries.FlowListSchema()),
@@ -139,29 +159,39 @@ _FLOWS = [
         _EVENTS, query=queries.EventsQuerySchema()),
     Operation("cancel_flow", "POST /engine/flows/<id>/cancel", OPERATOR, "Fail a Flow, and roll it back",
         lambda engine, request: engine.flows.cancel(request.id, **request.body),
-        Message("flow cancelled"), body=requests.CancelSchema(), body_optional=True, refusals=(409,)),
+        Message("flow cancelled"), body=requests.CancelSchema(), body_optional=True, refusals=(409,),
+        lane=Lane.REPORT),
     Operation("retry_flow", "POST /engine/flows/<id>/retry", OPERATOR,
         "Start a new Flow from where this one, or its last retry, failed",
         lambda engine, request: {"flow_id": engine.recovery.retry(request.id, **request.body)},
-        _STARTED, status=201, body=requests.RetrySchema(), body_optional=True, refusals=(409,)),
+        _STARTED, status=201, body=requests.RetrySchema(), body_optional=True, refusals=(409,),
+        lane=Lane.START),
     Operation("resolve_flow", "POST /engine/flows/<id>/resolve", OPERATOR,
         "Resolve what needs attention in a Flow and its children",
         lambda engine, request: engine.recovery.resolve(request.id, request.body),
-        view_of(answers.Resolved), body=requests.ResolveSchema(), refusals=(409,)),
+        view_of(answers.Resolved), body=requests.ResolveSchema(), refusals=(409,), lane=Lane.REPORT),
 ]
+# fmt: on
 
 # Signals, callbacks and webhooks
 
+
+async def _send_signal(engine: UseCases, request: Request) -> JsonObject:
+    return {"signal_id": await request.run(partial(engine.signals.send, request.body), request.body.address)}
+
+
+# fmt: off
 _SIGNALS = [
     Operation("send_signal", "POST /engine/signals", OPERATOR, "Send a signal",
-        lambda engine, request: {"signal_id": engine.signals.send(request.body)},
-        view("Sent", signal_id=str), status=201, body=signals.SignalSchema(), refusals=(409,)),
+        _send_signal,
+        view("Sent", signal_id=str), status=201, body=signals.SignalSchema(), refusals=(409,),
+        lane=Lane.REPORT),
     Operation("read_signal", "GET /engine/signals/<id>", READER, "Tell what became of a signal",
         lambda engine, request: engine.signals.get(request.id),
         view_of(answers.SignalState)),
     Operation("withdraw_signal", "DELETE /engine/signals/<id>", OPERATOR, "Withdraw a kept signal",
         lambda engine, request: engine.signals.withdraw(request.id),
-        Message("signal withdrawn"), refusals=(409,)),
+        Message("signal withdrawn"), refusals=(409,), lane=Lane.REPORT),
     Operation("list_waits", "GET /engine/waits", READER, "List the items that wait for a signal",
         lambda engine, request: engine.signals.waits(WaitQuery(**request.query)),
         WAIT_PAGE, query=signals.WaitsQuerySchema()),
@@ -170,16 +200,18 @@ _CALLBACKS = [
     Operation("report_invocation", "POST /callbacks/<flow>/<step>/<token>/invoke", ANYONE,
         "Report an invocation's outputs, or its problem",
         partial(hooks.call_back, action=Action.INVOKE),
-        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES),
+        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES,
+        lane=Lane.REPORT),
     Operation("report_compensation", "POST /callbacks/<flow>/<step>/<token>/compensate", ANYONE,
         "Report a compensation's end, or its problem",
         partial(hooks.call_back, action=Action.COMPENSATE),
-        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES),
+        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES,
+        lane=Lane.REPORT),
 ]
 _HOOKS = [
     Operation("deliver_webhook", "POST /hooks/<id>", ANYONE, "Deliver a webhook to a Trigger",
         hooks.deliver,
-        view_of(Fired), raw_bodies=hooks.WEBHOOK_BODIES, refusals=(401, 422)),
+        view_of(Fired), raw_bodies=hooks.WEBHOOK_BODIES, refusals=(401, 422), lane=Lane.START),
 ]
 # fmt: on
 
@@ -322,17 +354,21 @@ def _cluster(engine: UseCases, _: Request) -> JsonObject:
     return {"nodes": engine.health.cluster(), "paused": sorted(engine.pauses.current()) or None}
 
 
-def _health(engine: UseCases, _: Request) -> Response:
-    details = engine.health.details()
+async def _health(engine: UseCases, request: Request) -> Response:
+    details = await request.read_once("health", engine.health.details)
     answer = {"service": "argyll-engine", "status": details.status, "details": details}
     return json_response(write(view_of(answers.Health), answer), 200 if details.postgres else 503)
+
+
+async def _open_socket(engine: UseCases, request: Request) -> Response:
+    return await request.open_socket()
 
 
 # fmt: off
 _OPERATING = [
     Operation("read_health", "GET /health", ANYONE, "Tell whether the engine can serve",
         _health,
-        view_of(answers.Health), also_with=(503,)),
+        view_of(answers.Health), also_with=(503,), lane=Lane.HEALTH),
     Operation("list_step_health", "GET /engine/health", READER, "Read every Step's health on every node",
         lambda engine, _: {"health": engine.health.by_node()},
         view("HealthByNode", health=dict[str, dict[str, answers.StepHealth]])),
@@ -359,14 +395,14 @@ _OPERATING = [
         view("Access", role=Literal["reader", "operator", "admin"])),
     Operation("read_metrics", "GET /metrics", READER, "Read the Prometheus metrics",
         lambda engine, _: engine.metrics.render(engine.connections.statuses()),
-        CONTENT_TYPE_PLAIN_0_0_4),
+        CONTENT_TYPE_PLAIN_0_0_4, lane=Lane.REPORT),
     Operation("read_openapi", "GET /openapi.json", READER, "Read this document",
         lambda engine, _: json_response(openapi.document(SECTIONS)),
         "application/json"),
 ]
 _LIVE = [
     Operation("follow_events", "GET /engine/ws", READER, "Follow events over a WebSocket",
-        lambda engine, request: request.open_socket(),
+        _open_socket,
         "", status=101, refusals=(400,)),
 ]
 # The console's files need no token: all that it shows, it reads from the API.

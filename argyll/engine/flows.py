@@ -2,10 +2,12 @@
 
 import os
 import secrets
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from functools import lru_cache
+from typing import NamedTuple, NoReturn, TypeVar
 
 from argyll.calls.callbacks import Posted
 from argyll.calls.redaction import Redactor
@@ -13,25 +15,43 @@ from argyll.core.flows import beginning, exclusive
 from argyll.core.kinds import kind_of
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
+from argyll.engine import transitions
 from argyll.engine.catalog import CatalogService
+from argyll.engine.commit.committer import PLAIN, Group
 from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
 from argyll.engine.tracing import Tracing
-from argyll.engine.transitions import NoSuchFlow, Transitions
+from argyll.engine.transitions import Job, NoSuchFlow, Transitions
+from argyll.engine.world import Hurry
+from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import Action, SensitiveInCall, TraceContext
-from argyll.model.calls.traces import Trace
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.headers import secrets_in
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.errors import Conflict, Invalid, NotFound, Stale
+from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound, Outage, Refusal, Stale
 from argyll.model.events import flow_key
+from argyll.model.flows.due import RESUME
 from argyll.model.flows.effects import Effects
-from argyll.model.flows.messages import Callback, Cancel, Message, Reveal
+from argyll.model.flows.messages import Callback, Cancel, Due, Message, Reveal
 from argyll.model.flows.state import FlowStatus
 from argyll.model.waiting.exclusive import OnConflict
+from argyll.schemas.requests import Start
 from argyll.store.interface import Store
 
 T = TypeVar("T")
+
+_STEPS_AT_ONCE = 100
+_STARTS_IN_A_COMMIT = 100
+_BATCH_SECONDS = 10
+_NOT_TRIED = Outage("the engine could not get to this start; send it again")
+
+
+def _too_slow(*_: object) -> NoReturn:
+    raise TooSlow
+
+
+_NO_SCRIPTS = Hurry(_too_slow, seconds=0.05)
 
 
 def new_flow_id() -> str:
@@ -71,11 +91,16 @@ class Flows:
         self, flow_id: str, request: FlowRequest, caller: TraceContext | None = None
     ) -> FlowStatus | None:
         """The status that the Flow has once it has begun, or None if this start is a repeat."""
-        trace = self._tracing.begin(caller)
         # Assuming a current catalog and a new id saves two queries. The commit checks both.
         with suppress(Invalid, NotFound):
-            if status := self._create(flow_id, request, self._catalog.cached(), trace):
+            if status := self._create(self._job(flow_id, request, self._catalog.cached(), caller)):
                 return status
+        return self.start_with_care(flow_id, request, caller)
+
+    def start_with_care(
+        self, flow_id: str, request: FlowRequest, caller: TraceContext | None
+    ) -> FlowStatus | None:
+        """As `start_as`, but assumes nothing. It is for a start whose first try was not written."""
         while True:
             # The queues are read first, so that a repeat which has only just been stored is not rejected.
             rejects = request.on_conflict is OnConflict.REJECT
@@ -84,17 +109,104 @@ class Flows:
                 break
             if ahead:
                 raise Conflict(f"the exclusive key {ahead.key!r} is taken by flow {ahead.flow_id!r}")
-            if status := self._create(flow_id, request, self._catalog.current(), trace):
+            if status := self._create(self._job(flow_id, request, self._catalog.current(), caller)):
                 return status
         if not is_repeat:
             raise Conflict(f"flow {flow_id!r} was started with other goals, values, space or exclusive keys")
         return None
 
-    def callback(self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted) -> None:
-        """Raises Invalid for one that names nothing that awaits it, and Forbidden for a wrong signature."""
+    def decide_at_once(self, flow_id: str, request: FlowRequest, caller: TraceContext | None) -> Job | None:
+        """For an event loop: a start that can be written with any others, or None if it needs more."""
+        if request.exclusive:
+            return None
+        with suppress(TooSlow, Invalid, NotFound), at_once():
+            job = self._job(flow_id, request, self._catalog.cached(), caller)
+            self._transitions.load([job])
+            if job.opened and _begins_quickly(job.opened.flow.graph):
+                self._transitions.decide(job, _NO_SCRIPTS)
+                if job.decision and job.decision.change and Group.of(job.decision.change) == PLAIN:
+                    return job
+        return None
+
+    def status_of(self, job: Job) -> FlowStatus:
+        """Of a start that has been written, or else raises why not. After Stale, use `start_with_care`."""
+        self._transitions.settle(job)
+        if error := job.error:
+            job.error = None  # its traceback refers to the job
+            raise error
+        assert job.start
+        return job.start.new.head.status
+
+    def start_many(
+        self, starts: Sequence[Start | Refusal], caller: TraceContext | None
+    ) -> list[str | Refusal]:
+        """The id of each Flow, or why it was refused. It is as if they were started one by one."""
+        results: list[str | Refusal] = [each if isinstance(each, Refusal) else _NOT_TRIED for each in starts]
+        wanted = [
+            _Placed(place, each.flow_id or new_flow_id(), each.request)
+            for place, each in enumerate(starts)
+            if isinstance(each, Start)
+        ]
+        deadline = time.monotonic() + _BATCH_SECONDS
+        for independent in _independent(wanted):
+            for place, result in self._start_together(independent, caller, deadline):
+                results[place] = result
+            if any(isinstance(results[each.place], Outage) for each in independent):
+                break  # or a later start could get ahead of it in the queue of a key
+        return results
+
+    def _start_together(
+        self, starts: list["_Placed"], caller: TraceContext | None, deadline: float
+    ) -> Iterator[tuple[int, str | Refusal]]:
+        jobs: dict[int, Job] = {}
+        for place, flow_id, request in starts:
+            if time.monotonic() > deadline:
+                break
+            try:
+                jobs[place] = job = self._job(flow_id, request, self._catalog.cached(), caller)
+            except Outage:
+                return
+            except Refusal:  # which may rest on an old catalog
+                continue
+            self._transitions.load([job])
+            self._transitions.decide(job)
+        for together in self._transitions.by_group(list(jobs.values())).values():
+            self._transitions.write(together)
+        for place, flow_id, request in starts:
+            try:
+                if place in jobs:
+                    with suppress(Stale, Invalid, NotFound):
+                        self.status_of(jobs[place])
+                        yield place, flow_id
+                        continue
+                if time.monotonic() < deadline:
+                    self.start_with_care(flow_id, request, caller)
+                    yield place, flow_id
+            except Refusal as refusal:
+                deadline = (
+                    0 if isinstance(refusal, Outage) else deadline
+                )  # each would wait for Postgres in turn
+                yield place, refusal.with_traceback(None)
+
+    def addressee(
+        self, flow_id: str, step_id: str, token: str, signature: str | None, is_signed: bool
+    ) -> Graph:
+        """The plan of a callback's Flow. It refuses a wrong signature, for which it needs no body."""
         if not (stored := self._store.load_flow(flow_key(flow_id))):
             raise Invalid(str(unknown_flow(flow_id)))
-        graph = self._plans.open(stored).graph
+        flow = self._plans.open(stored)
+        if is_signed and not flow.has_signed(token, signature):
+            if self._read(flow_id, lambda flow: flow.find_item(token)):
+                raise Forbidden(
+                    "the signature is missing or wrong: post to the webhook URL exactly as it was given"
+                )
+            raise Invalid(f"step {step_id!r} has no work item with the token {token!r}")
+        return flow.graph
+
+    def callback(
+        self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted, graph: Graph
+    ) -> None:
+        """`graph` is from `addressee`. Raises Invalid for a callback that names nothing that awaits it."""
         # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
         steps = (graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         headers = [header for step in steps if step for header in kind_of(step).headers(step)]
@@ -122,16 +234,22 @@ class Flows:
         except NoSuchFlow:
             raise unknown_flow(flow_id) from None
 
-    def _create(
-        self, flow_id: str, request: FlowRequest, catalog: Catalog, trace: Trace | None
-    ) -> FlowStatus | None:
+    def _job(self, flow_id: str, request: FlowRequest, catalog: Catalog, caller: TraceContext | None) -> Job:
         plan = self._plans.to_start(request, catalog)
         new = beginning.root(flow_id, request, plan, self._seed(flow_id), self._store.now())
-        new.head.trace = trace
-        if self._transitions.create(new, catalog.revision):
-            return new.head.status
-        self._plans.forget(plan)
-        return None
+        new.head.trace = self._tracing.begin(caller)
+        return Job(flow_key(flow_id), [Due(RESUME)], start=transitions.Start(new, catalog.revision))
+
+    def _create(self, job: Job) -> FlowStatus | None:
+        """None if the id is taken, a key that must be free is not, or the catalog has changed."""
+        assert job.start
+        try:
+            self._transitions.finish(job)
+        except Stale:
+            if job.opened:
+                self._plans.forget(job.opened.flow.graph.plan)
+            return None
+        return job.start.new.head.status
 
     def _is_repeat(self, flow_id: str, request: FlowRequest) -> bool | None:
         """None if there is no such Flow."""
@@ -151,3 +269,29 @@ class Flows:
         except Stale:
             stored = self._store.load_flow(flow_key(flow_id), whole=True)
             return read(self._plans.open(stored)) if stored else None
+
+
+class _Placed(NamedTuple):
+    place: int  # in its batch
+    flow_id: str
+    request: FlowRequest
+
+
+def _independent(starts: list[_Placed]) -> Iterator[list[_Placed]]:
+    """Cuts them wherever a start has the id, or an exclusive key, of one before it."""
+    together: list[_Placed] = []
+    taken: set[tuple[str, str]] = set()
+    for start in starts:
+        needs = {("id", start.flow_id), *(("key", key) for key in start.request.exclusive)}
+        if needs & taken or len(together) == _STARTS_IN_A_COMMIT:
+            yield together
+            together, taken = [], set()
+        together.append(start)
+        taken |= needs
+    yield together
+
+
+@lru_cache(256)
+def _begins_quickly(graph: Graph) -> bool:
+    """The start of a fan-out can't stop half-way, and a few short lists can make thousands of items."""
+    return len(graph.steps) <= _STEPS_AT_ONCE and not any(step.for_each for step in graph.steps.values())

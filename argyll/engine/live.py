@@ -1,5 +1,6 @@
-"""Tells waiting threads which aggregates have new events. The events themselves are in the store."""
+"""Tells waiting requests which aggregates have new events. The events themselves are in the store."""
 
+import asyncio
 import json
 import logging
 import threading
@@ -23,7 +24,7 @@ _MOST_UNREAD = 10_000  # aggregates that nobody named; a watch that follows ever
 
 
 class Watch:
-    """One thread's interest in some aggregates. It holds no connection."""
+    """One task's interest in some aggregates. It holds no connection. Any thread may tell, wake or end it."""
 
     def __init__(self, outcomes_only: bool) -> None:
         self.named: frozenset[Aggregate] = frozenset()
@@ -31,27 +32,37 @@ class Watch:
         self._outcomes_only = outcomes_only
         self._heard: dict[Aggregate, int] = {}
         self._unread: dict[Aggregate, Notice] = {}
-        self._rung = threading.Event()
+        self._is_rung = False
+        self._sleeper: asyncio.Future[None] | None = None
         self._lock = threading.Lock()
 
-    def wait(self, seconds: float) -> list[Notice]:
+    async def wait(self, seconds: float) -> list[Notice]:
         """What changed since the last call, merged to one notice for each aggregate. May be empty.
 
         A change to a named aggregate is always told, within a second or so even without Redis, but its
         `first` may then be too high: read a named aggregate from your own next sequence.
         """
-        self._rung.wait(seconds)
+        loop = asyncio.get_running_loop()
+        self._sleeper = sleeper = loop.create_future()  # before the look, or a ring between the two is lost
+        timer = loop.call_later(0 if self._is_rung else seconds, _rouse, sleeper)
+        try:
+            await sleeper
+        finally:
+            timer.cancel()
         with self._lock:
-            self._rung.clear()
+            self._is_rung, self._sleeper = False, None
             unread, self._unread = self._unread, {}
         return list(unread.values())
 
     def wake(self) -> None:
-        """Makes `wait` return now. Any thread may call it."""
-        self._rung.set()
+        """Makes `wait` return now."""
+        if not self._is_rung:
+            self._is_rung = True
+            if (sleeper := self._sleeper) and not sleeper.done():
+                sleeper.get_loop().call_soon_threadsafe(_rouse, sleeper)
 
     def end(self) -> None:
-        """Tells its thread to wait no longer."""
+        """Tells its task to wait no longer."""
         self.has_ended = True
         self.wake()
 
@@ -69,12 +80,17 @@ class Watch:
             earlier = self._unread.get(aggregate, notice)
             first, end = min(earlier.first, notice.first), max(earlier.next_sequence, notice.next_sequence)
             self._unread[aggregate] = Notice(aggregate, first, end, notice.has_outcome)
-            self._rung.set()
+            self.wake()
 
     def name(self, aggregates: frozenset[Aggregate]) -> None:
         with self._lock:
             self.named = aggregates
             self._heard = {each: heard for each, heard in self._heard.items() if each in aggregates}
+
+
+def _rouse(sleeper: asyncio.Future[None]) -> None:
+    if not sleeper.done():
+        sleeper.set_result(None)
 
 
 class Live:

@@ -1,6 +1,5 @@
 """Use cases that change nothing."""
 
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -9,7 +8,6 @@ from argyll.core.flows import exclusive, outcome, views
 from argyll.core.items import attention
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
-from argyll.engine.live import Watch
 from argyll.engine.plans import Plans
 from argyll.model.answers import FlowSummary, filled
 from argyll.model.definitions.echoes import Echoes
@@ -79,20 +77,6 @@ class Reading:
                 return Outcome(head.status, error=head.error, code=head.code)
             with suppress(Stale):
                 return Outcome(head.status, outcome.result(self._plans.open(stored)))
-
-    def await_outcome(self, flow_id: str, watch: Watch, wait_ms: int, was_active: bool = False) -> Outcome:
-        """Waits until the Flow has an outcome, time runs out, or the watch on it is ended.
-
-        `was_active` says that it had no outcome at some time since the watch began, which saves a query.
-        """
-        deadline = time.monotonic() + wait_ms / 1000
-        if was_active:
-            watch.wait(wait_ms / 1000)
-        while (found := self.outcome(flow_id)).status is FlowStatus.ACTIVE:
-            if watch.has_ended or (left := deadline - time.monotonic()) <= 0:
-                break
-            watch.wait(left)
-        return found
 
     def flows(self, query: FlowQuery) -> FlowPage:
         """Root Flows, newest first. Raises Invalid for a cursor that is not ours."""

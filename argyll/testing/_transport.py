@@ -63,7 +63,7 @@ class InProcess(Transport):
     def _respond(self, head: Head, body: bytes) -> Response:
         try:
             rule, parts = _ROUTES.match(head.path, head.method, return_rule=True)
-            response: Response = rule.endpoint.serve(
+            response: Response = rule.endpoint.serve_now(
                 _Request(self._engine, head, body, self._run_ready), parts
             )
         except HTTPException as error:
@@ -84,23 +84,23 @@ class _Request(Request):
     def role(self) -> AccessRole:
         return AccessRole.ADMIN
 
-    def delivery(self, webhook: Webhook) -> tuple[str, bytes]:
-        return webhook.variable, self.body_as_sent()
+    async def delivery(self, webhook: Webhook, now: int) -> tuple[str, bytes]:
+        return webhook.variable, await self.body_as_sent()
 
-    def body_as_sent(self) -> bytes:
+    async def body_as_sent(self) -> bytes:
         if len(self._body) > self.limits.body_bytes:
             raise TooLarge(self.limits.body_bytes)
         return self._body
 
     @contextmanager
     def watching(self, flow_id: str) -> Iterator[AwaitOutcome]:
-        def await_outcome(wait: int, was_active: bool) -> Outcome:
+        async def await_outcome(wait: int, was_active: bool) -> Outcome:
             self._run_ready()  # the clock stands still, so waiting longer would change nothing
             return self.engine.reading.outcome(flow_id)
 
         yield await_outcome
 
-    def open_socket(self) -> NoReturn:
+    async def open_socket(self) -> NoReturn:
         raise NotFound("a Sandbox has no WebSocket: read events with follow()")
 
     def console_file(self, name: str) -> NoReturn:

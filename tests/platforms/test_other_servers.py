@@ -33,5 +33,5 @@ def test_bodies_are_read_and_errors_keep_their_shape(api):
         api.get("/engine/ws", headers={"Connection": "Upgrade", "Upgrade": "websocket"}), 400
     )
 
-    chunked = b"POST /callbacks/a/b/c/invoke HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+    chunked = b"POST /engine/flows HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
     assert read_raw(send_raw(api.url, chunked + b"2\r\n{}\r\n0\r\n\r\n"))[0] == 411

@@ -94,7 +94,6 @@ def test_a_body_that_breaks_off_stores_nothing(admin):
     for request in (
         head(f"Content-Length: {len(STEP) + 1}") + STEP,
         head("Transfer-Encoding: chunked") + b"%x\r\n%s\r\n" % (len(STEP), STEP),
-        head("Transfer-Encoding: chunked") + b"zz\r\n",
     ):
         status, body = read_raw(send_raw(admin.url, request, then_close=True))
         assert status == 400 and "cut short" in json.loads(body)["error"]

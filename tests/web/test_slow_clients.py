@@ -2,24 +2,24 @@
 
 import json
 import select
-import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import pytest
 
 from tests.support import Stack, until
 from tests.web.clients import read_raw, script_step, send_raw
 
-THREADS = 10
-WAITERS = THREADS * 2 // 5
+CONNECTIONS = 40
+THREADS = 20
+WAITERS = CONNECTIONS * 7 // 10
 PATIENCE = 15  # seconds; half the silence after which any client is dropped
 UPLOAD = b"POST /engine/flows HTTP/1.1\r\nHost: a\r\nContent-Length: 100000\r\n\r\n{"
 
 
 @pytest.fixture(scope="module")
 def stack():
-    with Stack("web", WEB_THREADS=THREADS) as running:
+    with Stack("web", WEB_CONNECTIONS=CONNECTIONS) as running:
         yield running
 
 
@@ -54,24 +54,6 @@ def test_idle_connections_make_room_for_a_new_one(api, connect):
         connect(b"")
 
     assert api.get("/health", timeout=PATIENCE).ok
-
-
-def test_clients_that_trickle_are_told_408_when_threads_run_short(api, connect):
-    clients, done = [connect(UPLOAD) for _ in range(THREADS + 1)], threading.Event()
-
-    def trickle():
-        while not done.wait(0.05):
-            for client in clients:
-                with suppress(OSError):
-                    client.send(b" ")
-
-    (trickling := threading.Thread(target=trickle)).start()
-    try:
-        assert api.get("/health", timeout=PATIENCE).ok
-    finally:
-        done.set()
-        trickling.join()
-    assert select.select(clients, [], [], 0)[0][0].recv(12) == b"HTTP/1.1 408"
 
 
 def test_clients_that_read_no_answer_do_not_keep_another_out(api, connect):

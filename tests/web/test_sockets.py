@@ -139,7 +139,7 @@ def test_no_event_is_missed_or_repeated_when_redis_or_postgres_drops():
 
 
 def test_a_client_that_does_not_read_is_closed_and_its_seat_is_freed():
-    with Stack("web", WEB_THREADS=4) as stack:
+    with Stack("web", WEB_CONNECTIONS=10) as stack:
         stack.api.register(script_step("big", description="x" * 2_000_000))
         process = psutil.Process(stack.pids("web")[-1])
         before = process.memory_info().rss
@@ -161,13 +161,13 @@ def test_a_client_that_does_not_read_is_closed_and_its_seat_is_freed():
 
 
 def test_waiters_past_their_share_are_answered_at_once(service):
-    with Stack("web", WEB_THREADS=5) as stack, ThreadPoolExecutor(6) as pool:
+    with Stack("web", WEB_CONNECTIONS=14) as stack, ThreadPoolExecutor(11) as pool:
         stack.api.register(waiting_step(service))
         flow_id = stack.api.start("pay")
-        waits = [pool.submit(stack.api.read, f"/engine/flows/{flow_id}", wait=60_000) for _ in range(6)]
-        until(lambda: sum(wait.done() for wait in waits) == 4)
+        waits = [pool.submit(stack.api.read, f"/engine/flows/{flow_id}", wait=60_000) for _ in range(11)]
+        until(lambda: sum(wait.done() for wait in waits) == 2)
         stack.api.post(f"/engine/flows/{flow_id}/cancel")
-        assert sorted(wait.result()["status"] for wait in waits) == ["active"] * 4 + ["failed"] * 2
+        assert sorted(wait.result()["status"] for wait in waits) == ["active"] * 2 + ["failed"] * 9
 
 
 def test_hundreds_of_sockets_and_waiters_hold_no_connection_and_end_at_sigterm(service):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
+from hmac import compare_digest
 from typing import Any, Protocol, TypeVar
 
 from argyll.core.state.graph import Graph
@@ -63,6 +64,13 @@ class Flow:
     def secret(self, purpose: str) -> str:
         """Unguessable without the Flow's seed, yet the same whenever a transition is decided again."""
         return blake2b(purpose.encode(), key=self.head.seed.encode(), digest_size=16).hexdigest()
+
+    def signature(self, token: str) -> str:
+        """For an item's callbacks. It is made from the Flow's own secret, so it outlives any API token."""
+        return self.secret(f"callback/{token}")
+
+    def has_signed(self, token: str, given: str | None) -> bool:
+        return bool(given and (given + token).isascii() and compare_digest(given, self.signature(token)))
 
     def fingerprint(self) -> str:
         """That of a request with sensitive values is a record, so that it is stored encrypted."""

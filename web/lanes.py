@@ -1,0 +1,164 @@
+"""What requests compete for besides the loop: a few threads, the interpreter, and memory for their bodies."""
+
+import asyncio
+import gc
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextvars import copy_context
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from argyll.api.request import SMALL_BYTES, Lane
+from argyll.engine.commit.locks import KeyedLocks
+from argyll.model.definitions.scripts import ScriptError, Site
+from argyll.model.errors import Unavailable
+from argyll.model.limits import MIB, Limits
+from argyll.model.values.json import Json, JsonObject, Missing
+from argyll.scripts import Scripts
+
+T = TypeVar("T")
+
+THREADS = {Lane.START: 16, Lane.REPORT: 16, Lane.OTHER: 16, Lane.FOLLOW: 4, Lane.HEALTH: 2}
+BEHIND_SECONDS = 2  # once a start has waited this long, those that come after it are refused
+_LONGEST_WAIT_SECONDS = 20  # platforms' routers cut a silent request at 30
+_LARGE_AT_A_TIME = 2  # parsed JSON can take 25 times the memory of its text
+_BUDGET_BYTES = 64 * MIB
+_SLOW_BODY_SECONDS = 5
+_COLLECT_BYTES = MIB
+_QUICK_SCRIPT_MS = 5
+
+
+class Busy(Unavailable):
+    def __init__(self, lacking: str = "requests") -> None:
+        super().__init__(f"this process has too many {lacking} under way; try again")
+
+
+class _Queue:
+    def __init__(self, places: int) -> None:
+        self.places = asyncio.Semaphore(places)
+        self.waiting_since: OrderedDict[object, float] = OrderedDict()
+        self.users = 0
+
+
+class Threads:
+    """One lane's threads. Requests wait for them on the loop, in the order in which they came."""
+
+    def __init__(self, lane: Lane) -> None:
+        self._count = THREADS[lane]
+        self._refuses_early = lane is Lane.START
+        self._pool = ThreadPoolExecutor(self._count, lane.name.lower())
+        self._queues: dict[Hashable, _Queue] = {}
+        self._next_reads: dict[Hashable, asyncio.Task[Any]] = {}
+
+    async def run(self, work: Callable[[], T], kind: Hashable = None) -> T:
+        """Work of one kind may all be slow for one reason, so it gets at most half of the threads."""
+        if kind is not None:
+            async with self._turn(("kind", kind), self._count // 2):
+                return await self.run(work)
+        async with self._turn("threads", self._count):
+            return await asyncio.get_running_loop().run_in_executor(self._pool, copy_context().run, work)
+
+    async def read_once(self, key: Hashable, read: Callable[[], T]) -> T:
+        """Callers with one key share a read. None joins one that has begun, which may be too old for it."""
+
+        async def in_turn() -> T:
+            try:
+                async with self._turn(("read", key), 1):
+                    del self._next_reads[key]
+                    return await self.run(read)
+            finally:
+                if self._next_reads.get(key) is asyncio.current_task():  # it never had its turn
+                    del self._next_reads[key]
+
+        if key not in self._next_reads:
+            self._next_reads[key] = asyncio.create_task(in_turn())
+        result: T = await asyncio.shield(self._next_reads[key])
+        return result
+
+    def turn_for_large_body(self) -> AbstractAsyncContextManager[None]:
+        return self._turn("large", _LARGE_AT_A_TIME)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    @asynccontextmanager
+    async def _turn(self, name: Hashable, places: int) -> AsyncIterator[None]:
+        queue = self._queues.get(name) or self._queues.setdefault(name, _Queue(places))
+        queue.users += 1
+        try:
+            await (self._wait_in(queue) if queue.places.locked() else queue.places.acquire())
+            try:
+                yield
+            finally:
+                queue.places.release()
+        finally:
+            queue.users -= 1
+            if not queue.users:
+                del self._queues[name]
+
+    async def _wait_in(self, queue: _Queue) -> None:
+        now, ticket = time.monotonic(), object()
+        if self._refuses_early and now - next(iter(queue.waiting_since.values()), now) > BEHIND_SECONDS:
+            raise Busy
+        queue.waiting_since[ticket] = now
+        try:
+            async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+                await queue.places.acquire()
+        except TimeoutError:
+            raise Busy from None
+        finally:
+            del queue.waiting_since[ticket]
+
+
+class Budget:
+    """The bytes of the bodies in flight. They count as they arrive, so a client can't merely claim them."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.arriving: dict[Callable[[], None], float] = {}  # how to cut each body off, and when it began
+        self._most = max(_BUDGET_BYTES, 4 * limits.body_bytes)
+        self._taken = 0
+        self._refused = 0
+
+    def take(self, more: int, in_all: int, lane: Lane) -> None:
+        """A small body is never refused. The last quarter is kept for requests that end work."""
+        most = self._most if lane is Lane.REPORT else self._most * 3 // 4
+        if in_all > SMALL_BYTES and self._taken + more > most:
+            too_early = time.monotonic() - _SLOW_BODY_SECONDS
+            for cut_off in [each for each, began in self.arriving.items() if began < too_early]:
+                cut_off()
+            raise Busy("large bodies")
+        self._taken += more
+
+    def give_back(self, size: int, was_refused: bool) -> None:
+        """A refusal and the frames that hold its body refer to each other, so only a collection frees it."""
+        self._taken -= size
+        if was_refused:
+            self._refused += size
+            if self._refused > _COLLECT_BYTES:
+                self._refused = 0
+                asyncio.get_running_loop().call_soon(gc.collect)
+
+
+class ContainedScripts(Scripts):
+    """A script that proves slow runs on one thread at a time. Many would starve the loop."""
+
+    def __init__(self, limits: Limits) -> None:
+        super().__init__(limits)
+        self._quick = Scripts(replace(limits, script_ms=min(_QUICK_SCRIPT_MS, limits.script_ms)))
+        self._slow: KeyedLocks[None] = KeyedLocks()
+
+    def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
+        if site.script.language == "lua":  # which runs in other processes
+            return super().evaluate(site, values)
+        began = time.thread_time()
+        try:
+            return self._quick.evaluate(site, values)
+        except ScriptError:
+            if time.thread_time() - began < min(_QUICK_SCRIPT_MS, self._limits.script_ms) / 1000:
+                raise
+        with self._slow.interest(site) as entry, entry.lock:
+            return super().evaluate(site, values)
