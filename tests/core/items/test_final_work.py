@@ -1,0 +1,457 @@
+"""Work that can't be undone, and what stands or is listed because of it."""
+
+import pytest
+from msgspec.structs import replace
+
+from argyll.model.definitions.steps import Handling, Method, ValueType
+from argyll.model.errors import Conflict
+from tests.core.recovery import ATTEMPTED, SILENCE, TOLERANT, Recovery, charge, http
+from tests.core.story import ASYNC, SYNC, each, log_of, output, required, service, sub_flow
+
+FINAL, PURE = {"handling": Handling.FINAL}, {"handling": Handling.PURE}
+KEPT, SHIP_IN_DOUBT = ("kept", "charge"), ("in_doubt", "ship")
+TYPED = output("parcel", type=ValueType.STRING)
+
+
+def ship(parcel="parcel", strict=False, **options):
+    return replace(service("ship", ["charge_id"], [parcel], **options), strict=strict)
+
+
+def shop(shipping, *others, inside=""):
+    """`mail` follows `ship`, which follows `charge`. `inside` names those of the two that run in a child."""
+    paid, sent = required("paid", rename="charge_id"), output("sent", rename="parcel")
+    around = {
+        "": [service("mail", ["parcel"])],
+        "charge ship": [sub_flow("order", "ship", ["amount"], [sent]), service("mail", ["sent"])],
+        "charge and ship": [
+            sub_flow("pay", "charge", ["amount"], [output("paid", rename="charge_id")]),
+            sub_flow("send", "ship", [paid], [sent]),
+            service("mail", ["sent"]),
+        ],
+        "charge and ship, two deep": [
+            sub_flow("debit", "charge", ["amount"], [output("debited", rename="charge_id")]),
+            sub_flow("pay", "debit", ["amount"], [output("paid", rename="debited")]),
+            sub_flow("post", "ship", [required("due", rename="charge_id")], [output("out", rename="parcel")]),
+            sub_flow("send", "post", [required("paid", rename="due")], [output("sent", rename="out")]),
+            service("mail", ["sent"]),
+        ],
+    }
+    return Recovery(charge(), shipping, *around[inside], *others)
+
+
+def shipping(step, *others, goal="mail", inside=""):
+    story = shop(step, *others, inside=inside)
+    story.start(goal, amount=5)
+    story.answer("charge", charge_id="c1")
+    return story
+
+
+def shipped_but_not_mailed(*others, inside=""):
+    story = shipping(ship(**FINAL), *others, inside=inside)
+    story.answer("ship", parcel="p1")
+    story.refuse("mail")
+    return story
+
+
+anywhere = pytest.mark.parametrize(
+    "inside", ["", "charge ship", "charge and ship", "charge and ship, two deep"]
+)
+
+# The order of undoing
+
+
+@anywhere
+@pytest.mark.parametrize("options", [{}, FINAL])
+def test_a_refund_waits_for_the_call_that_ships(inside, options):
+    story = shipping(ship(**options), inside=inside)
+    story.cancel()
+    assert story.undone == []
+    story.refuse("ship")
+    story.answer("charge")
+    assert (story.entries(), story.is_deactivated) == ([], True)
+
+
+@pytest.mark.parametrize("options", [PURE, {"invoke": replace(SYNC, method=Method.GET)}])
+def test_pure_work_holds_no_refund_up_and_is_never_in_doubt(options):
+    story = shipping(ship(**options))
+    story.cancel()
+    story.answer("charge")
+    story.fail("ship", SILENCE)
+    assert (story.entries(), story.items("ship")[0].in_doubt) == ([], None)
+
+
+def test_a_refund_waits_for_a_call_beyond_a_pure_step():
+    story = shipping(ship(**PURE))
+    story.answer("ship", parcel="p1")
+    story.cancel()
+    assert story.undone == []
+    story.refuse("mail")
+    assert story.undone == ["charge"]
+
+
+# Final work
+
+
+@anywhere
+def test_what_a_parcel_was_built_on_is_kept(inside):
+    story = shipped_but_not_mailed(inside=inside)
+    assert (story.undone, story.entries(), story.is_deactivated) == ([], [KEPT], True)
+    assert "can't be taken back" in story.state.attention[0].error
+
+
+@anywhere
+def test_final_work_in_doubt_is_listed_with_what_it_was_built_on(inside):
+    story = shipping(ship(**FINAL), inside=inside)
+    story.fail("ship", SILENCE)
+    assert (story.undone, sorted(story.entries()), story.is_deactivated) == ([], [SHIP_IN_DOUBT, KEPT], True)
+
+
+def test_work_beside_or_after_final_work_is_undone():
+    story = Recovery(
+        charge(),
+        ship(**FINAL),
+        service("coupon", gives=["code"], undo=SYNC),
+        service("insure", ["parcel"], ["policy"], undo=SYNC),
+        service("mail", ["policy", "code"]),
+    )
+    story.start("mail", amount=5)
+    for step_id, given in (
+        ("charge", "charge_id"),
+        ("ship", "parcel"),
+        ("coupon", "code"),
+        ("insure", "policy"),
+    ):
+        story.answer(step_id, **{given: 1})
+    story.refuse("mail")
+    story.answer("insure")
+    assert (sorted(story.undone), story.entries()) == (["coupon", "insure"], [KEPT])
+
+
+def test_one_parcel_of_several_keeps_the_charge_and_a_retry_sends_only_the_rest():
+    story = Recovery(charge(), service("ship", ["charge_id", each("box")], ["parcel"], **FINAL))
+    story.start("ship", amount=5, box=[1, 2])
+    story.answer("charge", charge_id="c1")
+    story.answer("ship", parcel="p1")
+    story.refuse("ship")
+    assert story.entries() == [KEPT]
+    story.try_again()
+    story.answer("ship", parcel="p2")
+    assert [body["box"] for body in story.sent("ship")] == [1, 2, 2]
+    assert (story.state.status, story.entries(), story.token_count()) == ("completed", [], 1)
+
+
+def test_a_provider_that_failed_is_undone_since_nothing_was_built_on_it():
+    wallet = service("wallet", gives=["charge_id"], undo=ATTEMPTED)
+    story = Recovery(charge(), wallet, ship(**FINAL), service("mail", ["parcel"]))
+    story.start("mail", amount=5)
+    story.answer("charge", charge_id="c1")
+    story.answer("ship", parcel="p1")
+    story.refuse("mail")
+    story.fail("wallet", SILENCE)
+    assert (story.undone, story.entries()) == (["wallet"], [KEPT])
+
+
+def test_a_final_flow_step_keeps_the_work_inside_it():
+    story = Recovery(
+        charge(),
+        sub_flow("pay", "charge", ["amount"], [output("paid", rename="charge_id")], **FINAL),
+        service("mail", ["paid"]),
+    )
+    story.start("mail", amount=5)
+    story.answer("charge", charge_id="c1")
+    story.refuse("mail")
+    assert (story.undone, story.entries(), story.is_deactivated) == ([], [KEPT], True)
+
+
+def test_a_tolerated_final_item_in_doubt_is_listed_though_the_flow_completes():
+    story = shipping(ship(**FINAL, **TOLERANT), goal="ship")
+    story.fail("ship", SILENCE)
+    assert (story.state.status, story.entries()) == ("completed", [SHIP_IN_DOUBT])
+
+
+def test_a_parcel_that_is_reported_after_the_refund_is_listed():
+    story = shipping(ship(**FINAL, invoke=ASYNC))
+    attempt = story.fail("ship", replace(SILENCE, in_doubt=False))
+    story.answer("charge")
+    assert story.entries() == []
+    story.call_back(attempt, parcel="p1")
+    assert story.entries() == [SHIP_IN_DOUBT]
+    assert "the work was done" in story.state.attention[0].error
+
+
+def test_final_work_with_unusable_outputs_has_still_been_done():
+    story = shipping(ship(TYPED, strict=True, **FINAL))
+    story.answer("ship", parcel=7)
+    assert (story.state.code, story.undone, story.entries()) == ("bad_output", [], [KEPT])
+    story.redefine(ship(**FINAL))
+    story.try_again()
+    assert (story.invoked, story.sent("mail")) == (["charge", "ship", "mail"], [{"parcel": 7}])
+
+
+def test_kept_work_folds_once_in_its_line():
+    story = shipped_but_not_mailed(log_of("charge_id"))
+    assert story.log == ["c1"]
+    story.try_again()
+    story.answer("mail")
+    assert story.log == ["c1"]
+
+
+# Doubt above undone work
+
+
+@anywhere
+def test_a_parcel_that_may_have_left_is_listed_by_the_time_that_its_flow_deactivates(inside):
+    story = shipping(ship(), inside=inside)
+    story.fail("ship", SILENCE)
+    assert story.entries() == []
+    story.answer("charge")
+    assert (story.entries(), story.is_deactivated) == ([SHIP_IN_DOUBT], True)
+    types = [event.type for event in story._events[story.flow]]
+    assert types.index("attention_needed") < types.index("flow_deactivated")
+
+
+def test_doubt_is_listed_once_a_person_has_undone_the_charge():
+    story = shipping(ship())
+    story.fail("ship", SILENCE)
+    story.fail("charge", http(403))
+    assert story.entries() == [("not_undone", "charge")]
+    story.say("undone")
+    assert story.entries() == [SHIP_IN_DOUBT]
+
+
+@anywhere
+def test_doubt_above_kept_work_is_not_listed(inside):
+    story = shipping(ship(**FINAL), inside=inside)
+    story.answer("ship", parcel="p1")
+    story.fail("mail", SILENCE)
+    assert story.entries() == [KEPT]
+
+
+def test_standard_work_with_unusable_outputs_is_in_doubt_and_keeps_its_token():
+    story = shipping(ship(TYPED, strict=True))
+    story.answer("ship", parcel=7)
+    story.answer("charge")
+    assert story.entries() == [SHIP_IN_DOUBT]
+    story.try_again()
+    story.answer("charge", charge_id="c2")
+    story.answer("ship", parcel="p1")
+    assert (story.token_count("ship"), story.entries()) == (1, [])
+
+
+# Retries
+
+
+@anywhere
+def test_a_retry_goes_on_from_final_work_however_often_it_fails(inside):
+    story = shipped_but_not_mailed(inside=inside)
+    first = story.flow
+    story.try_again()
+    story.refuse("mail")
+    assert (story.entries(first), story.entries()) == ([], [KEPT])
+    story.try_again()
+    story.answer("mail")
+    assert (story.invoked, story.undone) == (["charge", "ship", "mail", "mail", "mail"], [])
+    assert (story.state.status, story.entries()) == ("completed", [])
+
+
+@anywhere
+def test_a_retry_that_fails_before_it_reaches_the_parcel_refunds_nothing(inside):
+    story = shipped_but_not_mailed(inside=inside)
+    story.say("stands")
+    needs = [required("amount"), required("charge_id"), required("cleared")]
+    if inside:
+        step = story.catalog.steps["order" if inside == "charge ship" else "send"]
+        later = replace(step, attributes=(required("cleared"), *step.attributes))
+    else:
+        later = service("ship", needs, ["parcel"], **FINAL)
+    story.redefine(later, service("clear", gives=["cleared"]))
+    story.try_again()
+    story.refuse("clear")
+    assert (story.undone, story.is_deactivated) == ([], True)
+
+
+@anywhere
+def test_a_retry_refunds_once_the_parcel_in_doubt_is_refused(inside):
+    story = shipping(ship(**FINAL), inside=inside)
+    story.fail("ship", SILENCE)
+    story.try_again()
+    story.fail("ship", http(402))
+    story.answer("charge")
+    assert (story.token_count("ship"), story.undone, story.entries()) == (1, ["charge"], [])
+
+
+@anywhere
+def test_new_inputs_that_lead_to_kept_or_final_work_are_refused(inside):
+    story = shipped_but_not_mailed(inside=inside)
+    with pytest.raises(Conflict, match=r"'charge'.* was kept"):
+        story.try_again(amount=6)
+    story.say("stands")
+    with pytest.raises(Conflict, match=r"'ship'.* is final"):
+        story.try_again(amount=6)
+    story.try_again(amount=5, note="sorry")
+
+
+# Resolving
+
+
+@anywhere
+@pytest.mark.parametrize("action", ["undo", "undone", "stands"])
+def test_kept_work_is_resolved_like_any_other_and_the_parcel_is_not_sent_again(inside, action):
+    story = shipped_but_not_mailed(inside=inside)
+    assert story.say(action).resolved == 1
+    if action == "undo":
+        story.answer("charge")
+    assert (story.entries(), len(story.undone)) == ([], action == "undo")
+    story.try_again()
+    if action != "stands":
+        story.answer("charge", charge_id="c2")
+    story.answer("mail")
+    assert (story.state.status, story.invoked.count("ship")) == ("completed", 1)
+    assert story.token_count() == (1 if action == "stands" else 2)
+
+
+def test_kept_work_that_a_retry_is_using_is_not_undone():
+    story = shipped_but_not_mailed()
+    story.try_again()
+    with pytest.raises(Conflict, match="in use"):
+        story.say("undo")
+
+
+# A cancel that comes too late
+
+
+def test_a_goal_that_outruns_a_cancel_is_final_in_a_retry_too():
+    story = shipping(ship(), goal="ship")
+    story.cancel()
+    story.answer("ship", parcel="p1")
+    assert (story.state.code, story.undone, story.entries()) == ("cancelled", [], [KEPT])
+    with pytest.raises(Conflict):
+        story.try_again(amount=6)
+    story.try_again()
+    assert (story.state.status, story.invoked, story.entries()) == ("completed", ["charge", "ship"], [])
+
+
+@pytest.mark.parametrize("is_shipped_first", [True, False])
+@pytest.mark.parametrize(("is_met", "undone"), [(True, []), (False, ["charge"])])
+def test_a_cancel_is_too_late_only_if_every_goal_succeeds(is_shipped_first, is_met, undone):
+    story = shop(ship(), service("invoice"))
+    story.start("ship", "invoice", amount=5)
+    story.answer("charge", charge_id="c1")
+    steps = [lambda: story.answer("ship", parcel="p1"), story.cancel]
+    for happen in steps if is_shipped_first else reversed(steps):
+        happen()
+    assert story.undone == []
+    (story.answer if is_met else story.refuse)("invoice")
+    assert story.undone == undone
+
+
+def test_a_cancel_is_in_time_while_an_item_of_a_goal_has_yet_to_begin():
+    story = Recovery(charge(), service("ship", ["charge_id", each("box")]))
+    story.start("ship", amount=5, box=[1, 2])
+    story.answer("charge", charge_id="c1")
+    story.cancel()
+    story.answer("ship")
+    assert story.undone == ["charge"]
+
+
+def test_a_compensated_goal_that_outruns_a_cancel_is_undone():
+    story = shipping(ship(undo=SYNC), goal="ship")
+    story.cancel()
+    story.answer("ship", parcel="p1")
+    story.answer("ship")
+    assert story.undone == ["ship", "charge"]
+
+
+# Goals that are all skipped
+
+
+@pytest.mark.parametrize(
+    ("goals", "entries"), [(["ship"], [KEPT]), (["outer"], [KEPT]), (["charge", "ship"], [])]
+)
+def test_a_charge_for_nothing_is_kept_unless_it_is_a_goal(goals, entries):
+    story = shop(ship(predicate="false"), sub_flow("outer", "ship", ["amount"]))
+    story.start(*goals, amount=5)
+    story.answer("charge", charge_id="c1")
+    assert (story.state.status, story.is_deactivated, story.entries()) == ("completed", True, entries)
+
+
+def test_a_charge_in_a_child_that_skipped_its_goal_is_undone_if_the_parent_fails():
+    story = shop(ship(predicate="false"), sub_flow("outer", "ship", ["amount"]), service("other"))
+    story.start("outer", "other", amount=5)
+    story.answer("charge", charge_id="c1")
+    story.refuse("other")
+    story.answer("charge")
+    assert (story.undone, story.entries()) == (["charge"], [])
+
+
+# Fallbacks
+
+
+def paying(first, *others, goal="charge"):
+    story = Recovery(first, service("debit"), sub_flow("outer", "charge", ["amount"]), *others)
+    story.start(goal, fallbacks=[["debit"]], amount=5)
+    return story
+
+
+@pytest.mark.parametrize("goal", ["charge", "outer"])
+@pytest.mark.parametrize("first", [charge(), service("charge"), service("charge", **FINAL)])
+def test_no_second_card_is_charged_while_the_first_is_in_doubt(first, goal):
+    story = paying(first, goal=goal)
+    story.fail("charge", SILENCE)
+    assert (story.invoked, story.entries(), story.is_deactivated) == (
+        ["charge"],
+        [("in_doubt", "charge")],
+        True,
+    )
+    assert story.state.error.endswith(
+        f"the fallback was not tried, because the work of step {goal} may still stand"
+    )
+    assert (story.state.code, story.state.failed_step) == ("gave_up", goal)
+
+
+def test_a_fallback_follows_pure_work_that_got_no_answer():
+    story = paying(service("charge", **PURE))
+    story.fail("charge", SILENCE)
+    assert story.invoked == ["charge", "debit"]
+
+
+@pytest.mark.parametrize(("status", "entries"), [(200, []), (403, [("not_undone", "charge")])])
+def test_a_fallback_waits_for_the_refund_and_is_not_tried_without_it(status, entries):
+    story = paying(charge(), ship(), goal="ship")
+    story.answer("charge", charge_id="c1")
+    story.refuse("ship")
+    assert "step charge" in story.step("debit").waiting_for[0].text
+    story.answer("charge") if status == 200 else story.fail("charge", http(status))
+    assert ("debit" in story.invoked, story.entries()) == (status == 200, entries)
+
+
+def test_a_fallback_waits_for_a_call_that_is_under_way():
+    story = Recovery(service("card"), service("check"), service("debit"))
+    story.start("card", "check", fallbacks=[["debit"]])
+    story.refuse("check")
+    assert "debit" not in story.invoked
+    story.refuse("card")
+    assert story.invoked[-1] == "debit"
+
+
+@anywhere
+def test_a_fallback_is_not_tried_once_work_is_kept(inside):
+    story = shop(ship(**FINAL), service("cash"), inside=inside)
+    story.start("mail", fallbacks=[["cash"]], amount=5)
+    story.answer("charge", charge_id="c1")
+    story.answer("ship", parcel="p1")
+    story.refuse("mail")
+    assert (story.state.status, story.entries(), "cash" in story.invoked) == ("failed", [KEPT], False)
+
+
+def test_a_retry_falls_back_once_the_doubt_in_an_earlier_child_is_resolved():
+    gated = sub_flow("gated", "charge", ["amount", "open"])
+    story = Recovery(charge(), gated, service("gate", gives=["open"], undo=SYNC), service("debit"))
+    story.start("gated", fallbacks=[["debit"]], amount=5)
+    story.answer("gate", open=True)
+    story.fail("charge", SILENCE)
+    story.answer("gate")
+    story.say("undone")
+    story.try_again()
+    story.refuse("gate")
+    assert story.invoked[-1] == "debit"
