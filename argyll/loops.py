@@ -1,12 +1,27 @@
-"""Keeps slow work off an event loop, where everything else would wait for it.
+"""How ordinary code runs on an event loop, where everything else waits while it does.
+
+A strand is a function that runs on the loop in a greenlet. Whenever it waits for Postgres, the loop goes on
+with other work. So the store and the use cases are written once, for threads and for loops. A strand must not
+wait in any other way, and must hold no thread's lock while it waits: another strand could ask for that lock.
 
 Code that runs `at_once` is stopped at the first thing that may take long, before that has had any effect.
 Its caller then does it all again on a thread.
 """
 
-from collections.abc import Iterator
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from selectors import EVENT_READ, EVENT_WRITE
+from typing import Any, TypeVar
+
+from greenlet import getcurrent, greenlet
+
+T = TypeVar("T")
+
+_LONGEST_TURN_SECONDS = 0.01
 
 _is_at_once = ContextVar("is_at_once", default=False)
 
@@ -17,7 +32,7 @@ class TooSlow(Exception):
 
 @contextmanager
 def at_once() -> Iterator[None]:
-    """Await nothing within it."""
+    """Await nothing within it. Only a strand may wait for Postgres there."""
     token = _is_at_once.set(True)
     try:
         yield
@@ -26,6 +41,85 @@ def at_once() -> Iterator[None]:
 
 
 def may_take_long() -> None:
-    """Whatever waits for Postgres, or computes without a small bound, calls this first."""
+    """Whatever blocks its thread, or computes without a small bound, calls this first."""
     if _is_at_once.get():
         raise TooSlow
+
+
+class Strand(greenlet):  # type: ignore[misc]
+    """Only the strand itself calls its methods."""
+
+    loop: asyncio.AbstractEventLoop
+    turn_began: float
+
+    def wait_for_socket(self, socket: int, events: int, seconds: float) -> int:
+        """Returns the event that came, as `selectors` numbers them, or 0 if none came in time."""
+        if events & EVENT_READ:
+            self.loop.add_reader(socket, self.switch, EVENT_READ)
+        if events & EVENT_WRITE:
+            self.loop.add_writer(socket, self.switch, EVENT_WRITE)
+        timer = self.loop.call_later(seconds, self.switch, 0)
+        event: int = self._leave()
+        timer.cancel()
+        if events & EVENT_READ:
+            self.loop.remove_reader(socket)
+        if events & EVENT_WRITE:
+            self.loop.remove_writer(socket)
+        return event
+
+    def wait_for(self, future: asyncio.Future[T]) -> T:
+        future.add_done_callback(self.switch)
+        self._leave()
+        return future.result()
+
+    def give_way(self) -> None:
+        self.loop.call_soon(self.switch)
+        self._leave()
+
+    def _leave(self) -> Any:
+        assert self.parent is not None
+        resumed_with = self.parent.switch()
+        self.turn_began = time.monotonic()
+        return resumed_with
+
+
+def strand() -> Strand | None:
+    """The one that is running, if any."""
+    current = getcurrent()
+    return current if isinstance(current, Strand) else None
+
+
+def start(function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+    """Runs the function as a strand of the running loop. Cancelling the future does not stop it."""
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[T] = loop.create_future()
+
+    def run() -> None:
+        try:
+            result = function(*arguments)
+            if not future.cancelled():
+                future.set_result(result)
+        except Exception as error:
+            if not future.cancelled():
+                future.set_exception(error)
+
+    def begin() -> None:
+        new = Strand(run)  # made in a callback, so that its parent is the loop and never another strand
+        new.loop, new.turn_began = loop, time.monotonic()
+        new.switch()
+
+    loop.call_soon(begin)
+    return future
+
+
+def off_loop(function: Callable[..., T], *arguments: Any, executor: Executor | None = None) -> T:
+    """Calls the function. A strand has a thread do that, and waits."""
+    if not (current := strand()):
+        return function(*arguments)
+    return current.wait_for(current.loop.run_in_executor(executor, function, *arguments))
+
+
+def give_way() -> None:
+    """Lets the loop do its other work, if this is a strand that has kept it for a while."""
+    if (current := strand()) and time.monotonic() - current.turn_began > _LONGEST_TURN_SECONDS:
+        current.give_way()

@@ -12,6 +12,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import TransactionStatus
 from psycopg.rows import TupleRow
 
+from argyll import loops
 from argyll.settings import SettingError
 from argyll.store.forms.formats import NEWEST
 
@@ -40,6 +41,7 @@ FOR_THE_TRANSACTION = (
 USUAL_IDLE_MS = 10_000
 
 _RECENTLY_USED_SECONDS = 0.05
+_INTERVAL_SECONDS = 0.1
 
 
 def conninfo(url: str) -> str:
@@ -56,7 +58,7 @@ class Connection(psycopg.Connection[TupleRow]):
     """In autocommit, and read committed whatever the server's default.
 
     Behind a pooler such as PgBouncer, other clients use the session between our transactions. There it
-    prepares no statement, and makes its settings anew in each transaction.
+    prepares no statement, and makes its settings anew in each transaction. In a strand it never blocks.
     """
 
     _behind_pooler = False
@@ -112,7 +114,16 @@ class Connection(psycopg.Connection[TupleRow]):
 
     def wait(self, gen: PQGen[T], *args: Any, **options: Any) -> T:
         """Psycopg does all its waiting here, and resumes the exchange with no event at each interval."""
-        return super().wait(self._watched(gen), *args, **options)
+        exchange = self._watched(gen)
+        if not (strand := loops.strand()):
+            return super().wait(exchange, *args, **options)
+        try:
+            wanted = next(exchange)
+            while True:
+                wanted = exchange.send(strand.wait_for_socket(self.pgconn.socket, wanted, _INTERVAL_SECONDS))
+        except StopIteration as end:
+            result: T = end.value
+            return result
 
     def _has_input(self) -> bool:
         poll = select.poll()

@@ -3,7 +3,8 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from typing import Any, TypeAlias
 
@@ -18,7 +19,7 @@ from psycopg.errors import (
 from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from argyll.loops import may_take_long
+from argyll import loops
 from argyll.model.errors import Outage
 from argyll.store.postgres.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection, conninfo
 from argyll.store.postgres.liveness import Liveness
@@ -30,6 +31,8 @@ log = logging.getLogger(__name__)
 Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
 _POOL_WAIT_SECONDS = 4
+_NO_WAIT_SECONDS = 0.0005  # given none at all, the pool would not even look for a free connection
+_MOST_WAITING_STRANDS = 16
 _CLOCK_SAMPLE_MS = 2000
 NOT_MIGRATED = "the database has not been migrated for this release of Argyll: run `argyll migrate`"
 
@@ -77,6 +80,7 @@ class Database:
             configure=self._set_up,
             open=True,
         )
+        self._waiters = ThreadPoolExecutor(_MOST_WAITING_STRANDS, "pool-waiter")
         self._is_migrated = False
         self._last_mismatch = ""
         self._offset = 0.0
@@ -85,11 +89,13 @@ class Database:
     def close(self) -> None:
         self._liveness.close()
         self._pool.close()
+        self._waiters.shutdown(wait=False)
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """A connection in autocommit. Take no second one while holding it, or the pool can deadlock."""
-        may_take_long()
+        if not loops.strand():
+            loops.may_take_long()
         try:
             connection = self._take()
             try:
@@ -170,13 +176,19 @@ class Database:
         if self._liveness.is_frozen:  # at once, or threads that queue for one Flow would each wait in turn
             raise psycopg.OperationalError("Postgres does not answer")
         try:
-            while (connection := self._pool.getconn()).was_dropped():
+            while (connection := self._next_free()).was_dropped():
                 connection.close()
                 self._pool.putconn(connection)
         except PoolTimeout:
             self._liveness.doubt()
             raise
         return connection
+
+    def _next_free(self) -> Connection:
+        if loops.strand():
+            with suppress(PoolTimeout):
+                return self._pool.getconn(_NO_WAIT_SECONDS)
+        return loops.off_loop(self._pool.getconn, executor=self._waiters)
 
     def _sample_clock(self) -> None:
         with self.connection() as connection:

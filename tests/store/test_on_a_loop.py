@@ -1,0 +1,58 @@
+"""A strand uses the store as a thread does, and its loop goes on meanwhile."""
+
+import asyncio
+
+import pytest
+import uvloop
+from psycopg.errors import DivisionByZero
+
+from argyll import loops
+from argyll.model.errors import Outage
+
+LOCK = "SELECT pg_advisory_xact_lock(7)"
+
+
+def test_the_loop_goes_on_while_more_strands_wait_than_the_pool_has_connections(database):
+    async def scenario():
+        with database.transaction() as connection:
+            connection.execute(LOCK)
+            waiting = [loops.start(database.rows, f"SELECT {n} FROM ({LOCK}) AS _") for n in range(10)]
+            await asyncio.sleep(0.3)
+            assert not any(each.done() for each in waiting)
+        return await asyncio.gather(*waiting)
+
+    assert uvloop.run(scenario()) == [[(n,)] for n in range(10)]
+
+
+def test_a_strand_sends_and_reads_more_than_a_socket_holds(database):
+    async def scenario():
+        return await loops.start(database.rows, "SELECT %s::text", ["x" * 20_000_000])
+
+    assert uvloop.run(scenario()) == [("x" * 20_000_000,)]
+
+
+def test_a_strand_gets_the_errors_that_a_thread_would_and_can_go_on(database):
+    def work():
+        with pytest.raises(DivisionByZero):
+            database.rows("SELECT 1 / 0")
+        with pytest.raises(Outage):
+            database.rows("SELECT pg_terminate_backend(pg_backend_pid())")
+        return database.rows("SELECT 7")
+
+    async def scenario():
+        return await loops.start(work)
+
+    assert uvloop.run(scenario()) == [(7,)]
+
+
+def test_at_once_only_a_strand_may_ask_postgres(database):
+    def ask():
+        with loops.at_once():
+            return database.rows("SELECT 7")
+
+    async def scenario():
+        with pytest.raises(loops.TooSlow):
+            ask()
+        return await loops.start(ask)
+
+    assert uvloop.run(scenario()) == [(7,)]
