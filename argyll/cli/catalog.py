@@ -26,7 +26,7 @@ def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, a
     PATHS are files, folders, or - for standard input. Either all is applied, or nothing is.
     """
     from argyll.cli.views import catalog, screen
-    from argyll.files.definitions import Definitions
+    from argyll.files.reading import Definitions
     from argyll.sdk import EngineError
 
     definitions = Definitions(paths)

@@ -8,8 +8,7 @@ import sys
 from contextlib import suppress
 
 from argyll.cli.views import screen, story
-from argyll.example.catalog import definitions
-from argyll.example.shop import NEVER_REACHED, REFUSED_ONCE
+from argyll.example.shop import NEVER_REACHED, REFUSED_ONCE, definitions
 from argyll.local.process import LocalError
 from argyll.local.stack import LocalStack
 from argyll.model.values.json import Json

@@ -12,12 +12,11 @@ from argyll.core.catalog.revising import selects
 from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
 from argyll.loops import may_take_long
 from argyll.model.answers import Applied, ApplyWarning
-from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref
+from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref, Space
 from argyll.model.definitions.feeds import Feed, FeedAddress, ValueQuery
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE
-from argyll.model.definitions.spaces import Space
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid
 from argyll.model.events import Notice

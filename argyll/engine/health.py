@@ -4,10 +4,11 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
+from argyll.model.answers import Node, filled
 from argyll.model.definitions.catalog import Catalog, Kind
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid, NotFound, Unavailable
@@ -18,7 +19,6 @@ from argyll.model.operations.health import (
     Details,
     Finding,
     HealthStatus,
-    Node,
     StepHealth,
     worst,
 )
@@ -57,13 +57,13 @@ class Health:
         self._ping: Future[bool] | None = None
         self._lock = threading.Lock()
 
-    def cluster(self) -> dict[str, Node]:
-        """The live nodes, by id."""
+    def cluster(self) -> dict[str, Any]:
+        """The live nodes, by id, each an answers.Node."""
         catalog = self._catalog.current()
         bases = {id: self._basis(catalog, catalog.steps[id]) for id in sorted(catalog.steps)}
         return {
-            node_id: Node(last_seen, {id: basis.health(findings) for id, basis in bases.items()})
-            for node_id, (last_seen, findings) in self._store.nodes.live(bases).items()
+            node_id: filled(Node, last_seen=at, health={id: each.health(found) for id, each in bases.items()})
+            for node_id, (at, found) in self._store.nodes.live(bases).items()
         }
 
     def by_node(self) -> dict[str, dict[str, StepHealth]]:

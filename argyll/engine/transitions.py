@@ -24,8 +24,8 @@ from argyll.core.retry import taking_over
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import masked_forms
 from argyll.core.state.transition import Transition
+from argyll.engine.commit.batches import KeyedLocks
 from argyll.engine.commit.committer import Committer, Group
-from argyll.engine.commit.locks import KeyedLocks
 from argyll.engine.holds.queues import Claim
 from argyll.engine.plans import Plans
 from argyll.engine.world import EngineWorld, Hurry

@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import requests
 from flask import Flask, request
 from flask.typing import ResponseReturnValue
+from ruamel.yaml import YAML
 
 from argyll.local.process import LOOPBACK, free_port
 from argyll.sdk._serving.wsgi import listening
@@ -16,6 +18,8 @@ from argyll.sdk._serving.wsgi import listening
 NEVER_REACHED = "Atlantis"
 REFUSED_ONCE = "Brigadoon"
 _BANK_SECONDS = 0.2
+
+_URL_IN_FILES = "http://127.0.0.1:8081"
 
 
 def create_shop() -> Flask:
@@ -85,3 +89,14 @@ def _call_back(url: str, outputs: dict[str, Any]) -> None:
     with requests.Session() as session, suppress(requests.RequestException):
         session.trust_env = False  # a proxy cannot reach our loopback
         session.post(url, json=outputs, timeout=5)
+
+
+def definitions(shop_url: str) -> dict[str, list[Any]]:
+    """The body of a POST /engine/apply, for a shop served at that URL."""
+    catalog: dict[str, list[Any]] = {}
+    for file in sorted(files("argyll.example").joinpath("definitions").iterdir(), key=lambda file: file.name):
+        if file.name.endswith(".yaml"):
+            text = file.read_text("utf-8").replace(_URL_IN_FILES, shop_url)
+            for kind, entries in YAML(typ="safe").load(text).items():
+                catalog.setdefault(kind, []).extend(entries)
+    return catalog

@@ -16,6 +16,7 @@ from argyll.model.definitions.templates import check_url
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.rates import Rate
 from argyll.schemas.base import Built, Shape, at, mistake, parts
+from argyll.schemas.blocks import sorted_headers
 from argyll.schemas.fields import (
     NOT_EMPTY,
     Choice,
@@ -29,7 +30,6 @@ from argyll.schemas.fields import (
     Text,
     Whole,
 )
-from argyll.schemas.http import sorted_headers
 
 _REFERENCE = f"${{{SECRET_PREFIX}NAME}}"
 _HAVE_OTHER_USES = ("authorization", "host", "content-type", "webhook-signature", "webhook-timestamp")

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import ValidationError, post_load, pre_dump
 
-from argyll.model.definitions.spaces import Space
+from argyll.model.definitions.catalog import Space
 from argyll.model.values.json import JsonObject
 from argyll.schemas.base import parts
 from argyll.schemas.fields import NOT_EMPTY, Id, Object, SetOf, Text

@@ -1,5 +1,6 @@
-"""A Step definition."""
+"""A Step definition, and the rules that tie its fields together."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from marshmallow import post_load, pre_dump, validates_schema
@@ -9,24 +10,33 @@ from argyll.model.definitions.steps import (
     Attribute,
     Backoff,
     Handling,
+    HttpAction,
     OnFailure,
+    Role,
     Step,
     StepType,
     SubFlow,
     UndoRetries,
+    UndoWhen,
     WorkConfig,
 )
+from argyll.model.definitions.templates import placeholders
+from argyll.model.definitions.waits import WaitFor, key_placeholders, named_input
 from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
-from argyll.schemas.attributes import AttributeSchema
 from argyll.schemas.base import Built, Shape, mistake, parts
+from argyll.schemas.blocks import AttributeSchema, HttpSchema, TaskSchema, WaitForSchema
 from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Text, Whole
 from argyll.schemas.goals import Goals
-from argyll.schemas.http import HttpSchema
 from argyll.schemas.scripts import ScriptSchema
-from argyll.schemas.step_checks import check_step
-from argyll.schemas.tasks import TaskSchema
-from argyll.schemas.waits import WaitForSchema
+
+_BLOCKS = {
+    StepType.SERVICE: "http",
+    StepType.SCRIPT: "script",
+    StepType.FLOW: "flow",
+    StepType.WAIT: "wait",
+    StepType.TASK: "task",
+}
 
 
 class NamedSchema(Shape):
@@ -116,3 +126,104 @@ class StepSchema(NamedSchema):
             "attributes": {attribute.name: attribute for attribute in step.attributes},
             "work": None if step.work == WorkConfig() else step.work,
         }
+
+
+def check_step(step: Step) -> None:
+    _check_block(step)
+    _check_handling(step)
+    _check_failures(step)
+    _check_feed_keys(step)
+    if step.wait:
+        _check_wait(step, step.wait)
+    compensated = [attribute for attribute in step.attributes if attribute.compensated]
+    _check_distinct("inputs", (each for each in step.attributes if each.role is not Role.OUTPUT))
+    _check_distinct("outputs", step.outputs)
+    _check_distinct("compensated Attributes", compensated)
+    if step.http is None:
+        return
+    required = (attribute for attribute in step.inputs if attribute.role is Role.REQUIRED)
+    _check_placeholders("invoke", step.http.invoke, required, "a required input that receives a value")
+    if (undo := step.http.compensate) and undo.envelope:
+        _check_placeholders("compensate", undo, step.inputs + step.outputs, "an input or an output")
+    elif undo:
+        _check_placeholders("compensate", undo, compensated, "a compensated Attribute")
+    if undo and undo.when is UndoWhen.ATTEMPTED:
+        sent = [each for each in step.inputs if each.compensated or undo.envelope]
+        _check_placeholders(
+            "compensate", undo, sent, "an input; with when: attempted there may be no outputs"
+        )
+
+
+def _check_block(step: Step) -> None:
+    for step_type, block in _BLOCKS.items():
+        if step_type is not step.type and getattr(step, block):
+            raise mistake(block, f"belongs to a {step_type} Step, and this one's type is {step.type}")
+    if not getattr(step, _BLOCKS[step.type]):
+        raise mistake(_BLOCKS[step.type], f"is required for a {step.type} Step")
+    if step.script and step.script.language == "jpath":
+        raise mistake("script.language", "jpath only selects and tests, so it can't be a Step's script")
+
+
+def _check_handling(step: Step) -> None:
+    has_compensator = bool(step.actions and step.actions.compensate)
+    if step.handling is Handling.COMPENSATED:
+        if not has_compensator:
+            raise mistake(
+                "handling", "compensated needs a service Step with http.compensate, or task.compensate"
+            )
+        return
+    if has_compensator:
+        raise mistake(
+            f"{_BLOCKS[step.type]}.compensate", f"needs the handling compensated, not {step.handling}"
+        )
+    if step.work.compensate != UndoRetries():
+        raise mistake("work_config.compensate", "needs the handling compensated")
+    for attribute in step.attributes:
+        if attribute.compensated:
+            raise mistake(f"attributes.{attribute.name}.compensated", "needs the handling compensated")
+
+
+def _check_failures(step: Step) -> None:
+    for each in set(step.outputs) - set(step.item_outputs):
+        if each.rename or each.transform or not each.type.allows([]):
+            problem = "is a list that the engine fills, so it takes no mapping and no other type"
+            raise mistake(f"attributes.{each.name}", problem)
+
+
+def _check_feed_keys(step: Step) -> None:
+    for each in step.feed_inputs:
+        if each.feed_key and not step.key_input(each):
+            problem = f"{each.feed_key!r} is not a required input that receives a value"
+            raise mistake(f"attributes.{each.name}.feed.key", problem)
+
+
+def _check_wait(step: Step, block: WaitFor) -> None:
+    if step.handling is Handling.MEMOIZED:
+        raise mistake("handling", f"a wait Step can't be {step.handling}")
+    inputs = {each.invocation_name: each for each in step.inputs}
+    for field, given in (("for", block.duration), ("until", block.until)):
+        if (name := named_input(given)) is not None and name not in inputs:
+            raise mistake(
+                f"wait.{field}", f"the placeholder {{{name[:200]}}} is not the invocation name of an input"
+            )
+    for name in key_placeholders(block.key or ""):
+        if name not in inputs or inputs[name].role is Role.OPTIONAL:
+            problem = f"the placeholder {{{name[:200]}}} is not the invocation name of a required input"
+            raise mistake("wait.key", problem)
+
+
+def _check_distinct(group: str, attributes: Iterable[Attribute]) -> None:
+    owners: dict[str, str] = {}
+    for attribute in attributes:
+        name = attribute.invocation_name
+        if (first := owners.setdefault(name, attribute.name)) != attribute.name:
+            problem = f"the {group} {first!r} and {attribute.name!r} share the invocation name {name!r}"
+            raise mistake("attributes", problem)
+
+
+def _check_placeholders(field: str, action: HttpAction, sources: Iterable[Attribute], what: str) -> None:
+    names = {attribute.invocation_name for attribute in sources}
+    for name in placeholders(action.endpoint):
+        if name not in names:
+            problem = f"the placeholder {{{name[:200]}}} is not the invocation name of {what}"
+            raise mistake(f"http.{field}.endpoint", problem)

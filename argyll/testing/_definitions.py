@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from argyll.files import BadFile
-from argyll.files.definitions import Definitions
 from argyll.files.nodes import Node, Place
+from argyll.files.reading import Definitions
 from argyll.sdk import ArgyllError, Client, EngineError, Service, Step
 from argyll.sdk._client.catalog import log_warnings
 from argyll.sdk._types import to_json

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from argyll.example.catalog import definitions
+from argyll.example.shop import definitions
 from argyll.files import BadFile
-from argyll.files.definitions import Definitions
-from argyll.files.reading import read_json
+from argyll.files.reading import Definitions, read_json
 from argyll.files.yaml_text import read_yaml, write_yaml
 from argyll.model.values.json import dumps
 

@@ -5,8 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from argyll.example.catalog import definitions
-from argyll.example.shop import serve_shop
+from argyll.example.shop import definitions, serve_shop
 from tests.support import until
 
 PATIENCE = 45_000

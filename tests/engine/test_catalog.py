@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from argyll.engine.catalog import CatalogService
 from argyll.engine.schedules import Schedules
 from argyll.model.answers import Applied
-from argyll.model.definitions.catalog import Bundle, Kind
+from argyll.model.definitions.catalog import Bundle, Kind, Space
 from argyll.model.definitions.scripts import Script
-from argyll.model.definitions.spaces import Space
 from argyll.model.errors import Conflict, Invalid, Refusal, Unavailable
 from argyll.model.events import CATALOG, Notice
 from argyll.model.limits import Limits

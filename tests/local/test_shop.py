@@ -1,7 +1,6 @@
 from urllib.parse import urlsplit
 
-from argyll.example.catalog import definitions
-from argyll.example.shop import create_shop, serve_shop
+from argyll.example.shop import create_shop, definitions, serve_shop
 from tests.support import Api, until
 
 

@@ -6,7 +6,7 @@ import pytest
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.limits import Limits
 from argyll.model.values.json import MISSING
-from argyll.scripts.budget import Meter, OverBudget, check_result
+from argyll.scripts.language import Meter, OverBudget, check_result
 
 SMALL = Limits(script_ms=20, script_memory_bytes=2**20, json_depth=5)
 

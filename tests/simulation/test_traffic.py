@@ -1,6 +1,6 @@
 import pytest
 
-from argyll.engine.holds.allowance import Allowance
+from argyll.engine.holds.connections import Allowance
 from argyll.engine.holds.gates import Slots
 from argyll.model.flows.holds import Slot
 from argyll.store.memory.due import MemoryDue

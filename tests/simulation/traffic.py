@@ -7,9 +7,8 @@ from itertools import count
 from random import Random
 
 from argyll.engine.hints import hints_of
-from argyll.engine.holds.admission import Admission
 from argyll.engine.holds.connections import ConnectionGate
-from argyll.engine.holds.gates import common_gates
+from argyll.engine.holds.gates import Admission, common_gates
 from argyll.engine.holds.queues import Queues
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker.attempts import Done, instead_of_sending

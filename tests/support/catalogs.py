@@ -1,12 +1,11 @@
 """Short ways to write model definitions, and catalogs that hold them."""
 
 from argyll.core.catalog.revising import revise
-from argyll.model.definitions.catalog import Catalog, Ref
+from argyll.model.definitions.catalog import Catalog, Ref, Space
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.scripts import Script
-from argyll.model.definitions.spaces import Space
 from argyll.model.definitions.steps import Attribute, Http, HttpAction, Role, Step, StepType, SubFlow
 
 

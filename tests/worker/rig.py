@@ -1,8 +1,7 @@
 """A worker's real rounds on the memory store. Tests play the clock, the helper threads and the services."""
 
 from argyll.engine.hints import hints_of
-from argyll.engine.holds.admission import Admission
-from argyll.engine.holds.gates import common_gates
+from argyll.engine.holds.gates import Admission, common_gates
 from argyll.engine.holds.queues import Queues
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker.attempts import Done

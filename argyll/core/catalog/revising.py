@@ -16,10 +16,9 @@ from argyll.core.catalog.references import (
 )
 from argyll.core.catalog.sensitivity import check_sensitive_uses
 from argyll.model.answers import Applied
-from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref
+from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref, Space
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.scripts import Evaluate, ScriptError, Site
-from argyll.model.definitions.spaces import Space
 from argyll.model.definitions.steps import Step
 from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import Conflict, Invalid

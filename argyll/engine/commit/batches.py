@@ -1,13 +1,41 @@
-"""Group commit: while one thread writes, others queue, and the next of them writes for them all."""
+"""How committing threads take turns: a lock for each Flow, and group commit."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+
 K = TypeVar("K", bound=Hashable)
 
 _LARGEST = 32
+
+
+class KeyedLock(Generic[T]):
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.kept: T | None = None  # for the next holder of the lock
+        self.interested = 0
+
+
+class KeyedLocks(Generic[T]):
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._locks: dict[Hashable, KeyedLock[T]] = {}
+
+    @contextmanager
+    def interest(self, key: Hashable) -> Iterator[KeyedLock[T]]:
+        with self._lock:
+            entry = self._locks.get(key) or self._locks.setdefault(key, KeyedLock())
+            entry.interested += 1
+        try:
+            yield entry
+        finally:
+            with self._lock:
+                entry.interested -= 1
+                if not entry.interested:
+                    del self._locks[key]
 
 
 class Ticket(Generic[T]):
@@ -23,7 +51,9 @@ class Ticket(Generic[T]):
 
 
 class Batches(Generic[K, T]):
-    """`process` finishes at least one of a batch's tickets. The others go into the next batch.
+    """While one thread writes, others queue, and the next of them writes for them all.
+
+    `process` finishes at least one of a batch's tickets. The others go into the next batch.
 
     Nobody ever waits for a batch to fill, so a lone writer pays nothing for this.
     """

@@ -7,8 +7,7 @@ from contextlib import ExitStack
 from typing import NamedTuple, Protocol, TypeAlias
 
 from argyll.core.items import folds
-from argyll.engine.commit.batches import Batches, Ticket
-from argyll.engine.commit.locks import KeyedLocks
+from argyll.engine.commit.batches import Batches, KeyedLocks, Ticket
 from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.definitions.scripts import Evaluate
 from argyll.model.errors import Outage, Stale

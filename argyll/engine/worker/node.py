@@ -10,9 +10,8 @@ from contextlib import suppress
 
 from argyll.calls import Caller, EventLoop
 from argyll.engine.engine import Engine
-from argyll.engine.holds.admission import Admission
 from argyll.engine.holds.connections import ConnectionGate
-from argyll.engine.holds.gates import HealthGate, common_gates
+from argyll.engine.holds.gates import Admission, HealthGate, common_gates
 from argyll.engine.holds.queues import Queues
 from argyll.engine.worker.attempts import LoopSender
 from argyll.engine.worker.connected import ConnectedCalls

@@ -11,10 +11,25 @@ from msgspec import Struct
 from argyll.model.definitions.connections import Connection
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.schedules import Schedule
-from argyll.model.definitions.spaces import Space
+from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.definitions.steps import Step
 from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import NotFound
+
+
+class Space(Struct, frozen=True, omit_defaults=True):
+    """Selects Steps by `selector` if it has one, and otherwise by `qbe`."""
+
+    id: str
+    name: str
+    description: str = ""
+    selector: Script | None = None
+    qbe: tuple[tuple[str, ...], ...] = ()  # a Step is in when it has every tag of any one list
+
+    @property
+    def selector_site(self) -> Site | None:
+        return Site(self.selector, Use.MATCH, ("value",)) if self.selector else None
+
 
 Definition: TypeAlias = Step | Space | Feed | Schedule | Trigger | Connection
 

@@ -57,11 +57,6 @@ class Finding(NamedTuple):
         return Event(EventType.STEP_HEALTH_CHANGED, data | error)
 
 
-class Node(Struct, frozen=True):
-    last_seen: int
-    health: dict[str, StepHealth]  # of every Step, by id
-
-
 class Details(Struct, frozen=True):
     """What the engine depends on. Only Postgres knows of workers and beat."""
 

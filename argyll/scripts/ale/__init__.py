@@ -14,9 +14,8 @@ from typing import Final
 from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import MIB, Limits
 from argyll.model.values.json import Json, JsonObject
-from argyll.scripts.ale.calling import RUN, Code, Frame
+from argyll.scripts.ale.calling import RUN, Code, Context, Frame, Scope
 from argyll.scripts.ale.compiler import compile_form
-from argyll.scripts.ale.context import Context, Scope
 from argyll.scripts.ale.printing import result
 from argyll.scripts.ale.reader import Form, read
 from argyll.scripts.ale.run import FAULTS, Run, from_json, placed

@@ -4,16 +4,27 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 from argyll.scripts.ale import special
-from argyll.scripts.ale.calling import RUN, Builtin, Closure, Code, Frame, TailCall, call, miscounted
-from argyll.scripts.ale.context import Context, SpecialForm, constant, malformed
+from argyll.scripts.ale.calling import (
+    RUN,
+    Builtin,
+    Closure,
+    Code,
+    Context,
+    Frame,
+    SpecialForm,
+    TailCall,
+    call,
+    constant,
+    malformed,
+    miscounted,
+)
 from argyll.scripts.ale.elements import member, object_of
 from argyll.scripts.ale.library import BUILTINS
 from argyll.scripts.ale.numbers import ON_FLOATS
 from argyll.scripts.ale.reader import Braces, Brackets, Dotted, Form, Literal, Name, Parens
 from argyll.scripts.ale.run import EXACT_FLOATS, FAULTS, Run, from_json, placed
 from argyll.scripts.ale.values import ELEMENT_BYTES, Keyword, List, Object, Pair, Symbol, Value
-from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES
-from argyll.scripts.language import Place, PlacedError, brief
+from argyll.scripts.language import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES, Place, PlacedError, brief
 
 _READ_ONCE: Final = frozenset({"reduce", "fold-left", "foldl", "map", "filter"})
 """Built-ins that go through their last argument once, and keep no hold of it."""

@@ -19,7 +19,7 @@ from argyll.scripts.ale.values import (
     as_list,
     expected,
 )
-from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES
+from argyll.scripts.language import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES
 
 SEQUENCES: Final = frozenset({type(None), str, tuple, List, dict, Object, Lazy, GeneratorType})
 """A generator is a lazy sequence on its way to its only reader. No script ever holds one."""

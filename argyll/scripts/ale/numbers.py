@@ -9,7 +9,7 @@ from typing import Final, TypeAlias
 from argyll.model.definitions.scripts import ScriptError
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import MAX_DIGITS, NUMBERS, Value, expected, lowest
-from argyll.scripts.budget import OBJECT_BYTES, OverBudget
+from argyll.scripts.language import OBJECT_BYTES, OverBudget
 
 Operator: TypeAlias = Callable[[Value, Value], Value]
 

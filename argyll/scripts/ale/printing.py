@@ -13,8 +13,7 @@ from argyll.scripts.ale.elements import gather, key_value
 from argyll.scripts.ale.numbers import as_float
 from argyll.scripts.ale.run import EXACT_FLOATS, Run, members, text_bytes
 from argyll.scripts.ale.values import Function, Keyword, Lazy, List, Object, Pair, Symbol, Value, kind
-from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES, check_result
-from argyll.scripts.language import brief
+from argyll.scripts.language import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES, brief, check_result
 
 _ESCAPES: Final = {"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\b": r"\b", "\f": r"\f"}
 _PLAIN_EXPONENTS: Final = range(-4, 6)

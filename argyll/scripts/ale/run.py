@@ -11,8 +11,7 @@ from typing import Final, TypeVar
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.values.json import Json, LongDecimal
 from argyll.scripts.ale.values import Object, Value, expected
-from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, Meter
-from argyll.scripts.language import Place, PlacedError
+from argyll.scripts.language import MEMBER_BYTES, OBJECT_BYTES, Meter, Place, PlacedError
 
 T = TypeVar("T")
 

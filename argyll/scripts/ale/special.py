@@ -4,8 +4,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Final
 
-from argyll.scripts.ale.calling import FUNCTION_BYTES, RUN, Arity, Clause, Closure, Code, Frame, call, derived
-from argyll.scripts.ale.context import Context, Scope, SpecialForm, constant, malformed
+from argyll.scripts.ale.calling import (
+    FUNCTION_BYTES,
+    RUN,
+    Arity,
+    Clause,
+    Closure,
+    Code,
+    Context,
+    Frame,
+    Scope,
+    SpecialForm,
+    call,
+    constant,
+    derived,
+    malformed,
+)
 from argyll.scripts.ale.elements import elements, equal
 from argyll.scripts.ale.library import BUILTINS
 from argyll.scripts.ale.library.functions import deferred
@@ -13,8 +27,7 @@ from argyll.scripts.ale.printing import show
 from argyll.scripts.ale.reader import Brackets, Dotted, Form, Name, Parens
 from argyll.scripts.ale.run import FAULTS, Run, placed
 from argyll.scripts.ale.values import Value
-from argyll.scripts.budget import SLOT_BYTES
-from argyll.scripts.language import PlacedError, brief
+from argyll.scripts.language import SLOT_BYTES, PlacedError, brief
 
 _PASSED: Final = "the value so far"
 """A name with blanks in it, which no script can write."""

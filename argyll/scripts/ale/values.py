@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any, Final, TypeAlias
 
 from argyll.model.definitions.scripts import ScriptError
-from argyll.scripts.budget import Meter
+from argyll.scripts.language import Meter
 
 Value: TypeAlias = Any
 

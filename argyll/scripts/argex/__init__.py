@@ -15,8 +15,7 @@ from argyll.scripts.argex.compiler import Compiler, first_token
 from argyll.scripts.argex.errors import UNPLACED, ExpressionError, placed
 from argyll.scripts.argex.parser import parse
 from argyll.scripts.argex.values import FIRST_SLOT, export, wrong_type
-from argyll.scripts.budget import Meter
-from argyll.scripts.language import CONDITIONS, Program
+from argyll.scripts.language import CONDITIONS, Meter, Program
 
 __all__ = ["compile_script"]
 

@@ -22,7 +22,7 @@ from argyll.scripts.argex.values import (
     sorted_keys,
     wrong_type,
 )
-from argyll.scripts.budget import OBJECT_BYTES, Meter
+from argyll.scripts.language import OBJECT_BYTES, Meter
 
 Bind: TypeAlias = Callable[[Frame, Value], None]
 

@@ -5,8 +5,7 @@ from typing import Final, Literal, TypeAlias
 from lark import Token
 
 from argyll.model.definitions.scripts import ScriptError
-from argyll.scripts.budget import OverBudget
-from argyll.scripts.language import brief
+from argyll.scripts.language import OverBudget, brief
 
 Kind: TypeAlias = Literal["syntax", "function", "type", "missing", "arithmetic", "limit"]
 

@@ -26,7 +26,7 @@ from argyll.scripts.argex.values import (
     text_bytes,
     wrong_type,
 )
-from argyll.scripts.budget import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES
+from argyll.scripts.language import MEMBER_BYTES, OBJECT_BYTES, SLOT_BYTES
 
 Item: TypeAlias = tuple[Token | None, Code]
 """An element or argument, after its `...` if it is spread."""

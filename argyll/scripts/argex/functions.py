@@ -17,7 +17,7 @@ from argyll.scripts.argex.values import (
     text_bytes,
     wrong_type,
 )
-from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES, Meter
+from argyll.scripts.language import OBJECT_BYTES, SLOT_BYTES, Meter
 
 _BLANK: Final = (
     "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"

@@ -12,7 +12,7 @@ from argyll.model.limits import Limits
 from argyll.model.values.json import MISSING, Json, LongDecimal, Missing
 from argyll.scripts.argex.errors import Fault
 from argyll.scripts.argex.numbers import NUMBER_TYPES, comparable
-from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES, Meter, check_result
+from argyll.scripts.language import OBJECT_BYTES, SLOT_BYTES, Meter, check_result
 
 Value: TypeAlias = Any
 """JSON, MISSING or a Function. An array may hold all three, and an object all but MISSING."""

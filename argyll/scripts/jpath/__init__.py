@@ -15,11 +15,10 @@ from jsonpath_ng.jsonpath import Child, Descendants, Fields, Index, Root, Slice,
 from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import Limits
 from argyll.model.values.json import MISSING, Json, JsonObject, Missing
-from argyll.scripts.budget import SLOT_BYTES, Meter, check_result
 from argyll.scripts.jpath import nodes
 from argyll.scripts.jpath.nodes import Operand, Scope, Selector, Test
 from argyll.scripts.jpath.tokens import NEGATION, Tokens, Word
-from argyll.scripts.language import CONDITIONS, Program, error_at
+from argyll.scripts.language import CONDITIONS, SLOT_BYTES, Meter, Program, check_result, error_at
 
 _OF_ONE_VALUE = (Use.MATCH, Use.INPUT_MAPPING, Use.OUTPUT_MAPPING)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from argyll.model.values.json import MISSING, Json, LongDecimal, Missing
-from argyll.scripts.budget import Meter
+from argyll.scripts.language import Meter
 
 CHARACTERS_PER_STEP = 1000
 _NUMBERS = (int, float, LongDecimal)

@@ -14,8 +14,15 @@ from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import Limits
 from argyll.model.values.digests import digest
 from argyll.model.values.json import Json, JsonObject, dumps, has_long_decimal, loads, marked, unmarked
-from argyll.scripts.budget import check_result, memory_limit, out_of_memory, out_of_time
-from argyll.scripts.language import CONDITIONS, Program, error_at
+from argyll.scripts.language import (
+    CONDITIONS,
+    Program,
+    check_result,
+    error_at,
+    memory_limit,
+    out_of_memory,
+    out_of_time,
+)
 from argyll.scripts.lua.pool import Answer, Pool
 
 MESSAGE_BYTES = 1000

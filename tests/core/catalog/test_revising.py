@@ -4,9 +4,8 @@ from hypothesis import strategies as st
 
 from argyll.core.catalog import revising as rules
 from argyll.model.answers import Applied
-from argyll.model.definitions.catalog import Bundle, Catalog, Kind, Ref
+from argyll.model.definitions.catalog import Bundle, Catalog, Kind, Ref, Space
 from argyll.model.definitions.scripts import Script, ScriptError
-from argyll.model.definitions.spaces import Space
 from argyll.model.definitions.steps import Attribute, Role, SubFlow
 from argyll.model.errors import Conflict, Invalid, NotFound
 from tests.support.catalogs import (

@@ -13,7 +13,7 @@ from argyll.scripts.ale.library.sequences import eager, make_vector, to_list
 from argyll.scripts.ale.numbers import ON_FLOATS, calculate, compare, number
 from argyll.scripts.ale.run import Run
 from argyll.scripts.ale.values import ABSENT, Lazy, List, Value
-from argyll.scripts.budget import OBJECT_BYTES, SLOT_BYTES
+from argyll.scripts.language import OBJECT_BYTES, SLOT_BYTES
 
 _ARGUMENT_BYTES: Final = 5 * SLOT_BYTES  # a call copies its arguments several times
 

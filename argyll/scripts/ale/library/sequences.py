@@ -29,8 +29,7 @@ from argyll.scripts.ale.values import (
     expected,
     kind,
 )
-from argyll.scripts.budget import SLOT_BYTES
-from argyll.scripts.language import brief
+from argyll.scripts.language import SLOT_BYTES, brief
 
 
 def is_empty(run: Run, sequence: Value) -> bool:
