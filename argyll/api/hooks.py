@@ -58,9 +58,10 @@ async def deliver(engine: UseCases, request: Request) -> Fired:
     catalog, now = await request.run(lambda: (engine.catalog.current(), engine.store.now()))
     if not ((trigger := catalog.triggers.get(request.id)) and (webhook := trigger.webhook)):
         raise NotFound(f"no webhook has the id {request.id[:200]!r}")
-    secret, raw = await request.delivery(webhook, now)
-    decoded = await request.decoded(raw)
-    return await request.run(partial(_fire, request, trigger, secret, raw, decoded), trigger.id)
+    with engine.triggers.counting_refusals(trigger, now):
+        secret, raw = await request.delivery(webhook, now)
+        decoded = await request.decoded(raw)
+        return await request.run(partial(_fire, request, trigger, secret, raw, decoded), trigger.id)
 
 
 def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: bytes) -> Fired:
@@ -69,7 +70,8 @@ def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: 
     headers = {name.lower(): value for name, value in head.headers if name.lower() not in _CREDENTIALS}
     query = {name: value for name, value in _fields(head.args).items() if name != "token"}
     # A proxy may repeat the whole URL, token and all, in a header of its own.
-    values = {"body": body, "headers": Redactor([secret]).value(headers), "query": query}
+    redactor = Redactor([secret])
+    values = {"body": body, "headers": redactor.value(headers), "query": redactor.value(query)}
     delivery_id = senders.delivery_id(head, trigger.webhook.scheme, secret, raw, body)
     return request.engine.triggers.deliver(trigger, values, delivery_id)
 

@@ -33,6 +33,7 @@ from argyll.model.waiting.signals import WaitQuery
 from argyll.schemas import batches, feeds, queries, requests, signals
 from argyll.schemas.answers import (
     CLUSTER_STATE,
+    FAILURE_PAGE,
     FLOW_PAGE,
     VALUE_PAGE,
     WAIT_PAGE,
@@ -48,7 +49,7 @@ from argyll.schemas.overview import OverviewQuerySchema
 from argyll.schemas.schedules import ScheduleWithStatusSchema
 from argyll.schemas.spaces import DraftSpaceSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
-from argyll.schemas.triggers import TriggerWithStatusSchema
+from argyll.schemas.triggers import FailuresQuerySchema, ReplaySchema, TriggerWithStatusSchema
 from argyll.settings import AccessRole
 
 READER, OPERATOR, ADMIN = AccessRole
@@ -268,9 +269,9 @@ def _with_statuses(engine: UseCases, schedules: list[Any]) -> list[Any]:
     return [(each, statuses[each.id]) for each in schedules]
 
 
-def _with_errors(engine: UseCases, triggers: list[Any]) -> list[Any]:
-    errors = engine.triggers.errors(triggers)
-    return [(each, errors.get(each.id)) for each in triggers]
+def _with_failures(engine: UseCases, triggers: list[Any]) -> list[Any]:
+    statuses = engine.triggers.statuses(triggers)
+    return [(each, statuses[each.id]) for each in triggers]
 
 
 # fmt: off
@@ -303,6 +304,17 @@ _FEEDS = [
         "Forget one key's value and events",
         lambda engine, request: engine.feeds.forget(request.id, **request.query),
         Message("key forgotten"), query=feeds.ForgetQuerySchema()),
+]
+_TRIGGERS = [
+    *_definitions(Kind.TRIGGER, TriggerWithStatusSchema, _with_failures),
+    Operation("list_trigger_failures", "GET /engine/triggers/<id>/failures", READER,
+        "List a Trigger's failed deliveries or firings",
+        lambda engine, request: engine.triggers.failures(request.id, **request.query),
+        FAILURE_PAGE, query=FailuresQuerySchema()),
+    Operation("replay_trigger", "POST /engine/triggers/<id>/replay", OPERATOR,
+        "Run a Trigger's failures again, with today's script",
+        lambda engine, request: engine.triggers.replay(request.id, **request.body),
+        view_of(answers.Replayed), body=ReplaySchema(), body_optional=True),
 ]
 _CONNECTIONS = [
     *_definitions(Kind.CONNECTION, ConnectionWithStatusSchema,
@@ -423,7 +435,7 @@ SECTIONS: dict[str, list[Operation]] = {
     "spaces": _SPACES,
     "feeds": _FEEDS,
     "schedules": [*_definitions(Kind.SCHEDULE, ScheduleWithStatusSchema, _with_statuses)],
-    "triggers": [*_definitions(Kind.TRIGGER, TriggerWithStatusSchema, _with_errors)],
+    "triggers": _TRIGGERS,
     "connections": _CONNECTIONS,
     "catalog": _CATALOG,
     "operations": _OPERATING,

@@ -11,7 +11,7 @@ import sys
 import click
 
 from argyll import __version__
-from argyll.cli import catalog, evaluate, flows, recovery, serve, signals
+from argyll.cli import catalog, evaluate, flows, recovery, serve, signals, triggers
 from argyll.cli.errors import Failure
 from argyll.files import BadFile
 from argyll.local.process import LocalError
@@ -21,6 +21,7 @@ _SECTIONS = {
     "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds, catalog.connections],
     "Flows": [flows.plan, flows.run, flows.flows, flows.show, flows.events, recovery.erase],
     "Signals": [signals.signal, signals.waits],
+    "Triggers": [triggers.triggers, triggers.failures, triggers.replay],
     "Recovery": [recovery.cancel, recovery.retry, recovery.resolve, recovery.pause, recovery.resume],
     "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],
 }

@@ -101,9 +101,8 @@ def _check_result(use: str, result: Json) -> None:
     elif use == "response":
         read_verdict(result, Limits().body_bytes)
     elif use == "trigger" and result is not None:
-        from argyll.schemas.base import read
         from argyll.schemas.fields import LimitsInForce
-        from argyll.schemas.triggers import EffectSchema
+        from argyll.schemas.triggers import read_effects
 
         with LimitsInForce(Limits()):
-            read(EffectSchema(), result, "the script's result")
+            read_effects(result, "the script's result")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.argument("words", nargs=-1, metavar="[NAME=VALUE]...")
 @arguments.inputs_option
 @click.option("--fail", metavar="TEXT", help="Fail the Work Item with this error, instead of giving values.")
+@click.option("--token", help="Answer only the wait with this token, and fail if it has ended.")
 @click.option("--id", "signal_id", metavar="ID", help="Makes the command safe to repeat.")
 @click.option(
     "--ttl",
@@ -37,6 +38,7 @@ def signal(
     words: tuple[str, ...],
     inputs_file: str | None,
     fail: str | None,
+    token: str | None,
     signal_id: str | None,
     ttl: int | None,
     as_json: bool,
@@ -47,7 +49,7 @@ def signal(
 
     values = arguments.values(words, inputs_file, _declared_types(client, name) if words else None)
     signal_id = client.signal(
-        name, key, values, fail=fail, id=signal_id, ttl=ttl and timedelta(milliseconds=ttl)
+        name, key, values, fail=fail, id=signal_id, ttl=ttl and timedelta(milliseconds=ttl), token=token
     )
     if as_json:
         screen.print_json({"signal_id": signal_id})

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from argyll.core.flows import beginning, concealing, deactivation, exclusive, outcome, resolving
-from argyll.core.items import attention, rollback
+from argyll.core.items import attention, late, rollback
 from argyll.core.kinds import subflow, wait
 from argyll.core.retry import handing_over, taking_over
 from argyll.core.state import labels
@@ -23,6 +23,7 @@ from argyll.model.flows.messages import (
     Due,
     Ended,
     HandOver,
+    Late,
     Letter,
     ListDoubt,
     Message,
@@ -66,6 +67,7 @@ def advance(t: Transition, *messages: Message) -> None:
     if messages and messages[0] == TakeOver(None):
         taking_over.ask_again_later(t, messages)
         return
+    had_failed = t.head.failure is not None
     is_new, was_queued = not t.head.begun, exclusive.is_queued(t.head)
     was_resuming = is_new or was_queued or bool(t.head.agenda)
     # Only a commit gives a Flow its place in the queues. A retry has had one, which made it.
@@ -80,6 +82,8 @@ def advance(t: Transition, *messages: Message) -> None:
         _receive(t, message)
         _work_through(t)
     _claim_ready(t)
+    if t.head.failure and not had_failed and t.graph.has_waits:
+        late.list_all(t)
 
     t.head.agenda = t.left_over()
     if t.head.agenda or (not has_place and exclusive.is_queued(t.head)):
@@ -122,6 +126,7 @@ def _receive(t: Transition, message: Message) -> None:
             outcome.cancel(t, message)
         case Resolve():
             resolving.resolve(t, message)
+            late.dismiss(t, message.resolution)
         case Retry():
             handing_over.start_retry(t, message)
         case Reveal():
@@ -160,6 +165,8 @@ def _read(t: Transition, letter: Letter) -> None:
             outcome.stop_waiting(t, because)
         case Pair():
             wait.pair(t, letter)
+        case Late():
+            late.hear(t, letter)
         case Release():
             deactivation.release(t, letter)
         case ListDoubt():

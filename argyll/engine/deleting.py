@@ -1,4 +1,4 @@
-"""Erasing a Flow, and deleting what has expired: memos, signals, dead nodes, and old Flows and events.
+"""Erasing a Flow, and deleting what has expired: memos, signals, failures, dead nodes, old Flows and events.
 
 Both go by the one rule in `core/flows/deleting.py`.
 """
@@ -14,9 +14,11 @@ from argyll.engine.catalog import CatalogService
 from argyll.engine.reading import Reading
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.engine.triggers import Triggers
+from argyll.model.definitions.triggers import FAILURES_KEPT_MS
 from argyll.model.errors import Conflict, NotFound, Outage
 from argyll.model.events import flow_key
 from argyll.model.flows.deleting import Family
+from argyll.model.waiting.signals import LATE_FOR
 from argyll.store.interface import Store
 from argyll.store.interface.operations import SIGNALS_EXPIRED
 
@@ -70,7 +72,7 @@ class Erasing:
                     with suppress(NoSuchFlow):
                         self._transitions.apply(member.key, letter)
         for firing in family.root.firings:
-            self._triggers.fire(firing, self._catalog.current().triggers.get(firing.trigger_id))
+            self._triggers.fire([firing], self._catalog.current().triggers.get(firing.trigger_id))
 
     def peek(self, flow_id: str) -> Flow | None:
         try:
@@ -90,7 +92,9 @@ class Retention:
         store.nodes.remove_silent(now - _DEAD_NODE_MS)
         batches = [
             partial(store.deleting.delete_memos, now),
+            partial(store.triggers.delete_failures, now - FAILURES_KEPT_MS),
             partial(self._expire_signals, now),
+            partial(store.signals.forget_failed_waits, now - LATE_FOR),
             # An expired signal can be looked up for a while, so that its sender can learn what became of it.
             partial(store.signals.delete_ended, now - min(keep_ms or _DAY_MS, _DAY_MS)),
         ]

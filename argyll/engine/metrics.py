@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.connections import ConnectionStatus
+from argyll.model.definitions.triggers import Refused
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event, EventType
 from argyll.model.flows.attention import AttentionKind
@@ -41,11 +42,12 @@ _OF_A_CONNECTION: dict[str, tuple[str, Callable[[ConnectionStatus], int]]] = {
 
 
 class Metrics:
-    """`observe` and `attempt` only count in memory. The store gets the counts when they are flushed."""
+    """It counts in memory. The store gets the counts when they are flushed."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._counts: Counter[Series] = Counter()
+        self._refused: dict[str, Refused] = {}
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
         self._closing = threading.Event()
@@ -74,15 +76,19 @@ class Metrics:
         with self._lock:
             self._counts["connections", connection_id, outcome] += 1
 
+    def refused(self, trigger_id: str, refused: Refused) -> None:
+        with self._lock:
+            self._refused[trigger_id] = refused.with_those(self._refused.get(trigger_id))
+
     def render(self, connections: Sequence[ConnectionStatus] = ()) -> bytes:
         """Prometheus text."""
-        self._flush()
+        self.flush()
         return generate_latest(_Figures(self._store, connections))
 
     def close(self) -> None:
         self._closing.set()
         with suppress(Unavailable):
-            self._flush()
+            self.flush()
 
     def _time(self, series: Series, ms: int) -> None:
         bucket = _BUCKETS[bisect_left(_BOUNDS_MS, ms)]
@@ -94,20 +100,26 @@ class Metrics:
         while not self._closing.wait(_FLUSH_SECONDS):
             try:
                 with suppress(Unavailable):
-                    self._flush()
+                    self.flush()
             except Exception:
                 log.exception("the metrics could not be stored")
 
-    def _flush(self) -> None:
-        with self._flushing:  # so that `render` also waits for counts that are on their way
+    def flush(self) -> None:
+        with self._flushing:  # so that a reader also waits for counts that are on their way
             with self._lock:
                 counts, self._counts = self._counts, Counter()
+                refused, self._refused = self._refused, {}
             try:
                 if counts:
                     self._store.metrics.add(counts)
+                    counts.clear()
+                if refused:
+                    self._store.triggers.add_refused(refused)
             except Unavailable:
                 with self._lock:
                     self._counts.update(counts)
+                for trigger_id, each in refused.items():
+                    self.refused(trigger_id, each)
                 raise
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from argyll.core.flows import exclusive, outcome, views
-from argyll.core.items import attention
+from argyll.core.items import attention, late
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.engine.plans import Plans
@@ -14,6 +14,7 @@ from argyll.model.definitions.echoes import Echoes
 from argyll.model.definitions.feeds import FeedAddress, FeedState
 from argyll.model.errors import NotFound, Stale
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
+from argyll.model.flows.attention import Entry
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowPage, FlowQuery, Outcome
 from argyll.store.forms.flows import StoredFlow
@@ -39,14 +40,18 @@ class Reading:
         """The Flow's state, and the sequence of the first event that it does not reflect."""
         stored = self._load(flow_id, whole=True, reveal=reveal)
         flow = self._plans.open(stored)
-        entries = [entry for each in self.with_attention(flow) for entry, _ in attention.entries(each)]
-        view = views.describe(flow, entries, self._ahead(flow))
+        view = views.describe(flow, self.entries(flow), self._ahead(flow))
         if awaited := self._key_awaited(stored, flow):
             view = views.held_for_key(view, awaited)
         return view, stored.next_sequence
 
     def flow(self, flow_id: str) -> Flow:
         return self._plans.open(self._load(flow_id, whole=True))
+
+    def entries(self, flow: Flow) -> list[Entry]:
+        """All that needs attention in the Flow and below it."""
+        family = self.with_attention(flow)
+        return [entry for each in family for entry, _ in (*attention.entries(each), *late.entries(each))]
 
     def with_attention(self, flow: Flow) -> Iterator[Flow]:
         """The Flow itself, and those below it that may need attention."""

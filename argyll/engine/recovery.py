@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from argyll.core.flows import resolving
-from argyll.core.items import folds
+from argyll.core.items import folds, late
 from argyll.core.retry import keeping
 from argyll.core.retry.line import line_of
 from argyll.core.state.flow import Flow
@@ -70,7 +70,7 @@ class Recovery:
             self._check_is_not_shared(asked.head.root_id, found)
         count, folded = 0, set[str]()
         for flow, items in found:
-            if not items:
+            if not (items or late.to_dismiss(flow, resolution)):
                 continue
             with suppress(NoSuchFlow):
                 events = self._transitions.apply(flow_key(flow.head.id), message).events

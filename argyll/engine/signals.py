@@ -2,6 +2,7 @@
 
 import logging
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -9,24 +10,28 @@ from msgspec.structs import replace
 
 from argyll.core.items import pairing
 from argyll.engine.reading import Reading
-from argyll.engine.transitions import Transitions
+from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, DueKind, DueTime
-from argyll.model.flows.messages import Delivery, Pair
+from argyll.model.flows.messages import Delivery, Late, Letter, Pair
 from argyll.model.values.digests import digest
 from argyll.model.waiting.signals import (
+    LATE_FOR,
     KeptSignal,
+    OpenWait,
     Pending,
     SignalRequest,
     SignalStatus,
     SignalView,
     WaitPage,
     WaitQuery,
+    WaitRef,
     WaitView,
 )
 from argyll.store.changes import DueRow
 from argyll.store.interface import Store
+from argyll.store.interface.flows import Routing
 
 log = logging.getLogger(__name__)
 
@@ -40,15 +45,32 @@ class Signals:
     def send(self, request: SignalRequest) -> str:
         """Returns the signal's id once it is committed. The same id and content again do nothing more."""
         signal_id = request.id or str(uuid.uuid4())
-        row = self._store.signals.accept(
-            signal_id, request, pairing.types_of(request.content.values), _letter_for
-        )
-        if row and row.letter:
-            try:
-                self._transitions.apply(row.flow, Delivery(row.key, row.letter))
-            except Exception as error:  # the signal is accepted all the same
-                log.warning("signal %s is left for the sweep to deliver: %r", signal_id, error)
+        row = self._store.signals.accept(signal_id, request, pairing.types_of(request.content.values), _route)
+        if request.token:
+            self._answer(signal_id, request, row)
+        elif row:
+            self._deliver(row)
         return signal_id
+
+    def _answer(self, signal_id: str, request: SignalRequest, row: DueRow | None) -> None:
+        """The wait may end before it reads the letter, and then the signal is refused after all."""
+        if not row:  # a repeat of a request that may have been cut short
+            waits = self._store.signals.pending(request.address).waits
+            wait = next((each for each in waits if each.token == request.token), None)
+            row = _offer(wait, signal_id, self._store.now()) if wait else None
+        if row and row.letter:
+            with suppress(NoSuchFlow):
+                self._transitions.apply(row.flow, Delivery(row.key, row.letter))
+        self._store.signals.withdraw(signal_id)
+        if not (fate := self._store.signals.fate(signal_id)) or fate.status is not SignalStatus.USED:
+            raise _not_open(request.token)
+
+    def _deliver(self, row: DueRow) -> None:
+        assert row.letter
+        try:
+            self._transitions.apply(row.flow, Delivery(row.key, row.letter))
+        except Exception as error:  # the letter is committed all the same
+            log.warning("a letter about a signal is left for the sweep to deliver: %r", error)
 
     def get(self, signal_id: str) -> SignalView:
         # Postgres takes no NUL and no lone surrogate, and no signal's id has either.
@@ -63,7 +85,11 @@ class Signals:
 
     def withdraw(self, signal_id: str) -> None:
         self.get(signal_id)
-        self._store.signals.withdraw(signal_id)
+        report, fate = None, self._store.signals.fate(signal_id)
+        if fate and (wait := fate.meant_for) and self._store.status(flow_key(wait.flow_id)):
+            report = _letter(wait, "withdrawn", signal_id, Late(wait.token, signal_id), self._store.now())
+        if self._store.signals.withdraw(signal_id, report) and report:
+            self._deliver(report)
         with suppress(NotFound):
             if (signal := self.get(signal_id)).status is SignalStatus.USED:
                 raise Conflict(f"signal {signal_id!r} has been used by flow {signal.flow_id!r}")
@@ -81,21 +107,36 @@ class Signals:
         return WaitPage(views, found[query.limit - 1][0] if len(found) > query.limit else None)
 
 
-def _letter_for(new: KeptSignal, pending: Pending) -> DueRow | None:
-    """Raises Invalid if items are waiting for this signal, and it fits none of them."""
-    refusal = None
-    for wait, taken, refused in pairing.pair_off(pending):
+def _route(new: KeptSignal, pending: Pending, last_failed: Callable[[int], WaitRef | None]) -> Routing:
+    """Raises Invalid if it fits none of the items that wait for it, and Conflict if none has its `token`."""
+    refusal = last = None
+    for last, taken, refused in pairing.pair_off(pending):
         if taken and taken.id == new.id:
-            key = DueKey(DueKind.LETTER, f"pair/{wait.token}/signal/{digest(new.id)[:16]}")
-            return DueRow(
-                flow_key(wait.flow_id),
-                key,
-                DueTime(new.accepted_at, needs_worker=False),
-                Pair(wait.token, wait.address.key),
-            )
+            return Routing(None if new.token else last.ref, _offer(last, new.id, new.accepted_at))
         for signal, problem in refused:
             if signal.id == new.id and not refusal:
-                refusal = f"values: {problem}, for step {wait.step_id!r} of flow {wait.flow_id!r}"
+                refusal = f"values: {problem}, for step {last.step_id!r} of flow {last.flow_id!r}"
     if refusal:
         raise Invalid(refusal)
-    return None
+    if new.token:
+        raise _not_open(new.token)
+    if last:  # it has run out of time, or takes another signal. If it fails, it will find this one
+        return Routing(last.ref)
+    if failed := last_failed(new.accepted_at - LATE_FOR):
+        return Routing(failed, _letter(failed, "late", new.id, Late(failed.token, new.id), new.accepted_at))
+    return Routing()
+
+
+def _offer(wait: OpenWait, signal_id: str, now: int) -> DueRow:
+    return _letter(wait.ref, "pair", signal_id, Pair(wait.token, wait.address.key), now)
+
+
+def _letter(to: WaitRef, why: str, signal_id: str, letter: Letter, now: int) -> DueRow:
+    key = DueKey(DueKind.LETTER, f"{why}/{to.token}/signal/{digest(signal_id)[:16]}")
+    return DueRow(flow_key(to.flow_id), key, DueTime(now, needs_worker=False), letter)
+
+
+def _not_open(token: str | None) -> Conflict:
+    return Conflict(
+        f"no open wait for this name and key has the token {token!r}: it has ended, or has been answered"
+    )

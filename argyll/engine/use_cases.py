@@ -67,6 +67,7 @@ class UseCases:
             self.signals,
             self.reading,
             self.transitions,
+            self.metrics,
             scripts.evaluate,
             policy.limits,
         )

@@ -18,7 +18,7 @@ from argyll.model.flows.due import DueKey
 from argyll.model.flows.holds import Hold, Slot, Work
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
-from argyll.model.waiting.signals import Address, Content, Pending
+from argyll.model.waiting.signals import Address, Content, Pending, SignalStatus
 from argyll.store.interface import Store
 
 _SECONDS = 1
@@ -83,6 +83,9 @@ class EngineWorld:
 
     def signal_content(self, signal_id: str) -> Content:
         return self._store.signals.content(signal_id)
+
+    def signal_status(self, signal_id: str) -> SignalStatus | None:
+        return fate.status if (fate := self._store.signals.fate(signal_id)) else None
 
     def first_in_queues(self, keys: tuple[str, ...]) -> dict[str, str]:
         return self._store.first_in_queues(keys)

@@ -216,6 +216,23 @@ class OpenWait(Result, frozen=True, kw_only=True):
     inputs: JsonObject
 
 
+# Triggers
+
+
+class TriggerFailure(Result, frozen=True):
+    """A failed delivery or firing, which is kept to be replayed."""
+
+    id: str
+    at: datetime
+    error: str
+    flow_id: Annotated[str | None, "The Flow that a firing was about"] = None
+
+
+class Replayed(Result, frozen=True):
+    replayed: int
+    failed: Annotated[int, "How many failed again, and are still kept"]
+
+
 # The catalog and Feeds
 
 

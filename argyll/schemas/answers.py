@@ -157,6 +157,9 @@ CLUSTER_STATE = view(
 )
 FLOW_PAGE = _page("FlowPage", "flows", answers.FlowSummary, "Newest first", lambda page: page.next_cursor)
 WAIT_PAGE = _page("WaitPage", "waits", answers.OpenWait, "Oldest first", lambda page: page.next_cursor)
+FAILURE_PAGE = _page(
+    "FailurePage", "failures", answers.TriggerFailure, "Oldest first", lambda page: page.next_cursor
+)
 VALUE_PAGE = _page(
     "ValuePage",
     "values",

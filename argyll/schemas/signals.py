@@ -43,6 +43,7 @@ class SignalSchema(Shape):
         validate=validate.Length(1, 1000, error="must have 1 to 1,000 characters"),
     )
     id = Id("Makes sending safe to repeat; the engine makes one by default")
+    token = Id("That of the wait which it answers. If that wait is not open, the signal is refused")
     ttl = Whole("For how many milliseconds it is kept; seven days by default", least=1, most=LONGEST_TTL)
 
     @post_load
@@ -52,7 +53,7 @@ class SignalSchema(Shape):
         if values and "fail" in data:
             raise mistake("fail", "can't be given together with values")
         address, content = Address(data["name"], data["key"]), Content(values, data.get("fail"))
-        return SignalRequest(address, content, data.get("id"), data.get("ttl", USUAL_TTL))
+        return SignalRequest(address, content, data.get("id"), data.get("ttl", USUAL_TTL), data.get("token"))
 
 
 class WaitsQuerySchema(Shape):

@@ -1,19 +1,32 @@
 """A Trigger definition, and what its script returns."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
-from marshmallow import ValidationError, post_load, pre_dump
+from marshmallow import ValidationError, post_load, pre_dump, validate
 from msgspec.structs import asdict
 
 from argyll.model.definitions.headers import SECRET_PREFIX, is_secret_reference
-from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, Webhook
-from argyll.model.values.json import JsonObject
+from argyll.model.definitions.triggers import (
+    MOST_EFFECTS,
+    MOST_FAILURES,
+    Cause,
+    EventFilter,
+    Scheme,
+    Trigger,
+    TriggerStatus,
+    Webhook,
+)
+from argyll.model.errors import Invalid
+from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.signals import SignalRequest
-from argyll.schemas.base import Shape, mistake, parts
-from argyll.schemas.fields import NOT_EMPTY, Choice, Id, Object, SetOf, Text
+from argyll.schemas.base import Shape, View, mistake, parts, read
+from argyll.schemas.fields import NOT_EMPTY, Choice, Count, Id, Instant, Items, Object, SetOf, Text
+from argyll.schemas.queries import LAST_SEQUENCE, Digits
 from argyll.schemas.requests import Start, StartSchema
 from argyll.schemas.scripts import ScriptSchema
 from argyll.schemas.signals import SignalSchema
+
+Effect: TypeAlias = Start | SignalRequest | None
 
 
 class WebhookSchema(Shape):
@@ -49,7 +62,8 @@ class TriggerSchema(Shape):
 
     def respell(self, data: JsonObject) -> None:
         """What GET answers can be sent back as it is."""
-        data.pop("last_error", None)
+        for name in TriggerStatus.__struct_fields__:
+            data.pop(name, None)
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Trigger:
@@ -58,13 +72,35 @@ class TriggerSchema(Shape):
         return Trigger(**data)
 
 
+class RefusedSchema(View):
+    count = Count("Deliveries that got 400, 401 or 413", attribute="deliveries", required=True)
+    last_at = Instant(required=True)
+    last_reason = Text(required=True)
+
+
 class TriggerWithStatusSchema(TriggerSchema):
+    absent_if_empty = ("failures",)
+
     last_error = Text("Why its last delivery or firing failed")
+    failures = Count("How many failed deliveries or firings are kept")
+    refused = Object(RefusedSchema)
 
     @pre_dump
-    def _join(self, both: tuple[Trigger, str | None], **_: Any) -> JsonObject:
-        trigger, error = both
-        return asdict(trigger) | {"last_error": error}
+    def _join(self, both: tuple[Trigger, TriggerStatus], **_: Any) -> JsonObject:
+        return asdict(both[0]) | asdict(both[1])
+
+
+class FailuresQuerySchema(Shape):
+    limit = Digits("100 by default", least=1, most=1000)
+    cursor = Digits("The next_cursor of the page before", most=LAST_SEQUENCE)
+
+
+class ReplaySchema(Shape):
+    ids = Items(
+        Text(),
+        "Only the failures with these ids; all by default",
+        validate=validate.Length(max=MOST_FAILURES, error=f"must have at most {MOST_FAILURES:,} ids"),
+    )
 
 
 class EffectSchema(Shape):
@@ -76,3 +112,22 @@ class EffectSchema(Shape):
         if len(data) != 1:
             raise ValidationError("must have either start or signal, or be null to do nothing")
         return next(iter(data.values()))
+
+
+_EFFECT = EffectSchema()
+
+
+def read_effects(result: Json, whole: str = "it") -> Effect | list[Effect]:
+    """What a Trigger's script has returned. Raises Invalid."""
+    if not isinstance(result, list):
+        effect: Effect = None if result is None else read(_EFFECT, result, whole)
+        return effect
+    if len(result) > MOST_EFFECTS:
+        raise Invalid(f"a list may have at most {MOST_EFFECTS} effects, not {len(result)}")
+    effects: list[Effect] = []
+    for place, each in enumerate(result):
+        try:
+            effects.append(None if each is None else read(_EFFECT, each, "it"))
+        except Invalid as error:
+            raise Invalid(f"[{place}]: {error}") from None
+    return effects

@@ -63,7 +63,7 @@ class Change(Struct):
 
     def causes(self) -> Iterator[tuple[int, Cause]]:
         """Its events that may fire a Trigger, each with its sequence."""
-        if not (self.flow.head.parent or self.flow.head.start.triggered_by):
+        if not self.flow.head.parent:
             for sequence, event in enumerate(self.events, self.flow.next_sequence):
                 if cause := cause_of(*event):
                     yield sequence, cause

@@ -41,8 +41,10 @@ def test_the_command_that_show_gives_sends_the_signal(argyll, api, name, order):
 def test_show_gives_the_command_for_a_wait_in_a_grandchild(argyll, api, name):
     api.register(subflow("inner", ["gate"], needs=["order"]), subflow("outer", ["inner"], needs=["order"]))
     flow_id = api.start("outer", order=7)
-    until(lambda: api.read("/engine/waits", signal=name)["waits"])
-    assert argyll("show", flow_id).stdout.splitlines()[-1].split() == ["argyll", "signal", name, "7"]
+    [wait] = until(lambda: api.read("/engine/waits", signal=name)["waits"])
+    _, *command = argyll("show", flow_id).stdout.splitlines()[-1].split()
+    assert command == ["signal", name, "7", "--token", wait["token"]]
+    assert [argyll(*command).exit_code for _ in range(2)] == [0, 1]
 
 
 def test_a_key_that_a_terminal_would_obey_gets_no_command(argyll, api, name):

@@ -195,7 +195,7 @@ def test_closing_the_dialog_stops_an_action_on_many(console, api):
     assert [api.state(id)["status"] for id in ids] == ["failed", "active", "active"]
 
 
-def test_a_wait_is_answered_with_a_form_of_its_outputs_and_only_in_its_turn(console, api):
+def test_a_wait_is_answered_with_a_form_of_its_outputs_whichever_is_first_in_line(console, api):
     approved = output(name="ok") | {"type": "boolean"}
     api.register(
         wait_step("approve", signal := api.unique("approval"), approved=approved, note={"role": "output"}),
@@ -204,19 +204,13 @@ def test_a_wait_is_answered_with_a_form_of_its_outputs_and_only_in_its_turn(cons
     first, second = api.start("ship"), api.start("ship")
     console.open(f"waits?signal={signal}")
     console.row(second).get_by_role("button").click()
-    expect(console.dialog.get_by_role("alert")).to_contain_text(
-        f"in the Flow {first}, which is first in line"
-    )
-    console.button("Not now").click()
-
-    console.row(first).get_by_role("button").click()
     console.button("Send").click()
     expect(console.field("ok")).to_have_accessible_description("This is required.")
     console.field("ok").select_option("false")
     console.button("Send").click()
-    assert api.deactivated(first)["result"] == {"shipped": False}
+    assert api.deactivated(second)["result"] == {"shipped": False}
 
-    console.open(f"flows/{second}")
+    console.open(f"flows/{first}")
     expect(console.node("approve")).to_contain_text(re.compile("Signal.*Waiting"))
     console.region("Summary").get_by_role("button", name="Answer…").click()
     console.button("Fail it").click()
@@ -237,7 +231,8 @@ def test_an_answer_to_a_wait_that_has_just_ended_is_not_left_for_the_next(consol
     console.page.route("**/engine/signals", end_the_wait_first)
     console.button("Answer…").first.click()
     console.button("Send").click()
-    expect(console.dialog.get_by_role("alert")).to_contain_text("the answer was withdrawn")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("your answer was not sent")
+    console.forgive("status of 409")
     console.open(f"flows/{api.start('approve')}")
     expect(console.region("Summary")).to_contain_text("approve waits for the signal")
 

@@ -10,6 +10,7 @@ from argyll.cli import main
 from tests.docs.pages import blocks
 from tests.support import until
 
+_TOKEN = re.compile(r"(?<=--token )[0-9a-f]{32}")
 _CHANGING = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|(\d+ min )?[\d.]+ m?s\b")
 
 
@@ -49,10 +50,13 @@ def _run(api, words):
 
 
 def _fits(printed, shown):
-    """Times and spacing may differ, and a line of three dots stands for any lines but an error."""
+    """Times, tokens and spacing may differ, and a line of three dots stands for any lines but an error."""
     pattern = "".join(r"((?!Error:).*\n)*" if line == "...\n" else re.escape(line) for line in _lines(shown))
     return re.fullmatch(pattern, "".join(_lines(printed)))
 
 
 def _lines(text):
-    return [" ".join(_CHANGING.sub("TIME", line).split()) + "\n" for line in text.splitlines()]
+    return [
+        " ".join(_TOKEN.sub("TOKEN", _CHANGING.sub("TIME", line)).split()) + "\n"
+        for line in text.splitlines()
+    ]

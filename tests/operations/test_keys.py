@@ -115,3 +115,21 @@ def test_after_a_rekey_everything_goes_on_without_the_old_key(stack, service):
     assert (second.token, second.json) == (first.token, first.json)
     assert api.read("/engine/flows/parent", reveal="true")["result"] == {"token": "tok-1"}
     assert api.read("/engine/flows/wide", reveal="true")["executions"]["wide"]["inputs"] == {"card": many}
+
+
+def test_a_failed_delivery_is_encrypted_and_can_be_replayed_after_a_rekey():
+    def hook(script):
+        webhook = {"scheme": "token", "secret": "${ARGYLL_SECRET_HOOK}"}
+        return {"id": "hook", "webhook": webhook, "script": {"language": "argyll", "script": script}}
+
+    with Stack("web", ARGYLL_ENCRYPTION_KEYS=KEY, ARGYLL_SECRET_HOOK="hook-secret") as stack:
+        stack.api.register(triggers=[hook("1 / 0")])
+        refusal(stack.api.post("/hooks/hook?token=hook-secret", {"card": "4242 4242"}), 422)
+        with stack.connect() as connection:
+            [(row,)] = connection.execute("SELECT trigger_failure::text FROM trigger_failure")
+        assert "4242 4242" not in row
+        assert rekey(stack, f"{OTHER_KEY},{KEY}").stdout == "Moved 1 failure to the first key.\n"
+        restart(stack, "web", OTHER_KEY)
+        stack.api.register(triggers=[hook('{signal: {id: "s", name: "go", key: body.card}}')])
+        assert stack.api.post("/engine/triggers/hook/replay").json()["replayed"] == 1
+        assert stack.api.read("/engine/signals/s")["key"] == "4242 4242"

@@ -37,7 +37,11 @@ class Firers:
 
     def sweep(self):
         world = self._world
-        for firing in self._store.take(100, world.now + _TAKEN_FOR_MS):
+        for firing in [
+            each
+            for id in self._store.owing()
+            for each in self._store.take(id, 100, world.now + _TAKEN_FOR_MS)
+        ]:
             if not world.fault("workers dead before a firing", 0.1):
                 frozen = world.fault("workers frozen before a firing", 0.2)
                 world.after(_TAKEN_FOR_MS + world.a_while() if frozen else 0, self._fire, firing)
@@ -46,7 +50,7 @@ class Firers:
         world = self._world
         world.store.losing_all = world.fault("reports of failed Triggers left for the sweep", 0.2)
         with suppress(LostCommit):
-            world.engine.triggers.fire(firing, world.catalog.triggers[firing.trigger_id])
+            world.engine.triggers.fire([firing], world.catalog.triggers[firing.trigger_id])
         world.store.losing_all = False
 
     def _finish_or_die(self, *arguments):

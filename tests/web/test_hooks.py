@@ -20,6 +20,7 @@ BODY = json.dumps({"id": "evt_1", "order": "é"}, ensure_ascii=False)
 SEND = '{signal: {name: "paid", key: body.order}}'
 ECHO = '{start: {goals: ["keep"], inputs: {seen: {body, headers, query}}}}'
 BEARER = {"Authorization": f"Bearer {HOOK_SECRET}"}
+ZIPPED = BEARER | {"Content-Encoding": "gzip"}
 
 
 def standard(body, age=0, secret=HOOK_SECRET):
@@ -186,3 +187,22 @@ def test_a_secret_that_is_not_set_is_a_503(hook):
 def test_a_mistake_in_a_trigger_is_refused_at_registration(admin, change, error):
     text = refusal(admin.post("/engine/triggers", definition("t") | change), 400)
     assert error in text and "hunter2" not in text
+
+
+def test_refusals_are_counted_and_only_a_failure_is_kept_to_be_replayed(hook, admin):
+    deliver, path = hook(script="1 / 0"), f"/engine/triggers/{hook.id}"
+    answers = [deliver(BODY, {}), deliver("{"), deliver(gzip.compress(b" " * 11 * 2**20), ZIPPED)]
+    assert [each.status_code for each in answers] == [401, 400, 413]
+    for id in "aab":
+        refusal(deliver(BODY, BEARER | {"Idempotency-Key": id}), 422)
+    shown = admin.read(path)
+    assert (shown["refused"]["count"], shown["refused"]["last_reason"]) == (3, refusal(answers[-1], 413))
+    assert (shown["failures"], admin.register(triggers=[shown])["unchanged"]) == (2, [f"trigger/{hook.id}"])
+
+    first = admin.read(f"{path}/failures", limit=1)
+    second = admin.read(f"{path}/failures", cursor=first["next_cursor"])
+    assert [(page["failures"][0]["id"], page["has_more"]) for page in (first, second)] == [("a", 1), ("b", 0)]
+    deliver = hook(script=f"[{SEND}, null]")
+    assert admin.post(f"{path}/replay", {"ids": ["b"]}).json() == {"replayed": 1, "failed": 0}
+    sent, nothing = deliver(BODY, BEARER | {"Idempotency-Key": "a"}).json()["effects"]
+    assert (list(sent), nothing, admin.read(f"{path}/failures")["count"]) == (["signal_id"], {}, 0)

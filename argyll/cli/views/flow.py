@@ -21,7 +21,7 @@ _ROLLBACK = {
 _MOST_NOTES = 8
 
 _MOST_SHOWN = 10
-_KINDS = {"not_undone": "was not undone", "in_doubt": "is in doubt"}
+_KINDS = {"not_undone": "was not undone", "in_doubt": "is in doubt", "late_signal": "has a late signal"}
 _CHOICES = {
     "undo": "call the compensation",
     "undone": "it was undone by hand, or never happened",
@@ -162,6 +162,11 @@ def print_attention(flow: Flow) -> None:
     if len(entries) > _MOST_SHOWN:
         screen.say((f"and {len(entries) - _MOST_SHOWN:,} more, which `argyll show --json` has", "dim"))
     first = entries[0]
+    if first.kind == "late_signal":
+        screen.say("Retry the Flow to use the signal. Or leave it for the next wait with its key:")
+        command = shlex.join(["argyll", "resolve", flow.id, "stands", *_naming(first, entries)])
+        screen.say((f"  {command}", "cyan"))
+        return
     screen.say("Resolve it with one of:" if len(entries) == 1 else "Resolve the first with one of:")
     for action, meaning in _CHOICES.items():
         command = shlex.join(["argyll", "resolve", flow.id, action, *_naming(first, entries)])

@@ -47,19 +47,23 @@ def print_waits(waits: Sequence[OpenWait], has_more: bool, is_filtered: bool) ->
 def print_commands(flow: Flow) -> None:
     """For each Step that waits for a signal."""
     for step_id, execution in flow.executions.items():
-        waits = (wait for item in execution.work_items.values() for wait in item.waiting_for)
-        addresses = list(dict.fromkeys((wait.signal, wait.key) for wait in waits if wait.signal and wait.key))
-        if not addresses:
+        waits = [
+            (wait.signal, wait.key, token)
+            for token, item in execution.work_items.items()
+            for wait in item.waiting_for
+            if wait.signal and wait.key
+        ]
+        if not waits:
             continue
         values = " ".join(
             dict.fromkeys(f"{name}=VALUE" for name, _ in values_taken(flow.plan.steps[step_id]))
         )
         how = f"To send it, add {values} to:" if values else "To send it:"
         screen.say((f"{step_id} waits for a signal", "yellow"), f". {how}")
-        for name, key in addresses[:_MOST_COMMANDS]:
-            screen.say((f"  {_command(name, key)}", "cyan"))
-        if len(addresses) > _MOST_COMMANDS:
-            screen.say((f"  and {len(addresses) - _MOST_COMMANDS:,} more, which `argyll waits` lists", "dim"))
+        for name, key, token in waits[:_MOST_COMMANDS]:
+            screen.say((f"  {_command(name, key, token)}", "cyan"))
+        if len(waits) > _MOST_COMMANDS:
+            screen.say((f"  and {len(waits) - _MOST_COMMANDS:,} more, which `argyll waits` lists", "dim"))
 
 
 def print_commands_of_children(flow: Flow, read: Callable[[str], Flow]) -> None:
@@ -85,8 +89,9 @@ def values_taken(step: JsonObject) -> Iterator[tuple[str, str]]:
             yield mapping.get("name", name), attribute.get("type", "any")
 
 
-def _command(name: str, key: str) -> str:
+def _command(name: str, key: str, token: str) -> str:
     if harmless(key) != key:  # spelled out for the terminal, it would be another key
         return "# this key can't be typed: take it from `argyll waits --json`"
-    end_of_options = ["--"] if name.startswith("-") or key.startswith("-") else []
-    return shlex.join(["argyll", "signal", *end_of_options, name, key])
+    if name.startswith("-") or key.startswith("-"):
+        return shlex.join(["argyll", "signal", "--token", token, "--", name, key])
+    return shlex.join(["argyll", "signal", name, key, "--token", token])

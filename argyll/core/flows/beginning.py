@@ -16,7 +16,7 @@ from argyll.model.waiting.priority import Priority
 
 
 def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) -> NewFlow:
-    start = Start(request.fingerprint, request.space_id, request.tags, request.triggered_by)
+    start = Start(request.fingerprint, request.space_id, request.tags, request.chain)
     records = init_records(request.init)
     if plan.is_sensitive:
         start, records[FINGERPRINT] = replace(start, fingerprint=""), start.fingerprint

@@ -39,10 +39,14 @@ def entries(flow: Flow) -> Iterator[tuple[Entry, Item]]:
 def begin(t: Transition, item: Item, kind: AttentionKind) -> None:
     item.attention = kind
     if entry := entry_of(t.flow, item):
-        t.effects.attention[t.head.id, item.token] = kind
-        announce(t, entry)
-        if t.head.parent:
-            t.post(t.head.root_id, f"needed/{item.token}/{t.now}", NeedsAttention(entry))
+        list_entry(t, entry)
+
+
+def list_entry(t: Transition, entry: Entry) -> None:
+    t.effects.attention[t.head.id, entry.token] = entry.kind
+    announce(t, entry)
+    if t.head.parent:
+        t.post(t.head.root_id, f"needed/{entry.token}/{t.now}", NeedsAttention(entry))
 
 
 def review(t: Transition, item: Item) -> None:

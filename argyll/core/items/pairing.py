@@ -43,7 +43,7 @@ def pair_off(pending: Pending) -> Iterator[Pairing]:
     while next(candidates(), None) and (wait := next(waits, None)):
         taken, refused = None, []
         for signal in candidates():
-            if not _overlap(signal, wait):
+            if signal.token not in (None, wait.token) or not _overlap(signal, wait):
                 continue
             if not (problem := misfit(signal.types, wait.types)):
                 free.remove(taken := signal)

@@ -8,12 +8,13 @@ from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
-from argyll.model.flows.messages import Pair
+from argyll.model.flows.messages import Late, Pair
 from argyll.model.flows.state import AwaitedSignal, Item, ItemStatus
 from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.values.digests import digest
 from argyll.model.values.instants import rfc3339
-from argyll.model.values.json import loads
-from argyll.model.waiting.signals import Address, OpenWait, SignalUse
+from argyll.model.values.json import JsonObject, loads
+from argyll.model.waiting.signals import Address, EndedWait, KeptSignal, OpenWait, Pending, SignalUse
 
 
 class WaitStepKind(StepKind):
@@ -44,12 +45,11 @@ class WaitStepKind(StepKind):
         if not item.signal:
             settling.succeed(t, item, requests.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)})
         elif not _take_signal(t, item, item.signal):
-            _close(t, item)
             if block.otherwise is None:
                 text = f"no signal {block.signal} within {(item.due_at or 0) - (item.started_at or 0)} ms"
-                settling.fail(t, item, Failure(Code.EXPIRED, text))
+                _end(t, item, Failure(Code.EXPIRED, text))
             else:
-                settling.succeed(t, item, loads(block.otherwise))
+                _end(t, item, loads(block.otherwise))
 
     def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
         if item.status is not ItemStatus.ACTIVE:
@@ -66,8 +66,7 @@ class WaitStepKind(StepKind):
     def give_up(self, t: Transition, item: Item, because: str) -> None:
         failure = Failure(Code.STOPPED, f"stopped waiting because {because}")
         settling.fail_step(t, item.step, failure)  # even a Step that tolerates failures starts no other item
-        _close(t, item)
-        settling.fail(t, item, failure)
+        _end(t, item, failure)
 
 
 def pair(t: Transition, letter: Pair) -> None:
@@ -76,6 +75,8 @@ def pair(t: Transition, letter: Pair) -> None:
         _take_signal(t, item, item.signal)
     else:
         _wake_others(t, item, letter.key)
+        if item.has_failed:
+            _report_left_behind(t, item, letter.key)
 
 
 def _take_signal(t: Transition, item: Item, awaited: AwaitedSignal) -> bool:
@@ -93,20 +94,25 @@ def _take_signal(t: Transition, item: Item, awaited: AwaitedSignal) -> bool:
     if not own.signal:
         return False
     t.effects.signals_used.append(SignalUse(own.signal.id, item.step))
-    _close(t, item)
+    if own.signal.meant_for != own.wait.ref:
+        _tell_whom_it_was_meant_for(t, own.signal, item)
     content = t.world.signal_content(own.signal.id)
-    if content.fail is None:
-        settling.succeed(t, item, content.values)
-    else:
-        settling.fail(t, item, Failure(Code.REFUSED, content.fail))
+    _end(t, item, content.values if content.fail is None else Failure(Code.REFUSED, content.fail))
     return True
 
 
-def _close(t: Transition, item: Item) -> None:
-    """A signal may be on its way to this wait, so once it is closed those behind it are woken."""
+def _end(t: Transition, item: Item, result: JsonObject | Failure) -> None:
+    """A signal may be on its way to this wait, so once it is closed the item looks at what is pending."""
     if awaited := item.signal:
         item.signal = t.effects.waits[item.token] = None
         t.post(t.head.id, f"pair/{item.token}/closed", Pair(item.token, awaited.key))
+    if isinstance(result, Failure):
+        settling.fail(t, item, result)
+    else:
+        settling.succeed(t, item, result)
+    if awaited:
+        address = _address(t.flow, item, awaited.key)
+        t.effects.waits_ended.append(EndedWait(item.token, address, item.started_at or 0, item.has_failed))
 
 
 def _wake_others(t: Transition, closed: Item, key: str) -> None:
@@ -116,8 +122,23 @@ def _wake_others(t: Transition, closed: Item, key: str) -> None:
             return  # its own closing wakes the next
 
 
+def _report_left_behind(t: Transition, failed: Item, key: str) -> None:
+    """A signal that came as the wait was failing found it still open, and so its sender told nobody."""
+    signals, waits = t.world.pending(_address(t.flow, failed, key))
+    pending = Pending(list(signals), waits)
+    taken = {each.signal.id for each in pairing.pair_off(pending) if each.signal}
+    for signal in pending.signals:
+        if signal.id not in taken:
+            _tell_whom_it_was_meant_for(t, signal, failed)
+
+
+def _tell_whom_it_was_meant_for(t: Transition, signal: KeptSignal, teller: Item) -> None:
+    if (wait := signal.meant_for) and t.world.exists(wait.flow_id):
+        t.post(wait.flow_id, f"late/{digest(signal.id)[:16]}/{teller.token}", Late(wait.token, signal.id))
+
+
 def _is_for(t: Transition, wait: OpenWait, item: Item) -> bool:
-    return (wait.flow_id, wait.token) == (t.head.id, item.token)
+    return wait.ref == (t.head.id, item.token)
 
 
 def _address(flow: Flow, item: Item, key: str) -> Address:

@@ -44,7 +44,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
         init | given,
         head.start.space_id,
         head.start.tags,
-        head.start.triggered_by,
+        head.start.chain,
         flow.exclusive_keys(),
         priority=head.priority,
     )

@@ -26,7 +26,7 @@ from argyll.model.flows.messages import Letter
 from argyll.model.flows.state import Item
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
-from argyll.model.waiting.signals import Address, Content, Pending
+from argyll.model.waiting.signals import Address, Content, Pending, SignalStatus
 
 
 class World(Protocol):
@@ -57,6 +57,8 @@ class World(Protocol):
         """Has every signal that was accepted before now, and whoever sends a later one sees these waits."""
 
     def signal_content(self, signal_id: str) -> Content: ...
+
+    def signal_status(self, signal_id: str) -> SignalStatus | None: ...
 
     def first_in_queues(self, keys: tuple[str, ...]) -> dict[str, str]:
         """The id of the first Flow in the queue of each of these exclusive keys that has one."""

@@ -23,7 +23,7 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
     init: dict[str, list[Json]] = {}
     space_id: str | None = None
     tags: tuple[str, ...] = ()  # sorted
-    triggered_by: str | None = None  # never from the wire
+    chain: tuple[str, ...] = ()  # of Triggers; never from the wire
     exclusive: tuple[str, ...] = ()  # sorted
     on_conflict: OnConflict | None = None
     priority: Priority | None = None

@@ -12,6 +12,10 @@ from argyll.model.events import EventType
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
 
+MOST_EFFECTS = 100  # of one delivery or event
+MOST_FAILURES = 10_000  # that are kept for one Trigger
+FAILURES_KEPT_MS = 30 * 86_400_000
+
 _WEBHOOK_NAMES = ("body", "headers", "query")
 _EVENT_NAMES = ("type", "flow_id", "goals", "tags", "result", "error", "code", "attention")
 _LONGEST_ERROR = 2000
@@ -73,7 +77,7 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
         return Site(self.script, Use.TRIGGER, _WEBHOOK_NAMES if self.webhook else _EVENT_NAMES)
 
     def effect_id(self, *cause: str | int) -> str:
-        """The id of the Flow or signal that one delivery or event leads to. It is at most 200 long."""
+        """The id of the Flow or signal that one delivery or event leads to. It is at most 193 long."""
         return f"{self.id[:160]}-{digest(self.id, *cause)[:32]}"
 
 
@@ -85,11 +89,57 @@ class Firing(NamedTuple):
     trigger_id: str
 
 
+class TriggerInput(Struct, frozen=True, omit_defaults=True):
+    """A delivery or an event, as a Trigger runs on it. It is kept if that fails, so it is a stored form."""
+
+    id: str  # among the Trigger's failures
+    effect_id: str
+    values: JsonObject  # what the script sees
+    chain: tuple[str, ...] = ()  # of any Flow that it starts
+
+    def id_in_list(self, place: int) -> str:
+        """Takes the place of `effect_id` when the script returns a list."""
+        return f"{self.effect_id}.{place}"
+
+
+class FailedTrigger(Struct, frozen=True):
+    id: str
+    at: int
+    error: str
+    flow_id: str | None  # that a firing was about
+
+
+class FailurePage(NamedTuple):
+    failures: list[FailedTrigger]
+    next_cursor: int | None
+
+
+class Refused(NamedTuple):
+    """The deliveries that a webhook has turned away before its script ran."""
+
+    deliveries: int
+    last_at: int
+    last_reason: str
+
+    def with_those(self, others: "Refused | None") -> "Refused":
+        if not others:
+            return self
+        latest = others if others.last_at > self.last_at else self
+        return latest._replace(deliveries=self.deliveries + others.deliveries)
+
+
+class TriggerStatus(Struct, frozen=True):
+    last_error: str | None = None
+    failures: int = 0  # that are kept
+    refused: Refused | None = None
+
+
 class Fired(Struct, frozen=True):
-    """What a Trigger did. With neither id, its script chose to do nothing."""
+    """What a Trigger did. With no field, its script chose to do nothing."""
 
     flow_id: str | None = None
     signal_id: str | None = None
+    effects: list["Fired"] | None = None  # if its script returned a list
 
 
 class TriggerError(Refusal):

@@ -9,6 +9,7 @@ class AttentionKind(StrEnum):
     NOT_UNDONE = "not_undone"
     IN_DOUBT = "in_doubt"
     KEPT = "kept"
+    LATE_SIGNAL = "late_signal"
 
 
 class Entry(Struct, frozen=True):

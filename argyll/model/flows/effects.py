@@ -16,7 +16,7 @@ from argyll.model.flows.messages import Ended, Letter
 from argyll.model.flows.state import Head
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import KeyChange
-from argyll.model.waiting.signals import OpenWait, SignalUse
+from argyll.model.waiting.signals import EndedWait, OpenWait, SignalUse
 
 
 class Post(NamedTuple):
@@ -80,6 +80,7 @@ class Effects(Struct):
     slots_freed: list[Slot] = []
     attention: dict[tuple[str, str], AttentionKind | None] = {}  # by Flow id and token; None ends the entry
     waits: dict[str, OpenWait | None] = {}  # by token; None closes the wait
+    waits_ended: list[EndedWait] = []
     signals_used: list[SignalUse] = []
     labels: list[tuple[str, Label]] = []  # each with its Flow's id
     exclusive: dict[str, KeyChange] = {}  # by Flow id

@@ -140,6 +140,13 @@ class Pair(Struct, frozen=True, tag="pair"):
     key: str
 
 
+class Late(Struct, frozen=True, tag="late"):
+    """To a wait that may have failed: a signal that was meant for it is left over, or is no longer."""
+
+    token: str
+    signal_id: str
+
+
 class YourTurn(Struct, frozen=True, tag="your_turn"):
     """To a queued Flow: it has come first for one of its exclusive keys, and may be for all."""
 
@@ -190,6 +197,7 @@ Letter: TypeAlias = (
     | NeedsAttention
     | StopWaiting
     | Pair
+    | Late
     | Tags
     | Release
     | ListDoubt

@@ -108,7 +108,7 @@ class Start(Struct, frozen=True, omit_defaults=True):
     fingerprint: str = ""  # that of a request with sensitive values is a record
     space_id: str | None = None
     tags: tuple[str, ...] = ()
-    triggered_by: str | None = None  # the `events` Trigger that started it, or the first Flow of its line
+    chain: tuple[str, ...] = ()  # the `events` Triggers that led to it, in order. None fires for it
 
 
 class Parent(Struct, omit_defaults=True):
@@ -446,6 +446,9 @@ class Item(Struct, omit_defaults=True):
     due: Scheduled | None = None
     attempt: OpenAttempt | None = None
     signal: AwaitedSignal | None = None
+    late_signals: dict[
+        str, bool
+    ] = {}  # by id, of a wait that has failed. False once a person has dismissed it
     child: Stage | None = None
     remains: Remains = NO_REMAINS  # of its child's work, once that is quiet
     awaits_listing: bool = False  # its child has been told to list its work in doubt

@@ -12,6 +12,7 @@ from argyll.model.values.json import Json, JsonObject, dumps
 
 USUAL_TTL = 7 * 86_400_000
 LONGEST_TTL = 366 * 86_400_000
+LATE_FOR = 7 * 86_400_000  # after a wait has failed, a signal for it lists its Flow
 
 _LONGEST_KEY = 500
 
@@ -52,11 +53,17 @@ class SignalRequest(Struct, frozen=True):
     content: Content = Content()
     id: str | None = None
     ttl: int = USUAL_TTL
+    token: str | None = None  # of the only wait that may take it
 
     @property
     def fingerprint(self) -> str:
         """Equal for two requests that may share an id."""
-        return digest(self.address, self.content)
+        return digest(self.address, self.content, *([self.token] if self.token else []))
+
+
+class WaitRef(NamedTuple):
+    flow_id: str
+    token: str
 
 
 class KeptSignal(NamedTuple):
@@ -66,6 +73,8 @@ class KeptSignal(NamedTuple):
     accepted_at: int
     expires_at: int
     types: dict[str, str]  # of its values, but for nulls
+    token: str | None = None
+    meant_for: WaitRef | None = None  # its Flow is the one to list, if no wait takes it
 
 
 class OpenWait(NamedTuple):
@@ -76,6 +85,17 @@ class OpenWait(NamedTuple):
     since: int
     until: int | None
     types: dict[str, str]  # that a signal's values must have
+
+    @property
+    def ref(self) -> WaitRef:
+        return WaitRef(self.flow_id, self.token)
+
+
+class EndedWait(NamedTuple):
+    token: str
+    address: Address
+    since: int
+    has_failed: bool
 
 
 class Pending(NamedTuple):
@@ -95,6 +115,13 @@ class SignalStatus(StrEnum):
     USED = "used"
     EXPIRED = "expired"
     WITHDRAWN = "withdrawn"  # never shown: only its id is remembered
+
+
+class Fate(NamedTuple):
+    """What can be known of a signal without its encryption key."""
+
+    status: SignalStatus
+    meant_for: WaitRef | None
 
 
 class SignalView(Struct, frozen=True):

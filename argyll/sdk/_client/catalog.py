@@ -12,7 +12,9 @@ from argyll.model.answers import (
     FeedValue,
     Health,
     Node,
+    Replayed,
     StepHealth,
+    TriggerFailure,
 )
 from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
@@ -28,7 +30,7 @@ _log = logging.getLogger("argyll.sdk")
 # What the engine tells beside a definition, which is no part of it.
 _STATUS = {
     "schedules": ("next_run", "last_error", "last_skipped"),
-    "triggers": ("last_error",),
+    "triggers": ("last_error", "failures", "refused"),
     "connections": ("paused", "under_way", "waiting", "held_until"),
 }
 
@@ -128,6 +130,19 @@ class Feeds(Definitions[AnyTransport]):
         yield from self._engine.ask("DELETE", f"{self._path_of(id)}/values", query={"key": key})
 
 
+class Triggers(Definitions[AnyTransport]):
+    @stream_method
+    def failures(self, id: str) -> Stream[TriggerFailure]:
+        """The failed deliveries or firings that are kept, oldest first. Pages are read as they are needed."""
+        return self._engine.pages(TriggerFailure, f"{self._path_of(id)}/failures", "failures", {})
+
+    @method
+    def replay(self, id: str, ids: Iterable[str] | None = None) -> Exchange[Replayed]:
+        """Runs them again with today's script: all, or those with these ids. Each takes effect once."""
+        body = {} if ids is None else {"ids": [ids] if isinstance(ids, str) else [*ids]}
+        return typed((yield from self._engine.ask("POST", f"{self._path_of(id)}/replay", body)), Replayed)
+
+
 class Connections(Definitions[AnyTransport]):
     @method
     def pause(self, id: str) -> Exchange[None]:
@@ -146,7 +161,7 @@ class CatalogMethods(Methods[AnyTransport]):
         self.spaces = Spaces(engine, transport, "space")
         self.feeds = Feeds(engine, transport, "feed")
         self.schedules = Definitions(engine, transport, "schedule")
-        self.triggers = Definitions(engine, transport, "trigger")
+        self.triggers = Triggers(engine, transport, "trigger")
         self.connections = Connections(engine, transport, "connection")
 
     @method

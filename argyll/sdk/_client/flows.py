@@ -219,13 +219,17 @@ class SignalMethods(Methods[AnyTransport]):
         fail: str | None = None,
         id: str | None = None,
         ttl: Duration | None = None,
+        token: str | None = None,
     ) -> Exchange[str]:
-        """Sends one signal, however often the request must be sent, and returns its id."""
+        """Sends one signal, however often the request must be sent, and returns its id.
+
+        With the `token` of a wait it answers that one alone, and is a 409 if that wait is not open.
+        """
         signal_id = str(uuid.uuid4()) if id is None else id
         body = given(name=name, key=key, values=json_object(values) or None, fail=fail, id=signal_id)
         try:
             answer = yield from self._engine.insist(
-                "POST", "/engine/signals", body | given(ttl=milliseconds(ttl, "ttl"))
+                "POST", "/engine/signals", body | given(ttl=milliseconds(ttl, "ttl"), token=token)
             )
         except Unreachable as error:
             error.signal_id = signal_id

@@ -89,8 +89,10 @@ _TODAYS = {kind: frozenset(kind.__struct_fields__) for kind in (Head, StepState)
 
 def _head(old: JsonObject) -> JsonObject:
     new = _taken(old, *_TODAYS[Head])
-    if start := _taken(old, "fingerprint", "space_id", "tags", "triggered_by"):
+    if start := _taken(old, "fingerprint", "space_id", "tags"):
         new["start"] = start
+    if "triggered_by" in old:
+        new["start"] = start = start | {"chain": [old["triggered_by"]]}
     if "fingerprint" in old and not old.get("exact"):
         start["fingerprint"] = ROUNDED + old["fingerprint"]
     if "parent" in old:

@@ -1,12 +1,19 @@
 """The catalog, how far its schedules have ticked, and what its Triggers owe."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, Protocol
 
 from argyll.model.definitions.catalog import Catalog, Edits
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.schedules import Schedule
-from argyll.model.definitions.triggers import Firing
+from argyll.model.definitions.triggers import (
+    FailedTrigger,
+    Fired,
+    Firing,
+    Refused,
+    TriggerInput,
+    TriggerStatus,
+)
 from argyll.model.events import Event, Notice
 from argyll.store.changes import DueRow
 
@@ -58,17 +65,52 @@ class ScheduleStore(Protocol):
 
 
 class TriggerStore(Protocol):
-    """The commit of an event adds a firing for each Trigger that matches it."""
+    """The commit of an event adds a firing for each Trigger that matches it and is not in its Flow's chain.
 
-    def take(self, limit: int, until: int) -> list[Firing]:
+    A Trigger's last error goes when it is changed. Its failures and refusals go when it is deleted.
+    """
+
+    def owing(self) -> list[str]:
+        """The Triggers that have a firing due, longest first. The cost does not grow with the firings."""
+
+    def take(self, trigger_id: str, limit: int, until: int) -> list[Firing]:
         """Those that have been due longest. They are due again at `until`, unless finished by then."""
 
-    def finish(self, firing: Firing, report: DueRow | None = None) -> bool:
+    def put_back(self, firings: Collection[Firing]) -> None:
+        """They are due again at once, in their old places."""
+
+    def finish(self, firings: Collection[Firing]) -> None: ...
+
+    def finish_with(self, firing: Firing, report: DueRow) -> bool:
         """Deletes it, and owes the report in its place. False, and neither, if it was finished already."""
 
-    def record_failure(self, trigger_id: str, error: str) -> None:
-        """The metrics count it too."""
+    def effects(self, ids: Collection[str]) -> dict[str, Fired]:
+        """The Flows and signals that have these ids. A signal with a `token` counts only once it is used."""
 
-    def forget_error(self, trigger_id: str) -> None: ...
+    # What has failed
 
-    def errors(self, ids: Collection[str]) -> dict[str, str]: ...
+    def record_success(self, trigger_id: str, ids: Collection[str]) -> None:
+        """Ends the Trigger's last error, and the failures that are kept under these ids."""
+
+    def record_failure(self, trigger_id: str, id: str, error: str) -> None:
+        """As the Trigger's last error, as that of the failure if it is kept, and in the metrics."""
+
+    def keep(
+        self, trigger_id: str, given: TriggerInput, error: str, most: int, firing: Firing | None = None
+    ) -> bool:
+        """It replaces what is kept under the same id, and is encrypted if there is a key.
+
+        False if `most` others are kept, the Trigger has been deleted, or the firing has been finished.
+        """
+
+    def failures(self, trigger_id: str, after: int, limit: int) -> list[tuple[int, FailedTrigger]]:
+        """Oldest first, each with its cursor."""
+
+    def kept(self, trigger_id: str, id: str) -> TriggerInput | None: ...
+
+    def delete_failures(self, before: int) -> bool:
+        """A batch of those that were kept before then. True if more may be."""
+
+    def add_refused(self, refused: Mapping[str, Refused]) -> None: ...
+
+    def statuses(self, ids: Collection[str]) -> dict[str, TriggerStatus]: ...

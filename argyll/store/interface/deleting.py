@@ -28,7 +28,7 @@ class DeletingStore(Protocol):
         """Each goes whole, with its records, events and labels. Returns how many went."""
 
     def erase(self, family: Family, erasure: Erasure) -> bool:
-        """Deletes it, and its values in signals, memos and Feeds' logs. False if it was left alone."""
+        """Deletes it, and its values in signals, memos, Feeds' logs and failures. False if left alone."""
 
     def delete_events(self, before: int) -> bool:
         """Those of Feeds and of health. Each log keeps its last commit, from which its sequence goes on."""

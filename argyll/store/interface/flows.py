@@ -1,24 +1,35 @@
 """What the commits of Flows leave behind: Feeds, events, signals and waits."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from argyll.model.definitions.feeds import FeedAddress, FeedState, ValueQuery
 from argyll.model.events import Aggregate, RecordedEvent
 from argyll.model.waiting.signals import (
     Address,
     Content,
+    Fate,
     KeptSignal,
     OpenWait,
     Pending,
     SignalRequest,
     SignalView,
     WaitQuery,
+    WaitRef,
 )
 from argyll.store.changes import Change, DueRow, FoldedFeed
 
-Choose: TypeAlias = Callable[[KeptSignal, Pending], DueRow | None]
-"""Given a new signal and all that is pending with it, makes the letter for the item that gets it."""
+
+class Routing(NamedTuple):
+    meant_for: WaitRef | None = None
+    letter: DueRow | None = None
+
+
+Choose: TypeAlias = Callable[[KeptSignal, Pending, Callable[[int], WaitRef | None]], Routing]
+"""Says where a new signal goes, given all that is pending with it. If it raises, nothing is stored.
+
+The third argument finds the latest wait at its address, if that has failed since the given time.
+"""
 
 
 class LockedFeeds(Protocol):
@@ -49,7 +60,10 @@ class EventStore(Protocol):
 
 
 class SignalStore(Protocol):
-    """Commits open and close the waits, and mark signals as used."""
+    """Commits open and close the waits, and mark signals as used.
+
+    A failed wait is remembered until a later one at its address succeeds, or its Flow is deleted.
+    """
 
     def accept(
         self, signal_id: str, request: SignalRequest, types: dict[str, str], choose: Choose
@@ -66,8 +80,10 @@ class SignalStore(Protocol):
 
     def find(self, signal_id: str) -> SignalView | None: ...
 
-    def withdraw(self, signal_id: str) -> None:
-        """Does nothing unless the signal is kept."""
+    def fate(self, signal_id: str) -> Fate | None: ...
+
+    def withdraw(self, signal_id: str, report: DueRow | None = None) -> bool:
+        """And owes the report. False, and neither, if the signal is used or was withdrawn already."""
 
     def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
         """Oldest first, each with its cursor, and one more than the limit if there are more."""
@@ -80,3 +96,6 @@ class SignalStore(Protocol):
 
     def delete_ended(self, before: int) -> bool:
         """Deletes a batch of those that are not kept and expired before then. True if more may be."""
+
+    def forget_failed_waits(self, before: int) -> bool:
+        """A batch of those that failed before then. True if more may be."""

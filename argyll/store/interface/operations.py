@@ -50,7 +50,7 @@ class NodeStore(Protocol):
 
 
 class Gauges(NamedTuple):
-    overdue_ms: int  # of the oldest row that is due and not held
+    overdue_ms: int  # of the oldest firing, or row that is due and not held
     raising: int  # due rows whose transition raised
     held: Counter[HoldKind]
     entries: Counter[AttentionKind]

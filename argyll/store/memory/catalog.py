@@ -32,7 +32,7 @@ class MemoryCatalog:
         store = self._store
         for id in self.latest.triggers | catalog.triggers:
             if catalog.triggers.get(id) != self.latest.triggers.get(id):
-                store.triggers.forget_error(id)
+                store.triggers.revise(id, catalog.triggers.get(id))
         store.schedules.follow(self.latest, catalog)
         self.latest = catalog
         store.due.follow(catalog)

@@ -37,6 +37,7 @@ class MemoryDeleting:
         for family in (unchanged := self._unchanged(families)):
             for each in family.members:
                 del self._store.flows[each.key]
+                self._store.signals.forget_waits_of(each.id)
                 self._store.events.logs.pop(Aggregate("flow", each.id), None)
         return len(unchanged)
 
@@ -45,6 +46,7 @@ class MemoryDeleting:
             return False
         for each in family.members:
             self._store.signals.erase_used_by(each.id)
+        self._store.triggers.erase_about(family.root.id)
         for memo_key in erasure.memo_keys:
             self._store.memos.pop(memo_key, None)
         for log in erasure.feeds:

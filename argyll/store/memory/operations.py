@@ -81,8 +81,11 @@ class MemoryMetrics:
     def gauges(self) -> Gauges:
         store = self._store
         due = [entry.owed for entry in store.due.rows.values()]
+        since = [owed.at for owed in due if not owed.hold] + [
+            each.at for each in store.triggers.owed.values()
+        ]
         return Gauges(
-            max([0, *(store.clock - owed.at for owed in due if not owed.hold)]),
+            store.clock - min([store.clock, *since]),
             len(store.due.raised.keys() & store.due.rows),
             Counter(owed.hold.kind for owed in due if owed.hold),
             Counter(store.finding.attention.values()),

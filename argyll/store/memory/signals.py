@@ -3,11 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 from argyll.model.waiting.signals import (
     Address,
     Content,
+    Fate,
     KeptSignal,
     OpenWait,
     Pending,
@@ -15,6 +18,7 @@ from argyll.model.waiting.signals import (
     SignalStatus,
     SignalView,
     WaitQuery,
+    WaitRef,
     other_content,
 )
 from argyll.store.changes import Change, DueRow
@@ -31,12 +35,20 @@ class _Signal:
     is_erased: bool = False
 
 
+class _FailedWait(NamedTuple):
+    since: int
+    at: int
+    wait: WaitRef
+    address: Address
+
+
 class MemorySignals:
     def __init__(self, now: Callable[[], int], owe: Callable[[DueRow], None]) -> None:
         self._now = now
         self._owe = owe
         self._signals: dict[str, _Signal] = {}
         self.open_waits: dict[tuple[str, str], tuple[int, OpenWait]] = {}  # by Flow id and token
+        self._failed: list[_FailedWait] = []
         self._positions = count(1)
 
     def accept(
@@ -46,13 +58,18 @@ class MemorySignals:
             if not known.is_erased and known.request.fingerprint != request.fingerprint:
                 raise other_content(signal_id)
             return None
-        kept = KeptSignal(signal_id, self._now(), self._now() + request.ttl, types)
+        kept = KeptSignal(signal_id, self._now(), self._now() + request.ttl, types, request.token)
         signals, waits = self.pending(request.address)
-        row = choose(kept, Pending([*signals, kept], waits))
-        self._signals[signal_id] = _Signal(request, kept)
+        last_failed = partial(self._last_failed, request.address)
+        meant_for, row = choose(kept, Pending([*signals, kept], waits), last_failed)
+        self._signals[signal_id] = _Signal(request, kept._replace(meant_for=meant_for))
         if row:
             self._owe(row)
         return row
+
+    def _last_failed(self, address: Address, since: int) -> WaitRef | None:
+        last = max((each for each in self._failed if each.address == address), default=None)
+        return last.wait if last and last.at > since else None
 
     def pending(self, address: Address) -> Pending:
         waits = [wait for _, wait in self.open_waits.values() if wait.address == address]
@@ -64,15 +81,23 @@ class MemorySignals:
     def find(self, signal_id: str) -> SignalView | None:
         if not (found := self._signals.get(signal_id)):
             return None
-        (name, key), (_, accepted_at, expires_at, _) = found.request.address, found.kept
+        (name, key), (_, accepted_at, expires_at, *_) = found.request.address, found.kept
         fail = found.request.content.fail
         return SignalView(
             signal_id, name, key, fail, found.status, accepted_at, expires_at, found.flow_id, found.step_id
         )
 
-    def withdraw(self, signal_id: str) -> None:
-        if (found := self._signals.get(signal_id)) and found.status is SignalStatus.KEPT:
-            found.status = SignalStatus.WITHDRAWN
+    def fate(self, signal_id: str) -> Fate | None:
+        return Fate(found.status, found.kept.meant_for) if (found := self._signals.get(signal_id)) else None
+
+    def withdraw(self, signal_id: str, report: DueRow | None = None) -> bool:
+        found = self._signals.get(signal_id)
+        if not found or found.status not in (SignalStatus.KEPT, SignalStatus.EXPIRED):
+            return False
+        found.status = SignalStatus.WITHDRAWN
+        if report:
+            self._owe(report)
+        return True
 
     def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
         return [
@@ -101,6 +126,17 @@ class MemorySignals:
                 del self._signals[id]
         return False
 
+    def forget_failed_waits(self, before: int) -> bool:
+        self._failed = [each for each in self._failed if each.at >= before]
+        return False
+
+    def forget_waits_of(self, flow_id: str) -> None:
+        self._failed = [each for each in self._failed if each.wait.flow_id != flow_id]
+
+    def counts_as_sent(self, signal_id: str) -> bool:
+        found = self._signals.get(signal_id)
+        return found is not None and (not found.kept.token or found.status is SignalStatus.USED)
+
     def count_kept(self) -> int:
         return sum(each.kept.expires_at > self._now() for each in self._kept())
 
@@ -124,6 +160,13 @@ class MemorySignals:
                 self.open_waits[flow_id, token] = (next(self._positions), wait)
             else:
                 self.open_waits.pop((flow_id, token), None)
+        for token, address, since, has_failed in change.effects.waits_ended:
+            if has_failed:
+                self._failed.append(_FailedWait(since, change.now, WaitRef(flow_id, token), address))
+            else:
+                self._failed = [
+                    each for each in self._failed if each.address != address or each.since > since
+                ]
         for signal_id, step_id in change.effects.signals_used:
             used = self._signals[signal_id]
             used.status, used.flow_id, used.step_id = SignalStatus.USED, flow_id, step_id

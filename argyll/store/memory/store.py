@@ -60,7 +60,7 @@ class MemoryStore(Store):
         self.due: MemoryDue = MemoryDue(self)
         self.finding: MemoryFinding = MemoryFinding(self)
         self.signals: MemorySignals = MemorySignals(self.now, self.due.owe)
-        self.triggers: MemoryTriggers = MemoryTriggers(self.now, self.due.owe, self.metrics)
+        self.triggers: MemoryTriggers = MemoryTriggers(self)
         self.queues = MemoryQueues(self.due.owe)
         self.traffic: MemoryTraffic = MemoryTraffic(self.due)
 
@@ -133,7 +133,7 @@ class MemoryStore(Store):
         self.due.write(change)
         self.finding.write(change)
         self.signals.write(change)
-        self.triggers.write(change, self.catalog.latest.triggers.values())
+        self.triggers.write(change)
         self.queues.write(change)
         self.memos.update(
             (memo.key, (memo.expires_at, encode(memo.outputs))) for memo in change.effects.memos

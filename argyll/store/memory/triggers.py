@@ -1,45 +1,142 @@
-"""Triggers' firings and errors, for the store in memory."""
+"""Triggers' firings and failures, for the store in memory."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Mapping
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
 
-from argyll.model.definitions.triggers import Firing, Trigger
+from msgspec.structs import replace
+
+from argyll.model.definitions.triggers import (
+    FailedTrigger,
+    Fired,
+    Firing,
+    Refused,
+    Trigger,
+    TriggerInput,
+    TriggerStatus,
+)
+from argyll.model.events import flow_key
 from argyll.store.changes import Change, DueRow
-from argyll.store.interface.operations import TRIGGERS_FAILED, MetricStore
+from argyll.store.forms.structs import decode, encode
+from argyll.store.interface.operations import TRIGGERS_FAILED
+
+if TYPE_CHECKING:
+    from argyll.store.memory.store import MemoryStore
+
+
+class _Times(NamedTuple):
+    due_at: int
+    at: int  # of the event
+
+
+class _Kept(NamedTuple):
+    position: int
+    shown: FailedTrigger
+    body: str
 
 
 class MemoryTriggers:
-    def __init__(self, now: Callable[[], int], owe: Callable[[DueRow], None], metrics: MetricStore) -> None:
-        self._metrics = metrics
-        self._now = now
-        self._owe = owe
+    def __init__(self, store: "MemoryStore") -> None:
+        self._store = store
         self._errors: dict[str, str] = {}
-        self.owed: dict[Firing, int] = {}  # when each is due
+        self._refused: dict[str, Refused] = {}
+        self._kept: dict[str, dict[str, _Kept]] = {}  # by Trigger and id, for each Trigger that is defined
+        self._positions = count(1)
+        self.owed: dict[Firing, _Times] = {}
 
-    def write(self, change: Change, triggers: Iterable[Trigger]) -> None:
+    def write(self, change: Change) -> None:
         head = change.flow.head
-        for trigger in triggers:
-            for sequence, cause in change.causes():
-                if trigger.events and trigger.events.matches(cause, head.all_tags, change.goals):
-                    self.owed[Firing(head.id, sequence, trigger.id)] = change.now
+        for id, trigger in self._store.catalog.latest.triggers.items():
+            if trigger.events and id not in head.start.chain:
+                for sequence, cause in change.causes():
+                    if trigger.events.matches(cause, head.all_tags, change.goals):
+                        self.owed[Firing(head.id, sequence, id)] = _Times(change.now, change.now)
 
-    def take(self, limit: int, until: int) -> list[Firing]:
-        due = sorted((at, firing) for firing, at in self.owed.items() if at <= self._now())
-        taken = [firing for _, firing in due[:limit]]
-        self.owed.update(dict.fromkeys(taken, until))
+    def revise(self, id: str, trigger: Trigger | None) -> None:
+        self._errors.pop(id, None)
+        if trigger:
+            self._kept.setdefault(id, {})
+        else:
+            del self._kept[id]
+            self._refused.pop(id, None)
+
+    def erase_about(self, flow_id: str) -> None:
+        for id, kept in self._kept.items():
+            self._kept[id] = {key: each for key, each in kept.items() if each.shown.flow_id != flow_id}
+
+    def owing(self) -> list[str]:
+        due = sorted((self.owed[firing].due_at, firing.trigger_id) for firing in self._due())
+        return list(dict.fromkeys(id for _, id in due))
+
+    def take(self, trigger_id: str, limit: int, until: int) -> list[Firing]:
+        taken = [firing for firing in self._due() if firing.trigger_id == trigger_id][:limit]
+        self.owed.update({firing: _Times(until, self.owed[firing].at) for firing in taken})
         return taken
 
-    def finish(self, firing: Firing, report: DueRow | None = None) -> bool:
-        was_owed = self.owed.pop(firing, None) is not None
-        if was_owed and report:
-            self._owe(report)
+    def _due(self) -> list[Firing]:
+        due = sorted((times, each) for each, times in self.owed.items() if times.due_at <= self._store.clock)
+        return [firing for _, firing in due]
+
+    def put_back(self, firings: Collection[Firing]) -> None:
+        for firing in firings:
+            if times := self.owed.get(firing):
+                self.owed[firing] = _Times(times.at, times.at)
+
+    def finish(self, firings: Collection[Firing]) -> None:
+        for firing in firings:
+            self.owed.pop(firing, None)
+
+    def finish_with(self, firing: Firing, report: DueRow) -> bool:
+        if was_owed := bool(self.owed.pop(firing, None)):
+            self._store.due.owe(report)
         return was_owed
 
-    def record_failure(self, trigger_id: str, error: str) -> None:
-        self._errors[trigger_id] = error
-        self._metrics.add({TRIGGERS_FAILED: 1})
+    def effects(self, ids: Collection[str]) -> dict[str, Fired]:
+        sent = {id: Fired(signal_id=id) for id in ids if self._store.signals.counts_as_sent(id)}
+        return sent | {id: Fired(flow_id=id) for id in ids if flow_key(id) in self._store.flows}
 
-    def forget_error(self, trigger_id: str) -> None:
+    def record_success(self, trigger_id: str, ids: Collection[str]) -> None:
         self._errors.pop(trigger_id, None)
+        for id in ids:
+            self._kept.get(trigger_id, {}).pop(id, None)
 
-    def errors(self, ids: Collection[str]) -> dict[str, str]:
-        return {id: self._errors[id] for id in ids if id in self._errors}
+    def record_failure(self, trigger_id: str, id: str, error: str) -> None:
+        self._errors[trigger_id] = error
+        if kept := self._kept.get(trigger_id, {}).get(id):
+            self._kept[trigger_id][id] = kept._replace(shown=replace(kept.shown, error=error))
+        self._store.metrics.add({TRIGGERS_FAILED: 1})
+
+    def keep(
+        self, trigger_id: str, given: TriggerInput, error: str, most: int, firing: Firing | None = None
+    ) -> bool:
+        if (kept := self._kept.get(trigger_id)) is None or (firing and firing not in self.owed):
+            return False
+        if len(kept) - (given.id in kept) >= most:
+            return False
+        position = kept[given.id].position if given.id in kept else next(self._positions)
+        shown = FailedTrigger(given.id, self._store.clock, error, firing.flow_id if firing else None)
+        kept[given.id] = _Kept(position, shown, encode(given))
+        return True
+
+    def failures(self, trigger_id: str, after: int, limit: int) -> list[tuple[int, FailedTrigger]]:
+        kept = self._kept.get(trigger_id, {}).values()
+        return [(each.position, each.shown) for each in kept if each.position > after][:limit]
+
+    def kept(self, trigger_id: str, id: str) -> TriggerInput | None:
+        found = self._kept.get(trigger_id, {}).get(id)
+        return decode(found.body, TriggerInput) if found else None
+
+    def delete_failures(self, before: int) -> bool:
+        for id, kept in self._kept.items():
+            self._kept[id] = {key: each for key, each in kept.items() if each.shown.at >= before}
+        return False
+
+    def add_refused(self, refused: Mapping[str, Refused]) -> None:
+        for id in refused.keys() & self._kept:
+            self._refused[id] = refused[id].with_those(self._refused.get(id))
+
+    def statuses(self, ids: Collection[str]) -> dict[str, TriggerStatus]:
+        return {
+            id: TriggerStatus(self._errors.get(id), len(self._kept.get(id, ())), self._refused.get(id))
+            for id in ids
+        }

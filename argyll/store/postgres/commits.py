@@ -128,6 +128,19 @@ _WRITES = {
         WHERE flow = ANY(ARRAY(SELECT key FROM won)) AND token = ANY(ARRAY(SELECT token FROM closed))
             AND ((flow, token) IN (SELECT owner, token FROM closed)) IS TRUE""",
     ),
+    "waits_failed": (
+        "owner bytea, token text, flow_id text, name text, key_digest text, since bigint, at bigint",
+        f"INSERT INTO failed_wait SELECT * FROM waits_failed WHERE {_OWNED} ON CONFLICT DO NOTHING",
+    ),
+    "waits_succeeded": (
+        'owner bytea, name text COLLATE "C", key_digest text COLLATE "C", since bigint',
+        f"""DELETE FROM failed_wait WHERE ctid = ANY(ARRAY(
+            SELECT earlier.ctid FROM waits_succeeded AS later, LATERAL (
+                SELECT ctid FROM failed_wait
+                WHERE (key_digest, name) = (later.key_digest, later.name) AND since <= later.since
+                FOR UPDATE SKIP LOCKED) AS earlier
+            WHERE {_OWNED}))""",
+    ),
     "used": (
         'owner bytea, id text COLLATE "C", flow_id text, step_id text',
         f"""UPDATE signal SET (status, endings, flow_id, step_id) = (
@@ -137,11 +150,12 @@ _WRITES = {
     ),
     "causes": (
         """owner bytea, sequence bigint, flow_id text, at bigint, cause text COLLATE "C", tags text[],
-        goals text[]""",
-        f"""INSERT INTO firing SELECT owner, sequence, trigger, flow_id, at
+        goals text[], chain text[]""",
+        f"""INSERT INTO firing SELECT owner, sequence, trigger, flow_id, at, at
         FROM causes, LATERAL (
             SELECT trigger FROM trigger_filter
             WHERE cause = causes.cause AND tags <@ causes.tags AND (goals = '{{}}' OR goals && causes.goals)
+                AND trigger <> ALL(chain)
             OFFSET 0) AS _
         WHERE {_OWNED}""",
     ),

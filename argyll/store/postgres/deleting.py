@@ -48,6 +48,7 @@ _PUT_OFF = """
 _DELETE_FLOWS = """
     WITH records AS (DELETE FROM record WHERE flow = ANY(%(keys)s)),
          events AS (DELETE FROM event WHERE aggregate = ANY(%(keys)s)),
+         waits AS (DELETE FROM failed_wait WHERE flow = ANY(%(keys)s)),
          labels AS (DELETE FROM label
                     WHERE position = ANY(ARRAY(SELECT position FROM flow_state WHERE key = ANY(%(keys)s))))
     DELETE FROM flow_state WHERE key = ANY(%(keys)s)
@@ -212,6 +213,7 @@ def _take_out_values(
         """,
         [ERASED, [each.id for each in family.members]],
     )
+    connection.execute("DELETE FROM trigger_failure WHERE flow_id = %s", [family.root.id])
     connection.execute("DELETE FROM memo WHERE key = ANY(%s)", [sorted(erasure.memo_keys)])
     for stretch in stretches:
         _take_out_of_log(connection, erasure, *stretch)

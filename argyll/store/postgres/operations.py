@@ -188,8 +188,9 @@ class PostgresMetrics:
             if hold is not None:
                 held[Hold.parse(hold).kind] += count
         entries = self._database.rows("SELECT kind, count(*) FROM attention GROUP BY kind")
+        [(firing,)] = self._database.rows("SELECT min(at) FROM firing")
         return Gauges(
-            max([0, *(now - oldest for hold, _, _, oldest in due if hold is None)]),
+            now - min([now, firing or now, *(oldest for hold, _, _, oldest in due if hold is None)]),
             sum(raising for _, _, raising, _ in due),
             held,
             Counter({AttentionKind(kind): count for kind, count in entries}),

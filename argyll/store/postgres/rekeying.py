@@ -10,8 +10,9 @@ from argyll.store.forms.formats import NEWEST, check_format
 from argyll.store.forms.structs import encode
 from argyll.store.postgres.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection
 from argyll.store.postgres.signals import ERASED
+from argyll.store.postgres.triggers import owner_of_failure
 
-Id = TypeVar("Id", bytes, str)
+Id = TypeVar("Id", bytes, str, int)
 
 # Each finds the next rows that need another key than the first, after a given one.
 _FLOWS = """
@@ -30,10 +31,16 @@ _SIGNALS = f"""
         AND fingerprint <> '{ERASED}' AND NOT starts_with(fingerprint, '{MARK}' || %(first)s)
     ORDER BY id LIMIT 1000
 """
+# So is a failure that was kept then.
+_FAILURES = f"""
+    SELECT position, trigger || '/' || id FROM trigger_failure
+    WHERE position > %(after)s::bigint AND NOT starts_with(body, '{MARK}' || %(first)s)
+    ORDER BY position LIMIT 1000
+"""
 
 
 class Moved(NamedTuple):
-    kind: str  # flow, letter or signal
+    kind: str  # flow, letter, signal or failure
     id: str
     error: str | None  # why it stays as it was
 
@@ -44,6 +51,7 @@ def rekey(connection: Connection, keys: Keys) -> Iterator[Moved]:
     yield from rekeying.each("flow", _FLOWS, b"", rekeying.flow)
     yield from rekeying.each("letter", _LETTERS, b"", rekeying.letters)
     yield from rekeying.each("signal", _SIGNALS, "", rekeying.signal)
+    yield from rekeying.each("failure", _FAILURES, 0, rekeying.failure)
 
 
 class _Rekeying:
@@ -92,6 +100,16 @@ class _Rekeying:
             self._execute(
                 "UPDATE signal SET fingerprint = %s, content = %s WHERE id = %s",
                 [*(self._keys.under_first(text, id.encode()) for text in texts), id],
+            )
+
+    def failure(self, position: int) -> None:
+        found = self._execute(
+            "SELECT trigger, id, body FROM trigger_failure WHERE position = %s FOR UPDATE", [position]
+        )
+        for trigger_id, id, body in found.fetchall():
+            self._execute(
+                "UPDATE trigger_failure SET body = %s WHERE position = %s",
+                [self._keys.under_first(body, owner_of_failure(trigger_id, id)), position],
             )
 
     def _line(self, flow: bytes, line: str) -> str:

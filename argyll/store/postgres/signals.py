@@ -1,13 +1,21 @@
 """Signals and open waits in Postgres. An advisory lock for each address orders sending and pairing."""
 
+import random
+import threading
+import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
 
+from argyll.model.errors import Outage
 from argyll.model.values.digests import digest
 from argyll.model.values.json import dumps, loads
 from argyll.model.waiting.signals import (
     Address,
     Content,
+    Fate,
     KeptSignal,
     OpenWait,
     Pending,
@@ -15,13 +23,14 @@ from argyll.model.waiting.signals import (
     SignalStatus,
     SignalView,
     WaitQuery,
+    WaitRef,
     other_content,
 )
 from argyll.store.changes import DueRow
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.flows import Choose
-from argyll.store.postgres.database import Database
+from argyll.store.postgres.database import Connection, Database
 
 _Read: TypeAlias = Callable[[str, list[Any]], list[Any]]
 
@@ -29,13 +38,19 @@ ERASED = ""  # the fingerprint of a signal whose values are gone. Whatever repea
 
 _ROWS_AT_A_TIME = 50
 _BATCH = 1000
+_PATIENCE_SECONDS = 10
+_BUSY = "too many signals are being sent with this name and key; try again"
 _KEPT = """
-    SELECT position, id, accepted_at, expires_at, types FROM signal
+    SELECT position, id, accepted_at, expires_at, types, token, meant_for FROM signal
     WHERE status = 'kept' AND name = %s AND key_digest = %s AND position > %s ORDER BY position LIMIT %s
 """
 _WAITS = """
     SELECT position, body FROM wait
     WHERE name = %s AND key_digest = %s AND position > %s ORDER BY position LIMIT %s
+"""
+_LAST_FAILED = """
+    SELECT flow_id, token, at FROM failed_wait WHERE key_digest = %s AND name = %s
+    ORDER BY since DESC, at DESC LIMIT 1
 """
 
 
@@ -48,25 +63,42 @@ class PostgresSignals:
     def __init__(self, database: Database, keys: Keys) -> None:
         self._database = database
         self._keys = keys
+        self._queues: WeakValueDictionary[Address, threading.Semaphore] = WeakValueDictionary()
+        self._queues_lock = threading.Lock()
 
     def accept(
         self, signal_id: str, request: SignalRequest, types: dict[str, str], choose: Choose
     ) -> DueRow | None:
-        name, key = request.address
-        self._database.now()  # so that the clock needs no second connection below
-        with self._database.transaction() as connection:
-            connection.execute("SELECT pg_advisory_xact_lock(%s)", [_lock_of(request.address)])
+        name, key = address = request.address
+        with self._turn(address), self._locked(address) as connection:
+
+            def read(query: str, params: list[Any]) -> list[Any]:
+                return connection.execute(query, params).fetchall()
+
+            def last_failed(since: int) -> WaitRef | None:
+                rows = read(_LAST_FAILED, [key_digest(key), name])
+                return next((WaitRef(flow_id, token) for flow_id, token, at in rows if at > since), None)
+
+            if known := read("SELECT fingerprint FROM signal WHERE id = %s", [signal_id]):
+                if self._read(signal_id, known[0][0]) not in (request.fingerprint, ERASED):
+                    raise other_content(signal_id)
+                return None
             now = self._database.guess_now()
-            signal = KeptSignal(signal_id, now, now + request.ttl, types)
+            signal = KeptSignal(signal_id, now, now + request.ttl, types, request.token)
+            signals, waits = _pending(read, address)
+            meant_for, row = choose(signal, Pending(chain(signals, [signal]), waits), last_failed)
             is_new = connection.execute(
                 """
-                INSERT INTO signal
-                    (id, accepted_at, expires_at, types, name, key_digest, key, fingerprint, content)
-                VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
+                INSERT INTO signal (
+                    id, accepted_at, expires_at, types, token, meant_for, name, key_digest, key, fingerprint,
+                    content)
+                VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
                 """,
                 [
                     *signal[:3],
                     dumps(types),
+                    signal.token,
+                    meant_for and encode(meant_for),
                     name,
                     key_digest(key),
                     dumps(key),
@@ -74,25 +106,40 @@ class PostgresSignals:
                     self._stored(signal_id, encode(request.content)),
                 ],
             ).rowcount
-            if not is_new:
-                known = connection.execute(
-                    "SELECT fingerprint FROM signal WHERE id = %s", [signal_id]
-                ).fetchone()
-                if not known or self._read(signal_id, known[0]) not in (request.fingerprint, ERASED):
-                    raise other_content(signal_id)
-                return None
-            pending = _pending(lambda *query: connection.execute(*query).fetchall(), request.address)
-            if row := choose(signal, pending):
-                connection.execute(
-                    "INSERT INTO due (flow, name, at, sweep_at, pooled, letter)"
-                    " VALUES (%s, %s, %s, %s, false, %s)",
-                    [row.flow, str(row.key), now, row.owed.first_sweep(now), encode(row.letter)],
-                )
+            if not is_new:  # the id was taken just now, under the lock of another address
+                raise other_content(signal_id)
+            if row:
+                _owe(connection, row)
             return row
 
     def pending(self, address: Address) -> Pending:
-        self._database.execute("SELECT pg_advisory_xact_lock_shared(%s)", [_lock_of(address)])
+        for _ in _tries():
+            if self._database.rows("SELECT pg_try_advisory_xact_lock_shared(%s)", [_lock_of(address)])[0][0]:
+                break
         return _pending(self._database.rows, address)
+
+    @contextmanager
+    def _turn(self, address: Address) -> Iterator[None]:
+        """This process's senders queue here, so that only one of them at a time asks for a connection."""
+        with self._queues_lock:
+            queue = self._queues.setdefault(address, threading.Semaphore())
+        if not queue.acquire(timeout=_PATIENCE_SECONDS):
+            raise Outage(_BUSY)
+        try:
+            yield
+        finally:
+            queue.release()
+
+    @contextmanager
+    def _locked(self, address: Address) -> Iterator[Connection]:
+        """A transaction that has the address's lock. While another has that, this holds no connection."""
+        self._database.now()  # so that the clock needs no second connection
+        for _ in _tries():
+            with self._database.transaction() as connection:
+                [(is_ours,)] = connection.execute("SELECT pg_try_advisory_xact_lock(%s)", [_lock_of(address)])
+                if is_ours:
+                    yield connection
+                    return
 
     def content(self, signal_id: str) -> Content:
         [(text,)] = self._database.rows("SELECT content FROM signal WHERE id = %s", [signal_id])
@@ -110,11 +157,20 @@ class PostgresSignals:
         fail = decode(self._read(signal_id, content), Content).fail
         return SignalView(signal_id, name, loads(key), fail, SignalStatus(status), *rest)
 
-    def withdraw(self, signal_id: str) -> None:
-        self._database.execute(
-            "UPDATE signal SET status = 'withdrawn', endings = 1 WHERE id = %s AND status = 'kept'",
-            [signal_id],
-        )
+    def fate(self, signal_id: str) -> Fate | None:
+        rows = self._database.rows("SELECT status, meant_for FROM signal WHERE id = %s", [signal_id])
+        return next((Fate(SignalStatus(status), _wait_in(wait)) for status, wait in rows), None)
+
+    def withdraw(self, signal_id: str, report: DueRow | None = None) -> bool:
+        with self._database.transaction() as connection:
+            withdrawn = connection.execute(
+                "UPDATE signal SET status = 'withdrawn', endings = 1"
+                " WHERE id = %s AND status IN ('kept', 'expired')",
+                [signal_id],
+            ).rowcount
+            if withdrawn and report:
+                _owe(connection, report)
+        return bool(withdrawn)
 
     def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
         filters = {"name": query.signal, "key_digest": None if query.key is None else key_digest(query.key)}
@@ -152,12 +208,44 @@ class PostgresSignals:
         )
         return deleted == _BATCH
 
+    def forget_failed_waits(self, before: int) -> bool:
+        deleted = self._database.execute(
+            """
+            DELETE FROM failed_wait WHERE ctid = ANY(ARRAY(
+                SELECT ctid FROM failed_wait WHERE at < %s LIMIT %s FOR UPDATE SKIP LOCKED))
+            """,
+            [before, _BATCH],
+        )
+        return deleted == _BATCH
+
     def _stored(self, signal_id: str, text: str) -> str:
         """Only the item that takes a signal could tell what is sensitive, so all of it is encrypted."""
         return self._keys.encrypt(text, signal_id.encode()) if self._keys else text
 
     def _read(self, signal_id: str, text: str) -> str:
         return self._keys.decrypt(text, signal_id.encode())
+
+
+def _tries() -> Iterator[None]:
+    """Pauses between tries for a lock, and raises Outage in the end."""
+    deadline, longest = time.monotonic() + _PATIENCE_SECONDS, 0.002
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(random.uniform(0, longest))
+        longest = min(1.5 * longest, 0.02)
+    raise Outage(_BUSY)
+
+
+def _owe(connection: Connection, row: DueRow) -> None:
+    connection.execute(
+        "INSERT INTO due (flow, name, at, sweep_at, pooled, letter) VALUES (%s, %s, %s, %s, false, %s)"
+        " ON CONFLICT DO NOTHING",
+        [row.flow, str(row.key), row.owed.at, row.owed.first_sweep(row.owed.at), encode(row.letter)],
+    )
+
+
+def _wait_in(text: str | None) -> WaitRef | None:
+    return decode(text, WaitRef) if text else None
 
 
 def _lock_of(address: Address) -> int:
@@ -174,5 +262,8 @@ def _pending(read: _Read, address: Address) -> Pending:
                 return
             position = rows[-1][0]
 
-    signals = (KeptSignal(id, since, until, loads(types)) for _, id, since, until, types in each(_KEPT))
+    signals = (
+        KeptSignal(id, since, until, loads(types), token, _wait_in(wait))
+        for _, id, since, until, types, token, wait in each(_KEPT)
+    )
     return Pending(signals, (decode(body, OpenWait) for _, body in each(_WAITS)))

@@ -44,7 +44,7 @@ class PostgresStore(Store):
         self._fetch = partial(read_records, database)
         self.encryption = encryption
         self.catalog = PostgresCatalog(database)
-        self.triggers = PostgresTriggers(database)
+        self.triggers = PostgresTriggers(database, encryption)
         self.feeds = feeds.PostgresFeeds(database)
         self.events = PostgresEvents(database)
         self.signals = PostgresSignals(database, encryption)

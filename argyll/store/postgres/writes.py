@@ -104,6 +104,18 @@ def _add_waits(rows: Rows, change: Change) -> None:
             )
         else:
             rows["closed"].append(row)
+    for token, (name, key), since, has_failed in change.effects.waits_ended:
+        rows["waits_failed" if has_failed else "waits_succeeded"].append(
+            {
+                "owner": _hex(change.flow.key),
+                "token": token,
+                "flow_id": change.flow.head.id,
+                "name": name,
+                "key_digest": signals.key_digest(key),
+                "since": since,
+                "at": change.now,
+            }
+        )
     for signal_id, step_id in change.effects.signals_used:
         rows["used"].append(
             {
@@ -126,6 +138,7 @@ def _add_causes(rows: Rows, change: Change) -> None:
                 "cause": cause,
                 "tags": list(map(dumps, change.flow.head.all_tags)),
                 "goals": change.goals,
+                "chain": change.flow.head.start.chain,
             }
         )
 

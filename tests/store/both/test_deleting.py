@@ -15,9 +15,9 @@ from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
 from argyll.model.operations.health import Finding
 from argyll.model.waiting.signals import Content, SignalUse
-from tests.store.both.test_definitions import FAILED, trigger
 from tests.store.both.test_flows import MANY
 from tests.store.both.test_signals import send
+from tests.store.both.test_triggers import FAILED, trigger
 from tests.store.writer import DAY, HOUR, NOW, REFUSED, ended, event, tagged
 from tests.support.catalogs import feed, step
 
@@ -140,7 +140,8 @@ def test_a_family_stays_until_its_trigger_has_fired(writer, store):
     writer.define(trigger("t"))
     writer.commit("f", ended(OLD), events=[FAILED])
     expire(store)
-    assert (kept(store), store.triggers.finish(Firing("f", 0, "t"))) == ({"f"}, True)
+    assert (kept(store), store.triggers.take("t", 1, 0)) == ({"f"}, [Firing("f", 0, "t")])
+    store.triggers.finish([Firing("f", 0, "t")])
     writer.wait(HOUR)
     expire(store)
     assert kept(store) == set()

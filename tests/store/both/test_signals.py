@@ -8,21 +8,24 @@ from argyll.model.flows.messages import YourTurn
 from argyll.model.waiting.signals import (
     Address,
     Content,
+    EndedWait,
     KeptSignal,
     OpenWait,
     SignalRequest,
     SignalUse,
     SignalView,
     WaitQuery,
+    WaitRef,
 )
 from argyll.store.changes import DueRow
+from argyll.store.interface.flows import Routing
 from argyll.store.interface.operations import SIGNALS_EXPIRED
-from tests.store.writer import DAY, MINUTE, NOW, ODD
+from tests.store.writer import DAY, MINUTE, NOW, ODD, ended
 
 HERE = Address("paid", ODD)
 
 
-def send(store, id, address=HERE, content=None, choose=lambda signal, pending: None):
+def send(store, id, address=HERE, content=None, choose=lambda *_: Routing()):
     return store.signals.accept(id, SignalRequest(address, content or Content(), ttl=MINUTE), {}, choose)
 
 
@@ -55,9 +58,9 @@ def test_a_sender_sees_all_that_is_pending_at_its_address_and_its_letter_is_stor
     row = DueRow(flow_key("g"), DueKey(DueKind.LETTER, "s"), DueTime(NOW, False), YourTurn())
     expected = [[KeptSignal(id, NOW, NOW + MINUTE, {}) for id in ("older", "newer")], waits]
 
-    def choose(signal, pending):
+    def choose(signal, pending, last_failed):
         assert (signal.id, list(map(list, pending))) == ("newer", expected)
-        return row
+        return Routing(letter=row)
 
     assert (send(store, "newer", choose=choose), store.due.letter(*row[:2])) == (row, row.letter)
     assert list(map(list, store.signals.pending(HERE))) == expected
@@ -117,3 +120,46 @@ def test_an_expired_signal_is_counted_and_can_be_looked_up_for_a_day(writer, sto
         Retention(store, peek=None).expire(None)
         seen.append(status(store, "s"))
     assert (seen, store.metrics.totals()[SIGNALS_EXPIRED]) == (["kept", "expired", "expired", None], 1)
+
+
+def test_a_signal_keeps_its_token_and_whom_it_was_meant_for_and_is_not_stored_if_it_is_refused(store):
+    def refuse(*_):
+        raise Conflict("no")
+
+    wait, request = WaitRef("f", "t"), SignalRequest(HERE, token="t")
+    store.signals.accept("s", request, {}, lambda *_: Routing(wait))
+    with pytest.raises(Conflict):
+        send(store, "refused", choose=refuse)
+    assert [(each.token, each.meant_for) for each in store.signals.pending(HERE).signals] == [("t", wait)]
+    assert (store.signals.fate("s"), store.signals.fate("refused")) == (("kept", wait), None)
+    assert store.triggers.effects(["s"]) == {}
+
+
+def test_a_withdrawal_owes_its_report_once(store):
+    send(store, "s")
+    rows = [DueRow(flow_key("f"), DueKey(DueKind.LETTER, n), DueTime(NOW, False), YourTurn()) for n in "ab"]
+    assert [store.signals.withdraw("s", row) for row in rows] == [True, False]
+    assert [store.due.letter(*row[:2]) for row in rows] == [YourTurn(), None]
+
+
+def test_the_latest_failed_wait_is_found_until_a_later_one_succeeds_or_it_is_deleted(writer, store):
+    def end(flow_id, since, has_failed=True, address=HERE):
+        writer.commit(flow_id, ended(NOW), waits_ended=[EndedWait("t", address, since, has_failed)])
+
+    def last(after=0):
+        id = str(next(ids))
+        send(store, id, choose=lambda new, pending, last_failed: Routing(last_failed(after)))
+        return (wait := store.signals.fate(id).meant_for) and wait.flow_id
+
+    ids = iter(range(10))
+    end("second", 2), end("third", 3), end("first", 1), end("elsewhere", 9, address=Address("other", ODD))
+    assert (last(NOW - 1), last(NOW)) == ("third", None)
+    store.deleting.delete([store.deleting.family(flow_key("third"))])
+    end("early", 1, has_failed=False)
+    assert last() == "second"
+    end("later", 4, has_failed=False)
+    assert last() is None
+    end("last", 5)
+    for before, found in (NOW, "last"), (NOW + 1, None):
+        store.signals.forget_failed_waits(before)
+        assert last() == found

@@ -1,14 +1,11 @@
 // Answering a Work Item that waits for a signal, with a form made from its Step's outputs.
 
 import { query } from "../address.js";
-import { Refusal, get, post, remove, unless } from "../engine/api.js";
+import { Refusal, get, post, unless } from "../engine/api.js";
 import { Dialog } from "../ui/dialog.js";
 import { Form } from "../ui/form.js";
 import { button, segments } from "../ui/parts.js";
 import { facts, named } from "../ui/values.js";
-
-// A signal that finds no wait is kept for the next one with its key, which nobody here has meant to answer.
-const KEPT_FOR = 600_000;
 
 const WHOLE = {
   name: "values",
@@ -62,20 +59,18 @@ function askForAnswer(visit, wait) {
     return send(open, kind === "fail" || outputs[0] === WHOLE ? values : { values });
   });
   dialog.work(async () => {
-    open = await firstInLine(wait);
+    open = await stillOpen(wait);
     outputs = outputsOf((await get(`engine/flows/${wait.flow_id}`)).plan, wait.step_id);
   });
 }
 
-/** A signal goes to the oldest wait with its name and key, whichever the user is looking at. */
-async function firstInLine({ flow_id, token, signal, key }) {
-  const [first] = (await get(`engine/waits${query({ signal, key, limit: 1 })}`)).waits;
-  if (!first) throw new Refusal(409, "This wait has ended.");
-  if (first.flow_id === flow_id && first.token === token) return first;
-  throw new Refusal(
-    409,
-    `An answer would go to another Work Item, in the Flow ${first.flow_id}, which is first in line for this signal and key.`,
+async function stillOpen(wait, cursor) {
+  const { waits, next_cursor } = await get(
+    `engine/waits${query({ signal: wait.signal, key: wait.key, limit: 1000, cursor })}`,
   );
+  const found = waits.find(({ token }) => token === wait.token);
+  if (!found && !next_cursor) throw new Refusal(409, "This wait has ended.");
+  return found ?? stillOpen(wait, next_cursor);
 }
 
 function outputsOf(plan, stepId) {
@@ -90,19 +85,11 @@ function outputsOf(plan, stepId) {
   });
 }
 
-async function send(wait, content) {
-  // One id for each wait, so that two presses, or two people, send one signal between them.
-  const id = `answer-${wait.token}-${Date.parse(wait.since)}`;
-  const path = `engine/signals/${id}`;
-  await firstInLine(wait);
-  await post("engine/signals", { id, name: wait.signal, key: wait.key, ttl: KEPT_FOR, ...content }).catch(
-    unless(409, () => Promise.reject(new Refusal(409, "Someone has answered this wait already."))),
+function send({ token, signal, key }, content) {
+  // One id for each wait, so that a second press repeats the first.
+  return post("engine/signals", { id: `answer-${token}`, name: signal, key, token, ...content }).catch(
+    unless(409, () => {
+      throw new Refusal(409, "This wait has ended or has been answered, so your answer was not sent.");
+    }),
   );
-  const { status, flow_id } = await get(path);
-  if (status === "used" && flow_id !== wait.flow_id)
-    throw new Refusal(409, `This wait ended first, and the answer went to the Flow ${flow_id}.`);
-  const isStillOpen = () => firstInLine(wait).catch(unless(409, () => false));
-  if (status === "used" || (await isStillOpen())) return;
-  if (await remove(path).catch(unless(409, () => false)))
-    throw new Refusal(409, "This wait ended first, so the answer was withdrawn.");
 }

@@ -9,7 +9,7 @@ import { listed } from "../ui/words.js";
 const RESOLUTIONS = [
   ["undo", "Undo it again", "Call the compensation again. It needs attention until that call succeeds."],
   ["undone", "It is undone", "A person undid the work, or it never happened."],
-  ["stands", "It stands", "The work was done, and is accepted."],
+  ["stands", "It stands", "The work was done, and is accepted. This also dismisses a late signal."],
 ];
 
 export const ABANDONING =

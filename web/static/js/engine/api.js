@@ -27,7 +27,6 @@ export class Refusal extends Error {
 
 export const get = (path) => send(path, { method: "GET" });
 export const post = (path, body) => send(path, { method: "POST", body: JSON.stringify(body) });
-export const remove = (path) => send(path, { method: "DELETE" });
 
 /** Null if there is no such thing. */
 export const find = (path) => get(path).catch(unless(404, () => null));

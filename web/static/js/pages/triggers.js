@@ -4,6 +4,7 @@ import { get } from "../engine/api.js";
 import { h } from "../ui/dom.js";
 import { stepLinks, tags } from "../ui/parts.js";
 import { script } from "../ui/values.js";
+import { count } from "../ui/words.js";
 import { CATALOG_CHANGES, noneYet, searchable } from "./catalog.js";
 
 const COLUMNS = {
@@ -16,7 +17,11 @@ const COLUMNS = {
           events.goals && h("small", "With the goal ", stepLinks(events.goals)),
           events.tags && h("div", tags(events.tags)),
         ],
-  "Last error": ({ last_error }) => last_error && h("p.cause.wrong", last_error),
+  "Last error": ({ id, last_error, failures, refused }) => [
+    last_error && h("p.cause.wrong", last_error),
+    failures && h("small", `${count(failures, "failure")} kept, for `, h("code", `argyll replay ${id}`)),
+    refused && h("small.muted", `${refused.count} refused, the last because ${refused.last_reason}`),
+  ],
   Script: (trigger) => script(trigger.script),
 };
 
@@ -27,7 +32,8 @@ export function triggersPage(visit) {
     poll: () => 10_000,
     load: async () => ({ triggers } = await get("engine/triggers")),
   });
-  const failingFirst = () => triggers.toSorted((a, b) => !a.last_error - !b.last_error);
+  const isWell = ({ last_error, failures }) => !last_error && !failures;
+  const failingFirst = () => triggers.toSorted((a, b) => isWell(a) - isWell(b));
   const none = noneYet(
     "triggers",
     "Triggers",

@@ -25,6 +25,7 @@ const STATUSES = {
   rolling_back: ["Rolling back", "undo", "play"],
   in_doubt: ["In doubt", "wary", "alert"],
   not_undone: ["Not undone", "bad", "alert"],
+  late_signal: ["Late signal", "wary", "alert"],
   attention: ["Needs attention", "wary", "alert"],
   not_called: ["Never called", "quiet", "dash"],
   stopped: ["Stopped", "quiet", "dash"],
