@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from argyll.engine.engine import Engine
+from argyll.engine.worker.firing import Firers
 from argyll.engine.worker.node import Worker
 from argyll.model.errors import Unavailable
 
@@ -26,7 +27,8 @@ class Housekeeping:
 
     def start(self) -> None:
         worker = self._worker
-        jobs = (worker.sweep, self._poll, self._run_schedules, self._fire, self._tidy)
+        firers = Firers(self._engine, lambda: worker.stopping)
+        jobs = (worker.sweep, self._poll, self._run_schedules, firers.look, self._tidy)
         for job in jobs:
             self._wake_ups.append(wake_up := threading.Event())
             threading.Thread(
@@ -58,10 +60,6 @@ class Housekeeping:
 
     def _run_schedules(self) -> None:
         self._engine.schedules.run_due()
-
-    def _fire(self) -> None:
-        while not self._worker.stopping and self._engine.triggers.fire_due():
-            pass
 
     def _tidy(self) -> None:
         if time.monotonic() - self._tidied_at > _TIDY_SECONDS:
