@@ -188,7 +188,7 @@ def _doubt(old: JsonObject, name: str, from_error: Callable[[JsonObject], object
 
 
 def _work_left_doubt(old: JsonObject) -> object:
-    error = old.get("error", "")
+    error = "" if "outputs" in old else old.get("error", "")  # 0.1 kept the error of work that succeeded late
     if old.get("status") == "failed" and "unanswered" not in old:  # 0.1 retried neither of these
         return _WAS_UNUSABLE(error) or ("retries" in old and _WAS_IN_PROGRESS(error))
     return _LEFT_DOUBT(error)
