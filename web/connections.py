@@ -38,9 +38,9 @@ class Connections(web.Server):
         for connection in sorted(stalled, key=lambda each: each.stalled_for)[_MOST_STALLED:]:
             connection.wire.abort()
 
-    def close_idle(self) -> None:
+    def close_idle(self, even_with_half_a_head: bool) -> None:
         for connection in list(self.spare):
-            if not (connection.is_serving or connection.has_request):
+            if not connection.is_serving and (even_with_half_a_head or not connection.has_request):
                 connection.force_close()
 
 

@@ -66,10 +66,10 @@ class Worker(base.Worker):  # type: ignore[misc]
         for server in servers:
             server.close()
         self.wsgi.engine.live.stop()  # waiting requests answer, and sockets close
-        deadline = time.monotonic() + grace
+        deadline = (began := time.monotonic()) + grace
         while connections.open and time.monotonic() < deadline:
             await asyncio.sleep(_DRAIN_LOOK_SECONDS)  # first, so that a request that is on its way is read
-            connections.close_idle()
+            connections.close_idle(time.monotonic() > began + _QUIT_SECONDS)
             self.notify()
             if not stop.empty():
                 deadline = min(deadline, time.monotonic() + stop.get_nowait())

@@ -136,7 +136,7 @@ class Budget:
     def give_back(self, size: int, was_refused: bool) -> None:
         """A refusal and the frames that hold its body refer to each other, so only a collection frees it."""
         self._taken -= size
-        if was_refused:
+        if was_refused or size > _COLLECT_BYTES:  # a batch that is answered with 200 may have refusals
             self._refused += size
             if self._refused > _COLLECT_BYTES:
                 self._refused = 0

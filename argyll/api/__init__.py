@@ -2,7 +2,7 @@
 
     table.py          a row for each route: its method, path, role, schemas and use case
     operation.py      what a row is, and the stages by which it serves a request
-    request.py        what a server must provide: the caller's role, the body, and a way to wait
+    request.py        what a server must provide: the caller's role, the body, threads, and a way to wait
     hooks.py          callbacks and webhooks, whose proof is a signature (`senders.py`) and not a token
     streaming.py      answers that are written piece by piece
     openapi.py        the document
