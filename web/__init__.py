@@ -7,6 +7,7 @@ also decides and commits plain starts. Whatever may take long goes to the few th
     connections.py                how many clients there may be, and how slow
     serving.py                    one request on the loop: its body, its waiting and its answer
     app.py, access.py             Flask's routes; and the Host, the Origin and the token
+    batches.py                    the statements that starts share, and the reads that waiting requests do
     lanes.py                      the threads, and the memory that bodies share
     sockets.py, subscriptions.py  the WebSocket
     console.py, static/           the console

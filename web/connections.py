@@ -1,6 +1,8 @@
 """Clients' connections: how many there may be, how slow, and how they end. aiohttp speaks the HTTP."""
 
 import asyncio
+import socket
+import ssl
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from typing import Any, cast
@@ -13,6 +15,7 @@ from argyll.api.operation import error_response
 SILENCE_SECONDS = 30
 _LONGEST_LINE = 8190  # a deep child Flow's id needs it
 _MOST_STALLED = 16  # each may hold a large answer
+_ACCEPTED_IN_A_TURN = 64
 _BUFFER_BYTES = 2**15
 
 
@@ -27,9 +30,26 @@ class Connections(web.Server):
         self.open: set[Connection] = set()
         self.spare: OrderedDict[Connection, None] = OrderedDict()  # those that wait for their clients
         self._options = options
+        self._opening: set[asyncio.Task[None]] = set()
 
     def __call__(self) -> "Connection":
         return Connection(self, **self._options)
+
+    def accept(self, listener: socket.socket, tls: ssl.SSLContext | None) -> None:
+        """uvloop takes one connection in each turn, so a callback's would queue behind a flood of others."""
+        for _ in range(_ACCEPTED_IN_A_TURN):
+            try:
+                client, _ = listener.accept()
+            except OSError:  # there is no other, or its client has left
+                return
+            self._opening.add(task := asyncio.create_task(self._open(client, tls)))
+            task.add_done_callback(self._opening.remove)
+
+    async def _open(self, client: socket.socket, tls: ssl.SSLContext | None) -> None:
+        try:
+            await self._loop.connect_accepted_socket(self, client, ssl=tls)
+        except OSError:
+            client.close()
 
     def look(self) -> None:
         for connection in list(self.open):
@@ -111,6 +131,9 @@ class Connection(web.RequestHandler):
         if data and (self.body is None or self.body.is_eof()):  # not the rest of a body that was refused
             self.has_request = True
         super().data_received(data)
+        # At a malformed chunk aiohttp queues its error as the next request, and leaves the body open.
+        if self._messages and self.is_serving and self.body and not self.body.is_eof():
+            self.body.set_exception(web.RequestPayloadError())
 
     def eof_received(self) -> bool:  # type: ignore[override]
         """A client that has shut only its own side still wants its answer."""

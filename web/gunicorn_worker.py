@@ -48,10 +48,9 @@ class Worker(base.Worker):  # type: ignore[misc]
             access_log_class=_AccessLog,
         )
         tls = ssl_context(cfg) if cfg.is_ssl else None
-        servers = [
-            await loop.create_server(connections, sock=each.sock, backlog=cfg.backlog, ssl=tls)
-            for each in self.sockets
-        ]
+        for listener in self.sockets:
+            listener.setblocking(False)
+            loop.add_reader(listener.fileno(), connections.accept, listener.sock, tls)
 
         grace = cfg.graceful_timeout - 2
         while self.alive and self.ppid == os.getppid() and connections.requests_count < self.max_requests:
@@ -63,14 +62,16 @@ class Worker(base.Worker):  # type: ignore[misc]
             except TimeoutError:
                 pass
 
-        for server in servers:
-            server.close()
+        for listener in self.sockets:
+            loop.remove_reader(listener.fileno())
+            listener.close()
         self.wsgi.engine.live.stop()  # waiting requests answer, and sockets close
         deadline = (began := time.monotonic()) + grace
+        await asyncio.sleep(_DRAIN_LOOK_SECONDS)  # so that a request that is on its way is read
         while connections.open and time.monotonic() < deadline:
-            await asyncio.sleep(_DRAIN_LOOK_SECONDS)  # first, so that a request that is on its way is read
             connections.close_idle(time.monotonic() > began + _QUIT_SECONDS)
             self.notify()
+            await asyncio.sleep(_DRAIN_LOOK_SECONDS)
             if not stop.empty():
                 deadline = min(deadline, time.monotonic() + stop.get_nowait())
         serving.close()

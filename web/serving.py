@@ -17,18 +17,19 @@ from werkzeug import Response
 
 from argyll.api.request import AwaitOutcome, Lane
 from argyll.engine.live import Watch
+from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import Invalid, Refusal, Stale, TooLarge, Unavailable
-from argyll.model.events import Aggregate
+from argyll.model.events import Aggregate, flow_key
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.limits import MIB
 from web import sockets
 from web.app import App, WebRequest
+from web.batches import Batches
 from web.connections import SILENCE_SECONDS, Connection
 from web.lanes import BEHIND_SECONDS, Budget, Busy, Threads
-from web.starts import Starts
 from web.subscriptions import Recent
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,8 @@ class Serving:
         self.app = app
         self.threads = {lane: Threads(lane) for lane in Lane}
         self.budget = Budget(app.engine.policy.limits)
-        self.starts = Starts(app.engine.transitions)
+        self.starts = Batches(app.engine.transitions.write)
+        self.loads = Batches(app.engine.reading.load_for_outcomes)
         self.committing: dict[bytes, float] = {}  # the starts that the loop has decided, and since when
         self.recent = Recent(app.engine.reading, self.threads[Lane.FOLLOW])
         self.waiters: dict[Watch, Connection] = {}
@@ -176,7 +178,7 @@ class _LoopRequest(WebRequest):
             return await super().start(flow_id, wanted, caller)
         committing[job.flow] = now
         try:
-            await self._serving.starts.write(job)
+            await self._serving.starts.add(job)
         finally:
             del committing[job.flow]
         with suppress(Stale):
@@ -191,8 +193,7 @@ class _LoopRequest(WebRequest):
             deadline = time.monotonic() + wait / 1000
             if was_active and not watch.has_ended:
                 await watch.wait(wait / 1000)
-            read = partial(self.engine.reading.outcome, flow_id)
-            while (found := await self.read_once(("outcome", flow_id), read)).status is FlowStatus.ACTIVE:
+            while (found := await self._outcome(flow_id)).status is FlowStatus.ACTIVE:
                 if watch.has_ended or (left := deadline - time.monotonic()) <= 0:
                     break
                 await watch.wait(left)
@@ -217,6 +218,14 @@ class _LoopRequest(WebRequest):
         finally:
             serving.free_sockets += 1
         return Response(status=101)
+
+    async def _outcome(self, flow_id: str) -> Outcome:
+        """A Flow that is small enough to lie in its own row needs no thread."""
+        reading = self.engine.reading
+        if stored := (await self._serving.loads.add(flow_id)).get(flow_key(flow_id)):
+            with suppress(TooSlow), at_once():
+                return reading.outcome_of(stored)
+        return await self.read_once(("outcome", flow_id), partial(reading.outcome, flow_id))
 
     def _count(self, size: int) -> None:
         """The body has grown to this size."""

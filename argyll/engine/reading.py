@@ -12,7 +12,7 @@ from argyll.engine.plans import Plans
 from argyll.model.answers import FlowSummary, filled
 from argyll.model.definitions.echoes import Echoes
 from argyll.model.definitions.feeds import FeedAddress, FeedState
-from argyll.model.errors import NotFound, Stale
+from argyll.model.errors import NotFound, Outage, Stale
 from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.flows.attention import Entry
 from argyll.model.flows.state import FlowStatus
@@ -76,12 +76,24 @@ class Reading:
 
     def outcome(self, flow_id: str) -> Outcome:
         while True:
-            stored = self._load(flow_id, whole=False)
-            head = stored.head
-            if head.status is not FlowStatus.COMPLETED:
-                return Outcome(head.status, error=head.error, code=head.code)
             with suppress(Stale):
-                return Outcome(head.status, outcome.result(self._plans.open(stored)))
+                return self.outcome_of(self._load(flow_id, whole=False))
+
+    def load_for_outcomes(self, flow_ids: list[str]) -> dict[bytes, StoredFlow]:
+        """With one query. If a Flow can't be read it gives none, and `outcome` tells of each by itself."""
+        try:
+            return self._store.load_flows({flow_key(each) for each in flow_ids})
+        except Outage:
+            raise
+        except Exception:
+            return {}
+
+    def outcome_of(self, stored: StoredFlow) -> Outcome:
+        """Raises Stale if the Flow changes while its result is being read."""
+        head, stored.is_masked = stored.head, True
+        if head.status is not FlowStatus.COMPLETED:
+            return Outcome(head.status, error=head.error, code=head.code)
+        return Outcome(head.status, outcome.result(self._plans.open(stored)))
 
     def flows(self, query: FlowQuery) -> FlowPage:
         """Root Flows, newest first. Raises Invalid for a cursor that is not ours."""

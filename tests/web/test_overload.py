@@ -77,7 +77,7 @@ def test_starts_are_refused_once_their_commits_are_behind_and_reads_go_on(stack)
     api = stack.api
     api.start("ask")
     with ThreadPoolExecutor(30) as pool, psycopg.connect(stack.database_url) as locker:
-        locker.execute("LOCK TABLE flow IN SHARE MODE")
+        locker.execute("LOCK TABLE flow_state IN SHARE MODE")
         starts = []
 
         def refused():

@@ -1,0 +1,44 @@
+"""Statements that the loop sends by itself. What is asked during one of them goes into the next."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from argyll import loops
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_LARGEST = 128
+
+
+class Batches(Generic[T, R]):
+    """`process` runs as a strand. All who are in a batch get its one result, or its exception."""
+
+    def __init__(self, process: Callable[[list[T]], R]) -> None:
+        self._process = process
+        self._waiting: list[tuple[T, asyncio.Future[R]]] = []
+        self._is_busy = False
+
+    def add(self, item: T) -> asyncio.Future[R]:
+        result: asyncio.Future[R] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, result))
+        if not self._is_busy:
+            self._is_busy = True
+            loops.start(self._process_all)
+        return result
+
+    def _process_all(self) -> None:
+        while batch := self._waiting[:_LARGEST]:
+            del self._waiting[:_LARGEST]
+            try:
+                result = self._process([item for item, _ in batch])
+            except Exception as error:
+                for _, future in batch:
+                    if not future.cancelled():
+                        future.set_exception(error)
+            else:
+                for _, future in batch:
+                    if not future.cancelled():
+                        future.set_result(result)
+        self._is_busy = False
