@@ -10,10 +10,10 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from contextvars import copy_context
 from typing import Any, TypeVar
 
-from argyll.engine.commit.locks import KeyedLocks
 from msgspec.structs import replace
 
 from argyll.api.request import SMALL_BYTES, Lane
+from argyll.engine.commit.batches import KeyedLocks
 from argyll.model.definitions.scripts import ScriptError, Site
 from argyll.model.errors import Unavailable
 from argyll.model.limits import MIB, Limits
