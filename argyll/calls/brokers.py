@@ -17,7 +17,7 @@ from argyll.calls.redaction import Redactor
 from argyll.model.calls.attempts import Accepted, Call, FailedAttempt, TaskMessage
 from argyll.model.definitions.headers import fill_in
 from argyll.model.errors import Invalid
-from argyll.model.values.json import Json, dumps
+from argyll.model.values.json import Json, LongDecimal, dumps
 
 _PATIENCE_SECONDS = 3
 _REST_SECONDS = 1
@@ -55,12 +55,12 @@ class _Broker:
 
     def publish(self, call: Call, task: TaskMessage, expires: datetime) -> Accepted | FailedAttempt:
         """After a failure, the messages that have lined up fail at once, and do not each wait for it."""
-        _check_arguments(call.body)
+        arguments = _as_celery_reads(call.body)
         if time.monotonic() < self._rests_until:
             return FailedAttempt(self._last_failure, unanswered=True)
         # The arguments are left out of `kwargsrepr`, which Celery logs.
         headers, properties, body, _ = self._celery.amqp.as_task_v2(
-            str(uuid4()), task.name, kwargs=call.body, expires=expires, ignore_result=True, kwargsrepr="{...}"
+            str(uuid4()), task.name, kwargs=arguments, expires=expires, ignore_result=True, kwargsrepr="{...}"
         )
         # A failure on an open connection leaves doubt, and an idle one may have died unnoticed.
         if time.monotonic() > self._used_at + _IDLE_SECONDS:
@@ -99,7 +99,7 @@ class _Broker:
 
     def _explain(self, task: TaskMessage, error: Exception) -> str:
         password = unquote(urlsplit(self._url).password or "")
-        text = Redactor(filter(None, [self._url, password])).text(f"{type(error).__name__}: {error}")
+        text = Redactor(filter(None, [self._url, password])).error(f"{type(error).__name__}: {error}")
         return answers.shorten(f"the broker {task.broker} did not take the message: {text}")
 
 
@@ -118,11 +118,14 @@ def _checked(reference: str, url: str) -> str:
         raise Invalid(f"the broker {reference} {error}") from None
 
 
-def _check_arguments(value: Json) -> None:
+def _as_celery_reads(value: Json) -> Json:
+    """It would round a long decimal to a float, so that goes in its own form for a Decimal."""
+    if isinstance(value, LongDecimal):
+        return {"__type__": "decimal", "__value__": value.text}
     if isinstance(value, dict) and value.keys() == {"__type__", "__value__"}:
         raise Invalid(
             "an input has just the keys __type__ and __value__, which Celery would not read as data"
         )
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            _check_arguments(each)
+    if isinstance(value, dict):
+        return {key: _as_celery_reads(each) for key, each in value.items()}
+    return [_as_celery_reads(each) for each in value] if isinstance(value, list) else value

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from contextvars import ContextVar
+from decimal import Decimal
 from types import NoneType
 from typing import Any, Unpack
 
@@ -13,7 +14,7 @@ from celery import Celery, Task, signals
 
 from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import JsonObject, LongDecimal
 from argyll.sdk._actions import Action, finished, hints_of
 from argyll.sdk._calls import Call, Webhook, answer_to, call_in, under_trace
 from argyll.sdk._client import Client
@@ -158,9 +159,18 @@ def _with_arguments_converted(task: Any, run: Callable[..., Any]) -> Callable[..
         # `self.retry()` refuses a value that the task has no parameter for, such as one named in `after`.
         task.request.kwargs = {name: kwargs[name] for name in kwargs if name in action.parameters.inputs}
         with under_trace(task.request.headers):
-            return action.function(**action.parameters.arguments(kwargs, call))
+            return action.function(**action.parameters.arguments(_as_sent(kwargs), call))
 
     return converting
+
+
+def _as_sent(value: Any) -> Any:
+    """Celery has made a Decimal of each number that a float would round."""
+    if isinstance(value, dict):
+        return {key: _as_sent(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_as_sent(each) for each in value]
+    return LongDecimal(str(value)) if isinstance(value, Decimal) else value
 
 
 def _call_of(task: Any) -> Call | None:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argyll.model.definitions.echoes import Echoes, texts_in
+from argyll.model.definitions.echoes import Copies, Echoes, texts_in
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,13 @@ from argyll.model.definitions.echoes import Echoes, texts_in
         ("5105105105105100", "cut at '510510...'", "cut at '[sensitive]...'"),
         ("GB33BUKB20201555555555", "not 'GB33BUKB202015555'", "not '[sensitive]'"),
         ("5105105105105100", "order 5105 failed", "order 5105 failed"),
+        ({"5105105105105100": 1}, "no 5105105105105100", "no [sensitive]"),
+        ({"alice": 1}, 'alice is not in {"alice":1}', "alice is not in {[sensitive]:1}"),
+        (5105105105105123, "got 5.1051051051051e+15.", "got [sensitive]."),
+        ("5105105105105123", "got 5105105105105123.0 and 5.105e15", "got [sensitive] and [sensitive]"),
+        (51051051051051234567, "got 51051051051051237376", "got [sensitive]"),
+        ("5105105105105123", "card 5105 1051 0510 5123 of 2031-02-03", "card [sensitive] of 2031-02-03"),
+        (51051051, "order 51051052, 5.2e7", "order 51051052, 5.2e7"),
         ("sens", "[sensitive] sense", "[sensitive] [sensitive]e"),
     ],
 )
@@ -35,3 +42,22 @@ def test_no_echo_stays_and_masking_twice_changes_nothing(text, before, after):
     masked = echoes.masked(before + text + after)
     assert text not in masked
     assert echoes.masked(masked) == masked
+
+
+@pytest.mark.parametrize("others", [0, 1000])
+@pytest.mark.parametrize(
+    ("text", "value", "is_copy"),
+    [
+        ("51051051", {"notes": ["card 51051051."]}, True),
+        ("51051051", {"51051051": True}, True),
+        ("51051051", 51051051, True),
+        ("zoe+1@mail.example", "?to=" + quote_plus("zoe+1@mail.example"), True),
+        ('Zoë "Z" Ng', json.dumps('Zoë "Z" Ng'), True),
+        ("O'Neil & Co", "<p>O&#x27;Neil &amp; Co</p>", True),
+        ("5105105", "5105105", False),
+        ("5105105105105100", "ends in 05105100", False),
+    ],
+)
+def test_a_copy_is_found_among_few_texts_or_many(text, value, is_copy, others):
+    copies = Copies([text, *(f"other-{n:04}" for n in range(others))])
+    assert copies.found_in(value) == ({text} if is_copy else set())

@@ -7,6 +7,7 @@ import os
 import time
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 
 from celery import Celery
 
@@ -66,6 +67,11 @@ def factorial(n: int) -> int:
     return n * factorial(n - 1) if n else 1
 
 
+@app.task(name="shop.book")
+def book(amount: Decimal) -> str:
+    return repr(amount)
+
+
 @app.task(name="shop.odd")
 def odd(kind):
     return {"coroutine": asyncio.sleep(0), "generator": (each for each in ()), "nan": {"n": math.nan}}[kind]
@@ -77,4 +83,5 @@ tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
 tasks.step(reserve, output="reservation", timeout=4, **QUICKLY).compensator(release, when="attempted")
 tasks.step(schedule, output="day", **QUICKLY)
 tasks.step(schedule, id="reschedule", output="new_day", after="approved", timeout=5, retries=0)
+tasks.step(book, output="booked", **QUICKLY)
 tasks.step(factorial, output="product", **QUICKLY)

@@ -14,6 +14,7 @@ import redis
 from celery import Celery
 from pydantic import BaseModel, Field
 
+from argyll.model.values.json import LongDecimal
 from argyll.sdk import Client, DefinitionError
 from argyll.sdk.celery import Tasks
 from argyll.testing import Sandbox
@@ -138,6 +139,12 @@ def test_types_are_converted_and_celerys_own_retry_stays_within_the_attempt(shop
     assert state["result"] == {"day": "2031-02-03"}
     assert [(year, attempt) for _, year, (_, attempt) in shop.notes()] == [(2031, 1), (2031, 1)]
     assert "input 'order'" in shop.api.run("schedule", order={"sku": "tea", "due": "soon"})["error"]
+
+
+def test_a_long_decimal_reaches_a_task_unrounded(shop):
+    amount = LongDecimal("12345678901234567.89")
+    with Client(shop.api.url, token="") as client:
+        assert client.run("book", {"amount": amount}) == {"booked": "Decimal('12345678901234567.89')"}
 
 
 def test_a_repeat_whose_input_does_not_fit_leaves_the_doubt_of_the_attempt_before(shop, brokers):

@@ -1,13 +1,14 @@
-"""Which names are sensitive among some Steps, be they a plan's or the whole catalog's."""
+"""Which names are sensitive: among some Steps, by their marks, and in one Flow, by what it has found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
 from argyll.model.definitions.steps import Step
 
 MASK = "[sensitive]"
+SECRET_MASK = "[secret]"
 
 # The keys with which their values are encrypted.
 KEYS_VARIABLE = "ARGYLL_ENCRYPTION_KEYS"
@@ -23,16 +24,49 @@ class Sensitive(Struct, frozen=True, omit_defaults=True):
     members: dict[str, tuple[str, ...]] = {}
 
     def __bool__(self) -> bool:
-        return bool(self.names)
+        return bool(self.names or self.members)
+
+    def __or__(self, other: "Sensitive") -> "Sensitive":
+        members = {
+            name: tuple(sorted({*self.members.get(name, ()), *other.members.get(name, ())}))
+            for name in sorted({*self.members, *other.members})
+        }
+        return Sensitive(tuple(sorted({*self.names, *other.names})), members)
+
+    def renamed(self, pairs: Iterable[tuple[str, str]]) -> "Sensitive":
+        """As much as is about the first name of a pair, under the second."""
+        new = {new: old for old, new in pairs}
+        return Sensitive(
+            tuple(sorted(name for name, old in new.items() if old in self.names)),
+            {name: self.members[old] for name, old in sorted(new.items()) if old in self.members},
+        )
 
 
 NOTHING = Sensitive()
 
 
+class Found(Struct, frozen=True, omit_defaults=True):
+    """What a Flow has found in its outputs, or been told of by a relative. A record, and part of letters."""
+
+    sensitive: Sensitive = NOTHING  # beyond its plan's
+    texts: tuple[str, ...] = ()  # what those values hold: secrets, and a relative's sensitive strings
+    damaged: bool = False  # for lack of an encryption key, a mask has taken a secret's place in an output
+
+    def __bool__(self) -> bool:
+        return bool(self.sensitive or self.texts or self.damaged)
+
+    def __or__(self, other: "Found") -> "Found":
+        texts = tuple(sorted({*self.texts, *other.texts}))
+        return Found(self.sensitive | other.sensitive, texts, self.damaged or other.damaged)
+
+
+NOTHING_FOUND = Found()
+
+
 def sensitive_among(steps: Collection[Step], known: Sensitive = NOTHING) -> Sensitive:
     """What these Steps mark, what is known already, and every name to which the engine copies either."""
     names = {*known.names, *(name for step in steps for name in step.marked_sensitive)}
-    if not names:
+    if not (names or known.members):
         return NOTHING
     copies = [pair for step in steps for one, other in _copies(step) for pair in ((one, other), (other, one))]
     while reached := {target for source, target in copies if source in names} - names:
