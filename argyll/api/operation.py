@@ -1,6 +1,7 @@
 """A row of the table, how it serves a request, and the one shape of every error."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from inspect import iscoroutinefunction
@@ -15,6 +16,7 @@ from argyll.api.request import Lane, Request
 from argyll.engine.use_cases import UseCases
 from argyll.model.values.json import Json, dumps
 from argyll.schemas.base import Shape, read, write
+from argyll.schemas.blocks import showing_keys
 from argyll.schemas.fields import Items, LimitsInForce
 from argyll.settings import AccessRole
 
@@ -77,7 +79,9 @@ class Operation:
 
     def _serve_in_one_go(self, request: Request, body: bytes) -> Response:
         self._load(request, body)
-        return self._written(self.use_case(request.engine, request))
+        answer = self.use_case(request.engine, request)
+        with showing_keys() if self.role and request.role() is AccessRole.ADMIN else nullcontext():
+            return self._written(answer)
 
     def _written(self, answer: object) -> Response:
         if isinstance(answer, Response):

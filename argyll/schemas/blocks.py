@@ -1,13 +1,22 @@
 """The blocks of a Step: its Attributes, `http`, `task` and `wait`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from marshmallow import ValidationError, post_load, pre_dump, validate, validates_schema
 from msgspec.structs import asdict
 
 from argyll.model.definitions import waits
-from argyll.model.definitions.headers import SECRET_PREFIX, check_header, is_secret_reference
+from argyll.model.definitions.headers import (
+    SECRET_PREFIX,
+    check_header,
+    check_is_not_hidden,
+    is_secret_reference,
+    without_credential,
+    without_login,
+)
 from argyll.model.definitions.steps import (
     MAX_FOLLOWS,
     Attribute,
@@ -178,7 +187,10 @@ class ActionSchema(Shape):
 
     @pre_dump
     def _take_apart(self, action: HttpAction, **_: Any) -> JsonObject:
-        return parts(action) | {"when": None if action.when is UndoWhen.SUCCEEDED else action.when}
+        return parts(action) | {
+            "endpoint": shown_url(action.endpoint),
+            "when": None if action.when is UndoWhen.SUCCEEDED else action.when,
+        }
 
 
 class CompensateSchema(ActionSchema):
@@ -205,7 +217,10 @@ class HttpSchema(Shape):
 
     @pre_dump
     def _take_apart(self, http: Http, **_: Any) -> JsonObject:
-        return parts(http) | {"headers": dict(http.headers) or None}
+        return parts(http) | {
+            "headers": shown_headers(http.headers),
+            "health": http.health and shown_url(http.health),
+        }
 
 
 def _check_endpoint(field: str, endpoint: str, has_connection: bool) -> tuple[str, ...]:
@@ -215,7 +230,30 @@ def _check_endpoint(field: str, endpoint: str, has_connection: bool) -> tuple[st
     if is_path(endpoint) and not has_connection:
         raise mistake(field, "must start with http:// or https://, unless http.connection names a connection")
     with at(field):
+        check_is_not_hidden(endpoint)
         return placeholders(endpoint)
+
+
+_shows_keys = ContextVar("shows_keys", default=False)
+
+
+@contextmanager
+def showing_keys() -> Iterator[None]:
+    """A key that was written into a header or a URL is shown only to whoever could have written it."""
+    token = _shows_keys.set(True)
+    try:
+        yield
+    finally:
+        _shows_keys.reset(token)
+
+
+def shown_headers(headers: tuple[tuple[str, str], ...]) -> dict[str, str] | None:
+    shown = {name: value if _shows_keys.get() else without_credential(name, value) for name, value in headers}
+    return shown or None
+
+
+def shown_url(url: str) -> str:
+    return url if _shows_keys.get() else without_login(url)
 
 
 def sorted_headers(given: dict[str, str]) -> tuple[tuple[str, str], ...]:
@@ -223,6 +261,7 @@ def sorted_headers(given: dict[str, str]) -> tuple[tuple[str, str], ...]:
     headers, seen = tuple(sorted(given.items())), set()
     for name, value in headers:
         with at("headers"):
+            check_is_not_hidden(value)
             check_header(name, value)
         if name.lower() in seen:
             raise mistake("headers", f"the header {name} is given twice")

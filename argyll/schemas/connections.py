@@ -8,6 +8,7 @@ from marshmallow import post_load, pre_dump
 from argyll.model.definitions.connections import BASIC, BODY, Connection, ConnectionStatus, OAuth2
 from argyll.model.definitions.headers import (
     SECRET_PREFIX,
+    check_is_not_hidden,
     check_plain_header,
     is_secret_reference,
     is_template,
@@ -16,7 +17,7 @@ from argyll.model.definitions.templates import check_url
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.rates import Rate
 from argyll.schemas.base import Built, Shape, at, mistake, parts
-from argyll.schemas.blocks import sorted_headers
+from argyll.schemas.blocks import shown_headers, shown_url, sorted_headers
 from argyll.schemas.fields import (
     NOT_EMPTY,
     Choice,
@@ -116,7 +117,10 @@ class ConnectionWithStatusSchema(ConnectionSchema):
 
 
 def _parts(connection: Connection) -> JsonObject:
-    return parts(connection) | {"headers": dict(connection.headers) or None}
+    return parts(connection) | {
+        "base_url": shown_url(connection.base_url),
+        "headers": shown_headers(connection.headers),
+    }
 
 
 def _check_idempotency_header(name: str, headers: tuple[tuple[str, str], ...]) -> None:
@@ -130,6 +134,7 @@ def _check_idempotency_header(name: str, headers: tuple[tuple[str, str], ...]) -
 
 def _check_url(data: JsonObject, field: str) -> None:
     with at(field):
+        check_is_not_hidden(data[field])
         check_url(data[field])
 
 

@@ -36,7 +36,7 @@ def load(kind: Kind, json: Json, limits: Limits = _USUAL_LIMITS) -> Definition:
 
 
 def dump(definition: Definition) -> JsonObject:
-    """The form that answers use. It loads back equal."""
+    """The form that events use. It loads back equal, unless a key was written into it."""
     return write(SCHEMAS[kind_of(definition)], definition)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from opentelemetry import context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
+from argyll.model.definitions.sensitive import SECRET_MASK
 from argyll.model.errors import Invalid
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client.exchanges import Engine
@@ -23,6 +24,8 @@ PLAIN_JSON = "application/json"
 
 _FAILED_FOR_GOOD = 422
 _TIMEOUT = 30
+_LOGIN = re.compile(r"(?<=://)[^\s/'\"]*@")
+_QUERY_VALUE = re.compile(r"([?&][\w.%\[\]-]+=)[^\s&'\"]*[^\s&'\")\].,:;]")
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ def problem(status: int, detail: str) -> JsonObject:
 def answer_to(error: BaseException) -> tuple[int, str, str]:
     """The status, the content type and the detail with which a call that raised it is answered."""
     if not isinstance(error, Fail):
-        return 500, PROBLEM, f"{type(error).__name__}: {error}"
+        return 500, PROBLEM, f"{type(error).__name__}: {_without_keys(str(error))}"
     # A 422 that is a problem ends the doubt of earlier attempts, which an older function may have served.
     content_type = PLAIN_JSON if isinstance(error, UnfitInput) else PROBLEM
     return _FAILED_FOR_GOOD, content_type, str(error) or type(error).__name__
@@ -122,3 +125,8 @@ def under_trace(headers: Mapping[str, str]) -> Iterator[None]:
 
 def _trace_id(within: context.Context) -> int:
     return trace.get_current_span(within).get_span_context().trace_id
+
+
+def _without_keys(text: str) -> str:
+    """HTTP and database libraries quote URLs, logins and queries included, and every reader sees an error."""
+    return _QUERY_VALUE.sub(rf"\1{SECRET_MASK}", _LOGIN.sub(f"{SECRET_MASK}@", text))

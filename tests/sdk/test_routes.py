@@ -85,6 +85,26 @@ def test_only_fail_is_permanent(caplog):
 
 
 @pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (
+            "401 for url: https://bank.test/v1?key=k1&n=2.",
+            "401 for url: https://bank.test/v1?key=[secret]&n=[secret].",
+        ),
+        ("with url: /v1?key=k1 (Caused by it)", "with url: /v1?key=[secret] (Caused by it)"),
+        ("no 'postgresql://shop:p@ss@db/shop'", "no 'postgresql://[secret]@db/shop'"),
+        ("is it zoe@mail.example? a=1", "is it zoe@mail.example? a=1"),
+    ],
+)
+def test_an_exception_is_told_without_the_logins_and_queries_of_its_urls(text, told):
+    @step
+    def pay() -> None:
+        raise OSError(text)
+
+    assert post(pay, {})[1]["detail"] == f"OSError: {told}"
+
+
+@pytest.mark.parametrize(
     ("returned", "value"), [(Line, None), (Line, {"count": 1}), (None, {"x": 1}), (Bill, ("1", "soon"))]
 )
 def test_a_result_that_breaks_the_return_type_is_not_passed_on(returned, value):

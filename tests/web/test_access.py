@@ -165,3 +165,21 @@ def test_the_web_process_refuses_to_start_in_one_line(given, named):
     )
     [line] = ended.stderr.splitlines()
     assert ended.returncode == 1 and line.startswith(f"argyll: {named} ")
+
+
+def test_a_key_that_is_written_into_a_definition_is_shown_only_to_an_admin(guarded, admin):
+    headers = {"Authorization": "Bearer hush", "X-Key": "${ARGYLL_SECRET_HOOK}", "X-Author": "Oban"}
+    http = {"invoke": {"endpoint": "http://shop:hush@127.0.0.1:1/pay?api_key=hush&n=1"}, "headers": headers}
+    bank = {"id": "bank", "base_url": "http://shop:hush@127.0.0.1:1", "headers": {"X-Api-Key": "hush"}}
+    admin.register({"id": "keyed", "type": "service", "http": http}, connections=[bank])
+    flow_id, reader = admin.start("keyed"), Api(guarded.url, TOKENS["reader"])
+    paths = ("steps", "connections", "catalog", "catalog/events", f"flows/{flow_id}")
+    seen = [reader.get(f"/engine/{path}") for path in paths] + [
+        reader.post("/engine/plan", {"goals": ["keyed"]})
+    ]
+    assert [(each.status_code, "hush" in each.text) for each in seen] == [(200, False)] * 6
+
+    shown = reader.read("/engine/steps/keyed")
+    assert shown["http"]["headers"] == headers | {"Authorization": "[secret]"}
+    assert "in place of a key" in refusal(admin.put("/engine/steps/keyed", shown), 400)
+    assert admin.register(admin.read("/engine/steps/keyed"))["unchanged"] == ["step/keyed"]

@@ -4,6 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterable, Mapping
 
+from argyll.model.definitions.sensitive import SECRET_MASK
 from argyll.model.errors import Invalid
 
 SECRET_PREFIX = "ARGYLL_SECRET_"
@@ -11,6 +12,10 @@ SECRET_PREFIX = "ARGYLL_SECRET_"
 _NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _SECRET = re.compile(rf"\$\{{({SECRET_PREFIX}[A-Za-z0-9_]+)\}}")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_CREDENTIAL = "auth(?!or(?!i))|cookie|credential|key|passw|secret|signature|token"
+_CARRIES_CREDENTIAL = re.compile(_CREDENTIAL, re.IGNORECASE)
+_KEY_IN_QUERY = re.compile(rf"([?&][\w.-]*(?:{_CREDENTIAL})[\w.-]*=)[^&{{]+(?=&|$)", re.IGNORECASE)
+_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 _FRAMING = frozenset(
     {"connection", "content-length", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
 )
@@ -85,3 +90,21 @@ def _secret(variable: str, environ: Mapping[str, str]) -> str:
     if _UNPRINTABLE.search(secret):
         raise Invalid(f"the secret {variable} has a line break or another unprintable character")
     return secret
+
+
+def without_credential(name: str, value: str) -> str:
+    """A header's value, for those who may not see a key that was written into a definition."""
+    if not _CARRIES_CREDENTIAL.search(name) or _SECRET.search(value):
+        return value
+    return SECRET_MASK
+
+
+def without_login(url: str) -> str:
+    """The same for a URL's user and password, and for a key in its query."""
+    return _KEY_IN_QUERY.sub(rf"\1{SECRET_MASK}", _LOGIN.sub(f"{SECRET_MASK}@", url))
+
+
+def check_is_not_hidden(text: str) -> None:
+    """Or a definition that a reader had exported would replace a key by its mask."""
+    if SECRET_MASK in text:
+        raise Invalid(f"has {SECRET_MASK} in place of a key, which only an admin is shown")
