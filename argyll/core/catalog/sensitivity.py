@@ -7,7 +7,7 @@ from argyll.model.definitions.catalog import Catalog, Definition, Ref
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.schedules import Schedule
-from argyll.model.definitions.sensitive import Sensitive, sensitive_among
+from argyll.model.definitions.sensitive import Sensitive
 from argyll.model.definitions.steps import Handling, Role, Step, called
 from argyll.model.definitions.waits import key_placeholders
 from argyll.model.errors import Conflict, Invalid
@@ -21,7 +21,7 @@ class _Use(NamedTuple):
 
 def check_sensitive_uses(catalog: Catalog) -> None:
     """Looks at the whole catalog, so it refuses whichever of two definitions comes last."""
-    if not (sensitive := sensitive_among(catalog.steps.values())):
+    if not (sensitive := catalog.sensitive):
         return
     definitions: list[Definition] = [*catalog.steps.values(), *catalog.feeds.values()]
     for owner, use in _forbidden([*definitions, *catalog.schedules.values()], sensitive):

@@ -194,13 +194,14 @@ def aim_of(catalog: Catalog, request: FlowRequest) -> Aim:
     given = frozenset(
         (name, bool(values))
         for name, values in request.init.items()
-        if name in catalog.consumers or name in catalog.providers
+        if name in catalog.consumers or name in catalog.providers or name in catalog.sensitive.names
     )
     return Aim(request.goals, request.space_id, given)
 
 
 def make_plan(catalog: Catalog, limits: Limits, aim: Aim) -> Plan:
-    return with_sensitive_names(_Planner(catalog, limits).plan(aim, ()), catalog)
+    given = catalog.sensitive.renamed((name, name) for name, _ in aim.given)
+    return with_sensitive_names(_Planner(catalog, limits).plan(aim, ()), catalog, given)
 
 
 class _Nesting(NamedTuple):
@@ -312,9 +313,11 @@ def _place(within: tuple[_Nesting, ...]) -> str:
 
 
 def with_sensitive_names(plan: Plan, catalog: Catalog, known: Sensitive = NOTHING) -> Plan:
-    """A Step that was left out counts too: what is given in place of its output is no less sensitive."""
+    """Of the catalog's, those that the plan uses. A Flow with none of them pays nothing for the others."""
     steps = {id: catalog.steps[id] for each in plan.family() for id in _named_steps(each)}
-    sensitive = sensitive_among(steps.values(), known)
+    used = (each.name for part in plan.family() for step in part.steps.values() for each in step.attributes)
+    marked = Sensitive(catalog.sensitive.renamed((name, name) for name in used).names)
+    sensitive = sensitive_among(steps.values(), known | marked)
     return plan if sensitive == plan.sensitive else _throughout(plan, sensitive)
 
 

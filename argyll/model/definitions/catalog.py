@@ -12,6 +12,7 @@ from argyll.model.definitions.connections import Connection
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.scripts import Script, Site, Use
+from argyll.model.definitions.sensitive import Sensitive, sensitive_among
 from argyll.model.definitions.steps import Step
 from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import NotFound
@@ -137,6 +138,10 @@ class Catalog(Struct, frozen=True, dict=True):
             for name in feed.attributes:
                 watchers[name].append(feed)
         return dict(watchers)
+
+    @cached_property
+    def sensitive(self) -> Sensitive:
+        return sensitive_among(self.steps.values())
 
     def edited(self, edits: Edits, joined: Iterable[tuple[str, str]]) -> "Catalog":
         """The catalog after these edits, unchecked and with the same revision.

@@ -93,7 +93,7 @@ def test_what_a_script_derives_is_not_sensitive():
     assert story.state.result == {"twice": 2468}
 
 
-def test_a_name_is_sensitive_only_where_the_plan_has_the_step_or_left_it_out():
+def test_a_name_that_any_step_marks_is_sensitive_in_every_flow():
     story = Recovery(
         service("vault", gives=[output("card", sensitive=True)]),
         service("charge", ["card"]),
@@ -103,7 +103,16 @@ def test_a_name_is_sensitive_only_where_the_plan_has_the_step_or_left_it_out():
     story.start("charge", card=CARD)
     assert story.step("charge").inputs == {"card": MASK}
     story.start("greet", code="hello")
-    assert story.step("greet").inputs == {"code": "hello"}
+    assert story.step("greet").inputs == {"code": MASK}
+    story.start("vault", code="unused")
+    assert "unused" not in readable(story)
+
+
+def test_a_flow_that_has_none_of_the_marked_names_needs_no_key():
+    story = Recovery(service("charge", [card()]), service("greet", ["name"]))
+    story.store.encryption = Keys()
+    story.start("greet", name="Oban")
+    assert story.sent("greet") == [{"name": "Oban"}]
 
 
 def test_a_repeated_start_matches_with_no_hash_of_the_value_in_the_open():
