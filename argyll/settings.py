@@ -49,6 +49,7 @@ class Settings(Struct, frozen=True):
     log_format: str
     database_pool_size: int
     worker_threads: int
+    step_concurrency: int
     web_processes: int
     web_connections: int
     policy: Policy
@@ -78,6 +79,7 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         log_format=env.choice("LOG_FORMAT", "text", ("text", "json")),
         database_pool_size=env.number("DATABASE_POOL_SIZE", 6, least=2, most=1000),
         worker_threads=env.number("WORKER_THREADS", 10_000, most=100_000),
+        step_concurrency=env.number("STEP_CONCURRENCY", 200, most=100_000),
         web_processes=env.number("WEB_CONCURRENCY", 1, most=1000),
         web_connections=env.number("WEB_CONNECTIONS", 10_000, least=10, most=1_000_000),
         policy=_policy(env, port, sign_callbacks=not auth_off),
@@ -117,6 +119,7 @@ def _policy(env: "_Environment", port: int, sign_callbacks: bool) -> Policy:
     init_backoff = env.number("RETRY_INITIAL_BACKOFF", usual.init_backoff, least=0)
     return Policy(
         webhook_base_url=base_url.rstrip("/"),
+        takes_callbacks=bool(env.text("WEBHOOK_BASE_URL")),
         sign_callbacks=sign_callbacks,
         step_timeout=env.number("STEP_TIMEOUT", usual.step_timeout),
         max_retries=env.number("RETRY_MAX_RETRIES", usual.max_retries, least=-1),

@@ -19,7 +19,7 @@ def test_the_defaults_are_closed_and_sign_callbacks():
         {},
         None,
     )
-    assert settings.policy == Policy(sign_callbacks=True)
+    assert settings.policy == Policy(takes_callbacks=False, sign_callbacks=True)
 
 
 def test_an_empty_variable_counts_as_unset():

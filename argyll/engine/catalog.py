@@ -9,9 +9,11 @@ from msgspec.structs import replace
 
 from argyll.core.catalog import revising, warnings
 from argyll.core.catalog.revising import selects
+from argyll.core.kinds import kind_of
 from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
 from argyll.loops import may_take_long
 from argyll.model.answers import Applied, ApplyWarning
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref, Space
 from argyll.model.definitions.feeds import Feed, FeedAddress, ValueQuery
 from argyll.model.definitions.plans import FlowRequest, Plan
@@ -54,11 +56,13 @@ class CatalogService:
         scripts: Scripts,
         limits: Limits,
         announce: Callable[[Sequence[Notice]], None],
+        takes_callbacks: bool = True,
     ) -> None:
         self._store = store
         self._scripts = scripts
         self._limits = limits
         self._announce = announce
+        self._takes_callbacks = takes_callbacks
         self._cached: _Cached | None = None
         self._caching = Lock()
         self._writing = Lock()
@@ -116,9 +120,20 @@ class CatalogService:
                     f" which needs an encryption key: {HOW_TO_MAKE_ONE}"
                 )
 
+    def _check_takes_callbacks(self, definitions: Iterable[Definition]) -> None:
+        for each in () if self._takes_callbacks else definitions:
+            if isinstance(each, Step) and any(
+                kind_of(each).takes_callback(each, action) for action in Action
+            ):
+                raise Invalid(
+                    f"{Ref.to(each)} reports by callback, so set WEBHOOK_BASE_URL, for web and the workers,"
+                    " to the address at which services reach the engine"
+                )
+
     def _put(self, given: Sequence[Definition], decide: _Decide, dry_run: bool = False) -> Applied:
         self._compile(given)
         self._check_can_encrypt(given)
+        self._check_takes_callbacks(given)
         # Read first: a request that failed after its commit, and was repeated, would have nothing to warn of.
         values = self._feed_values(given)
         before, after, edits = self._rehearse(decide) if dry_run else self._write(decide)

@@ -49,7 +49,9 @@ class UseCases:
         self.policy = policy
         self.live = live or Live()
         self.metrics = metrics or Metrics(store)
-        self.catalog = CatalogService(store, scripts, policy.limits, listener.announce)
+        self.catalog = CatalogService(
+            store, scripts, policy.limits, listener.announce, policy.takes_callbacks
+        )
         self.pauses = Pauses(store, self.catalog)
         self.connections = Connections(store, self.catalog, self.pauses)
         self.plans = Plans(store, self.catalog)

@@ -15,6 +15,7 @@ from argyll.model.limits import Limits
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store.postgres.store import PostgresStore
+from tests.core.story import ASYNC, service
 from tests.support.catalogs import feed, flow_step, reader, request, schedule, space, step
 
 SCRIPTS = Scripts(Limits())
@@ -36,6 +37,16 @@ def process(database, notices):
 @pytest.fixture
 def catalog(process):
     return process()
+
+
+@pytest.mark.parametrize("actions", [{"invoke": ASYNC}, {"undo": ASYNC}])
+def test_a_step_that_calls_back_is_refused_until_the_engine_has_an_address(database, actions):
+    catalog = CatalogService(
+        PostgresStore(database), SCRIPTS, Limits(), lambda _: None, takes_callbacks=False
+    )
+    with pytest.raises(Invalid, match="step 'job' reports by callback, so set WEBHOOK_BASE_URL"):
+        catalog.register(service("job", **actions))
+    catalog.register(service("job"))
 
 
 def test_each_write_that_changes_something_is_recorded_and_announced(catalog, database, notices):

@@ -146,7 +146,11 @@ class _Worker:
         self._engine = engine = UseCases(world.store, _SCRIPTS, _POLICY, world)
         gate = ConnectionGate(world.store, engine.connections, engine.pauses)
         self._allowance = gate.allowance("api")
-        gates = [*common_gates(world.store, engine.catalog, engine.pauses), gate, Admission(1000)]
+        gates = [
+            *common_gates(world.store, engine.catalog, engine.pauses),
+            gate,
+            Admission(1000, 200, engine.connections.get),
+        ]
         self.rounds = Rounds(
             engine, Queues(world.store, gates), self, self, world.store.now, lambda hints: None
         )

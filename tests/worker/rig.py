@@ -19,12 +19,17 @@ from tests.support.memory import WatchedStore
 class Rig:
     unsent = 0
 
-    def __init__(self, *definitions, cap=1000, gates=()):
+    def __init__(self, *definitions, cap=1000, step_cap=1000, gates=()):
         self.store = store = WatchedStore()
         self.define(*definitions)
         self.engine = UseCases(store, Scripts(Policy().limits), Policy(), self)
         queues = Queues(
-            store, [*common_gates(store, self.engine.catalog, self.engine.pauses), *gates, Admission(cap)]
+            store,
+            [
+                *common_gates(store, self.engine.catalog, self.engine.pauses),
+                *gates,
+                Admission(cap, step_cap, self.engine.connections.get),
+            ],
         )
         self.passed_on = []
         self.rounds = Rounds(self.engine, queues, self, self, store.now, self.passed_on.extend)

@@ -4,7 +4,7 @@ from argyll.engine.worker.backlog import Backlog
 from argyll.model.calls.attempts import Success
 from argyll.model.definitions.steps import HttpAction
 from argyll.model.flows.due import DueKey, Hint
-from tests.core.story import service, sub_flow
+from tests.core.story import ASYNC, service, sub_flow
 from tests.worker.rig import Rig
 
 PATIENT = HttpAction("http://127.0.0.1/", timeout=10**9)
@@ -130,3 +130,24 @@ def test_a_cap_that_is_added_holds_for_flows_whose_plans_have_none():
     assert (len(rig.calling("pay")), len(rig.calling("label"))) == (1, 1)
     rig.finish()
     assert rig.statuses() == {"completed"}
+
+
+def test_one_step_does_not_flood_its_service_and_holds_up_no_other():
+    rig = Rig(*steps("mail", "other"), step_cap=5)
+    mails = rig.start("mail", 12)
+    rig.start("other", 3)
+    rig.play()
+    assert (rig.calling("mail"), len(rig.calling("other"))) == (mails[:5], 3)
+    rig.answer("mail", 2)
+    rig.play()
+    assert rig.calling("mail") == mails[2:7]
+    rig.finish()
+    assert rig.statuses() == {"completed"}
+
+
+def test_the_cap_for_each_step_gives_way_to_its_own_and_leaves_async_calls_alone():
+    rig = Rig(*steps("own", max_concurrency=8), service("job", invoke=ASYNC), step_cap=5)
+    rig.start("own", 12)
+    rig.start("job", 12)
+    rig.play(20)
+    assert (len(rig.calling("own")), len(rig.calling("job"))) == (8, 12)

@@ -11,7 +11,7 @@ worker, and work that is refused after all is still first.
 | health     | `gates.py`       | While this worker sees the Step as healthy                         |
 | slot       | `gates.py`       | For as much as the Step has free slots                             |
 | connection | `connections.py` | Within the Connection's rate and cap, unless a Retry-After runs    |
-| thread     | `admission.py`   | Within this worker's cap, first for the Step with the fewest calls |
+| thread     | `admission.py`   | Within this worker's caps, first for the Step with fewest calls    |
 
 Work passes the gates in that order, so that what is held takes none of a rate or of a worker's cap. `room`
 may be wrong, at the cost of a commit: only `take` keeps a limit.

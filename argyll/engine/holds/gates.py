@@ -1,4 +1,4 @@
-"""What a gate is, the simple ones, and a worker's cap on calls under way, which its Steps share."""
+"""What a gate is, the simple ones, and a worker's caps on calls under way: in all, and for each Step."""
 
 import threading
 from collections import Counter
@@ -9,7 +9,8 @@ from zlib import crc32
 from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.engine.pauses import Pauses
-from argyll.model.definitions.connections import subject_of
+from argyll.model.definitions.connections import Connection, subject_of
+from argyll.model.definitions.steps import Mode
 from argyll.model.flows.holds import Hold, HoldKind, Place, Slot, Work
 from argyll.store.interface import Store
 
@@ -17,6 +18,7 @@ _CHOICES = 64  # workers that choose among many free slots seldom choose the sam
 _SOON_MS = 20
 
 _SHARED_AT_ONCE = 64
+_CAPPED = "capped"  # the detail of a hold for work to which the cap for each Step applies
 
 
 class Room(NamedTuple):
@@ -161,39 +163,47 @@ class Admission(Gate):
 
     Few is less than the square root of what is still free. So each Step whose service hangs takes a
     smaller part of it than the one before, and many of them still leave room for the rest.
+
+    `step_cap` spares a small service the flood after a pause. It is for sync calls with no other cap.
     """
 
     kind = HoldKind.THREAD
 
-    def __init__(self, cap: int) -> None:
+    def __init__(self, cap: int, step_cap: int, connection: Callable[[str], Connection]) -> None:
         self._cap = cap
+        self._step_cap = step_cap
+        self._connection = connection
         self._reserve = max(cap // 5, min(cap // 2, 2))
         self._lock = threading.Lock()  # a helper thread and the round must not both take the last place
         self._calls: Counter[str] = Counter()
         self._places: dict[Place, str] = {}  # the Step of each
 
     def hold_for(self, work: Work) -> Hold | None:
-        return Hold(self.kind, work.step.id) if kind_of(work.step).makes_calls else None
+        if not kind_of(work.step).makes_calls:
+            return None
+        return Hold(self.kind, work.step.id, _CAPPED if self._needs_cap(work) else "")
 
     def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
         """Each free place goes to the Step that has the fewest calls."""
         own, total = self._calls[hold.step_id], len(self._places)
-        if not self._has_room(own, total):
+        if not self._has_room(hold, own, total):
             return NO_ROOM
-        calls = {each.step_id: self._calls[each.step_id] for each in queues if each.kind is self.kind}
-        share = 0
-        for given in range(_SHARED_AT_ONCE):
-            step_id = min(calls, key=calls.__getitem__)
-            if not self._has_room(calls[step_id], total + given):
-                break
-            calls[step_id] += 1
-            share += step_id == hold.step_id
+        calls = {each: self._calls[each.step_id] for each in queues if each.kind is self.kind}
+        share = given = 0
+        while calls and given < _SHARED_AT_ONCE:
+            first = min(calls, key=calls.__getitem__)
+            if self._has_room(first, calls[first], total + given):
+                calls[first] += 1
+                given += 1
+                share += first == hold
+            else:
+                del calls[first]
         return Room(share) if share else NO_ROOM_YET  # the others may have less work than their shares
 
     def take(self, hold: Hold, work: Work, place: Place) -> Hold | None:
         with self._lock:
             if place not in self._places:
-                if not self._has_room(self._calls[hold.step_id], len(self._places)):
+                if not self._has_room(hold, self._calls[hold.step_id], len(self._places)):
                     return hold
                 self._places[place] = hold.step_id
                 self._calls[hold.step_id] += 1
@@ -205,6 +215,14 @@ class Admission(Gate):
             self._calls.subtract(freed)
         return bool(freed)
 
-    def _has_room(self, steps_calls: int, all_calls: int) -> bool:
+    def _needs_cap(self, work: Work) -> bool:
+        if work.cap or not (http := work.step.http):
+            return False
+        is_sync = http.invoke.mode is Mode.SYNC or (http.compensate and http.compensate.mode is Mode.SYNC)
+        return bool(is_sync) and not (http.connection and self._connection(http.connection).max_concurrency)
+
+    def _has_room(self, hold: Hold, steps_calls: int, all_calls: int) -> bool:
+        if hold.detail == _CAPPED and steps_calls >= self._step_cap:
+            return False
         free = self._cap - all_calls
         return free > self._reserve or free > steps_calls**2

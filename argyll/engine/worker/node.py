@@ -38,7 +38,8 @@ class Worker:
         )
         self._connections = ConnectionGate(store, engine.connections, engine.pauses)
         gates = common_gates(store, engine.catalog, engine.pauses)
-        gates += [HealthGate(lambda: self.polls.failing), self._connections, Admission(most_calls)]
+        gates += [HealthGate(lambda: self.polls.failing), self._connections]
+        gates.append(Admission(most_calls, settings.step_concurrency, engine.connections.get))
         connected = ConnectedCalls(engine.connections, self._connections, self._caller, clock)
         sender = LoopSender(self._loop, self._caller, connected, engine.metrics, clock)
         helpers = ThreadPoolExecutor(_HELPER_THREADS, "helper")

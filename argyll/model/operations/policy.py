@@ -8,6 +8,7 @@ from argyll.model.limits import Limits
 
 class Policy(Struct, frozen=True):
     webhook_base_url: str = "http://localhost:8080"
+    takes_callbacks: bool = True  # False if that address is only a guess, since nobody has set it
     sign_callbacks: bool = False
     step_timeout: int = 30_000
     max_retries: int = 10
