@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from argyll.model.definitions.feeds import FeedState
 from argyll.model.definitions.triggers import Cause, cause_of
-from argyll.model.events import Event, flow_key
+from argyll.model.events import Event, EventType, flow_key
 from argyll.model.flows.due import RESUME, DueKey, DueTime, Hint
-from argyll.model.flows.effects import Effects
+from argyll.model.flows.effects import Contribution, Effects
 from argyll.model.flows.messages import Letter
 from argyll.store.forms import letters
 from argyll.store.forms.flows import StoredFlow
@@ -46,6 +46,11 @@ class Change(Struct):
     @property
     def size(self) -> int:
         return Staged(self.flow, self.records).size + sum(each.size for each in self.relatives)
+
+    def record_failed_folds(self, failed: list[tuple[Contribution, Event]]) -> None:
+        """Each time that its contributions have been folded. Only the last time counts."""
+        events = self.effects.events + [event for _, event in failed]
+        self.events = sorted(events, key=lambda event: event.type is EventType.FLOW_DEACTIVATED)
 
     def due_rows(self) -> Iterator[DueRow]:
         """Those that it adds or moves, for any Flow."""

@@ -45,7 +45,7 @@ class Folding:
         return [FoldedFeed(self._states[key], events) for key, events in self._events.items()]
 
     def fold(self, change: Change) -> None:
-        """A fold that fails is also recorded among the change's own events."""
+        """A fold that fails is also recorded in the change's own Flow."""
         failures = []
         for contribution in change.effects.contributions:
             key = contribution.address
@@ -55,9 +55,8 @@ class Folding:
             if event:
                 self._events.setdefault(key, []).append(event)
                 if event.type is EventType.FEED_FOLD_FAILED:
-                    failures.append(event)
-        events = change.effects.events + failures
-        change.events = sorted(events, key=lambda event: event.type is EventType.FLOW_DEACTIVATED)
+                    failures.append((contribution, event))
+        change.record_failed_folds(failures)
 
 
 class Group(NamedTuple):

@@ -103,7 +103,9 @@ _WRITES = {
     "entries": (
         "owner bytea, flow bytea, token text, root bytea, kind text",
         f"""INSERT INTO attention
-        SELECT flow, token, root, kind, (SELECT position FROM flow_state WHERE key = entries.root)
+        SELECT flow, token, root, kind, coalesce(
+            (SELECT position FROM flow_state WHERE key = entries.root),
+            (SELECT position FROM won WHERE key = entries.root))  -- a Flow that this statement starts
         FROM entries WHERE {_OWNED}
         ON CONFLICT (flow, token) DO UPDATE SET kind = excluded.kind""",
     ),
