@@ -72,7 +72,8 @@ _STARTED = view(
 
 
 async def _start(engine: UseCases, request: Request) -> JsonObject:
-    flow_id, caller = request.body.flow_id or new_flow_id(), _trace_of(request)
+    flow_id = request.body.flow_id or new_flow_id(request.head.headers.get("Idempotency-Key"))
+    caller = _trace_of(request)
     if (wait := request.query.get("wait")) is None:
         await request.start(flow_id, request.body.request, caller)
         return {"flow_id": flow_id}
@@ -85,10 +86,11 @@ async def _start(engine: UseCases, request: Request) -> JsonObject:
 
 
 def _start_many(engine: UseCases, request: Request) -> JsonObject:
+    key = request.head.headers.get("Idempotency-Key")
     return {
         "results": [
             {"status": each.status, "error": str(each)} if isinstance(each, Refusal) else {"flow_id": each}
-            for each in engine.flows.start_many(request.body, _trace_of(request))
+            for each in engine.flows.start_many(request.body, _trace_of(request), key)
         ]
     }
 

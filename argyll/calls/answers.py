@@ -1,4 +1,14 @@
-"""What a service's answer means."""
+"""What a service's answer means. A worker, a Sandbox and the simulation all go by `judge`.
+
+| The answer | Is |
+| --- | --- |
+| Not a 2xx | A failed attempt, with its status. The rules say whether that leaves doubt, or is retried |
+| A 2xx to an async action | Accepted, whatever its body |
+| A 2xx to an invocation | Its outputs. If it is no JSON object, nor null or empty, it fails in doubt |
+| A 2xx to a compensation | A success. But a web page, as of a login or a catch-all route, fails in doubt |
+
+For an action with a `response` script, that meaning comes along with the whole answer.
+"""
 
 import codecs
 import re
@@ -7,11 +17,15 @@ from datetime import UTC, datetime
 from email.message import Message
 from email.utils import parsedate_to_datetime
 from functools import partial
+from http import HTTPStatus
 from math import ceil
+
+from msgspec.structs import replace
 
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.model.calls.attempts import FailedAttempt, Response, Success
+from argyll.model.calls.attempts import Accepted, Action, Call, FailedAttempt, Response, Result, Success
+from argyll.model.definitions.steps import Mode
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject, dumps, parse
@@ -22,6 +36,47 @@ _MEMBER_CHARACTERS = 600
 _STANDARD_MEMBERS = frozenset({"type", "title", "status", "detail", "instance"})
 _HOUR = 3600
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
+_WEB_PAGE = re.compile(rb"<!doctype html|<html", re.IGNORECASE)
+
+
+def judge(
+    call: Call, url: str, answer: Answer, max_depth: int, redactor: Redactor, has_token: bool
+) -> Result:
+    """`has_token` is for a call that carried a Connection's access token."""
+    if has_token and answer.status == HTTPStatus.UNAUTHORIZED and not call.token_refused_at:
+        return replace(refusal(answer, redactor), stale_token=True)
+    if not call.http.response:
+        return _meaning(call, answer, max_depth, redactor)
+    headers: dict[str, str] = {}
+    for name, value in answer.headers.items():
+        name = name.lower()
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    body = redactor.value(_json_or_text(answer.body, headers.get("content-type", ""), max_depth))
+    is_read = isinstance(body, dict) and 200 <= answer.status < 300  # so that it is not parsed twice
+    usual = Success(body) if is_read else _meaning(call, answer, max_depth, redactor)
+    assert not isinstance(usual, Accepted)
+    return Response(url, answer.status, redactor.value(headers), body, usual)
+
+
+def _meaning(
+    call: Call, answer: Answer, max_depth: int, redactor: Redactor
+) -> Success | Accepted | FailedAttempt:
+    if not 200 <= answer.status < 300:
+        return refusal(answer, redactor)
+    if call.http.mode is Mode.ASYNC:
+        return Accepted()
+    if call.action is Action.INVOKE:
+        return _outputs(answer.body, max_depth, redactor)
+    # The type alone would not do, since some frameworks call any text HTML.
+    if _media_type(answer) == "text/html" and _WEB_PAGE.search(answer.body):
+        return FailedAttempt(
+            f"the response is a web page: {problem_text(answer.body, redactor)}", in_doubt=True
+        )
+    return Success({})
+
+
+def _media_type(answer: Answer) -> str:
+    return answer.headers.get("Content-Type", "").partition(";")[0].strip().lower()
 
 
 def problem_text(body: bytes, redactor: Redactor | None = None) -> str:
@@ -46,22 +101,13 @@ def shorten(text: str, characters: int = ERROR_CHARACTERS) -> str:
 def refusal(answer: Answer, redactor: Redactor) -> FailedAttempt:
     problem = problem_text(answer.body, redactor)
     error = f"HTTP {answer.status}: {problem}" if problem else f"HTTP {answer.status}"
-    retry_after = _retry_after(answer.headers.get("Retry-After", ""))
-    return FailedAttempt(error, status=answer.status, retry_after=retry_after)
-
-
-def for_script(url: str, answer: Answer, max_depth: int, redactor: Redactor) -> Response:
-    headers: dict[str, str] = {}
-    for name, value in answer.headers.items():
-        name = name.lower()
-        headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    body = redactor.value(_json_or_text(answer.body, headers.get("content-type", ""), max_depth))
-    usual: Success | FailedAttempt
-    if not 200 <= answer.status < 300:
-        usual = refusal(answer, redactor)
-    else:
-        usual = Success(body) if isinstance(body, dict) else outputs(answer.body, max_depth, redactor)
-    return Response(url, answer.status, redactor.value(headers), body, usual)
+    header = answer.headers.get("Retry-After")
+    return FailedAttempt(
+        error,
+        answer.status,
+        retry_after=None if header is None else _retry_after(header),
+        is_problem=_media_type(answer) == "application/problem+json",
+    )
 
 
 def _json_or_text(body: bytes, content_type: str, max_depth: int) -> Json:
@@ -76,7 +122,7 @@ def _json_or_text(body: bytes, content_type: str, max_depth: int) -> Json:
     return body.decode("utf-8-sig", "replace")
 
 
-def outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | FailedAttempt:
+def _outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | FailedAttempt:
     if not body.removeprefix(codecs.BOM_UTF8).strip():
         return Success({})
     try:

@@ -21,8 +21,6 @@ class Posted(NamedTuple):
             return Success(redactor.value(self.json))
         text = problem_text(self.problem, redactor) or "the service reported a problem"
         status = self.json.get("status", 0)
-        return (
-            FailedAttempt(f"HTTP {status}: {text}", int(status))
-            if status in range(300, 600)
-            else FailedAttempt(text)
-        )
+        if status in range(300, 600):
+            return FailedAttempt(f"HTTP {status}: {text}", int(status), is_problem=True)
+        return FailedAttempt(text, is_problem=True)

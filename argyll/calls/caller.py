@@ -15,14 +15,11 @@ from argyll.calls.routes import Route
 from argyll.calls.tokens import NoToken, Tokens
 from argyll.calls.transport import Request, Transport, Unanswered, Unreadable
 from argyll.model.calls.attempts import (
-    Accepted,
     Action,
     Call,
     FailedAttempt,
-    Response,
     Result,
     SensitiveInCall,
-    Success,
 )
 from argyll.model.definitions.connections import Connection
 from argyll.model.definitions.headers import merged, resolve, secrets_in
@@ -65,17 +62,9 @@ class Caller:
             redactor = self._redactor(
                 request.route, call.headers, call.signature, credentials, call.sensitive
             )
-            result = await self._attempt(call, request, timeout_ms, redactor)
+            return await self._attempt(call, request, timeout_ms, redactor, credentials)
         except Exception as error:
             return _failure(error, redactor)
-        usual = result.usual if isinstance(result, Response) else result
-        if (
-            isinstance(usual, FailedAttempt)
-            and self._drop_token(credentials, usual)
-            and not call.token_refused_at
-        ):
-            return replace(usual, stale_token=True)
-        return result
 
     async def probe(
         self,
@@ -98,7 +87,7 @@ class Caller:
             except (NoToken, Invalid) as error:
                 return f"oauth2: {error}"
             failure = await self._probe(url, headers, timeout_ms, credentials)
-            if not (failure and self._drop_token(credentials, failure)):
+            if not (failure and self._drop_token(credentials, failure.status)):
                 break
         return failure.error if failure else None
 
@@ -120,35 +109,35 @@ class Caller:
         except Exception as error:
             return _failure(error, redactor)
 
-    def _drop_token(self, credentials: Credentials | None, failure: FailedAttempt) -> bool:
-        """If the failure is the refusal of an access token."""
-        if not (credentials and failure.status == HTTPStatus.UNAUTHORIZED):
+    def _drop_token(self, credentials: Credentials | None, status: int | None) -> bool:
+        """If the status is the refusal of an access token."""
+        if not (credentials and status == HTTPStatus.UNAUTHORIZED):
             return False
         oauth2, token = credentials.connection.oauth2, credentials.token
         if oauth2 and token:
             self.tokens.drop(oauth2, token)
         return bool(token)
 
-    async def _attempt(self, call: Call, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
-        if call.http.response:
-            return await self._attempt_for_script(request, timeout_ms, redactor)
-        has_outputs = call.action is Action.INVOKE and call.http.mode is Mode.SYNC
-        answer = await self._transport.exchange(
-            request, timeout_ms, self._limits.body_bytes if has_outputs else None
-        )
-        if not 200 <= answer.status < 300:
-            return answers.refusal(answer, redactor)
-        if not has_outputs:
-            return Accepted() if call.http.mode is Mode.ASYNC else Success({})
-        read = partial(answers.outputs, answer.body, self._limits.json_depth, redactor)
-        return await asyncio.to_thread(read) if len(answer.body) > _LARGE_BYTES else read()
-
-    async def _attempt_for_script(self, request: Request, timeout_ms: int, redactor: Redactor) -> Result:
+    async def _attempt(
+        self,
+        call: Call,
+        request: Request,
+        timeout_ms: int,
+        redactor: Redactor,
+        credentials: Credentials | None,
+    ) -> Result:
         limit = self._limits.body_bytes
-        answer = await self._transport.exchange(request, timeout_ms, limit, error_limit=limit)
-        url = request.route.service.origin + request.target
-        read = partial(answers.for_script, url, answer, self._limits.json_depth, redactor)
-        return await asyncio.to_thread(read) if len(answer.body) > _LARGE_BYTES else read()
+        if call.http.response:
+            answer = await self._transport.exchange(request, timeout_ms, limit, error_limit=limit)
+        else:
+            has_outputs = call.action is Action.INVOKE and call.http.mode is Mode.SYNC
+            answer = await self._transport.exchange(request, timeout_ms, limit if has_outputs else None)
+        url, had_token = (
+            request.route.service.origin + request.target,
+            self._drop_token(credentials, answer.status),
+        )
+        judge = partial(answers.judge, call, url, answer, self._limits.json_depth, redactor, had_token)
+        return await asyncio.to_thread(judge) if len(answer.body) > _LARGE_BYTES else judge()
 
     def _request(self, call: Call, reserved: Iterable[str] = ()) -> Request:
         """`reserved` names further headers, in lower case, that a script may not set."""

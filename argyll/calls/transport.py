@@ -108,7 +108,7 @@ class Transport:
     async def exchange(
         self, request: Request, timeout_ms: int, body_limit: int | None, error_limit: int = ERROR_BODY_BYTES
     ) -> Answer:
-        """Without a `body_limit`, the body of a 2xx answer is ignored."""
+        """Without a `body_limit`, a 2xx answer has only what comes of its body at once."""
         deadline = asyncio.get_running_loop().time() + (timeout_ms + _CLOCK_STEP_MS) / 1000
         _line.set(line := _Line(request.on_connected))
         try:
@@ -171,10 +171,9 @@ async def _read(
     if not 200 <= response.status < 300:
         return await _read_what_comes(response, error_limit, deadline)
     if limit is None:
-        # Reading an ignored body saves the connection, which is worth only a short wait.
+        # Such a body gives no outputs, so it is worth only a short wait.
         soon = min(deadline, asyncio.get_running_loop().time() + _DRAIN_SECONDS)
-        await _read_what_comes(response, ERROR_BODY_BYTES, soon)
-        return b""
+        return await _read_what_comes(response, ERROR_BODY_BYTES, soon)
     too_large = f"larger than the limit of {limit} bytes"
     if (response.content_length or 0) > limit and "Content-Encoding" not in response.headers:
         raise Unreadable(too_large)

@@ -120,6 +120,14 @@ def cancel(
 @click.option("--step", "step_id", metavar="STEP", help="Only this Step's work.")
 @click.option("--token", metavar="TOKEN", help="Only the Work Item with this receipt token.")
 @click.option("--note", help="Why, for the Flow's events.")
+@click.option(
+    "--output",
+    "named",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="With stands or undo: an output of the work, as its provider has it. May be repeated.",
+)
+@click.option("--fresh-key", is_flag=True, help="With undo: call under a new idempotency key.")
 @with_bulk
 @with_client
 def resolve(
@@ -128,6 +136,8 @@ def resolve(
     step_id: str | None,
     token: str | None,
     note: str | None,
+    named: tuple[str, ...],
+    fresh_key: bool,
     bulk: Bulk,
     as_json: bool,
 ) -> None:
@@ -140,6 +150,7 @@ def resolve(
 
     \b
         argyll resolve order-17 undone --step charge --note 'refunded at the bank'
+        argyll resolve order-18 stands --step charge --output charge_id=ch_1
         argyll resolve undo --step charge --since 12h
     """
     from argyll.cli.views import flow, screen
@@ -149,9 +160,14 @@ def resolve(
     if "" in (step_id, token):
         raise click.UsageError("--step or --token is empty. Is a shell variable unset?")
     flow_id, action = words[0] if len(words) == 2 else None, cast("Resolution", words[-1])
+    if flow_id is None and (named or fresh_key):
+        raise click.UsageError("--output and --fresh-key need a Flow's id: look each case up first.")
+    outputs = values(named, types=_output_types(client, step_id)) if named else None
 
     def settle(flow_id: str) -> JsonObject:
-        resolved = client.resolve(flow_id, action, step_id=step_id, token=token, note=note)
+        resolved = client.resolve(
+            flow_id, action, step_id=step_id, token=token, note=note, outputs=outputs, fresh_key=fresh_key
+        )
         if resolved.folded and not as_json:
             flow.warn_of_folds(flow_id, resolved.folded)
         return resolved.to_json()
@@ -171,6 +187,16 @@ def resolve(
             screen.print_json(answer)
         else:
             flow.print_resolved(flow_id, action, answer["resolved"])
+
+
+def _output_types(client: Client, step_id: str | None) -> dict[str, set[str]]:
+    """So that an id such as 0017 or 17 stays text where its Step says so."""
+    types: dict[str, set[str]] = {}
+    for step in client.steps.list():
+        for name, attribute in step["attributes"].items():
+            if attribute["role"] == "output" and step_id in (None, step["id"]):
+                types.setdefault(name, set()).add(attribute.get("type", "any"))
+    return types
 
 
 _connection_option = click.option(

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from hashlib import sha256
 from typing import NamedTuple, NoReturn, TypeVar
 
 from argyll.calls.callbacks import Posted
@@ -54,8 +55,11 @@ def _too_slow(*_: object) -> NoReturn:
 _NO_SCRIPTS = Hurry(_too_slow, seconds=0.05)
 
 
-def new_flow_id() -> str:
-    return str(uuid.uuid4())
+def new_flow_id(key: str | None = None) -> str:
+    """An idempotency key fixes it, in every release, so that a repeated start names the same Flow."""
+    if not key:
+        return str(uuid.uuid4())
+    return str(uuid.UUID(bytes=sha256(key.encode(errors="surrogatepass")).digest()[:16], version=4))
 
 
 def random_seed(flow_id: str) -> str:
@@ -138,12 +142,12 @@ class Flows:
         return job.start.new.head.status
 
     def start_many(
-        self, starts: Sequence[Start | Refusal], caller: TraceContext | None
+        self, starts: Sequence[Start | Refusal], caller: TraceContext | None, key: str | None = None
     ) -> list[str | Refusal]:
         """The id of each Flow, or why it was refused. It is as if they were started one by one."""
         results: list[str | Refusal] = [each if isinstance(each, Refusal) else _NOT_TRIED for each in starts]
         wanted = [
-            _Placed(place, each.flow_id or new_flow_id(), each.request)
+            _Placed(place, each.flow_id or new_flow_id(key and f"{key}\n{place}"), each.request)
             for place, each in enumerate(starts)
             if isinstance(each, Start)
         ]

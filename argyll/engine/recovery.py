@@ -63,9 +63,11 @@ class Recovery:
         """Each Flow of the family is changed by a commit of its own, once none has been found to object."""
         message = Resolve(resolution, self._catalog.current().steps)
         asked = self._reading.flow(flow_id)
-        found = [
-            (flow, resolving.items_to_resolve(flow, message)) for flow in self._reading.with_attention(asked)
-        ]
+        flows = {each.head.id: each for each in self._reading.with_attention(asked)}
+        flows |= {each.head.id: each for each in self._may_have_unlisted(asked, resolution)}
+        now = self._store.now()
+        found = [(flow, resolving.items_to_resolve(flow, message, now)) for flow in flows.values()]
+        resolving.check_is_for_one(resolution, sum(len(items) for _, items in found))
         if resolution.action is Remedy.UNDO:
             self._check_is_not_shared(asked.head.root_id, found)
         count, folded = 0, set[str]()
@@ -78,6 +80,15 @@ class Recovery:
             if resolution.action is not Remedy.STANDS:
                 folded.update(feed for item in items for feed in self._feeds_holding(flow, item))
         return Resolved(count, sorted(folded))
+
+    def _may_have_unlisted(self, flow: Flow, resolution: Resolution) -> Iterator[Flow]:
+        """Of the Flows below this one. No index leads to work that is not listed, so each is read."""
+        for step_id, graph in flow.graph.children.items():
+            for item in flow.items(step_id) if resolving.may_reach_unlisted(graph, resolution) else ():
+                with suppress(NotFound):
+                    if child := item.child and self._reading.flow(flow.child_id(item)):
+                        yield child
+                        yield from self._may_have_unlisted(child, resolution)
 
     def _check_is_not_shared(self, root_id: str, found: list[tuple[Flow, list[Item]]]) -> None:
         for retry_id in root.shared_with if (root := self._head(root_id)) else ():

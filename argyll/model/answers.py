@@ -137,6 +137,7 @@ class Attention(Result, frozen=True):
     step_id: str
     token: str
     error: str
+    trying_until: Annotated[datetime | None, "The engine keeps calling the compensation until then"] = None
 
 
 class Flow(Result, frozen=True, kw_only=True):

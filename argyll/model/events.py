@@ -59,6 +59,7 @@ class EventType(StrEnum):
     COMP_STARTED = "comp_started"
     COMP_SUCCEEDED = "comp_succeeded"
     COMP_FAILED = "comp_failed"
+    COMP_FOLLOW_SCHEDULED = "comp_follow_scheduled"
     COMP_RETRY_SCHEDULED = "comp_retry_scheduled"
 
     FEED_FOLDED = "feed_folded"

@@ -72,12 +72,18 @@ class RetrySchema(Shape):
 
 class ResolveSchema(Shape):
     action = Choice(Remedy, required=True)
-    step_id = Id("Only this Step's entries")
+    step_id = Id("Only this Step's entries, and its work in doubt that is not listed")
     token = Id("Only this Work Item's entry")
     note = Text("Recorded in the event", validate=_SHORT)
+    outputs = Map(Value(), "With stands or undo, for one entry: what the work gave, as its provider has it")
+    fresh_key = Flag("With undo: call the compensation under a new idempotency key")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Resolution:
+        if "outputs" in data and data["action"] not in (Remedy.STANDS, Remedy.UNDO):
+            raise mistake("outputs", "goes only with the action stands or undo")
+        if data.get("fresh_key") and data["action"] is not Remedy.UNDO:
+            raise mistake("fresh_key", "goes only with the action undo")
         return Resolution(**data)
 
 

@@ -62,6 +62,7 @@ class StepOptions(CommonOptions, ActionOptions, total=False):
     output: str
     connection: str
     max_concurrency: int
+    key_lifetime: Duration
     memoize: Duration
 
 
@@ -96,9 +97,11 @@ def action(options: ActionOptions) -> JsonObject:
 
 
 def work_config(options: StepOptions) -> JsonObject:
+    lifetime = options.get("key_lifetime")
     return retry_config(options) | given(
         max_concurrency=options.get("max_concurrency"),
         memo_ttl=milliseconds(options.get("memoize"), "memoize"),
+        key_lifetime=-1 if lifetime == -1 else milliseconds(lifetime, "key_lifetime"),
     )
 
 

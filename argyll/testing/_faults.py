@@ -19,7 +19,9 @@ from argyll.testing._engine import MOST_ATTEMPTS
 from argyll.testing._sandbox import Sandbox
 
 _NO_ANSWER = FailedAttempt("no answer came, in this rehearsal", unanswered=True, in_doubt=True)
-_REFUSAL = FailedAttempt("HTTP 422: refused in this rehearsal", HTTPStatus.UNPROCESSABLE_ENTITY.value)
+_REFUSAL = FailedAttempt(
+    "HTTP 422: refused in this rehearsal", HTTPStatus.UNPROCESSABLE_ENTITY.value, is_problem=True
+)
 
 
 class Kind(Enum):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
-from http import HTTPStatus
 from typing import Any
 
 from msgspec.structs import replace
@@ -86,16 +85,11 @@ class Services:
             if not call.webhook_url:
                 return Success(response or {})
             response = Response()
-        answer, redactor = _as_http(response), Redactor(sensitive=call.sensitive)
-        if token and answer.status == HTTPStatus.UNAUTHORIZED and call.token_refused_at is None:
-            return replace(answers.refusal(answer, redactor), stale_token=True)
-        if call.http.response:
-            return answers.for_script(url, answer, self._limits.json_depth, redactor)
-        if not 200 <= answer.status < 300:
-            return answers.refusal(answer, redactor)
-        if call.http.mode is Mode.ASYNC:
-            return Accepted()
-        return answers.outputs(answer.body, self._limits.json_depth, redactor)
+        return self._judge(call, url, response, has_token=bool(token))
+
+    def _judge(self, call: Call, url: str, response: Response, has_token: bool = False) -> Result:
+        redactor = Redactor(sensitive=call.sensitive)
+        return answers.judge(call, url, _as_http(response), self._limits.json_depth, redactor, has_token)
 
     def _run_task(self, attempt: Attempt, name: str) -> Result:
         """Its result is given at once, as if its callback had overtaken the broker's answer."""
@@ -103,10 +97,7 @@ class Services:
         message = Request("POST", name, contents.engine_headers(call), json_text(call.body).encode())
         if not isinstance(response := self._reply(call, _sent(attempt, message)), Response):
             return Accepted() if response is None else Success(response)
-        answer, redactor = _as_http(response), Redactor(sensitive=call.sensitive)
-        if not 200 <= answer.status < 300:
-            return answers.refusal(answer, redactor)
-        return answers.outputs(answer.body, self._limits.json_depth, redactor)
+        return self._judge(replace(call, http=replace(call.http, mode=Mode.SYNC)), name, response)
 
     def _reply(self, call: Call, sent: SentCall) -> Any:
         reply = self._answerer(call, sent)

@@ -190,3 +190,21 @@ def test_only_a_4xx_or_5xx_is_unhealthy(caller, serve, status, error):
     assert caller.probe(service.url + "/health", (("X-Key", "k"),)) == error
     [request] = service.requests
     assert (request.method, request.target, request.headers["X-Key"]) == ("GET", "/health", "k")
+
+
+@pytest.mark.parametrize(
+    ("content_type", "is_problem"),
+    [("Application/Problem+JSON; charset=utf-8", True), ("application/json", False), ("text/html", False)],
+)
+def test_a_problem_is_known_by_its_type_alone(caller, serve, content_type, is_problem):
+    service = serve(answer(b'{"detail": "no"}', 422, f"Content-Type: {content_type}"))
+    assert caller.perform(call(service.url), PATIENT) == FailedAttempt(
+        "HTTP 422: no", 422, is_problem=is_problem
+    )
+
+
+@pytest.mark.parametrize(("body", "is_undone"), [(b"OK", True), (b"<!DOCTYPE html><h1>Sign in</h1>", False)])
+def test_a_web_page_undoes_nothing(caller, serve, body, is_undone):
+    service = serve(answer(body, 200, "Content-Type: text/html; charset=utf-8"))
+    result = caller.perform(call(service.url, action=Action.COMPENSATE), PATIENT)
+    assert result == (Success({}) if is_undone else FailedAttempt(result.error, in_doubt=True))

@@ -76,6 +76,20 @@ def test_show_leads_with_work_in_doubt_and_a_command_that_resolves_it(argyll, ap
     assert argyll("show", id).stdout.startswith("Flow ")
 
 
+def test_an_undo_takes_the_outputs_that_were_found_and_a_fresh_key(argyll, api, service):
+    found = {"role": "output", "type": "string", "compensated": True}
+    step = service.step("charge", problem(504), undo=problem(500))
+    api.register(step | {"attributes": {"charge_id": found}, "work_config": {"init_backoff": 1}})
+    id = api.run("charge")["id"]
+    assert "'charge_id'" in argyll("resolve", id, "undo").stderr
+
+    assert argyll("resolve", id, "undo", "--output", "charge_id=17", "--fresh-key").exit_code == 0
+    until(lambda: "The engine keeps trying until" in argyll("show", id).stdout)
+    undo = service.calls("/undo/charge")[0]
+    assert (undo.json, undo.headers["Idempotency-Key"][32:]) == ({"charge_id": "17"}, ":compensate:1")
+    assert argyll("resolve", id, "undone").exit_code == 0
+
+
 def test_a_pause_is_shown_until_the_step_is_resumed(argyll, api, service):
     api.register(service.step("fragile"))
     assert argyll("pause", "fragile").exit_code == 0
@@ -205,6 +219,8 @@ def test_many_flows_are_cancelled_abandoned_and_resolved(argyll, api, service, t
     ("command", "cause"),
     [
         ("retry --yes", "Give a Flow's id, or a filter"),
+        ("resolve undo --yes --tag a --fresh-key", "need a Flow's id"),
+        ("resolve stands --yes --tag a --output b=1", "need a Flow's id"),
         ("cancel --yes --prefix ''", "A filter is empty"),
         ("cancel --yes --tag a --tag ''", "A filter is empty"),
         ("cancel a --dry-run", "in place of a Flow's id"),

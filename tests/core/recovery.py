@@ -21,11 +21,17 @@ GARBAGE = FailedAttempt("the response is not a JSON object: <html>", in_doubt=Tr
 
 
 def http(status):
-    return FailedAttempt(f"HTTP {status}: no", status)
+    """A problem, so the service itself is speaking."""
+    return FailedAttempt(f"HTTP {status}: no", status, is_problem=True)
+
+
+def plain(status, retry_after=None):
+    return FailedAttempt(f"HTTP {status}: no", status, retry_after=retry_after)
 
 
 def charge(undo=SYNC, **options):
-    needs, gives = [required("amount", compensated=True)], [output("charge_id", compensated=True)]
+    marked = {"compensated": undo is not None}
+    needs, gives = [required("amount", **marked)], [output("charge_id", **marked)]
     return service("charge", needs, gives, undo=undo, **options)
 
 

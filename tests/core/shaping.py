@@ -38,7 +38,9 @@ class Shaping(Recovery):
     def respond(self, body=None, status=200, headers=None, attempt=None):
         attempt = attempt or self.take("export")
         answer = Answer(status, headers or {}, b"" if body is None else json.dumps(body).encode())
-        self.report(attempt, answers.for_script(url_of(attempt.call), answer, 100, Redactor()))
+        self.report(
+            attempt, answers.judge(attempt.call, url_of(attempt.call), answer, 100, Redactor(), False)
+        )
         return attempt
 
     @property

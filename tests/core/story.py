@@ -139,7 +139,10 @@ class Story(Memory):
         self.report(self.take(step_id, nth), Success(outputs))
 
     def refuse(self, step_id, status=422, nth=0, **fields):
-        self.report(self.take(step_id, nth), FailedAttempt(f"{step_id} said {status}", status, **fields))
+        self.report(
+            self.take(step_id, nth),
+            FailedAttempt(f"{step_id} said {status}", status, is_problem=True, **fields),
+        )
 
     def take(self, step_id, nth=0):
         attempt = [attempt for attempt in self.unanswered if attempt.call.step_id == step_id][nth]

@@ -160,7 +160,7 @@ def test_the_pager_hears_of_the_failed_order(follow, service):
 def test_the_payment_api_gets_forms_and_refunds_the_order_that_was_not_shipped(follow, api, service):
     declined = Reply(402, {"error": {"message": "Your card was declined."}})
     service.route("/v1/charges", {"id": "ch_1"}, declined, {"id": "ch_3"})
-    service.route("/v1/refunds", {})
+    service.route("/v1/refunds", {"id": "re_1", "status": "succeeded"})
     follow("payment-api", ship=[{}, problem(422, "no route")])
     [form] = blocks(HOW_TO / "payment-api.md", "text")
     first, refund = service.calls()[0], service.calls()[-1]

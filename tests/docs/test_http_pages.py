@@ -4,6 +4,8 @@ import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
+
 from argyll.model.calls.shaping import read_request
 from argyll.testing import Response, Sandbox
 from tests.docs import transcripts
@@ -63,3 +65,15 @@ def test_values_are_encoded_as_the_reference_shows():
         result = Sandbox(script("try", f"{{it: {text}}}", gives=["it"])).run("try").result["it"]
         shaped = read_request(result, 1000)
         assert sorted((shaped.query or shaped.body.text).split("&")) == sorted(encoded.split("&"))
+
+
+@pytest.mark.parametrize("end, listed", [("succeeded", []), ("failed", ["not_undone"])])
+def test_a_pending_refund_is_asked_after_until_it_ends(tmp_path, end, listed):
+    (tmp_path / "steps.yaml").write_text(*blocks(ROOT / "docs/how-to/payment-api.md", "yaml"))
+    engine = Sandbox(tmp_path)
+    refunds = [Response(200, {"id": "re_1", "status": each}) for each in ("pending", end)]
+    engine.stub("charge", Response(200, {"id": "ch_1"}), undo=refunds)
+    engine.stub("ship", Response(422))
+
+    assert [each.kind for each in engine.run("ship", {"order": "A", "cents": 1}).attention] == listed
+    assert engine.calls[-1].request.url == "http://localhost:5000/v1/refunds/re_1"

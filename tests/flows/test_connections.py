@@ -232,3 +232,22 @@ def test_three_workers_share_one_rate_to_the_call(service):
         api.register(connections=[connection | {"rate": {"limit": 50, "per": 200}}])
         assert {api.deactivated(flow_id, 40)["status"] for flow_id in flows} == {"completed"}
         assert len({call.token for call in service.calls()}) == len(service.calls()) == 100
+
+
+def test_the_key_goes_under_the_providers_own_header_too_and_a_408_is_retried(api, service):
+    step = service.step(
+        "pay", Reply(408), {}, http={"headers": {"paypal-request-id": "1"}}, work_config=QUICK
+    )
+    connect(api, service, step, idempotency_header="PayPal-Request-Id")
+    flow = api.run("pay")
+
+    [token] = flow["executions"]["pay"]["work_items"]
+    sent = [(call.headers["PayPal-Request-Id"], call.headers["Idempotency-Key"]) for call in service.calls()]
+    assert (flow["status"], sent) == ("completed", [(token, token)] * 2)
+
+
+@pytest.mark.parametrize("name", ["", "a b", "Host", "Argyll-Attempt", "Authorization", "x-shop"])
+def test_the_keys_header_must_be_free(api, service, id, name):
+    connection = {"id": id, "base_url": service.url, "headers": {"X-Shop": "eu"}, "idempotency_header": name}
+    refused = api.post("/engine/connections", connection)
+    assert (refused.status_code, "idempotency_header" in refused.text) == (400, True)

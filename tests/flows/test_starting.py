@@ -124,3 +124,16 @@ def test_queries_filter_by_prefix_tags_and_status_and_page_newest_first(api):
     assert found() == ["4", "3", "2", "1", "0"]
     assert found(tags=["all", "parity:1"]) == ["3", "1"]
     assert found(statuses=["failed"]) == ["0"]
+
+
+def test_an_idempotency_key_fixes_the_id_of_a_start_that_has_none(api, service):
+    api.register(service.step("bake", needs=["yeast"]))
+
+    def start(key, yeast="ale", **fields):
+        body = {"goals": ["bake"], "inputs": {"yeast": yeast}, **fields}
+        return api.post("/engine/flows", body, headers={"Idempotency-Key": api.unique(key).encode("latin-1")})
+
+    first, again, other = (start(key).json()["flow_id"] for key in ("a/é", "a/é", "b"))
+    assert first == again != other
+    assert start("b", yeast="lager").status_code == 409
+    assert start("b", id=api.unique("own")).json()["flow_id"] == api.unique("own")

@@ -46,7 +46,7 @@ class Services:
             return FailedAttempt("in progress", 409)
         is_reused = call.action is Action.INVOKE and self._bodies.setdefault(key, call.body) != call.body
         if is_reused and world.fault("refusals of a key with other inputs", 0.4):
-            return FailedAttempt("this key was used with other inputs", 422)
+            return FailedAttempt("this key was used with other inputs", 422, is_problem=True)
         if key not in self._verdicts and world.fault("slow services", 0.03):
             self._busy.add(key)
             self.travelling[call.token] += 1
@@ -90,9 +90,9 @@ class Services:
         world = self._world
         if call.token in self.ledger.undone:
             world.totals["invocations overtaken by their undo"] += 1
-            return FailedAttempt("this token was undone", 422)
+            return FailedAttempt("this token was undone", 422, is_problem=True)
         if world.fault("refusals", 0.05):
-            return FailedAttempt("refused", world.random.choice([402, 422]))
+            return FailedAttempt("refused", world.random.choice([402, 422]), is_problem=True)
         step = world.catalog.steps[call.step_id]
         left_out = ("outputs of strict Steps left out", 0.12) if step.strict else ("outputs left out", 0.02)
         names = [each.name for each in step.item_outputs if not world.fault(*left_out)]
@@ -103,9 +103,13 @@ class Services:
         # What a strict Step has failed must often stay, or no retry would be handed such work.
         odds = 0.3 if self.ledger.done.get(call.token) == {} else 0.04
         if call.token not in self.ledger.undone and self._world.fault("refusals", odds):
-            return FailedAttempt("refused", 422)
+            return FailedAttempt("refused", 422, is_problem=True)
         self.ledger.undone.add(call.token)
-        return Success({}) if call.token in self.ledger.done else FailedAttempt("no such work", 404)
+        return (
+            Success({})
+            if call.token in self.ledger.done
+            else FailedAttempt("no such work", 404, is_problem=True)
+        )
 
     def _answer(self, call, verdict):
         world = self._world

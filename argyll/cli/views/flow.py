@@ -159,6 +159,8 @@ def print_attention(flow: Flow) -> None:
         what = f"{each.step_id}{child} {_KINDS.get(each.kind, each.kind)}"
         screen.say(("Needs attention: ", "bold red"), what, f": {each.error}" if each.error else "")
         screen.say((f"  receipt token {each.token}", "dim"))
+        if each.trying_until:
+            screen.say(f"  The engine keeps trying until {screen.moment(each.trying_until)}.")
     if len(entries) > _MOST_SHOWN:
         screen.say((f"and {len(entries) - _MOST_SHOWN:,} more, which `argyll show --json` has", "dim"))
     first = entries[0]

@@ -1,60 +1,115 @@
-"""What a person says about work that needs attention."""
+"""What a person says about work that needs attention, or that is in doubt."""
 
-from argyll.core.items import attention, rollback
-from argyll.core.kinds import kind_of
+from collections.abc import Iterator
+
+from argyll.core.items import attention, keys, outputs, remains, rollback, settling
 from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Transition
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.steps import Handling, Step
-from argyll.model.errors import Conflict
+from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import EventType
-from argyll.model.flows.attention import Remedy
+from argyll.model.flows.attention import Remedy, Resolution
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Resolve
 from argyll.model.flows.state import BEING_UNDONE, UNSETTLED, Item, ItemStatus, UndoOf
+from argyll.model.values.json import JsonObject, same
 
 
 def resolve(t: Transition, message: Resolve) -> None:
     """Changes neither the Flow's outcome nor whether it has deactivated."""
-    action, note = message.resolution.action, message.resolution.note
-    for item in items_to_resolve(t.flow, message):
-        t.emit_for(
-            item, EventType.ATTENTION_RESOLVED, action=action.value, **({"note": note} if note else {})
-        )
-        match action:
+    said = message.resolution
+    items = items_to_resolve(t.flow, message, t.now)
+    check_is_for_one(said, len(items))
+    for item in items:
+        note = {"note": said.note} if said.note else {}
+        t.emit_for(item, EventType.ATTENTION_RESOLVED, action=said.action.value, **note)
+        if said.outputs is not None:
+            _take_outputs(t, item, said.outputs, said.action)
+        match said.action:
             case Remedy.UNDO:
-                step = _definition_to_undo(t.flow, item, message)
-                rollback.undo_item(t, item)
-                item.undo.definition = None if step == t.graph.steps[item.step] else step
+                _undo(t, item, message)
             case Remedy.UNDONE:
                 _undone(t, item)
             case Remedy.STANDS:
                 _stands(t, item)
 
 
-def items_to_resolve(flow: Flow, message: Resolve) -> list[Item]:
-    """Raises Conflict if the action does not suit one of them."""
-    items = [item for entry, item in attention.entries(flow) if message.resolution.covers(entry)]
-    if message.resolution.action is Remedy.UNDO:  # so that asking twice makes one call
-        items = [item for item in items if item.status not in BEING_UNDONE]
+def items_to_resolve(flow: Flow, message: Resolve, now: int) -> list[Item]:
+    """Those that the action fits. Raises Conflict if it would not be safe for one of them."""
+    said = message.resolution
+    listed = [item for entry, item in attention.entries(flow) if said.covers(entry)]
+    items = [item for item in (*listed, *_unlisted(flow, said)) if _fits(flow, item, message)]
     for item in items:
-        if problem := _objection(flow, item, message):
-            raise Conflict(f"the work of step {item.step!r} in flow {flow.head.id!r} {problem}")
+        if problem := _objection(flow, item, message, now):
+            raise _conflict(flow, item, problem)
     return items
 
 
-def _objection(flow: Flow, item: Item, message: Resolve) -> str | None:
-    action = message.resolution.action
-    if action is Remedy.STANDS:
-        is_sent = item.status is ItemStatus.COMPENSATING
-        return "is being undone right now; resolve it once that call has ended" if is_sent else None
-    if _is_in_use(flow, item):
+def check_is_for_one(said: Resolution, matches: int) -> None:
+    if said.outputs is not None and matches > 1:
+        raise Invalid(f"outputs: they are for one entry, and {matches} match; choose it by step_id or token")
+
+
+def may_reach_unlisted(graph: Graph, said: Resolution) -> bool:
+    """In a Flow of this plan, or below it. The doubt of a compensated Step is always listed."""
+    if said.step_id in graph.steps and (said.step_id not in graph.undoable or said.outputs is not None):
+        return said.step_id not in graph.pure
+    return any(may_reach_unlisted(child, said) for child in graph.children.values())
+
+
+def _unlisted(flow: Flow, said: Resolution) -> Iterator[Item]:
+    """The named Step's work in doubt, and its work that stands if the person brings outputs that it lacks."""
+    if not said.step_id or said.step_id not in flow.graph.steps.keys() - flow.graph.children.keys():
+        return
+    for item in flow.all_items(said.step_id):
+        if item.attention or item.handed_to or said.token not in (None, item.token):
+            continue
+        stands = item.stands or remains.is_delivered(flow, item)
+        lacks_outputs = stands and (item.outputs is None or item.unmapped or item.unusable)
+        if remains.is_unaccounted(flow, item) or (lacks_outputs and said.outputs is not None):
+            yield item
+
+
+def _fits(flow: Flow, item: Item, message: Resolve) -> bool:
+    if message.resolution.action is not Remedy.UNDO:
+        return True
+    is_pending = item.status in BEING_UNDONE and not item.trying_until  # so that asking twice makes one call
+    return not is_pending and _definition_to_undo(flow, item, message) is not None
+
+
+def _objection(flow: Flow, item: Item, message: Resolve, now: int) -> str | None:
+    said = message.resolution
+    if _is_in_use(flow, item) and (
+        said.action is not Remedy.STANDS or (item.status in UNSETTLED and said.outputs is not None)
+    ):
         return "is in use by that flow, which is a retry; cancel the flow to have it undone"
-    if action is Remedy.UNDO:
-        if not (step := _definition_to_undo(flow, item, message)):
-            return "has no compensation any more; say undone or stands"
-        if item.outputs is None and (needed := kind_of(step).outputs_needed_to_undo(step)):
-            return f"is in doubt, and its compensation needs the output {needed[0]!r}; say undone or stands"
-    return None
+    step = _definition_to_undo(flow, item, message) if said.action is Remedy.UNDO else None
+    changes_call = step and (said.fresh_key or said.outputs is not None or step != flow.definition(item))
+    if item.status is ItemStatus.COMPENSATING and (said.action is Remedy.STANDS or changes_call):
+        return "is being undone right now; resolve it once that call has ended"
+    if not step:
+        return None
+    if item.compensation and not said.fresh_key and keys.is_repeat_unsafe(step, item, Action.COMPENSATE, now):
+        return (
+            "may have been undone, and its service may have forgotten its key;"
+            " find out, and say undone, or undo with fresh_key"
+        )
+    return _lack_of_outputs(step, {}) if item.outputs is None and said.outputs is None else None
+
+
+def _lack_of_outputs(step: Step, known: JsonObject) -> str | None:
+    undo = step.actions and step.actions.compensate
+    assert undo
+    sent = [each.name for each in step.item_outputs if each.compensated or undo.envelope]
+    if step.undoes_doubt or not (lacking := [repr(name) for name in sent if name not in known]):
+        return None
+    return f"can't be undone without the outputs {', '.join(lacking)}; give them, or say undone or stands"
+
+
+def _conflict(flow: Flow, item: Item, problem: str) -> Conflict:
+    return Conflict(f"the work of step {item.step!r} in flow {flow.head.id!r} {problem}")
 
 
 def _is_in_use(flow: Flow, item: Item) -> bool:
@@ -67,6 +122,53 @@ def _is_in_use(flow: Flow, item: Item) -> bool:
 def _definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None:
     choices = (message.definitions.get(item.step), flow.graph.steps[item.step])
     return next((step for step in choices if step and step.handling is Handling.COMPENSATED), None)
+
+
+def _take_outputs(t: Transition, item: Item, given: JsonObject, action: Remedy) -> None:
+    """They may be the provider's answer, as a callback brings it, or go by the outputs' own names."""
+    step = t.graph.steps[item.step]
+    mapped, bad_mapping = outputs.from_response(t, step, given)
+    named = {each.name: given[each.name] for each in step.item_outputs if each.name in given}
+    found = named | {name: value for name, value in mapped.items() if value is not None}
+    if given and step.item_outputs and not found:
+        names = ", ".join(repr(each.name) for each in step.item_outputs)
+        raise Invalid(f"outputs: they give none of those of step {step.id!r}, which are {names}")
+    found = (item.outputs or {}) | found
+    is_whole = all(each.name in found for each in step.item_outputs)
+    if bad_mapping and not is_whole:
+        raise Invalid(f"outputs: {bad_mapping.text}")
+    ill_typed = any(
+        each.name in found and not each.type.allows(found[each.name]) for each in step.item_outputs
+    )
+    if ill_typed or (step.strict and not is_whole):
+        raise Invalid(f"outputs: {outputs.mismatch(step, found)}")
+
+    item.unmapped = item.unusable = False
+    if not same(found, item.outputs):
+        if action is Remedy.STANDS and remains.was_built_on(t.flow, item):
+            raise _conflict(t.flow, item, "gave other outputs, which later steps have used")
+        item.invocation.follow = None
+        settling.record_late_success(t, item, found)
+
+
+def _undo(t: Transition, item: Item, message: Resolve) -> None:
+    step, said = _definition_to_undo(t.flow, item, message), message.resolution
+    assert step
+    if said.outputs is not None and (problem := _lack_of_outputs(step, item.outputs or {})):
+        raise _conflict(t.flow, item, problem)
+    if item.trying_until:
+        rollback.take_over_trying(t, item)
+    if item.status is ItemStatus.COMPENSATING:
+        return
+    item.stands = False
+    if item.succeeded_after_doubt:
+        rollback.undo_late_success(t, item)
+    else:
+        rollback.undo_item(t, item)
+    item.undo.definition = None if step == t.graph.steps[item.step] else step
+    if said.fresh_key:
+        item.fresh_keys += 1
+        item.undo.change_key(item.fresh_keys)
 
 
 def _undone(t: Transition, item: Item) -> None:

@@ -105,12 +105,13 @@ def _item(flow: Flow, state: StepState, item: Item) -> Any:
     status = ItemStatus.COMPENSATE_PENDING if owed else item.status
     wait = waiting_for.of_item(flow, item, status)
     invocation, retries = item.invocation, (item.compensation or item.invocation).retries
+    at_work = ItemStatus.COMPENSATING if item.compensation else ItemStatus.ACTIVE
     ended_with = (
         item.failure if status is ItemStatus.COMPENSATE_FAILED else item.has_failed and invocation.failure
     )
     return filled(
         WorkItem,
-        status=ItemStatus.ACTIVE if item.is_between_follows and not retries else status,
+        status=at_work if item.is_between_follows and not retries else status,
         started_at=item.started_at,
         completed_at=item.completed_at,
         inputs=item.elements or (flow.item_inputs(item) if invocation.sent else flow.inputs_of_work(item)),

@@ -15,7 +15,7 @@ def entry_of(flow: Flow, item: Item) -> Entry | None:
     if item.handed_to or not item.attention:
         return None
     error = _reason(flow, item) or "an earlier flow left it unresolved"
-    return Entry(item.attention, flow.head.id, item.step, item.token, error)
+    return Entry(item.attention, flow.head.id, item.step, item.token, error, item.trying_until)
 
 
 def _reason(flow: Flow, item: Item) -> str | None:

@@ -1,4 +1,15 @@
-"""Whether a service may have done, or undone, work that it never confirmed."""
+"""Whether a service may have done, or undone, work that it never confirmed.
+
+| An attempt got | Leaves doubt | Ends an earlier attempt's doubt |
+| --- | --- | --- |
+| No answer once it may have been sent, or a 2xx that can't be used | Yes | No |
+| 302 or 303, which many endpoints give after the work | Yes | No |
+| A 503 that is a problem, or has Retry-After | No | No |
+| Any other 5xx. A router's own timeout is a plain 503 | Yes | No |
+| 402 | No | Yes |
+| A 422 that is a problem, a problem callback, a script's `fail` on a 2xx | No | Unless its inputs changed |
+| Any other status, which may come from a gateway that knows nothing of earlier attempts | No | No |
+"""
 
 from http import HTTPStatus
 
@@ -6,21 +17,18 @@ from argyll.model.calls.attempts import Action, FailedAttempt
 from argyll.model.flows.state import BEING_UNDONE, ActionState, Doubt, Item, ItemStatus
 
 
-def note(item: Item, attempt: FailedAttempt, by_callback: bool = False) -> None:
-    """Records what a failed attempt, or a problem callback, tells of the item's current action."""
+def note(item: Item, attempt: FailedAttempt, is_last_word: bool = False) -> None:
+    """Records what a failed attempt tells of the item's current action.
+
+    The last word is a problem callback, or a script's `fail` on a 2xx.
+    """
     action = item.current
-    if _is_final(item, attempt, by_callback):
+    if _ends_doubt(item, attempt, is_last_word):
         end(action)
-    elif _leaves_doubt(attempt):
+    elif _leaves_doubt(attempt) and not is_last_word:
         action.doubt = Doubt.OPEN
     elif attempt.status == HTTPStatus.CONFLICT and action.retries and not action.in_doubt:
         action.doubt = Doubt.ENDED  # the service may be at work on an attempt that seemed not to arrive
-
-
-def note_script_said_fail(item: Item, attempt: FailedAttempt) -> None:
-    """That is the last word, as a problem callback is, and it counts for a follow too."""
-    if item.is_following or _is_final(item, attempt, by_callback=True):
-        end(item.current)
 
 
 def end(action: ActionState) -> None:
@@ -29,19 +37,25 @@ def end(action: ActionState) -> None:
 
 
 def _leaves_doubt(attempt: FailedAttempt) -> bool:
-    if attempt.status is None:
-        return attempt.in_doubt
-    return attempt.status >= 500 and attempt.status != HTTPStatus.SERVICE_UNAVAILABLE
+    match attempt.status:
+        case None:
+            return attempt.in_doubt
+        case HTTPStatus.SERVICE_UNAVAILABLE:
+            return not attempt.is_problem and attempt.retry_after is None
+        case status:
+            return status >= 500 or status in (HTTPStatus.FOUND, HTTPStatus.SEE_OTHER)
 
 
-def _is_final(item: Item, attempt: FailedAttempt, by_callback: bool) -> bool:
-    """Any other refusal may come from a gateway, which knows nothing of earlier attempts."""
+def _ends_doubt(item: Item, attempt: FailedAttempt, is_last_word: bool) -> bool:
     if item.is_following:  # to refuse a GET says nothing of the work that the first request began
-        return False
+        return is_last_word
+    if item.action is Action.COMPENSATE and item.undo.fresh_key:
+        return False  # it may be refused just because an earlier key did undo the work
+    if attempt.status == HTTPStatus.PAYMENT_REQUIRED:
+        return True
     if item.action is Action.INVOKE and item.earlier.inputs is not None:
-        # Its token was first used with other inputs, and the service may be refusing only that.
-        return attempt.status == HTTPStatus.PAYMENT_REQUIRED
-    return by_callback or attempt.status in (HTTPStatus.PAYMENT_REQUIRED, HTTPStatus.UNPROCESSABLE_ENTITY)
+        return False  # its token was first used with other inputs, and the service may be refusing only that
+    return is_last_word or (attempt.status == HTTPStatus.UNPROCESSABLE_ENTITY and attempt.is_problem)
 
 
 def may_be_undone(item: Item) -> bool:

@@ -12,7 +12,7 @@ from argyll.model.definitions.scripts import Evaluate, ScriptError
 from argyll.model.definitions.steps import called
 from argyll.model.events import Aggregate, Event, EventType
 from argyll.model.flows.effects import Contribution
-from argyll.model.flows.state import Item, ItemStatus, StepStatus
+from argyll.model.flows.state import Item, ItemStatus, KeyState, StepStatus
 from argyll.model.limits import Limits
 from argyll.model.values.json import MISSING, JsonObject, dumps, same
 
@@ -54,20 +54,29 @@ def contribute_what_stood(t: Transition) -> None:
     """At deactivation, completed Steps that could have been undone fold the items that were not."""
     for step_id in sorted(t.graph.undoable.intersection(t.graph.folds_into), key=t.flow.order_of_end):
         if (state := t.flow.step(step_id)).status is StepStatus.COMPLETED:
-            items = [
-                item
-                for item in t.flow.items(step_id)
-                if item.has_failed or item.status is not ItemStatus.COMPENSATED
-            ]
+            items = []
+            for item in t.flow.items(step_id):
+                # No fold can be retracted. But the next holder of a key must see all that may stand.
+                if item.trying_until and not item.has_failed and t.head.keys is KeyState.NONE:
+                    item.undo.fold_held = True
+                elif item.has_failed or item.status is not ItemStatus.COMPENSATED:
+                    items.append(item)
             nothing_stood = state.must_undo and all(item.has_failed for item in items)
             if items and not nothing_stood:
                 contribute(t, step_id, items)
 
 
+def contribute_held(t: Transition, item: Item) -> None:
+    """The item's compensation is tried no more, so its work stands."""
+    if item.undo.fold_held:
+        item.undo.fold_held = False
+        contribute(t, item.step, [item])
+
+
 def has_folded(flow: Flow, item: Item) -> bool:
     """Of an item whose work still stands."""
     is_settled = item.step not in flow.graph.undoable or flow.head.deactivated_at is not None
-    is_own = not flow.is_leftover(item)
+    is_own = not (flow.is_leftover(item) or (item.compensation and item.compensation.fold_held))
     completed = flow.step(item.step).status is StepStatus.COMPLETED
     return item.earlier.folded or (completed and is_settled and is_own and not item.has_failed)
 

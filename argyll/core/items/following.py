@@ -1,8 +1,8 @@
-"""Work Items that go on with a GET, because their `response` script said `follow`."""
+"""Invocations and compensations that go on with a GET, because their `response` script said `follow`."""
 
 from argyll.core.items import parallelism, settling
 from argyll.core.state.transition import Transition
-from argyll.model.calls.attempts import Follow
+from argyll.model.calls.attempts import Action, Follow
 from argyll.model.definitions.steps import MAX_FOLLOWS
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
@@ -13,30 +13,34 @@ ABANDONED = "it was abandoned"
 
 
 def schedule(t: Transition, item: Item, follow: Follow, after: int) -> None:
-    """The follow is kept even if it is never sent, since that is where a retry of the Flow goes on."""
-    action = item.invocation
+    """The follow is kept even if it is never sent, since a retry of the Flow or of the undo goes on there."""
+    action, is_invocation = item.current, item.action is Action.INVOKE
     action.follow, action.doubt, action.failure, action.retries = follow, Doubt.OPEN, None, 0
-    http = t.graph.steps[item.step].http
-    most = (http and http.invoke.max_follows) or MAX_FOLLOWS
+    http = t.flow.definition(item).http
+    defined = http and (http.invoke if is_invocation else http.compensate)
+    most = (defined and defined.max_follows) or MAX_FOLLOWS
     if follow.count > most:
         text = f"response: the script asks for more than {most} follows, the step's max_follows"
-        settling.fail(t, item, Failure(Code.GAVE_UP, text))
+        settling.fail_action(t, item, Failure(Code.GAVE_UP, text))
     elif because := why_halted(t, item):
         stop(t, item, because)
     else:
         parallelism.end_attempt_and_stay(t, item)
-        item.move(ItemStatus.PENDING)
+        item.move(ItemStatus.PENDING if is_invocation else ItemStatus.COMPENSATE_PENDING)
         if after:
             parallelism.set_due(t, item, t.now + after)
         else:
             parallelism.await_worker(t, item)
-        at = rfc3339(t.now + after)
-        t.emit_for(item, EventType.WORK_FOLLOW_SCHEDULED, follow_count=follow.count, next_follow_at=at)
+        scheduled = EventType.WORK_FOLLOW_SCHEDULED if is_invocation else EventType.COMP_FOLLOW_SCHEDULED
+        t.emit_for(item, scheduled, follow_count=follow.count, next_follow_at=rfc3339(t.now + after))
 
 
 def why_halted(t: Transition, item: Item) -> str | None:
-    """Why the item's invocation may make no further call, if that is so."""
-    if item.attempt and item.attempt.abandoned:
+    """Why the item's current action may make no further call, if that is so."""
+    is_abandoned = item.attempt and item.attempt.abandoned
+    if item.action is Action.COMPENSATE:
+        return ABANDONED if is_abandoned and item.is_following else None
+    if is_abandoned:
         return ABANDONED
     if outlasts_halt(t, item):
         return None
@@ -51,4 +55,8 @@ def outlasts_halt(t: Transition, item: Item) -> bool:
 
 
 def stop(t: Transition, item: Item, because: str) -> None:
-    settling.stop(t, item, because, f"stopped following because {because}")
+    text = f"stopped following because {because}"
+    if item.action is Action.INVOKE:
+        settling.stop(t, item, because, text)
+    else:
+        settling.fail_action(t, item, Failure(Code.STOPPED, text))

@@ -14,7 +14,7 @@ from argyll.model.values.json import JsonObject, loads
 
 def signature(t: Transition, item: Item) -> str | None:
     """Made from the Flow's own secret, so it outlives any change of API tokens."""
-    return t.flow.secret(f"callback/{item.token}") if t.world.policy.sign_callbacks else None
+    return t.flow.signature(item.token) if t.world.policy.sign_callbacks else None
 
 
 def webhook_url(t: Transition, item: Item, action: Action, signed: str | None) -> str:
@@ -51,8 +51,11 @@ def meta_inputs(flow: Flow, item: Item, url: str | None = None) -> JsonObject:
 def contents(t: Transition, item: Item, signed: str | None) -> tuple[JsonObject, JsonObject]:
     """The usual body, and the values for placeholders and for the script."""
     sent = inputs_with_meta(t, item, signed)
-    if item.action is Action.INVOKE:
-        return sent, sent
+    return (sent, sent) if item.action is Action.INVOKE else to_undo(t, item, sent)
+
+
+def to_undo(t: Transition, item: Item, sent: JsonObject) -> tuple[JsonObject, JsonObject]:
+    """The `contents` of the item's compensation, given what its invocation `sent`."""
     step = t.flow.definition(item)
     sent = _renamed(sent, t.graph.steps[item.step], step) if item.undo.definition else sent
     return _compensation(step, sent, {} if item.undo_of is UndoOf.DOUBT else item.outputs or {})

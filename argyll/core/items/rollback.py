@@ -13,7 +13,9 @@ things pass along the plan's wiring, and only from then on, so a Flow that goes 
 A Step stops blocking only once it has passed the second on, so no undo can overtake that.
 """
 
-from argyll.core.items import attention, parallelism, remains
+from msgspec.structs import replace
+
+from argyll.core.items import attention, folds, parallelism, remains
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
@@ -126,13 +128,31 @@ def undo_late_success(t: Transition, item: Item) -> None:
         return  # `finish` comes back here, so that the two compensations never overlap
     item.undo.of = UndoOf.LATE_SUCCESS if item.undo.sent or item.earlier.undo_key_used else UndoOf.SUCCESS
     item.undo.doubt = Doubt.NONE
+    item.undo.change_key(0)
 
 
 def mark_owed(item: Item) -> None:
     item.move(ItemStatus.COMPENSATE_PENDING)
     of = UndoOf.LATE_SUCCESS if item.earlier.undo_key_used else UndoOf.SUCCESS
     item.compensation = item.compensation or Compensation(of=of)
-    item.compensation.retries = 0
+    undo = item.compensation
+    undo.retries, undo.follow = 0, undo.follow and replace(undo.follow, count=0)
+    if not undo.in_doubt:  # its key has done nothing so far, so it is as good as new
+        undo.first_sent_at = None
+
+
+def take_over_trying(t: Transition, item: Item) -> None:
+    """A person asks for the undo that the engine keeps trying. An attempt under way goes on as theirs."""
+    item.undo.trying_until = None
+    if item.status is ItemStatus.COMPENSATE_PENDING:
+        parallelism.vacate(t, item)
+        item.move(ItemStatus.COMPENSATE_FAILED)
+    else:
+        state = t.flow.step(item.step)
+        assert state.undo
+        state.undo.alone += 1
+        item.undo.alone, item.undo.retries = True, 0
+        t.add(Rule.TALLY, item.step)
 
 
 def is_busy(state: StepState) -> bool:
@@ -186,18 +206,22 @@ def _has_final_work(flow: Flow, step_id: str) -> bool:
     return may_have and Remains.FINAL in remains.of_step(flow, step_id)
 
 
-def finish(t: Transition, item: Item, failure: Failure | None) -> None:
-    """Ends an item's compensation. One that failed for good stops no other."""
+def finish(t: Transition, item: Item, failure: Failure | None, trying_until: int | None = None) -> None:
+    """Ends an item's compensation. One that failed stops no other, even if it goes on being tried."""
     parallelism.vacate(t, item, failure)
     state = t.flow.step(item.step)
     if item.undo.alone:
         assert state.undo
         state.undo.alone -= 1
-    else:
+    elif not item.trying_until:
         assert state.work
         state.work.standing -= 1
     t.add(Rule.TALLY, item.step)
-    item.undo.alone, item.undo.failure = False, failure
+    item.undo.alone, item.undo.failure, item.undo.trying_until = False, failure, trying_until
+    if not (failure and item.undo.in_doubt):
+        item.undo.follow = None
+    if failure and not trying_until:
+        folds.contribute_held(t, item)
     if failure is None:
         item.move(ItemStatus.COMPENSATED)
         t.emit_for(item, EventType.COMP_SUCCEEDED)

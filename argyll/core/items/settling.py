@@ -6,6 +6,7 @@ from argyll.core.items import attention, doubt, outputs, parallelism, remains, r
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.steps import OnFailure
 from argyll.model.events import EventType
 from argyll.model.flows.attention import AttentionKind
@@ -111,6 +112,14 @@ def fail(t: Transition, item: Item, failure: Failure, unanswered: bool = False) 
         attention.begin(t, item, AttentionKind.IN_DOUBT)
 
 
+def fail_action(t: Transition, item: Item, failure: Failure, unanswered: bool = False) -> None:
+    """Fails whichever is at work, the invocation or the compensation."""
+    if item.action is Action.INVOKE:
+        fail(t, item, failure, unanswered)
+    else:
+        rollback.finish(t, item, failure)
+
+
 def stop(t: Transition, item: Item, because: str, untried: str, unanswered: bool = False) -> None:
     """Fails an item that waits for an attempt. `untried` is its text unless that would have been a retry."""
     if last := item.invocation.failure:
@@ -127,15 +136,19 @@ def is_left_open(item: Item) -> bool:
 
 def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
     """Changes no outcome, but the work is undone or listed, unless a retry or a person wants it."""
+    record_late_success(t, item, produced)
+    if not item.handed_to:
+        see_to_late_success(t, item)
+    elif item.step in t.graph.undoable or remains.is_final(t.flow, item.step):
+        t.post(item.handed_to, f"offer/{item.token}", Offer(item.step, item.token, produced))
+
+
+def record_late_success(t: Transition, item: Item, produced: JsonObject) -> None:
     item.outputs, item.invocation.unanswered = produced, False
     item.change_earlier(success=None)
     doubt.end(item.invocation)
     t.emit_for(item, EventType.WORK_SUCCEEDED_LATE, outputs=produced)
     labels.index(t, produced)
-    if not item.handed_to:
-        see_to_late_success(t, item)
-    elif item.step in t.graph.undoable or remains.is_final(t.flow, item.step):
-        t.post(item.handed_to, f"offer/{item.token}", Offer(item.step, item.token, produced))
 
 
 def see_to_late_success(t: Transition, item: Item) -> None:

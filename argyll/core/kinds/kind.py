@@ -73,10 +73,6 @@ class StepKind(ABC):
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:  # noqa: B027
         """Nobody wants to wait for a callback any longer."""
 
-    def outputs_needed_to_undo(self, step: Step) -> list[str]:
-        """Those without which no compensation can even be sent."""
-        return []
-
     # Health
 
     def probe(self, step: Step) -> Probe | None:

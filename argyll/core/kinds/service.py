@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from argyll.core.items import following, parallelism, requests, rollback, settling, spans
+from argyll.core.items import following, keys, parallelism, requests, settling, spans
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
@@ -12,7 +12,6 @@ from argyll.model.calls.attempts import Action, Call, FailedAttempt
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import Http, HttpAction, Method, Mode, Step
-from argyll.model.definitions.templates import placeholders
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Abandon
@@ -28,15 +27,24 @@ class ServiceKind(StepKind):
     makes_calls = True
 
     def prepare(self, t: Transition, item: Item) -> bool:
-        try:
-            t.shaped[item.token] = requests.shape(t, item)
-        except ScriptError as error:
-            _end(t, item, Failure(Code.SCRIPT, f"request: {error}"), settling.is_left_open(item))
-            return False
-        return True
+        # Both times were heeded when this attempt was scheduled, but it may have been held since.
+        if keys.is_repeat_unsafe(t.flow.definition(item), item, item.action, t.now):
+            failure = keys.outlived(item.current.failure)
+        elif item.trying_until and t.now > item.trying_until:
+            failure = item.undo.failure or Failure(Code.GAVE_UP, "it was still pending when the trying ended")
+        else:
+            try:
+                t.shaped[item.token] = requests.shape(t, item)
+                return True
+            except ScriptError as error:
+                failure = Failure(Code.SCRIPT, f"request: {error}")
+        settling.fail_action(t, item, failure, settling.is_left_open(item))
+        return False
 
     def begin(self, t: Transition, item: Item) -> None:
         parallelism.begin_attempt(t, item).claim = t.claim
+        if item.action is Action.COMPENSATE:
+            item.undo.first_sent_at = item.undo.first_sent_at or t.now
         parallelism.set_due(t, item, t.now + self.lease(t, item))
         t.effects.attempts.append(self.attempt(t, item))
 
@@ -78,6 +86,8 @@ class ServiceKind(StepKind):
             following.stop(t, item, because)
 
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
+        if item.action is Action.COMPENSATE and (item.undo.first_sent_at or 0) > abandon.at:
+            return  # abandoning has itself set it off
         if item.attempt and (item.is_following or _action(t.flow, item).response):
             item.attempt.abandoned = True  # its answer is still awaited, but is not followed
         elif item.is_following and item.status not in UNDER_WAY:
@@ -85,15 +95,10 @@ class ServiceKind(StepKind):
         if item.status not in UNDER_WAY or _awaited(t.flow, item) is not WaitKind.CALLBACK:
             return
         if item.action is Action.COMPENSATE and self._claimed_at(t, item) > abandon.at:
-            return  # abandoning has itself set it off
+            return  # this attempt was not yet awaited
         item.current.doubt = Doubt.OPEN
-        _end(t, item, Failure(Code.CANCELLED, "abandoned before its callback came"), unanswered=True)
-
-    def outputs_needed_to_undo(self, step: Step) -> list[str]:
-        undo = _http(step).compensate
-        assert undo
-        sent = {each.invocation_name for each in step.inputs if each.compensated or undo.envelope}
-        return [name for name in placeholders(undo.endpoint) if name not in sent]
+        failure = Failure(Code.CANCELLED, "abandoned before its callback came")
+        settling.fail_action(t, item, failure, unanswered=True)
 
     def probe(self, step: Step) -> Probe | None:
         http = _http(step)
@@ -105,13 +110,6 @@ class ServiceKind(StepKind):
     def _claimed_at(self, t: Transition, item: Item) -> int:
         assert item.due_at
         return item.due_at - self.lease(t, item)
-
-
-def _end(t: Transition, item: Item, failure: Failure, unanswered: bool) -> None:
-    if item.action is Action.INVOKE:
-        settling.fail(t, item, failure, unanswered)
-    else:
-        rollback.finish(t, item, failure)
 
 
 def _next_follow(item: Item) -> Wait:
@@ -165,6 +163,7 @@ def _call(t: Transition, item: Item) -> Call:
         trace=spans.context_of(t, item),
         outcome_unknown=undo_of is UndoOf.DOUBT,
         late=undo_of is UndoOf.LATE_SUCCESS,
+        fresh_key=item.undo.fresh_key if undo_of else 0,
         shaped=t.shaped[item.token],
         follow=item.current.follow if item.is_following else None,
         attempt=item.current.retries + 1,

@@ -24,8 +24,5 @@ class TaskKind(ServiceKind):
         message = TaskMessage(task.broker, action.queue or task.invoke.queue or _CELERYS_QUEUE, action.name)
         return attempt._replace(call=replace(attempt.call, task=message))
 
-    def outputs_needed_to_undo(self, step: Step) -> list[str]:
-        return []
-
     def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
         return []

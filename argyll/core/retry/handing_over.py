@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from argyll.core.flows import beginning
-from argyll.core.items import folds, remains, spans
+from argyll.core.items import attention, folds, remains, spans
 from argyll.core.retry import keeping, line
 from argyll.core.retry.keeping import Keep
 from argyll.core.state import labels
@@ -68,7 +68,8 @@ def start_retry(t: Transition, retry: Retry) -> None:
 
 def answer(t: Transition, request: HandOver) -> None:
     """An undo may have begun since the root was retried, and what is handed over depends on its end."""
-    t.effects.handed_over = None if t.head.busy_steps else _hand_over(t, request)
+    is_undoing = t.head.busy_steps or any(item.trying_until for _, item in attention.entries(t.flow))
+    t.effects.handed_over = None if is_undoing else _hand_over(t, request)
 
 
 def list_entries(t: Transition, retry: Head, records: Iterable[object]) -> None:

@@ -5,11 +5,12 @@ from enum import Enum, auto
 
 from msgspec.structs import replace
 
-from argyll.core.items import doubt, remains
+from argyll.core.items import doubt, keys, remains
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import World
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.plans import Plan
-from argyll.model.definitions.steps import OnFailure
+from argyll.model.definitions.steps import OnFailure, Step
 from argyll.model.errors import Conflict
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.state import (
@@ -228,9 +229,9 @@ def check_nothing_final_changes(world: World, flow: Flow, plan: Plan, changed: C
 
 
 def check_nothing_repeats(
-    world: World, flow: Flow, plan: Plan, changed: Collection[str], afresh: bool
+    world: World, flow: Flow, plan: Plan, changed: Collection[str], afresh: bool, is_run: bool = True
 ) -> None:
-    """`plan` is that of the Flow which would take over from this one."""
+    """`plan` is that of the Flow which would take over from this one, unless its whole result is kept."""
     results = Results(flow, changed, afresh)
     runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
     for step_id in sorted(flow.graph.steps.keys() - flow.graph.pure):
@@ -239,14 +240,17 @@ def check_nothing_repeats(
             is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
                 _check_item(flow, item, is_kept, step_id in results.changed)
+                if is_run and not is_kept and _is_sent_again(flow, item, step_id in results.changed):
+                    _check_key(world, flow, item, plan.steps[step_id])
         if step_id in flow.graph.plan.children and (inner_plan := plan.children.get(step_id)):
             inputs = flow.graph.steps[step_id].collected
             inner_changed = [each.invocation_name for name, each in inputs.items() if name in changed]
             upstream_runs = not runs.isdisjoint(flow.graph.upstream[step_id])
             for earlier in (each for found in results.children(step_id).values() for each in found):
                 if child := world.peek(earlier.flow_id):
+                    is_afresh = upstream_runs or not earlier.stands_for
                     check_nothing_repeats(
-                        world, child, inner_plan, inner_changed, upstream_runs or not earlier.stands_for
+                        world, child, inner_plan, inner_changed, is_afresh, is_run and not is_kept
                     )
 
 
@@ -285,3 +289,34 @@ def _check_item(flow: Flow, item: Item, is_kept: bool, inputs_changed: bool) -> 
     else:
         return
     raise Conflict(f"the work of step {item.step!r} in flow {flow.head.id!r} {problem}")
+
+
+def _is_sent_again(flow: Flow, item: Item, inputs_changed: bool) -> bool:
+    """Whether a retry repeats the item's first request, counting on its key to have that do nothing."""
+    resumes_follow = item.invocation.follow and (item.step in flow.graph.undoable or not inputs_changed)
+    if resumes_follow or of_item(flow, item, result_is_kept=False) is not Keep.ITEM:
+        return False
+    leftover = replace(item, stands=item.stands or remains.is_delivered(flow, item))
+    return has_outputs_to_learn(flow, item) or not is_carried_over(flow, leftover)
+
+
+def _check_key(world: World, flow: Flow, item: Item, step: Step) -> None:
+    """`step` is the definition by which the item would be called."""
+    if keys.provider_of(step) != keys.provider_of(flow.graph.steps[item.step]):
+        problem = "the step now calls another provider, which never saw its key"
+    elif keys.is_forgotten(step, _as_first_sent(world, flow, item), Action.INVOKE, world.now):
+        problem = "its service may have forgotten its key"
+    else:
+        return
+    raise Conflict(
+        f"the work of step {item.step!r} in flow {flow.head.id!r} could be done twice, since {problem}:"
+        " find out what became of it, and resolve that step, with its outputs if it stands"
+    )
+
+
+def _as_first_sent(world: World, flow: Flow, item: Item) -> Item:
+    """Where the item does not record when an earlier Flow sent its token, that Flow's own item tells."""
+    earlier = not item.invocation.first_sent_at and flow.head.retry_of and world.peek(flow.head.retry_of)
+    if earlier and (before := earlier.find_item(item.token)) and before.invocation.in_doubt:
+        return _as_first_sent(world, earlier, before)
+    return item

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, doubt, remains, settling
+from argyll.core.items import attention, doubt, keys, remains, settling
 from argyll.core.retry import handing_over, keeping, stale_reads
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition, World
 from argyll.core.steps import ending, starting
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
@@ -179,9 +180,12 @@ def _continue(t: Transition, item: Item, leftover: Item) -> Item:
         return _as_succeeded(leftover, item.place)
     earlier, follow = leftover.earlier, leftover.invocation.follow
     is_owed = item.step in t.graph.undoable or remains.is_final(t.flow, item.step)
-    item.token, item.attention = leftover.token, leftover.attention
+    item.token, item.attention, item.fresh_keys = leftover.token, leftover.attention, leftover.fresh_keys
     item.invocation = ActionState(
-        doubt=Doubt.OPEN, unanswered=True, follow=follow and replace(follow, count=0, resumed=True)
+        doubt=Doubt.OPEN,
+        unanswered=True,
+        follow=follow and replace(follow, count=0, resumed=True),
+        first_sent_at=keys.first_sent_at(leftover, Action.INVOKE),
     )
     item.change_earlier(
         inputs=None if digest(earlier.inputs) == digest(t.flow.item_inputs(item)) else earlier.inputs,

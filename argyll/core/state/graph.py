@@ -101,7 +101,9 @@ class Graph:
     def may_need_key(self) -> bool:
         """Whether it has sensitive values, or may get a signal or a follow."""
         steps = self.steps.values()
-        return self.plan.is_sensitive or any(step.wait or step.response_site for step in steps)
+        return self.plan.is_sensitive or any(
+            step.wait or step.response_site or step.undo_response_site for step in steps
+        )
 
     @cached_property
     def memoized(self) -> dict[str, str]:

@@ -103,7 +103,8 @@ def masked_forms(plan: Plan, records: Mapping[str, object]) -> dict[str, object]
         return {
             name: _without_follow(each)
             for name, each in records.items()
-            if type(each) is Item and each.invocation.follow
+            if type(each) is Item
+            and (each.invocation.follow or (each.compensation and each.compensation.follow))
         }
     masks = Masks(plan)
     return {name: masked for name, each in records.items() if (masked := masks.record(name, each)) != each}
@@ -111,10 +112,12 @@ def masked_forms(plan: Plan, records: Mapping[str, object]) -> dict[str, object]
 
 def _without_follow(item: Item) -> Item:
     """No name says what a follow's URL and state hold, so they are hidden in every Flow."""
-    if not (follow := item.invocation.follow):
-        return item
-    hidden = Follow(MASK, None, follow.count, follow.resumed)
-    return replace(item, invocation=replace(item.invocation, follow=hidden))
+    hidden = {
+        name: replace(action, follow=Follow(MASK, None, follow.count, follow.resumed))
+        for name, action in (("invocation", item.invocation), ("compensation", item.compensation))
+        if action and (follow := action.follow)
+    }
+    return replace(item, **hidden)
 
 
 def in_call(flow: Flow, item: Item) -> SensitiveInCall:

@@ -2,11 +2,14 @@
 
 from hmac import compare_digest
 
+from msgspec.structs import replace
+
 from argyll.core.items import (
     attention,
     backoff,
     doubt,
     following,
+    keys,
     outputs,
     parallelism,
     remains,
@@ -18,6 +21,7 @@ from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
+from argyll.model.calls.verdicts import TryAgain
 from argyll.model.errors import Forbidden, Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
@@ -129,12 +133,12 @@ def succeeded(t: Transition, item: Item, action: Action, response: JsonObject, l
 def _refused(t: Transition, item: Item, action: Action, problem: FailedAttempt) -> None:
     """A problem callback, which is the service's last word."""
     if item.status in (UNSETTLED if action is Action.INVOKE else BEING_UNDONE):
-        doubt.note(item, problem, by_callback=True)
+        doubt.note(item, problem, is_last_word=True)
         _give_up(t, item, problem, Code.REFUSED)
     elif action is Action.COMPENSATE:
         doubt.end(item.undo)
     elif item.status is ItemStatus.FAILED and item.invocation.in_doubt and not item.handed_to:
-        doubt.note(item, problem, by_callback=True)
+        doubt.note(item, problem, is_last_word=True)
         if item.attention and not item.invocation.in_doubt:
             attention.end(t, item)
             t.emit_for(item, EventType.ATTENTION_RESOLVED, action="refused", note=problem.error)
@@ -153,38 +157,54 @@ def _undone(t: Transition, item: Item) -> None:
         t.emit_for(item, EventType.COMP_SUCCEEDED)
 
 
-def failed(t: Transition, item: Item, attempt: FailedAttempt, is_retryable: bool = False) -> None:
-    """`is_retryable` is a script's word, which holds whatever the status."""
+def failed(t: Transition, item: Item, attempt: FailedAttempt, again: TryAgain | None = None) -> None:
+    """`again` is a script's word, which holds whatever the status."""
     step, action, is_invocation = t.flow.definition(item), item.current, item.action is Action.INVOKE
     work = backoff.settings_for(step.work, item.action)
     doubt.note(item, attempt)
-    is_retryable = (
-        is_retryable
-        or backoff.is_retryable(work, attempt, action.in_doubt)
-        or backoff.is_throttled(step, attempt.status)
+    is_retryable = backoff.is_retryable(work, attempt, action.in_doubt) and not _had_nothing_to_undo(
+        item, attempt
     )
-    if _had_nothing_to_undo(item, attempt) or not is_retryable:
+    if not (again or is_retryable or backoff.is_throttled(step, item.action, attempt.status)):
         _give_up(t, item, attempt, _code_of_final(attempt))
         return
-
-    chance = int(t.flow.secret(f"jitter/{item.token}/{action.retries}")[:4], 16) / 0x10000
-    delay = backoff.next_delay(work, t.world.policy, action.retries, chance)
     if is_invocation:
         t.emit_for(item, EventType.WORK_NOT_COMPLETED, error=attempt.error)
-    if delay is None or (is_invocation and following.why_halted(t, item)):
-        _give_up(t, item, attempt, Code.GAVE_UP if delay is None else Code.STOPPED, unanswered=True)
-        return
 
-    action.failure = Failure(Code.GAVE_UP, attempt.error, status=attempt.status)
-    if item.is_following:
-        parallelism.end_attempt_and_stay(t, item, action.failure)
+    chance = int(t.flow.secret(f"jitter/{item.token}/{action.retries}")[:4], 16) / 0x10000
+    delay, trying_until = backoff.next_delay(work, t.world.policy, action.retries, chance), None
+    # A success that came since needs a compensation of its own, which must not wait a day for this one.
+    if delay is None and not (is_invocation or item.succeeded_after_doubt):
+        trying_until = keys.end_of_trying(step, item)
+        delay = trying_until and backoff.longer_delay(work, t.world.policy, action.retries, chance)
+    asked = again.after if again and again.after is not None else attempt.retry_after
+    retry_at = t.now + max(delay or 0, asked or 0)
+
+    failure = Failure(Code.GAVE_UP, attempt.error, status=attempt.status)
+    if delay is None or (trying_until and retry_at > trying_until):
+        settling.fail_action(t, item, failure, unanswered=True)
+    elif following.why_halted(t, item):
+        settling.fail_action(t, item, replace(failure, code=Code.STOPPED), unanswered=True)
+    elif keys.is_repeat_unsafe(step, item, item.action, retry_at):
+        settling.fail_action(t, item, keys.outlived(failure), unanswered=True)
     else:
-        parallelism.vacate(t, item, action.failure)
+        _schedule_retry(t, item, failure, retry_at, trying_until)
+
+
+def _schedule_retry(t: Transition, item: Item, failure: Failure, at: int, trying_until: int | None) -> None:
+    action, is_invocation = item.current, item.action is Action.INVOKE
+    action.failure = failure
+    if trying_until and not item.trying_until:
+        rollback.finish(t, item, failure, trying_until)
+    elif item.is_following and not trying_until:
+        parallelism.end_attempt_and_stay(t, item, failure)
+    else:
+        parallelism.vacate(t, item, failure)
     item.move(ItemStatus.NOT_COMPLETED if is_invocation else ItemStatus.COMPENSATE_PENDING)
     action.retries += 1
-    parallelism.set_due(t, item, retry_at := t.now + max(delay, attempt.retry_after))
+    parallelism.set_due(t, item, at)
     scheduled = EventType.WORK_RETRY_SCHEDULED if is_invocation else EventType.COMP_RETRY_SCHEDULED
-    t.emit_for(item, scheduled, retry_count=action.retries, next_retry_at=rfc3339(retry_at))
+    t.emit_for(item, scheduled, retry_count=action.retries, next_retry_at=rfc3339(at))
 
 
 def _code_of_final(attempt: FailedAttempt) -> Code:
@@ -194,16 +214,17 @@ def _code_of_final(attempt: FailedAttempt) -> Code:
     return Code.BAD_OUTPUT if attempt.in_doubt else Code.BAD_INPUT
 
 
-def _give_up(t: Transition, item: Item, attempt: FailedAttempt, code: Code, unanswered: bool = False) -> None:
-    failure = Failure(code, attempt.error, status=attempt.status)
-    if item.action is Action.INVOKE:
-        settling.fail(t, item, failure, unanswered)
+def _give_up(t: Transition, item: Item, attempt: FailedAttempt, code: Code) -> None:
+    if _had_nothing_to_undo(item, attempt):
+        rollback.finish(t, item, None)
     else:
-        rollback.finish(t, item, None if _had_nothing_to_undo(item, attempt) else failure)
+        settling.fail_action(t, item, Failure(code, attempt.error, status=attempt.status))
 
 
 def _had_nothing_to_undo(item: Item, attempt: FailedAttempt) -> bool:
-    return item.action is Action.COMPENSATE and item.undo_of is UndoOf.DOUBT and attempt.status in _NOT_THERE
+    """A plain 404 is also what a mistyped URL gets, and one to a follow is not about the work."""
+    is_for_doubt = item.action is Action.COMPENSATE and item.undo_of is UndoOf.DOUBT
+    return is_for_doubt and attempt.is_problem and attempt.status in _NOT_THERE and not item.is_following
 
 
 def _give_back(t: Transition, item: Item, token_refused_at: int | None) -> None:

@@ -1,5 +1,7 @@
 """What a Step's `response` script makes of an answer."""
 
+from msgspec.structs import replace
+
 from argyll.core.items import backoff, doubt, following, outputs, remains, requests, settling
 from argyll.core.state.masking import sensitive_fields
 from argyll.core.state.transition import Transition
@@ -19,11 +21,11 @@ from argyll.model.flows.state import UNSETTLED, Item
 def judge(t: Transition, report: Ended, response: Response) -> None:
     item = t.flow.item(report.token)
     if item.claim != report.claim:
-        _take_only_success(t, item, response, report.follow)
+        _take_only_success(t, item, report, response)
         return
-    is_throttled = backoff.is_throttled(t.flow.definition(item), response.status)
+    is_throttled = backoff.is_throttled(t.flow.definition(item), item.action, response.status)
     try:
-        verdict = _verdict(t, item, response, report.follow)
+        verdict = _verdict(t, item, report, response)
     except (ScriptError, Invalid) as error:
         problem = outputs.unquoted(t, item.step, [response.body, response.headers], error)
         attempt = _failed(f"response: {problem} (the answer was HTTP {response.status})", response)
@@ -31,48 +33,56 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
             attempts.failed(t, item, attempt)
         else:
             doubt.note(item, attempt)
-            settling.fail(t, item, Failure(Code.SCRIPT, attempt.error, status=attempt.status))
+            settling.fail_action(t, item, Failure(Code.SCRIPT, attempt.error, status=attempt.status))
         return
     match verdict or response.usual:
         case Outputs(values) | Success(values):
-            settling.succeed(t, item, values)
+            attempts.succeeded(t, item, report.action, values, report.late)
         case FailedAttempt() as attempt:
             attempts.failed(t, item, attempt)
-        case TryAgain(text, after):
-            attempts.failed(t, item, _failed(text, response, after), is_retryable=True)
+        case TryAgain(text) as again:
+            attempts.failed(t, item, _failed(text, response), again)
         case Fail(text) if is_throttled:
             attempts.failed(t, item, _failed(text, response))
         case Fail(text):
-            doubt.note_script_said_fail(item, attempt := _failed(text, response))
-            settling.fail(t, item, Failure(Code.REFUSED, text, status=attempt.status))
+            attempt = _failed(text, response)
+            doubt.note(item, attempt, is_last_word=attempt.status is None)
+            settling.fail_action(t, item, Failure(Code.REFUSED, text, status=attempt.status))
         case GoOn(target, after, state):
-            last = item.invocation.follow or Follow(target)
+            last = item.current.follow or Follow(target)
             following.schedule(t, item, Follow(target, state, last.count + 1, last.resumed), after)
 
 
-def _take_only_success(t: Transition, item: Item, response: Response, follow: Follow | None) -> None:
+def _take_only_success(t: Transition, item: Item, report: Ended, response: Response) -> None:
     """The attempt has been superseded, so any other word on the item is for a later one to say."""
-    if item.status not in UNSETTLED and not remains.may_succeed_late(item):
+    if report.action is Action.INVOKE and item.status not in UNSETTLED and not remains.may_succeed_late(item):
         return
     try:
-        verdict = _verdict(t, item, response, follow)
+        verdict = _verdict(t, item, report, response)
     except (ScriptError, Invalid):
         return
     match verdict or response.usual:
         case Outputs(values) | Success(values):
-            attempts.succeeded(t, item, Action.INVOKE, values, late=False)
+            attempts.succeeded(t, item, report.action, values, report.late)
 
 
-def _verdict(t: Transition, item: Item, response: Response, follow: Follow | None) -> Verdict:
+def _verdict(t: Transition, item: Item, report: Ended, response: Response) -> Verdict:
     """The URL of a follow comes back as its path and query."""
-    site = t.graph.steps[item.step].response_site
-    assert site
+    inputs = requests.for_script(item, requests.inputs_with_meta(t, item))
+    if report.action is Action.INVOKE:
+        site, action = t.graph.steps[item.step].response_site, item.invocation
+    else:
+        site, action = t.flow.definition(item).undo_response_site, item.undo
+        inputs = inputs | requests.to_undo(t, item, inputs)[1]
+    # A person may have had the work undone with another definition since this attempt was sent.
+    if not site or (backoff.is_at_work(response.status, action.in_doubt) and not report.follow):
+        return None
     values = {
         "status": response.status,
         "headers": response.headers,
         "body": response.body,
-        "inputs": requests.for_script(item, requests.inputs_with_meta(t, item)),
-        "state": follow.state if follow else None,
+        "inputs": inputs,
+        "state": report.follow.state if report.follow else None,
     }
 
     def masked(error: str) -> str:
@@ -86,11 +96,9 @@ def _verdict(t: Transition, item: Item, response: Response, follow: Follow | Non
     return verdict
 
 
-def _failed(error: str, response: Response, after: int | None = None) -> FailedAttempt:
+def _failed(error: str, response: Response) -> FailedAttempt:
     """It leaves the doubt that its status does. After a 2xx the service may have done the work."""
     if 200 <= response.status < 300:
-        return FailedAttempt(error, retry_after=after or 0, in_doubt=True)
+        return FailedAttempt(error, in_doubt=True)
     assert isinstance(response.usual, FailedAttempt)
-    return FailedAttempt(
-        error, response.status, retry_after=response.usual.retry_after if after is None else after
-    )
+    return replace(response.usual, error=error)

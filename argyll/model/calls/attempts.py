@@ -28,7 +28,7 @@ class Shaped(Struct, frozen=True):
 
 
 class Follow(Struct, frozen=True, omit_defaults=True):
-    """The GET with which an invocation goes on. It is stored in its Work Item."""
+    """The GET with which an invocation or a compensation goes on. It is stored in its Work Item."""
 
     target: str  # the path and query; the scheme, host and port are always the endpoint's
     state: Json = None
@@ -74,6 +74,7 @@ class Call(Struct, frozen=True):
     trace: TraceContext | None = None
     outcome_unknown: bool = False  # a compensation of work that may never have been done
     late: bool = False  # a second compensation, of a success that was reported after the first
+    fresh_key: int = 0  # the number of a compensation's key, if a person asked for a new one
     shaped: Shaped | None = None
     follow: Follow | None = None  # the method in `http` is then GET
     attempt: int = 1
@@ -86,6 +87,8 @@ class Call(Struct, frozen=True):
     def idempotency_key(self) -> str:
         if self.action is Action.INVOKE:
             return self.token
+        if self.fresh_key:
+            return f"{self.token}:compensate:{self.fresh_key}"
         return f"{self.token}:compensate:late" if self.late else f"{self.token}:compensate"
 
 
@@ -103,9 +106,10 @@ class FailedAttempt(Struct, frozen=True):
     error: str
     status: int | None = None  # of a non-2xx answer; the core decides whether that is worth a retry
     unanswered: bool = False  # a transport error or a timeout, which is worth a retry
-    retry_after: int = 0  # milliseconds
+    retry_after: int | None = None  # milliseconds, if the answer had that header
     in_doubt: bool = False  # without a status: the service may have done the work
     stale_token: bool = False  # a first 401 to a Connection's access token
+    is_problem: bool = False  # by its media type, so the service itself is speaking and not a router
 
 
 class Response(Struct, frozen=True):

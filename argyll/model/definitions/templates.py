@@ -53,7 +53,7 @@ def follow_target(last_url: str, reference: str) -> str:
         raise Invalid("the URL to follow has a line break or another unprintable character")
     try:
         url = urljoin(last_url, reference.strip())
-        is_same_server = _server_of(url) == _server_of(last_url)
+        is_same_server = server_of(url) == server_of(last_url)
     except ValueError:
         raise Invalid("the URL to follow has no valid host and port") from None
     if not is_same_server:
@@ -72,7 +72,7 @@ def ascii_host(host: str) -> str:
     return ".".join(label if label.isascii() else idna.alabel(label).decode() for label in host.split("."))
 
 
-def _server_of(url: str) -> tuple[str, str, int | None]:
+def server_of(url: str) -> tuple[str, str, int | None]:
     parts = urlsplit(url)
     port = USUAL_PORTS.get(parts.scheme) if parts.port is None else parts.port
     return parts.scheme, ascii_host(parts.hostname or ""), port

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from argyll.model.values.json import JsonObject
+
 
 class AttentionKind(StrEnum):
     NOT_UNDONE = "not_undone"
@@ -12,7 +14,7 @@ class AttentionKind(StrEnum):
     LATE_SIGNAL = "late_signal"
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, omit_defaults=True):
     """One Work Item that needs attention. Letters carry it, so it is a stored form."""
 
     kind: AttentionKind
@@ -20,6 +22,7 @@ class Entry(Struct, frozen=True):
     step_id: str
     token: str
     error: str
+    trying_until: int | None = None  # the engine goes on calling the compensation
 
 
 class Remedy(StrEnum):
@@ -35,6 +38,8 @@ class Resolution(Struct, frozen=True):
     step_id: str | None = None
     token: str | None = None
     note: str | None = None
+    outputs: JsonObject | None = None  # what the person found at the provider
+    fresh_key: bool = False
 
     def covers(self, entry: Entry) -> bool:
         return self.step_id in (None, entry.step_id) and self.token in (None, entry.token)

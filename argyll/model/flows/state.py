@@ -361,6 +361,7 @@ class ActionState(Struct, omit_defaults=True):
     doubt: Doubt = Doubt.NONE
     unanswered: bool = False  # it, or an earlier Flow's, failed without a last word from the service
     follow: Follow | None = None  # the last one asked for; a failed item keeps it for a retry of its Flow
+    first_sent_at: int | None = None  # of its key; for an invocation, only if an earlier Flow sent that
     token_refused_at: int | None = None  # when the call was sent that it repeats because of a 401
 
     @property
@@ -380,6 +381,12 @@ class Compensation(ActionState):
     of: UndoOf = UndoOf.SUCCESS
     alone: bool = False  # whether or not its Step must be undone
     definition: Step | None = None  # a later one than the plan's, which a person had it undone with
+    fresh_key: int = 0  # the number of the one that it uses, if a person asked for one
+    trying_until: int | None = None  # its retries are spent and it is listed, so nothing waits for it
+    fold_held: bool = False  # its Flow deactivated while it was being tried, and has not folded the work
+
+    def change_key(self, fresh_key: int) -> None:
+        self.fresh_key, self.first_sent_at, self.follow = fresh_key, None, None
 
 
 class OpenAttempt(Struct, omit_defaults=True):
@@ -454,6 +461,7 @@ class Item(Struct, omit_defaults=True):
     awaits_listing: bool = False  # its child has been told to list its work in doubt
 
     attention: AttentionKind | None = None
+    fresh_keys: int = 0  # how many its compensations have had, in any Flow of its line
     stands: bool = False  # a person has accepted its work
     earlier: Earlier = _NOTHING_EARLIER
     handed_to: str | None = None  # the retry that was given its token
@@ -477,6 +485,10 @@ class Item(Struct, omit_defaults=True):
     @property
     def undo_of(self) -> UndoOf | None:
         return self.compensation.of if self.compensation else None
+
+    @property
+    def trying_until(self) -> int | None:
+        return self.compensation.trying_until if self.compensation else None
 
     @property
     def claim(self) -> str | None:
@@ -508,7 +520,7 @@ class Item(Struct, omit_defaults=True):
     @property
     def is_following(self) -> bool:
         """Its current or next attempt is a follow."""
-        return self.invocation.follow is not None and self.status in UNSETTLED
+        return self.current.follow is not None and (self.status in UNSETTLED or self.status in BEING_UNDONE)
 
     @property
     def is_between_follows(self) -> bool:

@@ -160,9 +160,16 @@ class FlowMethods(Methods[AnyTransport]):
         step_id: str | None = None,
         token: str | None = None,
         note: str | None = None,
+        outputs: Values | None = None,
+        fresh_key: bool = False,
     ) -> Exchange[Resolved]:
-        """Settles the Flow's `attention`: all of it, or that of one Step or one Work Item."""
-        body = given(action=action, step_id=step_id, token=token, note=note)
+        """Settles the Flow's `attention`: all of it, or that of one Step or one Work Item.
+
+        `outputs` are what one item's work gave, as its provider has it. `fresh_key` is for an undo.
+        """
+        body = given(action=action, step_id=step_id, token=token, note=note, fresh_key=fresh_key or None)
+        if outputs is not None:
+            body["outputs"] = json_object(outputs)
         return typed((yield from self._engine.insist("POST", f"{_path(flow_id)}/resolve", body)), Resolved)
 
     @method

@@ -160,6 +160,8 @@ def _item(old: JsonObject, plan: Plan | None) -> JsonObject:
         new["compensation"] |= _taken(
             old, sent="undo_sent", of="undo_of", alone="undo_alone", definition="undo_definition"
         )
+        if "undo_sent" in old:  # when was not recorded, and this is the earliest that it can have been
+            new["compensation"] |= _taken(old, first_sent_at="completed_at")
     else:
         invocation |= current | _doubt(old, "doubt", _work_left_doubt)
         if "undo_of" in old:
@@ -191,7 +193,8 @@ def _work_left_doubt(old: JsonObject) -> object:
     error = "" if "outputs" in old else old.get("error", "")  # 0.1 kept the error of work that succeeded late
     if old.get("status") == "failed" and "unanswered" not in old:  # 0.1 retried neither of these
         return _WAS_UNUSABLE(error) or ("retries" in old and _WAS_IN_PROGRESS(error))
-    return _LEFT_DOUBT(error)
+    # Nothing tells whether a 503 was a problem. Work that has ended stays as it was listed.
+    return _LEFT_DOUBT(error) or (old.get("status") != "failed" and error.startswith("HTTP 503"))
 
 
 def _undo_left_doubt(old: JsonObject) -> object:

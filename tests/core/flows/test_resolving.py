@@ -8,6 +8,7 @@ from argyll.model.flows.attention import Entry
 from argyll.model.flows.state import BEING_UNDONE
 from tests.core.recovery import (
     AGAIN,
+    ATTEMPTED,
     SILENCE,
     Recovery,
     charge,
@@ -153,6 +154,7 @@ def test_undo_uses_the_plans_definition_if_the_step_is_no_longer_compensated():
 
 def test_undo_of_work_in_doubt_says_that_the_outcome_is_unknown():
     story, _ = in_doubt()
+    story.redefine(charge(ATTEMPTED))
     story.say("undo")
     story.fail("charge", http(404))
     assert (story.undos(), story.entries()) == ([(":compensate", {"amount": 5}, True)], [])
@@ -164,7 +166,7 @@ def test_undo_of_work_in_doubt_is_refused_whole_if_an_endpoint_needs_an_output()
     story.start("outer", "hold", amount=5)
     story.fail("hold", SILENCE)
     story.fail("charge", SILENCE)
-    with pytest.raises(Conflict, match=r"step 'charge'.*needs the output 'charge_id'"):
+    with pytest.raises(Conflict, match=r"step 'charge'.*without the outputs 'charge_id'"):
         story.say("undo")
     story.work()
     assert (story.undone, len(story.entries())) == ([], 2)

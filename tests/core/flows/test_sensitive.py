@@ -214,9 +214,8 @@ def test_a_response_script_does_not_quote_an_output_that_the_flow_has_yet_to_get
 def test_an_answer_that_is_quoted_loses_what_would_have_been_a_sensitive_output(status, body, error):
     story = Recovery(service("vault", gives=[output("card", rename="pan", sensitive=True)]))
     story.start("vault")
-    redactor, raw = Redactor(sensitive=story.take("vault").call.sensitive), json.dumps(body).encode()
-    refusal = answers.refusal(Answer(status, {}, raw), redactor)
-    assert (answers.outputs(raw, 100, redactor) if status == 200 else refusal).error == error
+    call, answer = story.take("vault").call, Answer(status, {}, json.dumps(body).encode())
+    assert answers.judge(call, "", answer, 100, Redactor(sensitive=call.sensitive), False).error == error
 
 
 @pytest.mark.parametrize("language", ["lua", "ale"])

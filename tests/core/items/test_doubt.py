@@ -14,6 +14,7 @@ from tests.core.recovery import (
     http,
     in_doubt,
     order,
+    plain,
     refunding,
 )
 from tests.core.story import ASYNC, SYNC, TIMEOUT, each, log_of, service
@@ -34,7 +35,9 @@ def shown(story):
     return story.items("charge")[0].in_doubt, story.entries()
 
 
-@pytest.mark.parametrize("failure", [SILENCE, GARBAGE, http(500), http(502), http(504)])
+@pytest.mark.parametrize(
+    "failure", [SILENCE, GARBAGE, http(500), http(504), *map(plain, (302, 303, 502, 503))]
+)
 def test_an_attempt_that_the_service_may_have_acted_on_leaves_doubt(failure):
     story, _ = after(failure)
     assert (shown(story), story.undone, story.is_deactivated) == ((True, IN_DOUBT), [], True)
@@ -42,7 +45,13 @@ def test_an_attempt_that_the_service_may_have_acted_on_leaves_doubt(failure):
 
 @pytest.mark.parametrize(
     "failure",
-    [NEVER_LEFT, FailedAttempt("the secret is not set"), http(503), http(302), http(400), http(409)],
+    [
+        NEVER_LEFT,
+        FailedAttempt("the secret is not set"),
+        http(503),
+        plain(503, retry_after=0),
+        *map(plain, (307, 400, 408, 409)),
+    ],
 )
 def test_an_attempt_that_never_left_or_was_turned_away_leaves_none(failure):
     story, _ = after(failure, undo=ATTEMPTED)
@@ -59,15 +68,17 @@ def test_a_lost_worker_or_a_callback_that_never_comes_leaves_doubt(invoke):
     assert shown(story) == (True, IN_DOUBT)
 
 
-@pytest.mark.parametrize("last", [NEVER_LEFT, *map(http, (503, 302, 400, 401, 403, 404, 409, 429))])
+@pytest.mark.parametrize(
+    "last", [NEVER_LEFT, plain(422), *map(http, (503, 307, 400, 401, 403, 404, 409, 429))]
+)
 def test_one_attempt_is_enough_whatever_a_gateway_says_later(last):
     story, _ = after(SILENCE, http(503), last)
     assert shown(story) == (True, IN_DOUBT)
 
 
-@pytest.mark.parametrize("status", [402, 422])
-def test_a_402_or_a_422_ends_the_doubt(status):
-    story, _ = after(SILENCE, http(status), undo=ATTEMPTED)
+@pytest.mark.parametrize("last", [plain(402), http(402), http(422)])
+def test_a_402_or_a_422_that_is_a_problem_ends_the_doubt(last):
+    story, _ = after(SILENCE, last, undo=ATTEMPTED)
     assert (shown(story), story.undone) == ((None, []), [])
 
 

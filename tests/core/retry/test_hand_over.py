@@ -90,9 +90,12 @@ def test_a_retry_that_never_reaches_work_in_doubt_holds_its_entry_and_can_undo_i
     story.try_again()
     story.refuse("quote")
     assert (story.entries(first), story.entries(), story.say("undo", first).resolved) == ([], IN_DOUBT, 0)
-    story.say("undo")
+    story.say("undo", outputs={"charge_id": "c1"})
     story.answer("charge")
-    assert (story.undos(), story.entries()) == ([(":compensate", {"amount": 5}, True)], [])
+    assert (story.undos(), story.entries()) == (
+        [(":compensate", {"amount": 5, "charge_id": "c1"}, False)],
+        [],
+    )
 
 
 @DEPTHS

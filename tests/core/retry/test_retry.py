@@ -61,7 +61,7 @@ def unanswered_payment(undo=SYNC, status=None):
     story.answer("hold", x=1)
     attempt = story.take("pay")
     if status:
-        story.report(attempt, FailedAttempt("busy", status))
+        story.report(attempt, FailedAttempt("busy", status, is_problem=True))
     story.wait(TIMEOUT)
     story.answer("hold")
     return story, attempt

@@ -204,10 +204,16 @@ def test_a_retry_resumes_at_the_last_follow_with_its_state(goal, undo):
     assert (story.state.result, story.entries()) == ({"file": [1]}, [])
 
 
+def test_a_follow_that_a_gateway_refuses_is_in_doubt_whatever_the_script_says():
+    story = following(undo=SYNC, after=0)
+    story.respond({"fail": "no"}, 401)
+    assert story.entries() == [("in_doubt", "export")]
+
+
 @pytest.mark.parametrize("undo", [None, ATTEMPTED])
 def test_a_job_that_failed_or_was_undone_begins_anew(undo):
     story = following(undo=undo, after=0)
-    story.respond(None if undo else {"fail": "no"}, 400)
+    story.respond(*((None, 400) if undo else ({"fail": "no"}, 200)))
     if undo:
         story.answer("export")
     story.start_again()

@@ -51,10 +51,36 @@ def test_null_is_as_if_there_were_no_script(status, body, end, in_doubt):
 def test_fail_is_for_good_and_ends_the_doubt_of_earlier_attempts():
     story = started(undo=SYNC, max_retries=5, **AGAIN)
     story.fail("export", SILENCE)
-    story.respond({"fail": "the response is a refusal"}, 500)
+    story.respond({"fail": "the response is a refusal"}, 200)
     assert (story.item.error, story.item.in_doubt, story.entries()) == ("the response is a refusal", None, [])
     story.start_again()
     assert story.token_count("export") == 2
+
+
+@pytest.mark.parametrize(
+    ("earlier", "status", "in_doubt"),
+    [
+        ([SILENCE], 401, True),
+        ([SILENCE], 422, True),
+        ([SILENCE], 402, None),
+        ([], 504, True),
+        ([], 400, None),
+    ],
+)
+def test_fail_on_another_status_leaves_the_doubt_to_the_status(earlier, status, in_doubt):
+    story = started(undo=SYNC, max_retries=5, **AGAIN)
+    for failure in earlier:
+        story.fail("export", failure)
+    story.respond({"fail": "declined"}, status)
+    assert (story.item.error, story.item.in_doubt) == ("declined", in_doubt)
+
+
+def test_no_script_sees_a_409_after_doubt():
+    story = started(undo=SYNC, max_retries=5, **AGAIN)
+    story.fail("export", SILENCE)
+    story.respond({"fail": "declined"}, 409)
+    story.respond({"outputs": {"file": 1}})
+    assert story.state.result == {"file": 1}
 
 
 def test_fail_leaves_the_doubt_if_the_service_may_only_be_refusing_changed_inputs():
@@ -88,7 +114,7 @@ def test_retry_spends_a_retry_whatever_the_status(result, status, headers, delay
 
 
 @pytest.mark.parametrize("result", [{"retry": "the call failed"}, {"retry": 1}])
-@pytest.mark.parametrize(("status", "in_doubt"), [(200, True), (500, True), (503, None), (400, None)])
+@pytest.mark.parametrize(("status", "in_doubt"), [(200, True), (500, True), (503, True), (400, None)])
 def test_retries_that_run_out_and_a_script_s_error_leave_the_doubt_of_the_status(result, status, in_doubt):
     story = started()
     story.respond(result, status)

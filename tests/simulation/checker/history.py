@@ -141,6 +141,24 @@ class Run:
     def own_entries(self, step_id):
         return [each for each in self.all("attention_needed", step_id) if "child_flow_id" not in each.data]
 
+    def tryings(self, step_id):
+        """Each time in which a compensation was listed and still tried: its token, first and last entry.
+
+        One begins with a `comp_failed` whose item is then given a retry, and lasts until that compensation
+        ends or a person speaks.
+        """
+        for failure in self.all("comp_failed", step_id):
+            token = failure.data["token"]
+            later = [
+                each for each in self.by_step[step_id] if each > failure and each.data.get("token") == token
+            ]
+            if [each.type for each in later[:2]] == ["attention_needed", "comp_retry_scheduled"]:
+                ends = ("comp_succeeded", "comp_failed", "attention_resolved")
+                yield token, failure, next(each for each in later if each.type in ends)
+
+    def is_trying(self, step_id, token, entry):
+        return any(token == theirs and first < entry <= last for theirs, first, last in self.tryings(step_id))
+
     def resolved(self, step_id, *actions):
         return [each for each in self.all("attention_resolved", step_id) if each.data["action"] in actions]
 

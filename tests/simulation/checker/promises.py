@@ -7,7 +7,7 @@ from tests.simulation.checker.history import steps_of
 
 _ATTEMPT_ENDS = {
     *("work_succeeded", "work_failed", "work_not_completed", "work_follow_scheduled"),
-    *("comp_succeeded", "comp_failed", "comp_retry_scheduled", "given_back"),
+    *("comp_succeeded", "comp_failed", "comp_retry_scheduled", "comp_follow_scheduled", "given_back"),
 }
 
 
@@ -80,8 +80,11 @@ def an_item_settles_once(history):
         if any(count > 1 for counts in (settled, late) for count in counts.values()):
             yield f"{run.id} {step.id} settled an item twice"
         for token in undone:
-            ends = (run.tokens(end, step.id).count(token) for end in ("comp_succeeded", "comp_failed"))
-            if max(ends) > _reasons_to_undo(run, step, token):
+            done, failed = (
+                run.tokens(end, step.id).count(token) for end in ("comp_succeeded", "comp_failed")
+            )
+            tried = sum(theirs == token for theirs, _, _ in run.tryings(step.id))
+            if max(done, failed - tried, tried) > _reasons_to_undo(run, step, token):
                 yield f"{run.id} {step.id} ended a compensation twice"
         if not settled.keys() >= set(run.tokens("work_started", step.id)):
             yield f"{run.id} {step.id} never settled an item"
@@ -135,6 +138,12 @@ def retries_are_bounded(history):
         for action, own in step.max_retries.items():
             allowed = history.record["max_retries"] if own is None else own
             calls = [call.data for call in run.calls(step.id, action) if call.data["kept"]]
+            if action == "compensate" and own is None:  # it may go on, but only once it is listed
+                calls = [
+                    call.data
+                    for call in run.calls(step.id, action)
+                    if call.data["kept"] and not run.is_trying(step.id, call.data["token"], call)
+                ]
             made = Counter((call["token"], call["follow"]) for call in calls)
             for token, follow in made if allowed >= 0 else ():
                 rounds = 1 if action == "invoke" else _reasons_to_undo(run, step, token)
@@ -250,8 +259,13 @@ def work_is_undone_in_reverse_order(history):
                     for each in work
                     if each.type != "comp_succeeded" or (each.flow, each.data["token"]) not in given_up
                 ]
+                work = [each for each in work if not _is_trying(history, each)]
                 if any(each > undoing and each.data["token"] not in late for each in work):
                     yield f"{run.id} undid {step.id} before it was through with {later}"
+
+
+def _is_trying(history, entry):
+    return history.flows[entry.flow].is_trying(entry.data["step_id"], entry.data["token"], entry)
 
 
 def a_retry_keeps_the_tokens_of_unanswered_work(history):

@@ -122,7 +122,9 @@ def _outputs(step, response):
 
 def each_contribution_folds_once_or_never_if_undone(history):
     folded = set()  # tokens; a Flow comes before its retry
-    contributions = [each for run, step in steps_of(history) if (each := _contribution(run, step, folded))]
+    contributions = []
+    for run, step in steps_of(history):
+        contributions += filter(None, [_contribution(run, step, folded), *_held_ones(run, step, folded)])
     for id, feed in history.record["catalog"]["feeds"].items():
         if "key" in feed:
             continue  # stock_is_exact judges that
@@ -146,7 +148,7 @@ def _contribution(run, step, folded):
             deactivation = run.first("flow_deactivated")
             ends = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
             undone = {each.data["token"] for each in ends if each < deactivation}
-            stood = [token for token in successes if token not in undone]
+            stood = [token for token in successes if token not in undone and not _is_held(run, step, token)]
         if not stood and (run.must_undo(step.id) or not run.all("work_failed", step.id)):
             return None
     fresh = [token for token in stood if token not in folded]
@@ -158,6 +160,28 @@ def _contribution(run, step, folded):
         if step.for_each and (fresh or run.all("work_failed", step.id))
         else None
     )
+
+
+def _is_held(run, step, token):
+    """Its undo was still being tried when the Flow deactivated, and no next holder of a key must see it."""
+    root = run
+    while root.parent:
+        root = root.parent[0]
+    return not root.state.get("exclusive") and run.is_trying(step.id, token, run.first("flow_deactivated"))
+
+
+def _held_ones(run, step, folded):
+    """Each folds by itself, once its undo is tried no more and has failed."""
+    for token in run.successes(step.id) if run.first("step_completed", step.id) else ():
+        if token not in folded and _is_held(run, step, token):
+            listings = [first for _, first, _ in run.tryings(step.id)]
+            ends = sorted(run.all("comp_succeeded", step.id) + run.all("comp_failed", step.id))
+            later = (each for each in ends if each > run.first("flow_deactivated") and each not in listings)
+            if next(each for each in later if each.data["token"] == token).type == "comp_failed":
+                folded.add(token)
+                yield (
+                    _what_stood(run, step, [token]) if step.for_each else run.items(step.id)[token]["outputs"]
+                )
 
 
 def _what_stood(run, step, tokens):

@@ -4,6 +4,7 @@ import { askToResolve } from "../acts/one-flow.js";
 import { h } from "../ui/dom.js";
 import { button, card, link, table } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
+import { moment } from "../ui/words.js";
 
 export function attentionCard(visit, flow, pager) {
   if (!flow.attention) return null;
@@ -17,7 +18,10 @@ export function attentionCard(visit, flow, pager) {
             h("small.muted", "in a child Flow"),
           ],
     Work: ({ kind }) => badge(kind),
-    Error: ({ error }) => h("p.cause", error),
+    Error: ({ error, trying_until }) => [
+      h("p.cause", error),
+      trying_until && h("small.muted", "The engine keeps trying until ", moment(trying_until)),
+    ],
     "Receipt token": ({ token }) => h("code.muted", token),
     "": visit.mayOperate && ((entry) => resolver("Resolve…", entry)),
   };

@@ -17,6 +17,7 @@ const MEANINGS = {
   comp_started: { opens: "undoing" },
   comp_succeeded: { closes: "undone" },
   comp_failed: { closes: "undo-failed" },
+  comp_follow_scheduled: { closes: "undoing", opens: "waiting" },
   comp_retry_scheduled: { closes: "undo-failed", opens: "waiting" },
 };
 
