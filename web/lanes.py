@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from contextvars import copy_context
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 THREADS = {Lane.START: 16, Lane.REPORT: 16, Lane.OTHER: 16, Lane.FOLLOW: 4, Lane.HEALTH: 2}
 BEHIND_SECONDS = 2  # once a start has waited this long, those that come after it are refused
+_REFUSAL_SECONDS = 1
 _LONGEST_WAIT_SECONDS = 20  # platforms' routers cut a silent request at 30
 _LARGE_AT_A_TIME = 2  # parsed JSON can take 25 times the memory of its text
 _BUDGET_BYTES = 64 * MIB
@@ -35,6 +36,12 @@ _QUICK_SCRIPT_MS = 5
 class Busy(Unavailable):
     def __init__(self, lacking: str = "requests") -> None:
         super().__init__(f"this process has too many {lacking} under way; try again")
+
+
+async def refuse_start() -> NoReturn:
+    """After a pause, or clients that ask again at once would keep the loop busy with refusing them."""
+    await asyncio.sleep(_REFUSAL_SECONDS)
+    raise Busy("starts")
 
 
 class _Queue:
@@ -103,7 +110,7 @@ class Threads:
     async def _wait_in(self, queue: _Queue) -> None:
         now, ticket = time.monotonic(), object()
         if self._refuses_early and now - next(iter(queue.waiting_since.values()), now) > BEHIND_SECONDS:
-            raise Busy
+            await refuse_start()
         queue.waiting_since[ticket] = now
         try:
             async with asyncio.timeout(_LONGEST_WAIT_SECONDS):

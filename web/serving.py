@@ -29,7 +29,7 @@ from web import sockets
 from web.app import App, WebRequest
 from web.batches import Batches
 from web.connections import SILENCE_SECONDS, Connection
-from web.lanes import BEHIND_SECONDS, Budget, Busy, Threads
+from web.lanes import BEHIND_SECONDS, Budget, Threads, refuse_start
 from web.subscriptions import Recent
 
 log = logging.getLogger(__name__)
@@ -172,7 +172,7 @@ class _LoopRequest(WebRequest):
     ) -> FlowStatus | None:
         flows, committing = self.engine.flows, self._serving.committing
         if (now := time.monotonic()) - next(iter(committing.values()), now) > BEHIND_SECONDS:
-            raise Busy("starts")
+            await refuse_start()
         job = flows.decide_at_once(flow_id, wanted, caller) if self.is_small else None
         if not job or job.flow in committing:  # one statement can't write a Flow twice
             return await super().start(flow_id, wanted, caller)
