@@ -144,7 +144,7 @@ def test_types_are_converted_and_celerys_own_retry_stays_within_the_attempt(shop
 def test_a_long_decimal_reaches_a_task_unrounded(shop):
     amount = LongDecimal("12345678901234567.89")
     with Client(shop.api.url, token="") as client:
-        assert client.run("book", {"amount": amount}) == {"booked": "Decimal('12345678901234567.89')"}
+        assert client.run("book", {"amount": amount}).result == {"booked": "Decimal('12345678901234567.89')"}
 
 
 def test_a_repeat_whose_input_does_not_fit_leaves_the_doubt_of_the_attempt_before(shop, brokers):
