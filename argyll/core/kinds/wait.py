@@ -21,22 +21,26 @@ class WaitStepKind(StepKind):
     def begin(self, t: Transition, item: Item) -> None:
         block, inputs = _block(t.flow, item), requests.inputs_with_meta(t, item)
         parallelism.begin_attempt(t, item)
+        until = failure = None
+        try:
+            if block.signal:  # first, so that a signal finds this wait even if it fails at once
+                default = t.head.line_id or t.head.root_id
+                item.signal = AwaitedSignal(block.filled_key(inputs, default=default))
+            until = block.ends_at(inputs, t.now)
+        except Invalid as error:
+            failure = Failure(Code.BAD_INPUT, str(error))
         if t.head.waits_stopped:
             self.give_up(t, item, t.head.waits_stopped)
             return
-        try:
-            until = block.ends_at(inputs, t.now)
-            key = block.signal and block.filled_key(inputs, default=t.head.line_id or t.head.root_id)
-        except Invalid as error:
-            settling.fail(t, item, Failure(Code.BAD_INPUT, str(error)))
+        if failure:
+            _end(t, item, failure)
             return
         parallelism.set_due(t, item, until)
-        if block.signal and key:
-            types = pairing.types_wanted(t.flow.definition(item))
+        if item.signal:
+            key, types = item.signal.key, pairing.types_wanted(t.flow.definition(item))
             t.effects.waits[item.token] = OpenWait(
-                t.head.id, item.step, item.token, Address(block.signal, key), t.now, until, types
+                t.head.id, item.step, item.token, _address(t.flow, item, key), t.now, until, types
             )
-            item.signal = AwaitedSignal(key)
             # A signal may have come first. Looking only once the wait is committed misses none.
             t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, key))
 

@@ -10,6 +10,8 @@ from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, TriggerError, Webhook
 from argyll.model.errors import NotFound, Outage
 from argyll.model.flows.messages import Delivery, NeedsAttention, TriggerFailed
+from argyll.model.flows.state import Start
+from argyll.store.forms import upgrading
 from tests.core.story import BROKEN, SYNC, Story, code, service, sub_flow
 from tests.support.catalogs import written
 
@@ -395,3 +397,8 @@ def test_a_slow_script_has_one_turn_and_then_the_other_triggers_have_theirs(monk
     story.engine.triggers.fire_due()
     assert [firing.trigger_id for firing in story.store.triggers.owed] == ["slow", "slow"]
     assert (story.store.triggers.owing(), story.store.metrics.gauges().overdue_ms) == (["slow"], 5000)
+
+
+def test_a_flow_that_a_trigger_started_in_format_2_has_that_trigger_as_its_chain():
+    old = '{"id":"f","plan":"p","seed":"s","created_at":1,"updated_at":1,"tags":["a"],"triggered_by":"tell"}'
+    assert upgrading.head(old).start == Start(tags=("a",), chain=("tell",))

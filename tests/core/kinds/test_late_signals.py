@@ -42,6 +42,13 @@ def test_a_signal_that_finds_the_wait_still_open_as_it_fails_is_late_too(end):
     assert listed(story) == LISTED
 
 
+def test_a_wait_that_failed_as_it_began_counts_too():
+    story = Story(gate(["ms"], duration="{ms}"))
+    story.start("gate", ms="soon")
+    send(story, n=1)
+    assert (story.state.code, listed(story)) == ("bad_input", LISTED)
+
+
 def test_a_retry_is_not_held_up_and_ends_the_entry_by_taking_the_signal():
     story = timed_out()
     failed = story.flow
