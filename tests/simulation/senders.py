@@ -1,9 +1,10 @@
-"""Those who send signals: early, late, twice, with the wrong types, and only to withdraw them."""
+"""Those who send signals: early, late, twice, to one wait, with the wrong types, or only to withdraw them."""
 
 from contextlib import suppress
 
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.waiting.signals import Address, Content, SignalRequest
+from tests.support.memory import LostCommit
 
 
 class Senders:
@@ -13,6 +14,7 @@ class Senders:
             each.name for step in world.catalog.steps.values() if step.wait for each in step.outputs
         ]
         self.sent = {}  # by id
+        self._answers = {}  # by id: the token, and whether its sender was told that it is accepted
 
     def begin(self):
         for _ in range(self._world.random.randrange(4) if self._names else 0):
@@ -20,6 +22,8 @@ class Senders:
 
     def see_event(self, flow_id, type, data):
         world = self._world
+        if type == "attention_needed" and data["kind"] == "late_signal":
+            world.totals["late signals listed"] += 1
         if type != "work_started" or not world.catalog.steps[data["step_id"]].wait:
             return
         if not (wait := self._open_wait(flow_id, data["token"])):
@@ -27,13 +31,16 @@ class Senders:
         if wait.until is None:
             world.after(world.a_while(), self._send_until_answered, wait)
         elif world.random.random() < 0.7:  # mostly in a race with the timeout
-            world.after(wait.until - world.now + world.random.randint(-40, 20), self._send, wait.key)
+            world.after(wait.until - world.now + world.random.randint(-40, 20), self._answer, wait)
+        elif world.random.random() < 0.7:
+            world.after(wait.until - world.now + world.a_while(), self._answer, wait)
 
     def record(self):
         """By id: the values of each signal, and what has become of it."""
         states = {id: self._world.observer.signal(id) for id in self.sent}
         self._world.totals.update(f"signals {each['status']} in the end" for each in states.values() if each)
-        return {"signals": {id: (self.sent[id].content.values, state) for id, state in states.items()}}
+        signals = {id: (self.sent[id].content.values, state) for id, state in states.items()}
+        return {"signals": signals, "answers": self._answers}
 
     def _open_wait(self, flow_id, token):
         waits = self._world.observer.waits()
@@ -41,10 +48,13 @@ class Senders:
 
     def _send_until_answered(self, wait):
         if self._open_wait(wait.flow_id, wait.token):
-            self._send(wait.key)
+            self._answer(wait)
             self._world.after(self._world.a_while(), self._send_until_answered, wait)
 
-    def _send(self, key):
+    def _answer(self, wait):
+        self._send(wait.key, wait.token if self._world.random.random() < 0.3 else None)
+
+    def _send(self, key, token=None):
         world = self._world
         number = world.number()
         content = Content(dict.fromkeys(self._names, number))
@@ -53,7 +63,7 @@ class Senders:
         elif world.fault("signals of the wrong type", 0.08):
             content = Content(dict.fromkeys(self._names, str(number)))
         request = SignalRequest(
-            Address("go", key), content, str(number), world.random.choice([50, 10**9, 10**9])
+            Address("go", key), content, str(number), world.random.choice([50, 10**9, 10**9]), token
         )
         self._post(request)
         if world.fault("signals repeated", 0.1):
@@ -65,10 +75,22 @@ class Senders:
         world = self._world
         # If web dies after accepting a signal, the sweep must deliver it.
         world.store.losing_all = world.fault("web dead after a signal", 0.3)
-        with suppress(Invalid):
-            world.engine.signals.send(request)
+        try:
+            with suppress(Invalid):
+                world.engine.signals.send(request)
+                self._note(request, is_accepted=True)
+        except Conflict:
+            world.totals["answers refused"] += 1
+            self._note(request, is_accepted=False)
+        except LostCommit:  # only an answer to one wait waits for its delivery
             self.sent[request.id] = request
+            world.after(world.a_while(), self._post, request)
         world.store.losing_all = False
+
+    def _note(self, request, is_accepted):
+        self.sent[request.id] = request
+        if request.token:
+            self._answers[request.id] = request.token, is_accepted
 
     def _withdraw(self, signal_id):
         with suppress(Conflict, NotFound):

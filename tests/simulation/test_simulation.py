@@ -1,13 +1,17 @@
 import subprocess
 import sys
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
 from argyll.core.flows import exclusive
 from argyll.core.items import doubt, following, pairing
+from argyll.core.kinds import wait
 from argyll.core.retry import keeping, stale_reads
-from argyll.model.definitions.triggers import Trigger
+from argyll.engine.signals import Signals
+from argyll.model.definitions.triggers import Trigger, TriggerInput
+from argyll.store.changes import Change
 from argyll.store.memory.exclusive import MemoryQueues
 from tests.simulation import checker
 from tests.simulation.runs import simulate
@@ -19,7 +23,8 @@ def test_no_promise_is_broken_under_faults():
     rare = ("work_succeeded_late events", "comp_failed events", "Steps carried over", "letters read twice")
     rare += ("Steps carried over in children", "compensations of work in doubt", "second compensations")
     rare += ("409s while busy", "retries refused", "signals used in the end", "signals kept in the end")
-    rare += ("events that fired a Trigger", "workers dead after a firing")
+    rare += ("events that fired a Trigger", "workers dead after a firing", "failures replayed")
+    rare += ("late signals listed", "answers refused")
     rare += ("follows resumed by a retry", "pages that make no sense", "async services that crash")
     rare += ("keys_taken events", "products sold out")
     rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
@@ -28,6 +33,10 @@ def test_no_promise_is_broken_under_faults():
 
 def _last_in_queues(queues, keys):
     return {key: queues.flows[key][-1] for key in keys if key in queues.flows}
+
+
+def _causes_unless_triggered(change, causes=Change.causes):
+    return () if change.flow.head.start.chain else causes(change)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +49,11 @@ def _last_in_queues(queues, keys):
         (stale_reads, "is_stale", lambda *_: False, "stock_is_exact"),
         (exclusive, "is_queued", lambda head: False, "every_queued_flow_gets_its_turn"),
         (MemoryQueues, "firsts", _last_in_queues, "no_key_has_two_holders"),
-        (Trigger, "effect_id", lambda *_: None, "each_event_fires_its_triggers_once"),
+        (Trigger, "effect_id", lambda *_: uuid4().hex, "each_event_fires_its_triggers_once"),
+        (TriggerInput, "id_in_list", lambda *_: uuid4().hex, "a_failure_takes_effect_once"),
+        (Change, "causes", _causes_unless_triggered, "a_triggered_flow_fires"),
+        (wait, "_report_left_behind", lambda *_: None, "a_late_signal_is_listed"),
+        (Signals, "_answer", lambda *_: None, "an_answer_goes_to_its_wait"),
     ],
 )
 def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, promise):

@@ -1,69 +1,138 @@
-"""Workers that fire Triggers, and die or freeze while they do."""
+"""Workers that fire Triggers, a sender of webhooks, and a person who mends scripts and replays failures.
+
+| Trigger        | On                   | Does                                                             |
+| -------------- | -------------------- | ---------------------------------------------------------------- |
+| `tell`         | Every event          | Sends a signal that names the event, and that nothing waits for  |
+| `broken`       | Every event          | Sends one too, and then is refused. Once mended it sends two     |
+| `hook`         | A delivery           | The same                                                         |
+| `ping`, `pong` | The end of each Flow | Start another Flow, with a tag that names the event              |
+"""
 
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from argyll.model.definitions.scripts import Use
-from argyll.model.definitions.triggers import Cause, EventFilter, Trigger
+from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, TriggerError, Webhook
+from argyll.model.errors import Outage
 from tests.simulation import scripts
-from tests.support.memory import LostCommit
 
 _TAKEN_FOR_MS = 10_000
-_TELL, _BROKEN = (
-    Trigger(id, scripts.named(id), events=EventFilter(tuple(Cause))) for id in ("tell", "broken")
+_WATCHING = (
+    Trigger("tell", scripts.named("tell"), events=EventFilter(tuple(Cause))),
+    Trigger("broken", scripts.named("broken"), events=EventFilter(tuple(Cause))),
+    Trigger("hook", scripts.named("hook"), Webhook(Scheme.TOKEN, "${ARGYLL_SECRET_HOOK}")),
 )
-
-
-def evaluate(site, values):
-    """`tell` sends a signal that nothing waits for, and `broken` asks for what is refused."""
-    if site.use is not Use.TRIGGER:
-        return scripts.evaluate(site, values)
-    if site.script.text == "broken":
-        return {"start": {"goals": ["no-such-step"]}}
-    return {"signal": {"name": "told", "key": f"{values['flow_id']} {values['type']}"}}
+_ENDS = EventFilter((Cause.FLOW_COMPLETED, Cause.FLOW_FAILED))
+_CHAINING = tuple(Trigger(id, scripts.named(id), events=_ENDS) for id in ("ping", "pong"))
 
 
 class Firers:
-    def __init__(self, world):
-        self._world = world
-        self._store = world.store.triggers
-        self._is_watched = world.random.random() < 0.3
-        if self._is_watched:
-            world.catalog = replace(world.catalog, triggers={each.id: each for each in (_TELL, _BROKEN)})
-        self._told = {}  # the key of each signal that `tell` has sent, by its id
-        self._finish, self._store.finish = self._store.finish, self._finish_or_die
+    def __init__(self, world, new_request):
+        """`new_request` makes what `ping` and `pong` start."""
+        self._world, self._store, self._triggers = world, world.store.triggers, world.engine.triggers
+        self._is_mended = False
+        self._told = {}  # the key of each signal that a Trigger has sent, by its id
+        self._deliveries = []
+        if (odds := world.random.random()) < 0.3:
+            self._request = new_request()
+            defined = _WATCHING + _CHAINING * (odds < 0.05 and not self._request.exclusive)
+            world.catalog = replace(world.catalog, triggers={each.id: each for each in defined})
+        world.evaluate = self._evaluate
+        for name in ("finish", "finish_with", "record_success"):
+            setattr(self._store, name, self._or_die(getattr(self._store, name)))
         self._accept, world.store.signals.accept = world.store.signals.accept, self._accept_and_note
+
+    def begin(self):
+        world = self._world
+        if world.catalog.triggers:
+            world.after(world.a_while(), setattr, self, "_is_mended", True)
+            world.after(world.a_while(), self._replay)
+            self._deliveries = [f"delivery-{number}" for number in range(2)]
+            for id in self._deliveries:
+                world.after(world.random.randrange(300), self._deliver, id)
 
     def sweep(self):
         world = self._world
-        for firing in [
-            each
-            for id in self._store.owing()
-            for each in self._store.take(id, 100, world.now + _TAKEN_FOR_MS)
-        ]:
+        for id in self._store.owing():
+            firings = self._store.take(id, world.random.choice([1, 100]), world.now + _TAKEN_FOR_MS)
             if not world.fault("workers dead before a firing", 0.1):
                 frozen = world.fault("workers frozen before a firing", 0.2)
-                world.after(_TAKEN_FOR_MS + world.a_while() if frozen else 0, self._fire, firing)
+                world.after(_TAKEN_FOR_MS + world.a_while() if frozen else 0, self._fire, firings)
 
-    def _fire(self, firing):
+    def record(self):
+        self._world.totals["events that fired a Trigger"] += sum(map(_is_of_tell, self._told.values()))
+        defined = self._world.catalog.triggers
+        return {
+            "triggers": {id: len(self._triggers.failures(id).failures) for id in defined},
+            "deliveries": self._deliveries,
+            "keys_signalled": list(self._told.values()),
+        }
+
+    def _evaluate(self, site, values):
+        if site.use is not Use.TRIGGER:
+            return scripts.evaluate(site, values)
+        id = site.script.text
+        about = f"{id} {values['body']}" if id == "hook" else f"{id} {values['flow_id']} {values['type']}"
+        if id in ("ping", "pong"):
+            return {
+                "start": {"goals": list(self._request.goals[0]), "init": self._request.init, "tags": [about]}
+            }
+        first, second = ({"signal": {"name": "told", "key": f"{about} {place}"}} for place in range(2))
+        if id == "tell":
+            return first
+        return [first, second if self._is_mended else {"start": {"goals": ["no-such-step"]}}]
+
+    def _fire(self, firings):
+        world, id = self._world, firings[0].trigger_id
+        if world.fault("commits of a firing that are lost or unanswered", 0.2):
+            world.store.faults = [world.random.choice(["request", "answer"])]
+        with suppress(Outage):
+            self._triggers.fire(firings, world.catalog.triggers[id])
+        world.store.faults = []
+        if id == "broken" and self._triggers.failures(id).failures:
+            world.after(world.a_while(), self._replay)
+
+    def _deliver(self, id):
+        """A sender that gets a 422 may give up, and one that gets a 200 may not have heard it."""
         world = self._world
-        world.store.losing_all = world.fault("reports of failed Triggers left for the sweep", 0.2)
-        with suppress(LostCommit):
-            world.engine.triggers.fire([firing], world.catalog.triggers[firing.trigger_id])
-        world.store.losing_all = False
+        try:
+            self._triggers.deliver(world.catalog.triggers["hook"], {"body": id}, id)
+            again = world.fault("deliveries repeated", 0.3)
+        except TriggerError:
+            again = world.random.random() < 0.6
+            world.after(world.a_while(), self._replay)
+        except Outage:
+            again = True
+        if again:
+            world.after(world.a_while(), self._deliver, id)
 
-    def _finish_or_die(self, *arguments):
-        if self._world.fault("workers dead after a firing", 0.15):
-            raise LostCommit
-        return self._finish(*arguments)
+    def _replay(self):
+        """Until none is left."""
+        world, failed = self._world, 0
+        try:
+            for id in ("broken", "hook"):
+                answer = self._triggers.replay(id)
+                world.totals["failures replayed"] += answer.replayed
+                failed += answer.failed
+        except Outage:
+            failed += 1
+        if failed:
+            world.after(5000 + world.a_while(), self._replay)
+
+    def _or_die(self, write):
+        def risk(*arguments):
+            if self._world.fault("workers dead after a firing", 0.1):
+                raise Outage("dead")
+            return write(*arguments)
+
+        return risk
 
     def _accept_and_note(self, signal_id, request, *others):
         if request.address.name == "told":
             self._told[signal_id] = request.address.key
         return self._accept(signal_id, request, *others)
 
-    def record(self):
-        self._world.totals["events that fired a Trigger"] += len(self._told)
-        watched = list(Cause) if self._is_watched else []
-        return {"events_watched": watched, "keys_signalled": list(self._told.values())}
+
+def _is_of_tell(key):
+    return key.startswith("tell ")

@@ -13,7 +13,7 @@ from argyll.model.events import flow_key
 from argyll.model.flows.messages import Callback
 from argyll.model.limits import Limits
 from argyll.model.operations.policy import Policy
-from tests.simulation import triggers
+from tests.simulation import scripts, triggers
 from tests.simulation.catalogs import RandomCatalog
 from tests.simulation.jobs import Jobs, gives_outputs
 from tests.simulation.observer import Observer, is_root
@@ -45,7 +45,7 @@ class World(Memory):
     def __init__(self, seed):
         self.random = random = Random(seed)
         self._definitions = (RandomCatalog if seed % _STOCK_EVERY else StockCatalog)(random)
-        super().__init__(self._definitions.catalog, triggers.evaluate, _POLICY)
+        super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
         self.totals = Counter()
         self._trouble = random.choice([0.3, 1, 1, 2.5])
         self._plans = []  # a heap of what is going to happen
@@ -59,7 +59,7 @@ class World(Memory):
         self._jobs = Jobs(self, self._services)
         self._operators = Operators(self, self._services)
         self._senders = Senders(self)
-        self._firers = triggers.Firers(self)
+        self._firers = triggers.Firers(self, self._definitions.request)
         self.observer = Observer(self, self._services.ledger, self._operators.see_start, self._see_event)
 
     def run(self):
@@ -73,6 +73,7 @@ class World(Memory):
                 self.after(began := self.random.randrange(500), self._operators.pause, step_id, True)
                 self.after(began + self.random.randrange(9000), self._operators.pause, step_id, False)
         self._senders.begin()
+        self._firers.begin()
         self.after(_SWEEP_MS, self._sweep)
         for _ in range(_MOST_ACTIONS):
             if not self._plans or self.now > _END_OF_TIME:

@@ -93,6 +93,41 @@ def nothing_follows_from_a_wait_that_was_stopped(history):
                     yield f"{run.id} started {step_id} after a wait was stopped"
 
 
+def an_answer_goes_to_its_wait_or_is_refused_and_not_kept(history):
+    users = {
+        _signal_in(end): end.data["token"] for _, step, _, end in _waits(history) if step.wait.get("signal")
+    }
+    for id, (token, is_accepted) in history.record["answers"].items():
+        _, signal = history.record["signals"][id]
+        if (users.get(id), bool(signal)) != ((token, True) if is_accepted else (None, False)):
+            yield f"answer {id} for {token} went to {users.get(id)}, and is {signal}; accepted: {is_accepted}"
+
+
+def a_late_signal_is_listed_until_it_is_used_withdrawn_or_dismissed(history):
+    """Of waits that were open as it came, or that opened at the same moment, any may be the one listed."""
+    waits, listed = defaultdict(list), {}
+    for run, step, start, end in _waits(history):
+        if step.wait.get("signal"):
+            is_lost = end.type == "work_failed" and run.state["status"] == "failed"
+            waits[_key(run, step)].append((start.now, end.now, end.data["token"] if is_lost else None))
+        for entry in run.state.get("attention", ()):
+            if entry["kind"] == "late_signal" and entry["token"] == end.data["token"]:
+                listed[entry["token"]] = _key(run, step)
+    left = [each for _, each in history.record["signals"].values() if each and each["status"] != "used"]
+    seen_to = listed.keys() | history.tokens(resolved=["stands"])
+    for signal in left:
+        came = _ms(signal["accepted_at"])
+        earlier = [each for each in waits[signal["key"]] if each[0] <= came]
+        latest = max((began for began, _, _ in earlier if began < came), default=0)
+        tokens = [token for began, ended, token in earlier if began >= latest or ended >= came]
+        if latest and all(tokens) and seen_to.isdisjoint(tokens):
+            yield f"signal {signal['id']} came too late for {tokens}, and nobody was told"
+    for token, key in listed.items():
+        is_lost = any(token == each for _, _, each in waits[key])
+        if not (is_lost and any(signal["key"] == key for signal in left)):
+            yield f"{token} is listed for a late signal, and has none"
+
+
 def _is_misfit(values):
     return any(isinstance(value, str) for value in values.values())
 
@@ -106,4 +141,6 @@ PROMISES = [
     nothing_follows_from_a_wait_that_was_stopped,
     each_signal_is_used_once_or_not_at_all,
     a_signal_that_came_in_time_wins_over_the_timeout,
+    an_answer_goes_to_its_wait_or_is_refused_and_not_kept,
+    a_late_signal_is_listed_until_it_is_used_withdrawn_or_dismissed,
 ]
