@@ -6,8 +6,7 @@ from uuid import uuid4
 import pytest
 
 from argyll.core.flows import exclusive
-from argyll.core.items import doubt, following, pairing
-from argyll.core.kinds import wait
+from argyll.core.items import doubt, following, late, pairing
 from argyll.core.retry import keeping, stale_reads
 from argyll.engine.signals import Signals
 from argyll.model.definitions.triggers import Trigger, TriggerInput
@@ -52,7 +51,7 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (Trigger, "effect_id", lambda *_: uuid4().hex, "each_event_fires_its_triggers_once"),
         (TriggerInput, "id_in_list", lambda *_: uuid4().hex, "a_failure_takes_effect_once"),
         (Change, "causes", _causes_unless_triggered, "a_triggered_flow_fires"),
-        (wait, "_report_left_behind", lambda *_: None, "a_late_signal_is_listed"),
+        (late, "hear", lambda *_: None, "a_late_signal_is_listed"),
         (Signals, "_answer", lambda *_: None, "an_answer_goes_to_its_wait"),
     ],
 )

@@ -47,7 +47,7 @@ def list_all(t: Transition) -> None:
 
 
 def to_dismiss(flow: Flow, resolution: Resolution) -> list[Item]:
-    fits = resolution.action is Remedy.STANDS
+    fits = resolution.action is Remedy.STANDS and resolution.outputs is None
     return [item for entry, item in entries(flow) if resolution.covers(entry)] if fits else []
 
 
