@@ -85,8 +85,7 @@ class Recent:
         found, size, now = [], 0, time.monotonic()
         with suppress(NotFound):  # a Flow that expires meanwhile has no more events
             for event in self._reading.each_event(aggregate, first, _EVENTS_AT_A_TIME):
-                del (message := dump_event("", event))["sub_id"]
-                found.append(_Event(event.sequence, event.type, dumps(message)[1:].encode(), now))
+                found.append(_Event(event.sequence, event.type, dumps(dump_event(event))[1:].encode(), now))
                 if (size := size + len(found[-1].members)) > MIB:
                     break
         return found

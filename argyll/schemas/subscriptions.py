@@ -83,12 +83,12 @@ def load_message(json: Json) -> Subscribe | Unsubscribe:
     return message
 
 
-def dump_event(sub_id: str, event: RecordedEvent) -> JsonObject:
+def dump_event(event: RecordedEvent) -> JsonObject:
+    """All of its message but the `sub_id`."""
     return {
         "type": event.type,
         "data": event.data,
         "id": event.aggregate,
-        "sub_id": sub_id,
         "sequence": event.sequence,
         "timestamp": event.at,
     }

@@ -34,8 +34,17 @@ from argyll.model.answers import (
 )
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
+from argyll.sdk._client.bodies import Start
 from argyll.sdk._definitions import sleep, subflow, wait_for
-from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError, Fail, StillActive, Unreachable
+from argyll.sdk._errors import (
+    ArgyllError,
+    DefinitionError,
+    EngineError,
+    Fail,
+    NotAllStarted,
+    StillActive,
+    Unreachable,
+)
 from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._service import Service
 from argyll.sdk._steps import Step, step
@@ -63,6 +72,7 @@ __all__ = [
     "FlowSummary",
     "Health",
     "Node",
+    "NotAllStarted",
     "OpenWait",
     "Plan",
     "Replayed",
@@ -70,6 +80,7 @@ __all__ = [
     "Resolved",
     "Service",
     "SignalState",
+    "Start",
     "Step",
     "StepHealth",
     "StillActive",

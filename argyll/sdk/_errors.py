@@ -27,6 +27,24 @@ class Unreachable(ArgyllError):
     """After a signal, the id under which it is safe to send it again."""
 
 
+class NotAllStarted(ArgyllError):
+    """Some of many starts were refused, or got no answer. All the others have started.
+
+    `flow_ids` has the id of every start, in order. `errors` has what `start` would have raised, by place.
+    """
+
+    def __init__(self, flow_ids: list[str], errors: dict[int, ArgyllError]) -> None:
+        super().__init__(flow_ids, errors)
+        self.flow_ids = flow_ids
+        self.errors = errors
+
+    def __str__(self) -> str:
+        place, error = next(iter(self.errors.items()))
+        return (
+            f"{len(self.errors)} of {len(self.flow_ids)} starts failed; the first, at index {place}: {error}"
+        )
+
+
 class StillActive(ArgyllError, TimeoutError):
     """A wait ran out of time. The Flow carries on."""
 

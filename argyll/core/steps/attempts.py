@@ -1,7 +1,5 @@
 """What the end of an attempt, or a callback, means for a Work Item's invocation or compensation."""
 
-from hmac import compare_digest
-
 from msgspec.structs import replace
 
 from argyll.core.items import (
@@ -13,7 +11,6 @@ from argyll.core.items import (
     outputs,
     parallelism,
     remains,
-    requests,
     rollback,
     settling,
 )
@@ -104,8 +101,7 @@ def _addressee(t: Transition, callback: Callback) -> Item:
     item = t.flow.find_item(callback.token)
     if not item or item.step != step.id:
         raise Invalid(f"step {step.id!r} has no work item with the token {callback.token!r}")
-    given, signature = callback.signature or "", requests.signature(t, item)
-    if signature and not (given.isascii() and compare_digest(given, signature)):
+    if t.world.policy.sign_callbacks and not t.flow.has_signed(item.token, callback.signature):
         raise Forbidden("the signature is missing or wrong: post to the webhook URL exactly as it was given")
     # A person may have had the item undone with a later definition, and either may be the one to call back.
     if not any(

@@ -1,8 +1,9 @@
 """The bodies of requests about Flows. Nothing here sends one."""
 
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal, Protocol, TypeAlias, TypedDict, runtime_checkable
+from typing import Any, Literal, Protocol, Required, TypeAlias, TypedDict, runtime_checkable
 
 from argyll.model.answers import FlowStatus
 from argyll.model.values.json import Json, JsonObject, loads
@@ -32,6 +33,13 @@ class StartOptions(TypedDict, total=False):
     exclusive: Iterable[str]
     on_conflict: Literal["queue", "reject"] | None
     priority: Literal["high", "normal", "low"] | None
+
+
+class Start(StartOptions, total=False):
+    """One of many starts: the arguments of `start`, by name."""
+
+    goals: Required[Goals]
+    inputs: Values | None
 
 
 class Filters(TypedDict, total=False):
@@ -69,6 +77,17 @@ def start_request(goals: Goals, inputs: Values | None, options: StartOptions) ->
         on_conflict=options.get("on_conflict"),
         priority=options.get("priority"),
     )
+
+
+def one_of_many(start: Start) -> JsonObject:
+    if not isinstance(start, Mapping) or "goals" not in start:
+        raise TypeError('each start is a dict with goals, such as {"goals": "ship", "inputs": {"order": 17}}')
+    _check_names(start, Start, "field")
+    options: Any = {name: value for name, value in start.items() if name not in ("goals", "inputs")}
+    flow_id = str(uuid.uuid4()) if start.get("id") is None else start["id"]
+    body = start_request(start["goals"], start.get("inputs"), options) | {"id": flow_id}
+    encode(body)  # so that a value which is not JSON is found before any Flow has started
+    return body
 
 
 def flow_query(filters: Filters) -> JsonObject:

@@ -3,19 +3,23 @@
 import math
 import time
 import uuid
+from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Unpack
 
 from argyll.model.answers import Event, FlowStatus, FlowSummary, OpenWait, Plan, Resolved, Result, SignalState
 from argyll.model.values.json import JsonObject
+from argyll.sdk._client.batches import start_all
 from argyll.sdk._client.bodies import (
     Filters,
     Goals,
+    Start,
     StartOptions,
     Values,
     flow_query,
     flow_request,
     json_object,
+    one_of_many,
     start_request,
 )
 from argyll.sdk._client.exchanges import Exchange, Found, Pause, Stream, pauses, typed
@@ -53,6 +57,11 @@ class FlowMethods(Methods[AnyTransport]):
     ) -> Exchange[str]:
         """Starts one Flow, however often the request must be sent, and returns its id."""
         return self._create("/engine/flows", start_request(goals, inputs, options), options.get("id"))
+
+    @method
+    def start_many(self, starts: Iterable[Start]) -> Exchange[list[str]]:
+        """Starts the Flows in order, and returns their ids. Raises NotAllStarted once all have been tried."""
+        return start_all(self._engine, [one_of_many(each) for each in starts])
 
     @method
     def run(
