@@ -22,8 +22,7 @@ task_ignore_result = True
 task_publish_retry = False
 control_exchange = "argyll"
 
-worker_pool = "threads"
-worker_concurrency = 2  # one task runs the rounds, and the others only hand over their hints
+worker_pool = "solo"  # the task only hands its hints to the worker's event loop, and never waits
 worker_prefetch_multiplier = 0  # no limit: the worker orders its backlog fairly, which the broker can't
 worker_cancel_long_running_tasks_on_connection_loss = True  # silences a warning; none is acknowledged late
 worker_enable_prefetch_count_reduction = False

@@ -11,7 +11,7 @@ Its caller then does it all again on a thread.
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from selectors import EVENT_READ, EVENT_WRITE
@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _LONGEST_TURN_SECONDS = 0.01
 
+_THREADS = ThreadPoolExecutor(32, "off-loop")  # not the loop's own, which name look-ups that hang can fill
 _is_at_once = ContextVar("is_at_once", default=False)
 
 
@@ -40,6 +41,10 @@ def at_once() -> Iterator[None]:
         _is_at_once.reset(token)
 
 
+def is_at_once() -> bool:
+    return _is_at_once.get()
+
+
 def may_take_long() -> None:
     """Whatever blocks its thread, or computes without a small bound, calls this first."""
     if _is_at_once.get():
@@ -51,6 +56,7 @@ class Strand(greenlet):  # type: ignore[misc]
 
     loop: asyncio.AbstractEventLoop
     turn_began: float
+    others_cpu = 0.0  # the seconds that its thread has spent while it waited
 
     def wait_for_socket(self, socket: int, events: int, seconds: float) -> int:
         """Returns the event that came, as `selectors` numbers them, or 0 if none came in time."""
@@ -78,9 +84,30 @@ class Strand(greenlet):  # type: ignore[misc]
 
     def _leave(self) -> Any:
         assert self.parent is not None
+        left_at = time.thread_time()
         resumed_with = self.parent.switch()
+        self.others_cpu += time.thread_time() - left_at
         self.turn_began = time.monotonic()
         return resumed_with
+
+
+class Bell:
+    """One strand sleeps until it is rung. Only code on the same loop may ring it."""
+
+    def __init__(self) -> None:
+        self._rung: asyncio.Future[None] | None = None
+
+    def ring(self) -> None:
+        if self._rung and not self._rung.done():
+            self._rung.set_result(None)
+
+    def wait(self, seconds: float) -> None:
+        current = strand()
+        assert current
+        self._rung = current.loop.create_future()
+        timer = current.loop.call_later(seconds, self.ring)
+        current.wait_for(self._rung)
+        timer.cancel()
 
 
 def strand() -> Strand | None:
@@ -112,14 +139,19 @@ def start(function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
     return future
 
 
-def off_loop(function: Callable[..., T], *arguments: Any, executor: Executor | None = None) -> T:
+def off_loop(function: Callable[..., T], *arguments: Any, executor: Executor = _THREADS) -> T:
     """Calls the function. A strand has a thread do that, and waits."""
     if not (current := strand()):
         return function(*arguments)
     return current.wait_for(current.loop.run_in_executor(executor, function, *arguments))
 
 
-def give_way() -> None:
-    """Lets the loop do its other work, if this is a strand that has kept it for a while."""
-    if (current := strand()) and time.monotonic() - current.turn_began > _LONGEST_TURN_SECONDS:
+def give_way(after_seconds: float = _LONGEST_TURN_SECONDS) -> None:
+    """Lets the loop do its other work, if this is a strand that has kept it for so long."""
+    if (current := strand()) and time.monotonic() - current.turn_began >= after_seconds:
         current.give_way()
+
+
+def cpu_seconds() -> float:
+    """A clock that runs only while this strand, or this thread, computes."""
+    return time.thread_time() - (current.others_cpu if (current := strand()) else 0)

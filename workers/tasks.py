@@ -28,7 +28,7 @@ class _Node(NamedTuple):
 @cache
 def _node() -> _Node:
     engine = Engine(settings.load(), publish)
-    worker = Worker(engine, _most_calls(engine.settings.worker_threads), app.tasks[HANDLE].apply)
+    worker = Worker(engine, _most_calls(engine.settings.worker_threads))
     return _Node(engine, worker, Housekeeping(engine, worker))
 
 

@@ -1,10 +1,10 @@
-"""The event loop on which a process makes all its calls, in a thread of its own."""
+"""The event loop on which a worker plays its rounds and makes all its calls, in a thread of its own."""
 
 import asyncio
 import socket
 import threading
-from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from ipaddress import ip_address
@@ -28,17 +28,26 @@ class EventLoop:
     def __init__(self) -> None:
         self._loop = _Loop()
         self._tasks: set[asyncio.Task[object]] = set()  # the loop itself refers to them only weakly
-        self._loop.set_default_executor(ThreadPoolExecutor(_HELPER_THREADS, "argyll-calls-helper"))
-        self._thread = threading.Thread(target=self._loop.run_forever, name="argyll-calls", daemon=True)
+        self._loop.set_default_executor(ThreadPoolExecutor(_HELPER_THREADS, "calls-helper"))
+        self._thread = threading.Thread(target=self._loop.run_forever, name="loop", daemon=True)
         self._thread.start()
 
+    def call(self, function: Callable[..., object], *arguments: object) -> None:
+        """Has the loop call the function. Any thread may ask that, and it waits for nothing."""
+        if threading.current_thread() is self._thread:
+            function(*arguments)
+        else:
+            self._loop.call_soon_threadsafe(function, *arguments)
+
     def start(self, coroutines: list[Coroutine[Any, Any, object]]) -> None:
-        """Any thread may call it, and it waits for nothing."""
-        self._loop.call_soon_threadsafe(self._start, coroutines)
+        self.call(self._start, coroutines)
+
+    def submit(self, coroutine: Coroutine[Any, Any, None]) -> Future[None]:
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
 
     def close(self, last: Coroutine[Any, Any, None]) -> None:
         """Cancels what is under way, runs `last`, and ends the thread."""
-        asyncio.run_coroutine_threadsafe(self._finish(last), self._loop).result()
+        self.submit(self._finish(last)).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()

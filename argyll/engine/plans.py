@@ -7,6 +7,7 @@ from argyll.core.planning.planner import with_sensitive_names
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService
+from argyll.loops import off_loop
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.sensitive import NOTHING, Sensitive
@@ -64,4 +65,4 @@ class Plans:
         return self._store.catalog.load_plan(plan_hash).all_goals
 
     def _load(self, plan_hash: str) -> Graph:
-        return Graph(self._store.catalog.load_plan(plan_hash))
+        return off_loop(lambda: Graph(self._store.catalog.load_plan(plan_hash)))

@@ -10,7 +10,7 @@ A job is what one Flow has to decide. Each try of some jobs has four steps, whic
 | `settle` | Says whether a job is over, or must go again    | Nothing                                    |
 
 No step raises: what goes wrong is left in the job that it concerns. `finish` takes the steps on the calling
-thread. A worker's rounds take them one by one, and give the slow ones to helper threads.
+thread. A worker's rounds take them one by one on its event loop, and give the slow ones to helper threads.
 """
 
 import time
@@ -30,6 +30,7 @@ from argyll.engine.holds.queues import Claim
 from argyll.engine.plans import Plans
 from argyll.engine.world import EngineWorld, Hurry
 from argyll.loops import TooSlow
+from argyll.model.definitions.scripts import Evaluate
 from argyll.model.errors import Outage, Stale, Unavailable
 from argyll.model.events import flow_key
 from argyll.model.flows.due import RESUME, DueKey, DueKind, Hint
@@ -84,6 +85,10 @@ class Job:
     losses: int = 0
     slowest_try_ms: int = 0
     reservation: int = 0
+
+    @property
+    def change(self) -> Change | None:
+        return self.decision.change if self.decision else None
 
     @property
     def is_contended(self) -> bool:
@@ -186,15 +191,17 @@ class Transitions:
         """Those that can be written together. Under None are those with nothing to write."""
         groups = defaultdict(list)
         for job in jobs:
-            change = job.decision and job.decision.change
-            groups[Group.of(change) if change else None].append(job)
+            groups[Group.of(job.change) if job.change else None].append(job)
         return groups
 
-    def write(self, jobs: Sequence[Job], shared: bool = False) -> None:
-        """They must be of one group. If `shared`, other threads' jobs may go into the same statement."""
+    def write(self, jobs: Sequence[Job], shared: bool = False, quickly: Evaluate | None = None) -> None:
+        """They must be of one group. If `shared`, other threads' jobs may go into the same statement.
+
+        A strand that may have folds to write gives `quickly`, which `Committer.commit` explains.
+        """
         began = time.monotonic()
-        if changes := [job.decision.change for job in jobs if job.decision and job.decision.change]:
-            for job, error in zip(jobs, self._committer.commit(changes, shared), strict=True):
+        if changes := [job.change for job in jobs if job.change]:
+            for job, error in zip(jobs, self._committer.commit(changes, shared, quickly), strict=True):
                 job.error = error
                 if error:
                     job.slowest_try_ms = max(job.slowest_try_ms, int(1000 * (time.monotonic() - began)))

@@ -1,4 +1,4 @@
-"""A worker's real rounds on the memory store. Tests play the clock, the helper threads and the services."""
+"""A worker's real rounds on the memory store. Tests play the clock, the helpers and the services."""
 
 from argyll.engine.hints import hints_of
 from argyll.engine.holds.gates import Admission, common_gates
@@ -17,8 +17,6 @@ from tests.support.memory import WatchedStore
 
 
 class Rig:
-    unsent = 0
-
     def __init__(self, *definitions, cap=1000, step_cap=1000, gates=()):
         self.store = store = WatchedStore()
         self.define(*definitions)
@@ -32,7 +30,7 @@ class Rig:
             ],
         )
         self.passed_on = []
-        self.rounds = Rounds(self.engine, queues, self, self, store.now, self.passed_on.extend)
+        self.rounds = Rounds(self.engine, queues, self, self.start_helper, store.now, self.passed_on.extend)
         self.attempts, self.under_way, self.slow_work = [], [], []
 
     @property
@@ -67,7 +65,7 @@ class Rig:
 
     def report(self, claimed, report):
         self.under_way.remove(claimed)
-        self._tell([Done(claimed.flow, claimed.attempt.place, report)])
+        self._tell(Done(claimed.flow, claimed.attempt.place, report))
 
     def finish(self):
         self.play()
@@ -88,7 +86,7 @@ class Rig:
     def events(self, flow_id):
         return [event.type for event in self.store.events.read(Aggregate("flow", flow_id), 0, None)]
 
-    # As the sender, the executor and the listener
+    # As the sender, the event loop and the listener
 
     def send(self, claimed, tell):
         self._tell = tell
@@ -98,7 +96,7 @@ class Rig:
     def stop(self):
         pass
 
-    def submit(self, work, *arguments):
+    def start_helper(self, work, *arguments):
         self.slow_work.append(lambda: work(*arguments))
 
     def committed(self, change):

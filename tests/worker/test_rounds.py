@@ -150,6 +150,7 @@ def test_a_stopping_worker_settles_its_calls_claims_nothing_and_passes_on_its_hi
     [waiting] = rig.start("charge")
     rig.rounds.stop()
     rig.answer(result=PRICE)
+    rig.rounds.end()
     rig.rounds.run()
     assert (len(rig.sent), rig.events(called).count("work_succeeded")) == (1, 1)
     offered = {(hint.flow, hint.step_id) for hint in rig.passed_on if hint.needs_worker}

@@ -2,10 +2,11 @@
 
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, Protocol, TypeAlias
 
+from argyll import loops
 from argyll.core.items import folds
 from argyll.engine.commit.batches import Batches, KeyedLocks, Ticket
 from argyll.model.definitions.feeds import FeedAddress, FeedState
@@ -22,6 +23,7 @@ _FOLDING_SECONDS = 0.5
 Batch: TypeAlias = list[Ticket[Change]]
 
 _LARGE_BYTES = 256 * 1024
+_MANY_FOLDS = 64
 _LONGEST_IDLE_MS = 600_000  # for which a frozen process keeps the keys of a wide fan-out locked
 
 
@@ -45,42 +47,53 @@ class Folding:
         return [FoldedFeed(self._states[key], events) for key, events in self._events.items()]
 
     def fold(self, change: Change) -> None:
-        """A fold that fails is also recorded in the change's own Flow."""
-        failures = []
+        """A fold that fails is also recorded in the change's own Flow. If this raises, none counts."""
+        states: dict[FeedAddress, FeedState] = {}
+        logged = []
         for contribution in change.effects.contributions:
-            key = contribution.address
-            self._states[key], event = folds.fold(
-                self._states[key], change.flow.head.id, contribution, self._evaluate, self._limits, change.now
+            state = states.get(key := contribution.address) or self._states[key]
+            states[key], event = folds.fold(
+                state, change.flow.head.id, contribution, self._evaluate, self._limits, change.now
             )
             if event:
-                self._events.setdefault(key, []).append(event)
-                if event.type is EventType.FEED_FOLD_FAILED:
-                    failures.append((contribution, event))
-        change.record_failed_folds(failures)
+                logged.append((contribution, event))
+            loops.give_way()
+        change.record_failed_folds([each for each in logged if each[1].type is EventType.FEED_FOLD_FAILED])
+        self._states |= states
+        for contribution, event in logged:
+            self._events.setdefault(contribution.address, []).append(event)
 
 
 class Group(NamedTuple):
     """Changes of one group can be committed together."""
 
-    feeds: tuple[FeedAddress, ...] = ()
+    feeds: tuple[FeedAddress, ...] = ()  # without their keys
     may_lose_race: bool = False  # for a slot or a signal, which fails the whole statement
     goes_alone: bool = False  # it is large, or needs free keys and would not see the others take them
     has_keys: bool = False  # it may wait for the lock of an exclusive key, which other Flows need not
+    is_slow: bool = False  # it is large, or has many folds or one in Lua, so no event loop should write it
 
     @classmethod
     def of(cls, change: Change) -> "Group":
-        feeds = tuple(sorted({each.address for each in change.effects.contributions}))
-        moves = {each.move for each in change.effects.exclusive.values()}
-        may_lose_race = bool(change.effects.slots_taken or change.effects.signals_used)
-        goes_alone = change.size > _LARGE_BYTES or KeyMove.JOIN_IF_FREE in moves
-        return cls(feeds, may_lose_race, goes_alone, bool(moves - {KeyMove.TAKE}))
-
-    @property
-    def without_keys(self) -> "Group":
-        return self._replace(feeds=tuple(sorted({each._replace(key="") for each in self.feeds})))
+        effects, is_large = change.effects, change.size > _LARGE_BYTES
+        feeds = tuple(sorted({each.feed.address() for each in effects.contributions}))
+        moves = {each.move for each in effects.exclusive.values()}
+        has_lua = any(each.feed.fold_site.script.language == "lua" for each in effects.contributions)
+        return cls(
+            feeds,
+            may_lose_race=bool(effects.slots_taken or effects.signals_used),
+            goes_alone=is_large or KeyMove.JOIN_IF_FREE in moves,
+            has_keys=bool(moves - {KeyMove.TAKE}),
+            is_slow=is_large or has_lua or len(effects.contributions) > _MANY_FOLDS,
+        )
 
 
 PLAIN = Group()
+
+
+def feeds_of(changes: Iterable[Change]) -> tuple[FeedAddress, ...]:
+    """All that they fold into, with keys, in the order in which to lock them."""
+    return tuple(sorted({each.address for change in changes for each in change.effects.contributions}))
 
 
 class Listener(Protocol):
@@ -99,21 +112,27 @@ class Committer:
         self._evaluate = evaluate
         self._limits = limits
         self._listener = listener
-        self._batches: Batches[tuple[FeedAddress, ...], Change] = Batches(self._write)
+        self._batches: Batches[tuple[FeedAddress, ...], Change] = Batches(lambda _, batch: self._write(batch))
         self._feed_locks: KeyedLocks[None] = KeyedLocks()
         self._folding = threading.Semaphore(folds_at_once)
 
-    def commit(self, changes: Sequence[Change], shared: bool) -> list[Exception | None]:
-        """For changes of one group. Each gets Stale if it was not written, or Outage if that is unknown."""
+    def commit(
+        self, changes: Sequence[Change], shared: bool, quickly: Evaluate | None
+    ) -> list[Exception | None]:
+        """For changes of one group. Each gets Stale if it was not written, or Outage if that is unknown.
+
+        A strand gives `quickly` to run the folds. A change then gets TooSlow, and is not written, if one of
+        them is slow or another holds its Feed for long.
+        """
         group, tickets = Group.of(changes[0]), [Ticket(change) for change in changes]
         waiting = tickets
         while waiting:
             batch = waiting[:1] if group.goes_alone else waiting
             try:
                 if shared and not (group.goes_alone or group.may_lose_race):
-                    self._batches.submit(group.feeds, waiting[0])
+                    self._batches.submit(feeds_of([waiting[0].item]), waiting[0])
                 else:
-                    self._write(group.feeds, batch)
+                    self._write(batch, quickly)
             except Exception as error:
                 for ticket in waiting if isinstance(error, Outage) else batch:
                     if not ticket.done:
@@ -129,40 +148,52 @@ class Committer:
         change.flow.next_sequence += len(change.events)
         self._listener.committed(change)
 
-    def _write(self, feeds: tuple[FeedAddress, ...], batch: Batch) -> None:
+    def _write(self, batch: Batch, quickly: Evaluate | None = None) -> None:
         try:
-            if feeds:
-                self._write_with_folds(feeds, batch)
-            else:
+            if not (feeds := feeds_of(ticket.item for ticket in batch)):
                 won = self._store.write([ticket.item for ticket in batch])
                 for ticket in batch:
                     ticket.finish(None if ticket.item.flow.key in won else Stale())
-        except Outage:
+            elif quickly:
+                with loops.at_once():
+                    self._write_with_folds(feeds, batch, quickly)
+            else:
+                with self._turn_at(feeds):
+                    self._write_with_folds(feeds, batch, self._evaluate)
+        except (Outage, loops.TooSlow):
             raise
         except Exception:
             if len(batch) == 1:
                 raise
             for ticket in batch:  # what one Flow got wrong must not fail the others
                 try:
-                    self._write(feeds, [ticket])
+                    if not ticket.done:
+                        self._write([ticket], quickly)
                 except Exception as error:
                     ticket.finish(error)
 
-    def _write_with_folds(self, feeds: tuple[FeedAddress, ...], batch: Batch) -> None:
+    @contextmanager
+    def _turn_at(self, feeds: tuple[FeedAddress, ...]) -> Iterator[None]:
         """Threads queue for a Feed here, before they take a connection, and then lock it in the store."""
-        longest = max(len(ticket.item.effects.contributions) for ticket in batch) * self._limits.script_ms
         with ExitStack() as stack:
             for key in feeds:
                 stack.enter_context(stack.enter_context(self._feed_locks.interest(key)).lock)
-            stack.enter_context(self._folding)
-            locked = stack.enter_context(
-                self._store.lock_feeds(feeds, idle_ms=min(5000 + 4 * longest, _LONGEST_IDLE_MS))
-            )
-            folding, folded = Folding(locked.states, self._evaluate, self._limits), []
+            with self._folding:
+                yield
+
+    def _write_with_folds(self, feeds: tuple[FeedAddress, ...], batch: Batch, evaluate: Evaluate) -> None:
+        longest = max(len(ticket.item.effects.contributions) for ticket in batch) * self._limits.script_ms
+        with self._store.lock_feeds(feeds, idle_ms=min(5000 + 4 * longest, _LONGEST_IDLE_MS)) as locked:
+            folding, folded = Folding(locked.states, evaluate, self._limits), []
             for ticket in batch:
                 if ticket is batch[0] or folding.has_time:
-                    folding.fold(ticket.item)
-                    folded.append(ticket)
+                    try:
+                        folding.fold(ticket.item)
+                        folded.append(ticket)
+                    except loops.TooSlow as error:
+                        ticket.finish(error)
+            if not folded:
+                return
             won = locked.write([ticket.item for ticket in folded], folding.feeds)
 
         # The folds that follow a loser's were given the wrong value, so then the winners go again.

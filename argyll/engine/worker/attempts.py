@@ -1,6 +1,5 @@
 """Making the attempts that rounds have claimed, on the event loop."""
 
-import asyncio
 import logging
 from collections.abc import Callable
 from functools import partial
@@ -37,11 +36,7 @@ class Done(NamedTuple):
 
 
 class Sender(Protocol):
-    @property
-    def unsent(self) -> int:
-        """How many attempts it has been given and not yet begun."""
-
-    def send(self, claimed: list[Claimed], tell: Callable[[list[Done]], None]) -> None:
+    def send(self, claimed: list[Claimed], tell: Callable[[Done], None]) -> None:
         """Returns at once, and later tells of each attempt exactly once."""
 
     def stop(self) -> None:
@@ -62,8 +57,6 @@ def instead_of_sending(claimed: Claimed, now: int) -> Report | None:
 
 
 class LoopSender:
-    """Attempts and their results cross threads in lists."""
-
     def __init__(
         self,
         loop: EventLoop,
@@ -78,30 +71,20 @@ class LoopSender:
         self._metrics = metrics
         self._clock = clock
         self._stopping = False
-        self._given = self._begun = 0  # each is written by one thread
-        self._done: list[Done] = []
 
-    @property
-    def unsent(self) -> int:
-        return self._given - self._begun
-
-    def send(self, claimed: list[Claimed], tell: Callable[[list[Done]], None]) -> None:
-        self._given += len(claimed)
+    def send(self, claimed: list[Claimed], tell: Callable[[Done], None]) -> None:
         self._loop.start([self._make(each, tell) for each in claimed])
 
     def stop(self) -> None:
         self._stopping = True
 
-    async def _make(self, claimed: Claimed, tell: Callable[[list[Done]], None]) -> None:
-        self._begun += 1
+    async def _make(self, claimed: Claimed, tell: Callable[[Done], None]) -> None:
         attempt, now = claimed.attempt, self._clock()
         report = None
         try:
             report = self._instead(claimed, now) or await self._call(claimed, now)
         finally:
-            if not self._done:
-                asyncio.get_running_loop().call_soon(self._flush, tell)
-            self._done.append(Done(claimed.flow, attempt.place, report))
+            tell(Done(claimed.flow, attempt.place, report))
 
     def _instead(self, claimed: Claimed, now: int) -> Report | None:
         return claimed.attempt.ended(None) if self._stopping else instead_of_sending(claimed, now)
@@ -121,10 +104,6 @@ class LoopSender:
         ):
             return None
         return attempt.ended(result, sent_at)
-
-    def _flush(self, tell: Callable[[list[Done]], None]) -> None:
-        done, self._done = self._done, []
-        tell(done)
 
     def _note(self, attempt: Attempt, result: Result, ms: int) -> None:
         if isinstance(result, Response):  # its script has yet to run, so the status is all there is to go by

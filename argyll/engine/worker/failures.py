@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 
 from argyll.engine.transitions import NoSuchFlow
+from argyll.engine.worker.helpers import SlowPlan
 from argyll.engine.worker.jobs import RoundJob
 from argyll.loops import TooSlow
 from argyll.model.errors import NewerFormat, Outage, Undecryptable
@@ -24,6 +25,7 @@ def retry_in(job: RoundJob, store: Store, is_stopping: bool) -> int | None:
     match job.error:
         case TooSlow() if job.opened:
             job.plan_if_slow = job.opened.flow.head.plan
+            job.stays_slow = isinstance(job.error, SlowPlan)
             return 0
         case Outage():  # a result in hand, or a claim that may have been committed, is never dropped
             if not is_stopping or job.messages or (job.claim and job.claim.in_doubt):

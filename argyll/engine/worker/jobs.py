@@ -18,6 +18,7 @@ class RoundJob(Job):
 
     brought_by: str = ""  # the Step whose hint brought the Flow to this worker
     plan_if_slow: str | None = None  # set if it needs a helper thread; Flows of one plan share a queue
+    stays_slow: bool = True  # the Flow's next job needs one too
     singly: bool = False  # one of its messages has raised, and must not take the others with it
     runner_failures: int = 0
 
@@ -95,7 +96,7 @@ class Jobs:
             self._calls[job.flow] += calls
             self._brought_by[job.flow] = job.brought_by
         if job.opened and not job.error and (later or job.flow in self._calls):
-            self._kept[job.flow] = _Kept(job.opened, job.plan_if_slow, now)
+            self._kept[job.flow] = _Kept(job.opened, job.plan_if_slow if job.stays_slow else None, now)
 
     def retry(self, job: RoundJob, at: int) -> None:
         heappush(self._paused, (at, job.flow, job))

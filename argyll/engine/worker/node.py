@@ -3,11 +3,10 @@
 import os
 import secrets
 import socket
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import suppress
 
+from argyll import loops
 from argyll.calls import Caller, EventLoop
 from argyll.engine.engine import Engine
 from argyll.engine.holds.connections import ConnectionGate
@@ -21,15 +20,11 @@ from argyll.engine.worker.sweep import sweep
 from argyll.model.errors import Unavailable
 from argyll.model.flows.due import AnyHint
 
-_HELPER_THREADS = 16
-
 
 class Worker:
-    def __init__(self, engine: Engine, most_calls: int, apply_task: Callable[[], object]) -> None:
-        """`apply_task` runs the Celery task on the calling thread, with no message."""
+    def __init__(self, engine: Engine, most_calls: int) -> None:
         settings, store, clock = engine.settings, engine.store, engine.database.guess_now
         self._engine = engine
-        self._apply_task = apply_task
         self._loop = EventLoop()
         self._caller = Caller(settings.policy.limits, os.environ)
         node_id = f"{socket.gethostname()}-{secrets.token_hex(3)}"  # workers may share a host name
@@ -42,8 +37,8 @@ class Worker:
         gates.append(Admission(most_calls, settings.step_concurrency, engine.connections.get))
         connected = ConnectedCalls(engine.connections, self._connections, self._caller, clock)
         sender = LoopSender(self._loop, self._caller, connected, engine.metrics, clock)
-        helpers = ThreadPoolExecutor(_HELPER_THREADS, "helper")
-        self._rounds = Rounds(engine, Queues(store, gates), sender, helpers, clock, engine.hints.publish)
+        self._rounds = Rounds(engine, Queues(store, gates), sender, loops.start, clock, engine.hints.publish)
+        self._playing = self._loop.submit(self._play())
         engine.hints.keep = self._keep
 
     @property
@@ -51,9 +46,8 @@ class Worker:
         return self._rounds.stopping
 
     def handle(self, hints: Sequence[AnyHint]) -> None:
-        """The Celery task. It runs the rounds until the worker is quiet, unless another task does."""
-        self._rounds.add(hints)
-        self._rounds.run()
+        """The Celery task."""
+        self._loop.call(self._rounds.add, hints)
 
     def sweep(self) -> None:
         store = self._engine.store
@@ -66,17 +60,19 @@ class Worker:
         self._rounds.stop()
 
     def close(self) -> None:
+        """Waits until the calls under way are settled."""
         self.stop()
-        self._rounds.join()
+        self._loop.call(self._rounds.end)
+        self._playing.result()
         with suppress(Unavailable):  # then its grants run out by themselves
             self._connections.close()
         self.polls.close()
         self._loop.close(self._caller.close())
 
+    async def _play(self) -> None:
+        await loops.start(self._rounds.run)
+
     def _keep(self, hints: Sequence[AnyHint]) -> None:
-        """Takes hints that came with no message, and so with no task to run the rounds."""
-        if not hints:
-            return
-        self._rounds.add(hints, swept=True)
-        if not self._rounds.running:
-            threading.Thread(target=self._apply_task, name="task", daemon=True).start()
+        """Takes hints that came with no message."""
+        if hints:
+            self._loop.call(self._rounds.add, hints, True)

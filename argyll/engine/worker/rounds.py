@@ -2,19 +2,19 @@
 
 import logging
 import secrets
-import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 
-from argyll.engine.commit.committer import PLAIN
+from argyll import loops
+from argyll.engine.commit.committer import PLAIN, Group, feeds_of
 from argyll.engine.holds.queues import Claim, Queues
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker import failures
 from argyll.engine.worker.attempts import Claimed, Done, Sender
 from argyll.engine.worker.backlog import Backlog
-from argyll.engine.worker.helpers import Helpers, QuickDecisions
+from argyll.engine.worker.helpers import Helpers, Quickly, Start
 from argyll.engine.worker.jobs import Jobs, RoundJob
 from argyll.model.errors import Outage
 from argyll.model.flows.due import AnyHint, Hint
@@ -25,23 +25,24 @@ log = logging.getLogger(__name__)
 
 MOST_WITH_HELPERS = 256
 
+_HELPER_THREADS = 16
 _MOST_FLOWS = 128
 _MOST_HINTS = 64
 _FEWEST_HINTS = 8
 _MOST_CLAIMS = 64  # in one transition; hints offer the rest of a fan-out to every worker
-_SLOW_SECONDS = 0.1  # a helper thread then commits what it has decided
+_SLOW_SECONDS = 0.1  # a helper thread then hands back what it has decided
 _LONGEST_WAIT_SECONDS = 0.5
 
 
 class Rounds:
-    """One thread at a time plays them. Any thread may hand something in."""
+    """One strand plays them. Only code on its loop may call anything here but `stop`."""
 
     def __init__(
         self,
         engine: UseCases,
         queues: Queues,
         sender: Sender,
-        executor: Executor,
+        start: Start,
         clock: Callable[[], int],
         pass_on: Callable[[list[AnyHint]], None],
     ) -> None:
@@ -52,64 +53,58 @@ class Rounds:
         self._sender = sender
         self._clock = clock
         self._pass_on = pass_on
-        self._quickly = QuickDecisions(engine.transitions, engine.policy.limits)
-        self._slow_jobs = Helpers(executor, self._decide_slowly)
-        self._slow_commits = Helpers(executor, self._write_slowly)
+        self._quickly = Quickly(engine.transitions, engine.policy.limits)
+        self._threads = ThreadPoolExecutor(_HELPER_THREADS, "helper")
+        self._slow_jobs = Helpers(start, self._decide_slowly, for_a_queue=2)
+        self._commits = Helpers(start, self._write_quickly, for_a_queue=1)
+        self._slow_commits = Helpers(start, self._write_slowly, for_a_queue=2)
         self._jobs = Jobs()
         self._with_helpers: Counter[str] = Counter()  # jobs, by the Step that brought each
         self._outage_until = 0
+        self._is_ending = False
         self.stopping = False
 
-        self._arrived = threading.Condition(threading.Lock())  # guards all that follows
+        self._arrived = loops.Bell()  # for all that follows
         self._backlog = Backlog()
         self._holds: list[Hold] = []
         self._done: list[Done] = []
-        self._tried: list[RoundJob] = []  # by helper threads
-        self.running = False
+        self._tried: list[RoundJob] = []  # by helpers
 
     @property
     def room_for_sweep(self) -> int:
         return self._backlog.room_for_sweep
 
     def add(self, hints: Iterable[AnyHint], swept: bool = False) -> None:
-        with self._arrived:
-            for hint in hints:
-                if isinstance(hint, Hold):
-                    self._holds.append(hint)
-                else:
-                    self._backlog.add(hint, swept)
-            self._arrived.notify_all()
+        for hint in hints:
+            if isinstance(hint, Hold):
+                self._holds.append(hint)
+            else:
+                self._backlog.add(hint, swept)
+        self._arrived.ring()
 
     def stop(self) -> None:
-        """Nothing more is claimed or sent, and the calls under way are still settled. Takes no lock."""
+        """Nothing more is claimed or sent, and the calls under way are still settled."""
         self.stopping = True
         self._sender.stop()
 
+    def end(self) -> None:
+        """After `stop`, once no more hints will come: `run` returns when the last call is settled."""
+        self._is_ending = True
+        self._arrived.ring()
+
     def run(self) -> None:
-        """Plays rounds until the worker is quiet. If another thread does already, it returns at once."""
-        with self._arrived:
-            if self.running:
-                return
-            self.running = True
-        while True:
+        while self._await_work():
             try:
                 self.play()
             except Exception:
                 log.exception("a round raised")
-                time.sleep(failures.PAUSE_MS / 1000)
-            if not self._await_work():
-                return
-
-    def join(self) -> None:
-        with self._arrived:
-            self._arrived.wait_for(lambda: not self.running)
+                loops.Bell().wait(failures.PAUSE_MS / 1000)
 
     def play(self) -> None:
         """One round. It waits for Postgres, and for nothing else."""
-        with self._arrived:
-            done, self._done = self._done, []
-            tried, self._tried = self._tried, []
-            holds, self._holds = self._holds, []
+        done, self._done = self._done, []
+        tried, self._tried = self._tried, []
+        holds, self._holds = self._holds, []
         self._count_with_helpers(tried, -1)
         self._settle(tried)
         self._queues.free([place for _, place, report in done if not isinstance(report, Renew)])
@@ -142,8 +137,7 @@ class Rounds:
     def _take_hints(self, holds: list[Hold]) -> list[Hint]:
         now = self._clock()
         if self.stopping:
-            with self._arrived:
-                left, self._backlog = self._backlog, Backlog()
+            left, self._backlog = self._backlog, Backlog()
             self._pass_on([*left, *holds])
             return []
         self._queues.look_at(holds)
@@ -156,38 +150,66 @@ class Rounds:
             self._outage_until = now + failures.PAUSE_MS
         except Exception:
             log.exception("a queue of held work could not be read")
+        for hint in released:
+            self._backlog.add(hint, swept=True)
         # Work that is under way goes first, but never so far that nothing new begins.
-        count = max(_MOST_HINTS - self._sender.unsent - self._jobs.ready, _FEWEST_HINTS)
-        with self._arrived:
-            for hint in released:
-                self._backlog.add(hint, swept=True)
-            return self._backlog.take(now, count)
+        return self._backlog.take(now, max(_MOST_HINTS - self._jobs.ready, _FEWEST_HINTS))
 
     def _decide_quickly(self, jobs: list[RoundJob]) -> None:
         self._transitions.load(jobs)
         for job in _until_outage(jobs):
             self._quickly.decide(job)
+            loops.give_way()
+        here, with_helpers = self._write(jobs)
+        self._count_with_helpers(with_helpers, 1)
+        self._settle(here)
+
+    def _write(self, jobs: list[RoundJob]) -> tuple[list[RoundJob], list[RoundJob]]:
+        """Returns those whose try is over, and those that it has left to helpers."""
         groups = self._transitions.by_group(jobs)
         unchanged, plain = groups.pop(None, []), groups.pop(PLAIN, [])
         for group, members in groups.items():
-            self._count_with_helpers(members, 1)
-            self._slow_commits.put(group, members, family=group and group.without_keys)
+            assert group
+            if group.is_slow:
+                self._leave_to_threads(members)
+            else:  # a wait for the lock of an exclusive key must not keep other groups from their helpers
+                self._commits.put(group, members, family=group.has_keys)
         self._transitions.write(plain)
-        self._settle(plain + unchanged)
+        return plain + unchanged, [job for members in groups.values() for job in members]
+
+    def _leave_to_threads(self, jobs: list[RoundJob]) -> None:
+        """There each key of a Feed has a queue of its own, so that a slow fold delays no other key."""
+        for job in jobs:
+            assert job.change
+            group = Group.of(job.change)
+            self._slow_commits.put((group, feeds_of([job.change])), [job], family=group)
+
+    # What helpers do
 
     def _decide_slowly(self, jobs: list[RoundJob]) -> None:
+        loops.off_loop(self._decide_for_a_while, jobs, executor=self._threads)
+        self._hand_back(self._write(jobs)[0])
+
+    def _decide_for_a_while(self, jobs: list[RoundJob]) -> None:
         began = time.monotonic()
         self._transitions.load(jobs)
         for job in _until_outage(jobs):
             self._transitions.decide(job)
             if time.monotonic() - began > _SLOW_SECONDS:
                 break
-        for members in self._transitions.by_group(jobs).values():
-            self._write_slowly(members)
+
+    def _write_quickly(self, jobs: list[RoundJob]) -> None:
+        self._quickly.write(jobs)
+        self._leave_to_threads([job for job in jobs if isinstance(job.error, loops.TooSlow)])
+        self._hand_back([job for job in jobs if not isinstance(job.error, loops.TooSlow)])
 
     def _write_slowly(self, jobs: list[RoundJob]) -> None:
-        self._transitions.write(jobs)
-        self._hand_in(tried=jobs)
+        loops.off_loop(self._transitions.write, jobs, executor=self._threads)
+        self._hand_back(jobs)
+
+    def _hand_back(self, jobs: list[RoundJob]) -> None:
+        self._tried += jobs
+        self._arrived.ring()
 
     def _count_with_helpers(self, jobs: Iterable[RoundJob], change: int) -> None:
         """A Step begins no more work while its Flows pile up there, or results would miss their deadlines."""
@@ -198,11 +220,11 @@ class Rounds:
             else:
                 self._backlog.skipped.discard(step_id)
 
-    def _hand_in(self, done: Iterable[Done] = (), tried: Iterable[RoundJob] = ()) -> None:
-        with self._arrived:
-            self._done += done
-            self._tried += tried
-            self._arrived.notify_all()
+    # After a try
+
+    def _call_ended(self, done: Done) -> None:
+        self._done.append(done)
+        self._arrived.ring()
 
     def _settle(self, jobs: list[RoundJob]) -> None:
         now, claimed = self._clock(), []
@@ -218,7 +240,7 @@ class Rounds:
                 if self.stopping:
                     self._pass_on([hint for hint in job.hints.values() if hint.needs_worker])
         if claimed:
-            self._sender.send(claimed, self._hand_in)
+            self._sender.send(claimed, self._call_ended)
 
     def _fail(self, job: RoundJob, now: int) -> None:
         if isinstance(job.error, Outage):
@@ -230,15 +252,14 @@ class Rounds:
             self._jobs.retry(job, now + pause)
 
     def _await_work(self) -> bool:
-        """Returns False if the worker is quiet, and the rounds have therefore ended."""
-        with self._arrived:
-            while (next_at := self.next_at()) is not None or not self._jobs.is_quiet:
-                seconds = _LONGEST_WAIT_SECONDS if next_at is None else (next_at - self._clock()) / 1000
-                if seconds <= 0 or not self._arrived.wait(min(seconds, _LONGEST_WAIT_SECONDS)):
-                    return True
-            self.running = False
-            self._arrived.notify_all()
-            return False
+        """Returns False once the rounds have ended."""
+        loops.give_way(after_seconds=0)  # the calls that were just claimed go out first
+        while (next_at := self.next_at()) is None or next_at > self._clock():
+            if self._is_ending and next_at is None and self._jobs.is_quiet:
+                return False
+            seconds = _LONGEST_WAIT_SECONDS if next_at is None else (next_at - self._clock()) / 1000
+            self._arrived.wait(min(seconds, _LONGEST_WAIT_SECONDS))
+        return True
 
 
 def _until_outage(jobs: list[RoundJob]) -> Iterable[RoundJob]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from argyll.loops import off_loop
 from argyll.model.definitions.catalog import Catalog, Definition, Edits, Kind, Ref
 from argyll.model.definitions.connections import subject_of
 from argyll.model.definitions.feeds import Feed
@@ -75,7 +76,7 @@ def _load(connection: Connection, known: Catalog) -> Catalog:
     if (revision, updated_at) == (known.revision, known.updated_at):
         return known
     # A revision that hasn't moved forward means that the database was restored from a backup.
-    return _load_changes(connection, known if revision > known.revision else Catalog())
+    return off_loop(_load_changes, connection, known if revision > known.revision else Catalog())
 
 
 def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:

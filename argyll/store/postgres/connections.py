@@ -2,8 +2,8 @@
 
 import select
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import psycopg
@@ -26,19 +26,13 @@ _UNLESS_GIVEN: dict[str, Any] = {
     "tcp_user_timeout": 20_000,
 }
 
+USUAL_IDLE_MS = 10_000
+USUAL_LOCK_MS = 10_000
+
 # Without the first, a plan that was prepared while a table was small would go on reading all of it.
 # Without the last, every table refuses writes: that is how a migration stops the processes of other releases.
-_SETTINGS = f"""
-    SELECT set_config('enable_seqscan', 'off', {{local}}), set_config('jit', 'off', {{local}}),
-           set_config('lock_timeout', '10s', {{local}}), set_config('argyll.format', '{NEWEST}', {{local}})
-"""
-_FOR_THE_SESSION = (
-    _SETTINGS.format(local="false") + ", set_config('default_transaction_isolation', 'read committed', false)"
-)
-FOR_THE_TRANSACTION = (
-    _SETTINGS.format(local="true") + ", set_config('idle_in_transaction_session_timeout', %s, true)"
-)
-USUAL_IDLE_MS = 10_000
+_SETTINGS = {"enable_seqscan": "off", "jit": "off", "lock_timeout": USUAL_LOCK_MS, "argyll.format": NEWEST}
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
 _RECENTLY_USED_SECONDS = 0.05
 _INTERVAL_SECONDS = 0.1
@@ -62,7 +56,7 @@ class Connection(psycopg.Connection[TupleRow]):
     """
 
     _behind_pooler = False
-    _pid: int | None = None
+    _pid: int | None = None  # set if the session is ours alone, and has our settings
     _used_at = 0.0
 
     gives_up: Callable[[float, int | None], bool] | None = None
@@ -74,7 +68,7 @@ class Connection(psycopg.Connection[TupleRow]):
         [(pid,)] = self.execute("SELECT pg_backend_pid()", prepare=False)
         if pid == self.info.backend_pid:
             self._pid = pid
-            self.execute(_FOR_THE_SESSION)
+            self.execute(_setting(_SETTINGS | {"default_transaction_isolation": "read committed"}, "false"))
         else:
             self._behind_pooler = True
             self.prepare_threshold = None
@@ -100,13 +94,25 @@ class Connection(psycopg.Connection[TupleRow]):
             return
         try:
             with self.pipeline():
-                super().execute("BEGIN ISOLATION LEVEL READ COMMITTED")
-                super().execute(FOR_THE_TRANSACTION, [str(USUAL_IDLE_MS)])
+                super().execute(_BEGIN)
+                super().execute(self._for_the_transaction(USUAL_IDLE_MS, USUAL_LOCK_MS))
                 yield
                 super().execute("COMMIT")
         finally:
-            if self.pgconn.transaction_status in (TransactionStatus.INERROR, TransactionStatus.INTRANS):
-                self.rollback()
+            self._roll_back_if_open()
+
+    @contextmanager
+    def bounded_transaction(
+        self, idle_ms: int = USUAL_IDLE_MS, lock_ms: int = USUAL_LOCK_MS
+    ) -> Iterator[None]:
+        """Begins in one round trip. Raising psycopg's Rollback ends it quietly."""
+        try:
+            super().execute(f"{_BEGIN}; {self._for_the_transaction(idle_ms, lock_ms)}", prepare=False)
+            with suppress(psycopg.Rollback):
+                yield
+                self.commit()
+        finally:
+            self._roll_back_if_open()
 
     def was_dropped(self) -> bool:
         """Whether the server ended it while it was idle, which is all that a server says unasked."""
@@ -124,6 +130,14 @@ class Connection(psycopg.Connection[TupleRow]):
         except StopIteration as end:
             result: T = end.value
             return result
+
+    def _for_the_transaction(self, idle_ms: int, lock_ms: int) -> str:
+        own = {"idle_in_transaction_session_timeout": idle_ms, "lock_timeout": lock_ms}
+        return _setting(own if self._pid else _SETTINGS | own, "true")
+
+    def _roll_back_if_open(self) -> None:
+        if self.pgconn.transaction_status in (TransactionStatus.INERROR, TransactionStatus.INTRANS):
+            self.rollback()
 
     def _has_input(self) -> bool:
         poll = select.poll()
@@ -144,3 +158,8 @@ class Connection(psycopg.Connection[TupleRow]):
         except StopIteration as end:
             result: T = end.value
             return result
+
+
+def _setting(settings: Mapping[str, object], is_local: str) -> str:
+    calls = (f"set_config('{name}', '{value}', {is_local})" for name, value in settings.items())
+    return f"SELECT {', '.join(calls)}"

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 from typing import Any, TypeAlias
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias
 import psycopg
 from psycopg.errors import (
     IdleInTransactionSessionTimeout,
+    LockNotAvailable,
     ObjectNotInPrerequisiteState,
     ProgramLimitExceeded,
     ReadOnlySqlTransaction,
@@ -21,7 +21,7 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from argyll import loops
 from argyll.model.errors import Outage
-from argyll.store.postgres.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection, conninfo
+from argyll.store.postgres.connections import USUAL_IDLE_MS, USUAL_LOCK_MS, Connection, conninfo
 from argyll.store.postgres.liveness import Liveness
 
 __all__ = ["Connection", "Database", "connect"]
@@ -32,7 +32,7 @@ Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
 _POOL_WAIT_SECONDS = 4
 _NO_WAIT_SECONDS = 0.0005  # given none at all, the pool would not even look for a free connection
-_MOST_WAITING_STRANDS = 16
+_BRIEF_LOCK_MS = 50
 _CLOCK_SAMPLE_MS = 2000
 NOT_MIGRATED = "the database has not been migrated for this release of Argyll: run `argyll migrate`"
 
@@ -80,7 +80,6 @@ class Database:
             configure=self._set_up,
             open=True,
         )
-        self._waiters = ThreadPoolExecutor(_MOST_WAITING_STRANDS, "pool-waiter")
         self._is_migrated = False
         self._last_mismatch = ""
         self._offset = 0.0
@@ -89,7 +88,6 @@ class Database:
     def close(self) -> None:
         self._liveness.close()
         self._pool.close()
-        self._waiters.shutdown(wait=False)
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -122,10 +120,18 @@ class Database:
 
     @contextmanager
     def transaction(self, idle_ms: int = USUAL_IDLE_MS) -> Iterator[Connection]:
-        """A transaction that can neither idle nor wait for a lock without end."""
-        with self.connection() as connection, connection.transaction():
-            connection.execute(FOR_THE_TRANSACTION, [str(idle_ms)])
-            yield connection
+        """A transaction that can neither idle nor wait for a lock without end.
+
+        At once, it waits only briefly for a lock, and then raises TooSlow.
+        """
+        lock_ms = _BRIEF_LOCK_MS if loops.is_at_once() else USUAL_LOCK_MS
+        with self.connection() as connection:
+            try:
+                with connection.bounded_transaction(idle_ms, lock_ms):
+                    yield connection
+            except LockNotAvailable:
+                loops.may_take_long()
+                raise
 
     def rows(self, query: str, params: Params = None) -> list[TupleRow]:
         with self.connection() as connection:
@@ -188,7 +194,7 @@ class Database:
         if loops.strand():
             with suppress(PoolTimeout):
                 return self._pool.getconn(_NO_WAIT_SECONDS)
-        return loops.off_loop(self._pool.getconn, executor=self._waiters)
+        return loops.off_loop(self._pool.getconn)
 
     def _sample_clock(self) -> None:
         with self.connection() as connection:

@@ -8,7 +8,7 @@ from argyll.store.forms import upgrading
 from argyll.store.forms.encryption import MARK, Keys, is_encrypted
 from argyll.store.forms.formats import NEWEST, check_format
 from argyll.store.forms.structs import encode
-from argyll.store.postgres.connections import FOR_THE_TRANSACTION, USUAL_IDLE_MS, Connection
+from argyll.store.postgres.connections import Connection
 from argyll.store.postgres.signals import ERASED
 from argyll.store.postgres.triggers import owner_of_failure
 
@@ -64,8 +64,7 @@ class _Rekeying:
         while rows := self._execute(query, {"after": after, "first": self._keys.first_id}).fetchall():
             for key, id in rows:
                 try:
-                    with self._connection.transaction():
-                        self._execute(FOR_THE_TRANSACTION, [str(USUAL_IDLE_MS)])
+                    with self._connection.bounded_transaction():
                         move(key)
                 except (Undecryptable, NewerFormat) as error:
                     yield Moved(kind, id, str(error))
