@@ -1,7 +1,7 @@
 from argyll.sdk import Fail, Service, step
 
 
-@step(output="price")
+@step(output="price", pure=True)
 def quote(kilos: int) -> int:
     return 12 * kilos
 
@@ -16,7 +16,7 @@ def refund(payment: str) -> None:
     print("refunded", payment)
 
 
-@step
+@step(final=True)
 def ship(payment: str, address: str) -> None:
     raise Fail(f"no carrier goes to {address}")
 

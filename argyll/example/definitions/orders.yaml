@@ -42,6 +42,7 @@ steps:
       and turns down each order for Brigadoon once.
     type: service
     tags: [shop]
+    handling: final
     http:
       invoke: {endpoint: "http://127.0.0.1:8081/ship"}
       health: "http://127.0.0.1:8081/health"

@@ -53,7 +53,7 @@ function statusOf({ status, waiting_for }, byStatus) {
 }
 
 function progressOf(execution, items) {
-  if (execution.carried_over) return "kept";
+  if (execution.carried_over) return "carried";
   if (items.length < 2) return execution.duration === undefined ? "" : duration(execution.duration);
   const settled = items.filter((item) => item.isSettled).length;
   return settled < items.length ? `${figure(settled)}/${figure(items.length)}` : `×${figure(items.length)}`;

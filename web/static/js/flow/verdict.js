@@ -33,6 +33,10 @@ export function verdict({ flow, steps, history, statuses, isTakenBack, onSelect,
 }
 
 const took = (flow) => duration(Date.parse(flow.completed_at) - Date.parse(flow.created_at));
+const keptIn = (flow, steps) =>
+  steps.filter(({ id }) =>
+    flow.attention?.some((each) => each.kind === "kept" && each.flow_id === flow.id && each.step_id === id),
+  );
 const having = (steps, status) => steps.filter((step) => step.byStatus.has(status));
 
 function active(_, steps) {
@@ -46,6 +50,8 @@ function completed(flow) {
 
 function takenBack(flow, steps) {
   const ending = having(steps, "compensate_failed").length ? "compensate_failed" : "compensated";
+  if (flow.deactivated_at && keptIn(flow, steps).length)
+    return ["kept", wordFor("kept"), h("p", `It completed in ${took(flow)}, and its parent could not undo it all.`)];
   const status = flow.deactivated_at ? ending : "compensating";
   return [
     status,
@@ -94,7 +100,9 @@ function undoing(flow, steps, history, mention) {
   const undone = having(steps, "compensated").reverse();
   undone.sort((a, b) => history.undoneAt(a.id) - history.undoneAt(b.id));
   const stuck = having(steps, "compensate_failed");
+  const kept = keptIn(flow, steps);
   return [
+    kept.length > 0 && h("p.cause", h("strong", "Kept, and needs a person: "), names(kept), "."),
     stuck.length > 0 &&
       h(
         "p.cause",

@@ -121,7 +121,7 @@ function tiles({ figures, failures, unmended, words }) {
 
 function attentionCard({ figures, needy, statuses }) {
   if (!needy.count)
-    return card("Needs attention", null, remark("No work is in doubt, and no compensation has failed."));
+    return card("Needs attention", null, remark("Nothing needs a person."));
   const all = link("flows", `All ${figure(figures.attention)}`, { attention: "true" });
   return h("div.urgent", card("Needs attention", all, flowTable(needy.flows, statuses)));
 }
