@@ -60,6 +60,22 @@ def test_a_rollback_that_awaits_a_callback_is_abandoned_and_its_doubt_resolved(c
     assert (event["data"]["action"], event["data"]["note"]) == ("undone", "never charged")
 
 
+def test_a_charge_that_is_kept_for_a_parcel_says_why_and_can_be_refunded(console, api, service):
+    api.register(
+        service.step("charge", {"paid": 1}, gives=["paid"], undo={}),
+        service.step("ship", {"parcel": 1}, needs=["paid"], gives=["parcel"], handling="final"),
+        service.step("mail", problem(422), needs=["parcel"]),
+    )
+    console.open(f"flows/{api.run('mail')['id']}")
+    expect(console.region("Summary")).to_contain_text("Kept, and needs a person: charge")
+    expect(console.region("Needs attention")).to_contain_text(re.compile("Kept.*step ship was built on it"))
+    console.button("Resolve…").click()
+    console.dialog.get_by_role("radio", name="Undo it").check()
+    console.button("Resolve").click()
+    expect(console.region("Summary")).to_contain_text("Undone: charge")
+    expect(console.region("Needs attention")).to_have_count(0)
+
+
 def test_a_failed_undo_in_a_child_shows_on_the_parent_and_in_the_list(console, api, service):
     held = api.unique("held")
     api.register(
@@ -76,7 +92,7 @@ def test_a_failed_undo_in_a_child_shows_on_the_parent_and_in_the_list(console, a
 
     service.route("/undo/hold", {})
     console.button("Resolve…").click()
-    console.dialog.get_by_role("radio", name="Undo it again").check()
+    console.dialog.get_by_role("radio", name="Undo it").check()
     console.button("Resolve").click()
     expect(console.main).to_contain_text(f"still counted in {held}")
     expect(console.region("Needs attention")).to_have_count(0)

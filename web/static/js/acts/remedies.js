@@ -7,7 +7,7 @@ import { link, warning } from "../ui/parts.js";
 import { listed } from "../ui/words.js";
 
 const RESOLUTIONS = [
-  ["undo", "Undo it again", "Call the compensation again. It needs attention until that call succeeds."],
+  ["undo", "Undo it", "Call the compensation. It needs attention until that call succeeds."],
   ["undone", "It is undone", "A person undid the work, or it never happened."],
   ["stands", "It stands", "The work was done, and is accepted. This also dismisses a late signal."],
 ];

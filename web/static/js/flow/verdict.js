@@ -51,7 +51,7 @@ function completed(flow) {
 function takenBack(flow, steps) {
   const ending = having(steps, "compensate_failed").length ? "compensate_failed" : "compensated";
   if (flow.deactivated_at && keptIn(flow, steps).length)
-    return ["kept", wordFor("kept"), h("p", `It completed in ${took(flow)}, and its parent could not undo it all.`)];
+    return ["kept", "Kept in part", h("p", `It completed in ${took(flow)}. Its parent undid the rest.`)];
   const status = flow.deactivated_at ? ending : "compensating";
   return [
     status,
