@@ -61,12 +61,29 @@ def of_step(flow: Flow, step_id: str, peek: Peek | None = None) -> Remains:
     for item in items:
         found |= _of_item(flow, item)
     reports = [(flow.child_id(item), item.remains) for item in items if item.child]
-    reports += [(each.flow_id, each.remains) for each in earlier_children(flow, step_id)]
+    for earlier in earlier_children(flow, step_id):
+        reports.append((earlier.flow_id, earlier.remains))
+        found |= Remains.FINAL if earlier.delivered else NO_REMAINS
     for child_id, reported in reports:
         child = peek(child_id) if peek and reported & (Remains.OPEN | Remains.LISTED) else None
         found |= of_flow(child, peek) if child else reported
     is_in_doubt = Remains.IN_DOUBT in found
     return found | Remains.FINAL if is_in_doubt and is_final(flow, step_id) else found
+
+
+def has_final_work(flow: Flow, step_id: str) -> bool:
+    may_have = step_id in flow.graph.final or is_final(flow, step_id)
+    return may_have and Remains.FINAL in of_step(flow, step_id)
+
+
+def upheld_by(flow: Flow, step_id: str) -> str | None:
+    """In a retry: a Step whose final work was built on what this one did in an earlier Flow."""
+    if not (flow.kept_tokens(step_id) or flow.carry_over(step_id)):
+        return None
+    if (parent := flow.head.parent) and parent.upholds and not parent.rolls_back:
+        return parent.upholds
+    later = sorted(flow.graph.onward([step_id]) - {step_id})
+    return next((each for each in later if has_final_work(flow, each)), None)
 
 
 def earlier_children(flow: Flow, step_id: str) -> list[EarlierChild]:
@@ -90,7 +107,7 @@ def items_of_note(flow: Flow, step_id: str) -> list[Item]:
 
 def _of_item(flow: Flow, item: Item) -> Remains:
     found, is_undoable = NO_REMAINS, item.step in flow.graph.undoable
-    if is_delivered(flow, item):
+    if is_delivered(flow, item) or (item.earlier.child and item.earlier.child.delivered):
         found |= Remains.FINAL
     if is_unaccounted(flow, item):
         found |= Remains.IN_DOUBT | Remains.OPEN

@@ -57,10 +57,11 @@ def may_undo(t: Transition, step_id: str) -> bool:
     if not state.undo or state.blockers or _may_become_final(t, step_id):
         return False
     if state.undo.whole and not state.undo.next:
+        upholds = state.upholds if state.status is StepStatus.COMPLETED else None  # others gave no outputs
         if remains.is_final(t.flow, step_id):
             _keep(t, step_id, f"step {step_id} is final")
-        elif state.upholds and state.status is StepStatus.COMPLETED:  # any other gave no outputs
-            _keep(t, step_id, f"step {state.upholds} was built on it, and can't be taken back")
+        elif upholds := upholds or remains.upheld_by(t.flow, step_id):
+            _keep(t, step_id, f"step {upholds} was built on it, and can't be taken back")
     return True
 
 
@@ -195,15 +196,10 @@ def _may_become_final(t: Transition, step_id: str) -> bool:
 
 def _uphold_providers(t: Transition, step_id: str, state: StepState) -> None:
     providers = [each for each in t.graph.upstream[step_id] if not t.flow.step(each).upholds]
-    if providers and (state.upholds or _has_final_work(t.flow, step_id)):
+    if providers and (state.upholds or remains.has_final_work(t.flow, step_id)):
         for provider in providers:
             t.flow.step(provider).upholds = state.upholds or step_id
             reconsider(t, provider)
-
-
-def _has_final_work(flow: Flow, step_id: str) -> bool:
-    may_have = step_id in flow.graph.final or remains.is_final(flow, step_id)
-    return may_have and Remains.FINAL in remains.of_step(flow, step_id)
 
 
 def finish(t: Transition, item: Item, failure: Failure | None, trying_until: int | None = None) -> None:

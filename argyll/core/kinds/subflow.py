@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from argyll.core.items import attention, parallelism, requests, rollback, settling, spans
+from argyll.core.items import attention, parallelism, remains, requests, rollback, settling, spans
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
@@ -86,7 +86,8 @@ def _start_child(t: Transition, item: Item, attempt: OpenAttempt) -> None:
         head.line_id = t.head.line_id
         parent.waits_stopped = t.head.waits_stopped or _why_unwanted(t, step.id)
     if earlier := item.earlier.child:
-        head.retry_of, parent.afresh = earlier.flow_id, earlier.stands_for is None
+        head.retry_of, parent.afresh = earlier.flow_id, earlier.stands_for is None and not earlier.delivered
+        parent.upholds = step.id if earlier.delivered else remains.upheld_by(t.flow, step.id)
     t.effects.new_flows.append(NewFlow(head, init_records(init)))
 
 

@@ -21,7 +21,6 @@ from argyll.model.flows.state import (
     Item,
     ItemStatus,
     Kept,
-    Remains,
     StepStatus,
 )
 from argyll.model.values.digests import digest
@@ -171,10 +170,7 @@ class Results:
             found.setdefault(elements, []).append(child if stands else replace(child, stands_for=None))
 
         for item in flow.items(step_id):
-            own = item.child and EarlierChild(
-                flow.child_id(item), digest(flow.item_inputs(item)), item.remains
-            )
-            if child := own or item.earlier.child:
+            if child := _as_earlier(flow, item) if item.child else item.earlier.child:
                 add(digest(item.elements), child, not is_outdated)
         for elements, unused in (flow.carry_over(step_id) or CarryOver()).children.items():
             for child in unused:
@@ -198,34 +194,36 @@ class Results:
         return any(item.has_failed or _was_undone(flow, item) for item in flow.items(step_id))
 
 
+def _as_earlier(flow: Flow, item: Item) -> EarlierChild:
+    delivered = remains.is_delivered(flow, item) or bool(item.earlier.child and item.earlier.child.delivered)
+    return EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)), item.remains, delivered)
+
+
 # When a retry could do work twice
 
 
 def check_nothing_final_changes(world: World, flow: Flow, plan: Plan, changed: Collection[str]) -> None:
     """Final and kept work is carried over as it is, so new values that lead to it would be ignored."""
-    graph = flow.graph
-    results = Results(flow, changed)
+    graph, results = flow.graph, Results(flow, changed)
     for step_id in sorted(results.affected.intersection(plan.steps)):
-        for item in flow.all_items(step_id):
-            if not item.handed_to and (
-                item.attention is AttentionKind.KEPT or remains.is_delivered(flow, item)
-            ):
-                what = "was kept" if item.attention is AttentionKind.KEPT else "is final"
-                raise Conflict(
-                    f"the work of step {step_id!r} in flow {flow.head.id!r} {what},"
-                    " and the new inputs would change it: retry without them"
-                )
-        if step_id in graph.children and (inner_plan := plan.children.get(step_id)):
-            inner_changed = [
-                each.invocation_name
-                for name, each in graph.steps[step_id].collected.items()
-                if name in changed or not results.affected.isdisjoint(graph.providers(each))
-            ]
-            for earlier in (each for found in results.children(step_id).values() for each in found):
-                if earlier.remains & (Remains.FINAL | Remains.LISTED) and (
-                    child := world.peek(earlier.flow_id)
-                ):
-                    check_nothing_final_changes(world, child, inner_plan, inner_changed)
+        items = [item for item in flow.all_items(step_id) if not item.handed_to]
+        children = [each for found in results.children(step_id).values() for each in found]
+        is_kept = any(item.attention is AttentionKind.KEPT for item in items)
+        is_delivered = any(remains.is_delivered(flow, item) for item in items)
+        if is_kept or is_delivered or any(each.delivered for each in children):
+            what = "was kept" if is_kept else "is final"
+            raise Conflict(
+                f"the work of step {step_id!r} in flow {flow.head.id!r} {what},"
+                " and the new inputs would change it: retry without them"
+            )
+        inner_changed = [
+            each.invocation_name
+            for name, each in graph.steps[step_id].collected.items()
+            if name in changed or not results.affected.isdisjoint(graph.providers(each))
+        ]
+        for earlier in children if step_id in plan.children else ():
+            if earlier.remains and (child := world.peek(earlier.flow_id)):
+                check_nothing_final_changes(world, child, plan.children[step_id], inner_changed)
 
 
 def check_nothing_repeats(
@@ -248,7 +246,7 @@ def check_nothing_repeats(
             upstream_runs = not runs.isdisjoint(flow.graph.upstream[step_id])
             for earlier in (each for found in results.children(step_id).values() for each in found):
                 if child := world.peek(earlier.flow_id):
-                    is_afresh = upstream_runs or not earlier.stands_for
+                    is_afresh = (upstream_runs or not earlier.stands_for) and not earlier.delivered
                     check_nothing_repeats(
                         world, child, inner_plan, inner_changed, is_afresh, is_run and not is_kept
                     )

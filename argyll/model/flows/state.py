@@ -119,6 +119,7 @@ class Parent(Struct, omit_defaults=True):
     token: str
     afresh: bool = False  # the child has tokens from the one that it retries, but no results
     waits_stopped: str | None = None  # why the parent will wait for it no longer
+    upholds: str | None = None  # a Step above whose final work was built on that of the child it retries
     released: bool = False  # the parent has no more to ask of it
     rolls_back: bool = False  # it was released with an order to undo its work
     awaits_listing: bool = False  # the parent has yet to hear that the child has listed its work in doubt
@@ -418,6 +419,7 @@ class EarlierChild(Struct, frozen=True, omit_defaults=True):
     flow_id: str
     stands_for: str | None = None  # a digest of its inputs, or None if its results are out of date
     remains: Remains = NO_REMAINS
+    delivered: bool = False  # it completed for a final Step, so its results hold whatever has changed
 
 
 class Earlier(Struct, frozen=True, omit_defaults=True):

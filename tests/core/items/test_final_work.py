@@ -455,3 +455,64 @@ def test_a_retry_falls_back_once_the_doubt_in_an_earlier_child_is_resolved():
     story.try_again()
     story.refuse("gate")
     assert story.invoked[-1] == "debit"
+
+
+# What a retry must not lose sight of
+
+
+def test_kept_work_is_kept_again_when_its_step_fails_in_a_retry():
+    cards = service("charge", [each("card")], ["charge_id"], undo=SYNC)
+    story = Recovery(cards, ship(**FINAL), service("mail", ["parcel"]))
+    story.start("mail", card=["visa", "gift"])
+    story.answer("charge", charge_id="c1")
+    story.answer("charge", charge_id="c2")
+    story.answer("ship", parcel="p1")
+    story.refuse("mail")
+    story.say("undone", token=story.tokens("charge")[1])
+    story.try_again()
+    story.refuse("charge")
+    assert (story.undone, story.entries(), story.is_deactivated) == ([], [KEPT], True)
+
+
+def held_and_charged(**options):
+    """The flow Step `pay` holds stock and then charges."""
+    return (
+        service("hold", gives=["held"], undo=SYNC),
+        service("charge", ["held"], ["charge_id"], undo=SYNC),
+        sub_flow("pay", "charge", gives=[output("paid", rename="charge_id")], **options),
+    )
+
+
+@pytest.mark.parametrize(("paying", "sending"), [({}, FINAL), (FINAL, {})])
+def test_kept_work_is_kept_again_when_its_child_fails_in_a_retry(paying, sending):
+    story = Recovery(
+        *held_and_charged(**paying),
+        service("ship", ["paid"], ["parcel"], **sending),
+        service("mail", ["parcel"]),
+    )
+    story.start("mail")
+    for step_id, given in ("hold", "held"), ("charge", "charge_id"), ("ship", "parcel"):
+        story.answer(step_id, **{given: 1})
+    story.refuse("mail")
+    story.say("undone", step_id="charge")
+    story.try_again()
+    story.refuse("charge")
+    assert (story.undone, story.entries(), story.is_deactivated) == ([], [("kept", "hold")], True)
+
+
+def test_nothing_inside_a_final_flow_step_is_done_again_when_a_step_before_it_is():
+    story = Recovery(
+        charge(),
+        service("label", gives=["code"], undo=SYNC),
+        service("ship", ["code"], ["parcel"]),
+        sub_flow("send", "ship", ["charge_id"], [output("sent", rename="parcel")], **FINAL),
+        service("mail", ["sent"]),
+    )
+    story.start("mail", amount=5)
+    for step_id, given in ("charge", "charge_id"), ("label", "code"), ("ship", "parcel"):
+        story.answer(step_id, **{given: 1})
+    story.refuse("mail")
+    story.say("undone", step_id="charge")
+    story.try_again()
+    story.answer("charge", charge_id=2)
+    assert story.invoked == ["charge", "label", "ship", "mail", "charge", "mail"]
