@@ -89,7 +89,8 @@ def _become(kind: str) -> NoReturn:
     help="The folder for the database and the logs.",
 )
 @click.option("--example", is_flag=True, help="Also serve a small shop, and run some orders through it.")
-def dev(port: int, data: Path, example: bool) -> None:
+@click.option("--adopt", is_flag=True, help="Use the database at DATABASE_URL although it is in use.")
+def dev(port: int, data: Path, example: bool, adopt: bool) -> None:
     """Run an engine on loopback, until Ctrl-C.
 
     It brings its own Postgres and Redis, unless DATABASE_URL or REDIS_URL names yours.
@@ -98,13 +99,13 @@ def dev(port: int, data: Path, example: bool) -> None:
         signal.signal(number, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
-            _run(port, data, example)
+            _run(port, data, example, adopt)
     except OSError as error:
         raise click.ClickException(str(error)) from error
     click.echo("\nStopped.")
 
 
-def _run(port: int, data: Path, example: bool) -> None:
+def _run(port: int, data: Path, example: bool, adopt: bool) -> None:
     from argyll.cli.tour import give_tour
     from argyll.cli.views.screen import say
     from argyll.example.shop import serve_shop
@@ -115,7 +116,7 @@ def _run(port: int, data: Path, example: bool) -> None:
         # The shop opens first and closes last, so that the engine never finds it away.
         shop_url = running.enter_context(serve_shop(data / "shop-port")) if example else None
         say(f"Starting Argyll, with its data in {data}")
-        stack = running.enter_context(LocalStack(port, data))
+        stack = running.enter_context(LocalStack(port, data, adopt=adopt))
         if shop_url:
             give_tour(stack, shop_url)
         say()

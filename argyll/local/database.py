@@ -40,6 +40,21 @@ def bring_up_to_date(environ: Mapping[str, str]) -> list[str]:
         raise LocalError(f"cannot migrate the database: {str(error).splitlines()[0]}") from error
 
 
+def is_in_use(environ: Mapping[str, str]) -> bool:
+    """Whether it has Flows or definitions, or else another program's tables."""
+    try:
+        with connect(database_url(environ)) as connection:
+            found = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+            if not (tables := {name for (name,) in found}) >= {"flow_state", "definition"}:
+                return bool(tables)
+            rows = connection.execute(
+                "(SELECT FROM flow_state LIMIT 1) UNION ALL (SELECT FROM definition LIMIT 1)"
+            )
+            return rows.rowcount > 0
+    except (Unavailable, psycopg.Error) as error:
+        raise LocalError(str(error).splitlines()[0]) from error
+
+
 def move_to_first_key(environ: Mapping[str, str]) -> Iterator[Moved]:
     if not (keys := Keys(settings.encryption_keys(environ))):
         raise LocalError(f"{KEYS_VARIABLE} is not set, so there is no key to move to: {HOW_TO_MAKE_ONE}")

@@ -4,11 +4,12 @@ import os
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
 from argyll import settings
-from argyll.local.database import bring_up_to_date
+from argyll.local.database import bring_up_to_date, is_in_use
 from argyll.local.engine import COMMANDS, ROOT, EngineProcess, is_healthy, loopback_settings
 from argyll.local.process import LOOPBACK, LocalError, Process, free_port, try_lock
 from argyll.local.servers import Postgres, Redis
@@ -31,16 +32,20 @@ def claim(data: Path) -> Iterator[None]:
 class LocalStack:
     """Runs in a claimed data folder. A DATABASE_URL or REDIS_URL that is set replaces the private server."""
 
-    def __init__(self, port: int, data: Path, environ: Mapping[str, str] = os.environ) -> None:
+    def __init__(
+        self, port: int, data: Path, environ: Mapping[str, str] = os.environ, adopt: bool = False
+    ) -> None:
         self.url = f"http://{LOOPBACK}:{port}"
         self.logs = data / "logs"
         self._port = port
         self._data = data
+        self._adopt = adopt
         self._environ = _dev_environ(port, environ)
         self._processes: list[Process] = []
 
     def __enter__(self) -> Self:
         self._check_port()
+        self._check_database()
         self.logs.mkdir(exist_ok=True)
         for log in list(self.logs.glob("*.log")):
             log.replace(log.with_suffix(".previous"))
@@ -69,6 +74,18 @@ class LocalStack:
             raise LocalError(
                 f"cannot listen on port {self._port} ({cause}): choose another with --port"
             ) from error
+
+    def _check_database(self) -> None:
+        """A shell's DATABASE_URL may be production's, which this would migrate and then run."""
+        if not (url := self._environ.get("DATABASE_URL", "").strip()):
+            return
+        mark = self._data / f"database-{sha256(os.fsencode(url)).hexdigest()[:8]}"
+        if not (self._adopt or mark.exists()) and is_in_use(self._environ):
+            raise LocalError(
+                "the database at DATABASE_URL is in use, and `argyll dev` would migrate it and run its Flows:"
+                " unset DATABASE_URL to get a private one, or give --adopt if it is yours to develop on"
+            )
+        mark.touch()
 
     def _start_servers(self, running: ExitStack) -> None:
         for variable, name, kind in (("DATABASE_URL", "postgres", Postgres), ("REDIS_URL", "redis", Redis)):

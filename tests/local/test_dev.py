@@ -109,3 +109,21 @@ def test_a_busy_port_gets_a_plain_message(terminal, port):
 
     assert job.output.endswith(f"port {port} (address already in use): choose another with --port\n")
     assert "Traceback" not in job.output
+
+
+def test_a_database_that_is_in_use_is_left_alone_unless_it_is_adopted(
+    terminal, port, empty_database_url, redis_url
+):
+    servers = {"PORT": port, "DATABASE_URL": empty_database_url, "REDIS_URL": redis_url}
+    with psycopg.connect(empty_database_url, autocommit=True) as connection:
+        connection.execute("CREATE TABLE customer ()")
+        refused = terminal.argyll("dev", **servers)
+        assert (refused.status(), "--adopt" in refused.output) == (1, True)
+        assert connection.execute("SELECT to_regclass('flow_state')").fetchone() == (None,)
+
+    for options in (["--adopt"], []):
+        job = terminal.argyll("dev", *options, **servers).shows(READY)
+        assert Api(f"http://127.0.0.1:{port}").register(script("keep"))
+        job.process.terminate()
+        assert job.status() == 0
+    assert terminal.argyll("dev", "--data", "other", **servers).status() == 1
