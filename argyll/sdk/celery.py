@@ -122,6 +122,7 @@ def _as_function(task: Any, returns: Any) -> Callable[..., Any]:
     """A function such as `@step` takes, with a type for each parameter, which runs the task."""
     if not hasattr(task, "_argyll_run"):
         task._argyll_run, task.run = task.run, _with_arguments_converted(task, task.run)
+        task.replace = _unless_a_step(task, task.replace)
         task.throws = (*task.throws, Fail)  # so that Celery logs no traceback for it
 
     def function(**arguments: Any) -> Any:
@@ -162,6 +163,19 @@ def _with_arguments_converted(task: Any, run: Callable[..., Any]) -> Callable[..
             return action.function(**action.parameters.arguments(_as_sent(kwargs), call))
 
     return converting
+
+
+def _unless_a_step(task: Any, replace: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The other task would never report, so the engine would send this one again and again."""
+
+    def replacing(sig: Any) -> Any:
+        if _current.get() or _call_of(task):
+            raise Fail(
+                f"the task {task.name} is a Step, so it can't use replace(): make the other task a Step"
+            )
+        return replace(sig)
+
+    return replacing
 
 
 def _as_sent(value: Any) -> Any:

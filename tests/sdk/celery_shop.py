@@ -35,6 +35,8 @@ def reserve(sku, **unused):
     note("reserve", sku)
     if sku == "gone":
         raise Fail("none left")
+    if sku == "other":
+        reserve.replace(plain.s(1))
     if sku == "flaky" and tasks.call().attempt == 1:
         raise ConnectionError("try again")
     if sku == "slow" and tasks.call().attempt == 1:

@@ -122,6 +122,11 @@ def test_fail_is_final_and_leaves_nothing_to_undo(shop):
     assert (state["error"].endswith("none left"), len(shop.notes())) == (True, 1)
 
 
+def test_a_task_that_replaces_itself_fails_at_once_and_sends_nothing(shop):
+    state = shop.api.run("reserve", sku="other")
+    assert ("can't use replace()" in state["error"], len(shop.notes())) == (True, 1)
+
+
 def test_any_text_reaches_the_task_and_comes_back(shop):
     text = "\0 é \ud800 ${ARGYLL_SECRET_BROKER}"
     assert shop.api.run("reserve", sku=text)["result"] == {"reservation": f"r-{text}"}
