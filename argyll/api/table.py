@@ -237,7 +237,8 @@ def _definitions(
     def put(engine: UseCases, request: Request) -> JsonObject:
         if (body := request.body).id != request.id:
             raise Invalid(f"id: the body has {body.id!r}, and the path {request.id[:200]!r}")
-        return {"message": f"{kind} updated", kind: body, "warnings": engine.catalog.replace(body) or None}
+        warnings = engine.catalog.replace(body, **request.query)
+        return {"message": f"{kind} updated", kind: body, "warnings": warnings or None}
 
     def read(engine: UseCases, id: str | None = None) -> list[Any]:
         catalog = engine.catalog.current()
@@ -248,7 +249,8 @@ def _definitions(
     yield Operation(f"register_{kind}", f"POST {path}", ADMIN, f"Register a {kind}",
         register, saved, status=201, body=schema, refusals=(409,))
     yield Operation(f"replace_{kind}", f"PUT {path}/<id>", ADMIN, f"Replace a {kind}",
-        put, saved, body=schema, refusals=(409,))
+        put, saved, query=queries.FeedsQuerySchema() if kind is Kind.FEED else None, body=schema,
+        refusals=(409,))
     yield Operation(f"delete_{kind}", f"DELETE {path}/<id>", ADMIN, f"Delete a {kind}",
         lambda engine, request: engine.catalog.delete(kind, request.id),
         Message(f"{kind} unregistered"), refusals=(409,))
@@ -333,7 +335,7 @@ _CONNECTIONS = [
 _CATALOG = [
     Operation("apply", "POST /engine/apply", ADMIN, "Create or replace several definitions, all or none",
         lambda engine, request: engine.catalog.apply(request.body, **request.query),
-        view_of(answers.Applied), query=queries.DryRunQuerySchema(), body=BundleSchema(), refusals=(409,)),
+        view_of(answers.Applied), query=queries.ApplyQuerySchema(), body=BundleSchema(), refusals=(409,)),
     Operation("read_catalog", "GET /engine/catalog", READER, "Read the whole catalog",
         lambda engine, _: engine.catalog.current(),
         view_of(answers.Catalog)),

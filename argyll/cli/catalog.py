@@ -13,14 +13,27 @@ from argyll.cli.errors import Failure
 
 if TYPE_CHECKING:
     from argyll.sdk import Applied, Client
+    from argyll.sdk._client.catalog import FeedChoice
 
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @click.option("--dry-run", is_flag=True, help="Check and report, but store nothing.")
 @click.option("--strict", is_flag=True, help="Store nothing if there is a warning.")
+@click.option(
+    "--feeds",
+    type=click.Choice(["keep", "reset"]),
+    help="For a Feed that has changed: go on from its value, or start from its seed.",
+)
 @with_client
-def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, as_json: bool) -> None:
+def apply(
+    client: Client,
+    paths: tuple[str, ...],
+    dry_run: bool,
+    strict: bool,
+    feeds: FeedChoice | None,
+    as_json: bool,
+) -> None:
     """Create or replace the definitions in YAML or JSON files.
 
     PATHS are files, folders, or - for standard input. Either all is applied, or nothing is.
@@ -33,13 +46,13 @@ def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, a
 
     def send(dry_run: bool) -> Applied:
         try:
-            applied = client.apply(**definitions.bundle(), dry_run=dry_run)
+            applied = client.apply(**definitions.bundle(), dry_run=dry_run, feed_values=feeds)
         except EngineError as error:
             if error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT):
-                raise Failure(*definitions.locate(error.message)) from None
+                raise Failure(*definitions.locate(_as_options(error.message))) from None
             raise
         for warning in applied.warnings:
-            screen.warn("Warning", f"{warning.id}: {warning.text}")
+            screen.warn("Warning", f"{warning.id}: {_as_options(warning.text)}")
         return applied
 
     applied = send(dry_run or strict)
@@ -53,6 +66,10 @@ def apply(client: Client, paths: tuple[str, ...], dry_run: bool, strict: bool, a
         screen.print_json(applied.to_json())
     else:
         catalog.print_applied(applied, dry_run)
+
+
+def _as_options(text: str) -> str:
+    return text.replace(" feeds=keep", " --feeds=keep").replace(" feeds=reset", " --feeds=reset")
 
 
 @click.command()

@@ -18,6 +18,7 @@ _RESOLUTIONS = {
     "undo": "Call the compensations again in {flows}?",
     "undone": "Record the work as undone in {flows}?",
     "stands": "Accept that the work stands in {flows}?",
+    "fold": "Make the failed folds again in {flows}?",
 }
 
 
@@ -116,7 +117,7 @@ def cancel(
 
 
 @click.command()
-@click.argument("words", nargs=-1, metavar="[FLOW_ID] undo|undone|stands")
+@click.argument("words", nargs=-1, metavar="[FLOW_ID] undo|undone|stands|fold")
 @click.option("--step", "step_id", metavar="STEP", help="Only this Step's work.")
 @click.option("--token", metavar="TOKEN", help="Only the Work Item with this receipt token.")
 @click.option("--note", help="Why, for the Flow's events.")
@@ -147,6 +148,7 @@ def resolve(
         undo    Call the compensation again
         undone  A person undid the work, or it never happened
         stands  The work stands, and is accepted
+        fold    Make a failed fold again, into the Feed as it is defined now
 
     \b
         argyll resolve order-17 undone --step charge --note 'refunded at the bank'
@@ -156,7 +158,7 @@ def resolve(
     from argyll.cli.views import flow, screen
 
     if not 1 <= len(words) <= 2 or words[-1] not in _RESOLUTIONS:
-        raise click.UsageError("Give a Flow's id or filters, and then one of undo, undone and stands.")
+        raise click.UsageError("Give a Flow's id or filters, and then one of undo, undone, stands and fold.")
     if "" in (step_id, token):
         raise click.UsageError("--step or --token is empty. Is a shell variable unset?")
     flow_id, action = words[0] if len(words) == 2 else None, cast("Resolution", words[-1])

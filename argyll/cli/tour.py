@@ -25,7 +25,7 @@ def give_tour(stack: LocalStack, shop_url: str) -> None:
     tokens = stack.settings.tokens
     try:
         with Client(stack.url, max(tokens, key=tokens.__getitem__, default="")) as client:
-            client.apply(**definitions(shop_url), dry_run=False)
+            client.apply(**definitions(shop_url), dry_run=False, feed_values="keep")
             failed = _show_orders(client, stack)
     except ArgyllError as error:
         raise LocalError(f"the example stopped: {error}") from error

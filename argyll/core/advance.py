@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from argyll.core.flows import beginning, concealing, deactivation, exclusive, outcome, resolving
-from argyll.core.items import attention, late, rollback
+from argyll.core.items import attention, late, rollback, unfolded
 from argyll.core.kinds import subflow, wait
 from argyll.core.retry import handing_over, taking_over
 from argyll.core.state import labels
@@ -127,6 +127,7 @@ def _receive(t: Transition, message: Message) -> None:
         case Resolve():
             resolving.resolve(t, message)
             late.dismiss(t, message.resolution)
+            unfolded.resolve(t, message)
         case Retry():
             handing_over.start_retry(t, message)
         case Reveal():

@@ -1,13 +1,14 @@
 """Reading and writing the catalog, and planning from it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from threading import Lock
 from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from argyll.core.catalog import revising, warnings
+from argyll.core.catalog import feed_changes, revising, warnings
 from argyll.core.catalog.revising import selects
 from argyll.core.kinds import kind_of
 from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
@@ -15,15 +16,14 @@ from argyll.loops import may_take_long
 from argyll.model.answers import Applied, ApplyWarning
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref, Space
-from argyll.model.definitions.feeds import Feed, FeedAddress, ValueQuery
+from argyll.model.definitions.feeds import Feed, FeedAddress, OnChange, ValueQuery
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE
 from argyll.model.definitions.steps import Step
-from argyll.model.errors import Invalid
+from argyll.model.errors import Invalid, Stale
 from argyll.model.events import Notice
 from argyll.model.limits import Limits
-from argyll.model.values.json import Json
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store.interface import Store
@@ -87,16 +87,16 @@ class CatalogService:
         return plan
 
     def register(self, definition: Definition) -> list[ApplyWarning]:
-        return self._put([definition], lambda catalog: revising.registering(catalog, definition)).warnings
+        return self._put([definition], revising.registering, OnChange.BY_VERSION).warnings
 
-    def replace(self, definition: Definition) -> list[ApplyWarning]:
-        return self._put([definition], lambda catalog: revising.replacing(catalog, definition)).warnings
+    def replace(self, definition: Definition, feeds: OnChange = OnChange.BY_VERSION) -> list[ApplyWarning]:
+        return self._put([definition], revising.replacing, feeds).warnings
 
     def delete(self, kind: Kind, id: str) -> None:
         self._write(lambda catalog: revising.deleting(catalog, Ref(kind, id)))
 
-    def apply(self, bundle: Bundle, dry_run: bool = False) -> Applied:
-        return self._put(bundle.definitions(), lambda catalog: revising.applying(catalog, bundle), dry_run)
+    def apply(self, bundle: Bundle, dry_run: bool = False, feeds: OnChange = OnChange.REFUSE) -> Applied:
+        return self._put(bundle.definitions(), revising.applying, feeds, dry_run)
 
     def preview_space(self, space: Space) -> list[str]:
         """The ids of the Steps that the Space would select, sorted."""
@@ -130,28 +130,42 @@ class CatalogService:
                     " to the address at which services reach the engine"
                 )
 
-    def _put(self, given: Sequence[Definition], decide: _Decide, dry_run: bool = False) -> Applied:
+    def _put(
+        self, given: Sequence[Definition], edit: Callable[..., Edits], feeds: OnChange, dry_run: bool = False
+    ) -> Applied:
         self._compile(given)
         self._check_can_encrypt(given)
         self._check_takes_callbacks(given)
-        # Read first: a request that failed after its commit, and was repeated, would have nothing to warn of.
-        values = self._feed_values(given)
-        before, after, edits = self._rehearse(decide) if dry_run else self._write(decide)
+        has_feeds = any(isinstance(each, Feed) for each in given)
+
+        def decide(catalog: Catalog) -> Edits:
+            if not wanted >= feed_changes.addresses(catalog, given):
+                raise Stale  # another writer has changed one of these Feeds since they were read
+            homed = (
+                feed_changes.with_home(catalog, each, feeds, stored) if isinstance(each, Feed) else each
+                for each in given
+            )
+            return edit(catalog, *homed)
+
+        while True:
+            # Read first, so that the write needs no second connection while it holds the catalog's lock.
+            wanted = feed_changes.addresses(self.current(), given) if has_feeds else set()
+            stored = self._stored(wanted)
+            with suppress(Stale):
+                before, after, edits = self._rehearse(decide) if dry_run else self._write(decide)
+                break
         found = [
-            *warnings.about_changes(before, after, edits, values),
+            *warnings.about_changes(before, after, edits, stored),
             *warnings.about_definitions(before, after, given, self._scripts.evaluate, self._limits),
         ]
         return replace(revising.applied(before, given, edits), warnings=found)
 
-    def _feed_values(self, given: Sequence[Definition]) -> dict[FeedAddress, Json]:
-        feeds = [each for each in given if isinstance(each, Feed)]
-        versions = warnings.feed_versions(self.current(), feeds) if feeds else []
-        return {
-            each.address: bool(self._store.feeds.keyed_values(each.address, ValueQuery(limit=1)))
-            if each.keyed
-            else each.value
-            for each in (self._store.feeds.read([feed.address() for feed in versions]) if versions else ())
-        }
+    def _stored(self, addresses: set[FeedAddress]) -> feed_changes.Stored:
+        feeds, stored = self._store.feeds, {}
+        for state in feeds.read(addresses) if addresses else ():
+            keys = feeds.keyed_values(state.address, ValueQuery(limit=1)) if state.keyed else ()
+            stored[state.address] = keys[0] if keys else state
+        return stored
 
     def _rehearse(self, decide: _Decide) -> _Write:
         before = self.current()

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from argyll.core.flows import exclusive, outcome, views
-from argyll.core.items import attention, late
+from argyll.core.items import attention, late, unfolded
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.engine.plans import Plans
@@ -50,8 +50,11 @@ class Reading:
 
     def entries(self, flow: Flow) -> list[Entry]:
         """All that needs attention in the Flow and below it."""
-        family = self.with_attention(flow)
-        return [entry for each in family for entry, _ in (*attention.entries(each), *late.entries(each))]
+        found = []
+        for each in self.with_attention(flow):
+            found += [entry for entry, _ in (*attention.entries(each), *late.entries(each))]
+            found += unfolded.entries(each)
+        return found
 
     def with_attention(self, flow: Flow) -> Iterator[Flow]:
         """The Flow itself, and those below it that may need attention."""

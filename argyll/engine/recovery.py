@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from argyll.core.flows import resolving
-from argyll.core.items import folds, late
+from argyll.core.items import folds, late, unfolded
 from argyll.core.retry import keeping
 from argyll.core.retry.line import line_of
 from argyll.core.state.flow import Flow
@@ -61,7 +61,8 @@ class Recovery:
 
     def resolve(self, flow_id: str, resolution: Resolution) -> Resolved:
         """Each Flow of the family is changed by a commit of its own, once none has been found to object."""
-        message = Resolve(resolution, self._catalog.current().steps)
+        catalog = self._catalog.current()
+        message = Resolve(resolution, catalog.steps, catalog.feeds)
         asked = self._reading.flow(flow_id)
         flows = {each.head.id: each for each in self._reading.with_attention(asked)}
         flows |= {each.head.id: each for each in self._may_have_unlisted(asked, resolution)}
@@ -72,7 +73,7 @@ class Recovery:
             self._check_is_not_shared(asked.head.root_id, found)
         count, folded = 0, set[str]()
         for flow, items in found:
-            if not (items or late.to_dismiss(flow, resolution)):
+            if not (items or late.to_dismiss(flow, resolution) or unfolded.to_resolve(flow, message)):
                 continue
             with suppress(NoSuchFlow):
                 events = self._transitions.apply(flow_key(flow.head.id), message).events

@@ -26,6 +26,7 @@ from argyll.core.state.masking import masked_forms
 from argyll.core.state.transition import Transition
 from argyll.engine.commit.batches import KeyedLocks
 from argyll.engine.commit.committer import Committer, Group
+from argyll.engine.commit.failed_folds import FailedFolds
 from argyll.engine.holds.queues import Claim
 from argyll.engine.plans import Plans
 from argyll.engine.world import EngineWorld, Hurry
@@ -285,6 +286,8 @@ class Transitions:
         relatives = [self._stage(new, stored) for new in effects.new_flows]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now)
         change.goals, change.is_sensitive = flow.graph.plan.all_goals, flow.graph.plan.is_sensitive
+        if effects.contributions:
+            change.list_failed = FailedFolds(flow, world, effects).list_in
         if job.start:
             effects.join_queues(job.start.new)
             change.revision = job.start.revision

@@ -59,4 +59,4 @@ class Undecryptable(Unavailable):
 
 
 class Stale(Exception):
-    """The Flow has changed since it was loaded. Nothing was written: load it and decide again."""
+    """What was loaded, such as a Flow, has changed since. Nothing was written: load it and decide again."""

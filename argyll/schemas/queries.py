@@ -5,6 +5,7 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, ValidationError, post_load
 
+from argyll.model.definitions.feeds import OnChange
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
@@ -42,7 +43,11 @@ class StateQuerySchema(WaitQuerySchema):
     reveal = Switch("Show the sensitive values. It needs the role admin, and records the event `revealed`")
 
 
-class DryRunQuerySchema(Shape):
+class FeedsQuerySchema(Shape):
+    feeds = Choice((OnChange.KEEP, OnChange.RESET), "What becomes of the value of a Feed that has changed")
+
+
+class ApplyQuerySchema(FeedsQuerySchema):
     dry_run = Switch("Check and report, but store nothing")
 
 

@@ -8,7 +8,7 @@ from argyll.sdk._errors import ArgyllError
 
 T = TypeVar("T")
 
-Resolution: TypeAlias = Literal["undo", "undone", "stands"]
+Resolution: TypeAlias = Literal["undo", "undone", "stands", "fold"]
 
 
 class Flow(answers.Flow, frozen=True):

@@ -16,6 +16,7 @@ from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client import Client
+from argyll.sdk._client.catalog import FeedChoice
 from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError
 from argyll.sdk._options import given
 from argyll.sdk._serving import asgi
@@ -73,10 +74,13 @@ class Service:
         members = self._members.values()
         return [self._definition(each, root) if isinstance(each, Step) else dict(each) for each in members]
 
-    def register(self, url: str, client: Client | None = None) -> Applied:
-        """Creates or replaces the definitions, all or none. Every replica may call it at every start."""
+    def register(self, url: str, client: Client | None = None, *, feeds: FeedChoice | None = None) -> Applied:
+        """Creates or replaces the definitions, all or none. Every replica may call it at every start.
+
+        If a changed Feed would lose its value, that is a 409 unless `feeds` is "keep" or "reset".
+        """
         with nullcontext(client) if client else Client() as engine:
-            return engine.apply(**self._bundle(url))
+            return engine.apply(**self._bundle(url), feed_values=feeds)
 
     @cached_property
     def wsgi(self) -> WSGIApplication:
@@ -119,6 +123,7 @@ class Service:
         url: str | None = None,
         client: Client | None = None,
         unregister: bool = False,
+        feeds: FeedChoice | None = None,
     ) -> Iterator[Client]:
         """Serves in the background, registers, and gives the engine's client. Port 0 is any free one."""
         from flask import Flask
@@ -138,7 +143,7 @@ class Service:
                     f"the engine at {engine.url} may be on another machine, whose workers can't call"
                     f" {own_url}: say with url= where they reach this service"
                 )
-            registered = self.register(url or own_url, engine)
+            registered = self.register(url or own_url, engine, feeds=feeds)
             try:
                 yield engine
             finally:
@@ -146,11 +151,17 @@ class Service:
                     _unregister(engine, self._bundle(url or own_url), registered)
 
     def serve(
-        self, port: int, *, host: str = _LOOPBACK, url: str | None = None, client: Client | None = None
+        self,
+        port: int,
+        *,
+        host: str = _LOOPBACK,
+        url: str | None = None,
+        client: Client | None = None,
+        feeds: FeedChoice | None = None,
     ) -> None:
         """Serves and registers until Ctrl-C or SIGTERM, and then lets the calls under way finish."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt), self.serving(port, host=host, url=url, client=client):
+        with suppress(KeyboardInterrupt), self.serving(port, host=host, url=url, client=client, feeds=feeds):
             threading.Event().wait()
 
     def _bundle(self, url: str) -> dict[str, Any]:
@@ -194,7 +205,7 @@ def _id_of(step: object) -> str:
 def _unregister(engine: Client, bundle: Mapping[str, Sequence[JsonObject]], registered: Applied) -> None:
     """Leaves a definition that someone has replaced since, and a Feed or Connection that was there before."""
     definitions: dict[str, Any] = {**bundle}
-    still_ours = engine.apply(**definitions, dry_run=True).unchanged
+    still_ours = engine.apply(**definitions, dry_run=True, feed_values="reset").unchanged
     left = [each for each in still_ours if each.startswith("step/") or each in registered.created]
     # One that another names can be deleted only after that other.
     while len(refused := {each: why for each in left if (why := _delete(engine, each))}) < len(left):

@@ -1,13 +1,13 @@
 """A decided transition, in the form that any store takes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from argyll.model.definitions.feeds import FeedState
 from argyll.model.definitions.triggers import Cause, cause_of
-from argyll.model.events import Event, EventType, flow_key
+from argyll.model.events import Event, flow_key
 from argyll.model.flows.due import RESUME, DueKey, DueTime, Hint
 from argyll.model.flows.effects import Contribution, Effects
 from argyll.model.flows.messages import Letter
@@ -36,11 +36,12 @@ class Change(Struct):
     records: dict[str, str]
     relatives: list[Staged]  # the children or the retry that it starts
     effects: Effects
-    events: list[Event]  # those of `effects`, and any for folds that fail
+    events: list[Event]  # those of `effects`
     now: int
     revision: int = 0  # a Flow's first change counts only while the catalog is still at this revision
     goals: tuple[str, ...] = ()  # the Flow's, for Triggers to match
     is_sensitive: bool = False  # the Flow has sensitive names, so the values in its letters are encrypted
+    list_failed: "Callable[[Change, list[tuple[Contribution, Event]]], None] | None" = None  # if it folds
     woken: list[Hint] = []  # set by the store: its letters to the Flows that are next for exclusive keys
 
     @property
@@ -49,8 +50,8 @@ class Change(Struct):
 
     def record_failed_folds(self, failed: list[tuple[Contribution, Event]]) -> None:
         """Each time that its contributions have been folded. Only the last time counts."""
-        events = self.effects.events + [event for _, event in failed]
-        self.events = sorted(events, key=lambda event: event.type is EventType.FLOW_DEACTIVATED)
+        assert self.list_failed
+        self.list_failed(self, failed)
 
     def due_rows(self) -> Iterator[DueRow]:
         """Those that it adds or moves, for any Flow."""

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from argyll.sdk import Client
+from tests.support.definitions import script, total
 
 
 @pytest.fixture
@@ -36,3 +37,20 @@ def test_the_sdk_logs_warnings_however_a_definition_is_registered(api, unsent, c
 
     assert "page" in warning.text
     assert [record.getMessage() for record in caplog.records] == [f"step/list: {warning.text}"] * 3
+
+
+def test_a_feed_is_kept_on_request_and_its_failed_fold_is_made_again(argyll, api):
+    feed = total(api.unique("sum"), "n")
+    api.register(script("give", "{n: m}", needs=["m"], gives=["n"]), feeds=[feed])
+    api.run("give", m=1)
+    flow = api.run("give", m="2")["id"]
+    shown = argyll("show", flow).stdout
+    assert "give was not folded" in shown and f"resolve {flow} fold" in shown and "undo" not in shown
+    assert "Made no fold" in argyll("resolve", flow, "fold").stdout
+
+    mended = json.dumps(total(feed["id"], "n", "feed + number(n)"))
+    refused = argyll("apply", "-", input=mended)
+    assert refused.exit_code == 1 and "--feeds=keep" in refused.stderr
+    assert argyll("apply", "-", "--feeds", "keep", input=mended).exit_code == 0
+    assert "Made 1 fold" in argyll("resolve", flow, "fold").stdout
+    assert api.feed(feed["id"]) == 3

@@ -64,16 +64,34 @@ def test_a_failed_fold_is_among_the_events_of_its_key_or_else_of_the_feed(api, f
     assert "the key 'who' must be text or an integer" in keyless["data"]["error"]
 
 
+def test_keep_goes_on_for_every_key_and_mends_the_folds_that_failed(api, fund):
+    api.run("give", who=["ann"], n=1)
+    failed = api.run("give", who=["ann", "bob"], n="2")
+    assert [each["kind"] for each in failed["attention"]] == ["not_folded"] * 2
+    assert failed["id"] in [each["id"] for each in api.read("/engine/flows", attention="true")["flows"]]
+
+    mended = {"feeds": [total(fund, "gift", "feed + number(gift)", key="who") | {"value": "10"}]}
+    assert api.post("/engine/apply", mended).status_code == 409
+    assert api.post("/engine/apply?feeds=keep", mended).ok
+    answers = [api.post(f"/engine/flows/{failed['id']}/resolve", {"action": "fold"}).json() for _ in "12"]
+
+    assert [each["resolved"] for each in answers] == [2, 0]
+    assert (listed(api, fund), state(api, fund, key="eve")["value"]) == ([("ann", 3), ("bob", 2)], 10)
+    assert failed["id"] not in [each["id"] for each in api.read("/engine/flows", attention="true")["flows"]]
+
+
 def test_a_key_is_forgotten_in_every_version(api, fund):
     api.run("give", who=["ann", "bob"], n=1)
-    [warning] = api.register(feeds=[total(fund, "gift", "gift + feed", key="who")])["warnings"]
+    [warning] = api.put(f"/engine/feeds/{fund}", total(fund, "gift", "gift + feed", key="who")).json()[
+        "warnings"
+    ]
     assert "loses the values of all its keys" in warning["text"]
     api.run("give", who=["ann"], n=5)
 
     assert api.delete(f"/engine/feeds/{fund}/values", params={"key": "ann"}).ok
 
     assert (listed(api, fund), events(api, fund, key="ann")) == ([], [])
-    assert "warnings" not in api.register(feeds=[total(fund, "gift", key="who")])
+    assert "warnings" not in api.put(f"/engine/feeds/{fund}", total(fund, "gift", key="who")).json()
     assert listed(api, fund) == [("bob", 1)]
     api.run("give", who=["ann"], n=2)
     assert [(each["sequence"], each["data"]["value"]) for each in events(api, fund, key="ann")] == [(0, 2)]

@@ -102,7 +102,9 @@ class Memory:
         self.flows = {}  # the store's rows
         self.ids = {}  # by key
         self.unhealthy = Unhealthy()
-        scripts = SimpleNamespace(evaluate=lambda site, values: self.evaluate(site, values))
+        scripts = SimpleNamespace(
+            evaluate=lambda site, values: self.evaluate(site, values), check=lambda site: None
+        )
         self.engine = _Unhurried(self, self.store, scripts, policy, self, seed=lambda id: f"seed of {id}")
 
     @property

@@ -102,17 +102,19 @@ def test_a_new_provider_cannot_reach_an_input_that_names_its_own(api):
 
 def test_a_feed_that_starts_again_is_warned_of_with_the_value_that_it_loses(api):
     feed = total(api.unique("sum"), "n")
-    spaced = feed | {"fold": code("feed  +  n")}
+    spaced, path = feed | {"fold": code("feed  +  n")}, f"/engine/feeds/{feed['id']}"
     api.register(script("give", "{n: 731}", gives=["n"]), feeds=[feed])
     assert warned(api, feeds=[spaced]) == []
 
     api.run("give")
     assert warned(api, feeds=[feed | {"name": "Sum"}]) == []
-    [warning] = api.register(feeds=[spaced])["warnings"]
+    [warning] = api.post("/engine/apply?feeds=reset", {"feeds": [spaced]}).json()["warnings"]
     assert "loses its value, 731, and starts again from its seed, 0" in warning["text"]
     api.run("give"), api.run("give")
-    [text] = warned(api, feeds=[feed])
-    assert "loses its value, 1462, and goes back to 731" in text
+    [warning] = api.put(path, feed).json()["warnings"]
+    assert "loses its value, 1462, and goes back to 731" in warning["text"]
+    assert "warnings" not in api.put(f"{path}?feeds=keep", spaced).json()
+    assert api.feed(feed["id"]) == 731
 
 
 @pytest.mark.parametrize(

@@ -21,12 +21,18 @@ _ROLLBACK = {
 _MOST_NOTES = 8
 
 _MOST_SHOWN = 10
-_KINDS = {"not_undone": "was not undone", "in_doubt": "is in doubt", "late_signal": "has a late signal"}
+_KINDS = {
+    "not_undone": "was not undone",
+    "in_doubt": "is in doubt",
+    "late_signal": "has a late signal",
+    "not_folded": "was not folded",
+}
 _CHOICES = {
     "undo": "call the compensation",
     "undone": "it was undone by hand, or never happened",
     "stands": "it happened, and may stay",
 }
+_FOLD_CHOICES = {"fold": "once the Feed is mended", "stands": "the Feed goes without it"}
 
 
 def print_flows(flows: Sequence[FlowSummary], has_more: bool = False, is_filtered: bool = False) -> None:
@@ -170,7 +176,7 @@ def print_attention(flow: Flow) -> None:
         screen.say((f"  {command}", "cyan"))
         return
     screen.say("Resolve it with one of:" if len(entries) == 1 else "Resolve the first with one of:")
-    for action, meaning in _CHOICES.items():
+    for action, meaning in (_FOLD_CHOICES if first.kind == "not_folded" else _CHOICES).items():
         command = shlex.join(["argyll", "resolve", flow.id, action, *_naming(first, entries)])
         screen.say((f"  {command}", "cyan"), (f"  # {meaning}", "dim"))
 
@@ -199,7 +205,10 @@ def print_totals(verb: str, done: int, refused: int, matched: int) -> None:
 
 def print_resolved(flow_id: str, action: Resolution, count: int) -> None:
     items = screen.counted(count, "Work Item")
-    if not count:
+    if action == "fold":
+        made = screen.counted(count, "fold") if count else "no fold"
+        screen.say(f"Made {made}. One that fails again stays listed, with its error: argyll show {flow_id}")
+    elif not count:
         screen.say(f"Nothing that matches needs attention. See: argyll show {flow_id}")
     elif action == "undo":
         screen.say(f"Undoing {items}. See how it went with: argyll show {flow_id}")

@@ -16,7 +16,7 @@ from argyll.core.catalog.references import (
 )
 from argyll.core.catalog.sensitivity import check_sensitive_uses
 from argyll.model.answers import Applied
-from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref, Space
+from argyll.model.definitions.catalog import Catalog, Definition, Edits, Kind, Ref, Space
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.scripts import Evaluate, ScriptError, Site
 from argyll.model.definitions.steps import Step
@@ -45,9 +45,9 @@ def deleting(catalog: Catalog, ref: Ref) -> Edits:
     return {ref: None}
 
 
-def applying(catalog: Catalog, bundle: Bundle) -> Edits:
+def applying(catalog: Catalog, *definitions: Definition) -> Edits:
     given: dict[Ref, Definition] = {}
-    for definition in bundle.definitions():
+    for definition in definitions:
         ref = Ref.to(definition)
         if not _same(given.setdefault(ref, definition), definition):
             raise Invalid(f"{ref} is given twice, with different definitions")

@@ -1,12 +1,13 @@
 """What a catalog write allows, though it is unlikely to be what its author meant."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from argyll.core.catalog.feed_changes import Stored, new_versions
 from argyll.core.planning.planner import aim_of, check_start, make_plan
 from argyll.model.answers import ApplyWarning
 from argyll.model.definitions.catalog import Catalog, Definition, Edits, Ref, output_names
-from argyll.model.definitions.feeds import Feed, FeedAddress
+from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.scripts import Evaluate, ScriptError
 from argyll.model.definitions.steps import Attribute, Http, HttpAction, Step, ValueType, called
@@ -17,25 +18,18 @@ from argyll.model.values.json import Json, JsonObject, dumps, loads, same
 
 _MOST_NAMED = 10
 _LONGEST_VALUE = 300
-_NEW_VERSION = "Any change to the seed, the key, the attributes, the space or the fold's text does that"
+_NEW_VERSION = "Without feeds=keep, any change to the seed, key, attributes, space or fold does that"
 
 _BRACED = re.compile(r"(?<!\$)\{([^{}]+)\}")
 
 
-def feed_versions(before: Catalog, given: Sequence[Definition]) -> list[Feed]:
-    """The versions whose stored values `about_changes` needs. Of a keyed one, it needs whether it has any."""
-    return [feed for pair in _new_versions(before, given) for feed in pair]
-
-
-def about_changes(
-    before: Catalog, after: Catalog, edits: Edits, feed_values: Mapping[FeedAddress, Json]
-) -> Iterator[ApplyWarning]:
+def about_changes(before: Catalog, after: Catalog, edits: Edits, stored: Stored) -> Iterator[ApplyWarning]:
     """Given once, by the write that makes the change."""
     for ref, definition in edits.items():
         if isinstance(definition, Step):
             yield from (ApplyWarning(ref.path, text) for text in _new_provider(before, after, definition))
-    for old, new in _new_versions(before, edits.values()):
-        if text := _lost_value(old, new, feed_values):
+    for old, new in new_versions(before, edits.values()):
+        if text := _lost_value(old, new, stored):
             yield ApplyWarning(Ref.to(new).path, text)
 
 
@@ -93,17 +87,13 @@ def _new_provider(before: Catalog, after: Catalog, step: Step) -> Iterator[str]:
             )
 
 
-def _new_versions(before: Catalog, given: Iterable[Definition | None]) -> Iterator[tuple[Feed, Feed]]:
-    for new in given:
-        if isinstance(new, Feed) and (old := before.feeds.get(new.id)) and old.version != new.version:
-            yield old, new
-
-
-def _lost_value(old: Feed, new: Feed, values: Mapping[FeedAddress, Json]) -> str | None:
+def _lost_value(old: Feed, new: Feed, stored: Stored) -> str | None:
+    if old.address() == new.address():
+        return None
     if old.key:
-        return f"it loses the values of all its keys. {_NEW_VERSION}" if values.get(old.address()) else None
-    seed = loads(old.seed)
-    value, start = values.get(old.address(), seed), values.get(new.address(), loads(new.seed))
+        return f"it loses the values of all its keys. {_NEW_VERSION}" if stored[old.address()].key else None
+    seed, value, earlier = loads(old.seed), stored[old.address()].value, stored.get(new.address())
+    start = earlier.value if earlier else loads(new.seed)
     if new.key:
         return None if same(value, seed) else f"it loses its value, {_brief(value)}. {_NEW_VERSION}"
     if same(value, seed) or same(value, start):

@@ -40,6 +40,7 @@ def plan_erasure(root: Flow, peek: Peek) -> Erasure:
     head = root.head
     erasure = Erasure(head.id, head.created_at, head.updated_at, set(), set())
     for flow in _family(root, peek):
+        erasure = erasure._replace(until=max(erasure.until, flow.head.updated_at))  # a child may fold again
         erasure.feeds.update(folds.logs_of(flow))
         items = (item for step_id in flow.graph.memoized for item in flow.items(step_id))
         erasure.memo_keys.update(filter(None, (settling.memo_key(flow, item) for item in items)))

@@ -74,7 +74,7 @@ def _unlisted(flow: Flow, said: Resolution) -> Iterator[Item]:
 
 def _fits(flow: Flow, item: Item, message: Resolve) -> bool:
     if message.resolution.action is not Remedy.UNDO:
-        return True
+        return message.resolution.action is not Remedy.FOLD
     is_pending = item.status in BEING_UNDONE and not item.trying_until  # so that asking twice makes one call
     return not is_pending and _definition_to_undo(flow, item, message) is not None
 

@@ -1,6 +1,6 @@
 """What is folded into Feeds, and when."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -21,18 +21,19 @@ def contribute(t: Transition, step_id: str, items: list[Item]) -> None:
     """Folds these items of a completed Step, but for those that an earlier Flow has folded."""
     unfolded = [item for item in items if not item.earlier.folded]
     if step_id in t.graph.folds_into and (unfolded or not items):
-        step = t.graph.steps[step_id]
-        produced = outputs.combine(step, unfolded)
-        t.effects.contributions += [
-            Contribution(feed, step_id, produced)
-            for feed in _watching(t.flow, step_id, produced)
-            if not feed.key
-        ]
-        for item in unfolded:
-            own = produced if not step.for_each else {} if item.has_failed else item.outputs or {}
-            t.effects.contributions += [
-                _with_key(t.flow, feed, item, own) for feed in _watching(t.flow, step_id, own) if feed.key
-            ]
+        t.effects.contributions += contributions(t.flow, t.graph.folds_into[step_id], step_id, unfolded)
+
+
+def contributions(flow: Flow, feeds: Sequence[Feed], step_id: str, items: list[Item]) -> list[Contribution]:
+    """A keyed Feed gets one from each item, and any other one from them all."""
+    step, places = flow.graph.steps[step_id], tuple(item.place for item in items)
+    produced = outputs.combine(step, items)
+    plain = [feed for feed in _watching(feeds, produced) if not feed.key]
+    found = [Contribution(feed, step_id, produced, places=places) for feed in plain]
+    for item in items:
+        own = produced if not step.for_each else {} if item.has_failed else item.outputs or {}
+        found += [_with_key(flow, feed, item, own) for feed in _watching(feeds, own) if feed.key]
+    return found
 
 
 def _with_key(flow: Flow, feed: Feed, item: Item, produced: JsonObject) -> Contribution:
@@ -46,8 +47,8 @@ def _with_key(flow: Flow, feed: Feed, item: Item, produced: JsonObject) -> Contr
     try:
         key = as_key(feed.key, next((each for each in found if each is not MISSING), MISSING))
     except BadKey as error:
-        return Contribution(feed, item.step, produced, key_error=str(error))
-    return Contribution(feed, item.step, produced, key)
+        return Contribution(feed, item.step, produced, key_error=str(error), places=(item.place,))
+    return Contribution(feed, item.step, produced, key, places=(item.place,))
 
 
 def contribute_what_stood(t: Transition) -> None:
@@ -83,11 +84,17 @@ def has_folded(flow: Flow, item: Item) -> bool:
 
 def feeds_holding(flow: Flow, item: Item) -> list[Feed]:
     """The Feeds that have folded the item's work, which nothing retracts."""
-    return _watching(flow, item.step, item.outputs or {}) if has_folded(flow, item) else []
+    if not has_folded(flow, item):
+        return []
+    failed = flow.unfolded().failed.values()
+    lacking = {each.feed_id for each in failed if each.step_id == item.step and item.place in each.places}
+    feeds = _watching(flow.graph.folds_into.get(item.step, ()), item.outputs or {})
+    return [feed for feed in feeds if feed.id not in lacking]
 
 
 def logs_of(flow: Flow) -> Iterator[Aggregate]:
     """Those of the Feeds, and of their keys, that the Flow may have folded into."""
+    yield from (Aggregate("feed", id) for id in flow.unfolded().logs)
     for step_id, feeds in flow.graph.folds_into.items():
         for feed in feeds:
             yield feed.address().aggregate
@@ -95,8 +102,7 @@ def logs_of(flow: Flow) -> Iterator[Aggregate]:
                 yield feed.address(_with_key(flow, feed, item, item.outputs or {}).key).aggregate
 
 
-def _watching(flow: Flow, step_id: str, produced: JsonObject) -> list[Feed]:
-    feeds = flow.graph.folds_into.get(step_id, ())
+def _watching(feeds: Sequence[Feed], produced: JsonObject) -> list[Feed]:
     return [feed for feed in feeds if any(name in produced for name in feed.attributes)]
 
 
@@ -104,9 +110,9 @@ def fold(
     state: FeedState, flow_id: str, contribution: Contribution, evaluate: Evaluate, limits: Limits, now: int
 ) -> tuple[FeedState, Event | None]:
     """The Feed after one contribution, and the event for its log unless nothing came of it."""
-    feed, step_id, produced, key, key_error = contribution
+    feed, step_id, produced, key, key_error, _ = contribution
     watched = {name: produced[name] for name in feed.attributes if name in produced}
-    named = {"feed_id": feed.id, "version": feed.version, "flow_id": flow_id, "step_id": step_id}
+    named = {"feed_id": feed.id, "version": state.version, "flow_id": flow_id, "step_id": step_id}
     keyed = {"key": key} if key else {}
     try:
         if key_error:

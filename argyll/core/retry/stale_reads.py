@@ -70,7 +70,7 @@ def _changed_in(world: World, graph: Graph, child_ids: Iterable[str]) -> Iterato
         now = world.feed_values(then)
         for address, value in then.items():
             planned = graph.plan.feeds.get(address.id)
-            if (planned and planned.feed.version != address.version) or not same(value, now[address]):
+            if (planned and planned.feed.address(address.key) != address) or not same(value, now[address]):
                 yield address.id
         for inner_id in child.graph.children:
             yield from _changed_in_children(world, child, inner_id)

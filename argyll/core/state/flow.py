@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 from argyll.core.state.graph import Graph
 from argyll.model.definitions.steps import Attribute, Step
+from argyll.model.flows.attention import Unfolded
 from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, KeyState, StepState, StepStatus, Supply
 from argyll.model.values.json import Json, JsonObject, dumps
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 FEEDS = "feeds"
 EXCLUSIVE = "exclusive"
 FINGERPRINT = "fingerprint"
+UNFOLDED = "unfolded"
 
 
 def init_record(name: str) -> str:
@@ -247,6 +249,12 @@ class Flow:
 
     def set_feeds(self, values: JsonObject) -> None:
         self._put(FEEDS, values)
+
+    def unfolded(self) -> Unfolded:
+        return (self._get(UNFOLDED, Unfolded) if self.graph.folds_into else None) or Unfolded()
+
+    def set_unfolded(self, record: Unfolded) -> None:
+        self._put(UNFOLDED, record)
 
     # Goal sets
 

@@ -109,7 +109,7 @@ class Graph:
     def memoized(self) -> dict[str, str]:
         """A digest of each memoized definition. Only work that changes nothing is shared."""
         return {
-            id: _memo_digest(step)
+            id: _memo_digest(step, self.plan.children.get(id))
             for id, step in self.steps.items()
             if step.handling is Handling.MEMOIZED and id in self.pure
         }
@@ -149,5 +149,9 @@ class Graph:
                 goals += self.upstream[id]
 
 
-def _memo_digest(step: Step) -> str:
-    return digest(replace(step, name="", description="", tags=()))
+def _memo_digest(step: Step, child: Plan | None) -> str:
+    """A flow Step's covers the Steps inside it."""
+    inner = (
+        [_memo_digest(child.steps[id], child.children.get(id)) for id in sorted(child.steps)] if child else ()
+    )
+    return digest(replace(step, name="", description="", tags=()), *inner)

@@ -1,5 +1,6 @@
 """Feeds: running values, folded from the outputs of every Flow."""
 
+from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,6 +61,15 @@ class FeedAddress(NamedTuple):
         return Aggregate("feed", ":".join(self if self.key else self[:2]))
 
 
+class OnChange(StrEnum):
+    """What a write asks for the value of a Feed whose version it changes. Users may ask for the first two."""
+
+    KEEP = "keep"
+    RESET = "reset"
+    REFUSE = "refuse"
+    BY_VERSION = "by_version"
+
+
 class Feed(Struct, frozen=True, omit_defaults=True, dict=True):
     id: str
     name: str
@@ -69,6 +79,7 @@ class Feed(Struct, frozen=True, omit_defaults=True, dict=True):
     description: str = ""
     space_id: str | None = None
     key: str | None = None  # the name of an Attribute
+    home: str = ""  # the version that holds its value, if not its own; set by the catalog, never by users
 
     @cached_property
     def version(self) -> str:
@@ -76,7 +87,7 @@ class Feed(Struct, frozen=True, omit_defaults=True, dict=True):
         return rounded_digest(self.fold, loads(self.seed), sorted(self.attributes), self.space_id, *key)
 
     def address(self, key: str = "") -> FeedAddress:
-        return FeedAddress(self.id, self.version, key)
+        return FeedAddress(self.id, self.home or self.version, key)
 
     @cached_property
     def fold_site(self) -> Site:

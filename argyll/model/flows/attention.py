@@ -12,10 +12,11 @@ class AttentionKind(StrEnum):
     IN_DOUBT = "in_doubt"
     KEPT = "kept"
     LATE_SIGNAL = "late_signal"
+    NOT_FOLDED = "not_folded"
 
 
 class Entry(Struct, frozen=True, omit_defaults=True):
-    """One Work Item that needs attention. Letters carry it, so it is a stored form."""
+    """One Work Item, or one fold, that needs attention. Letters carry it, so it is a stored form."""
 
     kind: AttentionKind
     flow_id: str
@@ -25,10 +26,25 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     trying_until: int | None = None  # the engine goes on calling the compensation
 
 
+class FailedFold(Struct, frozen=True):
+    feed_id: str
+    step_id: str
+    places: tuple[int, ...]  # of the Work Items whose outputs it was given
+    error: str
+
+
+class Unfolded(Struct, frozen=True, omit_defaults=True):
+    """A Flow's record of its folds that failed."""
+
+    failed: dict[str, FailedFold] = {}  # by the tokens of their entries
+    logs: tuple[str, ...] = ()  # of the Feeds that `fold` has gone into, which its plan may not lead to
+
+
 class Remedy(StrEnum):
     UNDO = "undo"
     UNDONE = "undone"
     STANDS = "stands"
+    FOLD = "fold"
 
 
 class Resolution(Struct, frozen=True):

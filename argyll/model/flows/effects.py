@@ -39,6 +39,7 @@ class Contribution(NamedTuple):
     outputs: JsonObject
     key: str = ""
     key_error: str | None = None  # why it has no key, though its Feed needs one
+    places: tuple[int, ...] = ()  # of the Work Items that gave the outputs
 
     @property
     def address(self) -> FeedAddress:

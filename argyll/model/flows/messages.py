@@ -5,6 +5,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.calls.attempts import Action, FailedAttempt, Follow, Result, Success
+from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import Entry, Resolution
 from argyll.model.flows.due import DueKey
@@ -58,6 +59,7 @@ class Cancel(Struct, frozen=True):
 class Resolve(Struct, frozen=True):
     resolution: Resolution
     definitions: dict[str, Step]  # today's
+    feeds: dict[str, Feed]  # likewise
 
 
 class Retry(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from typing import Literal, TypeAlias
 
 from argyll.model.answers import (
     Applied,
@@ -24,6 +25,8 @@ from argyll.sdk._urls import segment
 _Objects = list[JsonObject]  # inside the class, `list` is a method
 _Ids = list[str]
 _Events = list[Event]
+
+FeedChoice: TypeAlias = Literal["keep", "reset"]
 
 _log = logging.getLogger("argyll.sdk")
 
@@ -71,8 +74,8 @@ class Definitions(Methods[AnyTransport]):
     def delete(self, id: str) -> Exchange[None]:
         yield from self._engine.ask("DELETE", self._path_of(id))
 
-    def _store(self, verb: str, path: str, definition: JsonObject) -> Exchange[JsonObject]:
-        answer = yield from self._engine.ask(verb, path, definition)
+    def _store(self, verb: str, path: str, definition: JsonObject, **query: Json) -> Exchange[JsonObject]:
+        answer = yield from self._engine.ask(verb, path, definition, query)
         return typed(log_warnings(answer).get(self._kind), JsonObject)
 
     def _path_of(self, id: str) -> str:
@@ -104,6 +107,11 @@ class Feeds(Definitions[AnyTransport]):
     @method
     def get(self, id: str) -> Exchange[JsonObject]:
         return self._engine.read(JsonObject, self._path_of(id), "feed")
+
+    @method
+    def replace(self, definition: JsonObject, *, feeds: FeedChoice | None = None) -> Exchange[JsonObject]:
+        """A change that makes a new version leaves the value behind, unless `feeds` is "keep"."""
+        return self._store("PUT", self._path_of(str(definition.get("id", ""))), definition, feeds=feeds)
 
     @method
     def state(self, id: str, key: str | int | None = None) -> Exchange[FeedState]:
@@ -175,11 +183,18 @@ class CatalogMethods(Methods[AnyTransport]):
         triggers: Iterable[JsonObject] = (),
         connections: Iterable[JsonObject] = (),
         dry_run: bool = False,
+        feed_values: FeedChoice | None = None,
     ) -> Exchange[Applied]:
-        """Creates or replaces all these definitions, or none."""
+        """Creates or replaces all these definitions, or none.
+
+        If a changed Feed would lose its value, that is a 409 unless `feed_values` is "keep" or "reset".
+        """
+        if isinstance(feeds, str):
+            raise TypeError(f"feeds takes definitions; did you mean feed_values={feeds!r}?")
         body = {"steps": [*steps], "spaces": [*spaces], "feeds": [*feeds], "schedules": [*schedules]}
         body |= {"triggers": [*triggers], "connections": [*connections]}
-        answer = yield from self._engine.ask("POST", "/engine/apply", body, {"dry_run": dry_run or None})
+        query = {"dry_run": dry_run or None, "feeds": feed_values}
+        answer = yield from self._engine.ask("POST", "/engine/apply", body, query)
         return typed(log_warnings(answer), Applied)
 
     @method

@@ -58,12 +58,10 @@ class MemoryFeeds:
         self.events = MemoryEvents(self.read)
 
     def seed(self, feed: Feed, now: int) -> None:
-        state = self.states.get(feed.address())
-        if not state or not state.next_sequence:  # seeds that round to the same float share a version
-            since = state.updated_at if state else now
-            self.states[feed.address()] = FeedState(
-                feed.id, feed.version, loads(feed.seed), since, 0, bool(feed.key)
-            )
+        address, seed = feed.address(), loads(feed.seed)
+        state = self.states.get(address) or FeedState(feed.id, address.version, seed, now, 0, bool(feed.key))
+        if state.keyed or not state.next_sequence:  # definitions with different seeds can share an address
+            self.states[address] = replace(state, value=seed)
 
     def write(self, feed: FoldedFeed, now: int) -> None:
         address = feed.state.address

@@ -46,8 +46,8 @@ class PostgresFeeds(Chapter):
 
 
 def seed(connection: Connection, feed: Feed, now: int) -> None:
-    """Gives the Feed's version its seed, unless something has been folded into that version."""
-    params = {"id": feed.id, "version": feed.version, "now": now, "seed": feed.seed, "keyed": bool(feed.key)}
+    """Gives the Feed's address its seed, unless something has been folded there. New keys always get it."""
+    params = feed.address()._asdict() | {"now": now, "seed": feed.seed, "keyed": bool(feed.key)}
     # The NOT EXISTS spares a catalog write the wait for a slow fold that is updating the row.
     connection.execute(
         """
@@ -57,11 +57,11 @@ def seed(connection: Connection, feed: Feed, now: int) -> None:
         """,
         params,
     )
-    # Seeds that round to the same float share a version.
+    # Definitions with different seeds can share an address.
     connection.execute(
         """
         UPDATE feed_value SET value = %(seed)s
-        WHERE id = %(id)s AND version = %(version)s AND next_sequence = 0 AND value <> %(seed)s
+        WHERE id = %(id)s AND version = %(version)s AND (keyed OR next_sequence = 0) AND value <> %(seed)s
         """,
         params,
     )

@@ -155,7 +155,7 @@ def test_a_selector_that_fails_refuses_the_write(first, second):
 def test_a_bundle_tells_what_became_of_each_definition():
     catalog = catalog_of(step("same"), step("changed"))
     bundle = Bundle(steps=(step("same"), step("changed", ["x"]), step("same")), spaces=(space("new"),))
-    edits = rules.applying(catalog, bundle)
+    edits = rules.applying(catalog, *bundle.definitions())
     assert rules.applied(catalog, bundle.definitions(), edits) == Applied(
         ["space/new"], ["step/changed"], ["step/same"]
     )
@@ -168,7 +168,7 @@ def test_a_bundle_tells_what_became_of_each_definition():
 
 def test_a_bundle_cannot_define_one_id_in_two_ways():
     with pytest.raises(Invalid, match="step 'a' is given twice"):
-        rules.applying(Catalog(), Bundle(steps=(step("a"), step("a", ["x"]))))
+        rules.applying(Catalog(), step("a"), step("a", ["x"]))
 
 
 def some(letters):

@@ -1,6 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
-from tests.core.story import SYNC, Story, each, log_of, output, required, service, sub_flow
+from argyll.model.definitions.steps import Handling
+from tests.core.story import SYNC, Story, code, each, log_of, output, required, script, service, sub_flow
 
 INNER = service("inner", ["seed"], ["ticket"], undo=SYNC)
 
@@ -119,3 +121,17 @@ def test_the_reports_of_a_child_may_arrive_in_any_order_and_twice(order):
     story.work()
     story.answer("before")
     assert (len(story.events("work_failed")), story.is_deactivated, story.due) == (1, True, {})
+
+
+def test_a_memoized_flow_step_runs_again_once_a_step_inside_it_has_changed():
+    price = script("price", "{cents: 5}", gives=["cents"])
+    quote = sub_flow("quote", "middle", gives=[output("quoted", rename="sum")], handling=Handling.MEMOIZED)
+    story = Story(price, sub_flow("middle", "price", gives=[output("sum", rename="cents")]), quote)
+
+    def quoted(step):
+        story.engine.catalog.replace(step)
+        story.start("quote")
+        return story.state.result["quoted"], bool(story.items("quote")[0].child_flow_id)
+
+    changes = (price, replace(price, name="Renamed"), replace(price, script=code("{cents: 6}")))
+    assert list(map(quoted, changes)) == [(5, True), (5, False), (6, True)]
