@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from argyll import loops
+from argyll.model.errors import Outage
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,6 +35,8 @@ class Batches(Generic[T, R]):
             try:
                 result = self._process([item for item, _ in batch])
             except Exception as error:
+                if isinstance(error, Outage):  # or each later batch would wait for Postgres in turn
+                    batch, self._waiting = batch + self._waiting, []
                 for _, future in batch:
                     if not future.cancelled():
                         future.set_exception(error)

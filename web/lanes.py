@@ -6,7 +6,7 @@ import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from contextvars import copy_context
 from typing import Any, NoReturn, TypeVar
 
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from argyll.api.request import SMALL_BYTES, Lane
 from argyll.engine.commit.batches import KeyedLocks
 from argyll.model.definitions.scripts import ScriptError, Site
-from argyll.model.errors import Unavailable
+from argyll.model.errors import Outage, Unavailable
 from argyll.model.limits import MIB, Limits
 from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.scripts import Scripts
@@ -60,14 +60,20 @@ class Threads:
         self._pool = ThreadPoolExecutor(self._count, lane.name.lower())
         self._queues: dict[Hashable, _Queue] = {}
         self._next_reads: dict[Hashable, asyncio.Task[Any]] = {}
+        self._outage, self._outage_at = "", 0.0
 
     async def run(self, work: Callable[[], T], kind: Hashable = None) -> T:
         """Work of one kind may all be slow for one reason, so it gets at most half of the threads."""
-        if kind is not None:
-            async with self._turn(("kind", kind), self._count // 2):
-                return await self.run(work)
-        async with self._turn("threads", self._count):
-            return await asyncio.get_running_loop().run_in_executor(self._pool, copy_context().run, work)
+        came = time.monotonic()
+        of_its_kind = nullcontext() if kind is None else self._turn(("kind", kind), self._count // 2)
+        async with of_its_kind, self._turn("threads", self._count):
+            if self._outage_at > came:  # or all who have queued would wait for Postgres, a few at a time
+                raise Outage(self._outage)
+            try:
+                return await asyncio.get_running_loop().run_in_executor(self._pool, copy_context().run, work)
+            except Outage as outage:
+                self._outage, self._outage_at = str(outage), time.monotonic()
+                raise
 
     async def read_once(self, key: Hashable, read: Callable[[], T]) -> T:
         """Callers with one key share a read. None joins one that has begun, which may be too old for it."""

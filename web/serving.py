@@ -17,10 +17,11 @@ from werkzeug import Response
 
 from argyll.api.request import AwaitOutcome, Lane
 from argyll.engine.live import Watch
+from argyll.engine.transitions import Job
 from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.errors import Invalid, Refusal, Stale, TooLarge, Unavailable
+from argyll.model.errors import Invalid, Outage, Refusal, Stale, TooLarge, Unavailable
 from argyll.model.events import Aggregate, flow_key
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
@@ -54,7 +55,7 @@ class Serving:
         self.app = app
         self.threads = {lane: Threads(lane) for lane in Lane}
         self.budget = Budget(app.engine.policy.limits)
-        self.starts = Batches(app.engine.transitions.write)
+        self.starts = Batches(self._write)
         self.loads = Batches(app.engine.reading.load_for_outcomes)
         self.committing: dict[bytes, float] = {}  # the starts that the loop has decided, and since when
         self.recent = Recent(app.engine.reading, self.threads[Lane.FOLLOW])
@@ -73,6 +74,11 @@ class Serving:
     def close(self) -> None:
         for threads in self.threads.values():
             threads.close()
+
+    def _write(self, jobs: list[Job]) -> None:
+        self.app.engine.transitions.write(jobs)
+        if all(isinstance(job.error, Outage) for job in jobs):
+            raise Outage(str(jobs[0].error))
 
 
 class _Visit:

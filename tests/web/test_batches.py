@@ -37,6 +37,15 @@ def test_starts_with_one_exclusive_key_queue_in_the_order_of_the_batch(api, serv
     assert [call.json["n"] for call in service.calls()] == list(range(5))
 
 
+def test_an_idempotency_key_fixes_the_id_of_each_start_that_has_none(api):
+    api.register(script_step("a"))
+    body, headers = {"flows": [{"goals": ["a"]}] * 2}, {"Idempotency-Key": api.unique("key")}
+
+    first, repeat = (api.post("/engine/flows/batch", body, headers=headers).json() for _ in range(2))
+
+    assert first == repeat and len({each["flow_id"] for each in first["results"]}) == 2
+
+
 def test_a_batch_has_at_most_a_thousand_starts(api):
     assert results_of(api) == []
     assert "at most 1000" in refusal(api.post("/engine/flows/batch", {"flows": [{}] * 1001}), 400)

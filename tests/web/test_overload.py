@@ -116,6 +116,15 @@ def test_waiting_requests_and_sockets_take_no_threads(stack):
         assert heard == [heard[0]] * 50
 
 
+def test_without_postgres_no_request_waits_for_it_behind_the_others():
+    with Stack("web") as stack, ExitStack() as closing:
+        stack.crash_postgres()
+        asks = [f"GET /engine/flows/a{query} HTTP/1.0\r\n\r\n" for query in ("", "?wait=60000")]
+        clients = [closing.enter_context(send_raw(stack.url, ask.encode())) for ask in asks * 400]
+
+        assert all(b"Postgres" in read_raw(each)[1] for each in clients)  # and not "too many requests"
+
+
 def test_work_of_one_kind_leaves_half_of_the_threads_and_only_its_own_kind_is_refused(monkeypatch):
     monkeypatch.setattr(lanes, "BEHIND_SECONDS", 0)
 
