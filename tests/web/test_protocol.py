@@ -32,7 +32,8 @@ def test_what_is_not_http_is_refused_in_json(api, sent, cause):
 
 
 def test_a_chunk_that_goes_wrong_after_the_head_is_refused(api):
-    head = b"POST /engine/flows HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n"
+    head = b"POST /engine/flows HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n"
+    head += b"Expect: 100-continue\r\n\r\n"
     client = send_raw(api.url, head)
     assert client.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
     client.sendall(b"zz\r\n")
