@@ -34,7 +34,7 @@ from argyll.loops import TooSlow
 from argyll.model.definitions.scripts import Evaluate
 from argyll.model.errors import Outage, Stale, Unavailable
 from argyll.model.events import flow_key
-from argyll.model.flows.due import RESUME, DueKey, DueKind, Hint
+from argyll.model.flows.due import DueKey, DueKind, Hint
 from argyll.model.flows.effects import Attempt, Effects, NewFlow
 from argyll.model.flows.holds import Place
 from argyll.model.flows.messages import Delivery, Due, Message, Renew, TakeOver
@@ -119,14 +119,6 @@ class Transitions:
         self._locks: KeyedLocks[Opened] = KeyedLocks()
 
     # On the calling thread
-
-    def create(self, new: NewFlow, revision: int) -> bool:
-        """False if the id is taken, a key that must be free is not, or the catalog has left that revision."""
-        try:
-            self.finish(Job(flow_key(new.head.id), [Due(RESUME)], start=Start(new, revision)))
-        except Stale:
-            return False
-        return True
 
     def apply(self, key: bytes, *messages: Message) -> Effects:
         return self.finish(Job(key, list(messages)))

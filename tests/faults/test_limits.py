@@ -100,7 +100,8 @@ class TestTenTimesTheLimit:
 
     @pytest.mark.parametrize("encoding", ENCODINGS)
     def test_a_request_or_callback_body_is_refused(self, api, encoding):
-        for path in ("/engine/flows", "/callbacks/flow/step/token/invoke"):
+        api.register(script("any"))  # a callback for no Flow is refused before its body is looked at
+        for path in ("/engine/flows", f"/callbacks/{api.start('any')}/step/token/invoke"):
             assert_refused(post(api, path, {"text": "..."}, 10 * BODY, encoding), 413, str(BODY))
 
     @pytest.mark.parametrize("encoding", ENCODINGS)
