@@ -10,9 +10,9 @@ from werkzeug.formparser import FormDataParser
 from argyll.api import senders
 from argyll.api.request import Request
 from argyll.calls.callbacks import Posted
-from argyll.calls.redaction import Redactor
 from argyll.engine.use_cases import UseCases
 from argyll.model.calls.attempts import Action
+from argyll.model.definitions.echoes import Secrets
 from argyll.model.definitions.triggers import Fired, Trigger
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.values.json import Json, JsonObject
@@ -70,8 +70,8 @@ def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: 
     headers = {name.lower(): value for name, value in head.headers if name.lower() not in _CREDENTIALS}
     query = {name: value for name, value in _fields(head.args).items() if name != "token"}
     # A proxy may repeat the whole URL, token and all, in a header of its own.
-    redactor = Redactor([secret])
-    values = {"body": body, "headers": redactor.value(headers), "query": redactor.value(query)}
+    masked = Secrets(frozenset([secret])).masked_in
+    values = {"body": body, "headers": masked(headers), "query": masked(query)}
     delivery_id = senders.delivery_id(head, trigger.webhook.scheme, secret, raw, body)
     return request.engine.triggers.deliver(trigger, values, delivery_id)
 

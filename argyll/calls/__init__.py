@@ -8,7 +8,8 @@ raises. Whether to try again is for the rules, so a failure must say whether the
     answers, callbacks             what the service's answer means, now or later
 
 All of a process's calls share one event loop, so nothing on it may block. Secrets are read from the
-environment as a call goes out, and `redaction` masks them in whatever comes back.
+environment as a call goes out, and `redaction` masks them in its errors. An answer comes back whole, with
+the secrets that the rules must look for in it.
 """
 
 from argyll.calls.answers import problem_text

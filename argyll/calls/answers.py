@@ -51,11 +51,11 @@ def judge(
     for name, value in answer.headers.items():
         name = name.lower()
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    body = redactor.value(_json_or_text(answer.body, headers.get("content-type", ""), max_depth))
+    body = _json_or_text(answer.body, headers.get("content-type", ""), max_depth)
     is_read = isinstance(body, dict) and 200 <= answer.status < 300  # so that it is not parsed twice
     usual = Success(body) if is_read else _meaning(call, answer, max_depth, redactor)
     assert not isinstance(usual, Accepted)
-    return Response(url, answer.status, redactor.value(headers), body, usual)
+    return Response(url, answer.status, headers, body, usual, redactor.secrets)
 
 
 def _meaning(
@@ -135,7 +135,7 @@ def _outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | Faile
         return FailedAttempt(
             f"the response is not a JSON object: {problem_text(body, redactor)}", in_doubt=True
         )
-    return Success(redactor.value(value))
+    return Success(value, redactor.secrets)
 
 
 def _stated_problem(problem: Json) -> tuple[str, JsonObject] | None:

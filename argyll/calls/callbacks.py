@@ -18,7 +18,7 @@ class Posted(NamedTuple):
 
     def result(self, redactor: Redactor) -> Success | FailedAttempt:
         if self.problem is None:
-            return Success(redactor.value(self.json))
+            return Success(self.json, redactor.secrets)
         text = problem_text(self.problem, redactor) or "the service reported a problem"
         status = self.json.get("status", 0)
         if status in range(300, 600):

@@ -30,6 +30,3 @@ class Redactor:
                 texts_under(fields, answer) if isinstance(answer, dict) else texts_in(answer, words=False)
             )
         return Echoes(texts).masked(text)
-
-    def value(self, value: Json) -> Json:
-        return self.secrets.masked_in(value) if self.secrets else value

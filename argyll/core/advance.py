@@ -9,7 +9,8 @@ from argyll.core.retry import handing_over, taking_over
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import attempts, dispatch, ending, inputs, responses, starting
-from argyll.model.calls.attempts import Response
+from argyll.model.calls.attempts import Response, Success
+from argyll.model.definitions.echoes import NO_SECRETS, Secrets
 from argyll.model.events import EventType
 from argyll.model.flows.due import RESUME, DueKey, DueKind, DueTime
 from argyll.model.flows.messages import (
@@ -79,7 +80,9 @@ def advance(t: Transition, *messages: Message) -> None:
     if len(messages) > 1:
         t.flow.prefetch_items(filter(None, map(_token_in, messages)))
     for message in messages:
+        t.secrets = _secrets_in(message)
         _receive(t, message)
+        t.secrets = NO_SECRETS
         _work_through(t)
     _claim_ready(t)
     if t.head.failure and not had_failed and t.graph.has_waits:
@@ -105,6 +108,11 @@ def _token_in(message: Message) -> str | None:
         case Ended(token) | Due(DueKey(DueKind.WORK, token)) | Delivery(_, Report(token)):
             return token
     return None
+
+
+def _secrets_in(message: Message) -> Secrets:
+    result = message.result if isinstance(message, Ended | Callback) else None
+    return result.secrets if isinstance(result, Success | Response) else NO_SECRETS
 
 
 def _receive(t: Transition, message: Message) -> None:

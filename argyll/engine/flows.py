@@ -216,7 +216,7 @@ class Flows:
         headers = [header for step in steps if step for header in kind_of(step).headers(step)]
         for connection_id in {step.connection for step in steps if step and step.connection}:
             headers += self._store.traffic.last_version(connection_id).headers
-        sensitive = self._sensitive_in(flow_id, token) if posted.problem and graph.plan.is_sensitive else None
+        sensitive = self._sensitive_in(flow_id, token) if posted.problem else None
         result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature, sensitive))
         message = Callback(
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
@@ -261,7 +261,8 @@ class Flows:
 
     def _sensitive_in(self, flow_id: str, token: str) -> SensitiveInCall | None:
         def find(flow: Flow) -> SensitiveInCall | None:
-            return masking.in_call(flow, item) if (item := flow.find_item(token)) else None
+            item = flow.find_item(token) if flow.is_sensitive else None
+            return masking.in_call(flow, item) if item else None
 
         return self._read(flow_id, find)
 

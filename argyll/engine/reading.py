@@ -69,7 +69,7 @@ class Reading:
     def masked(self, flow_id: str, error: str) -> str:
         """Without the Flow's sensitive texts, for an error that is kept outside it."""
         flow = self._plans.open(self._load(flow_id, whole=True, reveal=True))
-        return Echoes(masking.texts_of_flow(flow)).masked(error) if flow.graph.plan.is_sensitive else error
+        return Echoes(masking.texts_of_flow(flow)).masked(error) if flow.is_sensitive else error
 
     def status(self, flow_id: str) -> FlowStatus:
         """Active until the Flow deactivates."""
@@ -119,7 +119,7 @@ class Reading:
 
     def _key_awaited(self, stored: StoredFlow, flow: Flow) -> str | None:
         """What a worker could not decrypt. Its keys may be other than this process's."""
-        errors = self._store.due.errors(stored.key) if flow.graph.may_need_key else []
+        errors = self._store.due.errors(stored.key) if flow.graph.may_need_key or flow.head.found else []
         return next((each.awaits for each in errors if each.awaits), None)
 
     def _ahead(self, flow: Flow) -> exclusive.Ahead | None:

@@ -277,7 +277,7 @@ class Transitions:
         effects.join_queues(*effects.new_flows)
         relatives = [self._stage(new, stored) for new in effects.new_flows]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now)
-        change.goals, change.is_sensitive = flow.graph.plan.all_goals, flow.graph.plan.is_sensitive
+        change.goals, change.is_sensitive = flow.graph.plan.all_goals, flow.is_sensitive
         if effects.contributions:
             change.list_failed = FailedFolds(flow, world, effects).list_in
         if job.start:
@@ -302,5 +302,5 @@ class Transitions:
 
 
 def _stage_records(stored: StoredFlow, flow: Flow) -> dict[str, str] | None:
-    plan, records = flow.graph.plan, flow.take_touched()
-    return stored.stage(records, masked_forms(plan, records) if stored.keys or plan.is_sensitive else {})
+    records = flow.take_touched()
+    return stored.stage(records, masked_forms(flow, records) if stored.keys or flow.is_sensitive else {})

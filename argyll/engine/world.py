@@ -43,6 +43,7 @@ class EngineWorld:
     ) -> None:
         self.now = store.now()
         self.policy = policy
+        self.can_encrypt = bool(store.encryption)
         self._store = store
         self._plans = plans
         self._pauses = pauses

@@ -18,6 +18,10 @@ def caller(caller_with):
     return caller_with({"ARGYLL_SECRET_KEY": SECRET + "\n", "ARGYLL_SECRET_PIN": "abc"})
 
 
+def masked(success):
+    return success.secrets.masked_in(success.response)
+
+
 def test_a_secret_reaches_the_service(caller, serve):
     service = serve(answer())
     caller.perform(call(service.url, headers=HEADERS), PATIENT)
@@ -69,16 +73,18 @@ def test_a_secret_echoed_among_malformed_headers_is_not_logged(caller, serve, ca
     assert "k3y" not in caplog.text
 
 
-def test_a_secret_echoed_in_outputs_is_masked(caller, serve):
+def test_an_answer_comes_whole_with_the_secrets_that_it_may_echo(caller, serve):
     service = serve(answer(json.dumps({"seen": [{SECRET: f"Bearer {SECRET}"}], "n": 1}).encode()))
     result = caller.perform(call(service.url, headers=HEADERS), PATIENT)
-    assert result == Success({"seen": [{"[secret]": "Bearer [secret]"}], "n": 1})
+    assert result.response == {"seen": [{SECRET: f"Bearer {SECRET}"}], "n": 1}
+    assert masked(result) == {"seen": [{"[secret]": "Bearer [secret]"}], "n": 1}
+    assert "k3y" not in repr(result.secrets)
 
 
 def test_a_short_secret_is_masked_only_as_a_word_and_only_where_it_was_sent(caller, serve):
     service = serve(answer(b'{"a":"abc abcdef"}'))
     pinned = call(service.url, headers=(("X-Pin", "${ARGYLL_SECRET_PIN}"),))
-    assert caller.perform(pinned, PATIENT) == Success({"a": "[secret] abcdef"})
+    assert masked(caller.perform(pinned, PATIENT)) == {"a": "[secret] abcdef"}
     assert caller.perform(call(service.url), PATIENT) == Success({"a": "abc abcdef"})
 
 
@@ -86,4 +92,4 @@ def test_an_echoed_signature_is_masked(caller, serve):
     service = serve(answer(b"cannot reach /hook?sig=5f3a9c", 400), answer(b'{"hook":"/hook?sig=5f3a9c"}'))
     signed = call(service.url, signature="5f3a9c")
     assert caller.perform(signed, PATIENT).error == "HTTP 400: cannot reach /hook?sig=[secret]"
-    assert caller.perform(signed, PATIENT) == Success({"hook": "/hook?sig=[secret]"})
+    assert masked(caller.perform(signed, PATIENT)) == {"hook": "/hook?sig=[secret]"}

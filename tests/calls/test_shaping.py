@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 from werkzeug.wrappers import Request
 
-from argyll.model.calls.attempts import FailedAttempt, Follow, Success
+from argyll.model.calls.attempts import FailedAttempt, Follow
 from argyll.model.calls.shaping import read_request
 from argyll.model.definitions.scripts import Script
 from argyll.model.definitions.steps import Method
@@ -24,9 +24,12 @@ def sent(caller_with, serve):
     def send(result, path="", method=Method.POST, **changes):
         service = serve(answer())
         shaped = read_request(result, 10**6)
-        assert caller_with(SECRET).perform(
-            call(service.url + path, method, shaped=shaped, **changes), PATIENT
-        ) == Success({})
+        assert (
+            caller_with(SECRET)
+            .perform(call(service.url + path, method, shaped=shaped, **changes), PATIENT)
+            .response
+            == {}
+        )
         return service.requests[0]
 
     return send
@@ -173,10 +176,10 @@ def test_text_is_read_in_its_charset(judged, charset, text):
     assert judged(answer(b"\xe9", 200, f"Content-Type: text/csv; charset={charset}")).body == text
 
 
-def test_headers_are_in_lower_case_and_secrets_are_masked(judged):
+def test_headers_are_in_lower_case_and_the_secrets_come_along(judged):
     response = judged(answer(b'["sk-0123456789"]', 200, "Link: <a>", "LINK: <b>", "Echo: sk-0123456789"))
-    assert response.headers == {"content-length": "17", "link": "<a>, <b>", "echo": "[secret]"}
-    assert response.body == ["[secret]"] and "sk-0123456789" not in repr(response)
+    assert response.headers == {"content-length": "17", "link": "<a>, <b>", "echo": "sk-0123456789"}
+    assert response.secrets.found_in(response.body) == {"sk-0123456789"}
 
 
 def test_a_long_refusal_is_read_whole_but_nothing_past_the_limit(judged):

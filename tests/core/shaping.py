@@ -35,11 +35,11 @@ def following(*others, after=100, **options):
 
 
 class Shaping(Recovery):
-    def respond(self, body=None, status=200, headers=None, attempt=None):
+    def respond(self, body=None, status=200, headers=None, attempt=None, secrets=()):
         attempt = attempt or self.take("export")
         answer = Answer(status, headers or {}, b"" if body is None else json.dumps(body).encode())
         self.report(
-            attempt, answers.judge(attempt.call, url_of(attempt.call), answer, 100, Redactor(), False)
+            attempt, answers.judge(attempt.call, url_of(attempt.call), answer, 100, Redactor(secrets), False)
         )
         return attempt
 

@@ -2,9 +2,13 @@
 
 from msgspec.structs import replace
 
+from argyll.core.items import copies
+from argyll.core.state.flow import Flow
 from argyll.core.state.masking import Masks, in_call
 from argyll.core.state.transition import Transition
+from argyll.model.definitions.steps import called
 from argyll.model.events import Event
+from argyll.model.flows.effects import Contribution
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.messages import Abandon, Abort, Letter, NeedsAttention, Report
 from argyll.model.flows.state import ActionState, FlowEnd, Item, StepState
@@ -12,9 +16,11 @@ from argyll.model.values.json import Json
 
 
 def conceal(t: Transition) -> None:
-    if not t.graph.plan.is_sensitive:
+    if t.head.found:
+        t.effects.contributions = [_unless_hidden(t.flow, each) for each in t.effects.contributions]
+    if not t.flow.is_sensitive:
         return
-    effects, masks = t.effects, Masks(t.graph.plan)
+    effects, masks = t.effects, Masks(t.flow)
     t.gather_texts_again()
     _mask_errors_in_state(t)
     effects.events = [_event(t, each, masks, t.failures.get(n)) for n, each in enumerate(effects.events)]
@@ -26,6 +32,25 @@ def conceal(t: Transition) -> None:
     for place, attempt in enumerate(effects.attempts):
         sensitive = in_call(t.flow, t.flow.item(attempt.call.token))
         effects.attempts[place] = attempt._replace(call=replace(attempt.call, sensitive=sensitive))
+
+
+def _unless_hidden(flow: Flow, contribution: Contribution) -> Contribution:
+    """Every reader sees a Feed's value and keys, and to fold a mask would spoil them. So the fold fails."""
+    feed, produced = contribution.feed, contribution.outputs
+    if problem := copies.why_no_key(
+        flow, called(feed.key, flow.graph.steps[contribution.step_id].attributes)
+    ):
+        return contribution._replace(key="", key_error=problem)
+    if feed.key and flow.is_damaged(contribution.key):
+        return contribution._replace(key="", key_error=copies.is_damaged(feed.key))
+    for name in filter(produced.__contains__, feed.attributes):
+        if name in flow.sensitive.names:
+            return contribution._replace(
+                key_error=f"{copies.has_become_sensitive(name)}, so it can't be folded"
+            )
+        if flow.is_damaged(produced[name]):
+            return contribution._replace(key_error=copies.is_damaged(name))
+    return contribution
 
 
 def _mask_errors_in_state(t: Transition) -> None:

@@ -1,7 +1,7 @@
 """The end of a Flow, once nobody can roll it back any more, and what a child tells its parent on the way."""
 
 from argyll.core.flows import exclusive, outcome
-from argyll.core.items import attention, folds, remains, rollback
+from argyll.core.items import attention, copies, folds, remains, rollback
 from argyll.core.kinds import subflow
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
@@ -58,7 +58,8 @@ def report_to_parent(t: Transition) -> None:
     # A parent releases only a child whose response it has heard.
     response = _response(t.flow) if _awaits_release(head) else {}
     left = NO_REMAINS if stage is Stage.ENDED else remains.of_flow(t.flow)
-    report = Report(parent.token, stage, response, head.failure, parent.undo_failure, left)
+    found = copies.going_with(t.flow, response)
+    report = Report(parent.token, stage, response, head.failure, parent.undo_failure, left, found)
     t.post(parent.flow_id, f"{stage}/{parent.token}", report)
 
 

@@ -137,10 +137,7 @@ def _take_outputs(t: Transition, item: Item, given: JsonObject, action: Remedy) 
     is_whole = all(each.name in found for each in step.item_outputs)
     if bad_mapping and not is_whole:
         raise Invalid(f"outputs: {bad_mapping.text}")
-    ill_typed = any(
-        each.name in found and not each.type.allows(found[each.name]) for each in step.item_outputs
-    )
-    if ill_typed or (step.strict and not is_whole):
+    if outputs.is_unfit(step, found):
         raise Invalid(f"outputs: {outputs.mismatch(step, found)}")
 
     item.unmapped = item.unusable = False

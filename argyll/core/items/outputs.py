@@ -1,17 +1,49 @@
 """From a response to an item's outputs, and from those to the Step's."""
 
+from collections.abc import Collection
+
+from argyll.core.items import copies
 from argyll.core.state.masking import texts_of_answer
 from argyll.core.state.transition import Transition
-from argyll.model.definitions.echoes import Echoes
+from argyll.model.definitions.echoes import SHORTEST, Echoes
 from argyll.model.definitions.scripts import ScriptError
-from argyll.model.definitions.steps import FAILURES, Step, ValueType
+from argyll.model.definitions.steps import FAILURES, Attribute, Step, ValueType
+from argyll.model.errors import Invalid
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Item
 from argyll.model.values.json import MISSING, Json, JsonObject, dumps
 
 
-def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[JsonObject, Failure | None]:
-    """The declared outputs, and the first mapping error. A compensation may need the rest all the same."""
+def from_response(
+    t: Transition, step: Step, response: JsonObject, from_child: Collection[str] = ()
+) -> tuple[JsonObject, Failure | None]:
+    """The declared outputs, and the first mapping error. A compensation may need the rest all the same.
+
+    `from_child` are the sensitive strings in a child's response.
+    """
+    found, problem = _mapped(t, step, response, from_child)
+    if from_child:
+        copies.notice_in_mappings(t, found, from_child)
+    return copies.keep_secrets(t, found) if t.secrets else found, problem
+
+
+def check_gives_some(t: Transition, step: Step, posted: JsonObject) -> None:
+    """A provider may post its own notice to the webhook URL, and that may well say that the work failed."""
+    wanted = step.item_outputs
+    if not (posted and wanted) or any(
+        not each.transform and each.invocation_name in posted for each in wanted
+    ):
+        return
+    mapped, problem = _mapped(t, step, posted)
+    if all(value is None for value in mapped.values()):  # many a mapping gives null where it finds nothing
+        names = ", ".join(repr(each.invocation_name) for each in wanted)
+        hint = t.masked(problem.text) if problem else "post a failure as application/problem+json"
+        raise Invalid(f"the body gives none of the outputs of step {step.id!r}, which are {names}: {hint}")
+
+
+def _mapped(
+    t: Transition, step: Step, response: JsonObject, from_child: Collection[str] = ()
+) -> tuple[JsonObject, Failure | None]:
     found, problem = {}, None
     for attribute in step.item_outputs:
         if site := attribute.mapping_site:
@@ -19,7 +51,7 @@ def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[Json
                 value = t.world.evaluate(site, {attribute.name: response})
             except ScriptError as error:
                 value = MISSING
-                text = f"mapping of {attribute.name}: {unquoted(t, step.id, response, error)}"
+                text = f"mapping of {attribute.name}: {unquoted(t, step.id, response, error, from_child)}"
                 problem = problem or Failure(Code.SCRIPT, text)
         else:
             value = response.get(attribute.invocation_name, MISSING)
@@ -28,21 +60,37 @@ def from_response(t: Transition, step: Step, response: JsonObject) -> tuple[Json
     return found, problem
 
 
-def unquoted(t: Transition, step_id: str, answer: Json, error: Exception) -> str:
+def unquoted(
+    t: Transition, step_id: str, answer: Json, error: Exception, others: Collection[str] = ()
+) -> str:
     """The error of a script that was given this answer, without what may be sensitive in that."""
-    return Echoes(texts_of_answer(t.graph.plan, step_id, answer)).masked(str(error))
+    # A script's error is cut to length, so a part of a secret may be left, which only Echoes finds.
+    texts = [*texts_of_answer(t.flow, step_id, answer), *t.secrets.found_in(answer), *others]
+    return Echoes(text for text in texts if len(text) >= SHORTEST).masked(t.secrets.masked(str(error)))
 
 
 def mismatch(step: Step, produced: JsonObject) -> str | None:
     """How the outputs differ from those that are declared. It never quotes a value."""
     problems = [
-        f"output {each.name!r} must be of type {each.type}, not {ValueType.of(produced[each.name])}"
+        of_another_type(each, produced[each.name])
         if each.name in produced
         else f"output {each.name!r} is missing"
         for each in step.item_outputs
         if each.name not in produced or not each.type.allows(produced[each.name])
     ]
     return "; ".join(problems) or None
+
+
+def of_another_type(output: Attribute, value: Json) -> str:
+    return f"output {output.name!r} must be of type {output.type}, not {ValueType.of(value)}"
+
+
+def is_unfit(step: Step, produced: JsonObject) -> bool:
+    """Whether they fail their item: one is of another type, or is missing from a strict Step's."""
+    return any(
+        not each.type.allows(produced[each.name]) if each.name in produced else step.strict
+        for each in step.item_outputs
+    )
 
 
 def size(item: Item) -> int:

@@ -1,8 +1,10 @@
 """How a Work Item's invocation settles."""
 
+from collections.abc import Collection
+
 from msgspec.structs import replace
 
-from argyll.core.items import attention, doubt, outputs, parallelism, remains, rollback
+from argyll.core.items import attention, copies, doubt, outputs, parallelism, remains, rollback
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
@@ -18,10 +20,10 @@ from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
 
 
-def succeed(t: Transition, item: Item, response: JsonObject) -> None:
+def succeed(t: Transition, item: Item, response: JsonObject, from_child: Collection[str] = ()) -> None:
     step = t.graph.steps[item.step]
     key, follow = memo_key(t.flow, item), item.invocation.follow
-    produced, bad_mapping = outputs.from_response(t, step, response)
+    produced, bad_mapping = outputs.from_response(t, step, response, from_child)
     if bad_mapping:
         item.unmapped = True
         fail_step(t, step.id, bad_mapping)
@@ -29,15 +31,20 @@ def succeed(t: Transition, item: Item, response: JsonObject) -> None:
     mismatch = count_success(t, item)
     if item.unusable and step.id not in t.graph.pure:
         item.invocation.follow = follow  # a retry asks there again, and does not begin the job anew
-    if key and not (item.unmapped or (mismatch and step.strict)):
+    is_fit = not (item.unmapped or (mismatch and outputs.is_unfit(step, produced)))
+    if key and is_fit and copies.may_share(t.flow, step, produced):
         ttl = t.world.policy.memo_ttl if step.work.memo_ttl is None else step.work.memo_ttl
         t.effects.memos.append(Memo(key, t.now + ttl, produced))
-    if mismatch and not step.strict:
+    if mismatch and is_fit:
         t.emit_for(item, EventType.OUTPUT_MISMATCH, error=mismatch)
 
 
 def succeed_from_memo(t: Transition, item: Item) -> bool:
-    if not (key := memo_key(t.flow, item)) or (produced := t.world.recall(key)) is None:
+    step = t.graph.steps[item.step]
+    if not ((key := memo_key(t.flow, item)) and copies.may_share(t.flow, step, {})):
+        return False
+    # A release that let outputs of another type pass has remembered them too.
+    if (produced := t.world.recall(key)) is None or outputs.is_unfit(step, produced):
         return False
     parallelism.begin_attempt(t, item)
     _record_success(t, item, produced)
@@ -72,12 +79,13 @@ def count_success(t: Transition, item: Item) -> str | None:
     mismatch = None if item.unmapped else outputs.mismatch(step, produced)
     work.output_bytes += outputs.size(item)
     item.unusable = item.unmapped
-    if mismatch and step.strict:
+    if mismatch and outputs.is_unfit(step, produced):
         _fail_on_outputs(t, item, mismatch)
     elif work.output_bytes > (limit := t.world.policy.limits.output_bytes):
         text = f"the outputs together are larger than the limit of {limit} bytes"
         _fail_on_outputs(t, item, text)
     _count_settled(t, item)
+    copies.notice(t, produced)
     labels.index(t, produced)
     rollback.note_success(t, item)
     return mismatch
@@ -140,7 +148,8 @@ def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
     if not item.handed_to:
         see_to_late_success(t, item)
     elif item.step in t.graph.undoable or remains.is_final(t.flow, item.step):
-        t.post(item.handed_to, f"offer/{item.token}", Offer(item.step, item.token, produced))
+        offer = Offer(item.step, item.token, produced, copies.going_with(t.flow, produced))
+        t.post(item.handed_to, f"offer/{item.token}", offer)
 
 
 def record_late_success(t: Transition, item: Item, produced: JsonObject) -> None:
@@ -148,6 +157,7 @@ def record_late_success(t: Transition, item: Item, produced: JsonObject) -> None
     item.change_earlier(success=None)
     doubt.end(item.invocation)
     t.emit_for(item, EventType.WORK_SUCCEEDED_LATE, outputs=produced)
+    copies.notice(t, produced)
     labels.index(t, produced)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from argyll.core.items import following, keys, parallelism, requests, settling, spans
+from argyll.core.items import copies, following, keys, parallelism, requests, settling, spans
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
@@ -32,6 +32,8 @@ class ServiceKind(StepKind):
             failure = keys.outlived(item.current.failure)
         elif item.trying_until and t.now > item.trying_until:
             failure = item.undo.failure or Failure(Code.GAVE_UP, "it was still pending when the trying ended")
+        elif damage := _damage(t.flow, item):
+            failure = Failure(Code.BAD_INPUT, damage)
         else:
             try:
                 t.shaped[item.token] = requests.shape(t, item)
@@ -110,6 +112,15 @@ class ServiceKind(StepKind):
     def _claimed_at(self, t: Transition, item: Item) -> int:
         assert item.due_at
         return item.due_at - self.lease(t, item)
+
+
+def _damage(flow: Flow, item: Item) -> str | None:
+    """A compensation that is sent a damaged id may well say that there was nothing to undo."""
+    if not (flow.head.found and item.action is Action.COMPENSATE and item.outputs):
+        return None
+    marked = (each.name for each in flow.definition(item).outputs if each.compensated)
+    damaged = (name for name in marked if flow.is_damaged(item.outputs.get(name)))
+    return next((f"output {copies.is_damaged(name)}" for name in damaged), None)
 
 
 def _next_follow(item: Item) -> Wait:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from argyll.core.items import attention, parallelism, remains, requests, rollback, settling, spans
+from argyll.core.items import attention, copies, parallelism, remains, requests, rollback, settling, spans
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
-from argyll.core.state.flow import Flow, init_records
+from argyll.core.state.flow import FOUND, Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.plans import FlowRequest, Plan
@@ -88,7 +88,11 @@ def _start_child(t: Transition, item: Item, attempt: OpenAttempt) -> None:
     if earlier := item.earlier.child:
         head.retry_of, parent.afresh = earlier.flow_id, earlier.stands_for is None and not earlier.delivered
         parent.upholds = step.id if earlier.delivered else remains.upheld_by(t.flow, step.id)
-    t.effects.new_flows.append(NewFlow(head, init_records(init)))
+    records = init_records(init)
+    found = copies.going_with(t.flow, given, [(each.name, each.invocation_name) for each in step.inputs])
+    if found.sensitive:
+        head.found, records[FOUND] = True, found
+    t.effects.new_flows.append(NewFlow(head, records))
 
 
 def _count_busy_children(t: Transition, step_id: str, change: int) -> None:
@@ -112,7 +116,8 @@ def hear(t: Transition, report: Report) -> None:
     before, item.child, item.remains = item.child, report.stage, report.remains
     if before is Stage.RUNNING:
         if report.failure is None:
-            settling.succeed(t, item, report.response)
+            from_child = copies.hear(t, t.graph.steps[item.step], report.response, report.found)
+            settling.succeed(t, item, report.response, from_child)
         else:
             settling.fail(t, item, report.failure)
     if before.rank < Stage.QUIET.rank <= report.stage.rank:

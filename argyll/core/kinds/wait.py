@@ -1,10 +1,10 @@
 """Wait Steps: timers, and waits for a signal. While an item waits it is only a row or two in the store."""
 
-from argyll.core.items import pairing, parallelism, requests, settling
+from argyll.core.items import copies, pairing, parallelism, requests, settling
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.definitions.waits import WaitFor
+from argyll.model.definitions.waits import WaitFor, key_placeholders
 from argyll.model.errors import Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
@@ -23,6 +23,7 @@ class WaitStepKind(StepKind):
         parallelism.begin_attempt(t, item)
         until = failure = None
         try:
+            _check_key(t.flow, item, block)
             if block.signal:  # first, so that a signal finds this wait even if it fails at once
                 default = t.head.line_id or t.head.root_id
                 item.signal = AwaitedSignal(block.filled_key(inputs, default=default))
@@ -71,6 +72,14 @@ class WaitStepKind(StepKind):
         failure = Failure(Code.STOPPED, f"stopped waiting because {because}")
         settling.fail_step(t, item.step, failure)  # even a Step that tolerates failures starts no other item
         _end(t, item, failure)
+
+
+def _check_key(flow: Flow, item: Item, block: WaitFor) -> None:
+    if flow.head.found and block.key:
+        names = key_placeholders(block.key)
+        used = (each for each in flow.definition(item).inputs if each.invocation_name in names)
+        if problem := copies.why_no_key(flow, used):
+            raise Invalid(problem)
 
 
 def pair(t: Transition, letter: Pair) -> None:

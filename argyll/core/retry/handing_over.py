@@ -9,7 +9,7 @@ from argyll.core.items import attention, folds, remains, spans
 from argyll.core.retry import keeping, line
 from argyll.core.retry.keeping import Keep
 from argyll.core.state import labels
-from argyll.core.state.flow import Flow, carry_over_record, item_record
+from argyll.core.state.flow import FOUND, Flow, carry_over_record, item_record
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import AlreadyRetried, Conflict
@@ -59,6 +59,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
     new.head.line_id = head.line_id or retry.line_id
     records = _hand_over(t, HandOver(retry.flow_id, frozenset(plan.steps), afresh=False), changed)
     new.records.update(records)
+    new.head.found = FOUND in records
     list_entries(t, new.head, records.values())
     labels.add_first(t, new.head, plan)
     labels.add(t, LabelKind.RETRIED, [""])
@@ -82,6 +83,8 @@ def list_entries(t: Transition, retry: Head, records: Iterable[object]) -> None:
 def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset()) -> dict[str, object]:
     """Returns the retry's records. Each item goes to one retry, which may ask again."""
     flow, records = t.flow, dict[str, object]()
+    if flow.found:
+        records[FOUND] = flow.found
     results = keeping.Results(flow, changed, to.afresh)
     for step_id in filter(to.step_ids.__contains__, flow.graph.steps):
         kept = results.kept(step_id)

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, doubt, keys, remains, settling
+from argyll.core.items import attention, copies, doubt, keys, outputs, remains, settling
 from argyll.core.retry import handing_over, keeping, stale_reads
 from argyll.core.state import labels
-from argyll.core.state.flow import Flow
+from argyll.core.state.flow import FOUND, Flow
 from argyll.core.state.transition import Rule, Transition, World
 from argyll.core.steps import ending, starting
 from argyll.model.calls.attempts import Action
+from argyll.model.definitions.sensitive import Found
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
@@ -45,7 +46,9 @@ def request_of(flow: Flow) -> HandOver | None:
 
 
 def take_over(t: Transition, records: dict[str, object]) -> None:
-    t.flow.add_records(records)
+    if isinstance(found := records.get(FOUND), Found):  # it adds to what the parent has told the child
+        copies.learn(t, found)
+    t.flow.add_records({name: record for name, record in records.items() if name != FOUND})
     handing_over.list_entries(t, t.head, records.values())
 
 
@@ -79,12 +82,25 @@ def carry(t: Transition, step_id: str) -> None:
         _take_out(carry_over, kept.items)
         items = [_as_succeeded(t.flow.item(token), place) for place, token in enumerate(kept.items)]
         starting.add_items(t, step_id, items)
+    produced = {each.name: kept.outputs[each.name] for each in step.outputs if each.name in kept.outputs}
+    as_given = _as_items_gave(step, produced)
+    if mismatch := _ill_typed(step, as_given):
+        settling.fail_step(t, step_id, Failure(Code.BAD_OUTPUT, mismatch))
     if state.failure:  # by today's definition
         ending.fail(t, step_id, state.failure)
         return
-    produced = {each.name: kept.outputs[each.name] for each in step.outputs if each.name in kept.outputs}
-    labels.index(t, _as_items_gave(step, produced))
+    copies.notice(t, as_given)
+    labels.index(t, as_given)
     ending.complete(t, step_id, produced)
+
+
+def _ill_typed(step: Step, as_given: JsonObject) -> str | None:
+    for each in step.item_outputs:
+        value = as_given.get(each.name)
+        for one in value if step.for_each and isinstance(value, list) else [value]:
+            if not each.type.allows(one):
+                return outputs.of_another_type(each, one)
+    return None
 
 
 def _as_items_gave(step: Step, produced: JsonObject) -> JsonObject:
@@ -253,6 +269,7 @@ def _needs_attention(world: World, flow_id: str) -> bool:
 
 
 def consider(t: Transition, offer: Offer) -> None:
+    copies.learn(t, offer.found)
     item, carry_over = t.flow.find_item(offer.token), t.flow.carry_over(offer.step_id) or CarryOver()
     if item is None and carry_over.handed_to:
         t.post(carry_over.handed_to, f"offer/{offer.token}", offer)

@@ -6,10 +6,12 @@ from hmac import compare_digest
 from typing import Any, Protocol, TypeVar
 
 from argyll.core.state.graph import Graph
+from argyll.model.definitions.echoes import Copies
+from argyll.model.definitions.sensitive import NOTHING_FOUND, SECRET_MASK, Found, Sensitive, sensitive_among
 from argyll.model.definitions.steps import Attribute, Step
 from argyll.model.flows.attention import Unfolded
 from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, KeyState, StepState, StepStatus, Supply
-from argyll.model.values.json import Json, JsonObject, dumps
+from argyll.model.values.json import MISSING, Json, JsonObject, dumps
 
 T = TypeVar("T")
 
@@ -17,6 +19,7 @@ FEEDS = "feeds"
 EXCLUSIVE = "exclusive"
 FINGERPRINT = "fingerprint"
 UNFOLDED = "unfolded"
+FOUND = "found"
 
 
 def init_record(name: str) -> str:
@@ -50,6 +53,8 @@ class Flow:
         self._records = records
         self._known: dict[str, Any] = dict(new or {})
         self._touched = dict(self._known)
+        self._sensitive: Sensitive | None = None
+        self.copies: Copies | None = None  # kept for `masking.copies_in`, until the Flow gains a value
 
     def take_touched(self) -> dict[str, object]:
         """The records that may have changed since this was last asked."""
@@ -80,6 +85,34 @@ class Flow:
 
     def exclusive_keys(self) -> tuple[str, ...]:
         return tuple(self._get(EXCLUSIVE, list) or ()) if self.head.keys is not KeyState.NONE else ()
+
+    # Sensitive values
+
+    @property
+    def found(self) -> Found:
+        return (self.head.found and self._get(FOUND, Found)) or NOTHING_FOUND
+
+    def set_found(self, found: Found) -> None:
+        self.head.found, self._sensitive, self.copies = True, None, None
+        self._put(FOUND, found)
+
+    @property
+    def sensitive(self) -> Sensitive:
+        """The plan's names, those that have become sensitive since, and any that they are renamed to."""
+        if not self.head.found:
+            return self.graph.plan.sensitive
+        if self._sensitive is None:
+            known = self.graph.plan.sensitive | self.found.sensitive
+            self._sensitive = sensitive_among(self.graph.steps.values(), known)
+        return self._sensitive
+
+    @property
+    def is_sensitive(self) -> bool:
+        return self.graph.plan.is_sensitive or (self.head.found and bool(self.sensitive))
+
+    def is_damaged(self, value: Json) -> bool:
+        """Whether a mask has taken the place of a secret in it."""
+        return self.head.found and self.found.damaged and value is not MISSING and SECRET_MASK in dumps(value)
 
     # Steps
 
@@ -113,7 +146,7 @@ class Flow:
         self._records.prefetch(f"{kind}/{step_id}" for step_id in step_ids for kind in ("inputs", "each"))
 
     def set_inputs(self, step_id: str, inputs: JsonObject) -> None:
-        step = self.graph.steps[step_id]
+        step, self.copies = self.graph.steps[step_id], None
         for_each = (*step.for_each, *step.item_feeds)
         self._put(
             f"inputs/{step_id}", {name: value for name, value in inputs.items() if name not in for_each}
@@ -128,6 +161,7 @@ class Flow:
         self._records.prefetch(f"outputs/{step_id}" for step_id in step_ids)
 
     def set_outputs(self, step_id: str, outputs: JsonObject) -> None:
+        self.copies = None
         self._put(f"outputs/{step_id}", outputs)
 
     def carry_over(self, step_id: str) -> CarryOver | None:

@@ -27,9 +27,12 @@ def add_first(t: Transition, head: Head, plan: Plan) -> None:
 
 
 def index(t: Transition, values: JsonObject) -> None:
-    """Tags the root with those of these Attributes that are indexed."""
+    """Tags the root with those of these Attributes that are indexed, unless they have become sensitive."""
     if t.graph.indexed:
-        add_tags(t, (tag for name in values if name in t.graph.indexed for tag in _tags(name, values[name])))
+        names = (name for name in values if name in t.graph.indexed and name not in t.flow.sensitive.names)
+        add_tags(
+            t, (tag for name in names for tag in _tags(name, values[name]) if not t.flow.is_damaged(tag))
+        )
 
 
 def add_tags(t: Transition, tags: Iterable[str]) -> None:

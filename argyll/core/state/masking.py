@@ -1,15 +1,14 @@
 """Where a Flow's sensitive values are, and its records with those masked."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec.structs import replace
 
 from argyll.core.state.flow import FINGERPRINT, Flow
 from argyll.model.calls.attempts import Follow, SensitiveInCall
-from argyll.model.definitions.echoes import texts_in
-from argyll.model.definitions.plans import Plan
-from argyll.model.definitions.sensitive import MASK
+from argyll.model.definitions.echoes import Copies, texts_in
+from argyll.model.definitions.sensitive import MASK, Found, Sensitive
 from argyll.model.flows.state import CarryOver, EarlierChild, Item, Kept
 from argyll.model.values.json import Json, JsonObject, loads
 
@@ -17,14 +16,15 @@ from argyll.model.values.json import Json, JsonObject, loads
 class Masks:
     """`hide` is given each sensitive value, and returns what takes its place."""
 
-    def __init__(self, plan: Plan, hide: Callable[[Json], Json] = lambda _: MASK) -> None:
-        self._plan = plan
+    def __init__(self, flow: Flow, hide: Callable[[Json], Json] = lambda _: MASK) -> None:
+        self._steps = flow.graph.steps
+        self._sensitive = flow.sensitive
         self._hide = hide
 
     def value(self, name: str, value: Json) -> Json:
-        if name in self._plan.sensitive.names:
+        if name in self._sensitive.names:
             return self._hide(value)
-        members = self._plan.sensitive.members.get(name)
+        members = self._sensitive.members.get(name)
         return self._members(value, members) if members else value
 
     def candidates(self, name: str, values: list[Json]) -> list[Json]:
@@ -35,7 +35,7 @@ class Masks:
 
     def inputs(self, step_id: str, values: JsonObject) -> JsonObject:
         """One that the Step does not know comes from an earlier definition, and so may be sensitive."""
-        names = {each.invocation_name: each.name for each in self._plan.steps[step_id].inputs}
+        names = {each.invocation_name: each.name for each in self._steps[step_id].inputs}
         return {
             key: self.value(names[key], value) if key in names else self._hide(value)
             for key, value in values.items()
@@ -70,6 +70,8 @@ class Masks:
                 return self.item(record)
             case _, CarryOver():
                 return self._carry_over(subject, record)
+            case _, Found():
+                return replace(record, texts=())
         return MASK if name == FINGERPRINT else record
 
     def _carry_over(self, step_id: str, record: CarryOver) -> CarryOver:
@@ -97,16 +99,16 @@ class Masks:
         return value
 
 
-def masked_forms(plan: Plan, records: Mapping[str, object]) -> dict[str, object]:
+def masked_forms(flow: Flow, records: Mapping[str, object]) -> dict[str, object]:
     """Of those among the records that have something to hide. The store encrypts these records."""
-    if not plan.is_sensitive:
+    if not flow.is_sensitive:
         return {
             name: _without_follow(each)
             for name, each in records.items()
             if type(each) is Item
             and (each.invocation.follow or (each.compensation and each.compensation.follow))
         }
-    masks = Masks(plan)
+    masks = Masks(flow)
     return {name: masked for name, each in records.items() if (masked := masks.record(name, each)) != each}
 
 
@@ -122,43 +124,73 @@ def _without_follow(item: Item) -> Item:
 
 def in_call(flow: Flow, item: Item) -> SensitiveInCall:
     found: list[Json] = []
-    masks = Masks(flow.graph.plan, found.append)
+    masks = Masks(flow, found.append)
     masks.inputs(item.step, flow.shared_inputs(item.step))
     masks.item(item)
-    return SensitiveInCall(tuple(texts_in(found)), sensitive_fields(flow.graph.plan, item.step))
+    return SensitiveInCall((*texts_in(found), *flow.found.texts), sensitive_fields(flow, item.step))
 
 
-def sensitive_fields(plan: Plan, step_id: str) -> tuple[str, ...]:
+def sensitive_fields(flow: Flow, step_id: str) -> tuple[str, ...]:
     """The invocation names of the Step's sensitive outputs."""
     return tuple(
-        each.invocation_name for each in plan.steps[step_id].outputs if each.name in plan.sensitive.names
+        each.invocation_name
+        for each in flow.graph.steps[step_id].outputs
+        if each.name in flow.sensitive.names
     )
 
 
-def texts_of_answer(plan: Plan, step_id: str, answer: Json) -> Iterator[str]:
+def texts_of_answer(flow: Flow, step_id: str, answer: Json) -> Iterator[str]:
     """Until its scripts have run, any part of an answer may be a sensitive output.
 
     A child's answer has all its Attributes, and so also sensitive ones that its parent never takes.
     """
+    if sensitive_fields(flow, step_id):
+        return texts_in(answer, words=False)
     found: list[Json] = []
-    if sensitive_fields(plan, step_id):
-        found.append(answer)
-    elif step_id in plan.children:
-        Masks(plan, found.append).outputs(answer)
+    if step_id in flow.graph.plan.children:
+        Masks(flow, found.append).outputs(answer)
     return texts_in(found)
 
 
 def texts_of_flow(flow: Flow, items: Iterable[Item] = ()) -> Iterator[str]:
     """The sensitive texts among the Flow's Attributes, its Steps' inputs and these items."""
-    found: list[Json] = []
-    masks = Masks(flow.graph.plan, found.append)
-    flow.prefetch_inputs(flow.graph.steps)
-    flow.prefetch_outputs(flow.graph.steps)
+    return texts_in(_values(flow, flow.graph.steps, items))
+
+
+def copies_in(flow: Flow) -> Copies:
+    """Finds the Flow's sensitive strings. It reads only the Steps that have a sensitive Attribute."""
+    if flow.copies is None:
+        names = {*flow.sensitive.names, *flow.sensitive.members}
+        step_ids = [
+            id for id, step in flow.graph.steps.items() if any(each.name in names for each in step.attributes)
+        ]
+        flow.copies = Copies(strings_in(flow.sensitive, _values(flow, step_ids)))
+    return flow.copies
+
+
+def strings_in(sensitive: Sensitive, value: Json) -> Iterator[str]:
+    """A list counts for its elements, as it does to for_each. An object counts only for sensitive names."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for each in value:
+            yield from strings_in(sensitive, each)
+    elif isinstance(value, dict):
+        for name in sensitive.names:
+            yield from strings_in(sensitive, value.get(name))
+
+
+def _values(flow: Flow, step_ids: Collection[str], items: Iterable[Item] = ()) -> list[Json]:
+    found: list[Json] = [*flow.found.texts]
+    masks = Masks(flow, found.append)
+    flow.prefetch_inputs(step_ids)
+    flow.prefetch_outputs(step_ids)
     for name in flow.init_names:
-        masks.candidates(name, flow.init(name) or [])
-    for step_id in flow.graph.steps:
+        if name in flow.sensitive.names or name in flow.sensitive.members:
+            masks.candidates(name, flow.init(name) or [])
+    for step_id in step_ids:
         masks.inputs(step_id, flow.inputs(step_id))
         masks.outputs(flow.outputs(step_id))
     for item in items:
         masks.item(item)
-    return texts_in(found)
+    return found

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import texts_of_flow
 from argyll.model.calls.attempts import Shaped
-from argyll.model.definitions.echoes import Echoes
+from argyll.model.definitions.echoes import NO_SECRETS, Echoes
 from argyll.model.definitions.feeds import FeedAddress
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import Site
@@ -34,6 +34,7 @@ class World(Protocol):
 
     now: int
     policy: Policy
+    can_encrypt: bool
 
     def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
         """Raises ScriptError."""
@@ -102,6 +103,7 @@ class Transition:
         self._room = room  # how many calls
         self.effects = Effects()
         self.must_commit = False  # before any more Steps start
+        self.secrets = NO_SECRETS  # those of the call whose answer is being read
         self.claimable: list[Item] = []
         self.shaped: dict[str, Shaped | None] = {}  # by token, for the calls that have been prepared
         self.failures: dict[int, Failure] = {}  # by the places of the events that tell of them
@@ -137,7 +139,7 @@ class Transition:
 
     def masked(self, error: str) -> str:
         """Without the Flow's sensitive texts. They are gathered only now, since that reads many records."""
-        if self.graph.plan.is_sensitive and error not in self._masked:
+        if self.flow.is_sensitive and error not in self._masked:
             if not self._echoes:
                 items = [each for each in self.flow.touched() if isinstance(each, Item)]
                 self._echoes = Echoes(texts_of_flow(self.flow, items))

@@ -80,6 +80,8 @@ def called_back(t: Transition, callback: Callback) -> None:
     """A callback for settled work is no error, and changes nothing."""
     item, result = _addressee(t, callback), callback.result
     if isinstance(result, Success):
+        if callback.action is Action.INVOKE and (item.status in UNSETTLED or remains.may_succeed_late(item)):
+            outputs.check_gives_some(t, t.graph.steps[item.step], result.response)
         succeeded(t, item, callback.action, result.response, callback.late)
     elif callback.action is Action.COMPENSATE and not _is_current_undo(item, callback.late):
         return

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from argyll.core.items import copies
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.feeds import BadKey, FeedAddress, as_key
 from argyll.model.definitions.steps import Attribute, Step
@@ -49,6 +50,9 @@ def of_item(step: Step, spread: JsonObject, elements: JsonObject) -> JsonObject:
 
 
 def _unread(t: Transition, step: Step, given: JsonObject) -> set[FeedAddress]:
+    keys = (step.key_input(each) for each in step.feed_inputs if each.feed_key)
+    if t.head.found and (problem := copies.why_no_key(t.flow, filter(None, keys))):
+        raise BadKey(problem)
     return {
         t.graph.plan.feeds[attribute.feed_id].feed.address(key)
         for attribute in step.feed_inputs

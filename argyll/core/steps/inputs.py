@@ -171,7 +171,7 @@ def gather(t: Transition, step: Step) -> JsonObject:
     """A ready Step's inputs but for Feeds, mapped, under their invocation names. Raises ScriptError."""
     inputs = {}
     for attribute in step.inputs:
-        value = _collected(t.flow, step.id, attribute)
+        value = collected(t.flow, step.id, attribute)
         if value is MISSING:
             continue
         if site := attribute.mapping_site:
@@ -183,7 +183,7 @@ def gather(t: Transition, step: Step) -> JsonObject:
     return inputs
 
 
-def _collected(flow: Flow, step_id: str, attribute: Attribute) -> Json | Missing:
+def collected(flow: Flow, step_id: str, attribute: Attribute) -> Json | Missing:
     intake = flow.step(step_id).intake(attribute.name)
     if not intake or not intake.met:
         return MISSING if attribute.literal is None else loads(attribute.literal)

@@ -86,7 +86,7 @@ def _verdict(t: Transition, item: Item, report: Ended, response: Response) -> Ve
     }
 
     def masked(error: str) -> str:
-        fields = sensitive_fields(t.graph.plan, item.step)
+        error, fields = t.secrets.masked(error), sensitive_fields(t.flow, item.step)
         return t.masked(Echoes(texts_under(fields, response.body)).masked(error) if fields else error)
 
     verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes, masked)

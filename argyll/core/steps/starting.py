@@ -2,7 +2,7 @@
 
 from math import prod
 
-from argyll.core.items import settling
+from argyll.core.items import copies, settling
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import ending, feed_inputs, inputs
@@ -80,8 +80,8 @@ def new_items(t: Transition, step_id: str) -> list[Item] | None:
 def _take_inputs(t: Transition, step: Step, gathering: Gathering) -> bool:
     given = inputs.gather(t, step)
     t.flow.set_inputs(step.id, given)
-    if excess := _Product(step, given).excess(t.world.policy.limits):
-        ending.fail(t, step.id, Failure(Code.BAD_INPUT, excess))
+    if problem := _damage(t, step) or _Product(step, given).excess(t.world.policy.limits):
+        ending.fail(t, step.id, Failure(Code.BAD_INPUT, problem))
         return False
     if feed_inputs.awaits_own_fold(t, step, given):
         t.must_commit = True
@@ -91,6 +91,14 @@ def _take_inputs(t: Transition, step: Step, gathering: Gathering) -> bool:
         t.flow.set_inputs(step.id, _in_order(step, given | feed_inputs.read(t, step, given)))
     gathering.tested = 0
     return True
+
+
+def _damage(t: Transition, step: Step) -> str | None:
+    """It looks at the inputs before their mappings, which could cut the mask out."""
+    if not t.flow.found.damaged:
+        return None
+    damaged = (each for each in step.inputs if t.flow.is_damaged(inputs.collected(t.flow, step.id, each)))
+    return next((f"input {copies.is_damaged(each.name)}" for each in damaged), None)
 
 
 def _in_order(step: Step, given: JsonObject) -> JsonObject:

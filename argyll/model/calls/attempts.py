@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from argyll.model.definitions.echoes import NO_SECRETS, Secrets
 from argyll.model.definitions.steps import HttpAction
 from argyll.model.values.json import Json, JsonObject
 
@@ -94,6 +95,7 @@ class Call(Struct, frozen=True):
 
 class Success(Struct, frozen=True):
     response: JsonObject
+    secrets: Secrets = NO_SECRETS  # which it may repeat
 
 
 class Accepted(Struct, frozen=True):
@@ -113,13 +115,14 @@ class FailedAttempt(Struct, frozen=True):
 
 
 class Response(Struct, frozen=True):
-    """An answer as HTTP gave it, for a `response` script to judge. Secrets in it are masked."""
+    """An answer as HTTP gave it, for a `response` script to judge."""
 
     url: str  # that was called
     status: int
     headers: dict[str, str]  # by their names in lower case
     body: Json  # text if it is not JSON, and None if it is empty
     usual: Success | FailedAttempt  # what it means without a script
+    secrets: Secrets = NO_SECRETS  # which it may repeat
 
 
 Result: TypeAlias = Success | Accepted | FailedAttempt | Response

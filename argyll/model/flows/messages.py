@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from argyll.model.calls.attempts import Action, FailedAttempt, Follow, Result, Success
 from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.sensitive import NOTHING_FOUND, Found
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import Entry, Resolution
 from argyll.model.flows.due import DueKey
@@ -102,6 +103,7 @@ class Report(Struct, frozen=True, omit_defaults=True, tag="report"):
     failure: Failure | None = None
     undo_failure: Failure | None = None
     remains: Remains = NO_REMAINS
+    found: Found = NOTHING_FOUND  # as far as it goes with the response
 
 
 class Abort(Struct, frozen=True, tag="abort"):
@@ -170,12 +172,13 @@ class DoubtListed(Struct, frozen=True, tag="doubt_listed"):
     token: str
 
 
-class Offer(Struct, frozen=True, tag="offer"):
+class Offer(Struct, frozen=True, omit_defaults=True, tag="offer"):
     """From a failed Flow to its retry: work under a token that was handed on has succeeded after all."""
 
     step_id: str
     token: str
     outputs: JsonObject
+    found: Found = NOTHING_FOUND  # as far as it goes with them
 
 
 class Decline(Struct, frozen=True, tag="decline"):

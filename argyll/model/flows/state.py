@@ -160,6 +160,7 @@ class Head(Struct, omit_defaults=True):
     trace: Trace | None = None
     keys: KeyState = KeyState.NONE
     key_ids: tuple[str, ...] = ()  # of the encryption keys that its records need
+    found: bool = False  # it has the record `Found`, since more is sensitive in it than its plan says
     indexed: tuple[str, ...] = ()  # the tags that it has from indexed Attributes
 
     retry_of: str | None = None
