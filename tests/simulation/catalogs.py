@@ -106,6 +106,8 @@ class RandomCatalog:
             kind = self._service() if self._chance(0.85) else self._script(outputs)
             inputs = [*map(self._input, names), *self._extras()]
             gives = [Attribute(name, Role.OUTPUT, transform=self._maybe("select", 0.1)) for name in outputs]
+            if kind["type"] is StepType.SERVICE and not gives[0].transform and self._chance(0.4):
+                gives[0] = replace(gives[0], type=ValueType.NUMBER)
         work = self._work()
         if work.on_failure is OnFailure.CONTINUE:
             gives.append(Attribute("failures", Role.OUTPUT))

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
+from argyll.model.definitions.steps import ValueType
 
 _TIMED_OUT = FailedAttempt("timed out", unanswered=True, in_doubt=True)
 
@@ -77,6 +78,8 @@ class Services:
 
     def _work(self, call):
         world, verdict = self._world, self._judge(call)
+        if call.webhook_url and self._takes_no_notice(call) and world.fault("providers' notices", 0.1):
+            world.after(world.random.randrange(200), world.post_notice, call)
         if call.webhook_url and not world.fault("callbacks lost", 0.05):
             late = world.fault("callbacks late", 0.15)
             world.after(
@@ -85,6 +88,11 @@ class Services:
             if world.fault("callbacks repeated", 0.1):
                 world.after(world.a_while(), world.call_back, call, verdict)
         return verdict
+
+    def _takes_no_notice(self, call):
+        """A compensation takes any callback, and a mapping may make an output of any."""
+        outputs = self._world.catalog.steps[call.step_id].item_outputs
+        return call.action is Action.INVOKE and outputs and not any(each.transform for each in outputs)
 
     def _invoke(self, call):
         world = self._world
@@ -97,6 +105,13 @@ class Services:
         left_out = ("outputs of strict Steps left out", 0.12) if step.strict else ("outputs left out", 0.02)
         names = [each.name for each in step.item_outputs if not world.fault(*left_out)]
         self.ledger.done[call.token] = {name: world.number() for name in names}
+        for each in step.item_outputs:
+            if (
+                each.type is ValueType.NUMBER
+                and each.name in names
+                and world.fault("ill-typed outputs", 0.04)
+            ):
+                self.ledger.done[call.token][each.name] = "many"
         return Success(self.ledger.done[call.token])
 
     def _undo(self, call):

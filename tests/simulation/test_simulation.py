@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 
 from argyll.core.flows import exclusive
-from argyll.core.items import doubt, following, late, pairing
+from argyll.core.items import doubt, following, late, outputs, pairing
 from argyll.core.retry import keeping, stale_reads
 from argyll.engine.signals import Signals
 from argyll.model.definitions.triggers import Trigger, TriggerInput
@@ -25,7 +25,7 @@ def test_no_promise_is_broken_under_faults():
     rare += ("events that fired a Trigger", "workers dead after a firing", "failures replayed")
     rare += ("late signals listed", "answers refused")
     rare += ("follows resumed by a retry", "pages that make no sense", "async services that crash")
-    rare += ("keys_taken events", "products sold out")
+    rare += ("keys_taken events", "products sold out", "ill-typed outputs")
     rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
 
@@ -44,6 +44,8 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (doubt, "note", lambda *_, **__: None, "work_stands_as_the_flow_says"),
         (keeping, "of_item", lambda *_, **__: keeping.Keep.NOTHING, "nothing_stands_twice|a_retry_keeps"),
         (following, "outlasts_halt", lambda *_: False, "a_compensated_job_is_followed"),
+        (outputs, "is_unfit", lambda *_: False, "no_step_completes_with_an_output_of_another_type"),
+        (outputs, "check_gives_some", lambda *_: None, "outputs_are_what_the_services_answered"),
         (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
         (stale_reads, "is_stale", lambda *_: False, "stock_is_exact"),
         (exclusive, "is_queued", lambda head: False, "every_queued_flow_gets_its_turn"),

@@ -211,7 +211,20 @@ class World(Memory):
             self.observer.told.add(call.token)
 
     def call_back(self, call, verdict, retry=False):
-        self._hear(call, verdict)
+        try:
+            self._post(call, verdict, retry)
+        except Invalid as refusal:  # the service gets a 400, and posts no more
+            assert "gives none of the outputs" in str(refusal)
+            self.totals["callbacks that give no output"] += 1
+        else:
+            self._hear(call, verdict)
+
+    def post_notice(self, call):
+        """A provider's own, which says nothing of the work."""
+        with suppress(Invalid):
+            self._post(call, Success({"status": "processing"}), False)
+
+    def _post(self, call, verdict, retry):
         address = (call.step_id, call.token, call.action)
         callback = Callback(*address, verdict, call.signature, call.late, retry, call.attempt)
         self.risk_commit([flow_key(call.flow_id)])

@@ -8,6 +8,7 @@ class Attribute:
         self.name, self.role = name, json["role"]
         self.invocation_name = mapping.get("name", name)
         self.mapping, self.match = _script(mapping, "script"), _script(block, "match")
+        self.type = json.get("type")
         self.collect, self.default = block.get("collect", "first"), block.get("default")
         self.for_each, self.providers = block.get("for_each", False), block.get("from", [])
         self.key = block.get("key")

@@ -88,6 +88,16 @@ def a_strict_step_completes_only_with_every_output(history):
                 yield f"{run.id} {step.id} completed though {token} gave no {min(missing)}"
 
 
+def no_step_completes_with_an_output_of_another_type(history):
+    """Also when its items come from a memo or an earlier Flow. Only numbers are declared."""
+    for run, step in steps_of(history):
+        for token in run.successes(step.id) if run.first("step_completed", step.id) else ():
+            given = run.items(step.id)[token]["outputs"]
+            for each in step.item_outputs:
+                if each.type == "number" and not isinstance(given.get(each.name), int | float | None):
+                    yield f"{run.id} {step.id} completed though {token} gave no number as {each.name}"
+
+
 def outputs_are_what_the_services_answered(history):
     for run, step in steps_of(history):
         if not step.http:
@@ -197,6 +207,7 @@ PROMISES = [
     a_step_starts_only_with_its_inputs,
     each_item_is_sent_under_one_token_with_its_own_inputs,
     a_strict_step_completes_only_with_every_output,
+    no_step_completes_with_an_output_of_another_type,
     outputs_are_what_the_services_answered,
     each_contribution_folds_once_or_never_if_undone,
 ]
