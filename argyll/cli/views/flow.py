@@ -24,6 +24,7 @@ _MOST_SHOWN = 10
 _KINDS = {
     "not_undone": "was not undone",
     "in_doubt": "is in doubt",
+    "kept": "is kept",
     "late_signal": "has a late signal",
     "not_folded": "was not folded",
 }
