@@ -40,11 +40,11 @@ def normalise(url: str) -> str:
 
     login = f"{user}:{password}@" if user or password else ""
     address = parts.netloc.rpartition("@")[2]
-    query = f"?{urlencode(_with_verification(tls))}" if parts.scheme == "rediss" else ""
+    query = f"?{urlencode(with_verification(tls))}" if parts.scheme == "rediss" else ""
     return f"{parts.scheme}://{login}{address}/{int(database)}{query}"
 
 
-def _with_verification(tls: dict[str, str]) -> dict[str, str]:
+def with_verification(tls: dict[str, str]) -> dict[str, str]:
     """Says what to verify even where the URL does not, because kombu would then verify nothing."""
     certificate = tls.get("ssl_cert_reqs", "required").lower().removeprefix("ssl.").removeprefix("cert_")
     if certificate not in ("required", "optional", "none"):

@@ -15,6 +15,8 @@ class Posted(NamedTuple):
     late: bool  # it answers a second compensation
     retry: bool = False  # its problem ends only the attempt
     attempt: int | None = None  # which one
+    progress: bool = False  # the attempt goes on
+    within: int = 0  # for how many milliseconds it will be silent
 
     def result(self, redactor: Redactor) -> Success | FailedAttempt:
         if self.problem is None:

@@ -6,13 +6,14 @@ It imports what is heavy only when it runs, so that `--help` is quick.
 """
 
 import io
+import os
 import sys
 
 import click
 
 from argyll import __version__
 from argyll.cli import catalog, evaluate, flows, recovery, serve, signals, triggers
-from argyll.cli.errors import Failure
+from argyll.cli.errors import Failure, harmless
 from argyll.files import BadFile
 from argyll.local.process import LocalError
 
@@ -28,6 +29,14 @@ _SECTIONS = {
 
 
 class _Sectioned(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for word in args:
+            # Python has put half a character for each byte that it can't read. A file may have any name.
+            if any("\ud800" <= each <= "\udfff" for each in word) and not os.path.exists(word):
+                shown = harmless(os.fsencode(word).decode(errors="backslashreplace"))
+                raise click.UsageError(f"the argument {shown} is not UTF-8 text", ctx)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -53,5 +62,6 @@ def main() -> None:
 
     Commands find the engine at ARGYLL_URL, and give it the token in ARGYLL_TOKEN.
     """
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # either may be closed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has every character

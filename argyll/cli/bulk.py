@@ -215,6 +215,8 @@ def with_bulk(command: Callable[..., None]) -> Callable[..., None]:
 
 def confirm(question: str) -> None:
     try:
+        if sys.stdin is None:  # it is closed
+            raise click.Abort
         is_agreed = click.confirm(question, err=True)
     except click.Abort:
         click.echo(err=True)

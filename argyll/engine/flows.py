@@ -34,7 +34,7 @@ from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound, Outage, 
 from argyll.model.events import flow_key
 from argyll.model.flows.due import RESUME
 from argyll.model.flows.effects import Effects
-from argyll.model.flows.messages import Callback, Cancel, Due, Message, Reveal
+from argyll.model.flows.messages import Callback, Cancel, Due, Message, Progress, Reveal
 from argyll.model.flows.state import FlowStatus
 from argyll.model.waiting.exclusive import OnConflict
 from argyll.schemas.requests import Start
@@ -217,7 +217,8 @@ class Flows:
         for connection_id in {step.connection for step in steps if step and step.connection}:
             headers += self._store.traffic.last_version(connection_id).headers
         sensitive = self._sensitive_in(flow_id, token) if posted.problem else None
-        result = posted.result(Redactor(secrets_in(headers, os.environ), posted.signature, sensitive))
+        redactor = Redactor(secrets_in(headers, os.environ), posted.signature, sensitive)
+        result = Progress(posted.within) if posted.progress else posted.result(redactor)
         message = Callback(
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
         )

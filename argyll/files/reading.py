@@ -57,6 +57,8 @@ def find(paths: Iterable[str]) -> list[str]:
 
 
 def text_of(file: str) -> str:
+    if file == STANDARD_INPUT and sys.stdin is None:
+        raise BadFile("standard input is closed, so - can't be read: name a file")
     with _reading():
         data = sys.stdin.buffer.read() if file == STANDARD_INPUT else Path(file).read_bytes()
     try:
@@ -99,7 +101,7 @@ def _reading() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BadFile(f"{error.filename}: {error.strerror}") from None
+        raise BadFile(f"{error.filename or _name(STANDARD_INPUT)}: {error.strerror}") from None
 
 
 def _name(file: str) -> str:

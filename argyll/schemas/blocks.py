@@ -21,6 +21,8 @@ from argyll.model.definitions.steps import (
     MAX_FOLLOWS,
     Attribute,
     Collect,
+    Exchange,
+    ExchangeType,
     Http,
     HttpAction,
     MetaKey,
@@ -269,18 +271,35 @@ def sorted_headers(given: dict[str, str]) -> tuple[tuple[str, str], ...]:
     return headers
 
 
+class ExchangeSchema(Shape):
+    name = Text("The exchange's", required=True, validate=_PRINTABLE)
+    routing_key = Text("The message's", required=True, validate=_PRINTABLE)
+    type = Choice(ExchangeType, "direct by default")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Exchange:
+        return Exchange(**data)
+
+
 class TaskActionSchema(Shape):
     name = Text("The Celery task's", required=True, validate=_PRINTABLE)
     queue = Text("celery by default; for a compensation, the invocation's", validate=_PRINTABLE)
+    exchange = Object(ExchangeSchema)
     timeout = Duration("How long one attempt may take, from its message to its callback")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> TaskAction:
+        if "queue" in data and "exchange" in data:
+            raise mistake("exchange", "takes the place of queue, so give only one of them")
         return TaskAction(timeout=data.pop("timeout", 0) or None, **data)
 
     @pre_dump
     def _take_apart(self, action: TaskAction, **_: Any) -> JsonObject:
         return parts(action) | {"when": None if action.when is UndoWhen.SUCCEEDED else action.when}
+
+
+class TaskInvokeSchema(TaskActionSchema):
+    output = Text("The output whose value the task returns, if it returns no dict of outputs")
 
 
 class TaskUndoSchema(TaskActionSchema):
@@ -289,7 +308,7 @@ class TaskUndoSchema(TaskActionSchema):
 
 class TaskSchema(Shape):
     broker = Text("${ARGYLL_SECRET_NAME}, which holds the broker's URL", required=True)
-    invoke = Object(TaskActionSchema, required=True)
+    invoke = Object(TaskInvokeSchema, required=True)
     compensate = Object(TaskUndoSchema)
 
     @post_load

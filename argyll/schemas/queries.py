@@ -6,6 +6,7 @@ from typing import Any
 from marshmallow import EXCLUDE, Schema, ValidationError, post_load
 
 from argyll.model.definitions.feeds import OnChange
+from argyll.model.definitions.waits import LONGEST_MS
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
@@ -56,8 +57,10 @@ class CallbackQuerySchema(Schema):
         unknown = EXCLUDE  # the webhook URL has parameters of its own, and a service may add any
 
     retry = Switch("A problem ends only this attempt, as a 500 would")
+    progress = Switch("The attempt goes on, and its timeout counts anew. It is a 409 if it has ended")
+    within = Digits("With progress: the timeout counts from this many milliseconds on", most=LONGEST_MS)
     attempt = Digits(
-        "With retry: the call's Argyll-Attempt, so that the problem ends no later attempt", least=1
+        "With retry or progress: the call's Argyll-Attempt, so that no later attempt is meant", least=1
     )
 
 

@@ -59,7 +59,7 @@ class ServiceKind(StepKind):
         return Attempt(_call(t, item), item.claim, claimed_at, _timeout(t, item))
 
     def lease(self, t: Transition, item: Item) -> int:
-        return _timeout(t, item) + _grace(t.flow, item)
+        return _timeout(t, item) + _grace(t.flow, item) + (item.attempt.extended if item.attempt else 0)
 
     def overdue(self, t: Transition, item: Item) -> FailedAttempt:
         return FailedAttempt(

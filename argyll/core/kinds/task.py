@@ -21,7 +21,8 @@ class TaskKind(ServiceKind):
         assert task
         action = task.invoke if item.action is Action.INVOKE else task.compensate
         assert action
-        message = TaskMessage(task.broker, action.queue or task.invoke.queue or _CELERYS_QUEUE, action.name)
+        to = action.exchange or action.queue or task.invoke.exchange or task.invoke.queue or _CELERYS_QUEUE
+        message = TaskMessage(task.broker, to, action.name, action.output)
         return attempt._replace(call=replace(attempt.call, task=message))
 
     def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:

@@ -19,10 +19,10 @@ from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 from argyll.model.calls.verdicts import TryAgain
-from argyll.model.errors import Forbidden, Invalid
+from argyll.model.errors import Conflict, Forbidden, Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
-from argyll.model.flows.messages import Callback, Ended, Renew
+from argyll.model.flows.messages import Callback, Ended, Progress, Renew
 from argyll.model.flows.state import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
 from argyll.model.values.instants import rfc3339
 from argyll.model.values.json import JsonObject
@@ -79,7 +79,9 @@ def ended(t: Transition, report: Ended) -> None:
 def called_back(t: Transition, callback: Callback) -> None:
     """A callback for settled work is no error, and changes nothing."""
     item, result = _addressee(t, callback), callback.result
-    if isinstance(result, Success):
+    if isinstance(result, Progress):
+        _extend(t, item, callback, result.within)
+    elif isinstance(result, Success):
         if callback.action is Action.INVOKE and (item.status in UNSETTLED or remains.may_succeed_late(item)):
             outputs.check_gives_some(t, t.graph.steps[item.step], result.response)
         succeeded(t, item, callback.action, result.response, callback.late)
@@ -89,6 +91,17 @@ def called_back(t: Transition, callback: Callback) -> None:
         _refused(t, item, callback.action, result)
     elif _is_under_way(item, callback):  # a problem that asks for a retry ends its attempt as a 500 would
         failed(t, item, FailedAttempt(result.error, status=500))
+
+
+def _extend(t: Transition, item: Item, callback: Callback, within: int) -> None:
+    """The timeout counts anew from the end of the silence. No report brings a deadline forward."""
+    is_current = callback.action is Action.INVOKE or _is_current_undo(item, callback.late)
+    if not (is_current and _is_under_way(item, callback) and item.attempt and item.due):
+        raise Conflict("that attempt has ended, so it should stop")
+    timeout = kind_of(t.flow.definition(item)).lease(t, item) - item.attempt.extended
+    if (longer := t.now + within + timeout - item.due.at) > 0:
+        item.attempt.extended += longer
+        parallelism.set_due(t, item, item.due.at + longer)
 
 
 def _is_under_way(item: Item, callback: Callback) -> bool:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.definitions.echoes import NO_SECRETS, Secrets
-from argyll.model.definitions.steps import HttpAction
+from argyll.model.definitions.steps import Exchange, HttpAction
 from argyll.model.values.json import Json, JsonObject
 
 
@@ -50,8 +50,9 @@ class TaskMessage(Struct, frozen=True):
     """Where a call goes that is a Celery message."""
 
     broker: str  # a secret's reference
-    queue: str
+    to: str | Exchange  # a queue's name, or an exchange
     name: str
+    output: str | None = None  # as in its TaskAction
 
 
 class SensitiveInCall(Struct, frozen=True):

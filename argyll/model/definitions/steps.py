@@ -193,11 +193,24 @@ class Http(Struct, frozen=True, omit_defaults=True):
     connection: str | None = None  # the endpoints and `health` are then paths
 
 
+class ExchangeType(StrEnum):
+    DIRECT = "direct"
+    TOPIC = "topic"
+
+
+class Exchange(Struct, frozen=True, omit_defaults=True):
+    name: str
+    routing_key: str
+    type: ExchangeType = ExchangeType.DIRECT
+
+
 class TaskAction(Struct, frozen=True, omit_defaults=True):
     name: str  # of a Celery task
     queue: str | None = None
     timeout: int | None = None
     when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
+    exchange: Exchange | None = None  # in place of a queue
+    output: str | None = None  # invocation only: the task's result is the value of this output
 
     @property
     def as_async(self) -> HttpAction:

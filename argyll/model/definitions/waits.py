@@ -2,7 +2,9 @@
 
 import math
 import re
+from datetime import timedelta
 
+import msgspec
 from msgspec import Struct
 
 from argyll.model.definitions.templates import PLACEHOLDER
@@ -67,9 +69,23 @@ def key_placeholders(key: str) -> list[str]:
 
 
 def duration(value: Json) -> int:
+    value = _milliseconds_in(value) if isinstance(value, str) else value
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= LONGEST_MS:
         raise Invalid("must be a number of milliseconds, from 0 to ten years")
     return math.ceil(value)
+
+
+def _milliseconds_in(text: str) -> float | None:
+    """Of an ISO 8601 duration, the JSON form of a timedelta. Pydantic writes 365 days as a year."""
+    in_days = re.sub(
+        r"^P([0-9]{1,4})Y(?:([0-9]{1,4})D)?",
+        lambda found: f"P{365 * int(found[1]) + int(found[2] or 0)}D",
+        text,
+    )
+    try:
+        return msgspec.convert(in_days, timedelta) / timedelta(milliseconds=1)
+    except msgspec.ValidationError:
+        return None
 
 
 def instant(value: Json) -> int:

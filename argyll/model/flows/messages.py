@@ -41,11 +41,17 @@ class Renew(Struct, frozen=True):
     sent_at: int
 
 
+class Progress(Struct, frozen=True):
+    """An async attempt goes on, and its service will be silent for `within` milliseconds."""
+
+    within: int
+
+
 class Callback(Struct, frozen=True):
     step_id: str
     token: str
     action: Action
-    result: Success | FailedAttempt
+    result: Success | FailedAttempt | Progress
     signature: str | None
     late: bool = False  # as in the Call that it answers
     retry: bool = False  # its problem ends only the attempt

@@ -400,6 +400,7 @@ class OpenAttempt(Struct, omit_defaults=True):
     due_since: int | None = None  # its place in its Connection's queue, should the claim be given back
     span: OpenSpan | None = None
     abandoned: bool = False  # its answer must not be followed
+    extended: int = 0  # by how many milliseconds its service has put off its deadline
 
 
 class Scheduled(Struct, frozen=True, omit_defaults=True):

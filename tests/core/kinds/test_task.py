@@ -5,7 +5,8 @@ from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, TaskMessage
 from argyll.model.definitions.steps import StepType, Task, TaskAction, UndoWhen
-from argyll.model.flows.messages import Callback
+from argyll.model.errors import Conflict
+from argyll.model.flows.messages import Callback, Progress
 from tests.core.story import ASYNC, BROKEN, Story, output, script, service
 
 BROKER = "${ARGYLL_SECRET_BROKER}"
@@ -80,3 +81,32 @@ def test_a_crash_of_the_invocation_does_not_end_its_compensation():
     published(story)
     crash(story, invocation)
     assert story.statuses("reserve") == ["compensating"]
+
+
+def report_progress(story, attempt, within):
+    call = attempt.call
+    address = (call.step_id, call.token, call.action)
+    story.tell(call.flow_id, Callback(*address, Progress(within), call.signature, attempt=call.attempt))
+
+
+def test_progress_puts_the_deadline_off_and_never_brings_it_forward():
+    story = Story(reserve(max_retries=0))
+    story.start("reserve", sku="tea")
+    attempt = story.take("reserve")
+    report_progress(story, attempt, 180_000)
+    report_progress(story, attempt, 0)
+    story.report(attempt, Accepted())  # the broker's answer may come after the task has begun
+    story.wait(180_499)
+    assert story.statuses("reserve") == ["active"]
+    story.wait(1)
+    assert story.statuses("reserve") == ["failed"]
+
+
+def test_progress_of_an_attempt_that_has_ended_is_told_to_stop():
+    story = Story(reserve(max_retries=1, init_backoff=10))
+    story.start("reserve", sku="tea")
+    first = published(story)
+    story.wait(510)
+    published(story)
+    with pytest.raises(Conflict, match="should stop"):
+        report_progress(story, first, 180_000)
