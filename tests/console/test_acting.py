@@ -275,3 +275,20 @@ def test_a_step_and_a_connection_are_paused_and_resumed(console, api, service):
         console.button("Resume").click()
         assert api.deactivated(flow_id)["status"] == "completed"
     expect(console.row("bank")).to_contain_text(re.compile("Active.*25 calls in 1 s.*pay"))
+
+
+def test_a_failed_fold_is_made_again_once_its_feed_is_mended(console, api):
+    feed = api.unique("sum")
+    api.register(script("give", '{n: "5"}', gives=["n"]), feeds=[total(feed, "n")])
+    console.open(f"flows/{api.run('give')['id']}")
+    expect(console.region("Needs attention")).to_contain_text("Not folded")
+    console.button("Resolve…").click()
+    expect(console.dialog.get_by_role("radio")).to_have_count(2)
+    console.dialog.get_by_role("radio", name="Fold it").check()
+    console.button("Resolve").click()
+    expect(console.dialog.get_by_role("alert")).to_contain_text("Nothing was folded")
+
+    api.put(f"/engine/feeds/{feed}?feeds=keep", total(feed, "n", "feed + number(n)"))
+    console.button("Resolve").click()
+    expect(console.region("Needs attention")).to_have_count(0)
+    assert api.feed(feed) == 5

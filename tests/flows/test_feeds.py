@@ -102,7 +102,7 @@ def test_a_flow_reads_the_value_from_its_start_and_a_child_from_its_own(api, ser
 def test_a_new_fold_starts_a_version_and_a_running_flow_folds_into_the_old_one(api, service, fund):
     api.register(service.step("give", mode="async", gives=["gift"]), feeds=[total(fund, "gift")])
     flow_id = api.start("give")
-    api.register(feeds=[total(fund, "gift", "feed + 2 * gift")])
+    api.put(f"/engine/feeds/{fund}", total(fund, "gift", "feed + 2 * gift"))
     nth_call(service, "/give").call_back({"gift": 5})
     api.deactivated(flow_id)
     assert api.feed(fund) == 0

@@ -120,13 +120,15 @@ export function askToResolve(visit, flow, entry) {
     title: entry
       ? `Resolve the work of ${entry.step_id}`
       : `Resolve all ${count(flow.attention.length, "Work Item")}`,
-    body: [entry && h("p.cause.muted", entry.error), resolveFields()],
+    body: [entry && h("p.cause.muted", entry.error), resolveFields(entry ? [entry] : flow.attention)],
     confirm: "Resolve",
   });
   new Dialog(visit, content, async (fields) => {
     if (!entry) await insistOnSameWork(flow);
     const which = { step_id: entry?.step_id, token: entry?.token };
     const { resolved, folded } = await resolve(entry?.flow_id ?? flow.id, { ...fields, ...which });
+    if (!resolved && fields.action === "fold")
+      throw new Refusal(409, "Nothing was folded. If the fold failed again, its entry has the new error.");
     if (!resolved) throw new Refusal(409, "Nothing was changed: this work no longer needs attention.");
     visit.notice = stillFolded(folded);
   });

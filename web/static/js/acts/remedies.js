@@ -9,8 +9,12 @@ import { listed } from "../ui/words.js";
 const RESOLUTIONS = [
   ["undo", "Undo it", "Call the compensation. It needs attention until that call succeeds."],
   ["undone", "It is undone", "A person undid the work, or it never happened."],
-  ["stands", "It stands", "The work was done, and is accepted. This also dismisses a late signal."],
+  ["stands", "It stands", "The work was done, and is accepted. This also dismisses a late signal or a failed fold."],
+  ["fold", "Fold it", "Make a failed fold again, into the Feed as it is defined now."],
 ];
+const ACTIONS_FOR = { late_signal: ["stands"], not_folded: ["fold", "stands"] };
+
+const fits = (action, { kind }) => (ACTIONS_FOR[kind] ?? ["undo", "undone", "stands"]).includes(action);
 
 export const ABANDONING =
   "Work that awaits a callback fails at once, in doubt: its service may still do it, and a person may have to check.";
@@ -39,11 +43,12 @@ export function retrier() {
   };
 }
 
-export const resolveFields = () => [
+/** With entries, it offers only the actions that fit one of them. */
+export const resolveFields = (entries) => [
   h(
     "div",
     { role: "radiogroup", "aria-label": "What became of the work" },
-    RESOLUTIONS.map(([value, ...words]) =>
+    RESOLUTIONS.filter(([action]) => entries?.some((entry) => fits(action, entry)) ?? true).map(([value, ...words]) =>
       choice({ type: "radio", name: "action", value, required: true }, ...words),
     ),
   ),

@@ -26,6 +26,7 @@ const STATUSES = {
   in_doubt: ["In doubt", "wary", "alert"],
   not_undone: ["Not undone", "bad", "alert"],
   late_signal: ["Late signal", "wary", "alert"],
+  not_folded: ["Not folded", "wary", "alert"],
   kept: ["Kept", "wary", "alert"],
   attention: ["Needs attention", "wary", "alert"],
   not_called: ["Never called", "quiet", "dash"],
