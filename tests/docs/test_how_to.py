@@ -23,7 +23,7 @@ def follow(api, service, tmp_path, monkeypatch):
         for path, answers in routes.items():
             service.route(f"/{path.replace('_', '-')}", *answers if isinstance(answers, list) else [answers])
         transcripts.follow(HOW_TO / f"{name}.md", api, service, tmp_path)
-        listed = api.read("/engine/flows?attention=true&status=completed")["flows"]
+        listed = api.read("/engine/flows?attention=true&statuses=completed")["flows"]
         assert [flow["id"] for flow in listed] == [], "a Flow that went as intended needs attention"
 
     return following

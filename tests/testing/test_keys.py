@@ -55,3 +55,18 @@ def test_a_feed_takes_its_key_from_a_required_input():
 
         @step(feeds={"left": ("stock", "shelf")})
         def look(left: int, shelf: str = "top") -> None: ...
+
+
+def test_a_service_that_registers_a_changed_feed_says_what_becomes_of_its_value():
+    @step(output="sold")
+    def sell(count: int) -> int:
+        return count
+
+    changed = Service(sell, feeds=[total("sales", "sold", "feed + 2 * sold")], public=True)
+    box = Sandbox(Service(sell, feeds=[total("sales", "sold")]))
+    box.run("sell", {"count": 5})
+    with pytest.raises(EngineError, match="would lose its value"):
+        changed.register("http://sandbox.invalid", box)
+    changed.register("http://sandbox.invalid", box, feeds="keep")
+    box.run("sell", {"count": 5})
+    assert box.feeds.state("sales").value == 15
