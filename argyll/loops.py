@@ -60,12 +60,20 @@ class Strand(greenlet):  # type: ignore[misc]
 
     def wait_for_socket(self, socket: int, events: int, seconds: float) -> int:
         """Returns the event that came, as `selectors` numbers them, or 0 if none came in time."""
+        came: asyncio.Future[int] = self.loop.create_future()
+
+        # These must not switch to the strand. While libuv polls or runs timers it points into the thread's
+        # stack, which a switch overwrites, and removing a reader or a timer would then corrupt memory.
+        def tell(event: int) -> None:
+            if not came.done():
+                came.set_result(event)
+
         if events & EVENT_READ:
-            self.loop.add_reader(socket, self.switch, EVENT_READ)
+            self.loop.add_reader(socket, tell, EVENT_READ)
         if events & EVENT_WRITE:
-            self.loop.add_writer(socket, self.switch, EVENT_WRITE)
-        timer = self.loop.call_later(seconds, self.switch, 0)
-        event: int = self._leave()
+            self.loop.add_writer(socket, tell, EVENT_WRITE)
+        timer = self.loop.call_later(seconds, tell, 0)
+        event = self.wait_for(came)
         timer.cancel()
         if events & EVENT_READ:
             self.loop.remove_reader(socket)
