@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marshmallow import post_load, pre_dump
+from marshmallow import post_dump, post_load, pre_dump
 from msgspec.structs import asdict
 
 from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus, check_cron, check_timezone
@@ -23,7 +23,7 @@ class ScheduleSchema(Shape):
     timezone = Text("An IANA name", load_default="UTC")
     flow = Object(FlowRequestSchema, required=True)
     paused = Flag()
-    overlap = Choice(Overlap, "For a tick that comes while the last Flow is active; queue by default")
+    overlap = Choice(Overlap, "For a tick that comes while the last Flow is active; allow by default")
 
     respell = staticmethod(spellings.schedule)
 
@@ -34,14 +34,13 @@ class ScheduleSchema(Shape):
             check_cron(cron)
         with at("timezone"):
             check_timezone(data["timezone"])
-        rejects = data["flow"].on_conflict is OnConflict.REJECT
-        # The model's own default is the stored form of schedules from before this one was chosen.
-        if (
-            data.setdefault("overlap", Overlap.ALLOW if rejects else Overlap.QUEUE) is Overlap.QUEUE
-            and rejects
-        ):
+        if data.get("overlap") is Overlap.QUEUE and data["flow"].on_conflict is OnConflict.REJECT:
             raise mistake("overlap", "can't be queue while the flow's on_conflict is reject")
         return Schedule(cron=cron, **data)
+
+    @post_dump
+    def _drop_default(self, data: JsonObject, **_: Any) -> JsonObject:
+        return {name: value for name, value in data.items() if (name, value) != ("overlap", Overlap.ALLOW)}
 
 
 class ScheduleWithStatusSchema(ScheduleSchema):

@@ -45,7 +45,7 @@ def nightly(database, monkeypatch):
     return Nightly(database, monkeypatch)
 
 
-def test_flows_overlap_if_allowed_and_have_the_schedules_tag(nightly):
+def test_flows_overlap_by_default_and_have_the_schedules_tag(nightly):
     nightly.set(Overlap.ALLOW)
     assert [nightly.tick(), nightly.tick()] == nightly.flows
     assert nightly.engine.reading.state(nightly.flows[1])[0].exclusive is None

@@ -81,7 +81,7 @@ FULL = [
     (
         Kind.SCHEDULE,
         SCHEDULE
-        | {"timezone": "Asia/Tokyo", "overlap": "allow", "paused": True}
+        | {"timezone": "Asia/Tokyo", "paused": True}
         | {"flow": {"goals": GOALS, "init": {"x": [None], "y": []}, "space_id": "s", "tags": ["t"]}},
     ),
 ]
@@ -314,15 +314,3 @@ def test_a_bundle_names_the_definition_that_is_wrong(bundle, message):
 def test_a_flood_of_mistakes_gets_a_short_answer():
     assert len(refusal(Kind.STEP, PLAIN | {"tags": [0] * 100_000})) < 100
     assert len(refusal(Kind.STEP, PLAIN | dict.fromkeys(map(str, range(100_000)), 0))) < 200
-
-
-@pytest.mark.parametrize(
-    ("given", "overlap"),
-    [
-        ({}, "queue"),
-        ({"overlap": "allow"}, "allow"),
-        ({"flow": {"goals": ["a"], "exclusive": ["k"], "on_conflict": "reject"}}, "allow"),
-    ],
-)
-def test_a_schedules_flows_queue_unless_it_says_otherwise(given, overlap):
-    assert dump(load(Kind.SCHEDULE, SCHEDULE | given))["overlap"] == overlap
