@@ -58,7 +58,8 @@ def test_retention_keeps_work_in_doubt_until_it_has_been_undone():
         api = stack.api
         shop.route(SHOP, {})
         until(lambda: api.get("/engine/flows/cancelled").status_code == 404)
-        assert api.post("/engine/flows/in-doubt/resolve", {"action": "undo"}).json()["resolved"] == 1
+        undo = {"action": "undo", "outputs": {"amount": 5}}
+        assert api.post("/engine/flows/in-doubt/resolve", undo).json()["resolved"] == 1
         assert nth_call(shop, f"{SHOP}/undo/charge").token == DUMP.record["tokens"][f"in-doubt {SHOP}/charge"]
         until(lambda: api.get("/engine/flows/in-doubt").status_code == 404)
         assert api.state("child-in-doubt")["attention"]

@@ -67,5 +67,6 @@ def test_a_key_passes_to_the_next_flow_and_its_feed_folds_on(running, shop):
 
 def test_work_in_doubt_is_listed_and_can_be_undone(running, shop):
     assert [entry["kind"] for entry in running.state("in-doubt")["attention"]] == ["in_doubt"]
-    running.post("/engine/flows/in-doubt/resolve", {"action": "undo"})
+    assert running.post("/engine/flows/in-doubt/resolve", {"action": "undo"}).status_code == 409
+    running.post("/engine/flows/in-doubt/resolve", {"action": "undo", "outputs": {"amount": 5}})
     assert nth_call(shop, f"{SHOP}/undo/charge").token == DUMP.record["tokens"][f"in-doubt {SHOP}/charge"]

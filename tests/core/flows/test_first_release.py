@@ -40,15 +40,16 @@ def test_a_success_that_follows_a_409_is_undone():
     assert story.undone == ["charge"]
 
 
-@pytest.mark.parametrize(("first", "entries"), [(SILENCE, [("in_doubt", "charge")]), (http(503), [])])
-def test_an_item_that_was_waiting_to_retry_has_the_doubt_of_its_last_error(first, entries):
-    story = order(max_retries=1)
+@pytest.mark.parametrize(("first", "is_in_doubt"), [(SILENCE, True), (http(503), True), (http(429), False)])
+def test_an_item_that_was_waiting_to_retry_has_the_doubt_of_its_last_error(first, is_in_doubt):
+    """Nothing that was stored tells whether a 503 was a problem."""
+    story = order(max_retries=1, retry_on=(429,))
     story.start("ship", amount=5)
     story.fail("charge", first)
     story.forget_what_the_first_release_never_stored()
     story.wait(1200)
     story.fail("charge", http(401))
-    assert story.entries() == entries
+    assert story.entries() == [("in_doubt", "charge")] * is_in_doubt
 
 
 def test_a_flow_that_was_under_way_lists_its_work_in_doubt_by_the_time_it_deactivates():
