@@ -10,6 +10,7 @@ from itertools import cycle
 
 from msgspec.structs import replace
 
+from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.steps import (
@@ -33,8 +34,10 @@ from argyll.model.definitions.steps import (
 )
 from argyll.model.definitions.waits import WaitFor
 from argyll.model.waiting.priority import Priority
-from tests.simulation.scripts import named
+from argyll.schemas.definitions import dump, load
+from tests.simulation.scripts import as_json, named
 from tests.support.catalogs import catalog_of
+from tests.support.unbuilt import as_built
 
 _COLLECTS = [Collect.FIRST] * 6 + [Collect.LAST, Collect.SOME, Collect.ALL] * 2 + [Collect.NONE]
 
@@ -44,7 +47,7 @@ class RandomCatalog:
         self._random = random
         self._priorities = cycle([None, *Priority])
         self._keys = cycle(random.choice([[()], [()], [("x",), ("x", "y"), ("y",), ()]]))
-        self.starts = None
+        self.starts, self.declines = None, {}
         self._feeds = []
         self._givers = defaultdict(list)  # the Steps so far, by output
         steps, self._roots = [], []
@@ -53,7 +56,10 @@ class RandomCatalog:
             steps += self._roots
             outputs = sorted({each.name for step in self._roots for each in step.item_outputs})
             self._feeds.append(Feed(letter, letter, "[]", tuple(outputs), named("append")))
-        self.catalog = catalog_of(*steps, *self._feeds)
+        self.steps = {step.id: self._made_safe(dump(step)) for step in steps}
+        self.catalog = catalog_of(
+            *(load(Kind.STEP, as_built(each)) for each in self.steps.values()), *self._feeds
+        )
 
     def request(self):
         random = self._random
@@ -74,6 +80,18 @@ class RandomCatalog:
             tuple(dict.fromkeys(max(random.choices(ids, k=2)) for _ in range(random.choice([1, 1, 2]))))
             for _ in range(random.choice([1, 1, 1, 2, 3]))
         )
+
+    def _made_safe(self, step):
+        """Says what can't be undone, what changes nothing, and how to read the answer to a refund."""
+        if not (http := step.get("http")):
+            return step
+        if step["handling"] == "standard":
+            step["handling"] = self._random.choice(["standard", "standard", "pure", "final"])
+        if self._chance(0.2):
+            step["work_config"]["key_lifetime"] = -1
+        if "compensate" in http and http["compensate"]["mode"] == "sync" and self._chance(0.3):
+            http["compensate"]["response"] = as_json("refund")
+        return step
 
     def _family(self, letter, inner):
         steps, level = [], 1
@@ -109,6 +127,8 @@ class RandomCatalog:
             if kind["type"] is StepType.SERVICE and not gives[0].transform and self._chance(0.4):
                 gives[0] = replace(gives[0], type=ValueType.NUMBER)
         work = self._work()
+        if kind.get("handling") is not Handling.COMPENSATED:
+            work = replace(work, compensate=UndoRetries())
         if work.on_failure is OnFailure.CONTINUE:
             gives.append(Attribute("failures", Role.OUTPUT))
         attributes = tuple(sorted(inputs + gives, key=lambda each: each.name))

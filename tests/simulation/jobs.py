@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 
-from argyll.model.calls.attempts import FailedAttempt, Response, Success
+from argyll.model.calls.attempts import Action, Response
 from tests.simulation.checker import scripts
-
-_ORIGIN = "http://127.0.0.1"
+from tests.simulation.network import Network, Reply, Silence, page, problem
 
 
 class Jobs:
@@ -14,21 +13,25 @@ class Jobs:
     def __init__(self, world, services):
         self._world = world
         self._services = services
+        self._network = Network(world.policy.limits)
         self._jobs = {}  # by token: how many pages it has, and what the last says
 
     def serve(self, call):
-        if not call.http.response:
-            return self._services.serve(call)
-        result = self._poll(call) if call.follow else self._begin(call)
-        if isinstance(result, dict):
-            return Response(_ORIGIN, 200, {}, result, Success(result))
-        return Response(_ORIGIN, result.status, {}, None, result) if result.status else result
+        """Returns what the engine makes of the reply."""
+        if call.action is Action.INVOKE and call.http.response:
+            reply = self._poll(call) if call.follow else self._begin(call)
+        else:
+            reply = self._services.serve(call)
+        return self._network.result_of(call, reply)
 
     def _begin(self, call):
-        result = self._services.serve(call)
-        if isinstance(result, FailedAttempt) and result.error != "refused":
-            return result
-        end = {"done": result.response} if isinstance(result, Success) else {"failed": True}
+        match reply := self._services.serve(call):
+            case Reply(200, dict(outputs)):
+                end = {"done": outputs}
+            case Reply(_, {"detail": "refused"}):
+                end = {"failed": True}
+            case _:
+                return reply
         self._jobs.setdefault(call.token, (self._world.random.choice([0, 1, 1, 2, 3, 6]), end))
         return self._page(call.token, 0)
 
@@ -36,21 +39,26 @@ class Jobs:
         world = self._world
         world.totals["follows"] += 1
         world.totals["follows resumed by a retry"] += call.follow.resumed
-        _, token, page = call.follow.target.split("/")
-        assert (token, call.follow.state) == (call.token, [*range(int(page))]), "a follow lost its state"
+        _, token, number = call.follow.target.split("/")
+        assert (token, call.follow.state) == (call.token, [*range(int(number))]), "a follow lost its state"
         if world.fault("follows unanswered", 0.05):
-            return FailedAttempt("timed out", unanswered=True, in_doubt=world.random.random() < 0.5)
+            return Silence(sent=world.random.random() < 0.5)
         if world.fault("follows refused", 0.1):
-            return FailedAttempt("no", world.random.choice([402, 404, 409, 422, 429, 500, 503]))
+            status = world.random.choice([402, 404, 409, 422, 429, 500, 503])
+            return world.random.choice([page, problem])(status, "no")
         if world.fault("pages that make no sense", 0.06):
-            return world.random.choice([{"busy": True}, {"next": "http://elsewhere.invalid/"}, {}])
-        return self._page(token, int(page))
+            return Reply(
+                200, world.random.choice([{"busy": True}, {"next": "http://elsewhere.invalid/"}, {}])
+            )
+        return self._page(token, int(number))
 
     def _page(self, token, number):
         pages, end = self._jobs[token]
         if number == pages:
-            return end
-        return {"next": f"/{token}/{number + 1}", "after": self._world.random.choice([0, 20, 3000])}
+            return Reply(200, end)
+        return Reply(
+            200, {"next": f"/{token}/{number + 1}", "after": self._world.random.choice([0, 20, 3000])}
+        )
 
 
 def gives_outputs(call, result):

@@ -1,6 +1,6 @@
 """Reads a world as a client of the API would, and keeps the record from which the checker judges it."""
 
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from argyll.model.answers import Catalog, Flow, Plan, SignalState
 from argyll.model.errors import NotFound
@@ -23,6 +23,7 @@ class Observer:
         self.pauses = []  # the tick, the Step, and whether it was paused or resumed
         self.cancelled = []  # the Flows of which a cancel was accepted
         self.abandons = []  # the tick, and the Flow
+        self.fresh_keys = []  # the tick, and the token for which a person asked for one
         self.told = set()  # the tokens whose success was reported to the engine
         self._world, self._ledger = world, ledger
         self._on_flow, self._on_event = on_flow, on_event
@@ -30,6 +31,7 @@ class Observer:
         self._audits = []
         self._written = {}  # each Flow's latest state with its JSON, which is slow to write
         self._plans = {}
+        self._deleted = {}  # by id: the Flows and signals that retention has taken, as they last were
 
     @property
     def tick(self):
@@ -51,15 +53,36 @@ class Observer:
             self._on_event(flow_id, event.type, event.data)
 
     def note(self, call, type, **data):
-        about = {"step_id": call.step_id, "token": call.token}
+        about = {"step_id": call.step_id, "token": call.token, "key": call.idempotency_key}
         self.entries.append((self._world.now, call.flow_id, type, about | data))
 
     def state(self, flow_id):
         """Without its plan."""
+        if flow_id in self._deleted:
+            return self._deleted[flow_id]
         view = self._world.view(flow_id)
         if self._written.get(flow_id, [None])[0] != view:
             self._written[flow_id] = view, write(_STATE, view)
         return self._written[flow_id][1]
+
+    def family(self, root_id):
+        return [self.state(id) for id in self._seen if id.partition(":")[0] == root_id]
+
+    @contextmanager
+    def remembering(self, signal_ids):
+        """Keeps what is deleted meanwhile, since the promises hold for that too."""
+        states, signals = (
+            {id: self.state(id) for id in self._seen},
+            {id: self.signal(id) for id in signal_ids},
+        )
+        yield
+        self._deleted |= {id: signal for id, signal in signals.items() if signal and not self.signal(id)}
+        for id in states.keys() - self._deleted.keys():
+            try:
+                self._world.engine.reading.status(id)
+            except NotFound:
+                self._deleted[id] = states[id]
+                self._world.totals["Flows deleted by retention"] += 1
 
     def waits(self):
         return self._world.engine.signals.waits(WaitQuery(limit=_ALL)).waits
@@ -68,6 +91,7 @@ class Observer:
         """None once it is withdrawn."""
         with suppress(NotFound):
             return write(_SIGNAL, self._world.engine.signals.get(signal_id))
+        return self._deleted.get(signal_id)
 
     def record(self):
         """Once nothing moves any more."""
@@ -78,15 +102,19 @@ class Observer:
                 self._audit(id, states)
         listed = write(_PAGE, world.engine.reading.flows(FlowQuery(attention=True, limit=_ALL)))
         return {
-            "catalog": write(_CATALOG, world.catalog),
+            "catalog": write(_CATALOG, world.catalog) | {"steps": world.steps},
+            "is_calm": world.is_calm,
             "max_retries": world.policy.max_retries,
             "entries": self.entries,
             "states": {id: state | {"plan": self._plan(id)} for id, state in states.items()},
             "needing_attention": listed["flows"],
             "feeds": {feed.id: self._value(feed) for feed in world.catalog.feeds.values()},
             "audits": self._audits,
-            "ledger": {"done": ledger.done, "accepted": sorted(ledger.accepted)},
+            "ledger": {
+                name: sorted(each) if isinstance(each, set) else each for name, each in vars(ledger).items()
+            },
             "told": sorted(self.told),
+            "fresh_keys": self.fresh_keys,
             "pauses": self.pauses,
             "cancelled": self.cancelled,
             "abandons": self.abandons,

@@ -9,6 +9,10 @@ def named(name):
     return Script("simulated", name)
 
 
+def as_json(name):
+    return {"language": "simulated", "script": name}
+
+
 def evaluate(site, values):
     try:
         result = scripts.run(site.script.text, values)

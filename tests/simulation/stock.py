@@ -13,6 +13,7 @@ from argyll.model.definitions.steps import (
     SubFlow,
     UndoWhen,
 )
+from argyll.schemas.definitions import dump
 from tests.simulation.scripts import named
 from tests.support.catalogs import catalog_of
 
@@ -25,7 +26,7 @@ class StockCatalog:
 
     def __init__(self, random):
         self._random = random
-        self.starts = 14
+        self.starts, self.declines = 14, {}
         call = HttpAction("http://127.0.0.1/")
         undo = HttpAction(call.endpoint, envelope=True, when=random.choice(list(UndoWhen)))
         each_sku, left = (
@@ -48,6 +49,7 @@ class StockCatalog:
         if is_inside:
             attributes = [_needs("sku"), Attribute("ok", Role.OUTPUT, rename="found")]
             steps.append(_step("ask", attributes, StepType.FLOW, flow=SubFlow((("check",),))))
+        self.steps = {step.id: dump(step) for step in steps}
         self.catalog = catalog_of(
             *steps, Feed("stock", "", str(_SEED), ("taken",), named("less one"), key="sku")
         )

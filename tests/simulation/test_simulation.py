@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import count, islice
 from pathlib import Path
 from uuid import uuid4
 
@@ -27,6 +28,10 @@ def test_no_promise_is_broken_under_faults():
     rare += ("follows resumed by a retry", "pages that make no sense", "async services that crash")
     rare += ("keys_taken events", "products sold out", "ill-typed outputs")
     rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
+    rare += ("503s of a router after the work", "redirects after the work", "mistyped URLs for refunds")
+    rare += ("providers that answer a repeat with a plain 422", "500s that are stored")
+    rare += ("refunds that were pending and then failed", "people who come back days later")
+    rare += ("Flows deleted by retention",)
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
 
 
@@ -61,6 +66,29 @@ def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, pro
     monkeypatch.setattr(module, rule, broken)
     with pytest.raises(AssertionError, match=promise):
         simulate(flows=5000, seed=1, only=promise)
+
+
+@pytest.mark.parametrize("promise", ["a_flow_that_goes_as_intended", "orders_that_meet_no_trouble"])
+def test_the_checker_objects_to_an_entry_that_has_no_cause(promise):
+    entry, objections = {"step_id": "charge", "token": "t", "kind": "in_doubt"}, []
+    for calm in islice((each for each in map(World, count(3, 5)) if each.is_calm), 4):  # worlds of orders
+        calm.run()
+        record = calm.record()
+        assert list(checker.breaches(record, promise)) == []
+        record["entries"] += [(calm.now, id, "attention_needed", entry) for id in record["states"]]
+        objections += checker.breaches(record, promise)
+    assert objections
+
+
+def test_the_checker_objects_if_an_order_was_paid_and_skipped_and_nobody_is_told():
+    def objections(seed):
+        (world := World(seed)).run()
+        record = world.record()
+        for audit in record["audits"]:
+            audit["states"] = {id: state | {"attention": []} for id, state in audit["states"].items()}
+        return list(checker.breaches(record, "nothing_is_paid_for"))
+
+    assert any(map(objections, range(1, 200)))
 
 
 def test_a_seed_replays_the_same_history():

@@ -17,7 +17,8 @@ from tests.simulation import scripts, triggers
 from tests.simulation.catalogs import RandomCatalog
 from tests.simulation.jobs import Jobs, gives_outputs
 from tests.simulation.observer import Observer, is_root
-from tests.simulation.operators import Operators
+from tests.simulation.operators import DAY, Operators
+from tests.simulation.orders import OrderCatalog
 from tests.simulation.senders import Senders
 from tests.simulation.services import Services
 from tests.simulation.stock import StockCatalog
@@ -33,9 +34,10 @@ _COUNTED = (
     "attention_needed",
     "keys_taken",
 )
-_STOCK_EVERY = 20  # seeds
+_CATALOGS = {0: StockCatalog} | dict.fromkeys([3, 8, 13, 18], OrderCatalog)  # of every twenty seeds
+_RETENTION_MS = DAY
 _SWEEP_MS = 5000
-_END_OF_TIME = EPOCH + 6 * 3600_000
+_END_OF_TIME = EPOCH + 365 * DAY
 _MOST_ACTIONS = 200_000
 
 
@@ -44,10 +46,12 @@ class World(Memory):
 
     def __init__(self, seed):
         self.random = random = Random(seed)
-        self._definitions = (RandomCatalog if seed % _STOCK_EVERY else StockCatalog)(random)
+        self._definitions = _CATALOGS.get(seed % 20, RandomCatalog)(random)
+        self.steps = self._definitions.steps  # as JSON
         super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
         self.totals = Counter()
-        self._trouble = random.choice([0.3, 1, 1, 2.5])
+        self._trouble = random.choice([0, 0.3, 0.3, 1, 1, 1, 1, 2.5, 2.5])
+        self.is_calm = not self._trouble
         self._plans = []  # a heap of what is going to happen
         self._numbers = count()
         self._claims = {}  # the latest for each Flow and token
@@ -105,6 +109,9 @@ class World(Memory):
             self.totals[name] += 1
         return happens
 
+    def declines(self, step_id):
+        return self.random.random() < self._definitions.declines.get(step_id, 0)
+
     def number(self):
         return next(self._numbers)
 
@@ -156,14 +163,23 @@ class World(Memory):
             self.totals[f"{type} events"] += 1
         self._operators.see_event(flow_id, type, data)
         self._senders.see_event(flow_id, type, data)
+        # It does most harm just after a retry has begun, and before that has reached the old Flow's children.
+        if type == "flow_retried" and self.fault("turns of retention", 0.7):
+            self.after(self.random.choice([0, 0, self.a_while() // 100]), self._expire)
+
+    def _expire(self):
+        with self.observer.remembering(self._senders.sent):
+            self.engine.retention.expire(_RETENTION_MS)
 
     # Workers
 
     def _sweep(self):
         self._workers.sweep()
         self._firers.sweep()
-        if self._plans or self.store.due.rows or self.store.triggers.owed:
-            self.after(_SWEEP_MS, self._sweep)
+        # Days pass in which nothing is due, and sweeps would find nothing.
+        times = [row.owed.at for row in self.store.due.rows.values()] + [each[0] for each in self._plans[:1]]
+        if times := [self.now] if self.store.triggers.owed else times:
+            self.after(max(_SWEEP_MS, min(times) - self.now), self._sweep)
 
     def _send(self, attempt, worker):
         call = attempt.call

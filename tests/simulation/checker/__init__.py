@@ -11,12 +11,12 @@ wrong. An exception to a promise needs a sentence of the manual, and must leave 
 import json
 import re
 
-from tests.simulation.checker import jobs, ledgers, limits, promises, results, stock, triggers, waiting
+from tests.simulation.checker import jobs, ledgers, limits, money, promises, results, stock, triggers, waiting
 from tests.simulation.checker.history import History
 
 PROMISES = [
     promise
-    for module in (ledgers, promises, results, waiting, stock, jobs, triggers)
+    for module in (ledgers, money, promises, results, waiting, stock, jobs, triggers)
     for promise in module.PROMISES
 ]
 

@@ -18,13 +18,14 @@ class Step:
     def __init__(self, json):
         attributes = [Attribute(*each) for each in json["attributes"].items()]
         work, self.http, self.wait = json.get("work_config", {}), json.get("http"), json.get("wait")
-        self.id, self.type, self.handling = json["id"], json["type"], json["handling"]
+        self.id, self.type, self.handling = json["id"], json["type"], json.get("handling", "standard")
         self.predicate = _script(json, "predicate")
         self.is_strict = json.get("strict", False)
         self.is_compensated = self.handling == "compensated"
         self.is_pure = self.handling in ("pure", "memoized") or (
             self.handling == "standard" and self.type in ("script", "wait")
         )
+        self.has_effects = bool(self.http) and self.handling not in ("pure", "memoized")
         self.undoes_doubt = self.is_compensated and self.http["compensate"].get("when") == "attempted"
         self.tolerates_failure = work.get("on_failure") == "continue"
         self.parallelism, self.max_concurrency = work.get("parallelism", 1), work.get("max_concurrency")

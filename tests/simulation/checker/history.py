@@ -24,8 +24,10 @@ class History:
     def __init__(self, record):
         self.record = record
         self.told = set(record["told"])
-        self.done, self.accepted = record["ledger"]["done"], set(record["ledger"]["accepted"])
-        steps = {id: Step(each) for id, each in record["catalog"]["steps"].items()}
+        ledger = record["ledger"]
+        self.done, self.done_by, self.undone = ledger["done"], ledger["done_by"], ledger["undone"]
+        self.accepted, self.undone_by_hand = set(ledger["accepted"]), set(ledger["undone_by_hand"])
+        self.steps = steps = {id: Step(each) for id, each in record["catalog"]["steps"].items()}
         self.flows = {}  # in the order in which they came to be
         for id, state in record["states"].items():
             self.flows[id] = Run(state, Plan(state["plan"], steps), self.flows)

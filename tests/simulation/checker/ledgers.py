@@ -15,19 +15,22 @@ class Audit:
         self.standing, self.accepted = set(json["standing"]), set(json["accepted"])
         self.listed = {entry["token"] for root in self.roots for entry in root.get("attention", ())}
 
-    def items(self):
-        """Each item of a compensated Step, with its root, its token and what work it is."""
+    def items(self, is_wanted=lambda step: step.is_compensated):
+        """Each item of such a Step, with its root, its token and what work it is."""
         for root in self.roots:
-            yield from ((root, *each) for each in self._items_in(root, ()))
+            yield from ((root, *each) for each in self._items_in(root, (), is_wanted))
 
-    def _items_in(self, state, path):
+    def places(self, work):
+        return max(_places(self, root, work) for root in self.roots)
+
+    def _items_in(self, state, path, is_wanted):
         for step_id, step in self.runs[state["id"]].plan.steps.items():
             for token, item in state["executions"][step_id]["work_items"].items():
                 work = (*path, step_id, canonical({name: item["inputs"].get(name) for name in step.for_each}))
-                if step.is_compensated:
+                if is_wanted(step):
                     yield token, item, work
                 elif "child_flow_id" in item:
-                    yield from self._items_in(self.states[item["child_flow_id"]], work)
+                    yield from self._items_in(self.states[item["child_flow_id"]], work, is_wanted)
 
 
 def audits_of(history):
@@ -58,7 +61,7 @@ def nothing_stands_twice_in_a_line_of_retries(history):
             if token in audit.standing:
                 standing[work].add(token)
         for work, tokens in standing.items():
-            if len(tokens) > max(_places(audit, root, work) for root in audit.roots):
+            if len(tokens) > audit.places(work):
                 yield f"{work} stands under {sorted(tokens)}"
 
 

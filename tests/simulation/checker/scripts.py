@@ -28,6 +28,8 @@ def run(script, values):
         return {"ok": True, "found": True}
     if script == "judge":
         return _judge(values["status"], values["body"], values["state"] or [])
+    if script == "refund":
+        return _judge_refund(values["status"], values["body"])
     number = _number(values)
     if number % 31 == 0:
         raise Raised("an unlucky value")
@@ -59,6 +61,17 @@ def _judge(status, body, pages):
         case {"next": url}:
             return {"follow": url, "after": body.get("after"), "state": [*pages, len(pages)]}
     raise Raised("a page that makes no sense")
+
+
+def _judge_refund(status, body):
+    match status, body:
+        case 200, {"status": "succeeded"}:
+            return {"outputs": {}}
+        case 200, {"status": "failed"}:
+            return {"fail": "the refund failed"}
+        case 200, {"status": "pending", "url": url}:
+            return {"follow": url, "after": 2000}
+    return None
 
 
 def passes(script, values):
