@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from argyll.process import allow_open_files
 from tests import soak
-from tests.soak import judge
+from tests.soak import judge, keeping
 from tests.soak.chaos import WEBS, WORKERS, Chaos
 from tests.soak.client import KeepingApi
 from tests.soak.orders import draw_orders
@@ -22,6 +22,8 @@ from tests.support.balancer import Balancer
 _MOST_FAULTS = 100  # each takes seconds, so more would set the length of a long run
 _LEAST_GAP = 20
 _RUSH = 200  # orders for two products
+_KEY_SECONDS = (10, 25)  # promised and kept: a frozen worker may still send a call that it holds
+_SUBSCRIPTIONS = 20
 _SHOWN = 30
 
 
@@ -38,7 +40,7 @@ def main():
         api = Balancer(*map(stack.url_of, WEBS), client=KeepingApi)
         orders = draw_orders(options.flows, options.seed)
         chaos, troubles = Chaos(stack, options.seed), Troubles(options.seed)
-        with Trade(service, api, orders, troubles, chaos.services_answer) as trade:
+        with Trade(service, api, orders, troubles, chaos.services_answer, _KEY_SECONDS) as trade:
             rushes = Rushes(service, api, troubles, options.seed)
             _place_under_faults(
                 trade,
@@ -53,7 +55,13 @@ def main():
             process.check()
         print(f"{time.monotonic() - began:4.0f} s: judging", flush=True)
         trade.judge(trade.evidence())
+        for name in WORKERS:
+            stack.terminate(name)
+            stack.start("worker", name, FLOW_RETENTION=keeping.RETENTION_MS)
+        bills = keeping.retry_across_retention(api, service, _SUBSCRIPTIONS)
         broken = [
+            *keeping.no_subscription_is_billed_twice(bills),
+            *keeping.retention_keeps_what_needs_attention(api, trade.needing_attention),
             *trade.broken,
             *rushes.broken,
             *judge.check_cap(trade.shop.labelling, chaos.thaws),

@@ -15,6 +15,7 @@ class Evidence:
     calls: list
     work: dict  # its page of the ledger
     audits: list
+    deposit: tuple | None  # its state, and its work
     accepted: dict  # these three are of all orders
     may_fail: set
     undo_refused: set

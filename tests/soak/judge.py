@@ -38,7 +38,7 @@ def work_stands_as_the_flow_says_or_is_undone_or_listed(seen):
 
 
 def nothing_stands_twice_in_a_line_of_retries(seen):
-    for one, other in combinations((work for work in seen.work.values() if work.step in _COMPENSATED), 2):
+    for one, other in combinations(seen.work.values(), 2):
         overlap = max(one.done_at, other.done_at) < min(one.undone_at, other.undone_at)
         if overlap and (one.step, one.inputs) == (other.step, other.inputs):
             yield f"{one.step} stood twice for {one.inputs}"
@@ -49,9 +49,40 @@ def nothing_stands_twice_in_a_line_of_retries(seen):
             yield f"{later['id']} retries a Flow that had not failed and deactivated"
 
 
+def nothing_is_refunded_that_was_delivered(seen):
+    """Only a person may undo what a parcel was sent for."""
+    asked = {each["data"]["token"] for id in seen.events for each in seen.events_of(id, "attention_resolved")}
+    for parcel in (work for work in seen.work.values() if work.step == "ship" and work.stands):
+        for flow_id, step, token, item in seen.items(parcel.flow_id):
+            was_used = item.get("carried_over") or seen.events_of(flow_id, "work_succeeded", token=token)
+            if step in _COMPENSATED and was_used and token not in asked:
+                work = seen.work.get(token)
+                if work and not (work.stands or work.undone_by_hand):
+                    yield f"the {step} of {token} was undone, though {parcel.flow_id} sent its parcel"
+
+
+def no_key_takes_effect_twice(seen):
+    for token, work in seen.work.items():
+        if work.repeats:
+            yield f"{token} was sent to {work.step} after its provider had forgotten it"
+
+
+def an_order_that_goes_as_intended_lists_nothing(seen):
+    if seen.states[seen.order.id]["status"] == "completed" and seen.events_of(
+        seen.order.id, "attention_needed"
+    ):
+        yield f"{seen.order.id} listed work, though it completed"
+
+
 def only_what_the_engine_could_not_undo_is_listed(seen):
     for entry in seen.entries:
-        if entry["kind"] == "not_undone" and entry["token"] not in seen.undo_refused:
+        ran_out = seen.events_of(entry["flow_id"], "comp_failed", token=entry["token"], code="gave_up")
+        has_cause = entry["token"] in seen.undo_refused or (entry["step_id"] == "box" and ran_out)
+        if entry["kind"] == "kept" and not any(
+            seen.events_of(id, "work_started", step_id="ship") for id in seen.line
+        ):
+            yield f"{entry['token']} is listed as kept, though no parcel can have left"
+        if entry["kind"] == "not_undone" and not has_cause:
             yield f"{entry['token']} is listed as not undone, though no compensation was refused"
         if entry["kind"] == "in_doubt" and entry["step_id"] == "pay":
             yield f"the payment {entry['token']} was left in doubt"
@@ -62,7 +93,11 @@ def the_outcome_has_a_cause(seen):
     for flow_id in seen.line:
         state, cancelled = seen.states[flow_id], order.cancelled and flow_id == order.id
         if state["status"] != "completed":
-            if not cancelled and flow_id not in seen.may_fail:
+            # Only the keys of boxes have so short a life that their retries can run out.
+            ran_out = any(
+                (step, item.get("code")) == ("box", "gave_up") for _, step, _, item in seen.items(flow_id)
+            )
+            if not (cancelled or ran_out) and flow_id not in seen.may_fail:
                 yield f"{flow_id} is {state['status']} with no cause: {state.get('error')}"
             continue
         if cancelled:
@@ -127,6 +162,9 @@ def events_have_no_gap_and_no_repeat(seen):
 PROMISES = [
     work_stands_as_the_flow_says_or_is_undone_or_listed,
     nothing_stands_twice_in_a_line_of_retries,
+    nothing_is_refunded_that_was_delivered,
+    no_key_takes_effect_twice,
+    an_order_that_goes_as_intended_lists_nothing,
     only_what_the_engine_could_not_undo_is_listed,
     the_outcome_has_a_cause,
     each_item_is_sent_under_one_token_with_its_own_inputs,

@@ -13,7 +13,10 @@ class Work:
     step: str
     inputs: str  # as JSON
     done_at: float
+    flow_id: str | None  # whose call did it
     undone_at: float = math.inf
+    undone_by_hand: bool = False
+    repeats: int = 0  # how often it, or its undo, took effect again because the key was forgotten
 
     @property
     def stands(self):
@@ -29,12 +32,12 @@ class Ledger:
         self._undone = set()
         self._lock = threading.Lock()
 
-    def do(self, n, token, step, inputs):
+    def do(self, n, token, step, inputs, flow_id=None):
         """Returns whether the work stands."""
         with self._lock:
             if token in self._undone:
                 return False
-            self.work[n].setdefault(token, Work(step, text(inputs), time.monotonic()))
+            self.work[n].setdefault(token, Work(step, text(inputs), time.monotonic(), flow_id))
             return True
 
     def undo(self, n, token, flow_id=None):
@@ -44,7 +47,7 @@ class Ledger:
                 return False
             self._undone.add(token)
             if (work := self.work[n].get(token)) and work.stands:
-                work.undone_at = time.monotonic()
+                work.undone_at, work.undone_by_hand = time.monotonic(), not flow_id
             return True
 
     def accept(self, n, token, flow_id):

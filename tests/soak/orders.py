@@ -26,6 +26,10 @@ class Order:
     reserving: threading.Event = field(default_factory=threading.Event)
 
     @property
+    def has_deposit(self):
+        return self.n % 4 == 0
+
+    @property
     def id(self):
         return f"order-{self.n}"
 

@@ -6,7 +6,9 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from tests.soak.orders import WATCHED
+from tests.soak.shop import outputs_of
 from tests.support import until
+from tests.support.unbuilt import as_built
 
 _PATIENCE_SECONDS = 300
 _WAIT = "?wait=10000"
@@ -21,12 +23,13 @@ class Audit(NamedTuple):
 
 
 class People:
-    def __init__(self, api, ledger, later):
+    def __init__(self, api, ledger, later, keys_kept):
         self.did = Counter()
         self.audits = defaultdict(list)  # by order number
         self._api = api
         self._ledger = ledger
         self._later = later
+        self._keys_kept = keys_kept  # in seconds
 
     def see_through(self, order):
         """Returns once nobody will do any more about the order."""
@@ -42,6 +45,10 @@ class People:
         for _ in range(order.retries):
             if line[-1]["status"] == "completed":
                 return
+            is_boxed = any(entry["step_id"] == "box" for entry in line[-1].get("attention", ()))
+            if is_boxed and order.dice.random() < 0.5:
+                self.did["retries after a key was forgotten"] += 1
+                time.sleep(self._keys_kept + 1)
             if not self._retry_twice(order, line):
                 self._resolve(order, line)
                 self._retry_twice(order, line)
@@ -122,6 +129,11 @@ class People:
         for state in line:
             for entry in state.get("attention", ()):
                 token, action = entry["token"], order.dice.choice(["undo", "undone", "stands"])
+                work = self._ledger.standing(order.n).get(token)
+                if entry["step_id"] == "ship":  # no parcel can be called back
+                    action = "stands"
+                elif action == "undo" and not work:
+                    action = "undone"
                 if action == "stands" and not self._ledger.accept(order.n, token, entry["flow_id"]):
                     action = "undone"
                 if action == "undone":
@@ -129,7 +141,12 @@ class People:
                 # A late success may have set off a compensation, and then the work can't be said to stand.
                 refusals = [409] if action == "stands" else []
                 path = f"/engine/flows/{state['id']}/resolve"
-                if self._post(path, {"action": action, "token": token}, 200, *refusals).ok:
+                body = {"action": action, "token": token}
+                if action == "undo" and entry["kind"] == "in_doubt":
+                    body["outputs"] = outputs_of(order, work)
+                elif action == "undo" and entry["kind"] == "not_undone":
+                    body["fresh_key"] = True
+                if self._post(path, as_built(body), 200, *refusals).ok:
                     self.did[f"resolved by {action}"] += 1
                 else:
                     del self._ledger.accepted[token]

@@ -2,9 +2,12 @@
 
 quote -> reserve (fans out) -> pay (async) -> pack (a child Flow: box -> label, which is capped) -> ship
 
-Work in doubt is undone for pay, and listed for reserve and box. Every call has the order's number, `n`.
+Work in doubt is undone for pay, and listed for reserve and box. Shipping is final. A refund may be pending,
+and then fail. The provider of boxes replays a 500, and soon forgets its keys. Every call has the order's
+number, `n`.
 """
 
+import json
 import random
 import time
 from urllib.parse import urlsplit
@@ -13,9 +16,28 @@ from tests.soak.ledger import Ledger
 from tests.soak.orders import root_id
 from tests.soak.troubles import TIMEOUT_MS
 from tests.support import Reply, problem
+from tests.support.definitions import code
+from tests.support.unbuilt import as_built
 
 LABEL_CAP = 12
 PATIENT = {"max_retries": -1, "init_backoff": 50, "max_backoff": 500}
+
+_JUDGE_REFUND = """
+case status {
+  200: case body.status {
+    "succeeded": {outputs: {}},
+    "failed": {fail: "the refund failed"},
+    {follow: body.url, after: 200}
+  },
+  null
+}
+"""
+
+
+def outputs_of(order, work):
+    """What a person finds at the provider of work that can be undone."""
+    sku, n = json.loads(work.inputs).get("sku"), order.n
+    return {"reserve": {"hold": sku}, "pay": {"amount": 10 * n}, "box": {"weight": 10 * n + 1}}[work.step]
 
 
 def inputs_of(order):
@@ -31,9 +53,13 @@ def inputs_of(order):
 
 
 class Shop:
-    """Two of the services hang while `answering` is clear. `later` runs a function in the background."""
+    """Two of the services hang while `answering` is clear. `later` runs a function in the background.
 
-    def __init__(self, service, api, orders, troubles, answering, later):
+    `key_seconds` is how long a key for a box is promised to last, and how long it does.
+    """
+
+    def __init__(self, service, api, orders, troubles, answering, later, key_seconds):
+        self.key_lifetime, self.keys_kept = key_seconds
         self.ledger = Ledger()
         self.labelling = []  # for each label: when it was asked for, and how many were under way
         self._service = service
@@ -44,6 +70,8 @@ class Shop:
         self._later = later
         self._labels = set()
         self._refused = set()  # tokens
+        self._box_keys = {}  # when each was first seen, and any 500 that is stored for it
+        self._refunds = {}  # the status of each that was pending, by its idempotency key
 
     def register(self):
         feeds = [
@@ -51,19 +79,24 @@ class Shop:
             for name in ("price", "amount", "weight")
             for fold in [f"feed + {name}"]
         ]
-        self._api.register(*self._steps(), feeds=feeds)
+        self._service.route("/refunds", lambda call: self._refund_status(call.path.split("/")[-1]))
+        self._api.register(*map(as_built, self._steps()), feeds=feeds)
 
     def _steps(self):
         each_sku = {"sku": {"role": "required", "compensated": True, "required": {"for_each": True}}}
-        yield self._step("quote", _flaky(self._quote), [], ["price"])
+        yield self._step("quote", _flaky(self._quote), [], ["price"]) | {"handling": "pure"}
         yield self._compensated(
             "reserve", self._reserve, ["price"], ["hold"], attributes=each_sku, parallelism=2
         )
-        pay = self._compensated("pay", self._pay, ["hold"], ["amount"], mode="async")
-        pay["http"]["compensate"]["when"] = "attempted"
+        pay = self._compensated("pay", self._pay, ["hold"], ["amount"], self._refund, mode="async")
+        pay["http"]["compensate"] |= {"when": "attempted", "response": code(_JUDGE_REFUND)}
         yield pay
-        yield self._compensated("box", self._box, ["amount"], ["weight"])
-        yield self._step("label", _flaky(self._label), ["weight"], ["code"], max_concurrency=LABEL_CAP)
+        box, unbox = map(self._with_short_memory, (self._box, self._undo))
+        yield self._compensated(
+            "box", box, ["amount"], ["weight"], unbox, key_lifetime=1000 * self.key_lifetime
+        )
+        label = self._step("label", _flaky(self._label), ["weight"], ["code"], max_concurrency=LABEL_CAP)
+        yield label | {"handling": "pure"}
         yield {
             "id": "pack",
             "type": "flow",
@@ -74,11 +107,11 @@ class Shop:
                 "parcel": {"role": "output", "output": {"mapping": {"name": "code"}}},
             },
         }
-        yield self._step("ship", self._troubles.around(self._ship), ["parcel"], [])
+        yield self._step("ship", self._troubles.around(self._ship), ["parcel"], []) | {"handling": "final"}
 
-    def _compensated(self, id, answer, needs, gives, **options):
+    def _compensated(self, id, answer, needs, gives, undo=None, **options):
         around = self._troubles.around
-        return self._step(id, around(answer), needs, gives, undo=around(self._undo), **options)
+        return self._step(id, around(answer), needs, gives, undo=around(undo or self._undo), **options)
 
     def _step(self, id, answer, needs, gives, undo=None, mode="sync", attributes=None, **work):
         return self._service.step(
@@ -129,6 +162,8 @@ class Shop:
 
     def _ship(self, call):
         self._answering.wait()
+        if self._orders[call.json["n"]].cancel_after:
+            time.sleep(0.5)  # so that some cancels come while the parcel leaves
         return self._work(call) or {}
 
     def _work(self, call):
@@ -140,13 +175,54 @@ class Shop:
             self._refused.add(call.token)
             return self._troubles.refuse(call, 402 if step == "pay" else 422)
         # This refusal is no excuse for a Flow to fail: the engine should never need such a token again.
-        return None if self.ledger.do(order.n, call.token, step, inputs) else problem(422, "it was undone")
+        return (
+            None
+            if self.ledger.do(order.n, call.token, step, inputs, call.flow_id)
+            else problem(422, "it was undone")
+        )
 
     def _undo(self, call):
         n = call.json["n"]
         if not self.ledger.undo(n, call.token, call.flow_id):
             return self._troubles.refuse(call, 403)
         return {} if call.token in self.ledger.work[n] else problem(404, "no such work")
+
+    def _refund(self, call):
+        key, n = call.headers["Idempotency-Key"], call.json["n"]
+        dice = random.Random(f"{n}/{key}")
+        if key not in self._refunds:
+            if call.token not in self.ledger.standing(n) or dice.random() < 0.6:
+                return self._undo(call) or {"status": "succeeded"}
+            self._refunds[key] = "pending"
+            self._troubles.dealt["a pending refund"] += 1
+            self._later(self._end_refund, call, key, dice.random() < 0.4)
+        return self._refund_status(key)
+
+    def _refund_status(self, key):
+        return {"status": self._refunds[key], "url": f"/refunds/{key}"}
+
+    def _end_refund(self, call, key, fails):
+        time.sleep(0.5)
+        if fails or not self.ledger.undo(call.json["n"], call.token, call.flow_id):
+            self._refunds[key] = self._troubles.for_good(call, "failed")
+        else:
+            self._refunds[key] = "succeeded"
+
+    def _with_short_memory(self, serve):
+        def answer(call):
+            key, n = call.headers["Idempotency-Key"], call.json["n"]
+            since, stored = self._box_keys.get(key, (None, None))
+            if since and call.time - since <= self.keys_kept:
+                return stored or serve(call)
+            work = self.ledger.work[n].get(call.token)
+            if since and work and work.stands == (call.path == "/box"):
+                work.repeats += 1
+            reply, fails = serve(call), not since and random.Random(f"{call.path}/{n}").random() < 0.08
+            self._troubles.dealt["a stored 500"] += fails
+            self._box_keys[key] = call.time, (stored := problem(500) if fails else None)
+            return stored or reply
+
+        return answer
 
 
 def _flaky(answer):

@@ -4,10 +4,11 @@ import copy
 import math
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from tests.soak import judge, paging
+from tests.soak import judge, keeping, paging
 from tests.soak.orders import draw_orders
 from tests.soak.trade import PROMISES, Trade
 from tests.soak.troubles import Troubles
@@ -19,9 +20,8 @@ def run():
     answering = threading.Event()
     answering.set()
     with Service() as service, Stack() as stack:
-        with Trade(
-            service, stack.api, draw_orders(60, seed=1, waiting=0.6), Troubles(seed=1, times=4), answering
-        ) as trade:
+        orders, troubles = draw_orders(60, seed=1, waiting=0.6), Troubles(seed=1, times=3)
+        with Trade(service, stack.api, orders, troubles, answering, key_seconds=(2, 5)) as trade:
             trade.place_orders()
             trade.await_calm(stack.database_url)
         evidence = list(trade.evidence())
@@ -98,6 +98,41 @@ def a_signal_was_overlooked(seen):
     seen.signals["early"] = {"status": "kept"}
 
 
+def the_parcel_left_twice(seen):
+    seen.work |= {f"{token}-again": replace(work) for token, work in seen.work.items() if work.step == "ship"}
+
+
+def a_shipped_order_was_refunded(seen):
+    for work in seen.work.values():
+        if work.step == "pay":
+            work.undone_at = work.done_at
+
+
+def a_forgotten_key_was_sent(seen):
+    for work in seen.work.values():
+        work.repeats = 1
+
+
+def a_happy_order_was_listed(seen):
+    seen.events[seen.order.id].append({"type": "attention_needed", "data": {}, "sequence": -1})
+
+
+def work_was_kept_for_no_parcel(seen):
+    entry = {"kind": "kept", "flow_id": seen.order.id, "step_id": "pay", "token": "t"}
+    seen.states[seen.order.id].setdefault("attention", []).append(entry)
+
+
+def both_cards_were_charged(seen):
+    if seen.deposit:
+        work = seen.deposit[1]
+        work |= {f"{token}-too": replace(each, step="card-1") for token, each in work.items()}
+
+
+def a_deposit_was_never_paid(seen):
+    if seen.deposit:
+        seen.deposit[1].clear()
+
+
 @pytest.mark.parametrize(
     ("forge", "objection"),
     [
@@ -107,6 +142,13 @@ def a_signal_was_overlooked(seen):
         (the_list_is_empty, "nobody is told"),
         (the_list_came_late, "was not listed"),
         (a_retry_charged_again, "stood twice"),
+        (the_parcel_left_twice, "ship stood twice"),
+        (a_shipped_order_was_refunded, "sent its parcel"),
+        (a_forgotten_key_was_sent, "had forgotten it"),
+        (a_happy_order_was_listed, "listed work, though it completed"),
+        (work_was_kept_for_no_parcel, "no parcel can have left"),
+        (both_cards_were_charged, "charged the second card"),
+        (a_deposit_was_never_paid, "paid the deposit, but"),
         (a_second_retry_ran, "not in its line"),
         (no_service_refused, "with no cause"),
         (no_service_refused, "no compensation was refused"),
@@ -122,8 +164,9 @@ def a_signal_was_overlooked(seen):
 )
 def test_the_judge_objects_if(run, forge, objection):
     def objections(seen):
+        true = {breach for promise in PROMISES for breach in promise(seen)}
         forge(seen := copy.deepcopy(seen, {id(seen.order): seen.order}))
-        return [breach for promise in PROMISES for breach in promise(seen)]
+        return {breach for promise in PROMISES for breach in promise(seen)} - true
 
     assert any(objection in breach for seen in run[1] for breach in objections(seen))
 
@@ -139,3 +182,15 @@ def test_the_judge_objects_if_a_trigger_fires_too_often_or_too_seldom(run):
     owed = [page for seen in evidence for page in paging.pages_owed(seen)]
     for forged in (owed[1:], owed + owed[:1]):
         assert len(list(paging.each_event_fires_its_trigger_once(forged, service.calls("/page")))) == 1
+
+
+def test_the_judge_objects_if_retention_lets_a_retry_bill_again():
+    calls = [SimpleNamespace(token=token, json={"subscription": 1}) for token in "aab"]
+    assert list(keeping.no_subscription_is_billed_twice(calls[:2])) == []
+    assert list(keeping.no_subscription_is_billed_twice(calls)) == ["subscription 1 was billed 2 times"]
+
+
+def test_the_judge_objects_if_retention_deletes_a_flow_that_needs_attention(run):
+    trade, _, api, _ = run
+    breaches = keeping.retention_keeps_what_needs_attention(api, [*trade.needing_attention, "gone"])
+    assert list(breaches) == ["gone needed attention, and was deleted"]

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
-from tests.soak import judge, paging, waiting
+from tests.soak import deposits, judge, paging, waiting
 from tests.soak.evidence import Evidence, read_engine
 from tests.soak.people import People
 from tests.soak.shop import Shop
 
-PROMISES = [*judge.PROMISES, *waiting.PROMISES]
+PROMISES = [*judge.PROMISES, *waiting.PROMISES, *deposits.PROMISES]
 
 _CUSTOMERS = 200  # most of them wait, for a timeout or for a process to come back
 _CALM_SECONDS = 150  # the sweep's longest pause is a minute
@@ -21,9 +21,10 @@ _CALM_SECONDS = 150  # the sweep's longest pause is a minute
 class Trade:
     """`broken` collects the broken promises, and `totals` counts what the judge has seen."""
 
-    def __init__(self, service, api, orders, troubles, answering):
+    def __init__(self, service, api, orders, troubles, answering, key_seconds):
         self.ended = 0
         self.broken = []
+        self.needing_attention = []  # the ids of root Flows
         self.totals = Counter()
         self._service = service
         self._api = api
@@ -32,11 +33,13 @@ class Trade:
         self._background = ThreadPoolExecutor(4 * _CUSTOMERS)
         self._jobs = set()
         self._lock = threading.Lock()
-        self.shop = Shop(service, api, orders, troubles, answering, self._later)
-        self.people = People(api, self.shop.ledger, self._later)
+        self.shop = Shop(service, api, orders, troubles, answering, self._later, key_seconds)
+        self.people = People(api, self.shop.ledger, self._later, self.shop.keys_kept)
+        self._deposits = deposits.Deposits(service, api, troubles)
 
     def __enter__(self):
         self.shop.register()
+        self._deposits.register()
         waiting.register(self._api, self._service)
         paging.register(self._api, self._service)
         return self
@@ -47,6 +50,8 @@ class Trade:
     def place_orders(self, on_progress=lambda: None):
         def see_through(order):
             try:
+                if order.has_deposit:
+                    self._deposits.pay(order)
                 self.people.see_through(order)
             except AssertionError as error:
                 self.broken.append(f"{order.id}: {error}")
@@ -69,10 +74,11 @@ class Trade:
     def evidence(self):
         calls, ledger, troubles = defaultdict(list), self.shop.ledger, self._troubles
         for call in self._service.calls():
-            calls[call.json.get("n")].append(call)
+            calls[(call.json or {}).get("n")].append(call)
 
         def gather(order):
             own = calls[order.n], ledger.work[order.n], self.people.audits[order.n]
+            own += (self._deposits.evidence(order),)
             shared = ledger.accepted, troubles.may_fail, troubles.undo_refused
             return Evidence(order, *read_engine(self._api, order), *own, *shared)
 
@@ -88,6 +94,7 @@ class Trade:
             for feed, values in judge.contributions(seen).items():
                 owed[feed] += values
             pages += paging.pages_owed(seen)
+            self.needing_attention += [id for id in seen.line if "attention" in seen.states[id]]
             self._count(seen)
         self.broken += judge.check_feeds(self._api, owed)
         self.broken += paging.each_event_fires_its_trigger_once(pages, self._service.calls("/page"))

@@ -19,11 +19,15 @@ _RATES = {
     "work, then 502": (1.5, 2),
     "work, then 502, then 403": (0.6, 3),
     "work, then garbage": (0.6, 1),
+    "work, then a router's 503, then 409": (1, 1),
+    "work, then 302": (0.5, 0.5),
+    "work, then 502, then a plain 422": (0.5, 0),
+    "a mistyped URL": (0, 2),
 }
 
 
 class Troubles:
-    """Steps retry without end, so only a 403, garbage or a refusal can make one fail."""
+    """Steps retry without end, so only an answer that is not worth a retry can make one fail."""
 
     def __init__(self, seed, times=1):
         self.dealt = Counter()
@@ -32,8 +36,8 @@ class Troubles:
         self._seed = seed
         self._times = times
         self._calls = Counter()
-        self._busy = set()  # of idempotency keys, like the next
-        self._to_refuse = set()
+        self._busy = set()  # of idempotency keys
+        self._next = {}  # by idempotency key: what its next call gets
 
     @property
     def at_work(self):
@@ -43,20 +47,23 @@ class Troubles:
         return lambda call: self._answer(call, serve)
 
     def refuse(self, call, status):
+        return self.for_good(call, problem(status, "refused"))
+
+    def for_good(self, call, answer):
+        """Notes that this answer is a reason to give up."""
         if _is_undo(call):
             self.undo_refused.add(call.token)
         else:
             self.may_fail.add(root_id(call))
-        return problem(status, "refused")
+        return answer
 
     def _answer(self, call, serve):
         key = call.headers["Idempotency-Key"]
         if key in self._busy:
             self.dealt["409"] += 1
             return problem(409, "still at work on this key")
-        if key in self._to_refuse:
-            self._to_refuse.discard(key)
-            return self.refuse(call, 403)
+        if answer := self._next.pop(key, None):
+            return answer if answer.status == 409 else self.for_good(call, answer)
         if not (trouble := self._draw(call)):
             return serve(call)
         self.dealt[trouble] += 1
@@ -65,6 +72,8 @@ class Troubles:
                 return problem(503)
             case "403":
                 return self.refuse(call, 403)
+            case "a mistyped URL":
+                return self.for_good(call, _page(404))
             case "busy past the timeout":
                 self._busy.add(key)
                 time.sleep(_PAST_THE_TIMEOUT)
@@ -77,11 +86,17 @@ class Troubles:
                 time.sleep(_PAST_THE_TIMEOUT)
                 return answer
             case "work, then garbage" if isinstance(answer, dict):
-                if not _is_undo(call):
-                    self.may_fail.add(root_id(call))
-                return Reply(body=b"<html>OK</html>")
+                is_read = not _is_undo(call) or call.path == "/undo/pay"  # whose answer a script judges
+                return self.for_good(call, _page(200)) if is_read else _page(200)
+            case "work, then 302":
+                return self.for_good(call, _page(302, Location="/receipt"))
+            case "work, then a router's 503, then 409":
+                self._next[key] = problem(409, "still at work on this key")
+                return _page(503)
+            case "work, then 502, then a plain 422":
+                self._next[key] = Reply(422, {"name": "ORDER_ALREADY_CAPTURED"})
             case "work, then 502, then 403":
-                self._to_refuse.add(key)
+                self._next[key] = _page(403)
         return problem(502)
 
     def _draw(self, call):
@@ -91,6 +106,11 @@ class Troubles:
         weights = [self._times * rates[_is_undo(call)] for rates in _RATES.values()]
         dice = random.Random(f"{self._seed}/{asked}/{self._calls[asked]}")
         return dice.choices([*_RATES, None], [*weights, 100 - sum(weights)])[0]
+
+
+def _page(status, **headers):
+    """As from a router, a gateway or a web framework."""
+    return Reply(status, f"<html>{status}</html>".encode(), {"Content-Type": "text/html", **headers})
 
 
 def _is_undo(call):
