@@ -37,7 +37,6 @@ from argyll.model.waiting.priority import Priority
 from argyll.schemas.definitions import dump, load
 from tests.simulation.scripts import as_json, named
 from tests.support.catalogs import catalog_of
-from tests.support.unbuilt import as_built
 
 _COLLECTS = [Collect.FIRST] * 6 + [Collect.LAST, Collect.SOME, Collect.ALL] * 2 + [Collect.NONE]
 
@@ -57,9 +56,7 @@ class RandomCatalog:
             outputs = sorted({each.name for step in self._roots for each in step.item_outputs})
             self._feeds.append(Feed(letter, letter, "[]", tuple(outputs), named("append")))
         self.steps = {step.id: self._made_safe(dump(step)) for step in steps}
-        self.catalog = catalog_of(
-            *(load(Kind.STEP, as_built(each)) for each in self.steps.values()), *self._feeds
-        )
+        self.catalog = catalog_of(*(load(Kind.STEP, each) for each in self.steps.values()), *self._feeds)
 
     def request(self):
         random = self._random

@@ -28,8 +28,10 @@ class Observer:
         self._world, self._ledger = world, ledger
         self._on_flow, self._on_event = on_flow, on_event
         self._seen = {}  # how many events of each Flow, in the order in which the Flows came to be
+        self._ended = set()  # the roots that have deactivated
         self._audits = []
         self._written = {}  # each Flow's latest state with its JSON, which is slow to write
+        self._current = {}  # by root: the Flows whose state has been read since that family last changed
         self._plans = {}
         self._deleted = {}  # by id: the Flows and signals that retention has taken, as they last were
 
@@ -40,8 +42,12 @@ class Observer:
     def has_begun(self, flow_id):
         return bool(self._seen.get(flow_id))
 
+    def has_children(self, flow_id):
+        return any(id.startswith(f"{flow_id}:") for id in self._seen)
+
     def see(self, flow_id):
         """After each commit that creates or changes this Flow."""
+        self._current.pop(flow_id.partition(":")[0], None)  # a state shows the entries of its children
         if flow_id not in self._seen:
             self._seen[flow_id] = 0
             self._on_flow(flow_id)
@@ -49,6 +55,7 @@ class Observer:
             self._seen[flow_id] += 1
             self.entries.append((event.at, flow_id, event.type, event.data))
             if event.type == "flow_deactivated" and is_root(flow_id):
+                self._ended.add(flow_id)
                 self._world.after(0, self._audit, flow_id)
             self._on_event(flow_id, event.type, event.data)
 
@@ -60,9 +67,11 @@ class Observer:
         """Without its plan."""
         if flow_id in self._deleted:
             return self._deleted[flow_id]
-        view = self._world.view(flow_id)
-        if self._written.get(flow_id, [None])[0] != view:
-            self._written[flow_id] = view, write(_STATE, view)
+        if flow_id not in (current := self._current.setdefault(flow_id.partition(":")[0], set())):
+            view = self._world.view(flow_id)
+            if self._written.get(flow_id, [None])[0] != view:
+                self._written[flow_id] = view, write(_STATE, view)
+            current.add(flow_id)
         return self._written[flow_id][1]
 
     def family(self, root_id):
@@ -71,10 +80,8 @@ class Observer:
     @contextmanager
     def remembering(self, signal_ids):
         """Keeps what is deleted meanwhile, since the promises hold for that too."""
-        states, signals = (
-            {id: self.state(id) for id in self._seen},
-            {id: self.signal(id) for id in signal_ids},
-        )
+        states = {id: self.state(id) for id in self._seen if id.partition(":")[0] in self._ended}
+        signals = {id: self.signal(id) for id in signal_ids}
         yield
         self._deleted |= {id: signal for id, signal in signals.items() if signal and not self.signal(id)}
         for id in states.keys() - self._deleted.keys():

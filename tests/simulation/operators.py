@@ -6,7 +6,6 @@ from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.schemas.base import read
 from argyll.schemas.requests import ResolveSchema
 from tests.simulation.observer import is_root
-from tests.support.unbuilt import as_built
 
 DAY = 86_400_000
 
@@ -29,7 +28,8 @@ class Operators:
     def see_event(self, flow_id, type, data):
         world = self._world
         if type == "flow_deactivated" and data["status"] == "failed" and is_root(flow_id):
-            away = self._days_away()
+            # Retention can take only an old Flow, and does harm only if a retry needs its children.
+            away = self._days_away(0.7 if world.observer.has_children(flow_id) else 0.2)
             for _ in range(world.random.choices([0, 1, 2, 3], weights=[35, 40, 20, 5])[0]):
                 world.after(away + world.a_while(), self._retry, flow_id)
         if type == "attention_needed" and world.random.random() < 0.6:
@@ -39,8 +39,8 @@ class Operators:
         self._world.engine.pauses.set(step_id, paused)
         self._world.observer.pauses.append((self._world.observer.tick, step_id, paused))
 
-    def _days_away(self):
-        is_away = self._world.fault("people who come back days later", 0.2)
+    def _days_away(self, odds=0.2):
+        is_away = self._world.fault("people who come back days later", odds)
         return self._world.random.randrange(2 * DAY, 4 * DAY) if is_away else 0
 
     def _cancel(self, flow_id, abandon):
@@ -85,27 +85,56 @@ class Operators:
         self._world.after(self._world.a_while(), self._retry, flow_id)
 
     def _resolve(self, flow_id, entry):
+        match entry.get("kind"):
+            case "not_folded":
+                self._resolve_fold(flow_id, entry)
+            case "late_signal":
+                self._say(flow_id, entry, "stands")
+            case _:
+                self._resolve_work(flow_id, entry)
+
+    def _resolve_fold(self, flow_id, entry):
+        """Some ask before the fold is mended, and some twice. Nobody asks once the work is being undone."""
+        world, owner = self._world, entry.get("child_flow_id") or entry.get("flow_id", flow_id)
+        items = world.observer.state(owner)["executions"][entry["step_id"]]["work_items"].values()
+        if world.random.random() < 0.3 or any(item["status"].startswith("compensat") for item in items):
+            self._say(flow_id, entry, "stands")
+            return
+        for is_mended in world.random.choice([[True], [True, True], [False, True]]):
+            world.folds_are_mended = is_mended
+            self._say(flow_id, entry, "fold")
+        world.folds_are_mended = False
+
+    def _say(self, flow_id, entry, action, **more):
+        """Returns whether it was accepted."""
+        world, body = self._world, {"action": action, "step_id": entry["step_id"], "token": entry["token"]}
+        # It is Invalid to give outputs of which the service has left one out.
+        with suppress(Conflict, NotFound, *[Invalid] * ("outputs" in more)):
+            if world.engine.recovery.resolve(flow_id, read(_RESOLVE, body | more)).resolved:
+                world.totals.update(
+                    [f"entries resolved by {action}", *(f"entries given {each}" for each in more)]
+                )
+                return True
+        return False
+
+    def _resolve_work(self, flow_id, entry):
         world, ledger, token = self._world, self._services.ledger, entry["token"]
         is_sure = ledger.stands(token) and not self._services.travelling[token]
         action = world.random.choice(["undo", "undone", *["stands"] * 2 * is_sure])
-        body = {"action": action, "step_id": entry["step_id"], "token": token}
+        more, tick = {}, world.observer.tick
         if is_sure and action != "undone" and world.random.random() < 0.5:
             if entry.get("kind") == "not_undone" and action == "undo":
-                body["fresh_key"] = True
+                more["fresh_key"] = True
             elif entry.get("kind", "in_doubt") == "in_doubt":
-                body["outputs"] = ledger.done[token]
-        tick, sent = world.observer.tick, as_built(body)
-        # It is Invalid to give outputs of which the service has left one out.
-        with suppress(Conflict, NotFound, *[Invalid] * ("outputs" in sent)):
-            if not world.engine.recovery.resolve(flow_id, read(_RESOLVE, sent)).resolved:
-                return
-            world.totals[f"entries resolved by {action}"] += 1
-            if "outputs" in sent:
-                world.observer.told.add(token)
-            if "fresh_key" in body:
-                world.observer.fresh_keys.append((tick, token))
-            if action == "undone" and token not in ledger.undone:
-                ledger.undone[token] = tick
-                ledger.undone_by_hand.add(token)
-            elif action == "stands":
-                ledger.accepted.add(token)
+                more["outputs"] = ledger.done[token]
+        if not self._say(flow_id, entry, action, **more):
+            return
+        if "outputs" in more:
+            world.observer.told.add(token)
+        if "fresh_key" in more:
+            world.observer.fresh_keys.append((tick, token))
+        if action == "undone" and token not in ledger.undone:
+            ledger.undone[token] = tick
+            ledger.undone_by_hand.add(token)
+        elif action == "stands":
+            ledger.accepted.add(token)

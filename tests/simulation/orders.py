@@ -8,7 +8,6 @@ from argyll.model.definitions.plans import FlowRequest
 from argyll.schemas.definitions import load
 from tests.simulation.scripts import as_json
 from tests.support.catalogs import catalog_of
-from tests.support.unbuilt import as_built
 
 _ENDPOINT = "http://127.0.0.1/"
 
@@ -27,7 +26,7 @@ class OrderCatalog:
         for way in ("", "-2"):
             self._charge(way)
             self._ship(way)
-        self.catalog = catalog_of(*(load(Kind.STEP, as_built(each)) for each in self.steps.values()))
+        self.catalog = catalog_of(*(load(Kind.STEP, each) for each in self.steps.values()))
 
     def request(self):
         random, last = self._random, "mail" if self._mails else "send"

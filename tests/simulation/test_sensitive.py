@@ -35,9 +35,9 @@ class Gossip(World):
         known += [CARD] * call.flow_id.startswith("flow-") * is_root(call.flow_id) + [SECRET] * _has_secret(
             call
         )
-        for name in verdict.response if known and isinstance(verdict, Success) else ():
+        for name in verdict.body if known and verdict.status == 200 else ():
             if self.random.random() < 0.4:
-                verdict.response[name] = f"{self.number()} is about {self.random.choice(known)}"
+                verdict.body[name] = f"{self.number()} is about {self.random.choice(known)}"
         return verdict
 
     def _with_secrets(self, call, result):

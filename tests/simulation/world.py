@@ -48,7 +48,8 @@ class World(Memory):
         self.random = random = Random(seed)
         self._definitions = _CATALOGS.get(seed % 20, RandomCatalog)(random)
         self.steps = self._definitions.steps  # as JSON
-        super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
+        super().__init__(self._definitions.catalog, self._evaluate, _POLICY)
+        self.folds_are_mended = False
         self.totals = Counter()
         self._trouble = random.choice([0, 0.3, 0.3, 1, 1, 1, 1, 2.5, 2.5])
         self.is_calm = not self._trouble
@@ -118,6 +119,9 @@ class World(Memory):
     def a_while(self):
         return int(10 ** self.random.uniform(1, 4.5))
 
+    def _evaluate(self, site, values):
+        return scripts.evaluate(site, values, self.folds_are_mended)
+
     def _start(self, flow_id):
         request = self._definitions.request()
         self._keys.update(request.exclusive)
@@ -164,8 +168,8 @@ class World(Memory):
         self._operators.see_event(flow_id, type, data)
         self._senders.see_event(flow_id, type, data)
         # It does most harm just after a retry has begun, and before that has reached the old Flow's children.
-        if type == "flow_retried" and self.fault("turns of retention", 0.7):
-            self.after(self.random.choice([0, 0, self.a_while() // 100]), self._expire)
+        if type == "flow_retried" and self.fault("turns of retention", 0.9):
+            self.after(self.random.choice([0, 0, 0, self.a_while() // 100]), self._expire)
 
     def _expire(self):
         with self.observer.remembering(self._senders.sent):

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from tests.soak.orders import WATCHED
 from tests.soak.shop import outputs_of
 from tests.support import until
-from tests.support.unbuilt import as_built
 
 _PATIENCE_SECONDS = 300
 _WAIT = "?wait=10000"
@@ -146,7 +145,7 @@ class People:
                     body["outputs"] = outputs_of(order, work)
                 elif action == "undo" and entry["kind"] == "not_undone":
                     body["fresh_key"] = True
-                if self._post(path, as_built(body), 200, *refusals).ok:
+                if self._post(path, body, 200, *refusals).ok:
                     self.did[f"resolved by {action}"] += 1
                 else:
                     del self._ledger.accepted[token]

@@ -17,7 +17,6 @@ from tests.soak.orders import root_id
 from tests.soak.troubles import TIMEOUT_MS
 from tests.support import Reply, problem
 from tests.support.definitions import code
-from tests.support.unbuilt import as_built
 
 LABEL_CAP = 12
 PATIENT = {"max_retries": -1, "init_backoff": 50, "max_backoff": 500}
@@ -80,7 +79,7 @@ class Shop:
             for fold in [f"feed + {name}"]
         ]
         self._service.route("/refunds", lambda call: self._refund_status(call.path.split("/")[-1]))
-        self._api.register(*map(as_built, self._steps()), feeds=feeds)
+        self._api.register(*self._steps(), feeds=feeds)
 
     def _steps(self):
         each_sku = {"sku": {"role": "required", "compensated": True, "required": {"for_each": True}}}

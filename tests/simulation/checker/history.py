@@ -39,8 +39,12 @@ class History:
 
     @cached_property
     def kept(self):
+        return self.listed("kept")
+
+    def listed(self, *kinds):
+        """The tokens that have had an entry of such a kind."""
         listed = (each.data for each in self.entries if each.type == "attention_needed")
-        return {each["token"] for each in listed if each["kind"] == "kept"}
+        return {each["token"] for each in listed if each["kind"] in kinds}
 
     def tokens(self, *types, resolved=()):
         """Those that have an event of such a type, or were resolved by such an action, in any Flow."""

@@ -38,6 +38,8 @@ def audits_of(history):
 
 
 def work_stands_as_the_flow_says_or_is_undone_or_listed(history):
+    """Only the undo of a late success may be under way unlisted."""
+    late = history.tokens("work_succeeded_late")
     for audit in audits_of(history):
         explained = audit.accepted | audit.listed
         for root, token, item, _ in audit.items():
@@ -45,7 +47,7 @@ def work_stands_as_the_flow_says_or_is_undone_or_listed(history):
                 explained.add(token)
                 if token not in audit.standing:
                     yield f"{root['id']} completed with the work of {token}, which does not stand"
-            elif item["status"] in ("compensate_pending", "compensating"):
+            elif item["status"] in ("compensate_pending", "compensating") and token in late:
                 explained.add(token)
             elif item["status"] == "compensated" and token in audit.standing:
                 yield f"{root['id']} says that {token} was undone, but it stands"

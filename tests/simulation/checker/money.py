@@ -11,6 +11,8 @@ from math import inf
 from tests.simulation.checker.history import steps_of
 from tests.simulation.checker.ledgers import audits_of
 
+_FAILURES = {"work_failed", "step_failed", "flow_failed", "feed_fold_failed"}
+
 
 def nothing_is_refunded_that_was_delivered(history):
     """Only a person may undo what final work was built on."""
@@ -98,11 +100,7 @@ def a_flow_that_goes_as_intended_lists_nothing(history):
         is_plain = all(
             each.live_goals() == each.plan.goals and not _skipped_every_goal(each) for each in family
         )
-        if (
-            is_plain
-            and "attention_needed" in types
-            and not types & {"work_failed", "step_failed", "flow_failed"}
-        ):
+        if is_plain and "attention_needed" in types and not types & _FAILURES:
             yield f"{run.id} listed work, though nothing failed"
 
 

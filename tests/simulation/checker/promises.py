@@ -46,7 +46,7 @@ def _could_not_fall_back(history, run, failure):
     live = [*chain(*run.live_goals(failure.tick))]
     given_up = [id for id in run.plan.steps if not run.serves(id, live)]
     tokens = {token for id in given_up for token in _tokens_within(run, id)}
-    return not tokens.isdisjoint(history.tokens("attention_needed"))
+    return not tokens.isdisjoint(history.listed("in_doubt", "kept", "not_undone"))
 
 
 def _tokens_within(run, step_id):

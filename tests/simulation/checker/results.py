@@ -134,18 +134,22 @@ def each_contribution_folds_once_or_never_if_undone(history):
     folded = set()  # tokens; a Flow comes before its retry
     contributions = []
     for run, step in steps_of(history):
-        contributions += filter(None, [_contribution(run, step, folded), *_held_ones(run, step, folded)])
+        own = [_contribution(run, step, folded), *_held_ones(run, step, folded)]
+        contributions += [(run, step, outputs) for outputs in own if outputs]
     for id, feed in history.record["catalog"]["feeds"].items():
         if "key" in feed:
             continue  # stock_is_exact judges that
         expected = Counter()
-        for outputs in contributions:
-            if watched := {name: outputs[name] for name in feed["attributes"] if name in outputs}:
-                with suppress(scripts.Raised):
-                    expected.update(
-                        map(canonical, scripts.run(feed["fold"]["script"], {"feed": [], **watched}))
-                    )
-        if expected != (held := Counter(map(canonical, history.record["feeds"][id]))):
+        for run, step, outputs in contributions:
+            if not (watched := {name: outputs[name] for name in feed["attributes"] if name in outputs}):
+                continue
+            try:
+                expected.update(map(canonical, scripts.run(feed["fold"]["script"], {"feed": [], **watched})))
+            except scripts.Raised:
+                if not any(each.data["kind"] == "not_folded" for each in run.own_entries(step.id)):
+                    yield f"feed {id} lacks the contribution of {run.id} {step.id}, and nobody is told"
+                expected[canonical(watched)] += bool(run.resolved(step.id, "fold"))
+        if +expected != (held := Counter(map(canonical, history.record["feeds"][id]))):
             yield f"feed {id} lacks {dict(expected - held)} and has {dict(held - expected)} too many"
 
 

@@ -15,9 +15,9 @@ class Raised(Exception):
 
 
 def run(script, values):
-    if script == "append":
+    if script in ("append", "append, mended"):
         watched = {name: value for name, value in values.items() if name != "feed"}
-        if _number(watched) % 17 == 0:
+        if _number(watched) % 17 == 0 and script == "append":
             raise Raised("an unlucky contribution")
         return [*values["feed"], watched]
     if script == "less one":
