@@ -91,7 +91,8 @@ class SignalStore(Protocol):
     def mark_expired(self, now: int, long_ago: int) -> int:
         """Marks a batch, and returns how many.
 
-        One that a wait was open for may be on its way there, so it stays unless it expired before `long_ago`.
+        One that a wait was open for may be on its way there, and one that was meant for a wait may have yet
+        to be listed as late. Those stay unless they expired before `long_ago`.
         """
 
     def delete_ended(self, before: int) -> bool:

@@ -110,7 +110,7 @@ class MemorySignals:
 
     def mark_expired(self, now: int, long_ago: int) -> int:
         def is_awaited(signal: _Signal) -> bool:
-            return any(
+            return bool(signal.kept.meant_for) or any(
                 wait.since < signal.kept.expires_at for wait in self.pending(signal.request.address).waits
             )
 

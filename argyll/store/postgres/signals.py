@@ -188,7 +188,7 @@ class PostgresSignals:
             """
             UPDATE signal SET status = 'expired', endings = 1 WHERE id = ANY(ARRAY(
                 SELECT id FROM signal WHERE (status = 'kept') = true AND expires_at <= %s
-                    AND (expires_at < %s OR NOT EXISTS (
+                    AND (expires_at < %s OR meant_for IS NULL AND NOT EXISTS (
                         SELECT FROM wait
                         WHERE (name, key_digest) = (signal.name, signal.key_digest) AND since < expires_at
                         OFFSET 0))

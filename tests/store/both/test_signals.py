@@ -112,6 +112,12 @@ def test_a_signal_that_may_be_on_its_way_to_a_wait_expires_only_long_after(write
     assert (store.signals.mark_expired(end + 1, long_ago=end + 1), status(store, "awaited")) == (1, "expired")
 
 
+def test_a_signal_that_may_have_yet_to_be_listed_as_late_expires_only_long_after(store):
+    store.signals.accept("s", SignalRequest(HERE, ttl=MINUTE), {}, lambda *_: Routing(WaitRef("f", "t")))
+    end = NOW + MINUTE
+    assert [store.signals.mark_expired(end + 1, long_ago) for long_ago in (end, end + 1)] == [0, 1]
+
+
 def test_an_expired_signal_is_counted_and_can_be_looked_up_for_a_day(writer, store):
     send(store, "s")
     seen = []
