@@ -8,7 +8,7 @@ things pass along the plan's wiring, and only from then on, so a Flow that goes 
 | --- | --- | --- |
 | Is given up, is not pure, and is at work or being undone | Upstream | They must wait: `blockers` |
 | Is given up, and has final work that was or may have been done | Upstream | They are kept: `upholds` |
-| Has had a success undone | Downstream | Their work in doubt is listed: `lists_doubt` |
+| Has had a success undone, or may have | Downstream | Their work in doubt is listed: `lists_doubt` |
 
 A Step stops blocking only once it has passed the second on, so no undo can overtake that.
 """
@@ -228,7 +228,8 @@ def finish(t: Transition, item: Item, failure: Failure | None, trying_until: int
             text = f"step {item.step} could not be undone: {failure.error}"
             parent.undo_failure = Failure(failure.code, text, status=failure.status)
 
-    if Remains.UNDONE in item.remains if item.step in t.graph.children else failure is None:
+    may_be_undone = failure is None or (item.undo.in_doubt and not item.stands)
+    if Remains.UNDONE in item.remains if item.step in t.graph.children else may_be_undone:
         _note_undone(t, item)
     if item.stands or item.child:  # a child has entries of its own
         attention.end(t, item)

@@ -169,6 +169,14 @@ def test_a_tolerated_final_item_in_doubt_is_listed_though_the_flow_completes():
     assert (story.state.status, story.entries()) == ("completed", [SHIP_IN_DOUBT])
 
 
+@anywhere
+def test_a_parcel_in_doubt_is_listed_when_its_refund_is_in_doubt_too(inside):
+    story = shipping(ship(), inside=inside)
+    story.fail("ship", SILENCE)
+    story.fail("charge", SILENCE)
+    assert sorted(story.entries()) == [SHIP_IN_DOUBT, ("not_undone", "charge")]
+
+
 def test_a_parcel_that_is_reported_after_the_refund_is_listed():
     story = shipping(ship(**FINAL, invoke=ASYNC))
     attempt = story.fail("ship", replace(SILENCE, in_doubt=False))
