@@ -2,10 +2,13 @@
 
 from contextlib import suppress
 
+from argyll.model.definitions.scripts import ScriptError
 from argyll.model.errors import Conflict, Invalid, NotFound
+from argyll.model.values.json import MISSING
 from argyll.schemas.base import read
 from argyll.schemas.requests import ResolveSchema
 from tests.simulation.observer import is_root
+from tests.simulation.scripts import evaluate
 
 DAY = 86_400_000
 
@@ -85,25 +88,10 @@ class Operators:
         self._world.after(self._world.a_while(), self._retry, flow_id)
 
     def _resolve(self, flow_id, entry):
-        match entry.get("kind"):
-            case "not_folded":
-                self._resolve_fold(flow_id, entry)
-            case "late_signal":
-                self._say(flow_id, entry, "stands")
-            case _:
-                self._resolve_work(flow_id, entry)
-
-    def _resolve_fold(self, flow_id, entry):
-        """Some ask before the fold is mended, and some twice. Nobody asks once the work is being undone."""
-        world, owner = self._world, entry.get("child_flow_id") or entry.get("flow_id", flow_id)
-        items = world.observer.state(owner)["executions"][entry["step_id"]]["work_items"].values()
-        if world.random.random() < 0.3 or any(item["status"].startswith("compensat") for item in items):
+        if entry.get("kind") == "late_signal":
             self._say(flow_id, entry, "stands")
-            return
-        for is_mended in world.random.choice([[True], [True, True], [False, True]]):
-            world.folds_are_mended = is_mended
-            self._say(flow_id, entry, "fold")
-        world.folds_are_mended = False
+        elif entry.get("kind") != "not_folded":  # the Feed's keepers see to that
+            self._resolve_work(flow_id, entry)
 
     def _say(self, flow_id, entry, action, **more):
         """Returns whether it was accepted."""
@@ -125,7 +113,7 @@ class Operators:
         if is_sure and action != "undone" and world.random.random() < 0.5:
             if entry.get("kind") == "not_undone" and action == "undo":
                 more["fresh_key"] = True
-            elif entry.get("kind", "in_doubt") == "in_doubt":
+            elif entry.get("kind", "in_doubt") == "in_doubt" and self._can_read(entry["step_id"], token):
                 more["outputs"] = ledger.done[token]
         if not self._say(flow_id, entry, action, **more):
             return
@@ -138,3 +126,11 @@ class Operators:
             ledger.undone_by_hand.add(token)
         elif action == "stands":
             ledger.accepted.add(token)
+
+    def _can_read(self, step_id, token):
+        """Where a mapping finds nothing in the provider's answer, a person has no output to give."""
+        answer, outputs = self._services.ledger.done[token], self._world.catalog.steps[step_id].item_outputs
+        with suppress(ScriptError):
+            mapped = (evaluate(each.mapping_site, {each.name: answer}) for each in outputs if each.transform)
+            return MISSING not in mapped
+        return False

@@ -13,11 +13,9 @@ def as_json(name):
     return {"language": "simulated", "script": name}
 
 
-def evaluate(site, values, is_mended=False):
-    """A fold that is mended takes every contribution."""
-    text = site.script.text
+def evaluate(site, values):
     try:
-        result = scripts.run("append, mended" if is_mended and text == "append" else text, values)
+        result = scripts.run(site.script.text, values)
     except scripts.Raised as error:
         raise ScriptError(str(error)) from None
     return MISSING if result is scripts.MISSING else result

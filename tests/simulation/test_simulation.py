@@ -6,11 +6,14 @@ from uuid import uuid4
 
 import pytest
 
-from argyll.core.flows import exclusive
-from argyll.core.items import doubt, following, late, outputs, pairing
+from argyll.core.catalog import feed_changes
+from argyll.core.flows import deleting, exclusive
+from argyll.core.items import attention, doubt, following, keys, late, outputs, pairing, remains, unfolded
 from argyll.core.retry import keeping, stale_reads
+from argyll.engine.commit.failed_folds import FailedFolds
 from argyll.engine.signals import Signals
 from argyll.model.definitions.triggers import Trigger, TriggerInput
+from argyll.model.flows.state import Compensation
 from argyll.store.changes import Change
 from argyll.store.memory.exclusive import MemoryQueues
 from tests.simulation import checker
@@ -27,7 +30,8 @@ def test_no_promise_is_broken_under_faults():
     rare += ("late signals listed", "answers refused")
     rare += ("follows resumed by a retry", "pages that make no sense", "async services that crash")
     rare += ("keys_taken events", "products sold out", "ill-typed outputs")
-    rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands", "fold"))
+    rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
+    rare += ("Feeds changed and kept", "failed folds resolved by fold", "failed folds resolved by stands")
     rare += ("entries given outputs", "entries given fresh_key")
     rare += ("503s of a router after the work", "redirects after the work", "mistyped URLs for refunds")
     rare += ("providers that answer a repeat with a plain 422", "500s that are stored")
@@ -55,6 +59,16 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
         (stale_reads, "is_stale", lambda *_: False, "stock_is_exact"),
         (exclusive, "is_queued", lambda head: False, "every_queued_flow_gets_its_turn"),
+        (feed_changes, "with_home", lambda _, new, *__: new, "each_contribution_folds_once"),
+        (FailedFolds, "list_in", lambda *_: None, "each_contribution_folds_once"),
+        (unfolded, "entries", lambda _: [], "a_failed_fold_is_listed"),
+        (deleting, "_retry_that_needs", lambda *_: None, "a_retry_"),
+        (remains, "has_final_work", lambda *_: False, "nothing_is_refunded_that_was_delivered"),
+        (attention, "list_doubt", lambda *_: None, "what_may_have_been_delivered"),
+        (keys, "is_forgotten", lambda *_: False, "no_key_takes_effect_twice"),
+        (remains, "is_unaccounted", lambda *_: False, "a_fallback_does_not_repeat"),
+        (keeping, "must_stand", lambda *_: False, "a_retry_does_not_repeat"),
+        (Compensation, "change_key", lambda *_: None, "an_undo_that_is_asked_for_with_a_fresh_key"),
         (MemoryQueues, "firsts", _last_in_queues, "no_key_has_two_holders"),
         (Trigger, "effect_id", lambda *_: uuid4().hex, "each_event_fires_its_triggers_once"),
         (TriggerInput, "id_in_list", lambda *_: uuid4().hex, "a_failure_takes_effect_once"),

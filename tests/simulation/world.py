@@ -16,6 +16,7 @@ from argyll.model.operations.policy import Policy
 from tests.simulation import scripts, triggers
 from tests.simulation.catalogs import RandomCatalog
 from tests.simulation.jobs import Jobs, gives_outputs
+from tests.simulation.keepers import Keepers
 from tests.simulation.observer import Observer, is_root
 from tests.simulation.operators import DAY, Operators
 from tests.simulation.orders import OrderCatalog
@@ -48,8 +49,7 @@ class World(Memory):
         self.random = random = Random(seed)
         self._definitions = _CATALOGS.get(seed % 20, RandomCatalog)(random)
         self.steps = self._definitions.steps  # as JSON
-        super().__init__(self._definitions.catalog, self._evaluate, _POLICY)
-        self.folds_are_mended = False
+        super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
         self.totals = Counter()
         self._trouble = random.choice([0, 0.3, 0.3, 1, 1, 1, 1, 2.5, 2.5])
         self.is_calm = not self._trouble
@@ -63,6 +63,7 @@ class World(Memory):
         self._services = Services(self)
         self._jobs = Jobs(self, self._services)
         self._operators = Operators(self, self._services)
+        self._keepers = Keepers(self)
         self._senders = Senders(self)
         self._firers = triggers.Firers(self, self._definitions.request)
         self.observer = Observer(self, self._services.ledger, self._operators.see_start, self._see_event)
@@ -78,6 +79,7 @@ class World(Memory):
                 self.after(began := self.random.randrange(500), self._operators.pause, step_id, True)
                 self.after(began + self.random.randrange(9000), self._operators.pause, step_id, False)
         self._senders.begin()
+        self._keepers.begin()
         self._firers.begin()
         self.after(_SWEEP_MS, self._sweep)
         for _ in range(_MOST_ACTIONS):
@@ -118,9 +120,6 @@ class World(Memory):
 
     def a_while(self):
         return int(10 ** self.random.uniform(1, 4.5))
-
-    def _evaluate(self, site, values):
-        return scripts.evaluate(site, values, self.folds_are_mended)
 
     def _start(self, flow_id):
         request = self._definitions.request()
@@ -165,7 +164,10 @@ class World(Memory):
     def _see_event(self, flow_id, type, data):
         if type in _COUNTED:
             self.totals[f"{type} events"] += 1
-        self._operators.see_event(flow_id, type, data)
+        if type == "attention_needed" and data["kind"] == "not_folded":
+            self._keepers.see_failed_fold(flow_id, data)
+        else:
+            self._operators.see_event(flow_id, type, data)
         self._senders.see_event(flow_id, type, data)
         # It does most harm just after a retry has begun, and before that has reached the old Flow's children.
         if type == "flow_retried" and self.fault("turns of retention", 0.9):

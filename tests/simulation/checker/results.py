@@ -134,23 +134,36 @@ def each_contribution_folds_once_or_never_if_undone(history):
     folded = set()  # tokens; a Flow comes before its retry
     contributions = []
     for run, step in steps_of(history):
-        own = [_contribution(run, step, folded), *_held_ones(run, step, folded)]
-        contributions += [(run, step, outputs) for outputs in own if outputs]
+        contributions += filter(None, [_contribution(run, step, folded), *_held_ones(run, step, folded)])
     for id, feed in history.record["catalog"]["feeds"].items():
         if "key" in feed:
             continue  # stock_is_exact judges that
-        expected = Counter()
-        for run, step, outputs in contributions:
-            if not (watched := {name: outputs[name] for name in feed["attributes"] if name in outputs}):
-                continue
-            try:
-                expected.update(map(canonical, scripts.run(feed["fold"]["script"], {"feed": [], **watched})))
-            except scripts.Raised:
-                if not any(each.data["kind"] == "not_folded" for each in run.own_entries(step.id)):
-                    yield f"feed {id} lacks the contribution of {run.id} {step.id}, and nobody is told"
-                expected[canonical(watched)] += bool(run.resolved(step.id, "fold"))
-        if +expected != (held := Counter(map(canonical, history.record["feeds"][id]))):
+        watched = (
+            {name: each[name] for name in feed["attributes"] if name in each} for each in contributions
+        )
+        expected = Counter(map(canonical, filter(None, watched)))
+        held = Counter(map(canonical, history.record["feeds"][id])) + Counter(_told_unfolded(history, id))
+        if expected != held:
             yield f"feed {id} lacks {dict(expected - held)} and has {dict(held - expected)} too many"
+
+
+def _told_unfolded(history, feed_id):
+    """What a person was told of and has not had folded. The script's error quotes it."""
+    for run, step in steps_of(history):
+        made = {each.data["token"] for each in run.resolved(step.id, "fold")}
+        for entry in (each.data for each in run.own_entries(step.id)):
+            if entry["error"].startswith(f"feed {feed_id}: ") and entry["token"] not in made:
+                yield entry["error"].partition("an unlucky contribution: ")[2]
+
+
+def a_failed_fold_is_listed_until_it_is_resolved(history):
+    for run, step in steps_of(history):
+        told = {each.data["token"] for each in run.own_entries(step.id) if each.data["kind"] == "not_folded"}
+        resolved = {each.data["token"] for each in run.resolved(step.id, "fold", "stands")}
+        root = history.flows[run.id.partition(":")[0]].state
+        listed = {each["token"] for each in root.get("attention", ())}
+        if told & listed != told - resolved:
+            yield f"{run.id} {step.id} lists other folds than those that failed and are unresolved"
 
 
 def _contribution(run, step, folded):
@@ -214,4 +227,5 @@ PROMISES = [
     no_step_completes_with_an_output_of_another_type,
     outputs_are_what_the_services_answered,
     each_contribution_folds_once_or_never_if_undone,
+    a_failed_fold_is_listed_until_it_is_resolved,
 ]

@@ -15,12 +15,12 @@ class Raised(Exception):
 
 
 def run(script, values):
-    if script in ("append", "append, mended"):
+    if script in ("append", "append anything"):
         watched = {name: value for name, value in values.items() if name != "feed"}
-        if _number(watched) % 17 == 0 and script == "append":
-            raise Raised("an unlucky contribution")
+        if script == "append" and _number(watched) % 17 == 0:
+            raise Raised(f"an unlucky contribution: {canonical(watched)}")
         return [*values["feed"], watched]
-    if script == "less one":
+    if script in ("less one", "one less"):
         return values["feed"] - 1
     if script == "in stock":
         if values["left"] < 1:
