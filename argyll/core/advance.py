@@ -41,6 +41,7 @@ from argyll.model.flows.messages import (
     Tags,
     TakeOver,
     TriggerFailed,
+    Undone,
 )
 
 
@@ -111,8 +112,8 @@ def _token_in(message: Message) -> str | None:
 
 
 def _secrets_in(message: Message) -> Secrets:
-    result = message.result if isinstance(message, Ended | Callback) else None
-    return result.secrets if isinstance(result, Success | Response) else NO_SECRETS
+    result = message.result if isinstance(message, Ended | Callback) else message
+    return result.secrets if isinstance(result, Success | Response | Resolve) else NO_SECRETS
 
 
 def _receive(t: Transition, message: Message) -> None:
@@ -182,6 +183,8 @@ def _read(t: Transition, letter: Letter) -> None:
             deactivation.list_doubt(t)
         case DoubtListed():
             subflow.hear_doubt_is_listed(t, letter)
+        case Undone(token):
+            rollback.note_undone(t, t.flow.item(token), was_kept=True)
         case Offer():
             taking_over.consider(t, letter)
         case Decline(token):

@@ -30,6 +30,7 @@ from argyll.model.calls.attempts import Action, SensitiveInCall, TraceContext
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.headers import secrets_in
 from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound, Outage, Refusal, Stale
 from argyll.model.events import flow_key
 from argyll.model.flows.due import RESUME
@@ -64,6 +65,14 @@ def new_flow_id(key: str | None = None) -> str:
 
 def random_seed(flow_id: str) -> str:
     return secrets.token_hex(16)
+
+
+def secrets_of(store: Store, steps: Sequence[Step | None]) -> list[str]:
+    """Those that the calls of these definitions carry."""
+    headers = [header for step in steps if step for header in kind_of(step).headers(step)]
+    for connection_id in {step.connection for step in steps if step and step.connection}:
+        headers += store.traffic.last_version(connection_id).headers
+    return secrets_in(headers, os.environ)
 
 
 class Flows:
@@ -213,11 +222,8 @@ class Flows:
         """`graph` is from `addressee`. Raises Invalid for a callback that names nothing that awaits it."""
         # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
         steps = (graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
-        headers = [header for step in steps if step for header in kind_of(step).headers(step)]
-        for connection_id in {step.connection for step in steps if step and step.connection}:
-            headers += self._store.traffic.last_version(connection_id).headers
         sensitive = self._sensitive_in(flow_id, token) if posted.problem else None
-        redactor = Redactor(secrets_in(headers, os.environ), posted.signature, sensitive)
+        redactor = Redactor(secrets_of(self._store, steps), posted.signature, sensitive)
         result = Progress(posted.within) if posted.progress else posted.result(redactor)
         message = Callback(
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt

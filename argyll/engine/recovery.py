@@ -10,9 +10,11 @@ from argyll.core.retry import keeping
 from argyll.core.retry.line import line_of
 from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
+from argyll.engine.flows import secrets_of
 from argyll.engine.reading import Reading, unknown_flow
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.answers import Resolved
+from argyll.model.definitions.echoes import Secrets
 from argyll.model.errors import AlreadyRetried, Conflict, NotFound
 from argyll.model.events import EventType, flow_key
 from argyll.model.flows.attention import Remedy, Resolution
@@ -71,6 +73,10 @@ class Recovery:
         resolving.check_is_for_one(resolution, sum(len(items) for _, items in found))
         if resolution.action is Remedy.UNDO:
             self._check_is_not_shared(asked.head.root_id, found)
+        if resolution.outputs:
+            steps = [flow.graph.steps[item.step] for flow, items in found for item in items]
+            texts = secrets_of(self._store, [*steps, *(catalog.steps.get(step.id) for step in steps)])
+            message = Resolve(resolution, catalog.steps, catalog.feeds, Secrets(frozenset(texts)))
         count, folded = 0, set[str]()
         for flow, items in found:
             if not (items or late.to_dismiss(flow, resolution) or unfolded.to_resolve(flow, message)):

@@ -21,7 +21,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code, Failure
-from argyll.model.flows.messages import Release
+from argyll.model.flows.messages import Release, Undone
 from argyll.model.flows.state import (
     BEING_UNDONE,
     Compensation,
@@ -230,7 +230,7 @@ def finish(t: Transition, item: Item, failure: Failure | None, trying_until: int
 
     may_be_undone = failure is None or (item.undo.in_doubt and not item.stands)
     if Remains.UNDONE in item.remains if item.step in t.graph.children else may_be_undone:
-        _note_undone(t, item)
+        note_undone(t, item)
     if item.stands or item.child:  # a child has entries of its own
         attention.end(t, item)
     elif item.succeeded_after_doubt:
@@ -248,12 +248,17 @@ def mark_undone(t: Transition, item: Item) -> None:
     if item.compensation:
         item.compensation.failure = None
     attention.end(t, item)
-    _note_undone(t, item)
+    note_undone(t, item)
 
 
-def _note_undone(t: Transition, item: Item) -> None:
+def note_undone(t: Transition, item: Item, was_kept: bool = False) -> None:
     """If work that was built on this item's may have been done, it is now unpaid for."""
-    unvisited = [item.step] if remains.was_built_on(t.flow, item) else []
+    if not remains.was_built_on(t.flow, item):
+        return
+    # A parent hears of a rollback in its child's report, but kept work is undone after that.
+    if (parent := t.head.parent) and (was_kept or t.flow.step(item.step).kept):
+        t.post(parent.flow_id, f"undone/{parent.token}", Undone(parent.token))
+    unvisited = [item.step]
     while unvisited:
         for consumer, _ in t.graph.consumers[unvisited.pop()]:
             if not t.flow.step(consumer).lists_doubt:

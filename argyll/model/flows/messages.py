@@ -5,6 +5,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.calls.attempts import Action, FailedAttempt, Follow, Result, Success
+from argyll.model.definitions.echoes import NO_SECRETS, Secrets
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.sensitive import NOTHING_FOUND, Found
 from argyll.model.definitions.steps import Step
@@ -67,6 +68,7 @@ class Resolve(Struct, frozen=True):
     resolution: Resolution
     definitions: dict[str, Step]  # today's
     feeds: dict[str, Feed]  # likewise
+    secrets: Secrets = NO_SECRETS  # of the Step's calls, which the outputs that a person found may repeat
 
 
 class Retry(Struct, frozen=True):
@@ -178,6 +180,12 @@ class DoubtListed(Struct, frozen=True, tag="doubt_listed"):
     token: str
 
 
+class Undone(Struct, frozen=True, tag="undone"):
+    """From a child to its parent: a person has had work undone that the child had kept."""
+
+    token: str
+
+
 class Offer(Struct, frozen=True, omit_defaults=True, tag="offer"):
     """From a failed Flow to its retry: work under a token that was handed on has succeeded after all."""
 
@@ -213,6 +221,7 @@ Letter: TypeAlias = (
     | Release
     | ListDoubt
     | DoubtListed
+    | Undone
     | Offer
     | Decline
     | YourTurn

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.steps import ValueType
 from argyll.model.errors import Conflict, Invalid
-from tests.core.recovery import ATTEMPTED, SILENCE, Recovery, http, in_doubt, not_undone
+from tests.core.recovery import ATTEMPTED, SILENCE, Recovery, charge, http, in_doubt, not_undone
 from tests.core.story import SYNC, each, output, service
 
 FOUND = {"charge_id": "c1"}
@@ -32,6 +32,18 @@ def test_an_undo_is_not_sent_without_the_outputs_that_it_needs(goal):
     story.answer("charge")
 
     assert (story.undos(), story.entries()) == ([(":compensate", {"amount": 5} | FOUND, False)], [])
+
+
+def test_a_secret_of_the_step_is_hidden_in_the_outputs_that_a_person_gives(monkeypatch):
+    monkeypatch.setenv("ARGYLL_SECRET_BANK", "hush-hush-hush")
+    step = charge()
+    story = Recovery(replace(step, http=replace(step.http, headers=(("Key", "${ARGYLL_SECRET_BANK}"),))))
+    story.start("charge", amount=5)
+    story.fail("charge", SILENCE)
+    story.say("stands", outputs={"charge_id": "/c1?key=hush-hush-hush"})
+
+    [event] = story.events("work_succeeded_late")
+    assert "hush" not in repr([event, story.state])
 
 
 def test_an_undo_with_outputs_has_another_key_than_one_without():

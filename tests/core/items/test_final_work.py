@@ -106,6 +106,19 @@ def test_final_work_in_doubt_is_listed_with_what_it_was_built_on(inside):
     assert (story.undone, sorted(story.entries()), story.is_deactivated) == ([], [SHIP_IN_DOUBT, KEPT], True)
 
 
+@anywhere
+@pytest.mark.parametrize("action", ["undo", "undone"])
+def test_work_in_doubt_is_listed_once_a_person_has_kept_work_undone(inside, action):
+    story = shipping(ship(**FINAL), inside=inside)
+    story.answer("ship", parcel="p1")
+    story.fail("mail", SILENCE)
+    assert story.entries() == [KEPT]
+    story.say(action)
+    if action == "undo":
+        story.answer("charge")
+    assert story.entries() == [("in_doubt", "mail")]
+
+
 def test_work_beside_or_after_final_work_is_undone():
     story = Recovery(
         charge(),
