@@ -40,9 +40,8 @@ class Keepers:
         world = self._world
         if world.random.random() < 0.5:
             self._change(entry["error"].split()[1].removesuffix(":"))
-        items = world.observer.state(entry.get("child_flow_id", flow_id))["executions"][entry["step_id"]][
-            "work_items"
-        ]
+        state = world.observer.state(entry.get("child_flow_id", flow_id))
+        items = state["executions"][entry["step_id"]]["work_items"]
         may_fold = all(item["status"] != "compensated" for item in items.values())
         action = "fold" if may_fold and world.random.random() < 0.8 else "stands"
         with suppress(NotFound):  # once it was resolved, retention may have taken it

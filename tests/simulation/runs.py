@@ -8,10 +8,10 @@ from tests.simulation.traffic import Traffic
 from tests.simulation.world import World
 
 
-def simulate(flows, seed, on_progress=lambda totals: None, only=""):
+def simulate(flows, seed, on_progress=lambda totals: None, only="", every=1):
     """Returns the totals of all that happened. An error tells how to replay its world alone.
 
-    `only` is a pattern for the names of the promises to judge.
+    `only` is a pattern for the names of the promises to judge. Only one seed in `every` is run.
     """
     totals = Counter()
     while totals["Flows"] < flows:
@@ -25,7 +25,7 @@ def simulate(flows, seed, on_progress=lambda totals: None, only=""):
             raise
         totals.update(world.totals, seeds=1)
         on_progress(totals)
-        seed += 1
+        seed += every
     return totals
 
 

@@ -152,7 +152,7 @@ class _Worker:
             Admission(1000, 200, engine.connections.get),
         ]
         self.rounds = Rounds(
-            engine, Queues(world.store, gates), self, self, world.store.now, lambda hints: None
+            engine, Queues(world.store, gates), self, self.start, world.store.now, lambda hints: None
         )
         self._wakes_at = _END_OF_TIME
 
@@ -163,7 +163,7 @@ class _Worker:
         for found in sweep(self._store.due, self._store.clock, 1000):
             self.rounds.add(found)
 
-    def submit(self, work, *arguments):
+    def start(self, work, *arguments):
         is_slow = self._world.fault("slow commits", 0.01)
         self.after(self._world.random.randrange(1500 if is_slow else 10), work, *arguments)
 
@@ -197,7 +197,7 @@ class _Worker:
         call = attempt.call
 
         def end(report):
-            tell([Done(claimed.flow, attempt.place, report)])
+            tell(Done(claimed.flow, attempt.place, report))
 
         if report := instead_of_sending(claimed, now):
             return end(report)

@@ -76,14 +76,16 @@ def an_order_that_goes_as_intended_lists_nothing(seen):
 
 def only_what_the_engine_could_not_undo_is_listed(seen):
     for entry in seen.entries:
-        ran_out = seen.events_of(entry["flow_id"], "comp_failed", token=entry["token"], code="gave_up")
+        ran_out = any(
+            seen.events_of(id, "comp_failed", token=entry["token"], code="gave_up") for id in seen.events
+        )
         has_cause = entry["token"] in seen.undo_refused or (entry["step_id"] == "box" and ran_out)
         if entry["kind"] == "kept" and not any(
             seen.events_of(id, "work_started", step_id="ship") for id in seen.line
         ):
             yield f"{entry['token']} is listed as kept, though no parcel can have left"
         if entry["kind"] == "not_undone" and not has_cause:
-            yield f"{entry['token']} is listed as not undone, though no compensation was refused"
+            yield f"{entry['token']} is listed as not undone, though no compensation was refused: {entry}"
         if entry["kind"] == "in_doubt" and entry["step_id"] == "pay":
             yield f"the payment {entry['token']} was left in doubt"
 
@@ -94,9 +96,8 @@ def the_outcome_has_a_cause(seen):
         state, cancelled = seen.states[flow_id], order.cancelled and flow_id == order.id
         if state["status"] != "completed":
             # Only the keys of boxes have so short a life that their retries can run out.
-            ran_out = any(
-                (step, item.get("code")) == ("box", "gave_up") for _, step, _, item in seen.items(flow_id)
-            )
+            children = (id for id in seen.events if id.startswith(f"{flow_id}:"))
+            ran_out = any(seen.events_of(id, "work_failed", step_id="box", code="gave_up") for id in children)
             if not (cancelled or ran_out) and flow_id not in seen.may_fail:
                 yield f"{flow_id} is {state['status']} with no cause: {state.get('error')}"
             continue

@@ -86,8 +86,7 @@ class Troubles:
                 time.sleep(_PAST_THE_TIMEOUT)
                 return answer
             case "work, then garbage" if isinstance(answer, dict):
-                is_read = not _is_undo(call) or call.path == "/undo/pay"  # whose answer a script judges
-                return self.for_good(call, _page(200)) if is_read else _page(200)
+                return self.for_good(call, _page(200))
             case "work, then 302":
                 return self.for_good(call, _page(302, Location="/receipt"))
             case "work, then a router's 503, then 409":

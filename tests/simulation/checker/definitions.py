@@ -62,6 +62,15 @@ class Plan:
         for inner in ((child := self.children.get(step_id)) and child.steps) or ():
             yield from child.within(inner)
 
+    def is_pure(self, step_id):
+        """A flow Step that says so is believed, unless a Step in it says otherwise."""
+        step, child = self.steps[step_id], self.children.get(step_id)
+        if not child:
+            return step.is_pure
+        if any(each.handling in ("compensated", "final") for each in self.within(step_id)):
+            return False
+        return step.is_pure or all(map(child.is_pure, child.steps))
+
     def can_undo(self, step_id):
         return any(step.is_compensated for step in self.within(step_id))
 

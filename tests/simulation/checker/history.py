@@ -122,8 +122,17 @@ class Run:
         """The state lists a Step's own items first, and then any that it took over and had no place for."""
         if not self.first("step_started", step_id):
             return []
-        places = None if step_id in self.carried else len(self.expected_inputs(self.plan.steps[step_id]))
-        return list(self.items(step_id))[:places]
+        if step_id not in self.carried:
+            return list(self.items(step_id))[: len(self.expected_inputs(self.plan.steps[step_id]))]
+        earlier = self.last_to_start(step_id)
+        return [token for token in self.items(step_id) if not earlier or token in earlier.own_tokens(step_id)]
+
+    def last_to_start(self, step_id):
+        """Of the Flows that this one retries."""
+        earlier = self.retry_of
+        while earlier and not earlier.first("step_started", step_id):
+            earlier = earlier.retry_of
+        return earlier
 
     def successes(self, step_id):
         """The tokens of the items that succeeded in time, here or in the Flow that they came from."""
@@ -241,6 +250,13 @@ class Run:
         live = self.live_goals(tick)
         is_met = live and all(goal not in self.plan.steps or self._had_ended(goal, tick) for goal in live[0])
         return not is_met and any(self.serves(step_id, goals) for goals in live) and self.is_wanted(tick)
+
+    def has_effects(self, step):
+        """Nothing has that runs inside a pure Step."""
+        run = self
+        while run.parent and not run.parent[0].plan.is_pure(run.parent[1]):
+            run = run.parent[0]
+        return step.has_effects and not run.parent
 
     def is_wanted(self, tick):
         return not self.parent or self.parent[0].wants(self.parent[1], tick)

@@ -122,7 +122,7 @@ def orders_that_meet_no_trouble_list_nothing(history):
 def _deliveries(history):
     """The work that was done and has no compensation, each with the Flow whose call did it."""
     for run, step in steps_of(history):
-        if step.has_effects and not step.is_compensated:
+        if run.has_effects(step) and not step.is_compensated:
             yield from ((run, step, token) for token in _done_by(history, run, step))
 
 
@@ -139,7 +139,7 @@ def _work(history, run, only_for, never_for):
                 (child, each) for child in run.descendants(step_id) for each in child.plan.steps.values()
             ]
             for owner, each in [(run, step), *inside]:
-                if each.has_effects:
+                if owner.has_effects(each):
                     yield from ((owner, each, token) for token in _done_by(history, owner, each))
 
 

@@ -244,9 +244,7 @@ def work_is_undone_in_reverse_order(history):
         if not undoing or (failure and not any(each < failure for each in run.all("flow_failed"))):
             continue
         for later, upstream in run.upstream.items():
-            if step.id in upstream and not all(
-                each.is_pure for each in run.plan.within(later) if each.type != "flow"
-            ):
+            if step.id in upstream and not run.plan.is_pure(later):
                 inside = [each for child in run.descendants(later) for each in child.by_step.values()]
                 work = [
                     each
@@ -321,8 +319,7 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             )
             if _is_out_of_date(run) and not accepted:
                 yield f"{run.id} carried over {step.id}, though what its parent gave it is new"
-            while earlier and not earlier.first("step_started", step.id):
-                earlier = earlier.retry_of
+            earlier = run.last_to_start(step.id)
             done = earlier and earlier.first("step_completed", step.id)
             # What was undone before the Step started is the work of a Flow before that one.
             began = done and earlier.first("step_started", step.id)
