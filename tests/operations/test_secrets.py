@@ -4,6 +4,7 @@ import psycopg
 from psycopg import sql
 
 from tests.support import Api, Stack, problem, until
+from tests.support.keys import KEY
 
 ADMIN, READER, WRONG, SECRET = "admin-5f1c0e77", "reader-9ab3d412", "wrong-61c2aa90", "partner-key-c41d88e2"
 HEADERS = {"Authorization": "Bearer ${ARGYLL_SECRET_PARTNER}"}
@@ -30,7 +31,9 @@ def test_no_token_signature_or_secret_is_stored_answered_or_logged_though_servic
 
     http = {"headers": HEADERS}
     tokens = f"admin:{ADMIN},reader:{READER}"
-    with Stack(ARGYLL_API_TOKENS=tokens, ARGYLL_SECRET_PARTNER=SECRET, LOG_LEVEL="debug") as stack:
+    with Stack(
+        ARGYLL_API_TOKENS=tokens, ARGYLL_SECRET_PARTNER=SECRET, ARGYLL_ENCRYPTION_KEYS=KEY, LOG_LEVEL="debug"
+    ) as stack:
         api = stack.api
         api.register(
             service.step(
@@ -74,7 +77,7 @@ def test_no_token_signature_or_secret_is_stored_answered_or_logged_though_servic
 
     [(_, signature)] = parse_qsl(urlsplit(webhook).query)
     assert call.headers["Authorization"] == f"Bearer {SECRET}"
-    assert "Bearer [secret]" in places[flow]
+    assert call.json["price"].startswith(f"Bearer {SECRET}") and "Bearer [secret]" in places[flow]
     assert f"flow={flow_id} step=charge action=invoke attempt=1 failed" in places["the log of worker"]
     hidden = (ADMIN, READER, WRONG, SECRET, signature)
     assert [(place, each) for place, text in places.items() for each in hidden if each in text] == []

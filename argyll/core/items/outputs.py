@@ -76,7 +76,7 @@ def mismatch(step: Step, produced: JsonObject) -> str | None:
         if each.name in produced
         else f"output {each.name!r} is missing"
         for each in step.item_outputs
-        if each.name not in produced or not each.type.allows(produced[each.name])
+        if each.name not in produced or not step.item_type(each).allows(produced[each.name])
     ]
     return "; ".join(problems) or None
 
@@ -88,7 +88,7 @@ def of_another_type(output: Attribute, value: Json) -> str:
 def is_unfit(step: Step, produced: JsonObject) -> bool:
     """Whether they fail their item: one is of another type, or is missing from a strict Step's."""
     return any(
-        not each.type.allows(produced[each.name]) if each.name in produced else step.strict
+        not step.item_type(each).allows(produced[each.name]) if each.name in produced else step.strict
         for each in step.item_outputs
     )
 

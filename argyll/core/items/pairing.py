@@ -20,7 +20,9 @@ def types_of(values: JsonObject) -> dict[str, str]:
 
 def types_wanted(step: Step) -> dict[str, str]:
     """An output with a mapping script may be made from anything."""
-    typed = (each for each in step.item_outputs if each.type is not ValueType.ANY and not each.transform)
+    typed = (
+        each for each in step.item_outputs if step.item_type(each) is not ValueType.ANY and not each.transform
+    )
     return {each.invocation_name: each.type for each in typed}
 
 

@@ -98,7 +98,7 @@ def _ill_typed(step: Step, as_given: JsonObject) -> str | None:
     for each in step.item_outputs:
         value = as_given.get(each.name)
         for one in value if step.for_each and isinstance(value, list) else [value]:
-            if not each.type.allows(one):
+            if not step.item_type(each).allows(one):
                 return outputs.of_another_type(each, one)
     return None
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from argyll.model.definitions.steps import Handling, OnFailure, ValueType
 from argyll.model.errors import Invalid
 from tests.core.recovery import Recovery
-from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, log_of, output, script, service, sub_flow
+from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, log_of, output, script, service, sub_flow
 
 APPROVED = output("approved", type=ValueType.BOOLEAN)
 MISMATCHES = pytest.mark.parametrize(
@@ -36,6 +36,16 @@ def test_an_output_of_another_type_fails_any_step_and_its_work_is_undone(on_fail
     story.start("pay")
     story.answer("check", approved="no")
     assert (story.state.code, story.invoked, story.undone) == ("bad_output", ["check"], ["check"])
+
+
+@pytest.mark.parametrize(
+    ("declared", "status"), [("array", "completed"), ("number", "completed"), ("string", "failed")]
+)
+def test_a_for_each_step_declares_the_type_of_its_list_or_of_what_each_item_gives(declared, status):
+    story = Story(strict(service("take", [each("sku")], [output("taken", type=ValueType(declared))])))
+    story.start("take", sku=["tea"])
+    story.answer("take", taken=1)
+    assert story.state.status == status
 
 
 def test_a_missing_output_is_only_an_event_unless_the_step_is_strict():
