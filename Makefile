@@ -11,6 +11,7 @@ run: install
 
 test: install-dev
 	$(BIN)/python -m tests.support.browser
+	$(BIN)/python -m tests.support.rabbitmq
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ARGS)
 
 test-quick: install-dev

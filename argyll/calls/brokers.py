@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 from uuid import uuid4
 
-import kombu
 from celery import Celery
 
 from argyll import redis_urls
@@ -129,7 +128,7 @@ class _Broker:
             return {"routing_key": to}
         if self._producer.connection.transport.driver_type == "redis":  # where the sender does the routing
             channel = self._producer.channel
-            kombu.Exchange(to.name, to.type.value, channel=channel).declare()
+            channel.exchange_declare(to.name, to.type.value)
             if not channel.typeof(to.name).lookup(channel.get_table(to.name), to.name, to.routing_key, None):
                 raise _NoQueue
         return {"exchange": to.name, "routing_key": to.routing_key}

@@ -5,11 +5,12 @@ It may be plain or `async def`. Nothing here knows HTTP.
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from types import NoneType
-from typing import Any, NamedTuple, TypeAlias, TypeVar, get_type_hints
+from functools import partial
+from types import NoneType, SimpleNamespace
+from typing import Any, NamedTuple, TypeAlias, TypeVar, get_args, get_type_hints
 
 from argyll.model.values.json import JsonObject, dumps
 from argyll.sdk import _pydantic
@@ -60,6 +61,12 @@ class Parameters:
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise DefinitionError(
                     f"the parameter {name!r} is {parameter.kind.description}, and inputs are passed by name"
+                )
+            if marker := _fastapis_marker([parameter.default, hints.get(name)]):
+                raise DefinitionError(
+                    f"the parameter {name!r} has FastAPI's {marker}(), which only FastAPI fills:"
+                    " get the value inside the function, or bind it with functools.partial."
+                    " For an input, leave the marker out"
                 )
             if name not in hints:
                 raise DefinitionError(f"the parameter {name!r} needs a type; Any takes every value")
@@ -135,15 +142,48 @@ class Returns:
         return fields
 
 
-def hints_of(function: Callable[..., Any]) -> dict[str, Any]:
+def _fastapis_marker(values: Iterable[Any]) -> str | None:
+    """The name of the first, such as Depends or Header, among these defaults and types."""
+    for each in values:
+        if any(kind.__module__ == "fastapi.params" for kind in type(each).__mro__):
+            return type(each).__name__
+        if inner := _fastapis_marker(get_args(each)):
+            return inner
+    return None
+
+
+def hints_of(function: Callable[..., Any], names: Iterable[str] | None = None) -> dict[str, Any]:
+    """With `names`, only those are evaluated."""
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise DefinitionError("it must return its result, not yield it")
+    written = getattr(function, "__annotations__", {})
+    chosen = {name: written[name] for name in (written if names is None else names) if name in written}
+    parameters = getattr(function, "__type_params__", ())
+    holder = SimpleNamespace(__annotations__=chosen, __wrapped__=function, __type_params__=parameters)
     try:
-        return get_type_hints(function, include_extras=True)
-    except NameError as error:
+        return get_type_hints(holder, include_extras=True)
+    except (NameError, AttributeError) as error:
         raise DefinitionError(
             f"its types must be defined before it, at the top of a module: {error}"
-        ) from None
+        ) from error
+
+
+def without_bound(bound: "partial[Any]") -> Callable[..., Any]:
+    """The partial with its function's name and types. What it binds is no parameter, even by keyword."""
+    function, arguments, keywords = bound.func, bound.args, bound.keywords
+    while isinstance(function, partial):
+        arguments, keywords = function.args + arguments, function.keywords | keywords
+        function = function.func
+    copy: Any = partial(function, *arguments, **keywords)
+    try:
+        parameters = inspect.signature(copy).parameters
+    except ValueError:
+        raise DefinitionError("the partial binds arguments that its function does not take") from None
+    free = {name: each for name, each in parameters.items() if name not in keywords}
+    copy.__signature__ = inspect.Signature(list(free.values()))
+    copy.__annotations__ = hints_of(function, [*free, "return"])
+    copy.__name__, copy.__doc__ = getattr(bound, "__name__", function.__name__), function.__doc__
+    return copy  # type: ignore[no-any-return]
 
 
 class Action(NamedTuple):
@@ -157,10 +197,6 @@ class Action(NamedTuple):
     @property
     def reports_later(self) -> bool:
         return self.settings.get("mode") == "async"
-
-    def perform(self, body: JsonObject, call: Call) -> JsonObject:
-        """The body of the answer, in a thread that may block."""
-        return self.report(finished(self.begin(body, call)), call)
 
     def begin(self, body: JsonObject, call: Call) -> Outputs | Awaitable[Outputs]:
         """Judged by the result, since a decorator can hide that a function has not run its body yet."""

@@ -90,10 +90,14 @@ class Webhook:
 
     def retry(self, reason: str, attempt: int) -> None:
         """Ends the attempt with that `Call.attempt`, so that the engine calls again."""
-        separator = "&" if "?" in self._engine.url else "?"
-        self._post(problem(500, reason), PROBLEM, f"{separator}retry=true&attempt={attempt:d}")
+        self._post(problem(500, reason), PROBLEM, f"retry=true&attempt={attempt:d}")
+
+    def _keep_alive(self, within_ms: int, attempt: int) -> None:
+        """The attempt's timeout counts anew after that long. Raises a 409 if the attempt has ended."""
+        self._post({}, PLAIN_JSON, f"progress=true&within={within_ms:d}&attempt={attempt:d}")
 
     def _post(self, body: JsonObject, content_type: str, query: str = "") -> None:
+        query = query and ("&" if "?" in self._engine.url else "?") + query
         with closing(IN_PROCESS.get(origin(self._engine.url)) or RequestsTransport()) as transport:
             transport.run(self._engine.insist("POST", query, body, content_type=content_type))
 

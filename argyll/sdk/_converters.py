@@ -10,7 +10,7 @@ from msgspec import inspect as info
 from argyll.model.values.json import Json, LongDecimal, dumps, has_long_decimal
 from argyll.sdk import _pydantic
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._types import to_json
+from argyll.sdk._types import as_clock_class, read_frozen, to_json
 
 _RECORDS = (info.TypedDictType, info.DataclassType, info.NamedTupleType, info.StructType)
 _JSON_TYPES: dict[str, tuple[type[info.Type], ...]] = {
@@ -60,17 +60,23 @@ def converter(annotation: Any, what: str, *, written: bool = False) -> Converter
     except (TypeError, NameError) as error:
         name = annotation.__name__ if isinstance(annotation, type) else annotation
         reason = str(error).partition(" - ")[0] if "schema_hook" not in str(error) else "it has no JSON form"
-        raise DefinitionError(f"{what} can't be {name}: {reason}") from None
+        raise DefinitionError(f"{what} can't be {name}: {reason}") from error
 
 
 class _ByPydantic:
     def __init__(self, annotation: Any, written: bool) -> None:
+        self._annotation = annotation
         self._adapter = _pydantic.Adapter(annotation)
         self.type = self._adapter.json_type(written=written)
 
     def fields(self) -> dict[str, Slot] | None:
         types = self._adapter.field_types()
-        return None if types is None else {name: Slot(each) for name, each in types.items()}
+        optional = getattr(self._annotation, "__optional_keys__", ())  # of a TypedDict
+        return (
+            None
+            if types is None
+            else {name: Slot(each, name not in optional) for name, each in types.items()}
+        )
 
     def holds_secret(self) -> bool:
         return self._adapter.holds_secret()
@@ -114,6 +120,8 @@ class _ByMsgspec:
         return plain
 
     def _allow_model(self, kind: type) -> dict[str, Any]:
+        if as_clock_class(kind):
+            return {"type": "string"}
         if not _pydantic.is_own_class(kind):
             raise NotImplementedError
         self._models.append(kind)
@@ -139,6 +147,8 @@ class _ByMsgspec:
                 return self._json_type(kind.type)
             case info.CustomType() if _pydantic.is_own_class(kind.cls):
                 return _pydantic.adapter_of(kind.cls).json_type(written=self._written)
+            case info.CustomType() if as_clock_class(kind.cls):
+                return "string"
             case info.UnionType():
                 names = {self._json_type(member) for member in kind.types} - {"null"}
             case info.LiteralType():
@@ -153,12 +163,14 @@ class _ByMsgspec:
 
 
 def _read_model(kind: type, value: Json) -> Any:
-    return _pydantic.adapter_of(kind).read(value) if _pydantic.is_own_class(kind) else value
+    return (
+        _pydantic.adapter_of(kind).read(value) if _pydantic.is_own_class(kind) else read_frozen(kind, value)
+    )
 
 
 def _skip_model(kind: type, value: Json) -> Any:
     """A model was validated when it was made, and need not be able to read what it writes."""
-    return object.__new__(kind) if _pydantic.is_own_class(kind) else value
+    return object.__new__(kind) if _pydantic.is_own_class(kind) else read_frozen(kind, value)
 
 
 # JSON has one type of number, and msgspec converts only what is exactly the declared type.

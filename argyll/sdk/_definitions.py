@@ -252,13 +252,13 @@ def _wait(id: str, block: JsonObject, inputs: Fields, outputs: Fields, options: 
     if name := waits.named_input(block.get("until")):
         needed[name] = Slot("string")
     if seconds := waits.named_input(block.get("for")):
-        needed[seconds] = Slot("number")
+        needed[seconds] = Slot("any")
     definition = _definition(id, needed | _slots(inputs, "inputs"), outputs, options)
-    if seconds:  # the engine counts milliseconds
+    if seconds:  # the engine takes milliseconds, or the text that a timedelta is in JSON
         attribute = definition["attributes"][options.get("names", {}).get(seconds, seconds)]
         if attribute["role"] == "feed":
             raise DefinitionError(f"the duration {seconds!r} can't come from a Feed")
-        _map(attribute, f"{seconds} * 1000")
+        _map(attribute, f"case {{string({seconds}) == {seconds}: {seconds}, {seconds} * 1000}}")
     return definition | {"type": "wait", "wait": block}
 
 

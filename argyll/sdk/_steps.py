@@ -8,7 +8,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from argyll.model.values.json import JsonObject
 from argyll.sdk import _options
-from argyll.sdk._actions import Action, Parameters, Returns
+from argyll.sdk._actions import Action, Parameters, Returns, without_bound
 from argyll.sdk._definitions import check_compensator, check_ids, common_fields, naming
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._options import ActionOptions, CompensatorOptions, StepOptions, given
@@ -22,10 +22,10 @@ class Step(Generic[P, R]):
     """What `@step` makes of a function. Calling it calls the function, and nothing else."""
 
     def __init__(self, function: Callable[P, R], options: StepOptions) -> None:
-        functools.update_wrapper(self, function, updated=())
-        self._function = function
-        self._options = options
         with _naming("Step", function):
+            self._function = function = _plain(function)
+            functools.update_wrapper(self, function, updated=())
+            self._options = options
             _options.check(options, StepOptions)
             self.id = options.get("id", function.__name__)
             if "connection" in options:
@@ -59,7 +59,7 @@ class Step(Generic[P, R]):
                 raise DefinitionError(f"{self.id} is memoized, and a result that Flows share can't be undone")
             if handling := _options.handling(self._options):
                 raise DefinitionError(f"{self.id} is {handling}, and {handling} work is never undone")
-            action = _action(function, options)
+            action = _action(_plain(function), options)
             action.settings.update(given(when=options.get("when")))
             inputs = self._actions["invoke"].parameters.slots()
             check_compensator(action.parameters.slots(), inputs, self._returns.outputs, options)
@@ -108,7 +108,15 @@ def _action(function: Callable[..., Any], options: ActionOptions, returns: Retur
     return Action(function, parameters, _options.action(options), returns)
 
 
+def _plain(function: Callable[P, R]) -> Callable[P, R]:
+    return without_bound(function) if isinstance(function, functools.partial) else function
+
+
 def _naming(role: str, function: Any) -> AbstractContextManager[None]:
-    if not (inspect.isfunction(function) or inspect.ismethod(function)):
+    while isinstance(function, functools.partial):
+        function = function.func
+    if isinstance(function, Step):
+        raise DefinitionError(f"a {role} must be a function, and {function.id} is a Step already")
+    if not (inspect.isfunction(inner := inspect.unwrap(function)) or inspect.ismethod(inner)):
         raise DefinitionError(f"a {role} must be a function, not {function!r}; options go by name")
     return naming(f"{role} {function.__name__}")

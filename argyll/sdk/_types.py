@@ -22,6 +22,26 @@ def without_none(annotation: Any) -> Any:
     return annotation
 
 
+def as_clock_class(kind: Any) -> Any:
+    """The standard `date` or `datetime` if the class is one, or stands in for one. Otherwise None.
+
+    Libraries that freeze time put a subclass in its place in every module, this one and msgspec's included.
+    """
+    if not (isinstance(kind, type) and (own := _own_class(kind))):
+        return None
+    return own if own.__name__ in ("date", "datetime") and isinstance(own.min, kind) else None
+
+
+def read_frozen(kind: type, value: Json) -> Any:
+    """A hook for msgspec, which does not know such a stand-in. Any other value is left as it is."""
+    return msgspec.convert(value, own) if (own := as_clock_class(kind)) else value
+
+
+def _own_class(kind: type) -> Any:
+    """The class of the module `datetime` that it derives from, if any."""
+    return next((each for each in kind.__mro__ if each.__module__ == "datetime"), None)
+
+
 def to_json(value: Any) -> Json:
     return loads(json_text(value))
 
@@ -36,8 +56,9 @@ def json_text(value: Any) -> str:
 
 def _as_base_type(value: Any) -> Any:
     """msgspec knows the types of the standard library, but few of their subclasses, and not Pydantic's."""
+    kind = type(value)
     match value:
-        case _ if _pydantic.is_own_class(kind := type(value)):
+        case _ if _pydantic.is_own_class(kind):
             return _pydantic.adapter_of(kind).write(value)
         case str() | int() | float():
             return json.loads(json.dumps(value))  # json reads the value itself, whatever __str__ says
@@ -46,11 +67,11 @@ def _as_base_type(value: Any) -> Any:
         case Decimal():
             return Decimal(value)
         case datetime():
-            return datetime.combine(value.date(), value.timetz())
+            return _own_class(kind).combine(value, value.timetz())
         case date():
-            return date(value.year, value.month, value.day)
+            return _own_class(kind)(value.year, value.month, value.day)
         case time():
-            return datetime.combine(date.min, value).timetz()
+            return _own_class(kind).fromisoformat(value.isoformat())
         case timedelta():
             return timedelta(value.days, value.seconds, value.microseconds)
         case Mapping():

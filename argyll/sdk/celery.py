@@ -1,16 +1,28 @@
-"""A team's own Celery tasks as Steps."""
+"""A team's own Celery tasks as Steps.
+
+A message that has the engine's headers serves a call. Celery's signals report how it ends, for any task of
+the worker. A task that is a Step of this process also has its arguments and its result converted.
+Whatever else calls a task sees no change.
+"""
 
 import functools
 import inspect
 import logging
-from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from http import HTTPStatus
 from types import NoneType
 from typing import Any, Unpack
+from uuid import uuid4
 
-from celery import Celery, Task, signals
+from celery import Celery, Task, current_task, signals
+from celery.exceptions import Ignore, Retry
+from celery.utils.time import maybe_iso8601, maybe_make_aware
 
 from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
@@ -18,15 +30,18 @@ from argyll.model.values.json import JsonObject, LongDecimal
 from argyll.sdk._actions import Action, finished, hints_of
 from argyll.sdk._calls import Call, Webhook, answer_to, call_in, under_trace
 from argyll.sdk._client import Client
+from argyll.sdk._converters import converter
 from argyll.sdk._definitions import naming
 from argyll.sdk._errors import DefinitionError, EngineError, Fail, UnfitInput
-from argyll.sdk._options import CompensatorOptions, StepOptions
+from argyll.sdk._options import CompensatorOptions, StepOptions, given
 from argyll.sdk._steps import Step
+from argyll.sdk._types import to_json
 
 __all__ = ["TaskStep", "Tasks"]
 
 _HTTP_OPTIONS = ("mode", "connection", "retry_on")
 _CALL = "argyll_call"
+_MOST_RETRIES_AT_ONCE = 1000
 
 _log = logging.getLogger("argyll.sdk")
 _current: ContextVar[Call | None] = ContextVar(_CALL, default=None)
@@ -40,7 +55,7 @@ class TaskStep(Step[..., Any]):
     def __init__(self, app: Celery, task: Any, options: StepOptions) -> None:
         self._app = app
         self._tasks = {"invoke": self._own(task, options)}
-        returns = hints_of(task.run).get("return", Any if "output" in options else None)
+        returns = _type_of(task, "return", Any if "output" in options else None)
         super().__init__(_as_function(self._tasks["invoke"], returns or NoneType), options)
         if returns is None:  # nothing says what its result is, so that is left out
             self._actions["invoke"] = self._actions["invoke"]._replace(returns=None)
@@ -70,12 +85,14 @@ class TaskStep(Step[..., Any]):
     def _task_definition(self, broker: str) -> JsonObject:
         block: JsonObject = {"broker": broker}
         for action, task in self._tasks.items():
-            route = self._app.amqp.router.route({"queue": getattr(task, "queue", None)}, task.name)
-            block[action] = {
-                "name": task.name,
-                "queue": route["queue"].name,
-                **self._actions[action].settings,
-            }
+            with naming(f"task {task.name}"):
+                block[action] = {
+                    "name": task.name,
+                    **_route(self._app, task),
+                    **self._actions[action].settings,
+                }
+        # For a worker that runs the task without having made it a Step.
+        block["invoke"] |= given(output=self._options.get("output"))
         return self._description() | {"type": "task", "task": block}
 
 
@@ -91,6 +108,8 @@ class Tasks:
         self._steps: dict[str, TaskStep] = {}
         if not is_secret_reference(self._broker):
             raise DefinitionError("broker must be the name of a variable, such as ARGYLL_SECRET_BROKER")
+        logging.getLogger("celery.app.trace").addFilter(_mask_result)
+        signals.task_prerun.connect(_starting)
         signals.task_success.connect(_succeeded)
         signals.task_failure.connect(_failed)
         signals.task_unknown.connect(_unknown)
@@ -110,6 +129,7 @@ class Tasks:
         return _current.get() or (_call_of(task) if task else None)
 
     def definitions(self) -> list[JsonObject]:
+        _check_settings(self._app.conf)
         return [each._task_definition(self._broker) for each in self._steps.values()]
 
     def register(self, client: Client | None = None) -> Applied:
@@ -118,23 +138,88 @@ class Tasks:
             return engine.apply(steps=self.definitions())
 
 
+# Where the message goes
+
+
+def _check_settings(conf: Any) -> None:
+    """With either of these, the app's workers would never run the engine's messages."""
+    if not {"json", "application/json"} & set(conf.accept_content):
+        raise DefinitionError(
+            'the engine sends JSON, which this Celery app does not accept: add "json" to its accept_content'
+        )
+    if (conf.broker_transport_options or {}).get("global_keyprefix"):
+        raise DefinitionError(
+            "the engine does not know this Celery app's global_keyprefix:"
+            " give the app a Redis database of its own in place of that"
+        )
+
+
+class _UnknownArguments(Mapping[str, Any]):
+    """What a router is shown. A definition has one route, whatever the inputs."""
+
+    def __len__(self) -> int:
+        return 1  # Celery would replace an empty one
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self[""])
+
+    def __getitem__(self, name: str) -> Any:
+        raise DefinitionError(
+            "its router reads its arguments, but a Step has one route: give the task a queue="
+        )
+
+
+def _route(app: Celery, task: Any) -> JsonObject:
+    """Decides as Celery's `apply_async` and `send_task_message` do."""
+    own = given(**{name: getattr(task, name, None) for name in ("queue", "exchange", "routing_key")})
+    router = app.amqp.router
+    try:
+        route = router.route(dict(own), task.name, _UnknownArguments(), _UnknownArguments(), task)
+    except DefinitionError:
+        if "queue" not in own:
+            raise
+        route = router.expand_destination(own)
+    queue, exchange, key = route.get("queue"), route.get("exchange"), route.get("routing_key")
+    if queue is None and exchange is None:
+        queue = app.amqp.default_queue
+    named = getattr(exchange, "name", exchange)
+    # Only an exchange that the app declares says how it routes.
+    declared = (
+        each.exchange for each in app.amqp.queues.values() if each.exchange and each.exchange.name == named
+    )
+    kind = route.get("exchange_type") or (queue.exchange.type if queue and queue.exchange else "direct")
+    if kind == "direct" and not (named and key):
+        if queue is None:
+            raise DefinitionError("its route has an exchange, so it needs a routing_key or a queue too")
+        return {"queue": queue.name}
+    if named is None:
+        named = queue.exchange.name or app.conf.task_default_exchange
+        key = key or queue.routing_key or app.conf.task_default_routing_key
+    else:
+        kind = getattr(next(declared, exchange), "type", kind)
+    if kind not in ("direct", "topic"):
+        raise DefinitionError(f"its exchange is of the type {kind}, and a Step needs a direct or a topic one")
+    return {"exchange": {"name": named, "routing_key": key, "type": kind}}
+
+
+# Running the task
+
+
 def _as_function(task: Any, returns: Any) -> Callable[..., Any]:
     """A function such as `@step` takes, with a type for each parameter, which runs the task."""
+    _adapt(task)
     if not hasattr(task, "_argyll_run"):
         task._argyll_run, task.run = task.run, _with_arguments_converted(task, task.run)
-        task.replace = _unless_a_step(task, task.replace)
-        task.throws = (*task.throws, Fail)  # so that Celery logs no traceback for it
 
-    def function(**arguments: Any) -> Any:
-        token = _current.set(arguments.pop(_CALL))
+    def function(*beyond: Any, **arguments: Any) -> Any:
+        token = _current.set(call := arguments.pop(_CALL))
         try:
-            # Outside a worker, as in a Sandbox, the task's own __call__ has yet to prepare for it.
-            return finished((task._argyll_run if _call_of(task) else task)(**arguments))
+            if _call_of(task):
+                return finished(task._argyll_run(*beyond, **arguments))
+            return _run_without_worker(task, call, arguments)
         finally:
             _current.reset(token)
 
-    with naming(f"task {task.name}"):
-        hints = hints_of(task._argyll_run)
     named = [
         each.replace(kind=each.KEYWORD_ONLY) if each.kind is each.POSITIONAL_OR_KEYWORD else each
         for each in inspect.signature(task._argyll_run).parameters.values()
@@ -142,10 +227,71 @@ def _as_function(task: Any, returns: Any) -> Callable[..., Any]:
     ]
     signature = inspect.Signature([*named, inspect.Parameter(_CALL, inspect.Parameter.KEYWORD_ONLY)])
     function.__signature__ = signature  # type: ignore[attr-defined]
-    function.__annotations__ = {each.name: hints.get(each.name, Any) for each in named}
+    function.__annotations__ = {each.name: _type_of(task, each.name, Any) for each in named}
     function.__annotations__ |= {_CALL: Call, "return": returns}
     function.__name__, function.__doc__ = task.name.rpartition(".")[2], task._argyll_run.__doc__
     return function
+
+
+def _type_of(task: Any, name: str, otherwise: Any) -> Any:
+    """Celery evaluates no types, so they may be or hold names that only a type checker imports."""
+    hint = otherwise
+    try:
+        with naming(f"task {task.name}"):
+            hint = hints_of(task.run, [name]).get(name, otherwise)
+        converter(hint, name)
+    except DefinitionError as mistake:
+        if _is_undefined_name(mistake):
+            return otherwise
+        if hint is otherwise:
+            raise
+    return hint
+
+
+def _is_undefined_name(error: BaseException | None) -> bool:
+    return error is not None and (
+        isinstance(error, NameError | AttributeError) or _is_undefined_name(error.__context__)
+    )
+
+
+def _run_without_worker(task: Any, call: Call, kwargs: dict[str, Any]) -> Any:
+    """As in a Sandbox. Celery's own retries follow at once, as they do in its eager mode."""
+    id, args = str(uuid4()), ()
+    for retries in range(_MOST_RETRIES_AT_ONCE):
+        request = {"id": id, "args": args, "kwargs": kwargs, "retries": retries, _CALL: call}
+        task.push_request(called_directly=False, is_eager=True, **request)
+        try:
+            result = finished(task(*args, **kwargs))
+        except Retry as retry:
+            result = retry
+        finally:
+            task.pop_request()
+        if not (isinstance(result, Retry) and result.sig):
+            return result
+        args, kwargs = result.sig.args, result.sig.kwargs
+    raise Fail(f"the task {task.name} has retried itself {_MOST_RETRIES_AT_ONCE} times in a Sandbox")
+
+
+def _starting(sender: Any, kwargs: dict[str, Any], **_: Any) -> None:
+    """Leaves out the inputs that the task has no parameter for, such as those named in `after`."""
+    if not (call := _call_of(sender)):
+        return
+    _adapt(sender)
+    parameters = inspect.signature(sender.run).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    # A Step names all its task's inputs, but the task may give its own retry more.
+    if takes_any and (sender.request.retries or (call.step_id, sender.name) not in _actions):
+        return
+    for name in kwargs.keys() - parameters.keys():
+        del kwargs[name]  # Celery calls the task with this very dict
+
+
+def _adapt(task: Any) -> None:
+    if not hasattr(task, "_argyll_adapted"):
+        task._argyll_adapted = True
+        task.retry = _within_the_attempt(task, task.retry)
+        task.replace = _unless_a_step(task, task.replace)
+        task.throws = (*task.throws, Fail)  # so that Celery logs no traceback for it
 
 
 def _with_arguments_converted(task: Any, run: Callable[..., Any]) -> Callable[..., Any]:
@@ -157,12 +303,98 @@ def _with_arguments_converted(task: Any, run: Callable[..., Any]) -> Callable[..
         call = None if _current.get() else _call_of(task)
         if not call or not (action := _actions.get((call.step_id, task.name))):
             return run(*args, **kwargs)
-        # `self.retry()` refuses a value that the task has no parameter for, such as one named in `after`.
-        task.request.kwargs = {name: kwargs[name] for name in kwargs if name in action.parameters.inputs}
+        by_place = dict(zip(_positional(task), args, strict=False))  # only a retry has any
+        arguments = kwargs | action.parameters.arguments(_as_sent(by_place | kwargs), call)
+        first = [arguments.pop(name) for name in by_place]
         with under_trace(task.request.headers):
-            return action.function(**action.parameters.arguments(_as_sent(kwargs), call))
+            return action.function(*first, *args[len(first) :], **arguments)
 
     return converting
+
+
+def _positional(task: Any) -> list[str]:
+    parameters = inspect.signature(task.run).parameters.values()
+    return [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+
+
+# Celery's own retries
+
+
+def _within_the_attempt(task: Any, retry: Callable[..., Any]) -> Callable[..., Any]:
+    """Stands in for `task.retry`, which `autoretry_for` calls too."""
+
+    def retrying(*positional: Any, **named: Any) -> Any:
+        request = task.request
+        if not (call := _call_of(task) or getattr(request, _CALL, None)):
+            return retry(*positional, **named)
+        options = (
+            dict(
+                zip(
+                    ("args", "kwargs", "exc", "throw", "eta", "countdown", "max_retries"),
+                    positional,
+                    strict=False,
+                )
+            )
+            | named
+        )
+        if isinstance(cause := options.get("exc") or sys.exception(), Fail):
+            raise cause
+        options |= _next_arguments(task, call, options.get("args"), options.get("kwargs"))
+        if not request.is_eager:
+            # An engine that does not send this header would take the request for the task's result.
+            if "Argyll-Timeout" in request.headers:
+                expires = _keep_alive(task, call, options.get("eta"), options.get("countdown"))
+                options.setdefault("expires", expires)
+            options |= {"argsrepr": "(...)", "kwargsrepr": "{...}"}  # which Celery logs
+            options["headers"] = request.as_execution_options()["headers"] | (options.get("headers") or {})
+        try:
+            return retry(**options)
+        except task.MaxRetriesExceededError as error:
+            error.args = (f"the task {task.name} has used up its own retries",)  # Celery's has the arguments
+            raise
+
+    return retrying
+
+
+def _next_arguments(task: Any, call: Call, args: Any, kwargs: Any) -> dict[str, Any]:
+    """The task may expect callers to pass by place what the engine has passed by name."""
+    request, names = task.request, _positional(task)
+    had = dict(zip(names, request.args or (), strict=False)) | request.kwargs
+    parameters = inspect.signature(task.run).parameters.values()
+    required = {each.name for each in parameters if each.default is each.empty}
+    kept = had if kwargs is None else {name: had[name] for name in required & had.keys()}
+    changed = dict(zip(names, args or (), strict=False)) | dict(kwargs or {})
+    if not request.is_eager and (action := _actions.get((call.step_id, task.name))):
+        changed = {name: _to_send(action, name, value, had) for name, value in changed.items()}
+    arguments = kept | changed
+    beyond = list((request.args or ()) if args is None else args)[len(names) :]
+    return {"args": [*map(arguments.pop, names), *beyond] if beyond else [], "kwargs": arguments}
+
+
+def _to_send(action: Action, name: str, value: Any, had: Mapping[str, Any]) -> Any:
+    """The task was given its declared types, which a message may not be able to hold."""
+    if not (declared := action.parameters.inputs.get(name)):
+        return value
+    with suppress(KeyError, ValueError):
+        if (before := declared.converter.read(_as_sent(had[name]))) == value and type(before) is type(value):
+            return had[name]
+    return value if action.function.__annotations__[name] is Any else to_json(value)
+
+
+def _keep_alive(task: Any, call: Call, eta: Any, countdown: float | None) -> datetime:
+    """Returns when the retry must expire. If this raises, no retry is sent, and the engine retries."""
+    now = datetime.now(UTC)
+    if eta and not countdown:
+        countdown = (maybe_make_aware(maybe_iso8601(eta)) - now).total_seconds()
+    within = max(0, math.ceil(1000 * (task.default_retry_delay if countdown is None else countdown)))
+    try:
+        Webhook(call.webhook_url)._keep_alive(within, call.attempt)
+    except EngineError as refusal:
+        if refusal.status == HTTPStatus.CONFLICT:  # a later attempt may be running already
+            raise Ignore from None
+        raise
+    timeout = int(task.request.headers["Argyll-Timeout"])
+    return now + timedelta(milliseconds=within + timeout)
 
 
 def _unless_a_step(task: Any, replace: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -187,6 +419,9 @@ def _as_sent(value: Any) -> Any:
     return LongDecimal(str(value)) if isinstance(value, Decimal) else value
 
 
+# Reporting
+
+
 def _call_of(task: Any) -> Call | None:
     return _call_among(task.request.headers)
 
@@ -202,17 +437,30 @@ def _succeeded(sender: Any, result: Any, **_: Any) -> None:
         return
     action = _actions.get((call.step_id, sender.name))
     try:
-        Webhook(call.webhook_url).complete(action.outputs(result) if action else _plain_outputs(result))
+        Webhook(call.webhook_url).complete(
+            action.outputs(result) if action else _plain_outputs(sender, result)
+        )
     except (TypeError, ValueError, EngineError) as error:
         _log.error("the result of %s was not taken in flow %r", sender.name, call.flow_id, exc_info=error)
         _failed(sender, error)
 
 
-def _plain_outputs(result: Any) -> Mapping[str, Any] | None:
+def _plain_outputs(task: Any, result: Any) -> Any:
     """Of a task that no Step of this process names, as when its Step is defined in a file."""
     if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
         raise TypeError(f"the task gave a {type(result).__name__}, whose body has not run")
-    return result if isinstance(result, Mapping) else None
+    if output := task.request.headers.get("Argyll-Output"):
+        return {output: result}
+    is_record = any(hasattr(result, each) for each in ("_asdict", "__dataclass_fields__", "model_dump"))
+    return result if is_record or isinstance(result, Mapping) else None
+
+
+def _mask_result(record: logging.LogRecord) -> bool:
+    """Celery logs each task's result, and only the engine knows which outputs are sensitive."""
+    logged = record.args
+    if isinstance(logged, dict) and "return_value" in logged and current_task and _call_of(current_task):
+        logged["return_value"] = "..."
+    return True
 
 
 def _failed(sender: Any, exception: BaseException, **_: Any) -> None:

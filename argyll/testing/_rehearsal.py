@@ -9,11 +9,11 @@ from itertools import count, dropwhile, groupby
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt
 from argyll.sdk import Flow
-from argyll.sdk._actions import finished
 from argyll.sdk._client.bodies import Goals, Values
 from argyll.testing._definitions import Source
 from argyll.testing._errors import Stuck
 from argyll.testing._faults import Fault, FaultySandbox, Happening, Kind, Target
+from argyll.testing._loop import finished
 from argyll.testing._sandbox import Sandbox
 
 _HEADLINES = {

@@ -19,11 +19,13 @@ from argyll.model.definitions.steps import Mode
 from argyll.model.definitions.templates import USUAL_PORTS
 from argyll.model.errors import Invalid
 from argyll.model.flows.effects import Attempt
+from argyll.model.values.json import JsonObject
 from argyll.sdk import Step, Unreachable, Webhook
 from argyll.sdk._actions import outside_any_loop
 from argyll.sdk._types import json_text, to_json
 from argyll.testing._definitions import Served
 from argyll.testing._errors import NoStub
+from argyll.testing._loop import finished
 from argyll.testing._stubs import Request, Response, SentCall, Stub, raised_by
 
 _ACCESS_TOKEN = "ACCESS_TOKEN"
@@ -118,8 +120,12 @@ class Services:
 
 
 def _perform(step: Step[..., Any], sent: SentCall) -> Response:
+    action = step._actions[sent.action]
+
+    def perform() -> JsonObject:
+        return action.report(finished(action.begin(sent.request.json, sent)), sent)
+
     try:
-        perform = partial(step._actions[sent.action].perform, sent.request.json, sent)
         return Response(200, json_text(outside_any_loop(perform)))
     except Exception as error:
         return raised_by(step.id, error)

@@ -10,9 +10,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk import Call, Fail
-from argyll.sdk._actions import finished
 from argyll.sdk._calls import answer_to, problem
 from argyll.sdk._types import to_json
+from argyll.testing._loop import finished
 
 _log = logging.getLogger("argyll.testing")
 

@@ -79,6 +79,27 @@ def odd(kind):
     return {"coroutine": asyncio.sleep(0), "generator": (each for each in ()), "nan": {"n": math.nan}}[kind]
 
 
+@app.task(name="shop.patient", bind=True, max_retries=1)
+def patient(self, card: str, order: Order, tries: int = 1) -> str:
+    note("patient", order.due.year, tries)
+    if tries == 1 or card.endswith("0"):
+        raise self.retry(args=(card, Order("jam", order.due), 2), countdown=0 if card.endswith("0") else 3)
+    return f"{card} for {order.sku}"
+
+
+@app.task(name="shop.stubborn", autoretry_for=(Exception,), default_retry_delay=0)
+def stubborn(sku):
+    note("stubborn", sku)
+    if not stubborn.request.retries:
+        raise OSError("once more")
+    raise Fail("none left")
+
+
+@app.task(name="shop.label")
+def label(sku):
+    return {"text": sku}
+
+
 QUICKLY = {"backoff": 0.05, "retries": 3}
 
 tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
@@ -87,3 +108,5 @@ tasks.step(schedule, output="day", **QUICKLY)
 tasks.step(schedule, id="reschedule", output="new_day", after="approved", timeout=5, retries=0)
 tasks.step(book, output="booked", **QUICKLY)
 tasks.step(factorial, output="product", **QUICKLY)
+tasks.step(patient, output="paid", timeout=2.5, retries=0)
+tasks.step(stubborn, **QUICKLY)

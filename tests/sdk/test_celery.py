@@ -7,11 +7,15 @@ import signal
 import socket
 import sys
 from contextlib import closing
+from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 
 import pytest
 import redis
 from celery import Celery
+from kombu import Exchange, Queue
+from kombu.common import Broadcast
 from pydantic import BaseModel, Field
 
 from argyll.model.values.json import LongDecimal
@@ -64,7 +68,8 @@ def stack(brokers):
 
 
 class Shop:
-    def __init__(self, terminal, api):
+    def __init__(self, terminal, api, worker):
+        self.worker = worker
         self.api, self._notes = api, terminal.folder / "notes"
 
     def forget(self):
@@ -91,8 +96,9 @@ def running_shop(stack, brokers, tmp_path_factory):
             "-l",
             "info",
         ]
-        terminal.run(sys.executable, "-m", "celery", *command, **brokers).shows("ready.")
-        yield Shop(terminal, Api(stack.url))
+        worker = terminal.run(sys.executable, "-m", "celery", *command, **brokers)
+        worker.shows("ready.")
+        yield Shop(terminal, Api(stack.url), worker)
 
 
 @pytest.fixture
@@ -144,6 +150,34 @@ def test_types_are_converted_and_celerys_own_retry_stays_within_the_attempt(shop
     assert state["result"] == {"day": "2031-02-03"}
     assert [(year, attempt) for _, year, (_, attempt) in shop.notes()] == [(2031, 1), (2031, 1)]
     assert "input 'order'" in shop.api.run("schedule", order={"sku": "tea", "due": "soon"})["error"]
+
+
+ORDER = {"sku": "tea", "due": "2031-02-03"}
+
+
+def test_celerys_own_retry_outlasts_the_timeout_with_other_arguments_and_logs_none(shop):
+    assert shop.api.run("patient", card="card-4242", order=ORDER)["result"] == {"paid": "card-4242 for jam"}
+    assert [(year, tries, attempt) for _, year, tries, (_, attempt) in shop.notes()] == [
+        (2031, 1, 1),
+        (2031, 2, 1),
+    ]
+    assert "used up its own retries" in shop.api.run("patient", card="card-4240", order=ORDER)["error"]
+    shop.worker.shows("used up its own retries")
+    assert "card-424" not in shop.worker.output
+
+
+def test_fail_is_final_in_a_task_that_retries_every_exception(shop):
+    assert (shop.api.run("stubborn", sku="tea")["error"].endswith("none left"), len(shop.notes())) == (
+        True,
+        2,
+    )
+
+
+def test_a_worker_runs_a_step_that_only_another_program_has_defined(shop):
+    elsewhere = Tasks(celery_shop.app, broker="ARGYLL_SECRET_BROKER")
+    elsewhere.step(celery_shop.label, output="label", after="paid", retries=0)
+    shop.api.register(*elsewhere.definitions())
+    assert shop.api.run("label", sku="tea", paid=True)["result"] == {"label": {"text": "tea"}}
 
 
 def test_a_long_decimal_reaches_a_task_unrounded(shop):
@@ -242,10 +276,89 @@ def test_a_sandbox_runs_the_tasks_with_no_broker(tmp_path, monkeypatch):
     ]
 
 
+def test_a_sandbox_runs_celerys_own_retries(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    engine = Sandbox(celery_shop.tasks)
+    assert engine.run("patient", {"card": "c-1", "order": ORDER}).result == {"paid": "c-1 for jam"}
+    assert "used up" in engine.run("patient", {"card": "c-0", "order": ORDER}).error
+    assert engine.run("stubborn", {"sku": "tea"}).error.endswith("none left")
+    assert len(engine.calls) == 3
+
+
+def tasks_with(**settings):
+    app = Celery("other", set_as_current=False)
+    app.conf.update(settings)
+    tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
+
+    @app.task(name="pack", shared=False)
+    def pack(sku): ...
+
+    tasks.step(pack)
+    return tasks
+
+
+TOPIC = [Queue("celery"), Queue("depot", Exchange("jobs", "topic"), routing_key="pack.#")]
+
+
+@pytest.mark.parametrize(
+    ("route", "expected"),
+    [
+        ({"exchange": "other", "routing_key": "k"}, {"name": "other", "routing_key": "k", "type": "direct"}),
+        (
+            {"exchange": "jobs", "routing_key": "pack.a"},
+            {"name": "jobs", "routing_key": "pack.a", "type": "topic"},
+        ),
+        (
+            {"queue": "depot", "routing_key": "pack.b"},
+            {"name": "jobs", "routing_key": "pack.b", "type": "topic"},
+        ),
+    ],
+)
+def test_a_definition_names_the_exchange_that_the_app_routes_to(route, expected):
+    [step] = tasks_with(task_queues=TOPIC, task_routes={"pack": route}).definitions()
+    assert step["task"]["invoke"] == {"name": "pack", "exchange": expected}
+    assert Sandbox(step).steps.get("pack")["task"]["invoke"]["exchange"] == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "mistake"),
+    [
+        ({"accept_content": ["pickle"]}, 'add "json" to its accept_content'),
+        ({"broker_transport_options": {"global_keyprefix": "shop"}}, "global_keyprefix"),
+        (
+            {"task_routes": [lambda name, args, kwargs, options, **_: kwargs.get("sku")]},
+            "reads its arguments",
+        ),
+        ({"task_routes": [lambda name, args, kwargs, options, **_: args[0]]}, "reads its arguments"),
+        ({"task_queues": [Broadcast("all")], "task_routes": {"pack": {"queue": "all"}}}, "fanout"),
+    ],
+)
+def test_an_app_that_the_engines_messages_would_not_suit_is_refused(settings, mistake):
+    with pytest.raises(DefinitionError, match=mistake):
+        tasks_with(**settings).definitions()
+
+
+@dataclass
+class Basket:
+    owner: "OnlyForTypeCheckers"  # noqa: F821
+
+
+def test_a_type_that_only_a_type_checker_imports_takes_any_value():
+    app = Celery("other", set_as_current=False)
+
+    @app.task(bind=True, shared=False)
+    def count(self: "Task", skus: "Sequence[str]", basket: Basket, day: "date") -> "Count":  # noqa: F821
+        return len(skus) + len(basket) + day.day
+
+    tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
+    tasks.step(count, output="n")
+    assert Sandbox(tasks).run("count", {"skus": "ab", "basket": [1], "day": "2031-02-03"}).result == {"n": 6}
+
+
 def test_a_definition_names_the_queue_that_the_app_routes_to():
     assert celery_shop.tasks.definitions()[0]["task"] == {
         "broker": "${ARGYLL_SECRET_BROKER}",
-        "invoke": {"name": "shop.reserve", "queue": "celery", "timeout": 4000},
+        "invoke": {"name": "shop.reserve", "queue": "celery", "timeout": 4000, "output": "reservation"},
         "compensate": {"name": "shop.release", "queue": "returns", "when": "attempted"},
     }
 

@@ -8,7 +8,7 @@ import pytest
 from argyll.local.servers import Postgres, Redis
 from tests.support.stack import Stack
 
-_SLOW_FIXTURES = {"postgres", "redis_server", "stack", "terminal", "chromium", "sources"}
+_SLOW_FIXTURES = {"postgres", "redis_server", "rabbitmq", "stack", "terminal", "chromium", "sources"}
 
 
 class QuickRun:

@@ -16,7 +16,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk._errors import ArgyllError, EngineError, Unreachable
-from argyll.sdk._types import json_text
+from argyll.sdk._types import json_text, read_frozen
 from argyll.sdk._urls import origin
 
 T = TypeVar("T")
@@ -154,7 +154,7 @@ def encode(value: Json) -> bytes:
 
 def typed(answer: Json, kind: type[T]) -> T:
     try:
-        return msgspec.convert(answer, kind)
+        return msgspec.convert(answer, kind, dec_hook=read_frozen)
     except msgspec.ValidationError as error:
         raise ArgyllError(f"the answer is not that of an Argyll engine: {error}") from None
 
