@@ -15,7 +15,6 @@ LOOPBACK = "127.0.0.1"
 
 # Its input is a pipe from us, which closes when we die, even by SIGKILL.
 _GUARD = 'read line; kill -s "$1" -- "-$2"; kill -s CONT -- "-$2"'
-_START_SECONDS = 60
 _TAIL_LINES = 15
 
 
@@ -32,6 +31,7 @@ def free_port(wanted: int = 0) -> int:
 class Process(ABC):
     """Leads a process group of its own, so that Ctrl-C reaches only the parent, which stops it in turn."""
 
+    start_seconds = 60
     stop_signal = signal.SIGTERM
     stop_seconds = 10
     crash_signal = signal.SIGKILL
@@ -95,11 +95,11 @@ class Process(ABC):
             raise self._failure(f"ended with {cause}")
 
     def wait_until(self, ready: Callable[[], object]) -> None:
-        deadline = time.monotonic() + _START_SECONDS
+        deadline = time.monotonic() + self.start_seconds
         while not ready():
             self.check()
             if time.monotonic() > deadline:
-                raise self._failure(f"was not ready after {_START_SECONDS} s")
+                raise self._failure(f"was not ready after {self.start_seconds} s")
             time.sleep(0.02)
 
     def _clear(self) -> None:

@@ -32,6 +32,7 @@ class Epmd(Process):
 class RabbitMQ(Process):
     """Its TLS port has a self-signed `certificate`, which is for `localhost` alone."""
 
+    start_seconds = 180  # a new node is slow to start on a busy machine
     stop_seconds = 0  # nothing that it holds is needed again
 
     def __init__(self, folder, epmd):
