@@ -10,7 +10,7 @@ Its caller then does it all again on a thread.
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -152,6 +152,33 @@ def off_loop(function: Callable[..., T], *arguments: Any, executor: Executor = _
     if not (current := strand()):
         return function(*arguments)
     return current.wait_for(current.loop.run_in_executor(executor, function, *arguments))
+
+
+def each(function: Callable[[T], None], items: Iterable[T], strands: int) -> None:
+    """Calls the function for each item in turn. While a strand waits over one, others go on with the next."""
+    left = iter(items)
+
+    def take_turns() -> None:
+        for item in left:
+            function(item)
+            give_way()
+
+    if not (current := strand()):
+        take_turns()
+        return
+    others: list[asyncio.Future[None]] = []
+    joining = current.loop.call_soon(lambda: others.extend(start(take_turns) for _ in range(strands - 1)))
+    take_turns()
+    joining.cancel()
+    for other in others:
+        current.wait_for(other)
+
+
+def sleep(seconds: float) -> None:
+    if strand():
+        Bell().wait(seconds)
+    else:
+        time.sleep(seconds)
 
 
 def give_way(after_seconds: float = _LONGEST_TURN_SECONDS) -> None:

@@ -4,7 +4,7 @@ A job is what one Flow has to decide. Each try of some jobs has four steps, whic
 
 | Step     | Does                                            | Waits for                                  |
 | -------- | ----------------------------------------------- | ------------------------------------------ |
-| `load`   | Opens the Flows, and reads their letters        | One query for all the Flows                |
+| `load`   | Opens the Flows, and reads their letters        | One query for the Flows, one for letters   |
 | `decide` | Runs the rules for one job                      | Only what a rule asks of the World         |
 | `write`  | Commits the jobs of one group                   | One statement, or a transaction with folds |
 | `settle` | Says whether a job is over, or must go again    | Nothing                                    |
@@ -17,7 +17,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from argyll.core.advance import advance
 from argyll.core.retry import taking_over
@@ -37,7 +37,7 @@ from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, DueKind, Hint
 from argyll.model.flows.effects import Attempt, Effects, NewFlow
 from argyll.model.flows.holds import Place
-from argyll.model.flows.messages import Delivery, Due, Message, Renew, TakeOver
+from argyll.model.flows.messages import Delivery, Due, Letter, Message, Renew, TakeOver
 from argyll.store.changes import Change, Staged
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
@@ -45,6 +45,8 @@ from argyll.store.interface import Store
 _LOSSES_BEFORE_RESERVING = 3
 _RESERVED_MS = 250  # and three times as long as the slowest try that lost
 _LONGEST_PAUSE_MS = 50
+
+_Letters: TypeAlias = dict[tuple[bytes, DueKey], Letter]
 
 
 class NoSuchFlow(Exception):
@@ -141,11 +143,11 @@ class Transitions:
             entry.kept = job.opened
             return job.decision.effects
 
-    def message_for(self, flow: bytes, key: DueKey) -> Due | Delivery | None:
+    def message_for(self, flow: bytes, key: DueKey, letters: _Letters | None = None) -> Due | Delivery | None:
         """What a hint for this due row comes to. None for a letter that has been read."""
         if key.kind is not DueKind.LETTER:
             return Due(key)
-        letter = self._store.due.letter(flow, key)
+        letter = self._store.due.letter(flow, key) if letters is None else letters.get((flow, key))
         return None if letter is None else Delivery(key, letter)
 
     # The steps
@@ -157,8 +159,9 @@ class Transitions:
                 job.claim.released = {key.subject: each.hold for key, each in job.hints.items() if each.hold}
         try:
             found = self._load_together([job for job in jobs if not (job.kept or job.start)])
+            letters = self._letters_together(jobs)
             for job in jobs:
-                self._open(job, found)
+                self._open(job, found, letters)
         except Outage as outage:  # each of the others would wait for Postgres in turn
             for job in jobs:
                 job.error = outage
@@ -231,10 +234,20 @@ class Transitions:
         except Exception:
             return None
 
-    def _open(self, job: Job, found: dict[bytes, StoredFlow] | None) -> None:
+    def _letters_together(self, jobs: Sequence[Job]) -> _Letters | None:
+        """None if one can't be read, as above."""
+        rows = [(job.flow, key) for job in jobs for key in job.hints if key.kind is DueKind.LETTER]
+        try:
+            return self._store.due.letters(rows) if rows else {}
+        except Outage:
+            raise
+        except Exception:
+            return None
+
+    def _open(self, job: Job, found: dict[bytes, StoredFlow] | None, letters: _Letters | None) -> None:
         try:
             job.opened = job.kept or self._opened(job, found)
-            job.due = [message for key in job.hints if (message := self.message_for(job.flow, key))]
+            job.due = [message for key in job.hints if (message := self.message_for(job.flow, key, letters))]
         except Outage:
             raise
         except Exception as error:

@@ -8,6 +8,7 @@ from argyll.core.state.flow import Flow
 from argyll.engine.holds.queues import Claim
 from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
+from argyll.loops import may_take_long
 from argyll.model.definitions.feeds import FeedAddress
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import Evaluate, Site
@@ -60,6 +61,9 @@ class EngineWorld:
 
     def out_of_time(self) -> bool:
         return time.monotonic() > self._ends_at
+
+    def expect_long_work(self) -> None:
+        may_take_long()
 
     def feed_values(self, addresses: Collection[FeedAddress]) -> dict[FeedAddress, Json]:
         return {state.address: state.value for state in self._store.feeds.read(addresses)}

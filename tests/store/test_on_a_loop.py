@@ -56,3 +56,38 @@ def test_at_once_only_a_strand_may_ask_postgres(database):
         return await loops.start(ask)
 
     assert uvloop.run(scenario()) == [(7,)]
+
+
+def test_while_one_item_waits_for_postgres_other_strands_go_on_with_the_next(database):
+    done = []
+
+    def work(query):
+        database.rows(query)
+        done.append(query)
+
+    async def scenario():
+        with database.transaction() as connection:
+            connection.execute(LOCK)
+            working = loops.start(loops.each, work, [LOCK, "SELECT 1", "SELECT 2"], 2)
+            async with asyncio.timeout(8):
+                while len(done) < 2:
+                    await asyncio.sleep(0.01)
+        await working
+
+    uvloop.run(scenario())
+    assert done == ["SELECT 1", "SELECT 2", LOCK]
+
+
+def test_at_once_a_transaction_does_not_wait_for_a_lock(database):
+    def lock():
+        with loops.at_once(), database.transaction() as connection:
+            connection.execute(LOCK)
+
+    async def scenario():
+        with database.transaction() as connection:
+            connection.execute(LOCK)
+            with pytest.raises(loops.TooSlow):
+                await loops.start(lock)
+        await loops.start(lock)
+
+    uvloop.run(scenario())

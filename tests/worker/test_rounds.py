@@ -116,6 +116,35 @@ def test_a_slow_script_and_a_fold_wait_for_a_helper_thread_and_delay_no_other_fl
     assert rig.statuses() == {"completed"}
 
 
+def test_a_wide_fan_out_starts_with_a_helper_and_goes_on_in_the_rounds():
+    rig = Rig(*CHAIN, service("ship", ["price", each("box")], invoke=PATIENT, parallelism=10))
+    rig.start("ship", box=[list(range(600))])
+    rig.play()
+    rig.answer(result=PRICE)
+    rig.play(helpers=False)
+    assert not rig.under_way
+    rig.play()
+    rig.answer()
+    rig.play(helpers=False)
+    assert (len(rig.calling("ship")), len(rig.sent)) == (10, 21)
+
+
+def test_folds_into_different_keys_share_a_commit_and_a_slow_one_is_left_for_a_thread():
+    counting = Script("ale", "((lambda-rec count (n) (if (< n 20000) (count (inc n)) n)) paid)")
+    feed = replace(log_of("paid"), key="account", seed="0", fold=counting)
+    rig = Rig(service("pay", ["account"], ["paid"], invoke=PATIENT), feed)
+    for account in "abcd":
+        rig.start("pay", account=[account])
+    rig.play()
+    rig.store.writes.clear()
+    rig.answer(count=1, result=Success({"paid": 0}))
+    rig.answer(result=Success({"paid": 30_000}))
+    rig.play()
+    assert (rig.store.writes, rig.statuses()) == ([3, 1], {"completed"})
+    states = rig.store.feeds.read([feed.address(account) for account in "abcd"])
+    assert [state.value for state in states] == [20_000, 30_000, 30_000, 30_000]
+
+
 def test_after_one_transition_was_slow_the_plans_other_flows_go_to_helper_threads(monkeypatch):
     rig = Rig(*CHAIN)
     rig.start("charge", 3)

@@ -42,6 +42,9 @@ class World(Protocol):
     def out_of_time(self) -> bool:
         """Whether this transition should commit what it has, and leave the rest to another."""
 
+    def expect_long_work(self) -> None:
+        """The rule that follows can't stop half-way. If others wait behind this transition, it raises."""
+
     def feed_values(self, addresses: Collection[FeedAddress]) -> dict[FeedAddress, Json]: ...
 
     def recall(self, memo_key: str) -> JsonObject | None: ...

@@ -15,6 +15,8 @@ from argyll.model.flows.state import Gathering, Item, ItemStatus, Skip, StepStat
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject, dumps
 
+_MANY_ITEMS = 500
+
 
 class _Product:
     """Every combination of the for_each inputs' elements. With no such input there is one, which is empty."""
@@ -69,6 +71,8 @@ def new_items(t: Transition, step_id: str) -> list[Item] | None:
     if product.size and not places:
         ending.skip(t, step_id, Skip.REJECTED)
         return None
+    if len(places) > _MANY_ITEMS:
+        t.world.expect_long_work()
     return [
         Item(
             t.flow.new_token(step_id, number), step_id, number, product.at(place), product.feed_values(place)

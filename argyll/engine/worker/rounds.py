@@ -1,6 +1,7 @@
 """The rounds of a worker: hints and results go in, and commits and attempts come out."""
 
 import logging
+import math
 import secrets
 import time
 from collections import Counter
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from argyll import loops
 from argyll.engine.commit.committer import PLAIN, Group, feeds_of
 from argyll.engine.holds.queues import Claim, Queues
+from argyll.engine.transitions import Job
 from argyll.engine.use_cases import UseCases
 from argyll.engine.worker import failures
 from argyll.engine.worker.attempts import Claimed, Done, Sender
@@ -26,6 +28,7 @@ log = logging.getLogger(__name__)
 MOST_WITH_HELPERS = 256
 
 _HELPER_THREADS = 16
+_DECIDING_STRANDS = 3  # so that the queries of a round's rules overlap
 _MOST_FLOWS = 128
 _MOST_HINTS = 64
 _FEWEST_HINTS = 8
@@ -98,7 +101,7 @@ class Rounds:
                 self.play()
             except Exception:
                 log.exception("a round raised")
-                loops.Bell().wait(failures.PAUSE_MS / 1000)
+                loops.sleep(failures.PAUSE_MS / 1000)
 
     def play(self) -> None:
         """One round. It waits for Postgres, and for nothing else."""
@@ -157,9 +160,7 @@ class Rounds:
 
     def _decide_quickly(self, jobs: list[RoundJob]) -> None:
         self._transitions.load(jobs)
-        for job in _until_outage(jobs):
-            self._quickly.decide(job)
-            loops.give_way()
+        _decide_each(self._quickly.decide, jobs)
         here, with_helpers = self._write(jobs)
         self._count_with_helpers(with_helpers, 1)
         self._settle(here)
@@ -191,12 +192,9 @@ class Rounds:
         self._hand_back(self._write(jobs)[0])
 
     def _decide_for_a_while(self, jobs: list[RoundJob]) -> None:
-        began = time.monotonic()
+        ends_at = time.monotonic() + _SLOW_SECONDS
         self._transitions.load(jobs)
-        for job in _until_outage(jobs):
-            self._transitions.decide(job)
-            if time.monotonic() - began > _SLOW_SECONDS:
-                break
+        _decide_each(self._transitions.decide, jobs, ends_at)
 
     def _write_quickly(self, jobs: list[RoundJob]) -> None:
         self._quickly.write(jobs)
@@ -262,11 +260,16 @@ class Rounds:
         return True
 
 
-def _until_outage(jobs: list[RoundJob]) -> Iterable[RoundJob]:
-    """Once one has met an outage, each of the others would wait for Postgres in turn."""
-    for job in jobs:
-        yield job
-        if isinstance(job.error, Outage):
-            for each in jobs:
-                each.decision, each.error = None, job.error
-            return
+def _decide_each(decide: Callable[[Job], None], jobs: list[RoundJob], ends_at: float = math.inf) -> None:
+    """It always decides the first. Once one has met an outage, the others would each wait for it in turn."""
+    outages: list[Outage] = []
+
+    def decide_one(job: RoundJob) -> None:
+        if not outages and (job is jobs[0] or time.monotonic() < ends_at):
+            decide(job)
+            if isinstance(job.error, Outage):
+                outages.append(job.error)
+
+    loops.each(decide_one, jobs, _DECIDING_STRANDS)
+    for job in jobs if outages else ():
+        job.decision, job.error = None, outages[0]

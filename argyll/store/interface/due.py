@@ -29,6 +29,9 @@ class DueStore(Protocol):
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None: ...
 
+    def letters(self, rows: Collection[tuple[bytes, DueKey]]) -> dict[tuple[bytes, DueKey], Letter]:
+        """Those that are unread, in one query."""
+
     def sweep(self, needs_worker: bool, now: int, limit: int) -> list[Hint]:
         """The oldest rows that nobody seems to be handling. Their next sweep is 5 to 60 seconds away."""
 

@@ -1,6 +1,6 @@
 """Due rows, slots and pauses, for the store in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -76,6 +76,9 @@ class MemoryDue:
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
         entry = self.rows.get((flow, key))
         return letters.read(entry.letter, flow, self._store.encryption) if entry and entry.letter else None
+
+    def letters(self, rows: Collection[tuple[bytes, DueKey]]) -> dict[tuple[bytes, DueKey], Letter]:
+        return {row: letter for row in rows if (letter := self.letter(*row)) is not None}
 
     def sweep(self, needs_worker: bool, now: int, limit: int) -> list[Hint]:
         rows = [

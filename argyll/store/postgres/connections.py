@@ -88,8 +88,8 @@ class Connection(psycopg.Connection[TupleRow]):
 
         Read their results after the block. Within a transaction, they are simply part of that.
         """
-        if self.pgconn.transaction_status != TransactionStatus.IDLE:
-            with self.pipeline():
+        if self._pid or self.pgconn.transaction_status != TransactionStatus.IDLE:
+            with self.pipeline():  # which Postgres runs as one transaction
                 yield
             return
         try:

@@ -1,5 +1,6 @@
 """Everything that is owed: finding what has fallen due, and releasing what is held."""
 
+from collections.abc import Collection
 from contextlib import suppress
 
 from argyll.model.definitions.catalog import Kind
@@ -23,6 +24,17 @@ class PostgresDue:
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
         rows = self._database.rows("SELECT letter FROM due WHERE flow = %s AND name = %s", [flow, str(key)])
         return letters.read(rows[0][0], flow, self._keys) if rows else None
+
+    def letters(self, rows: Collection[tuple[bytes, DueKey]]) -> dict[tuple[bytes, DueKey], Letter]:
+        found = self._database.rows(
+            """
+            SELECT (SELECT letter FROM due WHERE flow = wanted.flow AND name = wanted.name)
+            FROM unnest(%b::bytea[], %b::text[]) WITH ORDINALITY AS wanted (flow, name, place) ORDER BY place
+            """,
+            [[flow for flow, _ in rows], [str(key) for _, key in rows]],
+        )
+        texts = zip(rows, found, strict=True)
+        return {row: letters.read(text, row[0], self._keys) for row, (text,) in texts if text}
 
     def sweep(self, needs_worker: bool, now: int, limit: int) -> list[Hint]:
         rows = self._database.rows(

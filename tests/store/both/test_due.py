@@ -40,6 +40,7 @@ def test_a_letter_stays_until_its_flow_settles_it_or_is_found_not_to_exist(write
     for flow in (F, gone):
         assert store.due.letter(flow, LETTER) == letter
         store.due.drop_orphans(flow)
+    assert store.due.letters([(gone, LETTER), (F, LETTER)]) == {(F, LETTER): letter}
     assert (store.due.letter(F, LETTER), store.due.letter(gone, LETTER)) == (letter, None)
     writer.commit("f", owed={LETTER: None})
     assert store.due.letter(F, LETTER) is None
