@@ -6,9 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
+from psycopg import Cursor
+
+from argyll import loops
 from argyll.model.errors import Outage
 from argyll.model.values.digests import digest
 from argyll.model.values.json import dumps, loads
@@ -48,10 +51,23 @@ _WAITS = """
     SELECT position, body FROM wait
     WHERE name = %s AND key_digest = %s AND position > %s ORDER BY position LIMIT %s
 """
+_LOCK = "SELECT pg_try_advisory_xact_lock(%s)"
+# It lets go within the statement, so that a reader that freezes can't keep senders out.
+_IS_UNLOCKED = """
+    SELECT CASE WHEN pg_try_advisory_lock_shared(%(lock)s) THEN pg_advisory_unlock_shared(%(lock)s) END
+"""
 _LAST_FAILED = """
     SELECT flow_id, token, at FROM failed_wait WHERE key_digest = %s AND name = %s
     ORDER BY since DESC, at DESC LIMIT 1
 """
+
+
+class _Locked(NamedTuple):
+    """An address's lock, and what was read in the round trip that took it."""
+
+    connection: Connection
+    known: list[Any]  # the fingerprint of any signal that has the new one's id
+    first_rows: list[list[Any]]
 
 
 def key_digest(key: str) -> str:
@@ -70,7 +86,7 @@ class PostgresSignals:
         self, signal_id: str, request: SignalRequest, types: dict[str, str], choose: Choose
     ) -> DueRow | None:
         name, key = address = request.address
-        with self._turn(address), self._locked(address) as connection:
+        with self._turn(address), self._locked(address, signal_id) as (connection, known, first_rows):
 
             def read(query: str, params: list[Any]) -> list[Any]:
                 return connection.execute(query, params).fetchall()
@@ -79,44 +95,48 @@ class PostgresSignals:
                 rows = read(_LAST_FAILED, [key_digest(key), name])
                 return next((WaitRef(flow_id, token) for flow_id, token, at in rows if at > since), None)
 
-            if known := read("SELECT fingerprint FROM signal WHERE id = %s", [signal_id]):
+            if known:
                 if self._read(signal_id, known[0][0]) not in (request.fingerprint, ERASED):
                     raise other_content(signal_id)
                 return None
             now = self._database.guess_now()
             signal = KeptSignal(signal_id, now, now + request.ttl, types, request.token)
-            signals, waits = _pending(read, address)
+            signals, waits = _pending(read, address, first_rows)
             meant_for, row = choose(signal, Pending(chain(signals, [signal]), waits), last_failed)
-            is_new = connection.execute(
-                """
-                INSERT INTO signal (
-                    id, accepted_at, expires_at, types, token, meant_for, name, key_digest, key, fingerprint,
-                    content)
-                VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
-                """,
-                [
-                    *signal[:3],
-                    dumps(types),
-                    signal.token,
-                    meant_for and encode(meant_for),
-                    name,
-                    key_digest(key),
-                    dumps(key),
-                    self._stored(signal_id, request.fingerprint),
-                    self._stored(signal_id, encode(request.content)),
-                ],
-            ).rowcount
-            if not is_new:  # the id was taken just now, under the lock of another address
+            with connection.one_round_trip():
+                inserted = connection.execute(
+                    """
+                    INSERT INTO signal (
+                        id, accepted_at, expires_at, types, token, meant_for, name, key_digest, key, fingerprint,
+                        content)
+                    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
+                    """,
+                    [
+                        *signal[:3],
+                        dumps(types),
+                        signal.token,
+                        meant_for and encode(meant_for),
+                        name,
+                        key_digest(key),
+                        dumps(key),
+                        self._stored(signal_id, request.fingerprint),
+                        self._stored(signal_id, encode(request.content)),
+                    ],
+                )
+                if row:
+                    _owe(connection, row)
+            if not inserted.rowcount:  # the id was taken just now, under the lock of another address
                 raise other_content(signal_id)
-            if row:
-                _owe(connection, row)
             return row
 
     def pending(self, address: Address) -> Pending:
         for _ in _tries():
-            if self._database.rows("SELECT pg_try_advisory_xact_lock_shared(%s)", [_lock_of(address)])[0][0]:
+            with self._database.connection() as connection, connection.one_round_trip():
+                unlocked = connection.execute(_IS_UNLOCKED, {"lock": _lock_of(address)})
+                first_rows = _ask_first_rows(connection, address)
+            if unlocked.fetchall()[0][0]:
                 break
-        return _pending(self._database.rows, address)
+        return _pending(self._database.rows, address, [each.fetchall() for each in first_rows])
 
     @contextmanager
     def _turn(self, address: Address) -> Iterator[None]:
@@ -131,14 +151,17 @@ class PostgresSignals:
             queue.release()
 
     @contextmanager
-    def _locked(self, address: Address) -> Iterator[Connection]:
+    def _locked(self, address: Address, signal_id: str) -> Iterator[_Locked]:
         """A transaction that has the address's lock. While another has that, this holds no connection."""
         self._database.now()  # so that the clock needs no second connection
         for _ in _tries():
             with self._database.transaction() as connection:
-                [(is_ours,)] = connection.execute("SELECT pg_try_advisory_xact_lock(%s)", [_lock_of(address)])
-                if is_ours:
-                    yield connection
+                with connection.one_round_trip():
+                    is_ours = connection.execute(_LOCK, [_lock_of(address)])
+                    known = connection.execute("SELECT fingerprint FROM signal WHERE id = %s", [signal_id])
+                    first_rows = _ask_first_rows(connection, address)
+                if is_ours.fetchall()[0][0]:
+                    yield _Locked(connection, known.fetchall(), [each.fetchall() for each in first_rows])
                     return
 
     def content(self, signal_id: str) -> Content:
@@ -231,7 +254,7 @@ def _tries() -> Iterator[None]:
     deadline, longest = time.monotonic() + _PATIENCE_SECONDS, 0.002
     while time.monotonic() < deadline:
         yield
-        time.sleep(random.uniform(0, longest))
+        loops.sleep(random.uniform(0, longest))
         longest = min(1.5 * longest, 0.02)
     raise Outage(_BUSY)
 
@@ -252,18 +275,24 @@ def _lock_of(address: Address) -> int:
     return int(digest(address)[:15], 16)
 
 
-def _pending(read: _Read, address: Address) -> Pending:
-    def each(query: str) -> Iterator[Any]:
-        position = 0
-        while True:
-            rows = read(query, [address.name, key_digest(address.key), position, _ROWS_AT_A_TIME])
-            yield from rows
-            if len(rows) < _ROWS_AT_A_TIME:
-                return
-            position = rows[-1][0]
+def _page_after(position: int, address: Address) -> list[Any]:
+    return [address.name, key_digest(address.key), position, _ROWS_AT_A_TIME]
 
+
+def _ask_first_rows(connection: Connection, address: Address) -> list[Cursor[Any]]:
+    """Each is a statement of its own, so it sees what the lock's last holder committed."""
+    return [connection.execute(query, _page_after(0, address)) for query in (_KEPT, _WAITS)]
+
+
+def _pending(read: _Read, address: Address, first_rows: list[list[Any]]) -> Pending:
+    def each(query: str, rows: list[Any]) -> Iterator[Any]:
+        yield from rows
+        while len(rows) == _ROWS_AT_A_TIME:
+            yield from (rows := read(query, _page_after(rows[-1][0], address)))
+
+    kept, waits = first_rows
     signals = (
         KeptSignal(id, since, until, loads(types), token, _wait_in(wait))
-        for _, id, since, until, types, token, wait in each(_KEPT)
+        for _, id, since, until, types, token, wait in each(_KEPT, kept)
     )
-    return Pending(signals, (decode(body, OpenWait) for _, body in each(_WAITS)))
+    return Pending(signals, (decode(body, OpenWait) for _, body in each(_WAITS, waits)))
