@@ -107,8 +107,8 @@ class PostgresSignals:
                 inserted = connection.execute(
                     """
                     INSERT INTO signal (
-                        id, accepted_at, expires_at, types, token, meant_for, name, key_digest, key, fingerprint,
-                        content)
+                        id, accepted_at, expires_at, types, token, meant_for, name, key_digest, key,
+                        fingerprint, content)
                     VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
                     """,
                     [
