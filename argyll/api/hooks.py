@@ -1,40 +1,31 @@
 """Where services report the end of async work, and providers deliver webhooks."""
 
+from contextlib import suppress
 from functools import partial
-from io import BytesIO
 from operator import itemgetter
 
-from werkzeug.datastructures import MultiDict
-from werkzeug.formparser import FormDataParser
+from werkzeug import Response
 
-from argyll.api import senders
+from argyll.api import forms, senders
+from argyll.api.operation import json_response
 from argyll.api.request import Request
 from argyll.calls.callbacks import Posted
 from argyll.engine.use_cases import UseCases
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.echoes import Secrets
-from argyll.model.definitions.triggers import Fired, Trigger
+from argyll.model.definitions.triggers import Fired, Scheme, Trigger
 from argyll.model.errors import Invalid, NotFound
-from argyll.model.values.json import Json, JsonObject
+from argyll.model.values.json import Json
+from argyll.model.values.texts import json_source, text_or_base64
 
 _PROBLEM = "application/problem+json"
-_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
-_MOST_PARTS = 1000
 _CREDENTIALS = frozenset(
-    {
-        "authorization",
-        "proxy-authorization",
-        "cookie",
-        "x-api-key",
-        "webhook-signature",
-        "stripe-signature",
-        "x-hub-signature",
-        "x-hub-signature-256",
-    }
+    {"authorization", "proxy-authorization", "cookie", "x-api-key", "x-hub-signature"}
+    | {name.lower() for names in senders.SIGNATURE_HEADERS.values() for name in names}
 )
 
 CALLBACK_BODIES = ("application/json", _PROBLEM)
-WEBHOOK_BODIES = ("application/json", *_FORMS)
+WEBHOOK_BODIES = ("application/json", *forms.TYPES)
 
 
 async def call_back(engine: UseCases, request: Request, action: Action) -> None:
@@ -45,7 +36,7 @@ async def call_back(engine: UseCases, request: Request, action: Action) -> None:
     body = await request.read_body()
 
     def report() -> None:
-        if not isinstance(json := request.parsed(body, optional=True), dict):
+        if not isinstance(json := _json(request, body), dict):
             raise Invalid("the body must be a JSON object, or empty")
         problem = body if head.mimetype == _PROBLEM else None
         posted = Posted(json, problem, signature, "late" in head.args, **request.query)
@@ -54,41 +45,68 @@ async def call_back(engine: UseCases, request: Request, action: Action) -> None:
     await request.run(report, step_id)
 
 
-async def deliver(engine: UseCases, request: Request) -> Fired:
-    catalog, now = await request.run(lambda: (engine.catalog.current(), engine.store.now()))
-    if not ((trigger := catalog.triggers.get(request.id)) and (webhook := trigger.webhook)):
-        raise NotFound(f"no webhook has the id {request.id[:200]!r}")
+def answer_check(engine: UseCases, request: Request) -> Fired:
+    """Some providers try a URL before they accept it, and sign nothing when they do."""
+    _trigger(engine, request.id)
+    return Fired()
+
+
+async def deliver(engine: UseCases, request: Request) -> Fired | Response:
+    trigger, now = await request.run(lambda: (_trigger(engine, request.id), engine.store.now()))
+    assert trigger.webhook
     with engine.triggers.counting_refusals(trigger, now):
-        secret, raw = await request.delivery(webhook, now)
+        secret, raw = await request.delivery(trigger.webhook, now)
         decoded = await request.decoded(raw)
         return await request.run(partial(_fire, request, trigger, secret, raw, decoded), trigger.id)
 
 
-def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: bytes) -> Fired:
+def _trigger(engine: UseCases, id: str) -> Trigger:
+    if not ((trigger := engine.catalog.current().triggers.get(id)) and trigger.webhook):
+        raise NotFound(f"no webhook has the id {id[:200]!r}")
+    return trigger
+
+
+def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: bytes) -> Fired | Response:
     assert trigger.webhook
-    head, body = request.head, _parse(request, decoded)
+    head, scheme = request.head, trigger.webhook.scheme
+    body = _body(request, scheme, decoded)
+    if (challenge := senders.challenge(scheme, body)) is not None:
+        return json_response({"challenge": challenge})
+    text, binary = text_or_base64(decoded, head.content_type or "")
     headers = {name.lower(): value for name, value in head.headers if name.lower() not in _CREDENTIALS}
-    query = {name: value for name, value in _fields(head.args).items() if name != "token"}
+    query = forms.grouped(pair for pair in head.args.items(multi=True) if pair[0] != "token")
     # A proxy may repeat the whole URL, token and all, in a header of its own.
     masked = Secrets(frozenset([secret])).masked_in
-    values = {"body": body, "headers": masked(headers), "query": masked(query)}
-    delivery_id = senders.delivery_id(head, trigger.webhook.scheme, secret, raw, body)
-    return request.engine.triggers.deliver(trigger, values, delivery_id)
+    values = {
+        "body": body,
+        "text": text,
+        "binary": binary,
+        "headers": masked(headers),
+        "query": masked(query),
+    }
+    delivery_id = senders.delivery_id(head, trigger, secret, raw, body)
+    former_id = head.headers.get("X-GitHub-Delivery") if scheme is Scheme.GITHUB else None
+    return request.engine.triggers.deliver(trigger, values, delivery_id, former_id)
 
 
-def _parse(request: Request, body: bytes) -> Json:
-    head = request.head
-    if head.mimetype not in _FORMS:
-        return request.parsed(body, optional=True)
-    # Files are not given to the script, and so need no room on the disk.
-    parser = FormDataParser(lambda *_, **__: BytesIO(), silent=False, max_form_parts=_MOST_PARTS)
-    try:
-        _, form, _ = parser.parse(BytesIO(body), head.mimetype, len(body), head.mimetype_params)
-    except ValueError:
-        raise Invalid(f"the body is not valid {head.mimetype}, which its Content-Type names") from None
-    return _fields(form)
+def _body(request: Request, scheme: Scheme, sent: bytes) -> Json:
+    media_type = request.head.mimetype
+    # The id is in this JSON, and no signature covers the Content-Type that could hide it.
+    if scheme is Scheme.STRIPE or (scheme is Scheme.SLACK and sent.lstrip().startswith(b"{")):
+        return request.parsed(sent, optional=True)
+    if media_type in forms.TYPES:
+        fields = forms.read(request.head, sent)
+        if scheme in (Scheme.GITHUB, Scheme.SLACK) and isinstance(payload := fields.get("payload"), str):
+            return request.parsed(payload, optional=False)
+        return fields
+    if not media_type or media_type.endswith(("/json", "+json", "/x-json")):
+        return _json(request, sent)
+    if media_type == "text/plain":  # under which Amazon SNS, and a plain fetch(), send JSON
+        with suppress(Invalid):
+            if sent and isinstance(json := _json(request, sent), dict | list):
+                return json
+    return None
 
 
-def _fields(given: "MultiDict[str, str]") -> JsonObject:
-    """A name that is repeated has a list."""
-    return {name: values[0] if len(values) == 1 else values for name, values in given.lists()}
+def _json(request: Request, body: bytes) -> Json:
+    return request.parsed(json_source(body, request.head.content_type or ""), optional=True)

@@ -2,7 +2,6 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from contextlib import AbstractContextManager, suppress
 from enum import Enum, auto
@@ -21,6 +20,7 @@ from argyll.model.errors import Forbidden, Invalid, TooLarge
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.values.json import Json, parse
+from argyll.model.values.texts import is_blank
 from argyll.settings import AccessRole
 
 T = TypeVar("T")
@@ -129,9 +129,9 @@ class Request(ABC):
         await self.make_room(len(raw))
         return raw
 
-    def parsed(self, body: bytes, optional: bool) -> Json:
+    def parsed(self, body: bytes | str, optional: bool) -> Json:
         """Whatever its Content-Type. An optional body that is empty counts as {}."""
-        if not body.removeprefix(BOM_UTF8).strip():
+        if is_blank(body):
             if optional:
                 return {}
             raise Invalid("the body is empty; it must be a JSON object")

@@ -3,6 +3,7 @@
 import hmac
 import os
 import re
+from base64 import b64encode
 from collections.abc import Callable
 from hashlib import sha256
 
@@ -10,22 +11,22 @@ import standardwebhooks
 from werkzeug.sansio.request import Request as Head
 
 from argyll.model.definitions.headers import signing_key
-from argyll.model.definitions.triggers import Scheme, Webhook
+from argyll.model.definitions.triggers import Scheme, Trigger, Webhook
 from argyll.model.errors import Unauthenticated, Unavailable
 from argyll.model.values.json import Json
 from argyll.model.waiting.signals import key_text
 
 _TOLERANCE_SECONDS = 300
 _SECONDS = re.compile(rb"[0-9]{1,12}")
-_SIGNATURE_HEADERS = {
-    Scheme.STANDARD: "webhook-signature",
-    Scheme.STRIPE: "Stripe-Signature",
-    Scheme.GITHUB: "X-Hub-Signature-256",
-}
-_DELIVERY_HEADERS = {
-    Scheme.STANDARD: "webhook-id",
-    Scheme.GITHUB: "X-GitHub-Delivery",
-    Scheme.TOKEN: "Idempotency-Key",
+_SHOPIFY_IDS = ("X-Shopify-Webhook-Id", "Shopify-Webhook-Id")
+_KIND_HEADERS = {Scheme.GITHUB: ("x-github-event",), Scheme.SHOPIFY: ("x-shopify-topic", "shopify-topic")}
+
+SIGNATURE_HEADERS = {
+    Scheme.STANDARD: ("webhook-signature", "svix-signature"),
+    Scheme.STRIPE: ("Stripe-Signature",),
+    Scheme.GITHUB: ("X-Hub-Signature-256",),
+    Scheme.SHOPIFY: ("X-Shopify-Hmac-Sha256", "Shopify-Hmac-Sha256"),
+    Scheme.SLACK: ("X-Slack-Signature",),
 }
 
 
@@ -41,7 +42,7 @@ def check_head(head: Head, scheme: Scheme, secret: str) -> None:
     if scheme is Scheme.TOKEN:
         _token(head, secret, b"")
     else:
-        _header(head, _SIGNATURE_HEADERS[scheme])
+        _header(head, *SIGNATURE_HEADERS[scheme])
 
 
 def check_sender(head: Head, scheme: Scheme, secret: str, body: bytes, now: int) -> None:
@@ -52,21 +53,57 @@ def check_sender(head: Head, scheme: Scheme, secret: str, body: bytes, now: int)
         raise Unauthenticated("the signature's timestamp is not within five minutes of now")
 
 
-def delivery_id(head: Head, scheme: Scheme, secret: str, raw: bytes, body: Json) -> str | None:
-    """A signed delivery that lacks its id goes by its bytes, so that a replay of it does nothing more.
+def challenge(scheme: Scheme, body: Json) -> str | None:
+    """What Slack wants back before it accepts a URL."""
+    is_asked = scheme in (Scheme.SLACK, Scheme.TOKEN) and _field(body, "type") == "url_verification"
+    return _field(body, "challenge") if is_asked else None
 
-    Their hash is keyed, or guesses at a sensitive value could be tried against the id of the Flow.
+
+def delivery_id(head: Head, trigger: Trigger, secret: str, raw: bytes, body: Json) -> str | None:
+    """A signed delivery goes by an id that its signature covers, or else by its bytes.
+
+    Otherwise whoever has a copy could send it again under another id. The hash of the bytes is keyed, or
+    guesses at a sensitive value could be tried against the id of the Flow.
     """
-    if scheme is Scheme.STRIPE:
-        given = key_text(body.get("id")) if isinstance(body, dict) else None
-    else:
-        given = head.headers.get(_DELIVERY_HEADERS[scheme])
-    return given or (None if scheme is Scheme.TOKEN else _hex_mac(secret, b"delivery/" + raw).decode())
+    assert trigger.webhook
+    if (scheme := trigger.webhook.scheme) is Scheme.TOKEN:
+        given = _first(head, "Idempotency-Key", "X-GitHub-Delivery", *_SHOPIFY_IDS)
+        signers = [each for each, names in SIGNATURE_HEADERS.items() if _first(head, *names)]
+        if _field(body, "type") == "event_callback":
+            signers.append(Scheme.SLACK)
+        return given or next(filter(None, (_signed_id(head, each, body) for each in signers)), None)
+    # Shopify sends one order under several topics. They are several deliveries to a script that asks which.
+    script = trigger.script.text.lower()
+    kind = _first(head, *(name for name in _KIND_HEADERS.get(scheme, ()) if name in script))
+    prefix = b"delivery/" if kind is None else b"kind/" + sha256(kind.encode()).digest()
+    return _signed_id(head, scheme, body) or _hex_mac(secret, prefix + raw).decode()
+
+
+def _signed_id(head: Head, scheme: Scheme, body: Json) -> str | None:
+    match scheme:
+        case Scheme.STANDARD:
+            return head.headers.get(f"{_standard_prefix(head)}-id")
+        case Scheme.STRIPE:
+            return _field(body, "id")
+        case Scheme.SLACK:
+            return _field(body, "event_id")
+    return None
+
+
+def _field(body: Json, name: str) -> str | None:
+    return key_text(body.get(name)) if isinstance(body, dict) else None
+
+
+def _standard_prefix(head: Head) -> str:
+    """One choice for all three headers, so that the id which counts is the one that was signed."""
+    return "webhook" if head.headers.get("webhook-signature") else "svix"
 
 
 def _standard(head: Head, secret: str, body: bytes) -> None:
-    names = ("webhook-id", "webhook-timestamp", "webhook-signature")
-    headers = {name: _header(head, name).decode(errors="replace") for name in names}
+    headers = {
+        f"webhook-{name}": _header(head, f"{_standard_prefix(head)}-{name}").decode(errors="replace")
+        for name in ("id", "timestamp", "signature")
+    }
     try:
         key = signing_key(secret)
     except ValueError:
@@ -91,6 +128,18 @@ def _github(head: Head, secret: str, body: bytes) -> None:
     _insist(b"sha256=" + _hex_mac(secret, body), [_header(head, "X-Hub-Signature-256")], "signature")
 
 
+def _shopify(head: Head, secret: str, body: bytes) -> None:
+    expected = b64encode(hmac.digest(os.fsencode(secret), body, "sha256"))
+    _insist(expected, [_header(head, *SIGNATURE_HEADERS[Scheme.SHOPIFY])], "signature")
+
+
+def _slack(head: Head, secret: str, body: bytes) -> bytes:
+    timestamp = _header(head, "X-Slack-Request-Timestamp")
+    expected = b"v0=" + _hex_mac(secret, b"v0:" + timestamp + b":" + body)
+    _insist(expected, [_header(head, "X-Slack-Signature")], "signature")
+    return timestamp
+
+
 def _token(head: Head, secret: str, body: bytes) -> None:
     scheme, _, bearer = head.headers.get("Authorization", "").partition(" ")
     given = [token.encode() for token in head.args.getlist("token")]
@@ -105,15 +154,21 @@ _CHECKS: dict[Scheme, Callable[[Head, str, bytes], bytes | None]] = {
     Scheme.STANDARD: _standard,
     Scheme.STRIPE: _stripe,
     Scheme.GITHUB: _github,
+    Scheme.SHOPIFY: _shopify,
+    Scheme.SLACK: _slack,
     Scheme.TOKEN: _token,
 }
 """Each returns the timestamp that was signed, if that has yet to be checked."""
 
 
-def _header(head: Head, name: str) -> bytes:
+def _first(head: Head, *names: str) -> str | None:
+    return next(filter(None, map(head.headers.get, names)), None)
+
+
+def _header(head: Head, *names: str) -> bytes:
     """The bytes that were sent, which the server has read as Latin-1."""
-    if not (value := head.headers.get(name)):
-        raise Unauthenticated(f"the header {name} is missing")
+    if not (value := _first(head, *names)):
+        raise Unauthenticated(f"the header {names[0]} is missing")
     return value.encode("latin-1")
 
 

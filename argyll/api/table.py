@@ -215,6 +215,9 @@ _HOOKS = [
     Operation("deliver_webhook", "POST /hooks/<id>", ANYONE, "Deliver a webhook to a Trigger",
         hooks.deliver,
         view_of(Fired), raw_bodies=hooks.WEBHOOK_BODIES, refusals=(401, 422), lane=Lane.START),
+    Operation("check_webhook", "GET /hooks/<id>", ANYONE, "Check that a webhook is there; nothing runs",
+        hooks.answer_check,
+        view_of(Fired), lane=Lane.START),
 ]
 # fmt: on
 

@@ -48,7 +48,7 @@ from argyll.model.flows.state import FlowStatus
 from argyll.model.limits import Limits
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
-from argyll.model.waiting.signals import SignalRequest
+from argyll.model.waiting.signals import SignalRequest, key_text
 from argyll.schemas.answers import view_of
 from argyll.schemas.base import write
 from argyll.schemas.fields import LimitsInForce
@@ -118,16 +118,36 @@ class Triggers:
             self._metrics.refused(trigger.id, Refused(1, now, str(refusal)[:_LONGEST_REASON]))
             raise
 
-    def deliver(self, trigger: Trigger, values: JsonObject, delivery_id: str | None) -> Fired:
-        """For a sender that has been checked. Returns once the effects are committed, or the failure is."""
-        delivery_id = delivery_id or str(uuid.uuid4())
-        id = delivery_id if _PLAIN_ID.fullmatch(delivery_id) else digest(delivery_id)
-        given = TriggerInput(id, trigger.effect_id(delivery_id), values)
+    def deliver(
+        self, trigger: Trigger, values: JsonObject, delivery_id: str | None, former_id: str | None = None
+    ) -> Fired:
+        """For a sender that has been checked. Returns once the effects are committed, or the failure is.
+
+        `former_id` is what release 0.2 knew the delivery by, and named its Flow or signal after.
+        """
+        if former_id and (done := self._earlier([_delivered(trigger, values, former_id)])):
+            return next(iter(done.values()))
+        given = _delivered(trigger, values, delivery_id or str(uuid.uuid4()))
+        given = replace(given, needs_id=bool(trigger.delivery_id_site))
         try:
+            given = self._with_picked_id(trigger, given)
             return self._run(trigger, given)
         except TriggerError as error:
             self._keep(trigger, replace(given, values=_without_credentials(trigger, values)), error)
             raise
+
+    def _with_picked_id(self, trigger: Trigger, given: TriggerInput) -> TriggerInput:
+        """Under the id that the webhook's `delivery_id` script picks, if any. Raises TriggerError."""
+        if not (site := trigger.delivery_id_site):
+            return given
+        try:
+            if (picked := self._evaluate(site, given.values)) is None or picked == "":
+                return given
+            if not (id := key_text(picked)):
+                raise ScriptError("it must return a string, a number or null")
+        except ScriptError as error:
+            raise self._error("delivery_id", error, given) from None
+        return _delivered(trigger, given.values, id)
 
     # Firings
 
@@ -234,12 +254,18 @@ class Triggers:
             # Postgres takes no NUL and no lone surrogate, and no failure's id has either.
             if given := id.isprintable() and store.kept(trigger_id, id):
                 try:
-                    self._run(trigger, given)
+                    self._run(trigger, self._for_replay(trigger, given))
                     replayed += 1
                 except TriggerError as error:
                     store.record_failure(trigger_id, id, str(error))
                     failed += 1
         return Replayed(replayed, failed)
+
+    def _for_replay(self, trigger: Trigger, given: TriggerInput) -> TriggerInput:
+        """If it was `delivery_id` that failed, the sender's tries were kept apart, but are one delivery."""
+        if not given.needs_id:
+            return given
+        return replace(given, effect_id=self._with_picked_id(trigger, given).effect_id)
 
     def _keep(
         self, trigger: Trigger, given: TriggerInput, error: TriggerError, firing: Firing | None = None
@@ -314,6 +340,11 @@ class Triggers:
         return TriggerError(f"{what}: {Echoes(texts_under(names, given.values)).masked(str(error))}")
 
 
+def _delivered(trigger: Trigger, values: JsonObject, delivery_id: str) -> TriggerInput:
+    id = delivery_id if _PLAIN_ID.fullmatch(delivery_id) else digest(delivery_id)
+    return TriggerInput(id, trigger.effect_id(delivery_id), values)
+
+
 @contextmanager
 def _left_for_later(trigger: Trigger) -> Iterator[None]:
     """One firing that raises must not stop the others. It stays owed, and falls due again."""
@@ -327,7 +358,8 @@ def _left_for_later(trigger: Trigger) -> Iterator[None]:
 
 def _without_credentials(trigger: Trigger, values: JsonObject) -> JsonObject:
     """A header or query field that is named like a credential is kept only if the script names it."""
-    text = trigger.script.text
+    picker = trigger.delivery_id_site
+    text = trigger.script.text + (picker.script.text if picker else "")
     return values | {
         part: {
             name: value

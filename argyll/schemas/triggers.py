@@ -32,11 +32,16 @@ Effect: TypeAlias = Start | SignalRequest | None
 class WebhookSchema(Shape):
     scheme = Choice(Scheme, required=True)
     secret = Text(f"A reference of the form ${{{SECRET_PREFIX}NAME}}", required=True)
+    delivery_id = Object(ScriptSchema)
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Webhook:
         if not is_secret_reference(data["secret"]):  # not quoted, since it may be the secret itself
             raise mistake("secret", f"must name an environment variable, as ${{{SECRET_PREFIX}NAME}}")
+        if "delivery_id" in data and data["scheme"] is not Scheme.TOKEN:
+            raise mistake(
+                "delivery_id", "is only for the scheme token: a signed delivery goes by what is signed"
+            )
         return Webhook(**data)
 
 

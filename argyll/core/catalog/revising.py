@@ -106,6 +106,8 @@ def sites(definition: Definition) -> Iterator[tuple[str, Site]]:
         yield "selector", definition.selector_site
     elif isinstance(definition, Trigger):
         yield "script", definition.site
+        if definition.delivery_id_site:
+            yield "webhook.delivery_id", definition.delivery_id_site
 
 
 def _putting(catalog: Catalog, definition: Definition) -> Edits:

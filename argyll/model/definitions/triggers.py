@@ -16,7 +16,7 @@ MOST_EFFECTS = 100  # of one delivery or event
 MOST_FAILURES = 10_000  # that are kept for one Trigger
 FAILURES_KEPT_MS = 30 * 86_400_000
 
-_WEBHOOK_NAMES = ("body", "headers", "query")
+_WEBHOOK_NAMES = ("body", "text", "binary", "headers", "query")
 _EVENT_NAMES = ("type", "flow_id", "goals", "tags", "result", "error", "code", "attention")
 _LONGEST_ERROR = 2000
 
@@ -27,12 +27,15 @@ class Scheme(StrEnum):
     STANDARD = "standard"
     STRIPE = "stripe"
     GITHUB = "github"
+    SHOPIFY = "shopify"
+    SLACK = "slack"
     TOKEN = "token"
 
 
-class Webhook(Struct, frozen=True):
+class Webhook(Struct, frozen=True, omit_defaults=True):
     scheme: Scheme
     secret: str  # a reference, such as ${ARGYLL_SECRET_PAYMENTS}
+    delivery_id: Script | None = None  # only with `token`
 
     @property
     def variable(self) -> str:
@@ -76,6 +79,11 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     def site(self) -> Site:
         return Site(self.script, Use.TRIGGER, _WEBHOOK_NAMES if self.webhook else _EVENT_NAMES)
 
+    @property
+    def delivery_id_site(self) -> Site | None:
+        script = self.webhook and self.webhook.delivery_id
+        return Site(script, Use.TRIGGER, _WEBHOOK_NAMES) if script else None
+
     def effect_id(self, *cause: str | int) -> str:
         """The id of the Flow or signal that one delivery or event leads to. It is at most 193 long."""
         return f"{self.id[:160]}-{digest(self.id, *cause)[:32]}"
@@ -96,6 +104,7 @@ class TriggerInput(Struct, frozen=True, omit_defaults=True):
     effect_id: str
     values: JsonObject  # what the script sees
     chain: tuple[str, ...] = ()  # of any Flow that it starts
+    needs_id: bool = False  # the webhook's `delivery_id` script has yet to pick one
 
     def id_in_list(self, place: int) -> str:
         """Takes the place of `effect_id` when the script returns a list."""
