@@ -188,10 +188,10 @@ def _of_rabbitmq(parts: SplitResult) -> _Address:
     options: dict[str, Any] = {"login_method": query.get("login_method")}
     if parts.scheme == "amqps" or any(name.startswith("ssl") for name in query):
         tls = redis_urls.with_verification(query)
-        options["ssl"] = {name.removeprefix("ssl_"): tls.get(name) for name in _TLS_FILES} | {
-            "cert_reqs": ssl.CERT_NONE if tls["ssl_cert_reqs"] == "none" else ssl.CERT_REQUIRED,
-            "server_hostname": parts.hostname if tls["ssl_check_hostname"] == "true" else None,
-        }
+        options["ssl"] = {name.removeprefix("ssl_"): tls.get(name) for name in _TLS_FILES}
+        if tls["ssl_check_hostname"] == "true":
+            options["ssl"]["server_hostname"] = parts.hostname
+        options["ssl"]["cert_reqs"] = ssl.CERT_NONE if tls["ssl_cert_reqs"] == "none" else ssl.CERT_REQUIRED
     return _Address(f"{parts.scheme}://{parts.netloc}{parts.path}".replace(";", "%3B"), options)
 
 

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial, reduce
+from inspect import signature
 from operator import getitem
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -116,8 +117,7 @@ class Adapter:
         if is_own_class(self._annotation) and isinstance(value, self._annotation):
             return value
         try:
-            # A model that revalidates its instances finds their fields by name, whatever their aliases.
-            return self._checker.validate_python((value,), by_name=True)[0]
+            return self._check((value,))[0]
         except self._invalid as error:
             if any(each["type"] == "json_type" for each in error.errors()):  # a `Json` that is parsed already
                 self.read(self.write(value))
@@ -125,12 +125,14 @@ class Adapter:
             raise _mismatch(error, skipped=1) from None
 
     @cached_property
-    def _checker(self) -> Any:
+    def _check(self) -> Callable[[Any], Any]:
         """Nothing has checked a plain dataclass's fields yet. It takes its config from what holds it."""
         import pydantic
 
         holder = tuple[self._annotation]  # type: ignore[name-defined]
-        return pydantic.TypeAdapter(holder, config={"revalidate_instances": "always"})
+        validate = pydantic.TypeAdapter(holder, config={"revalidate_instances": "always"}).validate_python
+        # A model that revalidates its instances must find their fields by name, which 2.11 first allows.
+        return partial(validate, by_name=True) if "by_name" in signature(validate).parameters else validate
 
     def write(self, value: Any) -> Json:
         from pydantic_core import PydanticSerializationError
@@ -246,7 +248,11 @@ def _as_text(value: Json) -> str:
 def _fields_of(kind: Any) -> dict[str, Any]:
     if not isinstance(kind, type):
         return {}
-    return getattr(kind, "__pydantic_fields__", None) or _plain_fields(kind)
+    return (
+        getattr(kind, "model_fields", None)
+        or getattr(kind, "__pydantic_fields__", None)
+        or _plain_fields(kind)
+    )
 
 
 @cache

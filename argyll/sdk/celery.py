@@ -161,7 +161,7 @@ class _UnknownArguments(Mapping[str, Any]):
         return 1  # Celery would replace an empty one
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self[""])
+        yield self[""]
 
     def __getitem__(self, name: str) -> Any:
         raise DefinitionError(
