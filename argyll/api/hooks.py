@@ -39,7 +39,9 @@ async def call_back(engine: UseCases, request: Request, action: Action) -> None:
         if not isinstance(json := _json(request, body), dict):
             raise Invalid("the body must be a JSON object, or empty")
         problem = body if head.mimetype == _PROBLEM else None
-        posted = Posted(json, problem, signature, "late" in head.args, **request.query)
+        posted = Posted(
+            json, problem, signature, "late" in head.args, head.content_type or "", **request.query
+        )
         engine.flows.callback(flow_id, step_id, token, action, posted, addressee)
 
     await request.run(report, step_id)

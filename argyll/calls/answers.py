@@ -10,17 +10,15 @@
 For an action with a `response` script, that meaning comes along with the whole answer.
 """
 
-import codecs
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.message import Message
 from email.utils import parsedate_to_datetime
 from functools import partial
-from http import HTTPStatus
 from math import ceil
 
 from msgspec.structs import replace
+from werkzeug.http import parse_options_header
 
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
@@ -29,6 +27,7 @@ from argyll.model.definitions.steps import Mode
 from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, JsonObject, dumps, parse
+from argyll.model.values.texts import charset_in, decode, is_blank, json_source, text_or_base64
 
 ERROR_CHARACTERS = 1000
 
@@ -36,14 +35,15 @@ _MEMBER_CHARACTERS = 600
 _STANDARD_MEMBERS = frozenset({"type", "title", "status", "detail", "instance"})
 _HOUR = 3600
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
-_WEB_PAGE = re.compile(rb"<!doctype html|<html", re.IGNORECASE)
+_LINK = re.compile(r'<([^<>]*)>((?:[^,"]|"(?:[^"\\]|\\.)*+")*+)')
+_WEB_PAGE = re.compile(r"<!doctype html|<html", re.IGNORECASE)
 
 
 def judge(
-    call: Call, url: str, answer: Answer, max_depth: int, redactor: Redactor, has_token: bool
+    call: Call, url: str, answer: Answer, max_depth: int, redactor: Redactor, refuses_token: bool
 ) -> Result:
-    """`has_token` is for a call that carried a Connection's access token."""
-    if has_token and answer.status == HTTPStatus.UNAUTHORIZED and not call.token_refused_at:
+    """`refuses_token` is for a status that says that a Connection's access token is no longer good."""
+    if refuses_token and not call.token_refused_at:
         return replace(refusal(answer, redactor), stale_token=True)
     if not call.http.response:
         return _meaning(call, answer, max_depth, redactor)
@@ -51,11 +51,13 @@ def judge(
     for name, value in answer.headers.items():
         name = name.lower()
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    body = _json_or_text(answer.body, headers.get("content-type", ""), max_depth)
+    body, binary = _for_script(answer, max_depth)
     is_read = isinstance(body, dict) and 200 <= answer.status < 300  # so that it is not parsed twice
     usual = Success(body) if is_read else _meaning(call, answer, max_depth, redactor)
     assert not isinstance(usual, Accepted)
-    return Response(url, answer.status, headers, body, usual, redactor.secrets)
+    return Response(
+        url, answer.status, headers, body, usual, redactor.secrets, _links(headers.get("link", "")), binary
+    )
 
 
 def _meaning(
@@ -66,31 +68,40 @@ def _meaning(
     if call.http.mode is Mode.ASYNC:
         return Accepted()
     if call.action is Action.INVOKE:
-        return _outputs(answer.body, max_depth, redactor)
+        return _outputs(answer, max_depth, redactor)
     # The type alone would not do, since some frameworks call any text HTML.
-    if _media_type(answer) == "text/html" and _WEB_PAGE.search(answer.body):
+    if _media_type(answer) == "text/html" and _WEB_PAGE.search(_quoted(answer.body, _type(answer))):
         return FailedAttempt(
-            f"the response is a web page: {problem_text(answer.body, redactor)}", in_doubt=True
+            f"the response is a web page: {problem_text(answer.body, redactor, _type(answer))}", in_doubt=True
         )
     return Success({})
 
 
+def _type(answer: Answer) -> str:
+    return answer.headers.get("Content-Type", "")
+
+
 def _media_type(answer: Answer) -> str:
-    return answer.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    return _type(answer).partition(";")[0].strip().lower()
 
 
-def problem_text(body: bytes, redactor: Redactor | None = None) -> str:
+def problem_text(body: bytes, redactor: Redactor | None = None, content_type: str = "") -> str:
     """A problem's detail or else its title, then its further members. Of anything else, the start."""
     answer = None
     with suppress(Invalid):
-        answer = parse(body, Limits().json_depth)
+        answer = parse(json_source(body, content_type), Limits().json_depth)
     # Always before a cut, or half a secret could stay.
     redact = partial((redactor or Redactor()).error, answer=answer)
-    summary, further = _stated_problem(answer) or (body.decode("utf-8-sig", "replace"), {})
+    summary, further = _stated_problem(answer) or (_quoted(body, content_type), {})
     if not further:
         return shorten(redact(summary))
     members = shorten(redact(dumps(further)), _MEMBER_CHARACTERS)
     return f"{shorten(redact(summary), ERROR_CHARACTERS - len(members) - 1)} {members}"
+
+
+def _quoted(body: bytes, content_type: str) -> str:
+    """A byte that is not of the charset is shown as an escape."""
+    return decode(body, charset_in(content_type), "backslashreplace")
 
 
 def shorten(text: str, characters: int = ERROR_CHARACTERS) -> str:
@@ -99,7 +110,7 @@ def shorten(text: str, characters: int = ERROR_CHARACTERS) -> str:
 
 
 def refusal(answer: Answer, redactor: Redactor) -> FailedAttempt:
-    problem = problem_text(answer.body, redactor)
+    problem = problem_text(answer.body, redactor, _type(answer))
     error = f"HTTP {answer.status}: {problem}" if problem else f"HTTP {answer.status}"
     header = answer.headers.get("Retry-After")
     return FailedAttempt(
@@ -110,30 +121,38 @@ def refusal(answer: Answer, redactor: Redactor) -> FailedAttempt:
     )
 
 
-def _json_or_text(body: bytes, content_type: str, max_depth: int) -> Json:
-    if not body.removeprefix(codecs.BOM_UTF8).strip():
-        return None
+def _links(header: str) -> dict[str, str]:
+    """The first URL of each relation, as it came. aiohttp's own `links` would encode it anew."""
+    links: dict[str, str] = {}
+    for url, options in _LINK.findall(header):
+        _, named = parse_options_header("link" + "=".join(part.strip() for part in options.split("=")))
+        for relation in named.get("rel", "").lower().split():
+            links.setdefault(relation, url.strip())
+    return links
+
+
+def _for_script(answer: Answer, max_depth: int) -> tuple[Json, bool]:
+    """The body, and whether it is base64."""
+    if is_blank(source := json_source(answer.body, _type(answer))):
+        return None, False
     with suppress(Invalid):
-        return parse(body, max_depth)
-    described = Message()
-    described["Content-Type"] = content_type
-    with suppress(LookupError, ValueError):
-        return body.decode(described.get_content_charset("utf-8"), "replace").removeprefix("\ufeff")
-    return body.decode("utf-8-sig", "replace")
+        return parse(source, max_depth), False
+    return text_or_base64(answer.body, _type(answer))
 
 
-def _outputs(body: bytes, max_depth: int, redactor: Redactor) -> Success | FailedAttempt:
-    if not body.removeprefix(codecs.BOM_UTF8).strip():
+def _outputs(answer: Answer, max_depth: int, redactor: Redactor) -> Success | FailedAttempt:
+    if is_blank(source := json_source(answer.body, _type(answer))):
         return Success({})
     try:
-        value = parse(body, max_depth)
+        value = parse(source, max_depth)
     except Invalid as error:
         return FailedAttempt(f"the response is {error}", in_doubt=True)
     if value is None:
         return Success({})
     if not isinstance(value, dict):
         return FailedAttempt(
-            f"the response is not a JSON object: {problem_text(body, redactor)}", in_doubt=True
+            f"the response is not a JSON object: {problem_text(answer.body, redactor, _type(answer))}",
+            in_doubt=True,
         )
     return Success(value, redactor.secrets)
 

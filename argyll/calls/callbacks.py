@@ -13,6 +13,7 @@ class Posted(NamedTuple):
     problem: bytes | None  # the body as it came, if it reports a problem
     signature: str | None
     late: bool  # it answers a second compensation
+    content_type: str = ""
     retry: bool = False  # its problem ends only the attempt
     attempt: int | None = None  # which one
     progress: bool = False  # the attempt goes on
@@ -21,7 +22,7 @@ class Posted(NamedTuple):
     def result(self, redactor: Redactor) -> Success | FailedAttempt:
         if self.problem is None:
             return Success(self.json, redactor.secrets)
-        text = problem_text(self.problem, redactor) or "the service reported a problem"
+        text = problem_text(self.problem, redactor, self.content_type) or "the service reported a problem"
         status = self.json.get("status", 0)
         if status in range(300, 600):
             return FailedAttempt(f"HTTP {status}: {text}", int(status), is_problem=True)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from http import HTTPStatus
 
 from msgspec.structs import replace
 
@@ -111,12 +110,11 @@ class Caller:
 
     def _drop_token(self, credentials: Credentials | None, status: int | None) -> bool:
         """If the status is the refusal of an access token."""
-        if not (credentials and status == HTTPStatus.UNAUTHORIZED):
+        oauth2, token = (credentials.connection.oauth2, credentials.token) if credentials else (None, None)
+        if not (oauth2 and token and oauth2.is_refusal(status)):
             return False
-        oauth2, token = credentials.connection.oauth2, credentials.token
-        if oauth2 and token:
-            self.tokens.drop(oauth2, token)
-        return bool(token)
+        self.tokens.drop(oauth2, token)
+        return True
 
     async def _attempt(
         self,
@@ -132,11 +130,11 @@ class Caller:
         else:
             has_outputs = call.action is Action.INVOKE and call.http.mode is Mode.SYNC
             answer = await self._transport.exchange(request, timeout_ms, limit if has_outputs else None)
-        url, had_token = (
+        url, refuses_token = (
             request.route.service.origin + request.target,
             self._drop_token(credentials, answer.status),
         )
-        judge = partial(answers.judge, call, url, answer, self._limits.json_depth, redactor, had_token)
+        judge = partial(answers.judge, call, url, answer, self._limits.json_depth, redactor, refuses_token)
         return await asyncio.to_thread(judge) if len(answer.body) > _LARGE_BYTES else judge()
 
     def _request(self, call: Call, reserved: Iterable[str] = ()) -> Request:
@@ -144,14 +142,17 @@ class Caller:
         endpoint = expand(call.http.endpoint, call.placeholders)
         route, target = self._transport.locate(contents.url(call, endpoint))
         headers = _USUAL_HEADERS | contents.engine_headers(call)
-        body, content_type = contents.body(call)
-        headers = self._headers(route, headers | content_type, call.headers)
+        if body := contents.body(call):
+            headers["Content-Type"] = body.type
+        headers = self._headers(route, headers, call.headers)
         if call.shaped:
             logins = {"authorization"} if route.service.credentials else set()
             headers = contents.with_script_headers(
                 call, headers, {*logins, *reserved, *(name.lower() for name, _ in call.headers)}
             )
-        return Request(call.http.method, route, target, headers, body)
+        return Request(
+            call.http.method, route, target, headers, contents.encoded(body, headers) if body else None
+        )
 
     def _headers(
         self, route: Route, ours: dict[str, str], steps: Sequence[tuple[str, str]]

@@ -1,11 +1,13 @@
 """Where a Call goes and what it carries, once its `request` script and any follow are taken into account."""
 
 from argyll.calls import trace_context
-from argyll.model.calls.attempts import Call
+from argyll.model.calls.attempts import Body, Call
+from argyll.model.calls.shaping import PLAIN_TEXT
 from argyll.model.definitions.headers import merged
 from argyll.model.definitions.templates import at_same_origin
 from argyll.model.errors import Invalid
 from argyll.model.values.json import dumps
+from argyll.model.values.texts import charset_in
 
 
 def url(call: Call, endpoint: str) -> str:
@@ -35,13 +37,22 @@ def engine_headers(call: Call) -> dict[str, str]:
     return headers
 
 
-def body(call: Call) -> tuple[bytes | None, dict[str, str]]:
-    """The body, and the header that gives its type."""
-    if call.shaped is None and call.http.method.has_body:
-        return dumps(call.body).encode(), {"Content-Type": "application/json"}
-    if call.shaped and call.shaped.body:
-        return call.shaped.body.text.encode(), {"Content-Type": call.shaped.body.type}
-    return None, {}
+def body(call: Call) -> Body | None:
+    if call.follow:
+        return call.follow.body
+    if call.shaped:
+        return call.shaped.body
+    return Body("application/json", dumps(call.body)) if call.http.method.has_body else None
+
+
+def encoded(body: Body, headers: dict[str, str]) -> bytes:
+    """Text is sent in the charset that its header declares. JSON and forms are ASCII already."""
+    declared = (charset_in(value) for name, value in headers.items() if name.lower() == "content-type")
+    charset = (body.type == PLAIN_TEXT and next(declared, None)) or "utf-8"
+    try:
+        return body.text.encode(charset)
+    except UnicodeEncodeError:
+        raise Invalid(f"request: the text has a character that {charset} cannot carry") from None
 
 
 def with_script_headers(call: Call, headers: dict[str, str], reserved: set[str]) -> dict[str, str]:

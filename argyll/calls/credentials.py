@@ -37,6 +37,7 @@ class Credentials(NamedTuple):
         """Those that an answer could echo. The service may be the one that issues the tokens."""
         oauth2 = self.connection.oauth2
         references = [("", each) for each in (self.connection.sign, oauth2 and oauth2.client_secret) if each]
+        references += oauth2.params if oauth2 else ()
         return secrets_in(references, environ) + ([self.token] if self.token else [])
 
     def with_token(self, request: Request) -> Request:

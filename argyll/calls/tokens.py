@@ -12,11 +12,12 @@ from urllib.parse import quote, urlencode
 
 from argyll.calls.transport import Answer, Request, Transport, Unanswered, Unreadable
 from argyll.model.definitions.connections import BASIC, OAuth2
-from argyll.model.definitions.headers import fill_in
+from argyll.model.definitions.headers import fill_in, resolve
 from argyll.model.definitions.steps import Method
 from argyll.model.definitions.templates import expand
 from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, JsonObject, parse
+from argyll.model.values.texts import json_source
 
 _TIMEOUT_MS = 10_000
 _ANSWER_BYTES = 64 * 1024
@@ -94,6 +95,7 @@ class Tokens:
         id, secret = (fill_in(each, self._environ) for each in (oauth2.client_id, oauth2.client_secret))
         headers = {**self._headers, "Content-Type": "application/x-www-form-urlencoded"}
         form = {"grant_type": "client_credentials"} | ({"scope": oauth2.scope} if oauth2.scope else {})
+        form |= resolve(oauth2.params, self._environ)
         if oauth2.style == BASIC:
             login = f"{quote(id, safe='')}:{quote(secret, safe='')}"  # as section 2.3.1 asks
             headers["Authorization"] = f"Basic {b64encode(login.encode()).decode()}"
@@ -104,19 +106,19 @@ class Tokens:
 
 def _read(answer: Answer) -> tuple[str, float]:
     """The token, and for how many seconds it is good."""
-    fields = _fields(answer.body)
+    fields = _fields(json_source(answer.body, answer.headers.get("Content-Type", "")))
     if not 200 <= answer.status < 300:
         code = f" ({fields['error']})" if fields.get("error") in _ERROR_CODES else ""
         raise NoToken(f"the token endpoint answered HTTP {answer.status}{code}")
     token = fields.get("access_token")
     if not (isinstance(token, str) and _TOKEN.fullmatch(token)):
         raise NoToken("the token endpoint's answer is not a JSON object with a usable access_token")
-    if str(fields.get("token_type") or "bearer").lower() != "bearer":
+    if "bearer" not in str(fields.get("token_type") or "bearer").lower():
         raise NoToken("the token endpoint's token_type is not Bearer")
     return token, _seconds(fields.get("expires_in"))
 
 
-def _fields(body: bytes) -> JsonObject:
+def _fields(body: bytes | str) -> JsonObject:
     with suppress(Invalid):
         if isinstance(fields := parse(body, _ANSWER_DEPTH), dict):
             return fields

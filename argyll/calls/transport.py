@@ -27,6 +27,7 @@ ERROR_BODY_BYTES = 64 * 1024
 IDLE_SECONDS = 1.5
 
 _CHUNK_BYTES = 64 * 1024
+_MOST_HEADERS = 1000
 _DRAIN_SECONDS = 0.1
 _CLOCK_STEP_MS = 2  # the loop's clock is coarse, and a call must not be given up early
 _URL = re.compile(r"([^/]*//[^/?]*)/?(.*)")
@@ -156,6 +157,7 @@ class Transport:
             timeout=aiohttp.ClientTimeout(),
             middlewares=(_send_once,),
             read_bufsize=_CHUNK_BYTES,
+            max_headers=_MOST_HEADERS,
             max_line_size=_CHUNK_BYTES,
             max_field_size=_CHUNK_BYTES,
         )

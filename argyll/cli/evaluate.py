@@ -25,7 +25,15 @@ _USES = (
     "response",
     "trigger",
 )
-_EMPTY_ANSWER: JsonObject = {"status": 200, "headers": {}, "body": None, "inputs": {}, "state": None}
+_EMPTY_ANSWER: JsonObject = {
+    "status": 200,
+    "headers": {},
+    "body": None,
+    "inputs": {},
+    "state": None,
+    "links": {},
+    "binary": False,
+}
 
 
 @click.command("eval")

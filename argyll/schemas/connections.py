@@ -28,6 +28,7 @@ from argyll.schemas.fields import (
     Instant,
     Map,
     Object,
+    SetOf,
     Text,
     Whole,
 )
@@ -43,6 +44,8 @@ class OAuth2Schema(Shape):
     client_secret = Text(f"A reference of the form {_REFERENCE}", required=True)
     scope = Text("Scopes, with spaces between them")
     style = Choice((BASIC, BODY), "Where the id and the secret are sent; basic by default")
+    params = Map(Text(), f"More fields of the request for a token; a value may hold {_REFERENCE}")
+    renew_on = SetOf(Whole(least=400, most=499), "Statuses besides 401 that call for a new token")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> OAuth2:
@@ -56,11 +59,13 @@ class OAuth2Schema(Shape):
             raise mistake(
                 "token_url", "cannot have a user or password: those are client_id and client_secret"
             )
-        return OAuth2(scope=data.pop("scope", None) or None, **data)
+        params = _sorted_params(data.pop("params", {}))
+        return OAuth2(scope=data.pop("scope", None) or None, params=params, **data)
 
     @pre_dump
     def _take_apart(self, oauth2: OAuth2, **_: Any) -> JsonObject:
-        return parts(oauth2) | {"style": None if oauth2.style == BASIC else oauth2.style}
+        style = None if oauth2.style == BASIC else oauth2.style
+        return parts(oauth2) | {"style": style, "params": shown_headers(oauth2.params)}
 
 
 class RateSchema(Built):
@@ -121,6 +126,17 @@ def _parts(connection: Connection) -> JsonObject:
         "base_url": shown_url(connection.base_url),
         "headers": shown_headers(connection.headers),
     }
+
+
+def _sorted_params(params: dict[str, str]) -> tuple[tuple[str, str], ...]:
+    for name, value in params.items():
+        if name in ("grant_type", "client_id", "client_secret", "scope"):
+            raise mistake("params", f"cannot set {name}, which oauth2 sends by itself")
+        if not (name and name.isprintable() and is_template(value)):
+            raise mistake("params", f"must be printable, and may use ${{...}} only as {_REFERENCE}")
+        with at("params"):
+            check_is_not_hidden(value)
+    return tuple(sorted(params.items()))
 
 
 def _check_idempotency_header(name: str, headers: tuple[tuple[str, str], ...]) -> None:

@@ -87,11 +87,12 @@ class Services:
             if not call.webhook_url:
                 return Success(response or {})
             response = Response()
-        return self._judge(call, url, response, has_token=bool(token))
+        oauth2 = connection.oauth2 if connection else None
+        return self._judge(call, url, response, bool(oauth2 and oauth2.is_refusal(response.status)))
 
-    def _judge(self, call: Call, url: str, response: Response, has_token: bool = False) -> Result:
+    def _judge(self, call: Call, url: str, response: Response, refuses_token: bool = False) -> Result:
         redactor = Redactor(sensitive=call.sensitive)
-        return answers.judge(call, url, _as_http(response), self._limits.json_depth, redactor, has_token)
+        return answers.judge(call, url, _as_http(response), self._limits.json_depth, redactor, refuses_token)
 
     def _run_task(self, attempt: Attempt, name: str) -> Result:
         """Its result is given at once, as if its callback had overtaken the broker's answer."""

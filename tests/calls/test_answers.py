@@ -160,7 +160,7 @@ def test_a_retry_after_date_counts_from_now(caller, serve):
         (b'{"title":"No","status":400,"errors":{"zip":["blank"]}}', 'No {"errors":{"zip":["blank"]}}'),
         (b'{"title":"No","detail":["zip"]}', 'No {"detail":["zip"]}'),
         (b'{"title":"' + b"x" * 5000 + b'","code":7}', "x" * 986 + '... {"code":7}'),
-        (b"bad \xff\n", "bad \ufffd"),
+        (b"bad \xff\n", "bad \\xff"),
         (b"", ""),
         (b"[" * 5000, "[" * 997 + "..."),
         (b'{"detail":"' + b"x" * 5000 + b'"}', "x" * 997 + "..."),

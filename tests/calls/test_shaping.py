@@ -164,16 +164,46 @@ def judged(caller_with, serve):
 @pytest.mark.parametrize("status", [200, 302, 404, 500])
 @pytest.mark.parametrize(
     ("content", "body"),
-    [(b"[1]", [1]), (b"false", False), (b"a,b", "a,b"), (b"\xff", "\ufffd"), (b"", None), (b" \n", None)],
+    [(b"[1]", [1]), (b"false", False), (b"a,b", "a,b"), (b"\xff", "/w=="), (b"", None), (b" \n", None)],
 )
 def test_the_body_is_json_of_any_type_or_else_text(judged, status, content, body):
     response = judged(answer(content, status))
     assert (response.status, response.body) == (status, body)
 
 
-@pytest.mark.parametrize(("charset", "text"), [("latin-1", "é"), ("unknown", "\ufffd"), ("idna", "\ufffd")])
-def test_text_is_read_in_its_charset(judged, charset, text):
-    assert judged(answer(b"\xe9", 200, f"Content-Type: text/csv; charset={charset}")).body == text
+@pytest.mark.parametrize(
+    ("content", "type", "body", "binary"),
+    [
+        (b"\xe9", "text/csv; charset=latin-1", "é", False),
+        (b'{"a": "\x80"}', 'application/json; Charset="windows-1252"', {"a": "€"}, False),
+        ("\ufeffé".encode("utf-16-be"), "text/csv; charset=utf-8", "é", False),
+        ("<a/>".encode("utf-16-be"), "text/xml; charset=utf-16", "<a/>", False),
+        ("[1]".encode("utf-16-le"), "application/json", [1], False),
+        (b"<svg/>", "image/svg+xml", "<svg/>", False),
+        (b"\xe9", "text/csv; charset=unknown", "6Q==", True),
+        (b"\xe9", "text/csv; charset=unicode_escape", "6Q==", True),
+        (b"\xe9", "image/png; charset=latin-1", "6Q==", True),
+        (b"%PDF", "application/pdf", "JVBERg==", True),
+        (b"a\0", "application/octet-stream", "YQA=", True),
+    ],
+)
+def test_a_body_is_read_in_its_charset_or_kept_whole(judged, content, type, body, binary):
+    response = judged(answer(content, 200, f"Content-Type: {type}"))
+    assert (response.body, response.binary) == (body, binary)
+
+
+def test_outputs_and_errors_are_read_in_their_charset_too(caller, serve):
+    latin = "Content-Type: application/json; charset=latin-1"
+    service = serve(answer(b'{"a": "\xe9"}', 200, latin), answer(b'{"title": "\xe9"}', 400, latin))
+    success, refusal = (caller.perform(call(service.url), PATIENT) for _ in range(2))
+    assert (success.response, refusal.error) == ({"a": "é"}, "HTTP 400: é")
+
+
+def test_links_come_by_relation_and_as_they_were_sent_among_many_headers(judged):
+    first = 'Link: </p;v=1?a=1,2&b=%7e>; title="a=b, <c>; rel=up"; REL="Next last", <x>; rel=next'
+    response = judged(answer(b"", 200, first, "Link: <y> ; rel = prev, <z>", *["A: b"] * 900))
+    url = "/p;v=1?a=1,2&b=%7e"
+    assert response.links == {"next": url, "last": url, "prev": "y"}
 
 
 def test_headers_are_in_lower_case_and_the_secrets_come_along(judged):

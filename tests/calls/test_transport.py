@@ -75,7 +75,7 @@ def test_a_host_name_is_looked_up(caller, serve):
         (b"", "closed before an answer"),
         (b"\0\xff garbage\r\n", "not HTTP"),
         (b"HTTP/1.1 200 OK\r\nContent-Ty", "closed before an answer"),
-        (b"HTTP/1.1 200 OK\r\n" + b"A: b\r\n" * 200, "headers"),
+        (b"HTTP/1.1 200 OK\r\n" + b"A: b\r\n" * 1100, "headers"),
         (answer(b'{"a":1}')[:-2], "broke off"),
         (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n", "broke off"),
     ],

@@ -60,7 +60,7 @@ def test_the_reference_s_step_finds_a_customer_or_none(tmp_path):
 
 def test_values_are_encoded_as_the_reference_shows():
     examples = re.findall(r"^\| `(\{(?:form|query):.*)` \| `(.*)` \|$", REFERENCE.read_text(), re.MULTILINE)
-    assert len(examples) == 3
+    assert len(examples) == 4
     for text, encoded in examples:
         result = Sandbox(script("try", f"{{it: {text}}}", gives=["it"])).run("try").result["it"]
         shaped = read_request(result, 1000)

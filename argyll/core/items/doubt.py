@@ -47,7 +47,7 @@ def _leaves_doubt(attempt: FailedAttempt) -> bool:
 
 
 def _ends_doubt(item: Item, attempt: FailedAttempt, is_last_word: bool) -> bool:
-    if item.is_following:  # to refuse a GET says nothing of the work that the first request began
+    if item.is_following:  # to refuse a follow says nothing of the work that the first request began
         return is_last_word
     if item.action is Action.COMPENSATE and item.undo.fresh_key:
         return False  # it may be refused just because an earlier key did undo the work

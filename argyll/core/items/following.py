@@ -1,4 +1,4 @@
-"""Invocations and compensations that go on with a GET, because their `response` script said `follow`."""
+"""Invocations and compensations that go on, because their `response` script said `follow`."""
 
 from argyll.core.items import parallelism, settling
 from argyll.core.state.transition import Transition

@@ -80,8 +80,14 @@ def shape(t: Transition, item: Item) -> Shaped | None:
         raise ScriptError(f"the header {taken[0]} cannot be set: the step's http.headers sets it")
     if not item.is_following:
         return shaped
-    # Headers may say whose job it is. A follow has its own query, and no body for a header to describe.
-    kept = {name: value for name, value in shaped.headers.items() if not name.lower().startswith("content-")}
+    # Headers may say whose job it is. A follow has its own query and body, which may be of the same kind.
+    body = item.current.follow and item.current.follow.body
+    is_alike = body and (not shaped.body or shaped.body.type == body.type)
+    kept = {
+        name: value
+        for name, value in shaped.headers.items()
+        if not name.lower().startswith("content-") or (is_alike and name.lower() == "content-type")
+    }
     return Shaped(headers=kept)
 
 

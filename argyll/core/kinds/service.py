@@ -138,8 +138,10 @@ def _action(flow: Flow, item: Item) -> HttpAction:
     http = _http(flow.definition(item))
     action = http.invoke if item.action is Action.INVOKE else http.compensate
     assert action
+    if not (item.is_following and (follow := item.current.follow)):
+        return action
     # A retry takes today's definition, which may have become async since the follow began.
-    return replace(action, method=Method.GET, mode=Mode.SYNC) if item.is_following else action
+    return replace(action, method=Method.POST if follow.body else Method.GET, mode=Mode.SYNC)
 
 
 def _awaited(flow: Flow, item: Item) -> WaitKind:

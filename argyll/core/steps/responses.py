@@ -27,7 +27,7 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
     try:
         verdict = _verdict(t, item, report, response)
     except (ScriptError, Invalid) as error:
-        problem = outputs.unquoted(t, item.step, [response.body, response.headers], error)
+        problem = outputs.unquoted(t, item.step, [response.body, response.headers, response.links], error)
         attempt = _failed(f"response: {problem} (the answer was HTTP {response.status})", response)
         if is_throttled:
             attempts.failed(t, item, attempt)
@@ -48,9 +48,10 @@ def judge(t: Transition, report: Ended, response: Response) -> None:
             attempt = _failed(text, response)
             doubt.note(item, attempt, is_last_word=attempt.status is None)
             settling.fail_action(t, item, Failure(Code.REFUSED, text, status=attempt.status))
-        case GoOn(target, after, state):
+        case GoOn(target, after, state, body=body):
             last = item.current.follow or Follow(target)
-            following.schedule(t, item, Follow(target, state, last.count + 1, last.resumed), after)
+            follow = Follow(target, state, last.count + 1, last.resumed, last.number + 1, body)
+            following.schedule(t, item, follow, after)
 
 
 def _take_only_success(t: Transition, item: Item, report: Ended, response: Response) -> None:
@@ -74,13 +75,17 @@ def _verdict(t: Transition, item: Item, report: Ended, response: Response) -> Ve
     else:
         site, action = t.flow.definition(item).undo_response_site, item.undo
         inputs = inputs | requests.to_undo(t, item, inputs)[1]
+    # Every follow is in doubt. Only a POST that is sent again can meet the service at work on its own key.
+    may_be_busy = not (follow := report.follow) or (follow.body and (action.retries or not follow.count))
     # A person may have had the work undone with another definition since this attempt was sent.
-    if not site or (backoff.is_at_work(response.status, action.in_doubt) and not report.follow):
+    if not site or (backoff.is_at_work(response.status, action.in_doubt) and may_be_busy):
         return None
     values = {
         "status": response.status,
         "headers": response.headers,
+        "links": response.links,
         "body": response.body,
+        "binary": response.binary,
         "inputs": inputs,
         "state": report.follow.state if report.follow else None,
     }
@@ -92,7 +97,7 @@ def _verdict(t: Transition, item: Item, report: Ended, response: Response) -> Ve
     verdict = read_verdict(t.world.evaluate(site, values), t.world.policy.limits.body_bytes, masked)
     if isinstance(verdict, GoOn):
         target = with_query(follow_target(response.url, verdict.url), verdict.query)
-        return GoOn(target, verdict.after, verdict.state)
+        return replace(verdict, url=target)
     return verdict
 
 

@@ -29,12 +29,14 @@ class Shaped(Struct, frozen=True):
 
 
 class Follow(Struct, frozen=True, omit_defaults=True):
-    """The GET with which an invocation or a compensation goes on. It is stored in its Work Item."""
+    """The request with which an invocation or a compensation goes on. It is stored in its Work Item."""
 
     target: str  # the path and query; the scheme, host and port are always the endpoint's
     state: Json = None
     count: int = 0  # how many follows the script has asked for in this Flow
     resumed: bool = False  # the first request was sent by an earlier Flow
+    number: int = 0  # for its key. Unlike `count` it never starts again, or a key would be used twice
+    body: Body | None = None  # with one it is a POST, and otherwise a GET
 
 
 class TraceContext(Struct, frozen=True):
@@ -78,7 +80,7 @@ class Call(Struct, frozen=True):
     late: bool = False  # a second compensation, of a success that was reported after the first
     fresh_key: int = 0  # the number of a compensation's key, if a person asked for a new one
     shaped: Shaped | None = None
-    follow: Follow | None = None  # the method in `http` is then GET
+    follow: Follow | None = None  # the method in `http` is then the follow's
     attempt: int = 1
     task: TaskMessage | None = None  # `http` then has no endpoint
     sensitive: SensitiveInCall | None = None  # None in a Flow with no sensitive names
@@ -87,6 +89,11 @@ class Call(Struct, frozen=True):
 
     @property
     def idempotency_key(self) -> str:
+        """A follow has its own, or the provider would give it the first request's answer again."""
+        return f"{self._first_key}:follow:{self.follow.number}" if self.follow else self._first_key
+
+    @property
+    def _first_key(self) -> str:
         if self.action is Action.INVOKE:
             return self.token
         if self.fresh_key:
@@ -111,7 +118,7 @@ class FailedAttempt(Struct, frozen=True):
     unanswered: bool = False  # a transport error or a timeout, which is worth a retry
     retry_after: int | None = None  # milliseconds, if the answer had that header
     in_doubt: bool = False  # without a status: the service may have done the work
-    stale_token: bool = False  # a first 401 to a Connection's access token
+    stale_token: bool = False  # a first refusal of a Connection's access token
     is_problem: bool = False  # by its media type, so the service itself is speaking and not a router
 
 
@@ -124,6 +131,8 @@ class Response(Struct, frozen=True):
     body: Json  # text if it is not JSON, and None if it is empty
     usual: Success | FailedAttempt  # what it means without a script
     secrets: Secrets = NO_SECRETS  # which it may repeat
+    links: dict[str, str] = {}  # of the header Link, by relation
+    binary: bool = False  # `body` is then base64
 
 
 Result: TypeAlias = Success | Accepted | FailedAttempt | Response

@@ -8,10 +8,13 @@ from argyll.model.definitions.headers import check_plain_header
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import ValueType
 from argyll.model.errors import Invalid
-from argyll.model.values.json import Json, JsonObject, dumps
+from argyll.model.values.json import Json, JsonObject, as_text, dumps
 
-_KEYS = ("json", "form", "query", "headers")
-_EXPECTED = "an object with any of json, form, query and headers"
+BODY_KEYS = ("json", "form", "text")
+PLAIN_TEXT = "text/plain; charset=utf-8"
+
+_KEYS = (*BODY_KEYS, "query", "headers")
+_EXPECTED = "an object with any of json, form, text, query and headers"
 
 _Pairs = Iterator[tuple[str, str]]
 
@@ -23,11 +26,11 @@ def read_request(result: Json, most_bytes: int) -> Shaped:
     if unknown := [key for key in result if key not in _KEYS]:
         raise ScriptError(f"the script must return {_EXPECTED}, and gave the key {unknown[0][:100]!r}")
     query = read_query(result, most_bytes)
-    return Shaped(query, _headers(_object(result, "headers")), _body(result, most_bytes))
+    return Shaped(query, _headers(_object(result, "headers")), read_body(result, most_bytes))
 
 
 def read_query(result: JsonObject, most_bytes: int) -> str:
-    return _encode("query", _query_pairs(_object(result, "query")), most_bytes)
+    return _encode("query", _query_pairs(_named(result, "query")), most_bytes)
 
 
 def with_query(target: str, query: str) -> str:
@@ -46,17 +49,31 @@ def _object(result: JsonObject, key: str) -> JsonObject:
     return value or {}
 
 
-def _body(result: JsonObject, most_bytes: int) -> Body | None:
-    if result.get("form") is None:
-        return Body("application/json", dumps(result["json"])) if "json" in result else None
-    if result.get("json") is not None:
-        raise ScriptError("a request has one body: give json or form, not both")
-    pairs = (pair for name, value in _object(result, "form").items() for pair in _spelled_out(name, value))
-    return Body("application/x-www-form-urlencoded", _encode("form", pairs, most_bytes))
+def _named(result: JsonObject, key: str) -> list[tuple[str, Json]]:
+    """The members of an object, or a list of pairs, in which a name may come again."""
+    if not isinstance(pairs := result.get(key), list):
+        return list(_object(result, key).items())
+    if not all(isinstance(each, list) and len(each) == 2 and isinstance(each[0], str) for each in pairs):
+        raise ScriptError(f"{key} must be an object, or a list of pairs such as [name, value]")
+    return [(name, value) for name, value in pairs]
 
 
-def _query_pairs(query: JsonObject) -> _Pairs:
-    for name, value in query.items():
+def read_body(result: JsonObject, most_bytes: int) -> Body | None:
+    given = [key for key in BODY_KEYS if result.get(key) is not None]
+    if len(given) > 1:
+        raise ScriptError(f"a request has one body: give {given[0]} or {given[1]}, not both")
+    if given == ["form"]:
+        pairs = (pair for name, value in _named(result, "form") for pair in _spelled_out(name, value))
+        return Body("application/x-www-form-urlencoded", _encode("form", pairs, most_bytes))
+    if given == ["text"]:
+        if not isinstance(text := result["text"], str):
+            raise ScriptError(f"text must be a string, not {ValueType.of(text)}")
+        return Body(PLAIN_TEXT, text)
+    return Body("application/json", dumps(result["json"])) if "json" in result else None
+
+
+def _query_pairs(query: list[tuple[str, Json]]) -> _Pairs:
+    for name, value in query:
         is_plain_list = isinstance(value, list) and not any(isinstance(each, dict | list) for each in value)
         for each in value if is_plain_list else [value]:
             yield from _spelled_out(name, each)
@@ -68,7 +85,7 @@ def _spelled_out(name: str, value: Json) -> _Pairs:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _spelled_out(f"{name}[{key}]", inner)
     elif value is not None:
-        yield name, _text(value)
+        yield name, as_text(value)
 
 
 def _encode(what: str, pairs: _Pairs, most_bytes: int) -> str:
@@ -82,7 +99,7 @@ def _encode(what: str, pairs: _Pairs, most_bytes: int) -> str:
 
 
 def _headers(given: JsonObject) -> dict[str, str]:
-    headers = {name: _text(value) for name, value in given.items() if value is not None}
+    headers = {name: as_text(value) for name, value in given.items() if value is not None}
     seen = set()
     for name, value in headers.items():
         try:
@@ -97,7 +114,3 @@ def _headers(given: JsonObject) -> dict[str, str]:
             raise ScriptError(f"the header {name} is given twice")
         seen.add(name.lower())
     return headers
-
-
-def _text(value: Json) -> str:
-    return value if isinstance(value, str) else dumps(value)

@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from argyll.model.calls.shaping import read_query
+from argyll.model.calls.attempts import Body
+from argyll.model.calls.shaping import BODY_KEYS, read_body, read_query
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import ValueType
 from argyll.model.values.json import Json, JsonObject, dumps
@@ -30,18 +31,24 @@ class GoOn(Struct, frozen=True):
     after: int
     state: Json
     query: str = ""  # encoded
+    body: Body | None = None
 
 
 Verdict: TypeAlias = Outputs | Fail | TryAgain | GoOn | None
 
-_MAY_COME_WITH = {"outputs": (), "fail": (), "retry": ("after",), "follow": ("after", "state", "query")}
+_MAY_COME_WITH = {
+    "outputs": (),
+    "fail": (),
+    "retry": ("after",),
+    "follow": ("after", "state", "query", *BODY_KEYS),
+}
 _EXPECTED = "null, or an object with one of outputs, fail, retry and follow"
 _LONGEST_ERROR = 1000
 _LONGEST_WAIT = 10**12  # as for a duration in a definition
 
 
 def read_verdict(result: Json, most_bytes: int, mask: Callable[[str], str] = str) -> Verdict:
-    """Raises ScriptError, which never quotes a value. `most_bytes` bounds a follow's state."""
+    """Raises ScriptError, which never quotes a value. `most_bytes` bounds a follow's state and body."""
     if result is None:
         return None
     match _kind(result):
@@ -54,7 +61,10 @@ def read_verdict(result: Json, most_bytes: int, mask: Callable[[str], str] = str
     if len(dumps(state := result.get("state"))) > most_bytes:
         raise ScriptError(f"state is larger than the limit of {most_bytes} bytes")
     url = _typed(result, "follow", ValueType.STRING)
-    return GoOn(url, _after(result) or 0, state, read_query(result, most_bytes))
+    body = read_body({key: value for key, value in result.items() if value is not None}, most_bytes)
+    if body and len(body.text) > most_bytes:
+        raise ScriptError(f"the follow's body is larger than the limit of {most_bytes} bytes")
+    return GoOn(url, _after(result) or 0, state, read_query(result, most_bytes), body)
 
 
 def _kind(result: Json) -> str:

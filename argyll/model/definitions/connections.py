@@ -1,6 +1,7 @@
 """Connections: what all the Steps of one service share. A plan has only their ids."""
 
 from collections.abc import Iterable
+from http import HTTPStatus
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -21,6 +22,12 @@ class OAuth2(Struct, frozen=True, omit_defaults=True):
     client_secret: str  # a secret's reference
     scope: str | None = None
     style: str = BASIC  # where the id and the secret are sent
+    params: tuple[tuple[str, str], ...] = ()  # more fields of the request for a token, sorted by name
+    renew_on: tuple[int, ...] = ()  # besides 401
+
+    def is_refusal(self, status: int | None) -> bool:
+        """Whether a call that gets this status needs a new token."""
+        return status == HTTPStatus.UNAUTHORIZED or status in self.renew_on
 
 
 class Connection(Struct, frozen=True, omit_defaults=True):

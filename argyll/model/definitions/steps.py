@@ -21,7 +21,7 @@ GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 FAILURES = "failures"
 MAX_FOLLOWS = 1000
 KEY_LIFETIME = 24 * 3_600_000  # after which most providers forget an idempotency key
-RESPONSE_NAMES = ("status", "headers", "body", "inputs", "state")
+RESPONSE_NAMES = ("status", "headers", "links", "body", "binary", "inputs", "state")
 
 
 class StepType(StrEnum):

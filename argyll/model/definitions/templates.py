@@ -9,7 +9,7 @@ import idna
 from msgspec import Struct
 
 from argyll.model.errors import Invalid
-from argyll.model.values.json import Json, dumps
+from argyll.model.values.json import Json, as_text
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 USUAL_PORTS = {"http": 80, "https": 443}
@@ -81,8 +81,7 @@ def server_of(url: str) -> tuple[str, str, int | None]:
 def _fill(slot: _Slot, values: Mapping[str, Json]) -> str:
     if slot.name not in values:
         raise Invalid(f"the endpoint's placeholder {{{slot.name}}} has no value")
-    value = values[slot.name]
-    text = value if isinstance(value, str) else dumps(value)
+    text = as_text(values[slot.name])
     if slot.in_path and text in ("", ".", ".."):
         raise Invalid(f"the endpoint's placeholder {{{slot.name}}} is in the path, so it cannot be {text!r}")
     return quote(text, safe="", errors="surrogatepass")

@@ -26,6 +26,7 @@ class Missing(Enum):
 
 MISSING: Final = Missing.MISSING
 
+_MOST_ZEROS = 400  # more than any float has
 _UNROUNDED: Final = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
 _compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
@@ -79,6 +80,16 @@ def dumps(value: Json, encode: Callable[[Json], str] = _compact) -> str:
         return text
     mark = sha256(text.encode(errors="surrogatepass")).hexdigest()  # no text contains its own hash
     return unmarked(encode(marked(value, mark, encode)), mark)
+
+
+def as_text(value: Json) -> str:
+    """For a URL, a form or a header, where many servers misread a number with an exponent."""
+    if isinstance(value, str):
+        return value
+    text = dumps(value)
+    if isinstance(value, float) and abs((exact := Decimal(text)).adjusted()) <= _MOST_ZEROS:
+        return f"{exact:f}"
+    return text
 
 
 def has_long_decimal(value: object) -> bool:

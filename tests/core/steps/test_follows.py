@@ -259,3 +259,17 @@ def test_a_follow_is_resumed_even_if_the_step_has_lost_its_script():
     story.redefine(replace(step, http=replace(step.http, invoke=action(base=ASYNC))))
     story.start_again()
     assert (story.requests[-1], story.calls()[-1].webhook_url) == (POLL, None)
+
+
+def test_a_refused_post_stays_in_doubt_and_a_retry_repeats_its_key_but_no_earlier_one():
+    story = export(response="case status {200: body, null}")
+    story.start("export")
+    story.respond({"follow": "/jobs/1"})
+    story.respond({"follow": "", "form": {"page": 2}})
+    story.respond(status=402)
+    assert story.item.in_doubt
+    story.retry(story.state.id)
+    story.respond({"follow": ""})
+    keys = [call.idempotency_key.removeprefix(call.token) for call in story.calls("export")]
+    assert keys == ["", ":follow:1", ":follow:2", ":follow:2", ":follow:3"]
+    assert story.requests[2:] == ["POST /jobs/1", "POST /jobs/1", POLL]

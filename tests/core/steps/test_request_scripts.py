@@ -45,18 +45,22 @@ def test_the_script_sees_inputs_by_invocation_name(script):
     ],
 )
 def test_there_is_a_body_only_if_the_script_gives_one(result, body):
-    assert contents.body(shaped(result).calls()[0])[0] == body
+    sent = contents.body(shaped(result).calls()[0])
+    assert (sent and contents.encoded(sent, {})) == body
 
 
 @pytest.mark.parametrize(
     ("result", "words"),
     [
-        (None, "must return an object with any of json, form, query and headers, not null"),
+        (None, "must return an object with any of json, form, text, query and headers, not null"),
         ([1], "not array"),
-        ({"body": 1}, "any of json, form, query and headers, and gave the key 'body'"),
+        ({"body": 1}, "any of json, form, text, query and headers, and gave the key 'body'"),
         ({"json": 1, "form": {}}, "give json or form, not both"),
         ({"form": "a=1"}, "form must be an object, not string"),
-        ({"query": [1]}, "query must be an object, not array"),
+        ({"query": [1]}, "query must be an object, or a list of pairs"),
+        ({"form": [["a"]]}, "form must be an object, or a list of pairs"),
+        ({"text": 1}, "text must be a string, not number"),
+        ({"text": "", "json": 1}, "give json or text, not both"),
         ({"headers": 1}, "headers must be an object, not number"),
         ({"headers": {"X": "a\r\nY: b"}}, "the header X has a line break"),
         ({"headers": {"X": "\0"}}, "unprintable"),

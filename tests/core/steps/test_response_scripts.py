@@ -22,7 +22,7 @@ def test_the_script_sees_the_answer_and_the_inputs_and_mappings_then_apply():
     story.start("export", month=5)
     story.respond([1], 404, {"X-Why": "gone"})
     seen = {"status": 404, "headers": {"x-why": "gone"}, "body": [1], "inputs": {"month": 5}, "state": None}
-    assert story.state.result == {"seen": seen}
+    assert story.state.result == {"seen": seen | {"links": {}, "binary": False}}
 
 
 def test_an_empty_lua_table_is_an_array_where_one_is_declared():
