@@ -89,7 +89,7 @@ def test_a_follow_may_be_a_post_and_has_a_key_that_only_its_own_retries_share():
 
 
 def test_a_script_may_follow_a_link():
-    script = "case links?.next {null: {outputs: {}}, {follow: links.next}}"
+    script = "case links?.next ?? null {null: {outputs: {}}, {follow: links.next}}"
     engine = sandbox(Response(200, [], {"Link": '</a?p=2>; rel="next"'}), Response(200, []), response=script)
     assert engine.run("a").error is None
     assert sent(engine)[1].url == "http://127.0.0.1/a?p=2"

@@ -268,7 +268,7 @@ def test_a_refused_post_stays_in_doubt_and_a_retry_repeats_its_key_but_no_earlie
     story.respond({"follow": "", "form": {"page": 2}})
     story.respond(status=402)
     assert story.item.in_doubt
-    story.retry(story.state.id)
+    story.start_again()
     story.respond({"follow": ""})
     keys = [call.idempotency_key.removeprefix(call.token) for call in story.calls("export")]
     assert keys == ["", ":follow:1", ":follow:2", ":follow:2", ":follow:3"]
