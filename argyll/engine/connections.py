@@ -1,11 +1,25 @@
 """Connections as calls and operators read them."""
 
+import os
+from collections.abc import Sequence
+
+from argyll.core.kinds import kind_of
 from argyll.engine.catalog import CatalogService
 from argyll.engine.pauses import Pauses
 from argyll.model.definitions.connections import Connection, ConnectionStatus, Workload, subject_of
+from argyll.model.definitions.headers import secrets_in
+from argyll.model.definitions.steps import Step
 from argyll.store.interface import Store
 
 FRESH_MS = 250  # how long a process goes by what it last read
+
+
+def secrets_of(store: Store, steps: Sequence[Step | None]) -> list[str]:
+    """Those that the calls of these definitions carry."""
+    headers = [header for step in steps if step for header in kind_of(step).headers(step)]
+    for connection_id in {step.connection for step in steps if step and step.connection}:
+        headers += store.traffic.last_version(connection_id).headers
+    return secrets_in(headers, os.environ)
 
 
 class Connections:

@@ -1,6 +1,5 @@
 """Starting and cancelling Flows, and callbacks. Each returns only once its change is committed."""
 
-import os
 import secrets
 import time
 import uuid
@@ -13,13 +12,13 @@ from typing import NamedTuple, NoReturn, TypeVar
 from argyll.calls.callbacks import Posted
 from argyll.calls.redaction import Redactor
 from argyll.core.flows import beginning, exclusive
-from argyll.core.kinds import kind_of
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine import transitions
 from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import PLAIN, Group
+from argyll.engine.connections import secrets_of
 from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
 from argyll.engine.tracing import Tracing
@@ -28,9 +27,7 @@ from argyll.engine.world import Hurry
 from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import Action, SensitiveInCall, TraceContext
 from argyll.model.definitions.catalog import Catalog
-from argyll.model.definitions.headers import secrets_in
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound, Outage, Refusal, Stale
 from argyll.model.events import flow_key
 from argyll.model.flows.due import RESUME
@@ -65,14 +62,6 @@ def new_flow_id(key: str | None = None) -> str:
 
 def random_seed(flow_id: str) -> str:
     return secrets.token_hex(16)
-
-
-def secrets_of(store: Store, steps: Sequence[Step | None]) -> list[str]:
-    """Those that the calls of these definitions carry."""
-    headers = [header for step in steps if step for header in kind_of(step).headers(step)]
-    for connection_id in {step.connection for step in steps if step and step.connection}:
-        headers += store.traffic.last_version(connection_id).headers
-    return secrets_in(headers, os.environ)
 
 
 class Flows:

@@ -10,7 +10,7 @@ from argyll.core.retry import keeping
 from argyll.core.retry.line import line_of
 from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
-from argyll.engine.flows import secrets_of
+from argyll.engine.connections import secrets_of
 from argyll.engine.reading import Reading, unknown_flow
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.answers import Resolved

@@ -36,7 +36,9 @@ def role_by_the_manual(method, path):
         return "reader"
     if (method, path) == ("DELETE", "/engine/flows/<id>"):
         return "admin"
-    operates = path.startswith(("/engine/flows", "/engine/signals")) or path.endswith(("/pause", "/resume"))
+    operates = path.startswith(("/engine/flows", "/engine/signals")) or path.endswith(
+        ("/pause", "/resume", "/replay")
+    )
     return "operator" if operates else "admin"
 
 
