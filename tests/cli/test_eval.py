@@ -60,7 +60,7 @@ def test_results_are_exact_and_harmless(offline):
         (["1 / n", "n=0"], "zero"),
         (["1", "-l", "cobol"], "use one of argyll"),
         (["1", "2"], "expected NAME=VALUE"),
-        (["{body: 1}", "--use", "request"], "any of json, form, query and headers"),
+        (["{body: 1}", "--use", "request"], "any of json, form, text, query and headers"),
         (["{headers: {Host: h}}", "h=a", "--use", "request"], "Host cannot be set"),
         (["{output: {}}", "--use", "response"], "one of outputs, fail, retry and follow"),
         (["{signal: {key: 1}}", "--use", "trigger"], "signal.name"),
