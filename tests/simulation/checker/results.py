@@ -171,11 +171,11 @@ def _contribution(run, step, folded):
         return None
     stood = successes = run.successes(step.id)
     if run.plan.can_undo(step.id):
-        if run.must_undo(step.id):
-            deactivation = run.first("flow_deactivated")
-            ends = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
-            undone = {each.data["token"] for each in ends if each < deactivation}
-            stood = [token for token in successes if token not in undone and not _is_held(run, step, token)]
+        # Even in a Flow that completed, a person may have kept work undone before it deactivates.
+        deactivation = run.first("flow_deactivated")
+        ends = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
+        undone = {each.data["token"] for each in ends if each < deactivation}
+        stood = [token for token in successes if token not in undone and not _is_held(run, step, token)]
         if not stood and (run.must_undo(step.id) or not run.all("work_failed", step.id)):
             return None
     fresh = [token for token in stood if token not in folded]
