@@ -8,7 +8,15 @@ import pytest
 from argyll.cli import main
 from argyll.model.definitions.scripts import Use
 
-EMPTY_ANSWER = {"body": None, "headers": {}, "inputs": {}, "state": None, "status": 200}
+EMPTY_ANSWER = {
+    "binary": False,
+    "body": None,
+    "headers": {},
+    "inputs": {},
+    "links": {},
+    "state": None,
+    "status": 200,
+}
 
 
 @pytest.mark.parametrize("use", sorted(set(Use) - {Use.REQUEST, Use.RESPONSE, Use.TRIGGER}))
