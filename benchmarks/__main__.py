@@ -1,5 +1,6 @@
 """Runs the benchmarks behind docs/performance.md. Give it a machine that is doing nothing else."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -8,6 +9,8 @@ from benchmarks import (
     conditions,
     connections,
     costs,
+    crowds,
+    distance,
     finding,
     growth,
     keys,
@@ -19,10 +22,14 @@ from benchmarks import (
     tracing,
     waiting,
 )
+from benchmarks.contenders import PEERS, argyll, commit_of, earlier_argyll
 from benchmarks.load import Load
 
 PARTS = (
     "peers",
+    "fan-out",
+    "distance",
+    "crowds",
     "growth",
     "pressure",
     "conditions",
@@ -45,10 +52,28 @@ PARTS = (
 @click.option(
     "--chart", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the peers' rates."
 )
-def main(parts: tuple[str, ...], rounds: int, seconds: float, chart: Path | None) -> None:
+@click.option("--peer", "peers", multiple=True, type=click.Choice([*PEERS, "none"]), help="Only these peers.")
+@click.option("--against", metavar="REV", multiple=True, help="An earlier Argyll, for peers and fan-out.")
+def main(
+    parts: tuple[str, ...],
+    rounds: int,
+    seconds: float,
+    chart: Path | None,
+    peers: tuple[str, ...],
+    against: tuple[str, ...],
+) -> None:
+    ours = {"Argyll": argyll}
+    for revision in against:
+        if not (commit := commit_of(revision)):
+            raise click.BadParameter(f"git knows no commit {revision}", param_hint="--against")
+        ours[f"Argyll {revision}"] = partial(earlier_argyll, commit)
+    theirs = dict(peer for word, peer in PEERS.items() if word in (peers or PEERS))
     load = Load()
     run = {
-        "peers": lambda: peers_compared.main(load, rounds, seconds, chart),
+        "peers": lambda: peers_compared.main(load, ours | theirs, rounds, seconds, chart),
+        "fan-out": lambda: growth.fan_out(load, ours, rounds),
+        "distance": lambda: distance.main(load, rounds, seconds),
+        "crowds": lambda: crowds.main(load, seconds),
         "growth": lambda: growth.main(load, rounds),
         "pressure": lambda: pressure.main(load, rounds, seconds),
         "conditions": lambda: conditions.main(load, rounds, seconds),

@@ -3,16 +3,19 @@
 import statistics
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 
 import psutil
 
+from benchmarks.contenders import Contender
 from benchmarks.load import Load
-from benchmarks.workload import step
+from benchmarks.workload import spread, step
 from tests.support import Stack
 
 _POLL_SECONDS = 0.01
 _LONG_SECONDS = 3
+_FAN_OUT = 10_000
 _WIDE = {"parallelism": 32}
 
 Shape = Callable[[str, int], list[dict]]
@@ -75,6 +78,28 @@ def measure(load: Load, name: str, size: int, rounds: int) -> tuple[float, float
         runs = [load.serve_while(partial(_run, stack, steps[-1]["id"], size)) for _ in range(rounds)]
         assert load.calls - before >= rounds * size * calls
     return statistics.median(seconds for seconds, _ in runs), max(memory for _, memory in runs)
+
+
+def fan_out(load: Load, engines: dict[str, Contender], rounds: int) -> None:
+    """One Flow of many quick Work Items, on this Argyll and on earlier ones in turn."""
+
+    def rate(stack: Stack, size: int) -> float:
+        before = load.calls
+        seconds, _ = load.serve_while(partial(_run, stack, "each", size))
+        assert load.calls - before == size
+        return size / seconds
+
+    with ExitStack() as running:
+        stacks = [running.enter_context(each(load.url)).stack for each in engines.values()]
+        for stack in stacks:
+            stack.api.register(*items(load.url, _FAN_OUT))
+            rate(stack, _FAN_OUT // 10)
+        rates = [[rate(stack, _FAN_OUT) for stack in stacks] for _ in range(rounds)]
+    print(f"| Engine | Work Items a second, of {_FAN_OUT:,} | This Argyll's rate is, times that |")
+    print("| --- | --- | --- |")
+    for place, name in enumerate(engines):
+        ratio = spread([each[0] / each[place] for each in rates], 2)
+        print(f"| {name} | {spread([each[place] for each in rates], 0)} | {ratio} |")
 
 
 def main(load: Load, rounds: int) -> None:

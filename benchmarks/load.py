@@ -6,8 +6,10 @@ A Flow counts as done when its last call arrives, which every engine shows in th
 import asyncio
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Coroutine, Iterable, Iterator
-from itertools import count, islice, takewhile
+from contextlib import contextmanager
+from itertools import count, takewhile
 
 import uvloop
 
@@ -17,6 +19,14 @@ _REFUSED = b"HTTP/1.1 422 Refused\r\nContent-Length: 0\r\n\r\n"
 _PATIENCE_SECONDS = 60
 
 Body = Callable[[int], object]
+Route = str | Callable[[int], str]
+"""A request's body and path, for the number of an order."""
+
+
+def _post(port: int, path: str, body: object) -> bytes:
+    head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nContent-Type: application/json\r\n"
+    text = json.dumps(body)
+    return f"{head}Content-Length: {len(text)}\r\n\r\n{text}".encode()
 
 
 class _Messages(asyncio.Protocol):
@@ -54,12 +64,68 @@ class Load:
         """Keeps that many Flows going for that long. Returns the seconds that each took."""
         end = time.monotonic() + seconds
         orders = takewhile(lambda _: time.monotonic() < end, self._orders)
-        return self._together(self._client(port, path, body, orders, True) for _ in range(in_flight))
+        return self.send(port, path, body, orders, in_flight, to_the_end=True)
 
-    def start(self, port: int, path: str, body: Body, flows: int) -> None:
-        """Starts that many Flows, and waits for none of them."""
-        orders = islice(self._orders, flows)
-        self._together(self._client(port, path, body, orders, False) for _ in range(32))
+    def start(self, port: int, path: str, body: Body, flows: int) -> range:
+        """Starts that many Flows, and waits for none of them. Returns their orders."""
+        first = next(self._orders)
+        orders, self._orders = range(first, first + flows), count(first + flows)
+        self.send(port, path, body, orders, 32)
+        return orders
+
+    def send(
+        self,
+        port: int,
+        path: Route,
+        body: Body,
+        orders: Iterable[int],
+        clients: int,
+        to_the_end: bool = False,
+    ) -> list[float]:
+        """Posts a request for each order. Returns the seconds to its answer, or to its Flow's last call."""
+        shared = iter(orders)
+        return self._together(self._client(port, path, body, shared, to_the_end) for _ in range(clients))
+
+    @contextmanager
+    def flood(self, port: int, path: str, body: Body, clients: int) -> Iterator[Counter[int]]:
+        """Starts Flows as fast as they are taken or refused, during other calls. Counts the statuses."""
+        statuses: Counter[int] = Counter()
+
+        async def client() -> None:
+            transport, answers = await self._connect(port)
+            try:
+                for order in self._orders:
+                    transport.write(_post(port, path, body(order)))
+                    statuses[int((await answers.get()).split(b" ", 2)[1])] += 1
+            finally:
+                transport.close()
+
+        tasks = [self._loop.create_task(client()) for _ in range(clients)]
+        try:
+            yield statuses
+        finally:
+            for task in tasks:
+                task.cancel()
+            self._loop.run_until_complete(asyncio.wait(tasks))
+
+    def ask(self, port: int, paths: list[str]) -> list[asyncio.Task[bytes]]:
+        """Sends a GET for each path on a connection of its own. The answers arrive during other calls."""
+
+        async def answer(transport: asyncio.Transport, answers: asyncio.Queue[bytes]) -> bytes:
+            try:
+                return await answers.get()
+            finally:
+                transport.close()
+
+        async def ask_all() -> list[asyncio.Task[bytes]]:
+            tasks = []
+            for path in paths:
+                transport, answers = await self._connect(port)
+                transport.write(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n\r\n".encode())
+                tasks.append(self._loop.create_task(answer(transport, answers)))
+            return tasks
+
+        return self._loop.run_until_complete(ask_all())
 
     def serve_while(self, work: Callable[[], object]) -> object:
         return self._loop.run_until_complete(self._loop.run_in_executor(None, work))
@@ -73,23 +139,26 @@ class Load:
 
         return self._loop.run_until_complete(gather())
 
-    async def _client(
-        self, port: int, path: str, body: Body, orders: Iterator[int], waits: bool
-    ) -> list[float]:
+    async def _connect(self, port: int) -> tuple[asyncio.Transport, asyncio.Queue[bytes]]:
         answers: asyncio.Queue[bytes] = asyncio.Queue()
         transport, _ = await self._loop.create_connection(
             lambda: _Messages(lambda _, head, text: answers.put_nowait(head + text)), "127.0.0.1", port
         )
-        request = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nContent-Type: application/json\r\n"
+        return transport, answers
+
+    async def _client(
+        self, port: int, path: Route, body: Body, orders: Iterator[int], to_the_end: bool
+    ) -> list[float]:
+        transport, answers = await self._connect(port)
         times = []
         for order in orders:
-            began, text = time.monotonic(), json.dumps(body(order))
+            began = time.monotonic()
             done = self._awaited[order] = self._loop.create_future()
-            transport.write(f"{request}Content-Length: {len(text)}\r\n\r\n{text}".encode())
+            transport.write(_post(port, path if isinstance(path, str) else path(order), body(order)))
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 answer = await answers.get()
-                assert answer.startswith(b"HTTP/1.1 201"), answer
-                if waits:
+                assert answer.startswith(b"HTTP/1.1 20"), answer
+                if to_the_end:
                     await done
             del self._awaited[order]
             times.append(time.monotonic() - began)

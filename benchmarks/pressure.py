@@ -5,9 +5,6 @@ import os
 import statistics
 import time
 
-import psutil
-import psycopg
-
 from argyll.process import allow_open_files
 from benchmarks import workload
 from benchmarks.load import Load
@@ -30,8 +27,7 @@ def slow_calls(load: Load) -> None:
         for count in _SLOW_CALLS:
             workload.start(load, workload.starting(stack, "hang"), before + count - load.calls)
             load.serve_while(lambda count=count: until(lambda: load.calls - before == count, 60))
-            memory = sum(psutil.Process(pid).memory_info().rss for pid in stack.pids("worker"))
-            print(f"{count} slow calls under way in one worker: {memory / 2**20:.0f} MB")
+            print(f"{count} slow calls under way in one worker: {workload.megabytes(stack, 'worker'):.0f} MB")
 
 
 def behind_a_backlog(load: Load, rounds: int) -> None:
@@ -86,8 +82,7 @@ def more_processes(load: Load, rounds: int, seconds: float) -> None:
 
 def large_value(load: Load) -> None:
     def stored() -> int:
-        with psycopg.connect(stack.database_url) as connection:
-            return connection.execute("SELECT pg_database_size(current_database())").fetchone()[0]
+        return workload.value(stack, "SELECT pg_database_size(current_database())")
 
     links = [step(f"pass{n}", f"{load.url}/echo", [], []) for n in range(10)]
     named = {"mapping": {"name": "document"}}

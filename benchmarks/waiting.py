@@ -8,7 +8,7 @@ from functools import partial
 from argyll.model.values.instants import rfc3339
 from benchmarks import workload
 from benchmarks.load import Load
-from benchmarks.workload import Target, spread, step
+from benchmarks.workload import Target, spread, step, value, wait_step
 from tests.flows.observing import nth_call, once_waiting
 from tests.support import Service, Stack, until
 
@@ -40,29 +40,20 @@ _COPY = f"""
 """
 
 
-def _wait_step(id: str, needs: list[str], gives: list[str], wait: dict) -> dict:
-    return step(id, "", needs, gives) | {"type": "wait", "wait": wait, "http": None}
-
-
-def _value(stack: Stack, query: str) -> int:
-    with stack.connect() as connection:
-        return connection.execute(query).fetchone()[0]
-
-
 def _fill(stack: Stack) -> None:
     api = stack.api
     api.register(
-        _wait_step("sleep", [], [], {"for": _DAY}),
-        _wait_step("listen", ["order"], ["heard"], {"signal": "go", "key": "{order}", "for": _DAY}),
+        wait_step("sleep", [], [], {"for": _DAY}),
+        wait_step("listen", ["order"], ["heard"], {"signal": "go", "key": "{order}", "for": _DAY}),
     )
     once_waiting(api, api.start("sleep", {"id": "sleeps"}), "sleep", "timer")
     once_waiting(api, api.start("listen", {"id": "listens"}, order="none"), "listen", "signal")
-    until(lambda: _value(stack, "SELECT count(*) FROM due WHERE letter IS NOT NULL") == 0)
+    until(lambda: value(stack, "SELECT count(*) FROM due WHERE letter IS NOT NULL") == 0)
     with stack.connect(autocommit=True) as connection:
         connection.execute(_COPY)
         connection.execute("VACUUM ANALYZE")
         connection.execute("CHECKPOINT")
-    assert (_value(stack, "SELECT count(*) FROM due"), _value(stack, "SELECT count(*) FROM wait")) == (
+    assert (value(stack, "SELECT count(*) FROM due"), value(stack, "SELECT count(*) FROM wait")) == (
         _WAITING + 2,
         _WAITING // 2 + 1,
     )
@@ -120,7 +111,7 @@ def timers_at_once(load: Load) -> None:
     """Other Flows run one at a time, from before the first timer ends until the last has fired."""
     with Stack() as stack:
         others = workload.on_argyll(stack, load.url)
-        stack.api.register(_wait_step("alarm", ["at"], [], {"until": "{at}"}))
+        stack.api.register(wait_step("alarm", ["at"], [], {"until": "{at}"}))
 
         def start_alarms(count: int, at: int) -> None:
             def body(order: int) -> dict:
@@ -143,12 +134,12 @@ def timers_at_once(load: Load) -> None:
         time.sleep(at / 1000 - time.time())
 
         alarms, during = f"FROM flow_state WHERE key = root AND id LIKE 'alarm-{at}-%'", []
-        while _value(stack, f"SELECT count(*) {alarms} AND status = 'completed'") < _TIMERS:
+        while value(stack, f"SELECT count(*) {alarms} AND status = 'completed'") < _TIMERS:
             assert time.time() < at / 1000 + _PATIENCE_SECONDS, "some timers never fired"
             during += workload.run(load, others, 1, in_flight=1)
         lateness = f"deactivated_at - {at} - mod(split_part(id, '-', 3)::int, 1000)"
-        assert _value(stack, f"SELECT min({lateness}) {alarms}") >= 0, "a timer fired early"
-        latest = _value(stack, f"SELECT max({lateness}) {alarms}") / 1000
+        assert value(stack, f"SELECT min({lateness}) {alarms}") >= 0, "a timer fired early"
+        latest = value(stack, f"SELECT max({lateness}) {alarms}") / 1000
     print(f"{_TIMERS} timers that end in one second: all fired, none early, the last {latest:.1f} s late")
     print(
         f"Other Flows meanwhile: {spread([1000 * each for each in during], 0)} ms each,"

@@ -2,7 +2,9 @@
 
 import statistics
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import psutil
 
 from benchmarks.load import Body, Load
 from tests.support import Stack
@@ -31,6 +33,14 @@ def step(id: str, url: str, needs: list[str], gives: list[str], **fields: object
     } | fields
 
 
+def wait_step(id: str, needs: list[str], gives: list[str], wait: dict) -> dict:
+    return step(id, "", needs, gives) | {"type": "wait", "wait": wait, "http": None}
+
+
+def signal(order: int) -> dict:
+    return {"name": "go", "key": order, "values": {"answer": 1}}
+
+
 def on_argyll(stack: Stack, url: str) -> Target:
     stack.api.register(
         step("look-up", f"{url}/first", ["order"], ["customer"]),
@@ -48,14 +58,23 @@ def run(load: Load, target: Target, seconds: float, in_flight: int = IN_FLIGHT) 
     return load.run(target.stack.port, target.path, target.body, in_flight, seconds)
 
 
-def start(load: Load, target: Target, flows: int) -> None:
-    load.start(target.stack.port, target.path, target.body, flows)
+def start(load: Load, target: Target, flows: int) -> range:
+    return load.start(target.stack.port, target.path, target.body, flows)
 
 
 def pace(load: Load, target: Target, seconds: float, in_flight: int = IN_FLIGHT) -> Pace:
     cpu, began = target.stack.cpu_seconds(), time.monotonic()
     flows = len(run(load, target, seconds, in_flight))
     return Pace(flows / (time.monotonic() - began), (target.stack.cpu_seconds() - cpu) * 1000 / flows)
+
+
+def value(stack: Stack, query: str) -> Any:
+    with stack.connect() as connection:
+        return connection.execute(query).fetchone()[0]
+
+
+def megabytes(stack: Stack, *kinds: str) -> float:
+    return sum(psutil.Process(pid).memory_info().rss for kind in kinds for pid in stack.pids(kind)) / 2**20
 
 
 def spread(values: list[float], digits: int = 1) -> str:
