@@ -86,9 +86,8 @@ def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: 
         "headers": masked(headers),
         "query": masked(query),
     }
-    delivery_id = senders.delivery_id(head, trigger, secret, raw, body)
-    former_id = head.headers.get("X-GitHub-Delivery") if scheme is Scheme.GITHUB else None
-    return request.engine.triggers.deliver(trigger, values, delivery_id, former_id)
+    delivery_id = senders.delivery_id(head, scheme, secret, raw, body)
+    return request.engine.triggers.deliver(trigger, values, delivery_id)
 
 
 def _body(request: Request, scheme: Scheme, sent: bytes) -> Json:

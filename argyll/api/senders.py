@@ -11,15 +11,17 @@ import standardwebhooks
 from werkzeug.sansio.request import Request as Head
 
 from argyll.model.definitions.headers import signing_key
-from argyll.model.definitions.triggers import Scheme, Trigger, Webhook
+from argyll.model.definitions.triggers import Scheme, Webhook
 from argyll.model.errors import Unauthenticated, Unavailable
 from argyll.model.values.json import Json
 from argyll.model.waiting.signals import key_text
 
 _TOLERANCE_SECONDS = 300
 _SECONDS = re.compile(rb"[0-9]{1,12}")
-_SHOPIFY_IDS = ("X-Shopify-Webhook-Id", "Shopify-Webhook-Id")
-_KIND_HEADERS = {Scheme.GITHUB: ("x-github-event",), Scheme.SHOPIFY: ("x-shopify-topic", "shopify-topic")}
+_ID_HEADERS = {
+    Scheme.GITHUB: ("X-GitHub-Delivery",),
+    Scheme.SHOPIFY: ("X-Shopify-Webhook-Id", "Shopify-Webhook-Id"),
+}
 
 SIGNATURE_HEADERS = {
     Scheme.STANDARD: ("webhook-signature", "svix-signature"),
@@ -59,27 +61,21 @@ def challenge(scheme: Scheme, body: Json) -> str | None:
     return _field(body, "challenge") if is_asked else None
 
 
-def delivery_id(head: Head, trigger: Trigger, secret: str, raw: bytes, body: Json) -> str | None:
-    """A signed delivery goes by an id that its signature covers, or else by its bytes.
+def delivery_id(head: Head, scheme: Scheme, secret: str, raw: bytes, body: Json) -> str | None:
+    """A signed delivery that lacks its provider's id goes by its bytes, so that a repeat does nothing more.
 
-    Otherwise whoever has a copy could send it again under another id. The hash of the bytes is keyed, or
-    guesses at a sensitive value could be tried against the id of the Flow.
+    Their hash is keyed, or guesses at a sensitive value could be tried against the id of the Flow.
     """
-    assert trigger.webhook
-    if (scheme := trigger.webhook.scheme) is Scheme.TOKEN:
-        given = _first(head, "Idempotency-Key", "X-GitHub-Delivery", *_SHOPIFY_IDS)
-        signers = [each for each, names in SIGNATURE_HEADERS.items() if _first(head, *names)]
-        if _field(body, "type") == "event_callback":
-            signers.append(Scheme.SLACK)
-        return given or next(filter(None, (_signed_id(head, each, body) for each in signers)), None)
-    # Shopify sends one order under several topics. They are several deliveries to a script that asks which.
-    script = trigger.script.text.lower()
-    kind = _first(head, *(name for name in _KIND_HEADERS.get(scheme, ()) if name in script))
-    prefix = b"delivery/" if kind is None else b"kind/" + sha256(kind.encode()).digest()
-    return _signed_id(head, scheme, body) or _hex_mac(secret, prefix + raw).decode()
+    if scheme is not Scheme.TOKEN:
+        return _providers_id(head, scheme, body) or _hex_mac(secret, b"delivery/" + raw).decode()
+    providers = [*_ID_HEADERS, *(each for each, names in SIGNATURE_HEADERS.items() if _first(head, *names))]
+    if _field(body, "type") == "event_callback":
+        providers.append(Scheme.SLACK)
+    ids = (_providers_id(head, each, body) for each in providers)
+    return head.headers.get("Idempotency-Key") or next(filter(None, ids), None)
 
 
-def _signed_id(head: Head, scheme: Scheme, body: Json) -> str | None:
+def _providers_id(head: Head, scheme: Scheme, body: Json) -> str | None:
     match scheme:
         case Scheme.STANDARD:
             return head.headers.get(f"{_standard_prefix(head)}-id")
@@ -87,7 +83,7 @@ def _signed_id(head: Head, scheme: Scheme, body: Json) -> str | None:
             return _field(body, "id")
         case Scheme.SLACK:
             return _field(body, "event_id")
-    return None
+    return _first(head, *_ID_HEADERS[scheme])
 
 
 def _field(body: Json, name: str) -> str | None:

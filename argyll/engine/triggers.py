@@ -118,15 +118,8 @@ class Triggers:
             self._metrics.refused(trigger.id, Refused(1, now, str(refusal)[:_LONGEST_REASON]))
             raise
 
-    def deliver(
-        self, trigger: Trigger, values: JsonObject, delivery_id: str | None, former_id: str | None = None
-    ) -> Fired:
-        """For a sender that has been checked. Returns once the effects are committed, or the failure is.
-
-        `former_id` is what release 0.2 knew the delivery by, and named its Flow or signal after.
-        """
-        if former_id and (done := self._earlier([_delivered(trigger, values, former_id)])):
-            return next(iter(done.values()))
+    def deliver(self, trigger: Trigger, values: JsonObject, delivery_id: str | None) -> Fired:
+        """For a sender that has been checked. Returns once the effects are committed, or the failure is."""
         given = _delivered(trigger, values, delivery_id or str(uuid.uuid4()))
         given = replace(given, needs_id=bool(trigger.delivery_id_site))
         try:

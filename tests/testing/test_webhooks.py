@@ -141,23 +141,8 @@ def test_checks_of_the_url_are_answered_and_run_nothing(scheme):
 @pytest.mark.parametrize(
     ("scheme", "name"), [("github", "X-GitHub-Delivery"), ("shopify", "X-Shopify-Webhook-Id")]
 )
-def test_a_copy_under_an_id_that_is_not_signed_does_nothing_more(scheme, name):
-    other_kind = {name: "3", "X-Shopify-Topic": "x", "X-GitHub-Event": "x"}
-    assert (
-        Hook(scheme).flows(("1", {name: "1"}), ("1", {name: "2"}), ("1", other_kind), ("2", {name: "4"})) == 2
-    )
-
-
-def test_one_order_under_two_topics_is_two_deliveries_to_a_script_that_asks_which():
-    hook = Hook("shopify", 'headers["x-shopify-topic"]')
-    assert hook.flows(*(("1", {"X-Shopify-Topic": each}) for each in ("create", "paid", "paid"))) == 2
-
-
-def test_a_delivery_that_was_known_by_githubs_id_is_still_known():
-    hook, headers = Hook(), {"X-GitHub-Delivery": "d"}
-    first = hook.send("1", JSON, headers)["flow_id"]
-    hook.define("github")
-    assert hook.send("1", JSON, headers)["flow_id"] == first
+def test_a_delivery_counts_once_for_each_of_its_providers_ids(scheme, name):
+    assert Hook(scheme).flows(("1", {name: "1"}), ("1", {name: "2"}), ("1", {name: "1"})) == 2
 
 
 @pytest.mark.parametrize("scheme", ["stripe", "slack"])
