@@ -119,11 +119,20 @@ def each_item_is_sent_under_one_token_with_its_own_inputs(seen):
 
 
 def work_is_undone_in_reverse_order(seen):
-    """A call to the next Step proves that the engine knew of a success. A cancel can outrun the others."""
+    """A call to the next Step proves that the engine knew of a success. A cancel can outrun the others.
+
+    People have kept work undone in whatever order they like.
+    """
+    resolved = (
+        each for id in seen.events for each in seen.events_of(id, "attention_resolved", action="undo")
+    )
+    listed = (each for id in seen.events for each in seen.events_of(id, "attention_needed", kind="kept"))
+    asked = {each["data"]["token"] for each in resolved} & {each["data"]["token"] for each in listed}
     for flow_id, by_path in _calls_by_root(seen).items():
         undone_before = []
         for step in reversed(_COMPENSATED):
-            undone = {call.token: call.time for call in reversed(by_path[f"undo/{step}"])}
+            calls = reversed(by_path[f"undo/{step}"])
+            undone = {call.token: call.time for call in calls if call.token not in asked}
             if undone and by_path[_STAGES[_STAGES.index(step) + 1]]:
                 if min(undone.values()) < max(undone_before, default=0):
                     yield f"{step} of {flow_id} was undone before a Step downstream of it"
