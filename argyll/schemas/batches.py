@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from marshmallow import post_load, validate
+from marshmallow import post_load
 
 from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, JsonObject
@@ -22,11 +22,7 @@ class _UnreadStart(Value):
 
 
 class BatchSchema(Shape):
-    flows = Items(
-        _UnreadStart(),
-        required=True,
-        validate=validate.Length(max=_MOST_STARTS, error="must have at most {max} starts"),
-    )
+    flows = Items(_UnreadStart(), required=True, most=_MOST_STARTS, of="starts")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> list[Start | Invalid]:

@@ -17,6 +17,8 @@ LimitsInForce = Context[Limits]
 _ID_RULE = "an id is 1 to 200 of A-Z a-z 0-9 _ . + -, and not only dots"
 _LONGEST_DURATION = 10**12  # about 30 years, which sockets, timers and dates can all hold
 
+MOST_ENTRIES = 10_000
+
 NOT_EMPTY = validate.Length(min=1, error="must not be empty")
 
 
@@ -167,15 +169,23 @@ class Object(fields.Nested):
 
 
 class Items(Plain):
-    """An array, loaded as a tuple."""
+    """An array, loaded as a tuple. `of` is what a refusal calls its elements."""
 
-    def __init__(self, inner: fields.Field[Any], doc: str = "", **options: Any) -> None:
+    def __init__(
+        self,
+        inner: fields.Field[Any],
+        doc: str = "",
+        most: int = MOST_ENTRIES,
+        of: str = "entries",
+        **options: Any,
+    ) -> None:
         super().__init__(doc, **options)
-        self.inner = inner
+        self.inner, self.most, self.of = inner, most, of
 
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> tuple[Any, ...]:
         if not isinstance(value, list):
             raise ValidationError("must be a list")
+        check_count(len(value), self.most, self.of)
         return tuple(_load(self.inner, each, self.place(index, each)) for index, each in enumerate(value))
 
     def place(self, index: int, element: Json) -> str | int:
@@ -186,7 +196,8 @@ class Items(Plain):
         return [self.inner._serialize(element, None, None) for element in value]
 
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:
-        return {"type": "array", "items": describe(self.inner)}
+        limit = {} if self.most == MOST_ENTRIES else {"maxItems": self.most}
+        return {"type": "array", "items": describe(self.inner), **limit}
 
 
 class SetOf(Items):
@@ -194,6 +205,11 @@ class SetOf(Items):
 
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> tuple[Any, ...]:
         return tuple(sorted(set(super()._deserialize(value))))
+
+
+class Tags(SetOf):
+    def __init__(self, doc: str = "", most: int = 1000) -> None:
+        super().__init__(Text(), doc, most, "tags")
 
 
 class Map(Plain):
@@ -206,6 +222,7 @@ class Map(Plain):
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> dict[str, Any]:
         if not isinstance(value, dict):
             raise ValidationError("must be an object")
+        check_count(len(value))
         return {_load(self.keys, key, key): _load(self.inner, each, key) for key, each in value.items()}
 
     def _serialize(self, value: Any, *_: Any, **__: Any) -> dict[str, Json]:
@@ -213,6 +230,12 @@ class Map(Plain):
 
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:
         return {"type": "object", "additionalProperties": describe(self.inner)}
+
+
+def check_count(count: int, most: int = MOST_ENTRIES, of: str = "entries") -> None:
+    """Call it before any element is read, so that the refusal is quick."""
+    if count > most:
+        raise ValidationError(f"must have at most {most:,} {of}, not {count:,}")
 
 
 def _load(field: fields.Field[Any], value: Json, place: str | int) -> Any:

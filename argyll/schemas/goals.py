@@ -8,9 +8,9 @@ from marshmallow import ValidationError
 from argyll.model.definitions.steps import GoalSets
 from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.base import Shape
-from argyll.schemas.fields import NOT_EMPTY, Id, Items, Object, Plain
+from argyll.schemas.fields import NOT_EMPTY, Id, Items, Object, Plain, check_count
 
-_STEPS = Items(Id(), validate=NOT_EMPTY, required=True)
+_STEPS = Items(Id(), of="goals", validate=NOT_EMPTY, required=True)
 
 
 class Goals(Plain):
@@ -23,8 +23,11 @@ class Goals(Plain):
         while isinstance(value, dict):  # a loop, since a long chain of fallbacks would exhaust the stack
             link = self._link(value, len(sets))
             sets.append(_once_each(link["steps"]))
+            check_count(sum(map(len, sets)), of="goals")
             value = link.get("fallback")
-        return (*sets, *self._last(value, len(sets)))
+        sets += self._last(value, len(sets))
+        check_count(sum(map(len, sets)), of="goals")
+        return tuple(sets)
 
     def _link(self, value: JsonObject, depth: int) -> Any:
         try:

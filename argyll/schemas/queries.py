@@ -13,7 +13,7 @@ from argyll.model.flows.views import FlowQuery
 from argyll.model.values.json import Json, JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape
-from argyll.schemas.fields import Choice, Flag, Id, Instant, Plain, SetOf, Text, Whole
+from argyll.schemas.fields import Choice, Flag, Id, Instant, Plain, SetOf, Tags, Text, Whole
 
 LAST_SEQUENCE = 2**53
 
@@ -76,9 +76,9 @@ class PageQuerySchema(Shape):
 
 class _FlowFilters(Shape):
     id_prefix = Text()
-    tags = SetOf(Text(), "A Flow must have all of these")
+    tags = Tags("A Flow must have all of these", most=20)
     statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
-    goals = SetOf(Id(), "A Flow must have one of these among its goals")
+    goals = SetOf(Id(), "A Flow must have one of these among its goals", most=100, of="goals")
     failed_step = Id("The Step of the root cause, or one inside it if that is a sub-flow")
     codes = SetOf(Choice(Code), "A Flow must have failed with one of these")
     since = Instant("Started at this time or later")

@@ -11,7 +11,7 @@ from argyll.model.waiting.exclusive import LONGEST_KEY, MOST_KEYS, OnConflict
 from argyll.model.waiting.priority import Priority
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake, parts
-from argyll.schemas.fields import Choice, Flag, Id, Map, Name, SetOf, Text, Value
+from argyll.schemas.fields import Choice, Flag, Id, Map, Name, SetOf, Tags, Text, Value
 from argyll.schemas.goals import Goals
 
 
@@ -25,11 +25,12 @@ class FlowRequestSchema(Shape):
     init = Map(Value(), "A list of values for each name; anything but a list is one value", Name())
     inputs = Map(Value(), "One value for each name", Name())
     space_id = Id("Plan within this Space")
-    tags = SetOf(Text())
+    tags = Tags()
     exclusive = SetOf(
         Text(validate=validate.Length(1, LONGEST_KEY, error="a key is {min} to {max} characters")),
         "Keys that no other Flow holds while this one runs",
-        validate=validate.Length(max=MOST_KEYS, error="must have at most {max} keys"),
+        most=MOST_KEYS,
+        of="keys",
     )
     on_conflict = Choice(OnConflict, "What to do if one of those keys is taken; queue by default")
     priority = Choice(Priority, "Its place in the queue of each Step or Connection; normal by default")

@@ -7,14 +7,16 @@ from marshmallow import ValidationError, post_load, pre_dump
 from argyll.model.definitions.catalog import Space
 from argyll.model.values.json import JsonObject
 from argyll.schemas.base import parts
-from argyll.schemas.fields import NOT_EMPTY, Id, Object, SetOf, Text
+from argyll.schemas.fields import NOT_EMPTY, Id, Object, SetOf, Tags
 from argyll.schemas.scripts import ScriptSchema
 from argyll.schemas.steps import NamedSchema
 
 
 class SpaceSchema(NamedSchema):
     selector = Object(ScriptSchema)
-    qbe = SetOf(SetOf(Text()), "A Step is in when it has every tag of any one list", validate=NOT_EMPTY)
+    qbe = SetOf(
+        Tags(), "A Step is in when it has every tag of any one list", 100, "lists", validate=NOT_EMPTY
+    )
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Space:

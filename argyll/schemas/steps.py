@@ -26,7 +26,7 @@ from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Built, Shape, mistake, parts
 from argyll.schemas.blocks import AttributeSchema, HttpSchema, TaskSchema, WaitForSchema
-from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Text, Whole
+from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Tags, Text, Whole
 from argyll.schemas.goals import Goals
 from argyll.schemas.scripts import ScriptSchema
 
@@ -97,7 +97,7 @@ class WorkConfigSchema(RetriesSchema):
 
 class StepSchema(NamedSchema):
     type = Choice(StepType, required=True)
-    tags = SetOf(Text())
+    tags = Tags()
     attributes = Map(Object(AttributeSchema), keys=Name())
     predicate = Object(ScriptSchema)
     handling = Choice(Handling, "standard by default")

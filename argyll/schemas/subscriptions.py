@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marshmallow import ValidationError, post_load, validate
+from marshmallow import ValidationError, post_load
 from msgspec import Struct
 
 from argyll.model.events import CATALOG, CLUSTER, Aggregate, RecordedEvent
@@ -46,10 +46,8 @@ class _UnsubscribeSchema(Built):
 
 
 class _SubscribeSchema(_UnsubscribeSchema):
-    aggregate_ids = Items(
-        _AggregateId(), validate=validate.Length(max=_MOST_NAMED, error="may name at most {max} aggregates")
-    )
-    event_types = SetOf(Text(), validate=validate.Length(max=100, error="may name at most {max} types"))
+    aggregate_ids = Items(_AggregateId(), most=_MOST_NAMED, of="aggregates")
+    event_types = SetOf(Text(), most=100, of="types")
     include_state = Flag()
     from_sequence = Whole(most=LAST_SEQUENCE)
 

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from marshmallow import ValidationError, post_load, pre_dump, validate
+from marshmallow import ValidationError, post_load, pre_dump
 from msgspec.structs import asdict
 
 from argyll.model.definitions.headers import SECRET_PREFIX, is_secret_reference
@@ -20,7 +20,7 @@ from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.signals import SignalRequest
 from argyll.schemas.base import Shape, View, mistake, parts, read
-from argyll.schemas.fields import NOT_EMPTY, Choice, Count, Id, Instant, Items, Object, SetOf, Text
+from argyll.schemas.fields import NOT_EMPTY, Choice, Count, Id, Instant, Items, Object, SetOf, Tags, Text
 from argyll.schemas.queries import LAST_SEQUENCE, Digits
 from argyll.schemas.requests import Start, StartSchema
 from argyll.schemas.scripts import ScriptSchema
@@ -47,7 +47,7 @@ class WebhookSchema(Shape):
 
 class EventFilterSchema(Shape):
     types = SetOf(Choice(Cause), required=True, validate=NOT_EMPTY)
-    tags = SetOf(Text(), "The Flow must have all of them")
+    tags = Tags("The Flow must have all of them")
     goals = SetOf(Id(), "The Flow must have any one of them")
 
     @post_load
@@ -104,7 +104,8 @@ class ReplaySchema(Shape):
     ids = Items(
         Text(),
         "Only the failures with these ids; all by default",
-        validate=validate.Length(max=MOST_FAILURES, error=f"must have at most {MOST_FAILURES:,} ids"),
+        most=MOST_FAILURES,
+        of="ids",
     )
 
 

@@ -48,7 +48,7 @@ def test_an_idempotency_key_fixes_the_id_of_each_start_that_has_none(api):
 
 def test_a_batch_has_at_most_a_thousand_starts(api):
     assert results_of(api) == []
-    assert "at most 1000" in refusal(api.post("/engine/flows/batch", {"flows": [{}] * 1001}), 400)
+    assert "at most 1,000" in refusal(api.post("/engine/flows/batch", {"flows": [{}] * 1001}), 400)
     assert "flows" in refusal(api.post("/engine/flows/batch", {}), 400)
 
 
