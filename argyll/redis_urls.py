@@ -44,6 +44,16 @@ def normalise(url: str) -> str:
     return f"{parts.scheme}://{login}{address}/{int(database)}{query}"
 
 
+def advice(error: Exception) -> str:
+    """What to add to the text of an error. Clients wrap the one from TLS, and keep only its words."""
+    if "certificate verify failed" not in str(error):
+        return ""
+    return (
+        " To trust this certificate, add ssl_ca_certs=FILE to the URL's query;"
+        " or ssl_cert_reqs=none, which accepts any server"
+    )
+
+
 def with_verification(tls: dict[str, str]) -> dict[str, str]:
     """Says what to verify even where the URL does not, because kombu would then verify nothing."""
     certificate = tls.get("ssl_cert_reqs", "required").lower().removeprefix("ssl.").removeprefix("cert_")

@@ -155,7 +155,9 @@ class _Broker:
         urls = [each.url for each in self._addresses]
         secrets = [*urls, *(unquote(urlsplit(url).password or "") for url in urls)]
         text = Redactor(filter(None, secrets)).error(f"{type(error).__name__}: {error}")
-        return answers.shorten(f"the broker {task.broker} did not take the message: {text}")
+        return answers.shorten(
+            f"the broker {task.broker} did not take the message: {text}"
+        ) + redis_urls.advice(error)
 
 
 def _code(error: Exception) -> object:

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 import redis
 
+from argyll import redis_urls
 from argyll.engine.send_buffer import SendBuffer
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate, Notice
@@ -173,6 +174,9 @@ class RedisLive(Live):
         self._channel = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
         self._buffer = SendBuffer("notices", self._publish, _GATHER_SECONDS)
         self._listening = False
+        self._first_advice = threading.Lock()  # never released, so that the advice is logged once
+        if redis_url.startswith("rediss:"):  # so that a refused certificate is explained at the start
+            threading.Thread(target=self.ping, name="ping", daemon=True).start()
 
     def announce(self, notices: Sequence[Notice]) -> None:
         """An outcome goes out at once, since a request may be waiting for it."""
@@ -182,7 +186,9 @@ class RedisLive(Live):
         try:
             # A Redis that is full or demoted still answers PING.
             return bool(self._redis.set("argyll.health", 1, ex=10))
-        except redis.RedisError:
+        except redis.RedisError as error:
+            if (advice := redis_urls.advice(error)) and self._first_advice.acquire(blocking=False):
+                log.error("REDIS_URL is refused: %s%s", error, advice)
             return False
 
     def close(self) -> None:

@@ -1,11 +1,13 @@
 """REDIS_URL as platforms and other programs spell it."""
 
 import subprocess
+from contextlib import closing
 
 import kombu
 import pytest
 import redis
 
+from argyll.engine.live import RedisLive
 from argyll.local.servers import Redis, redis_server
 from argyll.redis_urls import normalise
 from tests.support import Stack, until
@@ -65,6 +67,15 @@ def test_both_libraries_reach_the_same_database_however_it_is_spelled(tls, url, 
 def test_the_certificate_and_its_name_are_verified_unless_the_url_says_not(tls, rest, database_of):
     with pytest.raises(redis.ConnectionError, match="CERTIFICATE_VERIFY_FAILED"):
         database_of(normalise("rediss://:a;b+c@" + rest.format(port=tls.port, ca=tls.certificate)))
+
+
+def test_a_self_signed_certificate_is_refused_with_the_options_that_would_accept_it(tls, caplog):
+    with closing(RedisLive(None, normalise(f"rediss://:a;b+c@localhost:{tls.port}"))) as live:
+        [message] = until(lambda: caplog.messages)
+        assert not live.ping()
+
+    assert "ssl_ca_certs=FILE" in message and "ssl_cert_reqs=none" in message
+    assert caplog.messages == [message]
 
 
 def test_the_engine_runs_on_celerys_spelling_beside_another_apps_variables(tls):
