@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -79,11 +80,12 @@ class Health:
     def details(self) -> Details:
         """Never raises: an outage is what it is there to tell of."""
         ping = self._start_ping()
-        try:
+        takes_writes, workers, last_beat = False, None, None
+        with suppress(Unavailable):
             workers, last_beat = self._store.nodes.census()
-        except Unavailable:
-            return Details(postgres=False, redis=_in_time(ping))
-        return Details(postgres=True, redis=_in_time(ping), workers=workers, last_beat=last_beat)
+            self._store.nodes.check_takes_writes()
+            takes_writes = True
+        return Details(postgres=takes_writes, redis=_in_time(ping), workers=workers, last_beat=last_beat)
 
     def _basis(self, catalog: Catalog, step: Step) -> _Basis:
         try:

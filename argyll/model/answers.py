@@ -288,8 +288,8 @@ class Node(Result, frozen=True):
 
 
 class HealthDetails(Result, frozen=True):
-    postgres: Annotated[bool, "Whether it answers"]
-    redis: Annotated[bool, "Whether it answers"]
+    postgres: Annotated[bool, "Whether it takes writes"]
+    redis: Annotated[bool, "Whether it takes writes"]
     workers: Annotated[int | None, "How many are reporting"] = None
     last_beat: Annotated[datetime | None, "When a worker last heard from beat"] = None
 

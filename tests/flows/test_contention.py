@@ -53,6 +53,7 @@ def test_a_database_that_turns_read_only_is_an_outage(service):
         until(lambda: stack.api.post("/engine/apply", {"steps": [service.step("other")]}).status_code == 503)
         answer.set()
         assert stack.api.post("/engine/flows", {"goals": ["pay"]}).status_code == 503
+        assert stack.api.get("/health").status_code == 503
         set_read_only("off")
         assert stack.api.deactivated(flow_id)["status"] == "completed"
         assert len(service.calls()) == 1

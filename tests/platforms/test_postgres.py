@@ -9,6 +9,7 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from argyll.local.database import migrate
 from argyll.model.errors import Unavailable
@@ -41,10 +42,56 @@ def test_flows_run_on_an_ascii_database_that_defaults_to_serializable(service):
 
 def test_connections_that_were_closed_while_idle_fail_no_statement(database, database_url):
     with psycopg.connect(database_url, autocommit=True) as admin:
-        until(lambda: admin.execute(f"SELECT count(*) {SESSIONS}").fetchone() == (4,))
+        with database.connection(), database.connection(), database.connection(), database.connection():
+            assert admin.execute(f"SELECT count(*) {SESSIONS}").fetchone() == (4,)
         admin.execute(f"SELECT pg_terminate_backend(pid, 5000) {SESSIONS}")
 
     assert [database.rows("SELECT 7") for _ in range(5)] == [[(7,)]] * 5
+
+
+def test_connections_are_opened_only_as_they_are_needed(database):
+    until(lambda: database.rows("SELECT 7"))
+    time.sleep(0.3)
+
+    assert database.rows(f"SELECT count(*) {SESSIONS}")[0][0] <= 2  # the first request may outrun the first
+
+
+def test_a_read_only_server_is_told_of_once_and_not_reconnected_to_for_each_refusal(database_url, caplog):
+    url = make_conninfo(database_url, options="-c default_transaction_read_only=on")
+    sessions = set()
+    with closing(Database(url, 2)) as database:
+        for _ in range(40):
+            with pytest.raises(Unavailable, match="read-only"):
+                database.check_takes_writes()
+            sessions.update(database.rows("SELECT pg_backend_pid()"))
+
+    assert len(sessions) < 10
+    assert caplog.messages == ["Postgres takes no writes: it is read-only"]
+
+
+def test_a_full_disk_counts_from_a_refused_write_until_there_is_room(database, caplog):
+    database.execute(
+        "CREATE FUNCTION no_room() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'"
+    )
+    database.execute("CREATE EVENT TRIGGER no_room ON ddl_command_start EXECUTE FUNCTION no_room()")
+    with pytest.raises(Unavailable, match="disk is full"):
+        database.execute("CREATE TABLE more ()")
+    with pytest.raises(Unavailable, match="disk is full"):
+        database.check_takes_writes()
+
+    database.execute("DROP EVENT TRIGGER no_room")
+    database.check_takes_writes()
+    assert caplog.messages == ["Postgres takes no writes: its disk is full"]
+
+
+def test_a_plan_with_no_connection_left_is_named_in_the_log(database, database_url, caplog):
+    database.execute("CREATE ROLE small_plan LOGIN PASSWORD 'hush' CONNECTION LIMIT 0")
+    url = make_conninfo(database_url, user="small_plan", password="hush")
+    with closing(Database(url, 2)) as refused, pytest.raises(Unavailable):
+        refused.check_takes_writes()
+
+    [message] = caplog.messages
+    assert "too many connections" in message
 
 
 def test_a_urls_connect_timeout_is_honoured():

@@ -43,6 +43,9 @@ class NodeStore(Protocol):
 
     def census(self) -> Census: ...
 
+    def check_takes_writes(self) -> None:
+        """Raises Outage if the store would refuse a write."""
+
     def remove(self, node_id: str) -> None:
         """Its findings go with it."""
 

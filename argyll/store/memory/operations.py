@@ -58,6 +58,9 @@ class MemoryNodes:
     def census(self) -> Census:
         return Census(len(self.live(())), max(self._beats.values(), default=None))
 
+    def check_takes_writes(self) -> None:
+        """Memory always does."""
+
     def remove(self, node_id: str) -> None:
         self._reports.pop(node_id, None)
         self._beats.pop(node_id, None)

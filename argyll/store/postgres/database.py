@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import psycopg
 from psycopg.errors import (
+    DiskFull,
     IdleInTransactionSessionTimeout,
+    InsufficientPrivilege,
     LockNotAvailable,
     ObjectNotInPrerequisiteState,
     ProgramLimitExceeded,
@@ -27,14 +29,21 @@ from argyll.store.postgres.liveness import Liveness
 __all__ = ["Connection", "Database", "connect"]
 
 log = logging.getLogger(__name__)
+logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # it warns of each attempt, and we of each cause
 
 Params: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
 _POOL_WAIT_SECONDS = 4
 _NO_WAIT_SECONDS = 0.0005  # given none at all, the pool would not even look for a free connection
+_SPARE_SECONDS = 60  # the pool closes one connection that it has not needed for so long
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 8.0
+_OVER_SECONDS = 60  # a trouble that has not been seen for so long is news again
 _BRIEF_LOCK_MS = 50
 _CLOCK_SAMPLE_MS = 2000
 NOT_MIGRATED = "the database has not been migrated for this release of Argyll: run `argyll migrate`"
+
+# A full disk still takes changes that fit a page which it has, so only a new file tells that there is room.
+_TAKE_ROOM = "CREATE TEMPORARY TABLE room ON COMMIT DROP AS SELECT generate_series(1, 30000)"
 
 MIGRATIONS = {
     file.name: file for file in (files("argyll.store") / "migrations").iterdir() if file.name.endswith(".sql")
@@ -65,23 +74,38 @@ def is_migrated(connection: Connection) -> bool:
 
 
 class Database:
-    """A process's small, fixed pool. Every method raises Outage when Postgres gives no answer."""
+    """A process's small pool, which grows as needed. Every method raises Outage when Postgres can't serve."""
 
     def __init__(self, url: str, size: int) -> None:
         self._liveness = Liveness(conninfo(url))
+        self._troubles: dict[str, float] = {}  # when each was last seen
+        self._disk_was_full = False
+        self._reconnect_at, self._pause = 0.0, _FIRST_PAUSE_SECONDS
+        tell = self._tell
+
+        class Pooled(Connection):
+            @classmethod
+            def connect(cls, *arguments: Any, **options: Any) -> Self:
+                try:
+                    return super().connect(*arguments, **options)
+                except psycopg.OperationalError as error:
+                    tell(f"Postgres takes no new connection: {' '.join(str(error).split())}")
+                    raise
+
         # Giving up on a reconnect soon keeps the pool's backoff short; the next request tries again.
-        self._pool = ConnectionPool(
+        self._pool = ConnectionPool[Connection](
             conninfo(url),
-            connection_class=Connection,
+            connection_class=Pooled,
             kwargs={"autocommit": True},
-            min_size=size,
+            min_size=1,
+            max_size=size,
+            max_idle=_SPARE_SECONDS,
             timeout=_POOL_WAIT_SECONDS,
             reconnect_timeout=1,
             configure=self._set_up,
             open=True,
         )
         self._is_migrated = False
-        self._last_mismatch = ""
         self._offset = 0.0
         self._sampled_at: float | None = None
 
@@ -99,23 +123,26 @@ class Database:
             try:
                 if not self._is_migrated:
                     if not is_migrated(connection):
-                        raise self._mismatch(NOT_MIGRATED)
+                        raise self._trouble(NOT_MIGRATED)
                     self._is_migrated = True
                 yield connection
-            except ReadOnlySqlTransaction:  # after a failover, a new connection may find the new primary
-                connection.close()
-                raise
             finally:
                 if connection.closed:
                     self._pool.drain()  # after a restart the idle connections are dead as well
                 self._pool.putconn(connection)
         except UndefinedTable as error:
-            raise self._mismatch(NOT_MIGRATED) from error
+            raise self._trouble(NOT_MIGRATED) from error
         except ObjectNotInPrerequisiteState as error:  # a later release has migrated it
-            raise self._mismatch(str(error.diag.message_primary)) from error
+            raise self._trouble(str(error.diag.message_primary)) from error
         except ProgramLimitExceeded:  # an OperationalError, but no outage: waiting would not help
             raise
-        except (psycopg.OperationalError, IdleInTransactionSessionTimeout, ReadOnlySqlTransaction) as error:
+        except ReadOnlySqlTransaction as error:
+            self._look_for_the_primary()
+            raise self._trouble("Postgres takes no writes: it is read-only") from error
+        except DiskFull as error:
+            self._disk_was_full = True
+            raise self._trouble("Postgres takes no writes: its disk is full") from error
+        except (psycopg.OperationalError, IdleInTransactionSessionTimeout) as error:
             raise Outage("Postgres is out of reach or too busy; try again") from error
 
     @contextmanager
@@ -142,6 +169,13 @@ class Database:
         with self.connection() as connection:
             return connection.execute(query, params).rowcount
 
+    def check_takes_writes(self) -> None:
+        self.execute("DELETE FROM node WHERE false")  # refused as any write is, though it writes nothing
+        if self._disk_was_full:
+            with suppress(InsufficientPrivilege):  # then only the next real write can tell
+                self.execute(_TAKE_ROOM)
+            self._disk_was_full = False
+
     def end_stalled_sessions(self) -> int:
         """Frees the locks of a process that froze or vanished with a request half sent.
 
@@ -167,12 +201,25 @@ class Database:
         """The same from the last sample, for a caller that has been given `now` and must not fail."""
         return int(_ticks() + self._offset)
 
-    def _mismatch(self, text: str) -> Outage:
-        """Logs it once, since a worker waits out an outage in silence and this one needs a person."""
-        if text != self._last_mismatch:
-            self._last_mismatch = text
-            log.error("%s", text)
+    def _trouble(self, text: str) -> Outage:
+        self._tell(text)
         return Outage(text)
+
+    def _tell(self, trouble: str) -> None:
+        """Logs it once, since a worker waits out an outage in silence and this one needs a person."""
+        now = time.monotonic()
+        seen_at, self._troubles[trouble] = self._troubles.get(trouble), now
+        if seen_at is None or now - seen_at > _OVER_SECONDS:
+            log.error("%s", trouble)
+
+    def _look_for_the_primary(self) -> None:
+        """After a failover, new connections may find it. While they don't, they are made ever less often."""
+        if (now := time.monotonic()) < self._reconnect_at:
+            return
+        if now - self._reconnect_at > _OVER_SECONDS:
+            self._pause = _FIRST_PAUSE_SECONDS
+        self._reconnect_at, self._pause = now + self._pause, min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        self._pool.drain()
 
     def _set_up(self, connection: Connection) -> None:
         connection.gives_up = self._liveness.gives_up

@@ -125,6 +125,9 @@ class PostgresNodes:
         )
         return Census(*row)
 
+    def check_takes_writes(self) -> None:
+        self._database.check_takes_writes()
+
     def remove(self, node_id: str) -> None:
         self._database.execute("DELETE FROM node WHERE id = %s", [node_id])
 
