@@ -7,7 +7,7 @@ from contextlib import suppress
 from argyll.core.flows import resolving
 from argyll.core.items import folds, late, unfolded
 from argyll.core.retry import keeping
-from argyll.core.retry.line import line_of
+from argyll.core.retry.line import is_in_line, line_of
 from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
 from argyll.engine.connections import secrets_of
@@ -20,6 +20,7 @@ from argyll.model.events import EventType, flow_key
 from argyll.model.flows.attention import Remedy, Resolution
 from argyll.model.flows.messages import Resolve, Retry
 from argyll.model.flows.state import FlowStatus, Head, Item, ItemStatus
+from argyll.model.flows.views import FlowQuery
 from argyll.model.values.json import JsonObject
 from argyll.store.interface import Store
 
@@ -44,10 +45,11 @@ class Recovery:
         while True:
             if not (asked := self._head(flow_id)):
                 raise unknown_flow(flow_id)
-            line = line_of(asked, self._head)
-            if new_id and any(head.id == new_id for head in line):
-                return new_id
+            line = line_of(asked, self._head, self._newest_of_line)
             last = line[-1]
+            named = self._head(new_id) if new_id else None
+            if named and is_in_line(named, last, self._head, self._newest_of_line):
+                return named.id
             if last.status is not FlowStatus.FAILED:
                 if new_id:
                     raise Conflict(
@@ -108,6 +110,10 @@ class Recovery:
     def _head(self, flow_id: str) -> Head | None:
         stored = self._store.load_flow(flow_key(flow_id))
         return stored.head if stored else None
+
+    def _newest_of_line(self, key: str) -> Head | None:
+        page = self._store.finding.page(FlowQuery(line_key=key, limit=1))
+        return page.flows[0].head if page.flows else None
 
     def _feeds_holding(self, flow: Flow, item: Item) -> Iterator[str]:
         """A child's work may also have folded as the output of the flow Steps above it."""

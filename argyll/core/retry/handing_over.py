@@ -57,6 +57,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
     new.head.retry_of, head.retried_by = head.id, retry.flow_id
     new.head.trace = spans.trace_of_retry(t)
     new.head.line_id = head.line_id or retry.line_id
+    new.head.line_key = line.key_of(head)
     records = _hand_over(t, HandOver(retry.flow_id, frozenset(plan.steps), afresh=False), changed)
     new.records.update(records)
     new.head.found = FOUND in records

@@ -23,6 +23,7 @@ def add_first(t: Transition, head: Head, plan: Plan) -> None:
     """Those of a new root, which is this transition's Flow or its retry."""
     found = [Label(LabelKind.GOAL, goal) for goal in plan.all_goals]
     found += [Label(LabelKind.TAG, tag) for tag in head.start.tags]
+    found += [Label(LabelKind.LINE, head.line_key)] if head.line_key else []
     t.effects.labels += [(head.id, label) for label in found]
 
 

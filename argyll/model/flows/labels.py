@@ -12,6 +12,7 @@ class LabelKind(StrEnum):
     FAILED_STEP = "failed"
     CODE = "code"
     RETRIED = "retried"
+    LINE = "line"
 
 
 class Label(NamedTuple):

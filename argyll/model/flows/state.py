@@ -166,6 +166,7 @@ class Head(Struct, omit_defaults=True):
     retry_of: str | None = None
     retried_by: str | None = None
     line_id: str | None = None  # in a retry and its children: the first Flow of the line
+    line_key: str | None = None  # the same in each retry of a line, so that an index leads to the last
     shared_with: tuple[str, ...] = ()  # retries that were given its results, but not its entries
 
     begun: bool = False

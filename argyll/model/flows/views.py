@@ -74,6 +74,7 @@ class FlowQuery(Struct, frozen=True):
     retried: bool | None = None
     codes: tuple[Code, ...] = ()  # any of them
     cancelled: bool | None = None
+    line_key: str | None = None
 
 
 class FlowPage(Struct, frozen=True):

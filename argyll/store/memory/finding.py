@@ -54,6 +54,7 @@ class MemoryFinding:
             and (query.since is None or query.since <= head.created_at)
             and (query.until is None or head.created_at < query.until)
             and query.attention in (None, entries > 0)
+            and query.line_key in (None, head.line_key)
             and query.retried in (None, head.retried_by is not None)
         )
 

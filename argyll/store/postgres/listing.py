@@ -5,16 +5,19 @@ from typing import Any, NamedTuple
 
 from argyll.model.flows.failures import Code
 from argyll.model.flows.labels import Label, LabelKind
+from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
 from argyll.store.forms import upgrading
 from argyll.store.forms.formats import check_format
 from argyll.store.interface.finding import Listed, ListedPage, position_of
 from argyll.store.postgres import labels
-from argyll.store.postgres.database import Chapter
+from argyll.store.postgres.database import Chapter, Connection
 
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
 _RETRIED = Label(LabelKind.RETRIED)
 _CANCELLED = Label(LabelKind.CODE, Code.CANCELLED)
+
+_FEW = 1000  # so many Flows are quick to look up one by one
 
 _COLUMNS = "flow_state.position, format, head, (SELECT count(*) FROM attention WHERE attention.root = key)"
 _HAS_LABEL = "EXISTS (SELECT FROM label WHERE name = ANY(%s) AND position = flow_state.position OFFSET 0)"
@@ -42,10 +45,11 @@ class PostgresFinding(Chapter):
             return ListedPage([], None)
         conditions, exclusions, found = _conditions(query), _exclusions(query), {}
         with self._database.transaction() as connection:
-            if exclusions or query.attention:
+            if exclusions or query.attention or _labels(query):
                 connection.execute(_READ_IN_ORDER)
-            for source in _sources(query):
-                positions = _positions(source, exclusions, before)
+            sources, inclusions = _sources(connection, query, before)
+            for source in sources:
+                positions = _positions(source, inclusions, exclusions, before)
                 # The OFFSETs keep the source in charge of the order, whatever the statistics say.
                 rows = connection.execute(
                     f"""
@@ -75,17 +79,39 @@ class PostgresFinding(Chapter):
         return [key for (key,) in rows]
 
 
-def _sources(query: FlowQuery) -> list[_Sql]:
-    """Indexes that together hold every match, newest first. The filter that is likely rarest is chosen."""
+def _sources(connection: Connection, query: FlowQuery, before: int) -> tuple[list[_Sql], list[_Sql]]:
+    """Indexes that together hold every match, and others to merge with them, which each hold every match.
+
+    Where one filter leaves few Flows, those are looked up. Where each leaves many, few may pass them all, and
+    to merge indexes is many times quicker than to look each Flow up.
+    """
     if query.attention:
-        return [_NEED_ATTENTION]
-    if wanted := _labels(query):
-        return [_labelled(name) for name in wanted[0]]
+        return [_NEED_ATTENTION], []
     bounds = _bounds(query)
+    within = _Sql(f"flow_state WHERE key = root AND {bounds.text}", bounds.params)
+    if not (filters := [_any_of([_labelled(name) for name in names]) for names in _labels(query)]):
+        return [_all_of([_with_status(status), bounds]) for status in query.statuses] or [within], []
     if query.statuses:
-        text = f"flow_state WHERE key = root AND status = %s AND {bounds.text}"
-        return [_Sql(text, [status.value, *bounds.params]) for status in query.statuses]
-    return [_Sql(f"flow_state WHERE key = root AND {bounds.text}", bounds.params)]
+        filters.append(_any_of([_with_status(status) for status in query.statuses]))
+    if bounds.params and _counts(connection, [within], before)[0] < _FEW:
+        # The OFFSET has them found by the index of the bounds, and sorted afterwards.
+        return [_Sql(f"(SELECT position FROM {within.text} OFFSET 0) AS _ WHERE true", within.params)], []
+    if len(filters) == 1:
+        return filters, []
+    counts = _counts(connection, filters, before)
+    rarest = filters.pop(counts.index(min(counts)))
+    return [rarest], [] if min(counts) < _FEW else filters
+
+
+def _counts(connection: Connection, indexes: list[_Sql], before: int) -> list[int]:
+    """Each stops at `_FEW`."""
+    counts = (
+        f"(SELECT count(*) FROM (SELECT FROM {index.text} AND position < {before:d} LIMIT {_FEW}) AS _)"
+        for index in indexes
+    )
+    params = [each for index in indexes for each in index.params]
+    [row] = connection.execute(f"SELECT {', '.join(counts)}", params, prepare=False)
+    return list(row)
 
 
 def _exclusions(query: FlowQuery) -> list[_Sql]:
@@ -95,20 +121,18 @@ def _exclusions(query: FlowQuery) -> list[_Sql]:
     return labelled + ([_NEED_ATTENTION] if query.attention is False else [])
 
 
-def _positions(source: _Sql, exclusions: list[_Sql], before: int) -> _Sql:
+def _positions(source: _Sql, inclusions: list[_Sql], exclusions: list[_Sql], before: int) -> _Sql:
     def newest_first(index: _Sql, select: str = "SELECT") -> str:
         return f"({select} position FROM {index.text} AND position < {before:d} ORDER BY position DESC)"
+
+    def has(index: _Sql, test: str) -> _Sql:
+        text = f"{test} (SELECT FROM {newest_first(index)} AS _ WHERE position = candidate.position)"
+        return _Sql(text, index.params)
 
     # A Flow may have several entries, and is in any other index once.
     candidates = newest_first(source, "SELECT DISTINCT" if source is _NEED_ATTENTION else "SELECT")
     kept = _all_of(
-        [
-            _Sql(
-                f"NOT EXISTS (SELECT FROM {newest_first(each)} AS _ WHERE position = candidate.position)",
-                each.params,
-            )
-            for each in exclusions
-        ]
+        [has(each, "EXISTS") for each in inclusions] + [has(each, "NOT EXISTS") for each in exclusions]
     )
     return _Sql(
         f"SELECT position FROM {candidates} AS candidate WHERE {kept.text} ORDER BY position DESC",
@@ -120,6 +144,21 @@ def _labelled(name: str) -> _Sql:
     return _Sql("label WHERE name = %s", [name])
 
 
+def _with_status(status: FlowStatus) -> _Sql:
+    return _Sql("flow_state WHERE key = root AND status = %s", [status.value])
+
+
+def _any_of(indexes: list[_Sql]) -> _Sql:
+    if len(indexes) == 1:
+        return indexes[0]
+    # Without an order of its own, each would be read whole and sorted.
+    each = " UNION ALL ".join(
+        f"(SELECT position FROM {index.text} ORDER BY position DESC)" for index in indexes
+    )
+    text = f"(SELECT DISTINCT position FROM ({each}) AS _ ORDER BY position DESC) AS any_of WHERE true"
+    return _Sql(text, [param for index in indexes for param in index.params])
+
+
 def _labels(query: FlowQuery) -> list[list[str]]:
     """A Flow must have a label from each list."""
     wanted = [[Label(LabelKind.TAG, tag)] for tag in query.tags]
@@ -129,6 +168,8 @@ def _labels(query: FlowQuery) -> list[list[str]]:
         wanted.append([_CANCELLED])
     if query.codes:
         wanted.append([Label(LabelKind.CODE, code) for code in query.codes])
+    if query.line_key:
+        wanted.append([Label(LabelKind.LINE, query.line_key)])
     if query.retried:
         wanted.append([_RETRIED])
     if query.goals:
@@ -150,7 +191,7 @@ def _bounds(query: FlowQuery) -> _Sql:
 def _conditions(query: FlowQuery) -> _Sql:
     found = [
         _bounds(query),
-        *(_Sql(_HAS_LABEL, [names]) for names in _labels(query)[0 if query.attention else 1 :]),
+        *(_Sql(_HAS_LABEL, [names]) for names in _labels(query)),
     ]
     if query.statuses:
         found.append(_Sql("status = ANY(%s)", [[status.value for status in query.statuses]]))

@@ -1,5 +1,6 @@
 import pytest
 
+from argyll.engine import recovery
 from argyll.model.errors import Conflict
 from tests.core.recovery import Recovery
 from tests.core.story import SYNC, service
@@ -44,6 +45,20 @@ def test_an_id_that_is_already_in_the_line_starts_nothing():
     line = [first, "second", "third"]
     assert [story.retry(asked, id) for asked in line for id in line] == line * 3
     assert list(story.flows) == line
+
+
+@pytest.mark.parametrize("asked", [0, 1, -1])
+def test_a_retry_reads_as_many_flows_however_long_its_line_is(asked, monkeypatch):
+    story, first = failed_once()
+    line, reads, costs, read = [first], [], [], recovery.Recovery._head
+    monkeypatch.setattr(recovery.Recovery, "_head", lambda self, id: reads.append(id) or read(self, id))
+    for count in range(12):
+        reads.clear()
+        line.append(story.try_again(line[min(asked, count)], f"retry-{count}"))
+        costs.append(len(reads))
+        story.refuse("hold")
+    assert costs[-1] == costs[4] > 0
+    assert story.view(line[-2]).retried_by == line[-1]
 
 
 def test_the_id_of_a_flow_outside_the_line_is_refused():

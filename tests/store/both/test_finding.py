@@ -83,3 +83,13 @@ def test_entries_count_for_their_root_and_lead_to_its_children(writer, store):
 
     assert store.finding.needing_attention(flow_key("f")) == [flow_key("f:older"), flow_key("f:newer")]
     assert [each.entries for each in store.finding.page(FlowQuery()).flows] == [3]
+
+
+@pytest.mark.parametrize("few", [1, 1000])
+def test_filters_find_the_same_whether_they_are_common_or_rare(store, flows, monkeypatch, few):
+    monkeypatch.setattr("argyll.store.postgres.listing._FEW", few)
+
+    assert found(store, tags=(ODD, "eu"), goals=("a", "b")) == "done"
+    assert found(store, tags=("eu",), statuses=(FlowStatus.FAILED, FlowStatus.ACTIVE)) == "refused"
+    assert found(store, tags=("eu",), goals=("a",), retried=False) == "done"
+    assert found(store, tags=(ODD,), cancelled=True) == ""
