@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from argyll.cli.errors import Exit, Failure
+from argyll.model.values.times import read as read_time
 
 if TYPE_CHECKING:
     from argyll.model.values.json import JsonObject
@@ -38,7 +39,9 @@ class _Moment(click.ParamType[datetime]):
             if text and not _AMOUNT.sub("", text):
                 spans = (timedelta(**{_UNITS[unit]: float(n)}) for n, unit in _AMOUNT.findall(text))
                 return datetime.now(UTC) - sum(spans, timedelta())
-            return datetime.fromisoformat(text.upper()).astimezone(UTC)
+            return (read_time(text)[0] if "[" in text else datetime.fromisoformat(text.upper())).astimezone(
+                UTC
+            )
         except (ValueError, OverflowError):
             self.fail(
                 f"{value!r} is no time. Say how long ago, as in 90m or 3d, or when, as in '2030-01-31 09:00'",

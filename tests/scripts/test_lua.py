@@ -147,9 +147,9 @@ def test_a_condition_must_give_a_boolean(use):
 
 def test_a_script_has_only_the_allowed_globals():
     names = lua("local names = {} for name in pairs(_G) do names[#names + 1] = name end return names")
-    allowed = """_G _VERSION array assert error getmetatable has has_prefix ipairs math next pairs pcall
-        rawequal rawget rawlen rawset select setmetatable string table this tonumber tostring type
-        utf8 xpcall"""
+    allowed = """_G _VERSION array assert error format_time getmetatable has has_prefix ipairs math next pairs
+        parse_json parse_time pcall rawequal rawget rawlen rawset select setmetatable shift_time string
+        table this tonumber tostring type utf8 xpcall"""
     assert sorted(names) == allowed.split()
     assert lua("return {getmetatable(''), ('').dump == nil}") == [False, True]
 

@@ -7,9 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 from msgspec import Struct
@@ -17,6 +15,7 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import Invalid
+from argyll.model.values.times import is_zone, zone
 
 _FIELDS = "minute, hour, day of month, month and day of week"
 _NICKNAMES = {
@@ -87,7 +86,7 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return f"{self.id}-{datetime.fromtimestamp(tick // 1000, UTC):%Y%m%dT%H%MZ}"
 
     def _ticks(self, start: int, reverse: bool = False) -> Iterator[int]:
-        moment = datetime.fromtimestamp(start // 1000, ZoneInfo(self.timezone))
+        moment = datetime.fromtimestamp(start // 1000, zone(self.timezone))
         return (int(tick.timestamp()) * 1000 for tick in CronSim(plain_cron(self.cron), moment, reverse))
 
 
@@ -98,13 +97,8 @@ class ScheduleStatus(NamedTuple):
 
 
 def check_timezone(name: str) -> None:
-    if name not in _timezones():
+    if not is_zone(name):
         raise Invalid(f"unknown timezone {name!r}: use an IANA name, such as 'Europe/Paris' or 'UTC'")
-
-
-@cache
-def _timezones() -> set[str]:
-    return available_timezones() - {"localtime"}  # which would mean something else on each machine
 
 
 def check_cron(line: str) -> None:

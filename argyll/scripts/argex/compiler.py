@@ -13,9 +13,9 @@ from argyll.model.limits import Limits
 from argyll.scripts.argex import bindings, forms
 from argyll.scripts.argex.bindings import STREAMING, Bind, Part, Run, Stage, pipeline
 from argyll.scripts.argex.errors import ExpressionError, Fault, placed, quoted
-from argyll.scripts.argex.functions import BUILT_INS, check_count
+from argyll.scripts.argex.functions import BUILT_INS, ONLY_CALLED, check_count
 from argyll.scripts.argex.parser import Node
-from argyll.scripts.argex.values import FIRST_SLOT, THIS, Code
+from argyll.scripts.argex.values import FIRST_SLOT, THIS, Code, Function
 
 _MAX_LEVELS: Final = 256
 _STOCKTAKES_PER_LIMIT: Final = 8
@@ -105,8 +105,10 @@ class Compiler:
 
     def _call(self, place: Place, callee: Node, at: Token, *arguments: Node) -> Compiling[Code]:
         if callee.data == "name" and (at := callee.children[0]) not in place.scope:
-            _check_call(at, arguments)
-        function = yield self._code(callee, place.below())
+            self._count(callee, place.below())
+            function = forms.constant(_called(at, arguments))
+        else:
+            function = yield self._code(callee, place.below())
         return forms.call(at, function, (yield self._array(place, at, *arguments)))
 
     def _array(self, place: Place, at: Token, *elements: Node) -> Compiling[Code]:
@@ -237,14 +239,15 @@ def _resolve(name: Token, place: Place) -> Code:
     return forms.input_member(str(name))
 
 
-def _check_call(name: Token, arguments: Sequence[Node]) -> None:
-    if name not in BUILT_INS:
+def _called(name: Token, arguments: Sequence[Node]) -> Function:
+    if not (function := BUILT_INS.get(name) or ONLY_CALLED.get(name)):
         raise ExpressionError("function", f"there is no function {quoted(name)}", name)
     plain = sum(argument.data != "spread" for argument in arguments)
     try:
-        check_count(BUILT_INS[name], plain, more_may_come=plain < len(arguments))
+        check_count(function, plain, more_may_come=plain < len(arguments))
     except Fault as fault:
         raise placed(fault, name) from None
+    return function
 
 
 def _fixed_key(member: Node) -> Token | None:

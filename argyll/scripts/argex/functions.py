@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Final
 
+from argyll.model.errors import Invalid
+from argyll.model.values import times
+from argyll.model.values.json import parse
 from argyll.scripts.argex import numbers
 from argyll.scripts.argex.errors import Fault, quoted
 from argyll.scripts.argex.numbers import NUMBER_TYPES, Number
@@ -24,6 +27,8 @@ _BLANK: Final = (
     "\u2028\u2029\u202f\u205f\u3000"
 )
 _CHUNK: Final = 4096
+_STEPS_FOR_A_TIME: Final = 30
+_DEEPEST_JSON: Final = 250  # the most that MAX_JSON_DEPTH can be
 
 
 def call(function: Value, arguments: list[Value], meter: Meter) -> Value:
@@ -31,7 +36,7 @@ def call(function: Value, arguments: list[Value], meter: Meter) -> Value:
         raise Fault("type", f"only a function can be called, not {described(function)}")
     check_count(function, len(arguments))
     accepts = function.accepts * len(arguments) if function.variadic else function.accepts
-    for argument, types in zip(arguments, accepts, strict=True):
+    for argument, types in zip(arguments, accepts, strict=False):
         if type(argument) not in types:
             wanted = dict.fromkeys(name for kind, name in TYPE_NAMES.items() if kind in types)
             raise wrong_type(function.name, " or ".join(wanted), argument)
@@ -41,8 +46,11 @@ def call(function: Value, arguments: list[Value], meter: Meter) -> Value:
 
 def check_count(function: Function, count: int, *, more_may_come: bool = False) -> None:
     wanted = len(function.accepts)
-    if (count < wanted and not more_may_come) or (count > wanted and not function.variadic):
-        takes = f"{'at least ' * function.variadic}{wanted} argument{'s' * (wanted > 1)}"
+    if (count < wanted - function.optional and not more_may_come) or (
+        count > wanted and not function.variadic
+    ):
+        least = f"{wanted - function.optional} or " if function.optional else "at least " * function.variadic
+        takes = f"{least}{wanted} argument{'s' * (wanted > 1)}"
         raise Fault("function", f"{function.name} takes {takes}, not {count}")
 
 
@@ -130,6 +138,26 @@ def _string(meter: Meter, value: Number | str | None) -> str:
     return text
 
 
+def _parse_json(meter: Meter, text: str) -> Value:
+    meter.allocate(text_bytes(len(text), text.isascii()) + OBJECT_BYTES * sum(map(text.count, ",:[{")))
+    try:
+        return parse(text.removeprefix("\N{BYTE ORDER MARK}"), _DEEPEST_JSON)
+    except Invalid as error:
+        raise Fault("type", f"parseJson: the text is {error}") from None
+
+
+def _of_times(name: str, run: Callable[..., Value], *accepts: frozenset[type], optional: int = 0) -> Function:
+    def metered(meter: Meter, *arguments: Value) -> Value:
+        meter.step(_STEPS_FOR_A_TIME)
+        meter.allocate(2 * OBJECT_BYTES)
+        try:
+            return run(*arguments)
+        except ValueError as error:
+            raise Fault("type", f"{name}: {error}") from None
+
+    return Function(name, metered, accepts, variadic=False, optional=optional)
+
+
 def _function(
     name: str, run: Callable[..., Value], *accepts: frozenset[type], variadic: bool = False
 ) -> Function:
@@ -168,3 +196,14 @@ BUILT_INS: Final = {
         ),
     )
 }
+
+ONLY_CALLED: Final = {
+    function.name: function
+    for function in (
+        _function("parseJson", _parse_json, _STRING),
+        _of_times("parseTime", times.parse_time, _STRING | _NUMBER),
+        _of_times("formatTime", times.format_time, _STRING | _NUMBER, _STRING, optional=1),
+        _of_times("shiftTime", times.shift_time, _STRING | _NUMBER, _STRING | _NUMBER, _STRING, optional=1),
+    )
+}
+"""Outside a call these names mean inputs, as they do in scripts that users have stored."""

@@ -43,6 +43,8 @@ class Function:
     accepts: tuple[frozenset[type], ...]
     """The types that each argument may have."""
     variadic: bool
+    optional: int = 0
+    """How many of the last arguments may be left out."""
 
 
 TYPE_NAMES: Final[dict[type, str]] = {

@@ -1,4 +1,4 @@
--- JSON text to Lua values and back. Only bytes cross between Python and Lua, so a script has no
+-- JSON text to Lua values and back. Values cross between Python and Lua only as bytes, so a script has no
 -- Python object to reach for.
 --
 -- Scripts can replace string methods, so this file calls the string library by name.

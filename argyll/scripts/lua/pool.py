@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import lupa
+import tzdata
 
 from argyll.model.limits import MIB, Limits
 from argyll.scripts.language import RunnerUnavailable
@@ -46,7 +47,8 @@ class Answer(NamedTuple):
 class LuaProcess:
     def __init__(self) -> None:
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        environment |= {"LC_ALL": "C", "PYTHONPATH": str(Path(lupa.__file__).parent.parent)}
+        folders = (str(Path(each).parent.parent) for each in (lupa.__file__, tzdata.__file__))
+        environment |= {"LC_ALL": "C", "PYTHONPATH": os.pathsep.join(folders)}
         self._socket, theirs = socket.socketpair()
         with theirs:
             end = theirs.fileno()

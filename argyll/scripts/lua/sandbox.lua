@@ -1,6 +1,7 @@
 -- Compiles and runs scripts, each with globals of its own that are built from an allow-list.
 
-local json = ...
+-- The last two are Python objects, so no script may get hold of them.
+local json, compute, limit_memory = ...
 
 local BASE = {
   "assert", "error", "getmetatable", "ipairs", "next", "pairs", "rawequal", "rawget", "rawlen", "rawset",
@@ -64,6 +65,25 @@ function provided.array(items, ...)
     error("'array' takes one table or nothing, as in array({1, 2})", 0)
   end
   return json.mark_array(items or {})
+end
+
+for name, count in next, { parse_json = 1, parse_time = 1, format_time = 2, shift_time = 3 } do
+  provided[name] = function(...)
+    local arguments = { ... }
+    for position = 1, count do
+      local kind = type(arguments[position])
+      if kind ~= "string" and kind ~= "number" and kind ~= "nil" then
+        error(string.format("bad argument #%d to '%s' (string expected, got %s)", position, name, kind), 0)
+      end
+    end
+    local answer = compute(name, table.unpack(arguments, 1, count))
+    limit_memory()
+    watch_clock()
+    if string.sub(answer, 1, 1) == "!" then
+      error(string.sub(answer, 2), 0)
+    end
+    return json.decode(answer)
+  end
 end
 
 function provided.pcall(...)
