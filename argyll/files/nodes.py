@@ -8,6 +8,20 @@ from typing import NamedTuple
 from argyll.files import BadFile
 from argyll.model.values.json import Json, number
 
+DEEPEST = 250  # the most that MAX_JSON_DEPTH can be
+TOO_DEEP = f"its values are nested too deeply: the limit is {DEEPEST} levels"
+
+# What web pages and word processors put for a space. Neither YAML nor JSON takes it for one.
+ODD_SPACE = "[\xa0\u2000-\u200b\u202f\u205f\u2060\u3000]"
+
+
+def odd_space_in(text: str) -> str | None:
+    """The name of the first, such as "a no-break space (U+00A0)"."""
+    if not (found := re.search(ODD_SPACE, text)):
+        return None
+    kind = "a no-break space" if found[0] in "\xa0\u2007\u202f" else "an unusual space"
+    return f"{kind} (U+{ord(found[0]):04X})"
+
 
 class Place(NamedTuple):
     file: str

@@ -8,13 +8,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from argyll.files import BadFile
-from argyll.files.nodes import Mistake, Node, Place, fields, fraction, whole
+from argyll.files.nodes import DEEPEST, TOO_DEEP, Mistake, Node, Place, fields, fraction, odd_space_in, whole
 from argyll.files.yaml_text import read_yaml
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import JsonObject, deeper_than
 
 STANDARD_INPUT = "-"
 
@@ -72,10 +72,11 @@ def text_of(file: str) -> str:
 def documents(file: str) -> list[Node]:
     """Empty ones, such as a trailing `---` makes, are left out."""
     read = read_json if file.lower().endswith(".json") else read_yaml
-    try:
-        return [node for node in read(_name(file), text_of(file)) if node.value is not None]
-    except RecursionError:
-        raise BadFile(f"{_name(file)}: its values are nested too deeply") from None
+    with suppress(RecursionError):
+        nodes = [node for node in read(_name(file), text_of(file)) if node.value is not None]
+        if not any(deeper_than(node.json(), DEEPEST) for node in nodes):
+            return nodes
+    raise BadFile(f"{_name(file)}: {TOO_DEEP}")
 
 
 def named_values(file: str) -> JsonObject:
@@ -125,6 +126,8 @@ def _check_syntax(file: str, text: str) -> None:
 
 
 def _cause(before: str, after: str) -> str | None:
+    if space := odd_space_in(after[:1]):
+        return f"this is {space}: retype it"
     if after.startswith(("//", "/*", "#")):
         return "it has no comments; YAML has"
     if before.rstrip().endswith(",") and after.startswith(("]", "}")):
@@ -194,14 +197,21 @@ class Definitions:
         if indexed := _BY_INDEX.match(problem):
             kind, index, id, rest = indexed.groups()
             owner = f"{kind[:-1]} {id!r}" if id else kind[:-1]
-            return f"{_deepest(self._nodes[kind][int(index)], rest).place}: {owner}: {rest}"
+            return _placed(_deepest(self._nodes[kind][int(index)], rest), f"{owner}: {rest}")
         for named in _BY_ID.finditer(problem):
             if node := self._by_id.get((f"{named[1]}s", named[2])):
-                return f"{_deepest(node, problem[named.end() :]).place}: {problem}"
+                return _placed(_deepest(node, problem[named.end() :]), problem)
         for id in _ANY_ID.findall(problem):
             if node := self._by_id.get(("steps", id)):
                 return f"{node.place}: {problem}"
         return problem
+
+
+def _placed(node: Node, problem: str) -> str:
+    """A script is refused as a whole object, so the texts directly inside the node are looked at too."""
+    parts = node.value.values() if isinstance(node.value, dict) and "language" in node.value else [node]
+    space = odd_space_in("".join(each.value for each in parts if isinstance(each.value, str)))
+    return f"{node.place}: {problem}" + (f" (it has {space}: retype its spaces)" if space else "")
 
 
 def _without_set_aside(document: Node) -> Node | None:

@@ -14,7 +14,7 @@ from ruamel.yaml.reader import Reader, ReaderError
 from ruamel.yaml.representer import SafeRepresenter
 from ruamel.yaml.scanner import Scanner
 
-from argyll.files.nodes import Mistake, Node, Place, fields, fraction, whole
+from argyll.files.nodes import DEEPEST, ODD_SPACE, Mistake, Node, Place, fields, fraction, odd_space_in, whole
 from argyll.model.values.json import Json, LongDecimal
 
 _CORE_SCHEMA: dict[str, Callable[[Place, str], Json]] = {
@@ -29,17 +29,22 @@ _CORE_SCHEMA: dict[str, Callable[[Place, str], Json]] = {
 }
 _TEXT_TAG = "tag:yaml.org,2002:str"
 _MERGE_KEY = "<<"
+_LONGEST_KEY = 1024  # by the YAML specification
 _MOST_REPEATED = 1_000_000  # aliases of aliases can stand for billions of values
 
 # What comes before the first word of a line. After a dash it indents only if a list or a key follows.
 _INDENTATION = re.compile(r"^(?![ \t]*(#|$))[ \t]*+(-[ \t]++(?=-\s|[^\n\"'\[{#]*:\s))*", re.MULTILINE)
 _EMPTY_BUT_FOR_TABS = re.compile(r"^\t[ \t]*$", re.MULTILINE)
 
+# Where an odd space stands for one that YAML gives a meaning to. Between two words it is only text.
+_ODD_AT_AN_EDGE = re.compile(rf"^-?{ODD_SPACE}|{ODD_SPACE}(#|$)")
+_ODD_AFTER_A_KEY = re.compile(rf"[^\s:]+:{ODD_SPACE}")
+
 
 def read_yaml(file: str, text: str) -> list[Node]:
     parser, stream = _parser_of(text)
     try:
-        return list(_Composer(file, stream).documents())
+        return list(_Composer(file, text, stream).documents())
     except MarkedYAMLError as error:
         raise _syntax_mistake(file, text, error) from None
     except ReaderError as error:
@@ -61,7 +66,8 @@ def write_yaml(value: Json) -> str:
 
 
 class _Composer:
-    def __init__(self, file: str, stream: Iterator[Any]) -> None:
+    def __init__(self, file: str, text: str, stream: Iterator[Any]) -> None:
+        self._lines = text.split("\n")
         self._file = file
         self._events = stream
         self._anchors: dict[str, tuple[Node, int]] = {}  # with how many values each stands for
@@ -83,6 +89,8 @@ class _Composer:
         before = self._written + self._repeated
         self._written += 1
         if isinstance(event, events.ScalarEvent):
+            if not event.style:
+                self._check_spaces(place, event.value, is_key)
             node = Node(place, _scalar(place, event.value, bool(is_key or event.style or event.tag)))
         elif isinstance(event, events.SequenceStartEvent):
             node = Node(place, [self._node(member) for member in self._members()])
@@ -91,6 +99,13 @@ class _Composer:
         if event.anchor:
             self._anchors[event.anchor] = node, self._written + self._repeated - before
         return node
+
+    def _check_spaces(self, place: Place, text: str, is_key: bool) -> None:
+        if space := odd_space_in(text):
+            before = "".join(self._lines[place.line - 1 : place.line])[: place.column - 1]
+            may_be_key = is_key or not before.strip(" -")
+            if _ODD_AT_AN_EDGE.search(text) or (may_be_key and _ODD_AFTER_A_KEY.match(text)):
+                raise Mistake(place, f"this has {space}: retype its spaces, or quote it to keep them")
 
     def _mapping(self) -> dict[str, Node]:
         pairs = []
@@ -168,8 +183,8 @@ def _syntax_mistake(file: str, text: str, error: MarkedYAMLError) -> Mistake:
     place = _place_of(file, error.problem_mark)
     if any(map(_is_indented_by_tab, text.split("\n")[place.line - 1 : place.line])):
         problem += " (indent with spaces, not tabs)"
-    if any("\N{NO-BREAK SPACE}" in line for line in text.split("\n")[: place.line][-2:]):
-        problem += " (this line or the one above has a no-break space: retype its spaces)"
+    if space := odd_space_in("".join(text.split("\n")[: place.line][-2:])):
+        problem += f" (this line or the one above has {space}: retype its spaces)"
     return Mistake(place, problem)
 
 
@@ -226,3 +241,19 @@ class _Scanner(Scanner):
     scan_flow_scalar = _showing_all_tabs(Scanner.scan_flow_scalar)
     scan_block_scalar_indentation = _showing_all_tabs(Scanner.scan_block_scalar_indentation)
     scan_block_scalar_breaks = _showing_all_tabs(Scanner.scan_block_scalar_breaks)
+
+    def fetch_flow_collection_start(self, *arguments: Any, **options: Any) -> None:
+        if self.flow_level >= DEEPEST:
+            raise RecursionError
+        super().fetch_flow_collection_start(*arguments, **options)
+
+    # For each token, ruamel.yaml goes through one possible key for every open bracket, which takes many
+    # seconds in a deep file. They are held oldest first, so the first one answers both questions.
+
+    def next_possible_simple_key(self) -> Any:
+        return next((key.token_number for key in self.possible_simple_keys.values()), None)
+
+    def stale_possible_simple_keys(self) -> None:
+        oldest = next(iter(self.possible_simple_keys.values()), None)
+        if oldest and (oldest.line != self.reader.line or self.reader.index - oldest.index > _LONGEST_KEY):
+            super().stale_possible_simple_keys()

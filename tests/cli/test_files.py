@@ -195,7 +195,18 @@ _BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
         ("a.yaml", "id: a\nhttp:\n\tinvoke: x", "a.yaml:3:1: .*not tabs"),
         ("a.yaml", "-\thttp:\n    id: a", "a.yaml:1:2: .*not tabs"),
         ("a.yaml", "id: a\nhttp:\n  \tinvoke: x", "a.yaml:3:3: .*not tabs"),
-        ("a.yaml", "- id:\xa0a\n  type: x", "a.yaml:2:7: .*no-break space"),
+        ("a.yaml", "- id:\xa0a\n  type: x", "a.yaml:1:3: .*no-break space"),
+        ("a.yaml", "id:\xa0a", "a.yaml:1:1: .*no-break space"),
+        ("a.yaml", "id: a\n\xa0\xa0type: x", "a.yaml:2:1: .*no-break space"),
+        ("a.yaml", "-\xa0id: a", "a.yaml:1:1: .*no-break space"),
+        ("a.yaml", "tags: [a,\xa0b]", "a.yaml:1:10: .*no-break space"),
+        ("a.yaml", "x: {role:\u202frequired}", "a.yaml:1:5: .*no-break space"),
+        ("a.yaml", "timeout: 5\xa0# ms", "a.yaml:1:10: .*no-break space"),
+        ("a.yaml", "type: x\u200b", "a.yaml:1:7: .*unusual space .U.200B"),
+        ("a.json", '{"id":\xa0"a"}', "a.json:1:7: .*no-break space"),
+        ("a.yaml", "[" * 3000 + "]" * 3000, "a.yaml: .*nested too deeply: the limit is 250"),
+        ("a.yaml", "{a: " * 1500, "a.yaml: .*nested too deeply"),
+        ("a.yaml", f"a: &a {'[' * 200}{']' * 200}\nb: {'[' * 200}*a{']' * 200}", "a.yaml: .*too deeply"),
         ("a.yaml", "id: 'a\ntype: x", "a.yaml:2:8: not valid YAML: .*starts on line 1"),
         ("a.yaml", "id: a\nname: \x1b", "a.yaml:2:7: .*U\\+001B"),
         ("a.yaml", "id: a\nname: café".encode("cp1252"), "a.yaml:2:10: .*save the file as UTF-8"),
@@ -225,3 +236,14 @@ _BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
 def test_a_mistake_is_named_with_its_place(read, name, content, message):
     with pytest.raises(BadFile, match=f"^{message}"):
         read(name, content)
+
+
+def test_a_no_break_space_between_words_or_in_quotes_is_text(read):
+    [step] = read("a.yaml", "type: x\nname: Prix\xa0:\xa05\xa0€\nid: '\xa0a'")["steps"]
+    assert (step["name"], step["id"]) == ("Prix\xa0:\xa05\xa0€", "\xa0a")
+
+
+def test_a_refused_script_is_said_to_have_a_no_break_space(tmp_path):
+    (file := tmp_path / "a.yaml").write_text("script: {language: lua, script: 'return\xa01'}", "utf-8")
+    [line] = Definitions([str(file)]).locate("steps[0].script: line 1, column 7: unexpected symbol")
+    assert "no-break space" in line
