@@ -15,6 +15,7 @@ from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, LongDecimal, dumps
 
+_MOST_REASONS = 5
 _TYPES = {
     str: ValueType.STRING,
     int: ValueType.NUMBER,
@@ -138,6 +139,22 @@ class Walk:
         words.append(f"{step.id!r} is blocked: it runs only when there is no value for {_listed(blockers)}")
         return "; ".join(words)
 
+    def why_not_provided(self, names: Iterable[str], space_id: str | None) -> str:
+        """Sentences to follow a refusal: one for each of the first few Steps that could give a name."""
+        sentences = []
+        for name in names:
+            for id in self._catalog.providers.get(name, ()):
+                if id not in self._members:
+                    reason = f"it is not in space {space_id!r}"
+                elif not self._with_more_given.runs(step := self._catalog.steps[id]):
+                    reason = self._why_it_cannot_run(step)
+                else:
+                    continue
+                sentences.append(f". Step {id!r} gives {name!r}, but was left out: {reason}")
+                if len(sentences) == _MOST_REASONS:
+                    return "".join(sentences)
+        return "".join(sentences)
+
     def _choose_providers(self, need: Need, needed: bool) -> list[Step]:
         providers = self._providers(need)
         if need.name in self._given:
@@ -221,17 +238,20 @@ class _Planner:
         given = dict(aim.given)
         try:
             members = self._members(aim)
-            steps, excluded = Walk(self._catalog, members, given).back_from(self._goals(aim, members))
+            walk = Walk(self._catalog, members, given)
+            steps, excluded = walk.back_from(self._goals(aim, members))
         except (Invalid, NotFound) as error:
             raise type(error)(f"{_place(within)}{error}") from None
         self._count(steps)
         wires = _wires(steps, given)
         lacking = {name for step in steps.values() for name, _ in needs(step) if not wires[name].providers}
+        required = tuple(sorted(lacking - given.keys()))
         return Plan(
             goals=aim.goals,
             steps=steps,
             attributes=wires,
-            required=tuple(sorted(lacking - given.keys())),
+            required=required,
+            why_required=walk.why_not_provided(required, aim.space_id),
             children={
                 id: self._child(step, step.flow, aim, within) for id, step in steps.items() if step.flow
             },
@@ -275,7 +295,8 @@ class _Planner:
         child = self.plan(Aim(flow.goals, nesting.space_id, given), within)
         if child.required:
             names = ", ".join(map(repr, child.required))
-            raise Invalid(f"{_place(within)}step {step.id!r} must declare as inputs what it needs: {names}")
+            problem = f"step {step.id!r} must declare as inputs what it needs: {names}{child.why_required}"
+            raise Invalid(_place(within) + problem)
         return child
 
 
@@ -333,7 +354,7 @@ def _throughout(plan: Plan, sensitive: Sensitive) -> Plan:
 def check_start(plan: Plan, init: Mapping[str, list[Json]]) -> None:
     if plan.required:
         names = ", ".join(map(repr, plan.required))
-        raise Invalid(f"missing required inputs: {names}; give them in inputs or init")
+        raise Invalid(f"missing required inputs: {names}; give them in inputs or init{plan.why_required}")
     for name, values in init.items():
         if wire := plan.attributes.get(name):
             for step_id in wire.consumers:

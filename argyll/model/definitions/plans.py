@@ -74,6 +74,7 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     feeds: dict[str, PlannedFeed] = {}  # every Feed that `steps` read or fold into
     excluded: Excluded = Excluded()  # a goal left out as done is in `satisfied`, with all its outputs
     sensitive: Sensitive = NOTHING  # the same throughout a family
+    why_required: str = ""  # why Steps that give what is `required` were left out; such a plan never starts
 
     @cached_property
     def all_goals(self) -> tuple[str, ...]:

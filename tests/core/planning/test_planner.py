@@ -212,3 +212,11 @@ def test_nothing_is_required_exactly_when_running_steps_forward_would_reach_the_
     plan = plan_of([*steps, step("goal", ["f"])], request("goal", **{name: [1] for name in init}))
     assert (plan.required == ()) == ("f" in reached)
     assert plan.required or all(reached >= each.collected.keys() for each in plan.steps.values())
+
+
+def test_a_start_that_lacks_an_input_says_why_each_step_that_gives_it_was_left_out():
+    steps = [step("guess", [none_of("known")], ["x"]), step("goal", ["x"], tags=("shop",))]
+    with pytest.raises(Invalid, match=r"Step 'guess' gives 'x', but was left out: .*no value for 'known'"):
+        check_start(plan_of(steps, request("goal", known=[1])), {})
+    with pytest.raises(Invalid, match="Step 'guess' gives 'x', but was left out: it is not in space 's'"):
+        check_start(plan_of([*steps, space("s", "shop")], request("goal", space_id="s")), {})
