@@ -45,12 +45,24 @@ class Signals:
     def send(self, request: SignalRequest) -> str:
         """Returns the signal's id once it is committed. The same id and content again do nothing more."""
         signal_id = request.id or str(uuid.uuid4())
+        if request.written_key:
+            request = self._addressed(request, request.written_key)
         row = self._store.signals.accept(signal_id, request, pairing.types_of(request.content.values), _route)
         if request.token:
             self._answer(signal_id, request, row)
         elif row:
             self._deliver(row)
         return signal_id
+
+    def _addressed(self, request: SignalRequest, written_key: str) -> SignalRequest:
+        """To its key as written, if a wait is open there, or if it repeats a signal that went there."""
+        written = request.address._replace(key=written_key)
+        if known := request.id and self._store.signals.find(request.id):
+            goes_there = known.key == written_key
+        else:
+            waits = self._store.signals.pending(written).waits
+            goes_there = any(request.token in (None, each.token) for each in waits)
+        return replace(request, address=written) if goes_there else request
 
     def _answer(self, signal_id: str, request: SignalRequest, row: DueRow | None) -> None:
         """The wait may end before it reads the letter, and then the signal is refused after all."""

@@ -14,6 +14,7 @@ from argyll.model.waiting.signals import (
     Content,
     SignalRequest,
     check_key,
+    key_as_written,
     key_text,
 )
 from argyll.schemas.base import Shape, mistake
@@ -46,14 +47,16 @@ class SignalSchema(Shape):
     token = Id("That of the wait which it answers. If that wait is not open, the signal is refused")
     ttl = Whole("For how many milliseconds it is kept; seven days by default", least=1, most=LONGEST_TTL)
 
-    @post_load
-    def _build(self, data: JsonObject, **_: Any) -> SignalRequest:
+    @post_load(pass_original=True)
+    def _build(self, data: JsonObject, sent: JsonObject, **_: Any) -> SignalRequest:
         if not isinstance(values := data.get("values", {}), dict):
             raise mistake("values", "must be an object")
         if values and "fail" in data:
             raise mistake("fail", "can't be given together with values")
         address, content = Address(data["name"], data["key"]), Content(values, data.get("fail"))
-        return SignalRequest(address, content, data.get("id"), data.get("ttl", USUAL_TTL), data.get("token"))
+        ttl, written = data.get("ttl", USUAL_TTL), key_as_written(sent["key"])
+        other = None if written == address.key else written
+        return SignalRequest(address, content, data.get("id"), ttl, data.get("token"), other)
 
 
 class WaitsQuerySchema(Shape):

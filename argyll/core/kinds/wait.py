@@ -1,5 +1,7 @@
 """Wait Steps: timers, and waits for a signal. While an item waits it is only a row or two in the store."""
 
+from contextlib import suppress
+
 from argyll.core.items import copies, pairing, parallelism, requests, settling
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
@@ -14,7 +16,15 @@ from argyll.model.flows.views import Wait, WaitKind
 from argyll.model.values.digests import digest
 from argyll.model.values.instants import rfc3339
 from argyll.model.values.json import JsonObject, loads
-from argyll.model.waiting.signals import Address, EndedWait, KeptSignal, OpenWait, Pending, SignalUse
+from argyll.model.waiting.signals import (
+    Address,
+    EndedWait,
+    KeptSignal,
+    OpenWait,
+    Pending,
+    SignalUse,
+    key_as_written,
+)
 
 
 class WaitStepKind(StepKind):
@@ -25,8 +35,7 @@ class WaitStepKind(StepKind):
         try:
             _check_key(t.flow, item, block)
             if block.signal:  # first, so that a signal finds this wait even if it fails at once
-                default = t.head.line_id or t.head.root_id
-                item.signal = AwaitedSignal(block.filled_key(inputs, default=default))
+                item.signal = AwaitedSignal(_key(t, item, block, inputs))
             until = block.ends_at(inputs, t.now)
         except Invalid as error:
             failure = Failure(Code.BAD_INPUT, str(error))
@@ -72,6 +81,16 @@ class WaitStepKind(StepKind):
         failure = Failure(Code.STOPPED, f"stopped waiting because {because}")
         settling.fail_step(t, item.step, failure)  # even a Step that tolerates failures starts no other item
         _end(t, item, failure)
+
+
+def _key(t: Transition, item: Item, block: WaitFor, inputs: JsonObject) -> str:
+    default = t.head.line_id or t.head.root_id
+    key = block.filled_key(inputs, default)
+    with suppress(Invalid):  # too long as written, so no signal has it
+        written = block.filled_key(inputs, default, key_as_written)
+        if written != key and any(t.world.pending(_address(t.flow, item, written)).signals):
+            return written
+    return key
 
 
 def _check_key(flow: Flow, item: Item, block: WaitFor) -> None:

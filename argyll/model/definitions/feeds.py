@@ -10,7 +10,7 @@ from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.definitions.steps import ValueType
 from argyll.model.events import Aggregate
 from argyll.model.values.digests import rounded_digest
-from argyll.model.values.json import MISSING, Json, LongDecimal, Missing, loads
+from argyll.model.values.json import MISSING, Json, LongDecimal, Missing, loads, one_spelling
 
 LONGEST_KEY = 500
 _LARGEST_EXACT_FLOAT = 2**53
@@ -24,9 +24,11 @@ def as_key(name: str, value: Json | Missing) -> str:
     """The key that a value of the Attribute `name` stands for. The error never quotes the value."""
     if value is MISSING:
         raise BadKey(f"the key {name!r} is missing")
-    is_float = isinstance(value, float) and not isinstance(value, LongDecimal)
-    if type(value) is int or (is_float and abs(value) <= _LARGEST_EXACT_FLOAT and not value % 1):
-        value = str(int(value))
+    if type(value) in (int, float, LongDecimal) and (digits := one_spelling(value)).lstrip("-").isdigit():
+        # A large float with many digits may be a rounded id, which other ids would share.
+        if type(value) is float and abs(value) > _LARGEST_EXACT_FLOAT and len(digits.strip("-0")) > 15:
+            raise BadKey(f"the key {name!r} must be text or an integer, and may have been rounded")
+        value = digits
     if not isinstance(value, str):
         raise BadKey(f"the key {name!r} must be text or an integer, and is of type {ValueType.of(value)}")
     if not 1 <= len(value) <= LONGEST_KEY:

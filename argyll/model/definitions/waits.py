@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from datetime import timedelta
 
 import msgspec
@@ -39,11 +40,13 @@ class WaitFor(Struct, frozen=True, omit_defaults=True):
         except Invalid as error:
             raise Invalid(f"input {name!r} {error}, not {dumps(value):.100}") from None
 
-    def filled_key(self, inputs: JsonObject, default: str) -> str:
+    def filled_key(
+        self, inputs: JsonObject, default: str, spell: Callable[[Json], str | None] = key_text
+    ) -> str:
         """Raises Invalid if the inputs make no key."""
 
         def fill(found: re.Match[str]) -> str:
-            if (text := key_text(value := inputs.get(found[1]))) is None:
+            if (text := spell(value := inputs.get(found[1]))) is None:
                 raise Invalid(
                     f"input {found[1]!r} must be text or a number to make a key, not {dumps(value):.100}"
                 )
@@ -69,6 +72,8 @@ def key_placeholders(key: str) -> list[str]:
 
 
 def duration(value: Json) -> int:
+    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]+(\.[0-9]+)?\s*", value):
+        raise Invalid("must be a number of milliseconds, without quotes")
     value = _milliseconds_in(value) if isinstance(value, str) else value
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= LONGEST_MS:
         raise Invalid("must be a number of milliseconds, from 0 to ten years")

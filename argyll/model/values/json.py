@@ -92,6 +92,16 @@ def as_text(value: Json) -> str:
     return text
 
 
+def one_spelling(value: float) -> str:
+    """The same text for equal numbers, and plain digits for a whole one."""
+    if isinstance(value, int):
+        return str(value)
+    exact = value.exact if isinstance(value, LongDecimal) else Decimal(repr(value))
+    if exact == exact.to_integral_value():
+        return str(int(exact))
+    return str(exact) if isinstance(value, LongDecimal) else repr(value)
+
+
 def has_long_decimal(value: object) -> bool:
     """Leaves the search to msgspec, which is far quicker than a walk in Python."""
     if type(value) is str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.values.digests import digest
-from argyll.model.values.json import Json, JsonObject, dumps
+from argyll.model.values.json import Json, JsonObject, dumps, one_spelling
 
 USUAL_TTL = 7 * 86_400_000
 LONGEST_TTL = 366 * 86_400_000
@@ -18,10 +18,15 @@ _LONGEST_KEY = 500
 
 
 def key_text(value: Json) -> str | None:
-    """A number stands for its JSON, so that 17 equals "17". None for a value that is no key."""
+    """A number stands for its digits, so that 17, 17.0 and "17" are one. None for a value that is no key."""
     if isinstance(value, str):
         return value
-    return dumps(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+    return one_spelling(value) if isinstance(value, int | float) and not isinstance(value, bool) else None
+
+
+def key_as_written(value: Json) -> str | None:
+    """With 17.0 as "17.0". Waits and signals that 0.2 stored have such keys, and must still be met."""
+    return dumps(value) if isinstance(value, float) else key_text(value)
 
 
 def check_key(key: str) -> str:
@@ -54,6 +59,7 @@ class SignalRequest(Struct, frozen=True):
     id: str | None = None
     ttl: int = USUAL_TTL
     token: str | None = None  # of the only wait that may take it
+    written_key: str | None = None  # by `key_as_written`, if that differs
 
     @property
     def fingerprint(self) -> str:

@@ -5,8 +5,10 @@ from argyll.model.definitions.steps import OnFailure, StepType, SubFlow, ValueTy
 from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.values.instants import rfc3339
-from argyll.model.values.json import dumps
+from argyll.model.values.json import dumps, loads
 from argyll.model.waiting.signals import Address, Content, SignalRequest, WaitQuery
+from argyll.schemas.base import read
+from argyll.schemas.signals import SignalSchema
 from tests.core.story import SYNC, Story, each, optional, output, service, sub_flow
 from tests.support.memory import EPOCH
 
@@ -56,7 +58,12 @@ def test_a_timer_ends_at_its_time_with_its_inputs_and_when_it_woke():
 
 
 @pytest.mark.parametrize(
-    ("at", "ms"), [("2001-01-01T00:00:00Z", 0), ("2027-01-15t10:00:00.0004+01:00", 3_600_001)]
+    ("at", "ms"),
+    [
+        ("2001-01-01T00:00:00Z", 0),
+        ("2027-01-15t10:00:00.0004+01:00", 3_600_001),
+        ("2027-01-15T10:00+01:00[Europe/Paris]", 3_600_000),
+    ],
 )
 def test_a_time_is_read_with_its_offset_and_never_reached_early(at, ms):
     story = Story(wait("alarm", ["at"], until="{at}"))
@@ -269,3 +276,46 @@ def test_a_child_that_waits_is_stopped_when_two_goal_sets_fail_at_once():
     story.refuse("bad")
     story.answer("last")
     assert (story.state.status, story.is_deactivated, open_waits(story)) == ("completed", True, [])
+
+
+def post(story, key, **fields):
+    sent = story.engine.signals.send(
+        read(SignalSchema(), {"name": "go", "key": key, "values": {"n": 1}, **fields})
+    )
+    story.work()
+    return sent
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "[19, 19.0]",
+        '["19", 1.9e1]',
+        "[0, -0.0]",
+        f"[1e21, {10**21}]",
+        "[0.1234567890123456789, 0.12345678901234567890]",
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_equal_numbers_are_one_key(pair, order):
+    waited, sent = loads(pair)[::order]
+    story = Story(gate(["order"], key="{order}"))
+    story.start("gate", order=waited)
+    post(story, sent)
+    assert story.state.result == {"n": 1}
+
+
+def test_a_wait_stored_under_a_number_as_written_is_met_by_it_and_the_signal_may_be_repeated():
+    story = Story(gate(key="19.0"))
+    story.start("gate")
+    post(story, 19)
+    assert len(open_waits(story)) == 1
+    assert post(story, 19.0, id="s") == post(story, 19.0, id="s")
+    assert story.state.result == {"n": 1}
+
+
+def test_a_signal_stored_under_a_number_as_written_is_found_by_a_later_wait():
+    story = Story(gate(["order"], key="{order}"))
+    send(story, "19.0", n=1)
+    story.start("gate", order=19.0)
+    assert story.state.result == {"n": 1}
