@@ -72,8 +72,11 @@ def text_of(file: str) -> str:
 def documents(file: str) -> list[Node]:
     """Empty ones, such as a trailing `---` makes, are left out."""
     read = read_json if file.lower().endswith(".json") else read_yaml
+    if (text := text_of(file)).lstrip().startswith("```"):
+        place = Place.after(_name(file), text[: text.index("`")])
+        raise Mistake(place, "this is a Markdown code fence: remove the lines that begin with ```")
     with suppress(RecursionError):
-        nodes = [node for node in read(_name(file), text_of(file)) if node.value is not None]
+        nodes = [node for node in read(_name(file), text) if node.value is not None]
         if not any(deeper_than(node.json(), DEEPEST) for node in nodes):
             return nodes
     raise BadFile(f"{_name(file)}: {TOO_DEEP}")

@@ -196,6 +196,7 @@ _BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" fo
         ("a.yaml", "-\thttp:\n    id: a", "a.yaml:1:2: .*not tabs"),
         ("a.yaml", "id: a\nhttp:\n  \tinvoke: x", "a.yaml:3:3: .*not tabs"),
         ("a.yaml", "- id:\xa0a\n  type: x", "a.yaml:1:3: .*no-break space"),
+        ("a.json", "```json\n{}\n```", "a.json:1:1: .*Markdown code fence"),
         ("a.yaml", "id:\xa0a", "a.yaml:1:1: .*no-break space"),
         ("a.yaml", "id: a\n\xa0\xa0type: x", "a.yaml:2:1: .*no-break space"),
         ("a.yaml", "-\xa0id: a", "a.yaml:1:1: .*no-break space"),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import lupa
-import tzdata
+import tzdata  # type: ignore[import-untyped]
 
 from argyll.model.limits import MIB, Limits
 from argyll.scripts.language import RunnerUnavailable
