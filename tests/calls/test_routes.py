@@ -79,7 +79,7 @@ def test_the_timeout_bounds_a_drip_inside_tls(caller_with, serve, tls, certifica
 def test_plain_http_is_forwarded_by_the_proxy(caller_with, serve):
     service, proxy = serve(answer()), serve(answer(b'{"via":"proxy"}'))
     caller = caller_with({"HTTP_PROXY": f"me:pw@127.0.0.1:{proxy.port}"})
-    assert caller.perform(call(service.url + "/a/../b"), PATIENT) == Success({"via": "proxy"})
+    assert caller.perform(call(service.url + "/a/../b"), PATIENT).response == {"via": "proxy"}
     [request] = proxy.requests
     assert (request.target, request.headers["Host"]) == (service.url + "/a/../b", f"127.0.0.1:{service.port}")
     assert request.headers["Proxy-Authorization"] == "Basic bWU6cHc="
@@ -92,7 +92,7 @@ def test_https_is_tunnelled_through_the_proxy(caller_with, serve, tls, certifica
     caller = caller_with(
         {"https_proxy": proxy.url.replace("//", "//me:pw@"), "SSL_CERT_FILE": str(certificate)}
     )
-    assert [caller.perform(call(service.url), PATIENT) for _ in range(2)] == [Success({})] * 2
+    assert [caller.perform(call(service.url), PATIENT).response for _ in range(2)] == [{}] * 2
     [opening] = proxy.requests
     assert (opening.method, opening.headers["Proxy-Authorization"]) == ("CONNECT", "Basic bWU6cHc=")
     assert service.requests[0].headers["Proxy-Authorization"] is None

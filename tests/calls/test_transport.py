@@ -178,5 +178,5 @@ def test_many_calls_run_side_by_side_on_one_thread(serve):
     with closing(BlockingCaller(Limits(), {})) as caller, ThreadPoolExecutor(150) as pool:
         results = list(pool.map(caller.perform, [call(service.url)] * 150, [PATIENT] * 150))
     assert results == [Success({})] * 150
-    [loop] = [thread for thread in started if thread.name.startswith("argyll")]
+    [loop] = [thread for thread in started if thread.name.startswith(("loop", "calls-helper"))]
     assert not loop.is_alive()

@@ -229,7 +229,7 @@ def test_many_flows_are_cancelled_abandoned_and_resolved(argyll, api, service, t
         ("retry --since 2h --id b", "can't go with filters"),
         ("retry --retried", "can match nothing"),
         ("cancel --status failed", "can match nothing"),
-        ("resolve a", "undo, undone and stands"),
+        ("resolve a", "undo, undone, stands and fold"),
         ("resolve a undone --step ''", "is empty"),
         *((f"retry --since 2h --rate {rate}", "at least 0.001") for rate in ("0", "nan")),
         *((f"flows --since '{text}'", "is no time") for text in ("2", "", "01/02/2030", "2M", "9999999999w")),
