@@ -4,19 +4,16 @@ A Lua process loads this file by its path, so it imports nothing of Argyll. Ever
 completes a sentence such as "the time ...", and quotes nothing, since a value may be sensitive.
 """
 
-import os
 import re
 from calendar import monthrange
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
+from importlib.resources import files
 from zoneinfo import ZoneInfo, available_timezones
-
-import tzdata  # type: ignore[import-untyped]
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 MILLISECOND = timedelta(milliseconds=1)
 
-_TZDATA = os.path.dirname(tzdata.__file__)
 _LONGEST_TEXT = 200
 _NO_TIME = "must be an RFC 3339 time with its offset, such as 2027-01-31T09:00:00Z"
 # RFC 9557: a zone and then tags may follow in brackets. One that begins with ! must not be ignored.
@@ -30,8 +27,7 @@ _DURATION = re.compile(
 
 @cache
 def _packaged_zones() -> frozenset[str]:
-    with open(os.path.join(_TZDATA, "zones"), encoding="utf-8") as names:
-        return frozenset(names.read().split())
+    return frozenset((files("tzdata") / "zones").read_text("utf-8").split())
 
 
 @cache
@@ -47,7 +43,7 @@ def is_zone(name: str) -> bool:
 def zone(name: str) -> ZoneInfo:
     """From the `tzdata` package if it has the zone. `ZoneInfo` prefers the system's, which are often old."""
     if name in _packaged_zones():
-        with open(os.path.join(_TZDATA, "zoneinfo", name), "rb") as rules:
+        with (files("tzdata") / "zoneinfo" / name).open("rb") as rules:
             return ZoneInfo.from_file(rules, name)
     return ZoneInfo(name)
 
