@@ -1,5 +1,6 @@
 """Fields that convert nothing: "5" and true are not 5. Collections stop at their first mistake."""
 
+import re
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any
@@ -62,7 +63,8 @@ class Count(Plain):
 class Text(Plain):
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> str:
         if not isinstance(value, str):
-            raise ValidationError("must be a string")
+            hint = ": put it in quotes" if isinstance(value, int | float) else ""
+            raise ValidationError(f"must be a string{hint}")
         return value
 
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:
@@ -90,7 +92,7 @@ class Id(Text):
 class Flag(Plain):
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> bool:
         if not isinstance(value, bool):
-            raise ValidationError("must be true or false")
+            raise ValidationError(f"must be true or false{_if_quoted(value, 'true|false')}")
         return value
 
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:
@@ -104,7 +106,8 @@ class Whole(Plain):
 
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> int:
         if type(value) not in (int, float) or not self.least <= value <= self.most or value % 1:
-            raise ValidationError(f"must be a whole number from {self.least} to {self.most}")
+            hint = _if_quoted(value, r"-?(0|[1-9][0-9]*)(\.0+)?")
+            raise ValidationError(f"must be a whole number from {self.least} to {self.most}{hint}")
         return int(value)
 
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:
@@ -236,6 +239,11 @@ def check_count(count: int, most: int = MOST_ENTRIES, of: str = "entries") -> No
     """Call it before any element is read, so that the refusal is quick."""
     if count > most:
         raise ValidationError(f"must have at most {most:,} {of}, not {count:,}")
+
+
+def _if_quoted(value: Json, form: str) -> str:
+    is_quoted = isinstance(value, str) and re.fullmatch(form, value.strip(), re.IGNORECASE)
+    return ", not text: remove its quotes" if is_quoted else ""
 
 
 def _load(field: fields.Field[Any], value: Json, place: str | int) -> Any:
