@@ -236,3 +236,17 @@ def test_whatever_commits_are_lost_each_claim_is_sent_once_within_every_cap(seed
     rig.start("pick", 10, box=[[1]])
     rig.wait(200)
     assert len(rig.under_way) == 6  # no lost commit has kept a part of the cap
+
+
+def test_a_flow_goes_on_though_telling_others_of_its_commit_raises(caplog):
+    def fail(change):
+        raise RuntimeError("the exporter is broken")
+
+    rig = Rig(*CHAIN)
+    rig.start("charge", 2)
+    rig.committed = fail
+    rig.play()
+    rig.answer(result=PRICE)
+    rig.finish()
+    assert (rig.statuses(), len(rig.sent)) == ({"completed"}, 4)
+    assert "the exporter is broken" in caplog.text

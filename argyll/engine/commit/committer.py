@@ -1,5 +1,6 @@
 """Committing transitions, with their folds."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,8 @@ from argyll.model.limits import Limits
 from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change, FoldedFeed
 from argyll.store.interface import Store
+
+log = logging.getLogger(__name__)
 
 _FOLDING_SECONDS = 0.5
 
@@ -146,7 +149,10 @@ class Committer:
     def _written(self, change: Change) -> None:
         change.flow.version += 1
         change.flow.next_sequence += len(change.events)
-        self._listener.committed(change)
+        try:
+            self._listener.committed(change)
+        except Exception:  # the commit stands, so its caller must still make its calls or give its answer
+            log.exception("flow=%s was committed, but others could not be told", change.flow.head.id)
 
     def _write(self, batch: Batch, quickly: Evaluate | None = None) -> None:
         try:
