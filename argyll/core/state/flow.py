@@ -1,6 +1,7 @@
 """A Flow's head and records, behind names that the rules can read."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from hmac import compare_digest
 from typing import Any, Protocol, TypeVar
@@ -22,8 +23,14 @@ UNFOLDED = "unfolded"
 FOUND = "found"
 
 
+@lru_cache(1024)
 def init_record(name: str) -> str:
     return f"init/{dumps(name)}"
+
+
+@lru_cache(1024)
+def _supply_record(name: str) -> str:
+    return f"supply/{dumps(name)}"
 
 
 def carry_over_record(step_id: str) -> str:
@@ -261,10 +268,10 @@ class Flow:
         return self._get("init", dict) or {}
 
     def supply(self, name: str) -> Supply:
-        return self._get(f"supply/{dumps(name)}", Supply) or Supply()
+        return self._get(_supply_record(name), Supply) or Supply()
 
     def set_supply(self, name: str, supply: Supply) -> None:
-        self._put(f"supply/{dumps(name)}", supply)
+        self._put(_supply_record(name), supply)
 
     def supply_for(self, attribute: Attribute) -> Supply:
         """As far as it counts for an input, which may name its providers."""

@@ -31,7 +31,8 @@ from argyll.store.postgres.triggers import PostgresTriggers
 
 _ROW = "format, root, version, next_sequence, reserved_until, head, records"
 _LOAD = f"SELECT {_ROW}, NULL FROM flow_state WHERE key = %s"
-_LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow_state WHERE key = ANY(%b)"
+# The subquery hides how many keys there are. Otherwise Postgres plans anew whenever they are few.
+_LOAD_MANY = f"SELECT {_ROW}, NULL FROM flow_state WHERE key = ANY((SELECT %b::bytea[])::bytea[])"
 _LOAD_WHOLE = rf"""
     SELECT {_ROW}, ARRAY(SELECT name || E'\t' || body FROM record WHERE flow = key)
     FROM flow_state WHERE key = %s
