@@ -87,7 +87,8 @@ def _fire(request: Request, trigger: Trigger, secret: str, raw: bytes, decoded: 
         "query": masked(query),
     }
     delivery_id = senders.delivery_id(head, scheme, secret, raw, body)
-    return request.engine.triggers.deliver(trigger, values, delivery_id)
+    likeness = None if delivery_id else senders.likeness(head, secret, raw)
+    return request.engine.triggers.deliver(trigger, values, delivery_id, likeness)
 
 
 def _body(request: Request, scheme: Scheme, sent: bytes) -> Json:

@@ -67,12 +67,21 @@ def delivery_id(head: Head, scheme: Scheme, secret: str, raw: bytes, body: Json)
     Their hash is keyed, or guesses at a sensitive value could be tried against the id of the Flow.
     """
     if scheme is not Scheme.TOKEN:
-        return _providers_id(head, scheme, body) or _hex_mac(secret, b"delivery/" + raw).decode()
+        return _providers_id(head, scheme, body) or _hash_of(secret, raw)
     providers = [*_ID_HEADERS, *(each for each, names in SIGNATURE_HEADERS.items() if _first(head, *names))]
     if _field(body, "type") == "event_callback":
         providers.append(Scheme.SLACK)
     ids = (_providers_id(head, each, body) for each in providers)
     return head.headers.get("Idempotency-Key") or next(filter(None, ids), None)
+
+
+def likeness(head: Head, secret: str, raw: bytes) -> str | None:
+    """What the tries of a delivery with no id share. With no body, its headers may be all that it says."""
+    return _hash_of(secret, b"%r/%s" % (head.query_string, raw)) if raw else None
+
+
+def _hash_of(secret: str, sent: bytes) -> str:
+    return _hex_mac(secret, b"delivery/" + sent).decode()
 
 
 def _providers_id(head: Head, scheme: Scheme, body: Json) -> str | None:

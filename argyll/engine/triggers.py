@@ -118,9 +118,18 @@ class Triggers:
             self._metrics.refused(trigger.id, Refused(1, now, str(refusal)[:_LONGEST_REASON]))
             raise
 
-    def deliver(self, trigger: Trigger, values: JsonObject, delivery_id: str | None) -> Fired:
-        """For a sender that has been checked. Returns once the effects are committed, or the failure is."""
+    def deliver(
+        self, trigger: Trigger, values: JsonObject, delivery_id: str | None, likeness: str | None = None
+    ) -> Fired:
+        """For a sender that has been checked. Returns once the effects are committed, or the failure is.
+
+        A delivery with no id is a new one, unless a failure of the same `likeness` is kept: then it is that
+        one, sent again.
+        """
         given = _delivered(trigger, values, delivery_id or str(uuid.uuid4()))
+        if likeness:
+            failed = self._store.triggers.kept(trigger.id, likeness)
+            given = replace(given, id=likeness, effect_id=(failed or given).effect_id)
         given = replace(given, needs_id=bool(trigger.delivery_id_site))
         try:
             given = self._with_picked_id(trigger, given)

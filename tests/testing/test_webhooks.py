@@ -174,7 +174,7 @@ def test_a_script_may_pick_the_id():
 
 def test_tries_that_failed_for_want_of_an_id_are_replayed_as_one():
     hook = Hook(delivery_id=code("body"))
-    assert all("delivery_id" in hook.send('{"sid": 7}')["error"] for _ in range(2))
+    assert all("delivery_id" in hook.send(f'{{"sid": 7, "try": {n}}}')["error"] for n in range(2))
     hook.define(delivery_id=code("body.sid"))
     assert hook.send("{}", path="/engine/triggers/h/replay") == {"replayed": 2, "failed": 0}
     hook.send('{"sid": 7}')
@@ -184,3 +184,15 @@ def test_tries_that_failed_for_want_of_an_id_are_replayed_as_one():
 @pytest.mark.parametrize(("scheme", "script"), [("github", "body.id"), ("token", "{")])
 def test_a_script_for_the_id_is_checked_at_registration(scheme, script):
     assert "delivery_id" in Hook(scheme, delivery_id=code(script)).defined["error"]
+
+
+def test_the_tries_of_a_failing_delivery_with_no_id_take_effect_once():
+    hook = Hook(seen="1 / 0")
+    for body in ['{"order": 1}'] * 3 + ['{"order": 2}'] * 2:
+        hook.send(body)
+    assert hook.send("", method="GET", path="/engine/triggers/h/failures")["count"] == 2
+    hook.define()
+    first = hook.send('{"order": 1}')["flow_id"]
+    assert hook.send("{}", path="/engine/triggers/h/replay") == {"replayed": 1, "failed": 0}
+    assert hook.send("", method="GET", path="/engine/flows")["count"] == 2
+    assert hook.send('{"order": 1}')["flow_id"] != first
