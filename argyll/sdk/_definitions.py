@@ -78,7 +78,7 @@ def attributes(
     for name, output in outputs.items():
         if name in found:
             raise DefinitionError(f"{name!r} is both an input and an output; give the output another name")
-        found[name] = {"role": "output", "type": "array" if options.get("for_each") else output.type}
+        found[name] = {"role": "output", "type": output.type}
     if options.get("on_failure") == "continue" and "failures" not in inputs:
         found["failures"] = {"role": "output", "type": "array"}  # the engine fills it
     flags = {

@@ -251,3 +251,13 @@ def test_feeds_are_registered_listed_replaced_and_deleted():
     with pytest.raises(EngineError) as refusal:
         engine.feeds.replace(feed)
     assert refusal.value.status == 404
+
+
+def test_what_a_webhook_reports_for_one_element_must_have_the_functions_return_type():
+    @step(output="approved", for_each="order", mode="async")
+    def screen(order: int, call: Call) -> bool | None:
+        Webhook(call.webhook_url).complete({"approved": order == 1 or "no"})
+
+    engine = Sandbox(Service(screen))
+    flows = [engine.wait(engine.start("screen", {"order": [order]})) for order in (1, 2)]
+    assert [(flow.status, flow.code) for flow in flows] == [("completed", None), ("failed", "bad_output")]

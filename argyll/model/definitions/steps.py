@@ -328,7 +328,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         return tuple(each for each in self.outputs if not (self.lists_failures and each.name == FAILURES))
 
     def item_type(self, output: Attribute) -> ValueType:
-        """With for_each, `array` is true of the Step's list whatever its items give. The SDK says that."""
+        """With for_each, `array` is true of the Step's list whatever its items give."""
         return ValueType.ANY if self.for_each and output.type is ValueType.ARRAY else output.type
 
     @cached_property
