@@ -161,8 +161,8 @@ def _read(t: Transition, letter: Letter) -> None:
     match letter:
         case Report():
             subflow.hear(t, letter)
-        case Abort(failure):
-            outcome.abort(t, failure)
+        case Abort(failure, is_for_goal):
+            outcome.abort(t, failure, is_for_goal)
         case Abandon():
             outcome.abandon(t, letter)
         case NeedsAttention(entry):

@@ -89,8 +89,8 @@ def _take_over_when_safe(t: Transition, fallback: Fallback) -> None:
         fallback.awaits = min(busy, key=flow.order_of_end)  # the first to end is the last to be undone
         return
     t.head.fallback = None
-    unresolved = Remains.IN_DOUBT | Remains.LISTED
-    if standing := [id for id in given_up if remains.of_step(flow, id, t.world.peek) & unresolved]:
+    in_the_way = Remains.IN_DOUBT | Remains.LISTED | Remains.FINAL
+    if standing := [id for id in given_up if remains.of_step(flow, id, t.world.peek) & in_the_way]:
         for step_id in given_up:
             attention.list_doubt(t, step_id)
         why = f"the fallback was not tried, because the work of step {', '.join(standing)} may still stand"
@@ -171,16 +171,18 @@ def cancel(t: Transition, request: Cancel) -> None:
 
 def abandon(t: Transition, request: Abandon) -> None:
     """Cancels, and gives up every callback that is awaited."""
-    abort(t, request.failure)
+    abort(t, request.failure, request.is_for_goal)
     for step_id, state in t.flow.steps().items():
         if state.busy and t.head.deactivated_at is None:
             for item in t.flow.all_items(step_id):
                 kind_of(t.flow.definition(item)).abandon(t, item, request)
 
 
-def abort(t: Transition, failure: Failure) -> None:
+def abort(t: Transition, failure: Failure, is_for_goal: bool = False) -> None:
+    """It may come too late for a root, and for a child that does what its parent's Goals have left to do."""
     if not t.head.end:
-        _fail(t, failure, cancelled=True, final_if_done=() if t.head.parent else _goals_about_to_end(t))
+        final_if_done = _goals_about_to_end(t) if is_for_goal or not t.head.parent else ()
+        _fail(t, failure, cancelled=True, final_if_done=final_if_done)
         t.add(Rule.JUDGE, "")
     if (children := t.head.children) and not children.aborted:
         children.aborted = True

@@ -72,7 +72,7 @@ def of_step(flow: Flow, step_id: str, peek: Peek | None = None) -> Remains:
 
 
 def has_final_work(flow: Flow, step_id: str) -> bool:
-    may_have = step_id in flow.graph.final or is_final(flow, step_id)
+    may_have = step_id in flow.graph.children or is_final(flow, step_id)
     return may_have and Remains.FINAL in of_step(flow, step_id)
 
 

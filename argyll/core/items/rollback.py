@@ -54,7 +54,7 @@ def undo_all(t: Transition) -> None:
 def may_undo(t: Transition, step_id: str) -> bool:
     """Whether the Step's compensations may have their turn. Work that must stand is kept instead."""
     state = t.flow.step(step_id)
-    if not state.undo or state.blockers or _may_become_final(t, step_id):
+    if not state.undo or state.blockers or may_become_final(t, step_id):
         return False
     if state.undo.whole and not state.undo.next:
         upholds = state.upholds if state.status is StepStatus.COMPLETED else None  # others gave no outputs
@@ -173,7 +173,7 @@ def tally(t: Transition, step_id: str) -> None:
     if not t.graph.undoable:
         return
     matters = state.must_undo or (_is_given_up(t.flow, step_id) and step_id not in t.graph.pure)
-    is_unsettled = matters and (busy or _may_become_final(t, step_id))
+    is_unsettled = matters and (busy or may_become_final(t, step_id))
     if state.upholds or (matters and not is_unsettled):
         _uphold_providers(t, step_id, state)
     blocking = is_unsettled or state.blockers > 0
@@ -190,7 +190,7 @@ def _is_given_up(flow: Flow, step_id: str) -> bool:
     return bool(is_rolling_back) or not flow.graph.serves[step_id] & flow.live_sets
 
 
-def _may_become_final(t: Transition, step_id: str) -> bool:
+def may_become_final(t: Transition, step_id: str) -> bool:
     return t.head.end is not None and step_id in t.head.end.final_if_done
 
 

@@ -2,6 +2,8 @@
 
 An entry names Work Items and holds no values, so today's Feed may have another key or other Attributes.
 It stays with its Flow: a retry carries the work over and does not fold it.
+
+An undo that succeeds by itself after its work was folded is listed in the same way, and can only stand.
 """
 
 from collections.abc import Iterator
@@ -15,7 +17,7 @@ from argyll.model.events import Event, EventType
 from argyll.model.flows.attention import AttentionKind, Entry, FailedFold, Remedy, Unfolded
 from argyll.model.flows.effects import Contribution
 from argyll.model.flows.messages import Resolve
-from argyll.model.flows.state import BEING_UNDONE, ItemStatus
+from argyll.model.flows.state import BEING_UNDONE, Item, ItemStatus
 
 
 def entries(flow: Flow) -> Iterator[Entry]:
@@ -41,11 +43,21 @@ def list_failed(t: Transition, earlier: list[Event], failures: list[tuple[Contri
             attention.list_entry(t, _entry(t.flow, token, failed))
 
 
+def list_undone(t: Transition, item: Item) -> None:
+    """Its entry is about to end with nobody's having been told that a Feed is now wrong."""
+    for feed in folds.feeds_holding(t.flow, item):
+        error = "it still counts this work, which has been undone since; correct the Feed, and say stands"
+        token, record = t.flow.secret(f"undone/{feed.id}/{item.token}"), t.flow.unfolded()
+        failed = FailedFold(feed.id, item.step, (item.place,), error, is_undo=True)
+        t.flow.set_unfolded(replace(record, failed=record.failed | {token: failed}))
+        attention.list_entry(t, _entry(t.flow, token, failed))
+
+
 def to_resolve(flow: Flow, message: Resolve) -> dict[str, FailedFold]:
     """By token. `fold` needs the Feed to exist, and waits to see whether an undo under way succeeds."""
 
     def fits(failed: FailedFold) -> bool:
-        if said.action is not Remedy.FOLD:
+        if said.action is not Remedy.FOLD or failed.is_undo:
             return said.action is Remedy.STANDS and said.outputs is None
         items = (flow.item_at(failed.step_id, place) for place in failed.places)
         return failed.feed_id in message.feeds and not any(item.status in BEING_UNDONE for item in items)

@@ -55,7 +55,8 @@ class SubFlowKind(StepKind):
 
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
         if item.child in (Stage.RUNNING, Stage.ENDED) or item.status is ItemStatus.COMPENSATING:
-            t.post(t.flow.child_id(item), f"abandon/{abandon.at}", abandon)
+            letter = Abandon(abandon.failure, abandon.at, rollback.may_become_final(t, item.step))
+            t.post(t.flow.child_id(item), f"abandon/{abandon.at}", letter)
 
     def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
         assert step.flow
@@ -143,7 +144,7 @@ def abort_children(t: Transition, failure: Failure) -> None:
         for item in t.flow.items(step_id) if work and work.busy_children else ():
             # A child that has ended may still have active children of its own.
             if item.child in (Stage.RUNNING, Stage.ENDED):
-                t.post(t.flow.child_id(item), "abort", Abort(failure))
+                t.post(t.flow.child_id(item), "abort", Abort(failure, rollback.may_become_final(t, step_id)))
 
 
 def release_children(t: Transition) -> None:

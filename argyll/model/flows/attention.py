@@ -26,11 +26,12 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     trying_until: int | None = None  # the engine goes on calling the compensation
 
 
-class FailedFold(Struct, frozen=True):
+class FailedFold(Struct, frozen=True, omit_defaults=True):
     feed_id: str
     step_id: str
     places: tuple[int, ...]  # of the Work Items whose outputs it was given
     error: str
+    is_undo: bool = False  # the Feed has the work, and lacks that it was undone, which no fold can tell it
 
 
 class Unfolded(Struct, frozen=True, omit_defaults=True):

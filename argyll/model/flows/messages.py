@@ -114,17 +114,19 @@ class Report(Struct, frozen=True, omit_defaults=True, tag="report"):
     found: Found = NOTHING_FOUND  # as far as it goes with the response
 
 
-class Abort(Struct, frozen=True, tag="abort"):
+class Abort(Struct, frozen=True, omit_defaults=True, tag="abort"):
     """From a cancelled parent to its child."""
 
     failure: Failure
+    is_for_goal: bool = False  # the child's Step is a Goal for which the cancel may come too late
 
 
-class Abandon(Struct, frozen=True, tag="abandon"):
+class Abandon(Struct, frozen=True, omit_defaults=True, tag="abandon"):
     """An Abort that also gives up the callbacks which were awaited at that time."""
 
     failure: Failure
     at: int
+    is_for_goal: bool = False
 
 
 class NeedsAttention(Struct, frozen=True, tag="needed"):

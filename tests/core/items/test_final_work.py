@@ -375,6 +375,28 @@ def test_a_cancel_is_in_time_while_an_item_of_a_goal_has_yet_to_begin():
     assert story.undone == ["charge"]
 
 
+@pytest.mark.parametrize("how", [Recovery.cancel, Recovery.abandon])
+@pytest.mark.parametrize(
+    ("inside", "goal"),
+    [("charge ship", "order"), ("charge and ship", "send"), ("charge and ship, two deep", "send")],
+)
+def test_a_cancel_is_too_late_for_a_goal_that_ships_in_a_child(inside, goal, how):
+    story = shipping(ship(), goal=goal, inside=inside)
+    how(story)
+    story.answer("ship", parcel="p1")
+    assert (story.undone, story.entries(), story.is_deactivated) == ([], [KEPT], True)
+    story.try_again()
+    assert (story.state.status, story.invoked, story.entries()) == ("completed", ["charge", "ship"], [])
+
+
+@pytest.mark.parametrize("inside", ["charge ship", "charge and ship"])
+def test_a_cancel_is_in_time_while_a_child_ships_for_a_goal_that_has_yet_to_begin(inside):
+    story = shipping(ship(), inside=inside)
+    story.cancel()
+    story.answer("ship", parcel="p1")
+    assert story.undone == ["charge"]
+
+
 def test_a_compensated_goal_that_outruns_a_cancel_is_undone():
     story = shipping(ship(undo=SYNC), goal="ship")
     story.cancel()
@@ -406,6 +428,22 @@ def test_a_charge_in_a_child_that_skipped_its_goal_is_undone_if_the_parent_fails
 
 
 # Fallbacks
+
+
+@pytest.mark.parametrize("goal", ["mail", "outer"])
+def test_no_second_parcel_is_sent_after_a_first_that_needed_nothing_kept(goal):
+    first = service("ship", gives=["parcel"], **FINAL)
+    story = Recovery(first, service("mail", ["parcel"]), sub_flow("outer", "mail"), service("courier"))
+    story.start(goal, fallbacks=[["courier"]])
+    story.answer("ship", parcel="p1")
+    story.refuse("mail")
+    assert (story.state.status, story.invoked) == ("failed", ["ship", "mail"])
+    assert "the fallback was not tried" in story.state.error
+    story.try_again()
+    story.refuse("mail")
+    story.try_again()
+    story.answer("mail")
+    assert (story.state.status, story.invoked) == ("completed", ["ship", "mail", "mail", "mail"])
 
 
 def paying(first, *others, goal="charge"):

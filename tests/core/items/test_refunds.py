@@ -322,3 +322,17 @@ def test_the_next_holder_of_a_key_sees_work_that_is_still_being_tried():
     assert story.log == ["c1"]
     story.say("stands")
     assert story.log == ["c1"]
+
+
+def test_a_refund_that_succeeds_after_a_feed_has_counted_its_charge_is_listed():
+    story = order(log_of("charge_id"), **USUAL)
+    story.start("ship", amount=5, exclusive=["stock"])
+    story.answer("charge", charge_id="c1")
+    story.refuse("ship")
+    fail_until(story, story.entries)
+    fail_until(story, lambda: story.unanswered)
+    story.answer("charge")
+    assert (story.log, story.entries()) == (["c1"], [("not_folded", "charge")])
+    assert "undone since" in story.state.attention[0].error
+    assert [story.say(action).resolved for action in ("fold", "stands")] == [0, 1]
+    assert (story.log, story.entries()) == (["c1"], [])

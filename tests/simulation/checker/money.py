@@ -76,7 +76,8 @@ def a_fallback_does_not_repeat_work_that_may_stand(history):
             began = min((history.done_by[token][0] for token in second), default=inf)
             for owner, step, token in _work(history, run, only_for=failed, never_for=later):
                 heard = owner.all("work_succeeded", step.id) + owner.all("work_succeeded_late", step.id)
-                is_known = not step.is_compensated and token in (each.data["token"] for each in heard)
+                may_stay = not step.is_compensated and step.handling != "final"
+                is_known = may_stay and token in (each.data["token"] for each in heard)
                 if not (is_known or token in history.accepted) and began < history.undone.get(token, inf):
                     yield f"{run.id} went on to its fallback, though {step.id} had done {token}"
 

@@ -42,11 +42,13 @@ def the_outcome_follows_from_the_goals(history):
 
 
 def _could_not_fall_back(history, run, failure):
-    """Work that served only Goals that had failed needs a person."""
+    """Work that served only Goals that had failed needs a person, or was done and is final."""
     live = [*chain(*run.live_goals(failure.tick))]
     given_up = [id for id in run.plan.steps if not run.serves(id, live)]
     tokens = {token for id in given_up for token in _tokens_within(run, id)}
-    return not tokens.isdisjoint(history.listed("in_doubt", "kept", "not_undone"))
+    final = {token for id in given_up if _may_be_final(run, id) for token in _tokens_within(run, id)}
+    is_delivered = not final.isdisjoint(history.tokens("work_succeeded", "work_succeeded_late"))
+    return is_delivered or not tokens.isdisjoint(history.listed("in_doubt", "kept", "not_undone"))
 
 
 def _tokens_within(run, step_id):
@@ -215,15 +217,28 @@ def _has_reason_to_keep(run, step_id):
 
 
 def _may_be_final(run, step_id):
-    """By its definition, or as a Goal that completed in a root Flow that was cancelled."""
+    """By its definition, or as a Goal for which a cancel came too late."""
     if step_id not in run.plan.steps:
         return False
-    is_goal = not run.parent and step_id in chain(*run.plan.goals)
     return (
         any(step.handling == "final" for step in run.plan.within(step_id))
-        or (is_goal and run.state.get("code") == "cancelled" and run.first("step_completed", step_id))
+        or _is_goal_met_despite_cancel(run, step_id)
         or (run.retry_of and _may_be_final(run.retry_of, step_id))
     )
+
+
+def _is_goal_met_despite_cancel(run, step_id):
+    """It completed in a cancelled Flow, or a Goal of its child did."""
+    if run.state.get("code") != "cancelled" or not _is_goal_up_to_the_root(run, step_id):
+        return False
+    inside = (
+        _is_goal_met_despite_cancel(child, id) for child in run.children[step_id] for id in child.plan.steps
+    )
+    return bool(run.first("step_completed", step_id)) or any(inside)
+
+
+def _is_goal_up_to_the_root(run, step_id):
+    return step_id in chain(*run.plan.goals) and (not run.parent or _is_goal_up_to_the_root(*run.parent[:2]))
 
 
 def work_is_undone_in_reverse_order(history):

@@ -152,7 +152,10 @@ def _told_unfolded(history, feed_id):
     for run, step in steps_of(history):
         made = {each.data["token"] for each in run.resolved(step.id, "fold")}
         for entry in (each.data for each in run.own_entries(step.id)):
-            if entry["error"].startswith(f"feed {feed_id}: ") and entry["token"] not in made:
+            is_lacking = (
+                entry["error"].startswith(f"feed {feed_id}: ") and "undone since" not in entry["error"]
+            )
+            if is_lacking and entry["token"] not in made:
                 yield entry["error"].partition("an unlucky contribution: ")[2]
 
 
