@@ -222,7 +222,10 @@ class RedisLive(Live):
         """Catches what Redis lost."""
         while not self.stopping:
             if named := list(self._by_aggregate):
-                with suppress(Unavailable):
-                    ends = self._store.events.next_sequences(named)
-                    self._tell(Notice(aggregate, end, end, True) for aggregate, end in ends.items())
+                try:
+                    with suppress(Unavailable):
+                        ends = self._store.events.next_sequences(named)
+                        self._tell(Notice(aggregate, end, end, True) for aggregate, end in ends.items())
+                except Exception:
+                    log.exception("Postgres could not be asked for news")
             time.sleep(_POLL_SECONDS)
