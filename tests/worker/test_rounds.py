@@ -250,3 +250,18 @@ def test_a_flow_goes_on_though_telling_others_of_its_commit_raises(caplog):
     rig.finish()
     assert (rig.statuses(), len(rig.sent)) == ({"completed"}, 4)
     assert "the exporter is broken" in caplog.text
+
+
+def test_a_fan_out_that_is_loaded_anew_reads_its_next_items_together(monkeypatch):
+    rig = Rig(service("ship", [each("box")], invoke=PATIENT, parallelism=20))
+    rig.start("ship", box=[list(range(200))])
+    rig.play()
+    rig.wait(5000)  # so that it leaves memory
+    reads, fetch = [], rig.store.fetch_records
+    monkeypatch.setattr(
+        rig.store, "fetch_records", lambda key, names: reads.append(names) or fetch(key, names)
+    )
+    rig.answer()
+    rig.play(1)
+    assert len(rig.sent) == 40
+    assert [len(names) for names in reads if names[0].startswith("item/")] == [20, 1, 8, 64]

@@ -22,7 +22,6 @@ from argyll.model.waiting.priority import Rank
 
 # However wide a Step fans out, no more of its items than this stand in the broker's queue before other Flows.
 _MOST_QUEUED = 32
-_READ_AHEAD = 64
 
 
 def queue_of(t: Transition, item: Item) -> ItemQueue:
@@ -47,8 +46,8 @@ def take_next(t: Transition, step_id: str, queue: ItemQueue, end: int) -> Item |
             item.turn = Turn.NONE
             return item
     if queue.next < end:
-        if queue.next % _READ_AHEAD == 0 and t.graph.steps[step_id].work.parallelism > 1:
-            t.flow.prefetch_places(step_id, range(queue.next, min(queue.next + _READ_AHEAD, end)))
+        if end > 1 and t.graph.steps[step_id].work.parallelism > 1:
+            t.flow.read_ahead(step_id, queue.next, end)
         queue.next += 1
         return t.flow.item_at(step_id, queue.next - 1)
     return None

@@ -22,6 +22,8 @@ FINGERPRINT = "fingerprint"
 UNFOLDED = "unfolded"
 FOUND = "found"
 
+_MOST_READ_AHEAD = 64
+
 
 @lru_cache(1024)
 def init_record(name: str) -> str:
@@ -60,6 +62,7 @@ class Flow:
         self._records = records
         self._known: dict[str, Any] = dict(new or {})
         self._touched = dict(self._known)
+        self._read_ahead: dict[str, range] = {}  # by Step: the places that were last read
         self._sensitive: Sensitive | None = None
         self.copies: Copies | None = None  # kept for `masking.copies_in`, until the Flow gains a value
 
@@ -218,8 +221,12 @@ class Flow:
     def prefetch_items(self, tokens: Iterable[str]) -> None:
         self._records.prefetch(map(item_record, tokens))
 
-    def prefetch_places(self, step_id: str, places: range) -> None:
-        self.prefetch_items(self._token(step_id, place) for place in places)
+    def read_ahead(self, step_id: str, place: int, end: int) -> None:
+        """For items that are taken in order. Each read is longer than the last: a callback needs only one."""
+        if place not in (last := self._read_ahead.get(step_id, range(0))):
+            count = min(8 * len(last), _MOST_READ_AHEAD) or 1
+            places = self._read_ahead[step_id] = range(place, min(place + count, end))
+            self.prefetch_items(self._token(step_id, each) for each in places)
 
     def add_item(self, item: Item) -> None:
         self._put(item_record(item.token), item)
