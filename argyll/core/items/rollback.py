@@ -135,7 +135,10 @@ def undo_late_success(t: Transition, item: Item) -> None:
 def mark_owed(item: Item) -> None:
     item.move(ItemStatus.COMPENSATE_PENDING)
     of = UndoOf.LATE_SUCCESS if item.earlier.undo_key_used else UndoOf.SUCCESS
-    item.compensation = item.compensation or Compensation(of=of)
+    if not item.compensation:
+        if item.fresh_keys:  # a person gave up the usual key in an earlier Flow, as it replays a failure
+            item.fresh_keys += 1
+        item.compensation = Compensation(of=of, fresh_key=item.fresh_keys)
     undo = item.compensation
     undo.retries, undo.follow = 0, undo.follow and replace(undo.follow, count=0)
     if not undo.in_doubt:  # its key has done nothing so far, so it is as good as new

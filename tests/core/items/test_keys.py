@@ -197,7 +197,7 @@ def test_a_fresh_key_is_new_in_the_whole_line():
     story.refuse("charge")
     story.say("undo", fresh_key=True)
 
-    assert story.undos()[-1][0] == ":compensate:2"
+    assert story.undos()[-1][0] == ":compensate:3"
 
 
 def moved(endpoint, connection=None):
@@ -233,3 +233,14 @@ def test_work_that_never_left_may_go_to_another_provider():
     story.try_again()
 
     assert len(story.calls("charge")) == 2
+
+
+def test_a_retry_does_not_go_back_to_an_undo_key_that_a_person_gave_up():
+    story = not_undone()
+    story.say("undo", fresh_key=True)
+    story.fail("charge", http(422))
+    story.say("stands")
+    story.try_again()
+    story.refuse("ship")
+
+    assert [key for key, _, _ in story.undos()][-1] == ":compensate:2"
