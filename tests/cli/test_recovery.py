@@ -71,7 +71,7 @@ def test_show_leads_with_work_in_doubt_and_a_command_that_resolves_it(argyll, ap
     assert any(line.split()[:3] == ["charge", "in", "doubt"] for line in lines)
     _, *command = next(shlex.split(line, comments=True) for line in lines if f"{id} undone" in line)
     assert argyll(*command, "--note", "asked").stdout == "Recorded 1 Work Item as undone.\n"
-    assert argyll(*command).stdout.startswith("Nothing that matches needs attention")
+    assert argyll(*command).stdout.startswith("Nothing that matches needs attention, or undone does not fit")
     assert [event["data"]["note"] for event in api.events(id, "attention_resolved")] == ["asked"]
     assert argyll("show", id).stdout.startswith("Flow ")
 

@@ -210,7 +210,9 @@ def print_resolved(flow_id: str, action: Resolution, count: int) -> None:
         made = screen.counted(count, "fold") if count else "no fold"
         screen.say(f"Made {made}. One that fails again stays listed, with its error: argyll show {flow_id}")
     elif not count:
-        screen.say(f"Nothing that matches needs attention. See: argyll show {flow_id}")
+        screen.say(
+            f"Nothing that matches needs attention, or {action} does not fit it. See: argyll show {flow_id}"
+        )
     elif action == "undo":
         screen.say(f"Undoing {items}. See how it went with: argyll show {flow_id}")
     else:

@@ -129,6 +129,8 @@ export function askToResolve(visit, flow, entry) {
     const { resolved, folded } = await resolve(entry?.flow_id ?? flow.id, { ...fields, ...which });
     if (!resolved && fields.action === "fold")
       throw new Refusal(409, "Nothing was folded. If the fold failed again, its entry has the new error.");
+    if (!resolved && fields.action === "undo")
+      throw new Refusal(409, "Nothing was changed: this work has no compensation, is being undone, or is resolved.");
     if (!resolved) throw new Refusal(409, "Nothing was changed: this work no longer needs attention.");
     visit.notice = stillFolded(folded);
   });
