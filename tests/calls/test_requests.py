@@ -83,7 +83,7 @@ def test_a_steps_headers_replace_the_usual_ones_and_go_out_as_utf8(caller, serve
 
 def test_a_login_in_the_endpoint_becomes_basic_authentication(caller, serve):
     service = serve(answer())
-    assert caller.perform(call(service.url.replace("//", "//me:p%40ss@")), PATIENT) == Success({})
+    assert caller.perform(call(service.url.replace("//", "//me:p%40ss@")), PATIENT).response == {}
     assert service.requests[0].headers["Authorization"] == "Basic bWU6cEBzcw=="
 
 
