@@ -20,7 +20,7 @@ def release(t: Transition, letter: Release) -> None:
     if letter.undo:
         rollback.undo_all(t)
     elif letter.keep:
-        rollback.keep_all(t, letter.keep)
+        rollback.keep_all(t, letter.keep, letter.is_given_up)
     else:
         outcome.keep_work_if_unused(t)
 
@@ -30,6 +30,11 @@ def list_doubt(t: Transition) -> None:
     t.head.parent.awaits_listing = True
     for step_id in t.flow.steps():
         attention.list_doubt(t, step_id)
+
+
+def has_failed_and_is_quiet(t: Transition) -> bool:
+    is_quiet = not t.head.busy_steps and t.next_rule is None
+    return is_quiet and t.head.failure is not None and t.head.deactivated_at is None
 
 
 def deactivate_if_quiet(t: Transition) -> None:

@@ -62,7 +62,8 @@ def contribute_what_stood(t: Transition) -> None:
                     item.undo.fold_held = True
                 elif item.has_failed or item.status is not ItemStatus.COMPENSATED:
                     items.append(item)
-            nothing_stood = state.must_undo and all(item.has_failed for item in items)
+            is_given_up = state.undo and (state.undo.whole or state.undo.is_given_up)
+            nothing_stood = is_given_up and all(item.has_failed for item in items)
             if items and not nothing_stood:
                 contribute(t, step_id, items)
 

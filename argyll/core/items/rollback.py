@@ -15,7 +15,7 @@ A Step stops blocking only once it has passed the second on, so no undo can over
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, folds, parallelism, remains
+from argyll.core.items import attention, doubt, folds, parallelism, remains
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
@@ -59,23 +59,23 @@ def may_undo(t: Transition, step_id: str) -> bool:
     if state.undo.whole and not state.undo.next:
         upholds = state.upholds if state.status is StepStatus.COMPLETED else None  # others gave no outputs
         if remains.is_final(t.flow, step_id):
-            _keep(t, step_id, f"step {step_id} is final")
+            _keep(t, step_id, f"step {step_id} is final", is_given_up=True)
         elif upholds := upholds or remains.upheld_by(t.flow, step_id):
-            _keep(t, step_id, f"step {upholds} was built on it, and can't be taken back")
+            _keep(t, step_id, f"step {upholds} was built on it, and can't be taken back", is_given_up=True)
     return True
 
 
-def keep_all(t: Transition, because: str) -> None:
+def keep_all(t: Transition, because: str, is_given_up: bool = False) -> None:
     """Lists the compensated work that stands in a completed Flow."""
     for step_id in sorted(t.graph.undoable):
         if (state := t.flow.step(step_id)).items and not (state.must_undo or state.kept):
-            _keep(t, step_id, because)
+            _keep(t, step_id, because, is_given_up)
 
 
-def _keep(t: Transition, step_id: str, because: str) -> None:
+def _keep(t: Transition, step_id: str, because: str, is_given_up: bool) -> None:
     state = t.flow.step(step_id)
     state.undo = state.undo or StepUndo()
-    state.undo.whole, state.undo.kept = False, because
+    state.undo.whole, state.undo.kept, state.undo.is_given_up = False, because, is_given_up
     for item in t.flow.items(step_id):
         if item.status is ItemStatus.SUCCEEDED:
             _keep_item(t, item, because)
@@ -84,10 +84,10 @@ def _keep(t: Transition, step_id: str, because: str) -> None:
 
 def _keep_item(t: Transition, item: Item, because: str) -> None:
     if item.child:
-        work = t.flow.step(item.step).work
-        assert work
-        work.busy_children += 1  # until it has deactivated, with its entries
-        t.post(t.flow.child_id(item), "release", Release(undo=False, keep=because))
+        state = t.flow.step(item.step)
+        assert state.work and state.undo
+        state.work.busy_children += 1  # until it has deactivated, with its entries
+        t.post(t.flow.child_id(item), "release", Release(False, because, state.undo.is_given_up))
     elif item.step not in t.graph.children and item.attention is not AttentionKind.KEPT:
         attention.begin(t, item, AttentionKind.KEPT)
     if (parent := t.head.parent) and not parent.undo_failure:
@@ -256,7 +256,8 @@ def mark_undone(t: Transition, item: Item) -> None:
 
 def note_undone(t: Transition, item: Item, was_kept: bool = False) -> None:
     """If work that was built on this item's may have been done, it is now unpaid for."""
-    if not remains.was_built_on(t.flow, item):
+    was_built_on_earlier = not (t.flow.step(item.step).started_at or item.has_failed)  # a retry's leftover
+    if not (was_built_on_earlier or remains.was_built_on(t.flow, item)):
         return
     # A parent hears of a rollback in its child's report, but kept work is undone after that.
     if (parent := t.head.parent) and (was_kept or t.flow.step(item.step).kept):
@@ -267,6 +268,24 @@ def note_undone(t: Transition, item: Item, was_kept: bool = False) -> None:
             if not t.flow.step(consumer).lists_doubt:
                 attention.list_doubt(t, consumer)
                 unvisited.append(consumer)
+
+
+def note_undone_in_children(t: Transition) -> None:
+    """A person may undo a child's kept work at once, and this Flow deactivate before that letter comes."""
+    for step_id in sorted(t.graph.undoable.intersection(t.graph.children)):
+        for item in t.flow.items(step_id) if t.flow.step(step_id).kept else ():
+            if _is_kept_work_undone(t, t.flow, item):
+                note_undone(t, item, was_kept=True)
+
+
+def _is_kept_work_undone(t: Transition, flow: Flow, item: Item) -> bool:
+    if not remains.was_built_on(flow, item):
+        return False
+    if not (child := item.child and t.world.peek(flow.child_id(item))):
+        failed_in_doubt = item.status is ItemStatus.COMPENSATE_FAILED and doubt.may_be_undone(item)
+        return failed_in_doubt or item.status is ItemStatus.COMPENSATED
+    kept = (each for id in child.graph.undoable if child.step(id).kept for each in child.items(id))
+    return any(_is_kept_work_undone(t, child, each) for each in kept)
 
 
 def reconsider(t: Transition, step_id: str) -> None:

@@ -170,10 +170,13 @@ class Release(Struct, frozen=True, omit_defaults=True, tag="release"):
 
     undo: bool
     keep: str | None = None  # why it must list its compensated work as kept
+    is_given_up: bool = False  # it would have been rolled back, if its work did not have to be kept
 
 
-class ListDoubt(Struct, frozen=True, tag="list_doubt"):
+class ListDoubt(Struct, frozen=True, omit_defaults=True, tag="list_doubt"):
     """From a parent to its child: work in doubt needs attention, even if it has no compensation."""
+
+    token: str | None = None  # or from a Flow to its retry, of one item that it has handed over
 
 
 class DoubtListed(Struct, frozen=True, tag="doubt_listed"):

@@ -272,6 +272,7 @@ class StepUndo(ItemQueue):
 
     whole: bool = False  # whatever of the Step succeeds is undone
     kept: str | None = None  # why it is kept instead
+    is_given_up: bool = False  # the Step was owed an undo, even if it has been kept since
     alone: int = 0  # items being undone that `standing` does not count
 
 

@@ -217,6 +217,22 @@ def test_kept_work_folds_once_in_its_line():
     assert story.log == ["c1"]
 
 
+@pytest.mark.parametrize("goal", ["ship", "send"])
+def test_a_kept_step_whose_items_all_failed_folds_nothing(goal):
+    charges = service("charge", [each("amount")], ["charge_id"], undo=SYNC, **TOLERANT)
+    story = Recovery(
+        charges,
+        ship(**FINAL),
+        sub_flow("pay", "charge", ["amount"], [output("paid", rename="charge_id")]),
+        service("send", ["paid"], **FINAL),
+        log_of("charge_id"),
+    )
+    story.start(goal, amount=[5])
+    story.refuse("charge")
+    story.fail(goal, SILENCE)
+    assert (story.is_deactivated, story.log) == (True, [])
+
+
 # Doubt above undone work
 
 
@@ -229,6 +245,47 @@ def test_a_parcel_that_may_have_left_is_listed_by_the_time_that_its_flow_deactiv
     assert (story.entries(), story.is_deactivated) == ([SHIP_IN_DOUBT], True)
     types = [event.type for event in story._events[story.flow]]
     assert types.index("attention_needed") < types.index("flow_deactivated")
+
+
+@pytest.mark.parametrize("inside", ["charge and ship", "charge and ship, two deep"])
+def test_doubt_is_listed_by_deactivation_though_the_letter_about_undone_work_is_slow(inside, monkeypatch):
+    story = shipping(ship(**FINAL), inside=inside)
+    story.answer("ship", parcel="p1")
+    deliver, slow = story.message_for, ["undone/", "deactivated/"]
+
+    def unless_slow(flow_id, name):
+        return (
+            None if flow_id == story.flow and any(each in name for each in slow) else deliver(flow_id, name)
+        )
+
+    monkeypatch.setattr(story, "message_for", unless_slow)
+    story.fail("mail", SILENCE)
+    assert (story.say("undone").resolved, story.is_deactivated) == (1, False)
+    slow.pop()
+    story.work()
+    assert (story.entries(), story.is_deactivated) == ([("in_doubt", "mail")], True)
+
+
+@pytest.mark.parametrize("is_in_child", [False, True])
+def test_doubt_that_a_retry_took_over_is_listed_once_the_kept_work_is_undone(is_in_child):
+    charging = service("charge", ["amount"], ["charge_id"], undo=SYNC)
+    story = Recovery(
+        service("hold", gives=["amount"], undo=SYNC),
+        charging,
+        sub_flow("pay", "charge", ["amount"], [output("paid", rename="charge_id")]),
+        service("ship", ["paid" if is_in_child else "charge_id"], ["parcel"], **FINAL),
+        service("mail", ["parcel"]),
+    )
+    failed = story.start("mail")
+    story.answer("hold", amount=5)
+    story.answer("charge", charge_id="c1")
+    story.answer("ship", parcel="p1")
+    story.fail("mail", SILENCE)
+    story.redefine(service("vet", gives=["ok"]), service("hold", ["ok"], ["amount"], undo=SYNC))
+    story.try_again()
+    story.refuse("vet")
+    assert story.say("undone", failed if is_in_child else None, step_id="charge").resolved == 1
+    assert ("in_doubt", "mail") in story.entries()
 
 
 def test_doubt_is_listed_once_a_person_has_undone_the_charge():
@@ -395,6 +452,14 @@ def test_a_cancel_is_in_time_while_a_child_ships_for_a_goal_that_has_yet_to_begi
     story.cancel()
     story.answer("ship", parcel="p1")
     assert story.undone == ["charge"]
+
+
+def test_a_cancel_is_in_time_if_the_outputs_of_the_goal_are_unusable():
+    story = shipping(ship(TYPED), goal="ship")
+    story.cancel()
+    story.answer("ship", parcel=1)
+    story.answer("charge")
+    assert story.entries() == [SHIP_IN_DOUBT]
 
 
 def test_a_compensated_goal_that_outruns_a_cancel_is_undone():
