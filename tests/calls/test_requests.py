@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
+from argyll.model.calls.attempts import Accepted, Action, FailedAttempt
 from argyll.model.definitions.steps import Method, Mode
 from tests.calls.wire import PATIENT, answer, call
 

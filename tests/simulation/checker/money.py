@@ -29,8 +29,12 @@ def what_may_have_been_delivered_for_nothing_is_listed(history):
     heard = history.tokens("work_succeeded")
     unheard = [each for each in _deliveries(history) if each[2] not in heard]
     for audit in audits_of(history):
+        # A retry pays anew and then counts final work that was heard of late, with no call to hear it again.
+        final = audit.items(lambda step: step.handling == "final")
+        counted = {token for _, token, item, _ in final if item["status"] == "succeeded"}
+        untold = audit.standing - audit.listed - audit.accepted - counted
         for run, step, token in unheard:
-            is_untold = run.id in audit.states and token in audit.standing - audit.listed - audit.accepted
+            is_untold = run.id in audit.states and token in untold
             if is_untold and (refunded := _built_on(run, step.id) - audit.standing):
                 yield f"{run.id} undid {min(refunded)}, and nobody is told that {step.id} did {token}"
 
@@ -174,6 +178,8 @@ def _outran_a_cancel(run, step):
         return False
     goals = next(iter(run.live_goals(failure.tick)), ())
     left = [id for id in goals if id in run.plan.steps and failure < run.ends(id)[0]]
+    if any(each.data["code"] == "bad_output" for id in left for each in run.all("step_failed", id)):
+        return False  # such work counts as in doubt, as it would without the cancel
     return step.id in left and all(run.successes(id) == run.own_tokens(id) != [] for id in left)
 
 
