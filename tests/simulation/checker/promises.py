@@ -299,6 +299,8 @@ def retries_replace(run, step, token, sent):
     def replaces(retry):
         if any(each.data.get("token") == token for each in retry.by_step[step.id]):
             return False
+        if step.id in retry.plan.steps and retry.items(step.id).get(token, {}).get("carried_over"):
+            return False  # it needs no call, and one with the same inputs is for an equal element
         theirs = {call.data["token"] for call in retry.calls(step.id, "invoke") if sent_by(call) == sent}
         return theirs - tokens_before(retry, step) or retries_replace(retry, step, token, sent)
 
