@@ -57,11 +57,11 @@ def register_chain(api, service, length):
     ids=["text", "rows"],
 )
 def test_a_megabyte_through_ten_steps_is_stored_once_and_shown_everywhere(stack, api, service, doc):
-    before = stored_bytes(stack, "flow", "record", "event")
+    before = stored_bytes(stack, "flow_state", "record", "event")
 
     state = api.run(register_chain(api, service, 10), doc0=doc)
 
-    assert stored_bytes(stack, "flow", "record", "event") - before < 1.5 * MB
+    assert stored_bytes(stack, "flow_state", "record", "event") - before < 1.5 * MB
     assert state["result"] == {"doc10": doc}
     [item] = state["executions"]["pass4"]["work_items"].values()
     assert (item["inputs"], item["outputs"]) == ({"doc4": doc}, {"doc5": doc})
