@@ -11,7 +11,7 @@ Its caller then does it all again on a thread.
 import asyncio
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from selectors import EVENT_READ, EVENT_WRITE
@@ -29,6 +29,10 @@ _is_at_once = ContextVar("is_at_once", default=False)
 
 class TooSlow(Exception):
     """This may take long, so it must be done again with no hurry."""
+
+
+class NoThread(RuntimeError):
+    """No thread could be started, so the function was not called, and never will be."""
 
 
 @contextmanager
@@ -151,7 +155,22 @@ def off_loop(function: Callable[..., T], *arguments: Any, executor: Executor = _
     """Calls the function. A strand has a thread do that, and waits."""
     if not (current := strand()):
         return function(*arguments)
-    return current.wait_for(current.loop.run_in_executor(executor, function, *arguments))
+    outcome: Future[T] = Future()
+
+    def call() -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(function(*arguments))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    try:
+        executor.submit(call)
+    except RuntimeError as error:
+        # The executor has queued the call even so, and a thread could make it after our caller has gone on.
+        if outcome.cancel():
+            raise NoThread(str(error)) from None
+    return current.wait_for(asyncio.wrap_future(outcome, loop=current.loop))
 
 
 def each(function: Callable[[T], None], items: Iterable[T], strands: int) -> None:

@@ -1,5 +1,7 @@
 import asyncio
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from selectors import EVENT_READ
 
 import pytest
@@ -39,3 +41,25 @@ def test_a_strand_is_never_resumed_where_that_would_corrupt_memory(sent, event):
     with ours, theirs, asyncio.Runner(loop_factory=Loop) as runner:
         theirs.send(sent)
         assert runner.run(story()) == (event, False)
+
+
+def test_a_function_that_got_no_thread_is_not_called_once_there_is_one(monkeypatch):
+    called = []
+
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    def call_twice(threads):
+        with monkeypatch.context() as patch, pytest.raises(loops.NoThread):
+            patch.setattr(threading.Thread, "start", refuse)
+            loops.off_loop(called.append, "given up", executor=threads)
+        loops.off_loop(called.append, "later", executor=threads)
+        with pytest.raises(ValueError, match="invalid literal"):
+            loops.off_loop(int, "x", executor=threads)
+
+    async def story():
+        with ThreadPoolExecutor(1) as threads:
+            await loops.start(call_twice, threads)
+
+    asyncio.run(story())
+    assert called == ["later"]

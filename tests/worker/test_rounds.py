@@ -5,6 +5,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
+from argyll import loops
 from argyll.engine.worker import helpers, rounds
 from argyll.engine.worker.attempts import Claimed, instead_of_sending
 from argyll.model.calls.attempts import FailedAttempt, Success
@@ -143,6 +144,25 @@ def test_folds_into_different_keys_share_a_commit_and_a_slow_one_is_left_for_a_t
     assert (rig.store.writes, rig.statuses()) == ([3, 1], {"completed"})
     states = rig.store.feeds.read([feed.address(account) for account in "abcd"])
     assert [state.value for state in states] == [20_000, 30_000, 30_000, 30_000]
+
+
+def test_jobs_that_got_no_helper_thread_are_tried_again_with_their_results(monkeypatch):
+    def no_thread(*_, **__):
+        raise loops.NoThread("can't start new thread")
+
+    counting = Script("ale", "((lambda-rec count (n) (if (< n 20000) (count (inc n)) n)) price)")
+    slow = replace(script("sum", "", ["price"], ["result"]), script=counting)
+    feed = replace(log_of("paid"), seed="0", fold=Script("ale", counting.text.replace("price", "paid")))
+    rig = Rig(*CHAIN, slow, service("pay", gives=["paid"], invoke=PATIENT), feed)
+    [summing], [folding] = rig.start("sum"), rig.start("pay")
+    rig.play()
+    rig.answer(result=Success({"price": 5, "paid": 5}))
+    with monkeypatch.context() as patch:
+        patch.setattr(loops, "off_loop", no_thread)
+        rig.play()
+    assert "flow_completed" not in rig.events(summing) + rig.events(folding)
+    rig.wait(200)
+    assert (rig.statuses(), len(rig.sent)) == ({"completed"}, 2)
 
 
 def test_after_one_transition_was_slow_the_plans_other_flows_go_to_helper_threads(monkeypatch):

@@ -22,6 +22,7 @@ from argyll.model.errors import Outage
 from argyll.model.flows.due import AnyHint, Hint
 from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Renew
+from argyll.scripts.language import RunnerUnavailable
 
 log = logging.getLogger(__name__)
 
@@ -188,7 +189,7 @@ class Rounds:
     # What helpers do
 
     def _decide_slowly(self, jobs: list[RoundJob]) -> None:
-        loops.off_loop(self._decide_for_a_while, jobs, executor=self._threads)
+        self._on_a_thread(self._decide_for_a_while, jobs)
         self._hand_back(self._write(jobs)[0])
 
     def _decide_for_a_while(self, jobs: list[RoundJob]) -> None:
@@ -202,8 +203,15 @@ class Rounds:
         self._hand_back([job for job in jobs if not isinstance(job.error, loops.TooSlow)])
 
     def _write_slowly(self, jobs: list[RoundJob]) -> None:
-        loops.off_loop(self._transitions.write, jobs, executor=self._threads)
+        self._on_a_thread(self._transitions.write, jobs)
         self._hand_back(jobs)
+
+    def _on_a_thread(self, work: Callable[[list[RoundJob]], None], jobs: list[RoundJob]) -> None:
+        try:
+            loops.off_loop(work, jobs, executor=self._threads)
+        except loops.NoThread as error:
+            for job in jobs:
+                job.decision, job.error = None, RunnerUnavailable(f"no helper thread: {error}")
 
     def _hand_back(self, jobs: list[RoundJob]) -> None:
         self._tried += jobs
