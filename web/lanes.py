@@ -30,6 +30,7 @@ _LARGE_AT_A_TIME = 2  # parsed JSON can take 25 times the memory of its text
 _BUDGET_BYTES = 64 * MIB
 _SLOW_BODY_SECONDS = 5
 _COLLECT_BYTES = MIB
+_TAKEN_FOR_ONE_REFUSED = 8  # bytes
 _QUICK_SCRIPT_MS = 5
 
 
@@ -149,8 +150,10 @@ class Budget:
     def give_back(self, size: int, was_refused: bool) -> None:
         """A refusal and the frames that hold its body refer to each other, so only a collection frees it."""
         self._taken -= size
-        if was_refused or size > _COLLECT_BYTES:  # a batch that is answered with 200 may have refusals
-            self._refused += size
+        if was_refused or size > _COLLECT_BYTES:
+            # A collection pauses the loop, so a body that was taken counts for less. It does count, since a
+            # batch that is answered with 200 may have refusals.
+            self._refused += size if was_refused else size // _TAKEN_FOR_ONE_REFUSED
             if self._refused > _COLLECT_BYTES:
                 self._refused = 0
                 asyncio.get_running_loop().call_soon(gc.collect)

@@ -5,6 +5,7 @@ import select
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import psutil
 import psycopg
@@ -12,11 +13,15 @@ import pytest
 
 from argyll.api.request import Lane
 from argyll.model.definitions.scripts import Script, ScriptError, Site, Use
+from argyll.model.events import Aggregate
 from argyll.model.limits import MIB, Limits
+from tests.core.story import service
 from tests.support import Stack, until
 from tests.support.definitions import code
 from tests.web.clients import Socket, read_raw, refusal, script_step, send_raw
+from tests.worker.rig import Rig
 from web import lanes
+from web.subscriptions import Recent
 
 UPLOAD = "POST {} HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {}\r\n\r\n"
 
@@ -71,6 +76,22 @@ def test_a_refused_body_is_freed_with_its_request(stack):
 
     before = memory_after(2)
     assert memory_after(6) - before < 40 * MIB  # each takes about 25
+
+
+@pytest.mark.parametrize(("was_refused", "collections"), [(True, 10), (False, 2)])
+def test_large_bodies_that_are_taken_seldom_pause_the_loop(monkeypatch, was_refused, collections):
+    collected = []
+    monkeypatch.setattr(lanes, "gc", SimpleNamespace(collect=lambda: collected.append(True)))
+
+    async def story():
+        budget = lanes.Budget(Limits())
+        for _ in range(10):
+            budget.take(2 * MIB, 2 * MIB, Lane.START)
+            budget.give_back(2 * MIB, was_refused)
+            await asyncio.sleep(0)
+
+    asyncio.run(story())
+    assert len(collected) == collections
 
 
 def test_starts_are_refused_once_their_commits_are_behind_and_reads_go_on(stack):
@@ -162,6 +183,24 @@ def test_callers_share_a_read_but_never_one_that_began_before_they_asked():
         return await asyncio.gather(first, *later)
 
     assert asyncio.run(story()) == [0, 1, 1, 1, 1, 1]
+
+
+def test_one_read_of_events_serves_all_sockets_but_none_that_subscribed_after_it():
+    rig, reads = Rig(service("ask")), []
+    flow = Aggregate("flow", *rig.start("ask"))
+
+    def each_event(*wanted):
+        reads.append(wanted)
+        return rig.engine.reading.each_event(*wanted)
+
+    async def story():
+        recent = Recent(SimpleNamespace(each_event=each_event), lanes.Threads(Lane.FOLLOW))
+        heard = await asyncio.gather(*(recent.events(flow, 0, since=0) for _ in range(50)))
+        assert (heard[0][0].type, heard, len(reads)) == ("flow_started", [heard[0]] * 50, 1)
+        await recent.events(flow, 0, since=heard[0][0].read_at)
+        assert len(reads) == 2
+
+    asyncio.run(story())
 
 
 def test_a_slow_script_gets_its_full_time_and_a_runaway_is_still_stopped():
