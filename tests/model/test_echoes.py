@@ -28,6 +28,8 @@ from argyll.model.definitions.echoes import Copies, Echoes, texts_in
         ("5105105105105123", "got 5105105105105123.0 and 5.105e15", "got [sensitive] and [sensitive]"),
         (51051051051051234567, "got 51051051051051237376", "got [sensitive]"),
         ("5105105105105123", "card 5105 1051 0510 5123 of 2031-02-03", "card [sensitive] of 2031-02-03"),
+        (1234567.89, "over 1,234,567.89 or 1.234.567,89", "over [sensitive] or [sensitive]"),
+        ("5105 1051 0510 5123", "no 5105105105105123, 5105-1051-0510-5123", "no [sensitive], [sensitive]"),
         (51051051, "order 51051052, 5.2e7", "order 51051052, 5.2e7"),
         ("sens", "[sensitive] sense", "[sensitive] [sensitive]e"),
     ],

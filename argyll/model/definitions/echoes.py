@@ -177,7 +177,10 @@ class Echoes:
             self._by_start[_plain_start(text)].append(text)
             if _LONG_NUMBER.fullmatch(text):
                 self._numbers.add(text.removeprefix("-"))
+            elif _GROUPED_DIGITS.fullmatch(text) and len(digits := _digits(text)) >= SHORTEST_COPY:
+                self._numbers.add(digits)
         self._sizes = sorted(map(float, self._numbers))
+        self._runs = {number.replace(".", "") for number in self._numbers}
 
     def masked(self, error: str) -> str:
         """Echoes that overlap become one mask. Masking twice changes nothing more."""
@@ -194,8 +197,8 @@ class Echoes:
     def _reprinted(self, error: str) -> Iterator[tuple[int, int]]:
         """Where the error has a long number in groups, or rounded as a script prints a float."""
         for found in _GROUPED_DIGITS.finditer(error):
-            digits = re.sub("[^0-9]", "", found[0])
-            if any(number in digits for number in self._numbers):
+            digits = _digits(found[0])
+            if any(run in digits for run in self._runs):
                 yield found.span()
         for found in _NUMBER.finditer(error):
             whole, fraction, exponent = found.groups("")
@@ -206,6 +209,10 @@ class Echoes:
             nearest = bisect_left(self._sizes, size - leeway)
             if nearest < len(self._sizes) and self._sizes[nearest] <= size + leeway:
                 yield found.span()
+
+
+def _digits(text: str) -> str:
+    return re.sub("[^0-9]", "", text)
 
 
 def _plain_start(text: str) -> str:
