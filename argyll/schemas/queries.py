@@ -76,7 +76,7 @@ class PageQuerySchema(Shape):
 
 class _FlowFilters(Shape):
     id_prefix = Text()
-    tags = Tags("A Flow must have all of these", most=20)
+    tags = Tags("A Flow must have all of these", most=10)
     statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
     goals = SetOf(Id(), "A Flow must have one of these among its goals", most=100, of="goals")
     failed_step = Id("The Step of the root cause, or one inside it if that is a sub-flow")

@@ -20,7 +20,7 @@ def names(count):
         (StartSchema, 10_000, lambda n: {"goals": names(n)}),
         (StartSchema, 10_000, lambda n: {"goals": {"steps": names(n - 1), "else": ["a"]}}),
         (RetrySchema, 10_000, lambda n: {"inputs": dict.fromkeys(names(n), 1)}),
-        (FlowQuerySchema, 20, lambda n: {"tags": names(n)}),
+        (FlowQuerySchema, 10, lambda n: {"tags": names(n)}),
         (FlowListSchema, 100, lambda n: {"goals": names(n)}),
         (SpaceSchema, 100, lambda n: {"id": "a", "qbe": [[each] for each in names(n)]}),
         (EventFilterSchema, 1000, lambda n: {"types": ["flow_completed"], "tags": names(n)}),
