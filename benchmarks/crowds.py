@@ -10,7 +10,8 @@ from benchmarks.workload import IN_FLIGHT, spread, step, wait_step
 from tests.support import Service, Stack, until
 
 _REQUESTS = 5000
-_SETTLING_SECONDS = 3
+_EVERY = 50  # only so many Flows are ended, since a request waits for a minute at most
+_SETTLING_SECONDS = 2
 _FLOOD = 256  # clients, each of which sends a start as soon as its last is answered
 _CALLBACKS = 40
 _HOUR = 3_600_000
@@ -37,12 +38,14 @@ def waiting_requests(load: Load) -> None:
         load.serve_while(lambda: time.sleep(_SETTLING_SECONDS))
         busy = (stack.cpu_seconds() - cpu) / _SETTLING_SECONDS
         waiting, during = sum(not each.done() for each in answers), workload.megabytes(stack, "web")
-        load.send(stack.port, "/engine/signals", workload.signal, orders, IN_FLIGHT)
-        load.serve_while(lambda: until(lambda: all(each.done() for each in answers), 60))
-    told = sum(b'"answer":1' in each.result() for each in answers)
+        load.send(stack.port, "/engine/signals", workload.signal, orders[::_EVERY], IN_FLIGHT)
+        load.serve_while(lambda: until(lambda: all(each.done() for each in answers[::_EVERY])))
+        told = sum(b'"answer":1' in each.result() for each in answers[::_EVERY])
+        load.give_up(answers)
     print(
         f"{waiting:,} of {_REQUESTS:,} requests wait in one web process, which has {during:.0f} MB"
-        f" ({before:.0f} before), while the engine uses {busy:.0%} of a core. {told:,} then get their outcome"
+        f" ({before:.0f} before), while the engine uses {busy:.0%} of a core."
+        f" Of {_REQUESTS // _EVERY} whose Flows then end, {told} get the outcome"
     )
 
 

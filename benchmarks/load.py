@@ -104,9 +104,12 @@ class Load:
         try:
             yield statuses
         finally:
-            for task in tasks:
-                task.cancel()
-            self._loop.run_until_complete(asyncio.wait(tasks))
+            self.give_up(tasks)
+
+    def give_up(self, tasks: list[asyncio.Task]) -> None:
+        for task in tasks:
+            task.cancel()
+        self._loop.run_until_complete(asyncio.wait(tasks))
 
     def ask(self, port: int, paths: list[str]) -> list[asyncio.Task[bytes]]:
         """Sends a GET for each path on a connection of its own. The answers arrive during other calls."""
