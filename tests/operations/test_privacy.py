@@ -293,7 +293,9 @@ def test_erasing_leaves_nothing_but_what_was_folded(private, service):
         )
         == 2
     )
-    assert api.delete(f"/engine/flows/{flow_id}").status_code == 200
+    refusal(api.delete(f"/engine/flows/{flow_id}"), 409)  # the folds that failed need attention
+    api.post(f"/engine/flows/{flow_id}/resolve", {"action": "stands"})
+    until(lambda: api.delete(f"/engine/flows/{flow_id}").status_code == 200)
     refusal(api.delete(f"/engine/flows/{flow_id}"), 404)
     assert name not in dump(private) and api.feed("dues") == 5
     assert [event["data"]["erased"] for event in api.read("/engine/feeds/dues/events")["events"]] == [True]

@@ -53,7 +53,12 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
                 "id": id,
                 "events": {"types": ["flow_failed"]},
                 "script": {"language": "argyll", "script": "null"},
-            }
+            },
+            {
+                "id": f"{id}-hook",
+                "webhook": {"scheme": "token", "secret": "${ARGYLL_SECRET_STRIPE}"},
+                "script": {"language": "argyll", "script": "null"},
+            },
         ],
     )
     api.start({"steps": ["ship", "child", id], "else": ["count"]}, {"id": id}, given=None)
@@ -65,7 +70,7 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
     def check_every_get():
         for method, path in documented(document):
             if method == "GET" and path != "/engine/ws" and not path.startswith("/console"):
-                response = api.get(re.sub(r"{\w+}", id, path))
+                response = api.get(re.sub(r"{\w+}", f"{id}-hook" if "/hooks/" in path else id, path))
                 assert response.ok, path
                 schema[path][method].validate_response(response)
 

@@ -18,6 +18,12 @@ SLOT = Hold.for_slot("a", 1)
 WORK = DueKey.work("token")
 
 
+def test_asking_whether_the_store_takes_writes_changes_nothing(store):
+    store.nodes.report("a", NOW, beat_seen=False)
+    store.nodes.check_takes_writes()
+    assert list(store.nodes.live([])) == ["a"]
+
+
 def test_a_node_is_live_while_it_reports_and_on_record_until_it_is_removed(writer, store):
     assert store.nodes.census() == Census(0, None)
     assert [store.nodes.report(id, NOW, beat_seen=id == "b") for id in "baa"] == [False, False, True]
