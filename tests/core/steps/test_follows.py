@@ -204,6 +204,17 @@ def test_a_retry_resumes_at_the_last_follow_with_its_state(goal, undo):
     assert (story.state.result, story.entries()) == ({"file": [1]}, [])
 
 
+def test_a_retry_does_not_begin_a_job_anew_whose_outputs_were_unusable():
+    story = export()
+    story.redefine(replace(story.catalog.steps["export"], strict=True))
+    story.start("export")
+    story.respond({"follow": "/jobs/1"})
+    story.respond({"outputs": {}})
+    story.start_again()
+    story.respond(DONE)
+    assert (story.requests, story.state.result) == ([FIRST, POLL, POLL], {"file": "f"})
+
+
 def test_a_follow_that_a_gateway_refuses_is_in_doubt_whatever_the_script_says():
     story = following(undo=SYNC, after=0)
     story.respond({"fail": "no"}, 401)
