@@ -16,7 +16,7 @@ from argyll.model.values.json import JsonObject, dumps
 from argyll.sdk import _pydantic
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._converters import Converter, Slot, converter
-from argyll.sdk._errors import DefinitionError, UnfitInput
+from argyll.sdk._errors import DefinitionError, MissingInput, UnfitInput
 from argyll.sdk._types import without_none
 
 _NO_DEFAULT = inspect.Parameter.empty
@@ -90,6 +90,11 @@ class Parameters:
 
     def arguments(self, body: JsonObject, call: Call) -> dict[str, Any]:
         """Other keys are ignored: a Flow planned before a deploy still sends a parameter that has gone."""
+        for name, each in self.inputs.items():
+            if each.is_required and name not in body:
+                if call.in_doubt:
+                    raise UnfitInput(f"input {name!r} is missing, and work in doubt has no outputs")
+                raise MissingInput(f"input {name!r} is missing")
         arguments: dict[str, Any] = dict.fromkeys(self.call_names, call)
         for name, each in self.inputs.items():
             if name in body:
@@ -97,9 +102,6 @@ class Parameters:
                     arguments[name] = each.converter.read(body[name])
                 except ValueError as error:
                     raise UnfitInput(f"input {name!r}: {error}") from None
-            elif each.is_required:
-                cause = ", and work in doubt has no outputs" if call.in_doubt else ""
-                raise UnfitInput(f"input {name!r} is missing{cause}")
             else:
                 arguments[name] = each.default
         return arguments

@@ -66,3 +66,7 @@ class Fail(Exception):
 
 class UnfitInput(Fail):
     """The function could not be called, so it has said nothing of what an earlier attempt did."""
+
+
+class MissingInput(UnfitInput):
+    """The Flow was planned for another version of the function, which may be able to take the work."""

@@ -28,11 +28,11 @@ from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject, LongDecimal
 from argyll.sdk._actions import Action, finished, hints_of
-from argyll.sdk._calls import Call, Webhook, answer_to, call_in, under_trace
+from argyll.sdk._calls import Call, Webhook, call_in, report_of, under_trace
 from argyll.sdk._client import Client
 from argyll.sdk._converters import converter
 from argyll.sdk._definitions import naming
-from argyll.sdk._errors import DefinitionError, EngineError, Fail, UnfitInput
+from argyll.sdk._errors import DefinitionError, EngineError, Fail
 from argyll.sdk._options import CompensatorOptions, StepOptions, given
 from argyll.sdk._steps import Step
 from argyll.sdk._types import to_json
@@ -388,7 +388,7 @@ def _keep_alive(task: Any, call: Call, eta: Any, countdown: float | None) -> dat
         countdown = (maybe_make_aware(maybe_iso8601(eta)) - now).total_seconds()
     within = max(0, math.ceil(1000 * (task.default_retry_delay if countdown is None else countdown)))
     try:
-        Webhook(call.webhook_url)._keep_alive(within, call.attempt)
+        Webhook(call.webhook_url)._beat(None, call.attempt, within)
     except EngineError as refusal:
         if refusal.status == HTTPStatus.CONFLICT:  # a later attempt may be running already
             raise Ignore from None
@@ -466,10 +466,8 @@ def _mask_result(record: logging.LogRecord) -> bool:
 def _failed(sender: Any, exception: BaseException, **_: Any) -> None:
     if not (call := _call_of(sender)):
         return
-    reason = answer_to(exception)[2]
-    # To fail it would say that no attempt did the work, though a worker with older code may have.
-    may_be_done = isinstance(exception, UnfitInput) and call.attempt > 1
-    if isinstance(exception, Fail) and not may_be_done:
+    outcome, reason = report_of(exception, call)
+    if outcome == "fail":
         Webhook(call.webhook_url).fail(reason)
     else:
         Webhook(call.webhook_url).retry(reason, call.attempt)

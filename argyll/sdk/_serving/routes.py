@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import inspect
-import logging
 import os
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -19,8 +18,8 @@ from argyll.model.errors import Invalid
 from argyll.model.limits import Limits
 from argyll.model.values.json import JsonObject, dumps, parse
 from argyll.sdk._actions import Action, Outputs, Work, awaited, finished
-from argyll.sdk._calls import PLAIN_JSON, PROBLEM, Call, answer_to, call_in, problem, under_trace
-from argyll.sdk._errors import ArgyllError, Fail
+from argyll.sdk._calls import PLAIN_JSON, PROBLEM, Call, answer_to, call_in, log_failure, problem, under_trace
+from argyll.sdk._errors import ArgyllError
 from argyll.sdk._steps import Step
 
 T = TypeVar("T")
@@ -28,8 +27,6 @@ T = TypeVar("T")
 _THREADS = 40  # as many as Starlette gives plain functions
 _MOST_UNPROVEN_BYTES = Limits().output_bytes
 _ACTION = re.compile(r"/steps/(?P<id>[^/]+)/(?P<action>invoke|compensate)")
-
-_log = logging.getLogger("argyll.sdk")
 
 
 class Secret:
@@ -118,6 +115,7 @@ class Routes:
             try:
                 return _json(action.report(run(work) if run else finished(work()), call))
             except Exception as error:
+                call._heartbeat.flush()
                 return _failure(error, accepted)
 
     async def respond_on_loop(
@@ -143,6 +141,8 @@ class Routes:
                 is_posted = action.reports_later and outputs is not None
                 return _json(await self._in_thread(report) if is_posted else report())
             except Exception as error:
+                if action.reports_later:
+                    await self._in_thread(call._heartbeat.flush)
                 return _failure(error, accepted)
 
     def _without_body(self, request: Request) -> Response | None:
@@ -214,9 +214,7 @@ def _values(body: bytes) -> JsonObject:
 
 
 def _failure(error: Exception, accepted: _Accepted) -> Response:
-    if not isinstance(error, Fail):
-        name, flow_id = accepted.action.function.__name__, accepted.call.flow_id
-        _log.error("%s raised an error in flow %r", name, flow_id, exc_info=error)
+    log_failure(error, accepted.action.function.__name__, accepted.call)
     status, content_type, detail = answer_to(error)
     return _problem(status, detail, content_type)
 
