@@ -353,8 +353,16 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             and not _fell_short(earlier, run, step.id)
             and _nothing_upstream_changed(run, step.id)
             and not _may_be_stale(run, step.id)
+            and not _was_undone_before_its_turn(run, step.id)
         ):
             yield f"{run.id} ran {step.id} again"
+
+
+def _was_undone_before_its_turn(run, step_id):
+    """A person may resolve an entry that the retry has taken over while its Step has yet to start."""
+    start, result = run.first("step_started", step_id), run.retry_of.successes(step_id)
+    undone = run.resolved(step_id, "undone") + run.all("comp_succeeded", step_id)
+    return any(each < start and each.data["token"] in result for each in undone)
 
 
 def _may_be_stale(run, step_id):
