@@ -38,6 +38,11 @@ class Operators:
         if type == "attention_needed" and world.random.random() < 0.6:
             world.after(self._days_away() + world.a_while(), self._resolve, flow_id, data)
 
+    def see_refused_callback(self, call):
+        """Its service will post the same again, so only a cancel ends a Step with no limit on its retries."""
+        if self._world.catalog.steps[call.step_id].work.max_retries == -1:
+            self._world.after(self._world.a_while(), self._cancel, call.flow_id, False)
+
     def pause(self, step_id, paused):
         self._world.engine.pauses.set(step_id, paused)
         self._world.observer.pauses.append((self._world.observer.tick, step_id, paused))

@@ -238,6 +238,7 @@ class World(Memory):
         except Invalid as refusal:  # the service gets a 400, and posts no more
             assert "gives none of the outputs" in str(refusal)
             self.totals["callbacks that give no output"] += 1
+            self._operators.see_refused_callback(call)
         else:
             self._hear(call, verdict)
 
