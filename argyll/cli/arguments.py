@@ -99,7 +99,8 @@ def values(
 
 def _value(name: str, text: str, types: set[str]) -> Any:
     if _NUMBER_OR_FLAG.fullmatch(text):
-        return text if types & {"string", "number", "boolean"} == {"string"} else _json(name, text)
+        is_text = types & {"string", "decimal"} and not types & {"number", "boolean"}
+        return text if is_text else _json(name, text)
     if text != "null" and not text.startswith(("[", "{", '"')):
         return text
     if types == {"string"} and text.startswith(("[", "{")):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _USES = (
     "step",
     "predicate",
+    "require",
     "match",
     "input-mapping",
     "output-mapping",

@@ -24,7 +24,7 @@ from argyll.model.definitions.steps import GoalSets
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import ItemStatus
-from argyll.model.flows.views import WaitKind
+from argyll.model.flows.views import Phase, WaitKind
 from argyll.model.values.json import Json, JsonObject, LongDecimal, dumps, loads
 from argyll.model.waiting.priority import Priority
 
@@ -111,6 +111,7 @@ class WorkItem(Result, frozen=True, kw_only=True):
 
 class Execution(Result, frozen=True, kw_only=True):
     status: Literal["pending", "active", "completed", "failed", "skipped"]
+    phase: Annotated[str, Phase, "What became of it, its rollback included"]
     started_at: datetime | None = None
     duration: Annotated[int | None, "In milliseconds"] = None
     inputs: JsonObject | None = None

@@ -99,7 +99,9 @@ class StepSchema(NamedSchema):
     type = Choice(StepType, required=True)
     tags = Tags()
     attributes = Map(Object(AttributeSchema), keys=Name())
+    after = SetOf(Id(), "Steps that must complete or be skipped first", 100, "steps")
     predicate = Object(ScriptSchema)
+    require = Object(ScriptSchema)
     handling = Choice(Handling, "standard by default")
     http = Object(HttpSchema)
     script = Object(ScriptSchema)
@@ -123,6 +125,7 @@ class StepSchema(NamedSchema):
     def _take_apart(self, step: Step, **_: Any) -> JsonObject:
         return parts(step) | {
             "tags": step.tags,
+            "after": step.after or None,
             "attributes": {attribute.name: attribute for attribute in step.attributes},
             "work": None if step.work == WorkConfig() else step.work,
         }

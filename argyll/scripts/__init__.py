@@ -23,6 +23,7 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import Limits
+from argyll.model.values.decimals import with_numbers
 from argyll.model.values.json import MISSING, Json, JsonObject, Missing
 from argyll.scripts.language import Compiler, Program
 
@@ -53,7 +54,9 @@ class Scripts:
         self._program(site)
 
     def evaluate(self, site: Site, values: JsonObject) -> Json | Missing:
-        result = self._program(site)(values)
+        result = self._program(site)(with_numbers(values, site.decimals) if site.decimals else values)
+        if site.use is Use.REQUIRE and not isinstance(result, bool):
+            raise ScriptError("line 1, column 1: the script must give true or false")
         if result is MISSING and site.use is not Use.OUTPUT_MAPPING:
             raise ScriptError("line 1, column 1: the script's result is missing")
         return result

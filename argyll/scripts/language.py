@@ -38,7 +38,7 @@ Compiler: TypeAlias = Callable[[Site, Limits], Program]
 """Raises ScriptError, with line and column, for a script that does not compile."""
 
 CONDITIONS = frozenset({Use.PREDICATE, Use.MATCH})
-"""The uses whose result is a bool."""
+"""The uses that go by the language's idea of truth. `require` does not, since "no" may be true by that."""
 
 
 class OverBudget(ScriptError):

@@ -100,7 +100,8 @@ def kind(step: JsonObject) -> str:
 def needs(step: JsonObject) -> str:
     optional = [f"{name}?" for name in _named(step, "optional")]
     feeds = [f"Feed {step['attributes'][name]['feed']['id']}" for name in _named(step, "feed")]
-    return ", ".join([*_named(step, "required"), *optional, *feeds])
+    earlier = [f"after {step_id}" for step_id in step.get("after", ())]
+    return ", ".join([*_named(step, "required"), *optional, *feeds, *earlier])
 
 
 def gives(step: JsonObject) -> str:
@@ -150,11 +151,14 @@ def goals(plan: Plan) -> str:
 
 
 def in_order(plan: Plan) -> list[str]:
-    """Each Step after those that provide for it."""
+    """Each Step after those that provide for it, or that it comes after."""
     sorter = TopologicalSorter[str](dict.fromkeys(sorted(plan.steps), ()))
-    for wire in plan.attributes.values():
+    for name, wire in plan.attributes.items():
         for consumer in wire.consumers:
-            sorter.add(consumer, *wire.providers)
+            attribute = plan.steps[consumer]["attributes"][name]
+            sorter.add(consumer, *attribute.get(attribute["role"], {}).get("from", wire.providers))
+    for step_id, step in plan.steps.items():
+        sorter.add(step_id, *step.get("after", ()))
     return [step_id for step_id in sorter.static_order() if step_id in plan.steps]
 
 

@@ -12,10 +12,12 @@ from argyll.model.definitions.catalog import Catalog, Definition, Kind, Ref, out
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.schedules import Schedule
-from argyll.model.definitions.steps import Attribute, Step, SubFlow
+from argyll.model.definitions.steps import AFTER, Attribute, Step, SubFlow
 from argyll.model.errors import Conflict, Invalid
 
-_Node: TypeAlias = tuple[str, str]  # "step" and an id, or "attribute" and a name
+_Node: TypeAlias = tuple[
+    str, str, str
+]  # "step" and an id, or "attribute", a name and any one Step that takes it
 
 
 def check_references(catalog: Catalog, definition: Definition) -> None:
@@ -105,6 +107,8 @@ def _references(definition: Definition) -> Iterator[tuple[str, Ref]]:
                 yield f"attributes.{attribute.name}.feed.id", Ref(Kind.FEED, attribute.feed_id)
             for id in attribute.providers:
                 yield _from_field(attribute), Ref(Kind.STEP, id)
+        for id in definition.after:
+            yield "after", Ref(Kind.STEP, id)
         if definition.connection:
             yield "http.connection", Ref(Kind.CONNECTION, definition.connection)
     if isinstance(definition, Feed) and definition.space_id:
@@ -131,32 +135,41 @@ def _goal_outside_space(catalog: Catalog, flow: SubFlow | FlowRequest) -> str | 
 
 
 def check_attribute_cycles(catalog: Catalog, edited: Sequence[Step]) -> None:
-    def downstream(kind: str, name: str) -> Iterable[_Node]:
+    def downstream(kind: str, name: str, taker: str) -> Iterator[_Node]:
         if kind == "step":
-            return (("attribute", output) for output in output_names(catalog.steps[name]))
-        return (("step", id) for id in catalog.consumers.get(name, ()))
+            yield from (("attribute", output, "") for output in output_names(catalog.steps[name]))
+            for id, taken in catalog.named_by.get(name, ()):
+                yield ("step", id, "") if taken == AFTER else ("attribute", taken, id)
+        elif taker:
+            yield "step", taker, ""
+        else:
+            consumers = (catalog.steps[id] for id in catalog.consumers.get(name, ()))
+            yield from (("step", each.id, "") for each in consumers if not each.collected[name].providers)
 
     # Leaving out Steps that nothing feeds lets a long chain grow at either end without being walked.
-    fed = [step for step in edited if any(name in catalog.providers for name in step.collected)]
+    fed = [step for step in edited if step.after or any(name in catalog.providers for name in step.collected)]
     if cycle := _find_cycle(fed, downstream):
-        path = " -> ".join(f"{kind} {name!r}" for kind, name in cycle)
-        raise Invalid(f"the attributes would form a cycle: {path}")
+        path = " -> ".join(f"{kind} {name!r}" for kind, name, _ in cycle)
+        what = "attributes" if any(kind == "attribute" for kind, _, _ in cycle) else "steps in `after`"
+        raise Invalid(f"the {what} would form a cycle: {path}")
 
 
 def check_sub_flow_cycles(catalog: Catalog, edited: Sequence[Step]) -> None:
-    def goals(kind: str, id: str) -> Iterable[_Node]:
+    def goals(kind: str, id: str, _: str) -> Iterable[_Node]:
         flow = catalog.steps[id].flow
-        return ((kind, goal) for goal in chain(*flow.goals)) if flow else ()
+        return ((kind, goal, "") for goal in chain(*flow.goals)) if flow else ()
 
     if cycle := _find_cycle([step for step in edited if step.flow], goals):
-        path = " -> ".join(repr(id) for _, id in cycle)
+        path = " -> ".join(repr(id) for _, id, _ in cycle)
         raise Invalid(f"a sub-flow would contain itself, in the cycle {path}")
 
 
-def _find_cycle(starts: Iterable[Step], successors: Callable[[str, str], Iterable[_Node]]) -> list[_Node]:
+def _find_cycle(
+    starts: Iterable[Step], successors: Callable[[str, str, str], Iterable[_Node]]
+) -> list[_Node]:
     """A cycle that can be reached from `starts`, with its first node again at the end; or nothing."""
     graph = TopologicalSorter[_Node]()
-    waiting = [("step", step.id) for step in starts]
+    waiting = [("step", step.id, "") for step in starts]
     seen = set(waiting)
     while waiting:
         node = waiting.pop()

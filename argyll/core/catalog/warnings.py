@@ -158,8 +158,7 @@ def _unsent(step: Step, http: Http) -> Iterator[str]:
 
 def _is_tested(step: Step, attribute: Attribute) -> bool:
     """Such an input decides whether the Step runs, so the service need not see it."""
-    word = rf"(?<!\w){re.escape(attribute.invocation_name)}(?!\w)"
-    return bool(attribute.match or (step.predicate and re.search(word, step.predicate.text)))
+    return bool(attribute.match) or step.predicate_reads(attribute)
 
 
 def _left_out(field: str, action: HttpAction, attributes: Iterable[Attribute]) -> Iterator[str]:
@@ -191,7 +190,7 @@ def _may_be_json(content_type: str) -> bool:
     return "json" in content_type.partition(";")[0].lower() or "${" in content_type
 
 
-# A Feed that computes with an output which is declared a string, as the SDK declares a Decimal
+# A Feed that computes with an output which is declared a string
 
 
 def _texts_folded_as_numbers(catalog: Catalog, feed: Feed, evaluate: Evaluate) -> Iterator[str]:
@@ -206,8 +205,8 @@ def _texts_folded_as_numbers(catalog: Catalog, feed: Feed, evaluate: Evaluate) -
             and not _gives_number(feed, numbers | {name: "1.5"}, evaluate)
         ):
             yield (
-                f"its seed is a number, but step {id!r} declares {name!r} a string, as a Decimal is."
-                f" The fold must convert it, as number({name}) does in the language argyll"
+                f"its seed is a number, but step {id!r} declares {name!r} a string. Declare it a decimal,"
+                f" or have the fold convert it, as number({name}) does in the language argyll"
             )
 
 

@@ -62,6 +62,7 @@ def _mask_errors_in_state(t: Transition) -> None:
             failed += (record.invocation, record.compensation)
         elif isinstance(record, StepState):
             failed.append(record)
+            record.tolerated = _masked(t, record.tolerated)
     for each in filter(None, failed):
         each.failure = _masked(t, each.failure)
 

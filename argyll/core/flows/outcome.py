@@ -234,7 +234,8 @@ def _fail(
 
 def _failure_from(flow: Flow, cause: str) -> Failure:
     """The Flow's, from that of the Step at the root of it."""
-    failure, lacking = flow.step(cause).failure, ", ".join(each.name for each in _lacking(flow, cause))
+    failure = flow.step(cause).failure or flow.step(cause).tolerated
+    lacking = ", ".join(each.name for each in _lacking(flow, cause))
     assert failure
     text = "; ".join([failure.text + (f" ({lacking})" if lacking else ""), *_rejections(flow, cause)])
     return replace(failure, text=text, steps=(cause, *failure.steps))

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from argyll.core.flows import outcome, waiting_for
+from argyll.core.flows import outcome, phases, waiting_for
 from argyll.core.flows.exclusive import Ahead
 from argyll.core.state.flow import Flow
 from argyll.model import answers
@@ -73,6 +73,7 @@ def _execution(flow: Flow, step_id: str, state: StepState, ahead: Ahead | None) 
     return filled(
         Execution,
         status=state.status,
+        phase=phases.of_step(flow, step_id),
         started_at=started,
         duration=end.at - started if started and end else None,
         inputs=flow.inputs(step_id) if started else flow.inputs(step_id) or None,
@@ -103,6 +104,8 @@ def _item(flow: Flow, state: StepState, item: Item) -> Any:
     # An item is marked for compensation only when its turn comes, but it is owed one from the start.
     owed = state.must_undo and item.status is ItemStatus.SUCCEEDED
     status = ItemStatus.COMPENSATE_PENDING if owed else item.status
+    if status is ItemStatus.SUCCEEDED and item.has_failed:  # on its `require`
+        status = ItemStatus.FAILED
     wait = waiting_for.of_item(flow, item, status)
     invocation, retries = item.invocation, (item.compensation or item.invocation).retries
     at_work = ItemStatus.COMPENSATING if item.compensation else ItemStatus.ACTIVE

@@ -3,6 +3,7 @@
 from argyll.core.flows.exclusive import Ahead, is_queued
 from argyll.core.kinds import kind_of
 from argyll.core.state.flow import Flow
+from argyll.core.steps import after
 from argyll.core.steps.inputs import is_undecided
 from argyll.model.definitions.steps import Role
 from argyll.model.flows.holds import Hold, HoldKind
@@ -26,7 +27,10 @@ def of_step(flow: Flow, step_id: str, ahead: Ahead | None) -> list[Wait]:
     if not flow.is_awake(step_id):
         return [Wait(WaitKind.GOAL_SET, "the goals before its own to fail")]
     undecided = [name for name in flow.graph.steps[step_id].collected if is_undecided(state, name)]
-    return [wait for name in undecided if (wait := _input(flow, step_id, state, name))] or [_WORKER]
+    waits = [wait for name in undecided if (wait := _input(flow, step_id, state, name))]
+    if earlier := after.awaited(flow, flow.graph.steps[step_id]):
+        waits.append(Wait(WaitKind.AFTER, f"{', '.join(earlier)} to end", steps=earlier))
+    return waits or [_WORKER]
 
 
 def _turn(ahead: Ahead) -> Wait:

@@ -14,6 +14,7 @@ from argyll.model.events import Aggregate, Event, EventType
 from argyll.model.flows.effects import Contribution
 from argyll.model.flows.state import Item, ItemStatus, KeyState, StepStatus
 from argyll.model.limits import Limits
+from argyll.model.values.decimals import with_numbers
 from argyll.model.values.json import MISSING, JsonObject, dumps, same
 
 
@@ -33,6 +34,8 @@ def contributions(flow: Flow, feeds: Sequence[Feed], step_id: str, items: list[I
     for item in items:
         own = produced if not step.for_each else {} if item.has_failed else item.outputs or {}
         found += [_with_key(flow, feed, item, own) for feed in _watching(feeds, own) if feed.key]
+    if decimals := step.decimal_outputs:
+        return [each._replace(outputs=with_numbers(each.outputs, decimals)) for each in found]
     return found
 
 

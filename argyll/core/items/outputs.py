@@ -11,7 +11,10 @@ from argyll.model.definitions.steps import FAILURES, Attribute, Step, ValueType
 from argyll.model.errors import Invalid
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Item
+from argyll.model.values.decimals import as_digits
 from argyll.model.values.json import MISSING, Json, JsonObject, dumps
+
+_LONGEST_QUOTE = 500
 
 
 def from_response(
@@ -55,6 +58,8 @@ def _mapped(
                 problem = problem or Failure(Code.SCRIPT, text)
         else:
             value = response.get(attribute.invocation_name, MISSING)
+        if attribute.type is ValueType.DECIMAL and (site or step.script or step.response_site):
+            value = as_digits(value)
         if value is not MISSING:
             found[attribute.name] = value
     return found, problem
@@ -91,6 +96,20 @@ def is_unfit(step: Step, produced: JsonObject) -> bool:
         not step.item_type(each).allows(produced[each.name]) if each.name in produced else step.strict
         for each in step.item_outputs
     )
+
+
+def unmet(t: Transition, step: Step, given: JsonObject, produced: JsonObject) -> Failure | None:
+    """Why an item with these inputs and outputs fails its Step's `require`, if it does."""
+    site = step.require_site
+    assert site
+    # An output that is missing is null even if an input has its name, or a start could supply it.
+    own = {each.invocation_name: produced.get(each.name) for each in step.item_outputs}
+    try:
+        if t.world.evaluate(site, {name: given.get(name) for name in site.names} | own):
+            return None
+    except ScriptError as error:
+        return Failure(Code.SCRIPT, f"require: {unquoted(t, step.id, own, error)}")
+    return Failure(Code.UNMET, f"require is false: {site.script.text.strip()[:_LONGEST_QUOTE]}")
 
 
 def size(item: Item) -> int:

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from argyll.model.definitions.steps import Step, ValueType
+from argyll.model.values.decimals import is_digits
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import KeptSignal, OpenWait, Pending
+
+_ALSO_FITS: dict[str, str] = {ValueType.DECIMAL: ValueType.STRING, ValueType.NUMBER: ValueType.DECIMAL}
 
 
 class Pairing(NamedTuple):
@@ -15,7 +18,11 @@ class Pairing(NamedTuple):
 
 
 def types_of(values: JsonObject) -> dict[str, str]:
-    return {name: ValueType.of(value) for name, value in values.items() if value is not None}
+    """Digits in a string count as a decimal."""
+    given = {name: value for name, value in values.items() if value is not None}
+    return {
+        name: ValueType.DECIMAL if is_digits(each) else ValueType.of(each) for name, each in given.items()
+    }
 
 
 def types_wanted(step: Step) -> dict[str, str]:
@@ -27,7 +34,11 @@ def types_wanted(step: Step) -> dict[str, str]:
 
 
 def misfit(given: dict[str, str], wanted: dict[str, str]) -> str | None:
-    wrong = (name for name in wanted if given.get(name, wanted[name]) != wanted[name])
+    wrong = (
+        name
+        for name in wanted
+        if name in given and wanted[name] not in (given[name], _ALSO_FITS.get(given[name]))
+    )
     return "; ".join(f"{name!r} must be of type {wanted[name]}, not {given[name]}" for name in wrong) or None
 
 

@@ -107,6 +107,9 @@ def note_success(t: Transition, item: Item) -> None:
             mark_owed(item)
             parallelism.join_queue(t, item)
         reconsider(t, item.step)
+    elif item.has_failed and not (state.failure or remains.is_final(t.flow, item.step)):
+        state.work.standing -= 1  # its Step tolerates that it failed its `require`, and may well stand
+        undo_item(t, item)
 
 
 def undo_item(t: Transition, item: Item) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, copies, doubt, outputs, parallelism, remains, rollback
+from argyll.core.items import attention, copies, doubt, outputs, parallelism, remains, requests, rollback
 from argyll.core.state import labels
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
-from argyll.model.definitions.steps import OnFailure
+from argyll.model.definitions.steps import OnFailure, Step
 from argyll.model.events import EventType
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.effects import Memo
@@ -31,7 +31,7 @@ def succeed(t: Transition, item: Item, response: JsonObject, from_child: Collect
     mismatch = count_success(t, item)
     if item.unusable and step.id not in t.graph.pure:
         item.invocation.follow = follow  # a retry asks there again, and does not begin the job anew
-    is_fit = not (item.unmapped or (mismatch and outputs.is_unfit(step, produced)))
+    is_fit = not (item.unmapped or item.has_failed or (mismatch and outputs.is_unfit(step, produced)))
     if key and is_fit and copies.may_share(t.flow, step, produced):
         ttl = t.world.policy.memo_ttl if step.work.memo_ttl is None else step.work.memo_ttl
         t.effects.memos.append(Memo(key, t.now + ttl, produced))
@@ -72,6 +72,7 @@ def count_success(t: Transition, item: Item) -> str | None:
     """Judges and counts every success, be it called for, recalled from a memo or carried over by a retry.
 
     Unusable outputs fail the Step, but the work was done, so the item has succeeded and can be undone.
+    So has one that fails its `require`, though it has a failure too, and its Step may tolerate that.
     Returns how the outputs differ from those that are declared, if they do.
     """
     step, work, produced = t.graph.steps[item.step], t.flow.step(item.step).work, item.outputs or {}
@@ -87,8 +88,28 @@ def count_success(t: Transition, item: Item) -> str | None:
     _count_settled(t, item)
     copies.notice(t, produced)
     labels.index(t, produced)
+    if step.require and not item.unusable:
+        _judge_require(t, step, item, produced)
     rollback.note_success(t, item)
     return mismatch
+
+
+def _judge_require(t: Transition, step: Step, item: Item, produced: JsonObject) -> None:
+    given = requests.meta_inputs(t.flow, item) | t.flow.item_inputs(item)
+    if failure := outputs.unmet(t, step, given, produced):
+        t.gather_texts_again()
+        item.unusable, item.invocation.failure = True, (failure := t.masked_failure(failure))
+        _report_failure(t, item, failure, is_no=True)
+
+
+def _report_failure(t: Transition, item: Item, failure: Failure, is_no: bool) -> None:
+    """A Step that tolerates a no completes, but no Step that comes after it goes on."""
+    step, state = t.graph.steps[item.step], t.flow.step(item.step)
+    t.emit_failure(EventType.WORK_FAILED, failure, step_id=item.step, token=item.token)
+    if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED or t.head.waits_stopped:
+        fail_step(t, item.step, failure)
+    elif not state.said_no and (is_no or (t.graph.has_after and not state.tolerated)):
+        state.tolerated, state.said_no = failure, is_no
 
 
 def _fail_on_outputs(t: Transition, item: Item, text: str) -> None:
@@ -104,9 +125,8 @@ def fail(t: Transition, item: Item, failure: Failure, unanswered: bool = False) 
     action.failure, action.unanswered = failure, unanswered
     if not action.in_doubt:
         action.follow = None
-    t.emit_failure(EventType.WORK_FAILED, failure, step_id=item.step, token=item.token)
-    if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED or t.head.waits_stopped:
-        fail_step(t, item.step, failure)
+    # A wait that was refused, or never answered, has not had what it requires either.
+    _report_failure(t, item, failure, is_no=failure.code is Code.UNMET or bool(step.require and step.wait))
 
     if item.earlier.success is not None:
         succeed_late(t, item, item.earlier.success)

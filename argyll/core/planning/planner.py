@@ -10,33 +10,28 @@ from msgspec.structs import replace
 from argyll.model.definitions.catalog import Catalog, Kind, output_names
 from argyll.model.definitions.plans import Excluded, FlowRequest, Plan, PlannedFeed, Wire
 from argyll.model.definitions.sensitive import NOTHING, Sensitive, sensitive_among
-from argyll.model.definitions.steps import Attribute, Collect, GoalSets, Role, Step, SubFlow, ValueType
+from argyll.model.definitions.steps import AFTER, Attribute, Collect, GoalSets, Role, Step, SubFlow, ValueType
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
-from argyll.model.values.json import Json, LongDecimal, dumps
+from argyll.model.values.json import Json, dumps
 
 _MOST_REASONS = 5
-_TYPES = {
-    str: ValueType.STRING,
-    int: ValueType.NUMBER,
-    float: ValueType.NUMBER,
-    LongDecimal: ValueType.NUMBER,
-    bool: ValueType.BOOLEAN,
-    dict: ValueType.OBJECT,
-    list: ValueType.ARRAY,
-}
 
 
 class Need(NamedTuple):
-    """What an input asks for. Inputs of one name can differ in the providers that they accept."""
+    """What an input asks for. Inputs of one name can differ in the providers that they accept.
+
+    Each Step in `after` is a need too, named AFTER, which only that Step meets.
+    """
 
     name: str
     providers: tuple[str, ...] = ()  # those that it names, if any
 
 
 def needs(step: Step) -> Iterator[Need]:
-    """The inputs that must have a value for the Step to run."""
-    return (Need(name, each.providers) for name, each in step.collected.items() if _is_needed(each))
+    """What must be met for the Step to run."""
+    yield from (Need(name, each.providers) for name, each in step.collected.items() if _is_needed(each))
+    yield from (Need(AFTER, (earlier,)) for earlier in step.after)
 
 
 def _pinned_needs(step: Step) -> Iterator[Need]:
@@ -104,6 +99,7 @@ class Walk:
                 continue
             self._check_pinned_not_given(step)
             self._planned[step.id] = step
+            waiting += (self._catalog.steps[earlier] for earlier in step.after)
             for name, attribute in step.collected.items():
                 if (visit := (Need(name, attribute.providers), _is_needed(attribute))) not in visited:
                     visited.add(visit)
@@ -111,7 +107,8 @@ class Walk:
         return dict(sorted(self._planned.items())), self._excluded()
 
     def _takes_goal(self, goal: Step) -> bool:
-        if goal.outputs and all(name in self._given for name in output_names(goal)):
+        only_asks = goal.require and goal.is_pure  # so a start can't answer in its place
+        if goal.outputs and not only_asks and all(name in self._given for name in output_names(goal)):
             self._spared[goal.id] = goal
             return False
         self._check_pinned_not_given(goal)
@@ -132,7 +129,8 @@ class Walk:
         words = []
         while not (blockers := _blockers(step, self._given)):
             need = next(each for each in _pinned_needs(step) if not self._with_more_given.meets(each))
-            words.append(f"{step.id!r} takes {need.name!r} only from {_listed(need.providers)}")
+            how = "comes after" if need.name == AFTER else f"takes {need.name!r} only from"
+            words.append(f"{step.id!r} {how} {_listed(need.providers)}")
             if not (providers := self._providers(need)):
                 return f"{'; '.join(words)}, which the space leaves out"
             step = providers[0]
@@ -176,8 +174,20 @@ class Walk:
             elif blockers := _blockers(step, self._given):
                 excluded.blocked[id] = blockers
             else:
-                excluded.missing[id] = tuple(n.name for n in needs(step) if not self._as_given.meets(n))
+                excluded.missing[id] = self._missing(step)
         return excluded
+
+    def _missing(self, step: Step) -> tuple[str, ...]:
+        """The inputs that it lacks, and those that the Steps which it comes after lack."""
+        names, unread, seen = list[str](), [step], {step.id}
+        for each in unread:  # it grows as it is read
+            for need in (need for need in needs(each) if not self._as_given.meets(need)):
+                if need.name != AFTER:
+                    names.append(need.name)
+                elif seen.isdisjoint(need.providers):
+                    seen.update(need.providers)
+                    unread += self._providers(need)
+        return tuple(dict.fromkeys(names))
 
     def _providers(self, need: Need) -> list[Step]:
         ids = need.providers or self._catalog.providers.get(need.name, ())
@@ -244,7 +254,8 @@ class _Planner:
             raise type(error)(f"{_place(within)}{error}") from None
         self._count(steps)
         wires = _wires(steps, given)
-        lacking = {name for step in steps.values() for name, _ in needs(step) if not wires[name].providers}
+        needed = {name for step in steps.values() for name, _ in needs(step)} - {AFTER}
+        lacking = {name for name in needed if not wires[name].providers}
         required = tuple(sorted(lacking - given.keys()))
         return Plan(
             goals=aim.goals,
@@ -366,23 +377,21 @@ def _check_type(step_id: str, attribute: Attribute, values: list[Json]) -> None:
     if attribute.type is ValueType.ANY or not received_as_is:
         return
     for value in values:
-        if not _fits(value, attribute.type) and not _elements_fit(value, attribute):
+        if not attribute.type.allows(value) and not _elements_fit(value, attribute):
             raise Invalid(
                 f"input {attribute.name!r} of step {step_id!r} must be of type {attribute.type},"
-                f" not {_TYPES[type(value)]}{_hint(attribute)}"
+                f" not {ValueType.of(value)}{_hint(attribute)}"
             )
-
-
-def _fits(value: Json, declared: ValueType) -> bool:
-    return value is None or _TYPES[type(value)] is declared
 
 
 def _elements_fit(value: Json, attribute: Attribute) -> bool:
     """With `for_each` it is the elements that are sent, so the type may describe those."""
-    return attribute.for_each and isinstance(value, list) and all(_fits(v, attribute.type) for v in value)
+    return attribute.for_each and isinstance(value, list) and all(map(attribute.type.allows, value))
 
 
 def _hint(attribute: Attribute) -> str:
+    if attribute.type is ValueType.DECIMAL:
+        return '. A decimal is a number, or only digits and a point, such as "1019.90"'
     if attribute.type is not ValueType.ARRAY:
         return ""
     name = dumps(attribute.name)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from enum import Enum, auto
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from argyll.core.items import doubt, keys, remains
@@ -72,7 +73,8 @@ def has_outputs_to_learn(flow: Flow, item: Item) -> bool:
 def _is_success_of_tolerant_step(flow: Flow, item: Item) -> bool:
     was_passed_over = flow.step(item.step).started_at and flow.is_leftover(item)
     is_tolerant = flow.graph.steps[item.step].work.on_failure is OnFailure.CONTINUE
-    return item.status is ItemStatus.SUCCEEDED and is_tolerant and not was_passed_over
+    may_ask_again = item.has_failed and item.step in flow.graph.pure  # it failed its `require`
+    return item.status is ItemStatus.SUCCEEDED and is_tolerant and not (was_passed_over or may_ask_again)
 
 
 def _ran_out_of_retries(flow: Flow, item: Item) -> bool:
@@ -181,7 +183,10 @@ class Results:
         """What the Step gave, in this Flow or in an earlier one, if all of that work stands."""
         flow, state = self._flow, self._flow.step(step_id)
         if state.status is StepStatus.COMPLETED and not self._fell_short(step_id):
-            return Kept(flow.inputs(step_id), flow.outputs(step_id))
+            require = flow.graph.steps[step_id].require
+            return Kept(
+                flow.inputs(step_id), flow.outputs(step_id), met=digest(require) if require else UNSET
+            )
         return None if state.started_at else unused_result(flow, step_id)
 
     def _fell_short(self, step_id: str) -> bool:
@@ -264,7 +269,10 @@ def check_may_be_undone(flow: Flow, item: Item, retry: Flow) -> None:
 
 
 def _sure_to_run(flow: Flow, plan: Plan) -> Iterator[str]:
-    """The Steps that failed, and those for which the new plan has a new provider."""
+    """The Steps that failed, and those for which the new plan has a new provider or a new Step in `after`."""
+    for id, step in plan.steps.items():
+        if id in flow.graph.steps and any(each not in flow.graph.steps for each in step.after):
+            yield id
     yield from (id for id, state in flow.steps().items() if state.status is StepStatus.FAILED)
     for wire in plan.attributes.values():
         if any(provider not in flow.graph.steps for provider in wire.providers):

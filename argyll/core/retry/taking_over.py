@@ -10,7 +10,7 @@ from argyll.core.retry import handing_over, keeping, stale_reads
 from argyll.core.state import labels
 from argyll.core.state.flow import FOUND, Flow
 from argyll.core.state.transition import Rule, Transition, World
-from argyll.core.steps import ending, starting
+from argyll.core.steps import ending, feed_inputs, starting
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.sensitive import Found
 from argyll.model.definitions.steps import Step
@@ -26,6 +26,7 @@ from argyll.model.flows.state import (
     Doubt,
     Item,
     ItemStatus,
+    Kept,
     StepStatus,
     UndoOf,
 )
@@ -86,12 +87,36 @@ def carry(t: Transition, step_id: str) -> None:
     as_given = _as_items_gave(step, produced)
     if mismatch := _ill_typed(step, as_given):
         settling.fail_step(t, step_id, Failure(Code.BAD_OUTPUT, mismatch))
-    if state.failure:  # by today's definition
-        ending.fail(t, step_id, state.failure)
+    if failure := state.failure or state.tolerated or _unmet(t, step, kept):  # by today's definition
+        ending.fail(t, step_id, failure)
         return
     copies.notice(t, as_given)
     labels.index(t, as_given)
     ending.complete(t, step_id, produced)
+
+
+def _unmet(t: Transition, step: Step, kept: Kept) -> Failure | None:
+    """Only a `require` that is new since the work was done has yet to judge it."""
+    if not step.require or kept.items or kept.met == digest(step.require):
+        return None
+    judged = (outputs.unmet(t, step, *each) for each in _inputs_and_outputs(step, kept))
+    return next(filter(None, judged), None)
+
+
+def _inputs_and_outputs(step: Step, kept: Kept) -> Iterator[tuple[JsonObject, JsonObject]]:
+    """Those of each item. With for_each, they are found again in the lists that the Step gave."""
+    if not step.for_each:
+        yield kept.inputs, kept.outputs
+        return
+    entries, seen = defaultdict[tuple[str, int], JsonObject](dict), Counter[tuple[str, str]]()
+    for name, listed in kept.outputs.items():
+        for entry in listed if isinstance(listed, list) else ():
+            if isinstance(entry, dict):
+                elements = digest([entry.get(each) for each in step.for_each])
+                seen[name, elements] += 1
+                entries[elements, seen[name, elements]] |= entry
+    for entry in entries.values() or starting.all_elements(step, kept.inputs):
+        yield kept.inputs | entry | feed_inputs.of_item(step, kept.inputs, entry), entry
 
 
 def _ill_typed(step: Step, as_given: JsonObject) -> str | None:

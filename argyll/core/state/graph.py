@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import Plan
-from argyll.model.definitions.steps import Attribute, Handling, Role, Step
+from argyll.model.definitions.steps import AFTER, Attribute, Handling, Role, Step
 from argyll.model.values.digests import digest
 
 
@@ -30,8 +30,11 @@ class Graph:
                 ]
         for id, step in self.steps.items():
             self.upstream[id] = sorted(
-                {each for attribute in step.collected.values() for each in self.providers(attribute)}
+                set(step.after).union(*(self.providers(attribute) for attribute in step.collected.values()))
             )
+            for earlier in step.after:
+                self.consumers[earlier].append((id, AFTER))
+        self.has_after = any(step.after for step in self.steps.values())
 
         self.goal_of = dict.fromkeys(self.steps, 0)
         self.serves = dict.fromkeys(self.steps, 0)

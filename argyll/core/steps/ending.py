@@ -68,9 +68,14 @@ def fail(
 
 
 def skip(
-    t: Transition, step_id: str, reason: Skip, unsatisfied: tuple[str, ...] = (), cause: str | None = None
+    t: Transition,
+    step_id: str,
+    reason: Skip,
+    unsatisfied: tuple[str, ...] = (),
+    cause: str | None = None,
+    starved_by: str | None = None,
 ) -> None:
-    _end(t, step_id, StepStatus.SKIPPED, {}, reason, unsatisfied, cause)
+    _end(t, step_id, StepStatus.SKIPPED, {}, reason, unsatisfied, cause, starved_by)
     t.emit(EventType.STEP_SKIPPED, step_id=step_id, reason=reason.value, unsatisfied=unsatisfied)
 
 
@@ -82,6 +87,7 @@ def _end(
     skip: Skip | None = None,
     unsatisfied: tuple[str, ...] = (),
     cause: str | None = None,
+    starved_by: str | None = None,
 ) -> StepState:
     state = t.flow.step(step_id)
     if state.status is StepStatus.PENDING:
@@ -91,7 +97,7 @@ def _end(
         for provider in t.graph.upstream[step_id]:
             t.add(Rule.PRUNE, provider)
     t.head.ended_steps += 1
-    state.status, state.end = status, StepEnd(t.now, t.head.ended_steps, skip, unsatisfied, cause)
+    state.status, state.end = status, StepEnd(t.now, t.head.ended_steps, skip, unsatisfied, cause, starved_by)
 
     for name in t.graph.supplies[step_id]:
         supply = t.flow.supply(name)

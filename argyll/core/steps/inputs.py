@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import ending
+from argyll.core.steps import after, ending
 from argyll.model.definitions.scripts import ScriptError
-from argyll.model.definitions.steps import Attribute, Collect, Role, Step
+from argyll.model.definitions.steps import AFTER, Attribute, Collect, Role, Step
 from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Intake, Skip, StepState, StepStatus
@@ -23,6 +23,9 @@ def look_at(t: Transition, step_id: str, names: Iterable[str]) -> None:
 def examine(t: Transition, step_id: str, name: str) -> None:
     """Shows the input's new candidates to its match, each once, and sees whether that decides it."""
     if not t.flow.is_awake(step_id):
+        return
+    if name == AFTER:
+        t.add(Rule.DECIDE, step_id)
         return
     intake = t.flow.step(step_id).gather().intakes.setdefault(name, Intake())
     if intake.met is not None:
@@ -93,14 +96,20 @@ def decide(t: Transition, step_id: str) -> None:
     undecided = [attribute for attribute in required if is_undecided(state, attribute.name)]
     impossible = [each for each in required if (intake := state.intake(each.name)) and intake.met is False]
 
-    if unmatched := [attribute for attribute in impossible if attribute.match]:
-        ending.skip(t, step_id, Skip.NO_MATCH, _names(unmatched), _starved_by(t.flow, unmatched))
+    if step.after and (barred := after.barred_by(t.flow, step)):
+        earlier, root = barred
+        ending.fail(t, step_id, Failure(Code.STOPPED, f"step {earlier} did not let it go on"), cause=root)
+    elif unmatched := [attribute for attribute in impossible if attribute.match]:
+        starved_by = after.starved_by(t.flow, step_id, unmatched)
+        ending.skip(t, step_id, Skip.NO_MATCH, _names(unmatched), _starved_by(t.flow, unmatched), starved_by)
     elif impossible:
         if not any(attribute.match for attribute in undecided):  # a skip may still come, and it wins
             cause = _first_cause(t.flow, impossible)
             failure = Failure(Code.STOPPED if cause else Code.BAD_INPUT, "required input no longer available")
             ending.fail(t, step_id, failure, _names(impossible), cause)
-    elif not undecided and not _awaits_optional(t, step, state):
+    elif not (undecided or (step.after and after.awaited(t.flow, step))) and not _awaits_optional(
+        t, step, state
+    ):
         t.add(Rule.CARRY if t.head.retry_of else Rule.START, step_id)
 
 

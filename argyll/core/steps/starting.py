@@ -5,7 +5,7 @@ from math import prod
 from argyll.core.items import copies, settling
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import ending, feed_inputs, inputs
+from argyll.core.steps import after, ending, feed_inputs, inputs
 from argyll.model.definitions.feeds import BadKey
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import Step
@@ -69,7 +69,8 @@ def new_items(t: Transition, step_id: str) -> list[Item] | None:
         t.add(Rule.START, step_id)
         return None
     if product.size and not places:
-        ending.skip(t, step_id, Skip.REJECTED)
+        tested = filter(step.predicate_reads, step.collected.values())
+        ending.skip(t, step_id, Skip.REJECTED, starved_by=after.starved_by(t.flow, step_id, tested))
         return None
     if len(places) > _MANY_ITEMS:
         t.world.expect_long_work()
@@ -79,6 +80,12 @@ def new_items(t: Transition, step_id: str) -> list[Item] | None:
         )
         for number, place in enumerate(places)
     ]
+
+
+def all_elements(step: Step, given: JsonObject) -> list[JsonObject]:
+    """Those of each item that these inputs make, before any predicate."""
+    product = _Product(step, given)
+    return [product.at(place) for place in range(product.size)]
 
 
 def _take_inputs(t: Transition, step: Step, gathering: Gathering) -> bool:

@@ -13,7 +13,7 @@ from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.definitions.sensitive import Sensitive, sensitive_among
-from argyll.model.definitions.steps import Step
+from argyll.model.definitions.steps import AFTER, Step
 from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import NotFound
 
@@ -138,6 +138,18 @@ class Catalog(Struct, frozen=True, dict=True):
             for name in feed.attributes:
                 watchers[name].append(feed)
         return dict(watchers)
+
+    @cached_property
+    def named_by(self) -> dict[str, list[tuple[str, str]]]:
+        """The Steps that name each Step, with the input that has it in `from`, or with AFTER."""
+        found = defaultdict(list)
+        for id, step in self.steps.items():
+            for earlier in step.after:
+                found[earlier].append((id, AFTER))
+            for name, attribute in step.collected.items():
+                for provider in attribute.providers:
+                    found[provider].append((id, name))
+        return dict(found)
 
     @cached_property
     def sensitive(self) -> Sensitive:

@@ -19,6 +19,7 @@ class Use(StrEnum):
 
     STEP = "step"
     PREDICATE = "predicate"
+    REQUIRE = "require"
     MATCH = "match"  # also a Space's selector
     INPUT_MAPPING = "input_mapping"
     OUTPUT_MAPPING = "output_mapping"
@@ -35,6 +36,7 @@ class Site(Struct, frozen=True):
     use: Use
     names: tuple[str, ...]
     lists: tuple[str | None, ...] = ()  # the result's members that are declared arrays; None is the result
+    decimals: tuple[tuple[str, str], ...] = ()  # what it sees as numbers, as `with_numbers` takes them
 
 
 class ScriptError(Exception):
@@ -42,4 +44,4 @@ class ScriptError(Exception):
 
 
 Evaluate: TypeAlias = Callable[[Site, JsonObject], Json | Missing]
-"""Gives a bool for a predicate or match, and MISSING only for an output mapping. Raises ScriptError."""
+"""Gives a bool for a condition, and MISSING only for an output mapping. Raises ScriptError."""

@@ -4,7 +4,8 @@ Field names and defaults are part of the stored form and of content hashes: add 
 default, but never rename one or change its default.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import TypeAlias
@@ -13,12 +14,14 @@ from msgspec import Struct
 
 from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.definitions.waits import WaitFor
+from argyll.model.values.decimals import is_digits
 from argyll.model.values.json import Json
 
 GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 """The first set of goals, then each fallback in turn."""
 
 FAILURES = "failures"
+AFTER = ""  # where an Attribute's name would be, for a Step that comes after another
 MAX_FOLLOWS = 1000
 KEY_LIFETIME = 24 * 3_600_000  # after which most providers forget an idempotency key
 RESPONSE_NAMES = ("status", "headers", "links", "body", "binary", "inputs", "state")
@@ -52,6 +55,7 @@ class Role(StrEnum):
 class ValueType(StrEnum):
     STRING = "string"
     NUMBER = "number"
+    DECIMAL = "decimal"
     BOOLEAN = "boolean"
     OBJECT = "object"
     ARRAY = "array"
@@ -64,6 +68,8 @@ class ValueType(StrEnum):
 
     def allows(self, value: Json) -> bool:
         """Null passes for every type."""
+        if self is ValueType.DECIMAL:
+            return is_digits(value) or ValueType.NUMBER.allows(value)
         return self is ValueType.ANY or value is None or self is ValueType.of(value)
 
 
@@ -153,8 +159,12 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
         return self.rename or self.name
 
     @property
+    def receives_value(self) -> bool:
+        return self.collect is not Collect.NONE
+
+    @property
     def match_site(self) -> Site | None:
-        return Site(self.match, Use.MATCH, ("value",)) if self.match else None
+        return Site(self.match, Use.MATCH, ("value",), (), _decimals([self], "value")) if self.match else None
 
     @property
     def mapping_site(self) -> Site | None:
@@ -163,7 +173,18 @@ class Attribute(Struct, frozen=True, omit_defaults=True):
         lists = (None,) if self.type is ValueType.ARRAY or self.for_each else ()
         if self.role is Role.OUTPUT:
             return Site(self.transform, Use.OUTPUT_MAPPING, (self.name,), lists)
-        return Site(self.transform, Use.INPUT_MAPPING, (self.invocation_name,), lists)
+        return Site(self.transform, Use.INPUT_MAPPING, (self.invocation_name,), lists, _decimals([self]))
+
+
+def _decimals(attributes: Iterable[Attribute], given_as: str = "") -> tuple[tuple[str, str], ...]:
+    """For a Site, whose script is given each under its invocation name, or all under one name."""
+    found = (each for each in attributes if each.type is ValueType.DECIMAL)
+    pairs = {
+        (given_as or each.invocation_name, name): None
+        for each in found
+        for name in (each.name, each.invocation_name)
+    }
+    return tuple(pairs)
 
 
 def called(name: str | None, attributes: Sequence[Attribute]) -> list[Attribute]:
@@ -270,6 +291,8 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     strict: bool = False  # a missing or ill-typed output fails it
     wait: WaitFor | None = None
     task: Task | None = None
+    after: tuple[str, ...] = ()  # the ids of Steps, sorted
+    require: Script | None = None
 
     def having(self, *roles: Role) -> tuple[Attribute, ...]:
         return tuple(attribute for attribute in self.attributes if attribute.role in roles)
@@ -286,7 +309,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
             attribute
             for attribute in self.attributes
             if attribute.role is not Role.OUTPUT
-            and (attribute.collect is not Collect.NONE or attribute.literal is not None)
+            and (attribute.receives_value or attribute.literal is not None)
         )
 
     @cached_property
@@ -361,41 +384,63 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def script_site(self) -> Site | None:
-        names = self._names_without(Role.OUTPUT)
-        return Site(self.script, Use.STEP, names, self._array_outputs) if self.script else None
+        names, lists = self._names_without(Role.OUTPUT), self._array_outputs
+        return Site(self.script, Use.STEP, names, lists, _decimals(self.inputs)) if self.script else None
 
     @cached_property
     def predicate_site(self) -> Site | None:
         names = self._names_without(Role.OUTPUT, Role.META)
-        return Site(self.predicate, Use.PREDICATE, names) if self.predicate else None
+        decimals = _decimals(self.inputs)
+        return Site(self.predicate, Use.PREDICATE, names, (), decimals) if self.predicate else None
+
+    def predicate_reads(self, attribute: Attribute) -> bool:
+        word = rf"(?<!\w){re.escape(attribute.invocation_name)}(?!\w)"
+        return bool(self.predicate and re.search(word, self.predicate.text))
+
+    @cached_property
+    def require_site(self) -> Site | None:
+        """An output wins a clash with an input."""
+        named = {each.invocation_name: each for each in (*self.inputs, *self.item_outputs)}
+        decimals = _decimals(named.values())
+        return Site(self.require, Use.REQUIRE, tuple(named), (), decimals) if self.require else None
 
     @cached_property
     def request_site(self) -> Site | None:
         script = self.http and self.http.invoke.request
-        return Site(script, Use.REQUEST, self._names_without(Role.OUTPUT)) if script else None
+        names = self._names_without(Role.OUTPUT)
+        return Site(script, Use.REQUEST, names, (), _decimals(self.inputs)) if script else None
 
     @cached_property
     def undo_request_site(self) -> Site | None:
         if not (self.http and (undo := self.http.compensate) and undo.request):
             return None
-        names = {each.invocation_name: None for each in self.attributes if each.compensated or undo.envelope}
-        return Site(undo.request, Use.REQUEST, tuple(names))
+        sent = [each for each in self.attributes if each.compensated or undo.envelope]
+        names = dict.fromkeys(each.invocation_name for each in sent)
+        return Site(undo.request, Use.REQUEST, tuple(names), (), _decimals(sent))
 
     @cached_property
     def response_site(self) -> Site | None:
         script = self.http and self.http.invoke.response
-        return Site(script, Use.RESPONSE, RESPONSE_NAMES, self._array_outputs) if script else None
+        decimals = _decimals(self.inputs, "inputs")
+        return Site(script, Use.RESPONSE, RESPONSE_NAMES, self._array_outputs, decimals) if script else None
 
     @cached_property
     def undo_response_site(self) -> Site | None:
         script = self.http and self.http.compensate and self.http.compensate.response
-        return Site(script, Use.RESPONSE, RESPONSE_NAMES) if script else None
+        decimals = _decimals(self.attributes, "inputs")
+        return Site(script, Use.RESPONSE, RESPONSE_NAMES, (), decimals) if script else None
+
+    @cached_property
+    def decimal_outputs(self) -> tuple[tuple[str, str], ...]:
+        """By their own names, as a fold is given them."""
+        return tuple((each.name, each.name) for each in self.outputs if each.type is ValueType.DECIMAL)
 
     def sites(self) -> Iterator[tuple[str, Site]]:
         """Every script of the Step, with the field that holds it."""
         found = [
             ("script", self.script_site),
             ("predicate", self.predicate_site),
+            ("require", self.require_site),
             ("http.invoke.request", self.request_site),
             ("http.invoke.response", self.response_site),
             ("http.compensate.request", self.undo_request_site),

@@ -12,6 +12,7 @@ class Code(StrEnum):
     BAD_INPUT = "bad_input"
     SCRIPT = "script"  # one raised
     EXPIRED = "expired"  # a wait's time ran out
+    UNMET = "unmet"  # its `require` was false
     STOPPED = "stopped"  # something else in the Flow failed first
     CANCELLED = "cancelled"
 

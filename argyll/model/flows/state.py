@@ -8,7 +8,7 @@ changes only together with `store/forms/upgrading.py`.
 from enum import Flag, StrEnum
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Action, Follow
@@ -291,6 +291,7 @@ class StepEnd(Struct, frozen=True, omit_defaults=True):
     skip: Skip | None = None
     unsatisfied: tuple[str, ...] = ()
     cause: str | None = None  # the Step whose failure led to this end, which may be this one
+    starved_by: str | None = None  # the Step whose failure may be why it was skipped, for `after`
 
 
 class StepState(Struct, omit_defaults=True):
@@ -300,6 +301,8 @@ class StepState(Struct, omit_defaults=True):
     carried: bool = False  # over from the Flow that this one retries
     work: StepWork | None = None
     failure: Failure | None = None  # the first; an active Step fails with it when it is next reviewed
+    tolerated: Failure | None = None  # of an item, for `after`: the first no, or else the first of all
+    said_no: bool = False
     end: StepEnd | None = None
     undo: StepUndo | None = None
     busy: bool = False
@@ -451,7 +454,7 @@ class Item(Struct, omit_defaults=True):
     completed_at: int | None = None
     outputs: JsonObject | None = None
     unmapped: bool = False  # some are lacking because their mapping raised, and the answer is not kept
-    unusable: bool = False  # its work was done, but its outputs failed its Step
+    unusable: bool = False  # its work was done, but its outputs failed its Step, or its `require`
     invocation: ActionState = field(default_factory=ActionState)
     compensation: Compensation | None = None  # from when it must be undone
 
@@ -558,6 +561,7 @@ class Kept(Struct, frozen=True):
     inputs: JsonObject
     outputs: JsonObject
     items: tuple[str, ...] = ()  # the leftovers whose work it is; any others are from Flows before that
+    met: str | UnsetType = UNSET  # a digest of the `require` that it met
 
 
 class CarryOver(Struct, omit_defaults=True):

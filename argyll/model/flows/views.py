@@ -11,8 +11,22 @@ from argyll.model.flows.state import FlowStatus
 from argyll.model.values.json import JsonObject
 
 
+class Phase(StrEnum):
+    WAITING = "waiting"
+    WORKING = "working"
+    DONE = "done"
+    SKIPPED = "skipped"
+    NOT_RUN = "not_run"
+    FAILED = "failed"
+    IN_DOUBT = "in_doubt"
+    UNDOING = "undoing"
+    UNDONE = "undone"
+    NOT_UNDONE = "not_undone"
+
+
 class WaitKind(StrEnum):
     INPUT = "input"  # with `attribute`, `steps`, and `until` if it is optional
+    AFTER = "after"  # with `steps`
     GOAL_SET = "goal_set"
     TURN = "turn"
     WORKER = "worker"
