@@ -4,7 +4,7 @@
 raises. Whether to try again is for the rules, so a failure must say whether the work may have been done.
 
     contents, credentials, tokens  what a request carries
-    routes, transport, brokers     how it gets there
+    routes, transport, lines       how it gets there, and `brokers` for a task's message
     answers, callbacks             what the service's answer means, now or later
 
 All of a process's calls share one event loop, so nothing on it may block. Secrets are read from the

@@ -30,6 +30,17 @@ class Server(Struct, frozen=True):
     def origin(self) -> str:
         return f"{self.scheme}://{self}"
 
+    @property
+    def name(self) -> str:
+        """As its certificate has it. Only DNS knows a name that ends in a dot."""
+        return self.host.removesuffix(".")
+
+    @property
+    def authority(self) -> str:
+        """As the header Host has it."""
+        name = f"[{self.host}]" if ":" in self.host else self.name
+        return name if self.port == USUAL_PORTS[self.scheme] else f"{name}:{self.port}"
+
 
 class Route(Struct, frozen=True):
     service: Server
@@ -39,10 +50,6 @@ class Route(Struct, frozen=True):
     def forwarded(self) -> bool:
         """A proxy reads and forwards plain HTTP. For HTTPS it only opens a tunnel."""
         return self.proxy is not None and self.service.scheme == "http"
-
-    @property
-    def uses_tls(self) -> bool:
-        return self.service.scheme == "https" or (self.proxy is not None and self.proxy.scheme == "https")
 
     @property
     def proxy_headers(self) -> dict[str, str]:

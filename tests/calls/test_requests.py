@@ -81,6 +81,20 @@ def test_a_steps_headers_replace_the_usual_ones_and_go_out_as_utf8(caller, serve
     assert headers["X-City"].encode("latin-1").decode() == "Łódź"
 
 
+def test_a_steps_host_header_is_the_only_one(caller, serve):
+    service = serve(answer())
+    caller.perform(call(service.url, headers=(("host", "shop.test"),)), PATIENT)
+    assert service.requests[0].headers.get_all("Host") == ["shop.test"]
+
+
+def test_a_line_break_in_a_header_is_never_sent(caller, serve):
+    service = serve(answer())
+    result = caller.perform(call(service.url, flow_id="a\r\nX-Admin: yes"), PATIENT)
+    assert result == FailedAttempt(result.error)
+    assert "line break" in result.error
+    assert service.requests == []
+
+
 def test_a_login_in_the_endpoint_becomes_basic_authentication(caller, serve):
     service = serve(answer())
     assert caller.perform(call(service.url.replace("//", "//me:p%40ss@")), PATIENT).response == {}

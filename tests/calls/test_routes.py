@@ -1,16 +1,18 @@
 """Proxies and certificates, as the environment sets them."""
 
+import json
 import select
 import shutil
 import socket
 import ssl
 import subprocess
+import threading
 
 import pytest
 
 from argyll.calls.routes import find_route
 from argyll.model.calls.attempts import FailedAttempt, Success
-from tests.calls.wire import PATIENT, answer, call, drip
+from tests.calls.wire import PATIENT, answer, call, drip, then_hang_up
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +48,28 @@ def test_the_environment_names_the_authorities_to_trust(caller_with, serve, tls,
     caller, service = caller_with({variable: str(certificate)}), serve(answer(), tls=tls)
     assert [caller.perform(call(service.url), PATIENT) for _ in range(2)] == [Success({})] * 2
     assert len({each.connection for each in service.requests}) == 1
+
+
+def test_tls_carries_large_bodies_and_notices_a_close(caller_with, serve, tls, certificate):
+    closed = threading.Semaphore(0)
+    service = serve(lambda sock: (then_hang_up(answer(large))(sock), closed.release()), tls=tls)
+    caller, large = caller_with({"SSL_CERT_FILE": str(certificate)}), b'{"a":"%s"}' % (b"x" * 3_000_000)
+    for _ in range(2):
+        assert caller.perform(call(service.url, body=json.loads(large)), PATIENT).response == json.loads(
+            large
+        )
+        assert closed.acquire(timeout=10)
+    assert [each.body for each in service.requests] == [large] * 2
+
+
+@pytest.mark.parametrize(
+    ("origin", "host"),
+    [("http://shop.test", "shop.test"), ("http://Shop.test.:81", "shop.test:81"), ("http://[::1]", "[::1]")],
+)
+def test_a_server_is_named_without_its_usual_port(caller_with, serve, origin, host):
+    proxy = serve(answer())
+    caller_with({"HTTP_PROXY": proxy.url}).perform(call(origin + "/a"), PATIENT)
+    assert [(each.target, each.headers["Host"]) for each in proxy.requests] == [(f"http://{host}/a", host)]
 
 
 def test_ssl_cert_dir_may_list_several_folders(caller_with, serve, tls, certificate, tmp_path):

@@ -152,6 +152,52 @@ def test_a_connection_that_the_service_closed_costs_nothing(caller, serve):
     assert len(service.requests) == 2
 
 
+@pytest.mark.parametrize(
+    "first",
+    [answer() + answer(b'{"stale":1}'), answer() + b"HTTP/1.1 20", answer(b"{}", 200, "Connection: close")],
+    ids=["a second answer", "the start of one", "close"],
+)
+def test_what_follows_an_answer_is_never_the_next_calls_answer(caller, serve, first):
+    service = serve(first, answer())
+    assert [caller.perform(call(service.url), PATIENT) for _ in range(2)] == [Success({})] * 2
+    assert len({each.connection for each in service.requests}) == 2
+
+
+def test_an_answer_that_comes_unasked_or_too_late_is_never_the_next_calls(caller, serve):
+    sockets = []
+    service = serve(lambda sock: (sockets.append(sock), sock.sendall(answer())), sockets.append, answer())
+    assert caller.perform(call(service.url), PATIENT) == Success({})
+    sockets[0].sendall(answer(b"", 408))
+    assert caller.perform(call(service.url), 300) == timed_out(service.port, 300)
+    assert caller.perform(call(service.url), PATIENT) == Success({})
+    assert len({each.connection for each in service.requests}) == 3
+
+
+@pytest.mark.parametrize(
+    "start", [b"HTTP/1.1 200 OK\r\nX: ", b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nX: "]
+)
+def test_an_endless_header_is_given_up_long_before_the_timeout(caller, serve, start):
+    result = caller.perform(call(serve(drip(start, b"x" * MIB)).url), 10**9)
+    assert result == FailedAttempt(result.error, unanswered=True, in_doubt=True)
+
+
+def test_a_connection_whose_request_was_answered_half_way_is_not_kept(caller, serve):
+    over = threading.Event()
+    early = serve(lambda sock: (sock.recv(1), sock.sendall(answer(b"", 413)), over.wait(20)), reads=False)
+    large = call(early.url, body={"a": "x" * 16 * MIB})
+    assert [caller.perform(large, PATIENT) for _ in range(2)] == [FailedAttempt("HTTP 413", 413)] * 2
+    over.set()
+
+
+def test_the_next_address_of_a_name_is_tried_when_one_does_not_answer(caller, serve, opened, monkeypatch):
+    silent = opened(socket.create_server(("127.0.0.1", 0), backlog=0)).getsockname()
+    opened(socket.create_connection(silent))  # fills the backlog
+    addresses = [silent, ("127.0.0.1", serve(answer()).port)]
+    found = [(socket.AF_INET, socket.SOCK_STREAM, 0, "", each) for each in addresses]
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: found)
+    assert caller.perform(call("http://shop.test"), PATIENT) == Success({})
+
+
 def test_a_connection_that_was_idle_too_long_is_not_used(caller, serve, monkeypatch):
     monkeypatch.setattr(transport, "IDLE_SECONDS", 0)
     service = serve(answer())
