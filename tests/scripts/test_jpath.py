@@ -128,8 +128,10 @@ def test_a_dotted_name_is_never_a_keyword(name):
     [
         ('$ == "air"', "air", True),
         ("'air' == @", "air", True),
-        ("$", None, True),
-        ("$.held", {"held": False}, True),
+        ("$", "", True),
+        ("$.held", {"held": 0}, True),
+        ("$[?@.held]", [{"held": False}], True),
+        ("$[?@ == false]", [False], True),
         ("!$.held", {}, True),
         ("$ == 1", True, False),
         ("$ == 1", "1", False),
@@ -151,6 +153,13 @@ def test_a_dotted_name_is_never_a_keyword(name):
 )
 def test_a_condition_is_tested_once_against_the_whole_document(text, document, expected):
     assert jpath(text, document, Use.MATCH) is expected
+
+
+@pytest.mark.parametrize("text", ["$.ok", "!$.ok", "$.n > 0 && $['ok']", "!($.n < 0 || $.ok)", "$.all[0]"])
+@pytest.mark.parametrize("value", [False, None])
+def test_a_path_alone_is_never_taken_for_true_when_its_value_says_no(text, value):
+    with fails(f"this one is {dumps(value)}; compare it"):
+        jpath(text, {"ok": value, "n": 1, "all": [value]}, Use.MATCH)
 
 
 def test_no_node_is_an_error_outside_an_output_mapping():

@@ -14,7 +14,7 @@ from jsonpath_ng.jsonpath import Child, Descendants, Fields, Index, Root, Slice,
 
 from argyll.model.definitions.scripts import ScriptError, Site, Use
 from argyll.model.limits import Limits
-from argyll.model.values.json import MISSING, Json, JsonObject, Missing
+from argyll.model.values.json import MISSING, Json, JsonObject, Missing, dumps
 from argyll.scripts.jpath import nodes
 from argyll.scripts.jpath.nodes import Operand, Scope, Selector, Test
 from argyll.scripts.jpath.tokens import NEGATION, Tokens, Word
@@ -66,6 +66,20 @@ def _selected(query: Selector) -> Operand:
     return select
 
 
+def _unmistakable(found: Operand) -> Operand:
+    """By the RFC `$.approved` passes when that is false. Few mean this, so neither meaning is guessed."""
+
+    def checked(node: Json, scope: Scope) -> Json | Missing:
+        if (value := found(node, scope)) is False or value is None:
+            raise ScriptError(
+                f"a path alone asks only whether there is a value, and this one is {dumps(value)};"
+                " compare it, as with == true"
+            )
+        return value
+
+    return checked
+
+
 class Compilation:
     """One script, parsed. Whatever is wrong with it is a ScriptError that says where."""
 
@@ -86,27 +100,26 @@ class Compilation:
         return None
 
     def condition(self) -> Test:
-        return self._joined(all, self._terms)
+        return self._joined(all, self._terms, in_filter=False)
 
-    def _joined(self, join: Callable[[Iterable[bool]], bool], terms: list[Tree]) -> Test:
-        tests = [self._test(term) for term in terms]
+    def _joined(self, join: Callable[[Iterable[bool]], bool], terms: list[Tree], in_filter: bool) -> Test:
+        tests = [self._test(term, in_filter) for term in terms]
         return tests[0] if len(tests) == 1 else lambda node, scope: join(test(node, scope) for test in tests)
 
-    def _test(self, term: Tree) -> Test:
+    def _test(self, term: Tree, in_filter: bool) -> Test:
         if isinstance(term, And | Or):
-            return self._joined(all if isinstance(term, And) else any, term.operands)
+            return self._joined(all if isinstance(term, And) else any, term.operands, in_filter)
         if isinstance(term.op, Word):
             return self._comparison(term.target, term.op, term.value)
         segments = _segments(term.target)
         if _literal(segments[0]) is NEGATION:
-            return self._negation(segments)
+            test = self._joined(all, segments[1].expressions, in_filter)
+            return lambda node, scope: not test(node, scope)
         found = nodes.first(self._path(segments))
+        if not in_filter and all(map(_is_singular, segments[1:])):
+            found = _unmistakable(found)
         negated = term.op == "!"
         return lambda node, scope: (found(node, scope) is MISSING) == negated
-
-    def _negation(self, segments: list[Tree]) -> Test:
-        test = self._joined(all, segments[1].expressions)
-        return lambda node, scope: not test(node, scope)
 
     def _comparison(self, left: Tree, operator: Word, right: Tree) -> Test:
         compare = nodes.COMPARISONS[operator.value]
@@ -143,7 +156,7 @@ class Compilation:
             case Slice():
                 return nodes.sliced(slice(segment.start, segment.end, segment.step))
             case Filter():
-                return nodes.filtered(self._joined(all, segment.expressions))
+                return nodes.filtered(self._joined(all, segment.expressions, in_filter=True))
         assert segment is _DESCEND, segment
         return nodes.descendants
 
