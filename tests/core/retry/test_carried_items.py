@@ -103,3 +103,21 @@ def test_a_step_is_carried_over_though_it_holds_an_entry_for_work_that_it_did_no
         story.try_again()
     assert story.invoked == ["list", "hold", "list", "mail", "end", "end", "end"]
     assert story.entries() == [("in_doubt", "hold")]
+
+
+@pytest.mark.parametrize("retries", [1, 2])
+def test_accepted_work_that_a_retry_has_no_element_for_stands_when_that_retry_fails(retries):
+    story = Recovery(taking(undo=SYNC), service("ship", ["taken"]))
+    story.start("ship", sku=["mug"])
+    story.answer("take", taken=1)
+    story.refuse("ship")
+    story.fail("take", http(403))
+    story.say("stands")
+    for _ in range(retries):
+        story.try_again(sku=[])
+        story.refuse("ship")
+    assert (story.undone, story.entries(), story.is_deactivated) == (["take"], [], True)
+
+    story.try_again(sku=["mug"])
+    story.answer("ship")
+    assert (story.state.status, story.invoked.count("take")) == ("completed", 1)
