@@ -5,7 +5,7 @@
 | Not a 2xx | A failed attempt, with its status. The rules say whether that leaves doubt, or is retried |
 | A 2xx to an async action | Accepted, whatever its body |
 | A 2xx to an invocation | Its outputs. If it is no JSON object, nor null or empty, it fails in doubt |
-| A 2xx to a compensation | A success. But a web page, as of a login or a catch-all route, fails in doubt |
+| A 2xx to a compensation | A success. But a 202 fails in doubt, and so does a web page, as of a login |
 
 For an action with a `response` script, that meaning comes along with the whole answer.
 """
@@ -15,6 +15,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import partial
+from http import HTTPStatus
 from math import ceil
 
 from msgspec.structs import replace
@@ -33,6 +34,9 @@ ERROR_CHARACTERS = 1000
 
 _MEMBER_CHARACTERS = 600
 _STANDARD_MEMBERS = frozenset({"type", "title", "status", "detail", "instance"})
+_ONLY_ACCEPTED = (
+    "HTTP 202: the undo was accepted, and may yet fail; make compensate async, or give it a response script"
+)
 _HOUR = 3600
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 _LINK = re.compile(r'<([^<>]*)>((?:[^,"]|"(?:[^"\\]|\\.)*+")*+)')
@@ -52,8 +56,10 @@ def judge(
         name = name.lower()
         headers[name] = f"{headers[name]}, {value}" if name in headers else value
     body, binary = _for_script(answer, max_depth)
-    is_read = isinstance(body, dict) and 200 <= answer.status < 300  # so that it is not parsed twice
-    usual = Success(body) if is_read else _meaning(call, answer, max_depth, redactor)
+    if isinstance(body, dict) and 200 <= answer.status < 300 and call.action is Action.INVOKE:
+        usual: Success | Accepted | FailedAttempt = Success(body)  # so that it is not parsed twice
+    else:
+        usual = _meaning(call, answer, max_depth, redactor)
     assert not isinstance(usual, Accepted)
     return Response(
         url, answer.status, headers, body, usual, redactor.secrets, _links(headers.get("link", "")), binary
@@ -69,6 +75,8 @@ def _meaning(
         return Accepted()
     if call.action is Action.INVOKE:
         return _outputs(answer, max_depth, redactor)
+    if answer.status == HTTPStatus.ACCEPTED:
+        return FailedAttempt(_ONLY_ACCEPTED, in_doubt=True)
     # The type alone would not do, since some frameworks call any text HTML.
     if _media_type(answer) == "text/html" and _WEB_PAGE.search(_quoted(answer.body, _type(answer))):
         return FailedAttempt(

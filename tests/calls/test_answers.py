@@ -208,3 +208,10 @@ def test_a_web_page_undoes_nothing(caller, serve, body, is_undone):
     service = serve(answer(body, 200, "Content-Type: text/html; charset=utf-8"))
     result = caller.perform(call(service.url, action=Action.COMPENSATE), PATIENT)
     assert result == (Success({}) if is_undone else FailedAttempt(result.error, in_doubt=True))
+
+
+@pytest.mark.parametrize("body", [b"", b'{"status": "pending"}'])
+def test_an_undo_that_was_only_accepted_is_in_doubt(caller, serve, body):
+    result = caller.perform(call(serve(answer(body, 202)).url, action=Action.COMPENSATE), PATIENT)
+    assert result == FailedAttempt(result.error, in_doubt=True)
+    assert "response script" in result.error

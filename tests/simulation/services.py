@@ -4,10 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from argyll.model.calls.attempts import Action
-from argyll.model.definitions.steps import ValueType
+from argyll.model.definitions.steps import Handling, ValueType
 from tests.simulation.network import Reply, Silence, as_callback, page, problem
 
 _KEYS_KEPT_MS = 25 * 3600_000  # a day, and the margin that a provider allows itself
+DECLINED = {"status": "declined"}
+
+_PURE = (Handling.PURE, Handling.MEMOIZED)
 _ACCEPTED = Reply(202)
 _REFUNDED, _NOT_REFUNDED = Reply(200, {"status": "succeeded"}), Reply(200, {"status": "failed"})
 
@@ -175,6 +178,9 @@ class Services:
             if world.fault("refusals", 0.05) or world.declines(call.step_id):
                 return problem(world.random.choice([402, 422]), "refused")
             step = world.catalog.steps[call.step_id]
+            is_plain = step.handling not in _PURE and not (call.webhook_url or call.http.response)
+            if is_plain and self._takes_no_notice(call) and world.fault("declines with a 200", 0.02):
+                return Reply(200, DECLINED)
             left_out = (
                 ("outputs of strict Steps left out", 0.12) if step.strict else ("outputs left out", 0.02)
             )
@@ -197,12 +203,18 @@ class Services:
             if world.fault("refunds that fail with a 200", 0.05):
                 return _NOT_REFUNDED
             if world.fault("refunds that are pending", 0.4):
-                self._refunds.append(None)
-                self.travelling[call.token] += 1
-                world.after(world.a_while(), self._end_refund, call, number := len(self._refunds) - 1)
-                return self._refund(number, 0)
+                return self._refund(self._begin_refund(call), 0)
+        elif ledger.stands(call.token) and not call.webhook_url and world.fault("refunds answered 202", 0.03):
+            self._begin_refund(call)
+            return _ACCEPTED
         self._reverse(call)
         return _REFUNDED if call.token in ledger.done else problem(404, "no such work")
+
+    def _begin_refund(self, call):
+        self._refunds.append(None)
+        self.travelling[call.token] += 1
+        self._world.after(self._world.a_while(), self._end_refund, call, number := len(self._refunds) - 1)
+        return number
 
     def _refund(self, number, looks):
         return self._refunds[number] or Reply(

@@ -21,7 +21,7 @@ from tests.simulation.observer import Observer, is_root
 from tests.simulation.operators import DAY, Operators
 from tests.simulation.orders import OrderCatalog
 from tests.simulation.senders import Senders
-from tests.simulation.services import Services
+from tests.simulation.services import DECLINED, Services
 from tests.simulation.stock import StockCatalog
 from tests.simulation.workers import Workers
 from tests.support.memory import EPOCH, Memory
@@ -229,7 +229,8 @@ class World(Memory):
         worker.report(flow_key(call.flow_id), attempt.ended(result, sent_at))
 
     def _hear(self, call, result):
-        if (isinstance(result, Success) or gives_outputs(call, result)) and call.action is Action.INVOKE:
+        is_success = isinstance(result, Success) and result.response != DECLINED
+        if (is_success or gives_outputs(call, result)) and call.action is Action.INVOKE:
             self.observer.told.add(call.token)
 
     def call_back(self, call, verdict, retry=False):

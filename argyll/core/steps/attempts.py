@@ -62,7 +62,10 @@ def _remind_claimant(t: Transition, item: Item) -> None:
 def ended(t: Transition, report: Ended) -> None:
     """Of an attempt that has been superseded, only a success counts."""
     item = t.flow.item(report.token)
-    match report.result:
+    result = report.result
+    if isinstance(result, Success) and report.action is Action.INVOKE:
+        result = _unless_about_something_else(t, item, result)
+    match result:
         case Success(response):
             succeeded(t, item, report.action, response, report.late)
         case _ if item.claim != report.claim:
@@ -75,6 +78,18 @@ def ended(t: Transition, report: Ended) -> None:
             _count_deadline_from(t, item, report.sent_at)
         case None:
             _give_back(t, item, item.current.token_refused_at)
+
+
+def _unless_about_something_else(t: Transition, item: Item, answer: Success) -> Success | FailedAttempt:
+    """Some providers say "declined" or "pending" with a 200. A mapping is trusted to know its answers."""
+    wanted = () if item.step in t.graph.pure else t.graph.steps[item.step].item_outputs
+    if not (answer.response and wanted) or any(
+        each.transform or each.invocation_name in answer.response for each in wanted
+    ):
+        return answer
+    names = ", ".join(repr(each.invocation_name) for each in wanted)
+    error = f"the response gives none of the outputs, which are {names}; a response script can judge it"
+    return FailedAttempt(error, in_doubt=True)
 
 
 def called_back(t: Transition, callback: Callback) -> None:

@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.steps import Handling, OnFailure, ValueType
 from argyll.model.errors import Invalid
-from tests.core.recovery import Recovery
+from tests.core.recovery import Recovery, order
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, log_of, output, script, service, sub_flow
 
 APPROVED = output("approved", type=ValueType.BOOLEAN)
@@ -127,3 +127,29 @@ def test_a_fold_names_the_flow_and_the_step_that_caused_it():
     story.start("outer")
     [event] = story.engine.reading.events(feed.address().aggregate)
     assert (event.data["flow_id"], event.data["step_id"]) == (story.items("outer")[0].child_flow_id, "give")
+
+
+@pytest.mark.parametrize("goal", ["charge", "ship"])
+def test_a_200_that_has_none_of_the_outputs_is_no_payment(goal):
+    story = order(max_retries=3)
+    story.start(goal, amount=5)
+    story.answer("charge", status="declined")
+    assert (story.state.code, story.entries()) == ("bad_output", [("in_doubt", "charge")])
+    assert (story.invoked, story.undone) == (["charge"], [])
+
+
+@pytest.mark.parametrize(
+    ("step", "answer"),
+    [
+        (service("find", gives=["id"]), {}),
+        (service("find"), {"found": False}),
+        (service("find", gives=["id", "found"]), {"found": False}),
+        (service("find", gives=["id"], handling=Handling.PURE), {"found": False}),
+        (service("find", gives=[output("id", "id?.data")]), {"found": False}),
+    ],
+)
+def test_an_answer_may_still_leave_outputs_out(step, answer):
+    story = Story(step)
+    story.start("find")
+    story.answer("find", **answer)
+    assert story.state.status == "completed"
