@@ -6,6 +6,8 @@ It reaches the engine only by HTTP, and shares only `model/` with it. What is no
     _steps.py     makes a Step's definition from a function's signature
     _service.py   registers Steps, and `_serving/` answers their calls under WSGI, ASGI or Django
     celery.py     does the same for Celery tasks
+    _once.py      commits a function's receipt with its work, through `sqlalchemy.py` or `django/`
+    outbox.py     starts Flows and sends signals in the application's transaction
 """
 
 from argyll.model.answers import (

@@ -7,7 +7,7 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from functools import partial
 from types import NoneType, SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias, TypeVar, get_args, get_type_hints
@@ -22,6 +22,9 @@ from argyll.sdk._types import without_none
 _NO_DEFAULT = inspect.Parameter.empty
 
 T = TypeVar("T")
+
+IS_ON_OTHER_LOOP = ContextVar("IS_ON_OTHER_LOOP", default=False)
+"""The event loop is not the application's, so it can't share what the application has opened on its own."""
 
 Outputs: TypeAlias = JsonObject | None
 """None if they are to come by webhook."""
@@ -233,9 +236,16 @@ async def awaited(value: Any) -> Any:
     return value
 
 
+async def awaited_on_other_loop(value: Any) -> Any:
+    IS_ON_OTHER_LOOP.set(True)
+    return await awaited(value)
+
+
 def finished(value: Any) -> Any:
     """The value, once it is awaited on an event loop of its own if it must be."""
-    return outside_any_loop(lambda: asyncio.run(awaited(value))) if inspect.isawaitable(value) else value
+    if not inspect.isawaitable(value):
+        return value
+    return outside_any_loop(lambda: asyncio.run(awaited_on_other_loop(value)))
 
 
 def outside_any_loop(function: Callable[[], T]) -> T:

@@ -64,6 +64,7 @@ class StepOptions(CommonOptions, ActionOptions, total=False):
     max_concurrency: int
     key_lifetime: Duration
     memoize: Duration
+    once: Any  # a SQLAlchemy sessionmaker, or the alias of a Django database
 
 
 _LEAST = {"retries": -1, "parallelism": 1, "max_concurrency": 1}
@@ -97,7 +98,7 @@ def action(options: ActionOptions) -> JsonObject:
 
 
 def work_config(options: StepOptions) -> JsonObject:
-    lifetime = options.get("key_lifetime")
+    lifetime = options.get("key_lifetime", -1 if "once" in options else None)  # a receipt is kept for good
     return retry_config(options) | given(
         max_concurrency=options.get("max_concurrency"),
         memo_ttl=milliseconds(options.get("memoize"), "memoize"),

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from argyll.model.values.json import JsonObject
-from argyll.sdk import _options
+from argyll.sdk import _once, _options
 from argyll.sdk._actions import Action, Parameters, Returns, without_bound
 from argyll.sdk._definitions import check_compensator, check_ids, common_fields, naming
 from argyll.sdk._errors import DefinitionError
@@ -33,7 +33,8 @@ class Step(Generic[P, R]):
             if "memoize" in options and options.get("sensitive"):
                 raise DefinitionError("it has a sensitive value, so Flows can't share its result by memoize=")
             self._returns = Returns(function, options.get("output"), options.get("mode") == "async")
-            self._actions = {"invoke": _action(function, options, self._returns)}
+            self._database = _once.database_of(options)
+            self._actions = {"invoke": self._action(function, options, self._returns)}
             self._work_config = _options.work_config(options)
             self._description()  # so that its mistakes are found where it is defined
 
@@ -59,13 +60,32 @@ class Step(Generic[P, R]):
                 raise DefinitionError(f"{self.id} is memoized, and a result that Flows share can't be undone")
             if handling := _options.handling(self._options):
                 raise DefinitionError(f"{self.id} is {handling}, and {handling} work is never undone")
-            action = _action(_plain(function), options)
-            action.settings.update(given(when=options.get("when")))
+            if self._database and options.pop("when", None) == "succeeded":
+                raise DefinitionError(
+                    f"{self.id} has once=, so its receipt says whether to undo it, not when="
+                )
+            action = self._action(_plain(function), options)
+            action.settings.update(given(when="attempted" if self._database else options.get("when")))
             inputs = self._actions["invoke"].parameters.slots()
             check_compensator(action.parameters.slots(), inputs, self._returns.outputs, options)
             self._work_config |= given(compensate=_options.retry_config(options) or None)
         self._actions["compensate"] = action
         return function
+
+    def _action(
+        self, function: Callable[..., Any], options: ActionOptions, returns: Returns | None = None
+    ) -> Action:
+        function, sessions = _once.without_sessions(function, self._database)
+        action = Action(function, Parameters(function), _options.action(options), returns)
+        if self._database:
+            has_secret = any(each.is_secret for each in action.parameters.slots().values())
+            is_sensitive = has_secret or bool(self._options.get("sensitive"))
+            return _once.Once.of(action, self._database, sessions, is_sensitive)
+        if action.reports_later and not action.parameters.call_names:
+            raise DefinitionError(
+                "it is async, so it needs a parameter of type Call, which has the webhook_url"
+            )
+        return action
 
     def _description(self) -> JsonObject:
         """Its definition, but for the type and how it is called."""
@@ -99,13 +119,6 @@ def step(function: Any = None, /, **options: Unpack[StepOptions]) -> Any:
     if function is None:
         return lambda function: Step(function, options)
     return Step(function, options)
-
-
-def _action(function: Callable[..., Any], options: ActionOptions, returns: Returns | None = None) -> Action:
-    parameters = Parameters(function)
-    if options.get("mode") == "async" and not parameters.call_names:
-        raise DefinitionError("it is async, so it needs a parameter of type Call, which has the webhook_url")
-    return Action(function, parameters, _options.action(options), returns)
 
 
 def _plain(function: Callable[P, R]) -> Callable[P, R]:

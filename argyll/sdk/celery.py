@@ -53,6 +53,10 @@ class TaskStep(Step[..., Any]):
     """What `Tasks.step` makes of a task."""
 
     def __init__(self, app: Celery, task: Any, options: StepOptions) -> None:
+        if "once" in options:
+            raise DefinitionError(
+                f"{task.name}: once= is for a function made a Step by @step, not for a task"
+            )
         self._app = app
         self._tasks = {"invoke": self._own(task, options)}
         returns = _type_of(task, "return", Any if "output" in options else None)

@@ -29,7 +29,8 @@ class MemoryEngine(UseCases):
     store: MemoryStore
 
     def __init__(self, store: MemoryStore, scripts: Scripts, policy: Policy) -> None:
-        super().__init__(store, scripts, policy, self, seed=lambda flow_id: f"seed of {flow_id}")
+        self.salt = ""  # of every Flow's seed
+        super().__init__(store, scripts, policy, self, seed=lambda flow_id: f"{self.salt}seed of {flow_id}")
 
     def world(self, claim: Claim | None) -> EngineWorld:
         world = super().world(claim)

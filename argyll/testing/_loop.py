@@ -23,6 +23,7 @@ def finished(value: Any) -> Any:
     if not _in_use.acquire(blocking=False):
         return _actions.finished(value)
     try:
-        return _actions.outside_any_loop(lambda: _runner.run(_actions.awaited(value), context=copy_context()))
+        pending = _actions.awaited_on_other_loop(value)
+        return _actions.outside_any_loop(lambda: _runner.run(pending, context=copy_context()))
     finally:
         _in_use.release()

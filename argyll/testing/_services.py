@@ -1,5 +1,6 @@
 """Answers the engine's calls from stubs and from Services' functions, in place of the network."""
 
+import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -12,7 +13,6 @@ from argyll.calls import Caller, answers, contents
 from argyll.calls.credentials import Credentials
 from argyll.calls.redaction import Redactor
 from argyll.calls.transport import Answer
-from argyll.engine.use_cases import UseCases
 from argyll.model.calls.attempts import Accepted, Action, Call, FailedAttempt, Result, Success
 from argyll.model.definitions.headers import SECRET_PREFIX
 from argyll.model.definitions.steps import Mode
@@ -24,6 +24,7 @@ from argyll.sdk import Step, Unreachable, Webhook
 from argyll.sdk._actions import outside_any_loop
 from argyll.sdk._types import json_text, to_json
 from argyll.testing._definitions import Served
+from argyll.testing._engine import MemoryEngine
 from argyll.testing._errors import NoStub
 from argyll.testing._loop import finished
 from argyll.testing._stubs import Request, Response, SentCall, Stub, raised_by
@@ -39,7 +40,8 @@ class _StandInSecrets(dict[str, str]):
 
 
 class Services:
-    def __init__(self, engine: UseCases) -> None:
+    def __init__(self, engine: MemoryEngine) -> None:
+        self._engine = engine
         self.calls: list[SentCall] = []
         self.served: list[Served] = []
         self._limits = engine.policy.limits
@@ -52,6 +54,9 @@ class Services:
         for service in services:
             self.served.append(service)
             self._steps |= service._steps
+        # Receipts outlast a Sandbox, so a Flow must not get the tokens that its id had in another.
+        if any(step._database for step in self._steps.values()):
+            self._engine.salt = secrets.token_hex(4)
 
     def stub(self, step_id: str, action: Action, answers: Sequence[object]) -> None:
         self._stubs[step_id, action] = Stub(step_id, answers or [{}])
@@ -110,9 +115,11 @@ class Services:
     def _answerer(self, call: Call, sent: SentCall) -> Any:
         if stub := self._stubs.get((call.step_id, call.action)):
             return stub.prepare(sent)
-        if (step := self._steps.get(call.step_id)) and call.action in step._actions:
+        step, is_stubbed = self._steps.get(call.step_id), (call.step_id, Action.INVOKE) in self._stubs
+        # A stub leaves no receipt for a compensator to go by.
+        if step and call.action in step._actions and not (is_stubbed and step._database):
             return partial(_perform, step, sent)
-        if call.action is Action.COMPENSATE and (call.step_id, Action.INVOKE) in self._stubs:
+        if call.action is Action.COMPENSATE and is_stubbed:
             return dict
         raise NoStub(
             f"step {call.step_id!r} has neither a function nor a stub, and a Sandbox makes no network call:"

@@ -9,7 +9,7 @@ from argyll.model.answers import FlowStatus
 from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk._client.exchanges import encode
 from argyll.sdk._errors import ArgyllError
-from argyll.sdk._options import given, listed, names
+from argyll.sdk._options import Duration, given, listed, milliseconds, names
 
 Goals: TypeAlias = str | Sequence[str] | Mapping[str, Any]
 """One Step's id, several, or `{"steps": [...], "else": goals}`."""
@@ -88,6 +88,20 @@ def one_of_many(start: Start) -> JsonObject:
     body = start_request(start["goals"], start.get("inputs"), options) | {"id": flow_id}
     encode(body)  # so that a value which is not JSON is found before any Flow has started
     return body
+
+
+def signal_request(
+    name: str,
+    key: str | float,
+    values: Values | None,
+    *,
+    fail: str | None = None,
+    id: str | None = None,
+    ttl: Duration | None = None,
+    token: str | None = None,
+) -> JsonObject:
+    body = given(name=name, key=key, values=json_object(values) or None, fail=fail, token=token)
+    return body | given(id=str(uuid.uuid4()) if id is None else id, ttl=milliseconds(ttl, "ttl"))
 
 
 def flow_query(filters: Filters) -> JsonObject:

@@ -20,12 +20,13 @@ from argyll.sdk._client.bodies import (
     flow_request,
     json_object,
     one_of_many,
+    signal_request,
     start_request,
 )
 from argyll.sdk._client.exchanges import Exchange, Found, Pause, Stream, pauses, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
 from argyll.sdk._errors import EngineError, StillActive, Unreachable
-from argyll.sdk._options import Duration, given, milliseconds, seconds
+from argyll.sdk._options import Duration, given, seconds
 from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._urls import segment
 
@@ -241,14 +242,11 @@ class SignalMethods(Methods[AnyTransport]):
 
         With the `token` of a wait it answers that one alone, and is a 409 if that wait is not open.
         """
-        signal_id = str(uuid.uuid4()) if id is None else id
-        body = given(name=name, key=key, values=json_object(values) or None, fail=fail, id=signal_id)
+        body = signal_request(name, key, values, fail=fail, id=id, ttl=ttl, token=token)
         try:
-            answer = yield from self._engine.insist(
-                "POST", "/engine/signals", body | given(ttl=milliseconds(ttl, "ttl"), token=token)
-            )
+            answer = yield from self._engine.insist("POST", "/engine/signals", body)
         except Unreachable as error:
-            error.signal_id = signal_id
+            error.signal_id = body["id"]
             raise
         return typed(answer.get("signal_id"), str)
 

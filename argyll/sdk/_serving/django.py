@@ -10,8 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import ResolverMatch, URLPattern, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-from argyll.sdk._actions import Outputs, Work, awaited
+from argyll.sdk._actions import Action, Outputs, Work, awaited
+from argyll.sdk._once import Once
 from argyll.sdk._serving.routes import Request, Routes
+from argyll.sdk.django._transactions import Alias
 
 # Of all Services in this process, since Django takes the first pattern that matches.
 _prefixes: set[str] = set()
@@ -40,11 +42,13 @@ def patterns(routes: Routes) -> list[Any]:
     return [own, _OtherVersion(other.pattern, other.callback)]
 
 
-def _run(work: Work) -> Outputs:
+def _run(action: Action, work: Work) -> Outputs:
     """ATOMIC_REQUESTS is applied here: around the view it would commit, since a failure is an answer too."""
+    # With once=, a refusal is committed although the function has failed.
+    own = action.database.name if isinstance(action, Once) and isinstance(action.database, Alias) else None
     with ExitStack() as transactions:
         for alias, settings in connections.settings.items():
-            if settings["ATOMIC_REQUESTS"]:
+            if settings["ATOMIC_REQUESTS"] and alias != own:
                 transactions.enter_context(transaction.atomic(alias))
         begun = work()
         # Under ASGI this awaits on the server's loop, and brings the ORM's calls back to this thread.

@@ -103,7 +103,10 @@ class Routes:
         return ""
 
     def respond(
-        self, request: Request, read: Callable[[], bytes], run: Callable[[Work], Outputs] | None = None
+        self,
+        request: Request,
+        read: Callable[[], bytes],
+        run: Callable[[Action, Work], Outputs] | None = None,
     ) -> Response:
         """In a thread that may block. `run` does the work, if the server has a way of its own."""
         accepted = self._without_body(request) or self._accept(request, read())
@@ -113,7 +116,7 @@ class Routes:
         work = partial(action.begin, body, call)
         with under_trace(request.headers):
             try:
-                return _json(action.report(run(work) if run else finished(work()), call))
+                return _json(action.report(run(action, work) if run else finished(work()), call))
             except Exception as error:
                 call._heartbeat.flush()
                 return _failure(error, accepted)

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class ArgyllConfig(AppConfig):  # type: ignore[misc]
+    name = "argyll.sdk.django"
+    label = "argyll"
