@@ -20,6 +20,7 @@ class Step:
         work, self.http, self.wait = json.get("work_config", {}), json.get("http"), json.get("wait")
         self.id, self.type, self.handling = json["id"], json["type"], json.get("handling", "standard")
         self.predicate = _script(json, "predicate")
+        self.after, self.require = json.get("after", []), _script(json, "require")
         self.is_strict = json.get("strict", False)
         self.is_compensated = self.handling == "compensated"
         self.is_pure = self.handling in ("pure", "memoized") or (

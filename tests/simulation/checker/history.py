@@ -20,6 +20,12 @@ class Entry(NamedTuple):
     data: dict
 
 
+def _told_apart(entry):
+    """An item that fails its `require` has done its work, and has had `work_succeeded` if it was called."""
+    is_unmet = entry.type == "work_failed" and entry.data["error"].startswith("require")
+    return entry._replace(type="work_unmet") if is_unmet else entry
+
+
 class History:
     def __init__(self, record):
         self.record = record
@@ -31,7 +37,7 @@ class History:
         self.flows = {}  # in the order in which they came to be
         for id, state in record["states"].items():
             self.flows[id] = Run(state, Plan(state["plan"], steps), self.flows)
-        self.entries = [Entry(tick, *each) for tick, each in enumerate(record["entries"])]
+        self.entries = [_told_apart(Entry(tick, *each)) for tick, each in enumerate(record["entries"])]
         for entry in self.entries:
             self.flows[entry.flow].add(entry)
         for run in self.flows.values():
@@ -143,6 +149,13 @@ class Run:
             if token in here or (self.items(step_id)[token].get("carried_over") and token not in failed)
         ]
 
+    def results(self, step_id):
+        """The successes that met the Step's `require`."""
+        return [each for each in self.successes(step_id) if each not in self.tokens("work_unmet", step_id)]
+
+    def failures(self, step_id):
+        return self.all("work_failed", step_id) + self.all("work_unmet", step_id)
+
     def expected_inputs(self, step):
         """Those of each item of a Step that has started."""
         inputs = self.first("step_started", step.id).data["inputs"]
@@ -221,6 +234,7 @@ class Run:
                 direct = {
                     each for one in self.plan.steps[id].collected.values() for each in self.providers(one)
                 }
+                direct.update(self.plan.steps[id].after)
                 found[id] = direct.union(*map(of, direct))
             return found[id]
 
@@ -235,7 +249,7 @@ class Run:
             ended = [goal for goal in goals if self._had_ended(goal, tick)]
             has_else = place + 1 < len(self.plan.goals)
             unmatched = has_else and ended == goals and all(map(self._missed_match, goals))
-            if not unmatched and not any(map(self._fails_its_set, ended)):
+            if not unmatched and not any(map(self.fails_its_set, ended)):
                 return self.plan.goals[place:]
         return []
 
@@ -269,7 +283,7 @@ class Run:
         skip = self.first("step_skipped", goal)
         return skip if skip and skip.data["unsatisfied"] else None
 
-    def _fails_its_set(self, goal):
+    def fails_its_set(self, goal):
         if not (skip := self._missed_match(goal)):
             return bool(self.first("step_failed", goal))
         return any(
@@ -284,7 +298,10 @@ class Run:
             return True
         if not self.serves(step_id, self.winning_goals):
             return True
-        return bool(self.parent) and self.parent[0].must_undo(self.parent[1])
+        if not self.parent:
+            return False
+        parent, outer, token = self.parent
+        return parent.must_undo(outer) or token in parent.tokens("work_unmet", outer)
 
     def all_descendants(self):
         return (each for step_id in self.plan.children for each in self.descendants(step_id))

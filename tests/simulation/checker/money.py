@@ -160,11 +160,11 @@ def _built_on(run, step_id):
 def _result_of(run, step_id):
     """The compensated work on which a completed Step's outputs rest."""
     if run.plan.steps[step_id].is_compensated:
-        return set(run.successes(step_id))
+        return set(run.results(step_id))
     return {
         token
         for child in run.children[step_id]
-        if child.first("flow_completed")
+        if child.first("flow_completed") and child.parent[2] not in run.tokens("work_unmet", step_id)
         for id in child.plan.steps
         if child.first("step_completed", id) and child.serves(id, child.winning_goals)
         for token in _result_of(child, id)
@@ -180,7 +180,7 @@ def _outran_a_cancel(run, step):
     left = [id for id in goals if id in run.plan.steps and failure < run.ends(id)[0]]
     if any(each.data["code"] == "bad_output" for id in left for each in run.all("step_failed", id)):
         return False  # such work counts as in doubt, as it would without the cancel
-    return step.id in left and all(run.successes(id) == run.own_tokens(id) != [] for id in left)
+    return step.id in left and all(run.results(id) == run.own_tokens(id) != [] for id in left)
 
 
 def _skipped_every_goal(run):

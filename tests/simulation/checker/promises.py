@@ -181,7 +181,7 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
         asked = {each.data["token"] for each in run.resolved(step.id, "undo")}
         late = set(run.tokens("work_succeeded_late", step.id))
         succeeded = set(run.successes(step.id))
-        owed = succeeded if run.must_undo(step.id) else set()
+        owed = succeeded if run.must_undo(step.id) else set(run.tokens("work_unmet", step.id))
         spared = {each.data["token"] for each in run.resolved(step.id, "undone", "stands")}
         for token in sorted(owed - undone - spared - history.kept):
             yield f"the work of {token} was never undone"
@@ -245,7 +245,7 @@ def work_is_undone_in_reverse_order(history):
     late = history.tokens("work_succeeded_late", "attention_resolved")
     given_up = {(each.flow, each.data["token"]) for each in history.entries if each.type == "comp_failed"}
     for run, step in steps_of(history):
-        tolerated = run.tokens("work_failed", step.id) if step.tolerates_failure else ()
+        tolerated = [each.data["token"] for each in run.failures(step.id)] if step.tolerates_failure else ()
         undoing = next(
             (
                 each
@@ -379,7 +379,7 @@ def _has_keys(run):
 
 def _fell_short(earlier, run, step_id):
     """It was undone, tolerated a failure, or was given a value that the retry has changed."""
-    tolerated = earlier.first("step_completed", step_id) and earlier.all("work_failed", step_id)
+    tolerated = earlier.first("step_completed", step_id) and earlier.failures(step_id)
     undone = earlier.all("comp_started", step_id) or earlier.all("comp_succeeded", step_id)  # or by a person
     undone = undone or earlier.resolved(step_id, "undone") or _was_kept_whole(earlier, step_id)
     return is_given_other_values(earlier, run, step_id) or tolerated or undone
@@ -403,6 +403,7 @@ def _is_out_of_date(run):
     providers = {
         id for each in parent.plan.steps[step_id].collected.values() for id in parent.providers(each)
     }
+    providers.update(parent.plan.steps[step_id].after)
     ran = any(each < start for id in providers - parent.carried for each in parent.all("step_started", id))
     return ran or run.init != run.retry_of.init or _is_out_of_date(parent)
 

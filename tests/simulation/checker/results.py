@@ -25,6 +25,39 @@ def a_step_starts_only_with_its_inputs(history):
                 yield f"{run.id} {step.id} started with {attribute.name} = {given}"
 
 
+def no_step_passes_a_gate_that_said_no(history):
+    """The checker runs each `require` itself, also on items that come from a memo or an earlier Flow."""
+    for run, step in steps_of(history):
+        start = run.first("step_started", step.id)
+        for earlier in step.after if start else ():
+            if earlier not in run.plan.steps or run.ends(earlier)[0] > start:
+                yield f"{run.id} {step.id} did not wait for {earlier}"
+            elif run.fails_its_set(earlier) or _said_no(run, run.plan.steps[earlier]):
+                yield f"{run.id} {step.id} started though {earlier} said no"
+
+
+def _said_no(run, step):
+    failed = [each.data["code"] for each in run.all("work_failed", step.id)]
+    is_unanswered = failed and step.wait and step.require
+    return is_unanswered or "unmet" in failed or _not_accepted(run, step)
+
+
+def _not_accepted(run, step):
+    if not step.require:
+        return set()
+    output = step.item_outputs[0]
+    given = {token: run.items(step.id)[token]["outputs"].get(output.name) for token in run.successes(step.id)}
+    return {each for each in given if not scripts.passes(step.require, {output.invocation_name: given[each]})}
+
+
+def an_item_fails_its_require_just_when_that_is_not_true(history):
+    for run, step in steps_of(history):
+        unmet, expected = set(run.tokens("work_unmet", step.id)), _not_accepted(run, step)
+        # In a Step that failed, an item's outputs may have been unusable already, or a person's since.
+        if run.first("step_completed", step.id) and unmet != expected:
+            yield f"{run.id} {step.id} found {unmet} unmet, and not {expected}"
+
+
 def _collect(run, attribute, tick):
     name, collect = attribute.name, attribute.collect
     candidates, providers = run.candidates(attribute, tick), run.providers(attribute)
@@ -71,7 +104,7 @@ def each_item_is_sent_under_one_token_with_its_own_inputs(history):
             run.expected_inputs(step)
         ):
             yield f"{run.id} {step.id} completed without all its items"
-        if completed and run.all("work_failed", step.id) and not step.tolerates_failure:
+        if completed and run.failures(step.id) and not step.tolerates_failure:
             yield f"{run.id} {step.id} completed though an item failed"
 
 
@@ -172,24 +205,20 @@ def a_failed_fold_is_listed_until_it_is_resolved(history):
 def _contribution(run, step, folded):
     if not (end := run.first("step_completed", step.id)) or step.id in run.carried:
         return None
-    stood = successes = run.successes(step.id)
+    stood = successes = run.results(step.id)
     if run.plan.can_undo(step.id):
         # Even in a Flow that completed, a person may have kept work undone before it deactivates.
         deactivation = run.first("flow_deactivated")
         ends = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
         undone = {each.data["token"] for each in ends if each < deactivation}
         stood = [token for token in successes if token not in undone and not _is_held(run, step, token)]
-        if not stood and (run.must_undo(step.id) or not run.all("work_failed", step.id)):
+        if not stood and (run.must_undo(step.id) or not run.failures(step.id)):
             return None
     fresh = [token for token in stood if token not in folded]
     folded.update(fresh)
     if fresh == successes:
         return end.data["outputs"]
-    return (
-        _what_stood(run, step, fresh)
-        if step.for_each and (fresh or run.all("work_failed", step.id))
-        else None
-    )
+    return _what_stood(run, step, fresh) if step.for_each and (fresh or run.failures(step.id)) else None
 
 
 def _is_held(run, step, token):
@@ -202,7 +231,7 @@ def _is_held(run, step, token):
 
 def _held_ones(run, step, folded):
     """Each folds by itself, once its undo is tried no more and has failed."""
-    for token in run.successes(step.id) if run.first("step_completed", step.id) else ():
+    for token in run.results(step.id) if run.first("step_completed", step.id) else ():
         if token not in folded and _is_held(run, step, token):
             listings = [first for _, first, _ in run.tryings(step.id)]
             ends = sorted(run.all("comp_succeeded", step.id) + run.all("comp_failed", step.id))
@@ -225,6 +254,8 @@ def _what_stood(run, step, tokens):
 
 PROMISES = [
     a_step_starts_only_with_its_inputs,
+    no_step_passes_a_gate_that_said_no,
+    an_item_fails_its_require_just_when_that_is_not_true,
     each_item_is_sent_under_one_token_with_its_own_inputs,
     a_strict_step_completes_only_with_every_output,
     no_step_completes_with_an_output_of_another_type,

@@ -30,6 +30,8 @@ def run(script, values):
         return _judge(values["status"], values["body"], values["state"] or [])
     if script == "refund":
         return _judge_refund(values["status"], values["body"])
+    if script.startswith("accept "):  # it sees one output, and not the inputs
+        return run("test", {"value": values[script.split()[1]]})
     number = _number(values)
     if number % 31 == 0:
         raise Raised("an unlucky value")
