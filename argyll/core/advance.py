@@ -86,9 +86,6 @@ def advance(t: Transition, *messages: Message) -> None:
         t.secrets = NO_SECRETS
         _work_through(t)
     _claim_ready(t)
-    if t.head.children and deactivation.has_failed_and_is_quiet(t):
-        rollback.note_undone_in_children(t)
-        _work_through(t)
     if t.head.failure and not had_failed and t.graph.has_waits:
         late.list_all(t)
 
@@ -182,14 +179,12 @@ def _read(t: Transition, letter: Letter) -> None:
             late.hear(t, letter)
         case Release():
             deactivation.release(t, letter)
-        case ListDoubt(str(token)):
-            attention.list_handed_doubt(t, token)
         case ListDoubt():
             deactivation.list_doubt(t)
         case DoubtListed():
             subflow.hear_doubt_is_listed(t, letter)
-        case Undone(token):
-            rollback.note_undone(t, t.flow.item(token), was_kept=True)
+        case Undone():
+            rollback.hear_undone(t, letter)
         case Offer():
             taking_over.consider(t, letter)
         case Decline(token):

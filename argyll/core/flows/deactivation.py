@@ -1,7 +1,7 @@
 """The end of a Flow, once nobody can roll it back any more, and what a child tells its parent on the way."""
 
 from argyll.core.flows import exclusive, outcome
-from argyll.core.items import attention, copies, folds, remains, rollback
+from argyll.core.items import attention, copies, folds, remains, rollback, unfolded
 from argyll.core.kinds import subflow
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
@@ -28,13 +28,7 @@ def release(t: Transition, letter: Release) -> None:
 def list_doubt(t: Transition) -> None:
     assert t.head.parent
     t.head.parent.awaits_listing = True
-    for step_id in t.flow.steps():
-        attention.list_doubt(t, step_id)
-
-
-def has_failed_and_is_quiet(t: Transition) -> bool:
-    is_quiet = not t.head.busy_steps and t.next_rule is None
-    return is_quiet and t.head.failure is not None and t.head.deactivated_at is None
+    attention.list_all_doubt(t)
 
 
 def deactivate_if_quiet(t: Transition) -> None:
@@ -48,6 +42,7 @@ def deactivate_if_quiet(t: Transition) -> None:
         return
     end.deactivated_at = t.now
     folds.contribute_what_stood(t)
+    unfolded.list_undone_in_children(t)
     exclusive.leave(t)
     t.emit(EventType.FLOW_DEACTIVATED, status=head.status.value)
 

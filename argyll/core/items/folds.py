@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from argyll.core.items import outputs, requests
 from argyll.core.state.flow import Flow
-from argyll.core.state.transition import Transition
+from argyll.core.state.transition import Transition, World
 from argyll.model.definitions.feeds import BadKey, Feed, FeedState, as_key
 from argyll.model.definitions.scripts import Evaluate, ScriptError
 from argyll.model.definitions.steps import called
@@ -20,9 +20,25 @@ from argyll.model.values.json import MISSING, JsonObject, dumps, same
 
 def contribute(t: Transition, step_id: str, items: list[Item]) -> None:
     """Folds these items of a completed Step, but for those that an earlier Flow has folded."""
-    unfolded = [item for item in items if not item.earlier.folded]
-    if step_id in t.graph.folds_into and (unfolded or not items):
+    if step_id not in t.graph.folds_into:
+        return
+    unfolded = [item for item in items if not _goes_on_with_folded_work(t.world, t.flow, item)]
+    if unfolded or not items:
         t.effects.contributions += contributions(t.flow, t.graph.folds_into[step_id], step_id, unfolded)
+
+
+def _goes_on_with_folded_work(world: World, flow: Flow, item: Item) -> bool:
+    """A retry gives a flow Step a new item, even if all that its child does is to carry work over."""
+    if item.earlier.folded or item.has_failed or not has_folded_earlier(item):
+        return item.earlier.folded
+    if not (child := item.child and world.peek(flow.child_id(item))):
+        return False
+    completed = (id for id, state in child.steps().items() if state.status is StepStatus.COMPLETED)
+    return any(_goes_on_with_folded_work(world, child, each) for id in completed for each in child.items(id))
+
+
+def has_folded_earlier(item: Item) -> bool:
+    return item.earlier.folded or bool(item.earlier.child and item.earlier.child.folded)
 
 
 def contributions(flow: Flow, feeds: Sequence[Feed], step_id: str, items: list[Item]) -> list[Contribution]:
@@ -94,6 +110,13 @@ def feeds_holding(flow: Flow, item: Item) -> list[Feed]:
     lacking = {each.feed_id for each in failed if each.step_id == item.step and item.place in each.places}
     feeds = _watching(flow.graph.folds_into.get(item.step, ()), item.outputs or {})
     return [feed for feed in feeds if feed.id not in lacking]
+
+
+def feeds_holding_child(flow: Flow, item: Item) -> Sequence[Feed]:
+    """Those that have folded the outputs of a flow Step's item, or of the one that it goes on from."""
+    if has_folded_earlier(item):
+        return flow.graph.folds_into.get(item.step, ())
+    return () if item.status is ItemStatus.COMPENSATED else feeds_holding(flow, item)
 
 
 def logs_of(flow: Flow) -> Iterator[Aggregate]:

@@ -10,12 +10,13 @@ things pass along the plan's wiring, and only from then on, so a Flow that goes 
 | Is given up, and has final work that was or may have been done | Upstream | They are kept: `upholds` |
 | Has had a success undone, or may have | Downstream | Their work in doubt is listed: `lists_doubt` |
 
-A Step stops blocking only once it has passed the second on, so no undo can overtake that.
+A root that fails lists the doubt of all its Steps. A Step stops blocking only once it has passed the
+second on, so no undo can overtake that.
 """
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, doubt, folds, parallelism, remains
+from argyll.core.items import attention, folds, parallelism, remains, unfolded
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
@@ -236,7 +237,7 @@ def finish(t: Transition, item: Item, failure: Failure | None, trying_until: int
 
     may_be_undone = failure is None or (item.undo.in_doubt and not item.stands)
     if Remains.UNDONE in item.remains if item.step in t.graph.children else may_be_undone:
-        note_undone(t, item)
+        _note_undone(t, item, in_doubt=failure is not None)
     if item.stands or item.child:  # a child has entries of its own
         attention.end(t, item)
     elif item.succeeded_after_doubt:
@@ -250,45 +251,42 @@ def finish(t: Transition, item: Item, failure: Failure | None, trying_until: int
 def mark_undone(t: Transition, item: Item) -> None:
     """Records that work which had been given up on is undone after all."""
     item.move(ItemStatus.COMPENSATED)
+    _note_undone(t, item)
     item.stands = False
     if item.compensation:
         item.compensation.failure = None
     attention.end(t, item)
-    note_undone(t, item)
 
 
-def note_undone(t: Transition, item: Item, was_kept: bool = False) -> None:
+def _note_undone(t: Transition, item: Item, in_doubt: bool = False) -> None:
+    if not (in_doubt or item.child):  # a child tells of the work inside it
+        unfolded.list_undone(t, item, folds.feeds_holding(t.flow, item))
+    # A parent hears of a rollback in its child's report, and by a letter of what is undone after that.
+    was_left = item.attention or item.stands or item.earlier.folded or t.flow.step(item.step).kept
+    _pass_on(t, item, in_doubt, tells_parent=bool(was_left) and not item.child)
+
+
+def hear_undone(t: Transition, letter: Undone) -> None:
+    item = t.flow.item(letter.token)
+    if not (letter.in_doubt or item.undone_inside):
+        item.undone_inside = True
+        unfolded.list_undone(t, item, folds.feeds_holding_child(t.flow, item))
+    _pass_on(t, item, letter.in_doubt, tells_parent=True)
+
+
+def _pass_on(t: Transition, item: Item, in_doubt: bool, tells_parent: bool) -> None:
     """If work that was built on this item's may have been done, it is now unpaid for."""
     was_built_on_earlier = not (t.flow.step(item.step).started_at or item.has_failed)  # a retry's leftover
-    if not (was_built_on_earlier or remains.was_built_on(t.flow, item)):
-        return
-    # A parent hears of a rollback in its child's report, but kept work is undone after that.
-    if (parent := t.head.parent) and (was_kept or t.flow.step(item.step).kept):
-        t.post(parent.flow_id, f"undone/{parent.token}", Undone(parent.token))
-    unvisited = [item.step]
+    was_built_on = was_built_on_earlier or remains.was_built_on(t.flow, item)
+    if (parent := t.head.parent) and tells_parent and (was_built_on or folds.has_folded_earlier(item)):
+        name = "perhaps_undone" if in_doubt else "undone"
+        t.post(parent.flow_id, f"{name}/{parent.token}", Undone(parent.token, in_doubt))
+    unvisited = [item.step] if was_built_on else []
     while unvisited:
         for consumer, _ in t.graph.consumers[unvisited.pop()]:
             if not t.flow.step(consumer).lists_doubt:
                 attention.list_doubt(t, consumer)
                 unvisited.append(consumer)
-
-
-def note_undone_in_children(t: Transition) -> None:
-    """A person may undo a child's kept work at once, and this Flow deactivate before that letter comes."""
-    for step_id in sorted(t.graph.undoable.intersection(t.graph.children)):
-        for item in t.flow.items(step_id) if t.flow.step(step_id).kept else ():
-            if _is_kept_work_undone(t, t.flow, item):
-                note_undone(t, item, was_kept=True)
-
-
-def _is_kept_work_undone(t: Transition, flow: Flow, item: Item) -> bool:
-    if not remains.was_built_on(flow, item):
-        return False
-    if not (child := item.child and t.world.peek(flow.child_id(item))):
-        failed_in_doubt = item.status is ItemStatus.COMPENSATE_FAILED and doubt.may_be_undone(item)
-        return failed_in_doubt or item.status is ItemStatus.COMPENSATED
-    kept = (each for id in child.graph.undoable if child.step(id).kept for each in child.items(id))
-    return any(_is_kept_work_undone(t, child, each) for each in kept)
 
 
 def reconsider(t: Transition, step_id: str) -> None:

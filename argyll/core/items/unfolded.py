@@ -3,16 +3,17 @@
 An entry names Work Items and holds no values, so today's Feed may have another key or other Attributes.
 It stays with its Flow: a retry carries the work over and does not fold it.
 
-An undo that succeeds by itself after its work was folded is listed in the same way, and can only stand.
+Work that is undone after it was folded is listed in the same way, and can only stand.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from argyll.core.items import attention, folds
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
+from argyll.model.definitions.feeds import Feed
 from argyll.model.events import Event, EventType
 from argyll.model.flows.attention import AttentionKind, Entry, FailedFold, Remedy, Unfolded
 from argyll.model.flows.effects import Contribution
@@ -43,9 +44,17 @@ def list_failed(t: Transition, earlier: list[Event], failures: list[tuple[Contri
             attention.list_entry(t, _entry(t.flow, token, failed))
 
 
-def list_undone(t: Transition, item: Item) -> None:
-    """Its entry is about to end with nobody's having been told that a Feed is now wrong."""
-    for feed in folds.feeds_holding(t.flow, item):
+def list_undone_in_children(t: Transition) -> None:
+    """At deactivation a flow Step folds if its child left work standing, though that may be undone by now."""
+    for step_id in sorted(t.graph.undoable.intersection(t.graph.children, t.graph.folds_into)):
+        for item in t.flow.items(step_id):
+            if item.undone_inside and not folds.has_folded_earlier(item):
+                list_undone(t, item, folds.feeds_holding_child(t.flow, item))
+
+
+def list_undone(t: Transition, item: Item, feeds: Iterable[Feed]) -> None:
+    """These Feeds are now wrong, and only a person can correct them."""
+    for feed in feeds:
         error = "it still counts this work, which has been undone since; correct the Feed, and say stands"
         token, record = t.flow.secret(f"undone/{feed.id}/{item.token}"), t.flow.unfolded()
         failed = FailedFold(feed.id, item.step, (item.place,), error, is_undo=True)

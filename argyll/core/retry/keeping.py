@@ -6,7 +6,7 @@ from enum import Enum, auto
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from argyll.core.items import doubt, keys, remains
+from argyll.core.items import doubt, folds, keys, remains
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import World
 from argyll.model.calls.attempts import Action
@@ -201,7 +201,8 @@ class Results:
 
 def _as_earlier(flow: Flow, item: Item) -> EarlierChild:
     delivered = remains.is_delivered(flow, item) or bool(item.earlier.child and item.earlier.child.delivered)
-    return EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)), item.remains, delivered)
+    folded = folds.has_folded_earlier(item) or (folds.has_folded(flow, item) and not _was_undone(flow, item))
+    return EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)), item.remains, delivered, folded)
 
 
 # When a retry could do work twice

@@ -13,7 +13,6 @@ from argyll.core.items import (
     remains,
     rollback,
     settling,
-    unfolded,
 )
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Transition
@@ -178,11 +177,8 @@ def _is_current_undo(item: Item, late: bool) -> bool:
 def _undone(t: Transition, item: Item) -> None:
     was_given_up = item.status is ItemStatus.COMPENSATE_FAILED and item.undo.in_doubt
     if item.status in BEING_UNDONE:
-        if item.trying_until:
-            unfolded.list_undone(t, item)
         rollback.finish(t, item, None)
     elif was_given_up and not item.succeeded_after_doubt:
-        unfolded.list_undone(t, item)
         rollback.mark_undone(t, item)
         t.emit_for(item, EventType.COMP_SUCCEEDED)
 

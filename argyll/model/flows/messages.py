@@ -176,8 +176,6 @@ class Release(Struct, frozen=True, omit_defaults=True, tag="release"):
 class ListDoubt(Struct, frozen=True, omit_defaults=True, tag="list_doubt"):
     """From a parent to its child: work in doubt needs attention, even if it has no compensation."""
 
-    token: str | None = None  # or from a Flow to its retry, of one item that it has handed over
-
 
 class DoubtListed(Struct, frozen=True, tag="doubt_listed"):
     """The answer, which the parent awaits so that its `attention` is whole when it deactivates."""
@@ -185,10 +183,11 @@ class DoubtListed(Struct, frozen=True, tag="doubt_listed"):
     token: str
 
 
-class Undone(Struct, frozen=True, tag="undone"):
-    """From a child to its parent: a person has had work undone that the child had kept."""
+class Undone(Struct, frozen=True, omit_defaults=True, tag="undone"):
+    """From a child to its parent: work that a rollback had left standing has been undone after all."""
 
     token: str
+    in_doubt: bool = False  # or may have been
 
 
 class Offer(Struct, frozen=True, omit_defaults=True, tag="offer"):

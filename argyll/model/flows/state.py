@@ -427,6 +427,7 @@ class EarlierChild(Struct, frozen=True, omit_defaults=True):
     stands_for: str | None = None  # a digest of its inputs, or None if its results are out of date
     remains: Remains = NO_REMAINS
     delivered: bool = False  # it completed for a final Step, so its results hold whatever has changed
+    folded: bool = False  # the flow Step's outputs were, with work that stands inside it
 
 
 class Earlier(Struct, frozen=True, omit_defaults=True):
@@ -468,6 +469,7 @@ class Item(Struct, omit_defaults=True):
     child: Stage | None = None
     remains: Remains = NO_REMAINS  # of its child's work, once that is quiet
     awaits_listing: bool = False  # its child has been told to list its work in doubt
+    undone_inside: bool = False  # work that its child had left standing has been undone since
 
     attention: AttentionKind | None = None
     fresh_keys: int = 0  # how many its compensations have had, in any Flow of its line

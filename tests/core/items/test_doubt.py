@@ -1,7 +1,7 @@
 import pytest
 
 from argyll.model.calls.attempts import Accepted, FailedAttempt, Success
-from argyll.model.definitions.steps import Backoff, UndoRetries
+from argyll.model.definitions.steps import Backoff, Handling, UndoRetries
 from tests.core.recovery import (
     AGAIN,
     ATTEMPTED,
@@ -9,6 +9,7 @@ from tests.core.recovery import (
     GARBAGE,
     NEVER_LEFT,
     SILENCE,
+    TOLERANT,
     Recovery,
     charge,
     http,
@@ -17,7 +18,7 @@ from tests.core.recovery import (
     plain,
     refunding,
 )
-from tests.core.story import ASYNC, SYNC, TIMEOUT, each, log_of, service
+from tests.core.story import ASYNC, SYNC, TIMEOUT, each, log_of, service, sub_flow
 
 IN_DOUBT, NOT_UNDONE = [("in_doubt", "charge")], [("not_undone", "charge")]
 UNDO_OF_DOUBT = (":compensate", {"amount": 5}, True)
@@ -125,11 +126,30 @@ def test_a_cancel_leaves_doubt_on_an_item_that_waited_to_retry_after_a_silence()
     assert shown(story) == (True, IN_DOUBT)
 
 
-def test_doubt_on_a_step_with_no_compensation_is_shown_but_needs_no_attention():
-    story = Recovery(service("charge"))
+@pytest.mark.parametrize("goal", ["charge", "ship", "outer", "outermost"])
+def test_a_charge_with_no_compensation_is_listed_if_it_may_stand_in_a_flow_that_failed(goal):
+    story, _ = in_doubt(goal, undo=None)
+    assert (story.entries(), story.is_deactivated) == ([("in_doubt", "charge")], True)
+    types = [event.type for event in story._events[story.flow]]
+    assert types.index("attention_needed") < types.index("flow_deactivated")
+    failed = story.flow
+    story.try_again()
+    story.answer("charge", charge_id="c1")
+    assert (story.entries(failed), story.entries(), story.token_count()) == ([], [], 1)
+
+
+def test_doubt_with_no_compensation_is_shown_but_not_listed_in_a_flow_that_completes():
+    story = Recovery(service("charge", **TOLERANT))
     story.start("charge")
     story.fail("charge", SILENCE)
     assert shown(story) == (True, [])
+
+
+def test_doubt_inside_a_pure_flow_step_is_not_listed():
+    story = Recovery(service("ask"), sub_flow("look", "ask", handling=Handling.PURE))
+    story.start("look")
+    story.fail("ask", SILENCE)
+    assert (story.state.status, story.entries()) == ("failed", [])
 
 
 def test_a_409_is_retried_only_after_an_attempt_that_the_service_may_be_working_on():

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from argyll.model.definitions.steps import Handling, Method, ValueType
 from argyll.model.errors import Conflict
 from tests.core.recovery import ATTEMPTED, SILENCE, TOLERANT, Recovery, charge, http
-from tests.core.story import ASYNC, SYNC, each, log_of, output, required, service, sub_flow
+from tests.core.story import ASYNC, SYNC, each, log_of, optional, output, required, service, sub_flow
 
 FINAL, PURE = {"handling": Handling.FINAL}, {"handling": Handling.PURE}
 KEPT, SHIP_IN_DOUBT = ("kept", "charge"), ("in_doubt", "ship")
@@ -106,13 +106,20 @@ def test_final_work_in_doubt_is_listed_with_what_it_was_built_on(inside):
     assert (story.undone, sorted(story.entries()), story.is_deactivated) == ([], [SHIP_IN_DOUBT, KEPT], True)
 
 
-@anywhere
+@pytest.mark.parametrize("is_in_child", [False, True])
 @pytest.mark.parametrize("action", ["undo", "undone"])
-def test_work_in_doubt_is_listed_once_a_person_has_kept_work_undone(inside, action):
-    story = shipping(ship(**FINAL), inside=inside)
-    story.answer("ship", parcel="p1")
+def test_a_completed_flow_lists_doubt_once_a_person_has_kept_work_undone(is_in_child, action):
+    story = Recovery(
+        charge(),
+        service("ship", ["charge_id"], predicate="false"),
+        sub_flow("order", "ship", ["amount"], [output("paid", rename="charge_id")]),
+        service("mail", ["paid" if is_in_child else "charge_id"], ["mailed"], **TOLERANT),
+        service("close", [optional("mailed", deadline=10_000)], predicate="false"),
+    )
+    story.start("close", amount=5)
+    story.answer("charge", charge_id="c1")
     story.fail("mail", SILENCE)
-    assert story.entries() == [KEPT]
+    assert (story.state.status, story.entries()) == ("completed", [KEPT])
     story.say(action)
     if action == "undo":
         story.answer("charge")
@@ -209,12 +216,52 @@ def test_final_work_with_unusable_outputs_has_still_been_done():
     assert (story.invoked, story.sent("mail")) == (["charge", "ship", "mail"], [{"parcel": 7}])
 
 
-def test_kept_work_folds_once_in_its_line():
-    story = shipped_but_not_mailed(log_of("charge_id"))
+watched = pytest.mark.parametrize(
+    ("inside", "name"),
+    [
+        ("", "charge_id"),
+        ("charge and ship", "charge_id"),
+        ("charge and ship", "paid"),
+        ("charge and ship, two deep", "debited"),
+        ("charge and ship, two deep", "paid"),
+    ],
+)
+
+
+@watched
+def test_kept_work_folds_once_in_its_line(inside, name):
+    story = shipped_but_not_mailed(log_of(name), inside=inside)
     assert story.log == ["c1"]
     story.try_again()
+    story.refuse("mail")
+    story.try_again()
     story.answer("mail")
-    assert story.log == ["c1"]
+    assert (story.log, story.entries()) == (["c1"], [])
+
+
+@watched
+@pytest.mark.parametrize("action", ["undo", "undone"])
+def test_a_feed_that_counts_work_which_a_person_has_undone_is_listed(inside, name, action):
+    story = shipped_but_not_mailed(log_of(name), inside=inside)
+    story.say(action)
+    if action == "undo":
+        story.answer("charge")
+    assert [kind for kind, _ in story.entries()] == ["not_folded"]
+    assert (story.say("stands").resolved, story.entries()) == (1, [])
+    story.try_again()
+    story.answer("charge", charge_id="c2")
+    story.answer("mail")
+    assert story.log == ["c1", "c2"]
+
+
+@pytest.mark.parametrize("inside", ["charge and ship", "charge and ship, two deep"])
+def test_a_parcel_folds_once_as_the_output_of_a_flow_step_that_runs_again(inside):
+    story = shipped_but_not_mailed(log_of("sent"), inside=inside)
+    story.say("undone")
+    story.try_again()
+    story.answer("charge", charge_id="c2")
+    story.answer("mail")
+    assert (story.state.status, story.log) == ("completed", ["p1"])
 
 
 @pytest.mark.parametrize("goal", ["ship", "send"])
@@ -240,30 +287,10 @@ def test_a_kept_step_whose_items_all_failed_folds_nothing(goal):
 def test_a_parcel_that_may_have_left_is_listed_by_the_time_that_its_flow_deactivates(inside):
     story = shipping(ship(), inside=inside)
     story.fail("ship", SILENCE)
-    assert story.entries() == []
     story.answer("charge")
     assert (story.entries(), story.is_deactivated) == ([SHIP_IN_DOUBT], True)
     types = [event.type for event in story._events[story.flow]]
     assert types.index("attention_needed") < types.index("flow_deactivated")
-
-
-@pytest.mark.parametrize("inside", ["charge and ship", "charge and ship, two deep"])
-def test_doubt_is_listed_by_deactivation_though_the_letter_about_undone_work_is_slow(inside, monkeypatch):
-    story = shipping(ship(**FINAL), inside=inside)
-    story.answer("ship", parcel="p1")
-    deliver, slow = story.message_for, ["undone/", "deactivated/"]
-
-    def unless_slow(flow_id, name):
-        return (
-            None if flow_id == story.flow and any(each in name for each in slow) else deliver(flow_id, name)
-        )
-
-    monkeypatch.setattr(story, "message_for", unless_slow)
-    story.fail("mail", SILENCE)
-    assert (story.say("undone").resolved, story.is_deactivated) == (1, False)
-    slow.pop()
-    story.work()
-    assert (story.entries(), story.is_deactivated) == ([("in_doubt", "mail")], True)
 
 
 @pytest.mark.parametrize("is_in_child", [False, True])
@@ -288,21 +315,23 @@ def test_doubt_that_a_retry_took_over_is_listed_once_the_kept_work_is_undone(is_
     assert ("in_doubt", "mail") in story.entries()
 
 
-def test_doubt_is_listed_once_a_person_has_undone_the_charge():
-    story = shipping(ship())
+def test_a_tolerated_child_lists_its_doubt_once_a_person_has_undone_the_charge():
+    story = Recovery(charge(), ship(), sub_flow("order", "ship", ["amount"], **TOLERANT))
+    story.start("order", amount=5)
+    story.answer("charge", charge_id="c1")
     story.fail("ship", SILENCE)
     story.fail("charge", http(403))
-    assert story.entries() == [("not_undone", "charge")]
+    assert (story.state.status, story.entries()) == ("completed", [("not_undone", "charge")])
     story.say("undone")
     assert story.entries() == [SHIP_IN_DOUBT]
 
 
 @anywhere
-def test_doubt_above_kept_work_is_not_listed(inside):
+def test_a_flow_that_fails_lists_its_doubt_though_nothing_is_undone(inside):
     story = shipping(ship(**FINAL), inside=inside)
     story.answer("ship", parcel="p1")
     story.fail("mail", SILENCE)
-    assert story.entries() == [KEPT]
+    assert sorted(story.entries()) == [("in_doubt", "mail"), KEPT]
 
 
 def test_standard_work_with_unusable_outputs_is_in_doubt_and_keeps_its_token():

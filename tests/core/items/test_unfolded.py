@@ -10,7 +10,8 @@ from argyll.model.definitions.feeds import Feed, OnChange
 from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
 from argyll.model.flows.views import FlowQuery
-from tests.core.story import SYNC, Story, code, each, service, sub_flow
+from tests.core.recovery import Recovery, charge, http
+from tests.core.story import SYNC, Story, code, each, log_of, output, service, sub_flow
 
 TOTAL = Feed("total", "Total", "0", ("n",), code("feed + n"))
 MENDED = replace(TOTAL, fold=code("feed + number(n)"))
@@ -138,3 +139,37 @@ def test_only_the_last_folding_of_a_change_counts(monkeypatch):
     story.start("sell")
     story.answer("sell", n=5)
     assert (value(story), listed(story), story.events("feed_fold_failed")) == (5, [], [])
+
+
+PAY = sub_flow("pay", "charge", ["amount"], [output("paid", rename="charge_id")])
+
+
+def not_refunded(name, *beside):
+    """The Feed watches the charge, or the flow Step around it."""
+    story = Recovery(charge(), PAY, service("send", [name]), service("slow"), log_of(name))
+    story.start("send", *beside, amount=5)
+    story.answer("charge", charge_id="c1")
+    story.refuse("send")
+    story.fail("charge", http(403))
+    return story
+
+
+@pytest.mark.parametrize(("name", "step_id"), [("charge_id", "charge"), ("paid", "pay")])
+@pytest.mark.parametrize("is_accepted", [False, True])
+def test_folded_work_that_a_retry_undoes_is_listed(name, step_id, is_accepted):
+    story = not_refunded(name)
+    if is_accepted:
+        story.say("stands")
+    story.try_again()
+    story.refuse("send")
+    story.answer("charge")
+    assert (story.log, story.entries()) == (["c1"], [("not_folded", step_id)])
+
+
+@pytest.mark.parametrize("beside", [(), ("slow",)], ids=["after it folds", "before it folds"])
+def test_a_flow_step_that_folds_is_listed_when_the_work_inside_it_is_undone(beside):
+    story = not_refunded("paid", *beside)
+    story.say("undone")
+    if beside:
+        story.answer("slow")
+    assert (story.log, story.entries()) == (["c1"], [("not_folded", "pay")])
