@@ -1,12 +1,12 @@
-"""What requests compete for besides the loop: a few threads, the interpreter, and memory for their bodies."""
+"""What requests compete for: the loop's turns, a few threads, the interpreter, and memory for bodies."""
 
 import asyncio
 import gc
 import time
-from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Hashable
+from collections import OrderedDict, deque
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from contextvars import copy_context
 from typing import Any, NoReturn, TypeVar
 
@@ -25,6 +25,8 @@ T = TypeVar("T")
 THREADS = {Lane.START: 16, Lane.REPORT: 16, Lane.OTHER: 16, Lane.FOLLOW: 4, Lane.HEALTH: 2}
 BEHIND_SECONDS = 2  # once a start has waited this long, those that come after it are refused
 _REFUSAL_SECONDS = 1
+_STARTS_IN_A_TURN = 4
+_HELD_SECONDS = 0.01
 _LONGEST_WAIT_SECONDS = 20  # platforms' routers cut a silent request at 30
 _LARGE_AT_A_TIME = 2  # parsed JSON can take 25 times the memory of its text
 _BUDGET_BYTES = 64 * MIB
@@ -43,6 +45,62 @@ async def refuse_start() -> NoReturn:
     """After a pause, or clients that ask again at once would keep the loop busy with refusing them."""
     await asyncio.sleep(_REFUSAL_SECONDS)
     raise Busy("starts")
+
+
+class Precedence:
+    """Lets in a few starts in each turn of the loop, so that other requests never wait behind many.
+
+    A report runs on a thread, which a busy loop keeps from the interpreter after each of its queries. So
+    while one is under way, the next few starts are held until it ends, though only for a moment.
+    """
+
+    def __init__(self) -> None:
+        self._waiting: deque[tuple[float, asyncio.Future[None]]] = deque()
+        self._room = _STARTS_IN_A_TURN
+        self._reports = 0
+        self._is_turn_coming = False
+        self._hold: asyncio.TimerHandle | None = None
+
+    async def let_start_in(self) -> None:
+        if self._room:
+            self._room -= 1
+            self._ask_for_turn()
+            return
+        if self._waiting and time.monotonic() - self._waiting[0][0] > BEHIND_SECONDS:
+            await refuse_start()
+        self._waiting.append((time.monotonic(), place := asyncio.get_running_loop().create_future()))
+        await place
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        self._reports += 1
+        try:
+            yield
+        finally:
+            self._reports -= 1
+            if self._hold and not self._reports:
+                self._hold.cancel()
+                self._hold, self._is_turn_coming = None, False
+                self._ask_for_turn()
+
+    def _ask_for_turn(self) -> None:
+        if not self._is_turn_coming:
+            self._is_turn_coming = True
+            asyncio.get_running_loop().call_soon(self._hold_or_turn)
+
+    def _hold_or_turn(self) -> None:
+        if self._reports:
+            self._hold = asyncio.get_running_loop().call_later(_HELD_SECONDS, self._turn)
+        else:
+            self._turn()
+
+    def _turn(self) -> None:
+        self._room, self._hold, self._is_turn_coming = _STARTS_IN_A_TURN, None, False
+        while self._room and self._waiting:
+            if not (place := self._waiting.popleft()[1]).cancelled():
+                place.set_result(None)
+                self._room -= 1
+                self._ask_for_turn()
 
 
 class _Queue:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from typing import TypeVar, cast
 from urllib.parse import unquote_to_bytes
@@ -30,7 +30,7 @@ from web import sockets
 from web.app import App, WebRequest
 from web.batches import Batches
 from web.connections import SILENCE_SECONDS, Connection
-from web.lanes import BEHIND_SECONDS, Budget, Threads, refuse_start
+from web.lanes import BEHIND_SECONDS, Budget, Precedence, Threads, refuse_start
 from web.subscriptions import Recent
 
 log = logging.getLogger(__name__)
@@ -54,6 +54,7 @@ class Serving:
     def __init__(self, app: App, connections: int) -> None:
         self.app = app
         self.threads = {lane: Threads(lane) for lane in Lane}
+        self.precedence = Precedence()
         self.budget = Budget(app.engine.policy.limits)
         self.starts = Batches(self._write)
         self.loads = Batches(app.engine.reading.load_for_outcomes)
@@ -142,8 +143,14 @@ class _LoopRequest(WebRequest):
         self._visit = visit
         self._serving = visit.serving
 
+    async def enter(self, lane: Lane) -> None:
+        await super().enter(lane)
+        if lane is Lane.START:
+            await self._serving.precedence.let_start_in()
+
     async def run(self, work: Callable[[], T], kind: Hashable = None) -> T:
-        return await self._serving.threads[self.lane].run(work, kind)
+        with self._serving.precedence.reporting() if self.lane is Lane.REPORT else nullcontext():
+            return await self._serving.threads[self.lane].run(work, kind)
 
     async def read_once(self, key: Hashable, read: Callable[[], T]) -> T:
         lane = self.lane if self.lane is Lane.HEALTH else Lane.FOLLOW

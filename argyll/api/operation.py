@@ -60,7 +60,8 @@ class Operation:
         """Checks the caller, reads the query and body, runs the use case, and writes. Raises a Refusal."""
         if self.role:
             request.insist_on_role(self.role)
-        request.lane, request.parts, request.query = self.lane, parts, self._query_of(request)
+        await request.enter(self.lane)
+        request.parts, request.query = parts, self._query_of(request)
         body = await request.read_body() if self.body else b""
         if not self._is_async:
             return await request.run(partial(self._serve_in_one_go, request, body))

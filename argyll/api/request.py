@@ -36,7 +36,7 @@ class Lane(Enum):
     """Requests of one lane compete for its threads, and never for another's."""
 
     START = auto()  # they add work, and are the first to be refused
-    REPORT = auto()  # they end work, or report on it
+    REPORT = auto()  # they end work, or report on it. Starts give way to what they `run`
     HEALTH = auto()
     FOLLOW = auto()  # the reads for sockets, and for requests that wait
     OTHER = auto()
@@ -87,6 +87,10 @@ class Request(ABC):
     def insist_on_role(self, needed: AccessRole) -> None:
         if (role := self.role()) < needed:
             raise Forbidden(f"this needs the role {needed.name.lower()}; the token's is {role.name.lower()}")
+
+    async def enter(self, lane: Lane) -> None:
+        """Waits for its turn in the lane. Raises Unavailable."""
+        self.lane = lane
 
     async def run(self, work: Callable[[], T], kind: Hashable = None) -> T:
         """Does what may take long. Work of one `kind` may all be slow for the same reason."""
