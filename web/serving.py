@@ -17,11 +17,11 @@ from werkzeug import Response
 
 from argyll.api.request import AwaitOutcome, Lane
 from argyll.engine.live import Watch
-from argyll.engine.transitions import Job
+from argyll.engine.transitions import Job, Transitions
 from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
-from argyll.model.errors import Invalid, Outage, Refusal, Stale, TooLarge, Unavailable
+from argyll.model.errors import Invalid, Outage, Refusal, TooLarge, Unavailable
 from argyll.model.events import Aggregate, flow_key
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
@@ -56,9 +56,9 @@ class Serving:
         self.threads = {lane: Threads(lane) for lane in Lane}
         self.precedence = Precedence()
         self.budget = Budget(app.engine.policy.limits)
-        self.starts = Batches(self._write)
+        # Apart, since those with exclusive keys may have to wait for a lock.
+        self.plain_starts, self.keyed_starts = (_Starts(app.engine.transitions) for _ in range(2))
         self.loads = Batches(app.engine.reading.load_for_outcomes)
-        self.committing: dict[bytes, float] = {}  # the starts that the loop has decided, and since when
         self.recent = Recent(app.engine.reading, self.threads[Lane.FOLLOW])
         self.waiters: dict[Watch, Connection] = {}
         self.most_waiters = connections * 7 // 10  # with the sockets, that leaves a fifth for other requests
@@ -76,8 +76,28 @@ class Serving:
         for threads in self.threads.values():
             threads.close()
 
+
+class _Starts:
+    """Those that the loop has decided, on their way to a commit that they share."""
+
+    def __init__(self, transitions: Transitions) -> None:
+        self.since: dict[bytes, float] = {}  # by Flow
+        self._transitions = transitions
+        self._batches = Batches(self._write)
+
+    @property
+    def are_behind(self) -> bool:
+        return bool(self.since) and time.monotonic() - next(iter(self.since.values())) > BEHIND_SECONDS
+
+    async def write(self, job: Job) -> None:
+        self.since[job.flow] = time.monotonic()
+        try:
+            await self._batches.add(job)
+        finally:
+            del self.since[job.flow]
+
     def _write(self, jobs: list[Job]) -> None:
-        self.app.engine.transitions.write(jobs)
+        self._transitions.write(jobs)
         if all(isinstance(job.error, Outage) for job in jobs):
             raise Outage(str(jobs[0].error))
 
@@ -183,19 +203,16 @@ class _LoopRequest(WebRequest):
     async def start(
         self, flow_id: str, wanted: FlowRequest, caller: TraceContext | None
     ) -> FlowStatus | None:
-        flows, committing = self.engine.flows, self._serving.committing
-        if (now := time.monotonic()) - next(iter(committing.values()), now) > BEHIND_SECONDS:
+        flows, serving = self.engine.flows, self._serving
+        starts = serving.keyed_starts if wanted.exclusive else serving.plain_starts
+        if starts.are_behind:
             await refuse_start()
         job = flows.decide_at_once(flow_id, wanted, caller) if self.is_small else None
-        if not job or job.flow in committing:  # one statement can't write a Flow twice
+        if not job or job.flow in starts.since:  # one statement can't write a Flow twice
             return await super().start(flow_id, wanted, caller)
-        committing[job.flow] = now
-        try:
-            await self._serving.starts.add(job)
-        finally:
-            del committing[job.flow]
-        with suppress(Stale):
-            return flows.status_of(job)
+        await starts.write(job)
+        if status := flows.status_of(job):
+            return status
         return await self.run(partial(flows.start_with_care, flow_id, wanted, caller), wanted.goals)
 
     @contextmanager

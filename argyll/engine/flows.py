@@ -1,4 +1,8 @@
-"""Starting and cancelling Flows, and callbacks. Each returns only once its change is committed."""
+"""Starting and cancelling Flows, and callbacks. Each returns only once its change is committed.
+
+Every start has a first try, which asks the store nothing before its commit: alone, in a batch, or on web's
+loop. If that is refused or not written, `start_with_care` has the last word.
+"""
 
 import secrets
 import time
@@ -17,12 +21,12 @@ from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine import transitions
 from argyll.engine.catalog import CatalogService
-from argyll.engine.commit.committer import PLAIN, Group
+from argyll.engine.commit.committer import KEYED, PLAIN, Group
 from argyll.engine.connections import secrets_of
 from argyll.engine.plans import Plans
 from argyll.engine.reading import unknown_flow
 from argyll.engine.tracing import Tracing
-from argyll.engine.transitions import Job, NoSuchFlow, Transitions
+from argyll.engine.transitions import Job, NoSuchFlow, Opened, Transitions
 from argyll.engine.world import Hurry
 from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import Action, SensitiveInCall, TraceContext
@@ -93,9 +97,8 @@ class Flows:
         self, flow_id: str, request: FlowRequest, caller: TraceContext | None = None
     ) -> FlowStatus | None:
         """The status that the Flow has once it has begun, or None if this start is a repeat."""
-        # Assuming a current catalog and a new id saves two queries. The commit checks both.
         with suppress(Invalid, NotFound):
-            if status := self._create(self._job(flow_id, request, self._catalog.cached(), caller)):
+            if (job := self._first_try(flow_id, request, caller)) and (status := self._create(job)):
                 return status
         return self.start_with_care(flow_id, request, caller)
 
@@ -118,26 +121,24 @@ class Flows:
         return None
 
     def decide_at_once(self, flow_id: str, request: FlowRequest, caller: TraceContext | None) -> Job | None:
-        """For an event loop: a start that can be written with any others, or None if it needs more."""
-        if request.exclusive:
-            return None
-        with suppress(TooSlow, Invalid, NotFound), at_once():
-            job = self._job(flow_id, request, self._catalog.cached(), caller)
-            self._transitions.load([job])
-            if job.opened and _begins_quickly(job.opened.flow.graph):
+        """For an event loop: a start that can share a commit, or None if it needs more."""
+        with suppress(TooSlow), at_once():
+            if job := self._first_try(flow_id, request, caller):
+                self._transitions.load([job])
+            if job and job.opened and _begins_quickly(job.opened.flow.graph):
                 self._transitions.decide(job, _NO_SCRIPTS)
-                if job.decision and job.decision.change and Group.of(job.decision.change) == PLAIN:
+                if job.change and Group.of(job.change) == (KEYED if request.exclusive else PLAIN):
                     return job
         return None
 
-    def status_of(self, job: Job) -> FlowStatus:
-        """Of a start that has been written, or else raises why not. After Stale, use `start_with_care`."""
+    def status_of(self, job: Job) -> FlowStatus | None:
+        """Of a first try that has been through `write`. After None, use `start_with_care`."""
         self._transitions.settle(job)
-        if error := job.error:
-            job.error = None  # its traceback refers to the job
+        error, job.error = job.error, None  # its traceback refers to the job
+        if error and not isinstance(error, Stale | Invalid | NotFound):
             raise error
         assert job.start
-        return job.start.new.head.status
+        return None if error else job.start.new.head.status
 
     def start_many(
         self, starts: Sequence[Start | Refusal], caller: TraceContext | None, key: str | None = None
@@ -162,38 +163,31 @@ class Flows:
     ) -> Iterator[tuple[int, str | Refusal]]:
         jobs: dict[int, Job] = {}
         for place, flow_id, request in starts:
-            if time.monotonic() > deadline:
-                break
             try:
-                jobs[place] = job = self._job(flow_id, request, self._catalog.cached(), caller)
+                if time.monotonic() < deadline and (job := self._first_try(flow_id, request, caller)):
+                    jobs[place] = job
+                    self._transitions.load([job])
+                    self._transitions.decide(job)
             except Outage:
                 return
-            except Refusal:  # which may rest on an old catalog
-                continue
-            self._transitions.load([job])
-            self._transitions.decide(job)
         for together in self._transitions.by_group(list(jobs.values())).values():
             self._transitions.write(together)
         for place, flow_id, request in starts:
             try:
-                if place in jobs:
-                    with suppress(Stale, Invalid, NotFound):
-                        self.status_of(jobs[place])
-                        yield place, flow_id
-                        continue
-                if time.monotonic() < deadline:
+                if place in jobs and self.status_of(jobs[place]):
+                    yield place, flow_id
+                elif time.monotonic() < deadline:
                     self.start_with_care(flow_id, request, caller)
                     yield place, flow_id
             except Refusal as refusal:
-                deadline = (
-                    0 if isinstance(refusal, Outage) else deadline
-                )  # each would wait for Postgres in turn
+                if isinstance(refusal, Outage):
+                    deadline = 0  # or each would wait for Postgres in turn
                 yield place, refusal.with_traceback(None)
 
     def addressee(
         self, flow_id: str, step_id: str, token: str, signature: str | None, is_signed: bool
-    ) -> Graph:
-        """The plan of a callback's Flow. It refuses a wrong signature, for which it needs no body."""
+    ) -> Opened:
+        """A callback's Flow. It refuses a wrong signature, for which it needs no body."""
         if not (stored := self._store.load_flow(flow_key(flow_id))):
             raise Invalid(str(unknown_flow(flow_id)))
         flow = self._plans.open(stored)
@@ -203,14 +197,14 @@ class Flows:
                     "the signature is missing or wrong: post to the webhook URL exactly as it was given"
                 )
             raise Invalid(f"step {step_id!r} has no work item with the token {token!r}")
-        return flow.graph
+        return Opened(stored, flow)
 
     def callback(
-        self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted, graph: Graph
+        self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted, to: Opened
     ) -> None:
-        """`graph` is from `addressee`. Raises Invalid for a callback that names nothing that awaits it."""
+        """`to` is from `addressee`. Raises Invalid for a callback that names nothing that awaits it."""
         # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
-        steps = (graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
+        steps = (to.flow.graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         sensitive = self._sensitive_in(flow_id, token) if posted.problem else None
         redactor = Redactor(secrets_of(self._store, steps), posted.signature, sensitive)
         result = Progress(posted.within) if posted.progress else posted.result(redactor)
@@ -218,7 +212,7 @@ class Flows:
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
         )
         try:
-            self._apply(flow_id, message)
+            self._apply(flow_id, message, None if to.stored.reserved_until else to)
         except NotFound as error:
             raise Invalid(str(error)) from None
 
@@ -228,11 +222,20 @@ class Flows:
     def record_reveal(self, flow_id: str) -> None:
         self._apply(flow_id, Reveal())
 
-    def _apply(self, flow_id: str, message: Message) -> Effects:
+    def _apply(self, flow_id: str, message: Message, kept: Opened | None = None) -> Effects:
         try:
-            return self._transitions.apply(flow_key(flow_id), message)
+            return self._transitions.finish(Job(flow_key(flow_id), [message], kept=kept))
         except NoSuchFlow:
             raise unknown_flow(flow_id) from None
+
+    def _first_try(self, flow_id: str, request: FlowRequest, caller: TraceContext | None) -> Job | None:
+        """Assuming a current catalog and a new id saves two queries. The commit checks both."""
+        try:
+            return self._job(flow_id, request, self._catalog.cached(), caller)
+        except Outage:
+            raise
+        except Refusal:  # which may rest on an old catalog
+            return None
 
     def _job(self, flow_id: str, request: FlowRequest, catalog: Catalog, caller: TraceContext | None) -> Job:
         plan = self._plans.to_start(request, catalog)

@@ -4,13 +4,14 @@ import logging
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
 from argyll.core.items import pairing
 from argyll.engine.reading import Reading
-from argyll.engine.transitions import NoSuchFlow, Transitions
+from argyll.engine.transitions import Job, NoSuchFlow, Transitions
+from argyll.engine.world import NOTHING_KNOWN, Known
 from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, DueKind, DueTime
@@ -18,6 +19,7 @@ from argyll.model.flows.messages import Delivery, Late, Letter, Pair
 from argyll.model.values.digests import digest
 from argyll.model.waiting.signals import (
     LATE_FOR,
+    Address,
     KeptSignal,
     OpenWait,
     Pending,
@@ -47,11 +49,12 @@ class Signals:
         signal_id = request.id or str(uuid.uuid4())
         if request.written_key:
             request = self._addressed(request, request.written_key)
-        row = self._store.signals.accept(signal_id, request, pairing.types_of(request.content.values), _route)
+        known, types = Known({}, {}, {signal_id: request.content}), pairing.types_of(request.content.values)
+        row = self._store.signals.accept(signal_id, request, types, partial(_route, known.pending))
         if request.token:
             self._answer(signal_id, request, row)
         elif row:
-            self._deliver(row)
+            self._deliver(row, known)
         return signal_id
 
     def _addressed(self, request: SignalRequest, written_key: str) -> SignalRequest:
@@ -77,10 +80,10 @@ class Signals:
         if not (fate := self._store.signals.fate(signal_id)) or fate.status is not SignalStatus.USED:
             raise _not_open(request.token)
 
-    def _deliver(self, row: DueRow) -> None:
+    def _deliver(self, row: DueRow, known: Known = NOTHING_KNOWN) -> None:
         assert row.letter
         try:
-            self._transitions.apply(row.flow, Delivery(row.key, row.letter))
+            self._transitions.finish(Job(row.flow, [Delivery(row.key, row.letter)], known=known))
         except Exception as error:  # the letter is committed all the same
             log.warning("a letter about a signal is left for the sweep to deliver: %r", error)
 
@@ -119,12 +122,24 @@ class Signals:
         return WaitPage(views, found[query.limit - 1][0] if len(found) > query.limit else None)
 
 
-def _route(new: KeptSignal, pending: Pending, last_failed: Callable[[int], WaitRef | None]) -> Routing:
-    """Raises Invalid if it fits none of the items that wait for it, and Conflict if none has its `token`."""
+def _route(
+    seen: dict[Address, Pending],
+    new: KeptSignal,
+    pending: Pending,
+    last_failed: Callable[[int], WaitRef | None],
+) -> Routing:
+    """Raises Invalid if it fits none of the items that wait for it, and Conflict if none has its `token`.
+
+    If the first wait simply takes it, that pair is put in `seen`, and the delivery need not look again. Its
+    commit fails if the signal has gone meanwhile, and a wait that has closed writes itself another letter.
+    """
     refusal = last = None
-    for last, taken, refused in pairing.pair_off(pending):
+    for place, (last, taken, refused) in enumerate(pairing.pair_off(pending)):
         if taken and taken.id == new.id:
-            return Routing(None if new.token else last.ref, _offer(last, new.id, new.accepted_at))
+            meant_for = None if new.token else last.ref
+            if not (place or refused):
+                seen[last.address] = Pending([new._replace(meant_for=meant_for)], [last])
+            return Routing(meant_for, _offer(last, new.id, new.accepted_at))
         for signal, problem in refused:
             if signal.id == new.id and not refusal:
                 refusal = f"values: {problem}, for step {last.step_id!r} of flow {last.flow_id!r}"

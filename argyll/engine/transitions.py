@@ -4,7 +4,7 @@ A job is what one Flow has to decide. Each try of some jobs has four steps, whic
 
 | Step     | Does                                            | Waits for                                  |
 | -------- | ----------------------------------------------- | ------------------------------------------ |
-| `load`   | Opens the Flows, and reads their letters        | One query for the Flows, one for letters   |
+| `load`   | Opens the Flows, and reads their letters        | A few queries, however many jobs there are |
 | `decide` | Runs the rules for one job                      | Only what a rule asks of the World         |
 | `write`  | Commits the jobs of one group                   | One statement, or a transaction with folds |
 | `settle` | Says whether a job is over, or must go again    | Nothing                                    |
@@ -20,6 +20,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from argyll.core.advance import advance
+from argyll.core.flows.exclusive import is_queued
+from argyll.core.kinds.wait import address_in
 from argyll.core.retry import taking_over
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import masked_forms
@@ -29,7 +31,7 @@ from argyll.engine.commit.committer import Committer, Group
 from argyll.engine.commit.failed_folds import FailedFolds
 from argyll.engine.holds.queues import Claim
 from argyll.engine.plans import Plans
-from argyll.engine.world import EngineWorld, Hurry
+from argyll.engine.world import NOTHING_KNOWN, EngineWorld, Hurry, Known
 from argyll.loops import TooSlow
 from argyll.model.definitions.scripts import Evaluate
 from argyll.model.errors import Outage, Stale, Unavailable
@@ -37,7 +39,8 @@ from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, DueKind, Hint
 from argyll.model.flows.effects import Attempt, Effects, NewFlow
 from argyll.model.flows.holds import Place
-from argyll.model.flows.messages import Delivery, Due, Letter, Message, Renew, TakeOver
+from argyll.model.flows.messages import Delivery, Due, Letter, Message, Pair, Renew, TakeOver
+from argyll.model.waiting.signals import Address, Pending
 from argyll.store.changes import Change, Staged
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
@@ -76,11 +79,12 @@ class Job:
     hints: dict[DueKey, Hint] = field(default_factory=dict)  # the sweep would bring these again
     claim: Claim | None = None  # without one, it begins no attempt
     start: Start | None = None  # if the Flow is not stored yet
-    kept: Opened | None = None  # the Flow as this process last committed it, which may be out of date
+    kept: Opened | None = None  # the Flow as this process last saw it, which may be out of date
 
     # The try under way
     opened: Opened | None = None
     due: list[Message] = field(default_factory=list)  # what the hints come to
+    known: Known = NOTHING_KNOWN
     decision: Decision | None = None
     error: Exception | None = None
 
@@ -128,7 +132,7 @@ class Transitions:
     def finish(self, job: Job) -> Effects:
         """Returns the effects once they are committed. Threads that do this share their commits."""
         with self._locks.interest(job.flow) as entry, entry.lock:  # or they would only make each other lose
-            job.kept, entry.kept = None if job.start else entry.kept, None
+            job.kept, entry.kept = None if job.start else entry.kept or job.kept, None
             while True:
                 self.load([job])
                 self.decide(job)
@@ -162,6 +166,8 @@ class Transitions:
             letters = self._letters_together(jobs)
             for job in jobs:
                 self._open(job, found, letters)
+            if len(jobs) > 1:
+                self._read_ahead(jobs)
         except Outage as outage:  # each of the others would wait for Postgres in turn
             for job in jobs:
                 job.error = outage
@@ -208,7 +214,7 @@ class Transitions:
         Otherwise it is committed, and the caller must make its attempts. Or it has an error, and the caller
         may try it again: after an Outage, that finds out whether it was committed.
         """
-        job.kept = None
+        job.kept, job.known = None, NOTHING_KNOWN
         attempts = job.decision.effects.attempts if job.decision else []
         if job.decision and not job.error:
             job.end(attempts)
@@ -244,6 +250,28 @@ class Transitions:
         except Exception:
             return None
 
+    def _read_ahead(self, jobs: Sequence[Job]) -> None:
+        """Asks once for what the rules would ask for each Flow. If that fails, they do."""
+        keys: list[str] = []
+        addresses: list[Address] = []
+        try:
+            for job in jobs:
+                if job.due and job.opened:
+                    flow = job.opened.flow
+                    keys += flow.exclusive_keys() if is_queued(flow.head) else ()
+                    letters = (each.letter for each in job.due if isinstance(each, Delivery))
+                    addresses += (address_in(flow, each) for each in letters if isinstance(each, Pair))
+            if keys or addresses:
+                firsts = self._store.first_in_queues(keys) if keys else {}
+                quiet = self._store.signals.without_signals(addresses) if addresses else ()
+                known = Known(firsts, dict.fromkeys(quiet, Pending((), ())), {})
+                for job in jobs:
+                    job.known = known
+        except Outage:
+            raise
+        except Exception:
+            return
+
     def _open(self, job: Job, found: dict[bytes, StoredFlow] | None, letters: _Letters | None) -> None:
         try:
             job.opened = job.kept or self._opened(job, found)
@@ -275,6 +303,7 @@ class Transitions:
         if claim:
             messages += [Due(DueKey.work(token)) for token in claim.in_doubt]
         world = self._world(claim)
+        world.known = job.known
         if hurry:
             world.hurry(hurry)
         t = Transition(flow, world, claim.id if claim else None, claim.most if claim else 0)

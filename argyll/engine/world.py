@@ -32,7 +32,20 @@ class Hurry(NamedTuple):
     seconds: float
 
 
+class Known(NamedTuple):
+    """What has just been read, so that the rules of one try need not ask the store again."""
+
+    firsts: dict[str, str]  # in the queues of exclusive keys
+    pending: dict[Address, Pending]  # without the waits that no signal is for
+    contents: dict[str, Content]  # by the signal's id
+
+
+NOTHING_KNOWN = Known({}, {}, {})
+
+
 class EngineWorld:
+    known = NOTHING_KNOWN
+
     def __init__(
         self,
         store: Store,
@@ -84,15 +97,17 @@ class EngineWorld:
         return self._pauses.is_paused(step_id)
 
     def pending(self, address: Address) -> Pending:
-        return self._store.signals.pending(address)
+        return self.known.pending.get(address) or self._store.signals.pending(address)
 
     def signal_content(self, signal_id: str) -> Content:
-        return self._store.signals.content(signal_id)
+        return self.known.contents.get(signal_id) or self._store.signals.content(signal_id)
 
     def signal_status(self, signal_id: str) -> SignalStatus | None:
         return fate.status if (fate := self._store.signals.fate(signal_id)) else None
 
     def first_in_queues(self, keys: tuple[str, ...]) -> dict[str, str]:
+        if all(key in self.known.firsts for key in keys):
+            return {key: self.known.firsts[key] for key in keys}
         return self._store.first_in_queues(keys)
 
     def peek(self, flow_id: str) -> Flow | None:

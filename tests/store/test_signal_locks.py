@@ -21,6 +21,7 @@ def test_those_who_wait_for_a_signals_lock_leave_the_connections_to_others(datab
             waiting = [pool.submit(send, str(number)) for number in range(6)]
             waiting += [pool.submit(signals.pending, HERE) for _ in range(6)]
             assert not wait(waiting, timeout=0.2).done
+            assert signals.without_signals([HERE, Address("paid", "18")]) == {Address("paid", "18")}
             send("elsewhere", Address("paid", "18"))
             assert not any(each.done() for each in waiting)
         for each in waiting:

@@ -101,6 +101,10 @@ def _check_key(flow: Flow, item: Item, block: WaitFor) -> None:
             raise Invalid(problem)
 
 
+def address_in(flow: Flow, letter: Pair) -> Address:
+    return _address(flow, flow.item(letter.token), letter.key)
+
+
 def pair(t: Transition, letter: Pair) -> None:
     item = t.flow.item(letter.token)
     if item.signal:

@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import NamedTuple, Protocol, TypeAlias
 
 from argyll import loops
@@ -22,6 +22,7 @@ from argyll.store.interface import Store
 log = logging.getLogger(__name__)
 
 _FOLDING_SECONDS = 0.5
+_KEYS_SECONDS = 10
 
 Batch: TypeAlias = list[Ticket[Change]]
 
@@ -86,12 +87,17 @@ class Group(NamedTuple):
             feeds,
             may_lose_race=bool(effects.slots_taken or effects.signals_used),
             goes_alone=is_large or KeyMove.JOIN_IF_FREE in moves,
-            has_keys=bool(moves - {KeyMove.TAKE}),
+            has_keys=_has_keys(change),
             is_slow=is_large or has_lua or len(effects.contributions) > _MANY_FOLDS,
         )
 
 
 PLAIN = Group()
+KEYED = Group(has_keys=True)
+
+
+def _has_keys(change: Change) -> bool:
+    return any(each.move is not KeyMove.TAKE for each in change.effects.exclusive.values())
 
 
 def feeds_of(changes: Iterable[Change]) -> tuple[FeedAddress, ...]:
@@ -115,9 +121,10 @@ class Committer:
         self._evaluate = evaluate
         self._limits = limits
         self._listener = listener
-        self._batches: Batches[tuple[FeedAddress, ...], Change] = Batches(lambda _, batch: self._write(batch))
+        self._batches: Batches[Hashable, Change] = Batches(lambda _, batch: self._write(batch))
         self._feed_locks: KeyedLocks[None] = KeyedLocks()
         self._folding = threading.Semaphore(folds_at_once)
+        self._at_keys = threading.Semaphore(max(folds_at_once - 1, 1))
 
     def commit(
         self, changes: Sequence[Change], shared: bool, quickly: Evaluate | None
@@ -132,8 +139,9 @@ class Committer:
         while waiting:
             batch = waiting[:1] if group.goes_alone else waiting
             try:
-                if shared and not (group.goes_alone or group.may_lose_race):
-                    self._batches.submit(feeds_of([waiting[0].item]), waiting[0])
+                if shared and not group.goes_alone:
+                    queue = feeds_of([waiting[0].item]), group.may_lose_race, group.has_keys
+                    self._batches.submit(queue, waiting[0])
                 else:
                     self._write(batch, quickly)
             except Exception as error:
@@ -157,7 +165,8 @@ class Committer:
     def _write(self, batch: Batch, quickly: Evaluate | None = None) -> None:
         try:
             if not (feeds := feeds_of(ticket.item for ticket in batch)):
-                won = self._store.write([ticket.item for ticket in batch])
+                with self._turn_at_keys() if _has_keys(batch[0].item) else nullcontext():
+                    won = self._store.write([ticket.item for ticket in batch])
                 for ticket in batch:
                     ticket.finish(None if ticket.item.flow.key in won else Stale())
             elif quickly:
@@ -187,6 +196,16 @@ class Committer:
             with self._folding:
                 yield
 
+    @contextmanager
+    def _turn_at_keys(self) -> Iterator[None]:
+        """Commits that may wait for the lock of an exclusive key must not take what slow folds leave."""
+        if not (self._at_keys.acquire(False) or loops.off_loop(self._at_keys.acquire, True, _KEYS_SECONDS)):
+            raise Outage("too many commits wait for exclusive keys; try again")
+        try:
+            yield
+        finally:
+            self._at_keys.release()
+
     def _write_with_folds(self, feeds: tuple[FeedAddress, ...], batch: Batch, evaluate: Evaluate) -> None:
         longest = max(len(ticket.item.effects.contributions) for ticket in batch) * self._limits.script_ms
         with self._store.lock_feeds(feeds, idle_ms=min(5000 + 4 * longest, _LONGEST_IDLE_MS)) as locked:
@@ -207,11 +226,13 @@ class Committer:
             for ticket in losers:
                 ticket.finish(Stale())
             return
-        self._listener.announce(
-            [
-                Notice(state.address.aggregate, state.next_sequence - len(events), state.next_sequence)
-                for state, events in folding.feeds
-            ]
-        )
         for ticket in folded:
             ticket.finish()
+        notices = [
+            Notice(state.address.aggregate, state.next_sequence - len(events), state.next_sequence)
+            for state, events in folding.feeds
+        ]
+        try:
+            self._listener.announce(notices)
+        except Exception:  # the commit stands, as in `_written`
+            log.exception("folds were committed, but others could not be told")

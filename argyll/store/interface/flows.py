@@ -76,6 +76,9 @@ class SignalStore(Protocol):
     def pending(self, address: Address) -> Pending:
         """First waits for any `accept` at that address to end."""
 
+    def without_signals(self, addresses: Collection[Address]) -> set[Address]:
+        """Those where no signal is kept, and no `accept` is under way."""
+
     def content(self, signal_id: str) -> Content: ...
 
     def find(self, signal_id: str) -> SignalView | None: ...

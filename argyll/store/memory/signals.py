@@ -1,7 +1,7 @@
 """Signals and open waits, for the store in memory."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -74,6 +74,9 @@ class MemorySignals:
     def pending(self, address: Address) -> Pending:
         waits = [wait for _, wait in self.open_waits.values() if wait.address == address]
         return Pending([each.kept for each in self._kept() if each.request.address == address], waits)
+
+    def without_signals(self, addresses: Collection[Address]) -> set[Address]:
+        return set(addresses) - {each.request.address for each in self._kept()}
 
     def content(self, signal_id: str) -> Content:
         return self._signals[signal_id].request.content

@@ -21,7 +21,11 @@ _LOCKS = 1024
 _LOCK_CLASS = 0x6B657973  # "keys"
 
 # The transaction's id is what `end_stalled_sessions` knows a frozen holder of these locks by.
-_LOCK = "SELECT txid_current(), pg_advisory_xact_lock(%s, number) FROM unnest(%s::integer[]) AS number"
+_LOCK = (
+    "SELECT txid_current(), pg_advisory_xact_lock(%s, number) FROM unnest((SELECT %b::integer[])) AS number"
+)
+# The subquery hides how many keys there are. Otherwise Postgres plans anew whenever they are few.
+_WANTED = "unnest((SELECT %b::text[])) AS wanted"
 _FIRST = "SELECT * FROM exclusive WHERE key_digest = wanted ORDER BY position LIMIT 1"
 
 # The name is new each time, or reading an earlier letter could delete this one unread.
@@ -29,7 +33,7 @@ _FIRST = "SELECT * FROM exclusive WHERE key_digest = wanted ORDER BY position LI
 _WAKE = f"""
     INSERT INTO due (flow, name, at, sweep_at, pooled, letter)
     SELECT DISTINCT flow, 'letter/turn/' || txid_current(), %s::bigint, %s::bigint, false, %s
-    FROM unnest(%s::text[]) AS wanted, LATERAL ({_FIRST}) AS first WHERE NOT held
+    FROM {_WANTED}, LATERAL ({_FIRST}) AS first WHERE NOT held
     RETURNING flow, name, at, pooled, step, rank
 """
 
@@ -42,7 +46,7 @@ def key_digest(key: str) -> str:
 def firsts(database: Database, keys: Collection[str]) -> dict[str, str]:
     digests = {key_digest(key): key for key in keys}
     rows = database.rows(
-        f"SELECT wanted, flow_id FROM unnest(%s::text[]) AS wanted, LATERAL ({_FIRST}) AS first",
+        f"SELECT wanted, flow_id FROM {_WANTED}, LATERAL ({_FIRST}) AS first",
         [list(digests)],
     )
     return {digests[wanted]: flow_id for wanted, flow_id in rows}

@@ -3,13 +3,11 @@
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
-
-from psycopg import Cursor
 
 from argyll import loops
 from argyll.model.errors import Outage
@@ -33,9 +31,9 @@ from argyll.store.changes import DueRow
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.flows import Choose
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import Connection, Database, Params
 
-_Read: TypeAlias = Callable[[str, list[Any]], list[Any]]
+_Read: TypeAlias = Callable[[str, Params], list[Any]]
 
 ERASED = ""  # the fingerprint of a signal whose values are gone. Whatever repeats its id is a repeat.
 
@@ -43,18 +41,41 @@ _ROWS_AT_A_TIME = 50
 _BATCH = 1000
 _PATIENCE_SECONDS = 10
 _BUSY = "too many signals are being sent with this name and key; try again"
-_KEPT = """
-    SELECT position, id, accepted_at, expires_at, types, token, meant_for FROM signal
-    WHERE status = 'kept' AND name = %s AND key_digest = %s AND position > %s ORDER BY position LIMIT %s
+
+# Each of these is a page of rows as one value, so that one statement can read both.
+_KEPT = f"""to_json(ARRAY(
+    SELECT json_build_array(position, id, accepted_at, expires_at, types, token, meant_for) FROM signal
+    WHERE status = 'kept' AND name = %(name)s AND key_digest = %(key)s AND position > %(after)s::bigint
+    ORDER BY position LIMIT {_ROWS_AT_A_TIME}))"""
+# Only the index by key fits these conditions. A plan that was made while few items waited could otherwise
+# take the index by name, and read every wait for that signal.
+_WAITS = f"""to_json(ARRAY(
+    SELECT json_build_array(position, body) FROM wait
+    WHERE (key_digest, position) > (%(key)s, %(after)s::bigint) AND key_digest <= %(key)s
+        AND (name = %(name)s) IS TRUE
+    ORDER BY key_digest, position LIMIT {_ROWS_AT_A_TIME}))"""
+# A statement of its own after the lock's, so that it sees what the lock's last holder committed.
+_FIRST_PAGES = f"SELECT {_KEPT}, {_WAITS}"
+_FOR_A_SENDER = f"{_FIRST_PAGES}, (SELECT fingerprint FROM signal WHERE id = %(id)s)"
+_ACCEPT = """
+    INSERT INTO signal (
+        id, accepted_at, expires_at, types, token, meant_for, name, key_digest, key, fingerprint, content)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
 """
-_WAITS = """
-    SELECT position, body FROM wait
-    WHERE name = %s AND key_digest = %s AND position > %s ORDER BY position LIMIT %s
+_OWE = """
+    INSERT INTO due (flow, name, at, sweep_at, pooled, letter) VALUES (%s, %s, %s, %s, false, %s)
+    ON CONFLICT DO NOTHING
 """
 _LOCK = "SELECT pg_try_advisory_xact_lock(%s)"
 # It lets go within the statement, so that a reader that freezes can't keep senders out.
-_IS_UNLOCKED = """
-    SELECT CASE WHEN pg_try_advisory_lock_shared(%(lock)s) THEN pg_advisory_unlock_shared(%(lock)s) END
+_ARE_UNLOCKED = """
+    SELECT CASE WHEN pg_try_advisory_lock_shared(lock) THEN pg_advisory_unlock_shared(lock) END
+    FROM unnest((SELECT %b::bigint[])) AS lock
+"""
+_HAVE_SIGNALS = """
+    SELECT (SELECT true FROM signal
+            WHERE status = 'kept' AND name = wanted.name AND key_digest = wanted.key LIMIT 1)
+    FROM unnest((SELECT %b::text[]), (SELECT %b::text[])) AS wanted (name, key)
 """
 _LAST_FAILED = """
     SELECT flow_id, token, at FROM failed_wait WHERE key_digest = %s AND name = %s
@@ -66,7 +87,7 @@ class _Locked(NamedTuple):
     """An address's lock, and what was read in the round trip that took it."""
 
     connection: Connection
-    known: list[Any]  # the fingerprint of any signal that has the new one's id
+    known: str | None  # the fingerprint of any signal that has the new one's id
     first_rows: list[list[Any]]
 
 
@@ -88,43 +109,36 @@ class PostgresSignals:
         name, key = address = request.address
         with self._turn(address), self._locked(address, signal_id) as (connection, known, first_rows):
 
-            def read(query: str, params: list[Any]) -> list[Any]:
+            def read(query: str, params: Params) -> list[Any]:
                 return connection.execute(query, params).fetchall()
 
             def last_failed(since: int) -> WaitRef | None:
                 rows = read(_LAST_FAILED, [key_digest(key), name])
                 return next((WaitRef(flow_id, token) for flow_id, token, at in rows if at > since), None)
 
-            if known:
-                if self._read(signal_id, known[0][0]) not in (request.fingerprint, ERASED):
+            if known is not None:
+                if self._read(signal_id, known) not in (request.fingerprint, ERASED):
                     raise other_content(signal_id)
                 return None
             now = self._database.guess_now()
             signal = KeptSignal(signal_id, now, now + request.ttl, types, request.token)
             signals, waits = _pending(read, address, first_rows)
             meant_for, row = choose(signal, Pending(chain(signals, [signal]), waits), last_failed)
-            with connection.one_round_trip():
-                inserted = connection.execute(
-                    """
-                    INSERT INTO signal (
-                        id, accepted_at, expires_at, types, token, meant_for, name, key_digest, key,
-                        fingerprint, content)
-                    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING
-                    """,
-                    [
-                        *signal[:3],
-                        dumps(types),
-                        signal.token,
-                        meant_for and encode(meant_for),
-                        name,
-                        key_digest(key),
-                        dumps(key),
-                        self._stored(signal_id, request.fingerprint),
-                        self._stored(signal_id, encode(request.content)),
-                    ],
-                )
-                if row:
-                    _owe(connection, row)
+            columns = [
+                *signal[:3],
+                dumps(types),
+                signal.token,
+                meant_for and encode(meant_for),
+                name,
+                key_digest(key),
+                dumps(key),
+                self._stored(signal_id, request.fingerprint),
+                self._stored(signal_id, encode(request.content)),
+            ]
+            if row:
+                inserted = connection.execute(f"WITH owed AS ({_OWE}) {_ACCEPT}", [*_owed(row), *columns])
+            else:
+                inserted = connection.execute(_ACCEPT, columns)
             if not inserted.rowcount:  # the id was taken just now, under the lock of another address
                 raise other_content(signal_id)
             return row
@@ -132,11 +146,19 @@ class PostgresSignals:
     def pending(self, address: Address) -> Pending:
         for _ in _tries():
             with self._database.connection() as connection, connection.one_round_trip():
-                unlocked = connection.execute(_IS_UNLOCKED, {"lock": _lock_of(address)})
-                first_rows = _ask_first_rows(connection, address)
+                unlocked = connection.execute(_ARE_UNLOCKED, [[_lock_of(address)]])
+                pages = connection.execute(_FIRST_PAGES, _page_after(0, address))
             if unlocked.fetchall()[0][0]:
                 break
-        return _pending(self._database.rows, address, [each.fetchall() for each in first_rows])
+        return _pending(self._database.rows, address, list(pages.fetchall()[0]))
+
+    def without_signals(self, addresses: Collection[Address]) -> set[Address]:
+        names, keys = [each.name for each in addresses], [key_digest(each.key) for each in addresses]
+        with self._database.connection() as connection, connection.one_round_trip():
+            unlocked = connection.execute(_ARE_UNLOCKED, [list(map(_lock_of, addresses))])
+            found = connection.execute(_HAVE_SIGNALS, [names, keys])
+        answers = zip(addresses, unlocked.fetchall(), found.fetchall(), strict=True)
+        return {address for address, (is_unlocked,), (has_any,) in answers if is_unlocked and not has_any}
 
     @contextmanager
     def _turn(self, address: Address) -> Iterator[None]:
@@ -158,10 +180,10 @@ class PostgresSignals:
             with self._database.transaction() as connection:
                 with connection.one_round_trip():
                     is_ours = connection.execute(_LOCK, [_lock_of(address)])
-                    known = connection.execute("SELECT fingerprint FROM signal WHERE id = %s", [signal_id])
-                    first_rows = _ask_first_rows(connection, address)
+                    found = connection.execute(_FOR_A_SENDER, _page_after(0, address) | {"id": signal_id})
                 if is_ours.fetchall()[0][0]:
-                    yield _Locked(connection, known.fetchall(), [each.fetchall() for each in first_rows])
+                    [(kept, waits, known)] = found.fetchall()
+                    yield _Locked(connection, known, [kept, waits])
                     return
 
     def content(self, signal_id: str) -> Content:
@@ -192,7 +214,7 @@ class PostgresSignals:
                 [signal_id],
             ).rowcount
             if withdrawn and report:
-                _owe(connection, report)
+                connection.execute(_OWE, _owed(report))
         return bool(withdrawn)
 
     def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
@@ -259,12 +281,8 @@ def _tries() -> Iterator[None]:
     raise Outage(_BUSY)
 
 
-def _owe(connection: Connection, row: DueRow) -> None:
-    connection.execute(
-        "INSERT INTO due (flow, name, at, sweep_at, pooled, letter) VALUES (%s, %s, %s, %s, false, %s)"
-        " ON CONFLICT DO NOTHING",
-        [row.flow, str(row.key), row.owed.at, row.owed.first_sweep(row.owed.at), encode(row.letter)],
-    )
+def _owed(row: DueRow) -> list[Any]:
+    return [row.flow, str(row.key), row.owed.at, row.owed.first_sweep(row.owed.at), encode(row.letter)]
 
 
 def _wait_in(text: str | None) -> WaitRef | None:
@@ -275,20 +293,15 @@ def _lock_of(address: Address) -> int:
     return int(digest(address)[:15], 16)
 
 
-def _page_after(position: int, address: Address) -> list[Any]:
-    return [address.name, key_digest(address.key), position, _ROWS_AT_A_TIME]
-
-
-def _ask_first_rows(connection: Connection, address: Address) -> list[Cursor[Any]]:
-    """Each is a statement of its own, so it sees what the lock's last holder committed."""
-    return [connection.execute(query, _page_after(0, address)) for query in (_KEPT, _WAITS)]
+def _page_after(position: int, address: Address) -> dict[str, Any]:
+    return {"name": address.name, "key": key_digest(address.key), "after": position}
 
 
 def _pending(read: _Read, address: Address, first_rows: list[list[Any]]) -> Pending:
-    def each(query: str, rows: list[Any]) -> Iterator[Any]:
+    def each(page: str, rows: list[Any]) -> Iterator[Any]:
         yield from rows
         while len(rows) == _ROWS_AT_A_TIME:
-            yield from (rows := read(query, _page_after(rows[-1][0], address)))
+            yield from (rows := read(f"SELECT {page}", _page_after(rows[-1][0], address))[0][0])
 
     kept, waits = first_rows
     signals = (

@@ -50,6 +50,14 @@ def test_a_signal_is_stored_once_and_its_id_takes_no_other_content(store):
     assert store.signals.find("other") is None
 
 
+def test_an_address_is_without_signals_while_none_is_kept_there(store):
+    others = [Address("paid", "other"), Address("other", ODD)]
+    send(store, "s")
+    assert store.signals.without_signals([others[0], HERE, others[1]]) == set(others)
+    store.signals.withdraw("s")
+    assert store.signals.without_signals([HERE]) == {HERE}
+
+
 def test_a_sender_sees_all_that_is_pending_at_its_address_and_its_letter_is_stored(writer, store):
     waits = [open_wait(writer, "g"), open_wait(writer, "f")]
     open_wait(writer, "h", Address("paid", "other"))
