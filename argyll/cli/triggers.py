@@ -11,6 +11,7 @@ from argyll.cli.arguments import with_client
 from argyll.cli.errors import Failure
 
 if TYPE_CHECKING:
+    from argyll.model.values.json import Json, JsonObject
     from argyll.sdk import Client
 
 _IN_A_REQUEST = 20  # so that even a slow script answers within the client's timeout
@@ -31,7 +32,7 @@ def triggers(client: Client, as_json: bool) -> None:
         (
             [
                 each["id"],
-                each["events"]["types"] if "events" in each else f"POST /hooks/{each['id']}",
+                _fires_on(each),
                 (str(each.get("failures", "")), "red"),
                 "{count}: {last_reason}".format_map(each["refused"]) if "refused" in each else "",
                 each.get("last_error", ""),
@@ -40,6 +41,12 @@ def triggers(client: Client, as_json: bool) -> None:
         ),
         "No Triggers.",
     )
+
+
+def _fires_on(trigger: JsonObject) -> Json:
+    if "outbox" in trigger:
+        return f"the outbox in {trigger['outbox']['database']}"
+    return trigger["events"]["types"] if "events" in trigger else f"POST /hooks/{trigger['id']}"
 
 
 @click.command()

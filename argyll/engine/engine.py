@@ -15,6 +15,7 @@ from argyll.settings import Settings
 from argyll.store.changes import Change
 from argyll.store.forms.encryption import Keys
 from argyll.store.postgres.database import Database
+from argyll.store.postgres.outbox import PostgresOutbox
 from argyll.store.postgres.store import PostgresStore
 
 
@@ -22,6 +23,7 @@ class Engine(UseCases):
     """Creating one waits for neither Postgres nor Redis."""
 
     live: RedisLive
+    open_outbox = PostgresOutbox
 
     def __init__(self, settings: Settings, publish: Publish, scripts: Scripts | None = None) -> None:
         self.settings = settings

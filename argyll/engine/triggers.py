@@ -1,6 +1,6 @@
-"""Running Triggers: for a webhook's delivery, for the events of Flows, and again for either if it failed.
+"""Running Triggers: for a webhook's delivery, a row of an outbox or a Flow's event, and again if it failed.
 
-All three become a TriggerInput, and take the same path: `_decide` runs the script, and `_carry_out` makes its
+All become a TriggerInput, and take the same path: `_decide` runs the script, and `_carry_out` makes its
 effects. An effect's id is fixed by the input, so whatever runs an input again does only what is left to do.
 """
 
@@ -8,6 +8,7 @@ import logging
 import re
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -33,6 +34,7 @@ from argyll.model.definitions.triggers import (
     FailurePage,
     Fired,
     Firing,
+    OutboxRow,
     Refused,
     Trigger,
     TriggerError,
@@ -47,11 +49,12 @@ from argyll.model.flows.messages import Delivery, TriggerFailed
 from argyll.model.flows.state import FlowStatus
 from argyll.model.limits import Limits
 from argyll.model.values.digests import digest
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import JsonObject, parse
 from argyll.model.waiting.signals import SignalRequest, key_text
 from argyll.schemas.answers import view_of
 from argyll.schemas.base import write
 from argyll.schemas.fields import LimitsInForce
+from argyll.schemas.requests import Start
 from argyll.schemas.triggers import Effect, read_effects
 from argyll.store.changes import DueRow
 from argyll.store.interface import Store
@@ -78,6 +81,7 @@ class _Decided(NamedTuple):
     given: TriggerInput
     effects: Effect | list[Effect] | TriggerError
     earlier: dict[str, Fired]  # by effect id, what is known to have been done
+    source: str = "the script's result"  # or the row, as an error names it
 
 
 class Triggers:
@@ -150,6 +154,53 @@ class Triggers:
         except ScriptError as error:
             raise self._error("delivery_id", error, given) from None
         return _delivered(trigger, given.values, id)
+
+    # Outboxes
+
+    def deliver_rows(
+        self, trigger: Trigger, rows: Sequence[OutboxRow], each: Map = map
+    ) -> tuple[list[str], dict[str, str]]:
+        """The rows that may be deleted, and why others must stay. The script may have no time for all."""
+        staying = {id: "it is over MAX_BODY_BYTES, or null" for id, body in rows if body is None}
+        inputs = [self._row_as_input(trigger, id, body) for id, body in rows if body is not None]
+        earlier = self._earlier(given for given, _ in inputs)
+        lines, deadline = defaultdict(list), time.monotonic() + _SCRIPT_SECONDS
+        for given, error in inputs:
+            staying[given.id] = "of an error that the worker has logged"
+            with _left_for_later(trigger):
+                decided = _Decided(given, error, earlier) if error else self._decide(trigger, given, earlier)
+                lines[_in_order_with(decided)].append(decided)
+            if trigger.script and time.monotonic() > deadline:
+                break
+        ended = [end for line in each(partial(self._in_order, trigger), lines.values()) for end in line]
+        if done := [given.id for given, error in ended if not error]:
+            self._store.triggers.record_success(trigger.id, done)
+        for given, error in ended:
+            if error:
+                staying[given.id] = f"it fails: {self._keep(trigger, given, error)}"
+                done += [given.id] if self._store.triggers.kept(trigger.id, given.id) else []
+        return done, {id: why for id, why in staying.items() if id not in done}
+
+    def _row_as_input(self, trigger: Trigger, id: str, body: str) -> tuple[TriggerInput, TriggerError | None]:
+        """A body that is not JSON fails. A script that is to mend or drop it in a replay sees its text."""
+        try:
+            value, error = parse(body, self._limits.json_depth), None
+        except Invalid as mistake:
+            value, error = body, TriggerError(f"the row's body is {mistake}")
+        return replace(_delivered(trigger, {"body": value}, id), lasts=True), error
+
+    def _in_order(
+        self, trigger: Trigger, line: list[_Decided]
+    ) -> list[tuple[TriggerInput, TriggerError | None]]:
+        ended: list[tuple[TriggerInput, TriggerError | None]] = []
+        for decided in line:
+            with _left_for_later(trigger):
+                try:
+                    self._carry_out(decided)
+                    ended.append((decided.given, None))
+                except TriggerError as error:
+                    ended.append((decided.given, error))
+        return ended
 
     # Firings
 
@@ -296,27 +347,30 @@ class Triggers:
         """A repeat may differ from the first time, and so may the script. Then the first counts."""
         if given.effect_id in earlier:
             return _Decided(given, None, earlier)
+        site = trigger.site
+        source = "the script's result" if site else "the row"
         try:
-            result = self._evaluate(trigger.site, given.values)
+            result = self._evaluate(site, given.values) if site else given.values.get("body")
             with LimitsInForce(self._limits):
-                return _Decided(given, read_effects(result), earlier)
+                return _Decided(given, read_effects(result), earlier, source)
         except ScriptError as error:
             return _Decided(given, self._error("script", error, given), earlier)
         except Invalid as error:
-            return _Decided(given, self._error("the script's result was refused", error, given), earlier)
+            return _Decided(given, self._error(f"{source} was refused", error, given), earlier)
 
     def _carry_out(self, decided: _Decided) -> Fired:
         """Raises TriggerError. A list stops at its first effect that is refused."""
-        given, effects, earlier = decided
+        given, effects, earlier, source = decided
         if isinstance(effects, TriggerError):
             raise effects
         if not isinstance(effects, list):
             first = earlier.get(given.effect_id) or earlier.get(given.id_in_list(0))
-            return first or self._make(effects, given.effect_id, given, "the script's result")
+            return first or self._make(effects, given.effect_id, given, source)
         ids = [given.id_in_list(place) for place in range(len(effects))]
         earlier = self._store.triggers.effects(ids)
+        owner = source.removesuffix("'s result")
         made = [
-            earlier.get(id) or self._make(effect, id, given, f"the script's effect [{place}]")
+            earlier.get(id) or self._make(effect, id, given, f"{owner}'s effect [{place}]")
             for place, (id, effect) in enumerate(zip(ids, effects, strict=True))
         ]
         return Fired(effects=made)
@@ -342,6 +396,15 @@ class Triggers:
         return TriggerError(f"{what}: {Echoes(texts_under(names, given.values)).masked(str(error))}")
 
 
+def _in_order_with(decided: _Decided) -> object:
+    """Equal for rows that must take effect in their order: signals for one key, or starts that may queue."""
+    effect = decided.effects
+    if isinstance(effect, SignalRequest):
+        return effect.address
+    is_free = isinstance(effect, Start) and not effect.request.exclusive
+    return decided.given.id if is_free else None
+
+
 def _delivered(trigger: Trigger, values: JsonObject, delivery_id: str) -> TriggerInput:
     id = delivery_id if _PLAIN_ID.fullmatch(delivery_id) else digest(delivery_id)
     return TriggerInput(id, trigger.effect_id(delivery_id), values)
@@ -360,8 +423,7 @@ def _left_for_later(trigger: Trigger) -> Iterator[None]:
 
 def _without_credentials(trigger: Trigger, values: JsonObject) -> JsonObject:
     """A header or query field that is named like a credential is kept only if the script names it."""
-    picker = trigger.delivery_id_site
-    text = trigger.script.text + (picker.script.text if picker else "")
+    text = "".join(site.script.text for site in (trigger.site, trigger.delivery_id_site) if site)
     return values | {
         part: {
             name: value

@@ -29,7 +29,7 @@ Tokens = Iterator[tuple[Place, str]]
 
 # A definition is of the first kind that has one of its fields.
 _TELLING_FIELDS = {
-    "triggers": {"webhook", "events"},  # before Steps, since it has a script too
+    "triggers": {"webhook", "events", "outbox"},  # before Steps, since it has a script too
     "connections": {"base_url", "oauth2", "rate"},
     "steps": {"type", "http", "script", "handling", "work_config"},
     "feeds": {"fold", "value", "feed"},
@@ -253,7 +253,7 @@ def _kind_of(node: Node, given: dict[str, Node]) -> str:
     raise Mistake(
         node.place,
         "cannot tell what this defines: a Step has a type, a Feed a fold, a Space a selector or a qbe,"
-        " a schedule a cron, a Trigger a webhook or events, a Connection a base_url,"
+        " a schedule a cron, a Trigger a webhook, events or an outbox, a Connection a base_url,"
         f" and a bundle lists of {', '.join(KINDS)}",
     )
 

@@ -11,6 +11,7 @@ from argyll.model.definitions.triggers import (
     MOST_FAILURES,
     Cause,
     EventFilter,
+    Outbox,
     Scheme,
     Trigger,
     TriggerStatus,
@@ -36,13 +37,26 @@ class WebhookSchema(Shape):
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Webhook:
-        if not is_secret_reference(data["secret"]):  # not quoted, since it may be the secret itself
-            raise mistake("secret", f"must name an environment variable, as ${{{SECRET_PREFIX}NAME}}")
+        _check_is_reference(data, "secret")
         if "delivery_id" in data and data["scheme"] is not Scheme.TOKEN:
             raise mistake(
                 "delivery_id", "is only for the scheme token: a signed delivery goes by what is signed"
             )
         return Webhook(**data)
+
+
+class OutboxSchema(Shape):
+    database = Text(f"A reference of the form ${{{SECRET_PREFIX}NAME}}, to a Postgres URL", required=True)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Outbox:
+        _check_is_reference(data, "database")
+        return Outbox(**data)
+
+
+def _check_is_reference(data: JsonObject, field: str) -> None:
+    if not is_secret_reference(data[field]):  # not quoted, since it may be the secret itself
+        raise mistake(field, f"must name an environment variable, as ${{{SECRET_PREFIX}NAME}}")
 
 
 class EventFilterSchema(Shape):
@@ -63,7 +77,8 @@ class TriggerSchema(Shape):
     id = Id(required=True)
     webhook = Object(WebhookSchema)
     events = Object(EventFilterSchema)
-    script = Object(ScriptSchema, required=True)
+    outbox = Object(OutboxSchema)
+    script = Object(ScriptSchema)
 
     def respell(self, data: JsonObject) -> None:
         """What GET answers can be sent back as it is."""
@@ -72,8 +87,10 @@ class TriggerSchema(Shape):
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Trigger:
-        if ("webhook" in data) == ("events" in data):
-            raise ValidationError("a Trigger needs either webhook or events, and not both")
+        if len(data.keys() & {"webhook", "events", "outbox"}) != 1:
+            raise ValidationError("a Trigger needs either webhook or events or outbox, and only one")
+        if not data.keys() & {"script", "outbox"}:
+            raise mistake("script", "is required")
         return Trigger(**data)
 
 
@@ -86,7 +103,7 @@ class RefusedSchema(View):
 class TriggerWithStatusSchema(TriggerSchema):
     absent_if_empty = ("failures",)
 
-    last_error = Text("Why its last delivery or firing failed")
+    last_error = Text("Why its outbox can't be read, or else why its last delivery or firing failed")
     failures = Count("How many failed deliveries or firings are kept")
     refused = Object(RefusedSchema)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from typing import Unpack, cast
+from typing import Any, Unpack, cast
 
 from argyll.core.kinds import kind_of
 from argyll.model.calls.attempts import Action, Result
@@ -21,7 +21,7 @@ from argyll.sdk._client.bodies import Goals, StartOptions, Values
 from argyll.sdk._client.transports import IN_PROCESS, Transport
 from argyll.sdk._options import Duration
 from argyll.store.memory.store import MemoryStore
-from argyll.testing import _definitions
+from argyll.testing import _definitions, _outbox
 from argyll.testing._definitions import Source
 from argyll.testing._engine import MOST_ATTEMPTS, Endless, MemoryEngine, Worker
 from argyll.testing._errors import Stuck, waits_of
@@ -80,6 +80,16 @@ class Sandbox(Client):
             self._services.stub(step_id, Action.COMPENSATE, undo if isinstance(undo, list) else [undo])
         if answers or undo is _NOT_GIVEN:
             self._services.stub(step_id, Action.INVOKE, answers)
+
+    def drain(self, connection: Any, trigger: str | None = None) -> int:
+        """Reads an outbox as the workers would, commits the connection, and returns how many rows it took.
+
+        `trigger` is needed only if several Triggers have an outbox. With none, a row that fails raises.
+        """
+        try:
+            return _outbox.drain(self._memory, connection, trigger)
+        finally:
+            self._after_request()
 
     def advance(self, seconds: Duration = 0, **units: float) -> None:
         """Moves the clock, and runs what falls due at its own time. `units` are those of a `timedelta`."""

@@ -2,17 +2,17 @@
 
 from argyll import loops
 from argyll.calls import loop
-from argyll.engine.worker import firing, rounds
+from argyll.engine.worker import firing, outboxes, rounds
 from argyll.scripts.lua.pool import MAX_PROCESSES
 from web import lanes
 
 LIMIT = 256
-SINGLE = 24  # the main thread, psycopg's and libuv's four each, housekeeping's five, and those that run alone
+SINGLE = 25  # the main thread, psycopg's and libuv's four each, housekeeping's six, and those that run alone
 IN_EVERY_PROCESS = SINGLE + loops._THREADS._max_workers + MAX_PROCESSES
 
 
 def test_a_worker_at_its_fullest_has_room_for_forty_brokers():
-    firers = firing._TRIGGERS_AT_ONCE * (1 + firing._FIRINGS_AT_ONCE)
+    firers = firing._TRIGGERS_AT_ONCE * (1 + firing._FIRINGS_AT_ONCE) + outboxes._ROWS_AT_ONCE
 
     assert IN_EVERY_PROCESS + loop._HELPER_THREADS + rounds._HELPER_THREADS + firers + 40 <= LIMIT
 

@@ -1,10 +1,11 @@
-"""Workers that fire Triggers, a sender of webhooks, and a person who mends scripts and replays failures.
+"""Workers that fire Triggers, a sender of webhooks, an outbox, and a person who mends and replays.
 
 | Trigger        | On                   | Does                                                             |
 | -------------- | -------------------- | ---------------------------------------------------------------- |
 | `tell`         | Every event          | Sends a signal that names the event, and that nothing waits for  |
 | `broken`       | Every event          | Sends one too, and then is refused. Once mended it sends two     |
 | `hook`         | A delivery           | The same                                                         |
+| `rows`         | A row of an outbox   | The same                                                         |
 | `ping`, `pong` | The end of each Flow | Start another Flow, with a tag that names the event              |
 """
 
@@ -12,8 +13,19 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from argyll.engine.outbox import OutboxReader
 from argyll.model.definitions.scripts import Use
-from argyll.model.definitions.triggers import Cause, EventFilter, Scheme, Trigger, TriggerError, Webhook
+from argyll.model.definitions.triggers import (
+    Cause,
+    EventFilter,
+    Outbox,
+    OutboxRow,
+    OutboxTrouble,
+    Scheme,
+    Trigger,
+    TriggerError,
+    Webhook,
+)
 from argyll.model.errors import Outage
 from tests.simulation import scripts
 
@@ -22,9 +34,32 @@ _WATCHING = (
     Trigger("tell", scripts.named("tell"), events=EventFilter(tuple(Cause))),
     Trigger("broken", scripts.named("broken"), events=EventFilter(tuple(Cause))),
     Trigger("hook", scripts.named("hook"), Webhook(Scheme.TOKEN, "${ARGYLL_SECRET_HOOK}")),
+    Trigger("rows", scripts.named("rows"), outbox=Outbox("${ARGYLL_SECRET_SHOP}")),
 )
 _ENDS = EventFilter((Cause.FLOW_COMPLETED, Cause.FLOW_FAILED))
 _CHAINING = tuple(Trigger(id, scripts.named(id), events=_ENDS) for id in ("ping", "pong"))
+
+
+class Table:
+    """An outbox whose database is often out of reach, and whose rows are sometimes locked."""
+
+    def __init__(self, world):
+        self.rows, self.written = [], []
+        self._world = world
+
+    def insert(self, id):
+        self.rows.append(id)
+        self.written.append(id)
+
+    def read(self, limit, most_bytes, without):
+        return [OutboxRow(id, f'"{id}"') for id in self.rows if id not in without][:limit]
+
+    def delete(self, ids):
+        if self._world.fault("outboxes out of reach after their rows took effect", 0.3):
+            raise OutboxTrouble("down")
+        deleted = [id for id in ids if not self._world.fault("rows of an outbox that are locked", 0.1)]
+        self.rows = [id for id in self.rows if id not in deleted]
+        return deleted
 
 
 class Firers:
@@ -34,12 +69,13 @@ class Firers:
         self._is_mended = False
         self._told = {}  # the key of each signal that a Trigger has sent, by its id
         self._deliveries = []
+        self._table = Table(world)
         if (odds := world.random.random()) < 0.3:
             self._request = new_request()
             defined = _WATCHING + _CHAINING * (odds < 0.05 and not self._request.exclusive)
             world.catalog = replace(world.catalog, triggers={each.id: each for each in defined})
         world.evaluate = self._evaluate
-        for name in ("finish", "finish_with", "record_success"):
+        for name in ("finish", "finish_with", "record_success", "keep"):
             setattr(self._store, name, self._or_die(getattr(self._store, name)))
         self._accept, world.store.signals.accept = world.store.signals.accept, self._accept_and_note
 
@@ -51,6 +87,7 @@ class Firers:
             self._deliveries = [f"delivery-{number}" for number in range(2)]
             for id in self._deliveries:
                 world.after(world.random.randrange(300), self._deliver, id)
+                world.after(world.a_while(), self._commit_row, id)
 
     def sweep(self):
         world = self._world
@@ -66,6 +103,8 @@ class Firers:
         return {
             "triggers": {id: len(self._triggers.failures(id).failures) for id in defined},
             "deliveries": self._deliveries,
+            "rows_written": self._table.written,
+            "rows_left": self._table.rows,
             "keys_signalled": list(self._told.values()),
         }
 
@@ -73,7 +112,7 @@ class Firers:
         if site.use is not Use.TRIGGER:
             return scripts.evaluate(site, values)
         id = site.script.text
-        about = f"{id} {values['body']}" if id == "hook" else f"{id} {values['flow_id']} {values['type']}"
+        about = f"{id} {values['body']}" if "body" in values else f"{id} {values['flow_id']} {values['type']}"
         if id in ("ping", "pong"):
             return {
                 "start": {"goals": list(self._request.goals[0]), "init": self._request.init, "tags": [about]}
@@ -107,11 +146,28 @@ class Firers:
         if again:
             world.after(world.a_while(), self._deliver, id)
 
+    def _commit_row(self, id):
+        self._table.insert(id)
+        self._read(OutboxReader(self._world.engine, "rows", self._table))
+
+    def _read(self, reader):
+        """Each row brings one more reader, as when a lease has passed on and its last holder has thawed."""
+        world = self._world
+        if world.fault("commits of an outbox's row that are lost or unanswered", 0.2):
+            world.store.faults = [world.random.choice(["request", "answer"])]
+        with suppress(Outage, OutboxTrouble):
+            reader.take_turn()
+        world.store.faults = []
+        if self._triggers.failures("rows").failures:
+            world.after(world.a_while(), self._replay)
+        if self._table.rows:
+            world.after(1000 + world.a_while(), self._read, reader)
+
     def _replay(self):
         """Until none is left."""
         world, failed = self._world, 0
         try:
-            for id in ("broken", "hook"):
+            for id in ("broken", "hook", "rows"):
                 answer = self._triggers.replay(id)
                 world.totals["failures replayed"] += answer.replayed
                 failed += answer.failed

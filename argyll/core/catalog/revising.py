@@ -71,6 +71,7 @@ def revise(catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int) -> Cata
     check_sub_flow_cycles(after, steps)
     check_attribute_cycles(after, steps)
     check_sensitive_uses(after)
+    _check_outboxes_differ(after)
     return replace(after, revision=catalog.revision + 1, updated_at=max(now, catalog.updated_at))
 
 
@@ -105,9 +106,18 @@ def sites(definition: Definition) -> Iterator[tuple[str, Site]]:
     elif isinstance(definition, Space) and definition.selector_site:
         yield "selector", definition.selector_site
     elif isinstance(definition, Trigger):
-        yield "script", definition.site
+        if definition.site:
+            yield "script", definition.site
         if definition.delivery_id_site:
             yield "webhook.delivery_id", definition.delivery_id_site
+
+
+def _check_outboxes_differ(catalog: Catalog) -> None:
+    """Each row would go to whichever Trigger read it first, or to both."""
+    first: dict[str, str] = {}
+    for id, trigger in catalog.triggers.items():
+        if trigger.outbox and (other := first.setdefault(trigger.outbox.database, id)) != id:
+            raise Invalid(f"trigger {id!r}: its outbox is read by the Trigger {other!r} already")
 
 
 def _putting(catalog: Catalog, definition: Definition) -> Edits:

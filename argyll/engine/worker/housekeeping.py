@@ -8,6 +8,7 @@ from collections.abc import Callable
 from argyll.engine.engine import Engine
 from argyll.engine.worker.firing import Firers
 from argyll.engine.worker.node import Worker
+from argyll.engine.worker.outboxes import Outboxes
 from argyll.model.errors import Unavailable
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,8 @@ class Housekeeping:
     def start(self) -> None:
         worker = self._worker
         firers = Firers(self._engine, lambda: worker.stopping)
-        jobs = (worker.sweep, self._poll, self._run_schedules, firers.look, self._tidy)
+        outboxes = Outboxes(self._engine, lambda: worker.stopping)
+        jobs = (worker.sweep, self._poll, self._run_schedules, firers.look, outboxes.look, self._tidy)
         for job in jobs:
             self._wake_ups.append(wake_up := threading.Event())
             threading.Thread(

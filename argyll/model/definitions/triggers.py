@@ -1,4 +1,4 @@
-"""Triggers, which turn a webhook or a Flow's event into a start or a signal."""
+"""Triggers, which turn a webhook, a Flow's event or a row of an outbox into a start or a signal."""
 
 from collections.abc import Collection
 from enum import StrEnum
@@ -42,6 +42,21 @@ class Webhook(Struct, frozen=True, omit_defaults=True):
         return self.secret.removeprefix("${").removesuffix("}")
 
 
+class Outbox(Struct, frozen=True):
+    """The table `argyll_outbox` in an application's database."""
+
+    database: str  # a reference to the secret that holds its URL
+
+
+class OutboxRow(NamedTuple):
+    id: str
+    body: str | None  # None if it is too large to read
+
+
+class OutboxTrouble(Exception):
+    """An application's database can't be read now. The text has no part of its URL."""
+
+
 class Cause(StrEnum):
     """The events of a root Flow that can fire a Trigger."""
 
@@ -68,16 +83,18 @@ class EventFilter(Struct, frozen=True, omit_defaults=True):
 
 
 class Trigger(Struct, frozen=True, omit_defaults=True):
-    """It has either `webhook` or `events`."""
+    """It has one of `webhook`, `events` and `outbox`. Only the last may do without a script."""
 
     id: str
-    script: Script
+    script: Script | None = None
     webhook: Webhook | None = None
     events: EventFilter | None = None
+    outbox: Outbox | None = None
 
     @property
-    def site(self) -> Site:
-        return Site(self.script, Use.TRIGGER, _WEBHOOK_NAMES if self.webhook else _EVENT_NAMES)
+    def site(self) -> Site | None:
+        names = _WEBHOOK_NAMES if self.webhook else _EVENT_NAMES if self.events else ("body",)
+        return self.script and Site(self.script, Use.TRIGGER, names)
 
     @property
     def delivery_id_site(self) -> Site | None:
@@ -105,6 +122,7 @@ class TriggerInput(Struct, frozen=True, omit_defaults=True):
     values: JsonObject  # what the script sees
     chain: tuple[str, ...] = ()  # of any Flow that it starts
     needs_id: bool = False  # the webhook's `delivery_id` script has yet to pick one
+    lasts: bool = False  # it is a row of an outbox, which nobody will send again, so it never expires
 
     def id_in_list(self, place: int) -> str:
         """Takes the place of `effect_id` when the script returns a list."""

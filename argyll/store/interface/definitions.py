@@ -10,6 +10,7 @@ from argyll.model.definitions.triggers import (
     FailedTrigger,
     Fired,
     Firing,
+    OutboxRow,
     Refused,
     TriggerInput,
     TriggerStatus,
@@ -109,8 +110,26 @@ class TriggerStore(Protocol):
     def kept(self, trigger_id: str, id: str) -> TriggerInput | None: ...
 
     def delete_failures(self, before: int) -> bool:
-        """A batch of those that were kept before then. True if more may be."""
+        """A batch of those that were kept before then, and that do not last. True if more may be."""
 
     def add_refused(self, refused: Mapping[str, Refused]) -> None: ...
 
     def statuses(self, ids: Collection[str]) -> dict[str, TriggerStatus]: ...
+
+    # Outboxes
+
+    def lease(self, trigger_id: str, reader: str, until: int) -> bool:
+        """Lets that reader have the Trigger's outbox until then. False while another has it."""
+
+    def record_trouble(self, trigger_id: str, trouble: str | None) -> bool:
+        """It is shown in place of the last error of a Trigger that has had a lease. True if it is news."""
+
+
+class OutboxTable(Protocol):
+    """An application's outbox, which is in neither store. Reading and deleting may raise OutboxTrouble."""
+
+    def read(self, limit: int, most_bytes: int, without: Collection[str]) -> list[OutboxRow]:
+        """The oldest rows but for those ids, and no more once they hold `most_bytes`."""
+
+    def delete(self, ids: Collection[str]) -> list[str]:
+        """Returns those that it could delete."""

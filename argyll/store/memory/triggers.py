@@ -33,6 +33,13 @@ class _Kept(NamedTuple):
     position: int
     shown: FailedTrigger
     body: str
+    lasts: bool
+
+
+class _Lease(NamedTuple):
+    reader: str
+    until: int
+    trouble: str | None = None
 
 
 class MemoryTriggers:
@@ -41,6 +48,7 @@ class MemoryTriggers:
         self._errors: dict[str, str] = {}
         self._refused: dict[str, Refused] = {}
         self._kept: dict[str, dict[str, _Kept]] = {}  # by Trigger and id, for each Trigger that is defined
+        self._leases: dict[str, _Lease] = {}
         self._positions = count(1)
         self.owed: dict[Firing, _Times] = {}
 
@@ -54,6 +62,8 @@ class MemoryTriggers:
 
     def revise(self, id: str, trigger: Trigger | None) -> None:
         self._errors.pop(id, None)
+        if not (trigger and trigger.outbox):
+            self._leases.pop(id, None)
         if trigger:
             self._kept.setdefault(id, {})
         else:
@@ -115,7 +125,7 @@ class MemoryTriggers:
             return False
         position = kept[given.id].position if given.id in kept else next(self._positions)
         shown = FailedTrigger(given.id, self._store.clock, error, firing.flow_id if firing else None)
-        kept[given.id] = _Kept(position, shown, encode(given))
+        kept[given.id] = _Kept(position, shown, encode(given), given.lasts)
         return True
 
     def failures(self, trigger_id: str, after: int, limit: int) -> list[tuple[int, FailedTrigger]]:
@@ -128,7 +138,9 @@ class MemoryTriggers:
 
     def delete_failures(self, before: int) -> bool:
         for id, kept in self._kept.items():
-            self._kept[id] = {key: each for key, each in kept.items() if each.shown.at >= before}
+            self._kept[id] = {
+                key: each for key, each in kept.items() if each.lasts or each.shown.at >= before
+            }
         return False
 
     def add_refused(self, refused: Mapping[str, Refused]) -> None:
@@ -136,7 +148,20 @@ class MemoryTriggers:
             self._refused[id] = refused[id].with_those(self._refused.get(id))
 
     def statuses(self, ids: Collection[str]) -> dict[str, TriggerStatus]:
+        errors = self._errors | {id: lease.trouble for id, lease in self._leases.items() if lease.trouble}
         return {
-            id: TriggerStatus(self._errors.get(id), len(self._kept.get(id, ())), self._refused.get(id))
+            id: TriggerStatus(errors.get(id), len(self._kept.get(id, ())), self._refused.get(id))
             for id in ids
         }
+
+    def lease(self, trigger_id: str, reader: str, until: int) -> bool:
+        old = self._leases.get(trigger_id, _Lease(reader, until))
+        if is_free := trigger_id in self._kept and (old.reader == reader or old.until <= self._store.clock):
+            self._leases[trigger_id] = old._replace(reader=reader, until=until)
+        return is_free
+
+    def record_trouble(self, trigger_id: str, trouble: str | None) -> bool:
+        if not (old := self._leases.get(trigger_id)):
+            return False
+        self._leases[trigger_id] = old._replace(trouble=trouble)
+        return trouble != old.trouble

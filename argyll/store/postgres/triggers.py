@@ -50,8 +50,8 @@ _IS_OWED = """
                 FOR KEY SHARE)
 """
 _KEEP = """
-    INSERT INTO trigger_failure (trigger, id, at, flow_id, error, body)
-    SELECT %(trigger)s, %(id)s, %(at)s, %(flow_id)s, %(error)s, %(body)s
+    INSERT INTO trigger_failure (trigger, id, at, flow_id, error, body, lasts)
+    SELECT %(trigger)s, %(id)s, %(at)s, %(flow_id)s, %(error)s, %(body)s, %(lasts)s
     WHERE (SELECT count(*) FROM trigger_failure WHERE trigger = %(trigger)s AND id <> %(id)s) < %(most)s
         AND {}
     ON CONFLICT (trigger, id) DO UPDATE SET (at, error, body) = (excluded.at, excluded.error, excluded.body)
@@ -62,6 +62,8 @@ def revise(connection: Connection, id: str, trigger: Trigger | None) -> None:
     """Follows a catalog write, inside its transaction. None stands for a Trigger that was deleted."""
     connection.execute("DELETE FROM trigger_filter WHERE trigger = %s", [id])
     connection.execute("DELETE FROM trigger_error WHERE trigger = %s", [id])
+    if not (trigger and trigger.outbox):
+        connection.execute("DELETE FROM outbox_reader WHERE trigger = %s", [id])
     if not trigger:
         connection.execute("DELETE FROM trigger_failure WHERE trigger = %s", [id])
         connection.execute("DELETE FROM trigger_refused WHERE trigger = %s", [id])
@@ -158,6 +160,7 @@ class PostgresTriggers:
             "at": self._database.now(),
             "error": dumps(error),
             "body": self._keys.encrypt(body, owner_of_failure(trigger_id, given.id)) if self._keys else body,
+            "lasts": given.lasts,
             "most": most,
             "flow_id": firing and firing.flow_id,
             "flow": firing and flow_key(firing.flow_id),
@@ -186,7 +189,8 @@ class PostgresTriggers:
         deleted = self._database.execute(
             """
             DELETE FROM trigger_failure WHERE position = ANY(ARRAY(
-                SELECT position FROM trigger_failure WHERE at < %s LIMIT %s FOR UPDATE SKIP LOCKED))
+                SELECT position FROM trigger_failure WHERE at < %s AND NOT lasts
+                LIMIT %s FOR UPDATE SKIP LOCKED))
             """,
             [before, _BATCH],
         )
@@ -209,11 +213,12 @@ class PostgresTriggers:
     def statuses(self, ids: Collection[str]) -> dict[str, TriggerStatus]:
         rows = self._database.rows(
             """
-            SELECT wanted, error, (SELECT count(*) FROM trigger_failure WHERE trigger = wanted),
-                   count, last_at, last_reason
+            SELECT wanted, coalesce(trouble, error),
+                   (SELECT count(*) FROM trigger_failure WHERE trigger = wanted), count, last_at, last_reason
             FROM unnest(%s::text[]) AS wanted
                 LEFT JOIN trigger_error ON trigger_error.trigger = wanted
                 LEFT JOIN trigger_refused ON trigger_refused.trigger = wanted
+                LEFT JOIN outbox_reader ON outbox_reader.trigger = wanted
             """,
             [list(ids)],
         )
@@ -221,6 +226,25 @@ class PostgresTriggers:
             id: TriggerStatus(error and loads(error), failures, count and Refused(count, at, loads(reason)))
             for id, error, failures, count, at, reason in rows
         }
+
+    def lease(self, trigger_id: str, reader: str, until: int) -> bool:
+        statement = f"""
+            INSERT INTO outbox_reader AS old SELECT %(id)s, %(reader)s, %(until)s
+            WHERE {_IS_DEFINED.format("%(id)s")}
+            ON CONFLICT (trigger) DO UPDATE SET (reader, until) = (excluded.reader, excluded.until)
+            WHERE old.reader = excluded.reader OR old.until <= %(now)s
+        """
+        params = {"id": trigger_id, "reader": reader, "until": until, "now": self._database.now()}
+        return bool(self._database.execute(statement, params))
+
+    def record_trouble(self, trigger_id: str, trouble: str | None) -> bool:
+        return bool(
+            self._database.execute(
+                "UPDATE outbox_reader SET trouble = %(new)s"
+                " WHERE trigger = %(id)s AND trouble IS DISTINCT FROM %(new)s",
+                {"id": trigger_id, "new": trouble and dumps(trouble)},
+            )
+        )
 
 
 def _columns(firings: Collection[Firing]) -> list[list[bytes] | list[int] | list[str]]:

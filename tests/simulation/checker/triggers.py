@@ -42,6 +42,15 @@ def a_failure_takes_effect_once_whether_it_is_replayed_or_redelivered(history):
         yield f"failures are still kept: {kept}"
 
 
+def each_row_of_an_outbox_takes_effect_once_and_goes(history):
+    """Its script has two effects, and fails at the second until it is mended."""
+    record = history.record
+    owed = Counter(f"rows {id} {place}" for id in record["rows_written"] for place in range(2))
+    yield from _differences(owed, _sent_by(history, "rows"))
+    if record["rows_left"] or record["triggers"].get("rows"):
+        yield f"rows are still in the outbox or among its failures: {record['rows_left']}"
+
+
 def _chain(history, run):
     """A retry has the tags of the Flow that it retries."""
     for id, earlier, _ in (tag.split() for tag in run.state["tags"] if tag.startswith(("ping ", "pong "))):
@@ -67,5 +76,6 @@ def a_triggered_flow_fires_each_trigger_that_is_not_in_its_chain(history):
 PROMISES = [
     each_event_fires_its_triggers_once,
     a_failure_takes_effect_once_whether_it_is_replayed_or_redelivered,
+    each_row_of_an_outbox_takes_effect_once_and_goes,
     a_triggered_flow_fires_each_trigger_that_is_not_in_its_chain,
 ]

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from argyll.model.definitions.triggers import (
     Cause,
@@ -6,6 +7,7 @@ from argyll.model.definitions.triggers import (
     FailedTrigger,
     Fired,
     Firing,
+    Outbox,
     Refused,
     Trigger,
     TriggerInput,
@@ -112,6 +114,27 @@ def test_a_failure_is_kept_once_up_to_a_limit_until_it_succeeds_or_expires(write
     assert kept_ids(store) == ["c", "a"]
     store.triggers.delete_failures(NOW + 1)
     assert kept_ids(store) == ["c"]
+
+
+def test_a_row_of_an_outbox_does_not_expire(store, defined):
+    store.triggers.keep("t", replace(given("row"), lasts=True), "no", 3)
+    store.triggers.delete_failures(LATER)
+    assert kept_ids(store) == ["row"]
+
+
+def test_one_reader_has_an_outbox_at_a_time_and_its_trouble_is_shown_first(writer, store):
+    assert not store.triggers.lease("t", "a", LATER)
+    writer.define(reading := Trigger("t", outbox=Outbox("${ARGYLL_SECRET_DB}")))
+    assert [store.triggers.lease("t", reader, LATER) for reader in "aba"] == [True, False, True]
+    store.triggers.record_failure("t", "row", "refused")
+    assert [store.triggers.record_trouble("t", ODD) for _ in range(2)] == [True, False]
+    writer.wait(MINUTE)
+    assert store.triggers.lease("t", "b", LATER + MINUTE)
+    assert store.triggers.statuses(["t"])["t"].last_error == ODD
+    store.triggers.record_trouble("t", None)
+    assert store.triggers.statuses(["t"])["t"].last_error == "refused"
+    writer.define(without=[reading])
+    assert not store.triggers.record_trouble("t", "down")
 
 
 def test_failures_and_refusals_outlast_a_change_of_their_trigger_but_not_its_deletion(writer, store, defined):

@@ -9,20 +9,19 @@ import { CATALOG_CHANGES, noneYet, searchable } from "./catalog.js";
 
 const COLUMNS = {
   Trigger: ({ id }) => h("span.id", id),
-  "Fires on": ({ id, webhook, events }) =>
-    webhook
-      ? [h("code", `POST /hooks/${id}`), h("small.muted", `Scheme: ${webhook.scheme}`)]
-      : [
-          h("code", events.types.join(", ")),
-          events.goals && h("small", "With the goal ", stepLinks(events.goals)),
-          events.tags && h("div", tags(events.tags)),
-        ],
+  "Fires on": ({ id, webhook, events, outbox }) => [
+    webhook && [h("code", `POST /hooks/${id}`), h("small.muted", `Scheme: ${webhook.scheme}`)],
+    outbox && [h("code", "argyll_outbox"), h("small.muted", `In ${outbox.database}`)],
+    events && h("code", events.types.join(", ")),
+    events?.goals && h("small", "With the goal ", stepLinks(events.goals)),
+    events?.tags && h("div", tags(events.tags)),
+  ],
   "Last error": ({ id, last_error, failures, refused }) => [
     last_error && h("p.cause.wrong", last_error),
     failures && h("small", `${count(failures, "failure")} kept, for `, h("code", `argyll replay ${id}`)),
     refused && h("small.muted", `${refused.count} refused, the last because ${refused.last_reason}`),
   ],
-  Script: (trigger) => script(trigger.script),
+  Script: (trigger) => trigger.script && script(trigger.script),
 };
 
 export function triggersPage(visit) {

@@ -1,0 +1,82 @@
+"""The threads on which a worker reads outboxes: one for each whose lease it has, and a few for their starts.
+
+The lease only spares the application's database. Two readers at once would do no harm.
+"""
+
+import logging
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+from argyll.engine.engine import Engine
+from argyll.engine.outbox import OutboxReader
+from argyll.model.definitions.headers import fill_in
+from argyll.model.definitions.triggers import Outbox, OutboxTrouble
+from argyll.model.errors import Invalid, Unavailable
+from argyll.store.interface.operations import TRIGGERS_FAILED
+
+log = logging.getLogger(__name__)
+
+_LEASE_SECONDS = 3
+_POLL_SECONDS = 0.04
+_ROWS_AT_ONCE = 8  # of all outboxes. Their starts share commits
+
+
+class Outboxes:
+    def __init__(self, engine: Engine, is_stopping: Callable[[], bool]) -> None:
+        self._engine = engine
+        self._is_stopping = is_stopping
+        self._name = secrets.token_hex(8)
+        self._pool = ThreadPoolExecutor(_ROWS_AT_ONCE, "outbox-row")
+        self._leases: dict[tuple[str, Outbox], float] = {}  # when each ends, by this process's clock
+        self._threads: dict[str, threading.Thread] = {}
+
+    def look(self) -> None:
+        """Takes or renews the leases, and returns without waiting for any application's database."""
+        store = self._engine.store
+        for id, trigger in self._engine.catalog.current().triggers.items():
+            ends = time.monotonic() + _LEASE_SECONDS
+            thread = self._threads.get(id)
+            if thread and not thread.is_alive():
+                del self._threads[id]  # another worker may have the secret, or a route, that this one lacks
+            elif trigger.outbox and store.triggers.lease(id, self._name, store.now() + _LEASE_SECONDS * 1000):
+                self._leases[id, trigger.outbox] = ends
+                if not thread:
+                    self._threads[id] = threading.Thread(
+                        target=self._read, args=[id, trigger.outbox], name="outbox", daemon=True
+                    )
+                    self._threads[id].start()
+
+    def _read(self, id: str, outbox: Outbox) -> None:
+        store = self._engine.store
+        with suppress(Unavailable):  # the lease then ends by itself
+            try:
+                self._read_while_leased(id, outbox)
+            except (OutboxTrouble, Invalid) as trouble:
+                self._report(id, f"the outbox can't be read: {trouble}")
+                store.metrics.add({TRIGGERS_FAILED: 1})
+            except Unavailable:
+                raise
+            except Exception:
+                log.exception("the outbox of trigger %s could not be read, and will be tried again", id)
+            store.triggers.lease(id, self._name, store.now())
+
+    def _read_while_leased(self, id: str, outbox: Outbox) -> None:
+        with closing(self._engine.open_outbox(fill_in(outbox.database, os.environ))) as table:
+            reader = OutboxReader(self._engine, id, table)
+            reported: object = object()
+            while not self._is_stopping() and (began := time.monotonic()) < self._leases[id, outbox]:
+                has_more = reader.take_turn(self._pool.map)
+                if (trouble := reader.trouble) != reported:
+                    self._report(id, trouble and f"the outbox is not emptied: {trouble}")
+                    reported = trouble
+                if not has_more:  # a database that is slow to answer is asked less often
+                    time.sleep(max(_POLL_SECONDS, min(time.monotonic() - began, 1)))
+
+    def _report(self, id: str, trouble: str | None) -> None:
+        if self._engine.store.triggers.record_trouble(id, trouble) and trouble:
+            log.warning("trigger %s: %s", id, trouble)
