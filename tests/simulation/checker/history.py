@@ -131,7 +131,8 @@ class Run:
         if step_id not in self.carried:
             return list(self.items(step_id))[: len(self.expected_inputs(self.plan.steps[step_id]))]
         earlier = self.last_to_start(step_id)
-        return [token for token in self.items(step_id) if not earlier or token in earlier.own_tokens(step_id)]
+        theirs = earlier.own_tokens(step_id) if earlier else self.items(step_id)
+        return [token for token in self.items(step_id) if token in theirs]
 
     def last_to_start(self, step_id):
         """Of the Flows that this one retries."""
