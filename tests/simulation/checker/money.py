@@ -25,18 +25,30 @@ def nothing_is_refunded_that_was_delivered(history):
 
 
 def what_may_have_been_delivered_for_nothing_is_listed(history):
-    """Of any work that was done without the engine's hearing of it in time, once its payment is undone."""
+    """Of work that the engine did not hear of in time, once its Flow has failed or undone its payment."""
     heard = history.tokens("work_succeeded")
     unheard = [each for each in _deliveries(history) if each[2] not in heard]
     for audit in audits_of(history):
-        # A retry pays anew and then counts final work that was heard of late, with no call to hear it again.
-        final = audit.items(lambda step: step.handling == "final")
-        counted = {token for _, token, item, _ in final if item["status"] == "succeeded"}
-        untold = audit.standing - audit.listed - audit.accepted - counted
+        untold = audit.standing - audit.listed - audit.accepted - _paid_anew(history, audit)
         for run, step, token in unheard:
             is_untold = run.id in audit.states and token in untold
             if is_untold and (refunded := _built_on(run, step.id) - audit.standing):
                 yield f"{run.id} undid {min(refunded)}, and nobody is told that {step.id} did {token}"
+            elif is_untold and audit.states[run.id.partition(":")[0]]["status"] == "failed":
+                yield f"the root of {run.id} failed, and nobody is told that {step.id} did {token}"
+
+
+def _paid_anew(history, audit):
+    """Final work that a retry counts with no call, and whose new payment only a person may have undone."""
+    paid = audit.standing | history.tokens(resolved=["undo", "undone"])
+    return {
+        token
+        for run in map(history.flows.get, audit.states)
+        for step in run.plan.steps.values()
+        if step.handling == "final" and run.first("step_started", step.id) and _built_on(run, step.id) <= paid
+        for token, item in audit.states[run.id]["executions"][step.id]["work_items"].items()
+        if item["status"] == "succeeded"
+    }
 
 
 def nothing_is_paid_for_that_was_not_delivered(history):

@@ -202,6 +202,18 @@ def a_failed_fold_is_listed_until_it_is_resolved(history):
             yield f"{run.id} {step.id} lists other folds than those that failed and are unresolved"
 
 
+def a_feed_that_counts_undone_work_is_listed(history):
+    folded = set()
+    watched = {name for feed in history.record["catalog"]["feeds"].values() for name in feed["attributes"]}
+    for run, step in steps_of(history):
+        _ = _contribution(run, step, folded), *_held_ones(run, step, folded)
+        is_told = any(each.data["kind"] == "not_folded" for each in run.own_entries(step.id))
+        undone = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
+        for token in (each.data["token"] for each in undone if step.is_compensated and not is_told):
+            if token in folded and not watched.isdisjoint(run.items(step.id)[token].get("outputs", ())):
+                yield f"{run.id} undid {token}, which a Feed counts, and nobody is told"
+
+
 def _contribution(run, step, folded):
     if not (end := run.first("step_completed", step.id)) or step.id in run.carried:
         return None
@@ -214,11 +226,24 @@ def _contribution(run, step, folded):
         stood = [token for token in successes if token not in undone and not _is_held(run, step, token)]
         if not stood and (run.must_undo(step.id) or not run.failures(step.id)):
             return None
-    fresh = [token for token in stood if token not in folded]
-    folded.update(fresh)
+    fresh = [token for token in stood if not _goes_on_with_folded_work(run, step.id, token, folded)]
+    folded.update(stood)
     if fresh == successes:
         return end.data["outputs"]
     return _what_stood(run, step, fresh) if step.for_each and (fresh or run.failures(step.id)) else None
+
+
+def _goes_on_with_folded_work(run, step_id, token, folded):
+    """A flow Step's item has a new token in each retry, though its child may carry the same work over."""
+    child = earlier = next((each for each in run.children[step_id] if each.parent[2] == token), None)
+    while earlier and earlier.parent[2] not in folded:
+        earlier = earlier.retry_of
+    if token in folded or not earlier:
+        return token in folded
+    completed = (id for id in child.plan.steps if child.first("step_completed", id))
+    return any(
+        _goes_on_with_folded_work(child, id, each, folded) for id in completed for each in child.successes(id)
+    )
 
 
 def _is_held(run, step, token):
@@ -262,4 +287,5 @@ PROMISES = [
     outputs_are_what_the_services_answered,
     each_contribution_folds_once_or_never_if_undone,
     a_failed_fold_is_listed_until_it_is_resolved,
+    a_feed_that_counts_undone_work_is_listed,
 ]
