@@ -5,6 +5,7 @@ import socket
 import ssl
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, cast
 
 from aiohttp import StreamReader, web
@@ -30,7 +31,7 @@ class Connections(web.Server):
         self.open: set[Connection] = set()
         self.spare: OrderedDict[Connection, None] = OrderedDict()  # those that wait for their clients
         self._options = options
-        self._opening: set[asyncio.Task[None]] = set()
+        self._opening: dict[asyncio.Task[None], socket.socket] = {}  # oldest first
 
     def __call__(self) -> "Connection":
         return Connection(self, **self._options)
@@ -42,8 +43,18 @@ class Connections(web.Server):
                 client, _ = listener.accept()
             except OSError:  # there is no other, or its client has left
                 return
-            self._opening.add(task := asyncio.create_task(self._open(client, tls)))
-            task.add_done_callback(self._opening.remove)
+            self._opening[task := asyncio.create_task(self._open(client, tls))] = client
+            task.add_done_callback(lambda done: self._opening.pop(done, None))
+            if tls and len(self.open) + len(self._opening) > self.most:
+                self._make_room_for_handshake()
+
+    def _make_room_for_handshake(self) -> None:
+        """Handshakes may take a share of the places from idle clients, and then make room for each other."""
+        if self.spare and len(self._opening) <= self.most // 2:
+            self.spare.popitem(last=False)[0].wire.abort()
+        else:
+            with suppress(OSError):  # its client has left
+                self._opening.pop(next(iter(self._opening))).shutdown(socket.SHUT_RDWR)
 
     async def _open(self, client: socket.socket, tls: ssl.SSLContext | None) -> None:
         try:

@@ -1,6 +1,6 @@
 """Starts, cancels and hand-overs that race in Postgres. There is no sweep, so a lost wake-up would show."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from random import Random
@@ -16,6 +16,7 @@ from argyll.model.operations.policy import Policy
 from argyll.model.waiting.exclusive import OnConflict
 from argyll.scripts import Scripts
 from argyll.store.postgres import exclusive
+from argyll.store.postgres.database import connect
 from argyll.store.postgres.store import PostgresStore
 from tests.core.story import code, script
 
@@ -90,3 +91,22 @@ def test_of_racing_starts_that_need_a_free_key_one_is_stored(database):
         [started] = filter(None, pool.map(start, range(16)))
     assert exclusive.firsts(database, ["ann", "bob"]) == {"ann": started}
     assert database.rows("SELECT id FROM flow_state") == [(started,)]
+
+
+def test_commits_that_wait_for_a_keys_lock_leave_connections_to_others(database, database_url):
+    process = Process(database)
+    process.catalog.apply(Bundle(steps=(script("a", "{}"),)))
+
+    def start(key):
+        return process.flows.start(
+            key, FlowRequest((("a",),), exclusive=(key,), on_conflict=OnConflict.REJECT)
+        )
+
+    with ThreadPoolExecutor(8) as pool:
+        with connect(database_url) as holder, holder.transaction():
+            holder.execute(exclusive._LOCK, [exclusive._LOCK_CLASS, list(range(exclusive._LOCKS))])
+            waiting = [pool.submit(start, key) for key in "abcdefgh"]
+            assert not wait(waiting, timeout=0.3).done
+            assert process.flows.start("plain", FlowRequest((("a",),)))
+            assert not any(each.done() for each in waiting)
+        assert "".join(each.result() for each in waiting) == "abcdefgh"

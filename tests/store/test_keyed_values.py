@@ -64,3 +64,10 @@ def test_old_events_of_a_key_go_and_it_is_not_visited_again(database, process):
     add(process, "ann")
     process.store.deleting.delete_events(database.now() + 1000)
     assert sequences(process, "ann") == [3]
+
+
+def test_a_fold_stands_once_though_nobody_could_be_told_of_it(process, monkeypatch, caplog):
+    monkeypatch.setattr(process, "announce", lambda _: 1 / 0)
+    add(process, "ann")
+    assert sequences(process, "ann") == [0]
+    assert "could not be told" in caplog.text

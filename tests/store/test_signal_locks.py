@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from argyll.model.waiting.signals import Address, SignalRequest
 from argyll.store.interface.flows import Routing
 from argyll.store.postgres.database import connect
-from argyll.store.postgres.signals import _lock_of
+from argyll.store.postgres.signals import _WAITS, _lock_of, _page_after
 from argyll.store.postgres.store import PostgresStore
 
 HERE = Address("paid", "17")
@@ -27,3 +27,8 @@ def test_those_who_wait_for_a_signals_lock_leave_the_connections_to_others(datab
         for each in waiting:
             each.result()
     assert len(list(signals.pending(HERE).signals)) == 6
+
+
+def test_a_plan_that_is_made_while_nothing_waits_finds_waits_by_their_key(database):
+    plan = str(database.rows(f"EXPLAIN SELECT {_WAITS}", _page_after(0, HERE)))
+    assert "wait_by_key" in plan and "Sort" not in plan

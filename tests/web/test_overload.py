@@ -211,3 +211,57 @@ def test_a_slow_script_gets_its_full_time_and_a_runaway_is_still_stopped():
     assert run("(= 100000 (length! (range 0 100000)))", 5000) is True
     with pytest.raises(ScriptError, match="time limit of 20 ms"):
         run("(length! (range))", 20)
+
+
+def test_runaway_scripts_leave_other_requests_served():
+    runaway = script_step("spin", predicate=code("(length! (range))", "ale"))
+    with Stack("web", SCRIPT_TIMEOUT=20_000) as stack, ExitStack() as closing:
+        api = stack.api
+        api.register(runaway, script_step("a"))
+        upload = UPLOAD.format("/engine/flows", 18) + '{"goals":["spin"]}'
+        before = stack.cpu_seconds("web")
+        spinning = [closing.enter_context(send_raw(stack.url, upload.encode())) for _ in range(20)]
+        until(lambda: stack.cpu_seconds("web") > before + 0.3)
+
+        assert api.get("/health").ok
+        assert api.post("/engine/signals", {"name": "n", "key": 1}).ok
+        assert api.read(f"/engine/flows/{api.start('a')}/status")
+        assert not select.select(spinning, [], [], 0)[0]
+
+
+def test_starts_are_let_in_a_few_at_a_time_in_order_and_held_for_a_report(monkeypatch):
+    monkeypatch.setattr(lanes, "_HELD_SECONDS", 60)
+
+    async def story():
+        precedence, let_in = lanes.Precedence(), []
+
+        async def start(number):
+            await precedence.let_start_in()
+            let_in.append(number)
+
+        with precedence.reporting():
+            starts = asyncio.gather(*map(start, range(40)))
+            await asyncio.sleep(0.01)
+            assert let_in == [0, 1, 2, 3]
+        while not starts.done():
+            before = len(let_in)
+            await asyncio.sleep(0)
+            assert len(let_in) <= before + 4
+        assert let_in == [*range(40)]
+
+    asyncio.run(story())
+
+
+def test_a_report_that_never_ends_holds_starts_only_for_a_moment_and_those_behind_are_refused(monkeypatch):
+    monkeypatch.setattr(lanes, "BEHIND_SECONDS", 0)
+    monkeypatch.setattr(lanes, "_REFUSAL_SECONDS", 0)
+
+    async def story():
+        precedence = lanes.Precedence()
+        with precedence.reporting():
+            return await asyncio.gather(
+                *(precedence.let_start_in() for _ in range(6)), return_exceptions=True
+            )
+
+    *let_in, refused = asyncio.run(story())
+    assert let_in == [None] * 5 and isinstance(refused, lanes.Busy)

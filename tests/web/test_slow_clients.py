@@ -1,14 +1,19 @@
 """Clients that stall, trickle or leave, in greater numbers than there are threads."""
 
+import asyncio
 import json
 import select
+import socket
+import ssl
 import time
 from contextlib import ExitStack
 
 import pytest
+import uvloop
 
 from tests.support import Stack, until
 from tests.web.clients import read_raw, script_step, send_raw
+from web.connections import Connections
 
 CONNECTIONS = 40
 THREADS = 20
@@ -86,3 +91,19 @@ def test_a_waiter_whose_caller_hung_up_gives_way_to_a_new_one(api, connect, serv
     assert select.select([patient], [], [], 1)[0] == []
     api.post(f"/engine/flows/{flow_id}/cancel")
     assert json.loads(read_raw(patient)[1])["status"] == "failed"
+
+
+def test_clients_that_never_finish_a_tls_handshake_count_as_connections():
+    async def story():
+        connections, tls = Connections(None, most=5), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as closing:
+            listener.setblocking(False)
+            clients = []
+            for _ in range(12):
+                clients.append(closing.enter_context(socket.create_connection(listener.getsockname())))
+                connections.accept(listener, tls)
+                await asyncio.sleep(0.01)
+            assert select.select(clients, [], [], 0)[0] == clients[:7]
+        await asyncio.sleep(0.01)
+
+    uvloop.run(story())

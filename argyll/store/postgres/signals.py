@@ -51,7 +51,7 @@ _KEPT = f"""to_json(ARRAY(
 # take the index by name, and read every wait for that signal.
 _WAITS = f"""to_json(ARRAY(
     SELECT json_build_array(position, body) FROM wait
-    WHERE (key_digest, position) > (%(key)s, %(after)s::bigint) AND key_digest <= %(key)s
+    WHERE key_digest BETWEEN %(key)s AND %(key)s AND (key_digest, position) > (%(key)s, %(after)s::bigint)
         AND (name = %(name)s) IS TRUE
     ORDER BY key_digest, position LIMIT {_ROWS_AT_A_TIME}))"""
 # A statement of its own after the lock's, so that it sees what the lock's last holder committed.
