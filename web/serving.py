@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar, cast
 from urllib.parse import unquote_to_bytes
 from wsgiref.types import WSGIEnvironment
@@ -15,14 +15,18 @@ from aiohttp import HttpVersion11, web
 from aiohttp.http import HttpProcessingError
 from werkzeug import Response
 
+from argyll import loops
 from argyll.api.request import AwaitOutcome, Lane
-from argyll.engine.live import Watch
+from argyll.engine.holds.runners import Asker
+from argyll.engine.live import RunnersHere, Watch
+from argyll.engine.runners.rounds import RunnerRounds
 from argyll.engine.transitions import Job, Transitions
 from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import Invalid, Outage, Refusal, TooLarge, Unavailable
 from argyll.model.events import Aggregate, flow_key
+from argyll.model.flows.leases import Ask
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.limits import MIB
@@ -63,6 +67,15 @@ class Serving:
         self.waiters: dict[Watch, Connection] = {}
         self.most_waiters = connections * 7 // 10  # with the sockets, that leaves a fifth for other requests
         self.free_sockets = connections // 10
+
+    @cached_property
+    def runners(self) -> RunnerRounds:
+        """They begin with the first request of a runner."""
+        rounds, loop = RunnerRounds(self.app.engine, loops.start), asyncio.get_running_loop()
+        here = RunnersHere(lambda news: loop.call_soon_threadsafe(rounds.hear, news), rounds.has_room_for)
+        self.app.engine.live.runners = here
+        loops.start(rounds.run)
+        return rounds
 
     async def handle(self, sent: web.BaseRequest) -> web.StreamResponse:
         visit = _Visit(self, sent)
@@ -234,6 +247,26 @@ class _LoopRequest(WebRequest):
                 yield await_outcome
             finally:
                 self._serving.waiters.pop(watch, None)
+
+    async def ask_for_work(self, ask: Ask) -> Asker:
+        rounds, connection = self._serving.runners, self._visit.connection
+        await self._visit.let_go_of_body()
+        seconds = min(ask.wait, (ask.shortest_heartbeat or 3 * ask.wait) / 3) / 1000
+        with self.engine.live.watch() as watch:
+            self._admit(watch)
+            asker = Asker(
+                ask, watch.wake, lambda: connection.has_hung_up, seconds > 0 and not watch.has_ended
+            )
+            try:
+                rounds.add(asker)
+                if asker.may_wait:
+                    await watch.wait(seconds)
+                while not asker.is_answered:
+                    rounds.end_wait(asker)
+                    await watch.wait(1)
+            finally:
+                self._serving.waiters.pop(watch, None)
+        return asker
 
     async def open_socket(self) -> Response:
         serving, visit = self._serving, self._visit

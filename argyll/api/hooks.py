@@ -16,7 +16,8 @@ from argyll.model.definitions.echoes import Secrets
 from argyll.model.definitions.triggers import Fired, Scheme, Trigger
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.values.json import Json
-from argyll.model.values.texts import json_source, text_or_base64
+from argyll.model.values.texts import is_blank, json_source, text_or_base64
+from argyll.schemas.work import checked_progress
 
 _PROBLEM = "application/problem+json"
 _CREDENTIALS = frozenset(
@@ -28,23 +29,27 @@ CALLBACK_BODIES = ("application/json", _PROBLEM)
 WEBHOOK_BODIES = ("application/json", *forms.TYPES)
 
 
-async def call_back(engine: UseCases, request: Request, action: Action) -> None:
+async def call_back(engine: UseCases, request: Request, action: Action) -> bool | None:
+    """For progress, returns whether the attempt should stop."""
     head, (flow_id, step_id, token) = request.head, itemgetter("flow", "step", "token")(request.parts)
     signature = head.args.get("signature") if engine.policy.sign_callbacks else None
     check = partial(engine.flows.addressee, flow_id, step_id, token, signature, engine.policy.sign_callbacks)
     addressee = await request.run(check)
     body = await request.read_body()
 
-    def report() -> None:
-        if not isinstance(json := _json(request, body), dict):
+    def report() -> bool | None:
+        json, checkpoint = _json(request, body), None
+        if is_progress := request.query.get("progress"):
+            json, checkpoint = {}, None if is_blank(body) else checked_progress(json)
+        if not isinstance(json, dict):
             raise Invalid("the body must be a JSON object, or empty")
         problem = body if head.mimetype == _PROBLEM else None
-        posted = Posted(
-            json, problem, signature, "late" in head.args, head.content_type or "", **request.query
-        )
-        engine.flows.callback(flow_id, step_id, token, action, posted, addressee)
+        options = request.query | {"checkpoint": checkpoint}
+        posted = Posted(json, problem, signature, "late" in head.args, head.content_type or "", **options)
+        should_stop = engine.flows.callback(flow_id, step_id, token, action, posted, addressee)
+        return should_stop if is_progress else None
 
-    await request.run(report, step_id)
+    return await request.run(report, step_id)
 
 
 def answer_check(engine: UseCases, request: Request) -> Fired:

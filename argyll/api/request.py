@@ -12,11 +12,14 @@ from werkzeug import Response
 from werkzeug.sansio.request import Request as Head
 
 from argyll.api import senders
+from argyll.engine.holds.runners import Asker
+from argyll.engine.runners.rounds import RunnerRounds
 from argyll.engine.use_cases import UseCases
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.triggers import Webhook
 from argyll.model.errors import Forbidden, Invalid, TooLarge
+from argyll.model.flows.leases import Ask
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.values.json import Json, parse
@@ -113,6 +116,11 @@ class Request(ABC):
     ) -> FlowStatus | None:
         """As `Flows.start_as`."""
         return await self.run(partial(self.engine.flows.start_as, flow_id, wanted, caller), wanted.goals)
+
+    async def ask_for_work(self, ask: Ask) -> Asker:
+        """Returns once it is answered. Only a server on an event loop lets it wait."""
+        RunnerRounds(self.engine).serve(asker := Asker(ask))
+        return asker
 
     async def delivery(self, webhook: Webhook, now: int) -> tuple[str, bytes]:
         """The webhook's secret and the body as sent, if the sender has proved that it knows that secret."""

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug import Response
 
-from argyll.api import hooks, openapi, streaming
+from argyll.api import hooks, openapi, streaming, work
 from argyll.api.operation import Operation, json_response
 from argyll.api.request import Lane, Request
 from argyll.calls import trace_context
@@ -50,6 +50,7 @@ from argyll.schemas.schedules import ScheduleWithStatusSchema
 from argyll.schemas.spaces import DraftSpaceSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
 from argyll.schemas.triggers import FailuresQuerySchema, ReplaySchema, TriggerWithStatusSchema
+from argyll.schemas.work import WORK_ANSWER, AskSchema
 from argyll.settings import AccessRole
 
 READER, OPERATOR, ADMIN = AccessRole
@@ -179,6 +180,14 @@ _FLOWS = [
 # Signals, callbacks and webhooks
 
 
+_RECEIVED = view(
+    "Received",
+    lambda stop: {"message": "callback received", "stop": stop},
+    message=str,
+    stop=Annotated[bool | None, "With progress: the attempt has ended, or its Flow has failed"],
+)
+
+
 async def _send_signal(engine: UseCases, request: Request) -> JsonObject:
     return {"signal_id": await request.run(partial(engine.signals.send, request.body), request.body.address)}
 
@@ -199,17 +208,20 @@ _SIGNALS = [
         lambda engine, request: engine.signals.waits(WaitQuery(**request.query)),
         WAIT_PAGE, query=signals.WaitsQuerySchema()),
 ]
+_RUNNERS = [
+    Operation("work", "POST /engine/work", ADMIN, "Report on a runner's work, and take more",
+        work.work,
+        WORK_ANSWER, body=AskSchema(), lane=Lane.REPORT),
+]
 _CALLBACKS = [
     Operation("report_invocation", "POST /callbacks/<flow>/<step>/<token>/invoke", ANYONE,
         "Report an invocation's outputs, or its problem",
         partial(hooks.call_back, action=Action.INVOKE),
-        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES,
-        lane=Lane.REPORT),
+        _RECEIVED, query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES, lane=Lane.REPORT),
     Operation("report_compensation", "POST /callbacks/<flow>/<step>/<token>/compensate", ANYONE,
         "Report a compensation's end, or its problem",
         partial(hooks.call_back, action=Action.COMPENSATE),
-        Message("callback received"), query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES,
-        lane=Lane.REPORT),
+        _RECEIVED, query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES, lane=Lane.REPORT),
 ]
 _HOOKS = [
     Operation("deliver_webhook", "POST /hooks/<id>", ANYONE, "Deliver a webhook to a Trigger",
@@ -370,7 +382,8 @@ def _health_of_step(engine: UseCases, request: Request) -> object:
 
 
 def _cluster(engine: UseCases, _: Request) -> JsonObject:
-    return {"nodes": engine.health.cluster(), "paused": sorted(engine.pauses.current()) or None}
+    paused = sorted(engine.pauses.current()) or None
+    return {"nodes": engine.health.cluster(), "runners": engine.store.runners.live(), "paused": paused}
 
 
 async def _health(engine: UseCases, request: Request) -> Response:
@@ -400,7 +413,7 @@ _OPERATING = [
     Operation("resume_step", "POST /engine/steps/<id>/resume", OPERATOR, "End a Step's pause",
         lambda engine, request: engine.pauses.set(request.id, paused=False),
         Message("step resumed")),
-    Operation("read_cluster", "GET /engine/cluster", READER, "List the live nodes",
+    Operation("read_cluster", "GET /engine/cluster", READER, "List the live nodes and runners",
         _cluster,
         CLUSTER_STATE),
     Operation("read_overview", "GET /engine/overview", READER, "Count Flows and queued work",
@@ -435,6 +448,7 @@ _CONSOLE = [
 
 SECTIONS: dict[str, list[Operation]] = {
     "flows": _FLOWS,
+    "runners": _RUNNERS,
     "callbacks": _CALLBACKS,
     "signals": _SIGNALS,
     "hooks": _HOOKS,

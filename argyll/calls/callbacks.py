@@ -5,7 +5,7 @@ from typing import NamedTuple
 from argyll.calls.answers import problem_text
 from argyll.calls.redaction import Redactor
 from argyll.model.calls.attempts import FailedAttempt, Success
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import Json, JsonObject
 
 
 class Posted(NamedTuple):
@@ -18,6 +18,7 @@ class Posted(NamedTuple):
     attempt: int | None = None  # which one
     progress: bool = False  # the attempt goes on
     within: int = 0  # for how many milliseconds it will be silent
+    checkpoint: Json = None
 
     def result(self, redactor: Redactor) -> Success | FailedAttempt:
         if self.problem is None:

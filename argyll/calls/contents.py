@@ -9,6 +9,8 @@ from argyll.model.errors import Invalid
 from argyll.model.values.json import dumps
 from argyll.model.values.texts import charset_in
 
+_PROGRESS_BYTES = 4096  # many servers refuse a head of twice that
+
 
 def url(call: Call, endpoint: str) -> str:
     """`endpoint` is a whole URL, with its placeholders filled in."""
@@ -34,6 +36,10 @@ def engine_headers(call: Call) -> dict[str, str]:
         headers["Argyll-Outcome"] = "unknown"
     if call.webhook_url:
         headers["Argyll-Webhook-URL"] = call.webhook_url
+    if call.http.heartbeat:
+        headers["Argyll-Heartbeat"] = str(call.http.heartbeat)
+    if call.progress is not None and len(checkpoint := dumps(call.progress)) < _PROGRESS_BYTES:
+        headers["Argyll-Progress"] = checkpoint
     return headers
 
 

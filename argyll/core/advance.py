@@ -8,11 +8,12 @@ from argyll.core.kinds import subflow, wait
 from argyll.core.retry import handing_over, taking_over
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
-from argyll.core.steps import attempts, dispatch, ending, inputs, responses, starting
+from argyll.core.steps import attempts, dispatch, ending, inputs, reports, responses, starting
 from argyll.model.calls.attempts import Response, Success
 from argyll.model.definitions.echoes import NO_SECRETS, Secrets
 from argyll.model.events import EventType
 from argyll.model.flows.due import RESUME, DueKey, DueKind, DueTime
+from argyll.model.flows.leases import Reported
 from argyll.model.flows.messages import (
     Abandon,
     Abort,
@@ -108,6 +109,8 @@ def _token_in(message: Message) -> str | None:
     match message:
         case Ended(token) | Due(DueKey(DueKind.WORK, token)) | Delivery(_, Report(token)):
             return token
+        case Reported(lease):
+            return lease.token
     return None
 
 
@@ -131,6 +134,8 @@ def _receive(t: Transition, message: Message) -> None:
             attempts.renew(t, message)
         case Callback():
             attempts.called_back(t, message)
+        case Reported():
+            reports.hear(t, message)
         case Cancel():
             outcome.cancel(t, message)
         case Resolve():

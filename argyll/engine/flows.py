@@ -36,7 +36,8 @@ from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound, Outage, 
 from argyll.model.events import flow_key
 from argyll.model.flows.due import RESUME
 from argyll.model.flows.effects import Effects
-from argyll.model.flows.messages import Callback, Cancel, Due, Message, Progress, Reveal
+from argyll.model.flows.leases import Progress
+from argyll.model.flows.messages import Callback, Cancel, Due, Message, Reveal
 from argyll.model.flows.state import FlowStatus
 from argyll.model.waiting.exclusive import OnConflict
 from argyll.schemas.requests import Start
@@ -207,7 +208,7 @@ class Flows:
         steps = (to.flow.graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         sensitive = self._sensitive_in(flow_id, token) if posted.problem else None
         redactor = Redactor(secrets_of(self._store, steps), posted.signature, sensitive)
-        result = Progress(posted.within) if posted.progress else posted.result(redactor)
+        result = Progress(posted.within, posted.checkpoint) if posted.progress else posted.result(redactor)
         message = Callback(
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
         )

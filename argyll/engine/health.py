@@ -1,7 +1,7 @@
 """The health of Steps as the live nodes see it, and of what the engine depends on."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -34,6 +34,7 @@ class _Basis(NamedTuple):
     step: Step
     parts: list[Step]
     problem: str | None = None  # why a flow Step cannot be planned
+    listed: Collection[str] = ()  # the Steps that a live runner lists
 
     def health(self, findings: Mapping[str, Finding]) -> StepHealth:
         if self.problem:
@@ -41,6 +42,8 @@ class _Basis(NamedTuple):
         return worst((self._of_part(part, findings.get(part.id)) for part in self.parts), HEALTHY)
 
     def _of_part(self, part: Step, finding: Finding | None) -> StepHealth:
+        if part.runner:
+            return HEALTHY if part.id in self.listed else UNKNOWN
         probe = kind_of(part).probe(part)
         if not (probe and finding) or finding.hold != Hold.for_health(part.id, probe.url):
             return UNKNOWN
@@ -61,7 +64,8 @@ class Health:
     def cluster(self) -> dict[str, Any]:
         """The live nodes, by id, each an answers.Node."""
         catalog = self._catalog.current()
-        bases = {id: self._basis(catalog, catalog.steps[id]) for id in sorted(catalog.steps)}
+        listed = self._listed()
+        bases = {id: self._basis(catalog, catalog.steps[id], listed) for id in sorted(catalog.steps)}
         return {
             node_id: filled(Node, last_seen=at, health={id: each.health(found) for id, each in bases.items()})
             for node_id, (at, found) in self._store.nodes.live(bases).items()
@@ -73,7 +77,7 @@ class Health:
     def of_step(self, step_id: str) -> StepHealth:
         """The worst that any live node sees."""
         catalog = self._catalog.current()
-        basis = self._basis(catalog, catalog.steps[catalog.get(Kind.STEP, step_id).id])
+        basis = self._basis(catalog, catalog.steps[catalog.get(Kind.STEP, step_id).id], self._listed())
         reports = self._store.nodes.live({part.id for part in basis.parts}).values()
         return worst((basis.health(report.findings) for report in reports), basis.health({}))
 
@@ -87,9 +91,13 @@ class Health:
             takes_writes = True
         return Details(postgres=takes_writes, redis=_in_time(ping), workers=workers, last_beat=last_beat)
 
-    def _basis(self, catalog: Catalog, step: Step) -> _Basis:
+    def _listed(self) -> set[str]:
+        return {step_id for runner in self._store.runners.live() for step_id in runner.steps or ()}
+
+    def _basis(self, catalog: Catalog, step: Step, listed: Collection[str]) -> _Basis:
         try:
-            return _Basis(step, kind_of(step).health_rests_on(step, partial(self._catalog.plan, catalog)))
+            parts = kind_of(step).health_rests_on(step, partial(self._catalog.plan, catalog))
+            return _Basis(step, parts, listed=listed)
         except (Invalid, NotFound) as error:
             return _Basis(step, [], str(error))
 

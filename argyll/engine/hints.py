@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from argyll.engine.send_buffer import SendBuffer
 from argyll.model.flows.due import AnyHint, Hint
-from argyll.model.flows.holds import Hold
+from argyll.model.flows.holds import Hold, HoldKind
 from argyll.store.changes import Change
 
 Publish: TypeAlias = Callable[[list[AnyHint]], None]
@@ -19,7 +19,7 @@ def hints_of(change: Change) -> list[AnyHint]:
     hints: list[AnyHint] = [*change.woken]
     for flow, key, owed, _ in change.due_rows():
         if owed.hold:  # room may have come between the look that found none and this commit
-            hints.append(owed.hold)
+            hints += [] if owed.hold.kind is HoldKind.RUNNER else [owed.hold]  # no worker serves that one
         elif owed.is_near(change.now):
             hints.append(owed.hint(flow, key))
     hints += filter(None, map(Hold.waiting_for, change.effects.slots_freed))

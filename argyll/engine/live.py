@@ -5,8 +5,9 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import redis
 
@@ -14,7 +15,8 @@ from argyll import redis_urls
 from argyll.engine.send_buffer import SendBuffer
 from argyll.model.errors import Unavailable
 from argyll.model.events import Aggregate, Notice
-from argyll.model.values.json import dumps
+from argyll.model.flows.leases import NEWS_FOR_RUNNERS, WORK_OF_STEP
+from argyll.model.values.json import Json, dumps
 from argyll.store.interface import Store
 
 log = logging.getLogger(__name__)
@@ -94,6 +96,13 @@ def _rouse(sleeper: asyncio.Future[None]) -> None:
         sleeper.set_result(None)
 
 
+class RunnersHere(NamedTuple):
+    """The requests of runners that a process serves. Any thread may call these."""
+
+    hear: Callable[[list[Aggregate]], object]
+    has_room_for: Callable[[str], bool]
+
+
 class Live:
     """Notices within one process, for a store that no other process has."""
 
@@ -103,9 +112,14 @@ class Live:
         self._of_everything: set[Watch] = set()
         self._by_aggregate: dict[Aggregate, set[Watch]] = {}
         self.stopping = False
+        self.runners: RunnersHere | None = None
 
     def announce(self, notices: Sequence[Notice]) -> None:
         self._tell(notices)
+
+    def tell_runners(self, news: Iterable[Aggregate]) -> None:
+        if self.runners:
+            self.runners.hear(list(news))
 
     def ping(self) -> bool:
         """Whether notices get through."""
@@ -182,6 +196,13 @@ class RedisLive(Live):
         """An outcome goes out at once, since a request may be waiting for it."""
         self._buffer.put(notices, urgent=any(notice.has_outcome for notice in notices))
 
+    def tell_runners(self, news: Iterable[Aggregate]) -> None:
+        """Other processes hear at once of what this one can't see to."""
+        super().tell_runners(news := set(news))
+        here = self.runners
+        is_met = here and all(kind == WORK_OF_STEP and here.has_room_for(id) for kind, id in news)
+        self._buffer.put([Notice(each, 0, 0) for each in news], urgent=not is_met)
+
     def ping(self) -> bool:
         try:
             # A Redis that is full or demoted still answers PING.
@@ -197,7 +218,7 @@ class RedisLive(Live):
         self._redis.close()
 
     def _publish(self, notices: list[Notice]) -> None:
-        self._redis.publish(self._channel, dumps(notices))
+        self._redis.publish(self._channel, dumps(list(dict.fromkeys(notices))))
 
     def _begin_listening(self) -> None:
         if not self._listening:
@@ -212,11 +233,16 @@ class RedisLive(Live):
                     channel.subscribe(self._channel)
                     while not self.stopping:
                         if (message := channel.get_message(timeout=1)) and self._watches:
-                            heard = json.loads(message["data"])
-                            self._tell(Notice(Aggregate(*aggregate), *rest) for aggregate, *rest in heard)
+                            self._hear(json.loads(message["data"]))
             except Exception as error:
                 log.debug("not listening to Redis: %s", error)
                 time.sleep(_POLL_SECONDS)
+
+    def _hear(self, heard: list[Json]) -> None:
+        notices = [Notice(Aggregate(*aggregate), *rest) for aggregate, *rest in heard]
+        self._tell(each for each in notices if each.aggregate.kind not in NEWS_FOR_RUNNERS)
+        if news := [each.aggregate for each in notices if each.aggregate.kind in NEWS_FOR_RUNNERS]:
+            super().tell_runners(news)
 
     def _poll(self) -> None:
         """Catches what Redis lost."""

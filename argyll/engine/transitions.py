@@ -307,6 +307,7 @@ class Transitions:
         if hurry:
             world.hurry(hurry)
         t = Transition(flow, world, claim.id if claim else None, claim.most if claim else 0)
+        t.for_runners = bool(claim and claim.for_runners)
         advance(t, *messages, *job.due)
 
         effects, records = t.effects, _stage_records(stored, flow)

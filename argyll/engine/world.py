@@ -16,7 +16,7 @@ from argyll.model.definitions.sensitive import NOTHING, Sensitive
 from argyll.model.definitions.steps import Step
 from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey
-from argyll.model.flows.holds import Hold, Slot, Work
+from argyll.model.flows.holds import Hold, Seat, Slot, Work
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.model.waiting.signals import Address, Content, Pending, SignalStatus
@@ -89,9 +89,12 @@ class EngineWorld:
             self._current[step.id] = self._plans.current(step)
         return self._current[step.id]
 
-    def admit(self, work: Work) -> Hold | list[Slot]:
+    def admit(self, work: Work) -> Hold | list[Slot | Seat]:
         assert self._claim, "only a claim begins attempts"
         return self._claim.admit(work)
+
+    def is_heard(self, lease: int) -> bool:
+        return self._store.runners.is_heard(lease)
 
     def is_paused(self, step_id: str) -> bool:
         return self._pauses.is_paused(step_id)

@@ -103,6 +103,7 @@ class WorkItem(Result, frozen=True, kw_only=True):
     code: Annotated[str | None, Code, "Why it failed"] = None
     retry_count: int
     next_retry_at: datetime | None = None
+    progress: Annotated[Json, "The last that an attempt reported"] = None
     child_flow_id: str | None = None
     in_doubt: Annotated[bool, "It failed, but its service may have done the work"] = False
     carried_over: Annotated[bool, "Its work was done by an earlier Flow"] = False
@@ -286,6 +287,13 @@ class StepHealth(Result, frozen=True):
 class Node(Result, frozen=True):
     last_seen: datetime
     health: Annotated[dict[str, StepHealth], "By Step"]
+
+
+class Runner(Result, frozen=True):
+    id: str
+    steps: list[str]
+    holding: Annotated[int, "How many leases it last said that it is working on"]
+    last_seen: datetime
 
 
 class HealthDetails(Result, frozen=True):

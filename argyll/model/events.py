@@ -47,6 +47,7 @@ class EventType(StrEnum):
     DISPATCH_DEFERRED = "dispatch_deferred"
 
     WORK_STARTED = "work_started"
+    WORK_PROGRESS = "work_progress"
     WORK_SUCCEEDED = "work_succeeded"
     WORK_SUCCEEDED_LATE = "work_succeeded_late"
     SIGNAL_REFUSED = "signal_refused"

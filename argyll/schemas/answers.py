@@ -43,7 +43,7 @@ class Message(View):
 @cache
 def view_of(struct: type[Struct]) -> View:
     members = msgspec.structs.fields(struct)
-    optional = {each.name for each in members if not each.required}
+    optional = {each.name: each.default for each in members if not each.required}
     empty = {each.name for each in members if each.default is False or each.default_factory is list}
     hints = get_type_hints(struct, include_extras=True)
     return _view(struct.__name__, hints, _PREPARED.get(struct), optional, empty)
@@ -51,7 +51,7 @@ def view_of(struct: type[Struct]) -> View:
 
 def view(name: str, prepare: Callable[[Any], object] | None = None, /, **hints: Any) -> View:
     """For an answer that needs no class. `prepare` gives the fields of what the use case returned."""
-    return _view(name, hints, prepare, set(), set())
+    return _view(name, hints, prepare, {}, set())
 
 
 @cache
@@ -75,12 +75,13 @@ def _view(
     name: str,
     hints: Mapping[str, Any],
     prepare: Callable[[Any], object] | None,
-    optional: set[str],
+    optional: Mapping[str, object],  # with their defaults
     absent_if_empty: set[str],
 ) -> View:
     members = {key: _field(hint, required=key not in optional) for key, hint in hints.items()}
+    values = (key for key, member in members.items() if isinstance(member, Value))
     body: dict[str, Any] = {
-        "nullable": tuple(key for key, member in members.items() if isinstance(member, Value)),
+        "nullable": tuple(key for key in values if key not in optional or optional[key] is not None),
         "absent_if_empty": absent_if_empty,
     }
     if prepare:
@@ -153,6 +154,7 @@ ERROR = view("Error", error=Annotated[str, "What is wrong, and where"], status=i
 CLUSTER_STATE = view(
     "Cluster",
     nodes=dict[str, answers.Node],
+    runners=Annotated[list[answers.Runner], "Those that are live"],
     paused=Annotated[list[str] | None, "The Steps that are paused, if any are"],
 )
 FLOW_PAGE = _page("FlowPage", "flows", answers.FlowSummary, "Newest first", lambda page: page.next_cursor)

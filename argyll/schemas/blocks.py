@@ -29,6 +29,8 @@ from argyll.model.definitions.steps import (
     Method,
     Mode,
     Role,
+    Runner,
+    RunnerAction,
     Task,
     TaskAction,
     UndoWhen,
@@ -165,6 +167,11 @@ def _given(**fields: Any) -> JsonObject:
     return {name: value for name, value in fields.items() if value}
 
 
+def _times_set(data: JsonObject) -> JsonObject:
+    """Clients that can't leave a number out send 0 for "not set"."""
+    return data | {name: data.get(name) or None for name in ("timeout", "heartbeat")}
+
+
 class ActionSchema(Shape):
     endpoint = Text(
         "An http(s) URL, or with a connection a path; its path and query may hold {placeholders}",
@@ -173,6 +180,7 @@ class ActionSchema(Shape):
     method = Choice(Method, "POST by default")
     mode = Choice(Mode, "sync by default")
     timeout = Duration("How long one attempt may take, through any callback")
+    heartbeat = Duration("With the mode async: for how long an attempt may be silent")
     request = Object(ScriptSchema)
     response = Object(ScriptSchema)
     max_follows = Whole(f"How often the response script may follow; {MAX_FOLLOWS} by default", least=1)
@@ -181,11 +189,12 @@ class ActionSchema(Shape):
     def _check(self, data: JsonObject, **_: Any) -> None:
         if "response" in data and data.get("mode") is Mode.ASYNC:
             raise mistake("response", "needs the mode sync, since an async action's result comes by callback")
+        if data.get("heartbeat") and data.get("mode") is not Mode.ASYNC:
+            raise mistake("heartbeat", "needs the mode async, since a sync service has no webhook URL")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> HttpAction:
-        # Clients that can't leave a number out send 0 for "not set".
-        return HttpAction(timeout=data.pop("timeout", 0) or None, **data)
+        return HttpAction(**_times_set(data))
 
     @pre_dump
     def _take_apart(self, action: HttpAction, **_: Any) -> JsonObject:
@@ -286,12 +295,13 @@ class TaskActionSchema(Shape):
     queue = Text("celery by default; for a compensation, the invocation's", validate=_PRINTABLE)
     exchange = Object(ExchangeSchema)
     timeout = Duration("How long one attempt may take, from its message to its callback")
+    heartbeat = Duration("For how long an attempt may be silent, from its first beat on")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> TaskAction:
         if "queue" in data and "exchange" in data:
             raise mistake("exchange", "takes the place of queue, so give only one of them")
-        return TaskAction(timeout=data.pop("timeout", 0) or None, **data)
+        return TaskAction(**_times_set(data))
 
     @pre_dump
     def _take_apart(self, action: TaskAction, **_: Any) -> JsonObject:
@@ -318,6 +328,36 @@ class TaskSchema(Shape):
                 "broker", f"must be a secret's reference, as in ${{{SECRET_PREFIX}BROKER}}, and not a URL"
             )
         return Task(**data)
+
+
+class RunnerActionSchema(Shape):
+    timeout = Duration("How long one attempt may take from when it is handed over (an hour by default)")
+    heartbeat = Duration("For how long an attempt may be silent (15 seconds by default)")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> RunnerAction:
+        return RunnerAction(**_times_set(data))
+
+    @pre_dump
+    def _take_apart(self, action: RunnerAction, **_: Any) -> JsonObject:
+        return parts(action) | {"when": None if action.when is UndoWhen.SUCCEEDED else action.when}
+
+
+class RunnerUndoSchema(RunnerActionSchema):
+    when = Choice(UndoWhen, "succeeded by default; with attempted, work in doubt is undone too")
+
+
+class RunnerSchema(Shape):
+    invoke = Object(RunnerActionSchema)
+    compensate = Object(RunnerUndoSchema)
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Runner:
+        return Runner(**data)
+
+    @pre_dump
+    def _take_apart(self, runner: Runner, **_: Any) -> JsonObject:
+        return {name: action for name, action in asdict(runner).items() if action != RunnerAction()}
 
 
 class DurationOrInput(Plain):

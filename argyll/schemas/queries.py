@@ -57,8 +57,8 @@ class CallbackQuerySchema(Schema):
         unknown = EXCLUDE  # the webhook URL has parameters of its own, and a service may add any
 
     retry = Switch("A problem ends only this attempt, as a 500 would")
-    progress = Switch("The attempt goes on, and its timeout counts anew. It is a 409 if it has ended")
-    within = Digits("With progress: the timeout counts from this many milliseconds on", most=LONGEST_MS)
+    progress = Switch("The attempt goes on. The body is how far it has come, and the answer has `stop`")
+    within = Digits("With progress: it may be silent for this many milliseconds", most=LONGEST_MS)
     attempt = Digits(
         "With retry or progress: the call's Argyll-Attempt, so that no later attempt is meant", least=1
     )

@@ -13,6 +13,8 @@ from argyll.model.definitions.steps import (
     HttpAction,
     OnFailure,
     Role,
+    Runner,
+    RunnerAction,
     Step,
     StepType,
     SubFlow,
@@ -25,7 +27,7 @@ from argyll.model.definitions.waits import WaitFor, key_placeholders, named_inpu
 from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Built, Shape, mistake, parts
-from argyll.schemas.blocks import AttributeSchema, HttpSchema, TaskSchema, WaitForSchema
+from argyll.schemas.blocks import AttributeSchema, HttpSchema, RunnerSchema, TaskSchema, WaitForSchema
 from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Tags, Text, Whole
 from argyll.schemas.goals import Goals
 from argyll.schemas.scripts import ScriptSchema
@@ -36,6 +38,7 @@ _BLOCKS = {
     StepType.FLOW: "flow",
     StepType.WAIT: "wait",
     StepType.TASK: "task",
+    StepType.RUNNER: "runner",
 }
 
 
@@ -108,6 +111,7 @@ class StepSchema(NamedSchema):
     flow = Object(SubFlowSchema)
     wait = Object(WaitForSchema)
     task = Object(TaskSchema)
+    runner = Object(RunnerSchema)
     work = Object(WorkConfigSchema, data_key="work_config")
     strict = Flag("A missing or ill-typed output fails the Step")
 
@@ -115,6 +119,8 @@ class StepSchema(NamedSchema):
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Step:
+        if data["type"] is StepType.RUNNER:
+            data.setdefault("runner", Runner())
         given = data.pop("attributes", {})
         attributes = tuple(Attribute(name, **given[name]) for name in sorted(given))
         step = Step(attributes=attributes, **self.named(data))
@@ -125,6 +131,7 @@ class StepSchema(NamedSchema):
     def _take_apart(self, step: Step, **_: Any) -> JsonObject:
         return parts(step) | {
             "tags": step.tags,
+            "runner": None if step.runner == Runner() else step.runner,
             "after": step.after or None,
             "attributes": {attribute.name: attribute for attribute in step.attributes},
             "work": None if step.work == WorkConfig() else step.work,
@@ -172,10 +179,11 @@ def _check_handling(step: Step) -> None:
     if step.handling is Handling.COMPENSATED:
         if not has_compensator:
             raise mistake(
-                "handling", "compensated needs a service Step with http.compensate, or task.compensate"
+                "handling",
+                "compensated needs a service Step with http.compensate, task.compensate or a runner",
             )
         return
-    if has_compensator:
+    if has_compensator or (step.runner and step.runner.compensate != RunnerAction()):
         raise mistake(
             f"{_BLOCKS[step.type]}.compensate", f"needs the handling compensated, not {step.handling}"
         )

@@ -1,10 +1,10 @@
 """The engine's use cases on the memory store, and a worker that handles its due rows one call at a time."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
 
-from argyll.engine.holds.gates import common_gates
+from argyll.engine.holds.gates import NO_ROOM, ROOM_FOR_ALL, Room, RunnerGate, common_gates
 from argyll.engine.holds.queues import Claim, Queues
 from argyll.engine.transitions import Job
 from argyll.engine.use_cases import UseCases
@@ -13,6 +13,7 @@ from argyll.model.calls.attempts import Result
 from argyll.model.events import Notice, flow_key
 from argyll.model.flows.due import Hint
 from argyll.model.flows.effects import Attempt
+from argyll.model.flows.holds import Hold, Place, Seat, Work
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.changes import Change
@@ -55,13 +56,32 @@ class Endless(Exception):
         self.flow_id, self.step_id, self.error = flow_id, step_id, error
 
 
+class _OwnRunner(RunnerGate):
+    """Takes the work that the Sandbox can answer. Any other waits for a request to /engine/work."""
+
+    def __init__(self, can_answer: Callable[[str], bool]) -> None:
+        self._can_answer = can_answer
+
+    def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
+        return ROOM_FOR_ALL if self._can_answer(hold.step_id) else NO_ROOM
+
+    def take(self, hold: Hold, work: Work, place: Place) -> Hold | Seat:
+        return Seat("sandbox") if self._can_answer(hold.step_id) else hold
+
+
 class Worker:
     """`deliver` makes a call. If it raises, the same call is the first to be made next time."""
 
-    def __init__(self, engine: MemoryEngine, deliver: Callable[[Attempt], Result]) -> None:
+    def __init__(
+        self,
+        engine: MemoryEngine,
+        deliver: Callable[[Attempt], Result],
+        can_answer: Callable[[str], bool] = lambda _: False,
+    ) -> None:
         self._engine = engine
         self._store = engine.store
-        self._queues = Queues(engine.store, common_gates(engine.store, engine.catalog, engine.pauses))
+        gates = common_gates(engine.store, engine.catalog, engine.pauses)
+        self._queues = Queues(engine.store, [*gates, _OwnRunner(can_answer)])
         self._deliver = deliver
         self._claimed: deque[Attempt] = deque()
         self._claims = count()
@@ -83,7 +103,8 @@ class Worker:
             self.is_busy = False
 
     def next_due(self) -> int | None:
-        return min((owed.at for owed, _ in self._store.due.rows.values() if not owed.hold), default=None)
+        times = [owed.at for owed, _ in self._store.due.rows.values() if not owed.hold]
+        return min([*times, *(hint.at for hint in self._store.runners.falling_silent())], default=None)
 
     def forget_retries(self) -> None:
         """Retries count towards MOST_ATTEMPTS from here."""
@@ -92,7 +113,7 @@ class Worker:
     def _ready(self) -> list[Hint]:
         due, now = self._store.due, self._store.clock
         self._queues.look_at(due.holds())
-        hints = list(self._queues.release(now))
+        hints = [*self._queues.release(now), *self._store.runners.silent(_CLAIMS_AT_ONCE)]
         for (flow, key), (owed, _) in due.rows.items():
             if owed.at <= now and not owed.hold:
                 hints.append(owed.hint(flow, key))

@@ -66,8 +66,14 @@ class Services:
         undos = {id: step._actions.get("compensate") for id, step in self._steps.items()}
         return {id: undo.function.__name__ for id, undo in undos.items() if undo}
 
+    def can_answer(self, step_id: str) -> bool:
+        return step_id in self._steps or (step_id, Action.INVOKE) in self._stubs
+
     def answer(self, attempt: Attempt) -> Result:
         call = attempt.call
+        if attempt.lease:
+            result = self._run_task(attempt, call.step_id)
+            return Success({}) if isinstance(result, Accepted) else result
         if call.task:
             return self._run_task(attempt, call.task.name)
         connection = self._traffic.last_version(call.connection) if call.connection else None

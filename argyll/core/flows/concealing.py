@@ -80,6 +80,8 @@ def _event(t: Transition, event: Event, masks: Masks, failure: Failure | None) -
                 return masks.inputs(event.data["step_id"], value)
             case "outputs" | "result":
                 return masks.outputs(value)
+            case "progress":
+                return masks.progress(event.data["step_id"], value)
             case "value":
                 return masks.value(event.data["key"], value)
             case "error" if failure:

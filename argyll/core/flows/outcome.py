@@ -229,6 +229,8 @@ def _fail(
             ending.skip(t, step_id, Skip.FLOW_FAILED)
         elif state.status is StepStatus.ACTIVE:
             ending.halt(t, step_id, "the flow failed")
+        for kind, item in ending.unsettled(t, step_id):
+            kind.hear_flow_failed(t, item)
     rollback.undo_all(t)
     if not t.head.parent:  # whoever started it will take it that nothing was done
         attention.list_all_doubt(t)

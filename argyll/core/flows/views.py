@@ -108,6 +108,8 @@ def _item(flow: Flow, state: StepState, item: Item) -> Any:
         status = ItemStatus.FAILED
     wait = waiting_for.of_item(flow, item, status)
     invocation, retries = item.invocation, (item.compensation or item.invocation).retries
+    action = item.compensation or invocation
+    released = action.released
     at_work = ItemStatus.COMPENSATING if item.compensation else ItemStatus.ACTIVE
     ended_with = (
         item.failure if status is ItemStatus.COMPENSATE_FAILED else item.has_failed and invocation.failure
@@ -119,7 +121,8 @@ def _item(flow: Flow, state: StepState, item: Item) -> Any:
         completed_at=item.completed_at,
         inputs=item.elements or (flow.item_inputs(item) if invocation.sent else flow.inputs_of_work(item)),
         outputs=item.outputs,
-        error=item.error,
+        error=released.reason if released and status in WAITING else item.error,
+        progress=action.progress,
         code=ended_with.code if ended_with else None,
         retry_count=retries,
         next_retry_at=item.due_at if status in WAITING and retries else None,

@@ -71,7 +71,7 @@ def of_item(flow: Flow, item: Item, status: ItemStatus) -> Wait | None:
     if status not in WAITING:
         return None
     if hold := item.due and item.due.hold:
-        return _of_connection(hold) if hold.connection else WAIT_OF_HOLD[hold.kind]
+        return _of_connection(hold) if hold.connection else WAIT_OF_HOLD[HoldKind(hold.reason)]
     if item.turn is Turn.ADMITTED:
         return _WORKER
     if item.due_at is not None:

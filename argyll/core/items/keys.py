@@ -20,7 +20,8 @@ def first_sent_at(item: Item, action: Action) -> int | None:
 def is_forgotten(step: Step, item: Item, action: Action, at: int) -> bool:
     """Whether, by this definition, the provider may take the action's key for a new one by then."""
     http = step.http and (step.http.invoke if action is Action.INVOKE else step.http.compensate)
-    if not http or http.mode is Mode.ASYNC or step.is_pure or step.work.key_lifetime < 0:
+    # A runner's function is likely to pass its key on to a provider, as a sync call does.
+    if not (step.runner or (http and http.mode is Mode.SYNC)) or step.is_pure or step.work.key_lifetime < 0:
         return False
     since = first_sent_at(item, action)
     return since is not None and at > since + step.work.key_lifetime
@@ -44,7 +45,7 @@ def provider_of(step: Step) -> object:
     """Equal for two definitions whose invocations reach the same provider."""
     if step.http:
         return step.connection or server_of(step.http.invoke.endpoint.strip())
-    return step.task.broker if step.task else None
+    return step.task.broker if step.task else step.runner and step.type
 
 
 def outlived(last: Failure | None) -> Failure:

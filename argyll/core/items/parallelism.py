@@ -7,7 +7,8 @@ from argyll.model.definitions.connections import subject_of
 from argyll.model.events import EventType
 from argyll.model.flows.due import DueKey, DueTime
 from argyll.model.flows.failures import Failure
-from argyll.model.flows.holds import Hold, Slot
+from argyll.model.flows.holds import Hold, HoldKind, Seat, Slot
+from argyll.model.flows.leases import work_of
 from argyll.model.flows.state import (
     BEING_UNDONE,
     WAITING,
@@ -75,33 +76,40 @@ def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None)
     if at is not None:
         is_waiting = item.status in WAITING
         rank, connection = rank_of(t, item) if is_waiting else Rank.NORMAL, t.flow.definition(item).connection
-        t.owe(
-            DueKey.work(item.token), DueTime(at, is_waiting, hold and hold.queue, rank, connection, item.step)
-        )
+        owed = DueTime(at, is_waiting, hold and hold.queue, rank, connection, item.step)
+        if hold and hold.kind is HoldKind.RUNNER:
+            owed = owed._replace(not_to=item.current.released.not_to if item.current.released else None)
+            if not (hold.detail and t.for_runners):  # which has just found no slot
+                t.effects.news.append(work_of(item.step))
+        elif item.attempt and item.attempt.lease:
+            owed = owed._replace(lease=item.attempt.lease)
+        t.owe(DueKey.work(item.token), owed)
     elif item.due:
         t.owe(DueKey.work(item.token), None)
     item.due = None if at is None else Scheduled(at, hold)
 
 
-def await_worker(t: Transition, item: Item) -> None:
-    set_due(t, item, t.now)
+def await_worker(t: Transition, item: Item, hold: Hold | None = None) -> None:
+    set_due(t, item, t.now, hold)
     # A slot is taken in a commit that can lose a race, and a result in hand should not wait for that.
     step = t.flow.definition(item)
     if not step.connection and (item.status in BEING_UNDONE or not step.work.max_concurrency):
         t.claimable.append(item)
 
 
-def take_slots(t: Transition, item: Item, slots: list[Slot]) -> None:
+def take_slots(t: Transition, item: Item, slots: list[Slot | Seat]) -> None:
     """For the attempt that is about to begin."""
-    item.attempt = attempt = OpenAttempt(
-        due_since=item.due_at if t.flow.definition(item).connection else None
-    )
+    step = t.flow.definition(item)
+    item.attempt = attempt = OpenAttempt(due_since=item.due_at if step.connection or step.runner else None)
     for slot in slots:
+        if isinstance(slot, Seat):
+            attempt.runner = slot.runner
+            continue
+        t.effects.slots_taken.append(slot)
         if slot.step_id == item.step:
             attempt.slot = slot.number
         else:
             attempt.connection_slot = slot.number
-    t.effects.slots_taken += slots
 
 
 def begin_attempt(t: Transition, item: Item) -> OpenAttempt:
@@ -129,6 +137,8 @@ def end_attempt_and_stay(t: Transition, item: Item, failure: Failure | None = No
     if attempt.slot is not None:
         cap = t.world.current(t.graph.steps[item.step]).work.max_concurrency
         t.effects.slots_freed.append(Slot(item.step, attempt.slot, cap or 0))
+        if attempt.runner:
+            t.effects.news.append(work_of(item.step))
     if attempt.connection_slot is not None:
         connection = t.flow.definition(item).connection
         assert connection

@@ -5,6 +5,7 @@ rollback are the same for all kinds, and are in `items`.
 """
 
 from argyll.core.kinds.kind import StepKind
+from argyll.core.kinds.runner import RunnerKind
 from argyll.core.kinds.script import ScriptKind
 from argyll.core.kinds.service import ServiceKind
 from argyll.core.kinds.subflow import SubFlowKind
@@ -18,6 +19,7 @@ _KINDS: dict[StepType, StepKind] = {
     StepType.FLOW: SubFlowKind(),
     StepType.WAIT: WaitStepKind(),
     StepType.TASK: TaskKind(),
+    StepType.RUNNER: RunnerKind(),
 }
 
 

@@ -10,6 +10,7 @@ from argyll.model.calls.attempts import Action, FailedAttempt
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.effects import Attempt
+from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Abandon
 from argyll.model.flows.state import WAITING, Item
 from argyll.model.flows.views import Wait
@@ -21,9 +22,16 @@ OUTLIVED = "the goals were met without it"
 
 class StepKind(ABC):
     makes_calls = False
-    """Whether an attempt must be claimed by a worker, which then makes its call."""
+    """Whether an attempt must be claimed by a worker, which then makes its call, or for a runner."""
 
     # An attempt
+
+    def first_hold(self, t: Transition, item: Item) -> Hold | None:
+        """The queue that an item joins when it has its turn, if no worker need look at it first."""
+        return None
+
+    def held_as(self, hold: Hold) -> Hold:
+        return hold
 
     def prepare(self, t: Transition, item: Item) -> bool:
         """Comes before `attempt`, and before any gate is asked. False if it has ended the item instead."""
@@ -41,9 +49,17 @@ class StepKind(ABC):
         """The call for an item that a worker has claimed."""
         raise NotImplementedError
 
-    def lease(self, t: Transition, item: Item) -> int:
-        """How long after it is sent such a call is given up for lost."""
+    def set_deadline(self, t: Transition, item: Item, sent_at: int) -> None:
+        """When a call that was sent then is given up for lost."""
         raise NotImplementedError
+
+    def hear(self, t: Transition, item: Item, within: int) -> None:
+        """A callback says that the attempt goes on, and may ask for so long until the next."""
+        raise NotImplementedError
+
+    def is_silent(self, t: Transition, item: Item) -> bool:
+        """Whether an attempt is overdue before its due time."""
+        return False
 
     def overdue(self, t: Transition, item: Item) -> FailedAttempt | None:
         """An item under way has reached the due time that `begin` set. None if this has settled it."""
@@ -66,6 +82,9 @@ class StepKind(ABC):
         """The item's Step or Flow has failed. By default, what is under way may still report."""
         if item.status in WAITING:
             settling.stop(t, item, because, f"not called because {because}", settling.is_left_open(item))
+
+    def hear_flow_failed(self, t: Transition, item: Item) -> None:  # noqa: B027
+        """After `halt`, for an item that is still unsettled."""
 
     def give_up(self, t: Transition, item: Item, because: str) -> None:  # noqa: B027
         """Nothing wants the unsettled item's result any more. By default it runs to its end all the same."""

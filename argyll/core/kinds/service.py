@@ -11,11 +11,11 @@ from argyll.core.state.transition import Transition
 from argyll.model.calls.attempts import Action, Call, FailedAttempt
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError
-from argyll.model.definitions.steps import Http, HttpAction, Method, Mode, Step
+from argyll.model.definitions.steps import TIMEOUT_WITH_HEARTBEAT, Http, HttpAction, Method, Mode, Step
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Abandon
-from argyll.model.flows.state import UNDER_WAY, Doubt, Item, UndoOf
+from argyll.model.flows.state import UNDER_WAY, Beating, Doubt, Item, UndoOf
 from argyll.model.flows.views import Wait, WaitKind
 from argyll.model.operations.health import Probe
 
@@ -25,6 +25,7 @@ _GRACE = 2000
 
 class ServiceKind(StepKind):
     makes_calls = True
+    waits_in_a_broker = False
 
     def prepare(self, t: Transition, item: Item) -> bool:
         # Both times were heeded when this attempt was scheduled, but it may have been held since.
@@ -47,7 +48,7 @@ class ServiceKind(StepKind):
         parallelism.begin_attempt(t, item).claim = t.claim
         if item.action is Action.COMPENSATE:
             item.undo.first_sent_at = item.undo.first_sent_at or t.now
-        parallelism.set_due(t, item, t.now + self.lease(t, item))
+        self.set_deadline(t, item, t.now)
         t.effects.attempts.append(self.attempt(t, item))
 
     def cap(self, step: Step) -> int | None:
@@ -56,15 +57,39 @@ class ServiceKind(StepKind):
     def attempt(self, t: Transition, item: Item) -> Attempt:
         assert item.claim
         claimed_at = self._claimed_at(t, item)
-        return Attempt(_call(t, item), item.claim, claimed_at, _timeout(t, item))
+        return Attempt(_call(t, item), item.claim, claimed_at, timeout_of(t, item))
 
-    def lease(self, t: Transition, item: Item) -> int:
-        return _timeout(t, item) + _grace(t.flow, item) + (item.attempt.extended if item.attempt else 0)
+    def set_deadline(self, t: Transition, item: Item, sent_at: int) -> None:
+        assert item.attempt
+        deadline = sent_at + self.time_allowed(t, item)
+        if heartbeat := action_of(t.flow, item).heartbeat:
+            beating = item.attempt.beating = item.attempt.beating or Beating(sent_at)
+            beating.sent_at = sent_at
+            if not self.waits_in_a_broker:
+                beating.silent_at = max(beating.silent_at or 0, sent_at + heartbeat)
+            deadline = min(deadline, beating.silent_at or deadline)
+        parallelism.set_due(t, item, deadline)
+
+    def hear(self, t: Transition, item: Item, within: int) -> None:
+        """With no heartbeat, or while a task waits to be retried, `within` puts off the timeout."""
+        assert item.attempt
+        attempt, sent_at = item.attempt, self._claimed_at(t, item)
+        if within and (self.waits_in_a_broker or not attempt.beating):
+            attempt.extended = max(attempt.extended, t.now + within - sent_at)
+        if attempt.beating and (heartbeat := action_of(t.flow, item).heartbeat):
+            is_queued_again = within and self.waits_in_a_broker
+            attempt.beating.silent_at = None if is_queued_again else t.now + max(heartbeat, within)
+        self.set_deadline(t, item, sent_at)
+
+    def time_allowed(self, t: Transition, item: Item) -> int:
+        return timeout_of(t, item) + _grace(t.flow, item) + (item.attempt.extended if item.attempt else 0)
 
     def overdue(self, t: Transition, item: Item) -> FailedAttempt:
-        return FailedAttempt(
-            f"no {_awaited(t.flow, item)} within {_timeout(t, item)} ms", unanswered=True, in_doubt=True
-        )
+        if item.attempt and item.attempt.beating and item.attempt.beating.silent_at == item.due_at:
+            text = f"no heartbeat for {action_of(t.flow, item).heartbeat} ms"
+        else:
+            text = f"no {_awaited(t.flow, item)} within {timeout_of(t, item)} ms"
+        return FailedAttempt(text, unanswered=True, in_doubt=True)
 
     def takes_callback(self, step: Step, action: Action) -> bool:
         http = _http(step).invoke if action is Action.INVOKE else _http(step).compensate
@@ -90,7 +115,7 @@ class ServiceKind(StepKind):
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
         if item.action is Action.COMPENSATE and (item.undo.first_sent_at or 0) > abandon.at:
             return  # abandoning has itself set it off
-        if item.attempt and (item.is_following or _action(t.flow, item).response):
+        if item.attempt and (item.is_following or action_of(t.flow, item).response):
             item.attempt.abandoned = True  # its answer is still awaited, but is not followed
         elif item.is_following and item.status not in UNDER_WAY:
             following.stop(t, item, following.ABANDONED)
@@ -111,7 +136,8 @@ class ServiceKind(StepKind):
 
     def _claimed_at(self, t: Transition, item: Item) -> int:
         assert item.due_at
-        return item.due_at - self.lease(t, item)
+        beating = item.attempt and item.attempt.beating
+        return beating.sent_at if beating else item.due_at - self.time_allowed(t, item)
 
 
 def _damage(flow: Flow, item: Item) -> str | None:
@@ -134,31 +160,32 @@ def _http(step: Step) -> Http:
     return step.actions
 
 
-def _action(flow: Flow, item: Item) -> HttpAction:
+def action_of(flow: Flow, item: Item) -> HttpAction:
     http = _http(flow.definition(item))
     action = http.invoke if item.action is Action.INVOKE else http.compensate
     assert action
     if not (item.is_following and (follow := item.current.follow)):
         return action
     # A retry takes today's definition, which may have become async since the follow began.
-    return replace(action, method=Method.POST if follow.body else Method.GET, mode=Mode.SYNC)
+    return replace(action, method=Method.POST if follow.body else Method.GET, mode=Mode.SYNC, heartbeat=None)
 
 
 def _awaited(flow: Flow, item: Item) -> WaitKind:
-    return WaitKind.CALLBACK if _action(flow, item).mode is Mode.ASYNC else WaitKind.RESPONSE
+    return WaitKind.CALLBACK if action_of(flow, item).mode is Mode.ASYNC else WaitKind.RESPONSE
 
 
 def _grace(flow: Flow, item: Item) -> int:
-    return 0 if _action(flow, item).mode is Mode.ASYNC else _GRACE
+    return 0 if action_of(flow, item).mode is Mode.ASYNC else _GRACE
 
 
-def _timeout(t: Transition, item: Item) -> int:
-    invocation = _http(t.flow.definition(item)).invoke
-    return _action(t.flow, item).timeout or invocation.timeout or t.world.policy.step_timeout
+def timeout_of(t: Transition, item: Item) -> int:
+    action, invocation = action_of(t.flow, item), _http(t.flow.definition(item)).invoke
+    usual = TIMEOUT_WITH_HEARTBEAT if action.heartbeat else t.world.policy.step_timeout
+    return action.timeout or invocation.timeout or usual
 
 
 def _call(t: Transition, item: Item) -> Call:
-    step, http = t.flow.definition(item), _action(t.flow, item)
+    step, http = t.flow.definition(item), action_of(t.flow, item)
     signed = requests.signature(t, item)
     undo_of = item.undo_of if item.action is Action.COMPENSATE else None
     body, values = requests.contents(t, item, signed)
@@ -182,4 +209,5 @@ def _call(t: Transition, item: Item) -> Call:
         attempt=item.current.retries + 1,
         connection=step.connection,
         token_refused_at=item.current.token_refused_at,
+        progress=item.current.progress,
     )

@@ -16,6 +16,8 @@ _CELERYS_QUEUE = "celery"
 
 
 class TaskKind(ServiceKind):
+    waits_in_a_broker = True  # so its heartbeat counts from its first beat
+
     def attempt(self, t: Transition, item: Item) -> Attempt:
         attempt, task = super().attempt(t, item), t.flow.definition(item).task
         assert task

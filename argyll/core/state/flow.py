@@ -11,6 +11,7 @@ from argyll.model.definitions.echoes import Copies
 from argyll.model.definitions.sensitive import NOTHING_FOUND, SECRET_MASK, Found, Sensitive, sensitive_among
 from argyll.model.definitions.steps import Attribute, Step
 from argyll.model.flows.attention import Unfolded
+from argyll.model.flows.leases import Lease
 from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, KeyState, StepState, StepStatus, Supply
 from argyll.model.values.json import MISSING, Json, JsonObject, dumps
 
@@ -85,6 +86,9 @@ class Flow:
     def signature(self, token: str) -> str:
         """For an item's callbacks. It is made from the Flow's own secret, so it outlives any API token."""
         return self.secret(f"callback/{token}")
+
+    def proof(self, lease: Lease) -> str:
+        return self.secret(f"lease/{lease.terms}")
 
     def has_signed(self, token: str, given: str | None) -> bool:
         return bool(given and (given + token).isascii() and compare_digest(given, self.signature(token)))

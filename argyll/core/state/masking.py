@@ -41,6 +41,14 @@ class Masks:
             for key, value in values.items()
         }
 
+    def progress(self, step_id: str, value: Json) -> Json:
+        """No name says what it holds, so it is hidden if the Step has anything sensitive."""
+        names, members = self._sensitive.names, self._sensitive.members
+        is_hidden = any(
+            each.name in names or each.name in members for each in self._steps[step_id].attributes
+        )
+        return self._hide(value) if is_hidden and value is not None else value
+
     def item(self, item: Item) -> Item:
         earlier = item.earlier
         masked = replace(
@@ -49,6 +57,9 @@ class Masks:
             feed_values=self.inputs(item.step, item.feed_values),
             outputs=item.outputs and self.outputs(item.outputs),
         )
+        for name in ("invocation", "compensation"):
+            if (action := getattr(masked, name)) and action.progress is not None:
+                setattr(masked, name, replace(action, progress=self.progress(item.step, action.progress)))
         masked.change_earlier(
             inputs=earlier.inputs and self.inputs(item.step, earlier.inputs),
             success=earlier.success and self.outputs(earlier.success),

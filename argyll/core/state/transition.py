@@ -21,7 +21,8 @@ from argyll.model.events import Event, EventType
 from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.effects import Effects, Post
 from argyll.model.flows.failures import Failure
-from argyll.model.flows.holds import Hold, Slot, Work
+from argyll.model.flows.holds import Hold, Seat, Slot, Work
+from argyll.model.flows.leases import Lease
 from argyll.model.flows.messages import Letter
 from argyll.model.flows.state import Item
 from argyll.model.operations.policy import Policy
@@ -52,8 +53,11 @@ class World(Protocol):
     def current(self, step: Step) -> Step:
         """The catalog's definition, whose max_concurrency holds for every Flow. If it is gone, this one."""
 
-    def admit(self, work: Work) -> Hold | list[Slot]:
-        """The hold that keeps the work back. If there is none, the slots that it must take."""
+    def admit(self, work: Work) -> Hold | list[Slot | Seat]:
+        """The hold that keeps the work back. If there is none, the slots and any seat that it must take."""
+
+    def is_heard(self, lease: int) -> bool:
+        """Whether a runner has held it within its heartbeat."""
 
     def is_paused(self, step_id: str) -> bool: ...
 
@@ -104,11 +108,13 @@ class Transition:
         self.now = max(world.now, flow.head.updated_at)
         self.claim = claim  # given by a worker that is free to make calls
         self._room = room  # how many calls
+        self.for_runners = False  # the claim is for runners, and so begins no other work
         self.effects = Effects()
         self.must_commit = False  # before any more Steps start
         self.secrets = NO_SECRETS  # those of the call whose answer is being read
         self.claimable: list[Item] = []
         self.shaped: dict[str, Shaped | None] = {}  # by token, for the calls that have been prepared
+        self.leases: dict[str, Lease] = {}  # by token, for the attempts that it hands to runners
         self.failures: dict[int, Failure] = {}  # by the places of the events that tell of them
         self._agenda: list[tuple[Rule, int, str, str]] = []
         self._listed: set[tuple[Rule, str, str]] = set()

@@ -19,21 +19,23 @@ from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 from argyll.model.calls.verdicts import TryAgain
-from argyll.model.errors import Conflict, Forbidden, Invalid
+from argyll.model.errors import Forbidden, Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
-from argyll.model.flows.messages import Callback, Ended, Progress, Renew
+from argyll.model.flows.leases import Progress
+from argyll.model.flows.messages import Callback, Ended, Renew
 from argyll.model.flows.state import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
 from argyll.model.values.instants import rfc3339
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import JsonObject, dumps
 
 _NOT_THERE = (404, 410)
+_PROGRESS_EVERY_MS = 1000
 
 
 def fell_due(t: Transition, item: Item) -> None:
     if t.claim and item.claim == t.claim:  # the claimant never heard that its claim was committed
         _remind_claimant(t, item)
-    elif not item.due or item.due.at > t.now:
+    elif not item.due or (item.due.at > t.now and not kind_of(t.flow.definition(item)).is_silent(t, item)):
         return
     elif item.status not in UNDER_WAY:
         if t.may_claim:
@@ -44,12 +46,8 @@ def fell_due(t: Transition, item: Item) -> None:
 
 def renew(t: Transition, renewal: Renew) -> None:
     if (item := t.flow.item(renewal.token)).claim == renewal.claim:
-        _count_deadline_from(t, item, renewal.sent_at)
+        kind_of(t.flow.definition(item)).set_deadline(t, item, renewal.sent_at)
         _remind_claimant(t, item)
-
-
-def _count_deadline_from(t: Transition, item: Item, sent_at: int) -> None:
-    parallelism.set_due(t, item, sent_at + kind_of(t.flow.definition(item)).lease(t, item))
 
 
 def _remind_claimant(t: Transition, item: Item) -> None:
@@ -70,13 +68,13 @@ def ended(t: Transition, report: Ended) -> None:
         case _ if item.claim != report.claim:
             pass
         case FailedAttempt(stale_token=True):
-            _give_back(t, item, token_refused_at=report.sent_at)
+            give_back(t, item, token_refused_at=report.sent_at)
         case FailedAttempt() as attempt:
             failed(t, item, attempt)
         case Accepted():
-            _count_deadline_from(t, item, report.sent_at)
+            kind_of(t.flow.definition(item)).set_deadline(t, item, report.sent_at)
         case None:
-            _give_back(t, item, item.current.token_refused_at)
+            give_back(t, item, item.current.token_refused_at)
 
 
 def _unless_about_something_else(t: Transition, item: Item, answer: Success) -> Success | FailedAttempt:
@@ -95,7 +93,7 @@ def called_back(t: Transition, callback: Callback) -> None:
     """A callback for settled work is no error, and changes nothing."""
     item, result = _addressee(t, callback), callback.result
     if isinstance(result, Progress):
-        _extend(t, item, callback, result.within)
+        t.effects.should_stop = not _goes_on(t, item, callback, result)
     elif isinstance(result, Success):
         if callback.action is Action.INVOKE and (item.status in UNSETTLED or remains.may_succeed_late(item)):
             outputs.check_gives_some(t, t.graph.steps[item.step], result.response)
@@ -103,20 +101,29 @@ def called_back(t: Transition, callback: Callback) -> None:
     elif callback.action is Action.COMPENSATE and not _is_current_undo(item, callback.late):
         return
     elif not callback.retry:
-        _refused(t, item, callback.action, result)
+        refused(t, item, callback.action, result)
     elif _is_under_way(item, callback):  # a problem that asks for a retry ends its attempt as a 500 would
         failed(t, item, FailedAttempt(result.error, status=500))
 
 
-def _extend(t: Transition, item: Item, callback: Callback, within: int) -> None:
-    """The timeout counts anew from the end of the silence. No report brings a deadline forward."""
+def _goes_on(t: Transition, item: Item, callback: Callback, progress: Progress) -> bool:
+    """False if the attempt should stop."""
     is_current = callback.action is Action.INVOKE or _is_current_undo(item, callback.late)
-    if not (is_current and _is_under_way(item, callback) and item.attempt and item.due):
-        raise Conflict("that attempt has ended, so it should stop")
-    timeout = kind_of(t.flow.definition(item)).lease(t, item) - item.attempt.extended
-    if (longer := t.now + within + timeout - item.due.at) > 0:
-        item.attempt.extended += longer
-        parallelism.set_due(t, item, item.due.at + longer)
+    if not (is_current and _is_under_way(item, callback) and item.attempt):
+        return False
+    kind_of(t.flow.definition(item)).hear(t, item, progress.within)
+    note_progress(t, item, progress)
+    return item.action is Action.COMPENSATE or not t.head.failure
+
+
+def note_progress(t: Transition, item: Item, progress: Progress) -> None:
+    action = item.current
+    if progress.value is None or dumps(progress.value) == dumps(action.progress):  # to Python, true is 1
+        return
+    action.progress = progress.value
+    if t.now - action.progress_told_at >= _PROGRESS_EVERY_MS:
+        action.progress_told_at = t.now
+        t.emit_for(item, EventType.WORK_PROGRESS, progress=progress.value)
 
 
 def _is_under_way(item: Item, callback: Callback) -> bool:
@@ -156,7 +163,7 @@ def succeeded(t: Transition, item: Item, action: Action, response: JsonObject, l
         settling.succeed_late(t, item, produced)
 
 
-def _refused(t: Transition, item: Item, action: Action, problem: FailedAttempt) -> None:
+def refused(t: Transition, item: Item, action: Action, problem: FailedAttempt) -> None:
     """A problem callback, which is the service's last word."""
     if item.status in (UNSETTLED if action is Action.INVOKE else BEING_UNDONE):
         doubt.note(item, problem, is_last_word=True)
@@ -219,7 +226,7 @@ def failed(t: Transition, item: Item, attempt: FailedAttempt, again: TryAgain | 
 
 def _schedule_retry(t: Transition, item: Item, failure: Failure, at: int, trying_until: int | None) -> None:
     action, is_invocation = item.current, item.action is Action.INVOKE
-    action.failure = failure
+    action.failure, action.released = failure, None
     if trying_until and not item.trying_until:
         rollback.finish(t, item, failure, trying_until)
     elif item.is_following and not trying_until:
@@ -253,7 +260,7 @@ def _had_nothing_to_undo(item: Item, attempt: FailedAttempt) -> bool:
     return is_for_doubt and attempt.is_problem and attempt.status in _NOT_THERE and not item.is_following
 
 
-def _give_back(t: Transition, item: Item, token_refused_at: int | None) -> None:
+def give_back(t: Transition, item: Item, token_refused_at: int | None) -> None:
     """The item keeps its turn and its place in a Connection's queue, and spends no retry."""
     assert item.attempt
     item.attempt.span = None  # nothing was sent, or the service did not look at it

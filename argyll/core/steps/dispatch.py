@@ -5,7 +5,7 @@ from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
 from argyll.model.events import EventType
-from argyll.model.flows.holds import Hold, Work
+from argyll.model.flows.holds import Hold, HoldKind, Work
 from argyll.model.flows.state import WAITING, Item, ItemStatus, Turn
 
 
@@ -38,6 +38,8 @@ def undo(t: Transition, step_id: str) -> None:
 def claim(t: Transition, item: Item) -> None:
     """Begins the attempt of a waiting item that has fallen due, unless something holds it back."""
     step = t.flow.definition(item)
+    if t.for_runners and not step.runner:
+        return
     if item.turn is Turn.NONE:  # it gave up its turn to wait for this retry
         if not parallelism.has_room(t, step.id, parallelism.queue_of(t, item)):
             parallelism.join_queue(t, item)
@@ -45,9 +47,13 @@ def claim(t: Transition, item: Item) -> None:
         parallelism.admit(t, item)
     if _answered_by_memo(t, item) or not kind_of(step).prepare(t, item):
         return
-    verdict = t.world.admit(Work(item.token, step, _cap(t, item)))
+    released = item.current.released
+    not_to = [runner for runner, until in released.not_to.items() if until > t.now] if released else ()
+    verdict = t.world.admit(Work(item.token, step, _cap(t, item), not_to))
     if isinstance(verdict, Hold):
-        if not item.due or item.due.hold != verdict:
+        verdict = kind_of(step).held_as(verdict)
+        is_usual = verdict.reason == HoldKind.RUNNER
+        if not is_usual and (not item.due or item.due.hold != verdict):
             t.emit_for(item, EventType.DISPATCH_DEFERRED, reason=verdict.reason)
         parallelism.set_due(t, item, item.due_at, verdict)
         return
@@ -60,7 +66,7 @@ def _give_turn(t: Transition, item: Item) -> bool:
     kind = kind_of(t.flow.definition(item))
     parallelism.admit(t, item)
     if kind.makes_calls or _cap(t, item) or t.world.is_paused(item.step):
-        parallelism.await_worker(t, item)
+        parallelism.await_worker(t, item, kind.first_hold(t, item))
         return False
     if not _answered_by_memo(t, item):
         kind.begin(t, item)

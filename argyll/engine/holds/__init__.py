@@ -10,6 +10,7 @@ worker, and work that is refused after all is still first.
 | paused     | `gates.py`       | Once the Step or its Connection is resumed                         |
 | health     | `gates.py`       | While this worker sees the Step as healthy                         |
 | slot       | `gates.py`       | For as much as the Step has free slots                             |
+| runner     | `runners.py`     | In the open requests of runners; `engine/runners/` releases it     |
 | connection | `connections.py` | Within the Connection's rate and cap, unless a Retry-After runs    |
 | thread     | `admission.py`   | Within this worker's caps, first for the Step with fewest calls    |
 

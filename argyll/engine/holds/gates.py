@@ -11,7 +11,7 @@ from argyll.engine.catalog import CatalogService
 from argyll.engine.pauses import Pauses
 from argyll.model.definitions.connections import Connection, subject_of
 from argyll.model.definitions.steps import Mode
-from argyll.model.flows.holds import Hold, HoldKind, Place, Slot, Work
+from argyll.model.flows.holds import Hold, HoldKind, Place, Seat, Slot, Work
 from argyll.store.interface import Store
 
 _CHOICES = 64  # workers that choose among many free slots seldom choose the same
@@ -46,7 +46,7 @@ class Gate:
         """`queues` are all that the worker knows of, for a gate whose queues share their room."""
         raise NotImplementedError
 
-    def take(self, hold: Hold, work: Work, place: Place) -> Hold | Slot | None:
+    def take(self, hold: Hold, work: Work, place: Place) -> Hold | Slot | Seat | None:
         """Sets room aside until `free`, and returns any slot that the commit must take. Or else the hold."""
         return None if self.room(hold, ()).work else hold
 
@@ -65,7 +65,7 @@ class Gate:
 
 def common_gates(store: Store, catalog: CatalogService, pauses: Pauses) -> list[Gate]:
     """Those that every worker has, the Sandbox's too."""
-    return [PauseGate(pauses), SlotGate(store, catalog)]
+    return [PauseGate(pauses), SlotGate(store, catalog), RunnerGate()]
 
 
 class PauseGate(Gate):
@@ -156,6 +156,18 @@ class SlotGate(Gate):
     def free(self, places: Collection[Place]) -> bool:
         self._slots.free(places)
         return False  # the commit that frees the slot sends a hint
+
+
+class RunnerGate(Gate):
+    """A worker has no room for a runner's work. `runners.py` has the gate of a process that has."""
+
+    kind = HoldKind.RUNNER
+
+    def hold_for(self, work: Work) -> Hold | None:
+        return Hold(self.kind, work.step.id) if work.step.runner else None
+
+    def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
+        return NO_ROOM
 
 
 class Admission(Gate):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from argyll.engine.holds.gates import Gate
 from argyll.model.flows.due import Hint
-from argyll.model.flows.holds import Hold, HoldKind, Place, Slot, Work
+from argyll.model.flows.holds import Hold, HoldKind, Place, Seat, Slot, Work
 from argyll.model.waiting.priority import Turns
 from argyll.store.interface import Store
 
@@ -17,13 +17,14 @@ _LOOK_AGAIN_MS = 100  # for when another worker has the released work, and may n
 class Queues:
     """The queues of held work, as one worker sees them. Only `admit` may be called by several threads."""
 
-    def __init__(self, store: Store, gates: Iterable[Gate]) -> None:
+    def __init__(self, store: Store, gates: Iterable[Gate], known: dict[Hold, Turns] | None = None) -> None:
+        """`known` is for a caller that takes the work out by itself, and keeps this up to date."""
         self._due = store.due
         self._gates = {gate.kind: gate for gate in sorted(gates, key=lambda gate: _ORDER[gate.kind])}
-        self._known: dict[Hold, Turns] = {}  # those with more work than room, the last to be served last
+        self._known = {} if known is None else known  # with more work than room, the last to be served last
         self._look_at: dict[Hold, int] = {}
 
-    def admit(self, work: Work, place: Place, released_by: Hold | None) -> Hold | list[Slot]:
+    def admit(self, work: Work, place: Place, released_by: Hold | None) -> Hold | list[Slot | Seat]:
         """The hold that keeps the work back. If there is none, the slots that it must take.
 
         Work passes no queue, except those at which it has had its turn. If it had to wait there again,
@@ -94,15 +95,16 @@ class Claim:
     attempts that are already its own.
     """
 
-    def __init__(self, id: str, queues: Queues, most: int = 1) -> None:
+    def __init__(self, id: str, queues: Queues, most: int = 1, for_runners: bool = False) -> None:
         self.id = id
+        self.for_runners = for_runners  # it begins no other work
         self.most = most  # attempts
         self.released: dict[str, Hold] = {}  # by token: the queue at whose front some work has come
         self.in_doubt: list[str] = []  # the tokens that an unanswered commit may have claimed
         self._queues = queues
         self._places: set[Place] = set()
 
-    def admit(self, work: Work) -> Hold | list[Slot]:
+    def admit(self, work: Work) -> Hold | list[Slot | Seat]:
         self._places.add(place := Place(self.id, work.token))
         return self._queues.admit(work, place, self.released.get(work.token))
 
@@ -116,4 +118,5 @@ class Claim:
     def end(self, renewed: set[Place], to_send: set[Place]) -> None:
         """Frees its own places and those that it was to renew, but for the attempts that will now be made."""
         self._queues.free((self._places | renewed) - to_send)
-        self._queues.look_at(self.released.values())
+        if not self.for_runners:
+            self._queues.look_at(self.released.values())

@@ -12,6 +12,7 @@ from argyll.engine.engine import Engine
 from argyll.engine.holds.connections import ConnectionGate
 from argyll.engine.holds.gates import Admission, HealthGate, common_gates
 from argyll.engine.holds.queues import Queues
+from argyll.engine.runners.heartbeats import Silences
 from argyll.engine.worker.attempts import LoopSender
 from argyll.engine.worker.connected import ConnectedCalls
 from argyll.engine.worker.polls import Polls
@@ -39,6 +40,7 @@ class Worker:
         sender = LoopSender(self._loop, self._caller, connected, engine.metrics, clock)
         self._rounds = Rounds(engine, Queues(store, gates), sender, loops.start, clock, engine.hints.publish)
         self._playing = self._loop.submit(self._play())
+        self._silences = Silences(store)
         engine.hints.keep = self._keep
 
     @property
@@ -53,6 +55,7 @@ class Worker:
         store = self._engine.store
         for found in sweep(store.due, store.now(), self._rounds.room_for_sweep):
             self._keep(found)
+        self._keep(self._silences.find())
 
     def stop(self) -> None:
         """Safe in a signal handler."""

@@ -86,6 +86,7 @@ class Call(Struct, frozen=True):
     sensitive: SensitiveInCall | None = None  # None in a Flow with no sensitive names
     connection: str | None = None  # the endpoint in `http` is then a path
     token_refused_at: int | None = None  # it repeats a call of that time, and needs a newer access token
+    progress: Json = None  # the last that an earlier attempt reported
 
     @property
     def idempotency_key(self) -> str:

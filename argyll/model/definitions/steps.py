@@ -23,6 +23,8 @@ GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 FAILURES = "failures"
 AFTER = ""  # where an Attribute's name would be, for a Step that comes after another
 MAX_FOLLOWS = 1000
+RUNNER_HEARTBEAT = 15_000
+TIMEOUT_WITH_HEARTBEAT = 3_600_000
 KEY_LIFETIME = 24 * 3_600_000  # after which most providers forget an idempotency key
 RESPONSE_NAMES = ("status", "headers", "links", "body", "binary", "inputs", "state")
 
@@ -33,6 +35,7 @@ class StepType(StrEnum):
     FLOW = "flow"
     WAIT = "wait"
     TASK = "task"
+    RUNNER = "runner"
 
 
 class Handling(StrEnum):
@@ -204,6 +207,7 @@ class HttpAction(Struct, frozen=True, omit_defaults=True):
     request: Script | None = None
     response: Script | None = None  # sync only
     max_follows: int | None = None  # MAX_FOLLOWS if None
+    heartbeat: int | None = None  # async only
 
 
 class Http(Struct, frozen=True, omit_defaults=True):
@@ -232,16 +236,33 @@ class TaskAction(Struct, frozen=True, omit_defaults=True):
     when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
     exchange: Exchange | None = None  # in place of a queue
     output: str | None = None  # invocation only: the task's result is the value of this output
+    heartbeat: int | None = None
 
     @property
     def as_async(self) -> HttpAction:
-        return HttpAction("", mode=Mode.ASYNC, timeout=self.timeout, when=self.when)
+        return HttpAction("", mode=Mode.ASYNC, timeout=self.timeout, when=self.when, heartbeat=self.heartbeat)
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
     broker: str  # a secret's reference
     invoke: TaskAction
     compensate: TaskAction | None = None
+
+
+class RunnerAction(Struct, frozen=True, omit_defaults=True):
+    timeout: int | None = None
+    heartbeat: int | None = None  # RUNNER_HEARTBEAT if None
+    when: UndoWhen = UndoWhen.SUCCEEDED  # compensation only
+
+    @property
+    def as_async(self) -> HttpAction:
+        heartbeat = self.heartbeat or RUNNER_HEARTBEAT
+        return HttpAction("", mode=Mode.ASYNC, timeout=self.timeout, when=self.when, heartbeat=heartbeat)
+
+
+class Runner(Struct, frozen=True, omit_defaults=True):
+    invoke: RunnerAction = RunnerAction()
+    compensate: RunnerAction = RunnerAction()  # it applies if the Step is compensated
 
 
 class SubFlow(Struct, frozen=True, omit_defaults=True):
@@ -291,6 +312,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     strict: bool = False  # a missing or ill-typed output fails it
     wait: WaitFor | None = None
     task: Task | None = None
+    runner: Runner | None = None  # every runner Step has one
     after: tuple[str, ...] = ()  # the ids of Steps, sorted
     require: Script | None = None
 
@@ -319,6 +341,9 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def actions(self) -> Http | None:
         """What its attempts call. Once its message is published, a task is an async action."""
+        if runner := self.runner:
+            is_compensated = self.handling is Handling.COMPENSATED
+            return Http(runner.invoke.as_async, runner.compensate.as_async if is_compensated else None)
         if not (task := self.task):
             return self.http
         return Http(task.invoke.as_async, task.compensate.as_async if task.compensate else None)

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
+from msgspec import Struct
+
 from argyll.model.flows.holds import Hold
 from argyll.model.waiting.priority import Rank
 
@@ -42,6 +44,14 @@ class DueKey(NamedTuple):
 RESUME = DueKey(DueKind.RESUME)
 
 
+class Leased(Struct, frozen=True, omit_defaults=True):
+    """The lease of an attempt that a runner has."""
+
+    number: int
+    silent_at: int  # unless it has been heard of
+    should_stop: bool = False
+
+
 class DueTime(NamedTuple):
     """When a due row falls due, and where it stands among the others."""
 
@@ -51,6 +61,8 @@ class DueTime(NamedTuple):
     rank: Rank = Rank.NORMAL
     connection: str | None = None  # the one that a Work Item calls through
     step_id: str = ""  # whose work it is, if any one Step's
+    lease: Leased | None = None
+    not_to: dict[str, int] | None = None  # as in Released
 
     def is_near(self, now: int) -> bool:
         """Whether the process that commits the row also sends its hint."""

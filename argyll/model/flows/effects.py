@@ -7,11 +7,12 @@ from msgspec import Struct
 from argyll.model.calls.attempts import Call, Result
 from argyll.model.calls.traces import AttemptSpan
 from argyll.model.definitions.feeds import Feed, FeedAddress
-from argyll.model.events import Event
+from argyll.model.events import Aggregate, Event
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.due import DueKey, DueTime
 from argyll.model.flows.holds import Place, Slot
 from argyll.model.flows.labels import Label
+from argyll.model.flows.leases import Lease, Reported
 from argyll.model.flows.messages import Ended, Letter
 from argyll.model.flows.state import Head
 from argyll.model.values.json import JsonObject
@@ -59,6 +60,7 @@ class Attempt(NamedTuple):
     claim: str
     claimed_at: int
     timeout: int
+    lease: Lease | None = None  # if a runner makes it
 
     @property
     def place(self) -> Place:
@@ -90,6 +92,10 @@ class Effects(Struct):
     attempts: list[Attempt] = []
     spans: list[AttemptSpan] = []
     handed_over: dict[str, object] | None = None  # the answer to a HandOver
+    should_stop: bool = False  # the answer to a callback's progress
+    heard: list[Reported] = []  # the reports whose attempts were under way
+    unknown_leases: list[Lease] = []
+    news: list[Aggregate] = []  # for the runners that wait
 
     def join_queues(self, *new_flows: NewFlow) -> None:
         self.exclusive.update((new.head.id, new.queues) for new in new_flows if new.queues)

@@ -1,5 +1,6 @@
 """Holds: the reasons for which work that is due may have to wait."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -14,8 +15,12 @@ class HoldKind(StrEnum):
     PAUSED = "paused"
     HEALTH = "health"
     SLOT = "slot"
+    RUNNER = "runner"
     CONNECTION = "connection"
     THREAD = "thread"
+
+
+_ONE_QUEUE = (HoldKind.CONNECTION, HoldKind.RUNNER)  # whichever limit holds the work
 
 
 class Limit(StrEnum):
@@ -77,12 +82,12 @@ class Hold:
     @property
     def reason(self) -> str:
         """As users read it."""
-        return str(self.detail if self.kind is HoldKind.CONNECTION else self.kind)
+        return str((self.kind in _ONE_QUEUE and self.detail) or self.kind)
 
     @property
     def queue(self) -> "Hold":
-        """What the due row names. All of a Connection's work is one queue, whichever limit holds it."""
-        return Hold(self.kind, self.step_id) if self.kind is HoldKind.CONNECTION else self
+        """What the due row names."""
+        return Hold(self.kind, self.step_id) if self.kind in _ONE_QUEUE else self
 
     def __str__(self) -> str:
         return "/".join(filter(None, (self.kind, self.step_id, self.detail)))
@@ -105,6 +110,12 @@ class Slot(NamedTuple):
     cap: int  # of a freed slot, 0 if no Step's queue waits for it
 
 
+class Seat(NamedTuple):
+    """Room that a runner has for one attempt."""
+
+    runner: str
+
+
 class Place(NamedTuple):
     """The room that gates have set aside for one attempt. It lasts while the claim is in doubt or renewed."""
 
@@ -118,3 +129,4 @@ class Work(NamedTuple):
     token: str
     step: Step
     cap: int | None  # the max_concurrency that applies to it
+    not_to: Collection[str] = ()  # the runners that have released it lately

@@ -12,6 +12,7 @@ from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import Entry, Resolution
 from argyll.model.flows.due import DueKey
 from argyll.model.flows.failures import Failure
+from argyll.model.flows.leases import Progress, Reported
 from argyll.model.flows.state import NO_REMAINS, Remains, Stage
 from argyll.model.values.json import JsonObject
 
@@ -40,12 +41,6 @@ class Renew(Struct, frozen=True):
     token: str
     claim: str
     sent_at: int
-
-
-class Progress(Struct, frozen=True):
-    """An async attempt goes on, and its service will be silent for `within` milliseconds."""
-
-    within: int
 
 
 class Callback(Struct, frozen=True):
@@ -238,5 +233,16 @@ class Delivery(Struct, frozen=True):
 
 
 Message: TypeAlias = (
-    Due | Ended | Renew | Callback | Cancel | Resolve | Retry | Reveal | HandOver | TakeOver | Delivery
+    Due
+    | Ended
+    | Renew
+    | Callback
+    | Reported
+    | Cancel
+    | Resolve
+    | Retry
+    | Reveal
+    | HandOver
+    | TakeOver
+    | Delivery
 )

@@ -15,9 +15,10 @@ from argyll.model.calls.attempts import Action, Follow
 from argyll.model.calls.traces import OpenSpan, Trace
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.due import Leased
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.holds import Hold
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.priority import Priority
 
 
@@ -359,6 +360,14 @@ class Doubt(StrEnum):
     ENDED = "ended"  # by an answer, but an earlier attempt may yet report a success
 
 
+class Released(Struct, frozen=True, omit_defaults=True):
+    """Runners have given an item back, and none has begun it since."""
+
+    reason: str  # of the last
+    since: int
+    not_to: dict[str, int] = {}  # by runner: until when it is not offered the item
+
+
 class ActionState(Struct, omit_defaults=True):
     """An item's invocation or its compensation, over all of its attempts."""
 
@@ -370,6 +379,9 @@ class ActionState(Struct, omit_defaults=True):
     follow: Follow | None = None  # the last one asked for; a failed item keeps it for a retry of its Flow
     first_sent_at: int | None = None  # of its key; for an invocation, only if an earlier Flow sent that
     token_refused_at: int | None = None  # when the call was sent that it repeats because of a 401
+    progress: Json = None  # the last that an attempt reported, and so the next one's checkpoint
+    progress_told_at: int = 0  # by an event
+    released: Released | None = None
 
     @property
     def in_doubt(self) -> bool:
@@ -396,6 +408,13 @@ class Compensation(ActionState):
         self.fresh_key, self.first_sent_at, self.follow = fresh_key, None, None
 
 
+class Beating(Struct, omit_defaults=True):
+    """Of an attempt whose service beats by callback. Its due row is the earlier of its two deadlines."""
+
+    sent_at: int
+    silent_at: int | None = None  # None until a task's first beat
+
+
 class OpenAttempt(Struct, omit_defaults=True):
     """The attempt under way, and what it holds."""
 
@@ -406,6 +425,9 @@ class OpenAttempt(Struct, omit_defaults=True):
     span: OpenSpan | None = None
     abandoned: bool = False  # its answer must not be followed
     extended: int = 0  # by how many milliseconds its service has put off its deadline
+    beating: Beating | None = None
+    runner: str | None = None
+    lease: Leased | None = None
 
 
 class Scheduled(Struct, frozen=True, omit_defaults=True):

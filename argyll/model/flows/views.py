@@ -30,6 +30,7 @@ class WaitKind(StrEnum):
     GOAL_SET = "goal_set"
     TURN = "turn"
     WORKER = "worker"
+    RUNNER = "runner"
     RESPONSE = "response"  # with `until`
     CALLBACK = "callback"  # with `until`
     RETRY = "retry"  # with `until`
@@ -62,6 +63,7 @@ WAIT_OF_HOLD = {
     HoldKind.PAUSED: Wait(WaitKind.PAUSED, "the step to be resumed"),
     HoldKind.HEALTH: Wait(WaitKind.HEALTH, "the service's health check to pass"),
     HoldKind.SLOT: Wait(WaitKind.SLOT, "a slot under the step's max_concurrency"),
+    HoldKind.RUNNER: Wait(WaitKind.RUNNER, "a runner to take it"),
     HoldKind.THREAD: Wait(WaitKind.WORKER, "a free worker"),
 }
 """For the holds of a Step. Those of a Connection name it."""

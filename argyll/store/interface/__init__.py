@@ -21,6 +21,7 @@ from argyll.store.interface.due import DueStore, TrafficStore
 from argyll.store.interface.finding import FindingStore
 from argyll.store.interface.flows import EventStore, FeedStore, LockedFeeds, SignalStore
 from argyll.store.interface.operations import MetricStore, NodeStore, OverviewStore
+from argyll.store.interface.runners import RunnerStore
 
 
 class Store(Protocol):
@@ -34,6 +35,7 @@ class Store(Protocol):
     signals: SignalStore
     due: DueStore
     traffic: TrafficStore
+    runners: RunnerStore
     finding: FindingStore
     schedules: ScheduleStore
     deleting: DeletingStore

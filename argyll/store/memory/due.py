@@ -99,10 +99,22 @@ class MemoryDue:
 
     def release(self, hold: Hold, room: int) -> Front:
         front, now = self._queue(hold)[:room], self._store.now()
-        released = [row for row in front if self._marks[row].left_until <= now]
-        for row in released:
-            self._marks[row].left_until = now + RELEASED_MS
-        return Front([self.rows[row].owed.hint(*row) for row in released], len(front))
+        released = [self.rows[row].owed.hint(*row) for row in front if self._marks[row].left_until <= now]
+        self.leave_to_taker(released)
+        return Front(released, len(front))
+
+    def open_to(self, hold: Hold, runners: Collection[str]) -> list[Hint]:
+        now, rows = self._store.now(), ((row, self.rows[row].owed) for row in self._queue(hold))
+        return [
+            owed.hint(*row)
+            for row, owed in rows
+            if self._marks[row].left_until <= now
+            and any((owed.not_to or {}).get(id, 0) <= now for id in runners)
+        ]
+
+    def leave_to_taker(self, released: Collection[Hint]) -> None:
+        for hint in released:
+            self._marks[hint.flow, hint.key].left_until = self._store.now() + RELEASED_MS
 
     def promote(self, hold: Hold, count: int) -> None:
         queue = [(self.rows[row].owed, row) for row in self._queue(hold)]

@@ -25,6 +25,7 @@ from argyll.store.memory.exclusive import MemoryQueues
 from argyll.store.memory.feeds import MemoryEvents, MemoryFeeds
 from argyll.store.memory.finding import MemoryFinding
 from argyll.store.memory.operations import MemoryMetrics, MemoryNodes, MemoryOverview
+from argyll.store.memory.runners import MemoryRunners
 from argyll.store.memory.signals import MemorySignals
 from argyll.store.memory.traffic import MemoryTraffic
 from argyll.store.memory.triggers import MemoryTriggers
@@ -58,6 +59,7 @@ class MemoryStore(Store):
         self.metrics = MemoryMetrics(self)
         self.overview = MemoryOverview(self)
         self.due: MemoryDue = MemoryDue(self)
+        self.runners: MemoryRunners = MemoryRunners(self)
         self.finding: MemoryFinding = MemoryFinding(self)
         self.signals: MemorySignals = MemorySignals(self.now, self.due.owe)
         self.triggers: MemoryTriggers = MemoryTriggers(self)

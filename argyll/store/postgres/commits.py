@@ -75,10 +75,15 @@ _WRITES = {
     ),
     "owed": (
         """owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, step text,
-        rank smallint, connection text, letter text""",
-        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter)
-        SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter FROM owed WHERE {_OWNED}
+        rank smallint, connection text, letter text,
+        lease bigint, silent_at bigint, should_stop bool, not_to jsonb""",
+        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter,
+                             lease, silent_at, should_stop, not_to)
+        SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter,
+               lease, silent_at, should_stop, not_to FROM owed WHERE {_OWNED}
         ON CONFLICT (flow, name) DO UPDATE SET sweeps = 0, error = NULL, released_until = NULL,
+            (lease, silent_at, should_stop, not_to)
+            = (excluded.lease, excluded.silent_at, excluded.should_stop, excluded.not_to),
             (at, sweep_at, pooled, hold, connection, rank)
             = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, excluded.connection,
                -- Promoted work that is held again has not had its turn yet.

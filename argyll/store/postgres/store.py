@@ -24,6 +24,7 @@ from argyll.store.postgres.events import PostgresEvents
 from argyll.store.postgres.listing import PostgresFinding
 from argyll.store.postgres.operations import PostgresMetrics, PostgresNodes, PostgresOverview
 from argyll.store.postgres.records import read_records
+from argyll.store.postgres.runners import PostgresRunners
 from argyll.store.postgres.schedules import PostgresSchedules
 from argyll.store.postgres.signals import PostgresSignals
 from argyll.store.postgres.traffic import PostgresTraffic
@@ -51,6 +52,7 @@ class PostgresStore(Store):
         self.signals = PostgresSignals(database, encryption)
         self.due = PostgresDue(database, encryption)
         self.traffic = PostgresTraffic(database)
+        self.runners = PostgresRunners(database)
         self.finding = PostgresFinding(database)
         self.schedules = PostgresSchedules(database)
         self.deleting = PostgresDeleting(database)

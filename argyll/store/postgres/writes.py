@@ -220,7 +220,7 @@ def _event_rows(
 
 def _due_row(owner: str, row: DueRow, change: Change) -> Row:
     flow, key, owed, _ = row
-    return {
+    written: Row = {
         "owner": owner,
         "flow": _hex(flow),
         "name": str(key),
@@ -233,6 +233,11 @@ def _due_row(owner: str, row: DueRow, change: Change) -> Row:
         "connection": owed.connection,
         "step": owed.step_id or None,
     }
+    if lease := owed.lease:
+        written |= {"lease": lease.number, "silent_at": lease.silent_at, "should_stop": lease.should_stop}
+    elif owed.not_to:
+        written["not_to"] = owed.not_to
+    return written
 
 
 def _hex(key: bytes) -> str:

@@ -1,0 +1,39 @@
+"""Where runners take work, and report on it."""
+
+from werkzeug import Response
+
+from argyll.api.operation import json_response
+from argyll.api.request import Request
+from argyll.calls import trace_context
+from argyll.engine.use_cases import UseCases
+from argyll.model.flows.effects import Attempt
+from argyll.model.values.instants import rfc3339
+from argyll.model.values.json import JsonObject
+
+
+async def work(engine: UseCases, request: Request) -> Response:
+    ask, request.body = request.body, None
+    asker = await request.ask_for_work(ask)
+    if asker.error:
+        raise asker.error
+    refused = [each._asdict() for each in asker.refused]
+    return json_response({"work": list(map(_as_sent, asker.work)), "stop": asker.stop, "refused": refused})
+
+
+def _as_sent(attempt: Attempt) -> JsonObject:
+    call = attempt.call
+    return {
+        "lease": str(attempt.lease),
+        "flow_id": call.flow_id,
+        "step_id": call.step_id,
+        "action": call.action.value,
+        "token": call.token,
+        "idempotency_key": call.idempotency_key,
+        "attempt": call.attempt,
+        "inputs": call.body,
+        "in_doubt": call.outcome_unknown,
+        "progress": call.progress,
+        "deadline": rfc3339(attempt.claimed_at + attempt.timeout),
+        "heartbeat": call.http.heartbeat,
+        "traceparent": trace_context.to_headers(call.trace).get("traceparent") if call.trace else None,
+    }
