@@ -15,7 +15,7 @@ from argyll.model.calls.attempts import Action
 from argyll.model.definitions.echoes import Secrets
 from argyll.model.definitions.triggers import Fired, Scheme, Trigger
 from argyll.model.errors import Invalid, NotFound
-from argyll.model.values.json import Json
+from argyll.model.values.json import Json, JsonObject
 from argyll.model.values.texts import is_blank, json_source, text_or_base64
 from argyll.schemas.work import checked_progress
 
@@ -44,7 +44,7 @@ async def call_back(engine: UseCases, request: Request, action: Action) -> bool 
         if not isinstance(json, dict):
             raise Invalid("the body must be a JSON object, or empty")
         problem = body if head.mimetype == _PROBLEM else None
-        options = request.query | {"checkpoint": checkpoint}
+        options: JsonObject = request.query | {"checkpoint": checkpoint}
         posted = Posted(json, problem, signature, "late" in head.args, head.content_type or "", **options)
         should_stop = engine.flows.callback(flow_id, step_id, token, action, posted, addressee)
         return should_stop if is_progress else None

@@ -56,6 +56,8 @@ class Engine(UseCases):
             has_outcome = head.status is not FlowStatus.ACTIVE
             self.announce([Notice(Aggregate("flow", head.id), end - len(change.events), end, has_outcome)])
             self.metrics.observe(change.events, change.now - head.created_at)
+        if change.effects.news:
+            self.live.tell_runners(change.effects.news)
         self.hints.send(change)
         self.tracing.committed(change)
 

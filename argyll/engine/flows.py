@@ -202,8 +202,11 @@ class Flows:
 
     def callback(
         self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted, to: Opened
-    ) -> None:
-        """`to` is from `addressee`. Raises Invalid for a callback that names nothing that awaits it."""
+    ) -> bool:
+        """Returns whether its attempt should stop. Raises Invalid if it names nothing that awaits it.
+
+        `to` is from `addressee`.
+        """
         # A service may echo its webhook URL and the Step's headers, which for a repeated undo are today's.
         steps = (to.flow.graph.steps.get(step_id), self._catalog.cached().steps.get(step_id))
         sensitive = self._sensitive_in(flow_id, token) if posted.problem else None
@@ -213,7 +216,7 @@ class Flows:
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
         )
         try:
-            self._apply(flow_id, message, None if to.stored.reserved_until else to)
+            return self._apply(flow_id, message, None if to.stored.reserved_until else to).should_stop
         except NotFound as error:
             raise Invalid(str(error)) from None
 

@@ -49,7 +49,7 @@ class Sandbox(Client):
         store = MemoryStore(((now or datetime.now()).astimezone(UTC) - _EPOCH) // _MILLISECOND)
         self._memory = MemoryEngine(store, _SCRIPTS, Policy(webhook_base_url=own_url, jitter=False))
         self._services = Services(self._memory)
-        self._worker = Worker(self._memory, self._deliver)
+        self._worker = Worker(self._memory, self._deliver, self._services.can_answer)
         self._in_process = IN_PROCESS[own_url] = InProcess(self._memory, self._after_request)
         super().__init__(_definitions.NOWHERE, token="")
         if definitions:

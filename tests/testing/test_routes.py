@@ -41,6 +41,7 @@ def requests():
         "plan": {"body": {"goals": ["it"]}},
         "start_flow": {"body": {"id": "waited", "goals": ["it"]}, "query": "wait=10000"},
         "start_flows": {"body": {"flows": [{"id": "waited", "goals": ["it"]}, {"goals": ["none"]}, 1]}},
+        "work": {"body": {"runner": "r", "steps": ["it"], "room": 1, "holding": ["none"]}},
         "cancel_flow": {"id": "asking"},
         "retry_flow": {"id": "asking", "body": {"id": "again"}},
         "resolve_flow": {"body": {"action": "undone"}},

@@ -5,8 +5,9 @@ from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, TaskMessage
 from argyll.model.definitions.steps import StepType, Task, TaskAction, UndoWhen
-from argyll.model.errors import Conflict
-from argyll.model.flows.messages import Callback, Progress
+from argyll.model.events import flow_key
+from argyll.model.flows.leases import Progress
+from argyll.model.flows.messages import Callback
 from tests.core.story import ASYNC, BROKEN, Story, output, script, service
 
 BROKER = "${ARGYLL_SECRET_BROKER}"
@@ -86,7 +87,8 @@ def test_a_crash_of_the_invocation_does_not_end_its_compensation():
 def report_progress(story, attempt, within):
     call = attempt.call
     address = (call.step_id, call.token, call.action)
-    story.tell(call.flow_id, Callback(*address, Progress(within), call.signature, attempt=call.attempt))
+    progress = Callback(*address, Progress(within), call.signature, attempt=call.attempt)
+    return story.engine.transitions.apply(flow_key(call.flow_id), progress).should_stop
 
 
 def test_progress_puts_the_deadline_off_and_never_brings_it_forward():
@@ -108,5 +110,4 @@ def test_progress_of_an_attempt_that_has_ended_is_told_to_stop():
     first = published(story)
     story.wait(510)
     published(story)
-    with pytest.raises(Conflict, match="should stop"):
-        report_progress(story, first, 180_000)
+    assert report_progress(story, first, 180_000)
