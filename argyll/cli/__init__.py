@@ -12,13 +12,14 @@ import sys
 import click
 
 from argyll import __version__
-from argyll.cli import catalog, evaluate, flows, recovery, serve, signals, triggers
+from argyll.cli import catalog, evaluate, flows, recovery, serve, signals, triggers, work
 from argyll.cli.errors import Failure, harmless
 from argyll.files import BadFile
 from argyll.local.process import LocalError
 
 _SECTIONS = {
     "Try it": [serve.dev, evaluate.evaluate],
+    "Your Steps": [work.work],
     "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds, catalog.connections],
     "Flows": [flows.plan, flows.run, flows.flows, flows.show, flows.events, recovery.erase],
     "Signals": [signals.signal, signals.waits],

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import wraps
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
@@ -23,28 +24,38 @@ _SILENT = logging.NullHandler()  # the command prints warnings itself, so the SD
 _NUMBER_OR_FLAG = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|true|false")
 
 file_type = click.Path(exists=True, dir_okay=False, allow_dash=True)
+url_option = click.option(
+    "--url", metavar="URL", help="The engine.  [default: ARGYLL_URL, or http://localhost:8080]"
+)
 inputs_option = click.option(
     "--inputs", "inputs_file", type=file_type, help="Values in YAML or JSON. NAME=VALUE wins over them."
 )
 
 
 def with_client(command: Callable[..., None]) -> Callable[..., None]:
-    """Hands the command a Client first, and `as_json`. It turns the client's errors into one line."""
+    """Hands the command a Client first, and `as_json`."""
 
     @click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
-    @click.option("--url", metavar="URL", help="The engine.  [default: ARGYLL_URL, or http://localhost:8080]")
+    @url_option
     @wraps(command)
     def connected(url: str | None, **options: Any) -> None:
-        from argyll.sdk import ArgyllError, Client
-
         logging.getLogger("argyll.sdk").addHandler(_SILENT)
-        try:
-            with Client(url) as client:
-                command(client, **options)
-        except ArgyllError as error:
-            raise Failure(f"{error}{_advice(error)}") from None
+        with client_at(url) as client:
+            command(client, **options)
 
     return connected
+
+
+@contextmanager
+def client_at(url: str | None) -> Iterator[Client]:
+    """It turns the client's errors into one line."""
+    from argyll.sdk import ArgyllError, Client
+
+    try:
+        with Client(url) as client:
+            yield client
+    except ArgyllError as error:
+        raise Failure(f"{error}{_advice(error)}") from None
 
 
 def _advice(error: Exception) -> str:

@@ -15,16 +15,18 @@ if TYPE_CHECKING:
     from argyll.sdk import Applied, Client
     from argyll.sdk._client.catalog import FeedChoice
 
+feeds_option = click.option(
+    "--feeds",
+    type=click.Choice(["keep", "reset"]),
+    help="For a Feed that has changed: go on from its value, or start from its seed.",
+)
+
 
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @click.option("--dry-run", is_flag=True, help="Check and report, but store nothing.")
 @click.option("--strict", is_flag=True, help="Store nothing if there is a warning.")
-@click.option(
-    "--feeds",
-    type=click.Choice(["keep", "reset"]),
-    help="For a Feed that has changed: go on from its value, or start from its seed.",
-)
+@feeds_option
 @with_client
 def apply(
     client: Client,
@@ -49,10 +51,10 @@ def apply(
             applied = client.apply(**definitions.bundle(), dry_run=dry_run, feed_values=feeds)
         except EngineError as error:
             if error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT):
-                raise Failure(*definitions.locate(_as_options(error.message))) from None
+                raise Failure(*definitions.locate(as_options(error.message))) from None
             raise
         for warning in applied.warnings:
-            screen.warn("Warning", f"{warning.id}: {_as_options(warning.text)}")
+            screen.warn("Warning", f"{warning.id}: {as_options(warning.text)}")
         return applied
 
     applied = send(dry_run or strict)
@@ -68,7 +70,7 @@ def apply(
         catalog.print_applied(applied, dry_run)
 
 
-def _as_options(text: str) -> str:
+def as_options(text: str) -> str:
     return text.replace(" feeds=keep", " --feeds=keep").replace(" feeds=reset", " --feeds=reset")
 
 

@@ -4,8 +4,8 @@ It reaches the engine only by HTTP, and shares only `model/` with it. What is no
 
     _client/      each method is written once, as an exchange, which a blocking or an awaiting transport runs
     _steps.py     makes a Step's definition from a function's signature
-    _service.py   registers Steps, and `_serving/` answers their calls under WSGI, ASGI or Django
-    celery.py     does the same for Celery tasks
+    _service.py   registers Steps, whose functions `_running/` runs as a runner, and `_serving/` over HTTP
+    celery/       does the same for Celery tasks
     _once.py      commits a function's receipt with its work, through `sqlalchemy.py` or `django/`
     outbox.py     starts Flows and sends signals in the application's transaction
 """
@@ -37,6 +37,7 @@ from argyll.model.answers import (
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.bodies import Start
+from argyll.sdk._constructors import connection, feed, http_step, schedule, trigger
 from argyll.sdk._definitions import sleep, subflow, wait_for
 from argyll.sdk._errors import (
     ArgyllError,
@@ -91,8 +92,13 @@ __all__ = [
     "Wait",
     "Webhook",
     "WorkItem",
+    "connection",
+    "feed",
+    "http_step",
+    "schedule",
     "sleep",
     "step",
     "subflow",
+    "trigger",
     "wait_for",
 ]

@@ -5,18 +5,19 @@ It may be plain or `async def`. Nothing here knows HTTP.
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import partial
+from functools import partial, wraps
 from types import NoneType, SimpleNamespace
 from typing import Any, NamedTuple, TypeAlias, TypeVar, get_args, get_type_hints
 
 from argyll.model.values.json import JsonObject, dumps
 from argyll.sdk import _pydantic
-from argyll.sdk._calls import Call, Webhook
+from argyll.sdk._calls import Call, Webhook, answer_to
 from argyll.sdk._converters import Converter, Slot, converter
-from argyll.sdk._errors import DefinitionError, MissingInput, UnfitInput
+from argyll.sdk._errors import DefinitionError, Fail, MissingInput, UnfitInput
 from argyll.sdk._types import without_none
 
 _NO_DEFAULT = inspect.Parameter.empty
@@ -189,6 +190,37 @@ def without_bound(bound: "partial[Any]") -> Callable[..., Any]:
     copy.__annotations__ = hints_of(function, [*free, "return"])
     copy.__name__, copy.__doc__ = getattr(bound, "__name__", function.__name__), function.__doc__
     return copy  # type: ignore[no-any-return]
+
+
+def failing_on(
+    function: Callable[..., Any], kinds: tuple[type[Exception], ...], but: tuple[type[Exception], ...]
+) -> Callable[..., Any]:
+    """The function, raising Fail in place of those exceptions. It keeps them as its `fails_on`."""
+
+    @contextmanager
+    def as_fail() -> Iterator[None]:
+        try:
+            yield
+        except kinds as error:
+            if isinstance(error, (Fail, *but)):
+                raise
+            raise Fail(answer_to(error)[2]) from error
+
+    async def awaiting(pending: Callable[[], Any]) -> Any:
+        with as_fail():
+            return await awaited(pending())
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        return await awaiting(partial(function, *args, **kwargs))
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        with as_fail():
+            value = function(*args, **kwargs)
+        return awaiting(lambda: value) if inspect.isawaitable(value) else value
+
+    wrapper: Any = wraps(function)(coroutine if inspect.iscoroutinefunction(function) else plain)
+    wrapper.fails_on = kinds
+    return wrapper  # type: ignore[no-any-return]
 
 
 class Action(NamedTuple):

@@ -7,14 +7,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack, cast
 
 from argyll.model.definitions import waits
 from argyll.model.errors import Invalid
 from argyll.model.limits import ID
 from argyll.model.values.json import JsonObject
 from argyll.sdk import _options
-from argyll.sdk._client.bodies import Goals, Values
+from argyll.sdk._client.bodies import Values
 from argyll.sdk._converters import Slot, converter
 from argyll.sdk._errors import DefinitionError
 from argyll.sdk._options import (
@@ -28,6 +28,7 @@ from argyll.sdk._options import (
     names,
     script,
 )
+from argyll.sdk._references import Goals, Reference, goals_of, id_of, ids_of, with_ids
 from argyll.sdk._types import to_json
 
 Slots = Mapping[str, Slot]
@@ -39,7 +40,7 @@ Fields: TypeAlias = str | Iterable[str] | Mapping[str, Any] | type
 def common_fields(
     id: str, inputs: Slots, outputs: Slots, options: CommonOptions, compensated: Collection[str] = ()
 ) -> JsonObject:
-    check_ids(id, *(each if isinstance(each, str) else each[0] for each in options.get("feeds", {}).values()))
+    check_ids(id, *(each if isinstance(each, str) else each[0] for each in _feeds(options).values()))
     work = given(parallelism=options.get("parallelism"), on_failure=options.get("on_failure"))
     return given(
         id=id,
@@ -107,12 +108,17 @@ def check_compensator(takes: Slots, inputs: Slots, outputs: Slots, options: Comp
             raise DefinitionError(f"{name!r} may be absent in the Step, so it needs a default here")
 
 
+def _feeds(options: CommonOptions) -> Mapping[str, str | tuple[str, str]]:
+    """The options have been through `with_ids`."""
+    return cast(Mapping[str, Any], options.get("feeds", {}))
+
+
 def _sensitive(inputs: Slots, options: CommonOptions) -> list[str]:
     return [*names(options.get("sensitive", ())), *(name for name, each in inputs.items() if each.is_secret)]
 
 
 def _check_options(inputs: Slots, outputs: Slots, options: CommonOptions) -> None:
-    after, feeds = names(options.get("after", ())), options.get("feeds", {})
+    after, feeds = names(options.get("after", ())), _feeds(options)
     if received := inputs.keys() & after:
         raise DefinitionError(f"{min(received)!r} is an input, so the Step waits for it without after=")
     wired = [name for name in inputs if name not in feeds]
@@ -145,7 +151,7 @@ def _check_collect(name: str, slot: Slot, collect: str) -> None:
 
 
 def _input(name: str, slot: Slot, options: CommonOptions) -> JsonObject:
-    if name in (feeds := options.get("feeds", {})):
+    if name in (feeds := _feeds(options)):
         feed = feeds[name]
         if isinstance(feed, str):
             return {"role": "feed", "type": slot.type, "feed": {"id": feed}}
@@ -163,7 +169,7 @@ def _input(name: str, slot: Slot, options: CommonOptions) -> JsonObject:
     if name in (providers := options.get("providers", {})):
         if not providers[name]:
             raise DefinitionError(f"the option providers names no Step for {name!r}")
-        block["from"] = names(providers[name])
+        block["from"] = ids_of(providers[name])
     return {"role": role, "type": "array" if fans_out else slot.type} | ({role: block} if block else {})
 
 
@@ -230,18 +236,18 @@ def subflow(
     *,
     inputs: Fields = (),
     outputs: Fields = (),
-    space_id: str | None = None,
+    space_id: Reference | None = None,
     max_concurrency: int | None = None,
     **options: Unpack[CommonOptions],
 ) -> JsonObject:
     """A Step that runs a child Flow towards `goals`, with these inputs, and takes these outputs from it."""
     with naming(f"subflow {id}"):
-        if not isinstance(goals, Mapping):
-            check_ids(*(goals := names(goals) if isinstance(goals, Iterable) else [goals]))
+        if isinstance(goals := goals_of(goals), list):
+            check_ids(*goals)
         definition = _definition(id, _slots(inputs, "inputs"), outputs, options)
         if max_concurrency is not None:
             definition.setdefault("work_config", {})["max_concurrency"] = max_concurrency
-        return definition | {"type": "flow", "flow": given(goals=goals, space_id=space_id)}
+        return definition | {"type": "flow", "flow": given(goals=goals, space_id=id_of(space_id))}
 
 
 def _wait(id: str, block: JsonObject, inputs: Fields, outputs: Fields, options: CommonOptions) -> JsonObject:
@@ -264,7 +270,7 @@ def _wait(id: str, block: JsonObject, inputs: Fields, outputs: Fields, options: 
 
 def _definition(id: str, inputs: dict[str, Slot], outputs: Fields, options: CommonOptions) -> JsonObject:
     """A Step with no outputs gets one that is named as it is, so that another Step can come after it."""
-    _options.check(options, CommonOptions)
+    _options.check(options := with_ids(options), CommonOptions)
     declared = _slots(outputs, "outputs")
     definition = common_fields(id, inputs, declared or {id: Slot("boolean")}, options)
     if not declared:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict, get_type_hints
 
 import msgspec
 
 from argyll.model.values.json import JsonObject
 from argyll.sdk._errors import DefinitionError
+from argyll.sdk._references import Reference
 
 Duration: TypeAlias = float | timedelta
 
@@ -22,6 +23,7 @@ def seconds(duration: Duration) -> float:
 class ActionOptions(TypedDict, total=False):
     mode: Mode
     timeout: Duration
+    heartbeat: Duration
     retries: int
     backoff: Duration
     max_backoff: Duration
@@ -29,7 +31,11 @@ class ActionOptions(TypedDict, total=False):
     retry_on: Sequence[int]
 
 
-class CompensatorOptions(ActionOptions, total=False):
+class FunctionOptions(ActionOptions, total=False):
+    fail_on: type[Exception] | Sequence[type[Exception]]
+
+
+class CompensatorOptions(FunctionOptions, total=False):
     when: Literal["succeeded", "attempted"]
 
 
@@ -42,11 +48,11 @@ class CommonOptions(TypedDict, total=False):
     when: str
     after: str | Sequence[str]
     names: Mapping[str, str]
-    providers: Mapping[str, str | Sequence[str]]
+    providers: Mapping[str, Reference | Sequence[Reference]]
     collect: Mapping[str, Literal["first", "last", "some", "all", "none"]]
     match: Mapping[str, str]
     deadlines: Mapping[str, Duration]
-    feeds: Mapping[str, str | tuple[str, str]]  # the Feed's id, or that and the input which has the key
+    feeds: Mapping[str, Reference | tuple[Reference, str]]  # the Feed, and any input that has its key
     for_each: str | Sequence[str]
     parallelism: int
     indexed: str | Sequence[str]
@@ -57,13 +63,18 @@ class CommonOptions(TypedDict, total=False):
     on_failure: Literal["fail", "continue"]
 
 
-class StepOptions(CommonOptions, ActionOptions, total=False):
-    id: str
-    output: str
-    connection: str
+class CalledOptions(CommonOptions, ActionOptions, total=False):
+    """What every Step that is called takes."""
+
+    connection: Reference
     max_concurrency: int
     key_lifetime: Duration
     memoize: Duration
+
+
+class StepOptions(CalledOptions, FunctionOptions, total=False):
+    id: str
+    output: str
     once: Any  # a SQLAlchemy sessionmaker, or the alias of a Django database
 
 
@@ -74,8 +85,10 @@ def check(options: Mapping[str, Any], known: type) -> None:
     for name, value in options.items():
         if name not in known.__annotations__:
             raise DefinitionError(f"there is no option {name!r}; there are {listed(known.__annotations__)}")
+        if name == "fail_on":  # classes are no JSON, so `exception_types` checks it
+            continue
         try:
-            msgspec.convert(value, known.__annotations__[name])
+            msgspec.convert(value, get_type_hints(known)[name])
         except msgspec.ValidationError as error:
             raise DefinitionError(f"the option {name}: {error}") from None
         if name in _LEAST and value < _LEAST[name]:
@@ -92,12 +105,23 @@ def handling(options: CommonOptions) -> str | None:
 
 
 def action(options: ActionOptions) -> JsonObject:
-    if (timeout := milliseconds(options.get("timeout"), "timeout")) == 0:
-        raise DefinitionError("the option timeout must be more than 0")
-    return given(mode=options.get("mode"), timeout=timeout)
+    times = given(timeout=options.get("timeout"), heartbeat=options.get("heartbeat"))
+    for name, duration in times.items():
+        times[name] = milliseconds(duration, name)
+        if not times[name]:
+            raise DefinitionError(f"the option {name} must be more than 0")
+    return given(mode=options.get("mode")) | times
 
 
-def work_config(options: StepOptions) -> JsonObject:
+def exception_types(options: FunctionOptions) -> tuple[type[Exception], ...]:
+    kinds = options.get("fail_on", ())
+    kinds = tuple(kinds) if isinstance(kinds, Iterable) else (kinds,)
+    if not all(isinstance(each, type) and issubclass(each, Exception) for each in kinds):
+        raise DefinitionError("the option fail_on takes one class of exception or several, such as KeyError")
+    return kinds
+
+
+def work_config(options: CalledOptions) -> JsonObject:
     lifetime = options.get("key_lifetime", -1 if "once" in options else None)  # a receipt is kept for good
     return retry_config(options) | given(
         max_concurrency=options.get("max_concurrency"),

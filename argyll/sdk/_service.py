@@ -1,4 +1,4 @@
-"""Steps that are served together and registered together."""
+"""Steps that are registered together, and run together by a runner or a server."""
 
 import logging
 import re
@@ -6,56 +6,57 @@ import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 from wsgiref.types import WSGIApplication
 
 from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
-from argyll.sdk._client import Client
+from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.catalog import FeedChoice
 from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError
-from argyll.sdk._options import given
+from argyll.sdk._members import Bundle, Member, Members
+from argyll.sdk._running.working import CONCURRENCY, Working
 from argyll.sdk._serving import asgi
 from argyll.sdk._serving.routes import Routes, Secret
 from argyll.sdk._steps import Step
 from argyll.sdk._urls import base_url, is_loopback
 
 _LOOPBACK = "127.0.0.1"
+_NO_URL = cast(str, object())  # not None, which a setting that is missing would give
 _PREFIX = re.compile(r"(/[A-Za-z0-9_-]+)*")
 
 _log = logging.getLogger("argyll.sdk")
 
 
 class Service:
-    """Takes functions made Steps, and definitions such as `sleep` gives. Routes go below `prefix`.
+    """Takes functions made Steps, and definitions such as `sleep`, `feed` and `schedule` give.
 
-    `feeds` and `connections` are definitions that are registered with the Steps. `secret` names an
-    ARGYLL_SECRET_... variable that is set both here and on the engine's workers. With it, the functions
-    are called only by the engine. Without it they are served only on loopback, unless `public` is true.
+    `feeds` and `connections` take those definitions as plain dicts. The other options are for serving over
+    HTTP, with routes below `prefix`. `secret` names an ARGYLL_SECRET_... variable that is set both here and
+    on the engine's workers. With it, the functions are called only by the engine. Without it they are served
+    only on loopback, unless `public` is true.
 
     Each web framework is imported by the method that needs it, so a program loads only its own.
     """
 
     def __init__(
         self,
-        *steps: Step[..., Any] | JsonObject,
+        *steps: Member,
         prefix: str = "/argyll",
         feeds: Iterable[JsonObject] = (),
         connections: Iterable[JsonObject] = (),
         secret: str | None = None,
         public: bool = False,
     ) -> None:
-        self._members: dict[str, Step[..., Any] | JsonObject] = {}
-        for each in steps:
-            if self._members.setdefault(id := _id_of(each), each) is not each:
-                raise DefinitionError(
-                    f"two Steps have the id {id!r}; a new version goes in a Service with another prefix"
-                )
-        self._steps = {id: each for id, each in self._members.items() if isinstance(each, Step)}
+        self._members = Members("a new version goes in a Service with another prefix")
+        self._members.add(steps)
+        self._members.add(feeds, "feeds")
+        self._members.add(connections, "connections")
+        self._steps = self._members.with_functions
         self._prefix = f"/{prefix.strip('/')}".rstrip("/")
         if not _PREFIX.fullmatch(self._prefix):
             raise DefinitionError(f"the prefix must be a plain path such as /argyll, not {prefix!r}")
@@ -63,18 +64,47 @@ class Service:
             raise DefinitionError("secret must be the name of a variable, such as ARGYLL_SECRET_SHOP")
         if not isinstance(public, bool):  # "false", from a setting, would open the routes
             raise DefinitionError(f"public must be True or False, not {public!r}")
-        self._feeds = list(feeds)
-        self._connections = list(connections)
         self._secret = secret
         self._public = public
 
-    def definitions(self, url: str) -> list[JsonObject]:
-        """The Steps as the engine takes them. `url` is where its workers reach the root of the app."""
-        root = base_url(url, "the service's")
-        members = self._members.values()
-        return [self._definition(each, root) if isinstance(each, Step) else dict(each) for each in members]
+    def work(
+        self,
+        *,
+        concurrency: int = CONCURRENCY,
+        client: Client | None = None,
+        register: bool = True,
+        feeds: FeedChoice | None = None,
+    ) -> None:
+        """Registers, and runs the functions until Ctrl-C or SIGTERM. Then it finishes the work in hand."""
+        self.working(concurrency=concurrency, client=client, register=register, feeds=feeds).until_signalled()
 
-    def register(self, url: str, client: Client | None = None, *, feeds: FeedChoice | None = None) -> Applied:
+    def working(
+        self,
+        *,
+        concurrency: int = CONCURRENCY,
+        client: Client | AsyncClient | None = None,
+        register: bool = True,
+        feeds: FeedChoice | None = None,
+    ) -> Working:
+        """The same in the background, for a `with` block, to which it gives the engine's client.
+
+        With `async with` that is an AsyncClient, and `async def` functions run on the block's loop.
+        """
+        bundle = self._bundle(_NO_URL)  # even if it is not registered, for its mistakes
+
+        def apply(engine: Any) -> object:
+            return engine.apply(**bundle, feed_values=feeds) if register else None
+
+        return Working(self._steps, apply, client, concurrency)
+
+    def definitions(self, url: str = _NO_URL) -> list[JsonObject]:
+        """The Steps as the engine takes them: for runners, or for a server whose root is at `url`."""
+        steps: list[JsonObject] = self._bundle(url)["steps"]
+        return steps
+
+    def register(
+        self, url: str = _NO_URL, client: Client | None = None, *, feeds: FeedChoice | None = None
+    ) -> Applied:
         """Creates or replaces the definitions, all or none. Every replica may call it at every start.
 
         If a changed Feed would lose its value, that is a 409 unless `feeds` is "keep" or "reset".
@@ -164,10 +194,10 @@ class Service:
         with suppress(KeyboardInterrupt), self.serving(port, host=host, url=url, client=client, feeds=feeds):
             threading.Event().wait()
 
-    def _bundle(self, url: str) -> dict[str, Any]:
-        """All its definitions, under the names that `apply` takes."""
-        others = given(feeds=self._feeds or None, connections=self._connections or None)
-        return {"steps": self.definitions(url), **others}
+    def _bundle(self, url: str) -> Bundle:
+        if url is _NO_URL:
+            return self._members.bundle(Step._runner_definition)
+        return self._members.bundle(partial(self._definition, root=base_url(url, "the service's")))
 
     def _definition(self, step: Step[..., Any], root: str) -> JsonObject:
         """A Connection has the host, and signs with the secret, which then never has to be sent."""
@@ -194,16 +224,8 @@ def _is_local(url: str) -> bool:
     return is_loopback(urlsplit(url).hostname)
 
 
-def _id_of(step: object) -> str:
-    if isinstance(step, Step):
-        return step.id
-    if isinstance(step, Mapping) and isinstance(id := step.get("id"), str):
-        return id
-    raise DefinitionError(f"a Service takes functions made Steps by @step, and {step!r} is none")
-
-
 def _unregister(engine: Client, bundle: Mapping[str, Sequence[JsonObject]], registered: Applied) -> None:
-    """Leaves a definition that someone has replaced since, and a Feed or Connection that was there before."""
+    """Leaves a definition that someone has replaced since, and any but a Step that was there before."""
     definitions: dict[str, Any] = {**bundle}
     still_ours = engine.apply(**definitions, dry_run=True, feed_values="reset").unchanged
     left = [each for each in still_ours if each.startswith("step/") or each in registered.created]

@@ -1,17 +1,18 @@
-"""`@step`: a typed function as a service Step."""
+"""`@step`: a typed function as a Step, for a runner or a server."""
 
 import functools
 import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
+from typing import Any, Generic, ParamSpec, TypeVar, Unpack, cast, overload
 
 from argyll.model.values.json import JsonObject
 from argyll.sdk import _once, _options
-from argyll.sdk._actions import Action, Parameters, Returns, without_bound
+from argyll.sdk._actions import Action, Parameters, Returns, failing_on, without_bound
 from argyll.sdk._definitions import check_compensator, check_ids, common_fields, naming
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._options import ActionOptions, CompensatorOptions, StepOptions, given
+from argyll.sdk._options import CompensatorOptions, FunctionOptions, StepOptions, given
+from argyll.sdk._references import with_ids
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,15 +22,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 class Step(Generic[P, R]):
     """What `@step` makes of a function. Calling it calls the function, and nothing else."""
 
+    _NO_FAILURES: tuple[type[Exception], ...] = ()
+    """Exceptions that `fail_on` never covers."""
+
     def __init__(self, function: Callable[P, R], options: StepOptions) -> None:
         with _naming("Step", function):
             self._function = function = _plain(function)
             functools.update_wrapper(self, function, updated=())
+            options = with_ids(options)
             self._options = options
             _options.check(options, StepOptions)
             self.id = options.get("id", function.__name__)
-            if "connection" in options:
-                check_ids(options["connection"])
+            if self._connection is not None:
+                check_ids(self._connection)
             if "memoize" in options and options.get("sensitive"):
                 raise DefinitionError("it has a sensitive value, so Flows can't share its result by memoize=")
             self._returns = Returns(function, options.get("output"), options.get("mode") == "async")
@@ -73,10 +78,12 @@ class Step(Generic[P, R]):
         return function
 
     def _action(
-        self, function: Callable[..., Any], options: ActionOptions, returns: Returns | None = None
+        self, function: Callable[..., Any], options: FunctionOptions, returns: Returns | None = None
     ) -> Action:
         function, sessions = _once.without_sessions(function, self._database)
         action = Action(function, Parameters(function), _options.action(options), returns)
+        if kinds := _options.exception_types(options):
+            action = action._replace(function=failing_on(function, kinds, self._NO_FAILURES))
         if self._database:
             has_secret = any(each.is_secret for each in action.parameters.slots().values())
             is_sensitive = has_secret or bool(self._options.get("sensitive"))
@@ -102,12 +109,30 @@ class Step(Generic[P, R]):
 
     def _definition(self, url: str) -> JsonObject:
         """Its actions are served below `url`."""
+        if self._needs_runner:
+            raise DefinitionError(f'Step {self.id}: served over HTTP, it needs mode="async" for heartbeat=')
         http = {name: {"endpoint": f"{url}/{name}", **each.settings} for name, each in self._actions.items()}
         return self._description() | {"type": "service", "http": http | given(connection=self._connection)}
 
+    def _runner_definition(self) -> JsonObject:
+        with naming(f"Step {self.id}"):
+            if self._connection:
+                raise DefinitionError("a runner is not called by HTTP, so it takes no connection=")
+            if any(each.reports_later for each in self._actions.values()):
+                raise DefinitionError(
+                    'a runner has no webhook, so it takes no mode="async": let the function take as long as'
+                    " it needs, or follow it with wait_for"
+                )
+        runner = {name: given(**each.settings | {"mode": None}) for name, each in self._actions.items()}
+        return self._description() | {"type": "runner", "runner": runner}
+
+    @property
+    def _needs_runner(self) -> bool:
+        return any("heartbeat" in each.settings and not each.reports_later for each in self._actions.values())
+
     @property
     def _connection(self) -> str | None:
-        return self._options.get("connection")
+        return cast(str | None, self._options.get("connection"))
 
 
 @overload

@@ -54,6 +54,15 @@ def json_text(value: Any) -> str:
         raise ValueError("it contains itself, or is nested too deeply") from None
 
 
+def decimals_as_numbers(value: Any) -> Any:
+    """In dicts and lists. Otherwise a Decimal is written as a string."""
+    if isinstance(value, dict):
+        return {key: decimals_as_numbers(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [decimals_as_numbers(each) for each in value]
+    return LongDecimal(str(value)) if isinstance(value, Decimal) else value
+
+
 def _as_base_type(value: Any) -> Any:
     """msgspec knows the types of the standard library, but few of their subclasses, and not Pydantic's."""
     kind = type(value)

@@ -6,6 +6,7 @@ from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
 
 from argyll.sdk._errors import ArgyllError, EngineError
+from argyll.sdk._references import Reference, id_of
 
 _ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+:-]+")  # only a child Flow's id has colons
 
@@ -21,9 +22,9 @@ def base_url(text: str, whose: str) -> str:
     raise ArgyllError(f"{whose} URL must look like http://host:port, and {shown!r} does not")
 
 
-def segment(id: str) -> str:
+def segment(reference: Reference) -> str:
     """An id as part of a path. Quoting is not enough: servers and proxies decode `/` and resolve `..`."""
-    if not _ID.fullmatch(id):
+    if not _ID.fullmatch(id := id_of(reference)):
         raise EngineError(f"{id[:200]!r} is not an id: ids are made of A-Z a-z 0-9 _ . + -", 400)
     return quote(id, safe=":")
 

@@ -9,6 +9,8 @@ from argyll.files.nodes import Node, Place
 from argyll.files.reading import Definitions
 from argyll.sdk import ArgyllError, Client, EngineError, Service, Step
 from argyll.sdk._client.catalog import log_warnings
+from argyll.sdk._members import Bundle
+from argyll.sdk._references import Definition
 from argyll.sdk._types import to_json
 from argyll.sdk.celery import Tasks
 
@@ -25,8 +27,9 @@ def load(client: Client, source: Source) -> list[Served]:
         place = Place(f"definition {number}")
         if isinstance(each, Service | Tasks):
             services.append(each)
-            bundle = each._bundle(NOWHERE) if isinstance(each, Service) else {"steps": each.definitions()}
-            given.append(Node.of(place, bundle))
+            given.append(Node.of(place, _bundle(each)))
+        elif isinstance(each, Definition):
+            given.append(Node.of(place, {each.kind: [to_json(each)]}))
         elif isinstance(each, Mapping):
             given.append(Node.of(place, to_json(each)))
         else:
@@ -40,6 +43,15 @@ def load(client: Client, source: Source) -> list[Served]:
     except EngineError as refusal:
         raise EngineError("\n".join(definitions.locate(refusal.message)), refusal.status) from None
     return services
+
+
+def _bundle(served: Served) -> Bundle:
+    """A Service doesn't say how it will be run. So its Steps are served, but for those that can't be."""
+    if isinstance(served, Tasks):
+        return served._bundle()
+    return served._members.bundle(
+        lambda step: step._runner_definition() if step._needs_runner else served._definition(step, NOWHERE)
+    )
 
 
 def _flattened(source: Source) -> Iterator[Served | Mapping[str, Any] | str]:

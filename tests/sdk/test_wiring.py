@@ -181,7 +181,7 @@ def test_a_subflow_runs_a_child_for_each_element():
         (lambda: wait_for("ok", timeout=1, otherwise=False), "gives the outputs by name"),
         (lambda: wait_for("ok", "{order"), "the key has a brace"),
         (lambda: wait_for("ok", outputs=bool), r"write \{NAME: bool\}"),
-        (lambda: subflow("all", offering("bid", 1)), "<Step bid> is no id"),
+        (lambda: subflow("all", 17), "17 is no id"),
         (lambda: subflow("all", "bid", for_each="sku"), "for_each names 'sku'"),
     ],
 )

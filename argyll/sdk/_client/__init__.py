@@ -1,7 +1,8 @@
 """The typed clients of the engine's HTTP API. They have the same methods, and differ in their transport."""
 
 import os
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 from argyll.sdk._client.catalog import CatalogMethods
 from argyll.sdk._client.exchanges import Engine
@@ -30,6 +31,10 @@ class _AllMethods(FlowMethods[AnyTransport], SignalMethods[AnyTransport], Catalo
 
     def _new_transport(self) -> AnyTransport:
         raise NotImplementedError
+
+    def _runs_itself(self, steps: Mapping[str, Any]) -> bool:
+        """Whether the engine takes these Steps' functions, and so needs no runner. Only a Sandbox does."""
+        return False
 
 
 class Client(_AllMethods[Transport]):

@@ -1,7 +1,7 @@
 """The bodies of requests about Flows. Nothing here sends one."""
 
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal, Protocol, Required, TypeAlias, TypedDict, runtime_checkable
 
@@ -10,9 +10,8 @@ from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk._client.exchanges import encode
 from argyll.sdk._errors import ArgyllError
 from argyll.sdk._options import Duration, given, listed, milliseconds, names
-
-Goals: TypeAlias = str | Sequence[str] | Mapping[str, Any]
-"""One Step's id, several, or `{"steps": [...], "else": goals}`."""
+from argyll.sdk._references import Goals as Goals
+from argyll.sdk._references import Reference, goals_of, id_of, ids_of
 
 
 @runtime_checkable
@@ -48,8 +47,8 @@ class Filters(TypedDict, total=False):
     id_prefix: str | None
     tags: Iterable[str]
     statuses: Iterable[FlowStatus]
-    goals: Iterable[str]
-    failed_step: str | None
+    goals: Reference | Iterable[Reference]
+    failed_step: Reference | None
     codes: Iterable[str]
     cancelled: bool | None
     since: datetime | str | None
@@ -62,7 +61,7 @@ def flow_request(
     goals: Goals, inputs: Values | None, init: Values | None, space_id: str | None
 ) -> JsonObject:
     return {
-        "goals": dict(goals) if isinstance(goals, Mapping) else names(goals),
+        "goals": goals_of(goals),
         "inputs": json_object(inputs),
         "init": json_object(init),
         "space_id": space_id,
@@ -107,6 +106,7 @@ def signal_request(
 def flow_query(filters: Filters) -> JsonObject:
     _check_names(filters, Filters, "filter")
     body = given(**filters)
+    body |= {"goals": ids_of(body.get("goals", ())), "failed_step": id_of(body.get("failed_step"))}
     for name in body.keys() & {"tags", "statuses", "goals", "codes"}:
         body[name] = names(body[name]) or None
     for name in body.keys() & {"since", "until"}:

@@ -20,6 +20,7 @@ from argyll.model.answers import (
 from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
+from argyll.sdk._references import Reference
 from argyll.sdk._urls import segment
 
 _Objects = list[JsonObject]  # inside the class, `list` is a method
@@ -58,7 +59,7 @@ class Definitions(Methods[AnyTransport]):
         return self._engine.read(_Objects, self._path, f"{self._kind}s")
 
     @method
-    def get(self, id: str) -> Exchange[JsonObject]:
+    def get(self, id: Reference) -> Exchange[JsonObject]:
         return self._engine.read(JsonObject, self._path_of(id))
 
     @method
@@ -71,27 +72,27 @@ class Definitions(Methods[AnyTransport]):
         return self._store("PUT", self._path_of(str(definition.get("id", ""))), definition)
 
     @method
-    def delete(self, id: str) -> Exchange[None]:
+    def delete(self, id: Reference) -> Exchange[None]:
         yield from self._engine.ask("DELETE", self._path_of(id))
 
     def _store(self, verb: str, path: str, definition: JsonObject, **query: Json) -> Exchange[JsonObject]:
         answer = yield from self._engine.ask(verb, path, definition, query)
         return typed(log_warnings(answer).get(self._kind), JsonObject)
 
-    def _path_of(self, id: str) -> str:
+    def _path_of(self, id: Reference) -> str:
         return f"{self._path}/{segment(id)}"
 
 
 class Steps(Definitions[AnyTransport]):
     @method
-    def health(self, id: str) -> Exchange[StepHealth]:
+    def health(self, id: Reference) -> Exchange[StepHealth]:
         """The worst over the live nodes."""
         return self._engine.read(StepHealth, f"/engine/health/{segment(id)}")
 
 
 class Spaces(Definitions[AnyTransport]):
     @method
-    def steps(self, id: str) -> Exchange[_Objects]:
+    def steps(self, id: Reference) -> Exchange[_Objects]:
         return self._engine.read(_Objects, f"{self._path_of(id)}/steps", "steps")
 
     @method
@@ -105,7 +106,7 @@ class Feeds(Definitions[AnyTransport]):
     """`key` is for a keyed Feed."""
 
     @method
-    def get(self, id: str) -> Exchange[JsonObject]:
+    def get(self, id: Reference) -> Exchange[JsonObject]:
         return self._engine.read(JsonObject, self._path_of(id), "feed")
 
     @method
@@ -114,38 +115,38 @@ class Feeds(Definitions[AnyTransport]):
         return self._store("PUT", self._path_of(str(definition.get("id", ""))), definition, feeds=feeds)
 
     @method
-    def state(self, id: str, key: str | int | None = None) -> Exchange[FeedState]:
+    def state(self, id: Reference, key: str | int | None = None) -> Exchange[FeedState]:
         """The value of the Feed's current version."""
         return self._engine.read(FeedState, self._path_of(id), "state", {"key": key})
 
     @method
     def events(
-        self, id: str, key: str | int | None = None, *, first: int = 0, limit: int | None = None
+        self, id: Reference, key: str | int | None = None, *, first: int = 0, limit: int | None = None
     ) -> Exchange[_Events]:
         query = {"key": key, "from": first, "limit": limit}
         return self._engine.read(_Events, f"{self._path_of(id)}/events", "events", query)
 
     @stream_method
-    def values(self, id: str, *, prefix: str | None = None) -> Stream[FeedValue]:
+    def values(self, id: Reference, *, prefix: str | None = None) -> Stream[FeedValue]:
         """A keyed Feed's values, in the order of their keys. Pages are read as they are needed."""
         return self._engine.pages(
             FeedValue, f"{self._path_of(id)}/values", "values", {"prefix": prefix or None}
         )
 
     @method
-    def forget(self, id: str, key: str | int) -> Exchange[None]:
+    def forget(self, id: Reference, key: str | int) -> Exchange[None]:
         """Removes a key's value and events, so that it reads as the seed."""
         yield from self._engine.ask("DELETE", f"{self._path_of(id)}/values", query={"key": key})
 
 
 class Triggers(Definitions[AnyTransport]):
     @stream_method
-    def failures(self, id: str) -> Stream[TriggerFailure]:
+    def failures(self, id: Reference) -> Stream[TriggerFailure]:
         """The failed deliveries or firings that are kept, oldest first. Pages are read as they are needed."""
         return self._engine.pages(TriggerFailure, f"{self._path_of(id)}/failures", "failures", {})
 
     @method
-    def replay(self, id: str, ids: Iterable[str] | None = None) -> Exchange[Replayed]:
+    def replay(self, id: Reference, ids: Iterable[str] | None = None) -> Exchange[Replayed]:
         """Runs them again with today's script: all, or those with these ids. Each takes effect once."""
         body = {} if ids is None else {"ids": [ids] if isinstance(ids, str) else [*ids]}
         return typed((yield from self._engine.ask("POST", f"{self._path_of(id)}/replay", body)), Replayed)
@@ -153,12 +154,12 @@ class Triggers(Definitions[AnyTransport]):
 
 class Connections(Definitions[AnyTransport]):
     @method
-    def pause(self, id: str) -> Exchange[None]:
+    def pause(self, id: Reference) -> Exchange[None]:
         """Holds the calls of all its Steps, until `resume`."""
         yield from self._engine.ask("POST", f"{self._path_of(id)}/pause")
 
     @method
-    def resume(self, id: str) -> Exchange[None]:
+    def resume(self, id: Reference) -> Exchange[None]:
         yield from self._engine.ask("POST", f"{self._path_of(id)}/resume")
 
 
@@ -222,12 +223,12 @@ class CatalogMethods(Methods[AnyTransport]):
         )
 
     @method
-    def pause(self, step_id: str) -> Exchange[None]:
+    def pause(self, step_id: Reference) -> Exchange[None]:
         """Holds the Step's invocations and compensations in every Flow, until `resume`."""
         yield from self._engine.ask("POST", f"/engine/steps/{segment(step_id)}/pause")
 
     @method
-    def resume(self, step_id: str) -> Exchange[None]:
+    def resume(self, step_id: Reference) -> Exchange[None]:
         yield from self._engine.ask("POST", f"/engine/steps/{segment(step_id)}/resume")
 
     @method

@@ -27,6 +27,7 @@ from argyll.sdk._client.exchanges import Exchange, Found, Pause, Stream, pauses,
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
 from argyll.sdk._errors import EngineError, StillActive, Unreachable
 from argyll.sdk._options import Duration, given, seconds
+from argyll.sdk._references import Reference, id_of
 from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._urls import segment
 
@@ -167,7 +168,7 @@ class FlowMethods(Methods[AnyTransport]):
         flow_id: str,
         action: Resolution,
         *,
-        step_id: str | None = None,
+        step_id: Reference | None = None,
         token: str | None = None,
         note: str | None = None,
         outputs: Values | None = None,
@@ -177,7 +178,8 @@ class FlowMethods(Methods[AnyTransport]):
 
         `outputs` are what one item's work gave, as its provider has it. `fresh_key` is for an undo.
         """
-        body = given(action=action, step_id=step_id, token=token, note=note, fresh_key=fresh_key or None)
+        body = given(action=action, token=token, note=note, fresh_key=fresh_key or None)
+        body |= given(step_id=id_of(step_id))
         if outputs is not None:
             body["outputs"] = json_object(outputs)
         return typed((yield from self._engine.insist("POST", f"{_path(flow_id)}/resolve", body)), Resolved)

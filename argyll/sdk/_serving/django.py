@@ -1,11 +1,11 @@
-"""Routes as Django's URL patterns."""
+"""Routes as Django's URL patterns, and what Django does around a request, for a runner."""
 
 import inspect
 from contextlib import ExitStack
 from typing import Any
 
-from asgiref.sync import async_to_sync
-from django.db import connections, transaction
+from asgiref.sync import async_to_sync, sync_to_async
+from django.db import close_old_connections, connections, transaction
 from django.http import HttpRequest, HttpResponse
 from django.urls import ResolverMatch, URLPattern, re_path
 from django.views.decorators.csrf import csrf_exempt
@@ -40,6 +40,19 @@ def patterns(routes: Routes) -> list[Any]:
     own = re_path(rf"^{prefix}(?P<route>health|steps/[^/]+/\w+)$", csrf_exempt(view))
     other = re_path(rf"^{shared}(?:.+/)?steps/[^/]+/(?:invoke|compensate)$", own.callback)
     return [own, _OtherVersion(other.pattern, other.callback)]
+
+
+def run_like_a_request(action: Action, work: Work) -> Outputs:
+    """A connection that has broken or grown old would otherwise stay with its thread for good."""
+    close_old_connections()
+    try:
+        return _run(action, work)
+    finally:
+        close_old_connections()
+
+
+async def close_broken_connections() -> None:
+    await sync_to_async(close_old_connections)()
 
 
 def _run(action: Action, work: Work) -> Outputs:

@@ -1,4 +1,4 @@
-"""A team's own Celery tasks as Steps.
+"""What happens in the app's workers: running a task for the engine, beating for it, and reporting its end.
 
 A message that has the engine's headers serves a call. Celery's signals report how it ends, for any task of
 the worker. A task that is a Step of this process also has its arguments and its result converted.
@@ -10,219 +10,61 @@ import inspect
 import logging
 import math
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from http import HTTPStatus
-from types import NoneType
-from typing import Any, Unpack
+from typing import Any
 from uuid import uuid4
 
-from celery import Celery, Task, current_task, signals
+from celery import current_task, signals
 from celery.exceptions import Ignore, Retry
 from celery.utils.time import maybe_iso8601, maybe_make_aware
 
-from argyll.model.answers import Applied
-from argyll.model.definitions.headers import is_secret_reference
-from argyll.model.values.json import JsonObject, LongDecimal
 from argyll.sdk._actions import Action, finished, hints_of
 from argyll.sdk._calls import Call, Webhook, call_in, report_of, under_trace
-from argyll.sdk._client import Client
 from argyll.sdk._converters import converter
 from argyll.sdk._definitions import naming
 from argyll.sdk._errors import DefinitionError, EngineError, Fail
-from argyll.sdk._options import CompensatorOptions, StepOptions, given
-from argyll.sdk._steps import Step
-from argyll.sdk._types import to_json
+from argyll.sdk._heartbeats import PostedHeartbeat
+from argyll.sdk._types import decimals_as_numbers, to_json
 
-__all__ = ["TaskStep", "Tasks"]
-
-_HTTP_OPTIONS = ("mode", "connection", "retry_on")
 _CALL = "argyll_call"
 _MOST_RETRIES_AT_ONCE = 1000
 
 _log = logging.getLogger("argyll.sdk")
-_current: ContextVar[Call | None] = ContextVar(_CALL, default=None)
+current: ContextVar[Call | None] = ContextVar(_CALL, default=None)
 # Celery's signals are the whole process's, and so is this. By the Step's id and the task's name.
-_actions: dict[tuple[str, str], Action] = {}
+step_actions: dict[tuple[str, str], Action] = {}
 
 
-class TaskStep(Step[..., Any]):
-    """What `Tasks.step` makes of a task."""
-
-    def __init__(self, app: Celery, task: Any, options: StepOptions) -> None:
-        if "once" in options:
-            raise DefinitionError(
-                f"{task.name}: once= is for a function made a Step by @step, not for a task"
-            )
-        self._app = app
-        self._tasks = {"invoke": self._own(task, options)}
-        returns = _type_of(task, "return", Any if "output" in options else None)
-        super().__init__(_as_function(self._tasks["invoke"], returns or NoneType), options)
-        if returns is None:  # nothing says what its result is, so that is left out
-            self._actions["invoke"] = self._actions["invoke"]._replace(returns=None)
-        _actions[self.id, task.name] = self._actions["invoke"]
-
-    def compensator(self, task: Any = None, /, **options: Unpack[CompensatorOptions]) -> Any:
-        """Makes a task undo this Step. Its parameters name the inputs and outputs that it needs."""
-        if task is None:
-            return lambda task: self.compensator(task, **options)
-        if (own := self._own(task, options)) is self._tasks["invoke"]:
-            raise DefinitionError(f"the task {task.name} can't undo itself")
-        super().compensator(_as_function(own, NoneType), **options)  # type: ignore[call-overload]
-        self._tasks["compensate"] = own
-        _actions[self.id, task.name] = self._actions["compensate"]
-        return task
-
-    def _own(self, task: Any, options: Mapping[str, Any]) -> Any:
-        """The app's task itself, since what its decorator returned is a proxy."""
-        if not isinstance(task, Task) or task.name not in self._app.tasks:
-            raise DefinitionError(f"{task!r} is no task of this Celery app: put @app.task on the function")
-        if wrong := [name for name in _HTTP_OPTIONS if name in options]:
-            raise DefinitionError(
-                f"task {task.name}: the option {wrong[0]} is for Steps that are called by HTTP"
-            )
-        return self._app.tasks[task.name]
-
-    def _task_definition(self, broker: str) -> JsonObject:
-        block: JsonObject = {"broker": broker}
-        for action, task in self._tasks.items():
-            with naming(f"task {task.name}"):
-                block[action] = {
-                    "name": task.name,
-                    **_route(self._app, task),
-                    **self._actions[action].settings,
-                }
-        # For a worker that runs the task without having made it a Step.
-        block["invoke"] |= given(output=self._options.get("output"))
-        return self._description() | {"type": "task", "task": block}
-
-
-class Tasks:
-    """`broker` names an ARGYLL_SECRET_... variable of the engine's workers, which holds the broker's URL.
-
-    Make it where the tasks are defined, so that the app's workers have it too.
-    """
-
-    def __init__(self, app: Celery, *, broker: str) -> None:
-        self._app = app
-        self._broker = f"${{{broker}}}"
-        self._steps: dict[str, TaskStep] = {}
-        if not is_secret_reference(self._broker):
-            raise DefinitionError("broker must be the name of a variable, such as ARGYLL_SECRET_BROKER")
-        logging.getLogger("celery.app.trace").addFilter(_mask_result)
-        signals.task_prerun.connect(_starting)
-        signals.task_success.connect(_succeeded)
-        signals.task_failure.connect(_failed)
-        signals.task_unknown.connect(_unknown)
-
-    def step(self, task: Any, /, *, undo: Any = None, **options: Unpack[StepOptions]) -> TaskStep:
-        """Takes the options of `@step`. A parameter with no type takes every value."""
-        step = TaskStep(self._app, task, options)
-        if self._steps.setdefault(step.id, step) is not step:
-            raise DefinitionError(f"two Steps have the id {step.id!r}; give one another with id=")
-        if undo is not None:
-            step.compensator(undo)
-        return step
-
-    def call(self) -> Call | None:
-        """Inside a task, the call that it serves. None if anything but the engine has called it."""
-        task = self._app.current_worker_task
-        return _current.get() or (_call_of(task) if task else None)
-
-    def definitions(self) -> list[JsonObject]:
-        _check_settings(self._app.conf)
-        return [each._task_definition(self._broker) for each in self._steps.values()]
-
-    def register(self, client: Client | None = None) -> Applied:
-        """Creates or replaces the definitions, all or none."""
-        with nullcontext(client) if client else Client() as engine:
-            return engine.apply(steps=self.definitions())
-
-
-# Where the message goes
-
-
-def _check_settings(conf: Any) -> None:
-    """With either of these, the app's workers would never run the engine's messages."""
-    if not {"json", "application/json"} & set(conf.accept_content):
-        raise DefinitionError(
-            'the engine sends JSON, which this Celery app does not accept: add "json" to its accept_content'
-        )
-    if (conf.broker_transport_options or {}).get("global_keyprefix"):
-        raise DefinitionError(
-            "the engine does not know this Celery app's global_keyprefix:"
-            " give the app a Redis database of its own in place of that"
-        )
-
-
-class _UnknownArguments(Mapping[str, Any]):
-    """What a router is shown. A definition has one route, whatever the inputs."""
-
-    def __len__(self) -> int:
-        return 1  # Celery would replace an empty one
-
-    def __iter__(self) -> Iterator[str]:
-        yield self[""]
-
-    def __getitem__(self, name: str) -> Any:
-        raise DefinitionError(
-            "its router reads its arguments, but a Step has one route: give the task a queue="
-        )
-
-
-def _route(app: Celery, task: Any) -> JsonObject:
-    """Decides as Celery's `apply_async` and `send_task_message` do."""
-    own = given(**{name: getattr(task, name, None) for name in ("queue", "exchange", "routing_key")})
-    router = app.amqp.router
-    try:
-        route = router.route(dict(own), task.name, _UnknownArguments(), _UnknownArguments(), task)
-    except DefinitionError:
-        if "queue" not in own:
-            raise
-        route = router.expand_destination(own)
-    queue, exchange, key = route.get("queue"), route.get("exchange"), route.get("routing_key")
-    if queue is None and exchange is None:
-        queue = app.amqp.default_queue
-    named = getattr(exchange, "name", exchange)
-    # Only an exchange that the app declares says how it routes.
-    declared = (
-        each.exchange for each in app.amqp.queues.values() if each.exchange and each.exchange.name == named
-    )
-    kind = route.get("exchange_type") or (queue.exchange.type if queue and queue.exchange else "direct")
-    if kind == "direct" and not (named and key):
-        if queue is None:
-            raise DefinitionError("its route has an exchange, so it needs a routing_key or a queue too")
-        return {"queue": queue.name}
-    if named is None:
-        named = queue.exchange.name or app.conf.task_default_exchange
-        key = key or queue.routing_key or app.conf.task_default_routing_key
-    else:
-        kind = getattr(next(declared, exchange), "type", kind)
-    if kind not in ("direct", "topic"):
-        raise DefinitionError(f"its exchange is of the type {kind}, and a Step needs a direct or a topic one")
-    return {"exchange": {"name": named, "routing_key": key, "type": kind}}
+def listen() -> None:
+    logging.getLogger("celery.app.trace").addFilter(_mask_result)
+    signals.task_prerun.connect(_starting)
+    signals.task_success.connect(_succeeded)
+    signals.task_failure.connect(_failed)
+    signals.task_postrun.connect(_ended)
+    signals.task_unknown.connect(_unknown)
 
 
 # Running the task
 
 
-def _as_function(task: Any, returns: Any) -> Callable[..., Any]:
+def as_function(task: Any, returns: Any) -> Callable[..., Any]:
     """A function such as `@step` takes, with a type for each parameter, which runs the task."""
     _adapt(task)
     if not hasattr(task, "_argyll_run"):
         task._argyll_run, task.run = task.run, _with_arguments_converted(task, task.run)
 
     def function(*beyond: Any, **arguments: Any) -> Any:
-        token = _current.set(call := arguments.pop(_CALL))
+        token = current.set(call := arguments.pop(_CALL))
         try:
-            if _call_of(task):
+            if call_of(task):
                 return finished(task._argyll_run(*beyond, **arguments))
             return _run_without_worker(task, call, arguments)
         finally:
-            _current.reset(token)
+            current.reset(token)
 
     named = [
         each.replace(kind=each.KEYWORD_ONLY) if each.kind is each.POSITIONAL_OR_KEYWORD else each
@@ -231,13 +73,13 @@ def _as_function(task: Any, returns: Any) -> Callable[..., Any]:
     ]
     signature = inspect.Signature([*named, inspect.Parameter(_CALL, inspect.Parameter.KEYWORD_ONLY)])
     function.__signature__ = signature  # type: ignore[attr-defined]
-    function.__annotations__ = {each.name: _type_of(task, each.name, Any) for each in named}
+    function.__annotations__ = {each.name: type_of(task, each.name, Any) for each in named}
     function.__annotations__ |= {_CALL: Call, "return": returns}
     function.__name__, function.__doc__ = task.name.rpartition(".")[2], task._argyll_run.__doc__
     return function
 
 
-def _type_of(task: Any, name: str, otherwise: Any) -> Any:
+def type_of(task: Any, name: str, otherwise: Any) -> Any:
     """Celery evaluates no types, so they may be or hold names that only a type checker imports."""
     hint = otherwise
     try:
@@ -278,16 +120,27 @@ def _run_without_worker(task: Any, call: Call, kwargs: dict[str, Any]) -> Any:
 
 def _starting(sender: Any, kwargs: dict[str, Any], **_: Any) -> None:
     """Leaves out the inputs that the task has no parameter for, such as those named in `after`."""
-    if not (call := _call_of(sender)):
+    if not (call := call_of(sender)):
         return
     _adapt(sender)
+    _keep_beating(sender, call)
     parameters = inspect.signature(sender.run).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     # A Step names all its task's inputs, but the task may give its own retry more.
-    if takes_any and (sender.request.retries or (call.step_id, sender.name) not in _actions):
+    if takes_any and (sender.request.retries or (call.step_id, sender.name) not in step_actions):
         return
     for name in kwargs.keys() - parameters.keys():
         del kwargs[name]  # Celery calls the task with this very dict
+
+
+def _keep_beating(task: Any, call: Call) -> None:
+    if "Argyll-Heartbeat" in task.request.headers and isinstance(call._heartbeat, PostedHeartbeat):
+        call._heartbeat.keep_beating()
+
+
+def _ended(sender: Any, **_: Any) -> None:
+    if call := call_of(sender):
+        call._heartbeat.flush()
 
 
 def _adapt(task: Any) -> None:
@@ -304,11 +157,11 @@ def _with_arguments_converted(task: Any, run: Callable[..., Any]) -> Callable[..
     @functools.wraps(run)
     def converting(*args: Any, **kwargs: Any) -> Any:
         # A task that calls itself keeps its request, though the arguments are no longer the engine's.
-        call = None if _current.get() else _call_of(task)
-        if not call or not (action := _actions.get((call.step_id, task.name))):
+        call = None if current.get() else call_of(task)
+        if not call or not (action := step_actions.get((call.step_id, task.name))):
             return run(*args, **kwargs)
         by_place = dict(zip(_positional(task), args, strict=False))  # only a retry has any
-        arguments = kwargs | action.parameters.arguments(_as_sent(by_place | kwargs), call)
+        arguments = kwargs | action.parameters.arguments(decimals_as_numbers(by_place | kwargs), call)
         first = [arguments.pop(name) for name in by_place]
         with under_trace(task.request.headers):
             return action.function(*first, *args[len(first) :], **arguments)
@@ -329,7 +182,7 @@ def _within_the_attempt(task: Any, retry: Callable[..., Any]) -> Callable[..., A
 
     def retrying(*positional: Any, **named: Any) -> Any:
         request = task.request
-        if not (call := _call_of(task) or getattr(request, _CALL, None)):
+        if not (call := call_of(task) or getattr(request, _CALL, None)):
             return retry(*positional, **named)
         options = (
             dict(
@@ -341,7 +194,9 @@ def _within_the_attempt(task: Any, retry: Callable[..., Any]) -> Callable[..., A
             )
             | named
         )
-        if isinstance(cause := options.get("exc") or sys.exception(), Fail):
+        action = step_actions.get((call.step_id, task.name))
+        final: tuple[type[Exception], ...] = (Fail, *getattr(action and action.function, "fails_on", ()))
+        if isinstance(cause := options.get("exc") or sys.exception(), final):
             raise cause
         options |= _next_arguments(task, call, options.get("args"), options.get("kwargs"))
         if not request.is_eager:
@@ -355,6 +210,8 @@ def _within_the_attempt(task: Any, retry: Callable[..., Any]) -> Callable[..., A
             return retry(**options)
         except task.MaxRetriesExceededError as error:
             error.args = (f"the task {task.name} has used up its own retries",)  # Celery's has the arguments
+            if not request.is_eager:
+                _keep_beating(task, call)  # the task may catch this, and go on
             raise
 
     return retrying
@@ -368,7 +225,7 @@ def _next_arguments(task: Any, call: Call, args: Any, kwargs: Any) -> dict[str, 
     required = {each.name for each in parameters if each.default is each.empty}
     kept = had if kwargs is None else {name: had[name] for name in required & had.keys()}
     changed = dict(zip(names, args or (), strict=False)) | dict(kwargs or {})
-    if not request.is_eager and (action := _actions.get((call.step_id, task.name))):
+    if not request.is_eager and (action := step_actions.get((call.step_id, task.name))):
         changed = {name: _to_send(action, name, value, had) for name, value in changed.items()}
     arguments = kept | changed
     beyond = list((request.args or ()) if args is None else args)[len(names) :]
@@ -380,7 +237,9 @@ def _to_send(action: Action, name: str, value: Any, had: Mapping[str, Any]) -> A
     if not (declared := action.parameters.inputs.get(name)):
         return value
     with suppress(KeyError, ValueError):
-        if (before := declared.converter.read(_as_sent(had[name]))) == value and type(before) is type(value):
+        if (before := declared.converter.read(decimals_as_numbers(had[name]))) == value and type(
+            before
+        ) is type(value):
             return had[name]
     return value if action.function.__annotations__[name] is Any else to_json(value)
 
@@ -391,6 +250,7 @@ def _keep_alive(task: Any, call: Call, eta: Any, countdown: float | None) -> dat
     if eta and not countdown:
         countdown = (maybe_make_aware(maybe_iso8601(eta)) - now).total_seconds()
     within = max(0, math.ceil(1000 * (task.default_retry_delay if countdown is None else countdown)))
+    call._heartbeat.flush()  # a later beat would take back the time that is asked for here
     try:
         Webhook(call.webhook_url)._beat(None, call.attempt, within)
     except EngineError as refusal:
@@ -405,7 +265,7 @@ def _unless_a_step(task: Any, replace: Callable[[Any], Any]) -> Callable[[Any], 
     """The other task would never report, so the engine would send this one again and again."""
 
     def replacing(sig: Any) -> Any:
-        if _current.get() or _call_of(task):
+        if current.get() or call_of(task):
             raise Fail(
                 f"the task {task.name} is a Step, so it can't use replace(): make the other task a Step"
             )
@@ -414,20 +274,15 @@ def _unless_a_step(task: Any, replace: Callable[[Any], Any]) -> Callable[[Any], 
     return replacing
 
 
-def _as_sent(value: Any) -> Any:
-    """Celery has made a Decimal of each number that a float would round."""
-    if isinstance(value, dict):
-        return {key: _as_sent(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_as_sent(each) for each in value]
-    return LongDecimal(str(value)) if isinstance(value, Decimal) else value
-
-
 # Reporting
 
 
-def _call_of(task: Any) -> Call | None:
-    return _call_among(task.request.headers)
+def call_of(task: Any) -> Call | None:
+    """One for each message, since it has the heartbeat."""
+    request = task.request
+    if request.headers and not hasattr(request, "_argyll_served"):
+        request._argyll_served = _call_among(request.headers)
+    return getattr(request, "_argyll_served", None)
 
 
 def _call_among(headers: Mapping[str, Any] | None) -> Call | None:
@@ -437,9 +292,9 @@ def _call_among(headers: Mapping[str, Any] | None) -> Call | None:
 
 
 def _succeeded(sender: Any, result: Any, **_: Any) -> None:
-    if not (call := _call_of(sender)):
+    if not (call := call_of(sender)):
         return
-    action = _actions.get((call.step_id, sender.name))
+    action = step_actions.get((call.step_id, sender.name))
     try:
         Webhook(call.webhook_url).complete(
             action.outputs(result) if action else _plain_outputs(sender, result)
@@ -462,14 +317,15 @@ def _plain_outputs(task: Any, result: Any) -> Any:
 def _mask_result(record: logging.LogRecord) -> bool:
     """Celery logs each task's result, and only the engine knows which outputs are sensitive."""
     logged = record.args
-    if isinstance(logged, dict) and "return_value" in logged and current_task and _call_of(current_task):
+    if isinstance(logged, dict) and "return_value" in logged and current_task and call_of(current_task):
         logged["return_value"] = "..."
     return True
 
 
 def _failed(sender: Any, exception: BaseException, **_: Any) -> None:
-    if not (call := _call_of(sender)):
+    if not (call := call_of(sender)):
         return
+    call._heartbeat.flush()
     outcome, reason = report_of(exception, call)
     if outcome == "fail":
         Webhook(call.webhook_url).fail(reason)
