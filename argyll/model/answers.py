@@ -289,7 +289,7 @@ class Node(Result, frozen=True):
     health: Annotated[dict[str, StepHealth], "By Step"]
 
 
-class Runner(Result, frozen=True):
+class LiveRunner(Result, frozen=True):
     id: str
     steps: list[str]
     holding: Annotated[int, "How many leases it last said that it is working on"]

@@ -154,7 +154,7 @@ ERROR = view("Error", error=Annotated[str, "What is wrong, and where"], status=i
 CLUSTER_STATE = view(
     "Cluster",
     nodes=dict[str, answers.Node],
-    runners=Annotated[list[answers.Runner], "Those that are live"],
+    runners=Annotated[list[answers.LiveRunner], "Those that are live"],
     paused=Annotated[list[str] | None, "The Steps that are paused, if any are"],
 )
 FLOW_PAGE = _page("FlowPage", "flows", answers.FlowSummary, "Newest first", lambda page: page.next_cursor)
