@@ -17,6 +17,7 @@ _JSON_TYPES: dict[str, tuple[type[info.Type], ...]] = {
     "null": (info.NoneType,),
     "boolean": (info.BoolType,),
     "number": (info.IntType, info.FloatType),
+    "decimal": (info.DecimalType,),
     "string": (info.StrType, info.BytesType, info.DateTimeType, info.DateType, info.TimeType, info.UUIDType),
     "array": (info.CollectionType, info.TupleType, info.NamedTupleType),
     "object": (info.DictType, info.TypedDictType, info.DataclassType),

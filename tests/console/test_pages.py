@@ -123,7 +123,7 @@ def test_a_rollback_that_failed_is_told_first(console, api, service):
     )
     console.open(f"flows/{api.start('pay')}")
     expect(console.region("Summary")).to_contain_text("Could not be undone, and needs a person: hold")
-    expect(console.node("hold")).to_contain_text("Undo failed")
+    expect(console.node("hold")).to_contain_text("Not undone")
 
 
 def test_markup_stays_text_on_every_page(console, api, service):

@@ -61,7 +61,7 @@ def test_timers_follows_tasks_and_queued_flows_are_told_as_what_they_are(console
     expect(console.region("Summary")).to_contain_text("sleep waits for its timer · due in")
 
     console.open(f"flows/{api.start('send', keys)}")
-    expect(console.node("send")).to_contain_text(re.compile("Task.*Queued"))
+    expect(console.node("send")).to_contain_text(re.compile("Task.*Waiting"))
     expect(console.region("Step send")).to_contain_text("shop.send")
     expect(console.region("Summary").get_by_role("link")).to_have_text([first])
 

@@ -11,13 +11,6 @@ from argyll.cli.views.screen import Cell, Part
 from argyll.cli.views.waits import print_commands
 from argyll.sdk import Attention, Execution, Flow, FlowSummary, Resolution, Wait, WorkItem
 
-# What an item's rollback makes of its Step, with the most pressing first.
-_ROLLBACK = {
-    "compensate_failed": "not undone",
-    "compensating": "undoing",
-    "compensate_pending": "undoing",
-    "compensated": "undone",
-}
 _MOST_NOTES = 8
 
 _MOST_SHOWN = 10
@@ -69,7 +62,7 @@ def print_flow(flow: Flow) -> None:
             screen.say((f"{label:<9} ", "dim"), text)
     screen.say()
     rows = (_row(step_id, flow.executions[step_id]) for step_id in in_order(flow.plan))
-    screen.print_table(["STEP", "STATUS", "TOOK", "DETAIL"], rows)
+    screen.print_table(["STEP", "PHASE", "TOOK", "DETAIL"], rows)
     for step_id, execution in flow.executions.items():
         for connection in dict.fromkeys(
             each.connection for each in _waits(execution) if each.kind == "paused"
@@ -81,7 +74,7 @@ def print_flow(flow: Flow) -> None:
 
 def not_undone(flow: Flow) -> list[str]:
     """The Steps with a compensation that failed for good."""
-    return [id for id, execution in flow.executions.items() if _status(execution) == "not undone"]
+    return [id for id, execution in flow.executions.items() if execution.phase == "not_undone"]
 
 
 def _facts(flow: Flow) -> dict[str, str | None]:
@@ -106,14 +99,7 @@ def _facts(flow: Flow) -> dict[str, str | None]:
 
 def _row(step_id: str, execution: Execution) -> list[Cell]:
     took = "" if execution.duration is None else screen.duration(execution.duration)
-    return [step_id, screen.status(_status(execution)), took, list(_details(execution))]
-
-
-def _status(execution: Execution) -> str:
-    found = {item.status for item in execution.work_items.values()}
-    rollback = next((word for status, word in _ROLLBACK.items() if status in found), None)
-    is_in_doubt = any(item.in_doubt and item.status == "failed" for item in execution.work_items.values())
-    return "in doubt" if is_in_doubt and rollback in (None, "undone") else rollback or execution.status
+    return [step_id, screen.status(execution.phase.replace("_", " ")), took, list(_details(execution))]
 
 
 def _waits(execution: Execution) -> Iterator[Wait]:

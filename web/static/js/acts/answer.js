@@ -74,13 +74,15 @@ async function stillOpen(wait, cursor) {
 }
 
 function outputsOf(plan, stepId) {
-  const { attributes, strict } = plan.steps[stepId];
+  const { attributes, strict, require } = plan.steps[stepId];
   const outputs = Object.entries(attributes).filter(([, { role }]) => role === "output");
   if (outputs.some(([, { output }]) => output?.mapping?.script)) return [WHOLE];
   return outputs.map(([name, { type, output, sensitive }]) => {
     const consumers = plan.attributes[name]?.consumers ?? [];
     const required =
-      Boolean(strict) || consumers.some((id) => plan.steps[id].attributes[name].role === "required");
+      Boolean(strict) ||
+      Boolean(require?.script.includes(output?.mapping?.name ?? name)) ||
+      consumers.some((id) => plan.steps[id].attributes[name].role === "required");
     return { name: output?.mapping?.name ?? name, type, sensitive, required, note: !required && "Optional" };
   });
 }

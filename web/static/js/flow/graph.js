@@ -120,11 +120,19 @@ export class Graph {
 }
 
 function edgesOf(plan, given) {
-  const ends = Object.entries(plan.attributes).flatMap(([name, { providers, consumers }]) =>
+  const counts = (from, to, name) => {
+    const attribute = plan.steps[to].attributes[name];
+    return to !== from && (attribute[attribute.role]?.from?.includes(from) ?? true);
+  };
+  const wires = Object.entries(plan.attributes).flatMap(([name, { providers, consumers }]) =>
     (given.has(name) ? [INPUTS] : providers).flatMap((from) =>
-      consumers.filter((to) => to !== from).map((to) => ({ from, to, name })),
+      consumers.filter((to) => counts(from, to, name)).map((to) => ({ from, to, name })),
     ),
   );
+  const orders = Object.entries(plan.steps).flatMap(([to, { after = [] }]) =>
+    after.map((from) => ({ from, to, name: "(after)" })),
+  );
+  const ends = [...wires, ...orders];
   return [...Map.groupBy(ends, ({ from, to }) => `${from} ${to}`).values()].map((same) => {
     const names = same.map((end) => end.name).join(", ");
     const label = clip(names, LONGEST_LABEL);

@@ -2,7 +2,6 @@
 
 import { duration, figure } from "../ui/words.js";
 
-// A Step stays "completed" while it is undone, so its items have the last word.
 const UNDOING = ["compensate_failed", "compensating", "compensate_pending", "compensated"];
 const UNSETTLED = ["pending", "active", "not_completed"];
 const WAITING_FOR = {
@@ -29,7 +28,7 @@ export function summarise(id, execution) {
     execution,
     items,
     byStatus,
-    status: statusOf(execution, byStatus),
+    status: execution.phase,
     progress: progressOf(execution, items),
     waits: waitsOf(execution, items),
   };
@@ -42,14 +41,6 @@ function statusOfItem({ status, in_doubt, code, started_at, waiting_for }) {
   // The engine calls these failed, though no service has refused them.
   if (code === "stopped") return started_at ? "stopped" : "not_called";
   return status;
-}
-
-function statusOf({ status, waiting_for }, byStatus) {
-  const first = (statuses) => statuses.find((each) => byStatus.has(each)) ?? status;
-  if (status === "completed") return first(UNDOING);
-  if (status === "active") return first(["active", "not_completed", "following", "waiting", "paused"]);
-  if (status === "failed") return first(["failed", "in_doubt", "stopped"]);
-  return WAITING_FOR[waiting_for?.[0].kind] ?? status;
 }
 
 function progressOf(execution, items) {

@@ -70,6 +70,8 @@ function about(step, cluster) {
     ["Health", health(step, cluster)],
     ["Health URL", http && (http.health ? h("code", http.health) : h("span.muted", "None"))],
     ["Predicate", step.predicate ? script(step.predicate) : h("span.muted", "None")],
+    ["After", step.after?.map((id) => [link(`steps/${id}`, id), " "])],
+    scripted("Requires", step.require),
     ["Connection", http?.connection && link("connections", http.connection, { find: http.connection })],
     ["Broker", task && h("code", task.broker)],
     ["Calls", action((http ?? task)?.invoke)],

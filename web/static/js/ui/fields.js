@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 
 const EXAMPLES = {
   number: "12.5",
+  decimal: "1019.90",
   object: '{"key": "value"}',
   array: "[1, 2, 3]",
   null: "null",
@@ -13,6 +14,7 @@ const EXAMPLES = {
 const PHRASES = {
   string: "text",
   number: "a number",
+  decimal: "a decimal",
   boolean: "true or false",
   object: "an object",
   array: "an array",
@@ -22,6 +24,7 @@ const PHRASES = {
 /** Returns {value} or {mistake}. */
 export function read({ type }, text) {
   if (type === "string") return { value: text };
+  if (type === "decimal") return /^\s*-?\d+(\.\d+)?\s*$/.test(text) ? { value: text.trim() } : mistyped(type);
   let value;
   try {
     value = parse(text.trim());

@@ -18,6 +18,11 @@ const SHAPES = {
 const STATUSES = {
   pending: ["Pending", "quiet", "ring"],
   active: ["Active", "busy", "play"],
+  working: ["Working", "busy", "play"],
+  done: ["Done", "good", "tick"],
+  not_run: ["Not run", "quiet", "dash"],
+  undoing: ["Undoing", "undo", "play"],
+  undone: ["Undone", "undo", "back"],
   completed: ["Completed", "good", "tick"],
   succeeded: ["Succeeded", "good", "tick"],
   failed: ["Failed", "bad", "cross"],
