@@ -149,12 +149,25 @@ class Adapter:
         import pydantic
 
         try:
-            return self._adapter.json_schema(mode="serialization" if written else "validation")
+            return self._adapter.json_schema(
+                mode="serialization" if written else "validation", schema_generator=_schema_generator()
+            )
         except pydantic.PydanticUserError as error:
             raise TypeError(error.message.partition("\n")[0]) from None
 
 
 adapter_of: Callable[[type], Adapter] = cache(Adapter)
+
+
+@cache
+def _schema_generator() -> Any:
+    from pydantic.json_schema import GenerateJsonSchema
+
+    class WithDecimals(GenerateJsonSchema):
+        def decimal_schema(self, schema: Any) -> JsonObject:
+            return {"type": "decimal"}
+
+    return WithDecimals
 
 
 def _mismatch(error: Any, skipped: int = 0) -> ValueError:

@@ -113,7 +113,7 @@ def test_each_kind_of_record_names_the_outputs(returned):
         (dict, "object"),
         (ChargeRecord, "object"),
         (int | str, "any"),
-        (Decimal, "any"),
+        (Decimal, "decimal"),
         (Any, "any"),
         (object, "any"),
     ],

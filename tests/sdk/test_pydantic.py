@@ -185,7 +185,7 @@ def test_a_model_gives_the_attributes_their_types():
         "how": "object",
         "url": "string",
         "chargeId": "string",
-        "amount": "string",
+        "amount": "decimal",
         "cents": "number",
     }
 

@@ -95,11 +95,19 @@ class RandomCatalog:
         for number in range(self._random.randint(3, 7) if letter == "a" else self._random.randint(1, 3)):
             readable = [f"{letter}{each}" for each in range(level)]
             outputs = [f"{letter}{level}"] + [f"{letter}{level}x"] * self._chance(0.2)
-            steps.append(self._step(f"{letter.upper()}{number}", readable, outputs, inner))
+            step = self._step(f"{letter.upper()}{number}", readable, outputs, inner)
+            steps.append(self._with_gates(step, steps))
             for name in outputs:
                 self._givers[name].append(steps[-1].id)
             level += self._chance(0.7)  # or else the next Step provides the same Attribute
         return steps
+
+    def _with_gates(self, step, earlier):
+        """Mostly it comes after Steps that require something."""
+        if self._chance(0.2):
+            step = replace(step, require=named(f"accept {step.item_outputs[0].invocation_name}"))
+        chosen = (each.id for each in earlier if self._chance(0.4 if each.require else 0.05))
+        return replace(step, after=tuple(chosen))
 
     def _step(self, id, readable, outputs, inner):
         random = self._random

@@ -12,7 +12,7 @@ from argyll.core.catalog import feed_changes
 from argyll.core.flows import deleting, exclusive
 from argyll.core.items import attention, doubt, following, keys, late, outputs, pairing, remains, unfolded
 from argyll.core.retry import keeping, stale_reads
-from argyll.core.steps import attempts
+from argyll.core.steps import after, attempts
 from argyll.engine.commit.failed_folds import FailedFolds
 from argyll.engine.signals import Signals
 from argyll.model.definitions.triggers import Trigger, TriggerInput
@@ -66,6 +66,8 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (outputs, "check_gives_some", lambda *_: None, "outputs_are_what_the_services_answered"),
         (attempts, "_unless_about_something_else", lambda *given: given[-1], "outputs_are_what_the_services"),
         (answers, "HTTPStatus", SimpleNamespace(ACCEPTED=None), "work_stands_as_the_flow_says"),
+        (after, "barred_by", lambda *_: None, "no_step_passes_a_gate_that_said_no"),
+        (outputs, "unmet", lambda *_: None, "no_step_passes_a_gate_that_said_no"),
         (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
         (stale_reads, "is_stale", lambda *_: False, "stock_is_exact"),
         (exclusive, "is_queued", lambda head: False, "every_queued_flow_gets_its_turn"),

@@ -25,7 +25,17 @@ Cell: TypeAlias = Part | list[Part]
 _COLOURS = {
     "green": ("completed", "done", "healthy", "created"),
     "red": ("failed", "unhealthy", "not undone", "in doubt", "attention"),
-    "yellow": ("active", "working", "waiting", "will retry", "undoing", "updated", "held", "paused", "mismatch"),
+    "yellow": (
+        "active",
+        "working",
+        "waiting",
+        "will retry",
+        "undoing",
+        "updated",
+        "held",
+        "paused",
+        "mismatch",
+    ),
     "cyan": ("undone",),
 }
 _STYLES = {word: colour for colour, words in _COLOURS.items() for word in words}
