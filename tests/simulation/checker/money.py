@@ -11,7 +11,7 @@ from math import inf
 from tests.simulation.checker.history import steps_of
 from tests.simulation.checker.ledgers import audits_of
 
-_FAILURES = {"work_failed", "step_failed", "flow_failed", "feed_fold_failed"}
+_FAILURES = {"work_failed", "work_unmet", "step_failed", "flow_failed", "feed_fold_failed"}
 
 
 def nothing_is_refunded_that_was_delivered(history):
