@@ -11,12 +11,17 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _LARGEST = 128
+_GATHERING_TURNS = 3
 
 
 class Batches(Generic[T, R]):
-    """`process` runs as a strand. All who are in a batch get its one result, or its exception."""
+    """`process` runs as a strand. All who are in a batch get its one result, or its exception.
 
-    def __init__(self, process: Callable[[list[T]], R]) -> None:
+    While `more_are_near`, a batch gives them a few turns of the loop to join it.
+    """
+
+    def __init__(self, process: Callable[[list[T]], R], more_are_near: Callable[[], bool] = bool) -> None:
+        self._more_are_near = more_are_near
         self._process = process
         self._waiting: list[tuple[T, asyncio.Future[R]]] = []
         self._is_busy = False
@@ -30,8 +35,11 @@ class Batches(Generic[T, R]):
         return result
 
     def _process_all(self) -> None:
-        while batch := self._waiting[:_LARGEST]:
-            del self._waiting[:_LARGEST]
+        while self._waiting:
+            for _ in range(_GATHERING_TURNS):
+                if self._more_are_near():
+                    loops.give_way(after_seconds=0)
+            batch, self._waiting = self._waiting[:_LARGEST], self._waiting[_LARGEST:]
             try:
                 result = self._process([item for item, _ in batch])
             except Exception as error:

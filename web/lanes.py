@@ -61,6 +61,9 @@ class Precedence:
         self._is_turn_coming = False
         self._hold: asyncio.TimerHandle | None = None
 
+    def is_letting_in(self) -> bool:
+        return self._is_turn_coming and not self._hold
+
     async def let_start_in(self) -> None:
         if self._room:
             self._room -= 1

@@ -61,7 +61,7 @@ class Serving:
         self.precedence = Precedence()
         self.budget = Budget(app.engine.policy.limits)
         # Apart, since those with exclusive keys may have to wait for a lock.
-        self.plain_starts, self.keyed_starts = (_Starts(app.engine.transitions) for _ in range(2))
+        self.plain_starts, self.keyed_starts = (_Starts(app.engine.transitions, self.precedence) for _ in range(2))
         self.loads = Batches(app.engine.reading.load_for_outcomes)
         self.recent = Recent(app.engine.reading, self.threads[Lane.FOLLOW])
         self.waiters: dict[Watch, Connection] = {}
@@ -93,10 +93,10 @@ class Serving:
 class _Starts:
     """Those that the loop has decided, on their way to a commit that they share."""
 
-    def __init__(self, transitions: Transitions) -> None:
+    def __init__(self, transitions: Transitions, precedence: Precedence) -> None:
         self.since: dict[bytes, float] = {}  # by Flow
         self._transitions = transitions
-        self._batches = Batches(self._write)
+        self._batches = Batches(self._write, precedence.is_letting_in)
 
     @property
     def are_behind(self) -> bool:
