@@ -115,6 +115,8 @@ class LoopSender:
                 call.connection, "throttled" if refusal_for_rate(result) else outcome
             )
         error = f" error={_loggable(call, result)!r}" if isinstance(result, FailedAttempt) else ""
+        if not (error or log.isEnabledFor(logging.DEBUG)):
+            return
         log.log(
             logging.INFO if error else logging.DEBUG,
             "flow=%s step=%s action=%s attempt=%d %s in %d ms%s",

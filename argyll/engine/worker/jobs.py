@@ -25,14 +25,14 @@ class RoundJob(Job):
     def __len__(self) -> int:
         return len(self.messages) + len(self.hints)
 
-    def split(self) -> "RoundJob":
-        """Keeps what one transition should take on, reports first, and returns what is left."""
-        most, rest = 1 if self.singly else _MOST_MESSAGES, RoundJob(self.flow, brought_by=self.brought_by)
-        if len(self) > most:
-            self.messages, rest.messages = self.messages[:most], self.messages[most:]
-            rest.hints, rest.singly = self.hints, self.singly
-            first = list(islice(rest.hints, most - len(self.messages)))
-            self.hints = {key: rest.hints.pop(key) for key in first}
+    def split(self) -> "RoundJob | None":
+        """Keeps what one transition should take on, reports first, and returns any that is left."""
+        if len(self) <= (most := 1 if self.singly else _MOST_MESSAGES):
+            return None
+        rest = RoundJob(self.flow, self.messages[most:], self.hints, brought_by=self.brought_by)
+        self.messages, rest.singly = self.messages[:most], self.singly
+        first = list(islice(rest.hints, most - len(self.messages)))
+        self.hints = {key: rest.hints.pop(key) for key in first}
         return rest
 
 
@@ -47,7 +47,8 @@ class Jobs:
 
     def __init__(self) -> None:
         self._ready: dict[bytes, RoundJob] = {}
-        self._out: dict[bytes, RoundJob] = {}  # for each Flow that is out, its next job
+        self._out: dict[bytes, RoundJob] = {}
+        self._later: dict[bytes, RoundJob] = {}  # the next jobs of Flows that are out
         self._paused: list[tuple[int, bytes, RoundJob]] = []
         self._calls: Counter[bytes] = Counter()
         self._brought_by: dict[bytes, str] = {}  # of the Flows that have calls out
@@ -71,7 +72,9 @@ class Jobs:
     def next_for(self, flow: bytes, step_id: str = "") -> RoundJob:
         """The job to which the Flow's new messages are added."""
         if flow in self._out:
-            return self._out[flow]
+            if flow not in self._later:
+                self._later[flow] = RoundJob(flow, brought_by=self._out[flow].brought_by)
+            return self._later[flow]
         if flow not in self._ready:
             self._ready[flow] = RoundJob(flow, brought_by=self._brought_by.get(flow, step_id))
         return self._ready[flow]
@@ -84,13 +87,16 @@ class Jobs:
             self._kept.popitem(last=False)
         jobs = [self._ready.pop(flow) for flow in list(islice(self._ready, count))]
         for job in jobs:
-            self._out[job.flow] = job.split()
+            self._out[job.flow] = job
+            if rest := job.split():
+                self._later[job.flow] = rest
             if kept := self._kept.pop(job.flow, None):
                 job.kept, job.plan_if_slow = kept.opened, kept.plan_if_slow
         return jobs
 
     def finish(self, job: RoundJob, now: int, calls: int = 0) -> None:
-        if later := self._out.pop(job.flow):
+        del self._out[job.flow]
+        if later := self._later.pop(job.flow, None):
             self._ready[job.flow] = later
         if calls:
             self._calls[job.flow] += calls
@@ -109,7 +115,8 @@ class Jobs:
                 self._kept.pop(flow, None)
 
     def _come_back(self, job: RoundJob) -> None:
-        later = self._out.pop(job.flow)
-        job.messages += later.messages
-        job.hints |= later.hints
+        del self._out[job.flow]
+        if later := self._later.pop(job.flow, None):
+            job.messages += later.messages
+            job.hints |= later.hints
         self._ready[job.flow] = job

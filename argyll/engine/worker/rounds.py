@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 from argyll import loops
 from argyll.engine.commit.committer import PLAIN, Group, feeds_of
@@ -36,6 +37,7 @@ _FEWEST_HINTS = 8
 _MOST_CLAIMS = 64  # in one transition; hints offer the rest of a fan-out to every worker
 _SLOW_SECONDS = 0.1  # a helper thread then hands back what it has decided
 _LONGEST_WAIT_SECONDS = 0.5
+_TURNS_FOR_CALLS = 3  # of the loop: to send them, to read the answers that are there, and to report those
 
 
 class Rounds:
@@ -63,6 +65,9 @@ class Rounds:
         self._commits = Helpers(start, self._write_quickly, for_a_queue=1)
         self._slow_commits = Helpers(start, self._write_slowly, for_a_queue=2)
         self._jobs = Jobs()
+        self._claim_ids = map(
+            "{:016x}".format, count(secrets.randbits(63))
+        )  # no other worker comes near these
         self._with_helpers: Counter[str] = Counter()  # jobs, by the Step that brought each
         self._outage_until = 0
         self._is_ending = False
@@ -121,7 +126,7 @@ class Rounds:
 
         quick = []
         for job in self._jobs.take(self._clock(), _MOST_FLOWS):
-            job.claim = job.claim or Claim(secrets.token_hex(8), self._queues)
+            job.claim = job.claim or Claim(next(self._claim_ids), self._queues)
             job.claim.most = 0 if self.stopping else _MOST_CLAIMS + len(job.claim.in_doubt)
             if job.is_contended or job.plan_if_slow:
                 self._count_with_helpers([job], 1)
@@ -259,7 +264,9 @@ class Rounds:
 
     def _await_work(self) -> bool:
         """Returns False once the rounds have ended."""
-        loops.give_way(after_seconds=0)  # the calls that were just claimed go out first
+        # Or the quickest answer would have a commit to itself, while the others waited for the one after.
+        for _ in range(_TURNS_FOR_CALLS):
+            loops.give_way(after_seconds=0)
         while (next_at := self.next_at()) is None or next_at > self._clock():
             if self._is_ending and next_at is None and self._jobs.is_quiet:
                 return False

@@ -51,7 +51,7 @@ class StoredFlow:
         self.plan: Plan | None = None  # set before its records are read, since old ones are upgraded by it
         self._decrypted: dict[str, str] = {}
         self._fetch = fetch
-        self._texts: dict[str, str | None] = {}
+        self._texts: dict[str, str] = {}  # empty for a record that was asked for, and is not there
         self._inline = inline
         self._has_all = fetch is None
         self._packer = Packer()
@@ -71,7 +71,7 @@ class StoredFlow:
     def read(self, name: str, kind: type[T]) -> T | None:
         if not self._has_all:
             self.prefetch([name])
-        if (text := self._texts.get(name)) is None:
+        if not (text := self._texts.get(name)):
             return None
         if is_encrypted(text):
             text = masked_form(text) if self.is_masked else self._decrypt(name, text)
@@ -85,7 +85,7 @@ class StoredFlow:
         version, bodies = self._fetch(self.key, unread)
         if version != self.version:
             raise Stale
-        self._texts.update(zip(unread, bodies, strict=True))
+        self._texts.update((name, body or "") for name, body in zip(unread, bodies, strict=True))
         self._unpacker.prefetch(filter(None, bodies))
 
     def stage(
@@ -95,12 +95,11 @@ class StoredFlow:
 
         A record that has a masked form is encrypted.
         """
-        self._packer = Packer()
-        texts = (
-            (name, self._encrypt(name, record, masked[name]) if name in masked else self._packer.pack(record))
-            for name, record in records.items()
-        )
-        changed = {name: text for name, text in texts if text != (self._texts.get(name) or _UNWRITTEN)}
+        self._packer, changed = Packer(), {}
+        for name, record in records.items():
+            text = self._encrypt(name, record, masked[name]) if name in masked else self._packer.pack(record)
+            if text != (self._texts.get(name) or _UNWRITTEN):
+                changed[name] = text
         head_text = encode(self.head)
         if not changed and head_text == self.head_text:
             return None
@@ -109,9 +108,8 @@ class StoredFlow:
         large = self._stage_large()
         if not self._inline:
             return changed | large
-        held = {name: text for name, text in self._texts.items() if text}
-        self._inline = sum(map(len, held)) + sum(map(len, held.values())) <= _INLINE_BYTES
-        return large if self._inline else held | large
+        self._inline = sum(map(len, self._texts)) + sum(map(len, self._texts.values())) <= _INLINE_BYTES
+        return large if self._inline else self._texts | large
 
     def pack_events(self, events: Sequence[Event]) -> str:
         """For those of the transition that was staged last. Write `unstaged_large_values` with them."""
@@ -158,7 +156,7 @@ class StoredFlow:
 
     @property
     def inline_records(self) -> str | None:
-        return "\n".join([f"{name}\t{text}" for name, text in self._texts.items()]) if self._inline else None
+        return "\n".join(map("\t".join, self._texts.items())) if self._inline else None
 
 
 def from_row(row: tuple[Any, ...], whole: bool, fetch: Fetch, keys: Keys) -> StoredFlow:
