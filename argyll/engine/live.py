@@ -188,13 +188,14 @@ class RedisLive(Live):
         self._channel = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
         self._buffer = SendBuffer("notices", self._publish, _GATHER_SECONDS)
         self._listening = False
+        self._has_audience = True  # as of the last message
         self._first_advice = threading.Lock()  # never released, so that the advice is logged once
         if redis_url.startswith("rediss:"):  # so that a refused certificate is explained at the start
             threading.Thread(target=self.ping, name="ping", daemon=True).start()
 
     def announce(self, notices: Sequence[Notice]) -> None:
-        """An outcome goes out at once, since a request may be waiting for it."""
-        self._buffer.put(notices, urgent=any(notice.has_outcome for notice in notices))
+        """An outcome goes out at once if any process listens, since a request may be waiting for it."""
+        self._buffer.put(notices, urgent=self._has_audience and any(notice.has_outcome for notice in notices))
 
     def tell_runners(self, news: Iterable[Aggregate]) -> None:
         """Other processes hear at once of what this one can't see to."""
@@ -218,7 +219,7 @@ class RedisLive(Live):
         self._redis.close()
 
     def _publish(self, notices: list[Notice]) -> None:
-        self._redis.publish(self._channel, dumps(list(dict.fromkeys(notices))))
+        self._has_audience = bool(self._redis.publish(self._channel, dumps(list(dict.fromkeys(notices)))))
 
     def _begin_listening(self) -> None:
         if not self._listening:

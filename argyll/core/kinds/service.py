@@ -162,6 +162,8 @@ def _http(step: Step) -> Http:
 
 def action_of(flow: Flow, item: Item) -> HttpAction:
     http = _http(flow.definition(item))
+    if not (item.compensation or item.invocation.follow):  # as nearly always, and it is asked often
+        return http.invoke
     action = http.invoke if item.action is Action.INVOKE else http.compensate
     assert action
     if not (item.is_following and (follow := item.current.follow)):
