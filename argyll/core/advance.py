@@ -73,8 +73,8 @@ def advance(t: Transition, *messages: Message) -> None:
     had_failed = t.head.failure is not None
     is_new, was_queued = not t.head.begun, exclusive.is_queued(t.head)
     was_resuming = is_new or was_queued or bool(t.head.agenda)
-    # Only a commit gives a Flow its place in the queues. A retry has had one, which made it.
-    has_place = not is_new or bool(t.head.retry_of)
+    # Only a commit gives a Flow its place in the queues.
+    has_place = not is_new or t.head.is_made_by_flow
     if is_new:
         beginning.begin(t)
     if was_queued and has_place:

@@ -15,8 +15,8 @@ from typing import NamedTuple, NoReturn, TypeVar
 
 from argyll.calls.callbacks import Posted
 from argyll.calls.redaction import Redactor
-from argyll.core.flows import beginning, exclusive
-from argyll.core.state import masking
+from argyll.core.flows import exclusive
+from argyll.core.state import masking, roots
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine import transitions
@@ -118,7 +118,7 @@ class Flows:
             if status := self._create(self._job(flow_id, request, self._catalog.current(), caller)):
                 return status
         if not is_repeat:
-            raise Conflict(f"flow {flow_id!r} was started with other goals, values, space or exclusive keys")
+            raise Conflict(roots.started_otherwise(flow_id))
         return None
 
     def decide_at_once(self, flow_id: str, request: FlowRequest, caller: TraceContext | None) -> Job | None:
@@ -243,7 +243,7 @@ class Flows:
 
     def _job(self, flow_id: str, request: FlowRequest, catalog: Catalog, caller: TraceContext | None) -> Job:
         plan = self._plans.to_start(request, catalog)
-        new = beginning.root(flow_id, request, plan, self._seed(flow_id), self._store.now())
+        new = roots.new(flow_id, request, plan, self._seed(flow_id), self._store.now())
         new.head.trace = self._tracing.begin(caller)
         return Job(flow_key(flow_id), [Due(RESUME)], start=transitions.Start(new, catalog.revision))
 
@@ -260,7 +260,7 @@ class Flows:
 
     def _is_repeat(self, flow_id: str, request: FlowRequest) -> bool | None:
         """None if there is no such Flow."""
-        return self._read(flow_id, lambda flow: beginning.is_repeat(request, flow))
+        return self._read(flow_id, lambda flow: roots.is_repeat(request, flow))
 
     def _sensitive_in(self, flow_id: str, token: str) -> SensitiveInCall | None:
         def find(flow: Flow) -> SensitiveInCall | None:

@@ -317,8 +317,8 @@ class Transitions:
         if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
             return Decision(effects, None, t.now)
         stored.reserved_until = 0
-        effects.join_queues(*effects.new_flows)
-        relatives = [self._stage(new, stored) for new in effects.new_flows]
+        effects.join_queues(*effects.new_flows.values())
+        relatives = [self._stage(new, stored) for new in effects.new_flows.values()]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now)
         change.goals, change.is_sensitive = flow.graph.plan.all_goals, flow.is_sensitive
         if effects.contributions:

@@ -74,6 +74,7 @@ class Plan(Result, frozen=True):
     steps: dict[str, Annotated[JsonObject, Kind.STEP]]
     attributes: dict[str, Wire]
     children: Annotated[dict[str, "Plan"], "By flow Step"]
+    detached: Annotated[dict[str, "Plan"], "By the Step that starts them, as its work or as reminders"]
     feeds: dict[str, PlannedFeed]
     excluded: Excluded
 

@@ -34,6 +34,7 @@ class EventType(StrEnum):
     FLOW_FAILED = "flow_failed"
     FLOW_DEACTIVATED = "flow_deactivated"
     FLOW_RETRIED = "flow_retried"
+    FLOW_DETACHED = "flow_detached"
     ATTENTION_NEEDED = "attention_needed"
     ATTENTION_RESOLVED = "attention_resolved"
     TRIGGER_FAILED = "trigger_failed"

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 MIB = 2**20
 ID = re.compile(r"(?!\.+$)[A-Za-z0-9_.+-]{1,200}")
+ID_RULE = "an id is 1 to 200 of A-Z a-z 0-9 _ . + -, and not only dots"
 
 
 class Limits(Struct, frozen=True):

@@ -41,8 +41,9 @@ from argyll.model.definitions.waits import WaitFor
 from argyll.model.values.json import Json, JsonObject, dumps, loads
 from argyll.model.waiting.signals import check_key
 from argyll.schemas import spellings
-from argyll.schemas.base import Shape, at, mistake, parts
+from argyll.schemas.base import Built, Shape, at, mistake, parts
 from argyll.schemas.fields import (
+    NOT_EMPTY,
     Choice,
     Duration,
     Flag,
@@ -57,6 +58,7 @@ from argyll.schemas.fields import (
     Values,
     Whole,
 )
+from argyll.schemas.goals import Goals
 from argyll.schemas.scripts import ScriptSchema
 
 _NEEDS_BLOCK = {Role.CONST: "value", Role.META: "key", Role.FEED: "id"}
@@ -365,12 +367,25 @@ class DurationOrInput(Plain):
         return {"type": ["number", "string"]}
 
 
+class RemindSchema(Built):
+    builds = waits.Remind
+    after = SetOf(
+        Duration("From the item's start"),
+        most=waits.MOST_REMINDERS,
+        of="times",
+        validate=NOT_EMPTY,
+        required=True,
+    )
+    goals = Goals("Those of a detached Flow, which starts with the wait's inputs", required=True)
+
+
 class WaitForSchema(Shape):
     duration = DurationOrInput('Milliseconds from the item\'s start, or "{input}"', data_key="for")
     until = Text('An RFC 3339 time with its offset, or "{input}"')
     signal = Id("The name of the signal to wait for")
     key = Text("Text with {placeholders} for required inputs; the root Flow's id by default")
     otherwise = Values("The response if time runs out before the signal comes")
+    remind = Object(RemindSchema)
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> WaitFor:

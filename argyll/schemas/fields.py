@@ -9,13 +9,12 @@ from marshmallow import ValidationError, fields, validate
 from marshmallow.experimental.context import Context
 
 from argyll.model.errors import Invalid
-from argyll.model.limits import ID, Limits
+from argyll.model.limits import ID, ID_RULE, Limits
 from argyll.model.values.instants import parse_rfc3339, rfc3339
 from argyll.model.values.json import Json, dumps, parse
 
 LimitsInForce = Context[Limits]
 
-_ID_RULE = "an id is 1 to 200 of A-Z a-z 0-9 _ . + -, and not only dots"
 _LONGEST_DURATION = 10**12  # about 30 years, which sockets, timers and dates can all hold
 
 MOST_ENTRIES = 10_000
@@ -82,7 +81,7 @@ class Name(Text):
 class Id(Text):
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> str:
         if not ID.fullmatch(text := super()._deserialize(value)):
-            raise ValidationError(f"{text[:60]!r} is not valid: {_ID_RULE}")
+            raise ValidationError(f"{text[:60]!r} is not valid: {ID_RULE}")
         return text
 
     def json_schema(self, describe: Callable[[Any], Json]) -> Json:

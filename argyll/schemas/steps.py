@@ -17,7 +17,6 @@ from argyll.model.definitions.steps import (
     RunnerAction,
     Step,
     StepType,
-    SubFlow,
     UndoRetries,
     UndoWhen,
     WorkConfig,
@@ -29,8 +28,8 @@ from argyll.schemas import spellings
 from argyll.schemas.base import Built, Shape, mistake, parts
 from argyll.schemas.blocks import AttributeSchema, HttpSchema, RunnerSchema, TaskSchema, WaitForSchema
 from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Tags, Text, Whole
-from argyll.schemas.goals import Goals
 from argyll.schemas.scripts import ScriptSchema
+from argyll.schemas.subflows import SubFlowSchema, check_flow
 
 _BLOCKS = {
     StepType.SERVICE: "http",
@@ -52,12 +51,6 @@ class NamedSchema(Shape):
     @staticmethod
     def named(data: JsonObject) -> JsonObject:
         return data | {"name": data.get("name") or data["id"]}
-
-
-class SubFlowSchema(Built):
-    builds = SubFlow
-    goals = Goals(required=True)
-    space_id = Id("The parent's Space by default")
 
 
 class RetriesSchema(Built):
@@ -145,6 +138,8 @@ def check_step(step: Step) -> None:
     _check_feed_keys(step)
     if step.wait:
         _check_wait(step, step.wait)
+    if step.flow:
+        check_flow(step, step.flow)
     compensated = [attribute for attribute in step.attributes if attribute.compensated]
     _check_distinct("inputs", (each for each in step.attributes if each.role is not Role.OUTPUT))
     _check_distinct("outputs", step.outputs)

@@ -34,7 +34,7 @@ class DueRow(NamedTuple):
 class Change(Struct):
     flow: StoredFlow
     records: dict[str, str]
-    relatives: list[Staged]  # the children or the retry that it starts
+    relatives: list[Staged]  # the children, the detached Flows or the retry that it starts
     effects: Effects
     events: list[Event]  # those of `effects`
     now: int

@@ -166,5 +166,5 @@ def _rows(plan: Plan, indent: str = "") -> Iterator[list[str]]:
     for step_id in in_order(plan):
         step = plan.steps[step_id]
         yield [indent + step_id, kind(step), needs(step), gives(step)]
-        if step_id in plan.children:
-            yield from _rows(plan.children[step_id], indent + "  ")
+        if inner := plan.children.get(step_id) or plan.detached.get(step_id):
+            yield from _rows(inner, indent + "  ")

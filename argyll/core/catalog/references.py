@@ -114,10 +114,11 @@ def _references(definition: Definition) -> Iterator[tuple[str, Ref]]:
     if isinstance(definition, Feed) and definition.space_id:
         yield "space_id", Ref(Kind.SPACE, definition.space_id)
     if flow := _flow_of(definition):
+        block = "wait.remind" if isinstance(definition, Step) and definition.wait else "flow"
         if flow.space_id:
             yield "flow.space_id", Ref(Kind.SPACE, flow.space_id)
         for goal in chain(*flow.goals):
-            yield "flow.goals", Ref(Kind.STEP, goal)
+            yield f"{block}.goals", Ref(Kind.STEP, goal)
 
 
 def _from_field(attribute: Attribute) -> str:
@@ -125,7 +126,9 @@ def _from_field(attribute: Attribute) -> str:
 
 
 def _flow_of(definition: Definition) -> SubFlow | FlowRequest | None:
-    return definition.flow if isinstance(definition, Step | Schedule) else None
+    if isinstance(definition, Step):
+        return definition.starts
+    return definition.flow if isinstance(definition, Schedule) else None
 
 
 def _goal_outside_space(catalog: Catalog, flow: SubFlow | FlowRequest) -> str | None:
@@ -156,10 +159,10 @@ def check_attribute_cycles(catalog: Catalog, edited: Sequence[Step]) -> None:
 
 def check_sub_flow_cycles(catalog: Catalog, edited: Sequence[Step]) -> None:
     def goals(kind: str, id: str, _: str) -> Iterable[_Node]:
-        flow = catalog.steps[id].flow
+        flow = catalog.steps[id].starts
         return ((kind, goal, "") for goal in chain(*flow.goals)) if flow else ()
 
-    if cycle := _find_cycle([step for step in edited if step.flow], goals):
+    if cycle := _find_cycle([step for step in edited if step.starts], goals):
         path = " -> ".join(repr(id) for _, id, _ in cycle)
         raise Invalid(f"a sub-flow would contain itself, in the cycle {path}")
 

@@ -9,7 +9,6 @@ from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.sensitive import Sensitive
 from argyll.model.definitions.steps import Handling, Role, Step, called
-from argyll.model.definitions.waits import key_placeholders
 from argyll.model.errors import Conflict, Invalid
 
 
@@ -67,7 +66,6 @@ def _key_names(feed: Feed, steps: Sequence[Step]) -> Iterator[str]:
 
 
 def _uses_in_step(step: Step) -> Iterator[_Use]:
-    in_key = key_placeholders(step.wait.key) if step.wait and step.wait.key else ()
     for each in step.attributes:
         if each.indexed:
             yield _Use(each.name, "have it indexed")
@@ -77,8 +75,9 @@ def _uses_in_step(step: Step) -> Iterator[_Use]:
             yield _Use(each.name, "have it as a const, which whoever reads the definition sees")
         if each.role is Role.FEED:
             yield _Use(each.name, "take it from a feed, whose value every reader sees")
-        if each.role is not Role.OUTPUT and each.invocation_name in in_key:
-            yield _Use(each.name, "use it in a signal's key")
+        if each in step.shown_inputs:
+            where = "the id, tags or keys of a detached flow" if step.detach else "a signal's key"
+            yield _Use(each.name, f"use it in {where}")
         if each.feed_key and (source := step.key_input(each)):
             yield _Use(source.name, "read a feed with it as the key")
 

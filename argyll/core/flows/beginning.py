@@ -1,36 +1,11 @@
-"""How a Flow comes to be."""
-
-from msgspec.structs import replace
+"""A Flow's first transition, and its turn under exclusive keys."""
 
 from argyll.core.flows import exclusive
 from argyll.core.state import labels
-from argyll.core.state.flow import EXCLUSIVE, FINGERPRINT, Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import feed_inputs, inputs
-from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.events import EventType
-from argyll.model.flows.effects import NewFlow
-from argyll.model.flows.state import Head, KeyState, Start
-from argyll.model.waiting.exclusive import KeyChange, KeyMove, OnConflict
-from argyll.model.waiting.priority import Priority
-
-
-def root(flow_id: str, request: FlowRequest, plan: Plan, seed: str, now: int) -> NewFlow:
-    start = Start(request.fingerprint, request.space_id, request.tags, request.chain)
-    records = init_records(request.init)
-    if plan.is_sensitive:
-        start, records[FINGERPRINT] = replace(start, fingerprint=""), start.fingerprint
-    head = Head(flow_id, plan.hash, seed, now, now, start, priority=request.priority or Priority.NORMAL)
-    if not request.exclusive:
-        return NewFlow(head, records)
-    head.keys, records[EXCLUSIVE] = KeyState.QUEUED, list(request.exclusive)
-    move = KeyMove.JOIN_IF_FREE if request.on_conflict is OnConflict.REJECT else KeyMove.JOIN
-    return NewFlow(head, records, KeyChange(move, request.exclusive))
-
-
-def is_repeat(request: FlowRequest, flow: Flow) -> bool:
-    """Whether the Flow was started by this same request."""
-    return flow.fingerprint() in (request.fingerprint, request.rounded_fingerprint)
+from argyll.model.flows.state import KeyState
 
 
 def begin(t: Transition) -> None:
@@ -40,7 +15,7 @@ def begin(t: Transition) -> None:
         _open_steps(t)
     init = {name: flow.init(name) for name in flow.init_names}
     t.emit(EventType.FLOW_STARTED, init=init, feeds=flow.feeds(), tags=t.head.start.tags)
-    if not (t.head.parent or t.head.retry_of):  # a retry got its labels in the commit that made it
+    if not (t.head.parent or t.head.is_made_by_flow):
         labels.add_first(t, t.head, t.graph.plan)
     for name in sorted(t.graph.indexed.intersection(init)):
         for value in init[name] or ():

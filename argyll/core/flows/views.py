@@ -48,7 +48,11 @@ def _metadata(head: Head) -> dict[str, str]:
             "parent_step_id": parent.step_id,
             "parent_work_item_token": parent.token,
         }
-    origins = {"retry_of": head.retry_of, "triggered_by": next(reversed(head.start.chain), None)}
+    origins = {
+        "retry_of": head.retry_of,
+        "started_by": head.start.started_by,
+        "triggered_by": next(reversed(head.start.chain), None),
+    }
     return {name: origin for name, origin in origins.items() if origin}
 
 

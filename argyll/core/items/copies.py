@@ -16,11 +16,12 @@ With no encryption key nothing can be hidden, so a mask takes the secret's place
 from collections.abc import Collection, Iterable
 
 from argyll.core.state import masking
-from argyll.core.state.flow import Flow
+from argyll.core.state.flow import FOUND, Flow
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.echoes import Copies
 from argyll.model.definitions.sensitive import KEYS_VARIABLE, NOTHING_FOUND, SECRET_MASK, Found, Sensitive
 from argyll.model.definitions.steps import Attribute, Step
+from argyll.model.flows.effects import NewFlow
 from argyll.model.values.json import JsonObject
 
 
@@ -77,6 +78,13 @@ def going_with(flow: Flow, values: JsonObject, pairs: Iterable[tuple[str, str]] 
     hidden = [values[name] for name in sensitive.names if name in values]
     inside = masking.copies_in(flow).found_in(hidden).difference(masking.strings_in(sensitive, values))
     return Found(sensitive, tuple(sorted(inside)), flow.found.damaged)
+
+
+def give_to_new_flow(flow: Flow, step: Step, given: JsonObject, new: NewFlow) -> None:
+    """What goes with the inputs with which one of the Step's items starts it."""
+    found = going_with(flow, given, [(each.name, each.invocation_name) for each in step.inputs])
+    if found.sensitive:
+        new.head.found, new.records[FOUND] = True, found
 
 
 def hear(t: Transition, step: Step, response: JsonObject, found: Found) -> list[str]:

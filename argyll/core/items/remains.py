@@ -28,12 +28,17 @@ def is_delivered(flow: Flow, item: Item) -> bool:
     return is_done and is_final(flow, item.step)
 
 
+def has_detached(flow: Flow, item: Item) -> bool:
+    """It has started a Flow that goes on by itself."""
+    return item.status is ItemStatus.SUCCEEDED and flow.graph.steps[item.step].detach is not None
+
+
 def is_unaccounted(flow: Flow, item: Item) -> bool:
     """It has no compensation, and was or may have been done although the Flow has no result of it."""
     if item.step in flow.graph.pure or item.step in flow.graph.undoable or item.stands:
         return False
     if item.status is ItemStatus.SUCCEEDED:
-        return item.unusable and not is_final(flow, item.step)
+        return item.unusable and not (is_final(flow, item.step) or has_detached(flow, item))
     return item.status is ItemStatus.FAILED and (item.invocation.in_doubt or item.outputs is not None)
 
 

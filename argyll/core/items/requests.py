@@ -9,7 +9,7 @@ from argyll.model.calls.shaping import read_request
 from argyll.model.definitions.scripts import ScriptError
 from argyll.model.definitions.steps import MetaKey, Role, Step
 from argyll.model.flows.state import Item, UndoOf
-from argyll.model.values.json import JsonObject, loads
+from argyll.model.values.json import Json, JsonObject, loads
 
 
 def signature(t: Transition, item: Item) -> str | None:
@@ -31,6 +31,12 @@ def inputs_with_meta(t: Transition, item: Item, signed: str | None = None) -> Js
     if not t.graph.steps[item.step].meta:
         return inputs
     return inputs | meta_inputs(t.flow, item, webhook_url(t, item, Action.INVOKE, signed))
+
+
+def as_init(step: Step, given: JsonObject) -> dict[str, list[Json]]:
+    """For a Flow that an item starts. It was planned with each input as given, even one that has no value."""
+    names = (attribute.invocation_name for attribute in step.inputs)
+    return {name: [given[name]] if name in given else [] for name in names}
 
 
 def meta_inputs(flow: Flow, item: Item, url: str | None = None) -> JsonObject:

@@ -35,6 +35,12 @@ def hand_to_child(t: Transition, attempt: OpenAttempt) -> Trace | None:
     return replace(trace, parent=trace.span, span=opened.id, retry_of=None) if trace and opened else trace
 
 
+def trace_of_detached(t: Transition, flow_id: str) -> Trace | None:
+    if not ((trace := t.head.trace) and trace.span):
+        return trace
+    return replace(trace, parent=trace.span, span=_new_id(t, f"detached/{flow_id}"), retry_of=None)
+
+
 def trace_of_retry(t: Transition) -> Trace | None:
     trace = t.head.trace
     return replace(trace, span=_new_id(t, "retry"), retry_of=trace.span) if trace and trace.span else trace

@@ -4,6 +4,7 @@ A kind says how an attempt begins, what its deadline means and how it stops. Tur
 rollback are the same for all kinds, and are in `items`.
 """
 
+from argyll.core.kinds.detached import DetachKind
 from argyll.core.kinds.kind import StepKind
 from argyll.core.kinds.runner import RunnerKind
 from argyll.core.kinds.script import ScriptKind
@@ -21,7 +22,10 @@ _KINDS: dict[StepType, StepKind] = {
     StepType.TASK: TaskKind(),
     StepType.RUNNER: RunnerKind(),
 }
+_DETACH = DetachKind()
 
 
 def kind_of(step: Step) -> StepKind:
+    if step.flow and step.flow.detach:
+        return _DETACH
     return _KINDS[step.type]

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from argyll.core.items import attention, copies, parallelism, remains, requests, rollback, settling, spans
+from argyll.core.kinds import detached
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
-from argyll.core.state.flow import FOUND, Flow, init_records
+from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.plans import FlowRequest, Plan
@@ -78,22 +79,19 @@ def _start_child(t: Transition, item: Item, attempt: OpenAttempt) -> None:
     _count_busy_children(t, step.id, 1)
 
     given = requests.inputs_with_meta(t, item)
-    names = (attribute.invocation_name for attribute in step.inputs)
-    init = {name: [given[name]] if name in given else [] for name in names}
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent, priority=t.head.priority)
     head.trace, head.keys = spans.hand_to_child(t, attempt), t.head.keys
     if t.graph.children[step.id].has_waits:
         head.line_id = t.head.line_id
         parent.waits_stopped = t.head.waits_stopped or _why_unwanted(t, step.id)
+    if t.graph.children[step.id].detaches:
+        head.start = detached.inherited(t.head, step)
     if earlier := item.earlier.child:
         head.retry_of, parent.afresh = earlier.flow_id, earlier.stands_for is None and not earlier.delivered
         parent.upholds = step.id if earlier.delivered else remains.upheld_by(t.flow, step.id)
-    records = init_records(init)
-    found = copies.going_with(t.flow, given, [(each.name, each.invocation_name) for each in step.inputs])
-    if found.sensitive:
-        head.found, records[FOUND] = True, found
-    t.effects.new_flows.append(NewFlow(head, records))
+    new = t.effects.new_flows[head.id] = NewFlow(head, init_records(requests.as_init(step, given)))
+    copies.give_to_new_flow(t.flow, step, given, new)
 
 
 def _count_busy_children(t: Transition, step_id: str, change: int) -> None:

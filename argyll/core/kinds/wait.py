@@ -1,17 +1,20 @@
 """Wait Steps: timers, and waits for a signal. While an item waits it is only a row or two in the store."""
 
+from bisect import bisect_right
+from collections.abc import Iterable
 from contextlib import suppress
 
 from argyll.core.items import copies, pairing, parallelism, requests, settling
+from argyll.core.kinds import detached
 from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
-from argyll.model.definitions.waits import WaitFor, key_placeholders
+from argyll.model.definitions.waits import Remind, WaitFor
 from argyll.model.errors import Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Late, Pair
-from argyll.model.flows.state import AwaitedSignal, Item, ItemStatus
+from argyll.model.flows.state import AwaitedSignal, Item, ItemStatus, Reminding
 from argyll.model.flows.views import Wait, WaitKind
 from argyll.model.values.digests import digest
 from argyll.model.values.instants import rfc3339
@@ -33,7 +36,7 @@ class WaitStepKind(StepKind):
         parallelism.begin_attempt(t, item)
         until = failure = None
         try:
-            _check_key(t.flow, item, block)
+            _check_key(t.flow, item)
             if block.signal:  # first, so that a signal finds this wait even if it fails at once
                 item.signal = AwaitedSignal(_key(t, item, block, inputs))
             until = block.ends_at(inputs, t.now)
@@ -45,7 +48,7 @@ class WaitStepKind(StepKind):
         if failure:
             _end(t, item, failure)
             return
-        parallelism.set_due(t, item, until)
+        _set_due(t, item, until, block.remind.after if block.remind else ())
         if item.signal:
             key, types = item.signal.key, pairing.types_wanted(t.flow.definition(item))
             t.effects.waits[item.token] = OpenWait(
@@ -55,24 +58,28 @@ class WaitStepKind(StepKind):
             t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, key))
 
     def overdue(self, t: Transition, item: Item) -> None:
-        block = _block(t.flow, item)
-        if not item.signal:
+        block, until = _block(t.flow, item), _until(item)
+        if item.signal and _take_signal(t, item, item.signal):
+            return
+        if until is None or until > t.now:
+            assert block.remind
+            _remind(t, item, block.remind)
+        elif not item.signal:
             settling.succeed(t, item, requests.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)})
-        elif not _take_signal(t, item, item.signal):
-            if block.otherwise is None:
-                text = f"no signal {block.signal} within {(item.due_at or 0) - (item.started_at or 0)} ms"
-                _end(t, item, Failure(Code.EXPIRED, text))
-            else:
-                _end(t, item, loads(block.otherwise))
+        elif block.otherwise is None:
+            text = f"no signal {block.signal} within {until - (item.started_at or 0)} ms"
+            _end(t, item, Failure(Code.EXPIRED, text))
+        else:
+            _end(t, item, loads(block.otherwise))
 
     def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
         if item.status is not ItemStatus.ACTIVE:
             return None
         if not item.signal:
-            return Wait(WaitKind.TIMER, "its timer", until=item.due_at)
+            return Wait(WaitKind.TIMER, "its timer", until=_until(item))
         name, key = _block(flow, item).signal, item.signal.key
         text = f"the signal {name} with the key {key}"
-        return Wait(WaitKind.SIGNAL, text, until=item.due_at, signal=name, key=key)
+        return Wait(WaitKind.SIGNAL, text, until=_until(item), signal=name, key=key)
 
     def halt(self, t: Transition, item: Item, because: str) -> None:
         self.give_up(t, item, because)
@@ -93,12 +100,29 @@ def _key(t: Transition, item: Item, block: WaitFor, inputs: JsonObject) -> str:
     return key
 
 
-def _check_key(flow: Flow, item: Item, block: WaitFor) -> None:
-    if flow.head.found and block.key:
-        names = key_placeholders(block.key)
-        used = (each for each in flow.definition(item).inputs if each.invocation_name in names)
-        if problem := copies.why_no_key(flow, used):
-            raise Invalid(problem)
+def _check_key(flow: Flow, item: Item) -> None:
+    if flow.head.found and (problem := copies.why_no_key(flow, flow.definition(item).shown_inputs)):
+        raise Invalid(problem)
+
+
+def _set_due(t: Transition, item: Item, until: int | None, reminders: Iterable[int]) -> None:
+    """The item's one due row is for the first of these reminders, unless its time runs out before that."""
+    assert item.attempt
+    times = ((item.started_at or 0) + after for after in reminders)
+    first = next((at for at in times if until is None or at < until), None)
+    item.attempt.reminding = None if first is None else Reminding(until)
+    parallelism.set_due(t, item, until if first is None else first)
+
+
+def _until(item: Item) -> int | None:
+    return item.attempt.reminding.until if item.attempt and item.attempt.reminding else item.due_at
+
+
+def _remind(t: Transition, item: Item, remind: Remind) -> None:
+    """Of several that have fallen due together, only the last starts."""
+    number = bisect_right(remind.after, t.now - (item.started_at or 0))
+    detached.start_reminder(t, item, number)
+    _set_due(t, item, _until(item), remind.after[number:])
 
 
 def address_in(flow: Flow, letter: Pair) -> Address:

@@ -257,15 +257,18 @@ class _Planner:
         needed = {name for step in steps.values() for name, _ in needs(step)} - {AFTER}
         lacking = {name for name in needed if not wires[name].providers}
         required = tuple(sorted(lacking - given.keys()))
+        children, detached = dict[str, Plan](), dict[str, Plan]()
+        for id, step in steps.items():
+            if flow := step.starts:
+                (detached if flow.detach else children)[id] = self._child(step, flow, aim, within)
         return Plan(
             goals=aim.goals,
             steps=steps,
             attributes=wires,
             required=required,
             why_required=walk.why_not_provided(required, aim.space_id),
-            children={
-                id: self._child(step, step.flow, aim, within) for id, step in steps.items() if step.flow
-            },
+            children=children,
+            detached=detached,
             feeds=_feeds(self._catalog, steps),
             excluded=excluded,
         )
@@ -359,7 +362,8 @@ def _named_steps(plan: Plan) -> list[str]:
 
 def _throughout(plan: Plan, sensitive: Sensitive) -> Plan:
     children = {id: _throughout(child, sensitive) for id, child in plan.children.items()}
-    return replace(plan, children=children, sensitive=sensitive)
+    detached = {id: _throughout(child, sensitive) for id, child in plan.detached.items()}
+    return replace(plan, children=children, detached=detached, sensitive=sensitive)
 
 
 def check_start(plan: Plan, init: Mapping[str, list[Json]]) -> None:

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from argyll.core.flows import beginning
-from argyll.core.items import attention, folds, remains, spans
+from argyll.core.items import attention, folds, spans
 from argyll.core.retry import keeping, line
 from argyll.core.retry.keeping import Keep
-from argyll.core.state import labels
+from argyll.core.state import labels, roots
 from argyll.core.state.flow import FOUND, Flow, carry_over_record, item_record
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.plans import FlowRequest
@@ -47,13 +46,14 @@ def start_retry(t: Transition, retry: Retry) -> None:
         head.start.chain,
         flow.exclusive_keys(),
         priority=head.priority,
+        started_by=head.start.started_by,
     )
     plan = t.world.plan_to_start(request, flow.graph.plan.sensitive)
     if changed:
         keeping.check_nothing_final_changes(t.world, flow, plan, changed)
     keeping.check_nothing_repeats(t.world, flow, plan, changed, afresh=False)
 
-    new = beginning.root(retry.flow_id, request, plan, retry.seed, t.now)
+    new = roots.new(retry.flow_id, request, plan, retry.seed, t.now, flow.is_sensitive)
     new.head.retry_of, head.retried_by = head.id, retry.flow_id
     new.head.trace = spans.trace_of_retry(t)
     new.head.line_id = head.line_id or retry.line_id
@@ -64,7 +64,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
     list_entries(t, new.head, records.values())
     labels.add_first(t, new.head, plan)
     labels.add(t, LabelKind.RETRIED, [""])
-    t.effects.new_flows.append(new)
+    t.effects.new_flows[new.head.id] = new
     t.emit(EventType.FLOW_RETRIED, retried_by=retry.flow_id)
 
 
@@ -125,7 +125,7 @@ def _as_leftover(flow: Flow, item: Item, inputs_changed: bool) -> Item:
         compensation=item.compensation and replace(item.compensation, definition=None),
         child=None,
         handed_to=None,
-        stands=item.stands or remains.is_delivered(flow, item),
+        stands=item.stands or keeping.is_irrevocable(flow, item),
     )
     leftover.change_earlier(inputs=flow.inputs_of_work(item), folded=folds.has_folded(flow, item), child=None)
     if inputs_changed and not is_undoable:

@@ -46,8 +46,12 @@ def _has_child_to_take_over_from(flow: Flow, item: Item) -> bool:
 
 
 def must_stand(flow: Flow, item: Item) -> bool:
-    """It is not done again, whatever runs upstream: a person accepted it, or it is final, or was kept."""
-    return item.stands or item.attention is AttentionKind.KEPT or remains.is_delivered(flow, item)
+    """It is not done again, whatever runs upstream: it was accepted, or kept, or can't be taken back."""
+    return item.stands or item.attention is AttentionKind.KEPT or is_irrevocable(flow, item)
+
+
+def is_irrevocable(flow: Flow, item: Item) -> bool:
+    return remains.is_delivered(flow, item) or remains.has_detached(flow, item)
 
 
 def _needs_attention_or_stands(flow: Flow, item: Item) -> bool:
@@ -159,7 +163,8 @@ class Results:
         """The Step's whole result, if the usual rule holds, or all of its work must stand."""
         items = items_of_result(self._flow, step_id)
         accepted = bool(items) and all(must_stand(self._flow, item) for item in items)
-        accepted = accepted and step_id not in self.changed
+        # Each detached Flow stands by itself, so new elements may add to them.
+        accepted = accepted and step_id not in self.changed and not self._flow.graph.steps[step_id].detach
         return self._result(step_id) if self.holds(step_id) or accepted else None
 
     def children(self, step_id: str) -> dict[str, list[EarlierChild]]:
@@ -303,7 +308,7 @@ def _is_sent_again(flow: Flow, item: Item, inputs_changed: bool) -> bool:
     resumes_follow = item.invocation.follow and (item.step in flow.graph.undoable or not inputs_changed)
     if resumes_follow or of_item(flow, item, result_is_kept=False) is not Keep.ITEM:
         return False
-    leftover = replace(item, stands=item.stands or remains.is_delivered(flow, item))
+    leftover = replace(item, stands=item.stands or is_irrevocable(flow, item))
     return has_outputs_to_learn(flow, item) or not is_carried_over(flow, leftover)
 
 

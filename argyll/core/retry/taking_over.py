@@ -70,7 +70,8 @@ def carry(t: Transition, step_id: str) -> None:
     carry_over, kept = t.flow.carry_over(step_id), keeping.unused_result(t.flow, step_id)
     # Compensated work that still stands is never done again, whatever has run upstream.
     if not (carry_over and kept) or (
-        not kept.items and (keeping.upstream_ran(t.flow, step_id) or stale_reads.is_stale(t, step_id, kept))
+        (not kept.items or t.graph.steps[step_id].detach)
+        and (keeping.upstream_ran(t.flow, step_id) or stale_reads.is_stale(t, step_id, kept))
     ):
         t.add(Rule.START, step_id)
         return

@@ -101,6 +101,11 @@ class Graph:
         )
 
     @cached_property
+    def detaches(self) -> bool:
+        """Whether it may start a detached Flow, itself or in a sub-flow."""
+        return bool(self.plan.detached) or any(child.detaches for child in self.children.values())
+
+    @cached_property
     def may_need_key(self) -> bool:
         """Whether it has sensitive values, or may get a signal or a follow."""
         steps = self.steps.values()

@@ -20,7 +20,7 @@ def add(t: Transition, kind: LabelKind, values: Iterable[str]) -> None:
 
 
 def add_first(t: Transition, head: Head, plan: Plan) -> None:
-    """Those of a new root, which is this transition's Flow or its retry."""
+    """Those of a new root, which is this transition's Flow or one that it starts."""
     found = [Label(LabelKind.GOAL, goal) for goal in plan.all_goals]
     found += [Label(LabelKind.TAG, tag) for tag in head.start.tags]
     found += [Label(LabelKind.LINE, head.line_key)] if head.line_key else []

@@ -27,6 +27,7 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
     exclusive: tuple[str, ...] = ()  # sorted
     on_conflict: OnConflict | None = None
     priority: Priority | None = None
+    started_by: str | None = None  # the Flow that it is detached from; never from the wire
 
     @property
     def fingerprint(self) -> str:
@@ -71,6 +72,7 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     attributes: dict[str, Wire]  # every collected input and output of `steps`; no provider if in `init`
     required: tuple[str, ...] = ()
     children: dict[str, "Plan"] = {}  # by flow Step
+    detached: dict[str, "Plan"] = {}  # by the Step that starts them, as its work or as reminders
     feeds: dict[str, PlannedFeed] = {}  # every Feed that `steps` read or fold into
     excluded: Excluded = Excluded()  # a goal left out as done is in `satisfied`, with all its outputs
     sensitive: Sensitive = NOTHING  # the same throughout a family
@@ -86,12 +88,12 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
 
     @cached_property
     def hash(self) -> str:
-        children = {step_id: child.hash for step_id, child in self.children.items()}
+        children = {step_id: child.hash for step_id, child in (self.children | self.detached).items()}
         parts = (self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded)
         return digest(*parts, self.sensitive) if self.sensitive else digest(*parts)
 
     def family(self) -> Iterator["Plan"]:
-        """This plan, and those of its children at any depth."""
+        """This plan, and those of its children and its detached Flows, at any depth."""
         yield self
-        for child in self.children.values():
+        for child in (self.children | self.detached).values():
             yield from child.family()

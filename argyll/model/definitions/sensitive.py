@@ -89,9 +89,10 @@ def sensitive_among(steps: Collection[Step], known: Sensitive = NOTHING) -> Sens
 def _copies(step: Step) -> Iterator[tuple[str, str]]:
     """The pairs of names between which the Step passes a value on, with no service or script between."""
     outputs = [each for each in step.outputs if not each.transform]
-    if step.flow:
-        yield from ((each.name, each.invocation_name) for each in (*step.inputs, *outputs) if each.rename)
-    elif step.wait and not step.wait.signal:  # a timer answers with its inputs
+    if step.starts:
+        passed = (*step.inputs, *outputs) if step.flow and not step.detach else step.inputs
+        yield from ((each.name, each.invocation_name) for each in passed if each.rename)
+    if step.wait and not step.wait.signal:  # a timer answers with its inputs
         given = {each.invocation_name: each.name for each in step.inputs}
         yield from (
             (given[each.invocation_name], each.name) for each in outputs if each.invocation_name in given

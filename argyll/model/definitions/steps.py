@@ -13,9 +13,10 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from argyll.model.definitions.scripts import Script, Site, Use
-from argyll.model.definitions.waits import WaitFor
+from argyll.model.definitions.waits import WaitFor, key_placeholders
 from argyll.model.values.decimals import is_digits
 from argyll.model.values.json import Json
+from argyll.model.waiting.priority import Priority
 
 GoalSets: TypeAlias = tuple[tuple[str, ...], ...]
 """The first set of goals, then each fallback in turn."""
@@ -265,9 +266,24 @@ class Runner(Struct, frozen=True, omit_defaults=True):
     compensate: RunnerAction = RunnerAction()  # it applies if the Step is compensated
 
 
+class Detach(Struct, frozen=True, omit_defaults=True):
+    """As in a start. The texts may hold {placeholders} for the Step's inputs."""
+
+    id: str | None = None
+    tags: tuple[str, ...] = ()
+    exclusive: tuple[str, ...] = ()
+    priority: Priority | None = None
+
+    @property
+    def texts(self) -> dict[str, tuple[str, ...]]:
+        """By field."""
+        return {"id": (self.id,) if self.id else (), "tags": self.tags, "exclusive": self.exclusive}
+
+
 class SubFlow(Struct, frozen=True, omit_defaults=True):
     goals: GoalSets
     space_id: str | None = None
+    detach: Detach | None = None
 
 
 class UndoRetries(Struct, frozen=True, omit_defaults=True):
@@ -347,6 +363,31 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         if not (task := self.task):
             return self.http
         return Http(task.invoke.as_async, task.compensate.as_async if task.compensate else None)
+
+    @cached_property
+    def starts(self) -> SubFlow | None:
+        """The Flows that its items start. Reminders are detached Flows."""
+        if self.wait and self.wait.remind:
+            return SubFlow(self.wait.remind.goals, detach=Detach())
+        return self.flow
+
+    @property
+    def detach(self) -> Detach | None:
+        return self.flow.detach if self.flow else None
+
+    @cached_property
+    def shown_texts(self) -> dict[str, tuple[str, ...]]:
+        """Those with {placeholders} that are stored and listed as they are filled in, by field."""
+        if self.detach:
+            return {f"flow.detach.{field}": texts for field, texts in self.detach.texts.items()}
+        return {"wait.key": (self.wait.key,)} if self.wait and self.wait.key else {}
+
+    @cached_property
+    def shown_inputs(self) -> tuple[Attribute, ...]:
+        """The inputs that fill them."""
+        texts = (text for some in self.shown_texts.values() for text in some)
+        names = {name for text in texts for name in key_placeholders(text)}
+        return tuple(each for each in self.inputs if each.invocation_name in names)
 
     @property
     def connection(self) -> str | None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from datetime import timedelta
+from typing import TypeAlias
 
 import msgspec
 from msgspec import Struct
@@ -15,8 +16,15 @@ from argyll.model.values.json import Json, JsonObject, dumps
 from argyll.model.waiting.signals import check_key, key_text
 
 LONGEST_MS = 3653 * 86_400_000  # ten years
+MOST_REMINDERS = 20
 
+_Spell: TypeAlias = Callable[[Json], str | None]
 _LAST_INSTANT = parse_rfc3339("9999-12-31T00:00:00Z")
+
+
+class Remind(Struct, frozen=True):
+    after: tuple[int, ...]  # milliseconds from the item's start, sorted
+    goals: tuple[tuple[str, ...], ...]
 
 
 class WaitFor(Struct, frozen=True, omit_defaults=True):
@@ -25,6 +33,7 @@ class WaitFor(Struct, frozen=True, omit_defaults=True):
     signal: str | None = None
     key: str | None = None  # with {placeholders}
     otherwise: str | None = None  # a JSON object, as compact text
+    remind: Remind | None = None
 
     def ends_at(self, inputs: JsonObject, now: int) -> int | None:
         """For an item that starts now. Raises Invalid if an input is no duration or time."""
@@ -40,23 +49,26 @@ class WaitFor(Struct, frozen=True, omit_defaults=True):
         except Invalid as error:
             raise Invalid(f"input {name!r} {error}, not {dumps(value):.100}") from None
 
-    def filled_key(
-        self, inputs: JsonObject, default: str, spell: Callable[[Json], str | None] = key_text
-    ) -> str:
+    def filled_key(self, inputs: JsonObject, default: str, spell: _Spell = key_text) -> str:
         """Raises Invalid if the inputs make no key."""
-
-        def fill(found: re.Match[str]) -> str:
-            if (text := spell(value := inputs.get(found[1]))) is None:
-                raise Invalid(
-                    f"input {found[1]!r} must be text or a number to make a key, not {dumps(value):.100}"
-                )
-            return text
-
-        key = default if self.key is None else PLACEHOLDER.sub(fill, self.key)
+        key = default if self.key is None else filled(self.key, inputs, "a key", spell)
         try:
             return check_key(key)
         except Invalid as error:
             raise Invalid(f"the signal's key {error}") from None
+
+
+def filled(text: str, inputs: JsonObject, what: str, spell: _Spell = key_text) -> str:
+    """With a value for each placeholder. Raises Invalid if one is neither text nor a number."""
+
+    def fill(found: re.Match[str]) -> str:
+        if (spelled := spell(value := inputs.get(found[1]))) is None:
+            raise Invalid(
+                f"input {found[1]!r} must be text or a number to make {what}, not {dumps(value):.100}"
+            )
+        return spelled
+
+    return PLACEHOLDER.sub(fill, text)
 
 
 def named_input(given: Json) -> str | None:

@@ -76,7 +76,7 @@ class Effects(Struct):
     events: list[Event] = []
     owed: dict[DueKey, DueTime | None] = {}  # None deletes the row
     posts: list[Post] = []
-    new_flows: list[NewFlow] = []
+    new_flows: dict[str, NewFlow] = {}  # by id
     contributions: list[Contribution] = []
     memos: list[Memo] = []
     slots_taken: list[Slot] = []

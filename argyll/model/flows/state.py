@@ -104,12 +104,13 @@ class KeyState(StrEnum):
 
 
 class Start(Struct, frozen=True, omit_defaults=True):
-    """What a root Flow keeps of the request that started it."""
+    """What a root Flow keeps of the request that started it. A child has what its detached Flows inherit."""
 
     fingerprint: str = ""  # that of a request with sensitive values is a record
     space_id: str | None = None
     tags: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()  # the `events` Triggers that led to it, in order. None fires for it
+    started_by: str | None = None  # the Flow that it is detached from
 
 
 class Parent(Struct, omit_defaults=True):
@@ -185,6 +186,11 @@ class Head(Struct, omit_defaults=True):
     def root_id(self) -> str:
         """A child's id begins with its parent's and a colon, which no root's id has."""
         return self.id.partition(":")[0]
+
+    @property
+    def is_made_by_flow(self) -> bool:
+        """Such a root is stored by that Flow's commit, with its labels and its place in the queues."""
+        return bool(self.retry_of or self.start.started_by)
 
     @property
     def all_tags(self) -> tuple[str, ...]:
@@ -415,6 +421,12 @@ class Beating(Struct, omit_defaults=True):
     silent_at: int | None = None  # None until a task's first beat
 
 
+class Reminding(Struct, frozen=True):
+    """Of a wait whose due row is for a reminder."""
+
+    until: int | None  # when its own time runs out
+
+
 class OpenAttempt(Struct, omit_defaults=True):
     """The attempt under way, and what it holds."""
 
@@ -428,6 +440,7 @@ class OpenAttempt(Struct, omit_defaults=True):
     beating: Beating | None = None
     runner: str | None = None
     lease: Leased | None = None
+    reminding: Reminding | None = None
 
 
 class Scheduled(Struct, frozen=True, omit_defaults=True):

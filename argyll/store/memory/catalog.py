@@ -41,9 +41,7 @@ class MemoryCatalog:
             store.feeds.seed(feed, store.clock)
 
     def save_plan(self, plan: Plan) -> None:
-        self.plans[plan.hash] = plan
-        for child in plan.children.values():
-            self.save_plan(child)
+        self.plans.update((each.hash, each) for each in plan.family())
 
     def load_plan(self, plan_hash: str) -> Plan:
         return self.plans[plan_hash]

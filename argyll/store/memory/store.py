@@ -99,10 +99,11 @@ class MemoryStore(Store):
 
     def write(self, changes: Sequence[Change]) -> set[bytes]:
         winners = [change for change in changes if self._is_current(change)]
-        new_flows = (relative.flow.key for change in winners for relative in change.relatives)
-        if not self.due.allow(winners) or any(key in self.flows for key in new_flows):
+        new = [relative.flow.key for change in winners for relative in change.relatives]
+        new += [change.flow.key for change in winners if not change.flow.version]
+        if len(set(new)) < len(new) or any(key in self.flows for key in new):
             raise Stale
-        if not self.signals.allow(winners):
+        if not (self.due.allow(winners) and self.signals.allow(winners)):
             raise Stale
         for change in winners:
             self._write(change)

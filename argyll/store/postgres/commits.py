@@ -225,7 +225,7 @@ def execute(connection: Connection, changes: Sequence[Change], rows: Rows) -> se
         if exclusive.needs_turn(changes):
             return exclusive.commit_in_turn(connection, changes, _statement(frozenset(rows)), params)
         won = connection.execute(_statement(frozenset(rows)), params, prepare=True).fetchall()
-    except UniqueViolation as error:  # a slot, or a retry's id, was taken meanwhile
+    except UniqueViolation as error:  # a slot, or the id of a retry or a detached Flow, was taken meanwhile
         raise Stale from error
     except CheckViolation as error:
         if error.diag.constraint_name == "signal_ends_once":

@@ -1,0 +1,115 @@
+"""Detached Flows: roots that a flow Step starts as its work, or a wait as its reminders.
+
+The commit that records the start also stores the new Flow, so each starts once. If its id is taken meanwhile
+that commit fails, and the transition is decided again. From then on the two Flows tell each other nothing.
+"""
+
+from msgspec.structs import replace
+
+from argyll.core.items import copies, parallelism, requests, settling, spans
+from argyll.core.kinds.kind import StepKind
+from argyll.core.planning.planner import check_start
+from argyll.core.state import labels, roots
+from argyll.core.state.flow import FINGERPRINT
+from argyll.core.state.transition import Transition
+from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.steps import Detach, Step
+from argyll.model.definitions.waits import filled
+from argyll.model.errors import Invalid
+from argyll.model.events import EventType
+from argyll.model.flows.failures import Code, Failure
+from argyll.model.flows.state import Head, Item, Start
+from argyll.model.limits import ID, ID_RULE
+from argyll.model.values.digests import digest
+from argyll.model.values.json import JsonObject
+from argyll.model.waiting.exclusive import LONGEST_KEY
+
+
+class DetachKind(StepKind):
+    def begin(self, t: Transition, item: Item) -> None:
+        parallelism.begin_attempt(t, item)
+        try:
+            flow_id = _start_once(t, item)
+        except Invalid as error:
+            settling.fail(t, item, Failure(Code.BAD_INPUT, str(error)))
+        else:
+            settling.succeed(t, item, {"flow_id": flow_id})
+
+
+def _start_once(t: Transition, item: Item) -> str:
+    step, given = t.graph.steps[item.step], requests.inputs_with_meta(t, item)
+    assert step.detach
+    if problem := copies.why_no_key(t.flow, step.shown_inputs):
+        raise Invalid(problem)
+    request = _with_options(_request(t, step, given), step.detach, given)
+    flow_id = filled(step.detach.id, given, "an id") if step.detach.id else _id_from(item.token)
+    if not ID.fullmatch(flow_id):
+        raise Invalid(f"the flow's id would be {flow_id[:60]!r}, but {ID_RULE}")
+    # Nobody else knows a token, so only an earlier Flow of this line can have used the id that it fixes.
+    is_repeat = _is_repeat(t, flow_id, request) if step.detach.id or t.head.retry_of else None
+    if is_repeat is None:
+        check_start(t.graph.plan.detached[step.id], request.init)
+        _start(t, item, flow_id, request, given)
+    elif not is_repeat:
+        raise Invalid(roots.started_otherwise(flow_id))
+    return flow_id
+
+
+def start_reminder(t: Transition, item: Item, number: int) -> None:
+    given = requests.inputs_with_meta(t, item)
+    flow_id = _id_from(t.flow.secret(f"reminder/{item.token}/{number}"))
+    _start(t, item, flow_id, _request(t, t.graph.steps[item.step], given), given, reminder=number)
+
+
+def inherited(head: Head, step: Step) -> Start:
+    """What a Flow that the Step starts has from this one. A child keeps it for its own detached Flows."""
+    assert step.starts
+    return Start(space_id=step.starts.space_id or head.start.space_id, chain=head.start.chain)
+
+
+def _request(t: Transition, step: Step, given: JsonObject) -> FlowRequest:
+    assert step.starts
+    start = inherited(t.head, step)
+    return FlowRequest(
+        step.starts.goals,
+        requests.as_init(step, given),
+        start.space_id,
+        chain=start.chain,
+        priority=t.head.priority,
+        started_by=t.head.id,
+    )
+
+
+def _with_options(request: FlowRequest, detach: Detach, given: JsonObject) -> FlowRequest:
+    tags = sorted({filled(each, given, "a tag") for each in detach.tags})
+    keys = sorted({filled(each, given, "a key") for each in detach.exclusive})
+    if not all(1 <= len(key) <= LONGEST_KEY for key in keys):
+        raise Invalid(f"an exclusive key must have 1 to {LONGEST_KEY} characters")
+    return replace(
+        request, tags=tuple(tags), exclusive=tuple(keys), priority=detach.priority or request.priority
+    )
+
+
+def _id_from(secret: str) -> str:
+    """Written as a UUID, like the ids that the engine makes for requests."""
+    text = digest("detached", secret)
+    return "-".join((text[:8], text[8:12], text[12:16], text[16:20], text[20:32]))
+
+
+def _is_repeat(t: Transition, flow_id: str, request: FlowRequest) -> bool | None:
+    """None if there is no such Flow. This one, and those that it has just started, may not be stored yet."""
+    if new := t.effects.new_flows.get(flow_id):
+        return request.fingerprint == (new.head.start.fingerprint or new.records[FINGERPRINT])
+    other = t.flow if flow_id == t.head.id else t.world.peek(flow_id)
+    return roots.is_repeat(request, other) if other else None
+
+
+def _start(
+    t: Transition, item: Item, flow_id: str, request: FlowRequest, given: JsonObject, **about: int
+) -> None:
+    plan, seed = t.graph.plan.detached[item.step], t.flow.secret(f"detached/{flow_id}")
+    new = t.effects.new_flows[flow_id] = roots.new(flow_id, request, plan, seed, t.now, t.flow.is_sensitive)
+    new.head.trace = spans.trace_of_detached(t, flow_id)
+    copies.give_to_new_flow(t.flow, t.graph.steps[item.step], given, new)
+    labels.add_first(t, new.head, plan)
+    t.emit_for(item, EventType.FLOW_DETACHED, detached_flow_id=flow_id, **about)
