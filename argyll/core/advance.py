@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from argyll.core.flows import beginning, concealing, deactivation, exclusive, outcome, resolving
-from argyll.core.items import attention, late, rollback, unfolded
-from argyll.core.kinds import subflow, wait
-from argyll.core.retry import handing_over, taking_over
+from argyll.core.items import attention, awaiting, late, rollback, unfolded
+from argyll.core.kinds import kind_of, subflow
+from argyll.core.retry import handing_over, passes, taking_over
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import attempts, dispatch, ending, inputs, reports, responses, starting
@@ -47,8 +47,14 @@ from argyll.model.flows.messages import (
 
 
 def _start(t: Transition, step_id: str) -> None:
-    if (items := starting.new_items(t, step_id)) is not None:
-        (taking_over.activate if t.head.retry_of else starting.activate)(t, step_id, items)
+    if (items := starting.new_items(t, step_id)) is None:
+        return
+    if not t.head.retry_of:
+        starting.activate(t, step_id, items)
+    elif repeat := t.graph.steps[step_id].repeat:
+        passes.activate(t, step_id, repeat)
+    else:
+        taking_over.activate(t, step_id, items)
 
 
 _RULES: dict[Rule, Callable[[Transition, str], None]] = {
@@ -164,8 +170,8 @@ def _has_been_read(t: Transition, key: DueKey) -> bool:
 
 def _read(t: Transition, letter: Letter) -> None:
     match letter:
-        case Report():
-            subflow.hear(t, letter)
+        case Report(token):
+            kind_of(t.flow.definition(item := t.flow.item(token))).hear(t, item, letter)
         case Abort(failure, is_for_goal):
             outcome.abort(t, failure, is_for_goal)
         case Abandon():
@@ -178,8 +184,10 @@ def _read(t: Transition, letter: Letter) -> None:
             labels.add_tags(t, tags)
         case StopWaiting(because):
             outcome.stop_waiting(t, because)
-        case Pair():
-            wait.pair(t, letter)
+        case Pair(token) if (item := t.flow.item(token)).signal:
+            kind_of(t.flow.definition(item)).take_signal(t, item)
+        case Pair(token, key):
+            awaiting.look_at_what_is_pending(t, t.flow.item(token), key)
         case Late():
             late.hear(t, letter)
         case Release():

@@ -18,7 +18,7 @@ from argyll.model.calls.attempts import Action
 from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref, Space
 from argyll.model.definitions.feeds import Feed, FeedAddress, OnChange, ValueQuery
 from argyll.model.definitions.plans import FlowRequest, Plan
-from argyll.model.definitions.scripts import ScriptError
+from argyll.model.definitions.scripts import ScriptError, Site
 from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Invalid, Stale
@@ -29,6 +29,7 @@ from argyll.scripts import Scripts
 from argyll.store.interface import Store
 from argyll.store.interface.definitions import Revision
 
+_UNTIL = "flow.repeat.until"
 _PLANS_KEPT = 512
 
 _Decide: TypeAlias = Callable[[Catalog], Edits]
@@ -107,10 +108,24 @@ class CatalogService:
     def _compile(self, definitions: Iterable[Definition]) -> None:
         for definition in definitions:
             for field, site in revising.sites(definition):
-                try:
-                    self._scripts.check(site)
-                except ScriptError as error:
-                    raise Invalid(f"{Ref.to(definition)}: {field}: {error}") from None
+                self._check(definition, field, site)
+
+    def _compile_loops(self, given: Sequence[Definition]) -> None:
+        """Only a plan tells which Attributes a pass has, so until then a name of any Step's will do."""
+        steps = [each for each in given if isinstance(each, Step)]
+        for step in steps:
+            if repeat := step.repeat:
+                known = (
+                    each for other in (*steps, *self.current().steps.values()) for each in other.attributes
+                )
+                site = step.until_site(each for each in known if each.name in repeat.until.text)
+                self._check(step, _UNTIL, site)
+
+    def _check(self, definition: Definition, field: str, site: Site) -> None:
+        try:
+            self._scripts.check(site)
+        except ScriptError as error:
+            raise Invalid(f"{Ref.to(definition)}: {field}: {error}") from None
 
     def _check_can_encrypt(self, definitions: Iterable[Definition]) -> None:
         for each in definitions:
@@ -134,6 +149,7 @@ class CatalogService:
         self, given: Sequence[Definition], edit: Callable[..., Edits], feeds: OnChange, dry_run: bool = False
     ) -> Applied:
         self._compile(given)
+        self._compile_loops(given)
         self._check_can_encrypt(given)
         self._check_takes_callbacks(given)
         has_feeds = any(isinstance(each, Feed) for each in given)
@@ -199,7 +215,11 @@ class CatalogService:
 
     def _make_plan(self, catalog: Catalog, aim: Aim) -> Plan:
         may_take_long()
-        return make_plan(catalog, self._limits, aim)
+        plan = make_plan(catalog, self._limits, aim)
+        for part in plan.family():
+            for step_id, site in part.until_sites.items():
+                self._check(part.steps[step_id], _UNTIL, site)
+        return plan
 
     def _cache(self, catalog: Catalog, instead_of: Catalog) -> Catalog:
         """Keeps the catalog, unless another thread has brought in one as new. Returns the one kept."""

@@ -111,7 +111,7 @@ class Signals:
 
     def waits(self, query: WaitQuery) -> WaitPage:
         found, flow_of, views = self._store.signals.waits(query), cache(self._reading.flow), []
-        for _, (flow_id, step_id, token, address, since, until, _) in found[: query.limit]:
+        for _, (flow_id, step_id, token, address, since, until, *_) in found[: query.limit]:
             with suppress(NotFound):
                 flow = flow_of(flow_id)
                 views.append(

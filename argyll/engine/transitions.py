@@ -21,7 +21,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from argyll.core.advance import advance
 from argyll.core.flows.exclusive import is_queued
-from argyll.core.kinds.wait import address_in
+from argyll.core.items.awaiting import address_in
 from argyll.core.retry import taking_over
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import masked_forms

@@ -56,7 +56,7 @@ def report_to_parent(t: Transition) -> None:
         return
     parent.reported = stage
     # A parent releases only a child whose response it has heard.
-    response = _response(t.flow) if _awaits_release(head) else {}
+    response = response_of(t.flow) if _awaits_release(head) else {}
     left = NO_REMAINS if stage is Stage.ENDED else remains.of_flow(t.flow)
     found = copies.going_with(t.flow, response)
     report = Report(parent.token, stage, response, head.failure, parent.undo_failure, left, found)
@@ -75,7 +75,7 @@ def _stage(head: Head) -> Stage:
     return Stage.ENDED if head.busy_steps or head.agenda else Stage.QUIET
 
 
-def _response(flow: Flow) -> JsonObject:
+def response_of(flow: Flow) -> JsonObject:
     """The first candidate of each Attribute."""
     supplied = [name for name in flow.graph.plan.attributes if flow.supply(name).steps]
     given = [name for name, count in flow.init_names.items() if count]

@@ -123,7 +123,8 @@ def _item(flow: Flow, state: StepState, item: Item) -> Any:
         status=at_work if item.is_between_follows and not retries else status,
         started_at=item.started_at,
         completed_at=item.completed_at,
-        inputs=item.elements or (flow.item_inputs(item) if invocation.sent else flow.inputs_of_work(item)),
+        inputs=(flow.graph.steps[item.step].for_each and item.elements)
+        or (flow.item_inputs(item) if invocation.sent else flow.inputs_of_work(item)),
         outputs=item.outputs,
         error=released.reason if released and status in WAITING else item.error,
         progress=action.progress,

@@ -88,16 +88,15 @@ def give_to_new_flow(flow: Flow, step: Step, given: JsonObject, new: NewFlow) ->
 
 
 def hear(t: Transition, step: Step, response: JsonObject, found: Found) -> list[str]:
-    """Takes in what goes with a child's answer. Returns the sensitive strings that a mapping could copy."""
+    """Takes in what goes with a child's answer. Returns the sensitive strings that a script could copy."""
     if not (found or t.flow.is_sensitive):
         return []
-    taken = found.sensitive.renamed(
-        (each.invocation_name, each.name) for each in step.outputs if not each.transform
-    )
+    outputs = ((each.invocation_name, each.name) for each in step.outputs if not each.transform)
+    taken = found.sensitive.renamed([*outputs, *step.carried])
     # Those that this Flow knows already would make the record grow with every child of a fan-out.
     texts = [text for text in found.texts if taken and not masking.copies_in(t.flow).found_in(text)]
     learn(t, Found(taken, tuple(texts), found.damaged))
-    if not any(each.transform for each in step.outputs):
+    if not (step.repeat or any(each.transform for each in step.outputs)):
         return []
     return [*found.texts, *masking.strings_in(t.graph.plan.sensitive | found.sensitive, response)]
 

@@ -22,7 +22,8 @@ def contribute(t: Transition, step_id: str, items: list[Item]) -> None:
     """Folds these items of a completed Step, but for those that an earlier Flow has folded."""
     if step_id not in t.graph.folds_into:
         return
-    unfolded = [item for item in items if not _goes_on_with_folded_work(t.world, t.flow, item)]
+    results = (item for item in items if not item.went_on)
+    unfolded = [item for item in results if not _goes_on_with_folded_work(t.world, t.flow, item)]
     if unfolded or not items:
         t.effects.contributions += contributions(t.flow, t.graph.folds_into[step_id], step_id, unfolded)
 
@@ -97,7 +98,9 @@ def contribute_held(t: Transition, item: Item) -> None:
 def has_folded(flow: Flow, item: Item) -> bool:
     """Of an item whose work still stands."""
     is_settled = item.step not in flow.graph.undoable or flow.head.deactivated_at is not None
-    is_own = not (flow.is_leftover(item) or (item.compensation and item.compensation.fold_held))
+    is_own = not (
+        flow.is_leftover(item) or item.went_on or (item.compensation and item.compensation.fold_held)
+    )
     completed = flow.step(item.step).status is StepStatus.COMPLETED
     return item.earlier.folded or (completed and is_settled and is_own and not item.has_failed)
 

@@ -25,7 +25,7 @@ def entries(flow: Flow) -> Iterator[tuple[Entry, Item]]:
 
 def hear(t: Transition, letter: Late) -> None:
     """Using or withdrawing a signal sends a letter too, so the last one read sees what has become of it."""
-    if not ((item := t.flow.find_item(letter.token)) and item.has_failed):
+    if not ((item := t.flow.find_item(letter.token)) and item.has_failed and t.graph.steps[item.step].wait):
         return
     was_listed = _entry_of(t.flow, item)
     if t.world.signal_status(letter.signal_id) in (SignalStatus.KEPT, SignalStatus.EXPIRED):

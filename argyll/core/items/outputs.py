@@ -120,7 +120,7 @@ def size(item: Item) -> int:
 
 def combine(step: Step, items: list[Item]) -> JsonObject:
     """An item that failed gives nothing but its error, even if it has succeeded since."""
-    given = [(item.elements, item.outputs or {}) for item in items if not item.has_failed]
+    given = [(item.elements, item.outputs or {}) for item in items if not (item.has_failed or item.went_on)]
     if step.for_each:
         combined = {
             name: [elements | {name: produced[name]} for elements, produced in given if name in produced]

@@ -1,9 +1,9 @@
 """Which signal goes to which waiting item. Whoever works it out from the same rows gets the same pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from argyll.model.definitions.steps import Step, ValueType
+from argyll.model.definitions.steps import Attribute, Collect, Step, ValueType
 from argyll.model.values.decimals import is_digits
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import KeptSignal, OpenWait, Pending
@@ -31,6 +31,12 @@ def types_wanted(step: Step) -> dict[str, str]:
         each for each in step.item_outputs if step.item_type(each) is not ValueType.ANY and not each.transform
     )
     return {each.invocation_name: each.type for each in typed}
+
+
+def types_of_inputs(inputs: Iterable[Attribute]) -> dict[str, str]:
+    """Of those that a Step receives as they are declared."""
+    plain = (each for each in inputs if each.collect in (Collect.FIRST, Collect.LAST) and not each.transform)
+    return {each.invocation_name: each.type for each in plain if each.type is not ValueType.ANY}
 
 
 def misfit(given: dict[str, str], wanted: dict[str, str]) -> str | None:
@@ -68,4 +74,4 @@ def pair_off(pending: Pending) -> Iterator[Pairing]:
 def _overlap(signal: KeptSignal, wait: OpenWait) -> bool:
     """Judged by when each was there, so that it makes no difference how late they are paired."""
     came_in_time = wait.until is None or signal.accepted_at <= wait.until
-    return came_in_time and signal.expires_at > wait.since
+    return came_in_time and signal.expires_at > wait.since and signal.accepted_at >= wait.sent_since

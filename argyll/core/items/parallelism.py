@@ -17,6 +17,7 @@ from argyll.model.flows.state import (
     ItemStatus,
     OpenAttempt,
     Scheduled,
+    StepUndo,
     Turn,
 )
 from argyll.model.waiting.priority import Rank
@@ -50,7 +51,8 @@ def take_next(t: Transition, step_id: str, queue: ItemQueue, end: int) -> Item |
         if end > 1 and t.graph.steps[step_id].work.parallelism > 1:
             t.flow.read_ahead(step_id, queue.next, end)
         queue.next += 1
-        return t.flow.item_at(step_id, queue.next - 1)
+        is_newest_first = t.graph.steps[step_id].repeat and isinstance(queue, StepUndo)
+        return t.flow.item_at(step_id, end - queue.next if is_newest_first else queue.next - 1)
     return None
 
 

@@ -70,10 +70,14 @@ def of_step(flow: Flow, step_id: str, peek: Peek | None = None) -> Remains:
         reports.append((earlier.flow_id, earlier.remains))
         found |= Remains.FINAL if earlier.delivered else NO_REMAINS
     for child_id, reported in reports:
-        child = peek(child_id) if peek and reported & (Remains.OPEN | Remains.LISTED) else None
-        found |= of_flow(child, peek) if child else reported
+        found |= of_child(child_id, reported, peek)
     is_in_doubt = Remains.IN_DOUBT in found
     return found | Remains.FINAL if is_in_doubt and is_final(flow, step_id) else found
+
+
+def of_child(child_id: str, reported: Remains, peek: Peek | None) -> Remains:
+    child = peek(child_id) if peek and reported & (Remains.OPEN | Remains.LISTED) else None
+    return of_flow(child, peek) if child else reported
 
 
 def has_final_work(flow: Flow, step_id: str) -> bool:

@@ -40,7 +40,7 @@ def as_init(step: Step, given: JsonObject) -> dict[str, list[Json]]:
 
 
 def meta_inputs(flow: Flow, item: Item, url: str | None = None) -> JsonObject:
-    known: dict[MetaKey | None, str | None] = {
+    known: dict[MetaKey | None, str | int | None] = {
         MetaKey.FLOW_ID: flow.head.id,
         MetaKey.STEP_ID: item.step,
         MetaKey.RECEIPT_TOKEN: item.token,
@@ -50,6 +50,7 @@ def meta_inputs(flow: Flow, item: Item, url: str | None = None) -> JsonObject:
         known[MetaKey.PARENT_FLOW_ID] = parent.flow_id
         known[MetaKey.PARENT_STEP_ID] = parent.step_id
         known[MetaKey.PARENT_WORK_ITEM_TOKEN] = parent.token
+        known[MetaKey.PASS] = parent.pass_number
     meta = flow.graph.steps[item.step].meta
     return {each.invocation_name: value for each in meta if (value := known.get(each.meta_key))}
 

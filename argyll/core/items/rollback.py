@@ -57,6 +57,8 @@ def may_undo(t: Transition, step_id: str) -> bool:
     state = t.flow.step(step_id)
     if not state.undo or state.blockers or may_become_final(t, step_id):
         return False
+    if t.graph.steps[step_id].repeat and state.work and (state.work.unsettled or state.work.busy_children):
+        return False  # passes are undone newest first, and the newest has yet to come to rest
     if state.undo.whole and not state.undo.next:
         upholds = state.upholds if state.status is StepStatus.COMPLETED else None  # others gave no outputs
         if remains.is_final(t.flow, step_id):

@@ -24,7 +24,7 @@ def succeed(t: Transition, item: Item, response: JsonObject, from_child: Collect
     step = t.graph.steps[item.step]
     key, follow = memo_key(t.flow, item), item.invocation.follow
     produced, bad_mapping = outputs.from_response(t, step, response, from_child)
-    if bad_mapping:
+    if bad_mapping and not item.went_on:
         item.unmapped = True
         fail_step(t, step.id, bad_mapping)
     _record_success(t, item, produced)
@@ -77,6 +77,11 @@ def count_success(t: Transition, item: Item) -> str | None:
     """
     step, work, produced = t.graph.steps[item.step], t.flow.step(item.step).work, item.outputs or {}
     assert work
+    if item.went_on:  # only a loop's last pass is judged
+        _count_settled(t, item)
+        copies.notice(t, produced)
+        rollback.note_success(t, item)
+        return None
     mismatch = None if item.unmapped else outputs.mismatch(step, produced)
     work.output_bytes += outputs.size(item)
     item.unusable = item.unmapped

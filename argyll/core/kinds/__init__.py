@@ -6,6 +6,7 @@ rollback are the same for all kinds, and are in `items`.
 
 from argyll.core.kinds.detached import DetachKind
 from argyll.core.kinds.kind import StepKind
+from argyll.core.kinds.loop import LoopKind
 from argyll.core.kinds.runner import RunnerKind
 from argyll.core.kinds.script import ScriptKind
 from argyll.core.kinds.service import ServiceKind
@@ -22,10 +23,10 @@ _KINDS: dict[StepType, StepKind] = {
     StepType.TASK: TaskKind(),
     StepType.RUNNER: RunnerKind(),
 }
-_DETACH = DetachKind()
+_DETACH, _LOOP = DetachKind(), LoopKind()
 
 
 def kind_of(step: Step) -> StepKind:
-    if step.flow and step.flow.detach:
-        return _DETACH
+    if step.flow and (step.detach or step.repeat):
+        return _DETACH if step.detach else _LOOP
     return _KINDS[step.type]

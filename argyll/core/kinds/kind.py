@@ -11,7 +11,7 @@ from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.holds import Hold
-from argyll.model.flows.messages import Abandon
+from argyll.model.flows.messages import Abandon, Report
 from argyll.model.flows.state import WAITING, Item
 from argyll.model.flows.views import Wait
 from argyll.model.operations.health import Probe
@@ -75,6 +75,14 @@ class StepKind(ABC):
     def waiting_for(self, flow: Flow, item: Item) -> Wait | None:
         """What an item that has begun is waiting for."""
         return None
+
+    def take_signal(self, t: Transition, item: Item) -> object:
+        """There may be one now for an item that awaits it."""
+        raise NotImplementedError
+
+    def hear(self, t: Transition, item: Item, report: Report) -> None:
+        """From the item's child."""
+        raise NotImplementedError
 
     # Stopping
 

@@ -33,9 +33,38 @@ class SubFlowKind(StepKind):
         if item.action is Action.INVOKE:
             _start_child(t, item, attempt)
         elif item.child:
-            t.post(t.flow.child_id(item), "release", Release(undo=True))
+            t.post(t.flow.child_id(item), "release", self.release(t, item))
         else:  # it was carried over from a Flow in which the child had nothing to undo
             rollback.finish(t, item, None)
+
+    def hear(self, t: Transition, item: Item, report: Report) -> None:
+        assert item.child and t.head.children
+        if report.stage.rank <= item.child.rank:
+            return
+        before, item.child, item.remains = item.child, report.stage, report.remains
+        if before is Stage.RUNNING:
+            if report.failure is None:
+                self.settle(t, item, report)
+            else:
+                settling.fail(t, item, report.failure)
+        if before.rank < Stage.QUIET.rank <= report.stage.rank:
+            _count_busy_children(t, item.step, -1)
+            attention.tell_child(t, item)
+        if report.stage is Stage.DEACTIVATED:
+            t.head.children.live -= 1
+            if item.status is ItemStatus.COMPENSATING:
+                rollback.finish(t, item, report.undo_failure)
+            elif item.status is ItemStatus.SUCCEEDED and t.flow.step(item.step).kept:
+                _count_busy_children(t, item.step, -1)
+
+    def settle(self, t: Transition, item: Item, report: Report) -> None:
+        """The child has completed."""
+        from_child = copies.hear(t, t.graph.steps[item.step], report.response, report.found)
+        settling.succeed(t, item, report.response, from_child)
+
+    def release(self, t: Transition, item: Item) -> Release:
+        """For a child whose turn has come to be undone."""
+        return Release(undo=True)
 
     def cap(self, step: Step) -> int | None:
         return step.work.max_concurrency
@@ -81,10 +110,13 @@ def _start_child(t: Transition, item: Item, attempt: OpenAttempt) -> None:
     given = requests.inputs_with_meta(t, item)
     seed, parent = t.flow.secret(f"child/{item.token}"), Parent(t.head.id, step.id, item.token)
     head = Head(t.flow.child_id(item), plan.hash, seed, t.now, t.now, parent=parent, priority=t.head.priority)
+    parent.pass_number = (
+        item.place + 1 if step.repeat else t.head.parent.pass_number if t.head.parent else None
+    )
     head.trace, head.keys = spans.hand_to_child(t, attempt), t.head.keys
     if t.graph.children[step.id].has_waits:
         head.line_id = t.head.line_id
-        parent.waits_stopped = t.head.waits_stopped or _why_unwanted(t, step.id)
+        parent.waits_stopped = why_waits_stop(t, step.id)
     if t.graph.children[step.id].detaches:
         head.start = detached.inherited(t.head, step)
     if earlier := item.earlier.child:
@@ -98,36 +130,18 @@ def _count_busy_children(t: Transition, step_id: str, change: int) -> None:
     work = t.flow.step(step_id).work
     assert work
     work.busy_children += change
+    if t.graph.steps[step_id].repeat:
+        t.add(Rule.UNDO, step_id)
     t.add(Rule.TALLY, step_id)
 
 
-def _why_unwanted(t: Transition, step_id: str) -> str | None:
+def why_waits_stop(t: Transition, step_id: str) -> str | None:
+    """If nothing wants the Step's result any more."""
+    if t.head.waits_stopped:
+        return t.head.waits_stopped
     if not t.graph.serves[step_id] & t.flow.live_sets:
         return GIVEN_UP
     return OUTLIVED if t.head.goals_met else None
-
-
-def hear(t: Transition, report: Report) -> None:
-    item = t.flow.item(report.token)
-    assert item.child and t.head.children
-    if report.stage.rank <= item.child.rank:
-        return
-    before, item.child, item.remains = item.child, report.stage, report.remains
-    if before is Stage.RUNNING:
-        if report.failure is None:
-            from_child = copies.hear(t, t.graph.steps[item.step], report.response, report.found)
-            settling.succeed(t, item, report.response, from_child)
-        else:
-            settling.fail(t, item, report.failure)
-    if before.rank < Stage.QUIET.rank <= report.stage.rank:
-        _count_busy_children(t, item.step, -1)
-        attention.tell_child(t, item)
-    if report.stage is Stage.DEACTIVATED:
-        t.head.children.live -= 1
-        if item.status is ItemStatus.COMPENSATING:
-            rollback.finish(t, item, report.undo_failure)
-        elif item.status is ItemStatus.SUCCEEDED and t.flow.step(item.step).kept:
-            _count_busy_children(t, item.step, -1)
 
 
 def hear_doubt_is_listed(t: Transition, answer: DoubtListed) -> None:

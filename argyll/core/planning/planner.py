@@ -76,9 +76,16 @@ class _Reach:
 
 
 class Walk:
-    """`given` has the names in `init`, each with whether it holds a value."""
+    """`given` has the names in `init`, each with whether it holds a value. `around`: the flow Steps above."""
 
-    def __init__(self, catalog: Catalog, members: Container[str], given: Mapping[str, bool]) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        members: Container[str],
+        given: Mapping[str, bool],
+        around: Container[str] = (),
+    ) -> None:
+        self._around = around
         self._catalog = catalog
         self._members = members
         self._given = given
@@ -191,7 +198,28 @@ class Walk:
 
     def _providers(self, need: Need) -> list[Step]:
         ids = need.providers or self._catalog.providers.get(need.name, ())
-        return [self._catalog.steps[id] for id in ids if id in self._members]
+        steps = [self._catalog.steps[id] for id in ids if id in self._members]
+        if need.providers or not (loops := [step for step in steps if step.repeat]):
+            return steps
+        # Outside a loop only the loop gives the name, or a charge in it would also be made once by itself.
+        left_out = set[str]()
+        for loop in loops:
+            left_out |= {loop.id} if loop.id in self._around else _steps_inside(self._catalog, loop)
+        return [step for step in steps if step.id not in left_out]
+
+
+def _steps_inside(catalog: Catalog, loop: Step) -> set[str]:
+    """All that a pass may run."""
+    assert loop.flow
+    given = {each.invocation_name for each in loop.inputs}
+    found, unvisited = set[str](), list(chain(*loop.flow.goals))
+    while unvisited:
+        if (id := unvisited.pop()) not in found and id != loop.id and (step := catalog.steps.get(id)):
+            found.add(id)
+            unvisited += [*step.after, *chain(*step.flow.goals)] if step.flow else step.after
+            for name in step.collected.keys() - given:
+                unvisited += step.collected[name].providers or catalog.providers.get(name, ())
+    return found
 
 
 def _blockers(step: Step, given: Mapping[str, bool]) -> tuple[str, ...]:
@@ -248,7 +276,7 @@ class _Planner:
         given = dict(aim.given)
         try:
             members = self._members(aim)
-            walk = Walk(self._catalog, members, given)
+            walk = Walk(self._catalog, members, given, [each.step_id for each in within])
             steps, excluded = walk.back_from(self._goals(aim, members))
         except (Invalid, NotFound) as error:
             raise type(error)(f"{_place(within)}{error}") from None
@@ -311,6 +339,11 @@ class _Planner:
             names = ", ".join(map(repr, child.required))
             problem = f"step {step.id!r} must declare as inputs what it needs: {names}{child.why_required}"
             raise Invalid(_place(within) + problem)
+        for source, _ in step.carried:
+            if source not in child.attributes and source not in dict(given):
+                raise Invalid(
+                    f"{_place(within)}step {step.id!r} carries {source!r}, which no step of a pass gives"
+                )
         return child
 
 

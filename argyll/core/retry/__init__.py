@@ -6,6 +6,7 @@
 | `keeping` | What a retry keeps of each Step and Work Item, and when it is refused. It changes nothing |
 | `handing_over` | The failed Flow's part: it makes the retry, and writes what is kept into its records |
 | `taking_over` | The retry's part: as each Step becomes ready, it uses what was kept |
+| `passes` | Where a retry's loop goes on |
 | `stale_reads` | Whether a kept result was decided from a Feed's value that has changed since |
 
 A Step's result, its unused tokens and its children go over in a `CarryOver`. An item whose work stands, or

@@ -109,6 +109,10 @@ def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset(
             )
         if step_id in flow.graph.plan.children:
             carry_over.children = results.children(step_id)
+            inherited = (flow.carry_over(step_id) or carry_over).uncounted
+            carry_over.uncounted = (
+                flow.step(step_id).items if keeping.is_exhausted(flow, step_id) else inherited
+            )
         if carry_over.leftovers or (carry_over.children and step_id in flow.graph.undoable):
             carry_over.elements = _elements(flow, step_id)
         if carry_over != CarryOver():

@@ -7,13 +7,14 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from argyll.core.items import doubt, folds, keys, remains
-from argyll.core.state.flow import Flow
+from argyll.core.state.flow import Flow, pass_key
 from argyll.core.state.transition import World
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.steps import OnFailure, Step
 from argyll.model.errors import Conflict
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.failures import Code
 from argyll.model.flows.state import (
     BEING_UNDONE,
     CarryOver,
@@ -42,7 +43,11 @@ def _was_undone(flow: Flow, item: Item) -> bool:
 def _has_child_to_take_over_from(flow: Flow, item: Item) -> bool:
     """These same rules then apply to the work inside."""
     is_of_note = item.step in flow.graph.undoable or item.unusable
-    return item.child is not None and is_of_note
+    return (item.child is not None and is_of_note) or _is_pass(flow, item)
+
+
+def _is_pass(flow: Flow, item: Item) -> bool:
+    return flow.graph.steps[item.step].repeat is not None and not flow.is_leftover(item)
 
 
 def must_stand(flow: Flow, item: Item) -> bool:
@@ -178,7 +183,11 @@ class Results:
 
         for item in flow.items(step_id):
             if child := _as_earlier(flow, item) if item.child else item.earlier.child:
-                add(digest(item.elements), child, not is_outdated)
+                add(
+                    pass_key(item.place) if _is_pass(flow, item) else digest(item.elements),
+                    child,
+                    not is_outdated,
+                )
         for elements, unused in (flow.carry_over(step_id) or CarryOver()).children.items():
             for child in unused:
                 add(elements, child, not is_outdated and self._ran.isdisjoint(upstream))
@@ -207,7 +216,18 @@ class Results:
 def _as_earlier(flow: Flow, item: Item) -> EarlierChild:
     delivered = remains.is_delivered(flow, item) or bool(item.earlier.child and item.earlier.child.delivered)
     folded = folds.has_folded_earlier(item) or (folds.has_folded(flow, item) and not _was_undone(flow, item))
-    return EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)), item.remains, delivered, folded)
+    child = EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)), item.remains, delivered, folded)
+    if not (repeat := flow.graph.steps[item.step].repeat):
+        return child
+    went_on = item.place + 1 < flow.step(item.step).items or is_exhausted(flow, item.step)
+    signalled = {name: value for name, value in item.elements.items() if name not in dict(repeat.carry)}
+    return replace(child, went_on=went_on, signalled=signalled)
+
+
+def is_exhausted(flow: Flow, step_id: str) -> bool:
+    """The loop itself, and not one inside it."""
+    failure = flow.step(step_id).failure
+    return failure is not None and failure.code is Code.EXHAUSTED and not failure.steps
 
 
 # When a retry could do work twice

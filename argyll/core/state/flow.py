@@ -13,6 +13,7 @@ from argyll.model.definitions.steps import Attribute, Step
 from argyll.model.flows.attention import Unfolded
 from argyll.model.flows.leases import Lease
 from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, KeyState, StepState, StepStatus, Supply
+from argyll.model.values.digests import digest
 from argyll.model.values.json import MISSING, Json, JsonObject, dumps
 
 T = TypeVar("T")
@@ -38,6 +39,11 @@ def _supply_record(name: str) -> str:
 
 def carry_over_record(step_id: str) -> str:
     return f"legacy/{step_id}"  # a stored name
+
+
+def pass_key(place: int) -> str:
+    """What a retry finds an earlier pass by. The first has the key of a plain sub-flow's child."""
+    return digest({"pass": place} if place else {})
 
 
 def item_record(token: str) -> str:

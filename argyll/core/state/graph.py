@@ -96,7 +96,7 @@ class Graph:
 
     @cached_property
     def has_waits(self) -> bool:
-        return any(step.wait for step in self.steps.values()) or any(
+        return any(step.awaits for step in self.steps.values()) or any(
             child.has_waits for child in self.children.values()
         )
 
@@ -110,7 +110,7 @@ class Graph:
         """Whether it has sensitive values, or may get a signal or a follow."""
         steps = self.steps.values()
         return self.plan.is_sensitive or any(
-            step.wait or step.response_site or step.undo_response_site for step in steps
+            step.awaits or step.response_site or step.undo_response_site for step in steps
         )
 
     @cached_property

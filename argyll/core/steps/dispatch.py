@@ -26,7 +26,7 @@ def undo(t: Transition, step_id: str) -> None:
     end = 0  # unless the whole Step must be undone, only the items that have joined the queue are
     if state.must_undo and state.work:
         # Work that was carried over from an earlier Flow stands even if it never had its turn.
-        end = state.items if t.flow.kept_tokens(step_id) else state.work.next
+        end = state.items if t.flow.kept_tokens(step_id) or t.graph.steps[step_id].repeat else state.work.next
     while item := parallelism.take_next(t, step_id, state.undo, end):
         if item.status is ItemStatus.SUCCEEDED:
             rollback.mark_owed(item)

@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from argyll.model.definitions.feeds import Feed
+from argyll.model.definitions.scripts import Site
 from argyll.model.definitions.sensitive import NOTHING, Sensitive
 from argyll.model.definitions.steps import GoalSets, Step
 from argyll.model.values.digests import digest, rounded_digest
@@ -91,6 +92,19 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
         children = {step_id: child.hash for step_id, child in (self.children | self.detached).items()}
         parts = (self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded)
         return digest(*parts, self.sensitive) if self.sensitive else digest(*parts)
+
+    @cached_property
+    def until_sites(self) -> dict[str, Site]:
+        """By loop."""
+        return {
+            id: step.until_site(
+                each
+                for inner in self.children[id].steps.values()
+                for each in (*inner.collected.values(), *inner.outputs)
+            )
+            for id, step in self.steps.items()
+            if step.repeat
+        }
 
     def family(self) -> Iterator["Plan"]:
         """This plan, and those of its children and its detached Flows, at any depth."""

@@ -89,6 +89,7 @@ def sensitive_among(steps: Collection[Step], known: Sensitive = NOTHING) -> Sens
 def _copies(step: Step) -> Iterator[tuple[str, str]]:
     """The pairs of names between which the Step passes a value on, with no service or script between."""
     outputs = [each for each in step.outputs if not each.transform]
+    yield from step.carried
     if step.starts:
         passed = (*step.inputs, *outputs) if step.flow and not step.detach else step.inputs
         yield from ((each.name, each.invocation_name) for each in passed if each.rename)

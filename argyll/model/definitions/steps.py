@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from argyll.model.definitions.loops import PASS, Repeat
 from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.definitions.waits import WaitFor, key_placeholders
 from argyll.model.values.decimals import is_digits
@@ -103,6 +104,7 @@ class MetaKey(StrEnum):
     PARENT_FLOW_ID = "parent_flow_id"
     PARENT_STEP_ID = "parent_step_id"
     PARENT_WORK_ITEM_TOKEN = "parent_work_item_token"
+    PASS = "pass"
 
 
 class Method(StrEnum):
@@ -284,6 +286,7 @@ class SubFlow(Struct, frozen=True, omit_defaults=True):
     goals: GoalSets
     space_id: str | None = None
     detach: Detach | None = None
+    repeat: Repeat | None = None
 
 
 class UndoRetries(Struct, frozen=True, omit_defaults=True):
@@ -376,11 +379,45 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         return self.flow.detach if self.flow else None
 
     @cached_property
+    def repeat(self) -> Repeat | None:
+        return self.flow.repeat if self.flow else None
+
+    @cached_property
+    def awaits(self) -> WaitFor | None:
+        """Its wait, or that of a loop between two passes."""
+        if (repeat := self.repeat) and repeat.has_delay:
+            return WaitFor(signal=repeat.signal, key=repeat.key)
+        return self.wait
+
+    @cached_property
+    def replaceable(self) -> tuple[Attribute, ...]:
+        """The inputs of a loop for which a signal may bring new values."""
+        return tuple(each for each in self.inputs if each.name in self.collected and not each.providers)
+
+    @cached_property
+    def carried(self) -> tuple[tuple[str, str], ...]:
+        """Each Attribute of a pass that the loop carries, with the name of the input that gets it."""
+        sources = dict(self.repeat.carry if self.repeat else ())
+        inputs = (each for each in self.inputs if each.invocation_name in sources)
+        return tuple((sources[each.invocation_name], each.name) for each in inputs)
+
+    def until_site(self, inside: Iterable[Attribute]) -> Site:
+        """For a loop whose passes have these Attributes, besides its inputs."""
+        assert self.repeat
+        named = [(each.invocation_name, each) for each in self.inputs] + [
+            (each.name, each) for each in inside
+        ]
+        names = tuple(sorted({PASS, *(name for name, _ in named)}))
+        decimals = {(name, name) for name, each in named if each.type is ValueType.DECIMAL}
+        return Site(self.repeat.until, Use.PREDICATE, names, (), tuple(sorted(decimals)))
+
+    @cached_property
     def shown_texts(self) -> dict[str, tuple[str, ...]]:
         """Those with {placeholders} that are stored and listed as they are filled in, by field."""
         if self.detach:
             return {f"flow.detach.{field}": texts for field, texts in self.detach.texts.items()}
-        return {"wait.key": (self.wait.key,)} if self.wait and self.wait.key else {}
+        field = "wait.key" if self.wait else "flow.repeat.key"
+        return {field: (self.awaits.key,)} if self.awaits and self.awaits.key else {}
 
     @cached_property
     def shown_inputs(self) -> tuple[Attribute, ...]:

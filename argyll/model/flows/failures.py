@@ -13,6 +13,7 @@ class Code(StrEnum):
     SCRIPT = "script"  # one raised
     EXPIRED = "expired"  # a wait's time ran out
     UNMET = "unmet"  # its `require` was false
+    EXHAUSTED = "exhausted"  # a loop's passes ran out
     STOPPED = "stopped"  # something else in the Flow failed first
     CANCELLED = "cancelled"
 

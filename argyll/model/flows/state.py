@@ -119,6 +119,7 @@ class Parent(Struct, omit_defaults=True):
     flow_id: str
     step_id: str
     token: str
+    pass_number: int | None = None  # in the nearest loop above it
     afresh: bool = False  # the child has tokens from the one that it retries, but no results
     waits_stopped: str | None = None  # why the parent will wait for it no longer
     upholds: str | None = None  # a Step above whose final work was built on that of the child it retries
@@ -272,6 +273,7 @@ class StepWork(ItemQueue):
     standing: int = 0  # succeeded items whose compensation has not ended
     busy_children: int = 0  # that are not quiet, or have yet to list what they were told to
     output_bytes: int = 0
+    kept_passes: int = 0  # how many of a loop's came before one with final work
 
 
 class StepUndo(ItemQueue):
@@ -463,6 +465,8 @@ class EarlierChild(Struct, frozen=True, omit_defaults=True):
     remains: Remains = NO_REMAINS
     delivered: bool = False  # it completed for a final Step, so its results hold whatever has changed
     folded: bool = False  # the flow Step's outputs were, with work that stands inside it
+    went_on: bool = False  # it is a pass, and its loop went on or was exhausted
+    signalled: JsonObject = {}  # the inputs that signals had given to that pass
 
 
 class Earlier(Struct, frozen=True, omit_defaults=True):
@@ -482,7 +486,7 @@ class Item(Struct, omit_defaults=True):
     token: str
     step: str
     place: int = 0
-    elements: JsonObject = {}  # its share of the for_each inputs
+    elements: JsonObject = {}  # its share of the for_each inputs, or a pass's own inputs
     feed_values: JsonObject = {}  # its inputs from Feeds that are keyed by its elements
 
     status: ItemStatus = ItemStatus.PENDING
@@ -491,6 +495,7 @@ class Item(Struct, omit_defaults=True):
     outputs: JsonObject | None = None
     unmapped: bool = False  # some are lacking because their mapping raised, and the answer is not kept
     unusable: bool = False  # its work was done, but its outputs failed its Step, or its `require`
+    went_on: bool = False  # it is a pass that did not end its loop, so its outputs are not its Step's
     invocation: ActionState = field(default_factory=ActionState)
     compensation: Compensation | None = None  # from when it must be undone
 
@@ -611,3 +616,4 @@ class CarryOver(Struct, omit_defaults=True):
     leftovers: list[str] = []  # the tokens of items that it took over, until the Step has a place for them
     final: bool = False  # a cancel came too late for it
     elements: list[str] = []  # a digest of each earlier item's for_each elements, in order
+    uncounted: int = 0  # the passes that a loop's `max` leaves out, since it was exhausted after them

@@ -91,6 +91,7 @@ class OpenWait(NamedTuple):
     since: int
     until: int | None
     types: dict[str, str]  # that a signal's values must have
+    sent_since: int = 0  # it takes no signal that was accepted before
 
     @property
     def ref(self) -> WaitRef:

@@ -1,0 +1,122 @@
+"""A Work Item's wait for a signal, be it a wait Step's or that of a loop between two passes."""
+
+from contextlib import suppress
+
+from argyll.core.items import copies, pairing, requests
+from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Transition
+from argyll.model.definitions.waits import WaitFor
+from argyll.model.errors import Invalid
+from argyll.model.events import EventType
+from argyll.model.flows.messages import Late, Pair
+from argyll.model.flows.state import AwaitedSignal, Item
+from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.values.digests import digest
+from argyll.model.waiting.signals import (
+    Address,
+    Content,
+    KeptSignal,
+    OpenWait,
+    Pending,
+    SignalUse,
+    key_as_written,
+)
+
+
+def give_key(t: Transition, item: Item) -> None:
+    """Raises Invalid if the item's inputs make none."""
+    if t.head.found and (problem := copies.why_no_key(t.flow, t.flow.definition(item).shown_inputs)):
+        raise Invalid(problem)
+    block, inputs = _block(t.flow, item), requests.inputs_with_meta(t, item)
+    default = t.head.line_id or t.head.root_id
+    key = block.filled_key(inputs, default)
+    with suppress(Invalid):  # too long as written, so no signal has it
+        written = block.filled_key(inputs, default, key_as_written)
+        if written != key and any(t.world.pending(address(t.flow, item, written)).signals):
+            key = written
+    item.signal = AwaitedSignal(key)
+
+
+def open_wait(
+    t: Transition, item: Item, until: int | None, types: dict[str, str], sent_since: int = 0
+) -> None:
+    assert item.signal
+    to = address(t.flow, item, item.signal.key)
+    t.effects.waits[item.token] = OpenWait(
+        t.head.id, item.step, item.token, to, t.now, until, types, sent_since
+    )
+    # A signal may have come first. Looking only once the wait is committed misses none.
+    t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, to.key))
+
+
+def take(t: Transition, item: Item) -> Content | None:
+    """The signal that is for the item, if there is one. Whoever gets it must `close` the wait.
+
+    The commit marks the signal as used, and fails if something else has used or withdrawn it meanwhile.
+    """
+    awaited = item.signal
+    assert awaited
+    pairings = pairing.pair_off(t.world.pending(address(t.flow, item, awaited.key)))
+    if not (own := next((each for each in pairings if each.wait.ref == (t.head.id, item.token)), None)):
+        return None
+    for signal, problem in own.refused:
+        if signal.id not in awaited.refused:
+            awaited.refused += (signal.id,)
+            t.emit_for(item, EventType.SIGNAL_REFUSED, signal_id=signal.id, error=problem)
+    if not own.signal:
+        return None
+    t.effects.signals_used.append(SignalUse(own.signal.id, item.step))
+    if own.signal.meant_for != own.wait.ref:
+        _tell_whom_it_was_meant_for(t, own.signal, item)
+    return t.world.signal_content(own.signal.id)
+
+
+def close(t: Transition, item: Item) -> None:
+    """A signal may be on its way to this wait, so once it is closed the item looks at what is pending."""
+    if awaited := item.signal:
+        item.signal = t.effects.waits[item.token] = None
+        t.post(t.head.id, f"pair/{item.token}/closed", Pair(item.token, awaited.key))
+
+
+def look_at_what_is_pending(t: Transition, closed: Item, key: str) -> None:
+    for wait, signal, _ in pairing.pair_off(t.world.pending(address(t.flow, closed, key))):
+        if signal:
+            t.post(wait.flow_id, f"pair/{wait.token}/after/{closed.token}", Pair(wait.token, key))
+            break  # its own closing wakes the next
+    if closed.has_failed:
+        _report_left_behind(t, closed, key)
+
+
+def _report_left_behind(t: Transition, failed: Item, key: str) -> None:
+    """A signal that came as the wait was failing found it still open, and so its sender told nobody."""
+    signals, waits = t.world.pending(address(t.flow, failed, key))
+    pending = Pending(list(signals), waits)
+    taken = {each.signal.id for each in pairing.pair_off(pending) if each.signal}
+    for signal in pending.signals:
+        if signal.id not in taken:
+            _tell_whom_it_was_meant_for(t, signal, failed)
+
+
+def _tell_whom_it_was_meant_for(t: Transition, signal: KeptSignal, teller: Item) -> None:
+    if (wait := signal.meant_for) and t.world.exists(wait.flow_id):
+        t.post(wait.flow_id, f"late/{digest(signal.id)[:16]}/{teller.token}", Late(wait.token, signal.id))
+
+
+def as_wait(flow: Flow, item: Item, until: int | None) -> Wait:
+    assert item.signal
+    name, key = address(flow, item, item.signal.key)
+    return Wait(WaitKind.SIGNAL, f"the signal {name} with the key {key}", until=until, signal=name, key=key)
+
+
+def address_in(flow: Flow, letter: Pair) -> Address:
+    return address(flow, flow.item(letter.token), letter.key)
+
+
+def address(flow: Flow, item: Item, key: str) -> Address:
+    return Address(_block(flow, item).signal or "", key)
+
+
+def _block(flow: Flow, item: Item) -> WaitFor:
+    block = flow.definition(item).awaits
+    assert block
+    return block
