@@ -9,7 +9,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from argyll.core.items import backoff
-from argyll.model.calls.attempts import Action, FailedAttempt, Result
+from argyll.model.calls.attempts import Action, Call, FailedAttempt, Result
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
@@ -77,11 +77,26 @@ class FaultySandbox(Sandbox):
 
     def finish(self) -> None:
         """A success that is reported late is undone even after the Flow has deactivated."""
-        store, root = self._memory.store, flow_key(self._flow_id)
-        self.wait(self._flow_id)
-        self._pass_time(
-            self._flow_id, lambda: all(store.flows[flow].root != root for flow, _ in store.due.rows)
-        )
+        store, ended = self._memory.store, set[bytes]()
+        while flow_id := next((each for each in self.roots() if flow_key(each) not in ended), None):
+            ended.add(flow_key(flow_id))
+            self.wait(flow_id)
+            self._pass_time(
+                flow_id, lambda: all(store.flows[flow].root not in ended for flow, _ in store.due.rows)
+            )
+
+    def roots(self) -> list[str]:
+        """The Flow that is rehearsed, and those that were detached from it or from one of them."""
+        found = [self._flow_id]
+        for head in self._memory.store.roots():
+            if (head.start.started_by or "").partition(":")[0] in found:
+                found.append(head.id)
+        return found
+
+    def _root_of(self, call: Call) -> str:
+        """The Flow that a cancel just after this call is for."""
+        root = call.flow_id.partition(":")[0]
+        return root if root in self.roots() else self._flow_id
 
     def undo_names(self) -> dict[str, str]:
         return self._services.undo_names()
@@ -94,12 +109,12 @@ class FaultySandbox(Sandbox):
         target = Target(call.step_id, items.setdefault(call.token, len(items) + 1), call.action)
         step = self._memory.reading.flow(call.flow_id).graph.steps[call.step_id]
         if is_first := target not in self.possible:
-            self.possible[target] = list(self._possible(step, call.action))
+            self.possible[target] = list(self._possible(step, call))
         kinds = {kind for kind, aim in self._faults if aim == target}
         result = self._attempt(attempt, target, kinds, is_first)
         never_fails = Kind.OVERTAKE in kinds and self._retries_without_end(step, call.action)
         if is_first and (Kind.CANCEL in kinds or never_fails):
-            self._cancel(target)
+            self._cancel(target, self._root_of(call))
         if call.action is Action.COMPENSATE and call.token in self._delayed:
             self._serve(*self._delayed.pop(call.token), Kind.OVERTAKE, is_extra=True)
         return result
@@ -127,14 +142,15 @@ class FaultySandbox(Sandbox):
         self.happenings.append(Happening(target, result, kind, is_extra, follow))
         return result
 
-    def _cancel(self, target: Target) -> None:
+    def _cancel(self, target: Target, flow_id: str) -> None:
         with suppress(Conflict):  # the call's own callback has ended the Flow
-            self._memory.flows.cancel(self._flow_id, None)
+            self._memory.flows.cancel(flow_id, None)
             self.happenings.append(Happening(target, None, Kind.CANCEL))
 
-    def _possible(self, step: Step, action: Action) -> Iterator[Kind]:
+    def _possible(self, step: Step, call: Call) -> Iterator[Kind]:
+        action = call.action
         yield from (Kind.REPEAT, Kind.LOSE_ANSWER, Kind.REFUSE)
-        if self._memory.reading.outcome(self._flow_id).status is FlowStatus.ACTIVE:
+        if self._memory.reading.outcome(self._root_of(call)).status is FlowStatus.ACTIVE:
             yield Kind.CANCEL
         if not self._retries_without_end(step, action):
             yield Kind.LOSE_EVERY_ANSWER

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import count, dropwhile, groupby
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt
-from argyll.sdk import Flow
+from argyll.sdk import Attention, Flow
 from argyll.sdk._client.bodies import Goals, Values
 from argyll.testing._definitions import Source
 from argyll.testing._errors import Stuck
@@ -59,6 +59,7 @@ class Run:
     happenings: Sequence[Happening]
     undo_names: Mapping[str, str]
     flow: Flow
+    attention: Sequence[Attention]  # also that of its detached Flows
     problem: str | None  # how the check failed, or why the Flow never ended
     cause: BaseException | None
 
@@ -72,7 +73,7 @@ class Run:
         return ", and then ".join(told) or "with no fault at all"
 
     def left_for_a_person(self) -> str:
-        entries = (f"{each.step_id} is {each.kind.replace('_', ' ')}" for each in self.flow.attention)
+        entries = (f"{each.step_id} is {each.kind.replace('_', ' ')}" for each in self.attention)
         return ", ".join(dict.fromkeys(entries))
 
     def story(self) -> str:
@@ -84,7 +85,7 @@ class Run:
     def _ending(self) -> Iterator[str]:
         if self.flow.status != "active":
             yield f"The Flow failed: {self.flow.error}" if self.flow.error else "The Flow completed."
-        if self.flow.attention:
+        if self.attention:
             yield f"It needs attention: {self.left_for_a_person()}."
         if self.problem:
             yield self.problem
@@ -154,7 +155,7 @@ def rehearse(
             shortest = min(broken, key=lambda run: run.length)
             raise AssertionError(shortest.story()) from shortest.cause
         runs += len(played)
-        attention += [f"{run.headline()}: {run.left_for_a_person()}" for run in played if run.flow.attention]
+        attention += [f"{run.headline()}: {run.left_for_a_person()}" for run in played if run.attention]
     rehearsal = Rehearsal(runs, attention)
     if attention:
         _log.warning("%s", rehearsal)
@@ -162,7 +163,7 @@ def rehearse(
 
 
 def _is_broken(run: Run, strict: bool) -> bool:
-    has_ended_with_attention = run.flow.attention and not isinstance(run.cause, Stuck)
+    has_ended_with_attention = run.attention and not isinstance(run.cause, Stuck)
     return strict if has_ended_with_attention else run.problem is not None
 
 
@@ -216,7 +217,9 @@ class _Scenario:
             flow, problem, cause = sandbox.state(flow_id), f"It never ended: {stuck.reason}", stuck
         else:
             problem, cause = self._judge(flow := sandbox.state(flow_id))
-        return Run(faults, sandbox.happenings, sandbox.undo_names(), flow, problem, cause), sandbox.possible
+        attention = [entry for each in sandbox.roots() for entry in sandbox.state(each).attention]
+        run = Run(faults, sandbox.happenings, sandbox.undo_names(), flow, attention, problem, cause)
+        return run, sandbox.possible
 
     def _judge(self, flow: Flow) -> tuple[str | None, BaseException | None]:
         """A check that only asserts returns None."""

@@ -1,6 +1,7 @@
 """A client whose engine is in the same process."""
 
 import math
+from bisect import insort
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -25,6 +26,7 @@ from argyll.testing import _definitions, _outbox
 from argyll.testing._definitions import Source
 from argyll.testing._engine import MOST_ATTEMPTS, Endless, MemoryEngine, Worker
 from argyll.testing._errors import Stuck, waits_of
+from argyll.testing._loop import finished
 from argyll.testing._services import Services
 from argyll.testing._stubs import SentCall
 from argyll.testing._transport import InProcess
@@ -49,6 +51,7 @@ class Sandbox(Client):
         store = MemoryStore(((now or datetime.now()).astimezone(UTC) - _EPOCH) // _MILLISECOND)
         self._memory = MemoryEngine(store, _SCRIPTS, Policy(webhook_base_url=own_url, jitter=False))
         self._services = Services(self._memory)
+        self._planned: list[tuple[int, Callable[[], object]]] = []  # by `at`, in order of time
         self._worker = Worker(self._memory, self._deliver, self._services.can_answer)
         self._in_process = IN_PROCESS[own_url] = InProcess(self._memory, self._after_request)
         super().__init__(_definitions.NOWHERE, token="")
@@ -90,6 +93,10 @@ class Sandbox(Client):
             return _outbox.drain(self._memory, connection, trigger)
         finally:
             self._after_request()
+
+    def at(self, seconds: Duration, function: Callable[[], object]) -> None:
+        """Calls the function once the clock has moved this far from now, after all else that is due then."""
+        insort(self._planned, (self._after(_as_timedelta(seconds)), function), key=lambda each: each[0])
 
     def advance(self, seconds: Duration = 0, **units: float) -> None:
         """Moves the clock, and runs what falls due at its own time. `units` are those of a `timedelta`."""
@@ -146,7 +153,7 @@ class Sandbox(Client):
     def _go_on(self, flow_id: str, is_done: Callable[[], bool], end: float) -> None:
         self._run_ready()
         while not is_done():
-            if end == math.inf and self._worker.next_due() is None:
+            if end == math.inf and self._next_due() is None:
                 raise Stuck(flow_id, waits_of(flow_id, self.state))
             if not self._move_clock(end):
                 raise StillActive(flow_id)
@@ -155,13 +162,19 @@ class Sandbox(Client):
         """Goes to the next thing that is due, and runs it. If nothing is due by `end`, goes there: False."""
         if self._worker.is_busy:
             raise RuntimeError("a Step or a stub can't move the clock of the Sandbox that is calling it")
-        store, due_at = self._memory.store, self._worker.next_due()
+        store, due_at = self._memory.store, self._next_due()
         if due_at is None or due_at > end:
             store.clock = int(end)
             return False
         store.clock = max(store.clock, due_at)
         self._run_ready()
+        while self._planned and self._planned[0][0] <= store.clock:
+            finished(self._planned.pop(0)[1]())
         return True
+
+    def _next_due(self) -> int | None:
+        times = [self._worker.next_due(), *(at for at, _ in self._planned[:1])]
+        return min((each for each in times if each is not None), default=None)
 
     def _after(self, duration: timedelta) -> int:
         if duration < timedelta():
