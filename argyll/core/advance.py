@@ -171,7 +171,7 @@ def _has_been_read(t: Transition, key: DueKey) -> bool:
 def _read(t: Transition, letter: Letter) -> None:
     match letter:
         case Report(token):
-            kind_of(t.flow.definition(item := t.flow.item(token))).hear(t, item, letter)
+            kind_of(t.flow.definition(item := t.flow.item(token))).hear_child(t, item, letter)
         case Abort(failure, is_for_goal):
             outcome.abort(t, failure, is_for_goal)
         case Abandon():

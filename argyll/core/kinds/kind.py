@@ -80,7 +80,7 @@ class StepKind(ABC):
         """There may be one now for an item that awaits it."""
         raise NotImplementedError
 
-    def hear(self, t: Transition, item: Item, report: Report) -> None:
+    def hear_child(self, t: Transition, item: Item, report: Report) -> None:
         """From the item's child."""
         raise NotImplementedError
 

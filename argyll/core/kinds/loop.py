@@ -27,10 +27,10 @@ IN_THE_WAY = Remains.IN_DOUBT | Remains.LISTED
 
 
 class LoopKind(SubFlowKind):
-    def hear(self, t: Transition, item: Item, report: Report) -> None:
+    def hear_child(self, t: Transition, item: Item, report: Report) -> None:
         if report.stage is Stage.ENDED and not report.failure:
             return  # the next report repeats the response
-        super().hear(t, item, report)
+        super().hear_child(t, item, report)
         work = _work(t.flow, item.step)
         if Remains.FINAL in item.remains:
             work.kept_passes = max(work.kept_passes, item.place)

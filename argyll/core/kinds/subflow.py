@@ -37,7 +37,7 @@ class SubFlowKind(StepKind):
         else:  # it was carried over from a Flow in which the child had nothing to undo
             rollback.finish(t, item, None)
 
-    def hear(self, t: Transition, item: Item, report: Report) -> None:
+    def hear_child(self, t: Transition, item: Item, report: Report) -> None:
         assert item.child and t.head.children
         if report.stage.rank <= item.child.rank:
             return
