@@ -38,7 +38,7 @@ from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.bodies import Start
 from argyll.sdk._constructors import connection, feed, http_step, schedule, trigger
-from argyll.sdk._definitions import sleep, subflow, wait_for
+from argyll.sdk._definitions import repeat, sleep, subflow, wait_for
 from argyll.sdk._errors import (
     ArgyllError,
     DefinitionError,
@@ -95,6 +95,7 @@ __all__ = [
     "connection",
     "feed",
     "http_step",
+    "repeat",
     "schedule",
     "sleep",
     "step",

@@ -4,15 +4,15 @@ Options go by the function's own names. `names` alone says what the Flow calls a
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, TypeAlias, Unpack, cast
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack, cast
 
 from argyll.model.definitions import waits
 from argyll.model.errors import Invalid
 from argyll.model.limits import ID
-from argyll.model.values.json import JsonObject
+from argyll.model.values.json import Json, JsonObject
 from argyll.sdk import _options
 from argyll.sdk._client.bodies import Values
 from argyll.sdk._converters import Slot, converter
@@ -35,6 +35,18 @@ Slots = Mapping[str, Slot]
 
 Fields: TypeAlias = str | Iterable[str] | Mapping[str, Any] | type
 """One name, several, names with their types, or a record type such as a TypedDict."""
+
+Remind: TypeAlias = tuple[Duration | Iterable[Duration], Goals]
+"""A time or several, from the start of the wait, and the goals of the Flow that starts at each."""
+
+
+class DetachOptions(TypedDict, total=False):
+    """As in a start. The texts may hold `{placeholders}`, each of which is an input."""
+
+    id: str
+    tags: str | Sequence[str]
+    exclusive: str | Sequence[str]
+    priority: Literal["high", "normal", "low"]
 
 
 def common_fields(
@@ -198,6 +210,7 @@ def sleep(
     duration: Duration | str | None = None,
     *,
     until: datetime | str | None = None,
+    remind: Remind | None = None,
     inputs: Fields = (),
     **options: Unpack[CommonOptions],
 ) -> JsonObject:
@@ -205,7 +218,9 @@ def sleep(
     with naming(f"sleep {id}"):
         if duration is None and until is None:
             raise DefinitionError("it needs a duration, or until=")
-        return _wait(id, _time(duration, until, "duration"), inputs, (), options)
+        return _wait(
+            id, _time(duration, until, "duration") | given(remind=_remind(remind)), inputs, (), options
+        )
 
 
 def wait_for(
@@ -217,6 +232,7 @@ def wait_for(
     timeout: Duration | str | None = None,
     until: datetime | str | None = None,
     otherwise: Values | None = None,
+    remind: Remind | None = None,
     inputs: Fields = (),
     **options: Unpack[CommonOptions],
 ) -> JsonObject:
@@ -226,7 +242,7 @@ def wait_for(
         time = _time(timeout, until, "timeout")
         if otherwise is not None and not time:
             raise DefinitionError("otherwise= needs timeout= or until=, or time never runs out")
-        block = time | given(signal=signal, key=key, otherwise=_values(otherwise))
+        block = time | given(signal=signal, key=key, otherwise=_values(otherwise), remind=_remind(remind))
         return _wait(signal if id is None else id, block, inputs, outputs, options)
 
 
@@ -238,23 +254,117 @@ def subflow(
     outputs: Fields = (),
     space_id: Reference | None = None,
     max_concurrency: int | None = None,
+    detach: bool | DetachOptions = False,
     **options: Unpack[CommonOptions],
 ) -> JsonObject:
-    """A Step that runs a child Flow towards `goals`, with these inputs, and takes these outputs from it."""
+    """A Step that runs a child Flow towards `goals`, with these inputs, and takes these outputs from it.
+
+    With `detach` it starts a Flow that goes on by itself, and the only output to be had is `flow_id`.
+    """
     with naming(f"subflow {id}"):
-        if isinstance(goals := goals_of(goals), list):
-            check_ids(*goals)
-        definition = _definition(id, _slots(inputs, "inputs"), outputs, options)
-        if max_concurrency is not None:
-            definition.setdefault("work_config", {})["max_concurrency"] = max_concurrency
-        return definition | {"type": "flow", "flow": given(goals=goals, space_id=id_of(space_id))}
+        block, texts = _detach(detach, _slots(outputs, "outputs")) if detach is not False else (None, [])
+        definition = _definition(
+            id, _placeholders(texts, "detach=") | _slots(inputs, "inputs"), outputs, options
+        )
+        return _flow(definition, goals, space_id, max_concurrency, detach=block)
+
+
+def repeat(
+    id: str,
+    goals: Goals,
+    *,
+    until: str,
+    max: int,
+    carry: Mapping[str, str] | None = None,
+    delays: Duration | Iterable[Duration] = (),
+    signal: str | None = None,
+    key: str | None = None,
+    on_max: Literal["fail", "continue"] | None = None,
+    inputs: Fields = (),
+    outputs: Fields = (),
+    space_id: Reference | None = None,
+    max_concurrency: int | None = None,
+    **options: Unpack[CommonOptions],
+) -> JsonObject:
+    """A loop: it runs a child Flow towards `goals` again and again, and takes these outputs from the last.
+
+    `carry` names, for an input of the next pass, the Attribute of this pass that gives it.
+    """
+    with naming(f"repeat {id}"):
+        if "for_each" in options:
+            raise DefinitionError("a loop takes no for_each: give that to a subflow whose goal is the loop")
+        if key and not signal:
+            raise DefinitionError("key= needs a signal= to wait for")
+        needed = _placeholders([key or ""], "the key") | dict.fromkeys(carry or (), Slot("any"))
+        block = given(
+            until=script(until),
+            max=max,
+            carry=dict(carry) if carry else None,
+            delays=_durations(delays, "delays") or None,
+            signal=signal,
+            key=key,
+            on_max=on_max,
+        )
+        definition = _definition(id, needed | _slots(inputs, "inputs"), outputs, options)
+        return _flow(definition, goals, space_id, max_concurrency, repeat=block)
+
+
+def _flow(
+    definition: JsonObject,
+    goals: Goals,
+    space_id: Reference | None,
+    max_concurrency: int | None,
+    **block: Json,
+) -> JsonObject:
+    if max_concurrency is not None:
+        definition.setdefault("work_config", {})["max_concurrency"] = max_concurrency
+    return definition | {
+        "type": "flow",
+        "flow": given(goals=_goals(goals), space_id=id_of(space_id), **block),
+    }
+
+
+def _goals(goals: Goals) -> Json:
+    if isinstance(found := goals_of(goals), list):
+        check_ids(*found)
+    return found
+
+
+def _detach(detach: bool | DetachOptions, outputs: Slots) -> tuple[Json, list[str]]:
+    """Its wire form, and its texts."""
+    if others := outputs.keys() - {"flow_id"}:
+        raise DefinitionError(f"nobody waits for a detached Flow, so it gives flow_id but no {min(others)!r}")
+    if not isinstance(detach, Mapping):
+        return detach, []
+    _options.check(detach, DetachOptions)
+    tags, keys = names(detach.get("tags", ())), names(detach.get("exclusive", ()))
+    block = {**detach, **given(tags=tags or None, exclusive=keys or None)}
+    return block or True, [detach.get("id", ""), *tags, *keys]
+
+
+def _remind(remind: Remind | None) -> JsonObject | None:
+    if remind is None:
+        return None
+    if not (isinstance(remind, tuple | list) and len(remind) == 2):
+        raise DefinitionError("remind= is a pair: a time or several, and then the goals")
+    return {"after": _durations(remind[0], "remind"), "goals": _goals(remind[1])}
+
+
+def _durations(one_or_more: Duration | Iterable[Duration], option: str) -> list[int | None]:
+    several = one_or_more if isinstance(one_or_more, Iterable) else [one_or_more]
+    return [milliseconds(each, option) for each in several]
+
+
+def _placeholders(texts: Iterable[str], what: str) -> dict[str, Slot]:
+    """Each is an input."""
+    try:
+        return {name: Slot("any") for text in texts for name in waits.key_placeholders(text)}
+    except Invalid as mistake:
+        raise DefinitionError(f"{what} {mistake}") from None
 
 
 def _wait(id: str, block: JsonObject, inputs: Fields, outputs: Fields, options: CommonOptions) -> JsonObject:
-    try:
-        needed = dict.fromkeys(waits.key_placeholders(block.get("key", "")), Slot("any"))
-    except Invalid as mistake:
-        raise DefinitionError(f"the key {mistake}") from None
+    needed = _placeholders([block.get("key", "")], "the key")
     if name := waits.named_input(block.get("until")):
         needed[name] = Slot("string")
     if seconds := waits.named_input(block.get("for")):
