@@ -1,8 +1,8 @@
 """Follows a page of the manual in a shell, as a reader would.
 
 The word after a block's language is a file to save it as or to patch, `running` for a command that keeps its
-terminal, or `install`, which the `installed` fixture stands for. A text block is the output of the command
-before it.
+terminal, `soon` for one whose output takes a moment to come true, or `install`, which the `installed` fixture
+stands for. A text block is the output of the command before it.
 """
 
 import re
@@ -25,7 +25,7 @@ def follow(page, shell, folder):
         elif note == "running":
             running.append(_start(shell, text, expected))
         elif note != "install":
-            _finish(shell, text, expected)
+            _finish(shell, text, expected, note == "soon")
     return running
 
 
@@ -35,7 +35,7 @@ def _start(shell, command, expected):
     return job
 
 
-def _finish(shell, command, expected):
+def _finish(shell, command, expected, is_soon=False):
     jobs = []
     status = 3 if "Failed:" in expected else 1 if "AssertionError:" in expected else 0
 
@@ -43,7 +43,7 @@ def _finish(shell, command, expected):
         jobs.append(job := shell(command))
         return job.status() == status and _matches(expected, job.output)
 
-    if command.startswith(_ONLY_LOOKS):
+    if is_soon or command.startswith(_ONLY_LOOKS):
         until(agrees, 60, lambda: jobs[-1].output)
     else:
         assert agrees(), f"{command}{jobs[-1].output}"

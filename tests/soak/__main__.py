@@ -5,10 +5,11 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from argyll.process import allow_open_files
 from tests import soak
-from tests.soak import judge, keeping
+from tests.soak import judge, keeping, purchases
 from tests.soak.chaos import WEBS, WORKERS, Chaos
 from tests.soak.client import KeepingApi
 from tests.soak.orders import draw_orders
@@ -38,6 +39,7 @@ def main():
         stack.start("worker", WORKERS[1])
         stack.start("web", WEBS[1])
         api = Balancer(*map(stack.url_of, WEBS), client=KeepingApi)
+        buying = purchases.Purchases(stack, api, WORKERS, WEBS, options.seed)
         orders = draw_orders(options.flows, options.seed)
         chaos, troubles = Chaos(stack, options.seed), Troubles(options.seed)
         with Trade(service, api, orders, troubles, chaos.services_answer, _KEY_SECONDS) as trade:
@@ -45,11 +47,13 @@ def main():
             _place_under_faults(
                 trade,
                 rushes,
+                partial(buying.run, len(orders) // 5, lambda share: trade.ended >= share * len(orders)),
                 min(max(len(orders) // 5, 4 * STOCK), _RUSH),
                 chaos,
                 max(len(orders) // _MOST_FAULTS, _LEAST_GAP),
                 began,
             )
+            books = buying.books()
             trade.await_calm(stack.database_url)
         for process in stack.processes.values():
             process.check()
@@ -64,12 +68,14 @@ def main():
             *keeping.retention_keeps_what_needs_attention(api, trade.needing_attention),
             *trade.broken,
             *rushes.broken,
+            *purchases.breaches(books),
             *judge.check_cap(trade.shop.labelling, chaos.thaws),
             *_check_logs(stack),
         ]
     _print_counts(f"{len(orders)} orders", trade.totals)
     print(f"At most {max(count for _, count in trade.shop.labelling)} labels were under way, of {LABEL_CAP}")
     _print_counts("Stock", rushes.totals)
+    _print_counts("Purchases", buying.totals)
     _print_counts("People", trade.people.did)
     _print_counts("Services", troubles.dealt)
     _print_counts(f"{chaos.dealt.total()} faults", chaos.dealt)
@@ -79,28 +85,31 @@ def main():
     return bool(broken)
 
 
-def _place_under_faults(trade, rushes, rush_size, chaos, gap, began):
+def _place_under_faults(trade, rushes, buy, rush_size, chaos, gap, began):
     def show_progress():
         if trade.ended % 200 == 0:
             seconds, faults = time.monotonic() - began, chaos.dealt.total()
             print(f"{seconds:4.0f} s: {trade.ended} orders have ended, after {faults} faults", flush=True)
 
     done = threading.Event()
-    with ThreadPoolExecutor(2) as background:
+    with ThreadPoolExecutor(3) as background:
         dealing = background.submit(chaos.run, lambda: trade.ended, gap, done)
         rushing = background.submit(rushes.run, rush_size, done)
+        buying = background.submit(buy, done)
         try:
             trade.place_orders(show_progress)
         finally:
             done.set()
         dealing.result()
         rushing.result()
+        buying.result()
 
 
 def _check_logs(stack):
     for name in stack.processes:
         for line in stack.logs(name).splitlines():
-            if "deadlock detected" in line or " raised" in line:
+            is_ours = not name.startswith("runner")  # whose functions are meant to raise
+            if "deadlock detected" in line or (is_ours and " raised" in line):
                 yield f"{name} logged: {line}"
 
 

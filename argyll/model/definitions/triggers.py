@@ -94,7 +94,7 @@ class Trigger(Struct, frozen=True, omit_defaults=True):
     @property
     def site(self) -> Site | None:
         names = _WEBHOOK_NAMES if self.webhook else _EVENT_NAMES if self.events else ("body",)
-        return self.script and Site(self.script, Use.TRIGGER, names)
+        return Site(self.script, Use.TRIGGER, names) if self.script else None
 
     @property
     def delivery_id_site(self) -> Site | None:

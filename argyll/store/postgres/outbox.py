@@ -91,7 +91,7 @@ class PostgresOutbox:
             raise OutboxTrouble(_cause(error)) from None
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: BaseException) -> str:
     match error:
         case UndefinedTable():
             return "its database has no table argyll_outbox"
