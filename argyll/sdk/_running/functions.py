@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
+from datetime import datetime
 from functools import partial
 from types import ModuleType
 from typing import Any, Literal
@@ -33,7 +34,7 @@ class Work(Struct):
     idempotency_key: str
     attempt: int
     inputs: JsonObject
-    deadline: int
+    deadline: datetime
     heartbeat: int
     in_doubt: bool = False
     progress: Any = None

@@ -280,7 +280,7 @@ class Runner:
         held.stopping = True
         is_pure = self._definitions.get(held.work.step_id, {}).get("handling") in ("pure", "memoized")
         if not held.ending:
-            self._functions.cancel(held, 0 if is_pure else held.work.deadline / 1000 - time.time())
+            self._functions.cancel(held, 0 if is_pure else held.work.deadline.timestamp() - time.time())
 
     def _end(self, held: Held, report: JsonObject) -> None:
         """On any thread."""
