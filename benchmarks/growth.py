@@ -41,6 +41,20 @@ def children(url: str, size: int) -> list[dict]:
     return [step("child", f"{url}/child", ["order"], []), parent | {"work_config": _WIDE}]
 
 
+def passes(url: str, size: int) -> list[dict]:
+    repeat = {"until": {"language": "argyll", "script": f"pass == {size}"}, "max": size}
+    loop = {"id": "loop", "type": "flow", "flow": {"goals": ["child"], "repeat": repeat}}
+    return [step("child", f"{url}/child", [], []), loop]
+
+
+def detached(url: str, size: int) -> list[dict]:
+    """Each has an id that must be looked up, and a tag."""
+    child, parent = children(url, size)
+    parent["attributes"]["run"] = {"role": "meta", "meta": {"key": "flow_id"}}
+    parent["flow"]["detach"] = {"id": "{run}-{order}", "tags": ["{run}"]}
+    return [child, parent]
+
+
 def rolled_back(shape: Shape, url: str, size: int) -> list[dict]:
     steps = shape(url, size)
     for each in steps:
@@ -55,15 +69,17 @@ CASES: dict[str, tuple[Shape, int, int]] = {  # with the smaller size, and the c
     "Steps in a chain": (chain, 100, 1),
     "Steps in a chain, rolled back": (partial(rolled_back, chain), 100, 2),
     "Children": (children, 50, 1),
+    "Passes of a loop": (passes, 100, 1),
+    "Detached Flows": (detached, 1000, 1),
 }
 
 
 def _run(stack: Stack, goal: str, size: int) -> tuple[float, float]:
-    """Seconds from the start to the deactivation, and the most memory that web and worker held, in MB."""
+    """Seconds from the start until no Flow is active, and the most memory that web and worker held, in MB."""
     processes = [psutil.Process(pid) for kind in ("web", "worker") for pid in stack.pids(kind)]
     began, peak = time.monotonic(), 0
-    flow_id = stack.api.start(goal, parts=list(range(size)))
-    while stack.api.read(f"/engine/flows/{flow_id}/status")["status"] == "active":
+    stack.api.start(goal, parts=list(range(size)))
+    while stack.api.read("/engine/flows?statuses=active&limit=1")["flows"]:
         peak = max(peak, sum(process.memory_info().rss for process in processes))
         time.sleep(max(_POLL_SECONDS, (time.monotonic() - began) / 50))
     return time.monotonic() - began, peak / 2**20

@@ -61,7 +61,9 @@ class Serving:
         self.precedence = Precedence()
         self.budget = Budget(app.engine.policy.limits)
         # Apart, since those with exclusive keys may have to wait for a lock.
-        self.plain_starts, self.keyed_starts = (_Starts(app.engine.transitions, self.precedence) for _ in range(2))
+        self.plain_starts, self.keyed_starts = (
+            _Starts(app.engine.transitions, self.precedence) for _ in range(2)
+        )
         self.loads = Batches(app.engine.reading.load_for_outcomes)
         self.recent = Recent(app.engine.reading, self.threads[Lane.FOLLOW])
         self.waiters: dict[Watch, Connection] = {}

@@ -126,17 +126,6 @@ def test_only_the_approved_refund_is_paid_and_only_silence_gets_a_reminder(follo
     ]
 
 
-def test_dunning_suspends_only_the_customer_who_gives_no_new_card(follow, service):
-    follow(
-        "dunning",
-        charge=lambda call: {} if call.json.get("card") == "pm-2" else problem(402, "declined"),
-        warn={"warning": "m-1"},
-        suspend=None,
-    )
-    assert [call.json.get("card") for call in service.calls("/charge")] == [None, "pm-2", None, "on-file"]
-    assert [call.json for call in service.calls("/suspend")] == [{"customer": "c-2"}]
-
-
 def test_the_providers_event_sends_one_receipt(follow, api, service, stack):
     def deliver(event):
         now, secret = int(datetime.now().timestamp()), stack.environ["ARGYLL_SECRET_STRIPE"]

@@ -94,7 +94,8 @@ def print_feed_values(values: Sequence[FeedValue], has_more: bool) -> None:
 
 def kind(step: JsonObject) -> str:
     handling = step.get("handling", "standard")
-    return str(step["type"]) if handling == "standard" else f"{step['type']}, {handling}"
+    shape = [each for each in ("repeat", "detach") if each in step.get("flow", {})]
+    return ", ".join([step["type"], *shape, *([] if handling == "standard" else [handling])])
 
 
 def needs(step: JsonObject) -> str:

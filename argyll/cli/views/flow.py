@@ -89,6 +89,7 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Priority": None if flow.priority == "normal" else flow.priority,
         "Parent": flow.metadata.get("parent_flow_id"),
         "Retry of": flow.metadata.get("retry_of"),
+        "Started by": flow.metadata.get("started_by"),
         "Trigger": flow.metadata.get("triggered_by"),
         "Retried": flow.retried_by and f"by {flow.retried_by}",
         "Result": ", ".join(screen.pairs(flow.result)),

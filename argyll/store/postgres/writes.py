@@ -70,7 +70,7 @@ def _add_effects(rows: Rows, change: Change) -> None:
 
 
 def _add_labels_and_entries(rows: Rows, change: Change) -> None:
-    """Those of another Flow are those of the retry that the change starts."""
+    """Those of another Flow are those of a retry, or a detached Flow, that the change starts."""
     flow, owner = change.flow, _hex(change.flow.key)
     for flow_id, label in change.effects.labels:
         if flow_id == flow.head.id:
