@@ -4,7 +4,7 @@ import sys
 import time
 
 from argyll.process import calm_the_collector
-from tests.simulation.runs import simulate, simulate_traffic
+from tests.simulation.runs import simulate, simulate_runners, simulate_traffic
 
 parser = argparse.ArgumentParser("python -m tests.simulation", description="Simulates Flows under faults.")
 parser.add_argument("--flows", type=int, default=1000, help="how many at least, with children and retries")
@@ -14,6 +14,7 @@ either.add_argument("--trace", action="store_true", help="print the history of a
 either.add_argument(
     "--connections", action="store_true", help="simulate three workers that share a Connection"
 )
+either.add_argument("--runners", action="store_true", help="simulate runners, and a service that beats")
 options = parser.parse_args()
 logging.disable(logging.WARNING)  # the engine warns of the faults that are made on purpose
 calm_the_collector()
@@ -26,9 +27,8 @@ def show_progress(totals):
 
 began = time.monotonic()
 try:
-    totals = (simulate_traffic if options.connections else simulate)(
-        options.flows, options.seed, show_progress
-    )
+    run = simulate_traffic if options.connections else simulate_runners if options.runners else simulate
+    totals = run(options.flows, options.seed, show_progress)
 except Exception as error:
     for tick, entry in enumerate(error.entries if options.trace else ()):
         print(tick, *entry)

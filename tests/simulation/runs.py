@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 
 from tests.simulation import checker
+from tests.simulation.runners import RunnersWorld
 from tests.simulation.traffic import Traffic
 from tests.simulation.world import World
 
@@ -43,6 +44,23 @@ def simulate_traffic(flows, seed, on_progress=lambda totals: None):
             )
             raise
         totals.update(traffic.totals, seeds=1)
+        on_progress(totals)
+        seed += 1
+    return totals
+
+
+def simulate_runners(flows, seed, on_progress=lambda totals: None, only=""):
+    """The same for runners and heartbeats."""
+    totals = Counter()
+    while totals["Flows"] < flows:
+        world = RunnersWorld(seed)
+        try:
+            world.run()
+            _judge(world, checker.breaches_of_runners(world.record(), only), only)
+        except Exception as error:
+            error.add_note(f"Replay it with: python -m tests.simulation --runners --flows 1 --seed {seed}")
+            raise
+        totals.update(world.totals, seeds=1)
         on_progress(totals)
         seed += 1
     return totals

@@ -11,7 +11,18 @@ wrong. An exception to a promise needs a sentence of the manual, and must leave 
 import json
 import re
 
-from tests.simulation.checker import jobs, ledgers, limits, money, promises, results, stock, triggers, waiting
+from tests.simulation.checker import (
+    jobs,
+    ledgers,
+    limits,
+    money,
+    promises,
+    results,
+    runners,
+    stock,
+    triggers,
+    waiting,
+)
 from tests.simulation.checker.history import History
 
 PROMISES = [
@@ -29,6 +40,11 @@ def breaches(record, only=""):
 def breaches_of_limits(record):
     """The same for the traffic of a Connection."""
     return _breaches(limits.PROMISES, _plain(record), "")
+
+
+def breaches_of_runners(record, only=""):
+    """The same for a world of runners."""
+    return _breaches(runners.PROMISES, _plain(record), only)
 
 
 def _breaches(promises, seen, only):
