@@ -252,8 +252,11 @@ class _LoopRequest(WebRequest):
 
     async def ask_for_work(self, ask: Ask) -> Asker:
         rounds, connection = self._serving.runners, self._visit.connection
-        await self._visit.let_go_of_body()
         seconds = min(ask.wait, (ask.shortest_heartbeat or 3 * ask.wait) / 3) / 1000
+        if ask.reports and not self.is_small:  # they count against the budget, so they must not stay for long
+            seconds = 0
+        else:
+            await self._visit.let_go_of_body()
         with self.engine.live.watch() as watch:
             self._admit(watch)
             asker = Asker(

@@ -41,6 +41,13 @@ class Reading:
         stored = self._load(flow_id, whole=True, reveal=reveal)
         flow = self._plans.open(stored)
         view = views.describe(flow, self.entries(flow), self._ahead(flow))
+        for step in flow.graph.steps.values():
+            if (
+                step.runner
+                and flow.step(step.id).busy
+                and (cap := self._plans.current(step).work.max_concurrency)
+            ):
+                view = views.held_for_runner(view, step.id, len(self._store.due.slots_taken(step.id)) >= cap)
         if awaited := self._key_awaited(stored, flow):
             view = views.held_for_key(view, awaited)
         return view, stored.next_sequence

@@ -51,7 +51,8 @@ def test_a_stub_takes_work_that_was_waiting():
 
 
 def test_a_report_and_the_work_that_it_makes_ready_are_one_commit():
-    engine = Sandbox(runner("a", gives=["x"]), script("s", "{y: x + 1}", ["x"], ["y"]), runner("b", ["y"]))
+    between = script("s", "{y: x + 1}", needs=["x"], gives=["y"])
+    engine = Sandbox(runner("a", gives=["x"]), between, runner("b", ["y"]))
     engine.start("b")
     first, [row] = take(engine), engine._memory.store.flows.values()
     before = row.version

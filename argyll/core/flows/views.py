@@ -10,8 +10,9 @@ from argyll.core.state.flow import Flow
 from argyll.model import answers
 from argyll.model.answers import Candidate, Execution, WorkItem, filled
 from argyll.model.flows.attention import Entry
+from argyll.model.flows.holds import HoldKind
 from argyll.model.flows.state import WAITING, FlowStatus, Head, Item, ItemStatus, StepState, StepStatus
-from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.flows.views import WAIT_OF_HOLD, Wait, WaitKind
 
 
 def describe(flow: Flow, attention: list[Entry], ahead: Ahead | None) -> Any:
@@ -136,6 +137,18 @@ def _item(flow: Flow, state: StepState, item: Item) -> Any:
         carried_over=(item.outputs is not None and not invocation.sent) or None,
         waiting_for=[wait] if wait else None,
     )
+
+
+def held_for_runner(view: Any, step_id: str, lacks_slot: bool) -> Any:
+    """A capped Step's work waits for its runner and its slot in one queue, so only the store knows which."""
+    for_runner, for_slot = WAIT_OF_HOLD[HoldKind.RUNNER], WAIT_OF_HOLD[HoldKind.SLOT]
+    for item in view.executions[step_id].work_items.values():
+        if (
+            item.waiting_for in ([for_runner], [for_slot])
+            and item.status is not ItemStatus.COMPENSATE_PENDING
+        ):
+            item.waiting_for[0] = for_slot if lacks_slot else for_runner
+    return view
 
 
 def held_for_key(view: Any, awaited: str) -> Any:

@@ -74,6 +74,7 @@ class Offers:
 
     def _poll(self, now: int) -> None:
         self._polled_at, self._full = now, set()
+        self._catalog.current()  # for its caps, since this process may serve nothing else that reads it
         holds = [hold for hold in self._store.due.holds() if hold.kind is HoldKind.RUNNER]
         self._queued = {hold.step_id for hold in holds}
         self._news |= self._queued
