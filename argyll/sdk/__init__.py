@@ -18,8 +18,6 @@ from argyll.model.answers import (
     Catalog,
     Event,
     Execution,
-    FeedState,
-    FeedValue,
     FlowStatus,
     FlowSummary,
     Health,
@@ -38,7 +36,7 @@ from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.bodies import Start
 from argyll.sdk._constructors import connection, feed, http_step, schedule, trigger
-from argyll.sdk._definitions import repeat, sleep, subflow, wait_for
+from argyll.sdk._definitions import approval, repeat, sleep, subflow, wait_for
 from argyll.sdk._errors import (
     ArgyllError,
     DefinitionError,
@@ -48,7 +46,7 @@ from argyll.sdk._errors import (
     StillActive,
     Unreachable,
 )
-from argyll.sdk._results import Flow, FlowPage, Resolution
+from argyll.sdk._results import FeedState, FeedValue, Flow, FlowPage, Resolution
 from argyll.sdk._service import Service
 from argyll.sdk._steps import Step, step
 
@@ -92,6 +90,7 @@ __all__ = [
     "Wait",
     "Webhook",
     "WorkItem",
+    "approval",
     "connection",
     "feed",
     "http_step",

@@ -28,7 +28,7 @@ from argyll.sdk._options import (
     names,
     script,
 )
-from argyll.sdk._references import Goals, Reference, goals_of, id_of, ids_of, with_ids
+from argyll.sdk._references import Awaited, Goals, Reference, StepId, goals_of, id_of, ids_of, with_ids
 from argyll.sdk._types import to_json
 
 Slots = Mapping[str, Slot]
@@ -61,10 +61,20 @@ def common_fields(
         tags=names(options.get("tags", ())),
         strict=options.get("strict") or None,
         handling=handling(options),
+        after=[str(each) for each in _after(options) if isinstance(each, StepId)] or None,
         predicate=script(options.get("when")),
+        require=script(options.get("require")),
         attributes=attributes(inputs, outputs, options, compensated),
         work_config=work or None,
     )
+
+
+def _after(options: CommonOptions) -> list[str]:
+    return ids_of(options.get("after", ()))
+
+
+def _awaited(options: CommonOptions) -> list[str]:
+    return [each for each in _after(options) if not isinstance(each, StepId)]
 
 
 def check_ids(*ids: str) -> None:
@@ -86,8 +96,8 @@ def attributes(
     inputs: Slots, outputs: Slots, options: CommonOptions, compensated: Collection[str] = ()
 ) -> dict[str, JsonObject]:
     _check_options(inputs, outputs, options)
-    waited_for = dict.fromkeys(names(options.get("after", ())), Slot("any"))
-    found = {name: _input(name, each, options) for name, each in {**inputs, **waited_for}.items()}
+    found = {name: _input(name, each, options) for name, each in inputs.items()}
+    found |= {name: Awaited(_input(name, Slot("any"), options)) for name in _awaited(options)}
     for name, output in outputs.items():
         if name in found:
             raise DefinitionError(f"{name!r} is both an input and an output; give the output another name")
@@ -110,7 +120,7 @@ def check_compensator(takes: Slots, inputs: Slots, outputs: Slots, options: Comp
     for name, each in takes.items():
         if name not in offered:
             raise DefinitionError(f"{name!r} is no input or output of the Step, which has {listed(offered)}")
-        if each.type != (sent := offered[name].type) and "any" not in (each.type, sent):
+        if each.type != (sent := offered[name].type) and not _may_agree({each.type, sent}):
             raise DefinitionError(f"{name!r} is a JSON {each.type} here, and a JSON {sent} in the Step")
         if each.is_certain and name in outputs and options.get("when") == "attempted":
             raise DefinitionError(
@@ -125,12 +135,16 @@ def _feeds(options: CommonOptions) -> Mapping[str, str | tuple[str, str]]:
     return cast(Mapping[str, Any], options.get("feeds", {}))
 
 
+def _may_agree(types: set[str]) -> bool:
+    return "any" in types or types in ({"decimal", "string"}, {"decimal", "number"})
+
+
 def _sensitive(inputs: Slots, options: CommonOptions) -> list[str]:
     return [*names(options.get("sensitive", ())), *(name for name, each in inputs.items() if each.is_secret)]
 
 
 def _check_options(inputs: Slots, outputs: Slots, options: CommonOptions) -> None:
-    after, feeds = names(options.get("after", ())), _feeds(options)
+    after, feeds = _awaited(options), _feeds(options)
     if received := inputs.keys() & after:
         raise DefinitionError(f"{min(received)!r} is an input, so the Step waits for it without after=")
     wired = [name for name in inputs if name not in feeds]
@@ -244,6 +258,24 @@ def wait_for(
             raise DefinitionError("otherwise= needs timeout= or until=, or time never runs out")
         block = time | given(signal=signal, key=key, otherwise=_values(otherwise), remind=_remind(remind))
         return _wait(signal if id is None else id, block, inputs, outputs, options)
+
+
+def approval(
+    id: str,
+    key: str | None = None,
+    *,
+    inputs: Fields = (),
+    timeout: Duration | str | None = None,
+    remind: Remind | None = None,
+    **options: Unpack[CommonOptions],
+) -> JsonObject:
+    """A wait for the signal `id`, which must bring `approved: true`. A no, or silence, fails the Step."""
+    own = options.get("require")
+    options["require"] = "approved == true" + (f" && ({own})" if own else "")
+    with naming(f"approval {id}"):
+        check_ids(id)
+        block = _time(timeout, None, "timeout") | given(signal=id, key=key, remind=_remind(remind))
+        return _wait(id, block, inputs, {"approved": bool}, options)
 
 
 def subflow(

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from argyll.model.values.json import JsonObject
 from argyll.sdk._errors import DefinitionError
-from argyll.sdk._references import Definition
+from argyll.sdk._references import Awaited, Definition
 from argyll.sdk._steps import Step
 
 Member: TypeAlias = Step[..., Any] | JsonObject
@@ -32,8 +32,29 @@ class Members:
             if isinstance(each, Step):
                 self.with_functions[id] = each
 
+    def check(self) -> None:
+        """Such a string would wait for an Attribute that any start can give, and not for the Step."""
+        steps = self._by_kind["steps"]
+        described = {
+            id: each._description() if isinstance(each, Step) else each for id, each in steps.items()
+        }
+        awaited, outputs = [], set()
+        for id, step in described.items():
+            for name, attribute in (step.get("attributes") or {}).items():
+                if isinstance(attribute, Awaited):
+                    awaited.append((id, name))
+                elif isinstance(attribute, Mapping) and attribute.get("role") == "output":
+                    outputs.add(name)
+        for id, name in awaited:
+            if name in steps and name not in outputs:
+                raise DefinitionError(
+                    f"Step {id}: after={name!r} names an Attribute, and no Step here gives it;"
+                    f" to come after the Step {name}, pass the Step itself"
+                )
+
     def bundle(self, define: Callable[[Any], JsonObject]) -> Bundle:
         """`define` gives the definition of a Step that has a function."""
+        self.check()
         return {
             kind: [define(each) if isinstance(each, Step) else dict(each) for each in members.values()]
             for kind, members in self._by_kind.items()

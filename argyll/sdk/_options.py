@@ -46,7 +46,8 @@ class CommonOptions(TypedDict, total=False):
     description: str
     tags: str | Sequence[str]
     when: str
-    after: str | Sequence[str]
+    require: str
+    after: Reference | Sequence[Reference]  # Steps, and the names of Attributes
     names: Mapping[str, str]
     providers: Mapping[str, Reference | Sequence[Reference]]
     collect: Mapping[str, Literal["first", "last", "some", "all", "none"]]

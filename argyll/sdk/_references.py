@@ -32,6 +32,14 @@ class Definition(dict[str, Any]):
         return definition
 
 
+class StepId(str):
+    """In `after=`, where a plain string is the name of an Attribute."""
+
+
+class Awaited(dict[str, Any]):
+    """The Attribute that such a string makes, so that a Service can tell if a Step was meant."""
+
+
 def id_of(reference: Any) -> Any:
     """Anything else is left as it is, for whoever checks the id."""
     if isinstance(reference, Mapping):
@@ -54,9 +62,18 @@ def goals_of(goals: Goals) -> list[str] | JsonObject:
     }
 
 
+def _marked(reference: Any) -> Any:
+    id = id_of(reference)
+    return StepId(id) if isinstance(id, str) and not isinstance(reference, str) else id
+
+
 def with_ids(options: Mapping[str, Any]) -> Any:
     """A Step's options, with an id in place of each definition that they name."""
     named = dict(options)
+    if "after" in named:
+        earlier = named["after"]
+        is_one = isinstance(earlier, str | Mapping) or not isinstance(earlier, Iterable)
+        named["after"] = [_marked(each) for each in ([earlier] if is_one else earlier)]
     if "connection" in named:
         named["connection"] = id_of(named["connection"])
     if isinstance(providers := named.get("providers"), Mapping):

@@ -2,7 +2,10 @@
 
 from typing import Literal, TypeAlias, TypeVar, cast
 
+from msgspec import UNSET
+
 from argyll.model import answers
+from argyll.model.values.json import Json
 from argyll.sdk._converters import converter
 from argyll.sdk._errors import ArgyllError
 
@@ -17,11 +20,28 @@ class Flow(answers.Flow, frozen=True):
         if self.result is None:
             why = f"{self.error} (code: {self.code})" if self.code else self.error or f"it is {self.status}"
             raise ArgyllError(f"flow {self.id!r} has no result: {why}")
-        reader = converter(kind, "the type of a result")
-        try:
-            return cast(T, reader.read(self.result))
-        except ValueError as error:
-            raise ArgyllError(f"the result of flow {self.id!r} is no {kind.__name__}: {error}") from None
+        return _read(self.result, kind, f"the result of flow {self.id!r}")
+
+
+class FeedState(answers.FeedState, frozen=True):
+    def value_as(self, kind: type[T]) -> T:
+        """The value as a `Decimal`, a model or any other type."""
+        if self.value is UNSET:
+            raise ArgyllError(f"feed {self.id!r} has a value for each key: ask for one")
+        return _read(self.value, kind, f"the value of feed {self.id!r}")
+
+
+class FeedValue(answers.FeedValue, frozen=True):
+    def value_as(self, kind: type[T]) -> T:
+        return _read(self.value, kind, f"the value of the key {self.key!r}")
+
+
+def _read(value: Json, kind: type[T], what: str) -> T:
+    reader = converter(kind, f"the type of {what}")
+    try:
+        return cast(T, reader.read(value))
+    except ValueError as error:
+        raise ArgyllError(f"{what} is no {kind.__name__}: {error}") from None
 
 
 class FlowPage(answers.Result, frozen=True):

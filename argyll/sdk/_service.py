@@ -56,6 +56,7 @@ class Service:
         self._members.add(steps)
         self._members.add(feeds, "feeds")
         self._members.add(connections, "connections")
+        self._members.check()
         self._steps = self._members.with_functions
         self._prefix = f"/{prefix.strip('/')}".rstrip("/")
         if not _PREFIX.fullmatch(self._prefix):

@@ -93,8 +93,8 @@ def test_show_tells_what_each_step_waits_for_until_it_is_cancelled(argyll, api, 
     [call] = until(lambda: service.calls("/approve"))
 
     approve, pay = rows(argyll("show", flow_id))[-2:]
-    assert approve.startswith("approve active waits for the service's callback, until 2")
-    assert pay == "pay pending waits for ok from approve"
+    assert approve.startswith("approve working waits for the service's callback, until 2")
+    assert pay == "pay waiting waits for ok from approve"
 
     assert argyll("cancel", flow_id, "--reason", "too slow").exit_code == 0
     shown = rows(argyll("show", flow_id))

@@ -243,7 +243,7 @@ def _as_succeeded(leftover: Item, place: int) -> Item:
         place=place,
         status=ItemStatus.SUCCEEDED,
         outputs=leftover.outputs or {},
-        invocation=ActionState(),
+        invocation=ActionState(follow=leftover.invocation.follow),  # in case its outputs fail it again
         compensation=None,
         stands=False,  # if this Flow fails too, it is undone like any other work
     )

@@ -9,8 +9,6 @@ from argyll.model.answers import (
     ApplyWarning,
     Catalog,
     Event,
-    FeedState,
-    FeedValue,
     Health,
     Node,
     Replayed,
@@ -21,6 +19,7 @@ from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
 from argyll.sdk._references import Reference
+from argyll.sdk._results import FeedState, FeedValue
 from argyll.sdk._urls import segment
 
 _Objects = list[JsonObject]  # inside the class, `list` is a method

@@ -9,7 +9,7 @@ from argyll.model.errors import Conflict
 from argyll.store.forms.large_values import LARGE_BYTES, PREFIX
 from tests.core.recovery import AGAIN, ATTEMPTED, SILENCE, http
 from tests.core.shaping import action, export, following
-from tests.core.story import ASYNC, SYNC, TIMEOUT, each, required, service, sub_flow
+from tests.core.story import ASYNC, SYNC, TIMEOUT, code, each, required, service, sub_flow
 
 FIRST, POLL = "POST /v1/exports", "GET /jobs/1"
 DONE = {"outputs": {"file": "f"}}
@@ -214,6 +214,19 @@ def test_a_retry_does_not_begin_a_job_anew_whose_outputs_were_unusable():
     story.start_again()
     story.respond(DONE)
     assert (story.requests, story.state.result) == ([FIRST, POLL, POLL], {"file": "f"})
+
+
+def test_nor_one_that_failed_its_require_after_a_person_said_that_it_stands():
+    story = export()
+    story.redefine(replace(story.catalog.steps["export"], require=code('file == "f"')))
+    story.start("export")
+    story.respond({"follow": "/jobs/1"})
+    story.respond({"outputs": {"file": "other"}})
+    story.say("stands", step_id="export")
+    story.start_again()
+    assert story.state.code == "unmet"
+    story.start_again()
+    assert story.requests == [FIRST, POLL, POLL]
 
 
 def test_a_follow_that_a_gateway_refuses_is_in_doubt_whatever_the_script_says():

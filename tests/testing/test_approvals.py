@@ -1,0 +1,96 @@
+"""Gates and decimals, written in Python and run in a Sandbox."""
+
+from decimal import Decimal
+
+import pytest
+
+from argyll.sdk import DefinitionError, Service, approval, feed, sleep, step, wait_for
+from argyll.testing import Sandbox, rehearse
+
+
+def shop(gate):
+    ledger = []
+
+    @step
+    def hold() -> None:
+        ledger.append("held")
+
+    @hold.compensator
+    def release() -> None:
+        ledger.append("released")
+
+    review = gate(hold)
+
+    @step(after=review)
+    def ship() -> None:
+        ledger.append("shipped")
+
+    return Service(hold, review, ship), ledger
+
+
+def review(hold, **options):
+    return approval("review", "order-1", after=hold, timeout=60, **options)
+
+
+@pytest.mark.parametrize(
+    ("values", "code"), [({"approved": True}, None), ({"approved": False}, "unmet"), ({}, "unmet")]
+)
+def test_only_a_yes_opens_an_approval(values, code):
+    service, ledger = shop(review)
+    engine = Sandbox(service)
+    flow = engine.start("ship", {"approved": True})
+    assert engine.state(flow).executions["review"].phase == "waiting"
+    engine.signal("review", "order-1", values)
+    assert (engine.wait(flow).code, ledger) == (code, ["held", "released" if code else "shipped"])
+
+
+def test_silence_is_a_no_even_if_the_approval_tolerates_failure():
+    service, ledger = shop(lambda hold: review(hold, on_failure="continue"))
+    assert (Sandbox(service).run("ship").code, ledger) == ("expired", ["held", "released"])
+
+
+def test_require_judges_otherwise():
+    options = {"outputs": "ok", "timeout": 5, "otherwise": {"ok": False}, "require": "ok"}
+    service, ledger = shop(lambda hold: wait_for("review", after=hold, **options))
+    assert (Sandbox(service).run("ship").code, ledger) == ("unmet", ["held", "released"])
+
+
+def test_an_approval_adds_to_a_require_of_its_own():
+    service, _ = shop(lambda hold: review(hold, inputs="n", require="n == 1 || n == 2"))
+    engine, codes = Sandbox(service), []
+    for n, approved in [(2, True), (3, True), (2, False)]:
+        flow = engine.start("ship", {"n": n})
+        engine.signal("review", "order-1", {"approved": approved})
+        codes.append(engine.wait(flow).code)
+    assert codes == [None, "unmet", "unmet"]
+
+
+def test_a_rehearsal_never_passes_a_gate_that_nobody_answers():
+    service, ledger = shop(review)
+    rehearse(service, "ship", reset=ledger.clear, check=lambda _: "shipped" not in ledger)
+
+
+def test_after_takes_steps_and_attributes_together():
+    first, second = sleep("first", 1), sleep("second", 1)
+    last = sleep("last", 1, after=[first, "second"])
+    Service(first, second, last)
+    assert (last["after"], sorted(last["attributes"])) == (["first"], ["last", "second"])
+
+
+def test_a_string_that_can_only_mean_a_step_is_refused():
+    @step(after="review")
+    def ship() -> None: ...
+
+    with pytest.raises(DefinitionError, match="pass the Step itself"):
+        Service(approval("review"), ship)
+
+
+def test_a_feed_adds_decimals_and_gives_one_on_request():
+    @step(output="paid", require="paid == price")
+    def charge(price: Decimal) -> Decimal:
+        return price
+
+    engine = Sandbox(Service(charge, feed("takings", value=0, attributes="paid", fold="feed + paid")))
+    for price in ("0.10", "0.20", "1E+2"):
+        assert engine.run(charge, {"price": Decimal(price)}).result == {"paid": price}
+    assert engine.feeds.state("takings").value_as(Decimal) == Decimal("100.3")
