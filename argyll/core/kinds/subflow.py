@@ -163,5 +163,5 @@ def release_children(t: Transition) -> None:
     """Tells the children whose work stands that nobody will roll them back any more."""
     for step_id in t.graph.plan.children:
         for item in t.flow.items(step_id):
-            if item.child not in (None, Stage.DEACTIVATED) and item.status is ItemStatus.SUCCEEDED:
+            if item.child not in (None, Stage.DEACTIVATED) and item.status is not ItemStatus.FAILED:
                 t.post(t.flow.child_id(item), "release", Release(undo=False))

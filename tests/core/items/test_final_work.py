@@ -334,6 +334,18 @@ def test_a_flow_that_fails_lists_its_doubt_though_nothing_is_undone(inside):
     assert sorted(story.entries()) == [("in_doubt", "mail"), KEPT]
 
 
+@pytest.mark.parametrize("action", ["undone", "stands"])
+def test_a_flow_deactivates_though_a_flow_step_with_unusable_outputs_is_resolved_during_its_rollback(action):
+    send = sub_flow("send", "ship", ["charge_id"], [replace(TYPED, name="sent", rename="parcel")])
+    story = Recovery(charge(), ship(), send)
+    story.start("send", amount=5)
+    story.answer("charge", charge_id="c1")
+    story.answer("ship", parcel=7)
+    assert story.say(action).resolved == 1
+    story.answer("charge")
+    assert (story.entries(), story.is_deactivated) == ([], True)
+
+
 def test_standard_work_with_unusable_outputs_is_in_doubt_and_keeps_its_token():
     story = shipping(ship(TYPED, strict=True))
     story.answer("ship", parcel=7)
