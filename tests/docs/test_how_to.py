@@ -9,7 +9,6 @@ from stripe import WebhookSignature
 
 from tests.docs import transcripts
 from tests.docs.pages import ROOT, blocks
-from tests.flows.observing import statuses
 from tests.support import Reply, problem, until
 
 HOW_TO = ROOT / "docs" / "how-to"
@@ -116,14 +115,10 @@ def test_after_the_outage_each_order_is_paid_for_and_shipped_once(follow, servic
     assert sorted(call.json["charge_id"] for call in service.calls("/ship")[3:]) == ["c-1", "c-2", "c-3"]
 
 
-def test_only_the_approved_refund_is_paid_and_only_silence_gets_a_reminder(follow, api, service):
-    follow("approval", remind={"reminder": "m-1"}, pay_out=None)
-    refused = api.state(api.read("/engine/signals/no-to-32")["flow_id"])
-    assert [step for step, status in statuses(refused).items() if status != "skipped"] == ["first-wait"]
-    assert [(call.path, call.json["refund"]) for call in service.calls()] == [
-        ("/remind", "r-31"),
-        ("/pay-out", "r-31"),
-    ]
+def test_the_approval_page_prints_what_it_shows(capsys):
+    page = HOW_TO / "approval.md"
+    exec("".join(blocks(page, "python")), {"__name__": "approval"})
+    assert capsys.readouterr().out == "".join(blocks(page, "text"))
 
 
 def test_the_providers_event_sends_one_receipt(follow, api, service, stack):

@@ -45,7 +45,10 @@ def misfit(given: dict[str, str], wanted: dict[str, str]) -> str | None:
         for name in wanted
         if name in given and wanted[name] not in (given[name], _ALSO_FITS.get(given[name]))
     )
-    return "; ".join(f"{name!r} must be of type {wanted[name]}, not {given[name]}" for name in wrong) or None
+    as_sent = {name: ValueType.STRING if each == ValueType.DECIMAL else each for name, each in given.items()}
+    return (
+        "; ".join(f"{each!r} must be of type {wanted[each]}, not {as_sent[each]}" for each in wrong) or None
+    )
 
 
 def pair_off(pending: Pending) -> Iterator[Pairing]:
