@@ -12,6 +12,7 @@ from benchmarks import (
     crowds,
     distance,
     finding,
+    functions,
     growth,
     keys,
     outbox,
@@ -29,6 +30,7 @@ from benchmarks.load import Load
 
 PARTS = (
     "peers",
+    "functions",
     "fan-out",
     "distance",
     "crowds",
@@ -75,6 +77,7 @@ def main(
     load = Load()
     run = {
         "peers": lambda: peers_compared.main(load, ours | theirs, rounds, seconds, chart),
+        "functions": lambda: functions.main(load, rounds, seconds),
         "fan-out": lambda: growth.fan_out(load, ours, rounds),
         "distance": lambda: distance.main(load, rounds, seconds),
         "crowds": lambda: crowds.main(load, seconds),

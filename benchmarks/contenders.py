@@ -30,7 +30,7 @@ Contender = Callable[[str], AbstractContextManager[Target]]
 """Takes the address of the service that the workload calls."""
 
 
-class _Program(Process):
+class Program(Process):
     def __init__(
         self, name: str, stack: Stack, command: list[object], environ: dict[str, str], folder: Path = _PEERS
     ) -> None:
@@ -86,7 +86,7 @@ def _checked_out(commit: str) -> Path:
 def _serve(stack: Stack, app: str, processes: int, environ: dict[str, str], kind: str = "gthread") -> Target:
     options = ["--bind", f"{LOOPBACK}:{stack.port}", "--workers", processes, "--worker-class", kind]
     options += ["--threads", 64, "--keep-alive", 75]
-    web = _Program("web", stack, [_python(), "-m", "gunicorn", "--no-control-socket", *options, app], environ)
+    web = Program("web", stack, [_python(), "-m", "gunicorn", "--no-control-socket", *options, app], environ)
     web.wait_until(lambda: is_healthy(stack.port))
     return Target(stack, "/flows", lambda order: {"order": order})
 
@@ -114,7 +114,7 @@ def earlier_argyll(commit: str, url: str) -> Iterator[Target]:
             commands.pop("release"), cwd=folder, env=environ, stdout=subprocess.DEVNULL, check=True
         )
         for kind, command in commands.items():
-            _Program(kind, stack, command, environ, folder)
+            Program(kind, stack, command, environ, folder)
         stack.processes["web"].wait_until(lambda: is_healthy(stack.port))
         stack.processes["worker"].wait_until(lambda: stack.api.read("/engine/cluster")["nodes"])
         yield on_argyll(stack, url)
@@ -141,7 +141,7 @@ def restate(url: str) -> Iterator[Target]:
             RESTATE_ADMIN__BIND_ADDRESS=admin,
             RESTATE_INGRESS__BIND_ADDRESS=f"{LOOPBACK}:{stack.port}",
         )
-        server = _Program("server", stack, [_restate_server()], environ, stack.folder)
+        server = Program("server", stack, [_restate_server()], environ, stack.folder)
         options = [
             "--interface",
             "asginl",
@@ -155,7 +155,7 @@ def restate(url: str) -> Iterator[Target]:
             port,
         ]
         command = [_python(), "-m", "granian", *options, "on_restate:app"]
-        _Program("service", stack, command, clean_environ(SERVICE_URL=url))
+        Program("service", stack, command, clean_environ(SERVICE_URL=url))
 
         def is_registered() -> bool:
             with suppress(requests.ConnectionError):
@@ -176,18 +176,16 @@ def dbos(url: str, queued: bool) -> Iterator[Target]:
         environ = clean_environ(DATABASE_URL=stack.database_url, SERVICE_URL=url)
         target = _serve(stack, f"on_dbos:create_app({queued})", 1 if queued else _CORES_USED, environ)
         for number in range(_CORES_USED if queued else 0):
-            _Program(f"worker{number}", stack, [_python(), "on_dbos.py"], environ)
+            Program(f"worker{number}", stack, [_python(), "on_dbos.py"], environ)
         yield target
 
 
 @contextmanager
-def dbos_async(url: str) -> Iterator[Target]:
+def dbos_async(url: str, module: str = "on_dbos_async") -> Iterator[Target]:
     with Stack(None) as stack:
         stack.kill("redis")
         environ = clean_environ(DATABASE_URL=stack.database_url, SERVICE_URL=url)
-        yield _serve(
-            stack, "on_dbos_async:create_app", _CORES_USED, environ, "aiohttp.GunicornUVLoopWebWorker"
-        )
+        yield _serve(stack, f"{module}:create_app", _CORES_USED, environ, "aiohttp.GunicornUVLoopWebWorker")
 
 
 @contextmanager
@@ -207,10 +205,10 @@ def temporal(url: str) -> Iterator[Target]:
             stack.folder / "temporal.db",
         ]
         options += ["--sqlite-pragma", "journal_mode=wal", "--log-level", "error"]
-        server = _Program("server", stack, [program, "server", "start-dev", *options], environ)
+        server = Program("server", stack, [program, "server", "start-dev", *options], environ)
         check = [program, "operator", "namespace", "describe", "--namespace", "default"]
         server.wait_until(lambda: subprocess.run(check, env=environ, capture_output=True).returncode == 0)
-        _Program("worker", stack, [_python(), "on_temporal.py"], environ)
+        Program("worker", stack, [_python(), "on_temporal.py"], environ)
         yield _serve(stack, "on_temporal:create_app()", 1, environ)
 
 

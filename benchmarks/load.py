@@ -48,6 +48,16 @@ class _Messages(asyncio.Protocol):
             self._receive(self, head, rest)
 
 
+class _Arrivals(asyncio.DatagramProtocol):
+    """A last Step that calls no service sends its order's number instead."""
+
+    def __init__(self, arrive: Callable[[int], None]) -> None:
+        self._arrive = arrive
+
+    def datagram_received(self, data: bytes, _: object) -> None:
+        self._arrive(int(data))
+
+
 class Load:
     """The service answers at once, but never at /hang. It echoes at /echo, and refuses at /refuse."""
 
@@ -59,6 +69,10 @@ class Load:
         listening = self._loop.create_server(lambda: _Messages(self._serve), "127.0.0.1", 0, backlog=1024)
         self._server = self._loop.run_until_complete(listening)
         self.url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        address = self._server.sockets[0].getsockname()
+        self._loop.run_until_complete(
+            self._loop.create_datagram_endpoint(lambda: _Arrivals(self._arrive), address)
+        )
 
     def run(self, port: int, path: str, body: Body, in_flight: int, seconds: float) -> list[float]:
         """Keeps that many Flows going for that long. Returns the seconds that each took."""
@@ -176,5 +190,9 @@ class Load:
         elif path != b"/hang":
             answer = body if path == b"/echo" else _ANSWER
             connection.transport.write(_OK % (len(answer), answer))
-        if path == b"/last" and (done := self._awaited.get(json.loads(body)["order"])) and not done.done():
+        if path == b"/last":
+            self._arrive(json.loads(body)["order"])
+
+    def _arrive(self, order: int) -> None:
+        if (done := self._awaited.get(order)) and not done.done():
             done.set_result(None)

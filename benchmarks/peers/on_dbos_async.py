@@ -1,6 +1,8 @@
 """The workload on DBOS with async steps, which call through aiohttp on uvloop as Argyll does."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 
 import aiohttp
 from aiohttp import web
@@ -23,8 +25,8 @@ async def place(order: int) -> str:
     return (await call("/last", {"order": order, "price": price}))["receipt"]
 
 
-async def start(request: web.Request) -> web.Response:
-    handle = await DBOS.start_workflow_async(place, (await request.json())["order"])
+async def start(workflow: Callable, request: web.Request) -> web.Response:
+    handle = await DBOS.start_workflow_async(workflow, (await request.json())["order"])
     return web.json_response({"id": handle.workflow_id}, status=201)
 
 
@@ -34,6 +36,10 @@ async def health(_: web.Request) -> web.Response:
 
 async def create_app() -> web.Application:
     _sessions.append(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(30)))
+    return launched(place)
+
+
+def launched(workflow: Callable) -> web.Application:
     DBOS(
         config={
             "name": "orders",
@@ -45,5 +51,5 @@ async def create_app() -> web.Application:
     )
     DBOS.launch()
     app = web.Application()
-    app.add_routes([web.post("/flows", start), web.get("/health", health)])
+    app.add_routes([web.post("/flows", partial(start, workflow)), web.get("/health", health)])
     return app
