@@ -21,5 +21,5 @@ def ship(payment: str, address: str) -> None:
     raise Fail(f"no carrier goes to {address}")
 
 
-with Service(quote, charge, ship).serving() as engine:
+with Service(quote, charge, ship).working() as engine:
     print(engine.run("ship", {"customer": "c-42", "kilos": 3, "address": "Atlantis"}).error)

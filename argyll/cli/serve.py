@@ -88,7 +88,7 @@ def _become(kind: str) -> NoReturn:
     show_default=True,
     help="The folder for the database and the logs.",
 )
-@click.option("--example", is_flag=True, help="Also serve a small shop, and run some orders through it.")
+@click.option("--example", is_flag=True, help="Also open a small shop, and run some orders through it.")
 @click.option("--adopt", is_flag=True, help="Use the database at DATABASE_URL although it is in use.")
 def dev(port: int, data: Path, example: bool, adopt: bool) -> None:
     """Run an engine on loopback, until Ctrl-C.
@@ -108,17 +108,14 @@ def dev(port: int, data: Path, example: bool, adopt: bool) -> None:
 def _run(port: int, data: Path, example: bool, adopt: bool) -> None:
     from argyll.cli.tour import give_tour
     from argyll.cli.views.screen import say
-    from argyll.example.shop import serve_shop
     from argyll.local.stack import LocalStack, claim
 
     _keep_loopback_off_proxies()
     with claim(data), ExitStack() as running:
-        # The shop opens first and closes last, so that the engine never finds it away.
-        shop_url = running.enter_context(serve_shop(data / "shop-port")) if example else None
         say(f"Starting Argyll, with its data in {data}")
         stack = running.enter_context(LocalStack(port, data, adopt=adopt))
-        if shop_url:
-            give_tour(stack, shop_url)
+        if example:
+            give_tour(stack, running)
         say()
         say("Console: ", (f"{stack.url}/", "bold"))
         say(f"Logs:    {stack.logs}")

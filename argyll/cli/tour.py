@@ -1,14 +1,15 @@
 """What `argyll dev --example` shows: some orders run through the shop, and what to try next."""
 
 import json
+import logging
 import secrets
 import shlex
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from argyll.cli.views import screen, story
-from argyll.example.shop import NEVER_REACHED, REFUSED_ONCE, definitions
+from argyll.example.shop import NEVER_REACHED, REFUSED_ONCE, shop
 from argyll.local.process import LocalError
 from argyll.local.stack import LocalStack
 from argyll.model.values.json import Json
@@ -21,12 +22,14 @@ _FLOW_SECONDS = 60
 _USUAL_URL = "http://127.0.0.1:8080"
 
 
-def give_tour(stack: LocalStack, shop_url: str) -> None:
+def give_tour(stack: LocalStack, running: ExitStack) -> None:
+    """The shop stays open until `running` ends."""
     tokens = stack.settings.tokens
+    logging.getLogger("argyll.sdk").addHandler(logging.FileHandler(stack.logs / "shop.log"))
     try:
-        with Client(stack.url, max(tokens, key=tokens.__getitem__, default="")) as client:
-            client.apply(**definitions(shop_url), dry_run=False, feed_values="keep")
-            failed = _show_orders(client, stack)
+        client = running.enter_context(Client(stack.url, max(tokens, key=tokens.__getitem__, default="")))
+        running.enter_context(shop.working(client=client, feeds="keep"))
+        failed = _show_orders(client, stack)
     except ArgyllError as error:
         raise LocalError(f"the example stopped: {error}") from error
     _suggest(stack.url, failed)

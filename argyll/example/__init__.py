@@ -1,5 +1,5 @@
-"""A small shop that shows the engine at work: `argyll dev --example`.
+"""A small shop that shows the engine at work: `argyll dev --example` runs it as a runner.
 
-Its Steps and Feeds are the YAML files in `definitions`, written as a user would write them. `shop` is the
-Flask app that they call. It fails on purpose for some orders, so that there is a retry and a rollback to see.
+It is written as a user would write it. It fails on purpose for some orders, so that there is a retry and a
+rollback to see.
 """

@@ -21,6 +21,7 @@ from argyll.sdk import Client, EngineError, Event, Flow, StillActive
 from argyll.sdk._client.bodies import Goals, StartOptions, Values
 from argyll.sdk._client.transports import IN_PROCESS, Transport
 from argyll.sdk._options import Duration
+from argyll.sdk._references import Reference, id_of
 from argyll.store.memory.store import MemoryStore
 from argyll.testing import _definitions, _outbox
 from argyll.testing._definitions import Source
@@ -67,12 +68,13 @@ class Sandbox(Client):
     def now(self) -> datetime:
         return _EPOCH + self._memory.store.clock * _MILLISECOND
 
-    def stub(self, step_id: str, *answers: object, undo: object = _NOT_GIVEN) -> None:
+    def stub(self, step_id: Reference, *answers: object, undo: object = _NOT_GIVEN) -> None:
         """Answers a Step's calls with outputs, an exception, a `Response`, or a function that gives one.
 
         Several answers are given in turn, and the last is repeated. `undo` is the same for the Step's
         compensation: one answer, or a list.
         """
+        step_id = str(id_of(step_id))
         try:
             step = cast(Step, self._memory.catalog.current().get(Kind.STEP, step_id))
         except NotFound as refusal:

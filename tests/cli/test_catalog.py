@@ -1,10 +1,9 @@
 import json
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
 
-EXAMPLE = files("argyll.example") / "definitions"
+EXAMPLE = Path(__file__).parent / "shop_files"
 
 DOUBLE = """\
 id: double

@@ -1,24 +1,25 @@
 import json
-from importlib.resources import files
+from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
-from argyll.example.shop import definitions
 from argyll.files import BadFile
 from argyll.files.reading import Definitions, read_json
 from argyll.files.yaml_text import read_yaml, write_yaml
 from argyll.model.values.json import dumps
 
-EXAMPLE = files("argyll.example") / "definitions"
+EXAMPLE = Path(__file__).parent / "shop_files"
 TEXT = "---\n".join((EXAMPLE / name).read_text() for name in sorted(each.name for each in EXAMPLE.iterdir()))
+FILES = [*YAML(typ="safe").load_all(TEXT)]
 BUNDLE = {
     "triggers": [],
     "connections": [],
     "spaces": [],
     "schedules": [],
-    **definitions("http://127.0.0.1:8081"),
+    **{kind: [each for file in FILES for each in file.get(kind, [])] for kind in ("steps", "feeds")},
 }
 EACH = [*BUNDLE["steps"], *BUNDLE["feeds"]]
 

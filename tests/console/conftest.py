@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from argyll.example.shop import definitions, serve_shop
+from argyll.example import shop as example
+from argyll.sdk import Client
 from tests.support import until
 
 PATIENCE = 45_000
@@ -89,8 +90,6 @@ def console(browser, stack):
 
 
 @pytest.fixture
-def shop(api, tmp_path):
-    with serve_shop(tmp_path / "port") as url:
-        catalog = definitions(url)
-        api.register(*catalog.pop("steps"), **catalog)
+def shop(api):
+    with Client(api.url, token="") as client, example.shop.working(client=client):
         yield

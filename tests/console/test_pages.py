@@ -39,7 +39,7 @@ def test_an_order_fails_rolls_back_is_retried_and_moves_a_feed(console, api, sho
     console.button("Start").click()
 
     summary = console.region("Summary")
-    expect(summary).to_contain_text("ship-order failed: HTTP 422: the road to Brigadoon is closed today")
+    expect(summary).to_contain_text("ship-order failed: the road to Brigadoon is closed today")
     expect(summary).to_contain_text("Undone: charge-card, reserve-stock.")
     expect(console.node("charge-card")).to_contain_text("Undone")
     expect(console.region("Timeline").get_by_role("img", name="Undone")).to_have_count(2)

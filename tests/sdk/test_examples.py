@@ -31,7 +31,7 @@ def test_the_saga_refunds_the_charge_each_time_it_is_run(client, tmp_path):
     for _ in range(2):
         assert run(tmp_path, SAGA, ARGYLL_URL=client.url).splitlines() == [
             "refunded $36 from c-42",
-            "step ship failed: HTTP 422: no carrier goes to Atlantis",
+            "step ship failed: no carrier goes to Atlantis",
         ]
     flow = client.state(next(client.flows()).id)
     assert [item.status for item in flow.executions["charge"].work_items.values()] == ["compensated"]
