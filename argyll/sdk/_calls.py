@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from http import HTTPStatus
 from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
 
@@ -18,7 +17,7 @@ from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, JsonObject, loads
 from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.transports import IN_PROCESS, RequestsTransport
-from argyll.sdk._errors import ArgyllError, EngineError, Fail, UnfitInput
+from argyll.sdk._errors import ArgyllError, Fail, UnfitInput
 from argyll.sdk._heartbeats import Heartbeat, PostedHeartbeat
 from argyll.sdk._options import Duration, given, milliseconds, seconds
 from argyll.sdk._types import json_text, to_json
@@ -160,17 +159,8 @@ class Webhook:
 
         `within` asks for longer until the next. With `Call.attempt`, it never counts for a later attempt.
         """
-        try:
-            return self._beat(_as_progress(value), attempt, milliseconds(within, "within"))
-        except EngineError as refusal:
-            if refusal.status == HTTPStatus.CONFLICT:
-                return True
-            raise
-
-    def _beat(self, progress: Json, attempt: int | None, within_ms: int | None) -> bool:
-        """Raises a 409 if the attempt has ended."""
-        query = urlencode(given(progress="true", within=within_ms, attempt=attempt))
-        return bool(self._post(progress, PLAIN_JSON, query).get("stop"))
+        query = urlencode(given(progress="true", within=milliseconds(within, "within"), attempt=attempt))
+        return bool(self._post(_as_progress(value), PLAIN_JSON, query).get("stop"))
 
     def _post(self, body: Json, content_type: str, query: str = "") -> JsonObject:
         query = query and ("&" if "?" in self._engine.url else "?") + query

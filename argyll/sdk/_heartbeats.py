@@ -61,6 +61,8 @@ class PostedHeartbeat(Heartbeat):
 
     def flush(self) -> None:
         with self._changed:
+            if self._unsent is not None:  # its beat may have been lost
+                self.report(None)
             self._beats_itself, self._is_flushing, thread = False, True, self._thread
             self._changed.notify()
         if thread:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import insort
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from typing import Any, Unpack, cast
@@ -17,7 +17,7 @@ from argyll.model.flows.effects import Attempt
 from argyll.model.flows.state import FlowStatus
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
-from argyll.sdk import Client, EngineError, Event, Flow, StillActive
+from argyll.sdk import Client, EngineError, Event, Flow, Service, StillActive
 from argyll.sdk._client.bodies import Goals, StartOptions, Values
 from argyll.sdk._client.transports import IN_PROCESS, Transport
 from argyll.sdk._options import Duration
@@ -144,6 +144,11 @@ class Sandbox(Client):
 
     def _new_transport(self) -> Transport:
         return self._in_process
+
+    def _runs_itself(self, steps: Mapping[str, Any]) -> bool:
+        self._services.add([Service(*steps.values())])
+        self._after_request()
+        return True
 
     def _is_over(self, flow_id: str) -> bool:
         return self._memory.store.status(flow_key(flow_id)) is not FlowStatus.ACTIVE

@@ -17,11 +17,15 @@ from argyll.model.calls.attempts import Accepted, Action, Call, FailedAttempt, R
 from argyll.model.definitions.headers import SECRET_PREFIX
 from argyll.model.definitions.steps import Mode
 from argyll.model.definitions.templates import USUAL_PORTS
-from argyll.model.errors import Invalid
+from argyll.model.errors import Invalid, NotFound
 from argyll.model.flows.effects import Attempt
-from argyll.model.values.json import JsonObject
+from argyll.model.flows.leases import Progress, Reported
+from argyll.model.flows.state import FlowStatus
+from argyll.model.values.json import Json, JsonObject
 from argyll.sdk import Step, Unreachable, Webhook
 from argyll.sdk._actions import outside_any_loop
+from argyll.sdk._calls import with_heartbeat
+from argyll.sdk._heartbeats import Heartbeat
 from argyll.sdk._types import json_text, to_json
 from argyll.testing._definitions import Served
 from argyll.testing._engine import MemoryEngine
@@ -39,6 +43,32 @@ class _StandInSecrets(dict[str, str]):
         return name if name.startswith(SECRET_PREFIX) else default
 
 
+class _Heartbeat(Heartbeat):
+    """It tells the engine at once. A sync call's progress is kept here, since its Service may be a runner."""
+
+    def __init__(self, engine: MemoryEngine, attempt: Attempt, kept: dict[str, Json]) -> None:
+        self._engine, self._attempt, self._kept = engine, attempt, kept
+        self.stopping = self._has_failed()
+
+    def report(self, progress: Json) -> None:
+        call, lease = self._attempt.call, self._attempt.lease
+        if lease:
+            self._engine.transitions.apply(lease.flow, Reported(lease, Progress(value=progress)))
+        elif call.webhook_url:
+            with suppress(Unreachable):
+                self.stopping |= Webhook(call.webhook_url).progress(progress, attempt=call.attempt)
+        elif progress is not None:
+            self._kept[call.idempotency_key] = progress
+        self.stopping |= self._has_failed()
+
+    def _has_failed(self) -> bool:
+        call = self._attempt.call
+        with suppress(NotFound):
+            if call.action is Action.INVOKE:
+                return self._engine.reading.outcome(call.flow_id).status is FlowStatus.FAILED
+        return False
+
+
 class Services:
     def __init__(self, engine: MemoryEngine) -> None:
         self._engine = engine
@@ -49,6 +79,7 @@ class Services:
         self._caller = Caller(self._limits, _StandInSecrets())
         self._steps: dict[str, Step[..., Any]] = {}
         self._stubs: dict[tuple[str, Action], Stub] = {}
+        self._progress: dict[str, Json] = {}  # by idempotency key
 
     def add(self, services: Iterable[Served]) -> None:
         for service in services:
@@ -73,6 +104,8 @@ class Services:
         call = attempt.call
         if attempt.lease:
             result = self._run_task(attempt, call.step_id)
+            if isinstance(result, FailedAttempt):  # a runner reports only the text
+                return replace(result, error=result.error.removeprefix(f"HTTP {result.status}: "))
             return Success({}) if isinstance(result, Accepted) else result
         if call.task:
             return self._run_task(attempt, call.task.name)
@@ -89,7 +122,7 @@ class Services:
             return FailedAttempt(str(error))
         server = request.route.service
         url = server.origin.removesuffix(f":{USUAL_PORTS[server.scheme]}") + request.target
-        sent = _sent(attempt, Request(str(request.method), url, request.headers, request.body or b""))
+        sent = self._sent(attempt, Request(str(request.method), url, request.headers, request.body or b""))
         response = self._reply(call, sent)
         if not isinstance(response, Response):
             if call.webhook_url and response is not None:
@@ -109,9 +142,26 @@ class Services:
         """Its result is given at once, as if its callback had overtaken the broker's answer."""
         call = attempt.call
         message = Request("POST", name, contents.engine_headers(call), json_text(call.body).encode())
-        if not isinstance(response := self._reply(call, _sent(attempt, message)), Response):
+        if not isinstance(response := self._reply(call, self._sent(attempt, message)), Response):
             return Accepted() if response is None else Success(response)
         return self._judge(replace(call, http=replace(call.http, mode=Mode.SYNC)), name, response)
+
+    def _sent(self, attempt: Attempt, request: Request) -> SentCall:
+        call = attempt.call
+        sent = SentCall(
+            receipt_token=call.token,
+            flow_id=call.flow_id,
+            step_id=call.step_id,
+            webhook_url=call.webhook_url or "",
+            idempotency_key=call.idempotency_key,
+            in_doubt=call.outcome_unknown,
+            attempt=call.attempt,
+            last_progress=to_json(self._progress.get(call.idempotency_key, call.progress)),
+            action=call.action.value,
+            inputs=to_json(call.body),
+            request=request,
+        )
+        return with_heartbeat(sent, _Heartbeat(self._engine, attempt, self._progress))
 
     def _reply(self, call: Call, sent: SentCall) -> Any:
         reply = self._answerer(call, sent)
@@ -143,22 +193,6 @@ def _perform(step: Step[..., Any], sent: SentCall) -> Response:
         return Response(200, json_text(outside_any_loop(perform)))
     except Exception as error:
         return raised_by(step.id, error)
-
-
-def _sent(attempt: Attempt, request: Request) -> SentCall:
-    call = attempt.call
-    return SentCall(
-        receipt_token=call.token,
-        flow_id=call.flow_id,
-        step_id=call.step_id,
-        webhook_url=call.webhook_url or "",
-        idempotency_key=call.idempotency_key,
-        in_doubt=call.outcome_unknown,
-        attempt=call.attempt,
-        action=call.action.value,
-        inputs=to_json(call.body),
-        request=request,
-    )
 
 
 def _as_http(response: Response) -> Answer:

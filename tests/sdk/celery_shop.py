@@ -100,6 +100,34 @@ def label(sku):
     return {"text": sku}
 
 
+@app.task(name="shop.encode")
+def encode(film):
+    call = tasks.call()
+    note("encode", call.last_progress)
+    if film == "long":
+        time.sleep(3)
+    elif call.attempt == 1:
+        call.progress({"frame": 1})
+        call.progress({"frame": 2})
+        raise OSError("the disk hiccuped")
+    elif call.attempt == 2:
+        os._exit(1)
+
+
+@app.task(name="shop.poll", bind=True)
+def poll(self):
+    note("poll", self.request.retries)
+    while not tasks.call().stopping:
+        time.sleep(0.01)
+    if not self.request.retries:
+        raise self.retry(countdown=0)
+
+
+@app.task(name="shop.forget")
+def forget():
+    note("forget")
+
+
 QUICKLY = {"backoff": 0.05, "retries": 3}
 
 tasks = Tasks(app, broker="ARGYLL_SECRET_BROKER")
@@ -110,3 +138,5 @@ tasks.step(book, output="booked", **QUICKLY)
 tasks.step(factorial, output="product", **QUICKLY)
 tasks.step(patient, output="paid", timeout=2.5, retries=0)
 tasks.step(stubborn, **QUICKLY)
+tasks.step(encode, heartbeat=1.5, **QUICKLY)
+tasks.step(poll, heartbeat=1.5, undo=forget)

@@ -145,6 +145,23 @@ def test_an_attempt_whose_process_is_killed_times_out_and_is_retried(shop):
     assert shop.api.deactivated(flow_id)["result"] == {"reservation": "r-slow"}
 
 
+def test_a_task_that_outlasts_its_heartbeat_runs_once(shop):
+    assert (shop.api.run("encode", film="long")["status"], len(shop.notes())) == ("completed", 1)
+
+
+def test_a_task_goes_on_from_its_last_progress_after_an_error_and_after_its_process_dies(shop):
+    assert shop.api.run("encode", film="short")["status"] == "completed"
+    assert [progress for _, progress, _ in shop.notes()] == [None, {"frame": 2}, {"frame": 2}]
+
+
+def test_a_task_hears_of_a_cancel_and_its_own_retry_may_still_finish_and_be_undone(shop):
+    flow_id = shop.api.start("poll")
+    until(shop.notes)
+    shop.api.post(f"/engine/flows/{flow_id}/cancel")
+    assert not shop.api.deactivated(flow_id).get("attention")
+    assert [note[:-1] for note in shop.notes()] == [["poll", 0], ["poll", 1], ["forget"]]
+
+
 def test_types_are_converted_and_celerys_own_retry_stays_within_the_attempt(shop):
     state = shop.api.run("schedule", order={"sku": "tea", "due": "2031-02-03"})
     assert state["result"] == {"day": "2031-02-03"}
@@ -316,7 +333,7 @@ TOPIC = [Queue("celery"), Queue("depot", Exchange("jobs", "topic"), routing_key=
 )
 def test_a_definition_names_the_exchange_that_the_app_routes_to(route, expected):
     [step] = tasks_with(task_queues=TOPIC, task_routes={"pack": route}).definitions()
-    assert step["task"]["invoke"] == {"name": "pack", "exchange": expected}
+    assert step["task"]["invoke"] == {"name": "pack", "exchange": expected, "heartbeat": 30_000}
     assert Sandbox(step).steps.get("pack")["task"]["invoke"]["exchange"] == expected
 
 
@@ -358,8 +375,14 @@ def test_a_type_that_only_a_type_checker_imports_takes_any_value():
 def test_a_definition_names_the_queue_that_the_app_routes_to():
     assert celery_shop.tasks.definitions()[0]["task"] == {
         "broker": "${ARGYLL_SECRET_BROKER}",
-        "invoke": {"name": "shop.reserve", "queue": "celery", "timeout": 4000, "output": "reservation"},
-        "compensate": {"name": "shop.release", "queue": "returns", "when": "attempted"},
+        "invoke": {
+            "name": "shop.reserve",
+            "queue": "celery",
+            "timeout": 4000,
+            "heartbeat": 30_000,
+            "output": "reservation",
+        },
+        "compensate": {"name": "shop.release", "queue": "returns", "heartbeat": 30_000, "when": "attempted"},
     }
 
 

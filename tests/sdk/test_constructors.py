@@ -60,7 +60,7 @@ def test_an_http_step_calls_through_its_connection_and_is_undone():
         undo={"url": "/charges/{charge_id}", "method": "DELETE", "retries": 1},
     )
     engine = Sandbox(Service(bank, charge, ship))
-    engine.stub("charge", Response(200, {"id": "c-1"}))
+    engine.stub(charge, Response(200, {"id": "c-1"}))
 
     assert engine.run(ship, {"account": "A", "price": 4}).failed_step == "ship"
 

@@ -290,6 +290,7 @@ def test_a_result_is_kept_while_the_engine_is_away_and_leaving_waits_for_it(clie
         if len(refused) < 5:
             refused.extend(body["reports"])
             return Reply(503, {"error": "the database is away"})
+        return None
 
     (shop := Service(count)).register(client=client)
     flow_id = client.start(count)
@@ -353,7 +354,7 @@ def test_what_only_http_has_is_a_mistake(option):
     @step(**option)
     def pay(call: Call) -> None: ...
 
-    with pytest.raises(DefinitionError, match=f"Step pay: .* takes no {[*option][0]}="):
+    with pytest.raises(DefinitionError, match=f"Step pay: .* takes no {next(iter(option))}="):
         Service(pay).working(register=False)
 
 
@@ -394,4 +395,5 @@ def test_a_served_async_step_reports_progress_and_hears_of_a_cancel(client):
         assert (call.last_progress, call.stopping) == ({"attempt": 1, "é": "last"}, False)
         client.cancel(flow_id)
         until(lambda: call.progress() or call.stopping)
+        call._heartbeat.flush()
         client.cancel(flow_id, abandon=True)

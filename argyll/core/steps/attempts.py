@@ -19,7 +19,7 @@ from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 from argyll.model.calls.verdicts import TryAgain
-from argyll.model.errors import Forbidden, Invalid
+from argyll.model.errors import Conflict, Forbidden, Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.leases import Progress
@@ -110,6 +110,9 @@ def _goes_on(t: Transition, item: Item, callback: Callback, progress: Progress) 
     """False if the attempt should stop."""
     is_current = callback.action is Action.INVOKE or _is_current_undo(item, callback.late)
     if not (is_current and _is_under_way(item, callback) and item.attempt):
+        # `stop` can also mean that the Flow has failed, and then the task's retry may still finish its work.
+        if progress.within and t.flow.definition(item).task:
+            raise Conflict("that attempt has ended, so the task must not be sent again")
         return False
     kind_of(t.flow.definition(item)).hear(t, item, progress.within)
     note_progress(t, item, progress)

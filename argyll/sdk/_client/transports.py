@@ -5,6 +5,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
+from io import BytesIO
 from typing import TYPE_CHECKING, TypeVar, cast
 from weakref import WeakValueDictionary
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     import aiohttp
 
 T = TypeVar("T")
+
+_MOST_IN_ONE_WRITE = 2**20  # aiohttp warns of more, unless it may read the body in pieces
 
 
 class Transport(ABC):
@@ -122,7 +125,7 @@ class AiohttpTransport(AsyncTransport):
             async with self._session().request(
                 request.method,
                 URL(requote_uri(request.url), encoded=True),
-                data=request.body,
+                data=BytesIO(body) if (body := request.body) and len(body) > _MOST_IN_ONE_WRITE else body,
                 headers=request.headers,
                 # Not trust_env, with which a netrc entry would clash with the token.
                 proxy=select_proxy(request.url, get_environ_proxies(request.url)),

@@ -122,7 +122,14 @@ class Working:
             return self._running
 
         self._running = asyncio.run_coroutine_threadsafe(runner.run(), loop)
+        self._running.add_done_callback(_log_any_error)
         return stop
+
+
+def _log_any_error(running: Future[None]) -> None:
+    """A block hears of it only at its end, which may be days away."""
+    if not running.cancelled() and (error := running.exception()):
+        _log.critical("the runner has stopped, and takes no more work", exc_info=error)
 
 
 @contextmanager

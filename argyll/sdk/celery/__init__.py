@@ -24,6 +24,7 @@ from argyll.sdk.celery._worker import as_function, call_of, current, listen, ste
 __all__ = ["TaskStep", "Tasks"]
 
 _HTTP_OPTIONS = ("mode", "connection", "retry_on")
+_HEARTBEAT_MS = 30_000
 
 
 class TaskStep(Step[..., Any]):
@@ -71,6 +72,7 @@ class TaskStep(Step[..., Any]):
             with naming(f"task {task.name}"):
                 block[action] = {
                     "name": task.name,
+                    "heartbeat": _HEARTBEAT_MS,
                     **_route(self._app, task),
                     **self._actions[action].settings,
                 }

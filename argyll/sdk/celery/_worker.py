@@ -249,10 +249,11 @@ def _keep_alive(task: Any, call: Call, eta: Any, countdown: float | None) -> dat
     now = datetime.now(UTC)
     if eta and not countdown:
         countdown = (maybe_make_aware(maybe_iso8601(eta)) - now).total_seconds()
-    within = max(0, math.ceil(1000 * (task.default_retry_delay if countdown is None else countdown)))
+    # Never 0, since `within` also tells the engine that the task is back in its broker, and will not beat.
+    within = max(1, math.ceil(1000 * (task.default_retry_delay if countdown is None else countdown)))
     call._heartbeat.flush()  # a later beat would take back the time that is asked for here
     try:
-        Webhook(call.webhook_url)._beat(None, call.attempt, within)
+        Webhook(call.webhook_url).progress(attempt=call.attempt, within=within / 1000)
     except EngineError as refusal:
         if refusal.status == HTTPStatus.CONFLICT:  # a later attempt may be running already
             raise Ignore from None

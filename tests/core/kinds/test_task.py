@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, TaskMessage
 from argyll.model.definitions.steps import StepType, Task, TaskAction, UndoWhen
+from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
 from argyll.model.flows.leases import Progress
 from argyll.model.flows.messages import Callback
@@ -110,4 +111,6 @@ def test_progress_of_an_attempt_that_has_ended_is_told_to_stop():
     first = published(story)
     story.wait(510)
     published(story)
-    assert report_progress(story, first, 180_000)
+    assert report_progress(story, first, 0)
+    with pytest.raises(Conflict, match="must not be sent again"):
+        report_progress(story, first, 180_000)
