@@ -233,7 +233,7 @@ class RedisLive(Live):
                 with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
                     channel.subscribe(self._channel)
                     while not self.stopping:
-                        if (message := channel.get_message(timeout=1)) and self._watches:
+                        if (message := channel.get_message(timeout=1)) and (self._watches or self.runners):
                             self._hear(json.loads(message["data"]))
             except Exception as error:
                 log.debug("not listening to Redis: %s", error)

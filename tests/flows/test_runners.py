@@ -100,3 +100,18 @@ def test_a_wait_is_ended_by_what_another_web_process_hears_and_by_a_shutdown():
         answer = waiting("for-shutdown")
         stack.terminate("other")
         assert answer.result()["work"] == []
+
+
+def test_a_lease_outlasts_a_crash_of_postgres_and_of_web():
+    with Stack("web", "worker") as stack:
+        api = stack.api
+        step = runner_step(api, "a", work_config={"max_retries": 0})
+        flow = api.start(step)
+        [work] = ask(api, [step])["work"]
+        stack.crash_postgres()
+        stack.kill("web")
+        stack.start("postgres")
+        stack.start("web")
+        report = {"runner": "r", "reports": [{"lease": work["lease"], "outputs": {}}]}
+        until(lambda: api.post("/engine/work", report).ok)
+        assert api.deactivated(flow)["status"] == "completed"

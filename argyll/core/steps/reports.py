@@ -23,6 +23,8 @@ def hear(t: Transition, report: Reported) -> None:
         return
     if is_current := bool(item.attempt and item.attempt.lease and item.attempt.lease.number == lease.number):
         t.effects.heard.append(report)
+        if not isinstance(report.word, NotBegun):
+            item.current.released = None
     match report.word:
         case Success() as success:
             claim = item.claim if is_current else None

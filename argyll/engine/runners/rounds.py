@@ -137,7 +137,7 @@ class RunnerRounds:
                 loops.sleep(_PAUSE_SECONDS)
             loops.give_way(after_seconds=0)  # the answers go out first
             if not self.has_work:
-                self._bell.wait(POLL_MS / 1000 if self._by_runner or self._kept else 60)
+                self._bell.wait(POLL_MS / 2000 if self._by_runner or self._kept else 60)
 
     def play(self) -> bool:
         """One round. It waits for Postgres and for nothing else, and returns False if that was in vain."""

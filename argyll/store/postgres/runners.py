@@ -62,6 +62,7 @@ _OFFER = f"""
         FROM front GROUP BY 1
     ) AS _ LEFT JOIN released USING (hold)
 """
+# NOT IN would compare each lease with each, once Postgres expects too many for a hash.
 _SILENT = """
     WITH old_beats AS (
         DELETE FROM heartbeat WHERE digest = ANY(ARRAY(
@@ -71,7 +72,7 @@ _SILENT = """
             SELECT id FROM runner WHERE live_until <= %(now)s FOR UPDATE SKIP LOCKED)))
     SELECT flow, name, silent_at, pooled, step, rank FROM due WHERE error IS NULL AND lease = ANY(ARRAY(
         SELECT lease FROM due WHERE lease IS NOT NULL AND silent_at <= %(now)s
-            AND lease NOT IN (SELECT unnest(leases) FROM heartbeat WHERE heard_until > %(now)s)))
+        EXCEPT SELECT unnest(leases) FROM heartbeat WHERE heard_until > %(now)s))
     LIMIT %(limit)s
 """
 
