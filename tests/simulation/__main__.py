@@ -2,6 +2,7 @@ import argparse
 import logging
 import sys
 import time
+from functools import partial
 
 from argyll.process import calm_the_collector
 from tests.simulation.runs import simulate, simulate_runners, simulate_traffic
@@ -9,6 +10,7 @@ from tests.simulation.runs import simulate, simulate_runners, simulate_traffic
 parser = argparse.ArgumentParser("python -m tests.simulation", description="Simulates Flows under faults.")
 parser.add_argument("--flows", type=int, default=1000, help="how many at least, with children and retries")
 parser.add_argument("--seed", type=int, default=1, help="of the first world; the others count on from it")
+parser.add_argument("--shapes", action="store_true", help="simulate loops, detached Flows and reminders")
 either = parser.add_mutually_exclusive_group()
 either.add_argument("--trace", action="store_true", help="print the history of a world that fails")
 either.add_argument(
@@ -28,6 +30,7 @@ def show_progress(totals):
 began = time.monotonic()
 try:
     run = simulate_traffic if options.connections else simulate_runners if options.runners else simulate
+    run = partial(simulate, shapes=True) if options.shapes else run
     totals = run(options.flows, options.seed, show_progress)
 except Exception as error:
     for tick, entry in enumerate(error.entries if options.trace else ()):

@@ -5,23 +5,27 @@ from dataclasses import asdict
 
 from tests.simulation import checker
 from tests.simulation.runners import RunnersWorld
+from tests.simulation.shapes import ShapeWorld
 from tests.simulation.traffic import Traffic
 from tests.simulation.world import World
 
 
-def simulate(flows, seed, on_progress=lambda totals: None, only="", every=1):
+def simulate(flows, seed, on_progress=lambda totals: None, only="", every=1, shapes=False):
     """Returns the totals of all that happened. An error tells how to replay its world alone.
 
-    `only` is a pattern for the names of the promises to judge. Only one seed in `every` is run.
+    `only` is a pattern for the names of the promises to judge. Only one seed in `every` is run. With
+    `shapes`, the worlds are those of loops, detached Flows and reminders.
     """
+    kind, breaches = (ShapeWorld, checker.breaches_of_shapes) if shapes else (World, checker.breaches)
     totals = Counter()
     while totals["Flows"] < flows:
-        world = World(seed)
+        world = kind(seed)
         try:
             world.run()
-            _judge(world, checker.breaches(world.record(), only), only)
+            _judge(world, breaches(world.record(), only), only)
         except Exception as error:
-            error.add_note(f"Replay it with: python -m tests.simulation --flows 1 --seed {seed} --trace")
+            options = f"--flows 1 --seed {seed} --trace" + " --shapes" * shapes
+            error.add_note(f"Replay it with: python -m tests.simulation {options}")
             error.entries = world.observer.entries
             raise
         totals.update(world.totals, seeds=1)

@@ -45,9 +45,9 @@ _MOST_ACTIONS = 200_000
 class World(Memory):
     workers_keep_flows = True  # in memory, while they have calls out
 
-    def __init__(self, seed):
+    def __init__(self, seed, definitions=None):
         self.random = random = Random(seed)
-        self._definitions = _CATALOGS.get(seed % 20, RandomCatalog)(random)
+        self._definitions = (definitions or _CATALOGS.get(seed % 20, RandomCatalog))(random)
         self.steps = self._definitions.steps  # as JSON
         super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
         self.totals = Counter()

@@ -19,6 +19,7 @@ from tests.simulation.checker import (
     promises,
     results,
     runners,
+    shapes,
     stock,
     triggers,
     waiting,
@@ -35,6 +36,11 @@ PROMISES = [
 def breaches(record, only=""):
     """Each broken promise's name, with its first breach. `only` is a pattern for the names."""
     return _breaches(PROMISES, History(_plain(record)), only)
+
+
+def breaches_of_shapes(record, only=""):
+    """The same for a world of loops, detached Flows and reminders."""
+    return _breaches(shapes.PROMISES, History(_plain(record)), only)
 
 
 def breaches_of_limits(record):

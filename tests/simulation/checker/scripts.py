@@ -26,6 +26,10 @@ def run(script, values):
         if values["left"] < 1:
             raise Raised("sold out")
         return {"ok": True, "found": True}
+    if script == "has paid":
+        return values["paid"] is not None or values["warned"] is None
+    if script == "third pass":
+        return values["pass"] >= 3
     if script == "judge":
         return _judge(values["status"], values["body"], values["state"] or [])
     if script == "refund":
