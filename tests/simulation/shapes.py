@@ -5,6 +5,7 @@ dunning tries a charge again after a fallback, and instalments pays a part in ea
 """
 
 from contextlib import suppress
+from functools import partial
 
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.plans import FlowRequest
@@ -17,13 +18,19 @@ from tests.support.catalogs import catalog_of
 
 _ENDPOINT = "http://127.0.0.1/"
 _REQUIRED, _OUTPUT = {"role": "required"}, {"role": "output"}
+_GOALS = (
+    ["dunning"],
+    ["close"],
+    ["report"],
+    ["dunning", "close", "report", "approval", "approval"],
+)  # by seed
 
 
 class ShapeCatalog:
     starts = 3
 
-    def __init__(self, random):
-        self._random = random
+    def __init__(self, random, goals):
+        self._random, self._goals = random, goals
         self.declines = {"charge": 0.55, "close": 0.4, "report": 0.4, "nudge": 0.3}
         self.steps = {}
         self._dunning()
@@ -33,7 +40,7 @@ class ShapeCatalog:
         self.catalog = catalog_of(*(load(Kind.STEP, each) for each in self.steps.values()))
 
     def request(self):
-        goal = self._random.choice(["dunning", "close", "report", "approval"])
+        goal = self._random.choice(self._goals)
         return FlowRequest(((goal,),), {"a0": [self._random.choice([1, 2, [3, 4, 5], [6, 6]])]})
 
     def _dunning(self):
@@ -94,7 +101,7 @@ class ShapeCatalog:
             "handling": handling,
             "http": http,
             "attributes": dict.fromkeys(needs, _REQUIRED) | {gives: _OUTPUT},
-            "work_config": {"max_retries": random.choice([0, 0, 1, 2]), "init_backoff": 50},
+            "work_config": {"max_retries": random.choice([0, 0, 0, 1, 2]), "init_backoff": 50},
         }
         return self.steps[id]
 
@@ -113,7 +120,7 @@ class ShapeCatalog:
 
 class ShapeWorld(World):
     def __init__(self, seed):
-        super().__init__(seed, ShapeCatalog)
+        super().__init__(seed, partial(ShapeCatalog, goals=_GOALS[seed % len(_GOALS)]))
         self._keys.add("ledger")
         for _ in range(self.random.randrange(5)):
             self.after(self.a_while(), self._give_new_card)

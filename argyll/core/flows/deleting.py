@@ -96,5 +96,6 @@ def _may_take_over_from(flow: Flow) -> Iterator[str]:
         carry_over = flow.carry_over(step_id) or CarryOver()
         # Under exclusive keys, a kept result holds only while its children's readings can be compared.
         may_be_stale = flow.head.keys is not KeyState.NONE and flow.graph.children[step_id].all_feeds_read
-        if may_be_stale or step_id in flow.graph.final or not (carry_over.kept or flow.step(step_id).carried):
+        cannot_be_redone = step_id in flow.graph.final or flow.graph.children[step_id].detaches
+        if may_be_stale or cannot_be_redone or not (carry_over.kept or flow.step(step_id).carried):
             yield from (child.flow_id for some in carry_over.children.values() for child in some)
