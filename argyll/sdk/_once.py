@@ -35,14 +35,15 @@ from argyll.sdk._options import StepOptions
 from argyll.sdk._types import without_none
 
 _INSERT = """
-    INSERT INTO argyll_receipt (digest, token, step_id, status, inputs)
-    VALUES (:digest, :token, :step_id, :status, :inputs) ON CONFLICT (digest) DO NOTHING RETURNING 1
+    INSERT INTO argyll_receipt (digest, token, step_id, status)
+    VALUES (:digest, :token, :step_id, :status) ON CONFLICT (digest) DO NOTHING RETURNING 1
 """
 # An update, since it must lock the row, and SQLite has no FOR UPDATE.
 _LOCK = """
     UPDATE argyll_receipt SET status = status WHERE digest = :digest RETURNING token, status, inputs, outputs
 """
-_UPDATE = "UPDATE argyll_receipt SET status = :status, outputs = :outputs WHERE digest = :digest"
+_DONE = "UPDATE argyll_receipt SET inputs = :inputs, outputs = :outputs WHERE digest = :digest"
+_UNDONE = "UPDATE argyll_receipt SET status = 'undone', inputs = NULL, outputs = NULL WHERE digest = :digest"
 
 
 class Transaction(NamedTuple):
@@ -125,7 +126,7 @@ class _Receipt:
     def insert_or_find(self, status: str) -> _Found | None:
         """None if it is new. Either way it is locked until the transaction ends."""
         with naming_missing_tables():
-            if self._execute(_INSERT, self._which | self._shown | {"status": status, "inputs": self._inputs}):
+            if self._execute(_INSERT, self._which | self._shown | {"status": status}):
                 return None
         [(token, status, inputs, outputs)] = self._execute(_LOCK, self._which)
         if outputs is not None:
@@ -135,10 +136,10 @@ class _Receipt:
     def record_done(self, outputs: JsonObject) -> None:
         text = dumps(outputs)
         stored = text if self._shown["token"] else self._cipher().encrypt(text.encode()).decode()
-        self._execute(_UPDATE, self._which | {"status": "done", "outputs": stored})
+        self._execute(_DONE, self._which | {"inputs": self._inputs, "outputs": stored})
 
     def record_undone(self) -> None:
-        self._execute(_UPDATE, self._which | {"status": "undone", "outputs": None})
+        self._execute(_UNDONE, self._which)
 
     def _cipher(self) -> Fernet:
         return Fernet(urlsafe_b64encode(hmac.digest(self._token, b"outputs", "sha256")))

@@ -14,6 +14,7 @@ from argyll.core.items import attention, doubt, following, keys, late, outputs, 
 from argyll.core.retry import keeping, stale_reads
 from argyll.core.steps import after, attempts
 from argyll.engine.commit.failed_folds import FailedFolds
+from argyll.engine.outbox import OutboxReader
 from argyll.engine.signals import Signals
 from argyll.model.definitions.triggers import Trigger, TriggerInput
 from argyll.model.flows.state import Compensation
@@ -52,6 +53,13 @@ def _last_in_queues(queues, keys):
     return {key: queues.flows[key][-1] for key in keys if key in queues.flows}
 
 
+def _delete_first(reader):
+    engine, table = reader._engine, reader._table
+    rows = table.read(100, 1000, [])
+    table.delete([row.id for row in rows])
+    engine.triggers.deliver_rows(engine.catalog.current().triggers["rows"], rows)
+
+
 def _causes_unless_triggered(change, causes=Change.causes):
     return () if change.flow.head.start.chain else causes(change)
 
@@ -86,6 +94,7 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (MemoryQueues, "firsts", _last_in_queues, "no_key_has_two_holders"),
         (Trigger, "effect_id", lambda *_: uuid4().hex, "each_event_fires_its_triggers_once"),
         (TriggerInput, "id_in_list", lambda *_: uuid4().hex, "a_failure_takes_effect_once"),
+        (OutboxReader, "take_turn", _delete_first, "each_row_of_an_outbox"),
         (Change, "causes", _causes_unless_triggered, "a_triggered_flow_fires"),
         (late, "hear", lambda *_: None, "a_late_signal_is_listed"),
         (Signals, "_answer", lambda *_: None, "an_answer_goes_to_its_wait"),
