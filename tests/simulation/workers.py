@@ -1,7 +1,7 @@
 """Workers that take batches through the engine's own steps, and the broker that brings them hints."""
 
 from argyll.engine.holds.queues import Claim
-from argyll.engine.transitions import Job
+from argyll.engine.transitions import Job, NoSuchFlow
 from argyll.engine.worker.sweep import sweep
 from argyll.model.errors import Outage
 from argyll.model.flows.holds import Hold
@@ -103,6 +103,8 @@ class _Worker:
         if isinstance(job.error, Outage):
             world.totals["claims in doubt"] += bool(job.claim.in_doubt)
             return True
+        if isinstance(job.error, NoSuchFlow) and not job.messages:
+            return False  # a hint has outlived its Flow, which retention took
         if job.error:
             raise job.error
         world.check_claims(job)
