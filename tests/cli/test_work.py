@@ -58,6 +58,35 @@ def test_with_reload_it_runs_the_new_code_even_after_a_syntax_error(work, api, t
     assert (runner.status(), alive(family)) == (0, [])
 
 
+DJANGO_SHOP = """
+from django.apps import apps
+from django.db import connection
+from argyll.sdk import Fail, Service, step
+
+apps.check_apps_ready()
+connection.cursor().execute("CREATE TABLE orders (n)")
+
+@step(output="orders")
+def order(n: int) -> int:
+    connection.cursor().execute("INSERT INTO orders VALUES (1)")
+    if n == 0:
+        raise Fail("none")
+    [(count,)] = connection.cursor().execute("SELECT count(*) FROM orders")
+    return count
+
+shop = Service(order)
+"""
+
+
+def test_it_sets_django_up_and_treats_each_call_as_a_request(terminal, api):
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.db", "ATOMIC_REQUESTS": True}
+    (terminal.folder / "settings.py").write_text(f"DATABASES = {{'default': {database}}}")
+    (terminal.folder / "shop.py").write_text(DJANGO_SHOP)
+    terminal.argyll("work", "shop", ARGYLL_URL=api.url, DJANGO_SETTINGS_MODULE="settings").shows("works for")
+
+    assert [api.run("order", n=n).get("result") for n in (1, 0, 1)] == [{"orders": 1}, None, {"orders": 2}]
+
+
 def test_it_waits_for_an_engine_that_is_away(work, service):
     service.route("/engine/apply", lambda call: Reply(503, {"error": "starting"}))
     runner = work("shop.py", "--url", service.url).shows("starting; trying again")

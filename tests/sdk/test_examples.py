@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 import argyll.sdk
 from argyll.sdk import _options
 from tests.docs.pages import ROOT, blocks
@@ -41,9 +43,10 @@ def test_the_saga_fits_in_25_lines():
     assert len(SAGA.read_text().splitlines()) <= 25
 
 
-def test_the_reference_page_prints_what_it_shows(client, tmp_path):
-    (tmp_path / "page.py").write_text("".join(blocks(PAGE, "python")))
-    assert run(tmp_path, "page.py", ARGYLL_URL=client.url) == "".join(blocks(PAGE, "text")) != ""
+@pytest.mark.parametrize("page", [PAGE, PAGE.with_name("runners.md")], ids=["sdk", "runners"])
+def test_the_reference_page_prints_what_it_shows(client, tmp_path, page):
+    (tmp_path / "page.py").write_text("".join(blocks(page, "python")))
+    assert run(tmp_path, "page.py", ARGYLL_URL=client.url) == "".join(blocks(page, "text")) != ""
 
 
 def test_the_reference_page_names_every_option_and_method():

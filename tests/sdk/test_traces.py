@@ -1,5 +1,6 @@
 """A trace goes from the client through the engine to the function."""
 
+import pytest
 from flask import Flask
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
@@ -15,8 +16,9 @@ def look() -> list[int]:
     return [found.trace_id, found.span_id]
 
 
-def test_a_step_runs_in_the_trace_of_whatever_started_its_flow(client):
-    with Service(look).serving(client=client), tracer.start_as_current_span("checkout") as span:
+@pytest.mark.parametrize("running", [Service.serving, Service.working])
+def test_a_step_runs_in_the_trace_of_whatever_started_its_flow(client, running):
+    with running(Service(look), client=client), tracer.start_as_current_span("checkout") as span:
         trace_id, _ = client.run("look").result["ids"]
     assert trace_id == span.get_span_context().trace_id
 
