@@ -57,7 +57,7 @@ def callbacks_in_a_flood(load: Load) -> None:
             load.send(stack.port, paths.__getitem__, lambda _: {"told": 1}, half, 1, to_the_end)
             for half, to_the_end in ((orders[::2], False), (orders[1::2], True))
         )
-        return " | ".join(spread([1000 * each for each in times], 0) for times in (answered, called))
+        return " | ".join(spread([1000 * each for each in times]) for times in (answered, called))
 
     with Stack(HEALTH_INTERVAL=None) as stack, Service() as service:
         plain = workload.on_argyll(stack, load.url)

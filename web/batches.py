@@ -11,7 +11,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _LARGEST = 128
-_GATHERING_TURNS = 3
+_GATHERING_TURNS = 7
 
 
 class Batches(Generic[T, R]):
@@ -36,7 +36,7 @@ class Batches(Generic[T, R]):
 
     def _process_all(self) -> None:
         while self._waiting:
-            for _ in range(_GATHERING_TURNS):
+            for _ in range(_GATHERING_TURNS):  # or each turn's few starts would cost a commit
                 if self._more_are_near():
                     loops.give_way(after_seconds=0)
             batch, self._waiting = self._waiting[:_LARGEST], self._waiting[_LARGEST:]

@@ -25,7 +25,8 @@ T = TypeVar("T")
 THREADS = {Lane.START: 16, Lane.REPORT: 16, Lane.OTHER: 16, Lane.FOLLOW: 4, Lane.HEALTH: 2}
 BEHIND_SECONDS = 2  # once a start has waited this long, those that come after it are refused
 _REFUSAL_SECONDS = 1
-_STARTS_IN_A_TURN = 4
+_STARTS_IN_A_TURN = 2
+_STARTS_AFTER_A_HOLD = 4
 _HELD_SECONDS = 0.01
 _LONGEST_WAIT_SECONDS = 20  # platforms' routers cut a silent request at 30
 _LARGE_AT_A_TIME = 2  # parsed JSON can take 25 times the memory of its text
@@ -47,32 +48,44 @@ async def refuse_start() -> NoReturn:
     raise Busy("starts")
 
 
+class _Passage:
+    def __init__(self) -> None:
+        self.waiting: deque[tuple[float, asyncio.Future[None]]] = deque()
+        self.room = _STARTS_IN_A_TURN
+
+    def open_for(self, room: int) -> bool:
+        """Returns whether any were waiting."""
+        self.room = room
+        while self.room and self.waiting:
+            if not (place := self.waiting.popleft()[1]).cancelled():
+                place.set_result(None)
+                self.room -= 1
+        return self.room < room
+
+
 class Precedence:
-    """Lets in a few starts in each turn of the loop, so that other requests never wait behind many.
+    """Begins and answers a few starts in each turn of the loop, so that no request waits behind many.
 
     A report runs on a thread, which a busy loop keeps from the interpreter after each of its queries. So
     while one is under way, the next few starts are held until it ends, though only for a moment.
     """
 
     def __init__(self) -> None:
-        self._waiting: deque[tuple[float, asyncio.Future[None]]] = deque()
-        self._room = _STARTS_IN_A_TURN
+        self._in, self._out = _Passage(), _Passage()
         self._reports = 0
         self._is_turn_coming = False
         self._hold: asyncio.TimerHandle | None = None
 
     def is_letting_in(self) -> bool:
-        return self._is_turn_coming and not self._hold
+        return self._in.room < _STARTS_IN_A_TURN and not self._hold
 
     async def let_start_in(self) -> None:
-        if self._room:
-            self._room -= 1
-            self._ask_for_turn()
-            return
-        if self._waiting and time.monotonic() - self._waiting[0][0] > BEHIND_SECONDS:
+        if self._in.waiting and time.monotonic() - self._in.waiting[0][0] > BEHIND_SECONDS:
             await refuse_start()
-        self._waiting.append((time.monotonic(), place := asyncio.get_running_loop().create_future()))
-        await place
+        await self._pass(self._in)
+
+    async def let_answer_out(self) -> None:
+        await self._pass(self._out)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -93,17 +106,24 @@ class Precedence:
 
     def _hold_or_turn(self) -> None:
         if self._reports:
-            self._hold = asyncio.get_running_loop().call_later(_HELD_SECONDS, self._turn)
+            self._hold = asyncio.get_running_loop().call_later(
+                _HELD_SECONDS, self._turn, _STARTS_AFTER_A_HOLD
+            )
         else:
-            self._turn()
+            self._turn(_STARTS_IN_A_TURN)
 
-    def _turn(self) -> None:
-        self._room, self._hold, self._is_turn_coming = _STARTS_IN_A_TURN, None, False
-        while self._room and self._waiting:
-            if not (place := self._waiting.popleft()[1]).cancelled():
-                place.set_result(None)
-                self._room -= 1
-                self._ask_for_turn()
+    def _turn(self, room: int) -> None:
+        self._hold, self._is_turn_coming = None, False
+        if self._in.open_for(room) | self._out.open_for(room):
+            self._ask_for_turn()
+
+    async def _pass(self, passage: _Passage) -> None:
+        if passage.room:
+            passage.room -= 1
+            self._ask_for_turn()
+        else:
+            passage.waiting.append((time.monotonic(), place := asyncio.get_running_loop().create_future()))
+            await place
 
 
 class _Queue:

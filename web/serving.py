@@ -226,6 +226,7 @@ class _LoopRequest(WebRequest):
         if not job or job.flow in starts.since:  # one statement can't write a Flow twice
             return await super().start(flow_id, wanted, caller)
         await starts.write(job)
+        await serving.precedence.let_answer_out()
         if status := flows.status_of(job):
             return status
         return await self.run(partial(flows.start_with_care, flow_id, wanted, caller), wanted.goals)

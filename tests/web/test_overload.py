@@ -229,24 +229,25 @@ def test_runaway_scripts_leave_other_requests_served():
         assert not select.select(spinning, [], [], 0)[0]
 
 
-def test_starts_are_let_in_a_few_at_a_time_in_order_and_held_for_a_report(monkeypatch):
+@pytest.mark.parametrize("let", [lanes.Precedence.let_start_in, lanes.Precedence.let_answer_out])
+def test_starts_are_let_in_and_out_a_few_at_a_time_in_order_and_held_for_a_report(monkeypatch, let):
     monkeypatch.setattr(lanes, "_HELD_SECONDS", 60)
 
     async def story():
         precedence, let_in = lanes.Precedence(), []
 
         async def start(number):
-            await precedence.let_start_in()
+            await let(precedence)
             let_in.append(number)
 
         with precedence.reporting():
             starts = asyncio.gather(*map(start, range(40)))
             await asyncio.sleep(0.01)
-            assert let_in == [0, 1, 2, 3]
+            assert let_in == [0, 1]
         while not starts.done():
             before = len(let_in)
             await asyncio.sleep(0)
-            assert len(let_in) <= before + 4
+            assert len(let_in) <= before + 2
         assert let_in == [*range(40)]
 
     asyncio.run(story())
@@ -260,8 +261,8 @@ def test_a_report_that_never_ends_holds_starts_only_for_a_moment_and_those_behin
         precedence = lanes.Precedence()
         with precedence.reporting():
             return await asyncio.gather(
-                *(precedence.let_start_in() for _ in range(6)), return_exceptions=True
+                *(precedence.let_start_in() for _ in range(4)), return_exceptions=True
             )
 
     *let_in, refused = asyncio.run(story())
-    assert let_in == [None] * 5 and isinstance(refused, lanes.Busy)
+    assert let_in == [None] * 3 and isinstance(refused, lanes.Busy)
