@@ -47,7 +47,7 @@ def _paid_anew(history, audit):
         for step in run.plan.steps.values()
         if step.handling == "final" and run.first("step_started", step.id) and _built_on(run, step.id) <= paid
         for token, item in audit.states[run.id]["executions"][step.id]["work_items"].items()
-        if item["status"] == "succeeded"
+        if item["status"] == "succeeded" or token in run.tokens("work_unmet", step.id)
     }
 
 
