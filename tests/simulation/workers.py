@@ -103,8 +103,8 @@ class _Worker:
         if isinstance(job.error, Outage):
             world.totals["claims in doubt"] += bool(job.claim.in_doubt)
             return True
-        if isinstance(job.error, NoSuchFlow) and not job.messages:
-            return False  # a hint has outlived its Flow, which retention took
+        if isinstance(job.error, NoSuchFlow):
+            return False  # retention took it. If a success is lost with it, the checker objects
         if job.error:
             raise job.error
         world.check_claims(job)
