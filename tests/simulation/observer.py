@@ -23,6 +23,7 @@ class Observer:
         self.pauses = []  # the tick, the Step, and whether it was paused or resumed
         self.cancelled = []  # the Flows of which a cancel was accepted
         self.abandons = []  # the tick, and the Flow
+        self.refusals = []  # the tick and token of each problem callback
         self.fresh_keys = []  # the tick, and the token for which a person asked for one
         self.told = set()  # the tokens whose success was reported to the engine
         self._world, self._ledger = world, ledger
@@ -122,6 +123,7 @@ class Observer:
             },
             "told": sorted(self.told),
             "fresh_keys": self.fresh_keys,
+            "refusals": self.refusals,
             "pauses": self.pauses,
             "cancelled": self.cancelled,
             "abandons": self.abandons,

@@ -242,6 +242,8 @@ class World(Memory):
             self._operators.see_refused_callback(call)
         else:
             self._hear(call, verdict)
+            if not (retry or isinstance(verdict, Success)):
+                self.observer.refusals.append((self.observer.tick, call.token))
 
     def post_notice(self, call):
         """A provider's own, which says nothing of the work."""

@@ -48,7 +48,16 @@ def _could_not_fall_back(history, run, failure):
     tokens = {token for id in given_up for token in _tokens_within(run, id)}
     final = {token for id in given_up if _may_be_final(run, id) for token in _tokens_within(run, id)}
     is_delivered = not final.isdisjoint(history.tokens("work_succeeded", "work_succeeded_late"))
-    return is_delivered or not tokens.isdisjoint(history.listed("in_doubt", "kept", "not_undone"))
+    # A callback may end a child's doubt while the word to list it is still on its way.
+    gave_up = {
+        each.data["token"]
+        for each in history.entries[: failure.tick]
+        if each.type == "work_failed" and each.flow != run.id and each.data["code"] != "refused"
+    }
+    refusals = history.record["refusals"]
+    refused_first = {token for tick, token in refusals if tick <= failure.tick}
+    ended = gave_up.intersection(token for _, token in refusals) - refused_first
+    return is_delivered or not tokens.isdisjoint(history.listed("in_doubt", "kept", "not_undone") | ended)
 
 
 def _tokens_within(run, step_id):
