@@ -21,7 +21,7 @@ from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError, Site
 from argyll.model.definitions.sensitive import HOW_TO_MAKE_ONE
 from argyll.model.definitions.steps import Step
-from argyll.model.errors import Invalid, Stale
+from argyll.model.errors import Conflict, Invalid, Stale
 from argyll.model.events import Notice
 from argyll.model.limits import Limits
 from argyll.schemas.definitions import dump
@@ -94,6 +94,12 @@ class CatalogService:
         return self._put([definition], revising.replacing, feeds).warnings
 
     def delete(self, kind: Kind, id: str) -> None:
+        trigger = self.current().triggers.get(id) if kind is Kind.TRIGGER else None
+        if trigger and trigger.outbox and (kept := self._store.triggers.statuses([id])[id].failures):
+            raise Conflict(
+                f"trigger {id!r} has the only copy of {kept:,} failed rows of its outbox:"
+                " replay them first, with a script that returns null for any that are to be dropped"
+            )
         self._write(lambda catalog: revising.deleting(catalog, Ref(kind, id)))
 
     def apply(self, bundle: Bundle, dry_run: bool = False, feeds: OnChange = OnChange.REFUSE) -> Applied:

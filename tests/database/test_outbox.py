@@ -109,6 +109,8 @@ def test_a_failed_row_never_expires_and_a_script_can_mend_it(shop, sandbox):
     errors = sorted(each.error[:32] for each in sandbox.triggers.failures("shop"))
     assert errors == ["the row was refused: it: must be", "the row's body is not valid JSON"]
     assert sandbox.triggers.replay("shop").failed == 2
+    with pytest.raises(EngineError, match="the only copy of 2 failed rows"):
+        sandbox.triggers.delete("shop")
     script = {"language": "argyll", "script": '{start: {goals: ["ship"], inputs: {order: body}}}'}
     sandbox.apply(triggers=[TRIGGER | {"script": script}])
     assert sandbox.triggers.replay("shop").replayed == 2

@@ -8,8 +8,10 @@ import pytest
 
 from argyll.model.definitions.triggers import OutboxTrouble
 from argyll.sdk import outbox
+from argyll.store.postgres import outbox as reading
 from argyll.store.postgres.outbox import PostgresOutbox
 from tests.support import Stack, until
+from tests.support.proxy import PostgresProxy
 
 TABLE = """
     CREATE TABLE argyll_outbox (
@@ -77,6 +79,13 @@ def test_rows_take_effect_once_through_trouble_and_crashes(app, empty_database_u
             1,
         )
 
+        stack.freeze("worker")
+        until(lambda: not value(app, OURS))
+        stack.thaw("worker")
+        until(lambda: value(app, OURS))
+
+        stack.api.register(triggers=[triggers[0] | {"script": {"language": "argyll", "script": "null"}}])
+        assert stack.api.post("/engine/triggers/shop/replay", {}).json()["replayed"] == 1
         stack.api.empty_catalog()
         until(lambda: not value(app, OURS))
 
@@ -92,6 +101,15 @@ def test_a_locked_row_holds_up_no_other_and_a_read_is_bounded(app, empty_databas
         with app.transaction():
             app.execute("SELECT FROM argyll_outbox WHERE id = %s FOR UPDATE", [first])
             assert table.delete([first, *others]) == others
+
+
+def test_a_database_that_does_not_answer_is_given_up(app, empty_database_url, monkeypatch):
+    app.execute(TABLE)
+    monkeypatch.setattr(reading, "_SILENCE_SECONDS", 0.3)
+    with PostgresProxy(empty_database_url) as proxy, proxy.slowing("octet_length", 5):
+        table = PostgresOutbox(proxy.url)
+        with pytest.raises(OutboxTrouble, match="does not answer"):
+            table.read(10, 1000, [])
 
 
 def test_a_table_that_can_not_be_emptied_is_not_read(app, empty_database_url):
