@@ -5,6 +5,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
+from functools import cache
 from io import BytesIO
 from typing import TYPE_CHECKING, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -14,6 +15,7 @@ from requests.utils import get_environ_proxies, requote_uri, select_proxy
 
 from argyll.sdk._client.exchanges import Exchange, Found, NoReply, Pause, Reply, Request, Stream
 from argyll.sdk._errors import ArgyllError
+from argyll.sdk._urls import origin
 
 if TYPE_CHECKING:
     import aiohttp
@@ -115,6 +117,8 @@ class AiohttpTransport(AsyncTransport):
 
     def __init__(self) -> None:
         self._open: tuple[aiohttp.ClientSession, asyncio.AbstractEventLoop] | None = None
+        # To read the environment takes about as long as the rest of a request.
+        self._proxy_for = cache(lambda url: select_proxy(url, get_environ_proxies(url)))
 
     async def send(self, request: Request) -> Reply | NoReply:
         import aiohttp
@@ -128,7 +132,7 @@ class AiohttpTransport(AsyncTransport):
                 data=BytesIO(body) if (body := request.body) and len(body) > _MOST_IN_ONE_WRITE else body,
                 headers=request.headers,
                 # Not trust_env, with which a netrc entry would clash with the token.
-                proxy=select_proxy(request.url, get_environ_proxies(request.url)),
+                proxy=self._proxy_for(origin(request.url)),
                 timeout=timeout,
                 allow_redirects=False,
             ) as response:
