@@ -228,8 +228,8 @@ class RunnersWorld(Memory):
         with suppress(Outage):
             stop = self.engine.transitions.apply(flow_key(call.flow_id), callback).should_stop
             if left:
-                self.note("beat", token=call.token, attempt=call.attempt, progress=said.value, within=within)
-                self.note("told", flow_id=call.flow_id, token=call.token, attempt=call.attempt, stop=stop)
+                about = {"flow_id": call.flow_id, "token": call.token, "attempt": call.attempt}
+                self.note("beat", **about, progress=said.value, within=within, stop=stop)
                 self.after(self.random.randrange(within or HEARTBEAT), self._encode_on, call, left - 1)
 
 

@@ -83,10 +83,22 @@ def a_lease_that_is_heard_is_not_lost(seen):
                 yield f"{answer['runner']} lost {held['token']} {end['at'] - request['at']} ms after a beat"
 
 
+def _beats(seen):
+    """Each with its place in the log, and whether its attempt was under way."""
+    under_way = {}
+    for place, entry in enumerate(seen["log"]):
+        if entry["type"] == "called":
+            under_way[entry["token"]] = entry["attempt"]
+        elif entry["type"] in _ENDS:
+            under_way.pop(entry["token"], None)
+        elif entry["type"] == "beat":
+            yield place, entry, under_way.get(entry["token"]) == entry["attempt"]
+
+
 def a_service_that_beats_is_not_called_again(seen):
-    safe_until = {}
-    for entry, following in zip(seen["log"], seen["log"][1:], strict=False):
-        if entry["type"] == "beat" and not following["stop"]:
+    counted, safe_until = {place for place, _, counts in _beats(seen) if counts}, {}
+    for place, entry in enumerate(seen["log"]):
+        if place in counted:
             safe_until[entry["token"]] = entry["at"] + max(entry["within"], seen["heartbeat"])
         elif entry["type"] == "work_not_completed" and entry["at"] < safe_until.get(entry["token"], 0):
             yield f"the attempt of {entry['token']} ended {safe_until[entry['token']] - entry['at']} ms early"
@@ -112,8 +124,8 @@ def the_next_attempt_has_the_last_progress(seen):
     for _, answered, report in _reports(seen, "progress"):
         if answered < (lease := leases[report["lease"]])["ended"]:
             said[lease["token"], lease["action"]].append((answered, report["progress"]))
-    for place, entry in enumerate(seen["log"]):
-        if entry["type"] == "beat" and not seen["log"][place + 1]["stop"]:
+    for place, entry, counts in _beats(seen):
+        if counts:
             said[entry["token"], "invoke"].append((place, entry["progress"]))
     calls = [
         each | {"began": n, "action": "invoke"}
@@ -136,6 +148,9 @@ def stop_is_said_exactly_when_it_should_be(seen):
             since = min(work["ended"], failed)
             if (since > place) if lease in answer["stop"] else (since < answer["request"]):
                 yield f"{answer['runner']} was told {answer['stop']} about {work}"
+    for place, beat, counts in _beats(seen):
+        if beat["stop"] != (not counts or failed_at.get(beat["flow_id"], len(log)) < place):
+            yield f"the service was told the wrong thing: {beat}"
 
 
 def the_cap_is_never_passed(seen):
