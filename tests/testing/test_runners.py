@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from argyll.engine.holds.runners import Asker
+from argyll.engine.runners.rounds import RunnerRounds
+from argyll.model.calls.attempts import Success
+from argyll.model.flows.leases import Ask, Reported
 from argyll.sdk import EngineError, Webhook
 from argyll.testing import Sandbox, Stuck
 from tests.support.definitions import script
@@ -191,6 +195,36 @@ def test_a_pause_and_a_cap_hold_work_back_and_priority_orders_it():
     for _ in range(2):
         order.append(take(engine, said(order[-1], outputs={})))
     assert ({each["flow_id"] for each in order[:2]}, order[2]["flow_id"]) == ({first, high}, low)
+
+
+def one_at_a_time(engine, turns):
+    """The calls that a runner with room for one is given by one web process, a tenth of a second apart."""
+    rounds, reports, calls = RunnerRounds(engine._memory), (), []
+    for _ in range(turns):
+        rounds.serve(asker := Asker(Ask("r1", frozenset("ab"), room=1, reports=reports)))
+        [attempt] = asker.work
+        reports = (Reported(attempt.lease, Success({})),)
+        calls.append(attempt.call)
+        engine.advance(0.1)
+    return calls
+
+
+def test_neither_a_backlog_nor_a_long_fan_out_keeps_a_runner_from_another_step():
+    each_n = {"n": {"role": "required", "required": {"for_each": True}}}
+    engine = Sandbox(runner("a", attributes=each_n), runner("b"))
+    engine.start("a", {"n": list(range(100))})
+    for _ in range(30):
+        engine.start("b")
+    given = [call.step_id for call in one_at_a_time(engine, 40)]
+    assert given.count("a") > 2 and given.count("b") > 2
+
+
+def test_one_turn_in_ten_goes_to_lower_work():
+    engine = Sandbox(runner("a"))
+    low = engine.start("a", priority="low")
+    for _ in range(30):
+        engine.start("a", priority="high")
+    assert [call.flow_id for call in one_at_a_time(engine, 12)].index(low) == 9
 
 
 def test_a_memo_needs_no_runner():

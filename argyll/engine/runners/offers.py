@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import count
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.holds.gates import SlotGate
@@ -30,7 +31,9 @@ class Offers:
         self._queued: set[str] = set()  # the Steps that may have work
         self._news: set[str] = set()  # those to look at for every request
         self._wanted: set[frozenset[str]] = set()  # the lists of Steps to look at
-        self._served_at: dict[str, int] = {}  # of the Steps in `behind`
+        self._waits_since: dict[str, int] = {}  # for their next turn, of the Steps in `behind`
+        self._last_turn: dict[str, int] = {}  # by Step, in the order of `_turns`
+        self._turns = count(1)
         self._full: set[str] = set()  # the Steps that get no room until there is news
         self._races_lost = 0
 
@@ -67,7 +70,9 @@ class Offers:
         for steps, everyone in list(by_steps.items()):
             if steps in wanted or not news.isdisjoint(steps):
                 askers = [each for each in everyone if each.room and not each.is_gone()]
-                is_starved = any(at < now - _STARVED_MS for id, at in self._served_at.items() if id in steps)
+                is_starved = any(
+                    at < now - _STARVED_MS for id, at in self._waits_since.items() if id in steps
+                )
                 room = sum(max(each.room - (0 if is_starved else successes[each]), 0) for each in askers)
                 hints += self._take(steps, askers, room, now) if askers else ()
         return hints
@@ -83,16 +88,18 @@ class Offers:
 
     def _take(self, steps: frozenset[str], askers: Collection[Asker], room: int, now: int) -> list[Hint]:
         most = min(room, _MOST_AT_ONCE)
-        in_turn = sorted(steps, key=lambda step_id: (self._served_at.get(step_id, 0), step_id))
+        in_turn = sorted(steps, key=lambda step_id: (self._last_turn.get(step_id, 0), step_id))
         rooms = {Hold(HoldKind.RUNNER, step_id): self._room_in(step_id, most) for step_id in in_turn}
         hints, more = self._store.runners.offer(rooms, most, {each.ask.runner for each in askers})
         given = Counter(hint.hold for hint in hints)
+        self._last_turn |= {hint.step_id: next(self._turns) for hint in hints}
         for hold in (self.behind.keys() & rooms) - more:
             self._forget(hold)
         for hold in sorted(more, key=str):
             self._queued.add(hold.step_id)
-            if given[hold] or hold not in self.behind or not rooms[hold]:
-                self._served_at[hold.step_id] = now
+            lacks_slot = most and not rooms[hold]
+            if given[hold] or lacks_slot or hold not in self.behind:
+                self._waits_since[hold.step_id] = now
             if for_lower_work := self.behind.setdefault(hold, Turns()).count(given[hold]):
                 self._store.due.promote(hold, for_lower_work)
         has_lost_race = not hints and any(rooms[hold] for hold in more)  # to another process
@@ -110,4 +117,4 @@ class Offers:
         return self._slots.room(Hold.for_slot(step_id, cap), ()).work
 
     def _forget(self, hold: Hold) -> None:
-        del self.behind[hold], self._served_at[hold.step_id]
+        del self.behind[hold], self._waits_since[hold.step_id]
