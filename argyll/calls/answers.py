@@ -130,7 +130,7 @@ def refusal(answer: Answer, redactor: Redactor) -> FailedAttempt:
 
 
 def _links(header: str) -> dict[str, str]:
-    """The first URL of each relation, as it came. aiohttp's own `links` would encode it anew."""
+    """The first URL of each relation, as it came."""
     links: dict[str, str] = {}
     for url, options in _LINK.findall(header):
         _, named = parse_options_header("link" + "=".join(part.strip() for part in options.split("=")))

@@ -10,6 +10,7 @@ import threading
 
 import pytest
 
+from argyll.calls import transport
 from argyll.calls.routes import find_route
 from argyll.model.calls.attempts import FailedAttempt, Success
 from tests.calls.wire import PATIENT, answer, call, drip, then_hang_up
@@ -48,6 +49,30 @@ def test_the_environment_names_the_authorities_to_trust(caller_with, serve, tls,
     caller, service = caller_with({variable: str(certificate)}), serve(answer(), tls=tls)
     assert [caller.perform(call(service.url), PATIENT) for _ in range(2)] == [Success({})] * 2
     assert len({each.connection for each in service.requests}) == 1
+
+
+@pytest.mark.parametrize("says_goodbye", [False, True])
+@pytest.mark.parametrize(
+    "reply",
+    [answer(b'{"a":1}', 200, "Connection: close"), b'HTTP/1.0 200 OK\r\n\r\n{"a":1}', b""],
+    ids=["measured", "unmeasured", "nothing"],
+)
+def test_a_service_may_end_tls_with_its_answer(caller_with, serve, tls, certificate, reply, says_goodbye):
+    ending = (lambda sock: (sock.sendall(reply), sock.unwrap())) if says_goodbye else then_hang_up(reply)
+    caller, service = caller_with({"SSL_CERT_FILE": str(certificate)}), serve(ending, tls=tls)
+    error = f"the call to 127.0.0.1:{service.port} failed: the connection was closed before an answer came"
+    expected = Success({"a": 1}) if reply else FailedAttempt(error, unanswered=True, in_doubt=True)
+    assert [caller.perform(call(service.url), PATIENT) for _ in range(2)] == [expected] * 2
+
+
+def test_idle_connections_are_closed_though_some_are_gone(caller_with, serve, tls, certificate, monkeypatch):
+    monkeypatch.setattr(transport, "IDLE_SECONDS", 0.05)
+    caller, closed = caller_with({"SSL_CERT_FILE": str(certificate)}), threading.Semaphore(0)
+    gone = serve(then_hang_up(answer()), tls=tls)
+    patient = serve(lambda sock: (sock.sendall(answer()), sock.recv(1), closed.release()), tls=tls)
+    for _ in range(2):
+        assert [caller.perform(call(each.url), PATIENT) for each in (gone, patient)] == [Success({})] * 2
+        assert closed.acquire(timeout=10)
 
 
 def test_tls_carries_large_bodies_and_notices_a_close(caller_with, serve, tls, certificate):

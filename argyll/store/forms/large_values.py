@@ -52,7 +52,7 @@ class Packer:
 
     def pack(self, value: object) -> str:
         # Once a large value has been seen, a plain text could hold many copies of it.
-        if not self._splits and len(text := encode(value)) < LARGE_BYTES:
+        if not (self._splits and _is_large(value)) and len(text := encode(value)) < LARGE_BYTES:
             return text
         return self._split_members(value).text
 
