@@ -11,7 +11,7 @@ from argyll.store.changes import Change
 Publish: TypeAlias = Callable[[list[AnyHint]], None]
 """Has a Celery task handle these."""
 
-_PAUSE_SECONDS = 0.01  # so that under load a message carries the hints of many commits
+_PAUSE_SECONDS = 0.004  # so that under load a message carries the hints of several commits
 
 
 def hints_of(change: Change) -> list[AnyHint]:
