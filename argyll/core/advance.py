@@ -93,6 +93,9 @@ def advance(t: Transition, *messages: Message) -> None:
         t.secrets = NO_SECRETS
         _work_through(t)
     _claim_ready(t)
+    if t.head.children and deactivation.has_failed_and_is_quiet(t):
+        rollback.list_doubt_after_children(t)
+        _work_through(t)
     if t.head.failure and not had_failed and t.graph.has_waits:
         late.list_all(t)
 
@@ -192,6 +195,8 @@ def _read(t: Transition, letter: Letter) -> None:
             late.hear(t, letter)
         case Release():
             deactivation.release(t, letter)
+        case ListDoubt(str(token)):
+            attention.list_handed_doubt(t, token)
         case ListDoubt():
             deactivation.list_doubt(t)
         case DoubtListed():

@@ -85,7 +85,6 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (deleting, "_retry_that_needs", lambda *_: None, "a_retry_"),
         (remains, "has_final_work", lambda *_: False, "nothing_is_refunded_that_was_delivered"),
         (attention, "list_doubt", lambda *_: None, "what_may_have_been_delivered"),
-        (attention, "list_all_doubt", lambda *_: None, "what_may_have_been_delivered"),
         (unfolded, "list_undone", lambda *_: None, "a_feed_that_counts_undone_work"),
         (keys, "is_forgotten", lambda *_: False, "no_key_takes_effect_twice"),
         (remains, "is_unaccounted", lambda *_: False, "a_fallback_does_not_repeat"),

@@ -28,7 +28,13 @@ def release(t: Transition, letter: Release) -> None:
 def list_doubt(t: Transition) -> None:
     assert t.head.parent
     t.head.parent.awaits_listing = True
-    attention.list_all_doubt(t)
+    for step_id in t.flow.steps():
+        attention.list_doubt(t, step_id)
+
+
+def has_failed_and_is_quiet(t: Transition) -> bool:
+    is_quiet = not t.head.busy_steps and t.next_rule is None
+    return is_quiet and t.head.failure is not None and t.head.deactivated_at is None
 
 
 def deactivate_if_quiet(t: Transition) -> None:

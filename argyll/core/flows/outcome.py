@@ -91,7 +91,7 @@ def _take_over_when_safe(t: Transition, fallback: Fallback) -> None:
     t.head.fallback = None
     in_the_way = Remains.IN_DOUBT | Remains.LISTED | Remains.FINAL
     if standing := [id for id in given_up if remains.of_step(flow, id, t.world.peek) & in_the_way]:
-        for step_id in given_up:  # also in a child, whose parent may go on
+        for step_id in given_up:
             attention.list_doubt(t, step_id)
         why = f"the fallback was not tried, because the work of step {', '.join(standing)} may still stand"
         _fail(t, replace(fallback.failure, text=f"{fallback.failure.text}; {why}"))
@@ -232,8 +232,6 @@ def _fail(
         for kind, item in ending.unsettled(t, step_id):
             kind.hear_flow_failed(t, item)
     rollback.undo_all(t)
-    if not t.head.parent:  # whoever started it will take it that nothing was done
-        attention.list_all_doubt(t)
 
 
 def _failure_from(flow: Flow, cause: str) -> Failure:

@@ -8,7 +8,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
 from argyll.model.flows.attention import AttentionKind, Entry
 from argyll.model.flows.messages import ListDoubt, NeedsAttention
-from argyll.model.flows.state import Item, Remains
+from argyll.model.flows.state import UNSETTLED, Item, Remains
 
 
 def entry_of(flow: Flow, item: Item) -> Entry | None:
@@ -54,13 +54,26 @@ def review(t: Transition, item: Item) -> None:
     if not remains.is_unaccounted(t.flow, item):
         if item.attention is AttentionKind.IN_DOUBT:
             end(t, item)
-    elif _lists_doubt(t.flow, item.step) and not (item.attention or item.handed_to):
+    elif _lists_doubt(t.flow, item.step):
+        _list_in_doubt(t, item)
+
+
+def list_handed_doubt(t: Transition, token: str) -> None:
+    """What the item was built on has been undone in an earlier Flow, after that one handed it over."""
+    item = t.flow.find_item(token)
+    if item and (
+        remains.is_unaccounted(t.flow, item) or (item.status in UNSETTLED and item.invocation.in_doubt)
+    ):
+        _list_in_doubt(t, item)
+
+
+def _list_in_doubt(t: Transition, item: Item) -> None:
+    if item.attention:
+        return
+    if item.handed_to:
+        t.post(item.handed_to, f"list_doubt/{item.token}", ListDoubt(item.token))
+    else:
         begin(t, item, AttentionKind.IN_DOUBT)
-
-
-def list_all_doubt(t: Transition) -> None:
-    for step_id in t.flow.steps():
-        list_doubt(t, step_id)
 
 
 def list_doubt(t: Transition, step_id: str) -> None:
@@ -76,6 +89,9 @@ def list_doubt(t: Transition, step_id: str) -> None:
             review(t, item)
         if item.child:
             tell_child(t, item)
+    for child in remains.earlier_children(t.flow, step_id):
+        if Remains.OPEN in child.remains:
+            t.post(child.flow_id, "list_doubt", ListDoubt())
 
 
 def tell_child(t: Transition, item: Item) -> None:

@@ -66,7 +66,7 @@ def of_step(flow: Flow, step_id: str, peek: Peek | None = None) -> Remains:
     for item in items:
         found |= _of_item(flow, item)
     reports = [(flow.child_id(item), item.remains) for item in items if item.child]
-    for earlier in _earlier_children(flow, step_id):
+    for earlier in earlier_children(flow, step_id):
         reports.append((earlier.flow_id, earlier.remains))
         found |= Remains.FINAL if earlier.delivered else NO_REMAINS
     for child_id, reported in reports:
@@ -95,7 +95,7 @@ def upheld_by(flow: Flow, step_id: str) -> str | None:
     return next((each for each in later if has_final_work(flow, each)), None)
 
 
-def _earlier_children(flow: Flow, step_id: str) -> list[EarlierChild]:
+def earlier_children(flow: Flow, step_id: str) -> list[EarlierChild]:
     """Those of the Flows before this one, from which none of its own children has taken over."""
     if not (step_id in flow.graph.children and (carry_over := flow.carry_over(step_id))):
         return []

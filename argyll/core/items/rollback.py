@@ -10,13 +10,12 @@ things pass along the plan's wiring, and only from then on, so a Flow that goes 
 | Is given up, and has final work that was or may have been done | Upstream | They are kept: `upholds` |
 | Has had a success undone, or may have | Downstream | Their work in doubt is listed: `lists_doubt` |
 
-A root that fails lists the doubt of all its Steps. A Step stops blocking only once it has passed the
-second on, so no undo can overtake that.
+A Step stops blocking only once it has passed the second on, so no undo can overtake that.
 """
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, folds, parallelism, remains, unfolded
+from argyll.core.items import attention, doubt, folds, parallelism, remains, unfolded
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.events import EventType
@@ -283,12 +282,35 @@ def _pass_on(t: Transition, item: Item, in_doubt: bool, tells_parent: bool) -> N
     if (parent := t.head.parent) and tells_parent and (was_built_on or folds.has_folded_earlier(item)):
         name = "perhaps_undone" if in_doubt else "undone"
         t.post(parent.flow_id, f"{name}/{parent.token}", Undone(parent.token, in_doubt))
-    unvisited = [item.step] if was_built_on else []
+    if was_built_on:
+        _list_doubt_downstream(t, item.step)
+
+
+def _list_doubt_downstream(t: Transition, step_id: str) -> None:
+    unvisited = [step_id]
     while unvisited:
         for consumer, _ in t.graph.consumers[unvisited.pop()]:
             if not t.flow.step(consumer).lists_doubt:
                 attention.list_doubt(t, consumer)
                 unvisited.append(consumer)
+
+
+def list_doubt_after_children(t: Transition) -> None:
+    """A person may undo a child's kept work at once, and this Flow deactivate before that letter comes."""
+    for step_id in sorted(t.graph.undoable.intersection(t.graph.children)):
+        kept = t.flow.items(step_id) if t.flow.step(step_id).kept else ()
+        if any(_is_kept_work_undone(t, t.flow, item) for item in kept):
+            _list_doubt_downstream(t, step_id)
+
+
+def _is_kept_work_undone(t: Transition, flow: Flow, item: Item) -> bool:
+    if not remains.was_built_on(flow, item):
+        return False
+    if not (child := item.child and t.world.peek(flow.child_id(item))):
+        failed_in_doubt = item.status is ItemStatus.COMPENSATE_FAILED and doubt.may_be_undone(item)
+        return failed_in_doubt or item.status is ItemStatus.COMPENSATED
+    kept = (each for id in child.graph.undoable if child.step(id).kept for each in child.items(id))
+    return any(_is_kept_work_undone(t, child, each) for each in kept)
 
 
 def reconsider(t: Transition, step_id: str) -> None:

@@ -171,6 +171,8 @@ class Release(Struct, frozen=True, omit_defaults=True, tag="release"):
 class ListDoubt(Struct, frozen=True, omit_defaults=True, tag="list_doubt"):
     """From a parent to its child: work in doubt needs attention, even if it has no compensation."""
 
+    token: str | None = None  # or from a Flow to its retry, of one item that it has handed over
+
 
 class DoubtListed(Struct, frozen=True, tag="doubt_listed"):
     """The answer, which the parent awaits so that its `attention` is whole when it deactivates."""

@@ -5,18 +5,8 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.steps import ValueType
 from argyll.model.errors import Conflict, Invalid
-from tests.core.recovery import (
-    ATTEMPTED,
-    SILENCE,
-    TOLERANT,
-    Recovery,
-    charge,
-    http,
-    in_doubt,
-    not_undone,
-    order,
-)
-from tests.core.story import SYNC, each, optional, output, service
+from tests.core.recovery import ATTEMPTED, SILENCE, Recovery, charge, http, in_doubt, not_undone
+from tests.core.story import SYNC, each, output, service
 
 FOUND = {"charge_id": "c1"}
 GOALS = ["ship", "outermost"]
@@ -125,11 +115,7 @@ def test_outputs_are_for_one_entry():
 
 @pytest.mark.parametrize("goal", GOALS)
 def test_work_in_doubt_that_is_not_listed_is_resolved_only_by_its_step(goal):
-    story = order(undo=None, **TOLERANT)
-    story.redefine(service("ship", [optional("charge_id", deadline=10_000)]))
-    story.start(goal, amount=5)
-    story.fail("charge", SILENCE)
-    story.answer("ship")
+    story, _ = in_doubt(goal, undo=None)
     asked = [
         ("undone", None),
         ("undo", "charge"),

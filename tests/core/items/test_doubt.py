@@ -127,28 +127,28 @@ def test_a_cancel_leaves_doubt_on_an_item_that_waited_to_retry_after_a_silence()
 
 
 @pytest.mark.parametrize("goal", ["charge", "ship", "outer", "outermost"])
-def test_a_charge_with_no_compensation_is_listed_if_it_may_stand_in_a_flow_that_failed(goal):
+def test_standard_work_in_doubt_is_not_listed_if_nothing_was_undone_but_keeps_its_token(goal):
     story, _ = in_doubt(goal, undo=None)
-    assert (story.entries(), story.is_deactivated) == ([("in_doubt", "charge")], True)
-    types = [event.type for event in story._events[story.flow]]
-    assert types.index("attention_needed") < types.index("flow_deactivated")
-    failed = story.flow
+    assert (story.state.status, story.entries(), story.is_deactivated) == ("failed", [], True)
     story.try_again()
     story.answer("charge", charge_id="c1")
-    assert (story.entries(failed), story.entries(), story.token_count()) == ([], [], 1)
+    assert (story.entries(), story.token_count()) == ([], 1)
 
 
-def test_doubt_with_no_compensation_is_shown_but_not_listed_in_a_flow_that_completes():
-    story = Recovery(service("charge", **TOLERANT))
+@pytest.mark.parametrize("options", [{}, TOLERANT])
+def test_doubt_on_a_step_with_no_compensation_is_shown_but_needs_no_attention(options):
+    story = Recovery(service("charge", **options))
     story.start("charge")
     story.fail("charge", SILENCE)
     assert shown(story) == (True, [])
 
 
 def test_doubt_inside_a_pure_flow_step_is_not_listed():
-    story = Recovery(service("ask"), sub_flow("look", "ask", handling=Handling.PURE))
-    story.start("look")
+    story = Recovery(charge(), service("ask"), sub_flow("look", "ask", ["charge_id"], handling=Handling.PURE))
+    story.start("look", amount=5)
+    story.answer("charge", charge_id="c1")
     story.fail("ask", SILENCE)
+    story.answer("charge")
     assert (story.state.status, story.entries()) == ("failed", [])
 
 

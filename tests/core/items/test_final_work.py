@@ -106,6 +106,19 @@ def test_final_work_in_doubt_is_listed_with_what_it_was_built_on(inside):
     assert (story.undone, sorted(story.entries()), story.is_deactivated) == ([], [SHIP_IN_DOUBT, KEPT], True)
 
 
+@anywhere
+@pytest.mark.parametrize("action", ["undo", "undone"])
+def test_work_in_doubt_is_listed_only_once_a_person_has_kept_work_undone(inside, action):
+    story = shipping(ship(**FINAL), inside=inside)
+    story.answer("ship", parcel="p1")
+    story.fail("mail", SILENCE)
+    assert story.entries() == [KEPT]
+    story.say(action)
+    if action == "undo":
+        story.answer("charge")
+    assert story.entries() == [("in_doubt", "mail")]
+
+
 @pytest.mark.parametrize("is_in_child", [False, True])
 @pytest.mark.parametrize("action", ["undo", "undone"])
 def test_a_completed_flow_lists_doubt_once_a_person_has_kept_work_undone(is_in_child, action):
@@ -287,10 +300,58 @@ def test_a_kept_step_whose_items_all_failed_folds_nothing(goal):
 def test_a_parcel_that_may_have_left_is_listed_by_the_time_that_its_flow_deactivates(inside):
     story = shipping(ship(), inside=inside)
     story.fail("ship", SILENCE)
+    assert story.entries() == []
     story.answer("charge")
     assert (story.entries(), story.is_deactivated) == ([SHIP_IN_DOUBT], True)
     types = [event.type for event in story._events[story.flow]]
     assert types.index("attention_needed") < types.index("flow_deactivated")
+
+
+@pytest.mark.parametrize("inside", ["charge and ship", "charge and ship, two deep"])
+def test_doubt_is_listed_by_deactivation_though_the_letter_about_undone_work_is_slow(inside, monkeypatch):
+    story = shipping(ship(**FINAL), inside=inside)
+    story.answer("ship", parcel="p1")
+    deliver, slow = story.message_for, ["undone/", "deactivated/"]
+
+    def unless_slow(flow_id, name):
+        is_slow = flow_id == story.flow and any(each in name for each in slow)
+        return None if is_slow else deliver(flow_id, name)
+
+    monkeypatch.setattr(story, "message_for", unless_slow)
+    story.fail("mail", SILENCE)
+    assert (story.say("undone").resolved, story.is_deactivated) == (1, False)
+    slow.pop()
+    story.work()
+    assert (story.entries(), story.is_deactivated) == ([("in_doubt", "mail")], True)
+
+
+@pytest.mark.parametrize("goal", ["notify", "outer"], ids=["child", "grandchild"])
+@pytest.mark.parametrize("is_in_child", [False, True])
+@pytest.mark.parametrize("retries", [[], ["vet"], ["mail"], ["mail", "mail"], ["mail", "vet"]], ids=str)
+def test_doubt_in_a_child_is_listed_when_work_upstream_is_undone_after_retries(goal, is_in_child, retries):
+    """Each retry fails at the named Step: in a new child, or before it has started one."""
+    story = Recovery(
+        charge(),
+        sub_flow("pay", "charge", ["amount"], [output("paid", rename="charge_id")]),
+        service("ship", ["paid" if is_in_child else "charge_id"], ["parcel"], **FINAL),
+        service("mail"),
+        sub_flow("notify", "mail", ["parcel"]),
+        sub_flow("outer", "notify", ["parcel"]),
+    )
+    line = [story.start(goal, amount=5)]
+    story.answer("charge", charge_id="c1")
+    story.answer("ship", parcel="p1")
+    story.fail("mail", SILENCE)
+    for step_id in retries:
+        if step_id == "vet":
+            step = story.catalog.steps[goal]
+            gated = replace(step, attributes=(required("ok"), *step.attributes))
+            story.redefine(gated, service("vet", gives=["ok"], **PURE))
+        line.append(story.try_again())
+        story.fail(step_id, SILENCE)
+    assert [entry for each in line for entry in story.entries(each)] == [KEPT]
+    story.say("undone")
+    assert [entry for each in line for entry in story.entries(each)] == [("in_doubt", "mail")]
 
 
 @pytest.mark.parametrize("is_in_child", [False, True])
@@ -326,23 +387,16 @@ def test_a_tolerated_child_lists_its_doubt_once_a_person_has_undone_the_charge()
     assert story.entries() == [SHIP_IN_DOUBT]
 
 
-@anywhere
-def test_a_flow_that_fails_lists_its_doubt_though_nothing_is_undone(inside):
-    story = shipping(ship(**FINAL), inside=inside)
-    story.answer("ship", parcel="p1")
-    story.fail("mail", SILENCE)
-    assert sorted(story.entries()) == [("in_doubt", "mail"), KEPT]
-
-
 @pytest.mark.parametrize("action", ["undone", "stands"])
 def test_a_flow_deactivates_though_a_flow_step_with_unusable_outputs_is_resolved_during_its_rollback(action):
     send = sub_flow("send", "ship", ["charge_id"], [replace(TYPED, name="sent", rename="parcel")])
-    story = Recovery(charge(), ship(), send)
-    story.start("send", amount=5)
+    story = Recovery(charge(), ship(), send, service("slow"))
+    story.start("send", "slow", amount=5)
     story.answer("charge", charge_id="c1")
     story.answer("ship", parcel=7)
-    assert story.say(action).resolved == 1
     story.answer("charge")
+    assert story.say(action).resolved == 1
+    story.answer("slow")
     assert (story.entries(), story.is_deactivated) == ([], True)
 
 

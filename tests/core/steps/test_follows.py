@@ -4,7 +4,6 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Action, Shaped
-from argyll.model.definitions.steps import Handling
 from argyll.model.errors import Conflict
 from argyll.store.forms.large_values import LARGE_BYTES, PREFIX
 from tests.core.recovery import AGAIN, ATTEMPTED, SILENCE, http
@@ -271,12 +270,11 @@ def failed_export(**options):
 
 
 def test_a_retry_with_other_inputs_does_not_get_the_result_of_the_old_request():
-    story = failed_export(handling=Handling.PURE)
+    story = failed_export()
     story.try_again(month=2)
     assert (story.requests[-1], story.sent("export")[-1]) == (FIRST, {"month": 2})
-    for undo in (None, SYNC):
-        with pytest.raises(Conflict, match="in doubt"):
-            failed_export(undo=undo).try_again(month=2)
+    with pytest.raises(Conflict, match="in doubt"):
+        failed_export(undo=SYNC).try_again(month=2)
 
 
 def test_a_follow_is_resumed_even_if_the_step_has_lost_its_script():

@@ -25,7 +25,7 @@ def nothing_is_refunded_that_was_delivered(history):
 
 
 def what_may_have_been_delivered_for_nothing_is_listed(history):
-    """Of work that the engine did not hear of in time, once its Flow has failed or undone its payment."""
+    """Of any work that was done without the engine's hearing of it in time, once its payment is undone."""
     heard = history.tokens("work_succeeded")
     unheard = [each for each in _deliveries(history) if each[2] not in heard]
     for audit in audits_of(history):
@@ -34,8 +34,6 @@ def what_may_have_been_delivered_for_nothing_is_listed(history):
             is_untold = run.id in audit.states and token in untold
             if is_untold and (refunded := _built_on(run, step.id) - audit.standing):
                 yield f"{run.id} undid {min(refunded)}, and nobody is told that {step.id} did {token}"
-            elif is_untold and audit.states[run.id.partition(":")[0]]["status"] == "failed":
-                yield f"the root of {run.id} failed, and nobody is told that {step.id} did {token}"
 
 
 def _paid_anew(history, audit):
