@@ -108,7 +108,8 @@ def a_late_signal_is_listed_until_it_is_used_withdrawn_or_dismissed(history):
     waits, listed = defaultdict(list), {}
     for run, step, start, end in _waits(history):
         if step.wait.get("signal"):
-            is_lost = end.type == "work_failed" and run.state["status"] == "failed"
+            has_failed = end.data["token"] in (each.data["token"] for each in run.failures(step.id))
+            is_lost = has_failed and run.state["status"] == "failed"
             waits[_key(run, step)].append((start.now, end.now, end.data["token"] if is_lost else None))
         for entry in run.state.get("attention", ()):
             if entry["kind"] == "late_signal" and entry["token"] == end.data["token"]:
