@@ -3,7 +3,7 @@
 import os
 from base64 import b64decode
 from collections.abc import Mapping
-from enum import IntEnum
+from hashlib import sha256
 from urllib.parse import urlsplit
 
 from msgspec import Struct
@@ -11,7 +11,8 @@ from msgspec import Struct
 from argyll import redis_urls
 from argyll.model.definitions.sensitive import KEY_BYTES, KEYS_VARIABLE
 from argyll.model.definitions.steps import Backoff
-from argyll.model.limits import Limits
+from argyll.model.limits import ID, Limits
+from argyll.model.operations.access import AccessRole, Caller
 from argyll.model.operations.policy import Policy
 
 _LOG_LEVELS = ("debug", "info", "warning", "error")
@@ -25,20 +26,12 @@ class SettingError(SystemExit):
         super().__init__(f"argyll: {name} {problem}")
 
 
-class AccessRole(IntEnum):
-    """Each role may do all that the ones before it may."""
-
-    READER = 1
-    OPERATOR = 2
-    ADMIN = 3
-
-
 class Settings(Struct, frozen=True):
     database_url: str
     redis_url: str
     api_host: str
     port: int
-    tokens: Mapping[str, AccessRole]
+    tokens: Mapping[str, Caller]
     auth_off: bool
     encryption_keys: tuple[bytes, ...]
     cors_origins: tuple[str, ...]
@@ -146,19 +139,27 @@ def _limits(env: "_Environment") -> Limits:
     )
 
 
-def _tokens(env: "_Environment") -> dict[str, AccessRole]:
+def _tokens(env: "_Environment") -> dict[str, Caller]:
     tokens = {}
     for place, entry in enumerate(env.items("ARGYLL_API_TOKENS"), 1):
-        role, _, token = (part.strip() for part in entry.partition(":"))
+        label, _, token = (part.strip() for part in entry.partition(":"))
+        name, is_named, role = (part.strip() for part in label.rpartition("="))
         if role.upper() not in AccessRole.__members__ or not token:
+            roles = ", ".join(map(str, AccessRole))
             raise SettingError(
-                "ARGYLL_API_TOKENS", f"entry {place} must be reader:TOKEN, operator:TOKEN or admin:TOKEN"
+                "ARGYLL_API_TOKENS",
+                f"entry {place} must be ROLE:TOKEN or NAME=ROLE:TOKEN; the roles are {roles}",
+            )
+        if is_named and not ID.fullmatch(name):
+            raise SettingError(
+                "ARGYLL_API_TOKENS", f"entry {place} must have a name of letters, digits and _.+-"
             )
         if not all("!" <= character <= "~" for character in token):
             raise SettingError("ARGYLL_API_TOKENS", f"entry {place} must be printable ASCII without spaces")
         if token in tokens:
             raise SettingError("ARGYLL_API_TOKENS", f"entry {place} repeats an earlier token")
-        tokens[token] = AccessRole[role.upper()]
+        name = name or f"{role.lower()}-{sha256(token.encode()).hexdigest()[:6]}"
+        tokens[token] = Caller.root(name, AccessRole[role.upper()])
     return tokens
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 from argyll.model.definitions.steps import Backoff
+from argyll.model.operations.access import AccessRole, Caller
 from argyll.model.operations.policy import Policy
-from argyll.settings import AccessRole, SettingError, load
+from argyll.settings import SettingError, load
 
 NEEDED = {"DATABASE_URL": "postgresql://me:hush@db.test/argyll", "REDIS_URL": "redis://:hush@broker.test"}
 
@@ -31,11 +32,14 @@ def test_values_are_taken_as_people_type_them():
         PORT=" 9000\r\n",
         LOG_LEVEL="DEBUG",
         RETRY_BACKOFF_TYPE="Linear",
-        ARGYLL_API_TOKENS="Admin: a:b , reader:c,",
+        ARGYLL_API_TOKENS="Admin: a:b= , ops = reader:c,",
         ARGYLL_CORS_ORIGINS="https://App.test/, http://localhost:3000",
     )
     assert (settings.log_level, settings.policy.backoff_type) == ("debug", Backoff.LINEAR)
-    assert settings.tokens == {"a:b": AccessRole.ADMIN, "c": AccessRole.READER}
+    assert settings.tokens == {
+        "a:b=": Caller.root("admin-2765f3", AccessRole.ADMIN),
+        "c": Caller.root("ops", AccessRole.READER),
+    }
     assert settings.cors_origins == ("https://app.test", "http://localhost:3000")
     assert settings.policy.webhook_base_url == "http://localhost:9000"
 

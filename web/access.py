@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 from flask import Response, request
 
 from argyll.model.errors import Forbidden, Unauthenticated
-from argyll.settings import AccessRole, SettingError, Settings
+from argyll.model.operations.access import ANONYMOUS, Caller
+from argyll.settings import SettingError, Settings
 
 _TOKEN_PROTOCOL = "bearer."
 _PREFLIGHT = {
@@ -33,7 +34,7 @@ class Guard:
         insist_on_tokens(settings)
         self._open = settings.auth_off
         self._origins = settings.cors_origins
-        self._digests = [(sha256(token.encode()).digest(), role) for token, role in settings.tokens.items()]
+        self._digests = [(sha256(token.encode()).digest(), who) for token, who in settings.tokens.items()]
         self._hosts = set(settings.allowed_hosts)
         if self._hosts:  # callbacks arrive under this name
             self._hosts.add(urlsplit(settings.policy.webhook_base_url).netloc.lower())
@@ -64,15 +65,15 @@ class Guard:
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}", *self._origins):
             raise Forbidden(f"the Origin {origin[:200]!r} is another site; see ARGYLL_CORS_ORIGINS")
 
-    def role_of(self, environ: Mapping[str, str]) -> AccessRole:
+    def caller_of(self, environ: Mapping[str, str]) -> Caller:
         """Digests have one length, and all are compared, so the time taken tells nothing."""
         if self._open:
-            return AccessRole.ADMIN
+            return ANONYMOUS
         given = sha256(_token(environ)).digest()
-        roles = [role for digest, role in self._digests if hmac.compare_digest(digest, given)]
-        if not roles:
+        callers = [who for digest, who in self._digests if hmac.compare_digest(digest, given)]
+        if not callers:
             raise Unauthenticated("the token is not valid")
-        return roles[0]
+        return callers[0]
 
 
 def _token(environ: Mapping[str, str]) -> bytes:

@@ -20,8 +20,8 @@ from argyll.engine.engine import Engine
 from argyll.model.errors import Invalid, Refusal, TooLarge
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
+from argyll.model.operations.access import Caller
 from argyll.schemas import spellings
-from argyll.settings import AccessRole
 from web import console
 from web.access import Guard
 
@@ -90,8 +90,8 @@ class WebRequest(Request):
         super().__init__(app.engine, head)
         self._guard = app.guard
 
-    def role(self) -> AccessRole:
-        return self._guard.role_of(self.head.environ)
+    async def identify(self) -> Caller:
+        return self._guard.caller_of(self.head.environ)
 
     def console_file(self, name: str) -> Response:
         return console.read_file(name)

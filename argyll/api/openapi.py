@@ -11,10 +11,10 @@ from werkzeug.http import HTTP_STATUS_CODES
 
 from argyll import __version__
 from argyll.api.operation import Operation
+from argyll.model.operations.access import AccessRole
 from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import ERROR
 from argyll.schemas.fields import Plain
-from argyll.settings import AccessRole
 
 _PATH_PART = re.compile(r"<(\w+)>")
 _JSON = "application/json"

@@ -14,11 +14,12 @@ from werkzeug.sansio.request import Request as Head
 
 from argyll.api.request import Lane, Request
 from argyll.engine.use_cases import UseCases
+from argyll.model.errors import Forbidden
+from argyll.model.operations.access import AccessRole
 from argyll.model.values.json import Json, dumps
 from argyll.schemas.base import Shape, read, write
 from argyll.schemas.blocks import showing_keys
 from argyll.schemas.fields import Items, LimitsInForce
-from argyll.settings import AccessRole
 
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 _NO_QUERY = Shape()
@@ -39,6 +40,8 @@ class Operation:
     use_case: Callable[[UseCases, Request], Any]
     answer: Schema | str  # or the media type of an answer that no schema writes
     _: KW_ONLY
+    root: bool = False  # the role must be one that is good in every namespace
+    for_approvers: bool = False  # they may call it too, and the use case keeps them to their own waits
     status: int = 200
     lane: Lane = Lane.OTHER
     query: Schema | None = None
@@ -59,7 +62,8 @@ class Operation:
     async def serve(self, request: Request, parts: Mapping[str, Any]) -> Response:
         """Checks the caller, reads the query and body, runs the use case, and writes. Raises a Refusal."""
         if self.role:
-            request.insist_on_role(self.role)
+            request.caller = await request.identify()
+            self._admit(request, self.role)
         await request.enter(self.lane)
         request.parts, request.query = parts, self._query_of(request)
         body = await request.read_body() if self.body else b""
@@ -78,10 +82,16 @@ class Operation:
             return response
         raise RuntimeError(f"{self.name} awaited something other than its Request")
 
+    def _admit(self, request: Request, role: AccessRole) -> None:
+        if self.root and (request.caller.root_role or 0) < role:
+            raise Forbidden(f"this needs the role {role} in every namespace, as a root token has")
+        if not (self.for_approvers and request.caller.is_approver):
+            request.insist_on_role(role)
+
     def _serve_in_one_go(self, request: Request, body: bytes) -> Response:
         self._load(request, body)
         answer = self.use_case(request.engine, request)
-        with showing_keys() if self.role and request.role() is AccessRole.ADMIN else nullcontext():
+        with showing_keys() if self.role and request.caller.role is AccessRole.ADMIN else nullcontext():
             return self._written(answer)
 
     def _written(self, answer: object) -> Response:

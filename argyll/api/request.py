@@ -22,9 +22,9 @@ from argyll.model.errors import Forbidden, Invalid, TooLarge
 from argyll.model.flows.leases import Ask
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
+from argyll.model.operations.access import AccessRole, Caller
 from argyll.model.values.json import Json, parse
 from argyll.model.values.texts import is_blank
-from argyll.settings import AccessRole
 
 T = TypeVar("T")
 
@@ -53,6 +53,7 @@ class Request(ABC):
     """
 
     # `Operation.serve` sets these before it runs the use case.
+    caller: Caller  # unless the operation needs no token
     lane: Lane
     parts: Mapping[str, Any]  # of the path
     query: dict[str, Any]  # as its schema loaded it
@@ -70,8 +71,8 @@ class Request(ABC):
         return str(self.parts["id"])
 
     @abstractmethod
-    def role(self) -> AccessRole:
-        """The caller's. Raises Unauthenticated."""
+    async def identify(self) -> Caller:
+        """Raises Unauthenticated, or Forbidden for a caller that has no role here."""
 
     @abstractmethod
     async def body_as_sent(self) -> bytes:
@@ -88,8 +89,8 @@ class Request(ABC):
     def console_file(self, name: str) -> Response: ...
 
     def insist_on_role(self, needed: AccessRole) -> None:
-        if (role := self.role()) < needed:
-            raise Forbidden(f"this needs the role {needed.name.lower()}; the token's is {role.name.lower()}")
+        if self.caller.role < needed:
+            raise Forbidden(f"this needs the role {needed}; the token's is {self.caller.role}")
 
     async def enter(self, lane: Lane) -> None:
         """Waits for its turn in the lane. Raises Unavailable."""

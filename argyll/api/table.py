@@ -27,6 +27,7 @@ from argyll.model.events import CATALOG, Aggregate
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery, Outcome
+from argyll.model.operations.access import AccessRole
 from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import WaitQuery
@@ -51,9 +52,8 @@ from argyll.schemas.spaces import DraftSpaceSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
 from argyll.schemas.triggers import FailuresQuerySchema, ReplaySchema, TriggerWithStatusSchema
 from argyll.schemas.work import WORK_ANSWER, AskSchema
-from argyll.settings import AccessRole
 
-READER, OPERATOR, ADMIN = AccessRole
+APPROVER, READER, OPERATOR, RUNNER, ADMIN = AccessRole
 ANYONE = None
 
 _EVENTS = listing("events", answers.Event)
@@ -423,8 +423,8 @@ _OPERATING = [
         lambda engine, _: engine.policy,
         _DEFAULTS),
     Operation("read_access", "GET /engine/access", READER, "Read the caller's own role",
-        lambda engine, request: {"role": request.role().name.lower()},
-        view("Access", role=Literal["reader", "operator", "admin"])),
+        lambda engine, request: {"role": str(request.caller.role)},
+        view("Access", role=Literal["approver", "reader", "operator", "runner", "admin"])),
     Operation("read_metrics", "GET /metrics", READER, "Read the Prometheus metrics",
         lambda engine, _: engine.metrics.render(engine.connections.statuses()),
         CONTENT_TYPE_PLAIN_0_0_4, lane=Lane.REPORT),

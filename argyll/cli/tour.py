@@ -25,9 +25,10 @@ _USUAL_URL = "http://127.0.0.1:8080"
 def give_tour(stack: LocalStack, running: ExitStack) -> None:
     """The shop stays open until `running` ends."""
     tokens = stack.settings.tokens
+    strongest = max(tokens, key=lambda token: tokens[token].role, default="")
     logging.getLogger("argyll.sdk").addHandler(logging.FileHandler(stack.logs / "shop.log"))
     try:
-        client = running.enter_context(Client(stack.url, max(tokens, key=tokens.__getitem__, default="")))
+        client = running.enter_context(Client(stack.url, strongest))
         running.enter_context(shop.working(client=client, feeds="keep"))
         failed = _show_orders(client, stack)
     except ArgyllError as error:

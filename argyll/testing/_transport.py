@@ -18,11 +18,11 @@ from argyll.engine.use_cases import UseCases
 from argyll.model.definitions.triggers import Webhook
 from argyll.model.errors import NotFound, Refusal, TooLarge
 from argyll.model.flows.views import Outcome
+from argyll.model.operations.access import ANONYMOUS, Caller
 from argyll.schemas import spellings
 from argyll.sdk import Unreachable
 from argyll.sdk._client import exchanges
 from argyll.sdk._client.transports import Transport
-from argyll.settings import AccessRole
 
 _RULES = [Rule(each.path, endpoint=each, methods=[each.method]) for each in OPERATIONS]
 _ROUTES = Map(_RULES, strict_slashes=False, merge_slashes=False).bind("")
@@ -81,8 +81,8 @@ class _Request(Request):
         self._body = body
         self._run_ready = run_ready
 
-    def role(self) -> AccessRole:
-        return AccessRole.ADMIN
+    async def identify(self) -> Caller:
+        return ANONYMOUS
 
     async def delivery(self, webhook: Webhook, now: int) -> tuple[str, bytes]:
         return webhook.variable, await self.body_as_sent()
