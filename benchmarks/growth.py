@@ -79,7 +79,7 @@ def _run(stack: Stack, goal: str, size: int) -> tuple[float, float]:
     processes = [psutil.Process(pid) for kind in ("web", "worker") for pid in stack.pids(kind)]
     began, peak = time.monotonic(), 0
     stack.api.start(goal, parts=list(range(size)))
-    while stack.api.read("/engine/flows?statuses=active&limit=1")["flows"]:
+    while stack.api.post("/engine/flows/query", {"statuses": ["active"], "limit": 1}).json()["flows"]:
         peak = max(peak, sum(process.memory_info().rss for process in processes))
         time.sleep(max(_POLL_SECONDS, (time.monotonic() - began) / 50))
     return time.monotonic() - began, peak / 2**20
