@@ -76,7 +76,7 @@ def advance(t: Transition, *messages: Message) -> None:
     if messages and messages[0] == TakeOver(None):
         taking_over.ask_again_later(t, messages)
         return
-    had_failed = t.head.failure is not None
+    had_failed, actor = t.head.failure is not None, t.actor
     is_new, was_queued = not t.head.begun, exclusive.is_queued(t.head)
     was_resuming = is_new or was_queued or bool(t.head.agenda)
     # Only a commit gives a Flow its place in the queues.
@@ -88,7 +88,7 @@ def advance(t: Transition, *messages: Message) -> None:
     if len(messages) > 1:
         t.flow.prefetch_items(filter(None, map(_token_in, messages)))
     for message in messages:
-        t.secrets = _secrets_in(message)
+        t.secrets, t.actor = _secrets_in(message), message.by if isinstance(message, Reported) else actor
         _receive(t, message)
         t.secrets = NO_SECRETS
         _work_through(t)

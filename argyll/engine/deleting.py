@@ -18,6 +18,7 @@ from argyll.model.definitions.triggers import FAILURES_KEPT_MS
 from argyll.model.errors import Conflict, NotFound, Outage
 from argyll.model.events import flow_key
 from argyll.model.flows.deleting import Family
+from argyll.model.operations.audit import NO_ACT, acting
 from argyll.model.waiting.signals import LATE_FOR
 from argyll.store.interface import Store
 from argyll.store.interface.operations import SIGNALS_EXPIRED
@@ -57,7 +58,8 @@ class Erasing:
             try:
                 deleting.check_may_go(family, self.peek)
             except deleting.StillOwed:
-                self._finish_what_is_owed(family)
+                with acting(NO_ACT):  # this is no erasing yet
+                    self._finish_what_is_owed(family)
                 continue
             if self._store.deleting.erase(
                 family, deleting.plan_erasure(self._reading.flow(flow_id), self.peek)

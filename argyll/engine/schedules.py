@@ -9,6 +9,7 @@ from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus
 from argyll.model.errors import Refusal, Unavailable
 from argyll.model.events import flow_key
 from argyll.model.flows.state import FlowStatus
+from argyll.model.operations.audit import acting_as
 from argyll.store.interface import Store
 from argyll.store.interface.definitions import Ticks
 
@@ -62,7 +63,8 @@ class Schedules:
             if schedule.overlap is Overlap.QUEUE and was_active and not holder:
                 return  # there is no queue to join, so the tick stays due
         try:
-            self._start(flow_id, schedule.request)
+            with acting_as(f"schedule/{schedule.id}"):
+                self._start(flow_id, schedule.request)
         except Unavailable:
             raise
         except Refusal as refusal:

@@ -12,10 +12,12 @@ from argyll.core.items import pairing
 from argyll.engine.reading import Reading
 from argyll.engine.transitions import Job, NoSuchFlow, Transitions
 from argyll.engine.world import NOTHING_KNOWN, Known
-from argyll.model.errors import Conflict, Invalid, NotFound
+from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound
 from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import Delivery, Late, Letter, Pair
+from argyll.model.operations.access import AccessRole, Caller
+from argyll.model.operations.audit import NO_ACT, current_act
 from argyll.model.values.digests import digest
 from argyll.model.waiting.signals import (
     LATE_FOR,
@@ -44,13 +46,21 @@ class Signals:
         self._reading = reading
         self._transitions = transitions
 
-    def send(self, request: SignalRequest) -> str:
-        """Returns the signal's id once it is committed. The same id and content again do nothing more."""
+    def send(self, request: SignalRequest, caller: Caller | None = None) -> str:
+        """Returns the signal's id once it is committed. The same id and content again do nothing more.
+
+        A Trigger is no `caller`, and so can answer no assigned wait.
+        """
+        if caller and not (request.token or caller.role >= AccessRole.OPERATOR):
+            raise Forbidden(
+                "an approver may only answer a wait that is assigned to it: give the wait's token"
+            )
+        request = replace(request, content=replace(request.content, sender=current_act().by))
         signal_id = request.id or str(uuid.uuid4())
         if request.written_key:
             request = self._addressed(request, request.written_key)
         known, types = Known({}, {}, {signal_id: request.content}), pairing.types_of(request.content.values)
-        row = self._store.signals.accept(signal_id, request, types, partial(_route, known.pending))
+        row = self._store.signals.accept(signal_id, request, types, partial(_route, known.pending, caller))
         if request.token:
             self._answer(signal_id, request, row)
         elif row:
@@ -75,7 +85,7 @@ class Signals:
             row = _offer(wait, signal_id, self._store.now()) if wait else None
         if row and row.letter:
             with suppress(NoSuchFlow):
-                self._transitions.apply(row.flow, Delivery(row.key, row.letter))
+                self._transitions.finish(Job(row.flow, [Delivery(row.key, row.letter)], act=NO_ACT))
         self._store.signals.withdraw(signal_id)
         if not (fate := self._store.signals.fate(signal_id)) or fate.status is not SignalStatus.USED:
             raise _not_open(request.token)
@@ -83,7 +93,7 @@ class Signals:
     def _deliver(self, row: DueRow, known: Known = NOTHING_KNOWN) -> None:
         assert row.letter
         try:
-            self._transitions.finish(Job(row.flow, [Delivery(row.key, row.letter)], known=known))
+            self._transitions.finish(Job(row.flow, [Delivery(row.key, row.letter)], known=known, act=NO_ACT))
         except Exception as error:  # the letter is committed all the same
             log.warning("a letter about a signal is left for the sweep to deliver: %r", error)
 
@@ -109,21 +119,29 @@ class Signals:
             if (signal := self.get(signal_id)).status is SignalStatus.USED:
                 raise Conflict(f"signal {signal_id!r} has been used by flow {signal.flow_id!r}")
 
-    def waits(self, query: WaitQuery) -> WaitPage:
+    def waits(self, query: WaitQuery, caller: Caller | None = None) -> WaitPage:
+        if caller and caller.role is AccessRole.APPROVER:
+            query = replace(query, assignees=(caller.name, *caller.groups))
         found, flow_of, views = self._store.signals.waits(query), cache(self._reading.flow), []
-        for _, (flow_id, step_id, token, address, since, until, *_) in found[: query.limit]:
+        for _, (flow_id, step_id, token, address, since, until, *_, assignee) in found[: query.limit]:
             with suppress(NotFound):
-                flow = flow_of(flow_id)
-                views.append(
-                    WaitView(
-                        flow_id, step_id, token, *address, since, until, flow.item_inputs(flow.item(token))
-                    )
-                )
+                inputs = flow_of(flow_id).item_inputs(flow_of(flow_id).item(token))
+                views.append(WaitView(flow_id, step_id, token, *address, since, until, inputs, assignee))
         return WaitPage(views, found[query.limit - 1][0] if len(found) > query.limit else None)
+
+
+def check_may_answer(caller: Caller | None, assignee: str | None) -> None:
+    """A reader is refused by the route, unless it is an approver too."""
+    if assignee:
+        if not (caller and (caller.role is AccessRole.ADMIN or assignee in (caller.name, *caller.groups))):
+            raise Forbidden("only its assignee or an admin may answer this wait")
+    elif caller and caller.role < AccessRole.OPERATOR:
+        raise Forbidden("an approver may only answer a wait that is assigned to it, and this one is not")
 
 
 def _route(
     seen: dict[Address, Pending],
+    caller: Caller | None,
     new: KeptSignal,
     pending: Pending,
     last_failed: Callable[[int], WaitRef | None],
@@ -133,8 +151,11 @@ def _route(
     If the first wait simply takes it, that pair is put in `seen`, and the delivery need not look again. Its
     commit fails if the signal has gone meanwhile, and a wait that has closed writes itself another letter.
     """
-    refusal = last = None
+    refusal = last = assigned = None
     for place, (last, taken, refused) in enumerate(pairing.pair_off(pending)):
+        if new.token == last.token:
+            check_may_answer(caller, last.assignee)
+        assigned = assigned or last.assignee
         if taken and taken.id == new.id:
             meant_for = None if new.token else last.ref
             if not (place or refused):
@@ -147,6 +168,8 @@ def _route(
         raise Invalid(refusal)
     if new.token:
         raise _not_open(new.token)
+    if assigned:  # kept, it would look like an answer and never be one
+        raise Forbidden("the wait for this name and key has an assignee, who must answer with its token")
     if last:  # it has run out of time, or takes another signal. If it fails, it will find this one
         return Routing(last.ref)
     if failed := last_failed(new.accepted_at - LATE_FOR):

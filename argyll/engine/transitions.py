@@ -19,6 +19,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, TypeVar
 
+from msgspec.structs import replace
+
 from argyll.core.advance import advance
 from argyll.core.flows.exclusive import is_queued
 from argyll.core.items.awaiting import address_in
@@ -40,6 +42,7 @@ from argyll.model.flows.due import DueKey, DueKind, Hint
 from argyll.model.flows.effects import Attempt, Effects, NewFlow
 from argyll.model.flows.holds import Place
 from argyll.model.flows.messages import Delivery, Due, Letter, Message, Pair, Renew, TakeOver
+from argyll.model.operations.audit import NO_ACT, Act, acting, current_act
 from argyll.model.waiting.signals import Address, Pending
 from argyll.store.changes import Change, Staged
 from argyll.store.forms.flows import StoredFlow
@@ -80,6 +83,7 @@ class Job:
     claim: Claim | None = None  # without one, it begins no attempt
     start: Start | None = None  # if the Flow is not stored yet
     kept: Opened | None = None  # the Flow as this process last saw it, which may be out of date
+    act: Act = field(default_factory=current_act)
 
     # The try under way
     opened: Opened | None = None
@@ -131,7 +135,11 @@ class Transitions:
 
     def finish(self, job: Job) -> Effects:
         """Returns the effects once they are committed. Threads that do this share their commits."""
-        with self._locks.interest(job.flow) as entry, entry.lock:  # or they would only make each other lose
+        with (
+            acting(NO_ACT),  # the job has its own, and this thread may write other requests' jobs
+            self._locks.interest(job.flow) as entry,
+            entry.lock,  # or they would only make each other lose
+        ):
             job.kept, entry.kept = None if job.start else entry.kept or job.kept, None
             while True:
                 self.load([job])
@@ -308,7 +316,9 @@ class Transitions:
             world.hurry(hurry)
         t = Transition(flow, world, claim.id if claim else None, claim.most if claim else 0)
         t.for_runners = bool(claim and claim.for_runners)
+        t.actor, deed = job.act
         advance(t, *messages, *job.due)
+        note = deed and deed.note and t.masked(deed.note)
 
         effects, records = t.effects, _stage_records(stored, flow)
         if stored.let_go_of_large_values():
@@ -316,12 +326,15 @@ class Transitions:
         has_effects = effects.events or effects.owed or effects.posts or effects.new_flows
         if records is None and not has_effects and not stored.reserved_until:  # a commit ends a reservation
             return Decision(effects, None, t.now)
+        if deed and (records is not None or has_effects):
+            effects.deeds.append(replace(deed, note=note))
         stored.reserved_until = 0
         effects.join_queues(*effects.new_flows.values())
         relatives = [self._stage(new, stored) for new in effects.new_flows.values()]
         change = Change(stored, records or {}, relatives, effects, effects.events, t.now)
         change.goals, change.is_sensitive = flow.graph.plan.all_goals, flow.is_sensitive
         if effects.contributions:
+            change.actor = t.actor
             change.list_failed = FailedFolds(flow, world, effects).list_in
         if job.start:
             effects.join_queues(job.start.new)

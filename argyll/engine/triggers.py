@@ -48,6 +48,7 @@ from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import Delivery, TriggerFailed
 from argyll.model.flows.state import FlowStatus
 from argyll.model.limits import Limits
+from argyll.model.operations.audit import acting_as
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject, parse
 from argyll.model.waiting.signals import SignalRequest, key_text
@@ -196,7 +197,7 @@ class Triggers:
         for decided in line:
             with _left_for_later(trigger):
                 try:
-                    self._carry_out(decided)
+                    self._carry_out(trigger, decided)
                     ended.append((decided.given, None))
                 except TriggerError as error:
                     ended.append((decided.given, error))
@@ -273,7 +274,7 @@ class Triggers:
         """The firing and its input's id, if it has had its effects."""
         with _left_for_later(trigger):
             try:
-                self._carry_out(decided)
+                self._carry_out(trigger, decided)
             except TriggerError as error:
                 self._finish_as_failed(firing, self._keep(trigger, decided.given, error, firing))
             else:
@@ -335,7 +336,7 @@ class Triggers:
     # The path that all take
 
     def _run(self, trigger: Trigger, given: TriggerInput) -> Fired:
-        fired = self._carry_out(self._decide(trigger, given, self._earlier([given])))
+        fired = self._carry_out(trigger, self._decide(trigger, given, self._earlier([given])))
         self._store.triggers.record_success(trigger.id, [given.id])
         return fired
 
@@ -358,31 +359,32 @@ class Triggers:
         except Invalid as error:
             return _Decided(given, self._error(f"{source} was refused", error, given), earlier)
 
-    def _carry_out(self, decided: _Decided) -> Fired:
+    def _carry_out(self, trigger: Trigger, decided: _Decided) -> Fired:
         """Raises TriggerError. A list stops at its first effect that is refused."""
         given, effects, earlier, source = decided
         if isinstance(effects, TriggerError):
             raise effects
         if not isinstance(effects, list):
             first = earlier.get(given.effect_id) or earlier.get(given.id_in_list(0))
-            return first or self._make(effects, given.effect_id, given, source)
+            return first or self._make(trigger, effects, given.effect_id, given, source)
         ids = [given.id_in_list(place) for place in range(len(effects))]
         earlier = self._store.triggers.effects(ids)
         owner = source.removesuffix("'s result")
         made = [
-            earlier.get(id) or self._make(effect, id, given, f"{owner}'s effect [{place}]")
+            earlier.get(id) or self._make(trigger, effect, id, given, f"{owner}'s effect [{place}]")
             for place, (id, effect) in enumerate(zip(ids, effects, strict=True))
         ]
         return Fired(effects=made)
 
-    def _make(self, effect: Effect, id: str, given: TriggerInput, named: str) -> Fired:
+    def _make(self, trigger: Trigger, effect: Effect, id: str, given: TriggerInput, named: str) -> Fired:
         try:
             if effect is None:
                 return Fired()
-            if isinstance(effect, SignalRequest):
-                return Fired(signal_id=self._signals.send(replace(effect, id=effect.id or id)))
-            request = replace(effect.request, chain=given.chain)
-            return Fired(flow_id=self._flows.start(effect.flow_id or id, request))
+            with acting_as(f"trigger/{trigger.id}"):
+                if isinstance(effect, SignalRequest):
+                    return Fired(signal_id=self._signals.send(replace(effect, id=effect.id or id)))
+                request = replace(effect.request, chain=given.chain)
+                return Fired(flow_id=self._flows.start(effect.flow_id or id, request))
         except Unavailable:
             raise
         except Refusal as refusal:

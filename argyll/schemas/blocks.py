@@ -386,6 +386,7 @@ class WaitForSchema(Shape):
     key = Text("Text with {placeholders} for required inputs; the root Flow's id by default")
     otherwise = Values("The response if time runs out before the signal comes")
     remind = Object(RemindSchema)
+    assignee = Text("The name or group that alone may answer. It may have {placeholders}, as a key may")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> WaitFor:
@@ -396,9 +397,10 @@ class WaitForSchema(Shape):
         if "until" in data and waits.named_input(data["until"]) is None:
             with at("until"):
                 waits.instant(data["until"])
-        with at("key"):
-            if "key" in data and not waits.key_placeholders(data["key"]):
-                check_key(data["key"])
+        for name in ("key", "assignee"):
+            with at(name):
+                if name in data and not waits.key_placeholders(data[name]):
+                    check_key(data[name].strip() if name == "assignee" else data[name])
         if "otherwise" in data:
             if not isinstance(data["otherwise"], dict):
                 raise mistake("otherwise", "must be an object")
@@ -416,7 +418,7 @@ def _check_together(data: JsonObject) -> None:
         raise ValidationError("needs signal, for or until")
     if len(times) > 1:
         raise mistake("until", "can't be given together with for")
-    for name in ("key", "otherwise"):
+    for name in ("key", "otherwise", "assignee"):
         if name in data and "signal" not in data:
             raise mistake(name, "needs a signal to wait for")
     if "otherwise" in data and not times:

@@ -212,10 +212,11 @@ def _check_wait(step: Step, block: WaitFor) -> None:
             raise mistake(
                 f"wait.{field}", f"the placeholder {{{name[:200]}}} is not the invocation name of an input"
             )
-    for name in key_placeholders(block.key or ""):
-        if name not in inputs or inputs[name].role is Role.OPTIONAL:
-            problem = f"the placeholder {{{name[:200]}}} is not the invocation name of a required input"
-            raise mistake("wait.key", problem)
+    for field, (text,) in step.shown_texts.items():
+        for name in key_placeholders(text):
+            if name not in inputs or inputs[name].role is Role.OPTIONAL:
+                problem = f"the placeholder {{{name[:200]}}} is not the invocation name of a required input"
+                raise mistake(field, problem)
 
 
 def _check_distinct(group: str, attributes: Iterable[Attribute]) -> None:

@@ -11,6 +11,7 @@ from argyll.model.events import Event, flow_key
 from argyll.model.flows.due import RESUME, DueKey, DueTime, Hint
 from argyll.model.flows.effects import Contribution, Effects
 from argyll.model.flows.messages import Letter
+from argyll.model.operations.audit import NOBODY, Actor
 from argyll.store.forms import letters
 from argyll.store.forms.flows import StoredFlow
 
@@ -42,6 +43,7 @@ class Change(Struct):
     goals: tuple[str, ...] = ()  # the Flow's, for Triggers to match
     is_sensitive: bool = False  # the Flow has sensitive names, so the values in its letters are encrypted
     list_failed: "Callable[[Change, list[tuple[Contribution, Event]]], None] | None" = None  # if it folds
+    actor: Actor = NOBODY  # whom the events of its folds name
     woken: list[Hint] = []  # set by the store: its letters to the Flows that are next for exclusive keys
 
     @property

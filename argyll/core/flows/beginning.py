@@ -6,15 +6,16 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import feed_inputs, inputs
 from argyll.model.events import EventType
 from argyll.model.flows.state import KeyState
+from argyll.model.operations.audit import NOBODY
 
 
 def begin(t: Transition) -> None:
     flow = t.flow
-    t.head.begun = True
+    asked_by, t.head.asked_by, t.head.begun = t.head.asked_by, NOBODY, True
     if t.head.keys is not KeyState.QUEUED:
         _open_steps(t)
     init = {name: flow.init(name) for name in flow.init_names}
-    t.emit(EventType.FLOW_STARTED, init=init, feeds=flow.feeds(), tags=t.head.start.tags)
+    t.emit(EventType.FLOW_STARTED, init=init, feeds=flow.feeds(), tags=t.head.start.tags, **asked_by.data)
     if not (t.head.parent or t.head.is_made_by_flow):
         labels.add_first(t, t.head, t.graph.plan)
     for name in sorted(t.graph.indexed.intersection(init)):

@@ -11,6 +11,7 @@ from argyll.model.events import EventType
 from argyll.model.flows.messages import Late, Pair
 from argyll.model.flows.state import AwaitedSignal, Item
 from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.operations.audit import AuditAction, Deed
 from argyll.model.values.digests import digest
 from argyll.model.waiting.signals import (
     Address,
@@ -38,12 +39,17 @@ def give_key(t: Transition, item: Item) -> None:
 
 
 def open_wait(
-    t: Transition, item: Item, until: int | None, types: dict[str, str], sent_since: int = 0
+    t: Transition,
+    item: Item,
+    until: int | None,
+    types: dict[str, str],
+    sent_since: int = 0,
+    assignee: str | None = None,
 ) -> None:
     assert item.signal
     to = address(t.flow, item, item.signal.key)
     t.effects.waits[item.token] = OpenWait(
-        t.head.id, item.step, item.token, to, t.now, until, types, sent_since
+        t.head.id, item.step, item.token, to, t.now, until, types, sent_since, assignee
     )
     # A signal may have come first. Looking only once the wait is committed misses none.
     t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, to.key))
@@ -68,7 +74,11 @@ def take(t: Transition, item: Item) -> Content | None:
     t.effects.signals_used.append(SignalUse(own.signal.id, item.step))
     if own.signal.meant_for != own.wait.ref:
         _tell_whom_it_was_meant_for(t, own.signal, item)
-    return t.world.signal_content(own.signal.id)
+    content = t.world.signal_content(own.signal.id)
+    t.actor = content.sender
+    if own.signal.token:
+        t.effects.deeds.append(Deed(content.sender, AuditAction.ANSWER, f"flow/{t.head.root_id}"))
+    return content
 
 
 def close(t: Transition, item: Item) -> None:

@@ -65,13 +65,18 @@ def pair_off(pending: Pending) -> Iterator[Pairing]:
     while next(candidates(), None) and (wait := next(waits, None)):
         taken, refused = None, []
         for signal in candidates():
-            if signal.token not in (None, wait.token) or not _overlap(signal, wait):
+            if not (_is_for(signal, wait) and _overlap(signal, wait)):
                 continue
             if not (problem := misfit(signal.types, wait.types)):
                 free.remove(taken := signal)
                 break
             refused.append((signal, problem))
         yield Pairing(wait, taken, refused)
+
+
+def _is_for(signal: KeptSignal, wait: OpenWait) -> bool:
+    """Only a signal with its token was checked against a wait's assignee when it was sent."""
+    return signal.token == wait.token if signal.token else not wait.assignee
 
 
 def _overlap(signal: KeptSignal, wait: OpenWait) -> bool:

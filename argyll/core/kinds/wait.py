@@ -24,11 +24,11 @@ class WaitStepKind(StepKind):
     def begin(self, t: Transition, item: Item) -> None:
         block, inputs = _block(t.flow, item), requests.inputs_with_meta(t, item)
         parallelism.begin_attempt(t, item)
-        until = failure = None
+        until = assignee = failure = None
         try:
             if block.signal:  # first, so that a signal finds this wait even if it fails at once
                 awaiting.give_key(t, item)
-            until = block.ends_at(inputs, t.now)
+            until, assignee = block.ends_at(inputs, t.now), block.filled_assignee(inputs)
         except Invalid as error:
             failure = Failure(Code.BAD_INPUT, str(error))
         if t.head.waits_stopped:
@@ -39,7 +39,9 @@ class WaitStepKind(StepKind):
             return
         _set_due(t, item, until, block.remind.after if block.remind else ())
         if item.signal:
-            awaiting.open_wait(t, item, until, pairing.types_wanted(t.flow.definition(item)))
+            awaiting.open_wait(
+                t, item, until, pairing.types_wanted(t.flow.definition(item)), assignee=assignee
+            )
 
     def take_signal(self, t: Transition, item: Item) -> bool:
         if content := awaiting.take(t, item):

@@ -55,6 +55,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
 
     new = roots.new(retry.flow_id, request, plan, retry.seed, t.now, flow.is_sensitive)
     new.head.retry_of, head.retried_by = head.id, retry.flow_id
+    new.head.asked_by = t.actor
     new.head.trace = spans.trace_of_retry(t)
     new.head.line_id = head.line_id or retry.line_id
     new.head.line_key = line.key_of(head)

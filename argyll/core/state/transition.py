@@ -25,6 +25,7 @@ from argyll.model.flows.holds import Hold, Seat, Slot, Work
 from argyll.model.flows.leases import Lease
 from argyll.model.flows.messages import Letter
 from argyll.model.flows.state import Item
+from argyll.model.operations.audit import NOBODY
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.model.waiting.signals import Address, Content, Pending, SignalStatus
@@ -110,6 +111,7 @@ class Transition:
         self._room = room  # how many calls
         self.for_runners = False  # the claim is for runners, and so begins no other work
         self.effects = Effects()
+        self.actor = NOBODY  # whom the events name. A signal's sender does, from when it is taken
         self.must_commit = False  # before any more Steps start
         self.secrets = NO_SECRETS  # those of the call whose answer is being read
         self.claimable: list[Item] = []
@@ -164,7 +166,7 @@ class Transition:
         self._echoes, self._masked = None, {}
 
     def emit(self, type: EventType, **data: Json) -> None:
-        self.effects.events.append(Event(type, data))
+        self.effects.events.append(Event(type, data if self.actor is NOBODY else data | self.actor.data))
 
     def emit_for(self, item: Item, type: EventType, **data: Json) -> None:
         self.emit(type, step_id=item.step, token=item.token, **data)

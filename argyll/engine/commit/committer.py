@@ -60,6 +60,7 @@ class Folding:
                 state, change.flow.head.id, contribution, self._evaluate, self._limits, change.now
             )
             if event:
+                event.data.update(change.actor.data)
                 logged.append((contribution, event))
             loops.give_way()
         change.record_failed_folds([each for each in logged if each[1].type is EventType.FEED_FOLD_FAILED])

@@ -416,8 +416,9 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         """Those with {placeholders} that are stored and listed as they are filled in, by field."""
         if self.detach:
             return {f"flow.detach.{field}": texts for field, texts in self.detach.texts.items()}
-        field = "wait.key" if self.wait else "flow.repeat.key"
-        return {field: (self.awaits.key,)} if self.awaits and self.awaits.key else {}
+        block, awaits = "wait" if self.wait else "flow.repeat", self.awaits or WaitFor()
+        texts = {"key": awaits.key, "assignee": awaits.assignee}
+        return {f"{block}.{field}": (text,) for field, text in texts.items() if text}
 
     @cached_property
     def shown_inputs(self) -> tuple[Attribute, ...]:

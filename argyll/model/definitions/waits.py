@@ -34,6 +34,7 @@ class WaitFor(Struct, frozen=True, omit_defaults=True):
     key: str | None = None  # with {placeholders}
     otherwise: str | None = None  # a JSON object, as compact text
     remind: Remind | None = None
+    assignee: str | None = None  # a name or a group, with {placeholders}
 
     def ends_at(self, inputs: JsonObject, now: int) -> int | None:
         """For an item that starts now. Raises Invalid if an input is no duration or time."""
@@ -56,6 +57,16 @@ class WaitFor(Struct, frozen=True, omit_defaults=True):
             return check_key(key)
         except Invalid as error:
             raise Invalid(f"the signal's key {error}") from None
+
+    def filled_assignee(self, inputs: JsonObject) -> str | None:
+        """Raises Invalid if the inputs make none, since anyone could then answer."""
+        if self.assignee is None:
+            return None
+        assignee = filled(self.assignee, inputs, "an assignee")
+        try:
+            return check_key(assignee.strip())
+        except Invalid as error:
+            raise Invalid(f"the assignee {error}") from None
 
 
 def filled(text: str, inputs: JsonObject, what: str, spell: _Spell = key_text) -> str:

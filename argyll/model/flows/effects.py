@@ -15,6 +15,7 @@ from argyll.model.flows.labels import Label
 from argyll.model.flows.leases import Lease, Reported
 from argyll.model.flows.messages import Ended, Letter
 from argyll.model.flows.state import Head
+from argyll.model.operations.audit import Deed
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import KeyChange
 from argyll.model.waiting.signals import EndedWait, OpenWait, SignalUse
@@ -87,6 +88,7 @@ class Effects(Struct):
     signals_used: list[SignalUse] = []
     labels: list[tuple[str, Label]] = []  # each with its Flow's id
     exclusive: dict[str, KeyChange] = {}  # by Flow id
+    deeds: list[Deed] = []  # for the audit log
 
     # These are not stored. They are for the sender of the message, once the rest is committed.
     attempts: list[Attempt] = []

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from argyll.model.calls.attempts import Action, Success
 from argyll.model.events import Aggregate
+from argyll.model.operations.audit import NOBODY, Actor
 from argyll.model.values.json import Json
 
 LONGEST_WAIT_MS = 25_000  # platforms' routers cut a silent request at 30 s
@@ -89,6 +90,7 @@ class Reported(Struct, frozen=True):
 
     lease: Lease
     word: Word
+    by: Actor = NOBODY  # since one transition may hear several runners
 
 
 class Refused(NamedTuple):

@@ -18,6 +18,7 @@ from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.due import Leased
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.holds import Hold
+from argyll.model.operations.audit import NOBODY, Actor
 from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.priority import Priority
 
@@ -173,6 +174,7 @@ class Head(Struct, omit_defaults=True):
     shared_with: tuple[str, ...] = ()  # retries that were given its results, but not its entries
 
     begun: bool = False
+    asked_by: Actor = NOBODY  # in a retry until it has begun, which a worker sees to
     goal_set: int = 0
     goals_done: int = 0  # of that set, from its first goal on
     goals_met: bool = False

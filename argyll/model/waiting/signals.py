@@ -5,8 +5,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from argyll.model.errors import Conflict, Invalid
+from argyll.model.operations.audit import NOBODY, Actor
 from argyll.model.values.digests import digest
 from argyll.model.values.json import Json, JsonObject, dumps, one_spelling
 
@@ -51,6 +53,7 @@ class Content(Struct, frozen=True, omit_defaults=True):
 
     values: JsonObject = {}
     fail: str | None = None
+    sender: Actor = NOBODY
 
 
 class SignalRequest(Struct, frozen=True):
@@ -63,8 +66,10 @@ class SignalRequest(Struct, frozen=True):
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two requests that may share an id."""
-        return digest(self.address, self.content, *([self.token] if self.token else []))
+        """Equal for two requests that may share an id, whoever sends them."""
+        return digest(
+            self.address, replace(self.content, sender=NOBODY), *([self.token] if self.token else [])
+        )
 
 
 class WaitRef(NamedTuple):
@@ -92,6 +97,7 @@ class OpenWait(NamedTuple):
     until: int | None
     types: dict[str, str]  # that a signal's values must have
     sent_since: int = 0  # it takes no signal that was accepted before
+    assignee: str | None = None  # with one, it takes only a signal that names its token
 
     @property
     def ref(self) -> WaitRef:
@@ -148,6 +154,7 @@ class WaitQuery(Struct, frozen=True):
     key: str | None = None
     limit: int = 100
     cursor: int = 0
+    assignees: tuple[str, ...] | None = None  # only the waits of these
 
 
 class WaitView(Struct, frozen=True):
@@ -159,6 +166,7 @@ class WaitView(Struct, frozen=True):
     since: int
     until: int | None
     inputs: JsonObject
+    assignee: str | None
 
 
 class WaitPage(NamedTuple):
