@@ -31,7 +31,7 @@ def _folding(stack: Stack, url: str, keys: int) -> Target:
     )
     with stack.connect(autocommit=True) as connection:
         connection.execute(_FILL, [keys, name])
-        connection.execute("VACUUM ANALYZE keyed_value")
+        connection.execute("VACUUM ANALYZE all_keyed_value")
         connection.execute("CHECKPOINT")
     return Target(
         stack,

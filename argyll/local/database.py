@@ -41,16 +41,16 @@ def bring_up_to_date(environ: Mapping[str, str]) -> list[str]:
 
 
 def is_in_use(environ: Mapping[str, str]) -> bool:
-    """Whether it has Flows or definitions, or else another program's tables."""
+    """Whether it has Flows, definitions or namespaces, or else another program's tables."""
     try:
         with connect(database_url(environ)) as connection:
-            found = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+            found = connection.execute(
+                "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema()"
+            )
             if not (tables := {name for (name,) in found}) >= {"flow_state", "definition"}:
                 return bool(tables)
-            rows = connection.execute(
-                "(SELECT FROM flow_state LIMIT 1) UNION ALL (SELECT FROM definition LIMIT 1)"
-            )
-            return rows.rowcount > 0
+            kept = tables & {"flow_state", "definition", "namespace"}
+            return any(connection.execute(f"SELECT FROM {name} LIMIT 1").rowcount for name in kept)
     except (Unavailable, psycopg.Error) as error:
         raise LocalError(str(error).splitlines()[0]) from error
 
@@ -62,6 +62,7 @@ def move_to_first_key(environ: Mapping[str, str]) -> Iterator[Moved]:
         with connect(database_url(environ)) as connection:
             if not is_migrated(connection):
                 raise LocalError(NOT_MIGRATED)
+            connection.set_up()  # so that it can enter each namespace, behind a pooler too
             yield from rekey(connection, keys)
     except (Unavailable, psycopg.Error) as error:
         raise LocalError(f"{str(error).splitlines()[0]}. It is safe to run this command again") from error

@@ -10,13 +10,14 @@ from argyll.model.definitions.connections import subject_of
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.schedules import Schedule
+from argyll.model.errors import NotFound
 from argyll.model.events import CATALOG, Notice
 from argyll.store.forms import formats
 from argyll.store.forms.formats import check_format
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.definitions import Revision
 from argyll.store.postgres import due, events, feeds, schedules, traffic, triggers
-from argyll.store.postgres.database import Chapter, Connection
+from argyll.store.postgres.database import HERE, Chapter, Connection
 
 _IDLE_MS = 60_000  # a new selector is tried on every Step while the transaction waits
 
@@ -28,7 +29,7 @@ class PostgresCatalog(Chapter):
 
     def revise(self, known: Catalog, revise: Callable[[Catalog], Revision | None]) -> Notice | None:
         with self._database.transaction(_IDLE_MS) as connection:
-            connection.execute("SELECT FROM catalog FOR UPDATE")
+            connection.execute(f"SELECT FROM catalog WHERE {HERE} FOR UPDATE")
             revision = revise(_load(connection, known))
             return _apply(connection, revision) if revision else None
 
@@ -72,7 +73,9 @@ def _apply(connection: Connection, revision: Revision) -> Notice:
 
 def _load(connection: Connection, known: Catalog) -> Catalog:
     """The stored catalog, reading only what has changed since `known`; `known` itself if nothing has."""
-    [(revision, updated_at)] = connection.execute("SELECT revision, updated_at FROM catalog")
+    if not (row := connection.execute(f"SELECT revision, updated_at FROM catalog WHERE {HERE}").fetchone()):
+        raise NotFound("the namespace has been deleted")
+    revision, updated_at = row
     if (revision, updated_at) == (known.revision, known.updated_at):
         return known
     # A revision that hasn't moved forward means that the database was restored from a backup.
@@ -84,7 +87,7 @@ def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
     connection.cursor().executemany(
         """
         INSERT INTO definition (kind, id, revision, format, body, memberships) VALUES (%s, %s, %s, %s, %s, %s)
-        ON CONFLICT (kind, id) DO UPDATE SET (revision, format, body, memberships)
+        ON CONFLICT (kind, id, namespace) DO UPDATE SET (revision, format, body, memberships)
             = (excluded.revision, excluded.format, excluded.body, excluded.memberships)
         """,
         [
@@ -99,17 +102,22 @@ def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
             for ref, new in edits.items()
         ],
     )
+    is_polled = any(each.http and each.http.health for each in catalog.steps.values()) or any(
+        each.outbox for each in catalog.triggers.values()
+    )
     connection.execute(
-        "UPDATE catalog SET revision = %s, updated_at = %s", [catalog.revision, catalog.updated_at]
+        f"UPDATE catalog SET revision = %s, updated_at = %s, is_polled = %s WHERE {HERE}",
+        [catalog.revision, catalog.updated_at, is_polled],
     )
 
 
 def _load_changes(connection: Connection, known: Catalog) -> Catalog:
     # One statement, so that the rows are exactly those of the revision that comes with them.
     rows = connection.execute(
-        """
+        f"""
         SELECT catalog.revision, updated_at, kind, id, definition.revision, format, body, memberships
-        FROM catalog LEFT JOIN definition ON definition.revision > %s
+        FROM catalog LEFT JOIN definition ON definition.{HERE} AND definition.revision > %s
+        WHERE catalog.{HERE}
         """,
         [known.revision],
     ).fetchall()

@@ -15,7 +15,7 @@ from argyll.model.waiting.priority import Rank
 from argyll.store.changes import Change
 from argyll.store.forms import large_values
 from argyll.store.postgres import exclusive
-from argyll.store.postgres.database import Connection
+from argyll.store.postgres.database import HERE, Connection
 from argyll.store.postgres.writes import Rows
 
 _FLOW = """
@@ -28,8 +28,9 @@ _INSERT_FLOW = """
                             status, deactivated_at, head, records)
     SELECT key, root, id, created_at, 1, next_sequence, format, status, deactivated_at, head, records
 """
-_MAY_START = """
-    revision = (SELECT revision FROM catalog LIMIT 1) AND (SELECT true FROM plan WHERE hash = plan)
+_MAY_START = f"""
+    revision = (SELECT revision FROM catalog WHERE {HERE} LIMIT 1)
+    AND (SELECT true FROM plan WHERE hash = plan)
     AND (SELECT true FROM flow_state WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
 """
 _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
@@ -70,7 +71,7 @@ _WRITES = {
     "records": (
         "owner bytea, flow bytea, name text, body text",
         f"""INSERT INTO record SELECT flow, name, body FROM records WHERE {_OWNED}
-        ON CONFLICT (flow, name) DO UPDATE SET body = excluded.body
+        ON CONFLICT (flow, name, namespace) DO UPDATE SET body = excluded.body
             WHERE NOT starts_with(excluded.name, '{large_values.PREFIX}')""",
     ),
     "owed": (
@@ -81,7 +82,7 @@ _WRITES = {
                              lease, silent_at, should_stop, not_to)
         SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter,
                lease, silent_at, should_stop, not_to FROM owed WHERE {_OWNED}
-        ON CONFLICT (flow, name) DO UPDATE SET sweeps = 0, error = NULL, released_until = NULL,
+        ON CONFLICT (flow, name, namespace) DO UPDATE SET sweeps = 0, error = NULL, released_until = NULL,
             (lease, silent_at, should_stop, not_to)
             = (excluded.lease, excluded.silent_at, excluded.should_stop, excluded.not_to),
             (at, sweep_at, pooled, hold, connection, rank)
@@ -112,7 +113,7 @@ _WRITES = {
             (SELECT position FROM flow_state WHERE key = entries.root),
             (SELECT position FROM won WHERE key = entries.root))  -- a Flow that this statement starts
         FROM entries WHERE {_OWNED}
-        ON CONFLICT (flow, token) DO UPDATE SET kind = excluded.kind""",
+        ON CONFLICT (flow, token, namespace) DO UPDATE SET kind = excluded.kind""",
     ),
     "retry_entries": (
         "flow bytea, token text, kind text",
@@ -189,7 +190,8 @@ _WRITES = {
         "owner bytea, key text, expires_at bigint, outputs text",
         f"""INSERT INTO memo
         SELECT DISTINCT ON (key) key, expires_at, outputs FROM memos WHERE {_OWNED} ORDER BY key
-        ON CONFLICT (key) DO UPDATE SET (expires_at, outputs) = (excluded.expires_at, excluded.outputs)""",
+        ON CONFLICT (key, namespace) DO UPDATE
+            SET (expires_at, outputs) = (excluded.expires_at, excluded.outputs)""",
     ),
     "taken": (
         "owner bytea, step text, number integer",
@@ -211,7 +213,8 @@ _WRITES = {
         "id text, version text, key bytea, next_sequence bigint, updated_at bigint, value text",
         """INSERT INTO keyed_value AS old (id, version, key, next_sequence, updated_at, value)
         SELECT * FROM keyed_values
-        ON CONFLICT (id, version, key) DO UPDATE SET (next_sequence, updated_at, value, oldest_event_at) = (
+        ON CONFLICT (id, version, key, namespace) DO UPDATE
+        SET (next_sequence, updated_at, value, oldest_event_at) = (
             excluded.next_sequence, excluded.updated_at, excluded.value,
             CASE WHEN old.next_sequence > 0 THEN coalesce(old.oldest_event_at, old.updated_at) END)""",
     ),

@@ -32,6 +32,8 @@ USUAL_LOCK_MS = 10_000
 # Without the first, a plan that was prepared while a table was small would go on reading all of it.
 # Without the last, every table refuses writes: that is how a migration stops the processes of other releases.
 _SETTINGS = {"enable_seqscan": "off", "jit": "off", "lock_timeout": USUAL_LOCK_MS, "argyll.format": NEWEST}
+_NAMESPACE = "argyll.namespace"
+_UNKNOWN = -1
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
 _RECENTLY_USED_SECONDS = 0.05
@@ -58,6 +60,7 @@ class Connection(psycopg.Connection[TupleRow]):
     _behind_pooler = False
     _pid: int | None = None  # set if the session is ours alone, and has our settings
     _used_at = 0.0
+    _namespace = 0
 
     gives_up: Callable[[float, int | None], bool] | None = None
     """Is asked ten times a second while Postgres is silent: since when, and in which process if we know."""
@@ -68,10 +71,18 @@ class Connection(psycopg.Connection[TupleRow]):
         [(pid,)] = self.execute("SELECT pg_backend_pid()", prepare=False)
         if pid == self.info.backend_pid:
             self._pid = pid
-            self.execute(_setting(_SETTINGS | {"default_transaction_isolation": "read committed"}, "false"))
+            own = {"default_transaction_isolation": "read committed", _NAMESPACE: self._namespace}
+            self.execute(_setting(_SETTINGS | own, "false"))
         else:
             self._behind_pooler = True
             self.prepare_threshold = None
+
+    def enter(self, namespace: int) -> None:
+        """From now on the views have only that namespace's rows. A rollback would undo this."""
+        if namespace != self._namespace and self._pid:
+            self._namespace = _UNKNOWN  # if no answer comes
+            self.execute(f"SET {_NAMESPACE} = {namespace:d}", prepare=False)
+        self._namespace = namespace
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> psycopg.Cursor[TupleRow]:
         is_alone = (
@@ -133,7 +144,7 @@ class Connection(psycopg.Connection[TupleRow]):
 
     def _for_the_transaction(self, idle_ms: int, lock_ms: int) -> str:
         own = {"idle_in_transaction_session_timeout": idle_ms, "lock_timeout": lock_ms}
-        return _setting(own if self._pid else _SETTINGS | own, "true")
+        return _setting(own if self._pid else _SETTINGS | own | {_NAMESPACE: self._namespace}, "true")
 
     def _roll_back_if_open(self) -> None:
         if self.pgconn.transaction_status in (TransactionStatus.INERROR, TransactionStatus.INTRANS):

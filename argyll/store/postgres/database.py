@@ -3,7 +3,8 @@
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from copy import copy
 from importlib.resources import files
 from typing import Any, Self, TypeAlias
 
@@ -26,7 +27,7 @@ from argyll.model.errors import Outage
 from argyll.store.postgres.connections import USUAL_IDLE_MS, USUAL_LOCK_MS, Connection, conninfo
 from argyll.store.postgres.liveness import Liveness
 
-__all__ = ["Connection", "Database", "connect"]
+__all__ = ["HERE", "Connection", "Database", "connect"]
 
 log = logging.getLogger(__name__)
 logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # it warns of each attempt, and we of each cause
@@ -41,6 +42,10 @@ _OVER_SECONDS = 60  # a trouble that has not been seen for so long is news again
 _BRIEF_LOCK_MS = 50
 _CLOCK_SAMPLE_MS = 2000
 NOT_MIGRATED = "the database has not been migrated for this release of Argyll: run `argyll migrate`"
+
+# For speed alone. A view's own condition uses no index, so a query adds this to use one with the namespace.
+# The subquery hides the value, since a prepared plan serves every namespace.
+HERE = "namespace = (SELECT current_namespace())"
 
 # A full disk still takes changes that fit a page which it has, so only a new file tells that there is room.
 _TAKE_ROOM = "CREATE TEMPORARY TABLE room ON COMMIT DROP AS SELECT generate_series(1, 30000)"
@@ -73,7 +78,7 @@ def is_migrated(connection: Connection) -> bool:
         return False
 
 
-class Database:
+class _Pool:
     """A process's small pool, which grows as needed. Every method raises Outage when Postgres can't serve."""
 
     def __init__(self, url: str, size: int) -> None:
@@ -114,8 +119,7 @@ class Database:
         self._pool.close()
 
     @contextmanager
-    def connection(self) -> Iterator[Connection]:
-        """A connection in autocommit. Take no second one while holding it, or the pool can deadlock."""
+    def connection(self, namespace: int = 0) -> Iterator[Connection]:
         if not loops.strand():
             loops.may_take_long()
         try:
@@ -125,6 +129,7 @@ class Database:
                     if not is_migrated(connection):
                         raise self._trouble(NOT_MIGRATED)
                     self._is_migrated = True
+                connection.enter(namespace)
                 yield connection
             finally:
                 if connection.closed:
@@ -145,51 +150,15 @@ class Database:
         except (psycopg.OperationalError, IdleInTransactionSessionTimeout) as error:
             raise Outage("Postgres is out of reach or too busy; try again") from error
 
-    @contextmanager
-    def transaction(self, idle_ms: int = USUAL_IDLE_MS) -> Iterator[Connection]:
-        """A transaction that can neither idle nor wait for a lock without end.
-
-        At once, it waits only briefly for a lock, and then raises TooSlow.
-        """
-        lock_ms = _BRIEF_LOCK_MS if loops.is_at_once() else USUAL_LOCK_MS
-        with self.connection() as connection:
-            try:
-                with connection.bounded_transaction(idle_ms, lock_ms):
-                    yield connection
-            except LockNotAvailable:
-                loops.may_take_long()
-                raise
-
-    def rows(self, query: str, params: Params = None) -> list[TupleRow]:
-        with self.connection() as connection:
-            return connection.execute(query, params).fetchall()
-
-    def execute(self, query: str, params: Params = None) -> int:
-        """Runs one statement, and returns how many rows it changed."""
-        with self.connection() as connection:
-            return connection.execute(query, params).rowcount
-
     def check_takes_writes(self) -> None:
-        self.execute("DELETE FROM node WHERE false")  # refused as any write is, though it writes nothing
-        if self._disk_was_full:
-            with suppress(InsufficientPrivilege):  # then only the next real write can tell
-                self.execute(_TAKE_ROOM)
-            self._disk_was_full = False
-
-    def end_stalled_sessions(self) -> int:
-        """Frees the locks of a process that froze or vanished with a request half sent.
-
-        Postgres counts such a session as active, and so applies none of its timeouts to it.
-        """
-        return self.execute(
-            """
-            SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-            WHERE (datname, usename) = (current_database(), current_user)
-                AND application_name = current_setting('application_name')
-                AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL
-                AND state_change < now() - interval '10 s'
-            """
-        )
+        with self.connection() as connection:
+            connection.execute(
+                "DELETE FROM node WHERE false"
+            )  # refused as any write is, though it writes nothing
+            if self._disk_was_full:
+                with suppress(InsufficientPrivilege):  # then only the next real write can tell
+                    connection.execute(_TAKE_ROOM)
+                self._disk_was_full = False
 
     def now(self) -> int:
         """The database's time in Unix milliseconds, mostly without asking it."""
@@ -252,6 +221,65 @@ class Database:
         low, high = theirs - after, theirs - before
         self._offset = low if self._sampled_at is None else min(max(self._offset, low), high)
         self._sampled_at = after
+
+
+class Database:
+    """Postgres as one namespace sees it, at first `default`. Its statements reach no other's rows."""
+
+    def __init__(self, url: str, size: int) -> None:
+        self._pool = pool = _Pool(url, size)
+        self.namespace = 0
+        self.now, self.guess_now = pool.now, pool.guess_now
+        self.check_takes_writes, self.close = pool.check_takes_writes, pool.close
+
+    def of(self, namespace: int) -> "Database":
+        """Another namespace's, by its number. They share their connections."""
+        other = copy(self)
+        other.namespace = namespace
+        return other
+
+    def connection(self) -> AbstractContextManager[Connection]:
+        """A connection in autocommit. Take no second one while holding it, or the pool can deadlock."""
+        return self._pool.connection(self.namespace)
+
+    @contextmanager
+    def transaction(self, idle_ms: int = USUAL_IDLE_MS) -> Iterator[Connection]:
+        """A transaction that can neither idle nor wait for a lock without end.
+
+        At once, it waits only briefly for a lock, and then raises TooSlow.
+        """
+        lock_ms = _BRIEF_LOCK_MS if loops.is_at_once() else USUAL_LOCK_MS
+        with self.connection() as connection:
+            try:
+                with connection.bounded_transaction(idle_ms, lock_ms):
+                    yield connection
+            except LockNotAvailable:
+                loops.may_take_long()
+                raise
+
+    def rows(self, query: str, params: Params = None) -> list[TupleRow]:
+        with self.connection() as connection:
+            return connection.execute(query, params).fetchall()
+
+    def execute(self, query: str, params: Params = None) -> int:
+        """Runs one statement, and returns how many rows it changed."""
+        with self.connection() as connection:
+            return connection.execute(query, params).rowcount
+
+    def end_stalled_sessions(self) -> int:
+        """Frees the locks of a process that froze or vanished with a request half sent.
+
+        Postgres counts such a session as active, and so applies none of its timeouts to it.
+        """
+        return self.execute(
+            """
+            SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE (datname, usename) = (current_database(), current_user)
+                AND application_name = current_setting('application_name')
+                AND state = 'active' AND wait_event = 'ClientRead' AND backend_xid IS NOT NULL
+                AND state_change < now() - interval '10 s'
+            """
+        )
 
 
 class Chapter:

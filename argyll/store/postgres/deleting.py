@@ -16,7 +16,7 @@ from argyll.model.flows.state import FlowStatus
 from argyll.model.values.json import dumps, loads
 from argyll.store.forms.formats import check_format
 from argyll.store.postgres import keyed_values
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import HERE, Connection, Database
 from argyll.store.postgres.signals import ERASED
 
 _FAMILIES = 200
@@ -25,9 +25,9 @@ _ROWS = 1000
 _KEYS = 200
 
 # The lock passes over the families that another worker is deleting.
-_EXPIRED = """
+_EXPIRED = f"""
     SELECT root, next_sequence FROM flow_state
-    WHERE coalesce(put_off_to, deactivated_at) < %s
+    WHERE {HERE} AND coalesce(put_off_to, deactivated_at) < %s
         AND (put_off_to IS NOT NULL OR (key = root AND deactivated_at IS NOT NULL))
     ORDER BY coalesce(put_off_to, deactivated_at) LIMIT %s FOR UPDATE SKIP LOCKED
 """
@@ -128,14 +128,16 @@ class PostgresDeleting:
 
     def _delete_events(self, aggregates: Collection[Aggregate], before: int) -> bool:
         deleted = self._database.execute(
-            """
+            f"""
             DELETE FROM event WHERE ctid = ANY(ARRAY(
                 SELECT oldest.ctid FROM unnest(%(keys)s::bytea[]) AS key, LATERAL (
                     SELECT ctid, at FROM event
-                    WHERE aggregate = key AND %(before)s > (
-                            SELECT at FROM event WHERE aggregate = key ORDER BY next_sequence LIMIT 1
+                    WHERE aggregate = key AND {HERE} AND %(before)s > (
+                            SELECT at FROM event WHERE aggregate = key AND {HERE}
+                            ORDER BY next_sequence LIMIT 1
                         )
-                        AND next_sequence < (SELECT max(next_sequence) FROM event WHERE aggregate = key)
+                        AND next_sequence < (
+                            SELECT max(next_sequence) FROM event WHERE aggregate = key AND {HERE})
                     ORDER BY next_sequence LIMIT %(rows)s FOR UPDATE SKIP LOCKED
                 ) AS oldest
                 WHERE at < %(before)s LIMIT %(rows)s
@@ -168,7 +170,7 @@ class PostgresDeleting:
             UPDATE keyed_value SET oldest_event_at = (
                 SELECT at FROM event
                 WHERE aggregate = (SELECT aggregate FROM locked WHERE place = keyed_value.ctid)
-                    AND next_sequence < keyed_value.next_sequence
+                    AND {HERE} AND next_sequence < keyed_value.next_sequence
                 ORDER BY next_sequence LIMIT 1)
             WHERE ctid = ANY(ARRAY(SELECT place FROM locked))
             """,
@@ -221,8 +223,8 @@ def _take_out_values(
 
 def _stretches(database: Database, erasure: Erasure) -> Iterator[Stretch]:
     logs = database.rows(
-        """
-        SELECT key, (SELECT max(next_sequence) FROM event WHERE aggregate = key)
+        f"""
+        SELECT key, (SELECT max(next_sequence) FROM event WHERE aggregate = key AND {HERE})
         FROM unnest(%s::bytea[]) AS key ORDER BY key
         """,
         [[aggregate.key for aggregate in erasure.feeds]],
@@ -240,7 +242,7 @@ def _sequence_at(database: Database, log: bytes, end: int, instant: int) -> int:
 
     def time_of(sequence: int) -> int:
         rows = database.rows(
-            "SELECT at FROM event WHERE aggregate = %s AND next_sequence >= %s::bigint"
+            f"SELECT at FROM event WHERE aggregate = %s AND {HERE} AND next_sequence >= %s::bigint"
             " ORDER BY next_sequence LIMIT 1",
             [log, sequence],
         )
@@ -251,9 +253,9 @@ def _sequence_at(database: Database, log: bytes, end: int, instant: int) -> int:
 
 def _take_out_of_log(connection: Connection, erasure: Erasure, log: bytes, first: int, last: int) -> None:
     rows = connection.execute(
-        """
+        f"""
         SELECT next_sequence, format, body FROM event
-        WHERE aggregate = %s AND next_sequence BETWEEN %s::bigint AND %s::bigint
+        WHERE aggregate = %s AND {HERE} AND next_sequence BETWEEN %s::bigint AND %s::bigint
             AND (strpos(body, %s) > 0 OR strpos(body, %s) > 0)
         ORDER BY next_sequence FOR UPDATE
         """,
@@ -263,6 +265,6 @@ def _take_out_of_log(connection: Connection, erasure: Erasure, log: bytes, first
         check_format(form)
         events = [erasure.without_values(Event(*each)) for each in loads(body)]
         connection.execute(
-            "UPDATE event SET body = %s WHERE aggregate = %s AND next_sequence = %s",
+            f"UPDATE event SET body = %s WHERE aggregate = %s AND {HERE} AND next_sequence = %s",
             [dumps(events), log, next_sequence],
         )

@@ -13,7 +13,7 @@ from argyll.model.waiting.priority import Rank
 from argyll.store.forms import letters
 from argyll.store.forms.encryption import Keys
 from argyll.store.interface.due import LONGEST_ERROR, Front, Raised
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import HERE, Connection, Database
 
 
 class PostgresDue:
@@ -38,11 +38,11 @@ class PostgresDue:
 
     def sweep(self, needs_worker: bool, now: int, limit: int) -> list[Hint]:
         rows = self._database.rows(
-            """
+            f"""
             UPDATE due SET sweeps = sweeps + 1,
                            sweep_at = greatest(at, %(now)s) + least(5000 << least(sweeps, 4), 60000)
             WHERE ctid = ANY(ARRAY(
-                SELECT ctid FROM due WHERE pooled = %(needs_worker)s AND sweep_at <= %(now)s
+                SELECT ctid FROM due WHERE {HERE} AND pooled = %(needs_worker)s AND sweep_at <= %(now)s
                 ORDER BY sweep_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
             RETURNING flow, name, at, pooled, step, rank
             """,
@@ -52,11 +52,12 @@ class PostgresDue:
 
     def holds(self) -> list[Hold]:
         rows = self._database.rows(
-            """
+            f"""
             WITH RECURSIVE found (hold) AS (
-                SELECT min(hold) FROM due
+                SELECT min(hold) FROM due WHERE {HERE}
                 UNION ALL
-                SELECT (SELECT min(hold) FROM due WHERE hold > found.hold) FROM found WHERE hold IS NOT NULL)
+                SELECT (SELECT min(hold) FROM due WHERE {HERE} AND hold > found.hold)
+                FROM found WHERE hold IS NOT NULL)
             SELECT hold FROM found WHERE hold IS NOT NULL
             """
         )
@@ -70,9 +71,10 @@ class PostgresDue:
         """It does not wait for the disk: if the mark is lost, the work is only released again."""
         now = self._database.now()
         rows = self._database.rows(
-            """
+            f"""
             WITH front AS (
-                SELECT ctid AS row FROM due WHERE hold = %(hold)s ORDER BY rank, at LIMIT %(room)s),
+                SELECT ctid AS row FROM due WHERE {HERE} AND hold = %(hold)s
+                ORDER BY rank, at LIMIT %(room)s),
             released AS (
                 UPDATE due SET released_until = %(until)s WHERE ctid = ANY(ARRAY(
                     SELECT ctid FROM due
@@ -91,7 +93,9 @@ class PostgresDue:
         return [each for (each,) in self._database.rows("SELECT number FROM slot WHERE step = %s", [step_id])]
 
     def paused(self) -> frozenset[str]:
-        return frozenset(subject for (subject,) in self._database.rows("SELECT step FROM pause"))
+        return frozenset(
+            subject for (subject,) in self._database.rows(f"SELECT step FROM pause WHERE {HERE}")
+        )
 
     def set_paused(self, subject: str, paused: bool) -> None:
         if not paused:
@@ -113,9 +117,10 @@ class PostgresDue:
             f"""
             UPDATE due SET rank = {Rank.PROMOTED} WHERE ctid = ANY(ARRAY(
                 SELECT ctid FROM generate_series(
-                    (SELECT min(rank) + 1 FROM due WHERE hold = %(hold)s AND rank >= {Rank.HIGH}), {Rank.LOW}
+                    (SELECT min(rank) + 1 FROM due WHERE {HERE} AND hold = %(hold)s AND rank >= {Rank.HIGH}),
+                    {Rank.LOW}
                 ) AS lower (rank), LATERAL (
-                    SELECT ctid, at FROM due WHERE hold = %(hold)s AND due.rank = lower.rank
+                    SELECT ctid, at FROM due WHERE {HERE} AND hold = %(hold)s AND due.rank = lower.rank
                     ORDER BY at LIMIT %(count)s FOR UPDATE SKIP LOCKED) AS oldest
                 ORDER BY at LIMIT %(count)s))
             """,

@@ -12,7 +12,7 @@ from argyll.model.values.json import dumps
 from argyll.store.forms import feed_history, formats, large_values, upgrading
 from argyll.store.forms.flows import large_values_of
 from argyll.store.forms.formats import check_format
-from argyll.store.postgres.database import Chapter, Connection, Database
+from argyll.store.postgres.database import HERE, Chapter, Connection, Database
 from argyll.store.postgres.feeds import PostgresFeeds
 from argyll.store.postgres.records import read_records
 
@@ -25,7 +25,8 @@ _PAGE = f"""
     SELECT next_sequence, at, format,
            CASE WHEN sum(octet_length(body)) OVER (ORDER BY next_sequence) - octet_length(body) < {MIB}
                 THEN body END
-    FROM event WHERE aggregate = %s AND next_sequence > %s::bigint ORDER BY next_sequence LIMIT %s
+    FROM event WHERE aggregate = %s AND {HERE} AND next_sequence > %s::bigint
+    ORDER BY next_sequence LIMIT %s
 """
 
 
@@ -41,8 +42,8 @@ class PostgresEvents(Chapter):
         """The sequence that each aggregate's next event will have: 0 if it has none yet."""
         by_key = {aggregate.key: aggregate for aggregate in aggregates}
         rows = self._database.rows(
-            """
-            SELECT key, (SELECT coalesce(max(next_sequence), 0) FROM event WHERE aggregate = key)
+            f"""
+            SELECT key, (SELECT coalesce(max(next_sequence), 0) FROM event WHERE aggregate = key AND {HERE})
             FROM unnest(%s::bytea[]) AS key
             """,
             [list(by_key)],
@@ -52,12 +53,13 @@ class PostgresEvents(Chapter):
 
 def append(connection: Connection, aggregate: Aggregate, events: Sequence[Event], now: int) -> Notice:
     """Adds events to the catalog's or the cluster's log, inside the caller's transaction."""
-    connection.execute("SELECT pg_advisory_xact_lock(%s)", [int.from_bytes(aggregate.key[:7])])
+    lock = int.from_bytes(aggregate.key[:7])
+    connection.execute("SELECT pg_advisory_xact_lock(%s + current_namespace())", [lock])
     [(next_sequence,)] = connection.execute(
-        """
+        f"""
         INSERT INTO event
         SELECT %(key)s, coalesce(max(next_sequence), 0) + %(count)s, %(now)s, %(format)s, %(body)s
-        FROM event WHERE aggregate = %(key)s
+        FROM event WHERE aggregate = %(key)s AND {HERE}
         RETURNING next_sequence
         """,
         {

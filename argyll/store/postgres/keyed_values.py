@@ -24,7 +24,7 @@ COLUMNS = "id, version, key, value, updated_at, next_sequence"
 _LOCK = f"""
     INSERT INTO keyed_value (id, version, key, updated_at, value)
     SELECT * FROM {WANTED}, {_SEED} ORDER BY id COLLATE "C", version COLLATE "C", key
-    ON CONFLICT (id, version, key) DO UPDATE SET updated_at = keyed_value.updated_at
+    ON CONFLICT (id, version, key, namespace) DO UPDATE SET updated_at = keyed_value.updated_at
     RETURNING {COLUMNS}
 """
 

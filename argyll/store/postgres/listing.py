@@ -11,7 +11,7 @@ from argyll.store.forms import upgrading
 from argyll.store.forms.formats import check_format
 from argyll.store.interface.finding import Listed, ListedPage, position_of
 from argyll.store.postgres import labels
-from argyll.store.postgres.database import Chapter, Connection
+from argyll.store.postgres.database import HERE, Chapter, Connection
 
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
 _RETRIED = Label(LabelKind.RETRIED)
@@ -20,7 +20,9 @@ _CANCELLED = Label(LabelKind.CODE, Code.CANCELLED)
 _FEW = 1000  # so many Flows are quick to look up one by one
 
 _COLUMNS = "flow_state.position, format, head, (SELECT count(*) FROM attention WHERE attention.root = key)"
-_HAS_LABEL = "EXISTS (SELECT FROM label WHERE name = ANY(%s) AND position = flow_state.position OFFSET 0)"
+_HAS_LABEL = f"""EXISTS (
+    SELECT FROM label WHERE name = ANY(%s) AND {HERE} AND position = flow_state.position OFFSET 0)"""
+_ROOTS = f"flow_state WHERE key = root AND {HERE}"
 
 # Left to its statistics, Postgres may sort a whole index for one page, or look up each Flow in turn where a
 # long run of them is left out, as after an outage. These leave it only to merge indexes as it reads them.
@@ -54,8 +56,8 @@ class PostgresFinding(Chapter):
                 rows = connection.execute(
                     f"""
                     SELECT found.* FROM ({positions.text} OFFSET 0) AS source, LATERAL (
-                        SELECT {_COLUMNS} FROM flow_state
-                        WHERE key = root AND position = source.position AND {conditions.text} OFFSET 0
+                        SELECT {_COLUMNS} FROM {_ROOTS}
+                            AND position = source.position AND {conditions.text} OFFSET 0
                     ) AS found
                     ORDER BY source.position DESC LIMIT {query.limit + 1:d}
                     """,
@@ -88,7 +90,7 @@ def _sources(connection: Connection, query: FlowQuery, before: int) -> tuple[lis
     if query.attention:
         return [_NEED_ATTENTION], []
     bounds = _bounds(query)
-    within = _Sql(f"flow_state WHERE key = root AND {bounds.text}", bounds.params)
+    within = _Sql(f"{_ROOTS} AND {bounds.text}", bounds.params)
     if not (filters := [_any_of([_labelled(name) for name in names]) for names in _labels(query)]):
         return [_all_of([_with_status(status), bounds]) for status in query.statuses] or [within], []
     if query.statuses:
@@ -141,11 +143,11 @@ def _positions(source: _Sql, inclusions: list[_Sql], exclusions: list[_Sql], bef
 
 
 def _labelled(name: str) -> _Sql:
-    return _Sql("label WHERE name = %s", [name])
+    return _Sql(f"label WHERE name = %s AND {HERE}", [name])
 
 
 def _with_status(status: FlowStatus) -> _Sql:
-    return _Sql("flow_state WHERE key = root AND status = %s", [status.value])
+    return _Sql(f"{_ROOTS} AND status = %s", [status.value])
 
 
 def _any_of(indexes: list[_Sql]) -> _Sql:

@@ -19,7 +19,7 @@ from argyll.store.forms import flows, formats
 from argyll.store.forms.encryption import NO_KEYS
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import decode
-from argyll.store.postgres import labels
+from argyll.store.postgres import labels, views
 from argyll.store.postgres.database import MIGRATIONS, Connection, connect, pending_migrations
 from argyll.store.postgres.records import READ_RECORDS
 
@@ -68,9 +68,12 @@ def _run(connection: Connection, entries_under: EntriesUnder) -> list[str]:
         connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         connection.execute(f"SET LOCAL argyll.format = {formats.NEWEST}; SET LOCAL jit = off")
         connection.execute("CREATE TABLE IF NOT EXISTS migration (name text PRIMARY KEY)")
-        for name in (pending := pending_migrations(connection)):
-            connection.execute(MIGRATIONS[name].read_bytes())
-            connection.execute("INSERT INTO migration VALUES (%s)", [name])
+        if not (pending := pending_migrations(connection)):
+            return []
+        with views.made_anew(connection):
+            for name in pending:
+                connection.execute(MIGRATIONS[name].read_bytes())
+                connection.execute("INSERT INTO migration VALUES (%s)", [name])
         if _FORMAT_3 in pending:  # after the last file, since today's code needs today's tables
             _index_failures(connection, entries_under)
     return pending

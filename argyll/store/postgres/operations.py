@@ -22,7 +22,7 @@ from argyll.store.interface.operations import (
     Waiting,
 )
 from argyll.store.postgres import events
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import HERE, Connection, Database
 
 _COUNTS = """
     SELECT (SELECT count(*) FROM wait),
@@ -33,20 +33,23 @@ _COUNTS = """
 
 _LONGEST_SWEEP_DELAY_MS = 61_000
 
-_TOTALS = """
+_TOTALS = f"""
     SELECT (SELECT count(*) FROM (
-                SELECT FROM flow_state WHERE key = root AND status = 'active' LIMIT %(most)s) AS _),
+                SELECT FROM flow_state WHERE key = root AND {HERE} AND status = 'active'
+                LIMIT %(most)s) AS _),
            (SELECT count(*) FROM (
                 SELECT DISTINCT position FROM attention ORDER BY position LIMIT %(most)s) AS _),
            (SELECT count(*) FROM (SELECT FROM wait LIMIT %(most)s) AS _)
 """
-_STARTS = """
+_STARTS = f"""
     SELECT created_at / %(stride)s * %(stride)s, count(*), CASE
         WHEN status = 'failed' AND EXISTS (
-            SELECT FROM label WHERE name = 'code:cancelled' AND position = newest.position OFFSET 0)
+            SELECT FROM label WHERE name = 'code:cancelled' AND {HERE}
+                AND position = newest.position OFFSET 0)
         THEN 'cancelled' ELSE status END
     FROM (
-        SELECT created_at, status, position FROM flow_state WHERE key = root AND created_at >= %(since)s
+        SELECT created_at, status, position FROM flow_state
+        WHERE key = root AND {HERE} AND created_at >= %(since)s
         ORDER BY created_at DESC LIMIT %(most)s
     ) AS newest GROUP BY 1, 3
 """
@@ -59,11 +62,12 @@ _GROUPED = f"""
         FROM ({{rows}} LIMIT %(most)s) AS waiting (name, at, flow) GROUP BY name
     ) AS groups
 """
-_HELD = "SELECT hold, at, flow FROM due WHERE hold IS NOT NULL"
+_HELD = f"SELECT hold, at, flow FROM due WHERE {HERE} AND hold IS NOT NULL"
 # The bound on sweep_at lets the index pass over timers and retries that are far off.
 _OVERDUE = f"""
     SELECT step, at, flow FROM due
-    WHERE pooled AND sweep_at < %(now)s + {_LONGEST_SWEEP_DELAY_MS} AND at < %(before)s AND step IS NOT NULL
+    WHERE {HERE} AND pooled AND sweep_at < %(now)s + {_LONGEST_SWEEP_DELAY_MS}
+        AND at < %(before)s AND step IS NOT NULL
 """
 _BEHIND_KEYS = f"""
     WITH queued AS (
@@ -147,7 +151,7 @@ def _save(connection: Connection, node_id: str, findings: Mapping[str, Finding])
                 AS found (step, hold, error)
         ), saved AS (
             INSERT INTO step_health SELECT %(node)s, step, hold, error FROM found
-            ON CONFLICT (node, step) DO UPDATE SET hold = excluded.hold, error = excluded.error
+            ON CONFLICT (node, step, namespace) DO UPDATE SET hold = excluded.hold, error = excluded.error
         )
         SELECT step FROM found WHERE (error IS NULL) IS DISTINCT FROM (
             SELECT error IS NULL FROM step_health WHERE node = %(node)s AND step = found.step
@@ -174,13 +178,13 @@ class PostgresMetrics:
             """
             INSERT INTO metric
             SELECT * FROM unnest(%s::text[], %s::bigint[]) AS added (series, value) ORDER BY series
-            ON CONFLICT (series) DO UPDATE SET value = metric.value + excluded.value
+            ON CONFLICT (namespace, series) DO UPDATE SET value = metric.value + excluded.value
             """,
             [[" ".join(series) for series in counts], list(counts.values())],
         )
 
     def totals(self) -> Counter[Series]:
-        rows = self._database.rows("SELECT series, value FROM metric")
+        rows = self._database.rows(f"SELECT series, value FROM metric WHERE {HERE}")
         return Counter({tuple(series.split(" ")): value for series, value in rows})
 
     def gauges(self) -> Gauges:
@@ -191,7 +195,7 @@ class PostgresMetrics:
             if hold is not None:
                 held[Hold.parse(hold).kind] += count
         entries = self._database.rows("SELECT kind, count(*) FROM attention GROUP BY kind")
-        [(firing,)] = self._database.rows("SELECT min(at) FROM firing")
+        [(firing,)] = self._database.rows(f"SELECT min(at) FROM firing WHERE {HERE}")
         return Gauges(
             now - min([now, firing or now, *(oldest for hold, _, _, oldest in due if hold is None)]),
             sum(raising for _, _, raising, _ in due),

@@ -48,10 +48,10 @@ class Moved(NamedTuple):
 def rekey(connection: Connection, keys: Keys) -> Iterator[Moved]:
     """Each is moved whole or not at all, so this can be stopped and run again."""
     rekeying = _Rekeying(connection, keys)
-    yield from rekeying.each("flow", _FLOWS, b"", rekeying.flow)
-    yield from rekeying.each("letter", _LETTERS, b"", rekeying.letters)
-    yield from rekeying.each("signal", _SIGNALS, "", rekeying.signal)
-    yield from rekeying.each("failure", _FAILURES, 0, rekeying.failure)
+    for number, id in [(0, ""), *connection.execute("SELECT number, id FROM namespace ORDER BY id")]:
+        connection.enter(number)
+        for moved in rekeying.everything():
+            yield moved._replace(id=f"{moved.id} in {id}") if id else moved
 
 
 class _Rekeying:
@@ -59,6 +59,12 @@ class _Rekeying:
         self._connection = connection
         self._execute = connection.execute
         self._keys = keys
+
+    def everything(self) -> Iterator[Moved]:
+        yield from self.each("flow", _FLOWS, b"", self.flow)
+        yield from self.each("letter", _LETTERS, b"", self.letters)
+        yield from self.each("signal", _SIGNALS, "", self.signal)
+        yield from self.each("failure", _FAILURES, 0, self.failure)
 
     def each(self, kind: str, query: str, after: Id, move: Callable[[Id], None]) -> Iterator[Moved]:
         while rows := self._execute(query, {"after": after, "first": self._keys.first_id}).fetchall():

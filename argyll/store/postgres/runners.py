@@ -10,7 +10,7 @@ from argyll.model.flows.due import RELEASED_MS, Hint
 from argyll.model.flows.holds import Hold
 from argyll.model.waiting.priority import Rank
 from argyll.store.interface.runners import Heartbeat, Offered, Seen
-from argyll.store.postgres.database import Chapter
+from argyll.store.postgres.database import HERE, Chapter
 from argyll.store.postgres.due import hints
 
 # Rows are written in the order of their keys, so two processes can't deadlock.
@@ -22,14 +22,14 @@ _HEAR = """
         FROM json_to_recordset(%(seen)s::json)
             AS new (id text COLLATE "C", steps text[], holding integer, last_seen bigint, live_until bigint)
         ORDER BY id
-        ON CONFLICT (id) DO UPDATE SET (steps, holding, last_seen, live_until) = (
+        ON CONFLICT (id, namespace) DO UPDATE SET (steps, holding, last_seen, live_until) = (
             excluded.steps, excluded.holding, excluded.last_seen,
             greatest(runner.live_until, excluded.live_until))),
     beats AS (
         INSERT INTO heartbeat
         SELECT * FROM json_to_recordset(%(beats)s::json) AS _ (digest bigint, leases bigint[], until bigint)
         ORDER BY digest
-        ON CONFLICT (digest) DO UPDATE
+        ON CONFLICT (digest, namespace) DO UPDATE
             SET heard_until = greatest(heartbeat.heard_until, excluded.heard_until))
     SELECT set_config('synchronous_commit', 'off', true), ARRAY(
         SELECT unnest(%(held)s::bigint[]) EXCEPT
@@ -43,7 +43,7 @@ _OFFER = f"""
         LATERAL (
             SELECT ctid AS row, rank, row_number() OVER (ORDER BY rank, at) AS place FROM (
                 SELECT ctid, rank, at FROM due
-                WHERE due.hold = wanted.hold COLLATE "C" AND coalesce(released_until, 0) <= %(now)s
+                WHERE {HERE} AND due.hold = wanted.hold COLLATE "C" AND coalesce(released_until, 0) <= %(now)s
                     AND (not_to IS NULL OR EXISTS (
                         SELECT FROM unnest(string_to_array(%(runners)s, ' ')) AS runner
                         WHERE coalesce((not_to ->> runner)::bigint, 0) <= %(now)s))

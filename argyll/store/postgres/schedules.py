@@ -49,7 +49,7 @@ def reset(connection: Connection, schedule: Schedule, revision: int, now: int) -
     connection.execute(
         """
         INSERT INTO schedule_tick (id, revision, last_tick, next_tick) VALUES (%s, %s, %s, %s)
-        ON CONFLICT (id) DO UPDATE SET (revision, last_tick, next_tick, error)
+        ON CONFLICT (id, namespace) DO UPDATE SET (revision, last_tick, next_tick, error)
             = (excluded.revision, excluded.last_tick, excluded.next_tick, NULL)
         """,
         [schedule.id, revision, now, schedule.next_run(now)],

@@ -6,7 +6,7 @@ from argyll.store.forms import formats
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.due import Traffic
 from argyll.store.postgres import database
-from argyll.store.postgres.database import Chapter
+from argyll.store.postgres.database import HERE, Chapter
 
 
 class PostgresTraffic(Chapter):
@@ -41,9 +41,9 @@ class PostgresTraffic(Chapter):
 
     def workloads(self) -> dict[str, Workload]:
         rows = self._database.rows(
-            """
+            f"""
             SELECT connection, count(*) FILTER (WHERE NOT pooled), count(hold)
-            FROM due WHERE connection IS NOT NULL GROUP BY connection
+            FROM due WHERE {HERE} AND connection IS NOT NULL GROUP BY connection
             """
         )
         return {id: Workload(under_way, waiting) for id, under_way, waiting in rows}
@@ -53,7 +53,8 @@ def keep_version(transaction: database.Connection, connection: Connection) -> No
     transaction.execute(
         """
         INSERT INTO connection (id, format, last_version) VALUES (%s, %s, %s)
-        ON CONFLICT (id) DO UPDATE SET (format, last_version) = (excluded.format, excluded.last_version)
+        ON CONFLICT (id, namespace) DO UPDATE
+            SET (format, last_version) = (excluded.format, excluded.last_version)
         """,
         [connection.id, formats.NEWEST, encode(connection)],
     )

@@ -17,18 +17,18 @@ from argyll.store.changes import DueRow
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.operations import TRIGGERS_FAILED
-from argyll.store.postgres.database import Connection, Database
+from argyll.store.postgres.database import HERE, Connection, Database
 from argyll.store.postgres.operations import PostgresMetrics
 
 _BATCH = 1000
 
 # One step through the index for each Trigger, however many firings it owes.
-_OWING = """
+_OWING = f"""
     WITH RECURSIVE first AS (
-        (SELECT trigger, due_at FROM firing ORDER BY trigger, due_at LIMIT 1)
+        (SELECT trigger, due_at FROM firing WHERE {HERE} ORDER BY trigger, due_at LIMIT 1)
         UNION ALL
         SELECT next.* FROM first, LATERAL (
-            SELECT trigger, due_at FROM firing WHERE trigger > first.trigger
+            SELECT trigger, due_at FROM firing WHERE {HERE} AND trigger > first.trigger
             ORDER BY trigger, due_at LIMIT 1) AS next)
     SELECT trigger FROM first WHERE due_at <= %s ORDER BY due_at, trigger
 """
@@ -54,7 +54,8 @@ _KEEP = """
     SELECT %(trigger)s, %(id)s, %(at)s, %(flow_id)s, %(error)s, %(body)s, %(lasts)s
     WHERE (SELECT count(*) FROM trigger_failure WHERE trigger = %(trigger)s AND id <> %(id)s) < %(most)s
         AND {}
-    ON CONFLICT (trigger, id) DO UPDATE SET (at, error, body) = (excluded.at, excluded.error, excluded.body)
+    ON CONFLICT (trigger, id, namespace) DO UPDATE
+        SET (at, error, body) = (excluded.at, excluded.error, excluded.body)
 """
 
 
@@ -89,10 +90,10 @@ class PostgresTriggers:
 
     def take(self, trigger_id: str, limit: int, until: int) -> list[Firing]:
         rows = self._database.rows(
-            """
+            f"""
             UPDATE firing SET due_at = %s WHERE ctid = ANY(ARRAY(
-                SELECT ctid FROM firing WHERE trigger = %s AND due_at <= %s ORDER BY due_at LIMIT %s
-                FOR UPDATE SKIP LOCKED))
+                SELECT ctid FROM firing WHERE {HERE} AND trigger = %s AND due_at <= %s
+                ORDER BY due_at LIMIT %s FOR UPDATE SKIP LOCKED))
             RETURNING flow_id, sequence, trigger
             """,
             [until, trigger_id, self._database.now(), limit],
@@ -144,7 +145,7 @@ class PostgresTriggers:
             WITH kept AS (
                 UPDATE trigger_failure SET error = %(error)s WHERE (trigger, id) = (%(trigger)s, %(id)s))
             INSERT INTO trigger_error VALUES (%(trigger)s, %(error)s)
-            ON CONFLICT (trigger) DO UPDATE SET error = excluded.error
+            ON CONFLICT (trigger, namespace) DO UPDATE SET error = excluded.error
             """,
             {"trigger": trigger_id, "id": id, "error": dumps(error)},
         )
@@ -202,7 +203,7 @@ class PostgresTriggers:
                 f"""
                 INSERT INTO trigger_refused AS old SELECT %(id)s, %(count)s, %(at)s, %(reason)s
                 WHERE {_IS_DEFINED.format("%(id)s")}
-                ON CONFLICT (trigger) DO UPDATE SET (count, last_at, last_reason) = (
+                ON CONFLICT (trigger, namespace) DO UPDATE SET (count, last_at, last_reason) = (
                     old.count + excluded.count, greatest(old.last_at, excluded.last_at),
                     CASE WHEN old.last_at > excluded.last_at
                          THEN old.last_reason ELSE excluded.last_reason END)
@@ -231,7 +232,7 @@ class PostgresTriggers:
         statement = f"""
             INSERT INTO outbox_reader AS old SELECT %(id)s, %(reader)s, %(until)s
             WHERE {_IS_DEFINED.format("%(id)s")}
-            ON CONFLICT (trigger) DO UPDATE SET (reader, until) = (excluded.reader, excluded.until)
+            ON CONFLICT (trigger, namespace) DO UPDATE SET (reader, until) = (excluded.reader, excluded.until)
             WHERE old.reader = excluded.reader OR old.until <= %(now)s
         """
         params = {"id": trigger_id, "reader": reader, "until": until, "now": self._database.now()}
