@@ -11,7 +11,6 @@ from werkzeug.http import HTTP_STATUS_CODES
 
 from argyll import __version__
 from argyll.api.operation import Operation
-from argyll.model.operations.access import AccessRole
 from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import ERROR
 from argyll.schemas.fields import Plain
@@ -71,7 +70,7 @@ def _describe(tag: str, operation: Operation) -> JsonObject:
 def _refusals(operation: Operation) -> set[int]:
     has_body = operation.body or operation.raw_bodies
     implied = {
-        400: has_body or operation.query or operation.role is AccessRole.ADMIN,
+        400: has_body or operation.query or operation.refuses_any_query,
         401: operation.role,
         403: True,
         404: _PATH_PART.search(operation.path),

@@ -59,6 +59,11 @@ class Operation:
     def path(self) -> str:
         return self.route.split()[1]
 
+    @property
+    def refuses_any_query(self) -> bool:
+        """Without a schema for one. A write that knows no ?dry_run must refuse it, and not go ahead."""
+        return self.role in (AccessRole.RUNNER, AccessRole.ADMIN)
+
     async def serve(self, request: Request, parts: Mapping[str, Any]) -> Response:
         """Checks the caller, reads the query and body, runs the use case, and writes. Raises a Refusal."""
         if self.role:
@@ -103,8 +108,7 @@ class Operation:
         return json_response(write(self.answer, answer), self.status)
 
     def _query_of(self, request: Request) -> Any:
-        # A catalog write that knows no ?dry_run must refuse it, and not go ahead.
-        query = self.query or (_NO_QUERY if self.role is AccessRole.ADMIN else None)
+        query = self.query or (_NO_QUERY if self.refuses_any_query else None)
         if query and (request.head.query_string or self._needs_query):
             args = request.head.args
             lists = {name: args.getlist(name) for name in args if isinstance(query.fields.get(name), Items)}

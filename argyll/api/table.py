@@ -209,7 +209,7 @@ _SIGNALS = [
         WAIT_PAGE, query=signals.WaitsQuerySchema()),
 ]
 _RUNNERS = [
-    Operation("work", "POST /engine/work", ADMIN, "Report on a runner's work, and take more",
+    Operation("work", "POST /engine/work", RUNNER, "Report on a runner's work, and take more",
         work.work,
         WORK_ANSWER, body=AskSchema(), lane=Lane.REPORT),
 ]
@@ -242,17 +242,18 @@ def _definitions(
 ) -> Iterator[Operation]:
     """The five routes of each kind. `with_status` makes of some definitions what `shown` writes."""
     path, schema = f"/engine/{kind.plural}", SCHEMAS[kind]
+    writer = ADMIN if kind is Kind.CONNECTION else RUNNER  # whom the catalog keeps to what it may change
     shown, warnings = shown or type(schema), list[answers.ApplyWarning] | None
     saved = view(f"Saved{kind.title()}", message=str, **{kind.value: type(schema)}, warnings=warnings)
 
     def register(engine: UseCases, request: Request) -> JsonObject:
-        warnings = engine.catalog.register(body := request.body)
+        warnings = engine.catalog.register(body := request.body, request.caller.role)
         return {"message": f"{kind} registered", kind: body, "warnings": warnings or None}
 
     def put(engine: UseCases, request: Request) -> JsonObject:
         if (body := request.body).id != request.id:
             raise Invalid(f"id: the body has {body.id!r}, and the path {request.id[:200]!r}")
-        warnings = engine.catalog.replace(body, **request.query)
+        warnings = engine.catalog.replace(body, role=request.caller.role, **request.query)
         return {"message": f"{kind} updated", kind: body, "warnings": warnings or None}
 
     def read(engine: UseCases, id: str | None = None) -> list[Any]:
@@ -261,13 +262,13 @@ def _definitions(
         return with_status(engine, found) if with_status else found
 
     # fmt: off
-    yield Operation(f"register_{kind}", f"POST {path}", ADMIN, f"Register a {kind}",
+    yield Operation(f"register_{kind}", f"POST {path}", writer, f"Register a {kind}",
         register, saved, status=201, body=schema, refusals=(409,))
-    yield Operation(f"replace_{kind}", f"PUT {path}/<id>", ADMIN, f"Replace a {kind}",
+    yield Operation(f"replace_{kind}", f"PUT {path}/<id>", writer, f"Replace a {kind}",
         put, saved, query=queries.FeedsQuerySchema() if kind is Kind.FEED else None, body=schema,
         refusals=(409,))
-    yield Operation(f"delete_{kind}", f"DELETE {path}/<id>", ADMIN, f"Delete a {kind}",
-        lambda engine, request: engine.catalog.delete(kind, request.id),
+    yield Operation(f"delete_{kind}", f"DELETE {path}/<id>", writer, f"Delete a {kind}",
+        lambda engine, request: engine.catalog.delete(kind, request.id, request.caller.role),
         Message(f"{kind} unregistered"), refusals=(409,))
     yield Operation(f"list_{kind.plural}", f"GET {path}", READER, f"List the {kind.plural}",
         lambda engine, _: read(engine), listing(kind.plural, shown))
@@ -348,8 +349,8 @@ _CONNECTIONS = [
         Message("connection resumed")),
 ]
 _CATALOG = [
-    Operation("apply", "POST /engine/apply", ADMIN, "Create or replace several definitions, all or none",
-        lambda engine, request: engine.catalog.apply(request.body, **request.query),
+    Operation("apply", "POST /engine/apply", RUNNER, "Create or replace several definitions, all or none",
+        lambda engine, request: engine.catalog.apply(request.body, role=request.caller.role, **request.query),
         view_of(answers.Applied), query=queries.ApplyQuerySchema(), body=BundleSchema(), refusals=(409,)),
     Operation("read_catalog", "GET /engine/catalog", READER, "Read the whole catalog",
         lambda engine, _: engine.catalog.current(),
@@ -422,7 +423,7 @@ _OPERATING = [
     Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",
         lambda engine, _: engine.policy,
         _DEFAULTS),
-    Operation("read_access", "GET /engine/access", READER, "Read the caller's own role",
+    Operation("read_access", "GET /engine/access", APPROVER, "Read the caller's own role",
         lambda engine, request: {"role": str(request.caller.role)},
         view("Access", role=Literal["approver", "reader", "operator", "runner", "admin"])),
     Operation("read_metrics", "GET /metrics", READER, "Read the Prometheus metrics",

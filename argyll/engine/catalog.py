@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from argyll.core.catalog import feed_changes, revising, warnings
+from argyll.core.catalog import feed_changes, permissions, revising, warnings
 from argyll.core.catalog.revising import selects
 from argyll.core.kinds import kind_of
 from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
@@ -24,6 +24,7 @@ from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict, Invalid, Stale
 from argyll.model.events import Notice
 from argyll.model.limits import Limits
+from argyll.model.operations.access import AccessRole
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store.interface import Store
@@ -31,6 +32,7 @@ from argyll.store.interface.definitions import Revision
 
 _UNTIL = "flow.repeat.until"
 _PLANS_KEPT = 512
+_ADMIN = AccessRole.ADMIN
 
 _Decide: TypeAlias = Callable[[Catalog], Edits]
 
@@ -87,23 +89,33 @@ class CatalogService:
         check_start(plan, request.init)
         return plan
 
-    def register(self, definition: Definition) -> list[ApplyWarning]:
-        return self._put([definition], revising.registering, OnChange.BY_VERSION).warnings
+    def register(self, definition: Definition, role: AccessRole = _ADMIN) -> list[ApplyWarning]:
+        return self._put([definition], revising.registering, OnChange.BY_VERSION, role).warnings
 
-    def replace(self, definition: Definition, feeds: OnChange = OnChange.BY_VERSION) -> list[ApplyWarning]:
-        return self._put([definition], revising.replacing, feeds).warnings
+    def replace(
+        self, definition: Definition, feeds: OnChange = OnChange.BY_VERSION, role: AccessRole = _ADMIN
+    ) -> list[ApplyWarning]:
+        return self._put([definition], revising.replacing, feeds, role).warnings
 
-    def delete(self, kind: Kind, id: str) -> None:
+    def delete(self, kind: Kind, id: str, role: AccessRole = _ADMIN) -> None:
         trigger = self.current().triggers.get(id) if kind is Kind.TRIGGER else None
         if trigger and trigger.outbox and (kept := self._store.triggers.statuses([id])[id].failures):
             raise Conflict(
                 f"trigger {id!r} has the only copy of {kept:,} failed rows of its outbox:"
                 " replay them first, with a script that returns null for any that are to be dropped"
             )
-        self._write(lambda catalog: revising.deleting(catalog, Ref(kind, id)))
+        self._write(
+            lambda catalog: permissions.permitted(role, catalog, revising.deleting(catalog, Ref(kind, id)))
+        )
 
-    def apply(self, bundle: Bundle, dry_run: bool = False, feeds: OnChange = OnChange.REFUSE) -> Applied:
-        return self._put(bundle.definitions(), revising.applying, feeds, dry_run)
+    def apply(
+        self,
+        bundle: Bundle,
+        dry_run: bool = False,
+        feeds: OnChange = OnChange.REFUSE,
+        role: AccessRole = _ADMIN,
+    ) -> Applied:
+        return self._put(bundle.definitions(), revising.applying, feeds, role, dry_run)
 
     def preview_space(self, space: Space) -> list[str]:
         """The ids of the Steps that the Space would select, sorted."""
@@ -152,8 +164,14 @@ class CatalogService:
                 )
 
     def _put(
-        self, given: Sequence[Definition], edit: Callable[..., Edits], feeds: OnChange, dry_run: bool = False
+        self,
+        given: Sequence[Definition],
+        edit: Callable[..., Edits],
+        feeds: OnChange,
+        role: AccessRole,
+        dry_run: bool = False,
     ) -> Applied:
+        permissions.check_may_store(role, given)
         self._compile(given)
         self._compile_loops(given)
         self._check_can_encrypt(given)
@@ -167,7 +185,7 @@ class CatalogService:
                 feed_changes.with_home(catalog, each, feeds, stored) if isinstance(each, Feed) else each
                 for each in given
             )
-            return edit(catalog, *homed)
+            return permissions.permitted(role, catalog, edit(catalog, *homed))
 
         while True:
             # Read first, so that the write needs no second connection while it holds the catalog's lock.

@@ -10,7 +10,13 @@ import websocket
 from argyll.api.table import OPERATIONS
 from tests.support.definitions import script
 
-TOKENS = {"reader": "r-first", "operator": "o-first", "admin": "a-first??>"}
+TOKENS = {
+    "approver": "p-first",
+    "reader": "r-first",
+    "operator": "o-first",
+    "runner": "n-first",
+    "admin": "a-first??>",
+}
 HOOK_SECRET = "whsec_YS1rZXktb2YtdHdlbnR5LWZvdXItYg=="
 FRIEND = "https://friend.example"
 NOWHERE = {"DATABASE_URL": "postgres:///unused", "REDIS_URL": "redis://unused.invalid"}

@@ -20,18 +20,22 @@ from tests.web.clients import (
     every_route,
     read_raw,
     refusal,
+    script_step,
     send_raw,
 )
 from web.access import Guard
 from web.app import App
 
-RANKS = [None, "reader", "operator", "admin"]
+RANKS = [None, "approver", "reader", "operator", "runner", "admin"]
 READ_BY_POST = {"/engine/plan", "/engine/spaces/preview", "/engine/flows/query"}
+FOR_RUNNERS = re.compile(r"/engine/(work|apply|(steps|spaces|feeds|schedules|triggers)(/<id>)?)")
 
 
 def role_by_the_manual(method, path):
     if path in ("/health", "/") or path.startswith(("/callbacks/", "/hooks/", "/console")):
         return None
+    if path == "/engine/access":
+        return "approver"
     if method == "GET" or path in READ_BY_POST:
         return "reader"
     if (method, path) == ("DELETE", "/engine/flows/<id>"):
@@ -39,7 +43,9 @@ def role_by_the_manual(method, path):
     operates = path.startswith(("/engine/flows", "/engine/signals")) or path.endswith(
         ("/pause", "/resume", "/replay")
     )
-    return "operator" if operates else "admin"
+    if operates:
+        return "operator"
+    return "runner" if FOR_RUNNERS.fullmatch(path) else "admin"
 
 
 @pytest.mark.parametrize(("method", "rule"), every_route())
@@ -185,3 +191,65 @@ def test_a_key_that_is_written_into_a_definition_is_shown_only_to_an_admin(guard
     assert shown["http"]["headers"] == headers | {"Authorization": "[secret]"}
     assert "in place of a key" in refusal(admin.put("/engine/steps/keyed", shown), 400)
     assert admin.register(admin.read("/engine/steps/keyed"))["unchanged"] == ["step/keyed"]
+
+
+SECRET = "${ARGYLL_SECRET_HOOK}"
+NOTHING = {"language": "argyll", "script": "null"}
+BANK = {"id": "bank", "base_url": "http://127.0.0.1:1"}
+FOR_ANY_RUNNER = {
+    "steps": {"id": "it", "type": "runner"},
+    "spaces": {"id": "it", "qbe": [["t"]]},
+    "feeds": {"id": "it", "value": 0, "attributes": ["result"], "fold": NOTHING},
+    "schedules": {"id": "it", "cron": "0 0 1 1 *", "flow": {"goals": ["goal"]}},
+    "triggers": {"id": "it", "events": {"types": ["flow_failed"]}, "script": NOTHING},
+}
+FOR_ADMINS = [
+    ("steps", {"type": "service", "http": {"invoke": {"endpoint": "http://127.0.0.1:1/pay"}}}),
+    ("steps", {"type": "service", "http": {"connection": "bank", "invoke": {"endpoint": "/pay"}}}),
+    ("steps", {"type": "task", "task": {"broker": SECRET, "invoke": {"name": "pay"}}}),
+    ("triggers", {"webhook": {"scheme": "token", "secret": SECRET}, "script": NOTHING}),
+    ("triggers", {"outbox": {"database": SECRET}}),
+    ("connections", BANK),
+]
+
+
+@pytest.fixture
+def runner(guarded, admin):
+    admin.register(script_step("goal"), connections=[BANK])
+    return Api(guarded.url, TOKENS["runner"])
+
+
+@pytest.mark.parametrize(("kind", "definition"), FOR_ANY_RUNNER.items())
+def test_a_runner_changes_what_reaches_nobody(runner, kind, definition):
+    answers = [
+        runner.post(f"/engine/{kind}", definition),
+        runner.put(f"/engine/{kind}/it", definition),
+        runner.request("DELETE", f"/engine/{kind}/it"),
+        runner.post("/engine/apply", {kind: [definition]}),
+    ]
+    assert [each.status_code for each in answers] == [201, 200, 200, 200]
+
+
+@pytest.mark.parametrize(("kind", "fields"), FOR_ADMINS)
+def test_a_runner_neither_stores_nor_replaces_what_is_for_admins(admin, runner, kind, fields):
+    guarded, plain = fields | {"id": "it"}, FOR_ANY_RUNNER.get(kind, BANK | {"id": "it"})
+    beside = {"spaces": [FOR_ANY_RUNNER["spaces"]]}
+
+    def refuses(definition, *others):
+        before = admin.read("/engine/catalog/events")
+        for method, path, body in [
+            ("PUT", f"{kind}/it", definition),
+            ("POST", "apply", {kind: [definition]} | beside),
+            ("POST", "apply?dry_run=true", {kind: [definition]}),
+            *others,
+        ]:
+            assert "needs the role admin" in refusal(
+                runner.request(method, f"/engine/{path}", json=body), 403
+            )
+        assert admin.read("/engine/catalog/events") == before
+
+    refuses(guarded, ("POST", kind, guarded))
+    assert admin.post("/engine/apply", {kind: [plain]}).ok
+    refuses(guarded)
+    assert admin.post("/engine/apply", {kind: [guarded]}).ok
+    refuses(plain, ("DELETE", f"{kind}/it", None))

@@ -37,7 +37,7 @@ export class Visit {
       section: entry?.section,
       title: page ? id || entry.title : "Not found",
     });
-    this.mayOperate = session.role !== "reader";
+    this.mayOperate = !["approver", "reader"].includes(session.role);
     this.isAdmin = session.role === "admin";
     this.#session = session;
     this.#path = id ? `${name}/${id}` : name;

@@ -1,0 +1,37 @@
+"""Which definitions the role `runner` may change: those that can't make the engine reach or trust anybody."""
+
+from collections.abc import Iterable
+
+from argyll.model.definitions.catalog import Catalog, Definition, Edits, Ref
+from argyll.model.definitions.connections import Connection
+from argyll.model.definitions.steps import Step
+from argyll.model.definitions.triggers import Trigger
+from argyll.model.errors import Forbidden
+from argyll.model.operations.access import AccessRole
+
+
+def check_may_store(role: AccessRole, definitions: Iterable[Definition], has: str = "has") -> None:
+    for definition in definitions if role < AccessRole.ADMIN else ():
+        if what := _for_admins(definition):
+            raise Forbidden(
+                f"{Ref.to(definition)} {has} {what}, so this needs the role admin; the token's is {role}"
+            )
+
+
+def permitted(role: AccessRole, catalog: Catalog, edits: Edits) -> Edits:
+    """The edits, if the role may replace or delete all that they do."""
+    check_may_store(role, filter(None, map(catalog.find, edits)), "is registered with")
+    return edits
+
+
+def _for_admins(definition: Definition) -> str | None:
+    match definition:
+        case Connection():
+            return "a URL"
+        case Step() if definition.http:
+            return "a Connection" if definition.connection else "a URL"
+        case Step() if definition.task:
+            return "a broker's secret"
+        case Trigger() if definition.webhook or definition.outbox:
+            return "a secret"
+    return None
