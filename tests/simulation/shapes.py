@@ -6,6 +6,7 @@ dunning tries a charge again after a fallback, and instalments pays a part in ea
 
 from contextlib import suppress
 from functools import partial
+from itertools import count
 
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.plans import FlowRequest
@@ -33,6 +34,8 @@ class ShapeCatalog:
         self._random, self._goals = random, goals
         self.declines = {"charge": 0.55, "close": 0.4, "report": 0.4, "nudge": 0.3}
         self.steps = {}
+        self.shares_ids = random.random() < 0.25  # all runs are for one period, and so ask for the same bills
+        self._periods = count(step=0 if self.shares_ids else 1)
         self._dunning()
         self._instalments()
         self._month()
@@ -40,8 +43,8 @@ class ShapeCatalog:
         self.catalog = catalog_of(*(load(Kind.STEP, each) for each in self.steps.values()))
 
     def request(self):
-        goal = self._random.choice(self._goals)
-        return FlowRequest(((goal,),), {"a0": [self._random.choice([1, 2, [3, 4, 5], [6, 6]])]})
+        goal, a0 = self._random.choice(self._goals), self._random.choice([1, 2, [3, 4, 5], [6, 6]])
+        return FlowRequest(((goal,),), {"a0": [a0], "period": [next(self._periods)]})
 
     def _dunning(self):
         random = self._random
@@ -73,12 +76,13 @@ class ShapeCatalog:
     def _month(self):
         random = self._random
         self._service("list", ["a0"], "listed", "compensated")
-        detach = {"id": "bill-{a0}"} if random.random() < 0.5 else {}
+        detach = {"id": "bill-{period}-{a0}"} if self.shares_ids or random.random() < 0.5 else {}
         detach |= {"exclusive": ["ledger"]} if random.random() < 0.3 else {}
         month = self._flow(
             "month", [random.choice(["dunning", "warn"])], ["a0"], "flow_id", detach=detach or True
         )
         month["attributes"]["a0"] = {"role": "required", "required": {"for_each": True}}
+        month["attributes"]["period"] = _REQUIRED
         month["after"] = ["list"]
         self._service("report", ["flow_id"], "reported", "standard")
 
@@ -124,6 +128,11 @@ class ShapeWorld(World):
         self._keys.add("ledger")
         for _ in range(self.random.randrange(5)):
             self.after(self.a_while(), self._give_new_card)
+
+    def _expire(self):
+        """A deleted Flow's id is free for another line to use, and the record has one Flow for each id."""
+        if not self._definitions.shares_ids:
+            super()._expire()
 
     def _give_new_card(self):
         number = self.number()
