@@ -144,7 +144,6 @@ def _take_outputs(t: Transition, item: Item, given: JsonObject, action: Remedy) 
     if not same(found, item.outputs):
         if action is Remedy.STANDS and remains.was_built_on(t.flow, item):
             raise _conflict(t.flow, item, "gave other outputs, which later steps have used")
-        item.invocation.follow = None
         settling.record_late_success(t, item, found)
 
 

@@ -238,12 +238,13 @@ def _continue(t: Transition, item: Item, leftover: Item) -> Item:
 
 
 def _as_succeeded(leftover: Item, place: int) -> Item:
+    sent = leftover.invocation  # if its outputs fail it again, a later retry goes on from that
     item = replace(
         leftover,
         place=place,
         status=ItemStatus.SUCCEEDED,
         outputs=leftover.outputs or {},
-        invocation=ActionState(follow=leftover.invocation.follow),  # in case its outputs fail it again
+        invocation=ActionState(follow=sent.follow, first_sent_at=sent.first_sent_at),
         compensation=None,
         stands=False,  # if this Flow fails too, it is undone like any other work
     )

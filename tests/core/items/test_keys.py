@@ -17,7 +17,7 @@ from tests.core.recovery import (
     refunding,
 )
 from tests.core.shaping import following
-from tests.core.story import ASYNC, SYNC, service
+from tests.core.story import ASYNC, SYNC, code, service
 
 HOUR = 3_600_000
 PATIENT = {"max_retries": -1, "init_backoff": 100, "max_backoff": 100}
@@ -91,6 +91,21 @@ def test_work_that_stands_is_not_called_under_a_forgotten_key_to_learn_its_outpu
     story.say("stands", step_id="charge", outputs={"charge_id": "c1"})
     story.try_again()
     assert (story.invoked, story.sent("ship")) == (["charge", "ship"], [{"charge_id": "c1"}])
+
+
+def test_a_key_keeps_its_age_through_a_retry_that_carries_its_work_over():
+    story = Recovery(replace(charge(undo=None), require=code('charge_id == "c1"')))
+    story.start("charge", amount=5)
+    story.fail("charge", SILENCE)
+    story.wait(KEY_LIFETIME - 1000)
+    story.try_again()
+    story.fail("charge", SILENCE)
+    story.say("stands", step_id="charge", outputs={"charge_id": "other"})
+    story.try_again()
+    assert story.state.code == "unmet"
+    story.wait(2000)
+    with pytest.raises(Conflict, match="forgotten"):
+        story.try_again()
 
 
 def test_a_late_success_is_not_asked_for_again_under_a_forgotten_key():

@@ -228,6 +228,20 @@ def test_nor_one_that_failed_its_require_after_a_person_said_that_it_stands():
     assert story.requests == [FIRST, POLL, POLL]
 
 
+@pytest.mark.parametrize("ending", [None, {"outputs": {"file": 7}}], ids=["in doubt", "unusable"])
+def test_nor_one_whose_outputs_a_person_gave(ending):
+    story = export()
+    story.redefine(replace(story.catalog.steps["export"], require=code('file == "f"')))
+    story.start("export")
+    story.respond({"follow": "/jobs/1"})
+    story.respond(ending, 200 if ending else 404)
+    story.say("stands", step_id="export", outputs={"file": "other"})
+    story.start_again()
+    assert story.state.code == "unmet"
+    story.start_again()
+    assert story.requests == [FIRST, POLL, POLL]
+
+
 def test_a_follow_that_a_gateway_refuses_is_in_doubt_whatever_the_script_says():
     story = following(undo=SYNC, after=0)
     story.respond({"fail": "no"}, 401)
