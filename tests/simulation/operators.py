@@ -12,6 +12,8 @@ from tests.simulation.scripts import evaluate
 
 DAY = 86_400_000
 
+# Each failure brings about one retry. Where all fail and each fires Triggers, that alone would never end.
+_MOST_RETRIES = 300
 _RESOLVE = ResolveSchema()
 
 
@@ -19,6 +21,7 @@ class Operators:
     def __init__(self, world, services):
         self._world = world
         self._services = services
+        self._retries = 0
 
     def see_start(self, flow_id):
         world = self._world
@@ -60,6 +63,8 @@ class Operators:
                 self._world.observer.abandons.append((tick, flow_id))
 
     def _retry(self, flow_id):
+        if self._retries == _MOST_RETRIES:
+            return
         world = self._world
         new_id = f"retry-{world.number()}"
         inputs = (
@@ -69,6 +74,7 @@ class Operators:
         )
         try:
             world.retry(flow_id, new_id, **inputs)
+            self._retries += 1
         except NotFound:
             world.totals["retries of deleted Flows"] += 1
         except (Conflict, Invalid):
