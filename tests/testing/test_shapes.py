@@ -47,7 +47,7 @@ def test_a_rehearsal_approves_after_a_reminder_and_strikes_that_too():
 def test_a_rehearsal_follows_detached_flows_to_their_end_and_reports_their_attention():
     billed = set()
 
-    @step(after="pause")
+    @step(after="pause", final=True)
     def bill(customer: str) -> None:
         billed.add(customer)
 
