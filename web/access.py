@@ -15,7 +15,9 @@ from argyll.settings import SettingError, Settings
 _TOKEN_PROTOCOL = "bearer."
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, PUT, DELETE",
-    "Access-Control-Allow-Headers": "Authorization, Content-Type, Content-Encoding, traceparent, tracestate",
+    "Access-Control-Allow-Headers": (
+        "Authorization, Content-Type, Content-Encoding, traceparent, tracestate, Argyll-On-Behalf-Of"
+    ),
     "Access-Control-Max-Age": "600",
 }
 

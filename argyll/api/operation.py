@@ -12,10 +12,12 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 from werkzeug.sansio.request import Request as Head
 
+from argyll.api.acts import Audit, NoAudit, act_of
 from argyll.api.request import Lane, Request
 from argyll.engine.use_cases import UseCases
 from argyll.model.errors import Forbidden
 from argyll.model.operations.access import AccessRole
+from argyll.model.operations.audit import NO_ACT, Act, acting
 from argyll.model.values.json import Json, dumps
 from argyll.schemas.base import Shape, read, write
 from argyll.schemas.blocks import showing_keys
@@ -42,6 +44,7 @@ class Operation:
     _: KW_ONLY
     root: bool = False  # the role must be one that is good in every namespace
     for_approvers: bool = False  # they may call it too, and the use case keeps them to their own waits
+    audit: Audit | NoAudit | None = None  # only a GET may leave it out
     status: int = 200
     lane: Lane = Lane.OTHER
     query: Schema | None = None
@@ -76,7 +79,8 @@ class Operation:
             return await request.run(partial(self._serve_in_one_go, request, body))
         await request.digest(partial(self._load, request, body))
         del body  # the use case may wait for long
-        return self._written(await self.use_case(request.engine, request))
+        with acting(self._act_of(request)):
+            return self._written(await self.use_case(request.engine, request))
 
     def serve_now(self, request: Request, parts: Mapping[str, Any]) -> Response:
         """For a Request that does everything on the calling thread, and so needs no event loop."""
@@ -95,9 +99,13 @@ class Operation:
 
     def _serve_in_one_go(self, request: Request, body: bytes) -> Response:
         self._load(request, body)
-        answer = self.use_case(request.engine, request)
+        with acting(self._act_of(request)):
+            answer = self.use_case(request.engine, request)
         with showing_keys() if self.role and request.caller.role is AccessRole.ADMIN else nullcontext():
             return self._written(answer)
+
+    def _act_of(self, request: Request) -> Act:
+        return act_of(request, self.audit) if self.role and self.audit else NO_ACT
 
     def _written(self, answer: object) -> Response:
         if isinstance(answer, Response):

@@ -11,14 +11,16 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug import Response
 
 from argyll.api import hooks, openapi, streaming, work
+from argyll.api.acts import Audit, NoAudit
 from argyll.api.operation import Operation, json_response
 from argyll.api.request import Lane, Request
 from argyll.calls import trace_context
+from argyll.core.catalog.owning import Ownership
 from argyll.engine.flows import new_flow_id
 from argyll.engine.use_cases import UseCases
 from argyll.model import answers
 from argyll.model.calls.attempts import Action, TraceContext
-from argyll.model.definitions.catalog import Definition, Kind
+from argyll.model.definitions.catalog import Definition, Kind, Ref
 from argyll.model.definitions.feeds import ValueQuery
 from argyll.model.definitions.steps import Backoff
 from argyll.model.definitions.triggers import Fired
@@ -28,11 +30,13 @@ from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery, Outcome
 from argyll.model.operations.access import AccessRole
+from argyll.model.operations.audit import AuditAction, AuditPage, AuditQuery
 from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import WaitQuery
 from argyll.schemas import batches, feeds, queries, requests, signals
 from argyll.schemas.answers import (
+    AUDIT_PAGE,
     CLUSTER_STATE,
     FAILURE_PAGE,
     FLOW_PAGE,
@@ -42,6 +46,7 @@ from argyll.schemas.answers import (
     listing,
     view,
     view_of,
+    with_owner,
 )
 from argyll.schemas.base import View, write
 from argyll.schemas.connections import ConnectionWithStatusSchema
@@ -55,6 +60,7 @@ from argyll.schemas.work import WORK_ANSWER, AskSchema
 
 APPROVER, READER, OPERATOR, RUNNER, ADMIN = AccessRole
 ANYONE = None
+READS, ROUTINE, BY_CHANGE = NoAudit
 
 _EVENTS = listing("events", answers.Event)
 
@@ -135,26 +141,27 @@ def _events(engine: UseCases, request: Request, aggregate: Aggregate) -> Respons
 _FLOWS = [
     Operation("plan", "POST /engine/plan", READER, "Show the plan that a start would run",
         lambda engine, request: engine.catalog.plan(engine.catalog.current(), request.body.request),
-        view_of(answers.Plan), body=requests.StartSchema(), refusals=(404,)),
+        view_of(answers.Plan), body=requests.StartSchema(), refusals=(404,), audit=READS),
     Operation("start_flow", "POST /engine/flows", OPERATOR, "Start a Flow",
         _start,
         _STARTED, status=201, query=queries.WaitQuerySchema(), body=requests.StartSchema(),
-        refusals=(404, 409), lane=Lane.START),
+        refusals=(404, 409), lane=Lane.START, audit=ROUTINE),
     Operation("start_flows", "POST /engine/flows/batch", OPERATOR, "Start several Flows",
         _start_many,
-        batches.STARTED_MANY, body=batches.BatchSchema(), lane=Lane.START),
+        batches.STARTED_MANY, body=batches.BatchSchema(), lane=Lane.START, audit=ROUTINE),
     Operation("list_flows", "GET /engine/flows", READER, "List Flows",
         _list_flows,
         FLOW_PAGE, query=queries.FlowListSchema()),
     Operation("query_flows", "POST /engine/flows/query", READER, "Search for Flows",
         lambda engine, request: engine.reading.flows(request.body),
-        FLOW_PAGE, body=queries.FlowQuerySchema(), body_optional=True),
+        FLOW_PAGE, body=queries.FlowQuerySchema(), body_optional=True, audit=READS),
     Operation("read_flow", "GET /engine/flows/<id>", READER, "Read a Flow's state",
         _state,
-        _FLOW, query=queries.StateQuerySchema()),
+        _FLOW, query=queries.StateQuerySchema(),
+        audit=Audit(AuditAction.REVEAL, "flow/{id}", when=lambda request: request.query.get("reveal"))),
     Operation("erase_flow", "DELETE /engine/flows/<id>", ADMIN, "Erase a root Flow that has deactivated",
         lambda engine, request: engine.erasing.erase(request.id),
-        Message("flow erased"), refusals=(409,)),
+        Message("flow erased"), refusals=(409,), audit=Audit(AuditAction.ERASE, "flow/{id}")),
     Operation("read_flow_status", "GET /engine/flows/<id>/status", READER, "Read a Flow's status",
         lambda engine, request: {"id": request.id, "status": engine.reading.status(request.id)},
         view("FlowStatus", id=str, status=Annotated[answers.FlowStatus, "active until it deactivates"])),
@@ -164,16 +171,18 @@ _FLOWS = [
     Operation("cancel_flow", "POST /engine/flows/<id>/cancel", OPERATOR, "Fail a Flow, and roll it back",
         lambda engine, request: engine.flows.cancel(request.id, **request.body),
         Message("flow cancelled"), body=requests.CancelSchema(), body_optional=True, refusals=(409,),
-        lane=Lane.REPORT),
+        lane=Lane.REPORT,
+        audit=Audit(AuditAction.CANCEL, "flow/{id}", note=lambda request: request.body["reason"])),
     Operation("retry_flow", "POST /engine/flows/<id>/retry", OPERATOR,
         "Start a new Flow from where this one, or its last retry, failed",
         lambda engine, request: {"flow_id": engine.recovery.retry(request.id, **request.body)},
         _STARTED, status=201, body=requests.RetrySchema(), body_optional=True, refusals=(409,),
-        lane=Lane.START),
+        lane=Lane.START, audit=Audit(AuditAction.RETRY, "flow/{id}")),
     Operation("resolve_flow", "POST /engine/flows/<id>/resolve", OPERATOR,
         "Resolve what needs attention in a Flow and its children",
         lambda engine, request: engine.recovery.resolve(request.id, request.body),
-        view_of(answers.Resolved), body=requests.ResolveSchema(), refusals=(409,), lane=Lane.REPORT),
+        view_of(answers.Resolved), body=requests.ResolveSchema(), refusals=(409,), lane=Lane.REPORT,
+        audit=Audit(AuditAction.RESOLVE, "flow/{id}", note=lambda request: request.body.note)),
 ]
 # fmt: on
 
@@ -189,7 +198,11 @@ _RECEIVED = view(
 
 
 async def _send_signal(engine: UseCases, request: Request) -> JsonObject:
-    return {"signal_id": await request.run(partial(engine.signals.send, request.body), request.body.address)}
+    return {
+        "signal_id": await request.run(
+            partial(engine.signals.send, request.body, request.caller), request.body.address
+        )
+    }
 
 
 # fmt: off
@@ -197,36 +210,38 @@ _SIGNALS = [
     Operation("send_signal", "POST /engine/signals", OPERATOR, "Send a signal",
         _send_signal,
         view("Sent", signal_id=str), status=201, body=signals.SignalSchema(), refusals=(409,),
-        lane=Lane.REPORT),
+        lane=Lane.REPORT, for_approvers=True, audit=BY_CHANGE),
     Operation("read_signal", "GET /engine/signals/<id>", READER, "Tell what became of a signal",
         lambda engine, request: engine.signals.get(request.id),
         view_of(answers.SignalState)),
     Operation("withdraw_signal", "DELETE /engine/signals/<id>", OPERATOR, "Withdraw a kept signal",
         lambda engine, request: engine.signals.withdraw(request.id),
-        Message("signal withdrawn"), refusals=(409,), lane=Lane.REPORT),
+        Message("signal withdrawn"), refusals=(409,), lane=Lane.REPORT, audit=ROUTINE),
     Operation("list_waits", "GET /engine/waits", READER, "List the items that wait for a signal",
-        lambda engine, request: engine.signals.waits(WaitQuery(**request.query)),
-        WAIT_PAGE, query=signals.WaitsQuerySchema()),
+        lambda engine, request: engine.signals.waits(WaitQuery(**request.query), request.caller),
+        WAIT_PAGE, query=signals.WaitsQuerySchema(), for_approvers=True),
 ]
 _RUNNERS = [
     Operation("work", "POST /engine/work", RUNNER, "Report on a runner's work, and take more",
         work.work,
-        WORK_ANSWER, body=AskSchema(), lane=Lane.REPORT),
+        WORK_ANSWER, body=AskSchema(), lane=Lane.REPORT, audit=ROUTINE),
 ]
 _CALLBACKS = [
     Operation("report_invocation", "POST /callbacks/<flow>/<step>/<token>/invoke", ANYONE,
         "Report an invocation's outputs, or its problem",
         partial(hooks.call_back, action=Action.INVOKE),
-        _RECEIVED, query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES, lane=Lane.REPORT),
+        _RECEIVED, query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES, lane=Lane.REPORT,
+        audit=ROUTINE),
     Operation("report_compensation", "POST /callbacks/<flow>/<step>/<token>/compensate", ANYONE,
         "Report a compensation's end, or its problem",
         partial(hooks.call_back, action=Action.COMPENSATE),
-        _RECEIVED, query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES, lane=Lane.REPORT),
+        _RECEIVED, query=queries.CallbackQuerySchema(), raw_bodies=hooks.CALLBACK_BODIES, lane=Lane.REPORT,
+        audit=ROUTINE),
 ]
 _HOOKS = [
     Operation("deliver_webhook", "POST /hooks/<id>", ANYONE, "Deliver a webhook to a Trigger",
         hooks.deliver,
-        view_of(Fired), raw_bodies=hooks.WEBHOOK_BODIES, refusals=(401, 422), lane=Lane.START),
+        view_of(Fired), raw_bodies=hooks.WEBHOOK_BODIES, refusals=(401, 422), lane=Lane.START, audit=ROUTINE),
     Operation("check_webhook", "GET /hooks/<id>", ANYONE, "Check that a webhook is there; nothing runs",
         hooks.answer_check,
         view_of(Fired), lane=Lane.START),
@@ -243,7 +258,7 @@ def _definitions(
     """The five routes of each kind. `with_status` makes of some definitions what `shown` writes."""
     path, schema = f"/engine/{kind.plural}", SCHEMAS[kind]
     writer = ADMIN if kind is Kind.CONNECTION else RUNNER  # whom the catalog keeps to what it may change
-    shown, warnings = shown or type(schema), list[answers.ApplyWarning] | None
+    shown, warnings = with_owner(shown or type(schema)), list[answers.ApplyWarning] | None
     saved = view(f"Saved{kind.title()}", message=str, **{kind.value: type(schema)}, warnings=warnings)
 
     def register(engine: UseCases, request: Request) -> JsonObject:
@@ -253,23 +268,24 @@ def _definitions(
     def put(engine: UseCases, request: Request) -> JsonObject:
         if (body := request.body).id != request.id:
             raise Invalid(f"id: the body has {body.id!r}, and the path {request.id[:200]!r}")
-        warnings = engine.catalog.replace(body, role=request.caller.role, **request.query)
+        warnings = engine.catalog.replace(body, role=request.caller.role, **_with_ownership(request.query))
         return {"message": f"{kind} updated", kind: body, "warnings": warnings or None}
 
     def read(engine: UseCases, id: str | None = None) -> list[Any]:
         catalog = engine.catalog.current()
         found = [catalog.get(kind, each) for each in ([id] if id else sorted(catalog.of_kind(kind)))]
-        return with_status(engine, found) if with_status else found
+        owners = [catalog.owners.get(Ref.to(each)) for each in found]
+        return list(zip(with_status(engine, found) if with_status else found, owners, strict=True))
 
     # fmt: off
     yield Operation(f"register_{kind}", f"POST {path}", writer, f"Register a {kind}",
-        register, saved, status=201, body=schema, refusals=(409,))
+        register, saved, status=201, body=schema, refusals=(409,), audit=BY_CHANGE)
     yield Operation(f"replace_{kind}", f"PUT {path}/<id>", writer, f"Replace a {kind}",
-        put, saved, query=queries.FeedsQuerySchema() if kind is Kind.FEED else None, body=schema,
-        refusals=(409,))
+        put, saved, query=queries.FeedsQuerySchema() if kind is Kind.FEED else queries.OwnerQuerySchema(),
+        body=schema, refusals=(409,), audit=BY_CHANGE)
     yield Operation(f"delete_{kind}", f"DELETE {path}/<id>", writer, f"Delete a {kind}",
         lambda engine, request: engine.catalog.delete(kind, request.id, request.caller.role),
-        Message(f"{kind} unregistered"), refusals=(409,))
+        Message(f"{kind} unregistered"), refusals=(409,), audit=BY_CHANGE)
     yield Operation(f"list_{kind.plural}", f"GET {path}", READER, f"List the {kind.plural}",
         lambda engine, _: read(engine), listing(kind.plural, shown))
     if kind is not Kind.FEED:  # which is read with its value, below
@@ -278,10 +294,21 @@ def _definitions(
     # fmt: on
 
 
-def _steps_of_space(engine: UseCases, request: Request) -> list[Definition]:
+def _with_ownership(query: dict[str, Any]) -> dict[str, Any]:
+    ownership = Ownership(**{name: query.pop(name) for name in Ownership._fields if name in query})
+    return query | {"ownership": ownership}
+
+
+def _feed(engine: UseCases, request: Request) -> JsonObject:
+    feed, state = engine.feeds.with_state(request.id, **request.query)
+    return {"feed": feed, "state": state, "owner": engine.catalog.cached().owners.get(Ref.to(feed))}
+
+
+def _steps_of_space(engine: UseCases, request: Request) -> list[tuple[Definition, str | None]]:
     catalog = engine.catalog.current()
     space = catalog.get(Kind.SPACE, request.id)
-    return [catalog.steps[step_id] for step_id in sorted(catalog.members[space.id])]
+    steps = (catalog.steps[step_id] for step_id in sorted(catalog.members[space.id]))
+    return [(each, catalog.owners.get(Ref.to(each))) for each in steps]
 
 
 def _with_statuses(engine: UseCases, schedules: list[Any]) -> list[Any]:
@@ -299,18 +326,17 @@ _SPACES = [
     *_definitions(Kind.SPACE),
     Operation("list_space_steps", "GET /engine/spaces/<id>/steps", READER, "List a Space's Steps",
         _steps_of_space,
-        listing("steps", StepSchema)),
+        listing("steps", with_owner(StepSchema))),
     Operation("preview_space", "POST /engine/spaces/preview", READER, "Show what a Space would select",
         lambda engine, request:
             {"space": request.body, "step_ids": engine.catalog.preview_space(request.body)},
-        view("Preview", space=SpaceSchema, step_ids=list[str]), body=DraftSpaceSchema()),
+        view("Preview", space=SpaceSchema, step_ids=list[str]), body=DraftSpaceSchema(), audit=READS),
 ]
 _FEEDS = [
     *_definitions(Kind.FEED),
     Operation("read_feed", "GET /engine/feeds/<id>", READER, "Read a Feed and its value",
-        lambda engine, request: engine.feeds.with_state(request.id, **request.query),
-        view("FeedWithState", lambda both: {"feed": both[0], "state": both[1]},
-            feed=feeds.FeedSchema, state=answers.FeedState),
+        _feed,
+        view("FeedWithState", feed=feeds.FeedSchema, state=answers.FeedState, owner=str | None),
         query=feeds.KeyQuerySchema()),
     Operation("list_feed_events", "GET /engine/feeds/<id>/events", READER,
         "List the events of a Feed's current version, or of one of its keys",
@@ -323,7 +349,8 @@ _FEEDS = [
     Operation("forget_feed_key", "DELETE /engine/feeds/<id>/values", ADMIN,
         "Forget one key's value and events",
         lambda engine, request: engine.feeds.forget(request.id, **request.query),
-        Message("key forgotten"), query=feeds.ForgetQuerySchema()),
+        Message("key forgotten"), query=feeds.ForgetQuerySchema(),
+        audit=Audit(AuditAction.ERASE, "feed/{id}")),
 ]
 _TRIGGERS = [
     *_definitions(Kind.TRIGGER, TriggerWithStatusSchema, _with_failures),
@@ -334,7 +361,8 @@ _TRIGGERS = [
     Operation("replay_trigger", "POST /engine/triggers/<id>/replay", OPERATOR,
         "Run a Trigger's failures again, with today's script",
         lambda engine, request: engine.triggers.replay(request.id, **request.body),
-        view_of(answers.Replayed), body=ReplaySchema(), body_optional=True),
+        view_of(answers.Replayed), body=ReplaySchema(), body_optional=True,
+        audit=Audit(AuditAction.REPLAY, "trigger/{id}")),
 ]
 _CONNECTIONS = [
     *_definitions(Kind.CONNECTION, ConnectionWithStatusSchema,
@@ -342,16 +370,18 @@ _CONNECTIONS = [
     Operation("pause_connection", "POST /engine/connections/<id>/pause", OPERATOR,
         "Hold the calls of all its Steps",
         lambda engine, request: engine.pauses.set(request.id, True, Kind.CONNECTION),
-        Message("connection paused")),
+        Message("connection paused"), audit=Audit(AuditAction.PAUSE, "connection/{id}")),
     Operation("resume_connection", "POST /engine/connections/<id>/resume", OPERATOR,
         "End a Connection's pause",
         lambda engine, request: engine.pauses.set(request.id, False, Kind.CONNECTION),
-        Message("connection resumed")),
+        Message("connection resumed"), audit=Audit(AuditAction.RESUME, "connection/{id}")),
 ]
 _CATALOG = [
     Operation("apply", "POST /engine/apply", RUNNER, "Create or replace several definitions, all or none",
-        lambda engine, request: engine.catalog.apply(request.body, role=request.caller.role, **request.query),
-        view_of(answers.Applied), query=queries.ApplyQuerySchema(), body=BundleSchema(), refusals=(409,)),
+        lambda engine, request:
+            engine.catalog.apply(request.body, role=request.caller.role, **_with_ownership(request.query)),
+        view_of(answers.Applied), query=queries.ApplyQuerySchema(), body=BundleSchema(), refusals=(409,),
+        audit=BY_CHANGE),
     Operation("read_catalog", "GET /engine/catalog", READER, "Read the whole catalog",
         lambda engine, _: engine.catalog.current(),
         view_of(answers.Catalog)),
@@ -387,6 +417,12 @@ def _cluster(engine: UseCases, _: Request) -> JsonObject:
     return {"nodes": engine.health.cluster(), "runners": engine.store.runners.live(), "paused": paused}
 
 
+def _audit(engine: UseCases, request: Request) -> AuditPage:
+    found = engine.store.audit.entries(query := AuditQuery(**request.query))
+    next_cursor = found[query.limit - 1][0] if len(found) > query.limit else None
+    return AuditPage([entry for _, entry in found[: query.limit]], next_cursor)
+
+
 async def _health(engine: UseCases, request: Request) -> Response:
     details = await request.read_once("health", engine.health.details)
     answer = {"service": "argyll-engine", "status": details.status, "details": details}
@@ -410,10 +446,10 @@ _OPERATING = [
         view_of(answers.StepHealth)),
     Operation("pause_step", "POST /engine/steps/<id>/pause", OPERATOR, "Hold a Step's work in every Flow",
         lambda engine, request: engine.pauses.set(request.id, paused=True),
-        Message("step paused")),
+        Message("step paused"), audit=Audit(AuditAction.PAUSE, "step/{id}")),
     Operation("resume_step", "POST /engine/steps/<id>/resume", OPERATOR, "End a Step's pause",
         lambda engine, request: engine.pauses.set(request.id, paused=False),
-        Message("step resumed")),
+        Message("step resumed"), audit=Audit(AuditAction.RESUME, "step/{id}")),
     Operation("read_cluster", "GET /engine/cluster", READER, "List the live nodes and runners",
         _cluster,
         CLUSTER_STATE),
@@ -426,6 +462,9 @@ _OPERATING = [
     Operation("read_access", "GET /engine/access", APPROVER, "Read the caller's own role",
         lambda engine, request: {"role": str(request.caller.role)},
         view("Access", role=Literal["approver", "reader", "operator", "runner", "admin"])),
+    Operation("list_audit", "GET /engine/audit", ADMIN, "List who did what",
+        _audit,
+        AUDIT_PAGE, query=queries.AuditQuerySchema()),
     Operation("read_metrics", "GET /metrics", READER, "Read the Prometheus metrics",
         lambda engine, _: engine.metrics.render(engine.connections.statuses()),
         CONTENT_TYPE_PLAIN_0_0_4, lane=Lane.REPORT),

@@ -8,14 +8,15 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from argyll.core.catalog import feed_changes, permissions, revising, warnings
+from argyll.core.catalog import feed_changes, owning, permissions, revising, warnings
+from argyll.core.catalog.owning import Ownership
 from argyll.core.catalog.revising import selects
 from argyll.core.kinds import kind_of
 from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
 from argyll.loops import may_take_long
 from argyll.model.answers import Applied, ApplyWarning
 from argyll.model.calls.attempts import Action
-from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Ref, Space
+from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Marks, Ref, Space
 from argyll.model.definitions.feeds import Feed, FeedAddress, OnChange, ValueQuery
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.scripts import ScriptError, Site
@@ -25,6 +26,7 @@ from argyll.model.errors import Conflict, Invalid, Stale
 from argyll.model.events import Notice
 from argyll.model.limits import Limits
 from argyll.model.operations.access import AccessRole
+from argyll.model.operations.audit import current_act
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store.interface import Store
@@ -34,7 +36,8 @@ _UNTIL = "flow.repeat.until"
 _PLANS_KEPT = 512
 _ADMIN = AccessRole.ADMIN
 
-_Decide: TypeAlias = Callable[[Catalog], Edits]
+_Decide: TypeAlias = Callable[[Catalog], tuple[Edits, Marks]]
+_NO_OWNER = Ownership()
 
 
 class _Cached(NamedTuple):
@@ -48,6 +51,11 @@ class _Write(NamedTuple):
     before: Catalog
     after: Catalog
     edits: Edits
+    marks: Marks
+
+    @property
+    def refs(self) -> list[Ref]:
+        return list({**self.edits, **self.marks})
 
 
 class CatalogService:
@@ -93,19 +101,21 @@ class CatalogService:
         return self._put([definition], revising.registering, OnChange.BY_VERSION, role).warnings
 
     def replace(
-        self, definition: Definition, feeds: OnChange = OnChange.BY_VERSION, role: AccessRole = _ADMIN
+        self,
+        definition: Definition,
+        feeds: OnChange = OnChange.BY_VERSION,
+        role: AccessRole = _ADMIN,
+        ownership: Ownership = _NO_OWNER,
     ) -> list[ApplyWarning]:
-        return self._put([definition], revising.replacing, feeds, role).warnings
+        return self._put([definition], revising.replacing, feeds, role, ownership).warnings
 
     def delete(self, kind: Kind, id: str, role: AccessRole = _ADMIN) -> None:
-        trigger = self.current().triggers.get(id) if kind is Kind.TRIGGER else None
-        if trigger and trigger.outbox and (kept := self._store.triggers.statuses([id])[id].failures):
-            raise Conflict(
-                f"trigger {id!r} has the only copy of {kept:,} failed rows of its outbox:"
-                " replay them first, with a script that returns null for any that are to be dropped"
-            )
+        self._check_keeps_no_rows(Ref(kind, id))
         self._write(
-            lambda catalog: permissions.permitted(role, catalog, revising.deleting(catalog, Ref(kind, id)))
+            lambda catalog: (
+                permissions.permitted(role, catalog, revising.deleting(catalog, Ref(kind, id))),
+                {},
+            )
         )
 
     def apply(
@@ -114,14 +124,34 @@ class CatalogService:
         dry_run: bool = False,
         feeds: OnChange = OnChange.REFUSE,
         role: AccessRole = _ADMIN,
+        ownership: Ownership = _NO_OWNER,
     ) -> Applied:
-        return self._put(bundle.definitions(), revising.applying, feeds, role, dry_run)
+        return self._put(bundle.definitions(), revising.applying, feeds, role, ownership, dry_run)
 
     def preview_space(self, space: Space) -> list[str]:
         """The ids of the Steps that the Space would select, sorted."""
         self._compile([space])
         steps = self.current().steps.values()
         return sorted(step.id for step in steps if selects(space, step, self._scripts.evaluate))
+
+    def _check_keeps_no_rows(self, ref: Ref) -> None:
+        trigger = self.current().triggers.get(ref.id) if ref.kind is Kind.TRIGGER else None
+        if trigger and trigger.outbox and (kept := self._store.triggers.statuses([ref.id])[ref.id].failures):
+            raise Conflict(
+                f"{ref} has the only copy of {kept:,} failed rows of its outbox:"
+                " replay them first, with a script that returns null for any that are to be dropped"
+            )
+
+    def _to_prune(self, given: Sequence[Definition], ownership: Ownership, feeds: OnChange) -> list[Ref]:
+        """Raises Conflict if one of them holds something that would be lost."""
+        if not ownership.prune:
+            return []
+        refs = owning.pruned(catalog := self.current(), given, ownership)
+        for ref in refs:
+            self._check_keeps_no_rows(ref)
+            if isinstance(feed := catalog.find(ref), Feed):
+                feed_changes.check_may_be_pruned(feed, feeds, self._stored({feed.address()})[feed.address()])
+        return refs
 
     def _compile(self, definitions: Iterable[Definition]) -> None:
         for definition in definitions:
@@ -169,6 +199,7 @@ class CatalogService:
         edit: Callable[..., Edits],
         feeds: OnChange,
         role: AccessRole,
+        ownership: Ownership = _NO_OWNER,
         dry_run: bool = False,
     ) -> Applied:
         permissions.check_may_store(role, given)
@@ -178,27 +209,37 @@ class CatalogService:
         self._check_takes_callbacks(given)
         has_feeds = any(isinstance(each, Feed) for each in given)
 
-        def decide(catalog: Catalog) -> Edits:
+        def decide(catalog: Catalog) -> tuple[Edits, Marks]:
+            if pruned != owning.pruned(catalog, given, ownership):
+                raise Stale
             if not wanted >= feed_changes.addresses(catalog, given):
                 raise Stale  # another writer has changed one of these Feeds since they were read
             homed = (
                 feed_changes.with_home(catalog, each, feeds, stored) if isinstance(each, Feed) else each
                 for each in given
             )
-            return permissions.permitted(role, catalog, edit(catalog, *homed))
+            edits = permissions.permitted(role, catalog, {**edit(catalog, *homed), **dict.fromkeys(pruned)})
+            return edits, owning.marks(catalog, given, edits, ownership)
 
         while True:
             # Read first, so that the write needs no second connection while it holds the catalog's lock.
             wanted = feed_changes.addresses(self.current(), given) if has_feeds else set()
-            stored = self._stored(wanted)
+            stored, pruned = self._stored(wanted), self._to_prune(given, ownership, feeds)
             with suppress(Stale):
-                before, after, edits = self._rehearse(decide) if dry_run else self._write(decide)
+                before, after, edits, _ = write = (
+                    self._revised(self.current(), decide, 0) if dry_run else self._write(decide)
+                )
                 break
         found = [
             *warnings.about_changes(before, after, edits, stored),
             *warnings.about_definitions(before, after, given, self._scripts.evaluate, self._limits),
         ]
-        return replace(revising.applied(before, given, edits), warnings=found)
+        return replace(
+            revising.applied(before, given, edits),
+            warnings=found,
+            deleted=[ref.path for ref in pruned] if ownership.prune else None,
+            changes=revising.changed_fields(before, after, write.refs, dump) or None if dry_run else None,
+        )
 
     def _stored(self, addresses: set[FeedAddress]) -> feed_changes.Stored:
         feeds, stored = self._store.feeds, {}
@@ -207,35 +248,31 @@ class CatalogService:
             stored[state.address] = keys[0] if keys else state
         return stored
 
-    def _rehearse(self, decide: _Decide) -> _Write:
-        before = self.current()
-        if not (edits := decide(before)):
-            return _Write(before, before, {})
-        return _Write(
-            before, revising.revise(before, edits, self._scripts.evaluate, before.updated_at), edits
+    def _revised(self, before: Catalog, decide: _Decide, now: int) -> _Write:
+        edits, marks = decide(before)
+        after = (
+            revising.revise(before, edits, self._scripts.evaluate, now, marks) if edits or marks else before
         )
+        return _Write(before, after, edits, marks)
 
     def _write(self, decide: _Decide) -> _Write:
         """Commits the edits that `decide` makes of the latest catalog."""
         before = self.current()  # a long load, or an outage, is met before others have to wait for us
-        revision: Revision | None = None
+        write = _Write(before, before, {}, {})
 
         def revise(latest: Catalog) -> Revision | None:
-            nonlocal before, revision
-            before = latest
-            if edits := decide(before):
-                after = revising.revise(before, edits, self._scripts.evaluate, now)
-                revision = Revision(after, edits, revising.events(before, edits, dump))
-            return revision
+            nonlocal write
+            write = self._revised(latest, decide, now)
+            events, deeds = revising.records(latest, write.after, write.refs, current_act().by, dump)
+            return Revision(write.after, write.edits, events, write.marks, deeds) if events else None
 
         with self._writing:  # writers queue here, where they hold no connection that Flows need
             now, known = self._store.now(), self.cached()
-            notice = self._store.catalog.revise(known, revise)
-            if not (revision and notice):
-                return _Write(before, before, {})
-            self._cache(revision.catalog, instead_of=known)
+            if not (notice := self._store.catalog.revise(known, revise)):
+                return write
+            self._cache(write.after, instead_of=known)
         self._announce([notice])
-        return _Write(before, revision.catalog, revision.edits)
+        return write
 
     def _make_plan(self, catalog: Catalog, aim: Aim) -> Plan:
         may_take_long()

@@ -12,6 +12,7 @@ from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.sensitive import NOTHING, Sensitive
 from argyll.model.definitions.steps import Step
+from argyll.model.operations.audit import NO_ACT, acting
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 
@@ -38,7 +39,8 @@ class Plans:
         if known:
             check_retry_keeps_them(plan := with_sensitive_names(plan, catalog, known))
         if plan.hash not in self._stored:
-            self._store.catalog.save_plan(plan)
+            with acting(NO_ACT):  # a stored plan is no change that anyone can see
+                self._store.catalog.save_plan(plan)
             if len(self._stored) > 16 * _KEPT:
                 self._stored.clear()
             self._stored.add(plan.hash)

@@ -25,6 +25,7 @@ from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import ItemStatus
 from argyll.model.flows.views import Phase, WaitKind
+from argyll.model.operations.audit import AuditAction
 from argyll.model.values.json import Json, JsonObject, LongDecimal, dumps, loads
 from argyll.model.waiting.priority import Priority
 
@@ -218,6 +219,7 @@ class OpenWait(Result, frozen=True, kw_only=True):
     since: datetime
     until: datetime | None = None
     inputs: JsonObject
+    assignee: Annotated[str | None, "The name or group that alone may answer"] = None
 
 
 # Triggers
@@ -252,6 +254,8 @@ class Applied(Result, frozen=True):
     updated: list[str]
     unchanged: list[str]
     warnings: list[ApplyWarning] = field(default_factory=list)
+    deleted: Annotated[list[str] | None, "With prune"] = None
+    changes: Annotated[dict[str, list[str]] | None, "In a dry run: the fields that would change"] = None
 
 
 class Catalog(Result, frozen=True):
@@ -260,6 +264,7 @@ class Catalog(Result, frozen=True):
     feeds: dict[str, Annotated[JsonObject, Kind.FEED]]
     attributes: dict[str, Wire]
     last_updated: datetime
+    owners: Annotated[dict[str, str] | None, 'By definition, named like "step/charge"'] = None
 
 
 class FeedState(Result, frozen=True):
@@ -274,6 +279,18 @@ class FeedValue(Result, frozen=True):
     key: str
     value: Json
     last_updated: Annotated[datetime, From("updated_at")]
+
+
+# The audit log
+
+
+class AuditEntry(Result, frozen=True, kw_only=True):
+    at: datetime
+    actor: Annotated[str, "The caller's name"]
+    on_behalf_of: Annotated[str | None, "The caller's word for who asked"] = None
+    action: Annotated[str, AuditAction]
+    target: Annotated[str, 'Such as "flow/order-17" or "step/charge"']
+    note: str | None = None
 
 
 # Health

@@ -19,7 +19,7 @@ from argyll.model.definitions.feeds import FeedState, key_bytes
 from argyll.model.definitions.plans import Wire
 from argyll.model.definitions.steps import GoalSets
 from argyll.model.values.json import Json, JsonObject
-from argyll.schemas.base import View
+from argyll.schemas.base import View, write
 from argyll.schemas.definitions import SCHEMAS
 from argyll.schemas.fields import Choice, Count, Flag, Instant, Items, Map, Object, Text, Value, Values
 from argyll.schemas.goals import Goals
@@ -59,6 +59,17 @@ def listing(plural: str, element: Any) -> View:
     """Writes a list as {plural: [...], "count": n}."""
     hints = {plural: list[element], "count": int}
     return view(plural.title(), lambda elements: {plural: elements, "count": len(elements)}, **hints)
+
+
+@cache
+def with_owner(shown: type[View]) -> type[View]:
+    """Writes a pair: what `shown` writes, and the owner of that definition."""
+
+    def dump(self: View, both: tuple[object, str | None], **_: Any) -> JsonObject:
+        return write(shown(), both[0]) | ({"owner": both[1]} if both[1] else {})
+
+    owner = Text("Whose mark it has. It is no part of the definition")
+    return type(f"Stored{shown.__name__}", (shown,), {"owner": owner, "dump": dump})
 
 
 def _page(name: str, plural: str, element: Any, order: str, cursor_of: Callable[[Any], object]) -> View:
@@ -135,6 +146,7 @@ def _of_catalog(catalog: Catalog) -> JsonObject:
             for name in sorted(providers | consumers)
         },
         "last_updated": catalog.updated_at,
+        "owners": {ref.path: owner for ref, owner in sorted(catalog.owners.items())} or None,
     }
 
 
@@ -159,6 +171,7 @@ CLUSTER_STATE = view(
 )
 FLOW_PAGE = _page("FlowPage", "flows", answers.FlowSummary, "Newest first", lambda page: page.next_cursor)
 WAIT_PAGE = _page("WaitPage", "waits", answers.OpenWait, "Oldest first", lambda page: page.next_cursor)
+AUDIT_PAGE = _page("AuditPage", "entries", answers.AuditEntry, "Newest first", lambda page: page.next_cursor)
 FAILURE_PAGE = _page(
     "FailurePage", "failures", answers.TriggerFailure, "Oldest first", lambda page: page.next_cursor
 )

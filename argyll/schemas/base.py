@@ -36,6 +36,8 @@ class View(Schema):
 class Shape(View):
     """An object that users send: a null field is absent, and an unknown one is refused."""
 
+    ignored: ClassVar[tuple[str, ...]] = ()  # what GET adds, so that its answer can be sent back
+
     def respell(self, data: JsonObject) -> None:
         """Rewrites other spellings, in place."""
 
@@ -44,6 +46,8 @@ class Shape(View):
         if not isinstance(sent, dict):
             raise ValidationError("must be an object")
         data = {name: value for name, value in sent.items() if value is not None or name in self.nullable}
+        for name in self.ignored:
+            data.pop(name, None)
         self.respell(data)
         for name in data:
             if name not in self._known:
@@ -53,6 +57,10 @@ class Shape(View):
     @cached_property
     def _known(self) -> list[str]:
         return [field.data_key or name for name, field in self.load_fields.items()]
+
+
+class DefinitionSchema(Shape):
+    ignored = ("owner",)
 
 
 class Built(Shape):

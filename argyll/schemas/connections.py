@@ -16,7 +16,7 @@ from argyll.model.definitions.headers import (
 from argyll.model.definitions.templates import check_url
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.rates import Rate
-from argyll.schemas.base import Built, Shape, at, mistake, parts
+from argyll.schemas.base import Built, DefinitionSchema, Shape, at, mistake, parts
 from argyll.schemas.blocks import shown_headers, shown_url, sorted_headers
 from argyll.schemas.fields import (
     NOT_EMPTY,
@@ -74,7 +74,7 @@ class RateSchema(Built):
     per = Duration("That time", least=1, required=True)
 
 
-class ConnectionSchema(Shape):
+class ConnectionSchema(DefinitionSchema):
     id = Id(required=True)
     base_url = Text("An http(s) URL, to which each Step's path is added", required=True)
     headers = Map(Text(), f"Added to every call, unless the Step sets them; a value may hold {_REFERENCE}")

@@ -10,9 +10,10 @@ from argyll.model.definitions.waits import LONGEST_MS
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
+from argyll.model.operations.audit import AuditAction
 from argyll.model.values.json import Json, JsonObject
 from argyll.schemas import spellings
-from argyll.schemas.base import Shape
+from argyll.schemas.base import Shape, mistake
 from argyll.schemas.fields import Choice, Flag, Id, Instant, Plain, SetOf, Tags, Text, Whole
 
 LAST_SEQUENCE = 2**53
@@ -44,12 +45,34 @@ class StateQuerySchema(WaitQuerySchema):
     reveal = Switch("Show the sensitive values. It needs the role admin, and records the event `revealed`")
 
 
-class FeedsQuerySchema(Shape):
+class OwnerQuerySchema(Shape):
+    owner = Id("Marks what is stored as this owner's")
+    take_over = Switch("Replace even what another owner has marked")
+
+
+class FeedsQuerySchema(OwnerQuerySchema):
     feeds = Choice((OnChange.KEEP, OnChange.RESET), "What becomes of the value of a Feed that has changed")
 
 
 class ApplyQuerySchema(FeedsQuerySchema):
     dry_run = Switch("Check and report, but store nothing")
+    prune = Switch("Delete the owner's definitions that the bundle lacks")
+
+    @post_load
+    def _check(self, data: JsonObject, **_: Any) -> JsonObject:
+        if data.get("prune") and "owner" not in data:
+            raise mistake("prune", "needs an owner, since it deletes only what that owner has marked")
+        return data
+
+
+class AuditQuerySchema(Shape):
+    actor = Text("Only what this caller did")
+    action = Choice(AuditAction)
+    target = Text('Such as "flow/order-17" or "step/charge"')
+    since = Instant("At this time or later")
+    until = Instant("Before this time")
+    limit = Digits("100 by default", least=1, most=_LONGEST_PAGE)
+    cursor = Digits("The next_cursor of the page before", most=LAST_SEQUENCE)
 
 
 class CallbackQuerySchema(Schema):

@@ -9,12 +9,12 @@ from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import OnConflict
 from argyll.schemas import spellings
-from argyll.schemas.base import Shape, at, mistake
+from argyll.schemas.base import DefinitionSchema, at, mistake
 from argyll.schemas.fields import Choice, Flag, Id, Instant, Object, Text
 from argyll.schemas.requests import FlowRequestSchema
 
 
-class ScheduleSchema(Shape):
+class ScheduleSchema(DefinitionSchema):
     id = Id(required=True)
     cron = Text(
         "Five fields: minute, hour, day of month, month, day of week; or a nickname such as @daily",

@@ -25,7 +25,7 @@ from argyll.model.definitions.templates import placeholders
 from argyll.model.definitions.waits import WaitFor, key_placeholders, named_input
 from argyll.model.values.json import JsonObject
 from argyll.schemas import spellings
-from argyll.schemas.base import Built, Shape, mistake, parts
+from argyll.schemas.base import Built, DefinitionSchema, mistake, parts
 from argyll.schemas.blocks import AttributeSchema, HttpSchema, RunnerSchema, TaskSchema, WaitForSchema
 from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, Object, SetOf, Tags, Text, Whole
 from argyll.schemas.scripts import ScriptSchema
@@ -41,7 +41,7 @@ _BLOCKS = {
 }
 
 
-class NamedSchema(Shape):
+class NamedSchema(DefinitionSchema):
     """What Steps, Spaces and Feeds begin with."""
 
     id = Id(required=True)

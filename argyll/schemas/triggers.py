@@ -20,7 +20,7 @@ from argyll.model.definitions.triggers import (
 from argyll.model.errors import Invalid
 from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.signals import SignalRequest
-from argyll.schemas.base import Shape, View, mistake, parts, read
+from argyll.schemas.base import DefinitionSchema, Shape, View, mistake, parts, read
 from argyll.schemas.fields import NOT_EMPTY, Choice, Count, Id, Instant, Items, Object, SetOf, Tags, Text
 from argyll.schemas.queries import LAST_SEQUENCE, Digits
 from argyll.schemas.requests import Start, StartSchema
@@ -73,7 +73,7 @@ class EventFilterSchema(Shape):
         return parts(events)
 
 
-class TriggerSchema(Shape):
+class TriggerSchema(DefinitionSchema):
     id = Id(required=True)
     webhook = Object(WebhookSchema)
     events = Object(EventFilterSchema)

@@ -14,6 +14,7 @@ from argyll.model.events import Notice, flow_key
 from argyll.model.flows.due import Hint
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.holds import Hold, Place, Seat, Work
+from argyll.model.operations.audit import NO_ACT, acting
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.changes import Change
@@ -94,11 +95,12 @@ class Worker:
             return
         self.is_busy = True
         try:
-            while (hints := self._ready()) or self._claimed or self._engine.triggers.fire_due():
-                for hint in hints:
-                    self._finish(Job(hint.flow, hints={hint.key: hint}))
-                if self._claimed:
-                    self._call_next()
+            with acting(NO_ACT):  # a request that waits runs this, but a worker acts for nobody
+                while (hints := self._ready()) or self._claimed or self._engine.triggers.fire_due():
+                    for hint in hints:
+                        self._finish(Job(hint.flow, hints={hint.key: hint}))
+                    if self._claimed:
+                        self._call_next()
         finally:
             self.is_busy = False
 

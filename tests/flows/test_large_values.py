@@ -34,7 +34,9 @@ def noise(size):
 
 def stored_bytes(stack, *tables):
     with psycopg.connect(stack.database_url) as connection:
-        sizes = "SELECT sum(pg_total_relation_size(('all_' || name)::regclass)) FROM unnest(%s::text[]) AS name"
+        sizes = (
+            "SELECT sum(pg_total_relation_size(('all_' || name)::regclass)) FROM unnest(%s::text[]) AS name"
+        )
         return connection.execute(sizes, [list(tables)]).fetchone()[0]
 
 

@@ -34,8 +34,10 @@ FOR_RUNNERS = re.compile(r"/engine/(work|apply|(steps|spaces|feeds|schedules|tri
 def role_by_the_manual(method, path):
     if path in ("/health", "/") or path.startswith(("/callbacks/", "/hooks/", "/console")):
         return None
-    if path == "/engine/access":
+    if path in ("/engine/access", "/engine/waits") or (method, path) == ("POST", "/engine/signals"):
         return "approver"
+    if path == "/engine/audit":
+        return "admin"
     if method == "GET" or path in READ_BY_POST:
         return "reader"
     if (method, path) == ("DELETE", "/engine/flows/<id>"):
@@ -57,7 +59,9 @@ def test_each_route_admits_exactly_the_roles_that_the_manual_gives_it(guarded, m
             response = Api(guarded.url, token).request(
                 method, spelling, data="[]" if method != "GET" else None
             )
-            if RANKS.index(role) >= RANKS.index(needed):
+            if (role, rule) == ("reader", "/engine/signals"):  # an approver may answer, but a reader is none
+                assert "operator" in refusal(response, 403)
+            elif RANKS.index(role) >= RANKS.index(needed):
                 assert response.status_code in (200, 400, 404)
             elif role:
                 assert needed in refusal(response, 403)
@@ -207,6 +211,7 @@ FOR_ADMINS = [
     ("steps", {"type": "service", "http": {"invoke": {"endpoint": "http://127.0.0.1:1/pay"}}}),
     ("steps", {"type": "service", "http": {"connection": "bank", "invoke": {"endpoint": "/pay"}}}),
     ("steps", {"type": "task", "task": {"broker": SECRET, "invoke": {"name": "pay"}}}),
+    ("steps", {"type": "wait", "wait": {"signal": "ok", "assignee": "finance"}}),
     ("triggers", {"webhook": {"scheme": "token", "secret": SECRET}, "script": NOTHING}),
     ("triggers", {"outbox": {"database": SECRET}}),
     ("connections", BANK),

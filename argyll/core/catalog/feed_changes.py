@@ -55,6 +55,13 @@ def with_home(catalog: Catalog, new: Feed, asked: OnChange, stored: Stored) -> F
     return new if home == new.version else replace(new, home=home)
 
 
+def check_may_be_pruned(feed: Feed, asked: OnChange, state: FeedState) -> None:
+    if asked is not OnChange.RESET and (state.key or state.next_sequence):
+        raise Conflict(
+            f"{Ref.to(feed)} has folded, and would be pruned: give feeds=reset to delete it all the same"
+        )
+
+
 def _would_lose(old: Feed, new: Feed, state: FeedState) -> bool:
     if old.key:
         return bool(state.key)

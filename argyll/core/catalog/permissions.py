@@ -32,6 +32,8 @@ def _for_admins(definition: Definition) -> str | None:
             return "a Connection" if definition.connection else "a URL"
         case Step() if definition.task:
             return "a broker's secret"
+        case Step() if definition.wait and definition.wait.assignee:
+            return "an assignee"
         case Trigger() if definition.webhook or definition.outbox:
             return "a secret"
     return None

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -16,21 +17,24 @@ from argyll.core.catalog.references import (
 )
 from argyll.core.catalog.sensitivity import check_sensitive_uses
 from argyll.model.answers import Applied
-from argyll.model.definitions.catalog import Catalog, Definition, Edits, Kind, Ref, Space
+from argyll.model.definitions.catalog import Catalog, Definition, Edits, Kind, Marks, Ref, Space
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.scripts import Evaluate, ScriptError, Site
 from argyll.model.definitions.steps import Step
 from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import Event, EventType
+from argyll.model.operations.audit import Actor, AuditAction, Deed
 from argyll.model.values.digests import digest, rounded_digest
-from argyll.model.values.json import JsonObject, dumps
+from argyll.model.values.json import Json, JsonObject, dumps, same
+
+_Dump: TypeAlias = Callable[[Definition], JsonObject]
 
 
 def registering(catalog: Catalog, definition: Definition) -> Edits:
     ref = Ref.to(definition)
     edits = _putting(catalog, definition)
-    if edits and (old := catalog.find(ref)) and _is_changed(old, definition):
+    if edits and (old := catalog.find(ref)) and is_changed(old, definition):
         raise Conflict(f"{ref} is already registered with another definition; use PUT to replace it")
     return edits
 
@@ -54,9 +58,11 @@ def applying(catalog: Catalog, *definitions: Definition) -> Edits:
     return {ref: definition for ref, definition in given.items() if not _same(catalog.find(ref), definition)}
 
 
-def revise(catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int) -> Catalog:
+def revise(
+    catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int, marks: Marks | None = None
+) -> Catalog:
     """The next revision. Edits are judged by the catalog they leave, so their order doesn't matter."""
-    after = catalog.edited(edits, memberships(catalog, edits, evaluate))
+    after = catalog.edited(edits, memberships(catalog, edits, evaluate), marks)
     for ref, definition in edits.items():
         if definition is None:
             check_unused(after, ref)
@@ -75,14 +81,45 @@ def revise(catalog: Catalog, edits: Edits, evaluate: Evaluate, now: int) -> Cata
     return replace(after, revision=catalog.revision + 1, updated_at=max(now, catalog.updated_at))
 
 
-def events(before: Catalog, edits: Edits, dump: Callable[[Definition], JsonObject]) -> list[Event]:
-    def event(ref: Ref, definition: Definition | None) -> Event:
-        if definition is None:
-            return Event(EventType(f"{ref.kind}_unregistered"), {f"{ref.kind}_id": ref.id})
-        verb = "updated" if before.find(ref) else "registered"
-        return Event(EventType(f"{ref.kind}_{verb}"), {ref.kind.value: dump(definition)})
+def records(
+    before: Catalog, after: Catalog, refs: Iterable[Ref], by: Actor, dump: _Dump
+) -> tuple[list[Event], list[Deed]]:
+    """An event and an entry of the audit log for each definition that has changed, or whose owner has."""
+    events, deeds = [], []
+    for ref in refs:
+        data: JsonObject
+        if (new := after.find(ref)) is None:
+            action, verb, data = AuditAction.DELETE, "unregistered", {f"{ref.kind}_id": ref.id}
+        elif before.find(ref):
+            action, verb, data = AuditAction.UPDATE, "updated", {ref.kind.value: dump(new)}
+        else:
+            action, verb, data = AuditAction.CREATE, "registered", {ref.kind.value: dump(new)}
+        was, owner = before.owners.get(ref), after.owners.get(ref)
+        events.append(
+            Event(EventType(f"{ref.kind}_{verb}"), data | ({"owner": owner} if owner else {}) | by.data)
+        )
+        deeds.append(
+            Deed(by, action, ref.path, f"taken over from {was}" if new and was not in (None, owner) else None)
+        )
+    return events, deeds
 
-    return [event(ref, definition) for ref, definition in edits.items()]
+
+def changed_fields(before: Catalog, after: Catalog, refs: Iterable[Ref], dump: _Dump) -> dict[str, list[str]]:
+    """Of the definitions that both have. Values are left out, since one may be a key."""
+
+    def shown(catalog: Catalog, ref: Ref) -> JsonObject:
+        return dump(catalog.get(*ref)) | {"owner": catalog.owners.get(ref)}
+
+    kept = (ref for ref in refs if before.find(ref) and after.find(ref))
+    return {ref.path: list(_differing(shown(before, ref), shown(after, ref))) for ref in kept}
+
+
+def _differing(old: Json, new: Json, path: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in sorted(old | new):
+            yield from _differing(old.get(name), new.get(name), f"{path}.{name}" if path else name)
+    elif not same(old, new):
+        yield path
 
 
 def applied(before: Catalog, given: Iterable[Definition], edits: Edits) -> Applied:
@@ -90,7 +127,7 @@ def applied(before: Catalog, given: Iterable[Definition], edits: Edits) -> Appli
     for ref, definition in {Ref.to(each): each for each in given}.items():
         if (old := before.find(ref)) is None:
             created.append(ref.path)
-        elif ref in edits and _is_changed(old, definition):
+        elif ref in edits and is_changed(old, definition):
             updated.append(ref.path)
         else:
             unchanged.append(ref.path)
@@ -125,7 +162,7 @@ def _putting(catalog: Catalog, definition: Definition) -> Edits:
     return {} if _same(catalog.find(ref), definition) else {ref: definition}
 
 
-def _is_changed(old: Definition, new: Definition) -> bool:
+def is_changed(old: Definition, new: Definition) -> bool:
     """The first release rounded long decimals. Such a definition, sent again, only gets its digits back."""
     return digest(old) != rounded_digest(_with_literals_rounded(new))
 

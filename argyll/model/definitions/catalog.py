@@ -88,6 +88,9 @@ class Ref(NamedTuple):
 Edits: TypeAlias = Mapping[Ref, Definition | None]
 """Definitions to create or replace, and None for those to delete."""
 
+Marks: TypeAlias = Mapping[Ref, str | None]
+"""The owners that definitions get."""
+
 
 class Bundle(Struct, frozen=True):
     """Definitions that are created or replaced together, or not at all."""
@@ -117,6 +120,7 @@ class Catalog(Struct, frozen=True, dict=True):
     members: dict[str, frozenset[str]] = {}  # the ids of each Space's Steps
     providers: Index = {}
     consumers: Index = {}  # by required and optional inputs
+    owners: dict[Ref, str] = {}
 
     def of_kind(self, kind: Kind) -> Mapping[str, Definition]:
         definitions: Mapping[str, Definition] = getattr(self, kind.plural)
@@ -155,7 +159,9 @@ class Catalog(Struct, frozen=True, dict=True):
     def sensitive(self) -> Sensitive:
         return sensitive_among(self.steps.values())
 
-    def edited(self, edits: Edits, joined: Iterable[tuple[str, str]]) -> "Catalog":
+    def edited(
+        self, edits: Edits, joined: Iterable[tuple[str, str]], marks: Marks | None = None
+    ) -> "Catalog":
         """The catalog after these edits, unchecked and with the same revision.
 
         `joined` has a (Space id, Step id) for every membership of an edited Space or Step.
@@ -169,6 +175,7 @@ class Catalog(Struct, frozen=True, dict=True):
         }
         for space_id, step_id in joined:
             members[space_id].add(step_id)
+        owners = {**self.owners, **(marks or {})} | {ref: None for ref, new in edits.items() if new is None}
         return Catalog(
             self.revision,
             self.updated_at,
@@ -181,6 +188,7 @@ class Catalog(Struct, frozen=True, dict=True):
             {id: frozenset(step_ids) for id, step_ids in members.items()},
             _reindexed(self.providers, old, new, output_names),
             _reindexed(self.consumers, old, new, lambda step: step.collected),
+            {ref: owner for ref, owner in owners.items() if owner},
         )
 
 

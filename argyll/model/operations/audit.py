@@ -11,16 +11,13 @@ changes are made, so each commit has its actor, and has an entry if and only if 
 | Any other             | In the store, as a transaction ends that has changed a row             |
 """
 
-import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from enum import StrEnum
 from typing import NamedTuple
 
-from msgspec import Struct, field
-
-from argyll.model.operations.access import ANONYMOUS
+from msgspec import Struct
 
 
 class Actor(Struct, frozen=True, omit_defaults=True):
@@ -59,16 +56,16 @@ class AuditAction(StrEnum):
 
 
 class Deed(Struct, frozen=True):
-    """An entry that is yet to be committed. Of several commits with its id, only the first adds it."""
+    """An entry that is yet to be committed."""
 
     by: Actor
     action: AuditAction
     target: str  # such as "flow/order-17"
     note: str | None = None
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    id: str | None = None  # a UUID. Of several commits with the same, only the first adds the entry
 
     def entry(self, at: int) -> "AuditEntry":
-        name = self.by.actor or ANONYMOUS.name
+        name = self.by.actor or "anonymous"
         return AuditEntry(at, name, self.by.on_behalf_of, self.action.value, self.target, self.note)
 
 

@@ -20,7 +20,7 @@ from argyll.store.interface.deleting import DeletingStore
 from argyll.store.interface.due import DueStore, TrafficStore
 from argyll.store.interface.finding import FindingStore
 from argyll.store.interface.flows import EventStore, FeedStore, LockedFeeds, SignalStore
-from argyll.store.interface.operations import MetricStore, NodeStore, OverviewStore
+from argyll.store.interface.operations import AuditStore, MetricStore, NodeStore, OverviewStore
 from argyll.store.interface.runners import RunnerStore
 
 
@@ -42,6 +42,7 @@ class Store(Protocol):
     nodes: NodeStore
     metrics: MetricStore
     overview: OverviewStore
+    audit: AuditStore
 
     def now(self) -> int: ...
 

@@ -1,9 +1,9 @@
 """The catalog, how far its schedules have ticked, and what its Triggers owe."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from argyll.model.definitions.catalog import Catalog, Edits
+from argyll.model.definitions.catalog import Catalog, Edits, Ref
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.triggers import (
@@ -16,6 +16,7 @@ from argyll.model.definitions.triggers import (
     TriggerStatus,
 )
 from argyll.model.events import Event, Notice
+from argyll.model.operations.audit import Deed
 from argyll.store.changes import DueRow
 
 
@@ -25,6 +26,8 @@ class Revision(NamedTuple):
     catalog: Catalog
     edits: Edits
     events: list[Event]
+    marks: Collection[Ref] = ()  # whose owners have changed
+    deeds: Sequence[Deed] = ()
 
 
 class CatalogStore(Protocol):

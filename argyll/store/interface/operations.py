@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 from argyll.model.events import Notice
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.holds import HoldKind
+from argyll.model.operations.audit import AuditEntry, AuditQuery
 from argyll.model.operations.health import Finding
 
 SILENCE_MS = 10_000  # after which a node no longer counts as live
@@ -104,3 +105,10 @@ class OverviewStore(Protocol):
 
     def behind_keys(self, most: int) -> list[Waiting]:
         """One for all the Flows that queue for an exclusive key, if any do."""
+
+
+class AuditStore(Protocol):
+    """An entry is written with its change, as `model/operations/audit.py` tells, and is never deleted."""
+
+    def entries(self, query: AuditQuery) -> list[tuple[int, AuditEntry]]:
+        """Newest first, each with its cursor, and one more than the limit if there are more."""

@@ -26,6 +26,7 @@ class MemoryCatalog:
         if not (revision := revise(self.latest)):
             return None
         self.set(revision.catalog)
+        self._store.audit.add(revision.deeds)
         return self._store.events.append(CATALOG, revision.events, self._store.clock)
 
     def set(self, catalog: Catalog) -> None:

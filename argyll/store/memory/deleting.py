@@ -46,6 +46,8 @@ class MemoryDeleting:
             return False
         for each in family.members:
             self._store.signals.erase_used_by(each.id)
+        self._store.audit.blank_notes([each.id for each in family.members])
+        self._store.audit.record_change()
         self._store.triggers.erase_about(family.root.id)
         for memo_key in erasure.memo_keys:
             self._store.memos.pop(memo_key, None)

@@ -129,8 +129,10 @@ class MemoryDue:
         return self._paused
 
     def set_paused(self, subject: str, paused: bool) -> None:
-        self._paused = self._paused | {subject} if paused else self._paused - {subject}
+        before, self._paused = self._paused, self._paused | {subject} if paused else self._paused - {subject}
         self.follow(self._store.catalog.latest)
+        if self._paused != before:
+            self._store.audit.record_change()
 
     # Due rows whose transition has failed
 

@@ -13,6 +13,7 @@ from argyll.model.values.json import loads
 from argyll.store.changes import FoldedFeed
 from argyll.store.forms import feed_history
 from argyll.store.forms.structs import encode
+from argyll.store.memory.audit import MemoryAudit
 
 
 class Commit(NamedTuple):
@@ -53,7 +54,8 @@ class MemoryEvents:
 
 
 class MemoryFeeds:
-    def __init__(self) -> None:
+    def __init__(self, audit: MemoryAudit) -> None:
+        self._audit = audit
         self.states: dict[FeedAddress, FeedState] = {}
         self.events = MemoryEvents(self.read)
 
@@ -82,3 +84,4 @@ class MemoryFeeds:
     def forget_key(self, feed_id: str, key: str) -> None:
         for address in [each for each in self.states if (each.id, each.key) == (feed_id, key)]:
             del self.states[address], self.events.logs[address.aggregate]
+            self._audit.record_change()

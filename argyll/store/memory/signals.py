@@ -109,6 +109,7 @@ class MemorySignals:
             if position > query.cursor
             and query.signal in (None, wait.address.name)
             and query.key in (None, wait.address.key)
+            and (query.assignees is None or wait.assignee in query.assignees)
         ][: query.limit + 1]
 
     def mark_expired(self, now: int, long_ago: int) -> int:

@@ -18,6 +18,7 @@ from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
 from argyll.store.interface import Store
 from argyll.store.interface.flows import LockedFeeds
+from argyll.store.memory.audit import MemoryAudit
 from argyll.store.memory.catalog import MemoryCatalog, MemorySchedules
 from argyll.store.memory.deleting import MemoryDeleting
 from argyll.store.memory.due import MemoryDue
@@ -50,9 +51,10 @@ class MemoryStore(Store):
         self.flows: dict[bytes, FlowRow] = {}
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
         self._positions = count(1)
+        self.audit: MemoryAudit = MemoryAudit(self.now)
         self.catalog: MemoryCatalog = MemoryCatalog(self)
         self.schedules: MemorySchedules = MemorySchedules()
-        self.feeds: MemoryFeeds = MemoryFeeds()
+        self.feeds: MemoryFeeds = MemoryFeeds(self.audit)
         self.events: MemoryEvents = self.feeds.events
         self.deleting = MemoryDeleting(self)
         self.nodes = MemoryNodes(self)
@@ -133,6 +135,7 @@ class MemoryStore(Store):
             row.records.update(records)
             row.put_off_to = None if row.put_off_to is None else 0
         self.events.append(Aggregate("flow", change.flow.head.id), change.events, change.now)
+        self.audit.add(change.effects.deeds)
         self.due.write(change)
         self.finding.write(change)
         self.signals.write(change)

@@ -108,10 +108,12 @@ class MemoryTriggers:
     def record_success(self, trigger_id: str, ids: Collection[str]) -> None:
         self._errors.pop(trigger_id, None)
         for id in ids:
-            self._kept.get(trigger_id, {}).pop(id, None)
+            if self._kept.get(trigger_id, {}).pop(id, None):
+                self._store.audit.record_change()
 
     def record_failure(self, trigger_id: str, id: str, error: str) -> None:
         self._errors[trigger_id] = error
+        self._store.audit.record_change()
         if kept := self._kept.get(trigger_id, {}).get(id):
             self._kept[trigger_id][id] = kept._replace(shown=replace(kept.shown, error=error))
         self._store.metrics.add({TRIGGERS_FAILED: 1})

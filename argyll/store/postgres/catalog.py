@@ -16,7 +16,7 @@ from argyll.store.forms import formats
 from argyll.store.forms.formats import check_format
 from argyll.store.forms.structs import decode, encode
 from argyll.store.interface.definitions import Revision
-from argyll.store.postgres import due, events, feeds, schedules, traffic, triggers
+from argyll.store.postgres import deeds, due, events, feeds, schedules, traffic, triggers
 from argyll.store.postgres.database import HERE, Chapter, Connection
 
 _IDLE_MS = 60_000  # a new selector is tried on every Step while the transaction waits
@@ -52,7 +52,8 @@ class PostgresCatalog(Chapter):
 
 def _apply(connection: Connection, revision: Revision) -> Notice:
     after = revision.catalog
-    _save(connection, after, revision.edits)
+    _save(connection, after, {ref: after.find(ref) for ref in (*revision.edits, *revision.marks)})
+    deeds.add(connection, revision.deeds, after.updated_at)
     for ref, definition in revision.edits.items():
         if isinstance(definition, Feed):
             feeds.seed(connection, definition, after.updated_at)
@@ -86,9 +87,10 @@ def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
     """Stores the edits that led to this revision, under the caller's lock."""
     connection.cursor().executemany(
         """
-        INSERT INTO definition (kind, id, revision, format, body, memberships) VALUES (%s, %s, %s, %s, %s, %s)
-        ON CONFLICT (kind, id, namespace) DO UPDATE SET (revision, format, body, memberships)
-            = (excluded.revision, excluded.format, excluded.body, excluded.memberships)
+        INSERT INTO definition (kind, id, revision, format, body, memberships, owner)
+        VALUES (%s, %s, %s, %s, %s, %s, %s)
+        ON CONFLICT (kind, id, namespace) DO UPDATE SET (revision, format, body, memberships, owner)
+            = (excluded.revision, excluded.format, excluded.body, excluded.memberships, excluded.owner)
         """,
         [
             (
@@ -98,6 +100,7 @@ def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
                 formats.NEWEST,
                 new and encode(new),
                 _memberships(catalog, ref),
+                catalog.owners.get(ref),
             )
             for ref, new in edits.items()
         ],
@@ -115,7 +118,7 @@ def _load_changes(connection: Connection, known: Catalog) -> Catalog:
     # One statement, so that the rows are exactly those of the revision that comes with them.
     rows = connection.execute(
         f"""
-        SELECT catalog.revision, updated_at, kind, id, definition.revision, format, body, memberships
+        SELECT catalog.revision, updated_at, kind, id, definition.revision, format, body, memberships, owner
         FROM catalog LEFT JOIN definition ON definition.{HERE} AND definition.revision > %s
         WHERE catalog.{HERE}
         """,
@@ -123,13 +126,14 @@ def _load_changes(connection: Connection, known: Catalog) -> Catalog:
     ).fetchall()
     edits: dict[Ref, Definition | None] = {}
     written: dict[Ref, tuple[int, list[str]]] = {}
-    for _, _, kind, id, revision, form, body, memberships in rows:
+    marks: dict[Ref, str | None] = {}
+    for _, _, kind, id, revision, form, body, memberships, owner in rows:
         if kind is not None:
             check_format(form)
             ref = Ref(Kind(kind), id)
             edits[ref] = body and decode(body, ref.kind.model)
-            written[ref] = revision, memberships
-    return replace(known.edited(edits, _joined(written)), revision=rows[0][0], updated_at=rows[0][1])
+            written[ref], marks[ref] = (revision, memberships), owner
+    return replace(known.edited(edits, _joined(written), marks), revision=rows[0][0], updated_at=rows[0][1])
 
 
 def _memberships(catalog: Catalog, ref: Ref) -> list[str]:

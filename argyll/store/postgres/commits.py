@@ -14,7 +14,7 @@ from argyll.model.errors import Stale
 from argyll.model.waiting.priority import Rank
 from argyll.store.changes import Change
 from argyll.store.forms import large_values
-from argyll.store.postgres import exclusive
+from argyll.store.postgres import deeds, exclusive
 from argyll.store.postgres.database import HERE, Connection
 from argyll.store.postgres.writes import Rows
 
@@ -126,8 +126,8 @@ _WRITES = {
             AND ((flow, token) IN (SELECT owner, token FROM entries_ended)) IS TRUE""",
     ),
     "opened": (
-        "owner bytea, token text, name text, key_digest text, since bigint, body text",
-        f"""INSERT INTO wait (flow, token, name, key_digest, since, body)
+        "owner bytea, token text, name text, key_digest text, since bigint, body text, assignee text",
+        f"""INSERT INTO wait (flow, token, name, key_digest, since, body, assignee)
         SELECT * FROM opened WHERE {_OWNED}""",
     ),
     "closed": (
@@ -156,6 +156,7 @@ _WRITES = {
             FROM used WHERE used.id = signal.id AND {_OWNED})
         WHERE id = ANY(ARRAY(SELECT id FROM used WHERE {_OWNED}))""",
     ),
+    "deeds": (f"owner bytea, {deeds.COLUMNS}", deeds.INSERT.format(deeds=f"deeds WHERE {_OWNED}")),
     "causes": (
         """owner bytea, sequence bigint, flow_id text, at bigint, cause text COLLATE "C", tags text[],
         goals text[], chain text[]""",

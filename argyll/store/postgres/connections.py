@@ -62,6 +62,8 @@ class Connection(psycopg.Connection[TupleRow]):
     _used_at = 0.0
     _namespace = 0
 
+    executed: list[psycopg.Cursor[TupleRow]] | None = None  # gathers them while it is a list
+
     gives_up: Callable[[float, int | None], bool] | None = None
     """Is asked ten times a second while Postgres is silent: since when, and in which process if we know."""
 
@@ -88,10 +90,13 @@ class Connection(psycopg.Connection[TupleRow]):
         is_alone = (
             self.pgconn.transaction_status == TransactionStatus.IDLE and not self.pgconn.pipeline_status
         )
-        if not (self._behind_pooler and is_alone):
-            return super().execute(query, params, **options)
-        with self.one_round_trip():
-            return super().execute(query, params, **options)
+        if self._behind_pooler and is_alone:
+            with self.one_round_trip():
+                return super().execute(query, params, **options)
+        cursor = super().execute(query, params, **options)
+        if self.executed is not None:
+            self.executed.append(cursor)
+        return cursor
 
     @contextmanager
     def one_round_trip(self) -> Iterator[None]:

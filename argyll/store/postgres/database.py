@@ -24,6 +24,8 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 
 from argyll import loops
 from argyll.model.errors import Outage
+from argyll.model.operations.audit import current_act
+from argyll.store.postgres import deeds
 from argyll.store.postgres.connections import USUAL_IDLE_MS, USUAL_LOCK_MS, Connection, conninfo
 from argyll.store.postgres.liveness import Liveness
 
@@ -239,8 +241,11 @@ class Database:
         return other
 
     def connection(self) -> AbstractContextManager[Connection]:
-        """A connection in autocommit. Take no second one while holding it, or the pool can deadlock."""
-        return self._pool.connection(self.namespace)
+        """A connection in autocommit. Take no second one while holding it, or the pool can deadlock.
+
+        For a request that is audited it is in a transaction, so that any change commits with its entry.
+        """
+        return self.transaction() if current_act().deed else self._pool.connection(self.namespace)
 
     @contextmanager
     def transaction(self, idle_ms: int = USUAL_IDLE_MS) -> Iterator[Connection]:
@@ -248,10 +253,15 @@ class Database:
 
         At once, it waits only briefly for a lock, and then raises TooSlow.
         """
+        if current_act().deed:
+            self.now()  # so that the entry's time needs no second connection
         lock_ms = _BRIEF_LOCK_MS if loops.is_at_once() else USUAL_LOCK_MS
-        with self.connection() as connection:
+        with self._pool.connection(self.namespace) as connection:
             try:
-                with connection.bounded_transaction(idle_ms, lock_ms):
+                with (
+                    connection.bounded_transaction(idle_ms, lock_ms),
+                    deeds.recorded(connection, self.guess_now),
+                ):
                     yield connection
             except LockNotAvailable:
                 loops.may_take_long()

@@ -219,8 +219,12 @@ class PostgresSignals:
 
     def waits(self, query: WaitQuery) -> list[tuple[int, OpenWait]]:
         filters = {"name": query.signal, "key_digest": None if query.key is None else key_digest(query.key)}
-        given = {column: value for column, value in filters.items() if value is not None}
-        conditions = "".join(f" AND {column} = %s" for column in given)
+        given: dict[str, Any] = {
+            f"{column} = %s": each for column, each in filters.items() if each is not None
+        }
+        if query.assignees is not None:
+            given["assignee = ANY(%s)"] = list(map(key_digest, query.assignees))
+        conditions = "".join(f" AND {each}" for each in given)
         rows = self._database.rows(
             f"SELECT position, body FROM wait WHERE position > %s::bigint {conditions}"
             " ORDER BY position LIMIT %s",

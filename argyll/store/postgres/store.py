@@ -16,6 +16,7 @@ from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 from argyll.store.interface.flows import LockedFeeds
 from argyll.store.postgres import commits, exclusive, feeds, keyed_values, writes
+from argyll.store.postgres.audit import PostgresAudit
 from argyll.store.postgres.catalog import PostgresCatalog
 from argyll.store.postgres.database import Connection, Database
 from argyll.store.postgres.deleting import PostgresDeleting
@@ -58,6 +59,7 @@ class PostgresStore(Store):
         self.deleting = PostgresDeleting(database)
         self.nodes = PostgresNodes(database)
         self.metrics = PostgresMetrics(database)
+        self.audit = PostgresAudit(database)
         self.overview = PostgresOverview(database)
 
     def now(self) -> int:

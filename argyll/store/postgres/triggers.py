@@ -133,8 +133,8 @@ class PostgresTriggers:
     def record_success(self, trigger_id: str, ids: Collection[str]) -> None:
         self._database.execute(
             """
-            WITH ended AS (DELETE FROM trigger_failure WHERE trigger = %(trigger)s AND id = ANY(%(ids)s))
-            DELETE FROM trigger_error WHERE trigger = %(trigger)s
+            WITH ended AS (DELETE FROM trigger_error WHERE trigger = %(trigger)s)
+            DELETE FROM trigger_failure WHERE trigger = %(trigger)s AND id = ANY(%(ids)s)
             """,
             {"trigger": trigger_id, "ids": list(ids)},
         )

@@ -12,7 +12,7 @@ from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.forms import feed_history, formats
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
-from argyll.store.postgres import exclusive, labels, signals
+from argyll.store.postgres import deeds, exclusive, labels, signals
 
 _EVENTS_IN_A_ROW = 100  # a reader must parse a whole row for any one of them
 
@@ -60,6 +60,8 @@ def _add_effects(rows: Rows, change: Change) -> None:
         rows["owed"].append(_due_row(owner, row, change))
     for key in change.settled() if change.flow.version else ():
         rows["settled"].append({"owner": owner, "name": str(key)})
+    for deed in effects.deeds:
+        rows["deeds"].append({"owner": owner} | deeds.row_of(deed, change.now))
     for memo in {memo.key: memo for memo in effects.memos}.values():
         rows["memos"].append(
             {"owner": owner, "key": memo.key, "expires_at": memo.expires_at, "outputs": dumps(memo.outputs)}
@@ -100,6 +102,7 @@ def _add_waits(rows: Rows, change: Change) -> None:
                     "key_digest": signals.key_digest(key),
                     "since": wait.since,
                     "body": encode(wait),
+                    "assignee": wait.assignee and signals.key_digest(wait.assignee),
                 }
             )
         else:
