@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
+from argyll.calls import trace_context
 from argyll.core.flows import outcome
 from argyll.engine.catalog import CatalogService
 from argyll.engine.flows import Flows
@@ -69,6 +70,7 @@ _IN_A_TURN = 100  # firings
 _SCRIPT_SECONDS = 0.5  # in a turn
 _TAKEN_FOR_MS = 10_000
 _LONGEST_REASON = 300
+_TRACE_FIELDS = ("traceparent", "tracestate")
 _PLAIN_ID = re.compile(r"[ -~]{1,200}")
 _CREDENTIAL = re.compile(
     r"token|secret|passw|signature|hmac|jwt|auth(?!or\b)|credential|session|cookie|(api|access|^).?key", re.I
@@ -188,7 +190,11 @@ class Triggers:
             value, error = parse(body, self._limits.json_depth), None
         except Invalid as mistake:
             value, error = body, TriggerError(f"the row's body is {mistake}")
-        return replace(_delivered(trigger, {"body": value}, id), lasts=True), error
+        carried = {
+            name: str(value.pop(name)) for name in _TRACE_FIELDS if isinstance(value, dict) and name in value
+        }
+        given = _delivered(trigger, {"body": value}, id)
+        return replace(given, lasts=True, trace=trace_context.from_headers(carried)), error
 
     def _in_order(
         self, trigger: Trigger, line: list[_Decided]
@@ -384,7 +390,7 @@ class Triggers:
                 if isinstance(effect, SignalRequest):
                     return Fired(signal_id=self._signals.send(replace(effect, id=effect.id or id)))
                 request = replace(effect.request, chain=given.chain)
-                return Fired(flow_id=self._flows.start(effect.flow_id or id, request))
+                return Fired(flow_id=self._flows.start(effect.flow_id or id, request, given.trace))
         except Unavailable:
             raise
         except Refusal as refusal:

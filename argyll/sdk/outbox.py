@@ -13,6 +13,8 @@ import time
 import uuid
 from typing import Any, TypedDict, Unpack
 
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client.bodies import Goals, StartOptions, Values, signal_request, start_request
 from argyll.sdk._client.exchanges import encode
@@ -84,4 +86,6 @@ async def _insert_async(connection: Any, effect: str, body: JsonObject) -> str:
 
 def _row(effect: str, body: JsonObject) -> dict[str, str]:
     """The rows of one transaction have one `created_at`, so their ids keep them in order."""
-    return {"id": f"{time.time_ns():016x}{secrets.token_hex(8)}", "body": encode({effect: body}).decode()}
+    fields: JsonObject = {effect: body}
+    TraceContextTextMapPropagator().inject(fields)  # adds nothing unless a span is current
+    return {"id": f"{time.time_ns():016x}{secrets.token_hex(8)}", "body": encode(fields).decode()}

@@ -5,6 +5,7 @@ import asyncio
 import psycopg
 import pytest
 import sqlalchemy as sql
+from opentelemetry import trace
 from psycopg.rows import dict_row
 from sqlalchemy.ext.asyncio import AsyncSession, create_async_engine
 from sqlalchemy.orm import scoped_session
@@ -143,3 +144,16 @@ def test_a_trigger_that_could_not_work_is_refused(sandbox, trigger, error):
     with pytest.raises(EngineError, match=error) as refused:
         sandbox.apply(triggers=[trigger])
     assert "hunter2" not in str(refused.value)
+
+
+def test_a_flow_joins_the_trace_of_the_transaction_that_started_it(shop, sandbox):
+    span = trace.NonRecordingSpan(
+        trace.SpanContext(0xABC, 1, is_remote=False, trace_flags=trace.TraceFlags(1))
+    )
+    with trace.use_span(span), shop.sessions.begin() as session:
+        flow_id = outbox.start(session, "ship", {"order": "A"})
+        outbox.signal(session, "paid", "A")
+    insert(shop, '{"start": {"goals": ["ship"], "inputs": {"order": "B"}}, "traceparent": 7}')
+    assert sandbox.drain(shop.sessions) == 3
+    [call] = [each for each in sandbox.calls if each.flow_id == flow_id]
+    assert call.request.headers["traceparent"].startswith(f"00-{0xABC:032x}-")

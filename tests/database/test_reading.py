@@ -5,7 +5,9 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from click.testing import CliRunner
 
+from argyll.cli import main
 from argyll.model.definitions.triggers import OutboxTrouble
 from argyll.sdk import outbox
 from argyll.store.postgres import outbox as reading
@@ -50,6 +52,8 @@ def test_rows_take_effect_once_through_trouble_and_crashes(app, empty_database_u
         stack.api.register(service.step("ship", needs=["order"]), triggers=triggers)
         until(lambda: "no table argyll_outbox" in last_error())
         until(lambda: "ARGYLL_SECRET_X_DB is not set" in last_error("x"))
+        listed = CliRunner().invoke(main, ["triggers", "--url", stack.api.url], env={"COLUMNS": "300"}).output
+        assert "the outbox in ${ARGYLL_SECRET_SHOP_DB}" in listed and "no table argyll_outbox" in listed
         app.execute(TABLE)
         until(lambda: not last_error())
 
@@ -131,3 +135,18 @@ def test_trouble_quotes_nothing_of_the_url(empty_database_url, spoil, error):
     with pytest.raises(OutboxTrouble, match=error) as trouble:
         PostgresOutbox(spoil(empty_database_url)).read(10, 1000, [])
     assert "hunter2" not in str(trouble.value)
+
+
+def test_a_table_is_read_for_one_trigger_whatever_its_url(app, empty_database_url):
+    app.execute(TABLE)
+    outbox.start(app, "ship")
+    other = PostgresOutbox(empty_database_url.replace("://", "+asyncpg://"), "other")
+    with closing(PostgresOutbox(empty_database_url, "shop")) as first, closing(other):
+        [row] = first.read(10, 1000, [])
+        with pytest.raises(OutboxTrouble, match="another Trigger reads that table"):
+            other.read(10, 1000, [])
+        with closing(PostgresOutbox(empty_database_url, "shop")) as next_worker:
+            assert next_worker.read(10, 1000, []) == [row]
+        first.close()
+        until(lambda: not value(app, OURS))
+        assert other.read(10, 1000, []) == [row]

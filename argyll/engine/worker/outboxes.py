@@ -21,7 +21,9 @@ from argyll.store.interface.operations import TRIGGERS_FAILED
 
 log = logging.getLogger(__name__)
 
-_LEASE_SECONDS = 3
+_LEASE_MS = 700  # with one renewal's time on top, another worker takes over within a second
+_RENEW_SECONDS = 0.15
+_REST_SECONDS = 2  # after trouble
 _POLL_SECONDS = 0.04
 _ROWS_AT_ONCE = 8  # of all outboxes. Their starts share commits
 
@@ -34,28 +36,35 @@ class Outboxes:
         self._pool = ThreadPoolExecutor(_ROWS_AT_ONCE, "outbox-row")
         self._leases: dict[tuple[str, Outbox], float] = {}  # when each ends, by this process's clock
         self._threads: dict[str, threading.Thread] = {}
+        self._rests_until: dict[str, float] = {}
 
     def look(self) -> None:
-        """Takes or renews the leases, and returns without waiting for any application's database."""
-        store = self._engine.store
-        for id, trigger in self._engine.catalog.current().triggers.items():
-            ends = time.monotonic() + _LEASE_SECONDS
-            thread = self._threads.get(id)
-            if thread and not thread.is_alive():
-                del self._threads[id]  # another worker may have the secret, or a route, that this one lacks
-            elif trigger.outbox and store.triggers.lease(id, self._name, store.now() + _LEASE_SECONDS * 1000):
-                self._leases[id, trigger.outbox] = ends
-                if not thread:
-                    self._threads[id] = threading.Thread(
-                        target=self._read, args=[id, trigger.outbox], name="outbox", daemon=True
-                    )
-                    self._threads[id].start()
+        """Takes and renews the leases while there is an outbox. It asks no application's database."""
+        while not self._is_stopping():
+            triggers = self._engine.catalog.current().triggers
+            if not (outboxes := {id: each.outbox for id, each in triggers.items() if each.outbox}):
+                return
+            for id, outbox in outboxes.items():
+                self._lease(id, outbox)
+            time.sleep(_RENEW_SECONDS)
+
+    def _lease(self, id: str, outbox: Outbox) -> None:
+        store, now = self._engine.store, time.monotonic()
+        if now >= self._rests_until.get(id, 0) and store.triggers.lease(
+            id, self._name, store.now() + _LEASE_MS
+        ):
+            self._leases[id, outbox] = now + _LEASE_MS / 1000
+            if not ((thread := self._threads.get(id)) and thread.is_alive()):
+                thread = threading.Thread(target=self._read, args=[id, outbox], name="outbox", daemon=True)
+                self._threads[id] = thread
+                thread.start()
 
     def _read(self, id: str, outbox: Outbox) -> None:
         store = self._engine.store
         with suppress(Unavailable):  # the lease then ends by itself
             try:
                 self._read_while_leased(id, outbox)
+                return
             except (OutboxTrouble, Invalid) as trouble:
                 self._report(id, f"the outbox can't be read: {trouble}")
                 store.metrics.add({TRIGGERS_FAILED: 1})
@@ -63,10 +72,11 @@ class Outboxes:
                 raise
             except Exception:
                 log.exception("the outbox of trigger %s could not be read, and will be tried again", id)
-            store.triggers.lease(id, self._name, store.now())
+            # Another worker may have the secret, or a route, that this one lacks.
+            self._rests_until[id] = time.monotonic() + _REST_SECONDS
 
     def _read_while_leased(self, id: str, outbox: Outbox) -> None:
-        with closing(self._engine.open_outbox(fill_in(outbox.database, os.environ))) as table:
+        with closing(self._engine.open_outbox(fill_in(outbox.database, os.environ), id)) as table:
             reader = OutboxReader(self._engine, id, table)
             reported: object = object()
             while not self._is_stopping() and (began := time.monotonic()) < self._leases[id, outbox]:

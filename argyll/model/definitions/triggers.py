@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.errors import Refusal
 from argyll.model.events import EventType
@@ -123,6 +124,7 @@ class TriggerInput(Struct, frozen=True, omit_defaults=True):
     chain: tuple[str, ...] = ()  # of any Flow that it starts
     needs_id: bool = False  # the webhook's `delivery_id` script has yet to pick one
     lasts: bool = False  # it is a row of an outbox, which nobody will send again, so it never expires
+    trace: TraceContext | None = None  # of whatever wrote that row
 
     def id_in_list(self, place: int) -> str:
         """Takes the place of `effect_id` when the script returns a list."""

@@ -8,6 +8,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
+from zlib import crc32
 
 import psycopg
 from psycopg.errors import LockNotAvailable, QueryCanceled, UndefinedTable
@@ -24,6 +25,15 @@ _END_IF_IDLE = """
     SELECT set_config(name, '3s', false) FROM pg_settings
     WHERE name = 'idle_session_timeout' AND pg_backend_pid() = %s
 """
+# Readers for one Trigger share a lock, so another Trigger's sees them, whatever its variable and its URL.
+_OTHER_READERS = """
+    SELECT pg_advisory_lock_shared('argyll_outbox'::regclass::oid::bigint::bit(32)::integer, %(reader)s)
+    WHERE pg_backend_pid() = %(pid)s;
+    SELECT FROM pg_locks
+    WHERE locktype = 'advisory'
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND (classid, objsubid, mode) = ('argyll_outbox'::regclass::oid, 2, 'ShareLock') AND objid <> %(reader)s
+"""
 _READ = """
     SELECT id::text, CASE WHEN size <= %(bytes)s THEN body END FROM (
         SELECT *, sum(size) OVER (ORDER BY created_at, id) - size AS before FROM (
@@ -39,8 +49,9 @@ _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 class PostgresOutbox:
     """It connects when it is first used, and again after any trouble."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, reader: str = "") -> None:
         self._url = url
+        self._reader = crc32(reader.encode()) // 2  # a positive integer, to Postgres
         self._connection: Connection | None = None
 
     def read(self, limit: int, most_bytes: int, without: Collection[str]) -> list[OutboxRow]:
@@ -81,6 +92,10 @@ class PostgresOutbox:
         connection.execute(_END_IF_IDLE, [connection.info.backend_pid])
         # A row that can be read and never deleted would take effect again once its Flow has expired.
         connection.execute(f"{_LIMITS}; {_DELETE}", [[]])
+        ours = {"reader": self._reader, "pid": connection.info.backend_pid}
+        if connection.execute(_OTHER_READERS, ours).set_result(-1).fetchall():
+            self.close()
+            raise OutboxTrouble("another Trigger reads that table, and a row would take effect for both")
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
