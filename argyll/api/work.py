@@ -36,4 +36,16 @@ def _as_sent(attempt: Attempt) -> JsonObject:
         "deadline": rfc3339(attempt.claimed_at + attempt.timeout),
         "heartbeat": call.http.heartbeat,
         "traceparent": trace_context.to_headers(call.trace).get("traceparent") if call.trace else None,
+        "types": _types(attempt),
     }
+
+
+def _types(attempt: Attempt) -> JsonObject:
+    """A mapping's script may take any value, so nothing is said of what it reads or makes."""
+    step = attempt.step
+    assert step
+    inputs = {each.invocation_name: each.type.value for each in step.inputs if not each.transform}
+    outputs = {
+        each.invocation_name: step.item_type(each).value for each in step.item_outputs if not each.transform
+    }
+    return {"inputs": inputs, "outputs": outputs}

@@ -24,7 +24,7 @@ from argyll.model.flows.leases import (
 from argyll.model.values.json import Json, JsonObject, dumps
 from argyll.schemas.answers import view
 from argyll.schemas.base import Shape, read
-from argyll.schemas.fields import Id, Items, Map, Object, Plain, SetOf, Text, Value, Whole
+from argyll.schemas.fields import Flag, Id, Items, Map, Object, Plain, SetOf, Text, Value, Whole
 
 _LONGEST_TEXT = 1000
 
@@ -42,27 +42,29 @@ class ReportSchema(Shape):
     outputs = Map(Value(), "The attempt succeeds. For a compensation it is {}")
     fail = Text("It fails for good, with this text")
     retry = Text("It ends as a 500 would, with this text")
+    in_doubt = Flag("With retry: false if this attempt has surely changed nothing")
     release = Text("It never began, for this reason")
     progress = Value("It goes on, and has come this far")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Reported | Refused:
-        text = data.pop("lease")
+        if "in_doubt" in data and "retry" not in data:
+            raise ValidationError("in_doubt goes only with retry")
+        text, in_doubt = data.pop("lease"), data.pop("in_doubt", True)
         if len(data) != 1:
             raise ValidationError("must have exactly one of outputs, fail, retry, release and progress")
-        return (
-            Reported(lease, _word(*data.popitem())) if (lease := Lease.parse(text)) else names_nothing(text)
-        )
+        lease = Lease.parse(text)
+        return Reported(lease, _word(*data.popitem(), in_doubt)) if lease else names_nothing(text)
 
 
-def _word(name: str, value: Any) -> Word:
+def _word(name: str, value: Any, in_doubt: bool) -> Word:
     if name == "outputs":
         return Success(value)
     if name == "progress":
         return Progress(value=checked_progress(value))
     text = value.strip() or f"the runner said {name}, and gave no reason"
     text = text if len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 3]}..."
-    return NotBegun(text) if name == "release" else Failed(text, is_final=name == "fail")
+    return NotBegun(text) if name == "release" else Failed(text, name == "fail", in_doubt)
 
 
 class _Report(Plain):
@@ -115,6 +117,7 @@ _WORK = view(
     deadline=datetime,
     heartbeat=Annotated[int, "For how many milliseconds it may be silent"],
     traceparent=Annotated[Json, "The W3C header, or null"],
+    types=Annotated[JsonObject, "Of the Step's `inputs` and `outputs`, as its Flow was planned with them"],
 )
 WORK_ANSWER = view(
     "WorkAnswer",

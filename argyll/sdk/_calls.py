@@ -27,6 +27,8 @@ C = TypeVar("C", bound="Call")
 
 PROBLEM = "application/problem+json"
 PLAIN_JSON = "application/json"
+ROLLED_BACK = "Its transaction was rolled back, so this attempt has changed nothing."
+"""A note on an exception."""
 
 _FAILED_FOR_GOOD = 422
 _TIMEOUT = 30
@@ -175,10 +177,19 @@ def problem(status: int, detail: str) -> JsonObject:
 def answer_to(error: BaseException) -> tuple[int, str, str]:
     """The status, the content type and the detail with which a call that raised it is answered."""
     if not isinstance(error, Fail):
-        return 500, PROBLEM, f"{type(error).__name__}: {_without_keys(str(error))}"
+        # A 503 that is a problem leaves no doubt.
+        return (
+            503 if is_rolled_back(error) else 500,
+            PROBLEM,
+            f"{type(error).__name__}: {_without_keys(str(error))}",
+        )
     # A 422 that is a problem ends the doubt of earlier attempts, which an older function may have served.
     content_type = PLAIN_JSON if isinstance(error, UnfitInput) else PROBLEM
     return _FAILED_FOR_GOOD, content_type, str(error) or type(error).__name__
+
+
+def is_rolled_back(error: BaseException) -> bool:
+    return ROLLED_BACK in getattr(error, "__notes__", ())
 
 
 def report_of(error: BaseException, call: Call) -> tuple[Literal["fail", "retry"], str]:

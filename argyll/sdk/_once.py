@@ -28,7 +28,7 @@ from cryptography.fernet import Fernet
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject, dumps, loads
 from argyll.sdk._actions import Action, Outputs, hints_of, without_bound
-from argyll.sdk._calls import Call
+from argyll.sdk._calls import ROLLED_BACK, Call
 from argyll.sdk._databases import Execute, is_from, naming_missing_tables
 from argyll.sdk._errors import ArgyllError, DefinitionError, Fail, UnfitInput
 from argyll.sdk._options import StepOptions
@@ -149,6 +149,7 @@ class Once(Action):
     """An action of a Step that has `once=`."""
 
     database: Database
+    errors_leave_doubt = True
     _sessions: list[str]
     _is_sensitive: bool
 
@@ -169,11 +170,13 @@ class Once(Action):
         return self.database.run(partial(self._invoke if self.returns else self._compensate, body, call))
 
     def _invoke(self, body: JsonObject, call: Call) -> Outputs:
+        may_commit = False
         try:
             with self.database.transaction() as transaction:
                 receipt = _Receipt(transaction.execute, call, body, self._is_sensitive)
                 if not (found := receipt.insert_or_find("done")):
                     receipt.record_done(outputs := self._call(transaction, body, call))
+                    may_commit = True
                     return outputs
         except UnfitInput:  # another version of the function may take the work
             raise
@@ -187,6 +190,10 @@ class Once(Action):
                 )
             if not found or found.status != "done":
                 raise
+        except Exception as error:
+            if not (may_commit or self.errors_leave_doubt):
+                error.add_note(ROLLED_BACK)
+            raise
         if found.status != "done":
             raise Fail(f"this work was {found.status} before, so it is not done now")
         if found.outputs is None:

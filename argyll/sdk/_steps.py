@@ -40,6 +40,8 @@ class Step(Generic[P, R]):
             self._returns = Returns(function, options.get("output"), options.get("mode") == "async")
             self._database = _once.database_of(options)
             self._actions = {"invoke": self._action(function, options, self._returns)}
+            # `key_lifetime` says that the function also calls a provider, which no transaction undoes.
+            self._set_errors_leave_doubt("key_lifetime" in options)
             self._work_config = _options.work_config(options)
             self._description()  # so that its mistakes are found where it is defined
 
@@ -75,7 +77,12 @@ class Step(Generic[P, R]):
             check_compensator(action.parameters.slots(), inputs, self._returns.outputs, options)
             self._work_config |= given(compensate=_options.retry_config(options) or None)
         self._actions["compensate"] = action
+        self._set_errors_leave_doubt(True)  # its undo looks at the receipt, and so needs no person
         return function
+
+    def _set_errors_leave_doubt(self, value: bool) -> None:
+        if isinstance(invoke := self._actions["invoke"], _once.Once):
+            invoke.errors_leave_doubt = value
 
     def _action(
         self, function: Callable[..., Any], options: FunctionOptions, returns: Returns | None = None

@@ -2,6 +2,7 @@ import pytest
 import sqlalchemy as sql
 
 from tests.database.shop import Shop
+from tests.sdk.conftest import client  # noqa: F401
 
 
 @pytest.fixture(params=["postgres", "sqlite"])

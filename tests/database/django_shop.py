@@ -1,4 +1,4 @@
-"""A Django project in one module, which test_django.py runs with the database's settings as its argument."""
+"""A Django project in one module, which test_django.py runs with database settings and an engine's URL."""
 
 import asyncio
 import json
@@ -13,6 +13,7 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.test import Client
 
+from argyll.sdk import Client as EngineClient
 from argyll.sdk import Fail, Service, outbox, step
 from argyll.testing import Sandbox
 
@@ -87,6 +88,10 @@ column("INSERT INTO argyll_outbox (body) VALUES ('null')")
 sandbox = Sandbox(shop)
 seen["drained"] = sandbox.drain("default")
 seen["flows"] = [sandbox.wait(id).status for id in started]
+
+with shop.working(client=EngineClient(sys.argv[2], token="")) as engine:
+    flows = [engine.start(ship, {"sku": sku}) for sku in ("F", "G", "lost")]
+    seen["on a runner"] = [engine.wait(id, timeout=20).status for id in flows]
 
 seen["pruned"] = [call_command("prune_receipts", days=days) for days in (1, 0)]
 seen["after pruning"] = [call("A"), call("A", "compensate")]

@@ -327,3 +327,56 @@ def test_what_could_not_be_done_once_is_refused_where_it_is_defined(function, op
 def test_the_sdk_loads_neither_library_until_it_is_used():
     program = "import sys, argyll.sdk.outbox; print({'sqlalchemy', 'django'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("on_a_runner", [True, False])
+@pytest.mark.parametrize(("options", "in_doubt"), [({}, False), ({"key_lifetime": 3600}, True)])
+def test_an_error_that_was_rolled_back_leaves_no_doubt(shop, client, on_a_runner, options, in_doubt):
+    @step(once=shop.sessions, retries=0, **options)
+    def reserve(session: Session) -> None:
+        session.add(Hold(sku=None))
+
+    service = Service(reserve)
+    with service.working(client=client) if on_a_runner else service.serving(client=client):
+        flow = client.run(reserve)
+    [item] = flow.executions["reserve"].work_items.values()
+    assert (item.code, item.in_doubt) == ("gave_up", in_doubt)
+
+
+def test_an_error_in_the_commit_leaves_doubt(shop):
+    @step(once=shop.sessions)
+    def reserve(session: Session) -> None:
+        session.add(Hold(sku="A"))
+
+    sql.event.listen(shop.engine, "commit", raising(OSError("the connection was lost")))
+    assert Served(reserve).invoke()[0] == 500
+
+
+@pytest.mark.parametrize("has_compensator", [True, False])
+def test_a_flow_that_was_refused_after_an_error_can_be_retried(shop, has_compensator):
+    errors = [OSError("down"), Fail("sold out")]
+
+    @step(once=shop.sessions)
+    def reserve(session: Session) -> None:
+        if errors:
+            raise errors.pop(0)
+        session.add(Hold(sku="A"))
+
+    def release() -> None: ...
+
+    if has_compensator:
+        reserve.compensator(release)
+    engine = Sandbox(Service(reserve))
+    assert (first := engine.run(reserve)).code == "refused"
+    assert (engine.wait(engine.retry(first.id)).status, shop.held) == ("completed", ["A"])
+
+
+def test_a_database_error_shows_no_sensitive_input(shop, client):
+    @step(once=shop.sessions, sensitive=["card"], retries=0)
+    def reserve(card: str, session: Session) -> None:
+        session.add_all([Hold(id=1, sku=card), Hold(id=1, sku=card * 30)])
+
+    with Service(reserve).working(client=client):
+        flow = client.run(reserve, {"card": "4000056655665556"})
+    shown = str([flow.to_json(), [each.to_json() for each in client.events(flow.id)]])
+    assert ("IntegrityError" in shown, "56655665" in shown) == (True, False)

@@ -249,6 +249,38 @@ def test_a_new_version_with_a_new_parameter_is_deployed_beside_the_old_under_loa
     ]
 
 
+@step(id="book", output="seat")
+def book(row: int) -> int:
+    return row
+
+
+@step(id="book", output="ticket")
+def with_another_output(row: int) -> int:
+    return row
+
+
+@step(id="book", output="seat")
+def with_another_type_of_output(row: int) -> str:
+    return str(row)
+
+
+@step(id="book", output="seat")
+def with_another_type_of_input(row: list[int]) -> int:
+    return row[0]
+
+
+@pytest.mark.parametrize(
+    "new", [with_another_output, with_another_type_of_output, with_another_type_of_input]
+)
+def test_a_version_with_other_outputs_or_types_leaves_an_older_flow_to_the_old_one(client, new):
+    Service(book).register(client=client)
+    flow_id = client.start(book, {"row": 3})
+    with Service(new).working(client=client):
+        until(lambda: "is of another version" in (item(client.state(flow_id), "book").error or ""))
+        with Service(book).working(client=client, register=False):
+            assert client.wait(flow_id).result == {"seat": 3}
+
+
 def test_a_parameter_that_has_gone_is_left_out_and_a_missing_compensator_is_left_to_another(client):
     undone = []
 

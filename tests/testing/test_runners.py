@@ -327,3 +327,94 @@ def test_the_heartbeat_of_a_task_counts_from_its_first_beat():
     assert Webhook(engine.calls[0].webhook_url).progress() is False
     engine.advance(10)
     assert item(engine, flow).error == "no heartbeat for 10000 ms"
+
+
+def test_an_answer_stops_growing_at_a_few_megabytes_and_the_rest_comes_next():
+    engine = Sandbox(runner("a", ["text"]))
+    flows = {engine.start("a", {"text": "x" * 900_000}) for _ in range(12)}
+    answers = [ask(engine, room=1000)["work"] for _ in range(3)]
+    assert [len(each) for each in answers] == [5, 5, 2]
+    assert {(work["flow_id"], work["attempt"]) for each in answers for work in each} == {
+        (flow, 1) for flow in flows
+    }
+
+
+@pytest.mark.parametrize(("first", "in_doubt"), [(False, False), (True, True)])
+def test_an_attempt_that_changed_nothing_neither_leaves_doubt_nor_ends_it(first, in_doubt):
+    engine = Sandbox(runner("a", work_config={"max_retries": 1}))
+    flow = engine.start("a")
+    ask(engine, said(take(engine), retry="down", in_doubt=first))
+    engine.advance(minutes=1)
+    ask(engine, said(take(engine), retry="down", in_doubt=False))
+    assert (item(engine, flow).code, item(engine, flow).in_doubt) == ("gave_up", in_doubt)
+
+
+def undoable(id, **fields):
+    step = runner(id, gives=["x"], handling="compensated", **fields)
+    step["attributes"]["x"]["compensated"] = True
+    return step
+
+
+def test_a_late_success_in_a_child_is_undone_with_its_parent():
+    from_x = {"role": "output", "output": {"mapping": {"name": "x"}}}
+    child = {"id": "child", "type": "flow", "flow": {"goals": ["a"]}, "attributes": {"y": from_x}}
+    engine = Sandbox(undoable("a"), child, runner("b", ["y"]))
+    flow = engine.start("b")
+    frozen = take(engine)
+    engine.advance(minutes=1)
+    second = take(engine, name="r2")
+    ask(engine, said(frozen, outputs={"x": 1}), room=0)
+    ask(engine, said(take(engine), fail="no"), said(second, outputs={"x": 1}), room=0)
+    undo = take(engine)
+    assert (undo["action"], undo["token"], undo["inputs"]) == ("compensate", frozen["token"], {"x": 1})
+    assert ask(engine, said(undo, outputs={}))["work"] == []
+    assert (bool(engine.state(flow).deactivated_at), engine.state(flow).attention) == (True, [])
+
+
+def test_cancelling_a_parent_stops_the_runner_of_its_child():
+    engine = Sandbox(runner("a"), {"id": "child", "type": "flow", "flow": {"goals": ["a"]}})
+    flow = engine.start("child")
+    held = [take(engine)["lease"]]
+    engine.cancel(flow)
+    assert ask(engine, holding=held)["stop"] == held
+
+
+def in_doubt():
+    """A Flow that has failed because its runner froze, and that runner's work."""
+    engine = Sandbox(runner("a", gives=["x"], work_config={"max_retries": 0}), runner("b", ["x"]))
+    flow = engine.start("b")
+    frozen = take(engine)
+    engine.advance(minutes=1)
+    assert (engine.state(flow).status, item(engine, flow).in_doubt) == ("failed", True)
+    return engine, flow, frozen
+
+
+def test_a_retry_sends_work_in_doubt_under_its_key_and_an_old_lease_does_not_end_it():
+    engine, flow, frozen = in_doubt()
+    retry = engine.retry(flow)
+    again = take(engine, name="r2")
+    assert (again["flow_id"], again["idempotency_key"]) == (retry, frozen["idempotency_key"])
+    assert ask(engine, said(frozen, fail="no"), holding=[again["lease"]])["stop"] == []
+    last = take(engine, said(frozen, outputs={"x": 1}), said(again, outputs={"x": 1}))
+    ask(engine, said(last, outputs={}))
+    assert (engine.state(retry).status, engine.state(flow).attention) == ("completed", [])
+
+
+def test_a_retry_gives_no_new_key_to_work_that_succeeded_after_the_flow_had_failed():
+    engine, flow, frozen = in_doubt()
+    ask(engine, said(frozen, outputs={"x": 1}))
+    engine.retry(flow)
+    assert take(engine)["idempotency_key"] == frozen["idempotency_key"]
+
+
+def test_an_undo_that_a_person_asks_for_again_goes_to_a_runner():
+    engine = Sandbox(undoable("a"), runner("b", ["x"]))
+    flow = engine.start("b")
+    undo = take(engine, said(take(engine, said(take(engine), outputs={"x": 1})), fail="no"))
+    ask(engine, said(undo, fail="locked"))
+    engine.resolve(flow, "undo")
+    again = take(engine)
+    assert (again["action"], again["inputs"]) == ("compensate", {"x": 1})
+    assert ask(engine, said(undo, fail="locked"), holding=[again["lease"]])["stop"] == []
+    ask(engine, said(again, outputs={}))
+    assert (item(engine, flow).status, engine.state(flow).attention) == ("compensated", [])

@@ -43,7 +43,8 @@ class RunnerKind(ServiceKind):
 
     def attempt(self, t: Transition, item: Item) -> Attempt:
         attempt = super().attempt(t, item)
-        return attempt._replace(call=replace(attempt.call, webhook_url=None), lease=t.leases[item.token])
+        call = replace(attempt.call, webhook_url=None)
+        return attempt._replace(call=call, lease=t.leases[item.token], step=t.flow.definition(item))
 
     def is_silent(self, t: Transition, item: Item) -> bool:
         lease = item.attempt and item.attempt.lease

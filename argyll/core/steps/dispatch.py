@@ -1,12 +1,13 @@
 """Giving a Step's items their turn, to work or to be undone, and beginning each as its kind does."""
 
-from argyll.core.items import parallelism, rollback, settling
+from argyll.core.items import parallelism, requests, rollback, settling
 from argyll.core.kinds import kind_of
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
 from argyll.model.events import EventType
 from argyll.model.flows.holds import Hold, HoldKind, Work
 from argyll.model.flows.state import WAITING, Item, ItemStatus, Turn
+from argyll.model.values.json import dumps
 
 
 def run(t: Transition, step_id: str) -> None:
@@ -49,7 +50,8 @@ def claim(t: Transition, item: Item) -> None:
         return
     released = item.current.released
     not_to = [runner for runner, until in released.not_to.items() if until > t.now] if released else ()
-    verdict = t.world.admit(Work(item.token, step, _cap(t, item), not_to))
+    size = len(dumps([requests.contents(t, item, None)[0], item.current.progress])) if t.for_runners else 0
+    verdict = t.world.admit(Work(item.token, step, _cap(t, item), not_to, size))
     if isinstance(verdict, Hold):
         verdict = kind_of(step).held_as(verdict)
         is_usual = verdict.reason == HoldKind.RUNNER

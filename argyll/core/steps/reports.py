@@ -35,6 +35,8 @@ def hear(t: Transition, report: Reported) -> None:
             attempts.note_progress(t, item, progress)
         case Failed(text, is_final=True):
             attempts.refused(t, item, lease.action, FailedAttempt(text, is_problem=True))
+        case Failed(text, in_doubt=False):
+            attempts.failed(t, item, FailedAttempt(text, status=503, is_problem=True))
         case Failed(text):
             attempts.failed(t, item, FailedAttempt(text, status=500))
         case NotBegun(reason):

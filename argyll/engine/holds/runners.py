@@ -10,6 +10,8 @@ from argyll.model.flows.effects import Attempt
 from argyll.model.flows.holds import Hold, Place, Seat, Work
 from argyll.model.flows.leases import Ask, Refused
 
+_FULL_BYTES = 4 * 2**20  # an answer that has so much work takes no more
+
 
 @dataclass(eq=False, slots=True)
 class Asker:
@@ -27,6 +29,7 @@ class Asker:
     is_answered: bool = False
 
     room: int = 0  # that is neither used nor set aside
+    size: int = 0  # of the work that it has had seats for
     reports_open: int = 0
     seats: int = 0  # set aside for attempts that have yet to be committed
     rounds: int = 0  # that have looked for work since it had some, or could wait no longer
@@ -71,7 +74,8 @@ class AskersGate(RunnerGate):
                 asker = max(filter(fits, chain(*others)), key=lambda each: each.room, default=None)
             if not asker:
                 return hold
-            asker.room, asker.seats, self._seats[place] = asker.room - 1, asker.seats + 1, asker
+            asker.size, asker.seats, self._seats[place] = asker.size + work.size, asker.seats + 1, asker
+            asker.room = asker.room - 1 if asker.size < _FULL_BYTES else 0
             return Seat(asker.ask.runner)
 
     def free(self, places: Collection[Place]) -> bool:

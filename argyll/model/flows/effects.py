@@ -7,6 +7,7 @@ from msgspec import Struct
 from argyll.model.calls.attempts import Call, Result
 from argyll.model.calls.traces import AttemptSpan
 from argyll.model.definitions.feeds import Feed, FeedAddress
+from argyll.model.definitions.steps import Step
 from argyll.model.events import Aggregate, Event
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.due import DueKey, DueTime
@@ -62,6 +63,7 @@ class Attempt(NamedTuple):
     claimed_at: int
     timeout: int
     lease: Lease | None = None  # if a runner makes it
+    step: Step | None = None  # likewise: as its Flow was planned with it
 
     @property
     def place(self) -> Place:

@@ -130,3 +130,4 @@ class Work(NamedTuple):
     step: Step
     cap: int | None  # the max_concurrency that applies to it
     not_to: Collection[str] = ()  # the runners that have released it lately
+    size: int = 0  # of what a runner would be sent, in bytes

@@ -76,6 +76,7 @@ class Progress(Struct, frozen=True):
 class Failed(Struct, frozen=True):
     text: str
     is_final: bool  # or it ends only the attempt
+    in_doubt: bool = True  # of an attempt: it may have done the work
 
 
 class NotBegun(Struct, frozen=True):

@@ -12,15 +12,22 @@ from functools import partial
 from types import ModuleType
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._actions import Action, Outputs, awaited
-from argyll.sdk._calls import Call, log_failure, report_of, under_trace, with_heartbeat
-from argyll.sdk._errors import MissingInput
+from argyll.sdk._calls import Call, is_rolled_back, log_failure, report_of, under_trace, with_heartbeat
+from argyll.sdk._errors import MissingInput, UnfitInput
 from argyll.sdk._heartbeats import Heartbeat
 
 _MOST_ERROR_CHARACTERS = 10_000
+
+
+class Types(Struct):
+    """Of a Step, as a Flow was planned with it."""
+
+    inputs: dict[str, str] = {}
+    outputs: dict[str, str] = {}
 
 
 class Work(Struct):
@@ -39,6 +46,7 @@ class Work(Struct):
     in_doubt: bool = False
     progress: Any = None
     traceparent: str | None = None
+    types: Types = field(default_factory=Types)
 
 
 class Held(Heartbeat):
@@ -137,12 +145,34 @@ class Functions:
             self._ended(held, {"outputs": outputs})
 
     def _failed(self, held: Held, action: Action, error: BaseException) -> None:
-        if isinstance(error, MissingInput):
+        is_retyped = isinstance(error, UnfitInput) and _takes_other_types(action, held.work.types)
+        if is_retyped or isinstance(error, MissingInput):
             self._ended(held, {"release": f"{action.function.__name__} is of another version: {error}"})
             return
         log_failure(error, action.function.__name__, held.call)
         outcome, reason = report_of(error, held.call)
-        self._ended(held, {outcome: reason[:_MOST_ERROR_CHARACTERS]})
+        report: JsonObject = {outcome: reason[:_MOST_ERROR_CHARACTERS]}
+        self._ended(held, report | {"in_doubt": False} if is_rolled_back(error) else report)
+
+
+def lacking_output(action: Action, planned: Types) -> str | None:
+    """Why the Flow could not use the function's result. It would find that out with the work done."""
+    if not action.returns:
+        return None
+    for name, wanted in planned.outputs.items():
+        if not (given := action.returns.outputs.get(name)):
+            return f"it has no output {name!r}"
+        if wanted != given.type and "any" not in (wanted, given.type):
+            return f"its output {name!r} is of type {given.type}, not {wanted}"
+    return None
+
+
+def _takes_other_types(action: Action, planned: Types) -> bool:
+    sent = planned.inputs if action.returns else planned.inputs | planned.outputs
+    return any(
+        sent.get(name, "any") not in ("any", each.type) and each.type != "any"
+        for name, each in action.parameters.inputs.items()
+    )
 
 
 def _trace_headers(held: Held) -> dict[str, str]:

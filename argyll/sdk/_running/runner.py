@@ -29,7 +29,7 @@ from argyll.sdk._client.exchanges import Engine, pauses, typed
 from argyll.sdk._client.transports import AiohttpTransport
 from argyll.sdk._errors import ArgyllError, EngineError
 from argyll.sdk._heartbeats import BEATS_IN_A_HEARTBEAT, PROGRESS_SECONDS
-from argyll.sdk._running.functions import Functions, Held, Work
+from argyll.sdk._running.functions import Functions, Held, Work, lacking_output
 from argyll.sdk._steps import Step
 
 PATH = "/engine/work"
@@ -245,10 +245,12 @@ class Runner:
                 self._end(held, {"release": "the runner is stopping"})
             elif (known := self._known.get((work.step_id, work.action))) is None:
                 self._end(held, {"release": f"the runner has no function to {work.action} {work.step_id!r}"})
+            elif lack := lacking_output(action := self._action(work), work.types):
+                self._end(held, {"release": f"{action.function.__name__} is of another version: {lack}"})
             elif unknown := work.inputs.keys() - known:
                 self._tasks.create_task(self._begin_unless_outdated(held, unknown))
             else:
-                ready.append((held, self._action(work)))
+                ready.append((held, action))
         self._functions.begin(ready)
 
     async def _begin_unless_outdated(self, held: Held, unknown: Collection[str]) -> None:

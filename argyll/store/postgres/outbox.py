@@ -32,7 +32,8 @@ _OTHER_READERS = """
     SELECT FROM pg_locks
     WHERE locktype = 'advisory'
         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-        AND (classid, objsubid, mode) = ('argyll_outbox'::regclass::oid, 2, 'ShareLock') AND objid <> %(reader)s
+        AND (classid, objsubid, mode) = ('argyll_outbox'::regclass::oid, 2, 'ShareLock')
+        AND objid <> %(reader)s
 """
 _READ = """
     SELECT id::text, CASE WHEN size <= %(bytes)s THEN body END FROM (
