@@ -120,8 +120,9 @@ class EngineWorld:
     def has_letter(self, flow_id: str, key: DueKey) -> bool:
         return self._store.due.letter(flow_key(flow_id), key) is not None
 
-    def exists(self, flow_id: str) -> bool:
-        return self._store.status(flow_key(flow_id)) is not None
+    def existing(self, flow_ids: Collection[str]) -> set[str]:
+        ids = {flow_key(each): each for each in flow_ids}
+        return {ids[key] for key in self._store.load_flows(ids)}
 
     def plan_to_start(self, request: FlowRequest, sensitive: Sensitive = NOTHING) -> Plan:
         return self._plans.to_start(request, known=sensitive)

@@ -3,6 +3,7 @@
 import pytest
 
 from argyll.engine.transitions import Job
+from argyll.engine.world import EngineWorld
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.steps import ValueType
 from argyll.model.errors import Invalid, Stale
@@ -193,6 +194,43 @@ def test_a_copy_of_a_sensitive_value_stays_hidden_in_it_and_makes_no_tag():
     story.start("tagged", card="4242424242424242")
     story.answer("copy", customer="has 4242424242424242")
     assert "holds a secret or a copy" in story.state.error and not started(story)
+
+
+def test_one_query_looks_up_the_ids_of_many(monkeypatch):
+    story = Story(BILL, detaching("all", "bill", EACH, id="bill-{customer}"))
+    story.start("all", customer=[70])
+    asked, existing = [], EngineWorld.existing
+    monkeypatch.setattr(EngineWorld, "existing", lambda *given: asked.append(given[1]) or existing(*given))
+    story.start("all", customer=list(range(100)))
+    assert [len(ids) for ids in asked] == [64, 36]
+    assert sorted(billed(story)) == list(range(100))
+
+
+def test_retention_keeps_a_child_that_detached_until_no_retry_can_need_it():
+    listing = service("list", gives=["customer"], undo=SYNC)
+    wrapper = sub_flow("wrap", "all", ["customer"], ["flow_id"])
+    detach = detaching("all", "bill", EACH, gives=["flow_id"])
+    report = service("report", [required("flow_id", providers=("wrap",))])
+    story = Story(listing, service("bill", ["customer"]), detach, wrapper, report)
+    story.start("report")
+    for attempt in range(2):
+        failed = story.state.id
+        story.answer("list", customer=["a"])
+        if not attempt:
+            story.answer("bill")
+        story.refuse("report")
+        story.answer("list")
+        story.start_again()
+        story.wait(2000)
+        story.engine.retention.expire(keep_ms=1000)
+        assert story.view(failed).status == "failed"
+    story.answer("list", customer=["a"])
+    story.answer("report")
+    assert billed(story) == ["a"]
+
+    story.wait(2000)
+    story.engine.retention.expire(keep_ms=1000)
+    assert not story.store.flows
 
 
 def test_a_wide_fan_out_goes_on_over_several_commits():

@@ -140,6 +140,28 @@ def test_a_signal_counts_only_if_it_was_sent_after_the_last_pass_began():
     assert cards(story) == ["old", "during", "during"]
 
 
+@pytest.mark.parametrize(("during", "expected"), [(None, ["old"]), ("fresh", ["old", "fresh"])])
+def test_in_the_millisecond_in_which_a_pass_begins_the_order_decides(during, expected):
+    story = dunning()
+    story.cancel()
+    story.refuse("charge", 402)
+    send(story, card="stale")
+    story.start("loop", card="old")
+    if during:
+        send(story, card=during)
+    decline(story)
+    assert cards(story)[1:] == expected
+
+
+def test_a_loop_is_waiting_in_its_delay_and_working_in_a_pass():
+    story = dunning()
+    assert story.step("loop").phase == "working"
+    decline(story)
+    assert story.step("loop").phase == "waiting"
+    story.wait(HOUR)
+    assert story.step("loop").phase == "working"
+
+
 def test_a_signal_may_fail_the_loop_and_must_fit():
     story = dunning(needs={"card": {"role": "required", "type": "string"}})
     decline(story)

@@ -105,6 +105,15 @@ def test_a_saga_is_one_connected_trace_across_a_workers_restart(traced, collecto
     assert b"put-17" not in collector.bytes
 
 
+def test_a_detached_flow_is_in_the_trace_of_its_starter(traced, collector, service):
+    starter = subflow("hand-off", ["bill"]) | {"flow": {"goals": ["bill"], "detach": {"id": "traced-bill"}}}
+    traced.api.register(service.step("bill"), starter)
+    flows = (start(traced.api, "hand-off"), "traced-bill")
+    [outer], [inner] = ([s for s in all_spans(collector, id) if s.name == "flow"] for id in flows)
+    assert (outer.parent, inner.parent, inner.trace) == (CALLER, outer.id, TRACE)
+    assert TRACE in service.calls()[0].headers["traceparent"]
+
+
 def test_a_flow_with_no_caller_begins_a_trace_and_its_retry_links_to_it(traced, collector, service):
     traced.api.register(service.step("pack", problem(422), {}))
     first = traced.api.run("pack")["id"]

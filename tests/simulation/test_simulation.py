@@ -76,6 +76,7 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (answers, "HTTPStatus", SimpleNamespace(ACCEPTED=None), "work_stands_as_the_flow_says"),
         (after, "barred_by", lambda *_: None, "no_step_passes_a_gate_that_said_no"),
         (outputs, "unmet", lambda *_: None, "no_step_passes_a_gate_that_said_no"),
+        (outputs, "unmet", lambda *_: None, "an_item_fails_its_require"),
         (pairing, "misfit", lambda *_: None, "each_signal_is_used_once"),
         (stale_reads, "is_stale", lambda *_: False, "stock_is_exact"),
         (exclusive, "is_queued", lambda head: False, "every_queued_flow_gets_its_turn"),

@@ -13,7 +13,9 @@ _MOST_PRESSING_FIRST = (Phase.NOT_UNDONE, Phase.UNDOING, Phase.IN_DOUBT)
 def of_step(flow: Flow, step_id: str) -> Phase:
     state = flow.step(step_id)
     if state.status is StepStatus.ACTIVE:
-        return Phase.WAITING if flow.graph.steps[step_id].wait else Phase.WORKING
+        step = flow.graph.steps[step_id]
+        is_between_passes = step.repeat and state.work and not state.work.under_way
+        return Phase.WAITING if step.wait or is_between_passes else Phase.WORKING
     if not state.end:
         return Phase.WAITING
     items = flow.all_items(step_id)

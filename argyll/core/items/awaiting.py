@@ -26,6 +26,10 @@ from argyll.model.waiting.signals import (
 
 def give_key(t: Transition, item: Item) -> None:
     """Raises Invalid if the item's inputs make none."""
+    item.signal = AwaitedSignal(_key(t, item))
+
+
+def _key(t: Transition, item: Item) -> str:
     if t.head.found and (problem := copies.why_no_key(t.flow, t.flow.definition(item).shown_inputs)):
         raise Invalid(problem)
     block, inputs = _block(t.flow, item), requests.inputs_with_meta(t, item)
@@ -34,8 +38,17 @@ def give_key(t: Transition, item: Item) -> None:
     with suppress(Invalid):  # too long as written, so no signal has it
         written = block.filled_key(inputs, default, key_as_written)
         if written != key and any(t.world.pending(address(t.flow, item, written)).signals):
-            key = written
-    item.signal = AwaitedSignal(key)
+            return written
+    return key
+
+
+def sent_just_now(t: Transition, item: Item) -> tuple[str, ...]:
+    """The kept signals with its name and key whose time can't show that they came before this moment."""
+    try:
+        signals = t.world.pending(address(t.flow, item, _key(t, item))).signals
+    except Invalid:
+        return ()
+    return tuple(each.id for each in signals if each.accepted_at == t.now)
 
 
 def open_wait(
@@ -43,13 +56,15 @@ def open_wait(
     item: Item,
     until: int | None,
     types: dict[str, str],
-    sent_since: int = 0,
+    last_pass: Item | None = None,
     assignee: str | None = None,
 ) -> None:
+    """Between passes it takes only a signal that was sent after the last one began."""
     assert item.signal
+    sent_since, not_signals = (last_pass.started_at or 0, last_pass.signals_before) if last_pass else (0, ())
     to = address(t.flow, item, item.signal.key)
     t.effects.waits[item.token] = OpenWait(
-        t.head.id, item.step, item.token, to, t.now, until, types, sent_since, assignee
+        t.head.id, item.step, item.token, to, t.now, until, types, sent_since, assignee, not_signals
     )
     # A signal may have come first. Looking only once the wait is committed misses none.
     t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, to.key))
@@ -108,7 +123,7 @@ def _report_left_behind(t: Transition, failed: Item, key: str) -> None:
 
 
 def _tell_whom_it_was_meant_for(t: Transition, signal: KeptSignal, teller: Item) -> None:
-    if (wait := signal.meant_for) and t.world.exists(wait.flow_id):
+    if (wait := signal.meant_for) and t.world.existing([wait.flow_id]):
         t.post(wait.flow_id, f"late/{digest(signal.id)[:16]}/{teller.token}", Late(wait.token, signal.id))
 
 

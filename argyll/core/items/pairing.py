@@ -82,4 +82,5 @@ def _is_for(signal: KeptSignal, wait: OpenWait) -> bool:
 def _overlap(signal: KeptSignal, wait: OpenWait) -> bool:
     """Judged by when each was there, so that it makes no difference how late they are paired."""
     came_in_time = wait.until is None or signal.accepted_at <= wait.until
-    return came_in_time and signal.expires_at > wait.since and signal.accepted_at >= wait.sent_since
+    came_too_early = signal.accepted_at < wait.sent_since or signal.id in wait.not_signals
+    return came_in_time and not came_too_early and signal.expires_at > wait.since

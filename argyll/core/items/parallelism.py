@@ -48,10 +48,11 @@ def take_next(t: Transition, step_id: str, queue: ItemQueue, end: int) -> Item |
             item.turn = Turn.NONE
             return item
     if queue.next < end:
-        if end > 1 and t.graph.steps[step_id].work.parallelism > 1:
+        step = t.graph.steps[step_id]
+        if end > 1 and (step.work.parallelism > 1 or step.detach):  # whose items end as they begin
             t.flow.read_ahead(step_id, queue.next, end)
         queue.next += 1
-        is_newest_first = t.graph.steps[step_id].repeat and isinstance(queue, StepUndo)
+        is_newest_first = step.repeat and isinstance(queue, StepUndo)
         return t.flow.item_at(step_id, end - queue.next if is_newest_first else queue.next - 1)
     return None
 

@@ -104,16 +104,16 @@ def _judge_require(t: Transition, step: Step, item: Item, produced: JsonObject) 
     if failure := outputs.unmet(t, step, given, produced):
         t.gather_texts_again()
         item.unusable, item.invocation.failure = True, (failure := t.masked_failure(failure))
-        _report_failure(t, item, failure, is_no=True)
+        _report_failure(t, item, failure)
 
 
-def _report_failure(t: Transition, item: Item, failure: Failure, is_no: bool) -> None:
-    """A Step that tolerates a no completes, but no Step that comes after it goes on."""
-    step, state = t.graph.steps[item.step], t.flow.step(item.step)
+def _report_failure(t: Transition, item: Item, failure: Failure) -> None:
+    """Any failure of a gate is a no. If it tolerates that it completes, but no Step after it goes on."""
+    step, state, is_no = t.graph.steps[item.step], t.flow.step(item.step), item.step in t.graph.gates
     t.emit_failure(EventType.WORK_FAILED, failure, step_id=item.step, token=item.token)
     if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED or t.head.waits_stopped:
         fail_step(t, item.step, failure)
-    elif not state.said_no and (is_no or (t.graph.has_after and not state.tolerated)):
+    elif not state.tolerated and (is_no or t.graph.has_after):
         state.tolerated, state.said_no = failure, is_no
 
 
@@ -130,8 +130,7 @@ def fail(t: Transition, item: Item, failure: Failure, unanswered: bool = False) 
     action.failure, action.unanswered = failure, unanswered
     if not action.in_doubt:
         action.follow = None
-    # A wait that was refused, or never answered, has not had what it requires either.
-    _report_failure(t, item, failure, is_no=failure.code is Code.UNMET or bool(step.require and step.wait))
+    _report_failure(t, item, failure)
 
     if item.earlier.success is not None:
         succeed_late(t, item, item.earlier.success)

@@ -4,6 +4,8 @@ The commit that records the start also stores the new Flow, so each starts once.
 that commit fails, and the transition is decided again. From then on the two Flows tell each other nothing.
 """
 
+from contextlib import suppress
+
 from msgspec.structs import replace
 
 from argyll.core.items import copies, parallelism, requests, settling, spans
@@ -24,6 +26,8 @@ from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import LONGEST_KEY
 
+_IDS_IN_ONE_QUERY = 64
+
 
 class DetachKind(StepKind):
     def begin(self, t: Transition, item: Item) -> None:
@@ -42,11 +46,9 @@ def _start_once(t: Transition, item: Item) -> str:
     if problem := copies.why_no_key(t.flow, step.shown_inputs):
         raise Invalid(problem)
     request = _with_options(_request(t, step, given), step.detach, given)
-    flow_id = filled(step.detach.id, given, "an id") if step.detach.id else _id_from(item.token)
-    if not ID.fullmatch(flow_id):
-        raise Invalid(f"the flow's id would be {flow_id[:60]!r}, but {ID_RULE}")
+    flow_id = _id_for(t, item, step.detach)
     # Nobody else knows a token, so only an earlier Flow of this line can have used the id that it fixes.
-    is_repeat = _is_repeat(t, flow_id, request) if step.detach.id or t.head.retry_of else None
+    is_repeat = _is_repeat(t, item, flow_id, request) if step.detach.id or t.head.retry_of else None
     if is_repeat is None:
         check_start(t.graph.plan.detached[step.id], request.init)
         _start(t, item, flow_id, request, given)
@@ -90,18 +92,40 @@ def _with_options(request: FlowRequest, detach: Detach, given: JsonObject) -> Fl
     )
 
 
+def _id_for(t: Transition, item: Item, detach: Detach) -> str:
+    if not detach.id:
+        return _id_from(item.token)
+    if not ID.fullmatch(flow_id := filled(detach.id, requests.inputs_with_meta(t, item), "an id")):
+        raise Invalid(f"the flow's id would be {flow_id[:60]!r}, but {ID_RULE}")
+    return flow_id
+
+
 def _id_from(secret: str) -> str:
     """Written as a UUID, like the ids that the engine makes for requests."""
     text = digest("detached", secret)
     return "-".join((text[:8], text[8:12], text[12:16], text[16:20], text[20:32]))
 
 
-def _is_repeat(t: Transition, flow_id: str, request: FlowRequest) -> bool | None:
+def _is_repeat(t: Transition, item: Item, flow_id: str, request: FlowRequest) -> bool | None:
     """None if there is no such Flow. This one, and those that it has just started, may not be stored yet."""
     if new := t.effects.new_flows.get(flow_id):
         return request.fingerprint == (new.head.start.fingerprint or new.records[FINGERPRINT])
-    other = t.flow if flow_id == t.head.id else t.world.peek(flow_id)
+    if flow_id == t.head.id:
+        return roots.is_repeat(request, t.flow)
+    if flow_id not in t.is_taken:
+        _look_up_ids(t, item)
+    other = t.world.peek(flow_id) if t.is_taken[flow_id] else None
     return roots.is_repeat(request, other) if other else None
+
+
+def _look_up_ids(t: Transition, first: Item) -> None:
+    """Those of the next items too. A query for each would leave a transition time for only a few."""
+    detach, ids = t.graph.steps[first.step].detach, []
+    assert detach
+    for item in t.flow.items(first.step, slice(first.place, first.place + _IDS_IN_ONE_QUERY)):
+        with suppress(Invalid):  # it fails in its own turn
+            ids.append(_id_for(t, item, detach))
+    t.is_taken |= dict.fromkeys(ids, False) | dict.fromkeys(t.world.existing(ids), True)
 
 
 def _start(

@@ -27,6 +27,11 @@ IN_THE_WAY = Remains.IN_DOUBT | Remains.LISTED
 
 
 class LoopKind(SubFlowKind):
+    def begin(self, t: Transition, item: Item) -> None:
+        if item.action is Action.INVOKE and _repeat(t.flow, item).signal:
+            item.signals_before = awaiting.sent_just_now(t, item)
+        super().begin(t, item)
+
     def hear_child(self, t: Transition, item: Item, report: Report) -> None:
         if report.stage is Stage.ENDED and not report.failure:
             return  # the next report repeats the response
@@ -129,7 +134,7 @@ def _add_pass(t: Transition, last: Item, response: JsonObject) -> None:
             settling.fail(t, item, Failure(Code.BAD_INPUT, str(error)))
             return
         types = pairing.types_of_inputs(t.graph.steps[item.step].replaceable)
-        awaiting.open_wait(t, item, until, types, sent_since=last.started_at or 0)
+        awaiting.open_wait(t, item, until, types, last_pass=last)
 
 
 def new_pass(t: Transition, step_id: str, place: int, inputs: JsonObject) -> Item:

@@ -32,7 +32,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
         )
     if head.retried_by:
         raise AlreadyRetried(f"flow {head.id!r} has been retried as {head.retried_by!r}")
-    if t.world.exists(retry.flow_id):
+    if t.world.existing([retry.flow_id]):
         raise Conflict(f"flow {retry.flow_id!r} exists, and is no retry of {head.id!r}")
 
     init = {name: flow.init(name) or [] for name in flow.init_names}

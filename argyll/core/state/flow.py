@@ -211,8 +211,8 @@ class Flow:
     def item_at(self, step_id: str, place: int) -> Item:
         return self.item(self._token(step_id, place))
 
-    def items(self, step_id: str) -> list[Item]:
-        tokens = [self._token(step_id, place) for place in range(self.step(step_id).items)]
+    def items(self, step_id: str, places: slice = slice(None)) -> list[Item]:
+        tokens = [self._token(step_id, place) for place in range(self.step(step_id).items)[places]]
         self.prefetch_items(tokens)
         return [self.item(token) for token in tokens]
 

@@ -77,7 +77,7 @@ class World(Protocol):
 
     def has_letter(self, flow_id: str, key: DueKey) -> bool: ...
 
-    def exists(self, flow_id: str) -> bool: ...
+    def existing(self, flow_ids: Collection[str]) -> set[str]: ...
 
     def plan_to_start(self, request: FlowRequest, sensitive: Sensitive = NOTHING) -> Plan:
         """From today's catalog. Raises a Refusal if such a Flow can't start."""
@@ -117,6 +117,7 @@ class Transition:
         self.claimable: list[Item] = []
         self.shaped: dict[str, Shaped | None] = {}  # by token, for the calls that have been prepared
         self.leases: dict[str, Lease] = {}  # by token, for the attempts that it hands to runners
+        self.is_taken: dict[str, bool] = {}  # by the ids of detached Flows that have been looked up
         self.failures: dict[int, Failure] = {}  # by the places of the events that tell of them
         self._agenda: list[tuple[Rule, int, str, str]] = []
         self._listed: set[tuple[Rule, str, str]] = set()

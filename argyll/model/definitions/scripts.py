@@ -37,6 +37,7 @@ class Site(Struct, frozen=True):
     names: tuple[str, ...]
     lists: tuple[str | None, ...] = ()  # the result's members that are declared arrays; None is the result
     decimals: tuple[tuple[str, str], ...] = ()  # what it sees as numbers, as `with_numbers` takes them
+    checks_names: bool = False  # it guards work, so a mistyped name must not read as a missing value
 
 
 class ScriptError(Exception):

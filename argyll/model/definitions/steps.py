@@ -409,7 +409,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
         ]
         names = tuple(sorted({PASS, *(name for name, _ in named)}))
         decimals = {(name, name) for name, each in named if each.type is ValueType.DECIMAL}
-        return Site(self.repeat.until, Use.PREDICATE, names, (), tuple(sorted(decimals)))
+        return Site(self.repeat.until, Use.PREDICATE, names, (), tuple(sorted(decimals)), checks_names=True)
 
     @cached_property
     def shown_texts(self) -> dict[str, tuple[str, ...]]:
@@ -494,8 +494,10 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def predicate_site(self) -> Site | None:
         names = self._names_without(Role.OUTPUT, Role.META)
+        if not self.predicate:
+            return None
         decimals = _decimals(self.inputs)
-        return Site(self.predicate, Use.PREDICATE, names, (), decimals) if self.predicate else None
+        return Site(self.predicate, Use.PREDICATE, names, (), decimals, checks_names=bool(self.require))
 
     def predicate_reads(self, attribute: Attribute) -> bool:
         word = rf"(?<!\w){re.escape(attribute.invocation_name)}(?!\w)"
@@ -505,8 +507,9 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     def require_site(self) -> Site | None:
         """An output wins a clash with an input."""
         named = {each.invocation_name: each for each in (*self.inputs, *self.item_outputs)}
-        decimals = _decimals(named.values())
-        return Site(self.require, Use.REQUIRE, tuple(named), (), decimals) if self.require else None
+        if not self.require:
+            return None
+        return Site(self.require, Use.REQUIRE, tuple(named), (), _decimals(named.values()), checks_names=True)
 
     @cached_property
     def request_site(self) -> Site | None:

@@ -312,7 +312,7 @@ class StepState(Struct, omit_defaults=True):
     carried: bool = False  # over from the Flow that this one retries
     work: StepWork | None = None
     failure: Failure | None = None  # the first; an active Step fails with it when it is next reviewed
-    tolerated: Failure | None = None  # of an item, for `after`: the first no, or else the first of all
+    tolerated: Failure | None = None  # of an item, for `after`: the first
     said_no: bool = False
     end: StepEnd | None = None
     undo: StepUndo | None = None
@@ -498,6 +498,7 @@ class Item(Struct, omit_defaults=True):
     unmapped: bool = False  # some are lacking because their mapping raised, and the answer is not kept
     unusable: bool = False  # its work was done, but its outputs failed its Step, or its `require`
     went_on: bool = False  # it is a pass that did not end its loop, so its outputs are not its Step's
+    signals_before: tuple[str, ...] = ()  # of a pass: those sent before it, but in its first millisecond
     invocation: ActionState = field(default_factory=ActionState)
     compensation: Compensation | None = None  # from when it must be undone
 

@@ -12,10 +12,10 @@ from argyll.model.definitions.scripts import Site
 from argyll.model.limits import Limits
 from argyll.model.values.json import MISSING, Json, Missing
 from argyll.scripts.argex.compiler import Compiler, first_token
-from argyll.scripts.argex.errors import UNPLACED, ExpressionError, placed
+from argyll.scripts.argex.errors import UNPLACED, ExpressionError, placed, quoted
 from argyll.scripts.argex.parser import parse
 from argyll.scripts.argex.values import FIRST_SLOT, export, wrong_type
-from argyll.scripts.language import CONDITIONS, Meter, Program
+from argyll.scripts.language import CONDITIONS, Meter, Program, brief
 
 __all__ = ["compile_script"]
 
@@ -24,6 +24,11 @@ def compile_script(site: Site, limits: Limits) -> Program:
     tree = parse(site.script.text)
     compiler = Compiler(limits)
     code = compiler.compile(tree)
+    for name in compiler.members_read if site.checks_names else ():
+        if name not in site.names:
+            known = brief(", ".join(site.names), 200) or "none"
+            problem = f"it is given no {quoted(name)}; declare that, or use one of its names: {known}"
+            raise ExpressionError("missing", problem, name)
     slots = [None] * (compiler.frame_size - FIRST_SLOT)
     start = first_token(tree)
     is_condition = site.use in CONDITIONS

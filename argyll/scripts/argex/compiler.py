@@ -50,6 +50,7 @@ class Compiler:
 
     def __init__(self, limits: Limits) -> None:
         self.frame_size = FIRST_SLOT
+        self.members_read: list[Token] = []  # of the input, by their bare names
         self._nodes = 0
         self._garbage_bytes = limits.script_memory_bytes // _STOCKTAKES_PER_LIMIT
 
@@ -74,9 +75,17 @@ class Compiler:
             case "this":
                 return forms.slot(THIS)
             case "name":
-                return _resolve(node.children[0], place)
+                return self._resolve(node.children[0], place)
         method: Callable[..., Compiling[Code]] = getattr(self, f"_{node.data}")
         return (yield from method(place, *node.children))
+
+    def _resolve(self, name: Token, place: Place) -> Code:
+        if name in place.scope:
+            return forms.slot(place.scope[name])
+        if name in BUILT_INS:
+            return forms.constant(BUILT_INS[name])
+        self.members_read.append(name)
+        return forms.input_member(str(name))
 
     def _count(self, node: Node, place: Place) -> None:
         self._nodes += 1
@@ -229,14 +238,6 @@ def first_token(node: Node | Token) -> Token:
     while not isinstance(node, Token):
         node = node.children[0]
     return node
-
-
-def _resolve(name: Token, place: Place) -> Code:
-    if name in place.scope:
-        return forms.slot(place.scope[name])
-    if name in BUILT_INS:
-        return forms.constant(BUILT_INS[name])
-    return forms.input_member(str(name))
 
 
 def _called(name: Token, arguments: Sequence[Node]) -> Function:

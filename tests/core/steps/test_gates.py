@@ -123,11 +123,40 @@ def test_a_tolerated_no_is_listed_and_undone_alone():
     assert story.is_deactivated
 
 
-def test_a_tolerated_failure_that_is_no_answer_lets_the_step_go_on():
-    story = Recovery(gate(**TOLERANT), SHIP)
+def test_a_tolerated_failure_of_a_step_that_requires_nothing_lets_the_next_go_on():
+    story = Recovery(service("gate", **TOLERANT), SHIP)
     story.start("ship")
     story.refuse("gate")
     assert story.invoked == ["gate", "ship"]
+
+
+def test_a_gate_that_tolerates_a_refusal_stays_shut_and_is_asked_again_in_a_retry():
+    story = Recovery(gate(**TOLERANT), SHIP)
+    story.start("ship")
+    story.refuse("gate")
+    assert_barred(story, "refused")
+    story.try_again()
+    story.answer("gate", ok=True)
+    assert story.invoked == ["gate", "gate", "ship"]
+
+
+def test_a_gate_that_tolerates_an_outage_stays_shut():
+    story = Recovery(pure_gate(**TOLERANT), SHIP)
+    story.start("ship")
+    story.fail("gate", SILENCE)
+    assert_barred(story, "gave_up")
+
+
+@pytest.mark.parametrize("refused", ["score", "gate"])
+def test_a_tolerated_child_that_never_had_a_yes_bars_what_comes_after(refused):
+    checks = sub_flow("checks", "gate", **TOLERANT)
+    score = service("score", gives=["risk"])
+    story = Recovery(score, pure_gate(["risk"]), checks, after(service("ship"), "checks"))
+    story.start("ship")
+    if refused == "gate":
+        story.answer("score", risk=1)
+    story.refuse(refused)
+    assert_barred(story, "refused", "checks")
 
 
 @pytest.mark.parametrize("options", [{}, TOLERANT])

@@ -38,8 +38,7 @@ def no_step_passes_a_gate_that_said_no(history):
 
 def _said_no(run, step):
     failed = [each.data["code"] for each in run.all("work_failed", step.id)]
-    is_unanswered = failed and step.wait and step.require
-    return is_unanswered or "unmet" in failed or _not_accepted(run, step)
+    return (failed and step.require) or "unmet" in failed or _not_accepted(run, step)
 
 
 def _not_accepted(run, step):
