@@ -18,6 +18,7 @@ from argyll.sdk._errors import ArgyllError, DefinitionError
 from argyll.sdk._options import (
     ActionOptions,
     CalledOptions,
+    CommonOptions,
     Duration,
     given,
     listed,
@@ -102,6 +103,37 @@ def http_step(
             handling="compensated" if undo else None,
             work_config=fields.get("work_config", {}) | work or None,
         )
+
+
+def script_step(
+    id: str,
+    script: str,
+    *,
+    inputs: Fields = (),
+    outputs: Fields = (),
+    language: Literal["argyll", "ale", "lua", "jpath"] = "argyll",
+    **options: Unpack[CommonOptions],
+) -> JsonObject:
+    """A Step that the engine works out by itself. The script gives an object with the outputs."""
+    with naming(f"script_step {id}"):
+        _options.check(options := with_ids(options), CommonOptions)
+        fields = common_fields(id, _slots(inputs, "inputs"), _slots(outputs, "outputs"), options)
+        return fields | {"type": "script", "script": {"language": language, "script": script}}
+
+
+def space(
+    id: str,
+    *tags: str | Sequence[str],
+    selector: str | None = None,
+    name: str | None = None,
+    description: str | None = None,
+) -> Definition:
+    """The Steps that have any of these tags, or all those of a list; or those that `selector` accepts."""
+    with naming(f"space {id}"):
+        if bool(tags) == (selector is not None):
+            raise DefinitionError("it needs either tags or selector=, and not both")
+        chosen = given(qbe=[names(each) for each in tags] or None, selector=script(selector))
+        return _made("spaces", id, **chosen, name=name, description=description)
 
 
 def feed(

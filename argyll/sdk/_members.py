@@ -1,5 +1,6 @@
 """What a Service or Tasks holds: Steps with functions, and definitions of any kind to register with them."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -33,24 +34,12 @@ class Members:
                 self.with_functions[id] = each
 
     def check(self) -> None:
-        """Such a string would wait for an Attribute that any start can give, and not for the Step."""
-        steps = self._by_kind["steps"]
-        described = {
-            id: each._description() if isinstance(each, Step) else each for id, each in steps.items()
+        steps = {
+            id: each._description() if isinstance(each, Step) else each
+            for id, each in self._by_kind["steps"].items()
         }
-        awaited, outputs = [], set()
-        for id, step in described.items():
-            for name, attribute in (step.get("attributes") or {}).items():
-                if isinstance(attribute, Awaited):
-                    awaited.append((id, name))
-                elif isinstance(attribute, Mapping) and attribute.get("role") == "output":
-                    outputs.add(name)
-        for id, name in awaited:
-            if name in steps and name not in outputs:
-                raise DefinitionError(
-                    f"Step {id}: after={name!r} names an Attribute, and no Step here gives it;"
-                    f" to come after the Step {name}, pass the Step itself"
-                )
+        _check_after(steps)
+        _check_gates_see_money(steps)
 
     def bundle(self, define: Callable[[Any], JsonObject]) -> Bundle:
         """`define` gives the definition of a Step that has a function."""
@@ -59,6 +48,43 @@ class Members:
             kind: [define(each) if isinstance(each, Step) else dict(each) for each in members.values()]
             for kind, members in self._by_kind.items()
         }
+
+
+def _check_after(steps: Mapping[str, JsonObject]) -> None:
+    """Such a string would wait for an Attribute that any start can give, and not for the Step."""
+    awaited, outputs = [], set()
+    for id, step in steps.items():
+        for name, attribute in (step.get("attributes") or {}).items():
+            if isinstance(attribute, Awaited):
+                awaited.append((id, name))
+            elif isinstance(attribute, Mapping) and attribute.get("role") == "output":
+                outputs.add(name)
+    for id, name in awaited:
+        if name in steps and name not in outputs:
+            raise DefinitionError(
+                f"Step {id}: after={name!r} names an Attribute, and no Step here gives it;"
+                f" to come after the Step {name}, pass the Step itself"
+            )
+
+
+def _check_gates_see_money(steps: Mapping[str, JsonObject]) -> None:
+    """A gate that has no type for a Decimal would compare text, in which "1000" is less than "900"."""
+    decimals = {name for step in steps.values() for name in _of_type(step, "decimal")}
+    for id, step in steps.items():
+        if not step.get("require"):
+            continue
+        scripts = [each for each in (step["require"], step.get("predicate")) if isinstance(each, Mapping)]
+        words = {word for each in scripts for word in re.findall(r"\w+", str(each.get("script")))}
+        if untyped := _of_type(step, "any") & decimals & words:
+            raise DefinitionError(
+                f"Step {id}: it tests {min(untyped)!r}, which is a Decimal in another Step;"
+                f" declare it so here too, as in inputs={{{min(untyped)!r}: Decimal}}"
+            )
+
+
+def _of_type(step: JsonObject, kind: str) -> set[str]:
+    attributes = (step.get("attributes") or {}).items()
+    return {name for name, each in attributes if isinstance(each, Mapping) and each.get("type") == kind}
 
 
 def _id_of(member: object) -> str:

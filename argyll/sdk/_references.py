@@ -21,7 +21,7 @@ Goals: TypeAlias = Reference | Iterable[Reference]
 
 
 class Definition(dict[str, Any]):
-    """What `feed`, `schedule`, `trigger` and `connection` give: plain JSON that knows its kind."""
+    """What `space`, `feed`, `schedule`, `trigger` and `connection` give: plain JSON that knows its kind."""
 
     kind: str
 

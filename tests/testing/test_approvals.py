@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from argyll.sdk import DefinitionError, Service, approval, feed, sleep, step, wait_for
+from argyll.sdk import DefinitionError, EngineError, Service, approval, feed, repeat, sleep, step, wait_for
 from argyll.testing import Sandbox, rehearse
 
 
@@ -94,3 +94,34 @@ def test_a_feed_adds_decimals_and_gives_one_on_request():
     for price in ("0.10", "0.20", "1E+2"):
         assert engine.run(charge, {"price": Decimal(price)}).result == {"paid": price}
     assert engine.feeds.state("takings").value_as(Decimal) == Decimal("100.3")
+
+
+@pytest.mark.parametrize(
+    "mistyped",
+    [
+        approval("review", when="flagged == true"),
+        wait_for("review", outputs="fraud", require="flagged != true"),
+        repeat("review", "nap", until="flagged != null", max=3),
+    ],
+)
+def test_a_name_that_a_gate_or_a_loop_is_never_given_is_refused(mistyped):
+    with pytest.raises(EngineError, match=r"it is given no .flagged.; declare that"):
+        Sandbox(sleep("nap", 1), mistyped)
+
+
+def test_a_gate_may_use_names_of_its_own_making():
+    gate = wait_for("review", outputs="votes", require="let needed = 2: length(votes) >= needed")
+    engine = Sandbox(gate)
+    flow = engine.start(gate)
+    engine.signal("review", flow, {"votes": ["a"]})
+    assert engine.wait(flow).code == "unmet"
+
+
+def test_a_gate_does_not_compare_money_as_text():
+    review = approval("review", inputs=["amount", "limit"], when="amount > limit")
+
+    @step(after=review)
+    def pay(amount: Decimal, limit: Decimal) -> None: ...
+
+    with pytest.raises(DefinitionError, match="Step review: it tests 'amount', which is a Decimal"):
+        Service(review, pay)
