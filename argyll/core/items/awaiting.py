@@ -64,7 +64,7 @@ def open_wait(
     sent_since, not_signals = (last_pass.started_at or 0, last_pass.signals_before) if last_pass else (0, ())
     to = address(t.flow, item, item.signal.key)
     t.effects.waits[item.token] = OpenWait(
-        t.head.id, item.step, item.token, to, t.now, until, types, sent_since, assignee, not_signals
+        t.head.id, item.step, item.token, to, t.now, until, types, sent_since, not_signals, assignee
     )
     # A signal may have come first. Looking only once the wait is committed misses none.
     t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, to.key))

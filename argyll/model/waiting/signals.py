@@ -97,8 +97,8 @@ class OpenWait(NamedTuple):
     until: int | None
     types: dict[str, str]  # that a signal's values must have
     sent_since: int = 0  # it takes no signal that was accepted before
-    assignee: str | None = None  # with one, it takes only a signal that names its token
     not_signals: tuple[str, ...] = ()  # accepted in the millisecond `sent_since`, and yet too early
+    assignee: str | None = None  # with one, it takes only a signal that names its token
 
     @property
     def ref(self) -> WaitRef:
