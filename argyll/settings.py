@@ -26,12 +26,22 @@ class SettingError(SystemExit):
         super().__init__(f"argyll: {name} {problem}")
 
 
+class SignOn(Struct, frozen=True):
+    issuer: str  # with no last slash
+    audience: str
+    roles_claim: str
+    groups_claim: str
+    client_id: str | None  # the console's
+    scope: str  # that the console asks for
+
+
 class Settings(Struct, frozen=True):
     database_url: str
     redis_url: str
     api_host: str
     port: int
     tokens: Mapping[str, Caller]
+    sign_on: SignOn | None
     auth_off: bool
     encryption_keys: tuple[bytes, ...]
     cors_origins: tuple[str, ...]
@@ -54,14 +64,15 @@ class Settings(Struct, frozen=True):
 def load(environ: Mapping[str, str] = os.environ) -> Settings:
     env = _Environment(environ)
     port = env.number("PORT", 8080, most=65535)
-    tokens = _tokens(env)
-    auth_off = env.choice("ARGYLL_AUTH", "on", ("on", "off")) == "off" and not tokens
+    tokens, sign_on = _tokens(env), _sign_on(env)
+    auth_off = env.choice("ARGYLL_AUTH", "on", ("on", "off")) == "off" and not (tokens or sign_on)
     return Settings(
         database_url=env.url("DATABASE_URL", ("postgresql", "postgres")),
         redis_url=_redis_url(env),
         api_host=env.text("API_HOST") or "0.0.0.0",
         port=port,
         tokens=tokens,
+        sign_on=sign_on,
         auth_off=auth_off,
         encryption_keys=encryption_keys(environ),
         cors_origins=_origins(env),
@@ -161,6 +172,32 @@ def _tokens(env: "_Environment") -> dict[str, Caller]:
         name = name or f"{role.lower()}-{sha256(token.encode()).hexdigest()[:6]}"
         tokens[token] = Caller.root(name, AccessRole[role.upper()])
     return tokens
+
+
+def _sign_on(env: "_Environment") -> SignOn | None:
+    audience, client_id = env.text("ARGYLL_OIDC_AUDIENCE"), env.text("ARGYLL_OIDC_CLIENT_ID")
+    if not (env.text("ARGYLL_OIDC_ISSUER") or audience or client_id):
+        return None
+    if not is_protected(issuer := env.url("ARGYLL_OIDC_ISSUER", ("https", "http"))):
+        raise SettingError("ARGYLL_OIDC_ISSUER", "must be an https:// URL, unless it is on this machine")
+    if not audience:
+        raise SettingError(
+            "ARGYLL_OIDC_AUDIENCE", "must be set, or a token for any application would be good"
+        )
+    return SignOn(
+        issuer=issuer.rstrip("/").removesuffix("/.well-known/openid-configuration"),
+        audience=audience,
+        roles_claim=env.text("ARGYLL_OIDC_ROLES_CLAIM") or "roles",
+        groups_claim=env.text("ARGYLL_OIDC_GROUPS_CLAIM") or "groups",
+        client_id=client_id or None,
+        scope=env.text("ARGYLL_OIDC_SCOPE") or "openid email profile",
+    )
+
+
+def is_protected(url: str) -> bool:
+    """Whether nobody on the way could change its answer."""
+    parts = urlsplit(url)
+    return bool(parts.hostname) if parts.scheme == "https" else parts.hostname in ("localhost", "127.0.0.1")
 
 
 def _origins(env: "_Environment") -> tuple[str, ...]:

@@ -23,8 +23,9 @@ Route = str | Callable[[int], str]
 """A request's body and path, for the number of an order."""
 
 
-def _post(port: int, path: str, body: object) -> bytes:
+def _post(port: int, path: str, body: object, token: str = "") -> bytes:
     head = f"POST {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nContent-Type: application/json\r\n"
+    head += f"Authorization: Bearer {token}\r\n" if token else ""
     text = json.dumps(body)
     return f"{head}Content-Length: {len(text)}\r\n\r\n{text}".encode()
 
@@ -63,6 +64,7 @@ class Load:
 
     def __init__(self) -> None:
         self.calls = 0
+        self.token = ""  # that `run`, `start` and `send` give
         self._loop = uvloop.new_event_loop()
         self._orders = count()
         self._awaited: dict[int, asyncio.Future[None]] = {}
@@ -171,7 +173,9 @@ class Load:
         for order in orders:
             began = time.monotonic()
             done = self._awaited[order] = self._loop.create_future()
-            transport.write(_post(port, path if isinstance(path, str) else path(order), body(order)))
+            transport.write(
+                _post(port, path if isinstance(path, str) else path(order), body(order), self.token)
+            )
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 answer = await answers.get()
                 assert answer.startswith(b"HTTP/1.1 20"), answer

@@ -59,6 +59,24 @@ def test_tokens_win_over_turning_access_control_off():
     assert (settings.auth_off, settings.policy.sign_callbacks) == (False, True)
 
 
+SIGN_ON = {"ARGYLL_OIDC_ISSUER": "https://id.test/a/", "ARGYLL_OIDC_AUDIENCE": "argyll"}
+
+
+def test_an_issuer_turns_access_control_on():
+    settings = load_with(ARGYLL_AUTH="off", **SIGN_ON)
+    assert (settings.auth_off, settings.policy.sign_callbacks) == (False, True)
+    assert settings.sign_on.issuer == "https://id.test/a"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("ARGYLL_OIDC_ISSUER", ""), ("ARGYLL_OIDC_ISSUER", "http://id.test"), ("ARGYLL_OIDC_AUDIENCE", "")],
+)
+def test_single_sign_on_needs_an_audience_and_an_issuer_on_https(name, value):
+    with pytest.raises(SettingError, match=name):
+        load_with(**SIGN_ON | {name: value})
+
+
 def test_the_default_backoff_cap_rises_to_a_larger_first_backoff():
     assert load_with(RETRY_INITIAL_BACKOFF="90000").policy.max_backoff == 90_000
 

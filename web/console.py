@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from flask import Response, send_from_directory
+from flask import Response, jsonify, send_from_directory
+
+from argyll.settings import SignOn
 
 _FILES = Path(__file__).with_name("static")
 _POLICY = (
@@ -22,11 +24,21 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+# An issuer may take codes on another host than its own. This page shows nothing of the engine's.
+_SIGN_ON_POLICY = _HEADERS["Content-Security-Policy"].replace(
+    "connect-src 'self'", "connect-src 'self' https: http://localhost:* http://127.0.0.1:*"
+)
+_PUBLIC_SETTINGS = ("issuer", "audience", "client_id", "scope")
 
 
-def read_file(name: str) -> Response:
+def read_file(name: str, sign_on: SignOn | None = None) -> Response:
+    if name == "sign-on.json":
+        shown = _PUBLIC_SETTINGS if sign_on and sign_on.client_id else ()
+        return jsonify({each: getattr(sign_on, each) for each in shown})
     response = send_from_directory(_FILES, name)
     response.headers.update(_HEADERS)
+    if name == "sign-on.html":
+        response.headers["Content-Security-Policy"] = _SIGN_ON_POLICY
     response.make_sequence()  # the files are small
     response.close()
     return response

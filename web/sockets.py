@@ -26,6 +26,7 @@ _RETRY_SECONDS = 1
 _GOODBYE_SECONDS = 1
 _LARGEST_MESSAGE = MIB
 _LAST_FRAME = 0x80
+_CLOSING: set[asyncio.Task[bool]] = set()  # the loop keeps no task alive
 
 # It warns of subprotocols that it doesn't know by quoting them, and a browser's token is one.
 logging.getLogger("aiohttp.websocket").setLevel(logging.ERROR)
@@ -73,6 +74,13 @@ async def serve(
         finally:
             reading.cancel()
     connection.force_close()
+
+
+def dismiss(peer: web.WebSocketResponse) -> None:
+    """Nothing more is sent once it is closing, even in the middle of a message."""
+    closing = peer.close(code=WSCloseCode.POLICY_VIOLATION, message=b"the token is not valid")
+    _CLOSING.add(task := asyncio.create_task(closing))
+    task.add_done_callback(_CLOSING.discard)
 
 
 async def _read(peer: web.WebSocketResponse, inbox: asyncio.Queue[str | bytes], watch: Watch) -> None:

@@ -30,6 +30,7 @@ class PostgresProxy(ThreadingTCPServer):
         self.target = ("127.0.0.1", urlsplit(database_url).port)
         self.url = database_url.replace(f":{self.target[1]}/", f":{self.server_address[1]}/")
         self.slow_words, self.lag = (), 0
+        self.requests = 0  # that it has passed on
         self._trap = None
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
@@ -87,6 +88,7 @@ class _Link(BaseRequestHandler):
                     if not (data := ready.fileobj.recv(2**20)):
                         return None
                     if ready.fileobj is client:
+                        self.server.requests += data.count(_SYNC)
                         trap = trap or self.server.trap_for(data)
                         if any(word in data for word in self.server.slow_words):
                             time.sleep(self.server.lag)

@@ -149,7 +149,7 @@ class Stack:
         entries = (
             entry.strip().partition(":") for entry in self.environ.get("ARGYLL_API_TOKENS", "").split(",")
         )
-        tokens = {role: token for role, _, token in entries}
+        tokens = {label.rpartition("=")[2]: token for label, _, token in entries}
         return tokens.get("admin") or tokens.get("operator") or tokens.get("reader")
 
     def _log(self, name):

@@ -5,6 +5,8 @@ from typing import Self
 
 from msgspec import Struct
 
+EVERYWHERE = "*"  # in place of a namespace's id
+
 
 class AccessRole(IntEnum):
     """Each role may do all that the ones before it may, except that only an approver may act as one."""
@@ -27,6 +29,7 @@ class Caller(Struct, frozen=True):
     groups: tuple[str, ...] = ()
     root_role: AccessRole | None = None  # the highest that it has in every namespace
     is_approver: bool = False  # which a person may be beside a higher role
+    namespaces: tuple[str, ...] = ()  # in which it has a role, besides any as root
 
     @classmethod
     def root(cls, name: str, role: AccessRole) -> Self:
@@ -35,3 +38,34 @@ class Caller(Struct, frozen=True):
 
 ANONYMOUS = Caller.root("anonymous", AccessRole.ADMIN)
 """Everybody, while access control is off."""
+
+
+class Token(Struct, frozen=True):
+    """One that an admin has made, without its text."""
+
+    name: str
+    role: AccessRole
+    groups: tuple[str, ...]
+    created_at: int
+    expires_at: int | None = None
+    last_used: int | None = None
+
+
+class Holder(Struct, frozen=True):
+    """Whose a stored token or a JWT is, wherever it is sent."""
+
+    name: str
+    roles: tuple[tuple[str, AccessRole], ...]  # each with its namespace's id, or EVERYWHERE
+    groups: tuple[str, ...]
+    expires_at: int | None
+
+    @classmethod
+    def of(cls, token: Token, namespace: str) -> Self:
+        return cls(token.name, ((namespace, token.role),), token.groups, token.expires_at)
+
+    def caller_in(self, namespace: str) -> Caller | None:
+        if not (here := [role for place, role in self.roles if place in (namespace, EVERYWHERE)]):
+            return None
+        root_role = max((role for place, role in self.roles if place == EVERYWHERE), default=None)
+        places = tuple(place for place, _ in self.roles if place != EVERYWHERE)
+        return Caller(self.name, max(here), self.groups, root_role, AccessRole.APPROVER in here, places)

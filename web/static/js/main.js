@@ -16,15 +16,18 @@ const RETRY = 2000;
 const root = document.getElementById("console");
 let session = null;
 let visit = null;
+let hasSignOn = null;
 
 async function signIn() {
   try {
+    hasSignOn ??= "client_id" in (await get("console/sign-on.json"));
     const { role } = await get("engine/access");
     session ??= { role, socket: new Socket(draw), signOut };
     open();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 401) return signOut(token.get() && "That token is not valid.");
+    if (error.status === 403 && token.get()) return signOut(`That was refused: ${error.message}.`);
     render(root, h("main", empty("The engine is out of reach", error.message, " Trying again…")));
     setTimeout(signIn, RETRY);
   }
@@ -37,7 +40,7 @@ function signOut(reason) {
   token.forget();
   forgetAll();
   document.title = "Sign in · Argyll";
-  render(root, signInForm(reason, signIn, signOut));
+  render(root, signInForm(reason, hasSignOn, signIn, signOut));
   root.querySelector("input").focus();
 }
 

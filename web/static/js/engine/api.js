@@ -2,15 +2,18 @@
 
 import { parse } from "../json.js";
 
-const TOKEN = "argyll.token";
 const PATIENCE = 60_000;
 const UNABLE = "The engine cannot serve just now.";
 
-export const token = {
-  get: () => sessionStorage.getItem(TOKEN),
-  set: (text) => sessionStorage.setItem(TOKEN, text),
-  forget: () => sessionStorage.removeItem(TOKEN),
-};
+const keptInTab = (name) => ({
+  get: () => sessionStorage.getItem(name),
+  set: (text) => sessionStorage.setItem(name, text),
+  forget: () => sessionStorage.removeItem(name),
+});
+
+export const token = keptInTab("argyll.token");
+/** The page that was left for single sign-on. */
+export const returnTo = keptInTab("argyll.return-to");
 
 /** Its status is 0 when no answer came. */
 export class Refusal extends Error {

@@ -1,12 +1,19 @@
-// Asks for a token.
+// Asks for a token, or leaves for single sign-on.
 
-import { token } from "../engine/api.js";
+import { returnTo, token } from "../engine/api.js";
 import { h } from "../ui/dom.js";
 import { complaint } from "../ui/parts.js";
 
 const FITS_A_HEADER = /^[ -~]+$/;
 
-export function signInForm(reason, onToken, onMistake) {
+/** All namespaces share the page, so the issuer has to know only one address. */
+function signOn() {
+  returnTo.set(location.href);
+  const root = location.origin + location.pathname.replace(/\/ns\/[^/]+\/$/, "/");
+  location.assign(new URL("console/sign-on.html", root));
+}
+
+export function signInForm(reason, hasSignOn, onToken, onMistake) {
   function onsubmit(event) {
     event.preventDefault();
     const text = event.target.elements.token.value.trim().replace(/^Bearer\s+/i, "");
@@ -22,9 +29,10 @@ export function signInForm(reason, onToken, onMistake) {
       "form.card.padded.stack",
       { onsubmit },
       h("h1.brand", h("img", { src: "console/icon.svg", alt: "" }), "Sign in to Argyll"),
+      hasSignOn && h("button.primary", { type: "button", onclick: signOn }, "Use single sign-on"),
       h(
         "p.muted",
-        "This engine needs one of the tokens in its ",
+        "Give a token that an admin has made, or one in the engine's ",
         h("code", "ARGYLL_API_TOKENS"),
         ", without the role before it. Only this tab keeps it.",
       ),
@@ -34,7 +42,7 @@ export function signInForm(reason, onToken, onMistake) {
         h("input", { name: "token", type: "password", required: true, autocomplete: "off" }),
       ),
       reason && complaint(reason),
-      h("button.primary", "Sign in"),
+      h(hasSignOn ? "button" : "button.primary", "Sign in"),
     ),
   );
 }
