@@ -1,5 +1,6 @@
 """Where runners take work, and report on it."""
 
+from msgspec.structs import replace
 from werkzeug import Response
 
 from argyll.api.operation import json_response
@@ -7,12 +8,17 @@ from argyll.api.request import Request
 from argyll.calls import trace_context
 from argyll.engine.use_cases import UseCases
 from argyll.model.flows.effects import Attempt
+from argyll.model.flows.leases import Reported
+from argyll.model.operations.audit import NOBODY, current_act
 from argyll.model.values.instants import rfc3339
 from argyll.model.values.json import JsonObject
 
 
 async def work(engine: UseCases, request: Request) -> Response:
     ask, request.body = request.body, None
+    if (by := current_act().by) is not NOBODY:
+        reports = (replace(each, by=by) if isinstance(each, Reported) else each for each in ask.reports)
+        ask = replace(ask, reports=tuple(reports))
     asker = await request.ask_for_work(ask)
     if asker.error:
         raise asker.error
