@@ -184,9 +184,8 @@ class RandomCatalog:
             return WaitFor(duration=random.choice([0, 40, 20_000]))
         duration = random.choice([None, 40, 40, 3000])
         otherwise = json.dumps(dict.fromkeys(outputs, -1)) if duration and self._chance(0.6) else None
-        return WaitFor(
-            duration, signal="go", key=random.choice([None, "shared", "shared"]), otherwise=otherwise
-        )
+        key, assignee = random.choice([None, "shared", "shared"]), "finance" if self._chance(0.25) else None
+        return WaitFor(duration, signal="go", key=key, otherwise=otherwise, assignee=assignee)
 
     def _service(self):
         kinds = [Handling.STANDARD, Handling.MEMOIZED, Handling.COMPENSATED]

@@ -1,10 +1,24 @@
-"""Those who send signals: early, late, twice, to one wait, with the wrong types, or only to withdraw them."""
+"""Those who send signals: early, late, twice, to one wait, with the wrong types, or only to withdraw them.
+
+Each is any of the callers, whoever the wait is assigned to.
+"""
 
 from contextlib import suppress
 
-from argyll.model.errors import Conflict, Invalid, NotFound
+from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound
+from argyll.model.operations.access import AccessRole, Caller
+from argyll.model.operations.audit import Act, Actor, AuditQuery, acting
 from argyll.model.waiting.signals import Address, Content, SignalRequest
 from tests.support.memory import LostCommit
+
+_CALLERS = [
+    Caller("ops", AccessRole.OPERATOR),
+    Caller("lead", AccessRole.ADMIN),
+    Caller("ann", AccessRole.OPERATOR, ("finance",)),
+    Caller("bob", AccessRole.APPROVER, ("finance",)),
+    Caller("cy", AccessRole.APPROVER, ("legal",)),
+    None,  # a Trigger
+]
 
 
 class Senders:
@@ -14,6 +28,7 @@ class Senders:
             each.name for step in world.catalog.steps.values() if step.wait for each in step.outputs
         ]
         self.sent = {}  # by id
+        self._senders = {}  # by id
         self._answers = {}  # by id: the token, and whether its sender was told that it is accepted
 
     def begin(self):
@@ -40,7 +55,9 @@ class Senders:
         states = {id: self._world.observer.signal(id) for id in self.sent}
         self._world.totals.update(f"signals {each['status']} in the end" for each in states.values() if each)
         signals = {id: (self.sent[id].content.values, state) for id, state in states.items()}
-        return {"signals": signals, "answers": self._answers}
+        log = self._world.store.audit.entries(AuditQuery(action="answer", limit=10**6))
+        answered = [(entry.actor, entry.target) for _, entry in log]
+        return {"signals": signals, "answers": self._answers, "senders": self._senders, "answered": answered}
 
     def _open_wait(self, flow_id, token):
         waits = self._world.observer.waits()
@@ -52,7 +69,9 @@ class Senders:
             self._world.after(self._world.a_while(), self._send_until_answered, wait)
 
     def _answer(self, wait):
-        self._send(wait.key, wait.token if self._world.random.random() < 0.3 else None)
+        self._send(
+            wait.key, wait.token if self._world.random.random() < (0.8 if wait.assignee else 0.3) else None
+        )
 
     def _send(self, key, token=None):
         world = self._world
@@ -65,26 +84,31 @@ class Senders:
         request = SignalRequest(
             Address("go", key), content, str(number), world.random.choice([50, 10**9, 10**9]), token
         )
-        self._post(request)
+        caller = world.random.choice(_CALLERS)
+        who = (caller.name, str(caller.role), caller.groups) if caller else ("trigger/t", None, ())
+        self._senders[request.id] = (*who, token)
+        self._post(request, caller)
         if world.fault("signals repeated", 0.1):
-            world.after(world.a_while(), self._post, request)
+            world.after(world.a_while(), self._post, request, caller)
         if world.fault("signals withdrawn", 0.08):
             world.after(world.random.randrange(60), self._withdraw, request.id)
 
-    def _post(self, request):
+    def _post(self, request, caller):
         world = self._world
         # If web dies after accepting a signal, the sweep must deliver it.
         world.store.losing_all = world.fault("web dead after a signal", 0.3)
         try:
-            with suppress(Invalid):
-                world.engine.signals.send(request)
+            with suppress(Invalid), acting(Act(Actor(self._senders[request.id][0]))):
+                world.engine.signals.send(request, caller)
                 self._note(request, is_accepted=True)
+        except Forbidden:
+            world.totals["senders who may not answer"] += 1
         except Conflict:
             world.totals["answers refused"] += 1
             self._note(request, is_accepted=False)
         except LostCommit:  # only an answer to one wait waits for its delivery
             self.sent[request.id] = request
-            world.after(world.a_while(), self._post, request)
+            world.after(world.a_while(), self._post, request, caller)
         world.store.losing_all = False
 
     def _note(self, request, is_accepted):

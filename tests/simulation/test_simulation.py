@@ -13,12 +13,14 @@ from argyll.core.flows import deleting, exclusive
 from argyll.core.items import attention, doubt, following, keys, late, outputs, pairing, remains, unfolded
 from argyll.core.retry import keeping, stale_reads
 from argyll.core.steps import after, attempts
+from argyll.engine import signals
 from argyll.engine.commit.failed_folds import FailedFolds
 from argyll.engine.outbox import OutboxReader
 from argyll.engine.signals import Signals
 from argyll.model.definitions.triggers import Trigger, TriggerInput
 from argyll.model.flows.state import Compensation
 from argyll.store.changes import Change
+from argyll.store.memory.audit import MemoryAudit
 from argyll.store.memory.exclusive import MemoryQueues
 from tests.simulation import checker
 from tests.simulation.runs import simulate
@@ -31,7 +33,7 @@ def test_no_promise_is_broken_under_faults():
     rare += ("Steps carried over in children", "compensations of work in doubt", "second compensations")
     rare += ("409s while busy", "retries refused", "signals used in the end", "signals kept in the end")
     rare += ("events that fired a Trigger", "workers dead after a firing", "failures replayed")
-    rare += ("late signals listed", "answers refused")
+    rare += ("late signals listed", "answers refused", "senders who may not answer")
     rare += ("follows resumed by a retry", "pages that make no sense", "async services that crash")
     rare += ("keys_taken events", "products sold out", "ill-typed outputs")
     rare += tuple(f"entries resolved by {action}" for action in ("undo", "undone", "stands"))
@@ -98,6 +100,9 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (Change, "causes", _causes_unless_triggered, "a_triggered_flow_fires"),
         (late, "hear", lambda *_: None, "a_late_signal_is_listed"),
         (Signals, "_answer", lambda *_: None, "an_answer_goes_to_its_wait"),
+        (signals, "check_may_answer", lambda *_: None, "only_its_assignee"),
+        (pairing, "_is_for", lambda signal, wait: signal.token in (None, wait.token), "only_its_assignee"),
+        (MemoryAudit, "add", lambda *_: None, "whoever_answers_is_named"),
     ],
 )
 def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, promise):

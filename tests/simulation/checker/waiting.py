@@ -1,6 +1,6 @@
 """The promises about timers and signals."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 
 from tests.simulation.checker.history import steps_of
@@ -70,6 +70,8 @@ def a_signal_that_came_in_time_wins_over_the_timeout(history):
     for run, step, start, end in _waits(history):
         if not (step.wait.get("signal") and _ran_out(step, end)):
             continue
+        if step.wait.get("assignee"):  # it takes only answers, of which none is kept
+            continue
         key = _key(run, step)
         if any(other == key and began < start and ended > end for other, began, ended in waits):
             continue
@@ -101,6 +103,32 @@ def an_answer_goes_to_its_wait_or_is_refused_and_not_kept(history):
         _, signal = history.record["signals"][id]
         if (users.get(id), bool(signal)) != ((token, True) if is_accepted else (None, False)):
             yield f"answer {id} for {token} went to {users.get(id)}, and is {signal}; accepted: {is_accepted}"
+
+
+def _settled_by_signals(history):
+    for run, step, _, end in _waits(history):
+        if step.wait.get("signal") and (sender := history.record["senders"].get(_signal_in(end))):
+            yield run, step, end, sender
+
+
+def only_its_assignee_or_an_admin_answers_a_wait(history):
+    for run, step, end, (name, role, groups, token) in _settled_by_signals(history):
+        if assignee := step.wait.get("assignee"):
+            may = token == end.data["token"] and (role == "admin" or assignee in (name, *groups))
+        else:
+            may = role != "approver"
+        if not may:
+            yield f"{run.id} {step.id} is for {assignee}, and took a signal of {name} with the token {token}"
+
+
+def whoever_answers_is_named_by_the_event_and_once_in_the_audit_log(history):
+    expected = Counter()
+    for run, step, end, (name, _, _, token) in _settled_by_signals(history):
+        if end.data.get("actor") != name:
+            yield f"{run.id} {step.id} took a signal of {name}, and names {end.data.get('actor')}"
+        expected[name, f"flow/{run.id.partition(':')[0]}"] += bool(token)
+    if +expected != (logged := Counter(map(tuple, history.record["answered"]))):
+        yield f"the answers {+expected} were logged as {logged}"
 
 
 def a_late_signal_is_listed_until_it_is_used_withdrawn_or_dismissed(history):
@@ -143,5 +171,7 @@ PROMISES = [
     each_signal_is_used_once_or_not_at_all,
     a_signal_that_came_in_time_wins_over_the_timeout,
     an_answer_goes_to_its_wait_or_is_refused_and_not_kept,
+    only_its_assignee_or_an_admin_answers_a_wait,
+    whoever_answers_is_named_by_the_event_and_once_in_the_audit_log,
     a_late_signal_is_listed_until_it_is_used_withdrawn_or_dismissed,
 ]
