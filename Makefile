@@ -12,6 +12,7 @@ run: install
 test: install-dev
 	$(BIN)/python -m tests.support.browser
 	$(BIN)/python -m tests.support.rabbitmq
+	$(BIN)/python -m tests.support.sign_on
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ARGS)
 
 test-quick: install-dev

@@ -6,7 +6,8 @@ also decides and commits plain starts. Whatever may take long goes to the few th
     gunicorn_*.py                 gunicorn's settings, and its worker, which runs the loop
     connections.py                how many clients there may be, and how slow
     serving.py                    one request on the loop: its body, its waiting and its answer
-    app.py, access.py             Flask's routes; and the Host, the Origin and the token
+    app.py, access.py             Flask's routes; and the Host and the Origin
+    callers.py, sign_on.py        whose a token is, by the copies (copies.py) of stored tokens and of keys
     batches.py                    the statements that starts share, and the reads that waiting requests do
     lanes.py                      the threads, and the memory that bodies share
     sockets.py, subscriptions.py  the WebSocket

@@ -30,21 +30,24 @@ _MOST_PREVIEWED = 10
 _AGAIN = "It is safe to run this command again"
 
 
-class _Moment(click.ParamType[datetime]):
+class Moment(click.ParamType[datetime]):
     name = "time"
+
+    def __init__(self, is_ahead: bool = False) -> None:
+        self._sign, self._span = (1, "in how long") if is_ahead else (-1, "how long ago")
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
         text = value.strip()
         try:
             if text and not _AMOUNT.sub("", text):
                 spans = (timedelta(**{_UNITS[unit]: float(n)}) for n, unit in _AMOUNT.findall(text))
-                return datetime.now(UTC) - sum(spans, timedelta())
+                return datetime.now(UTC) + self._sign * sum(spans, timedelta())
             return (read_time(text)[0] if "[" in text else datetime.fromisoformat(text.upper())).astimezone(
                 UTC
             )
         except (ValueError, OverflowError):
             self.fail(
-                f"{value!r} is no time. Say how long ago, as in 90m or 3d, or when, as in '2030-01-31 09:00'",
+                f"{value!r} is no time. Say {self._span}, as in 90m or 3d, or when, as in '2030-01-31 09:00'",
                 param,
                 ctx,
             )
@@ -82,9 +85,9 @@ _OPTIONS = {
         "--cancelled/--not-cancelled", default=None, help="Only Flows that were cancelled, or were not."
     ),
     "since": click.option(
-        "--since", type=_Moment(), help="Only Flows started then or later: 2h, or '2030-01-31 09:00'."
+        "--since", type=Moment(), help="Only Flows started then or later: 2h, or '2030-01-31 09:00'."
     ),
-    "until": click.option("--until", type=_Moment(), help="Only Flows started before then."),
+    "until": click.option("--until", type=Moment(), help="Only Flows started before then."),
     "attention": click.option(
         "--attention/--no-attention", default=None, help="Only Flows that need attention, or that need none."
     ),

@@ -35,6 +35,7 @@ class From(NamedTuple):
 
 
 FlowStatus: TypeAlias = Literal["active", "completed", "failed"]
+RoleName: TypeAlias = Literal["approver", "reader", "operator", "runner", "admin"]
 HealthStatus: TypeAlias = Literal["healthy", "unhealthy", "unknown"]
 
 
@@ -325,3 +326,26 @@ class Health(Result, frozen=True):
     service: str
     status: HealthStatus
     details: HealthDetails
+
+
+class Access(Result, frozen=True):
+    name: str
+    role: RoleName
+    groups: list[str]
+    namespaces: Annotated[list[str], "Those that the caller may use"]
+
+
+class Token(Result, frozen=True):
+    name: str
+    role: RoleName
+    groups: list[str]
+    created_at: datetime
+    expires_at: datetime | None = None
+    last_used: Annotated[datetime | None, "To within a minute"] = None
+
+
+class NewToken(Token, frozen=True, kw_only=True):
+    token: Annotated[str, "Only this answer has it"]
+
+    def __repr__(self) -> str:
+        return f"NewToken(name={self.name!r}, ...)"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any, Self
 
+from argyll.sdk._client.access import AccessMethods
 from argyll.sdk._client.catalog import CatalogMethods
 from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.flows import FlowMethods, SignalMethods
@@ -15,7 +16,12 @@ from argyll.sdk._urls import base_url
 _LOCAL_ENGINE = "http://localhost:8080"
 
 
-class _AllMethods(FlowMethods[AnyTransport], SignalMethods[AnyTransport], CatalogMethods[AnyTransport]):
+class _AllMethods(
+    FlowMethods[AnyTransport],
+    SignalMethods[AnyTransport],
+    CatalogMethods[AnyTransport],
+    AccessMethods[AnyTransport],
+):
     def __init__(
         self,
         url: str | None = None,
