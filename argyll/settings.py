@@ -47,7 +47,6 @@ class Settings(Struct, frozen=True):
     cors_origins: tuple[str, ...]
     allowed_hosts: tuple[str, ...]
     health_interval: int
-    flow_retention: int | None
     log_level: str
     log_format: str
     database_pool_size: int
@@ -78,7 +77,6 @@ def load(environ: Mapping[str, str] = os.environ) -> Settings:
         cors_origins=_origins(env),
         allowed_hosts=tuple(host.lower() for host in env.items("ARGYLL_ALLOWED_HOSTS")),
         health_interval=env.number("HEALTH_INTERVAL", 30_000),
-        flow_retention=env.number("FLOW_RETENTION", 0) or None,
         log_level=env.choice("LOG_LEVEL", "info", _LOG_LEVELS),
         log_format=env.choice("LOG_FORMAT", "text", ("text", "json")),
         database_pool_size=env.number("DATABASE_POOL_SIZE", 6, least=2, most=1000),
@@ -131,6 +129,7 @@ def _policy(env: "_Environment", port: int, sign_callbacks: bool) -> Policy:
         max_backoff=env.number("RETRY_MAX_BACKOFF", max(usual.max_backoff, init_backoff), least=init_backoff),
         backoff_type=Backoff(env.choice("RETRY_BACKOFF_TYPE", usual.backoff_type, tuple(Backoff))),
         memo_ttl=env.number("MEMO_TTL", usual.memo_ttl),
+        flow_retention=env.number("FLOW_RETENTION", 0) or None,
         limits=_limits(env),
     )
 

@@ -22,6 +22,7 @@ from benchmarks import (
     runners,
     sandbox,
     scripts,
+    tenants,
     tracing,
     waiting,
 )
@@ -42,6 +43,7 @@ PARTS = (
     "waiting",
     "connections",
     "keys",
+    "tenants",
     "outbox",
     "tracing",
     "privacy",
@@ -89,6 +91,7 @@ def main(
         "waiting": lambda: waiting.main(load, rounds, seconds),
         "connections": lambda: connections.main(load, rounds, seconds),
         "keys": lambda: keys.main(load, rounds, seconds),
+        "tenants": lambda: tenants.main(load, rounds, seconds),
         "outbox": lambda: outbox.main(seconds),
         "tracing": lambda: tracing.main(load, rounds, seconds),
         "privacy": lambda: privacy.main(load, rounds, seconds),

@@ -14,7 +14,7 @@ def load_with(**environ):
 
 def test_the_defaults_are_closed_and_sign_callbacks():
     settings = load_with()
-    assert (settings.port, settings.auth_off, settings.tokens, settings.flow_retention) == (
+    assert (settings.port, settings.auth_off, settings.tokens, settings.policy.flow_retention) == (
         8080,
         False,
         {},

@@ -52,7 +52,8 @@ def _producer() -> Any:
 def _row_of(hint: AnyHint) -> list[object]:
     if isinstance(hint, Hold):
         return [_HOLD, str(hint)]
-    return [hint.flow.hex(), str(hint.key), hint.at, hint.needs_worker, hint.step_id, hint.rank]
+    row = [hint.flow.hex(), str(hint.key), hint.at, hint.needs_worker, hint.step_id, hint.rank]
+    return [*row, None, hint.tenant] if hint.tenant else row
 
 
 def read_hints(rows: Sequence[Sequence[Any]]) -> list[AnyHint]:
@@ -61,6 +62,6 @@ def read_hints(rows: Sequence[Sequence[Any]]) -> list[AnyHint]:
         with suppress(ValueError):  # a kind of row that only a later release knows
             is_hold = flow == _HOLD
             hints.append(
-                Hold.parse(name) if is_hold else Hint(bytes.fromhex(flow), DueKey.parse(name), *rest[:4])
+                Hold.parse(name) if is_hold else Hint(bytes.fromhex(flow), DueKey.parse(name), *rest[:6])
             )
     return hints

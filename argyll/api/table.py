@@ -52,7 +52,7 @@ from argyll.schemas.base import View, write
 from argyll.schemas.connections import ConnectionWithStatusSchema
 from argyll.schemas.definitions import SCHEMAS, BundleSchema
 from argyll.schemas.overview import OverviewQuerySchema
-from argyll.schemas.schedules import ScheduleWithStatusSchema
+from argyll.schemas.schedules import BackfillSchema, ScheduleWithStatusSchema
 from argyll.schemas.spaces import DraftSpaceSchema, SpaceSchema
 from argyll.schemas.steps import StepSchema
 from argyll.schemas.triggers import FailuresQuerySchema, ReplaySchema, TriggerWithStatusSchema
@@ -352,6 +352,13 @@ _FEEDS = [
         Message("key forgotten"), query=feeds.ForgetQuerySchema(),
         audit=Audit(AuditAction.ERASE, "feed/{id}")),
 ]
+_SCHEDULES = [
+    *_definitions(Kind.SCHEDULE, ScheduleWithStatusSchema, _with_statuses),
+    Operation("backfill_schedule", "POST /engine/schedules/<id>/backfill", OPERATOR,
+        "Start the Flows of past ticks that have none",
+        lambda engine, request: {"flow_ids": engine.schedules.backfill(request.id, **request.body)},
+        view("Backfilled", flow_ids=list[str]), body=BackfillSchema(), refusals=(409,)),
+]
 _TRIGGERS = [
     *_definitions(Kind.TRIGGER, TriggerWithStatusSchema, _with_failures),
     Operation("list_trigger_failures", "GET /engine/triggers/<id>/failures", READER,
@@ -495,7 +502,7 @@ SECTIONS: dict[str, list[Operation]] = {
     "steps": [*_definitions(Kind.STEP)],
     "spaces": _SPACES,
     "feeds": _FEEDS,
-    "schedules": [*_definitions(Kind.SCHEDULE, ScheduleWithStatusSchema, _with_statuses)],
+    "schedules": _SCHEDULES,
     "triggers": _TRIGGERS,
     "connections": _CONNECTIONS,
     "catalog": _CATALOG,

@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import wraps
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ import click
 
 from argyll.cli.errors import Failure
 from argyll.files import BadFile
+from argyll.model.values.times import read as read_time
 
 if TYPE_CHECKING:
     from argyll.sdk import Client
@@ -22,6 +24,8 @@ _SILENT = logging.NullHandler()  # the command prints warnings itself, so the SD
 
 
 _NUMBER_OR_FLAG = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|true|false")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_AMOUNT = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?([smhdw]) ?")
 
 file_type = click.Path(exists=True, dir_okay=False, allow_dash=True)
 url_option = click.option(
@@ -30,6 +34,47 @@ url_option = click.option(
 inputs_option = click.option(
     "--inputs", "inputs_file", type=file_type, help="Values in YAML or JSON. NAME=VALUE wins over them."
 )
+
+
+class Moment(click.ParamType[datetime]):
+    name = "time"
+
+    def __init__(self, is_ahead: bool = False) -> None:
+        self._sign, self._span = (1, "in how long") if is_ahead else (-1, "how long ago")
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
+        text = value.strip()
+        try:
+            if (length := _length(text)) is not None:
+                return datetime.now(UTC) + self._sign * length
+            return (read_time(text)[0] if "[" in text else datetime.fromisoformat(text.upper())).astimezone(
+                UTC
+            )
+        except (ValueError, OverflowError):
+            self.fail(
+                f"{value!r} is no time. Say {self._span}, as in 90m or 3d, or when, as in '2030-01-31 09:00'",
+                param,
+                ctx,
+            )
+
+
+class Length(click.ParamType[timedelta]):
+    name = "duration"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> timedelta:
+        try:
+            length = _length(value.strip())
+        except OverflowError:
+            length = None
+        return length or self.fail(
+            f"{value!r} is no duration. Give one with its unit, as in 30s or 3d", param, ctx
+        )
+
+
+def _length(text: str) -> timedelta | None:
+    if not text or _AMOUNT.sub("", text):
+        return None
+    return sum((timedelta(**{_UNITS[unit]: float(n)}) for n, unit in _AMOUNT.findall(text)), timedelta())
 
 
 def with_client(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,54 +3,26 @@
 from __future__ import annotations
 
 import math
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from functools import wraps
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from argyll.cli.arguments import Moment
 from argyll.cli.errors import Exit, Failure
-from argyll.model.values.times import read as read_time
 
 if TYPE_CHECKING:
     from argyll.model.values.json import JsonObject
     from argyll.sdk import FlowSummary
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_AMOUNT = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?([smhdw]) ?")
-
 _USUAL_RATE = 10
 _MOST_PREVIEWED = 10
 _AGAIN = "It is safe to run this command again"
-
-
-class Moment(click.ParamType[datetime]):
-    name = "time"
-
-    def __init__(self, is_ahead: bool = False) -> None:
-        self._sign, self._span = (1, "in how long") if is_ahead else (-1, "how long ago")
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
-        text = value.strip()
-        try:
-            if text and not _AMOUNT.sub("", text):
-                spans = (timedelta(**{_UNITS[unit]: float(n)}) for n, unit in _AMOUNT.findall(text))
-                return datetime.now(UTC) + self._sign * sum(spans, timedelta())
-            return (read_time(text)[0] if "[" in text else datetime.fromisoformat(text.upper())).astimezone(
-                UTC
-            )
-        except (ValueError, OverflowError):
-            self.fail(
-                f"{value!r} is no time. Say {self._span}, as in 90m or 3d, or when, as in '2030-01-31 09:00'",
-                param,
-                ctx,
-            )
 
 
 # By the names of the SDK's filters.
@@ -90,6 +62,9 @@ _OPTIONS = {
     "until": click.option("--until", type=Moment(), help="Only Flows started before then."),
     "attention": click.option(
         "--attention/--no-attention", default=None, help="Only Flows that need attention, or that need none."
+    ),
+    "overdue": click.option(
+        "--overdue/--not-overdue", default=None, help="Only Flows that are past their warn_after, or are not."
     ),
     "retried": click.option(
         "--retried/--not-retried", default=None, help="Only Flows that have been retried, or have not."

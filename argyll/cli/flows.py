@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from argyll.cli.arguments import declared_types, inputs_option, values, with_client
+from argyll.cli.arguments import Length, declared_types, inputs_option, values, with_client
 from argyll.cli.bulk import with_filters
 from argyll.cli.errors import Exit, Failure
 
@@ -54,6 +54,9 @@ def plan(client: Client, as_json: bool, **request: Any) -> None:
 @id_option
 @click.option("--tag", "tags", multiple=True, help="A tag to find the Flow by. Repeat it for several.")
 @click.option("--priority", type=click.Choice(["high", "normal", "low"]), help="Its place in queues.")
+@click.option("--tenant", help="Whose work it is. Tenants take turns in queues.")
+@click.option("--warn-after", type=Length(), help="Mark it overdue after this long, such as 90m.")
+@click.option("--timeout", "timeout_after", type=Length(), help="Cancel it after this long, such as 3d.")
 @click.option(
     "--exclusive", multiple=True, metavar="KEY", help="Take turns with Flows that have this key. Repeatable."
 )
@@ -70,7 +73,8 @@ def run(client: Client, no_wait: bool, as_json: bool, **request: Any) -> None:
 
     It exits with 0 if the Flow completed, 3 if it failed, and 4 if some work needs attention.
     """
-    options = {name: request.pop(name) for name in ("id", "tags", "priority", "exclusive", "on_conflict")}
+    names = ("id", "tags", "priority", "tenant", "warn_after", "timeout_after", "exclusive", "on_conflict")
+    options = {name: request.pop(name) for name in names}
     attend(client, client.start(**_request(client, **request), **options), no_wait, as_json)
 
 

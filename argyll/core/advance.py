@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from argyll.core.flows import beginning, concealing, deactivation, exclusive, outcome, resolving
+from argyll.core.flows import beginning, concealing, deactivation, deadlines, exclusive, outcome, resolving
 from argyll.core.items import attention, awaiting, late, rollback, unfolded
 from argyll.core.kinds import kind_of, subflow
 from argyll.core.retry import handing_over, passes, taking_over
@@ -81,10 +81,14 @@ def advance(t: Transition, *messages: Message) -> None:
     was_resuming = is_new or was_queued or bool(t.head.agenda)
     # Only a commit gives a Flow its place in the queues.
     has_place = not is_new or t.head.is_made_by_flow
+    has_deadlines = t.head.start.warn_after or t.head.start.timeout
+    deadline = deadlines.next_at(t.head) if has_deadlines and not is_new else None
     if is_new:
         beginning.begin(t)
     if was_queued and has_place:
         beginning.take_turn(t)
+    if has_deadlines and deadlines.heed(t):
+        _work_through(t)
     if len(messages) > 1:
         t.flow.prefetch_items(filter(None, map(_token_in, messages)))
     for message in messages:
@@ -108,6 +112,8 @@ def advance(t: Transition, *messages: Message) -> None:
         if outcome.complete_if_done(t) and t.head.retry_of:
             taking_over.accept_earlier_work(t)
         deactivation.deactivate_if_quiet(t)
+    if has_deadlines:
+        deadlines.update(t, deadline)
     deactivation.report_to_parent(t)
     if t.effects.events:
         t.head.updated_at = t.now

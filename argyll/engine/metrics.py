@@ -21,7 +21,7 @@ from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code
 from argyll.model.flows.holds import HoldKind
 from argyll.store.interface import Store
-from argyll.store.interface.operations import SIGNALS_EXPIRED, TRIGGERS_FAILED, Series
+from argyll.store.interface.operations import SIGNALS_EXPIRED, TICKS_MISSED, TRIGGERS_FAILED, Series
 
 log = logging.getLogger(__name__)
 
@@ -141,6 +141,11 @@ class _Figures(Collector):
             "Deliveries and firings whose script failed, or whose effect was refused",
             self._totals[TRIGGERS_FAILED],
         )
+        yield CounterMetricFamily(
+            "argyll_ticks_missed",
+            "Ticks of schedules that were missed and not run",
+            self._totals[TICKS_MISSED],
+        )
         outcomes: list[Series] = [(outcome,) for outcome in _OUTCOMES]
         yield from self._timed("flow", "Flows that have an outcome", ["outcome"], outcomes)
         attempts = sorted({series[1:-1] for series in self._totals if series[0] == "attempts"})
@@ -176,7 +181,9 @@ class _Figures(Collector):
         yield histogram
 
     def _gauges(self) -> Iterator[Metric]:
-        overdue_ms, raising, held, entry_counts, open_waits, kept_signals, longest_queue = self._present
+        overdue_ms, raising, held, entry_counts, open_waits, kept_signals, longest_queue, overdue = (
+            self._present
+        )
         yield GaugeMetricFamily(
             "argyll_oldest_due_seconds", "How long the oldest work that is due has waited", overdue_ms / 1000
         )
@@ -195,6 +202,7 @@ class _Figures(Collector):
         for needed in AttentionKind:
             entries.add_metric([needed], entry_counts[needed])
         yield entries
+        yield GaugeMetricFamily("argyll_overdue", "Flows that are past their warn_after", overdue)
         yield GaugeMetricFamily("argyll_open_waits", "Work Items that wait for a signal", open_waits)
         yield GaugeMetricFamily("argyll_kept_signals", "Signals that no item has used yet", kept_signals)
         yield GaugeMetricFamily(

@@ -148,6 +148,7 @@ class Reading:
             failed_step=next(iter(head.failed_steps), None),
             retried_by=head.retried_by,
             attention=listed.entries,
+            overdue=head.is_overdue or None,
         )
 
     def _load(self, flow_id: str, whole: bool, reveal: bool = False) -> StoredFlow:

@@ -75,7 +75,7 @@ class UseCases:
         )
         self.erasing = Erasing(store, self.catalog, self.reading, self.transitions, self.triggers)
         self.retention = Retention(store, self.erasing.peek)
-        self.schedules = Schedules(store, self.catalog, self.flows.start)
+        self.schedules = Schedules(store, self.catalog, self.flows.start, policy.flow_retention)
         self.health = Health(store, self.catalog, self.live.ping)
         self.overview = Overviews(store)
 

@@ -160,6 +160,10 @@ class Flow(Result, frozen=True, kw_only=True):
     tags: list[str]
     exclusive: Annotated[list[str], "The keys that it holds or queues for"] = field(default_factory=list)
     priority: Annotated[str, Priority]
+    tenant: str | None = None
+    warn_after: Annotated[int | None, "In milliseconds from its start"] = None
+    timeout: Annotated[int | None, "In milliseconds from its start"] = None
+    overdue: Annotated[bool | None, "True from its warn_after until it deactivates"] = None
     metadata: dict[str, str]
     feeds: Annotated[JsonObject, "What it has read: each Feed's value, or for a keyed Feed its values by key"]
     attributes: dict[str, list[Candidate]]
@@ -179,6 +183,7 @@ class FlowSummary(Result, frozen=True, kw_only=True):
     failed_step: Annotated[str | None, "The Step of the root cause"] = None
     retried_by: str | None = None
     attention: Annotated[int, "How many entries need attention"]
+    overdue: Annotated[bool | None, "True from its warn_after until it deactivates"] = None
 
 
 class Resolved(Result, frozen=True):

@@ -113,12 +113,14 @@ class FlowListSchema(_FlowFilters, PageQuerySchema):
 
     cancelled = Switch("Whether its code is `cancelled`")
     attention = Switch("Whether it needs attention")
+    overdue = Switch("Whether it is past its warn_after, and has not deactivated")
     retried = Switch("Whether it has been retried")
 
 
 class FlowQuerySchema(_FlowFilters):
     cancelled = Flag("Whether its code is `cancelled`")
     attention = Flag("Whether it needs attention")
+    overdue = Flag("Whether it is past its warn_after, and has not deactivated")
     retried = Flag("Whether it has been retried")
     limit = Whole("100 by default", least=1, most=_LONGEST_PAGE)
     cursor = Text("The next_cursor of the page before")

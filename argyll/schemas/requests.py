@@ -9,9 +9,10 @@ from argyll.model.flows.attention import Remedy, Resolution
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import LONGEST_KEY, MOST_KEYS, OnConflict
 from argyll.model.waiting.priority import Priority
+from argyll.model.waiting.tenants import LONGEST_TENANT
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake, parts
-from argyll.schemas.fields import Choice, Flag, Id, Map, Name, SetOf, Tags, Text, Value
+from argyll.schemas.fields import Choice, Duration, Flag, Id, Map, Name, SetOf, Tags, Text, Value
 from argyll.schemas.goals import Goals
 
 
@@ -34,6 +35,12 @@ class FlowRequestSchema(Shape):
     )
     on_conflict = Choice(OnConflict, "What to do if one of those keys is taken; queue by default")
     priority = Choice(Priority, "Its place in the queue of each Step or Connection; normal by default")
+    tenant = Text(
+        "Whose work it is. Tenants of equal priority take turns in queues",
+        validate=validate.Length(1, LONGEST_TENANT, error="a tenant is {min} to {max} characters"),
+    )
+    warn_after = Duration("It is overdue if it has not deactivated this long after its start", least=1)
+    timeout = Duration("It is cancelled if it has no outcome this long after its start", least=1)
 
     respell = staticmethod(spellings.labels)
 
@@ -94,5 +101,5 @@ def _flow_request(data: JsonObject) -> FlowRequest:
         if name in init:
             raise mistake(f"inputs.{name}", "is also in init; give it in only one of them")
         init[name] = [value]
-    options = ("space_id", "tags", "exclusive", "on_conflict", "priority")
+    options = ("space_id", "tags", "exclusive", "on_conflict", "priority", "tenant", "warn_after", "timeout")
     return FlowRequest(data["goals"], init, **{name: data[name] for name in options if name in data})

@@ -47,10 +47,14 @@ def feed(data: JsonObject) -> None:
 
 
 def schedule(data: JsonObject) -> None:
-    """What GET answers can be sent back as it is."""
-    data.pop("next_run", None)
-    data.pop("last_error", None)
-    data.pop("last_skipped", None)
+    """What GET answers can be sent back as it is. A few options of its flow may also stand beside that."""
+    for name in ("next_run", "last_error", "last_skipped", "missed"):
+        data.pop(name, None)
+    for name in ("tenant", "warn_after", "timeout"):
+        if name in data and isinstance(flow := data.get("flow"), dict):
+            if flow.get(name) is not None:
+                raise mistake(name, "is also in flow; give it in only one of them")
+            data["flow"] = flow | {name: data.pop(name)}
 
 
 def step(data: JsonObject) -> None:

@@ -46,6 +46,9 @@ class DetachSchema(Built):
     tags = _OF_A_START["tags"]
     exclusive = _OF_A_START["exclusive"]
     priority = _OF_A_START["priority"]
+    tenant = _OF_A_START["tenant"]
+    warn_after = _OF_A_START["warn_after"]
+    timeout = _OF_A_START["timeout"]
 
     @pre_dump
     def _take_apart(self, detach: Detach, **_: Any) -> JsonObject:

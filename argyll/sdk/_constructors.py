@@ -167,9 +167,13 @@ def schedule(
     timezone: str | None = None,
     overlap: Literal["allow", "skip", "queue"] | None = None,
     paused: bool | None = None,
+    tick_input: str | None = None,
     **options: Unpack[StartOptions],
 ) -> Definition:
-    """Starts a Flow at each tick of `cron`. It takes the options of `Client.start`, except `id`."""
+    """Starts a Flow at each tick of `cron`. It takes the options of `Client.start`, except `id`.
+
+    `tick_input` names the input that gets the tick's time. With it, ticks that were missed are caught up.
+    """
     with naming(f"schedule {id}"):
         if "id" in options:
             raise DefinitionError(
@@ -179,7 +183,8 @@ def schedule(
             flow = to_json(given(**start_request(goals, inputs, options)))
         except (ArgyllError, TypeError, ValueError) as error:
             raise DefinitionError(str(error)) from None
-        return _made("schedules", id, cron=cron, flow=flow, timezone=timezone, overlap=overlap, paused=paused)
+        fields = given(timezone=timezone, overlap=overlap, paused=paused, tick_input=tick_input)
+        return _made("schedules", id, cron=cron, flow=flow, **fields)
 
 
 def trigger(

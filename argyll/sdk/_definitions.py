@@ -47,6 +47,9 @@ class DetachOptions(TypedDict, total=False):
     tags: str | Sequence[str]
     exclusive: str | Sequence[str]
     priority: Literal["high", "normal", "low"]
+    tenant: str
+    warn_after: Duration
+    timeout_after: Duration
 
 
 def common_fields(
@@ -370,8 +373,14 @@ def _detach(detach: bool | DetachOptions, outputs: Slots) -> tuple[Json, list[st
         return detach, []
     _options.check(detach, DetachOptions)
     tags, keys = names(detach.get("tags", ())), names(detach.get("exclusive", ()))
-    block = {**detach, **given(tags=tags or None, exclusive=keys or None)}
-    return block or True, [detach.get("id", ""), *tags, *keys]
+    block = given(
+        **{name: detach.get(name) for name in ("id", "priority", "tenant")},
+        tags=tags or None,
+        exclusive=keys or None,
+        warn_after=milliseconds(detach.get("warn_after"), "warn_after"),
+        timeout=milliseconds(detach.get("timeout_after"), "timeout_after"),
+    )
+    return block or True, [detach.get("id", ""), detach.get("tenant", ""), *tags, *keys]
 
 
 def _remind(remind: Remind | None) -> JsonObject | None:

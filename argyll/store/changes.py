@@ -12,6 +12,7 @@ from argyll.model.flows.due import RESUME, DueKey, DueTime, Hint
 from argyll.model.flows.effects import Contribution, Effects
 from argyll.model.flows.messages import Letter
 from argyll.model.operations.audit import NOBODY, Actor
+from argyll.model.waiting import tenants
 from argyll.store.forms import letters
 from argyll.store.forms.flows import StoredFlow
 
@@ -57,13 +58,15 @@ class Change(Struct):
 
     def due_rows(self) -> Iterator[DueRow]:
         """Those that it adds or moves, for any Flow."""
+        tenant = tenants.number_of(self.flow.head.tenant)
         for key, owed in self.effects.owed.items():
             if owed:
-                yield DueRow(self.flow.key, key, owed)
+                yield DueRow(self.flow.key, key, owed._replace(tenant=tenant) if tenant else owed)
         for flow_id, key, letter in self.effects.posts:
-            yield DueRow(flow_key(flow_id), key, DueTime(self.now, needs_worker=False), letter)
+            yield DueRow(flow_key(flow_id), key, DueTime(self.now, needs_worker=False, tenant=tenant), letter)
         for relative in self.relatives:
-            yield DueRow(relative.flow.key, RESUME, DueTime(self.now, needs_worker=True))
+            its_tenant = tenants.number_of(relative.flow.head.tenant)
+            yield DueRow(relative.flow.key, RESUME, DueTime(self.now, needs_worker=True, tenant=its_tenant))
 
     def letter_text(self, row: DueRow) -> str | None:
         keys = self.flow.keys if self.is_sensitive else None

@@ -108,6 +108,12 @@ class Worker:
         times = [owed.at for owed, _ in self._store.due.rows.values() if not owed.hold]
         return min([*times, *(hint.at for hint in self._store.runners.falling_silent())], default=None)
 
+    def has_due(self, flow_id: str) -> bool:
+        """Whether time alone will move the Flow, or another of its family."""
+        flows, root = self._store.flows, self._store.flows[flow_key(flow_id)].root
+        waiting = (flow for (flow, _), (owed, _) in self._store.due.rows.items() if not owed.hold)
+        return any(flow in flows and flows[flow].root == root for flow in waiting)
+
     def forget_retries(self) -> None:
         """Retries count towards MOST_ATTEMPTS from here."""
         self._retries.clear()

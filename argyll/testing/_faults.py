@@ -62,6 +62,8 @@ class Happening(NamedTuple):
 class FaultySandbox(Sandbox):
     """Calls go as usual until `begin`."""
 
+    _runs_schedules = False  # or a rehearsal would depend on the time of day
+
     def __init__(self, original: Sandbox, now: datetime) -> None:
         super().__init__(now=now)
         self._copy_definitions(original)

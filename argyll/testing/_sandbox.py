@@ -36,6 +36,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 _SCRIPTS = Scripts(Policy().limits)  # shared, so that a script is compiled once for all tests
 _NOT_GIVEN = object()
+_MOST_TICKS = 1000  # while a Flow that is waited for has nothing due itself
 
 _numbers = count(1)
 
@@ -46,6 +47,8 @@ class Sandbox(Client):
     Each request runs all that it makes ready. The clock starts at `now`, and moves only in `advance`, `run`,
     `wait` and `follow`. Use it from one thread at a time.
     """
+
+    _runs_schedules = True
 
     def __init__(self, *definitions: Source, now: datetime | None = None) -> None:
         own_url = f"sandbox://{next(_numbers)}"  # no network can be reached by this scheme
@@ -158,23 +161,32 @@ class Sandbox(Client):
         self._go_on(flow_id, is_done, math.inf if timeout is None else self._after(_as_timedelta(timeout)))
 
     def _go_on(self, flow_id: str, is_done: Callable[[], bool], end: float) -> None:
+        """Ticks never end, so they are no reason to go on, and nor for ever are the Flows that they start."""
         self._run_ready()
+        ticks = 0
         while not is_done():
-            if end == math.inf and self._next_due() is None:
+            if end == math.inf and (self._next_due() is None or ticks > _MOST_TICKS):
                 raise Stuck(flow_id, waits_of(flow_id, self.state))
+            tick = self._next_tick()
             if not self._move_clock(end):
                 raise StillActive(flow_id)
+            if tick != self._next_tick():
+                ticks = 0 if self._planned or self._worker.has_due(flow_id) else ticks + 1
 
     def _move_clock(self, end: float) -> bool:
         """Goes to the next thing that is due, and runs it. If nothing is due by `end`, goes there: False."""
         if self._worker.is_busy:
             raise RuntimeError("a Step or a stub can't move the clock of the Sandbox that is calling it")
-        store, due_at = self._memory.store, self._next_due()
+        store, tick = self._memory.store, self._next_tick()
+        due_at = min((at for at in (self._next_due(), tick) if at is not None), default=None)
         if due_at is None or due_at > end:
             store.clock = int(end)
             return False
         store.clock = max(store.clock, due_at)
         self._run_ready()
+        if self._runs_schedules and store.schedules.due(store.clock):
+            self._memory.schedules.run_due()
+            self._run_ready()
         while self._planned and self._planned[0][0] <= store.clock:
             finished(self._planned.pop(0)[1]())
         return True
@@ -182,6 +194,10 @@ class Sandbox(Client):
     def _next_due(self) -> int | None:
         times = [self._worker.next_due(), *(at for at, _ in self._planned[:1])]
         return min((each for each in times if each is not None), default=None)
+
+    def _next_tick(self) -> int | None:
+        store = self._memory.store
+        return store.schedules.next_tick(after=store.clock) if self._runs_schedules else None
 
     def _after(self, duration: timedelta) -> int:
         if duration < timedelta():

@@ -182,7 +182,7 @@ def overdue(catalog, database):
     database.execute(
         "UPDATE schedule_tick SET last_tick = %s, next_tick = %s", [long_ago, YEARLY.next_tick(long_ago)]
     )
-    return YEARLY.flow_id(YEARLY.latest_tick(database.now()))
+    return YEARLY.flow_id(max(YEARLY.ticks(long_ago, database.now())))
 
 
 @pytest.fixture
@@ -205,29 +205,29 @@ def raising(error):
 
 
 def test_only_the_latest_missed_tick_runs_and_only_once(overdue, run):
-    assert run() == [(overdue, YEARLY.request)]
+    assert run() == [(overdue, YEARLY.request(0))]
     assert run() == []
 
 
 def test_callers_that_overlap_start_the_same_flow(overdue, run):
     inner = []
-    assert run(then=lambda: inner.extend(run())) == inner == [(overdue, YEARLY.request)]
+    assert run(then=lambda: inner.extend(run())) == inner == [(overdue, YEARLY.request(0))]
 
 
 def test_a_tick_stays_due_until_its_start_has_an_answer(overdue, run):
     with pytest.raises(Unavailable):
         run(then=raising(Unavailable("no answer")))
-    assert run(then=raising(RuntimeError("a fault"))) == run() == [(overdue, YEARLY.request)]
+    assert run(then=raising(RuntimeError("a fault"))) == run() == [(overdue, YEARLY.request(0))]
 
 
 def test_a_refused_start_is_on_record_until_the_schedule_changes(overdue, run, catalog, database):
     statuses = Schedules(PostgresStore(database), catalog, None).statuses
     run(then=raising(Conflict("taken\0")))
     assert run() == []
-    assert statuses([YEARLY]) == {"report": (YEARLY.next_tick(database.now()), "taken\0", None)}
+    assert statuses([YEARLY])["report"][:3] == (YEARLY.next_tick(database.now()), "taken\0", None)
     paused = replace(YEARLY, paused=True)
     catalog.replace(paused)
-    assert statuses([paused]) == {"report": (None, None, None)}
+    assert statuses([paused])["report"][:3] == (None, None, None)
 
 
 def test_ticks_from_before_a_pause_ended_do_not_run(overdue, run, catalog):

@@ -29,7 +29,7 @@ def ticks(timed, after, until):
 def test_a_tick_is_the_latest_from_its_own_instant_on_and_the_next_until_then():
     hourly, noon = every("0 * * * *"), at("2027-01-01T12:00")
     assert [hourly.next_tick(noon + offset) for offset in (-1, 0)] == [noon, noon + HOUR]
-    assert [hourly.latest_tick(noon + offset) for offset in (-1, 0, 1)] == [noon - HOUR, noon, noon]
+    assert [[*hourly.ticks(noon - HOUR, noon + offset)] for offset in (-1, 0, 1)] == [[], [noon], [noon]]
 
 
 def test_a_flow_id_names_its_tick_in_utc():
@@ -44,7 +44,7 @@ def test_a_paused_schedule_has_no_next_run():
 def test_a_time_that_the_clocks_skip_ticks_at_the_end_of_the_gap():
     nightly = every("30 2 * * *", "America/New_York")
     assert nightly.next_tick(at("2027-03-14T00:00")) == at("2027-03-14T07:00")
-    assert nightly.latest_tick(at("2027-03-14T07:00")) == at("2027-03-14T07:00")
+    assert [*nightly.ticks(at("2027-03-14T00:00"), at("2027-03-14T07:00"))] == [at("2027-03-14T07:00")]
 
 
 def test_a_time_that_comes_twice_ticks_once_and_an_hourly_line_goes_on():
@@ -68,7 +68,7 @@ LINES = ["30 1 * * *", "15,45 2 * * *", "0 0 * * *", "30 23 * * *", "*/20 * * * 
 def test_the_ticks_around_a_change_of_the_clocks_are_the_same_from_any_instant(change, line, minutes):
     timed, now = every(line, change[0]), at(change[1]) + minutes * 60_000
     all_ticks = ticks(timed, now - 50 * HOUR, now + 50 * HOUR)
-    assert timed.latest_tick(now) == max(tick for tick in all_ticks if tick <= now)
+    assert [*timed.ticks(now - 50 * HOUR, now), *timed.ticks(now, now + 50 * HOUR)] == all_ticks
     assert timed.next_tick(now) == min(tick for tick in all_ticks if tick > now)
 
 

@@ -6,6 +6,8 @@ from heapq import heappop, heappush
 from itertools import count
 from random import Random
 
+from msgspec.structs import replace
+
 from argyll.engine.hints import hints_of
 from argyll.model.calls.attempts import Action, Success
 from argyll.model.errors import Invalid, Outage
@@ -34,6 +36,7 @@ _COUNTED = (
     "dispatch_deferred",
     "attention_needed",
     "keys_taken",
+    "flow_overdue",
 )
 _CATALOGS = {0: StockCatalog} | dict.fromkeys([3, 8, 13, 18], OrderCatalog)  # of every twenty seeds
 _RETENTION_MS = DAY
@@ -51,6 +54,7 @@ class World(Memory):
         self.steps = self._definitions.steps  # as JSON
         super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
         self.totals = Counter()
+        self._has_deadlines = seed % 7 == 6
         self._trouble = random.choice([0, 0.3, 0.3, 1, 1, 1, 1, 2.5, 2.5])
         self.is_calm = not self._trouble
         self._plans = []  # a heap of what is going to happen
@@ -94,6 +98,7 @@ class World(Memory):
         for id, state in record["states"].items():
             kind = "retried" if "retry_of" in state["metadata"] else "new"
             self.totals.update(["Flows", f"{kind if is_root(id) else 'child'} Flows"])
+            self.totals["Flows timed out"] += state.get("code") == "timed_out"
             carried = sum("carried_over" in each for each in state["executions"].values())
             self.totals["Steps carried over" if is_root(id) else "Steps carried over in children"] += carried
         self.totals["products sold out"] += list(record["feeds"].get("stock", {}).values()).count(0)
@@ -123,6 +128,12 @@ class World(Memory):
 
     def _start(self, flow_id):
         request = self._definitions.request()
+        if self._has_deadlines:
+            warn_after, timeout = (
+                self.random.choice([None, self.a_while(), self.a_while()]) for _ in range(2)
+            )
+            tenant = self.random.choice([None, "one", "other"])
+            request = replace(request, tenant=tenant, warn_after=warn_after, timeout=timeout)
         self._keys.update(request.exclusive)
         with suppress(Invalid):  # a goal may be blocked
             self.create(flow_id, request)

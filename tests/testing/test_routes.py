@@ -25,7 +25,7 @@ def definitions(id):
         "step": script(id, "{result: 1}", gives=["result"], tags=["t"]),
         "space": {"id": id, "qbe": [["t"]]},
         "feed": {"id": id, "value": 0, "attributes": ["result"], "key": "result", "fold": code("feed + 1")},
-        "schedule": {"id": id, "cron": "0 0 1 1 *", "flow": {"goals": ["ask"]}},
+        "schedule": {"id": id, "cron": "0 0 1 1 *", "tick_input": "at", "flow": {"goals": ["ask"]}},
         "trigger": {
             "id": id,
             "webhook": {"scheme": "token", "secret": f"${{{SECRET}}}"},
@@ -47,6 +47,9 @@ def requests():
         "resolve_flow": {"body": {"action": "undone"}},
         "send_signal": {"body": {"id": "it", "name": "other", "key": 1}},
         "deliver_webhook": {"query": f"token={SECRET}"},
+        "backfill_schedule": {
+            "body": {"since": "2020-01-01T00:00:00Z", "until": "2022-01-01T00:00:00Z", "dry_run": True}
+        },
         "preview_space": {"body": {"qbe": [["t"]]}},
         "read_feed": {"query": "key=1"},
         "list_feed_events": {"query": "key=1"},

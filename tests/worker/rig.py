@@ -40,11 +40,11 @@ class Rig:
     def define(self, *definitions):
         self.store.catalog.set(catalog_of(*definitions))
 
-    def start(self, goal, count=1, priority=None, **init):
+    def start(self, goal, count=1, priority=None, tenant=None, **init):
         flow_ids = [f"{goal}-{len(self.store.flows) + n}" for n in range(count)]
         for flow_id in flow_ids:
             self.store.clock += 1
-            self.engine.flows.start(flow_id, FlowRequest(((goal,),), init, priority=priority))
+            self.engine.flows.start(flow_id, FlowRequest(((goal,),), init, priority=priority, tenant=tenant))
         return flow_ids
 
     def play(self, rounds=6, helpers=True):

@@ -43,6 +43,37 @@ def test_lower_work_gets_a_tenth_of_the_turns_and_its_oldest_goes_first(rig):
     assert rig.statuses() == {"completed"}
 
 
+@pytest.mark.parametrize(("large", "small"), [("large", "small"), (None, "small"), ("large", None)])
+def test_a_large_tenant_delays_a_small_one_by_a_few_calls(rig, large, small):
+    many = rig.start("pay", 40, tenant=large)
+    rig.play()
+    few = rig.start("pay", 3, tenant=small)
+    rig.play()
+    called = order(rig)
+    assert set(few) < set(called[:9]) and set(called[:9]) & set(many)
+    assert [each for each in called if each in many] == many
+
+
+def test_priority_comes_before_the_turns_of_tenants(rig):
+    normal, high = rig.start("pay", 2, tenant="b"), rig.start("pay", 3, Priority.HIGH, "a")
+    assert order(rig) == high + normal
+
+
+def test_tenants_take_turns_at_the_share_of_lower_work(rig):
+    rig.start("pay", 45, Priority.HIGH)
+    rig.start("pay", 20, Priority.LOW, "large")
+    rig.play()
+    [small] = rig.start("pay", 1, Priority.LOW, "small")
+    assert order(rig).index(small) < 40
+
+
+def test_tenants_take_turns_in_a_workers_backlog():
+    backlog = Backlog()
+    for at, tenant in enumerate([1, 1, 1, 1, 0, 0, 2]):
+        backlog.add(Hint(b"flow", DueKey.work(str(at)), at, True, "pay", tenant=tenant))
+    assert [hint.at for hint in backlog.take(99, 99)] == [0, 4, 6, 1, 5, 2, 3]
+
+
 def test_a_workers_backlog_has_the_same_order_after_compensations():
     backlog = Backlog()
     ranks = [Rank.HIGH] * 20 + [Rank.LOW, Rank.NORMAL, Rank.LOW, Rank.NORMAL, Rank.COMPENSATION]

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from itertools import islice
 
 from argyll.cli.views import screen
@@ -87,6 +88,8 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Tags": ", ".join(flow.tags),
         "Keys": ", ".join(flow.exclusive),
         "Priority": None if flow.priority == "normal" else flow.priority,
+        "Overdue": f"since {_after_start(flow, flow.warn_after)}" if flow.overdue else None,
+        "Times out": None if flow.completed_at else _after_start(flow, flow.timeout),
         "Parent": flow.metadata.get("parent_flow_id"),
         "Retry of": flow.metadata.get("retry_of"),
         "Started by": flow.metadata.get("started_by"),
@@ -96,6 +99,10 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Code": flow.code,
         "Error": flow.error,
     }
+
+
+def _after_start(flow: Flow, ms: int | None) -> str | None:
+    return screen.moment(flow.created_at + timedelta(milliseconds=ms)) if ms else None
 
 
 def _row(step_id: str, execution: Execution) -> list[Cell]:

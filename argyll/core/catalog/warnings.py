@@ -118,8 +118,9 @@ def _missing_keys(catalog: Catalog, feed: Feed) -> Iterator[str]:
 
 
 def _refused_start(catalog: Catalog, schedule: Schedule, limits: Limits) -> Iterator[str]:
+    request = schedule.request(catalog.updated_at)
     try:
-        check_start(make_plan(catalog, limits, aim_of(catalog, schedule.flow)), schedule.flow.init)
+        check_start(make_plan(catalog, limits, aim_of(catalog, request)), request.init)
     except (Invalid, NotFound) as refusal:
         yield f"its start would be refused: {refusal}"
 

@@ -1,6 +1,6 @@
 """The end of a Flow, once nobody can roll it back any more, and what a child tells its parent on the way."""
 
-from argyll.core.flows import exclusive, outcome
+from argyll.core.flows import deadlines, exclusive, outcome
 from argyll.core.items import attention, copies, folds, remains, rollback, unfolded
 from argyll.core.kinds import subflow
 from argyll.core.state.flow import Flow
@@ -50,6 +50,8 @@ def deactivate_if_quiet(t: Transition) -> None:
     folds.contribute_what_stood(t)
     unfolded.list_undone_in_children(t)
     exclusive.leave(t)
+    if head.warned:
+        deadlines.end_warning(t)
     t.emit(EventType.FLOW_DEACTIVATED, status=head.status.value)
 
 

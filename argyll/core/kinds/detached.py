@@ -25,6 +25,7 @@ from argyll.model.limits import ID, ID_RULE
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import LONGEST_KEY
+from argyll.model.waiting.tenants import LONGEST_TENANT
 
 _IDS_IN_ONE_QUERY = 64
 
@@ -79,6 +80,7 @@ def _request(t: Transition, step: Step, given: JsonObject) -> FlowRequest:
         chain=start.chain,
         priority=t.head.priority,
         started_by=t.head.id,
+        tenant=t.head.tenant,
     )
 
 
@@ -87,8 +89,17 @@ def _with_options(request: FlowRequest, detach: Detach, given: JsonObject) -> Fl
     keys = sorted({filled(each, given, "a key") for each in detach.exclusive})
     if not all(1 <= len(key) <= LONGEST_KEY for key in keys):
         raise Invalid(f"an exclusive key must have 1 to {LONGEST_KEY} characters")
+    tenant = filled(detach.tenant, given, "a tenant") if detach.tenant else request.tenant
+    if tenant is not None and not 1 <= len(tenant) <= LONGEST_TENANT:
+        raise Invalid(f"a tenant must have 1 to {LONGEST_TENANT} characters")
     return replace(
-        request, tags=tuple(tags), exclusive=tuple(keys), priority=detach.priority or request.priority
+        request,
+        tags=tuple(tags),
+        exclusive=tuple(keys),
+        priority=detach.priority or request.priority,
+        tenant=tenant,
+        warn_after=detach.warn_after,
+        timeout=detach.timeout,
     )
 
 

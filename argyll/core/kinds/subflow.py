@@ -113,7 +113,7 @@ def _start_child(t: Transition, item: Item, attempt: OpenAttempt) -> None:
     parent.pass_number = (
         item.place + 1 if step.repeat else t.head.parent.pass_number if t.head.parent else None
     )
-    head.trace, head.keys = spans.hand_to_child(t, attempt), t.head.keys
+    head.trace, head.keys, head.tenant = spans.hand_to_child(t, attempt), t.head.keys, t.head.tenant
     if t.graph.children[step.id].has_waits:
         head.line_id = t.head.line_id
         parent.waits_stopped = why_waits_stop(t, step.id)

@@ -47,6 +47,9 @@ def start_retry(t: Transition, retry: Retry) -> None:
         flow.exclusive_keys(),
         priority=head.priority,
         started_by=head.start.started_by,
+        tenant=head.tenant,
+        warn_after=head.start.warn_after,
+        timeout=head.start.timeout,
     )
     plan = t.world.plan_to_start(request, flow.graph.plan.sensitive)
     if changed:

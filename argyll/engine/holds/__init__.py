@@ -1,6 +1,7 @@
 """Work that is due and must wait.
 
-A held due row names its hold, and the rows that name the same hold are a queue: by rank, and then by age.
+A held due row names its hold, and the rows that name the same hold are a queue: by rank, then by the
+turns of tenants (`model/waiting/tenants.py`), and then by age.
 `queues.py` alone takes work out of a queue. It asks the hold's gate how much room there is, and releases that
 much from the front. Released work keeps its place until a transition claims it, so nothing is lost with a
 worker, and work that is refused after all is still first.

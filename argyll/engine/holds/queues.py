@@ -7,6 +7,7 @@ from argyll.model.flows.due import Hint
 from argyll.model.flows.holds import Hold, HoldKind, Place, Seat, Slot, Work
 from argyll.model.waiting.priority import Turns
 from argyll.store.interface import Store
+from argyll.store.interface.due import DueStore
 
 _ORDER = {kind: number for number, kind in enumerate(HoldKind)}
 _MOST_LOOKS = 32  # in one round, since each may take two queries
@@ -83,9 +84,16 @@ class Queues:
         self._known[hold] = turns
         if wait := _LOOK_AGAIN_MS if room.work else room.ask_again_in:
             self._look_at[hold] = now + wait
-        if for_lower_work := turns.count(len(hints)):
-            self._due.promote(hold, for_lower_work)
+        share_next_turns(self._due, hold, turns, hints)
         return hints
+
+
+def share_next_turns(due: DueStore, hold: Hold, turns: Turns, released: Collection[Hint]) -> None:
+    """For a queue with more work than room: lower work, and work with no tenant, must not wait for ever."""
+    if of_tenants := sum(1 for hint in released if hint.tenant):
+        due.give_turns(hold, of_tenants)
+    if for_lower_work := turns.count(len(released)):
+        due.promote(hold, for_lower_work)
 
 
 class Claim:

@@ -6,6 +6,7 @@ from itertools import count
 
 from argyll.engine.catalog import CatalogService
 from argyll.engine.holds.gates import SlotGate
+from argyll.engine.holds.queues import share_next_turns
 from argyll.engine.holds.runners import Asker
 from argyll.model.flows.due import Hint
 from argyll.model.flows.holds import Hold, HoldKind
@@ -91,17 +92,16 @@ class Offers:
         in_turn = sorted(steps, key=lambda step_id: (self._last_turn.get(step_id, 0), step_id))
         rooms = {Hold(HoldKind.RUNNER, step_id): self._room_in(step_id, most) for step_id in in_turn}
         hints, more = self._store.runners.offer(rooms, most, {each.ask.runner for each in askers})
-        given = Counter(hint.hold for hint in hints)
         self._last_turn |= {hint.step_id: next(self._turns) for hint in hints}
         for hold in (self.behind.keys() & rooms) - more:
             self._forget(hold)
         for hold in sorted(more, key=str):
             self._queued.add(hold.step_id)
             lacks_slot = most and not rooms[hold]
-            if given[hold] or lacks_slot or hold not in self.behind:
+            given = [hint for hint in hints if hint.hold == hold]
+            if given or lacks_slot or hold not in self.behind:
                 self._waits_since[hold.step_id] = now
-            if for_lower_work := self.behind.setdefault(hold, Turns()).count(given[hold]):
-                self._store.due.promote(hold, for_lower_work)
+            share_next_turns(self._store.due, hold, self.behind.setdefault(hold, Turns()), given)
         has_lost_race = not hints and any(rooms[hold] for hold in more)  # to another process
         self._races_lost = self._races_lost + 1 if has_lost_race else 0
         if more and (hints or not room or 0 < self._races_lost <= _MOST_RACES):

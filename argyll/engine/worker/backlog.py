@@ -1,6 +1,6 @@
 """The hints that a worker has yet to act on."""
 
-from collections import deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import count
@@ -16,22 +16,37 @@ _MOST = 50_000
 _SHORT_QUEUE = 1000
 
 
+class _Tenants(OrderedDict[int, list[_Entry]]):
+    """The hints of one rank. Tenants take turns, and each has a heap with its oldest first."""
+
+    @property
+    def first(self) -> _Entry:
+        return next(iter(self.values()))[0]
+
+    def take(self) -> Hint:
+        tenant, entries = self.popitem(last=False)
+        _, _, hint = heappop(entries)
+        if entries:
+            self[tenant] = entries
+        return hint
+
+
 class _Queue:
-    """In the order of held work: by rank and then oldest first, but for the turns that go to lower work."""
+    """In the order of held work: by rank, but for the turns that go to lower work."""
 
     def __init__(self) -> None:
-        self.by_rank: dict[Rank, list[_Entry]] = {}
+        self.by_rank: defaultdict[Rank, _Tenants] = defaultdict(_Tenants)
         self._turns = Turns()
         self._next_goes_lower = False
 
     def push(self, entry: _Entry) -> None:
-        heappush(self.by_rank.setdefault(entry[2].rank, []), entry)
+        heappush(self.by_rank[entry[2].rank].setdefault(entry[2].tenant, []), entry)
 
     def pop(self) -> Hint:
         rank = min(self.by_rank)
         if self._next_goes_lower and rank >= Rank.HIGH:
-            rank = min(self.by_rank.keys() - {rank}, key=lambda each: self.by_rank[each][0], default=rank)
-        _, _, hint = heappop(self.by_rank[rank])
+            rank = min(self.by_rank.keys() - {rank}, key=lambda each: self.by_rank[each].first, default=rank)
+        hint = self.by_rank[rank].take()
         # Released work has had its turn in its hold's queue, and lower work has had its share there.
         self._next_goes_lower = not hint.hold and bool(self._turns.count(1))
         if not self.by_rank[rank]:
@@ -79,7 +94,9 @@ class Backlog:
 
     def _has_few_like(self, hint: Hint) -> bool:
         queue = self._queues.get(_name_of(hint))
-        return not queue or len(queue.by_rank.get(hint.rank, ())) < _SHORT_QUEUE
+        if not (tenants := queue and queue.by_rank.get(hint.rank)):
+            return True
+        return len(tenants) < _SHORT_QUEUE and len(tenants.get(hint.tenant, ())) * len(tenants) < _SHORT_QUEUE
 
     def take(self, now: int, most: int) -> list[Hint]:
         while self._early and self._early[0][0] <= now:

@@ -68,4 +68,4 @@ class Housekeeping:
             self._tidied_at = time.monotonic()
             if ended := self._engine.database.end_stalled_sessions():
                 log.warning("ended %d Postgres sessions that had stalled in mid-commit", ended)
-            self._engine.retention.expire(self._engine.settings.flow_retention)
+            self._engine.retention.expire(self._engine.policy.flow_retention)

@@ -29,6 +29,9 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
     on_conflict: OnConflict | None = None
     priority: Priority | None = None
     started_by: str | None = None  # the Flow that it is detached from; never from the wire
+    tenant: str | None = None
+    warn_after: int | None = None
+    timeout: int | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -42,6 +45,9 @@ class FlowRequest(Struct, frozen=True, omit_defaults=True):
 
     @property
     def _identity(self) -> list[object]:
+        options = (self.tenant, self.warn_after, self.timeout)
+        if any(options):
+            return [self.goals, self.init, self.space_id, self.exclusive, options]
         return [self.goals, self.init, self.space_id, *([self.exclusive] if self.exclusive else [])]
 
 

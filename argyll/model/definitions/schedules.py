@@ -44,6 +44,19 @@ class Overlap(StrEnum):
     QUEUE = "queue"
 
 
+class Missed(NamedTuple):
+    """Ticks that were missed and not run. A backfill takes the two times as they are."""
+
+    ticks: int
+    since: int
+    until: int
+
+    def with_those(self, others: "Missed | None") -> "Missed":
+        if not others:
+            return self
+        return Missed(self.ticks + others.ticks, min(self.since, others.since), max(self.until, others.until))
+
+
 class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """When the clocks change, a fixed time of day still ticks once: at its first occurrence if it
     comes twice, and at the end of the gap if it never comes. Other lines follow the wall clock."""
@@ -54,15 +67,18 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
     flow: FlowRequest
     paused: bool = False
     overlap: Overlap = Overlap.ALLOW
+    tick_input: str | None = None
 
     @property
     def tag(self) -> str:
         return f"schedule:{self.id}"
 
-    @property
-    def request(self) -> FlowRequest:
+    def request(self, tick: int) -> FlowRequest:
         """Unless its Flows may overlap, their tag is also an exclusive key, which retries keep."""
         flow = self.flow
+        if self.tick_input:
+            time = datetime.fromtimestamp(tick // 1000, zone(self.timezone)).isoformat()
+            flow = replace(flow, init=flow.init | {self.tick_input: [time]})
         keys = flow.exclusive if self.overlap is Overlap.ALLOW else tuple(sorted({*flow.exclusive, self.tag}))
         return replace(flow, tags=tuple(sorted({*flow.tags, self.tag})), exclusive=keys)
 
@@ -74,26 +90,40 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
         # In a repeated hour cronsim can offer a time's first occurrence, which is already past.
         return next((tick for tick in self._ticks(after) if tick > after), None)
 
-    def latest_tick(self, until: int) -> int | None:
-        """The last tick at or before `until`, or None if the line has had none."""
-        latest = next((tick for tick in self._ticks(until, reverse=True) if tick <= until), None)
-        # Going backwards can miss a tick around a change of the clocks, so `next_tick` has the last word.
-        while latest is not None and (later := self.next_tick(latest)) is not None and later <= until:
-            latest = later
-        return latest
+    def ticks(self, after: int, until: int) -> Iterator[int]:
+        """Those later than `after`, up to and with `until`."""
+        for tick in self._ticks(after):
+            if tick > until:
+                return
+            if tick > after:
+                yield (after := tick)
+
+    def missed(self, ticks: Sequence[int], now: int) -> Missed:
+        """Its `until` is the next tick, unless that is in the future, which a backfill refuses."""
+        until = min(self.next_tick(ticks[-1]) or now, max(now, ticks[-1] + 1))
+        return Missed(len(ticks), ticks[0], until)
+
+    def take_over(self, old: "Schedule | None", last_tick: int, now: int) -> tuple[int, Missed | None]:
+        """When it replaces `old`: the time from which it ticks, and any due ticks that this leaves out."""
+        if not old or old.paused or not (due := list(old.ticks(last_tick, now))):
+            return now, None
+        if self.tick_input and not self.paused and (self.cron, self.timezone) == (old.cron, old.timezone):
+            return last_tick, None
+        return now, old.missed(due, now)
 
     def flow_id(self, tick: int) -> str:
         return f"{self.id}-{datetime.fromtimestamp(tick // 1000, UTC):%Y%m%dT%H%MZ}"
 
-    def _ticks(self, start: int, reverse: bool = False) -> Iterator[int]:
+    def _ticks(self, start: int) -> Iterator[int]:
         moment = datetime.fromtimestamp(start // 1000, zone(self.timezone))
-        return (int(tick.timestamp()) * 1000 for tick in CronSim(plain_cron(self.cron), moment, reverse))
+        return (int(tick.timestamp()) * 1000 for tick in CronSim(plain_cron(self.cron), moment))
 
 
 class ScheduleStatus(NamedTuple):
     next_run: int | None
     error: str | None  # why the last start was refused
     last_skipped: int | None
+    missed: Missed | None
 
 
 def check_timezone(name: str) -> None:

@@ -275,11 +275,15 @@ class Detach(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     exclusive: tuple[str, ...] = ()
     priority: Priority | None = None
+    tenant: str | None = None
+    warn_after: int | None = None
+    timeout: int | None = None
 
     @property
     def texts(self) -> dict[str, tuple[str, ...]]:
         """By field."""
-        return {"id": (self.id,) if self.id else (), "tags": self.tags, "exclusive": self.exclusive}
+        single = {name: (text,) for name, text in (("id", self.id), ("tenant", self.tenant)) if text}
+        return single | {"tags": self.tags, "exclusive": self.exclusive}
 
 
 class SubFlow(Struct, frozen=True, omit_defaults=True):

@@ -64,13 +64,17 @@ class Cause(StrEnum):
     FLOW_COMPLETED = "flow_completed"
     FLOW_FAILED = "flow_failed"
     ATTENTION_NEEDED = "attention_needed"
+    FLOW_OVERDUE = "flow_overdue"
+
+
+_OWN_CAUSES = frozenset({EventType.ATTENTION_NEEDED, EventType.FLOW_OVERDUE})
 
 
 def cause_of(event_type: str, data: JsonObject) -> Cause | None:
     """An outcome counts once its Flow has deactivated, so that any rollback is over by then."""
     if event_type == EventType.FLOW_DEACTIVATED:
         return Cause(f"flow_{data['status']}")
-    return Cause.ATTENTION_NEEDED if event_type == EventType.ATTENTION_NEEDED else None
+    return Cause(event_type) if event_type in _OWN_CAUSES else None
 
 
 class EventFilter(Struct, frozen=True, omit_defaults=True):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from argyll.model.flows.holds import Hold
 from argyll.model.waiting.priority import Rank
+from argyll.model.waiting.tenants import NO_TENANT
 
 HINT_MS = 3000  # how long a hint has to arrive before the sweep sends another
 RELEASED_MS = 1000  # how long held work that a worker has released is left to that worker
@@ -20,6 +21,7 @@ class DueKind(StrEnum):
     WORK = "work"  # an item's next attempt, or the deadline of the one under way
     WINDOW = "window"  # a Step stops waiting for optional inputs
     LETTER = "letter"
+    DEADLINE = "deadline"  # the Flow's own `warn_after` or `timeout`
 
 
 class DueKey(NamedTuple):
@@ -42,6 +44,7 @@ class DueKey(NamedTuple):
 
 
 RESUME = DueKey(DueKind.RESUME)
+DEADLINE = DueKey(DueKind.DEADLINE)
 
 
 class Leased(Struct, frozen=True, omit_defaults=True):
@@ -63,6 +66,7 @@ class DueTime(NamedTuple):
     step_id: str = ""  # whose work it is, if any one Step's
     lease: Leased | None = None
     not_to: dict[str, int] | None = None  # as in Released
+    tenant: int = NO_TENANT  # the rules leave it to the commit
 
     def is_near(self, now: int) -> bool:
         """Whether the process that commits the row also sends its hint."""
@@ -74,7 +78,7 @@ class DueTime(NamedTuple):
         return max(self.at, now) + HINT_MS if self.is_near(now) else self.at - _LOOK_AHEAD_MS
 
     def hint(self, flow: bytes, key: DueKey) -> "Hint":
-        return Hint(flow, key, self.at, self.needs_worker, self.step_id, self.rank, self.hold)
+        return Hint(flow, key, self.at, self.needs_worker, self.step_id, self.rank, self.hold, self.tenant)
 
 
 class Hint(NamedTuple):
@@ -87,6 +91,7 @@ class Hint(NamedTuple):
     step_id: str = ""  # whose work it is, if any one Step's
     rank: Rank = Rank.NORMAL
     hold: Hold | None = None  # if it comes from the front of that queue
+    tenant: int = NO_TENANT
 
 
 AnyHint: TypeAlias = Hint | Hold

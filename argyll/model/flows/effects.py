@@ -89,6 +89,7 @@ class Effects(Struct):
     waits_ended: list[EndedWait] = []
     signals_used: list[SignalUse] = []
     labels: list[tuple[str, Label]] = []  # each with its Flow's id
+    labels_ended: list[Label] = []  # of earlier commits
     exclusive: dict[str, KeyChange] = {}  # by Flow id
     deeds: list[Deed] = []  # for the audit log
 

@@ -16,6 +16,7 @@ class Code(StrEnum):
     EXHAUSTED = "exhausted"  # a loop's passes ran out
     STOPPED = "stopped"  # something else in the Flow failed first
     CANCELLED = "cancelled"
+    TIMED_OUT = "timed_out"  # cancelled at its Flow's `timeout`
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):

@@ -1,4 +1,4 @@
-"""Labels: what root Flows are found by. A commit adds them, and they last as long as their Flow."""
+"""Labels: what root Flows are found by. A commit adds them, and most last as long as their Flow."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -13,11 +13,15 @@ class LabelKind(StrEnum):
     CODE = "code"
     RETRIED = "retried"
     LINE = "line"
+    OVERDUE = "overdue"  # until its Flow deactivates
 
 
 class Label(NamedTuple):
     kind: LabelKind
     value: str = ""
+
+
+OVERDUE = Label(LabelKind.OVERDUE)
 
 
 def of_failure(failure: Failure) -> list[Label]:

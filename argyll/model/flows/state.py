@@ -112,6 +112,8 @@ class Start(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()  # the `events` Triggers that led to it, in order. None fires for it
     started_by: str | None = None  # the Flow that it is detached from
+    warn_after: int | None = None
+    timeout: int | None = None
 
 
 class Parent(Struct, omit_defaults=True):
@@ -161,6 +163,7 @@ class Head(Struct, omit_defaults=True):
     start: Start = Start()
     parent: Parent | None = None
     priority: Priority = Priority.NORMAL
+    tenant: str | None = None
     trace: Trace | None = None
     keys: KeyState = KeyState.NONE
     key_ids: tuple[str, ...] = ()  # of the encryption keys that its records need
@@ -175,6 +178,7 @@ class Head(Struct, omit_defaults=True):
 
     begun: bool = False
     asked_by: Actor = NOBODY  # in a retry until it has begun, which a worker sees to
+    warned: bool = False  # its `warn_after` has passed
     goal_set: int = 0
     goals_done: int = 0  # of that set, from its first goal on
     goals_met: bool = False
@@ -213,6 +217,10 @@ class Head(Struct, omit_defaults=True):
     @property
     def deactivated_at(self) -> int | None:
         return self.end.deactivated_at if self.end else None
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.warned and self.deactivated_at is None
 
     @property
     def failure(self) -> Failure | None:

@@ -90,6 +90,7 @@ class FlowQuery(Struct, frozen=True):
     retried: bool | None = None
     codes: tuple[Code, ...] = ()  # any of them
     cancelled: bool | None = None
+    overdue: bool | None = None
     line_key: str | None = None
 
 

@@ -17,4 +17,5 @@ class Policy(Struct, frozen=True):
     backoff_type: Backoff = Backoff.EXPONENTIAL
     jitter: bool = True  # off only where a test must know when a retry comes
     memo_ttl: int = 86_400_000
+    flow_retention: int | None = None
     limits: Limits = Limits()

@@ -32,6 +32,9 @@ class StartOptions(TypedDict, total=False):
     exclusive: Iterable[str]
     on_conflict: Literal["queue", "reject"] | None
     priority: Literal["high", "normal", "low"] | None
+    tenant: str | None
+    warn_after: Duration | None
+    timeout_after: Duration | None
 
 
 class Start(StartOptions, total=False):
@@ -55,6 +58,7 @@ class Filters(TypedDict, total=False):
     until: datetime | str | None
     attention: bool | None
     retried: bool | None
+    overdue: bool | None
 
 
 def flow_request(
@@ -75,6 +79,9 @@ def start_request(goals: Goals, inputs: Values | None, options: StartOptions) ->
         exclusive=names(options.get("exclusive", ())) or None,
         on_conflict=options.get("on_conflict"),
         priority=options.get("priority"),
+        tenant=options.get("tenant"),
+        warn_after=milliseconds(options.get("warn_after"), "warn_after"),
+        timeout=milliseconds(options.get("timeout_after"), "timeout_after"),
     )
 
 
@@ -110,9 +117,12 @@ def flow_query(filters: Filters) -> JsonObject:
     for name in body.keys() & {"tags", "statuses", "goals", "codes"}:
         body[name] = names(body[name]) or None
     for name in body.keys() & {"since", "until"}:
-        if isinstance(body[name], datetime):
-            body[name] = body[name].astimezone(UTC).isoformat()
+        body[name] = instant(body[name])
     return given(**body)
+
+
+def instant(moment: datetime | str) -> str:
+    return moment.astimezone(UTC).isoformat() if isinstance(moment, datetime) else moment
 
 
 def json_object(values: Values | None) -> JsonObject:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Literal, TypeAlias
 
 from argyll.model.answers import (
@@ -16,6 +17,7 @@ from argyll.model.answers import (
     TriggerFailure,
 )
 from argyll.model.values.json import Json, JsonObject
+from argyll.sdk._client.bodies import instant
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
 from argyll.sdk._references import Reference
@@ -32,7 +34,7 @@ _log = logging.getLogger("argyll.sdk")
 
 # What the engine tells beside a definition, which is no part of it.
 _STATUS = {
-    "schedules": ("next_run", "last_error", "last_skipped"),
+    "schedules": ("next_run", "last_error", "last_skipped", "missed"),
     "triggers": ("last_error", "failures", "refused"),
     "connections": ("paused", "under_way", "waiting", "held_until"),
 }
@@ -138,6 +140,17 @@ class Feeds(Definitions[AnyTransport]):
         yield from self._engine.ask("DELETE", f"{self._path_of(id)}/values", query={"key": key})
 
 
+class Schedules(Definitions[AnyTransport]):
+    @method
+    def backfill(
+        self, id: Reference, since: datetime | str, until: datetime | str, *, dry_run: bool = False
+    ) -> Exchange[_Ids]:
+        """Runs each tick from `since` to before `until` once, and returns the ids of their Flows."""
+        body = {"since": instant(since), "until": instant(until), "dry_run": dry_run}
+        answer = yield from self._engine.insist("POST", f"{self._path_of(id)}/backfill", body)
+        return typed(answer.get("flow_ids"), _Ids)
+
+
 class Triggers(Definitions[AnyTransport]):
     @stream_method
     def failures(self, id: Reference) -> Stream[TriggerFailure]:
@@ -168,7 +181,7 @@ class CatalogMethods(Methods[AnyTransport]):
         self.steps = Steps(engine, transport, "step")
         self.spaces = Spaces(engine, transport, "space")
         self.feeds = Feeds(engine, transport, "feed")
-        self.schedules = Definitions(engine, transport, "schedule")
+        self.schedules = Schedules(engine, transport, "schedule")
         self.triggers = Triggers(engine, transport, "trigger")
         self.connections = Connections(engine, transport, "connection")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from argyll.model.definitions.catalog import Catalog, Edits, Ref
 from argyll.model.definitions.plans import Plan
-from argyll.model.definitions.schedules import Schedule
+from argyll.model.definitions.schedules import Missed, Schedule
 from argyll.model.definitions.triggers import (
     FailedTrigger,
     Fired,
@@ -51,10 +51,11 @@ class Ticks(NamedTuple):
     last_flow: str | None = None
     last_skipped: int | None = None
     error: str | None = None  # why the last start was refused
+    missed: Missed | None = None
 
 
 class ScheduleStore(Protocol):
-    """A catalog write has a schedule tick from then on. Nothing is recorded for an earlier revision."""
+    """A catalog write goes by `Schedule.take_over`. Nothing is recorded for an earlier revision."""
 
     def due(self, now: int) -> list[Ticks]:
         """Those that have been due longest come first."""
@@ -66,6 +67,12 @@ class ScheduleStore(Protocol):
 
     def record_miss(self, schedule: Schedule, revision: int, tick: int, error: str | None = None) -> None:
         """A tick whose start was refused, or with no error was skipped. Only a later tick's is news."""
+
+    def add_missed(self, schedule: Schedule, revision: int, missed: Missed, error: str | None = None) -> bool:
+        """Counts them in the metrics too. False, and nothing is written, if any has been recorded before."""
+
+    def clear_missed(self, id: str, since: int, until: int) -> None:
+        """Provided that they all lie between these times."""
 
 
 class TriggerStore(Protocol):

@@ -41,10 +41,13 @@ class DueStore(Protocol):
         """Every hold that work waits for. The cost does not grow with the amount of work."""
 
     def release(self, hold: Hold, room: int) -> Front:
-        """Looks at the first `room` rows of the queue, by rank and then by age. They keep their places."""
+        """Looks at the first `room` rows of the queue, by rank, turn and age. They keep their places."""
 
     def promote(self, hold: Hold, count: int) -> None:
-        """Gives the queue's next turns to the oldest work that stands behind some of a higher priority."""
+        """Gives the queue's next turns to the first work that stands behind some of a higher priority."""
+
+    def give_turns(self, hold: Hold, count: int) -> None:
+        """To the `count` oldest rows of each rank that have none, since their Flows have no tenant."""
 
     def slots_taken(self, step_id: str) -> Collection[int]: ...
 

@@ -18,6 +18,7 @@ Series: TypeAlias = tuple[str, ...]
 
 TRIGGERS_FAILED: Series = ("triggers", "failed")
 SIGNALS_EXPIRED: Series = ("signals", "expired")
+TICKS_MISSED: Series = ("ticks", "missed")
 
 
 class Report(NamedTuple):
@@ -61,6 +62,7 @@ class Gauges(NamedTuple):
     open_waits: int
     kept_signals: int
     longest_queue: int  # how many Flows wait for the exclusive key that has the most
+    overdue_flows: int = 0
 
 
 class MetricStore(Protocol):

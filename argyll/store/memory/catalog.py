@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.plans import Plan
-from argyll.model.definitions.schedules import Schedule
+from argyll.model.definitions.schedules import Missed, Schedule
 from argyll.model.events import CATALOG, Notice
 from argyll.store.interface.definitions import Revision, Ticks
+from argyll.store.interface.operations import TICKS_MISSED
 
 if TYPE_CHECKING:
     from argyll.store.memory.store import MemoryStore
@@ -49,7 +50,8 @@ class MemoryCatalog:
 
 
 class MemorySchedules:
-    def __init__(self) -> None:
+    def __init__(self, store: "MemoryStore") -> None:
+        self._store = store
         self._ticks: dict[str, Ticks] = {}
         self._next: dict[str, int | None] = {}
 
@@ -59,8 +61,15 @@ class MemorySchedules:
         for id, schedule in new.schedules.items():
             if schedule != old.schedules.get(id):
                 known = self._ticks.get(id, Ticks(id, 0, 0))
-                self._ticks[id] = known._replace(revision=new.revision, last_tick=new.updated_at, error=None)
-                self._next[id] = schedule.next_run(new.updated_at)
+                last_tick, missed = schedule.take_over(old.schedules.get(id), known.last_tick, new.updated_at)
+                self._ticks[id] = known._replace(revision=new.revision, last_tick=last_tick, error=None)
+                self._next[id] = schedule.next_run(last_tick)
+                if missed:
+                    self._add_missed(id, missed)
+
+    def next_tick(self, after: int) -> int | None:
+        """Ticks that stay due behind an active Flow are left out."""
+        return min((tick for tick in self._next.values() if tick is not None and tick > after), default=None)
 
     def due(self, now: int) -> list[Ticks]:
         due = sorted((tick, id) for id, tick in self._next.items() if tick is not None and tick <= now)
@@ -72,11 +81,35 @@ class MemorySchedules:
     def record_start(self, schedule: Schedule, revision: int, tick: int) -> None:
         if (old := self._ticks.get(schedule.id)) and old.revision == revision and old.last_tick <= tick:
             skipped = None if old.last_skipped == tick else old.last_skipped
-            self._ticks[old.id] = Ticks(old.id, revision, tick, schedule.flow_id(tick), skipped)
+            self._ticks[old.id] = Ticks(
+                old.id, revision, tick, schedule.flow_id(tick), skipped, None, old.missed
+            )
             self._next[old.id] = schedule.next_tick(tick)
 
     def record_miss(self, schedule: Schedule, revision: int, tick: int, error: str | None = None) -> None:
         if (old := self._ticks.get(schedule.id)) and old.revision == revision and old.last_tick < tick:
             skipped = tick if error is None else old.last_skipped
-            self._ticks[old.id] = Ticks(old.id, revision, tick, old.last_flow, skipped, error)
+            self._ticks[old.id] = Ticks(old.id, revision, tick, old.last_flow, skipped, error, old.missed)
             self._next[old.id] = schedule.next_tick(tick)
+
+    def add_missed(self, schedule: Schedule, revision: int, missed: Missed, error: str | None = None) -> bool:
+        old = self._ticks.get(schedule.id)
+        if not (old and old.revision == revision and old.last_tick < missed.since):
+            return False
+        self._ticks[old.id] = old._replace(last_tick=missed.until - 1, error=error)
+        self._next[old.id] = schedule.next_tick(missed.until - 1)
+        self._add_missed(old.id, missed)
+        return True
+
+    def clear_missed(self, id: str, since: int, until: int) -> None:
+        if (
+            (old := self._ticks.get(id))
+            and old.missed
+            and since <= old.missed.since < old.missed.until <= until
+        ):
+            self._ticks[id] = old._replace(missed=None)
+            self._store.audit.record_change()
+
+    def _add_missed(self, id: str, missed: Missed) -> None:
+        self._ticks[id] = self._ticks[id]._replace(missed=missed.with_those(self._ticks[id].missed))
+        self._store.metrics.add({TICKS_MISSED: missed.ticks})

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from argyll.model.definitions.catalog import Catalog
@@ -31,6 +33,7 @@ class DueEntry(NamedTuple):
 class _Marks:
     left_until: int  # by the sweep, or by `release` if the row is held
     sweeps: int = 0
+    turn: float = inf
 
 
 class MemoryDue:
@@ -53,8 +56,9 @@ class MemoryDue:
             self._marks.pop((change.flow.key, key), None)
         due_rows = list(change.due_rows())
         assert len({row[:2] for row in due_rows}) == len(due_rows), "Postgres can't write one row twice"
+        turns = self._turns_for([row for row in due_rows if row.owed.tenant and row.owed.hold])
         for due_row in due_rows:
-            self._put(due_row, change.letter_text(due_row), change.now)
+            self._put(due_row, change.letter_text(due_row), change.now, turns.get(due_row[:2], inf))
         self.slots.update((slot.step_id, slot.number) for slot in change.effects.slots_taken)
         for slot in change.effects.slots_freed:
             self.slots.remove((slot.step_id, slot.number))
@@ -66,12 +70,29 @@ class MemoryDue:
     def owe(self, row: DueRow) -> None:
         self._put(row, encode(row.letter) if row.letter else None, self._store.now())
 
-    def _put(self, due_row: DueRow, letter: str | None, now: int) -> None:
+    def _put(self, due_row: DueRow, letter: str | None, now: int, turn: float = inf) -> None:
         owed, before = due_row.owed, self.rows.get(row := (due_row.flow, due_row.key))
         if before and (before.owed.rank, before.owed.at) == (Rank.PROMOTED, owed.at):
             owed = owed._replace(rank=Rank.PROMOTED)  # it is held again, so it has not had its turn yet
-        self.rows[row], self._marks[row] = DueEntry(owed, letter), _Marks(owed.first_sweep(now) or 0)
+        if before and owed.hold and (before.owed.hold, before.owed.at) == (owed.hold, owed.at):
+            turn = self._marks[row].turn
+        self.rows[row], self._marks[row] = DueEntry(owed, letter), _Marks(owed.first_sweep(now) or 0, 0, turn)
         self.raised.pop(row, None)
+
+    def _turns_for(self, joining: list[DueRow]) -> dict[_Row, float]:
+        groups: dict[tuple[Hold | None, Rank, int], list[DueRow]] = {}
+        for each in sorted(joining, key=lambda each: each.owed.at):
+            groups.setdefault((each.owed.hold, each.owed.rank, each.owed.tenant), []).append(each)
+        turns = {}
+        for (hold, rank, tenant), rows in groups.items():
+            assert hold
+            places = {row: self._order(row) for row in self._queue(hold)}
+            queue = [row for row, place in places.items() if place[0] == rank and place[1] < inf]
+            own = [places[row] for row in queue if self.rows[row].owed.tenant == tenant]
+            last = own[-1][1] if own else places[queue[0]][1] if queue else 0
+            for number, each in enumerate(rows, 1):
+                turns[each.flow, each.key] = own[0][1] if own and each.owed.at < own[0][2] else last + number
+        return turns
 
     def letter(self, flow: bytes, key: DueKey) -> Letter | None:
         entry = self.rows.get((flow, key))
@@ -119,8 +140,20 @@ class MemoryDue:
     def promote(self, hold: Hold, count: int) -> None:
         queue = [(self.rows[row].owed, row) for row in self._queue(hold)]
         queue = [(owed, row) for owed, row in queue if owed.rank >= Rank.HIGH]
-        for _, row in sorted((owed.at, row) for owed, row in queue if owed.rank > queue[0][0].rank)[:count]:
+        lower = [rank for rank in Rank if queue and rank > queue[0][0].rank]
+        fronts = ([(owed.at, row) for owed, row in queue if owed.rank == rank][:count] for rank in lower)
+        for _, row in sorted(chain(*fronts))[:count]:
             self.rows[row] = DueEntry(self.rows[row].owed._replace(rank=Rank.PROMOTED), None)
+
+    def give_turns(self, hold: Hold, count: int) -> None:
+        queue = [
+            DueRow(*row, self.rows[row].owed) for row in self._queue(hold) if self._marks[row].turn == inf
+        ]
+        for rank in Rank:
+            for row, turn in self._turns_for(
+                [each for each in queue if each.owed.rank == rank][:count]
+            ).items():
+                self._marks[row].turn = turn
 
     def slots_taken(self, step_id: str) -> frozenset[int]:
         return frozenset(number for subject, number in self.slots if subject == step_id)
@@ -141,7 +174,7 @@ class MemoryDue:
             self.raised[flow, key] = Raised(error[:LONGEST_ERROR], awaits)
             if entry.owed.hold:
                 self.rows[flow, key] = entry._replace(owed=entry.owed._replace(hold=None))
-                self._marks[flow, key].left_until = self._store.now() + HINT_MS
+                self._marks[flow, key] = _Marks(self._store.now() + HINT_MS)
 
     def errors(self, flow: bytes) -> list[Raised]:
         return list({each: None for row, each in self.raised.items() if row[0] == flow and row in self.rows})
@@ -154,5 +187,5 @@ class MemoryDue:
     def _queue(self, hold: Hold) -> list[_Row]:
         return sorted((row for row, (owed, _) in self.rows.items() if owed.hold == hold), key=self._order)
 
-    def _order(self, row: _Row) -> tuple[Rank, int]:
-        return self.rows[row].owed.rank, self.rows[row].owed.at
+    def _order(self, row: _Row) -> tuple[Rank, float, int]:
+        return self.rows[row].owed.rank, self._marks[row].turn, self.rows[row].owed.at

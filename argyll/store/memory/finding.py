@@ -51,6 +51,7 @@ class MemoryFinding:
             and query.failed_step in (None, *head.failed_steps)
             and (not query.codes or code in query.codes)
             and query.cancelled in (None, code is Code.CANCELLED)
+            and query.overdue in (None, head.is_overdue)
             and (query.since is None or query.since <= head.created_at)
             and (query.until is None or head.created_at < query.until)
             and query.attention in (None, entries > 0)

@@ -95,6 +95,7 @@ class MemoryMetrics:
             len(store.signals.open_waits),
             store.signals.count_kept(),
             max(map(len, store.queues.waiting()), default=0),
+            sum(head.is_overdue for head in store.roots()),
         )
 
 

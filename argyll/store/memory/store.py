@@ -53,8 +53,8 @@ class MemoryStore(Store):
         self._positions = count(1)
         self.audit: MemoryAudit = MemoryAudit(self.now)
         self.catalog: MemoryCatalog = MemoryCatalog(self)
-        self.schedules: MemorySchedules = MemorySchedules()
         self.feeds: MemoryFeeds = MemoryFeeds(self.audit)
+        self.schedules: MemorySchedules = MemorySchedules(self)
         self.events: MemoryEvents = self.feeds.events
         self.deleting = MemoryDeleting(self)
         self.nodes = MemoryNodes(self)

@@ -76,7 +76,8 @@ CREATE INDEX flow_by_start ON all_flow_state (namespace, created_at, status) INC
 CREATE INDEX flow_expiry ON all_flow_state (namespace, coalesce(put_off_to, deactivated_at))
     WHERE put_off_to IS NOT NULL OR (key = root AND deactivated_at IS NOT NULL);
 CREATE INDEX due_to_sweep ON all_due (namespace, pooled, sweep_at) WHERE sweep_at IS NOT NULL;
-CREATE INDEX due_held ON all_due (namespace, hold, rank, at) WHERE hold IS NOT NULL;
+CREATE INDEX due_held ON all_due (namespace, hold, rank, turn, at) WHERE hold IS NOT NULL;
+CREATE INDEX due_by_tenant ON all_due (namespace, hold, rank, coalesce(tenant, 0), turn) WHERE turn IS NOT NULL;
 CREATE INDEX due_by_connection ON all_due (namespace, connection) WHERE connection IS NOT NULL;
 CREATE INDEX due_by_lease ON all_due (lease) INCLUDE (silent_at, should_stop, namespace) WHERE lease IS NOT NULL;
 CREATE INDEX attention_by_root ON all_attention (root) INCLUDE (namespace);

@@ -30,8 +30,8 @@ class PostgresCatalog(Chapter):
     def revise(self, known: Catalog, revise: Callable[[Catalog], Revision | None]) -> Notice | None:
         with self._database.transaction(_IDLE_MS) as connection:
             connection.execute(f"SELECT FROM catalog WHERE {HERE} FOR UPDATE")
-            revision = revise(_load(connection, known))
-            return _apply(connection, revision) if revision else None
+            revision = revise(before := _load(connection, known))
+            return _apply(connection, before, revision) if revision else None
 
     def save_plan(self, plan: Plan) -> None:
         """Stores the plans of its children too, so that each child Flow can load its own."""
@@ -50,7 +50,7 @@ class PostgresCatalog(Chapter):
         return decode(body, Plan)
 
 
-def _apply(connection: Connection, revision: Revision) -> Notice:
+def _apply(connection: Connection, before: Catalog, revision: Revision) -> Notice:
     after = revision.catalog
     _save(connection, after, {ref: after.find(ref) for ref in (*revision.edits, *revision.marks)})
     deeds.add(connection, revision.deeds, after.updated_at)
@@ -58,7 +58,9 @@ def _apply(connection: Connection, revision: Revision) -> Notice:
         if isinstance(definition, Feed):
             feeds.seed(connection, definition, after.updated_at)
         elif isinstance(definition, Schedule):
-            schedules.reset(connection, definition, after.revision, after.updated_at)
+            schedules.reset(
+                connection, definition, before.schedules.get(ref.id), after.revision, after.updated_at
+            )
         elif ref.kind is Kind.SCHEDULE:
             schedules.forget(connection, ref.id)
         elif ref.kind is Kind.TRIGGER:

@@ -14,7 +14,7 @@ from argyll.model.errors import Stale
 from argyll.model.waiting.priority import Rank
 from argyll.store.changes import Change
 from argyll.store.forms import large_values
-from argyll.store.postgres import deeds, exclusive
+from argyll.store.postgres import deeds, due, exclusive
 from argyll.store.postgres.database import HERE, Connection
 from argyll.store.postgres.writes import Rows
 
@@ -34,6 +34,35 @@ _MAY_START = f"""
     AND (SELECT true FROM flow_state WHERE key = owner) IS NULL  -- or a repeat would wait for its commits
 """
 _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
+
+_DUE = """
+    owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text COLLATE "C",
+    step text, rank smallint, connection text, letter text, tenant bigint,
+    lease bigint, silent_at bigint, should_stop bool, not_to jsonb
+"""
+# Work that is older than its tenant's first, such as a claim that is given back, goes before that.
+_TURN = f"""coalesce(
+    (SELECT turn FROM ({due.of_tenant("new.tenant")} ORDER BY turn LIMIT 1) AS first WHERE new.at < first.at),
+    {due.last_turn("new.tenant")} + row_number() OVER (PARTITION BY hold, rank, tenant ORDER BY at))"""
+
+
+def _owe(part: str, turn: str) -> str:
+    return f"""
+        INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter, tenant,
+                         lease, silent_at, should_stop, not_to, turn)
+        SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter, tenant,
+               lease, silent_at, should_stop, not_to, {turn} FROM {part} AS new WHERE {_OWNED}
+        ON CONFLICT (flow, name, namespace) DO UPDATE SET sweeps = 0, error = NULL, released_until = NULL,
+            (lease, silent_at, should_stop, not_to)
+            = (excluded.lease, excluded.silent_at, excluded.should_stop, excluded.not_to),
+            (at, sweep_at, pooled, hold, connection)
+            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, excluded.connection),
+            -- Work that is held again has not had its turn yet.
+            rank = CASE WHEN due.rank = {Rank.PROMOTED} AND due.at = excluded.at
+                        THEN due.rank ELSE excluded.rank END,
+            turn = CASE WHEN (due.hold, due.at) = (excluded.hold, excluded.at)
+                        THEN due.turn ELSE excluded.turn END"""
+
 
 # Rows are found with `= ANY`, never by a join, for which stale statistics could choose to read a whole table.
 # Nothing waits for a Flow's lock, so two batches cannot deadlock over their Flows.
@@ -74,23 +103,8 @@ _WRITES = {
         ON CONFLICT (flow, name, namespace) DO UPDATE SET body = excluded.body
             WHERE NOT starts_with(excluded.name, '{large_values.PREFIX}')""",
     ),
-    "owed": (
-        """owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text, step text,
-        rank smallint, connection text, letter text,
-        lease bigint, silent_at bigint, should_stop bool, not_to jsonb""",
-        f"""INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter,
-                             lease, silent_at, should_stop, not_to)
-        SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter,
-               lease, silent_at, should_stop, not_to FROM owed WHERE {_OWNED}
-        ON CONFLICT (flow, name, namespace) DO UPDATE SET sweeps = 0, error = NULL, released_until = NULL,
-            (lease, silent_at, should_stop, not_to)
-            = (excluded.lease, excluded.silent_at, excluded.should_stop, excluded.not_to),
-            (at, sweep_at, pooled, hold, connection, rank)
-            = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, excluded.connection,
-               -- Promoted work that is held again has not had its turn yet.
-               CASE WHEN due.rank = {Rank.PROMOTED} AND due.at = excluded.at
-                    THEN due.rank ELSE excluded.rank END)""",
-    ),
+    "owed": (_DUE, _owe("owed", turn="NULL::bigint")),
+    "owed_in_turn": (_DUE, _owe("owed_in_turn", turn=_TURN)),
     "settled": (
         'owner bytea, name text COLLATE "C"',
         """DELETE FROM due
@@ -101,6 +115,12 @@ _WRITES = {
     "labels": (
         "owner bytea, name text",
         "INSERT INTO label SELECT name, position FROM labels JOIN won ON key = owner ON CONFLICT DO NOTHING",
+    ),
+    "labels_ended": (
+        'owner bytea, name text COLLATE "C"',
+        f"""DELETE FROM label WHERE ctid = ANY(ARRAY(
+            SELECT (SELECT ctid FROM label WHERE {HERE} AND (name, position) = (ended.name, won.position))
+            FROM labels_ended AS ended JOIN won ON key = owner))""",
     ),
     "retry_labels": (
         "flow bytea, name text",

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from math import inf
+from typing import Any
 
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.connections import connection_in
@@ -10,10 +12,41 @@ from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Letter
 from argyll.model.values.json import dumps, loads
 from argyll.model.waiting.priority import Rank
+from argyll.model.waiting.tenants import NO_TENANT
 from argyll.store.forms import letters
 from argyll.store.forms.encryption import Keys
 from argyll.store.interface.due import LONGEST_ERROR, Front, Raised
 from argyll.store.postgres.database import HERE, Connection, Database
+
+HINT = "flow, name, at, pooled, step, rank, tenant, turn"  # the columns that `hints` takes
+
+_IN_QUEUE = f"FROM due WHERE {HERE} AND (due.hold, due.rank) = (new.hold, new.rank)"
+
+
+def of_tenant(tenant: str) -> str:
+    """A query for the tenant's rows that have a turn, with the hold and the rank of `new`."""
+    return f"SELECT turn, at {_IN_QUEUE} AND coalesce(due.tenant, 0) = {tenant} AND turn IS NOT NULL"
+
+
+def last_turn(tenant: str) -> str:
+    """The turn after which the tenant's next row stands there."""
+    return f"""coalesce(
+        (SELECT turn FROM ({of_tenant(tenant)} ORDER BY turn DESC LIMIT 1) AS _),
+        (SELECT turn {_IN_QUEUE} ORDER BY turn LIMIT 1), 0)"""
+
+
+_GIVE_TURNS = f"""
+    WITH given AS (
+        SELECT row, {last_turn(str(NO_TENANT))} + row_number() OVER (PARTITION BY rank ORDER BY at) AS turn
+        FROM (SELECT %(hold)s::text COLLATE "C" AS hold, generate_series(0, {Rank.LOW}) AS rank) AS new,
+        LATERAL (
+            SELECT ctid AS row, at {_IN_QUEUE} AND turn IS NULL
+            ORDER BY turn, at LIMIT %(count)s FOR UPDATE SKIP LOCKED) AS oldest),
+    changed AS (
+        UPDATE due SET turn = (SELECT turn FROM given WHERE row = due.ctid)
+        WHERE ctid = ANY(ARRAY(SELECT row FROM given)))
+    SELECT set_config('synchronous_commit', 'off', true)
+"""
 
 
 class PostgresDue:
@@ -44,7 +77,7 @@ class PostgresDue:
             WHERE ctid = ANY(ARRAY(
                 SELECT ctid FROM due WHERE {HERE} AND pooled = %(needs_worker)s AND sweep_at <= %(now)s
                 ORDER BY sweep_at LIMIT %(limit)s FOR UPDATE SKIP LOCKED))
-            RETURNING flow, name, at, pooled, step, rank
+            RETURNING {HINT}
             """,
             {"needs_worker": needs_worker, "now": now, "limit": limit},
         )
@@ -74,13 +107,13 @@ class PostgresDue:
             f"""
             WITH front AS (
                 SELECT ctid AS row FROM due WHERE {HERE} AND hold = %(hold)s
-                ORDER BY rank, at LIMIT %(room)s),
+                ORDER BY rank, turn, at LIMIT %(room)s),
             released AS (
                 UPDATE due SET released_until = %(until)s WHERE ctid = ANY(ARRAY(
                     SELECT ctid FROM due
                     WHERE ctid = ANY(ARRAY(SELECT row FROM front)) AND coalesce(released_until, 0) <= %(now)s
                     FOR UPDATE SKIP LOCKED))
-                RETURNING flow, name, at, pooled, step, rank)
+                RETURNING {HINT})
             SELECT released.*, found
             FROM (SELECT count(*) AS found, set_config('synchronous_commit', 'off', true) FROM front) AS _
             LEFT JOIN released ON true
@@ -121,16 +154,20 @@ class PostgresDue:
                     {Rank.LOW}
                 ) AS lower (rank), LATERAL (
                     SELECT ctid, at FROM due WHERE {HERE} AND hold = %(hold)s AND due.rank = lower.rank
-                    ORDER BY at LIMIT %(count)s FOR UPDATE SKIP LOCKED) AS oldest
+                    ORDER BY turn, at LIMIT %(count)s FOR UPDATE SKIP LOCKED) AS oldest
                 ORDER BY at LIMIT %(count)s))
             """,
             {"hold": str(hold), "count": count},
         )
 
+    def give_turns(self, hold: Hold, count: int) -> None:
+        self._database.execute(_GIVE_TURNS, {"hold": str(hold), "count": count})
+
     def record_error(self, flow: bytes, key: DueKey, error: str, awaits: str | None = None) -> None:
         self._database.execute(
             """
-            UPDATE due SET error = %s, awaits = %s, hold = NULL, sweep_at = coalesce(sweep_at, %s)
+            UPDATE due SET error = %s, awaits = %s, hold = NULL, turn = NULL,
+                           sweep_at = coalesce(sweep_at, %s)
             WHERE flow = %s AND name = %s
             """,
             [dumps(error[:LONGEST_ERROR]), awaits, self._database.now() + HINT_MS, flow, str(key)],
@@ -155,10 +192,16 @@ def resume(connection: Connection, subject: str) -> None:
     connection.execute("DELETE FROM pause WHERE step = %s", [subject])
 
 
-def hints(rows: list[tuple[bytes, str, int, bool, str | None, int]], hold: Hold | None = None) -> list[Hint]:
+def hints(rows: list[tuple[Any, ...]], hold: Hold | None = None) -> list[Hint]:
     """In the order of their queue. The column `pooled` holds `needs_worker`."""
     found = []
-    for flow, name, at, needs_worker, step_id, rank in rows:
+    for flow, name, at, needs_worker, step_id, rank, tenant, _ in sorted(rows, key=_place):
         with suppress(ValueError):  # a kind that only a later release knows
-            found.append(Hint(flow, DueKey.parse(name), at, needs_worker, step_id or "", Rank(rank), hold))
-    return sorted(found, key=lambda hint: (hint.rank, hint.at))
+            key, tenant = DueKey.parse(name), tenant or NO_TENANT
+            found.append(Hint(flow, key, at, needs_worker, step_id or "", Rank(rank), hold, tenant))
+    return found
+
+
+def _place(row: tuple[Any, ...]) -> tuple[int, float, int]:
+    _, _, at, _, _, rank, _, turn = row
+    return rank, turn or inf, at

@@ -34,7 +34,7 @@ _WAKE = f"""
     INSERT INTO due (flow, name, at, sweep_at, pooled, letter)
     SELECT DISTINCT flow, 'letter/turn/' || txid_current(), %s::bigint, %s::bigint, false, %s
     FROM {_WANTED}, LATERAL ({_FIRST}) AS first WHERE NOT held
-    RETURNING flow, name, at, pooled, step, rank
+    RETURNING {due.HINT}
 """
 
 

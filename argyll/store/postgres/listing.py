@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from argyll.model.flows.failures import Code
-from argyll.model.flows.labels import Label, LabelKind
+from argyll.model.flows.labels import OVERDUE, Label, LabelKind
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
 from argyll.store.forms import upgrading
@@ -118,7 +118,7 @@ def _counts(connection: Connection, indexes: list[_Sql], before: int) -> list[in
 
 def _exclusions(query: FlowQuery) -> list[_Sql]:
     """Indexes of the Flows that must be left out."""
-    flags = {_RETRIED: query.retried, _CANCELLED: query.cancelled}
+    flags = {_RETRIED: query.retried, _CANCELLED: query.cancelled, OVERDUE: query.overdue}
     labelled = [_labelled(labels.name_of(label)) for label, wanted in flags.items() if wanted is False]
     return labelled + ([_NEED_ATTENTION] if query.attention is False else [])
 
@@ -168,6 +168,8 @@ def _labels(query: FlowQuery) -> list[list[str]]:
         wanted.append([Label(LabelKind.FAILED_STEP, query.failed_step)])
     if query.cancelled:
         wanted.append([_CANCELLED])
+    if query.overdue:
+        wanted.append([OVERDUE])
     if query.codes:
         wanted.append([Label(LabelKind.CODE, code) for code in query.codes])
     if query.line_key:

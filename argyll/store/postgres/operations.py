@@ -24,11 +24,12 @@ from argyll.store.interface.operations import (
 from argyll.store.postgres import events
 from argyll.store.postgres.database import HERE, Connection, Database
 
-_COUNTS = """
+_COUNTS = f"""
     SELECT (SELECT count(*) FROM wait),
            (SELECT count(*) FROM signal WHERE (status = 'kept') = true AND expires_at > %s),
            (SELECT coalesce(max(waiting), 0) FROM (
-                SELECT count(*) AS waiting FROM exclusive WHERE NOT held GROUP BY key_digest) AS _)
+                SELECT count(*) AS waiting FROM exclusive WHERE NOT held GROUP BY key_digest) AS _),
+           (SELECT count(*) FROM label WHERE name = 'overdue:' AND {HERE})
 """
 
 _LONGEST_SWEEP_DELAY_MS = 61_000
@@ -168,20 +169,25 @@ def _save(connection: Connection, node_id: str, findings: Mapping[str, Finding])
     return [step_id for (step_id,) in rows]
 
 
+def add_counts(connection: Connection, counts: Mapping[Series, int]) -> None:
+    # In one order for everyone, or two processes could deadlock.
+    connection.execute(
+        """
+        INSERT INTO metric
+        SELECT * FROM unnest(%s::text[], %s::bigint[]) AS added (series, value) ORDER BY series
+        ON CONFLICT (namespace, series) DO UPDATE SET value = metric.value + excluded.value
+        """,
+        [[" ".join(series) for series in counts], list(counts.values())],
+    )
+
+
 class PostgresMetrics:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def add(self, counts: Mapping[Series, int]) -> None:
-        # In one order for everyone, or two processes could deadlock.
-        self._database.execute(
-            """
-            INSERT INTO metric
-            SELECT * FROM unnest(%s::text[], %s::bigint[]) AS added (series, value) ORDER BY series
-            ON CONFLICT (namespace, series) DO UPDATE SET value = metric.value + excluded.value
-            """,
-            [[" ".join(series) for series in counts], list(counts.values())],
-        )
+        with self._database.connection() as connection:
+            add_counts(connection, counts)
 
     def totals(self) -> Counter[Series]:
         rows = self._database.rows(f"SELECT series, value FROM metric WHERE {HERE}")

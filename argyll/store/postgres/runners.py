@@ -11,7 +11,7 @@ from argyll.model.flows.holds import Hold
 from argyll.model.waiting.priority import Rank
 from argyll.store.interface.runners import Heartbeat, Offered, Seen
 from argyll.store.postgres.database import HERE, Chapter
-from argyll.store.postgres.due import hints
+from argyll.store.postgres.due import HINT, hints
 
 # Rows are written in the order of their keys, so two processes can't deadlock.
 _HEAR = """
@@ -39,24 +39,24 @@ _OFFER = f"""
     WITH front AS (
         SELECT wanted.*, found.*
         FROM ROWS FROM (json_to_recordset(%(rooms)s::json) AS (hold text, room integer))
-            WITH ORDINALITY AS wanted (hold, room, turn),
+            WITH ORDINALITY AS wanted (hold, room, number),
         LATERAL (
-            SELECT ctid AS row, rank, row_number() OVER (ORDER BY rank, at) AS place FROM (
-                SELECT ctid, rank, at FROM due
+            SELECT ctid AS row, rank, row_number() OVER (ORDER BY rank, turn, at) AS place FROM (
+                SELECT ctid, rank, turn, at FROM due
                 WHERE {HERE} AND due.hold = wanted.hold COLLATE "C" AND coalesce(released_until, 0) <= %(now)s
                     AND (not_to IS NULL OR EXISTS (
                         SELECT FROM unnest(string_to_array(%(runners)s, ' ')) AS runner
                         WHERE coalesce((not_to ->> runner)::bigint, 0) <= %(now)s))
-                ORDER BY rank, at LIMIT %(most)s + 1) AS _) AS found),
+                ORDER BY rank, turn, at LIMIT %(most)s + 1) AS _) AS found),
     released AS (
         UPDATE due SET released_until = %(until)s WHERE ctid = ANY(ARRAY(
             SELECT ctid FROM due
             WHERE coalesce(released_until, 0) <= %(now)s AND ctid = ANY(ARRAY(
                 SELECT row FROM front WHERE place <= room OR rank = {Rank.COMPENSATION}
-                ORDER BY place, turn LIMIT %(most)s))
+                ORDER BY place, number LIMIT %(most)s))
             FOR UPDATE SKIP LOCKED))
-        RETURNING hold, flow, name, at, pooled, step, rank)
-    SELECT found, hold, flow, name, at, pooled, step, rank
+        RETURNING hold, {HINT})
+    SELECT found, hold, {HINT}
     FROM (
         SELECT hold COLLATE "C", count(*) AS found, set_config('synchronous_commit', 'off', true)
         FROM front GROUP BY 1
@@ -70,7 +70,8 @@ _SILENT = """
     old_runners AS (
         DELETE FROM runner WHERE id = ANY(ARRAY(
             SELECT id FROM runner WHERE live_until <= %(now)s FOR UPDATE SKIP LOCKED)))
-    SELECT flow, name, silent_at, pooled, step, rank FROM due WHERE error IS NULL AND lease = ANY(ARRAY(
+    SELECT flow, name, silent_at, pooled, step, rank, tenant, turn
+    FROM due WHERE error IS NULL AND lease = ANY(ARRAY(
         SELECT lease FROM due WHERE lease IS NOT NULL AND silent_at <= %(now)s
         EXCEPT SELECT unnest(leases) FROM heartbeat WHERE heard_until > %(now)s))
     LIMIT %(limit)s

@@ -57,7 +57,9 @@ def _add_flows(rows: Rows, change: Change) -> None:
 def _add_effects(rows: Rows, change: Change) -> None:
     owner, effects = _hex(change.flow.key), change.effects
     for row in change.due_rows():
-        rows["owed"].append(_due_row(owner, row, change))
+        rows["owed_in_turn" if row.owed.tenant and row.owed.hold else "owed"].append(
+            _due_row(owner, row, change)
+        )
     for key in change.settled() if change.flow.version else ():
         rows["settled"].append({"owner": owner, "name": str(key)})
     for deed in effects.deeds:
@@ -79,6 +81,8 @@ def _add_labels_and_entries(rows: Rows, change: Change) -> None:
             rows["labels"].append({"owner": owner, "name": labels.name_of(label)})
         else:
             rows["retry_labels"].append({"flow": _hex(flow_key(flow_id)), "name": labels.name_of(label)})
+    for label in change.effects.labels_ended:
+        rows["labels_ended"].append({"owner": owner, "name": labels.name_of(label)})
     for (flow_id, token), kind in change.effects.attention.items():
         if not kind:
             rows["entries_ended"].append({"owner": owner, "token": token})
@@ -236,6 +240,8 @@ def _due_row(owner: str, row: DueRow, change: Change) -> Row:
         "connection": owed.connection,
         "step": owed.step_id or None,
     }
+    if owed.tenant:
+        written["tenant"] = owed.tenant
     if lease := owed.lease:
         written |= {"lease": lease.number, "silent_at": lease.silent_at, "should_stop": lease.should_stop}
     elif owed.not_to:

@@ -12,6 +12,7 @@ import json
 import re
 
 from tests.simulation.checker import (
+    deadlines,
     jobs,
     ledgers,
     limits,
@@ -28,7 +29,7 @@ from tests.simulation.checker.history import History
 
 PROMISES = [
     promise
-    for module in (ledgers, money, promises, results, waiting, stock, jobs, triggers)
+    for module in (ledgers, money, promises, results, waiting, stock, jobs, triggers, deadlines)
     for promise in module.PROMISES
 ]
 

@@ -113,6 +113,10 @@ class Run:
     def carried(self):
         return {id for id, execution in self.state["executions"].items() if execution.get("carried_over")}
 
+    @property
+    def was_cancelled(self):
+        return self.state.get("code") in ("cancelled", "timed_out")
+
     def items(self, step_id):
         return self.state["executions"][step_id]["work_items"]
 

@@ -184,7 +184,7 @@ def _result_of(run, step_id):
 def _outran_a_cancel(run, step):
     """It is a Goal of a root Flow, and all that the Goals had left to do was under way, and succeeded."""
     failure = run.first("flow_failed")
-    if run.parent or not failure or run.state["code"] != "cancelled":
+    if run.parent or not failure or not run.was_cancelled:
         return False
     goals = next(iter(run.live_goals(failure.tick)), ())
     left = [id for id in goals if id in run.plan.steps and failure < run.ends(id)[0]]

@@ -34,6 +34,7 @@ def the_outcome_follows_from_the_goals(history):
         was_cancelled = any(f"{run.id}:".startswith(f"{id}:") for id in history.record["cancelled"])
         was_stopped = failure and (
             (was_cancelled and failure.data["code"] == "cancelled")
+            or failure.data["code"] == "timed_out"  # which has promises of its own
             or _gave_up(run, failure)
             or _could_not_fall_back(history, run, failure)
         )
@@ -238,7 +239,7 @@ def _may_be_final(run, step_id):
 
 def _is_goal_met_despite_cancel(run, step_id):
     """It completed in a cancelled Flow, or a Goal of its child did."""
-    if run.state.get("code") != "cancelled" or not _is_goal_up_to_the_root(run, step_id):
+    if not run.was_cancelled or not _is_goal_up_to_the_root(run, step_id):
         return False
     inside = (
         _is_goal_met_despite_cancel(child, id) for child in run.children[step_id] for id in child.plan.steps

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from math import inf
 
-from tests.simulation.checker import ledgers, money, promises
+from tests.simulation.checker import deadlines, ledgers, money, promises
 from tests.simulation.checker.history import steps_of
 
 
@@ -158,4 +158,5 @@ PROMISES = [
     ledgers.a_line_has_one_flow_running_and_ends_with_its_first_success,
     ledgers.the_list_of_entries_agrees_with_the_states,
     money.no_key_takes_effect_twice,
+    *deadlines.PROMISES,
 ]

@@ -23,8 +23,7 @@ def no_key_has_two_holders_and_flows_go_in_order(history):
 
 def every_queued_flow_gets_its_turn(history):
     for run in history.flows.values():
-        was_cancelled = run.state.get("code") == "cancelled"
-        if "exclusive" in run.state and not (run.first("keys_taken") or was_cancelled):
+        if "exclusive" in run.state and not (run.first("keys_taken") or run.was_cancelled):
             yield f"{run.id} never got its keys"
 
 

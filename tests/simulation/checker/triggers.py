@@ -9,7 +9,7 @@ def _events(history):
     """Of root Flows, as the Triggers name them."""
     for run in history.flows.values():
         for entry in () if run.parent else (each for some in run.by_step.values() for each in some):
-            if entry.type in (*_ENDS, "attention_needed"):
+            if entry.type in (*_ENDS, "attention_needed", "flow_overdue"):
                 yield f"{run.id} {entry.type}"
 
 

@@ -3,9 +3,11 @@ from msgspec.structs import replace
 
 from argyll.core.planning.planner import aim_of, make_plan
 from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.schedules import Missed
 from argyll.model.events import CATALOG, Notice
 from argyll.model.limits import Limits
 from argyll.store.interface.definitions import Ticks
+from argyll.store.interface.operations import TICKS_MISSED
 from tests.store.writer import MINUTE, NOW, ODD
 from tests.support.catalogs import flow_step, request, schedule, space, step
 
@@ -69,7 +71,26 @@ def test_a_changed_schedule_ticks_from_then_on_and_remembers_its_last_flow(write
     writer.define(replace(REPORT, paused=True))
     assert store.schedules.due(2 * NOW) == []
     assert store.schedules.find(["report"]) == [
-        Ticks("report", revision + 1, store.now(), REPORT.flow_id(FIRST))
+        Ticks(
+            "report",
+            revision + 1,
+            store.now(),
+            REPORT.flow_id(FIRST),
+            missed=Missed(8, SECOND + MINUTE, store.now() + 1),
+        )
     ]
     writer.define(without=[REPORT])
     assert store.schedules.find(["report"]) == []
+
+
+def test_missed_ticks_are_counted_once_and_kept_until_all_are_made_up_for(store, revision):
+    third = SECOND + MINUTE
+    for _ in range(2):
+        store.schedules.add_missed(REPORT, revision, Missed(1, FIRST, SECOND))
+    assert not store.schedules.add_missed(REPORT, revision, Missed(2, FIRST, third))
+    assert store.schedules.add_missed(REPORT, revision, Missed(1, SECOND, third), ODD)
+    store.schedules.clear_missed("report", FIRST, SECOND)
+    [ticks] = store.schedules.due(third)
+    assert (ticks.missed, ticks.error, store.schedules.due(third - 1)) == ((2, FIRST, third), ODD, [])
+    store.schedules.clear_missed("report", FIRST, third)
+    assert (store.schedules.find(["report"])[0].missed, store.metrics.totals()[TICKS_MISSED]) == (None, 2)

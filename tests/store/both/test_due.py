@@ -98,6 +98,35 @@ def test_the_oldest_lower_work_is_promoted_and_stays_so_until_it_has_had_its_tur
     assert tokens(store.due.release(SLOT, 9).released) == ["high", "normal", "low"]
 
 
+def owe_for(writer, tenant, **ages):
+    owed = {DueKey.work(token): None if age is None else held(age) for token, age in ages.items()}
+    writer.commit(f"of-{len(tenant)}", {"tenant": tenant}, owed=owed)
+
+
+def in_order(writer):
+    writer.wait(RELEASED_MS)
+    return " ".join(tokens(writer.store.due.release(SLOT, 99).released))
+
+
+def test_tenants_take_turns_and_a_newcomer_stands_near_the_front(writer):
+    owe_for(writer, "a", a1=99, a2=98, a3=97)
+    owe_for(writer, "a", a4=96, a5=95)
+    owe_for(writer, "a", a1=None)
+    owe_for(writer, ODD, b1=9, b2=8)
+    assert in_order(writer) == "a2 a3 b1 a4 b2 a5"
+    owe_for(writer, ODD, b1=9)
+    owe_for(writer, "a", given_back=100)
+    assert in_order(writer) == "given_back a2 a3 b1 a4 b2 a5"
+
+
+def test_work_with_no_tenant_is_given_turns_as_one_tenant(writer, store):
+    owe(writer, n1=held(99), n2=held(98), n3=held(97), low=held(99, Rank.LOW), high=held(0, Rank.HIGH))
+    owe_for(writer, "a", a1=9, a2=8, a3=7, a4=6, a5=5)
+    for _ in range(2):
+        store.due.give_turns(SLOT, 1)
+    assert in_order(writer) == "high a1 n1 a2 n2 a3 a4 a5 n3 low"
+
+
 def test_a_slot_has_one_holder(writer, store):
     def taking(flow_id, number):
         return writer.change(flow_id, slots_taken=[Slot("a", number, 2)])

@@ -93,3 +93,12 @@ def test_filters_find_the_same_whether_they_are_common_or_rare(store, flows, mon
     assert found(store, tags=("eu",), statuses=(FlowStatus.FAILED, FlowStatus.ACTIVE)) == "refused"
     assert found(store, tags=("eu",), goals=("a",), retried=False) == "done"
     assert found(store, tags=(ODD,), cancelled=True) == ""
+
+
+def test_a_flow_is_overdue_until_its_label_ends(writer, store):
+    writer.commit("early")
+    for id in ("late", "later"):
+        writer.commit(id, {"warned": True}, labels=[(id, labels.OVERDUE)])
+    writer.commit("late", ended(NOW), labels_ended=[labels.OVERDUE])
+    assert (found(store, overdue=True), found(store, overdue=False)) == ("later", "late early")
+    assert store.metrics.gauges().overdue_flows == 1
