@@ -47,6 +47,12 @@ def test_work_waits_for_a_runner_at_no_cost():
     assert take(engine)["attempt"] == 1
 
 
+def test_tenants_take_turns_at_a_runner():
+    engine = Sandbox(runner("a"))
+    flows = {engine.start("a", tenant=tenant): tenant for tenant in ["large"] * 20 + ["small", None]}
+    assert {flows[take(engine, room=1)["flow_id"]] for _ in range(6)} == {"large", "small", None}
+
+
 def test_a_stub_takes_work_that_was_waiting():
     engine = Sandbox(runner("a", gives=["x"]))
     flow = engine.start("a")
