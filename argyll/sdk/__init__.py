@@ -35,7 +35,7 @@ from argyll.model.answers import (
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.bodies import Start
-from argyll.sdk._constructors import connection, feed, http_step, schedule, trigger
+from argyll.sdk._constructors import connection, feed, http_step, schedule, script_step, space, trigger
 from argyll.sdk._definitions import approval, repeat, sleep, subflow, wait_for
 from argyll.sdk._errors import (
     ArgyllError,
@@ -96,7 +96,9 @@ __all__ = [
     "http_step",
     "repeat",
     "schedule",
+    "script_step",
     "sleep",
+    "space",
     "step",
     "subflow",
     "trigger",

@@ -423,6 +423,7 @@ def _definition(id: str, inputs: dict[str, Slot], outputs: Fields, options: Comm
     """A Step with no outputs gets one that is named as it is, so that another Step can come after it."""
     _options.check(options := with_ids(options), CommonOptions)
     declared = _slots(outputs, "outputs")
+    inputs = inputs | {name: Slot("any") for name in names(options.get("for_each", ())) if name not in inputs}
     definition = common_fields(id, inputs, declared or {id: Slot("boolean")}, options)
     if not declared:
         _map(definition["attributes"][options.get("names", {}).get(id, id)], "true")

@@ -10,6 +10,7 @@ from itertools import count, dropwhile, groupby
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt
 from argyll.sdk import Attention, Flow
 from argyll.sdk._client.bodies import Goals, Values
+from argyll.sdk._references import Reference
 from argyll.testing._definitions import Source
 from argyll.testing._errors import Stuck
 from argyll.testing._faults import Fault, FaultySandbox, Happening, Kind, Target
@@ -132,7 +133,7 @@ def rehearse(
     faults: int = 1,
     strict: bool = False,
     init: Values | None = None,
-    space_id: str | None = None,
+    space_id: Reference | None = None,
 ) -> Rehearsal:
     """Runs a Flow once for each thing that can happen to its calls, and `check`s each ending.
 

@@ -14,7 +14,9 @@ from argyll.sdk import (
     feed,
     http_step,
     schedule,
+    script_step,
     sleep,
+    space,
     step,
     subflow,
     trigger,
@@ -195,3 +197,34 @@ def test_called_directly_a_step_with_fail_on_raises_its_own_exception():
 def test_a_mistake_is_named_where_it_is_made(make, error):
     with pytest.raises(DefinitionError, match=error):
         make()
+
+
+def test_a_space_chooses_between_script_steps():
+    money = {"inputs": {"net": Decimal}, "outputs": {"tax": Decimal}}
+    low = script_step("low", "{tax: net / 10}", tags="uk", **money)
+    high = script_step("high", "return {tax = net / 4}", language="lua", tags=["eu", "north"], **money)
+    gross = script_step(
+        "gross",
+        "{gross: net + tax}",
+        inputs={"net": Decimal, "tax": Decimal},
+        outputs={"gross": Decimal},
+        tags="all",
+    )
+    uk, north = space("uk", "uk", "all"), space("north", ["eu", "north"], "all")
+    others = space("others", selector='value.id != "low"')
+    engine = Sandbox(Service(low, high, gross, uk, north, others))
+    flows = [engine.run(gross, {"net": Decimal("10.00")}, space_id=each) for each in (uk, north, others)]
+    assert [flow.result["gross"] for flow in flows] == ["11", "12.5", "12.5"]
+
+
+@pytest.mark.parametrize("make", [lambda: space("all"), lambda: space("both", "eu", selector="true")])
+def test_a_space_takes_tags_or_a_selector(make):
+    with pytest.raises(DefinitionError, match="either tags or selector="):
+        make()
+
+
+def test_what_a_sub_flow_fans_out_over_is_its_input():
+    quotes = subflow("quotes", quote, for_each="sku", outputs="price")
+    assert Sandbox(quote, quotes).run(quotes, {"sku": ["tea"]}).result == {
+        "price": [{"sku": "tea", "price": 3}]
+    }

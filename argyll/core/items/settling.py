@@ -109,7 +109,7 @@ def _judge_require(t: Transition, step: Step, item: Item, produced: JsonObject) 
 
 def _report_failure(t: Transition, item: Item, failure: Failure) -> None:
     """Any failure of a gate is a no. If it tolerates that it completes, but no Step after it goes on."""
-    step, state, is_no = t.graph.steps[item.step], t.flow.step(item.step), item.step in t.graph.gates
+    step, state, is_no = t.graph.steps[item.step], t.flow.step(item.step), item.step in t.graph.plan.gates
     t.emit_failure(EventType.WORK_FAILED, failure, step_id=item.step, token=item.token)
     if step.work.on_failure is OnFailure.FAIL or t.head.status is FlowStatus.FAILED or t.head.waits_stopped:
         fail_step(t, item.step, failure)

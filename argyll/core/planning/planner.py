@@ -10,7 +10,17 @@ from msgspec.structs import replace
 from argyll.model.definitions.catalog import Catalog, Kind, output_names
 from argyll.model.definitions.plans import Excluded, FlowRequest, Plan, PlannedFeed, Wire
 from argyll.model.definitions.sensitive import NOTHING, Sensitive, sensitive_among
-from argyll.model.definitions.steps import AFTER, Attribute, Collect, GoalSets, Role, Step, SubFlow, ValueType
+from argyll.model.definitions.steps import (
+    AFTER,
+    Attribute,
+    Collect,
+    GoalSets,
+    OnFailure,
+    Role,
+    Step,
+    SubFlow,
+    ValueType,
+)
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
 from argyll.model.values.json import Json, dumps
@@ -289,6 +299,7 @@ class _Planner:
         for id, step in steps.items():
             if flow := step.starts:
                 (detached if flow.detach else children)[id] = self._child(step, flow, aim, within)
+        _check_gates_are_heard(steps, children, within)
         return Plan(
             goals=aim.goals,
             steps=steps,
@@ -345,6 +356,27 @@ class _Planner:
                     f"{_place(within)}step {step.id!r} carries {source!r}, which no step of a pass gives"
                 )
         return child
+
+
+def _check_gates_are_heard(
+    steps: Mapping[str, Step], children: Mapping[str, Plan], within: tuple[_Nesting, ...]
+) -> None:
+    """A child completes although a goal has tolerated a no, so what comes after its flow Step would go on."""
+    for step in steps.values():
+        for earlier in filter(children.__contains__, step.after):
+            if gate := next(_goals_that_tolerate_a_no(children[earlier]), None):
+                raise Invalid(
+                    f"{_place(within)}step {step.id!r} comes after {earlier!r}, and would go on when"
+                    f" {gate!r} inside that says no: take `on_failure: continue` off {gate!r}"
+                )
+
+
+def _goals_that_tolerate_a_no(plan: Plan) -> Iterator[str]:
+    for id in filter(plan.steps.__contains__, plan.all_goals):
+        if id in plan.gates and plan.steps[id].work.on_failure is OnFailure.CONTINUE:
+            yield id
+        elif id in plan.children:
+            yield from _goals_that_tolerate_a_no(plan.children[id])
 
 
 def _wires(steps: Mapping[str, Step], given: Container[str]) -> dict[str, Wire]:

@@ -88,15 +88,6 @@ class Graph:
         )
 
     @cached_property
-    def gates(self) -> frozenset[str]:
-        """The Steps with a `require`, and the flow Steps that have one somewhere inside."""
-        return frozenset(
-            id
-            for id, step in self.steps.items()
-            if step.require or (id in self.children and self.children[id].gates)
-        )
-
-    @cached_property
     def pure(self) -> frozenset[str]:
         """The Steps that change nothing. No flow Step with compensated or final Steps inside is one."""
         found = {id for id, step in self.steps.items() if step.is_pure}

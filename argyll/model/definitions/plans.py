@@ -90,6 +90,15 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
         return tuple(dict.fromkeys(goal for goals in self.goals for goal in goals))
 
     @cached_property
+    def gates(self) -> frozenset[str]:
+        """The Steps with a `require`, and the flow Steps that have one somewhere inside."""
+        return frozenset(
+            id
+            for id, step in self.steps.items()
+            if step.require or (id in self.children and self.children[id].gates)
+        )
+
+    @cached_property
     def is_sensitive(self) -> bool:
         return bool(self.sensitive)
 

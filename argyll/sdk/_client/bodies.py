@@ -26,7 +26,7 @@ Values: TypeAlias = Mapping[str, Json] | Model
 
 class StartOptions(TypedDict, total=False):
     init: Values | None
-    space_id: str | None
+    space_id: Reference | None
     id: str | None
     tags: Iterable[str]
     exclusive: Iterable[str]
@@ -62,13 +62,13 @@ class Filters(TypedDict, total=False):
 
 
 def flow_request(
-    goals: Goals, inputs: Values | None, init: Values | None, space_id: str | None
+    goals: Goals, inputs: Values | None, init: Values | None, space_id: Reference | None
 ) -> JsonObject:
     return {
         "goals": goals_of(goals),
         "inputs": json_object(inputs),
         "init": json_object(init),
-        "space_id": space_id,
+        "space_id": id_of(space_id),
     }
 
 

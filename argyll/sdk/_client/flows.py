@@ -48,7 +48,7 @@ class FlowMethods(Methods[AnyTransport]):
         inputs: Values | None = None,
         *,
         init: Values | None = None,
-        space_id: str | None = None,
+        space_id: Reference | None = None,
     ) -> Exchange[Plan]:
         body = flow_request(goals, inputs, init, space_id)
         return typed((yield from self._engine.ask("POST", "/engine/plan", body)), Plan)

@@ -178,6 +178,14 @@ def test_a_child_whose_result_is_a_no_is_rolled_back(options):
     assert (story.undone, story.is_deactivated) == (["hold"], True)
 
 
+@pytest.mark.parametrize("earlier", ["checks", "outer"])
+def test_no_step_may_come_after_a_child_that_would_complete_on_a_no(earlier):
+    wrappers = sub_flow("checks", "gate"), sub_flow("outer", "checks")
+    story = Recovery(pure_gate(**TOLERANT), *wrappers, after(service("ship"), earlier))
+    with pytest.raises(Invalid, match="would go on when 'gate' inside that says no"):
+        story.start("ship")
+
+
 RISKY = {"match": "value > 5"}
 
 
