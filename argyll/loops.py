@@ -10,6 +10,7 @@ Its caller then does it all again on a thread.
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -120,6 +121,29 @@ class Bell:
         timer = current.loop.call_later(seconds, self.ring)
         current.wait_for(self._rung)
         timer.cancel()
+
+
+class Places:
+    """A few strands of one loop may be within it at a time. The others wait for their turns."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    def __enter__(self) -> None:
+        if self._free:
+            self._free -= 1
+            return
+        current = strand()
+        assert current
+        self._waiting.append(turn := current.loop.create_future())
+        current.wait_for(turn)
+
+    def __exit__(self, *_: object) -> None:
+        if self._waiting:
+            self._waiting.popleft().set_result(None)
+        else:
+            self._free += 1
 
 
 def strand() -> Strand | None:

@@ -18,7 +18,7 @@ from flask import Flask
 
 import workers
 from argyll import logs, process, settings
-from argyll.engine.engine import Engine
+from argyll.engine.engine import Process
 from web.access import Guard
 from web.app import App
 from web.lanes import ContainedScripts
@@ -28,7 +28,7 @@ def create_app() -> Flask:
     loaded = settings.load()
     logs.set_up(loaded)
     guard = Guard(loaded)
-    app = App(Engine(loaded, workers.publish, ContainedScripts(loaded.policy.limits)), guard)
+    app = App(Process(loaded, workers.publish, ContainedScripts(loaded.policy.limits)).default, guard)
     process.give_back_large_blocks()
     process.calm_the_collector()
     return app

@@ -12,6 +12,7 @@ from wsgiref.types import WSGIEnvironment
 import flask
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
+from werkzeug.utils import redirect
 
 from argyll.api.operation import Operation, error_response, not_routed
 from argyll.api.request import AwaitOutcome, Request
@@ -21,6 +22,7 @@ from argyll.model.errors import Invalid, Refusal, TooLarge
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.operations.access import Caller
+from argyll.model.operations.namespaces import split
 from argyll.schemas import spellings
 from web import console
 from web.access import Guard
@@ -57,7 +59,9 @@ class App(flask.Flask):
         raise TypeError("a route must declare its role: make it a row of argyll/api/table.py")
 
     def request_context(self, environ: WSGIEnvironment) -> flask.ctx.RequestContext:
-        environ["PATH_INFO"] = spellings.path(environ.get("PATH_INFO", ""))
+        environ["SCRIPT_NAME"], path = split(environ.get("PATH_INFO", ""))
+        environ["PATH_INFO"] = spellings.path(path or "/")
+        environ["argyll.lacks_slash"] = not path
         return super().request_context(environ)
 
     def ensure_sync(self, func: Callable[..., Any]) -> Callable[..., Any]:
@@ -94,6 +98,8 @@ class WebRequest(Request):
         return self._guard.caller_of(self.head.environ)
 
     def console_file(self, name: str) -> Response:
+        if self.head.environ["argyll.lacks_slash"] and self.head.root_path:  # the page's links are relative
+            return redirect(f"./{self.namespace}/")
         return console.read_file(name)
 
 

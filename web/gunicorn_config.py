@@ -35,4 +35,4 @@ logger_class = _Logger
 
 def worker_exit(_arbiter: Any, worker: Any) -> None:
     if app := getattr(worker, "wsgi", None):  # it has none if it failed to start, or seen from the arbiter
-        app.engine.close()
+        app.engine.process.close()

@@ -65,7 +65,7 @@ class Worker(base.Worker):  # type: ignore[misc]
         for listener in self.sockets:
             loop.remove_reader(listener.fileno())
             listener.close()
-        self.wsgi.engine.live.stop()  # waiting requests answer, and sockets close
+        self.wsgi.engine.process.channel.stop()  # waiting requests answer, and sockets close
         deadline = (began := time.monotonic()) + grace
         await asyncio.sleep(_DRAIN_LOOK_SECONDS)  # so that a request that is on its way is read
         while connections.open and time.monotonic() < deadline:

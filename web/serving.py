@@ -21,6 +21,7 @@ from argyll.engine.holds.runners import Asker
 from argyll.engine.live import RunnersHere, Watch
 from argyll.engine.runners.rounds import RunnerRounds
 from argyll.engine.transitions import Job, Transitions
+from argyll.engine.use_cases import UseCases
 from argyll.loops import TooSlow, at_once
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
@@ -60,24 +61,13 @@ class Serving:
         self.threads = {lane: Threads(lane) for lane in Lane}
         self.precedence = Precedence()
         self.budget = Budget(app.engine.policy.limits)
-        # Apart, since those with exclusive keys may have to wait for a lock.
-        self.plain_starts, self.keyed_starts = (
-            _Starts(app.engine.transitions, self.precedence) for _ in range(2)
-        )
-        self.loads = Batches(app.engine.reading.load_for_outcomes)
-        self.recent = Recent(app.engine.reading, self.threads[Lane.FOLLOW])
+        self._parts: dict[UseCases, _Part] = {}
         self.waiters: dict[Watch, Connection] = {}
         self.most_waiters = connections * 7 // 10  # with the sockets, that leaves a fifth for other requests
         self.free_sockets = connections // 10
 
-    @cached_property
-    def runners(self) -> RunnerRounds:
-        """They begin with the first request of a runner."""
-        rounds, loop = RunnerRounds(self.app.engine, loops.start), asyncio.get_running_loop()
-        here = RunnersHere(lambda news: loop.call_soon_threadsafe(rounds.hear, news), rounds.has_room_for)
-        self.app.engine.live.runners = here
-        loops.start(rounds.run)
-        return rounds
+    def part(self, engine: UseCases) -> "_Part":
+        return self._parts.get(engine) or self._parts.setdefault(engine, _Part(self, engine))
 
     async def handle(self, sent: web.BaseRequest) -> web.StreamResponse:
         visit = _Visit(self, sent)
@@ -90,6 +80,28 @@ class Serving:
     def close(self) -> None:
         for threads in self.threads.values():
             threads.close()
+
+
+class _Part:
+    """What the requests of one namespace share."""
+
+    def __init__(self, serving: Serving, engine: UseCases) -> None:
+        self._engine = engine
+        # Apart, since those with exclusive keys may have to wait for a lock.
+        self.plain_starts, self.keyed_starts = (
+            _Starts(engine.transitions, serving.precedence) for _ in range(2)
+        )
+        self.loads = Batches(engine.reading.load_for_outcomes)
+        self.recent = Recent(engine.reading, serving.threads[Lane.FOLLOW])
+
+    @cached_property
+    def runners(self) -> RunnerRounds:
+        """They begin with the first request of a runner."""
+        rounds, loop = RunnerRounds(self._engine, loops.start), asyncio.get_running_loop()
+        here = RunnersHere(lambda news: loop.call_soon_threadsafe(rounds.hear, news), rounds.has_room_for)
+        self._engine.live.runners = here
+        loops.start(rounds.run)
+        return rounds
 
 
 class _Starts:
@@ -178,6 +190,10 @@ class _LoopRequest(WebRequest):
         self._visit = visit
         self._serving = visit.serving
 
+    @property
+    def _part(self) -> _Part:
+        return self._serving.part(self.engine)
+
     async def enter(self, lane: Lane) -> None:
         await super().enter(lane)
         if lane is Lane.START:
@@ -185,11 +201,13 @@ class _LoopRequest(WebRequest):
 
     async def run(self, work: Callable[[], T], kind: Hashable = None) -> T:
         with self._serving.precedence.reporting() if self.lane is Lane.REPORT else nullcontext():
-            return await self._serving.threads[self.lane].run(work, kind)
+            return await self._serving.threads[self.lane].run(
+                work, None if kind is None else (self.engine, kind)
+            )
 
     async def read_once(self, key: Hashable, read: Callable[[], T]) -> T:
         lane = self.lane if self.lane is Lane.HEALTH else Lane.FOLLOW
-        return await self._serving.threads[lane].read_once(key, read)
+        return await self._serving.threads[lane].read_once((self.engine, key), read)
 
     async def body_as_sent(self) -> bytes:
         sent = self._visit.sent
@@ -219,7 +237,7 @@ class _LoopRequest(WebRequest):
         self, flow_id: str, wanted: FlowRequest, caller: TraceContext | None
     ) -> FlowStatus | None:
         flows, serving = self.engine.flows, self._serving
-        starts = serving.keyed_starts if wanted.exclusive else serving.plain_starts
+        starts = self._part.keyed_starts if wanted.exclusive else self._part.plain_starts
         if starts.are_behind:
             await refuse_start()
         job = flows.decide_at_once(flow_id, wanted, caller) if self.is_small else None
@@ -252,7 +270,7 @@ class _LoopRequest(WebRequest):
                 self._serving.waiters.pop(watch, None)
 
     async def ask_for_work(self, ask: Ask) -> Asker:
-        rounds, connection = self._serving.runners, self._visit.connection
+        rounds, connection = self._part.runners, self._visit.connection
         seconds = min(ask.wait, (ask.shortest_heartbeat or 3 * ask.wait) / 3) / 1000
         if ask.reports and not self.is_small:  # they count against the budget, so they must not stay for long
             seconds = 0
@@ -283,7 +301,7 @@ class _LoopRequest(WebRequest):
         serving.free_sockets -= 1
         try:
             visit.socket = await sockets.accept(visit.sent)
-            await sockets.serve(visit.socket, visit.sent, self.engine, serving.recent)
+            await sockets.serve(visit.socket, visit.sent, self.engine, self._part.recent)
         finally:
             serving.free_sockets += 1
         return Response(status=101)
@@ -291,7 +309,7 @@ class _LoopRequest(WebRequest):
     async def _outcome(self, flow_id: str) -> Outcome:
         """A Flow that is small enough to lie in its own row needs no thread."""
         reading = self.engine.reading
-        if stored := (await self._serving.loads.add(flow_id)).get(flow_key(flow_id)):
+        if stored := (await self._part.loads.add(flow_id)).get(flow_key(flow_id)):
             with suppress(TooSlow), at_once():
                 return reading.outcome_of(stored)
         return await self.read_once(("outcome", flow_id), partial(reading.outcome, flow_id))

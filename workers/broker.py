@@ -14,6 +14,7 @@ from argyll.model.flows.holds import Hold
 
 HANDLE = "argyll.handle"
 HINTS_HEADER = "argyll_hints"
+NAMESPACE_HEADER = "argyll_namespace"
 
 _HINTS_IN_A_MESSAGE = 256
 _HOLD = "hold"  # in place of a Flow's key
@@ -22,7 +23,7 @@ process.ignore_celery_variables()
 app = Celery("argyll", config_source="celeryconfig", include=["workers.tasks"])
 
 
-def publish(hints: list[AnyHint]) -> None:
+def publish(hints: list[AnyHint], namespace: int) -> None:
     """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more."""
     rows = [_row_of(hint) for hint in dict.fromkeys(hints)]
     producer = _producer()
@@ -32,7 +33,12 @@ def publish(hints: list[AnyHint]) -> None:
                 some = rows[first : first + _HINTS_IN_A_MESSAGE]
                 producer.publish(
                     ((), {}, None),
-                    headers={"task": HANDLE, "id": token_hex(16), HINTS_HEADER: some},
+                    headers={
+                        "task": HANDLE,
+                        "id": token_hex(16),
+                        HINTS_HEADER: some,
+                        NAMESPACE_HEADER: namespace,
+                    },
                     exchange="",
                     routing_key=app.conf.task_default_queue,
                     serializer="json",

@@ -9,10 +9,10 @@ from celery import bootsteps, signals
 from celery.worker.control import control_command
 
 from argyll import logs, process, settings
-from argyll.engine.engine import Engine
+from argyll.engine.engine import Process
 from argyll.engine.worker.housekeeping import Housekeeping
 from argyll.engine.worker.node import Worker
-from workers.broker import HANDLE, HINTS_HEADER, app, publish, read_hints
+from workers.broker import HANDLE, HINTS_HEADER, NAMESPACE_HEADER, app, publish, read_hints
 
 log = logging.getLogger(__name__)
 
@@ -20,16 +20,16 @@ _OTHER_FILES = 256
 
 
 class _Node(NamedTuple):
-    engine: Engine
+    process: Process
     worker: Worker
     housekeeping: Housekeeping
 
 
 @cache
 def _node() -> _Node:
-    engine = Engine(settings.load(), publish)
-    worker = Worker(engine, _most_calls(engine.settings.worker_threads))
-    return _Node(engine, worker, Housekeeping(engine, worker))
+    own = Process(settings.load(), publish)
+    worker = Worker(own, _most_calls(own.settings.worker_threads))
+    return _Node(own, worker, Housekeeping(own, worker))
 
 
 def _most_calls(wanted: int) -> int:
@@ -42,7 +42,8 @@ def _most_calls(wanted: int) -> int:
 
 def handle(task: Any, *_: object) -> None:
     """A message without the header brings nothing, and the sweep finds its work."""
-    _node().worker.handle(read_hints(task.request.get(HINTS_HEADER) or []))
+    hints = read_hints(task.request.get(HINTS_HEADER) or [])
+    _node().worker.handle(hints, task.request.get(NAMESPACE_HEADER) or 0)
 
 
 def tick(_state: object) -> None:
@@ -73,7 +74,7 @@ def _claim_no_more(**_: Any) -> None:
 
 def _close(**_: Any) -> None:
     _node().worker.close()
-    _node().engine.close()
+    _node().process.close()
 
 
 app.task(handle, name=HANDLE, bind=True)

@@ -14,7 +14,7 @@ from argyll.engine.use_cases import UseCases
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.echoes import Secrets
 from argyll.model.definitions.triggers import Fired, Scheme, Trigger
-from argyll.model.errors import Invalid, NotFound
+from argyll.model.errors import Invalid, NotFound, Unavailable
 from argyll.model.values.json import Json, JsonObject
 from argyll.model.values.texts import is_blank, json_source, text_or_base64
 from argyll.schemas.work import checked_progress
@@ -59,7 +59,13 @@ def answer_check(engine: UseCases, request: Request) -> Fired:
 
 
 async def deliver(engine: UseCases, request: Request) -> Fired | Response:
-    trigger, now = await request.run(lambda: (_trigger(engine, request.id), engine.store.now()))
+    def look_up() -> tuple[Trigger, int]:
+        trigger = _trigger(engine, request.id)
+        if trigger.webhook and (why := engine.environ.refusal(trigger.webhook.variable)):
+            raise Unavailable(why)
+        return trigger, engine.store.now()
+
+    trigger, now = await request.run(look_up)
     assert trigger.webhook
     with engine.triggers.counting_refusals(trigger, now):
         secret, raw = await request.delivery(trigger.webhook, now)

@@ -19,9 +19,11 @@ _PATH_PART = re.compile(r"<(\w+)>")
 _JSON = "application/json"
 
 
-def document(sections: Mapping[str, Iterable[Operation]]) -> JsonObject:
+def document(sections: Mapping[str, Iterable[Operation]], prefix: str = "") -> JsonObject:
+    """`prefix` is that of a namespace's routes."""
     plugin = MarshmallowPlugin()
-    spec = APISpec("Argyll", __version__, "3.1.0", [plugin])
+    servers: JsonObject = {"servers": [{"url": prefix}]} if prefix else {}
+    spec = APISpec("Argyll", __version__, "3.1.0", [plugin], **servers)
     converter: Any = plugin.converter
     converter.add_attribute_function(_own_fields)
     spec.components.security_scheme("token", {"type": "http", "scheme": "bearer"})

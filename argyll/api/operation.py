@@ -73,6 +73,7 @@ class Operation:
             request.caller = await request.identify()
             self._admit(request, self.role)
         await request.enter(self.lane)
+        await request.enter_namespace()
         request.parts, request.query = parts, self._query_of(request)
         body = await request.read_body() if self.body else b""
         if not self._is_async:

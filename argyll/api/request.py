@@ -23,6 +23,7 @@ from argyll.model.flows.leases import Ask
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.operations.access import AccessRole, Caller
+from argyll.model.operations.namespaces import DEFAULT, id_in
 from argyll.model.values.json import Json, parse
 from argyll.model.values.texts import is_blank
 
@@ -60,8 +61,9 @@ class Request(ABC):
     body: Any  # likewise, if the operation has a schema for it
 
     def __init__(self, engine: UseCases, head: Head) -> None:
-        self.engine = engine
-        self.head = head
+        self.engine = engine  # that of `default`, until `enter_namespace`
+        self.head = head  # its root_path is the namespace's prefix, if the URL has one
+        self.namespace = id_in(head.root_path)  # the id that the URL names, which may be nobody's
         self.limits = engine.policy.limits
         self.is_small = True  # as far as its body has been read
 
@@ -95,6 +97,14 @@ class Request(ABC):
     async def enter(self, lane: Lane) -> None:
         """Waits for its turn in the lane. Raises Unavailable."""
         self.lane = lane
+
+    async def enter_namespace(self) -> None:
+        """Raises NotFound, so check the caller first: strangers must not learn which ids there are."""
+        if self.namespace != DEFAULT.id:
+            namespaces = self.engine.namespaces
+            if not ((known := namespaces.if_fresh()) and self.namespace in known.by_id):
+                known = await self.read_once("namespaces", namespaces.current)
+            self.engine = self.engine.of(known.get(self.namespace))
 
     async def run(self, work: Callable[[], T], kind: Hashable = None) -> T:
         """Does what may take long. Work of one `kind` may all be slow for the same reason."""

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug import Response
 
-from argyll.api import hooks, openapi, streaming, work
+from argyll.api import hooks, namespaces, openapi, streaming, work
 from argyll.api.acts import Audit, NoAudit
 from argyll.api.operation import Operation, json_response
 from argyll.api.request import Lane, Request
@@ -357,7 +357,8 @@ _SCHEDULES = [
     Operation("backfill_schedule", "POST /engine/schedules/<id>/backfill", OPERATOR,
         "Start the Flows of past ticks that have none",
         lambda engine, request: {"flow_ids": engine.schedules.backfill(request.id, **request.body)},
-        view("Backfilled", flow_ids=list[str]), body=BackfillSchema(), refusals=(409,)),
+        view("Backfilled", flow_ids=list[str]), body=BackfillSchema(), refusals=(409,),
+        audit=Audit(AuditAction.BACKFILL, "schedule/{id}")),
 ]
 _TRIGGERS = [
     *_definitions(Kind.TRIGGER, TriggerWithStatusSchema, _with_failures),
@@ -473,10 +474,10 @@ _OPERATING = [
         _audit,
         AUDIT_PAGE, query=queries.AuditQuerySchema()),
     Operation("read_metrics", "GET /metrics", READER, "Read the Prometheus metrics",
-        lambda engine, _: engine.metrics.render(engine.connections.statuses()),
+        namespaces.read_metrics,
         CONTENT_TYPE_PLAIN_0_0_4, lane=Lane.REPORT),
     Operation("read_openapi", "GET /openapi.json", READER, "Read this document",
-        lambda engine, _: json_response(openapi.document(SECTIONS)),
+        lambda engine, _: json_response(openapi.document(SECTIONS, engine.namespace.path)),
         "application/json"),
 ]
 _LIVE = [
@@ -506,6 +507,7 @@ SECTIONS: dict[str, list[Operation]] = {
     "triggers": _TRIGGERS,
     "connections": _CONNECTIONS,
     "catalog": _CATALOG,
+    "namespaces": namespaces.OPERATIONS,
     "operations": _OPERATING,
     "live": _LIVE,
     "console": _CONSOLE,

@@ -50,8 +50,8 @@ class Brokers:
         self._brokers: dict[str, _Broker] = {}
 
     async def publish(self, call: Call, task: TaskMessage, timeout_ms: int) -> Accepted | FailedAttempt:
+        url = fill_in(task.broker, self._environ)  # each time, since a namespace may lose a secret
         if not (broker := self._brokers.get(task.broker)):
-            url = fill_in(task.broker, self._environ)
             # Celery's way to list the nodes of a cluster, of which the first that answers is used.
             addresses = [_address(task.broker, each) for each in re.split(r";(?=\w+://)", url)]
             broker = self._brokers[task.broker] = _Broker(addresses)

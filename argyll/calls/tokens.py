@@ -57,6 +57,7 @@ class Tokens:
 
     async def get(self, oauth2: OAuth2, timeout_ms: int, most_age_ms: int | None = None) -> str:
         """Raises NoToken, or Invalid if a secret is not set."""
+        fill_in(oauth2.client_secret, self._environ)  # a namespace that loses the secret loses the token too
         token, now = self._kept.get(oauth2), time.monotonic()
         oldest = -inf if most_age_ms is None else now - most_age_ms / 1000
         if token and oldest <= token.asked_at and now < token.good_until:

@@ -68,12 +68,14 @@ class CatalogService:
         limits: Limits,
         announce: Callable[[Sequence[Notice]], None],
         takes_callbacks: bool = True,
+        check_secrets: Callable[[Sequence[Definition]], None] = lambda _: None,
     ) -> None:
         self._store = store
         self._scripts = scripts
         self._limits = limits
         self._announce = announce
         self._takes_callbacks = takes_callbacks
+        self._check_secrets = check_secrets
         self._cached: _Cached | None = None
         self._caching = Lock()
         self._writing = Lock()
@@ -207,6 +209,7 @@ class CatalogService:
         self._compile_loops(given)
         self._check_can_encrypt(given)
         self._check_takes_callbacks(given)
+        self._check_secrets(given)
         has_feeds = any(isinstance(each, Feed) for each in given)
 
         def decide(catalog: Catalog) -> tuple[Edits, Marks]:

@@ -88,8 +88,8 @@ class Retention:
         self._store = store
         self._peek = peek
 
-    def expire(self, keep_ms: int | None) -> None:
-        """None keeps every Flow. Workers may call this at once, and what one turn leaves is for the next."""
+    def expire(self, keep_ms: int | None) -> bool:
+        """None keeps every Flow. Workers may call this at once. Returns whether it left some."""
         store, now = self._store, self._store.now()
         store.nodes.remove_silent(now - _DEAD_NODE_MS)
         batches = [
@@ -106,6 +106,7 @@ class Retention:
         deadline = time.monotonic() + _TURN_SECONDS
         while batches and time.monotonic() < deadline:
             batches = [batch for batch in batches if batch()]
+        return bool(batches)
 
     def delete_families(self, before: int) -> bool:
         """One batch of those that deactivated before then. False once there is nothing to do."""

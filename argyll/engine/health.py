@@ -26,6 +26,7 @@ from argyll.model.operations.health import (
 from argyll.store.interface import Store
 
 _REDIS_SECONDS = 0.5
+_PINGER = ThreadPoolExecutor(1, "ping")  # for all namespaces
 
 
 class _Basis(NamedTuple):
@@ -57,7 +58,6 @@ class Health:
         self._store = store
         self._catalog = catalog
         self._ping_redis = ping_redis
-        self._pinger = ThreadPoolExecutor(1, "ping")
         self._ping: Future[bool] | None = None
         self._lock = threading.Lock()
 
@@ -105,7 +105,7 @@ class Health:
         """Requests share the ping that is under way, so a frozen Redis ties up one thread."""
         with self._lock:
             if self._ping is None or self._ping.done():
-                self._ping = self._pinger.submit(self._ping_redis)
+                self._ping = _PINGER.submit(self._ping_redis)
             return self._ping
 
 

@@ -1,6 +1,8 @@
 """Gets word of due rows to a worker. Postgres holds the rows, so any of this may be lost."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import TypeAlias
 
 from argyll.engine.send_buffer import SendBuffer
@@ -8,8 +10,8 @@ from argyll.model.flows.due import AnyHint, Hint
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.store.changes import Change
 
-Publish: TypeAlias = Callable[[list[AnyHint]], None]
-"""Has a Celery task handle these."""
+Publish: TypeAlias = Callable[[list[AnyHint], int], None]
+"""Has a Celery task handle these, which are of the namespace with that number."""
 
 _PAUSE_SECONDS = 0.004  # so that under load a message carries the hints of several commits
 
@@ -28,10 +30,12 @@ def hints_of(change: Change) -> list[AnyHint]:
 
 class Hints:
     def __init__(self, publish: Publish) -> None:
-        self.keep: Callable[[list[AnyHint]], None] | None = None  # in a worker, hands hints to its own rounds
-        self._buffer = SendBuffer("hints", publish, pause_seconds=_PAUSE_SECONDS, fallback=self._fall_back)
+        self.keep: Publish | None = None  # in a worker, hands hints to its own rounds
+        self._buffer = SendBuffer(
+            "hints", partial(_by_namespace, publish), pause_seconds=_PAUSE_SECONDS, fallback=self._fall_back
+        )
 
-    def send(self, change: Change) -> None:
+    def send(self, change: Change, namespace: int) -> None:
         """A worker shares only new work that could begin at once, and keeps the rest."""
         keep, shared, own = self.keep, [], []
         for hint in hints_of(change):
@@ -40,16 +44,24 @@ class Hints:
                 own.append(hint)
             else:
                 shared.append(hint)
-        self.publish(shared)
+        self.publish(shared, namespace)
         if keep:
-            keep(own)
+            keep(own, namespace)
 
-    def publish(self, hints: list[AnyHint]) -> None:
-        self._buffer.put(hints)
+    def publish(self, hints: list[AnyHint], namespace: int) -> None:
+        self._buffer.put([(namespace, hint) for hint in hints])
 
     def close(self) -> None:
         self._buffer.close()
 
-    def _fall_back(self, hints: list[AnyHint]) -> None:
+    def _fall_back(self, hints: list[tuple[int, AnyHint]]) -> None:
         if keep := self.keep:
-            keep(hints)
+            _by_namespace(keep, hints)
+
+
+def _by_namespace(send: Publish, hints: list[tuple[int, AnyHint]]) -> None:
+    found = defaultdict(list)
+    for namespace, hint in hints:
+        found[namespace].append(hint)
+    for namespace, own in found.items():
+        send(own, namespace)

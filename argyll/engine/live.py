@@ -172,11 +172,56 @@ class Live:
 
 
 class RedisLive(Live):
-    """Notices among all processes. It listens only from its first watch on."""
+    """One namespace's notices, among all processes."""
 
-    def __init__(self, store: Store, redis_url: str) -> None:
+    def __init__(self, store: Store, channel: "Channel", namespace: int = 0) -> None:
         super().__init__()
         self._store = store
+        self._channel = channel
+        self._namespace = namespace
+        channel.lives[namespace] = self
+        self.stopping = channel.stopping
+
+    def announce(self, notices: Sequence[Notice]) -> None:
+        """An outcome goes out at once if any process listens, since a request may be waiting for it."""
+        urgent = self._channel.has_audience and any(notice.has_outcome for notice in notices)
+        self._channel.send(self._namespace, notices, urgent)
+
+    def tell_runners(self, news: Iterable[Aggregate]) -> None:
+        """Other processes hear at once of what this one can't see to."""
+        super().tell_runners(news := set(news))
+        here = self.runners
+        is_met = here and all(kind == WORK_OF_STEP and here.has_room_for(id) for kind, id in news)
+        self._channel.send(self._namespace, [Notice(each, 0, 0) for each in news], urgent=not is_met)
+
+    def ping(self) -> bool:
+        return self._channel.ping()
+
+    def hear(self, heard: list[Json]) -> None:
+        if not (self._watches or self.runners):
+            return
+        notices = [Notice(Aggregate(*aggregate), *rest) for aggregate, *rest in heard]
+        self._tell(each for each in notices if each.aggregate.kind not in NEWS_FOR_RUNNERS)
+        if news := [each.aggregate for each in notices if each.aggregate.kind in NEWS_FOR_RUNNERS]:
+            super().tell_runners(news)
+
+    def poll(self) -> None:
+        """Catches what Redis lost."""
+        if named := list(self._by_aggregate):
+            ends = self._store.events.next_sequences(named)
+            self._tell(Notice(aggregate, end, end, True) for aggregate, end in ends.items())
+
+    def _begin_listening(self) -> None:
+        self._channel.begin_listening()
+
+
+class Channel:
+    """The notices of all namespaces, for one process. It listens only from its first watch on."""
+
+    def __init__(self, redis_url: str) -> None:
+        self.lives: dict[int, RedisLive] = {}  # by the number of their namespace
+        self.stopping = False
+        self.has_audience = True  # as of the last message
         self._redis = redis.Redis.from_url(
             redis_url,
             socket_timeout=2,
@@ -185,24 +230,15 @@ class RedisLive(Live):
             health_check_interval=10,
         )
         # Redis shares channels between its databases.
-        self._channel = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
+        self._name = f"argyll.notices.{self._redis.get_connection_kwargs().get('db', 0)}"
         self._buffer = SendBuffer("notices", self._publish, _GATHER_SECONDS)
-        self._listening = False
-        self._has_audience = True  # as of the last message
+        self._listening = threading.Lock()  # never released
         self._first_advice = threading.Lock()  # never released, so that the advice is logged once
         if redis_url.startswith("rediss:"):  # so that a refused certificate is explained at the start
             threading.Thread(target=self.ping, name="ping", daemon=True).start()
 
-    def announce(self, notices: Sequence[Notice]) -> None:
-        """An outcome goes out at once if any process listens, since a request may be waiting for it."""
-        self._buffer.put(notices, urgent=self._has_audience and any(notice.has_outcome for notice in notices))
-
-    def tell_runners(self, news: Iterable[Aggregate]) -> None:
-        """Other processes hear at once of what this one can't see to."""
-        super().tell_runners(news := set(news))
-        here = self.runners
-        is_met = here and all(kind == WORK_OF_STEP and here.has_room_for(id) for kind, id in news)
-        self._buffer.put([Notice(each, 0, 0) for each in news], urgent=not is_met)
+    def send(self, namespace: int, notices: Iterable[Notice], urgent: bool) -> None:
+        self._buffer.put([(namespace, notice) for notice in notices], urgent)
 
     def ping(self) -> bool:
         try:
@@ -213,46 +249,51 @@ class RedisLive(Live):
                 log.error("REDIS_URL is refused: %s%s", error, advice)
             return False
 
+    def stop(self) -> None:
+        """Ends every watch, so that waiters answer and sockets close."""
+        self.stopping = True
+        for live in list(self.lives.values()):
+            live.stop()
+
     def close(self) -> None:
         self.stop()
         self._buffer.close()
         self._redis.close()
 
-    def _publish(self, notices: list[Notice]) -> None:
-        self._has_audience = bool(self._redis.publish(self._channel, dumps(list(dict.fromkeys(notices)))))
-
-    def _begin_listening(self) -> None:
-        if not self._listening:
-            self._listening = True
+    def begin_listening(self) -> None:
+        if self._listening.acquire(blocking=False):
             for job in (self._listen, self._poll):
                 threading.Thread(target=job, name="live", daemon=True).start()
+
+    def _publish(self, notices: list[tuple[int, Notice]]) -> None:
+        message: dict[str, list[Notice]] = {}
+        for namespace, notice in dict.fromkeys(notices):
+            message.setdefault(str(namespace), []).append(notice)
+        self.has_audience = bool(self._redis.publish(self._name, dumps(message)))
 
     def _listen(self) -> None:
         while not self.stopping:
             try:
                 with self._redis.pubsub(ignore_subscribe_messages=True) as channel:
-                    channel.subscribe(self._channel)
+                    channel.subscribe(self._name)
                     while not self.stopping:
-                        if (message := channel.get_message(timeout=1)) and (self._watches or self.runners):
+                        if message := channel.get_message(timeout=1):
                             self._hear(json.loads(message["data"]))
             except Exception as error:
                 log.debug("not listening to Redis: %s", error)
                 time.sleep(_POLL_SECONDS)
 
-    def _hear(self, heard: list[Json]) -> None:
-        notices = [Notice(Aggregate(*aggregate), *rest) for aggregate, *rest in heard]
-        self._tell(each for each in notices if each.aggregate.kind not in NEWS_FOR_RUNNERS)
-        if news := [each.aggregate for each in notices if each.aggregate.kind in NEWS_FOR_RUNNERS]:
-            super().tell_runners(news)
+    def _hear(self, message: dict[str, list[Json]]) -> None:
+        for namespace, heard in message.items():
+            if live := self.lives.get(int(namespace)):
+                live.hear(heard)
 
     def _poll(self) -> None:
-        """Catches what Redis lost."""
         while not self.stopping:
-            if named := list(self._by_aggregate):
-                try:
-                    with suppress(Unavailable):
-                        ends = self._store.events.next_sequences(named)
-                        self._tell(Notice(aggregate, end, end, True) for aggregate, end in ends.items())
-                except Exception:
-                    log.exception("Postgres could not be asked for news")
+            try:
+                with suppress(Unavailable):
+                    for live in list(self.lives.values()):
+                        live.poll()
+            except Exception:
+                log.exception("Postgres could not be asked for news")
             time.sleep(_POLL_SECONDS)

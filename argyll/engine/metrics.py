@@ -4,7 +4,7 @@ import logging
 import threading
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate
 
@@ -26,6 +26,7 @@ from argyll.store.interface.operations import SIGNALS_EXPIRED, TICKS_MISSED, TRI
 log = logging.getLogger(__name__)
 
 _FLUSH_SECONDS = 2
+_OF_ALL_NAMESPACES = ("argyll_workers", "argyll_last_beat_timestamp_seconds")
 _BOUNDS_MS = (5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000, 3_600_000)
 _BUCKETS = (*(str(bound / 1000) for bound in _BOUNDS_MS), "+Inf")
 _OUTCOMES = ("completed", "failed", "cancelled")
@@ -50,11 +51,6 @@ class Metrics:
         self._refused: dict[str, Refused] = {}
         self._lock = threading.Lock()
         self._flushing = threading.Lock()
-        self._closing = threading.Event()
-
-    def keep_flushing(self) -> None:
-        """For a process whose counts others must see."""
-        threading.Thread(target=self._run, name="metrics", daemon=True).start()
 
     def observe(self, events: Sequence[Event], flow_ms: int) -> None:
         """Takes the events of one commit, and the age of their Flow."""
@@ -83,10 +79,9 @@ class Metrics:
     def render(self, connections: Sequence[ConnectionStatus] = ()) -> bytes:
         """Prometheus text."""
         self.flush()
-        return generate_latest(_Figures(self._store, connections))
+        return generate_latest(Figures(self._store, connections))
 
     def close(self) -> None:
-        self._closing.set()
         with suppress(Unavailable):
             self.flush()
 
@@ -95,14 +90,6 @@ class Metrics:
         with self._lock:
             self._counts[*series, bucket] += 1
             self._counts[*series, "ms"] += max(ms, 0)
-
-    def _run(self) -> None:
-        while not self._closing.wait(_FLUSH_SECONDS):
-            try:
-                with suppress(Unavailable):
-                    self.flush()
-            except Exception:
-                log.exception("the metrics could not be stored")
 
     def flush(self) -> None:
         with self._flushing:  # so that a reader also waits for counts that are on their way
@@ -123,7 +110,56 @@ class Metrics:
                 raise
 
 
-class _Figures(Collector):
+class Flusher:
+    """One thread stores the counts of all of a process's namespaces, so that other processes see them."""
+
+    def __init__(self, of_each: Callable[[], Iterable[Metrics]]) -> None:
+        self._of_each = of_each
+        self._closing = threading.Event()
+        threading.Thread(target=self._run, name="metrics", daemon=True).start()
+
+    def flush(self) -> None:
+        for metrics in self._of_each():
+            metrics.flush()
+
+    def close(self) -> None:
+        self._closing.set()
+        with suppress(Unavailable):
+            self.flush()
+
+    def _run(self) -> None:
+        while not self._closing.wait(_FLUSH_SECONDS):
+            try:
+                with suppress(Unavailable):
+                    self.flush()
+            except Exception:
+                log.exception("the metrics could not be stored")
+
+
+def render_by_namespace(figures: Mapping[str, "Figures"]) -> bytes:
+    """Prometheus text, in which all but the figures of the workers have the label `namespace`."""
+    return generate_latest(_ByNamespace(figures))
+
+
+class _ByNamespace(Collector):
+    def __init__(self, figures: Mapping[str, "Figures"]) -> None:
+        self._figures = figures
+
+    def collect(self) -> Iterable[Metric]:
+        families: dict[str, Metric] = {}
+        for id, figures in self._figures.items():
+            for each in figures.collect():
+                if each.name not in _OF_ALL_NAMESPACES:
+                    labelled = [one._replace(labels={"namespace": id, **one.labels}) for one in each.samples]
+                    each.samples = []
+                    families.setdefault(each.name, each).samples += labelled
+                families.setdefault(each.name, each)
+        return families.values()
+
+
+class Figures(Collector):
+    """One namespace's, as they were when this was made."""
+
     def __init__(self, store: Store, connections: Sequence[ConnectionStatus]) -> None:
         self._connections = connections
         self._totals = store.metrics.totals()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from argyll.engine.catalog import CatalogService
-from argyll.engine.commit.committer import Committer, Listener
+from argyll.engine.commit.committer import Committer, Listener, Shares
 from argyll.engine.connections import Connections
 from argyll.engine.deleting import Erasing, Retention
 from argyll.engine.feeds import Feeds
@@ -13,6 +13,7 @@ from argyll.engine.health import Health
 from argyll.engine.holds.queues import Claim
 from argyll.engine.live import Live
 from argyll.engine.metrics import Metrics
+from argyll.engine.namespaces import Environ, Namespaces
 from argyll.engine.overview import Overviews
 from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
@@ -24,13 +25,15 @@ from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Transitions
 from argyll.engine.triggers import Triggers
 from argyll.engine.world import EngineWorld
+from argyll.model.errors import NotFound
+from argyll.model.operations.namespaces import DEFAULT, Namespace
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.interface import Store
 
 
 class UseCases:
-    """They raise a Refusal for the user to read."""
+    """Those of one namespace. They raise a Refusal for the user to read."""
 
     def __init__(
         self,
@@ -38,24 +41,29 @@ class UseCases:
         scripts: Scripts,
         policy: Policy,
         listener: Listener,
-        folds_at_once: int = 1,
+        shares: Shares | None = None,
         seed: Callable[[str], str] = random_seed,
         tracing: Tracing | None = None,
         live: Live | None = None,
         metrics: Metrics | None = None,
+        namespace: Namespace = DEFAULT,
+        namespaces: Namespaces | None = None,
     ) -> None:
+        self.namespace = namespace  # its name and secrets may have changed since
+        self.namespaces = namespaces or Namespaces(store)
+        self.environ = Environ(self.namespaces, namespace.number)
         self.store = store
         self.scripts = scripts
         self.policy = policy
         self.live = live or Live()
         self.metrics = metrics or Metrics(store)
         self.catalog = CatalogService(
-            store, scripts, policy.limits, listener.announce, policy.takes_callbacks
+            store, scripts, policy.limits, listener.announce, policy.takes_callbacks, self.environ.check
         )
         self.pauses = Pauses(store, self.catalog)
         self.connections = Connections(store, self.catalog, self.pauses)
         self.plans = Plans(store, self.catalog)
-        self.committer = Committer(store, scripts.evaluate, policy.limits, listener, folds_at_once)
+        self.committer = Committer(store, scripts.evaluate, policy.limits, listener, shares or Shares(1))
         self.transitions = Transitions(store, self.plans, self.committer, self.world)
         self.flows = Flows(store, self.catalog, self.plans, self.transitions, tracing or Tracing(), seed)
         self.reading = Reading(store, self.plans)
@@ -78,6 +86,16 @@ class UseCases:
         self.schedules = Schedules(store, self.catalog, self.flows.start, policy.flow_retention)
         self.health = Health(store, self.catalog, self.live.ping)
         self.overview = Overviews(store)
+
+    def of(self, namespace: Namespace) -> "UseCases":
+        """Another namespace's. It asks nothing of the store."""
+        if namespace.number != self.namespace.number:
+            raise NotFound("a Sandbox runs only the namespace default: make a Sandbox for each namespace")
+        return self
+
+    def metrics_of_all(self) -> bytes:
+        """Prometheus text. Once there are several namespaces, a label tells them apart."""
+        return self.metrics.render(self.connections.statuses())
 
     def reveal(self, flow_id: str) -> Any:
         """The Flow's state with its sensitive values. Nothing is shown unless the event is committed."""

@@ -19,6 +19,7 @@ from argyll.model.definitions.triggers import Webhook
 from argyll.model.errors import NotFound, Refusal, TooLarge
 from argyll.model.flows.views import Outcome
 from argyll.model.operations.access import ANONYMOUS, Caller
+from argyll.model.operations.namespaces import split
 from argyll.schemas import spellings
 from argyll.sdk import Unreachable
 from argyll.sdk._client import exchanges
@@ -38,11 +39,12 @@ class InProcess(Transport):
 
     def send(self, request: exchanges.Request) -> exchanges.Reply:
         url = urlsplit(request.url)
-        path, headers = spellings.path(unquote(url.path)), Headers(request.headers)
+        prefix, path = split(unquote(url.path))
+        path, headers = spellings.path(path), Headers(request.headers)
         # Raised and not replied, or the Webhook would go on trying in real time.
         if self._loses_callbacks and path.startswith("/callbacks/"):
             raise Unreachable("can't reach the engine: this rehearsal loses the callback")
-        head = Head(request.method, url.scheme, None, "", path, url.query.encode(), headers, None)
+        head = Head(request.method, url.scheme, None, prefix, path, url.query.encode(), headers, None)
         response = self._respond(head, request.body or b"")
         reply = exchanges.Reply(response.status_code, response.get_data())
         if request.method != "GET" and reply.status < 400:

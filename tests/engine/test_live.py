@@ -1,7 +1,7 @@
 import asyncio
 from contextlib import closing
 
-from argyll.engine.live import RedisLive
+from argyll.engine.live import Channel, RedisLive
 from argyll.model.events import Aggregate
 from argyll.store.memory.store import MemoryStore
 
@@ -16,6 +16,6 @@ def test_polling_for_what_redis_lost_goes_on_after_an_error(redis_url, monkeypat
         return {flow: 3}
 
     monkeypatch.setattr(store.events, "next_sequences", next_sequences)
-    with closing(RedisLive(store, redis_url)) as live, live.watch(flow) as watch:
+    with closing(Channel(redis_url)) as channel, RedisLive(store, channel).watch(flow) as watch:
         [notice] = asyncio.run(watch.wait(30))
     assert (notice.aggregate, notice.next_sequence) == (flow, 3)

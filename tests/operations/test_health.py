@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from argyll.calls import Caller, EventLoop
 from argyll.engine.catalog import CatalogService
 from argyll.engine.health import Health
-from argyll.engine.live import RedisLive
+from argyll.engine.live import Channel
 from argyll.engine.worker.polls import Polls
 from argyll.model.definitions.catalog import Bundle, Kind
 from argyll.model.definitions.scripts import Script
@@ -40,7 +40,7 @@ def catalog(database):
 @pytest.fixture
 def health(database, catalog, settings):
     store = PostgresStore(database)
-    with closing(RedisLive(store, settings.redis_url)) as live:
+    with closing(Channel(settings.redis_url)) as live:
         yield Health(store, catalog, live.ping)
 
 

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from argyll.engine.metrics import Metrics
+from argyll.engine.metrics import Flusher, Metrics
 from argyll.model.calls.attempts import Action
 from argyll.model.errors import Unavailable
 from argyll.model.events import Event
@@ -67,8 +67,8 @@ def test_processes_that_flush_at_once_in_any_order_lose_no_count(metrics, databa
 
 
 def test_counts_reach_other_processes_unasked(metrics, database):
-    with closing(Metrics(PostgresStore(database))) as worker:
-        worker.keep_flushing()
+    worker = Metrics(PostgresStore(database))
+    with closing(Flusher(lambda: [worker])):
         worker.observe(happened("flow_started"), 0)
         assert until(lambda: figures(metrics)["argyll_flows_started_total"]) == 1
 

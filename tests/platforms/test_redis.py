@@ -7,7 +7,7 @@ import kombu
 import pytest
 import redis
 
-from argyll.engine.live import RedisLive
+from argyll.engine.live import Channel
 from argyll.local.servers import Redis, redis_server
 from argyll.redis_urls import normalise
 from tests.support import Stack, until
@@ -70,7 +70,7 @@ def test_the_certificate_and_its_name_are_verified_unless_the_url_says_not(tls, 
 
 
 def test_a_self_signed_certificate_is_refused_with_the_options_that_would_accept_it(tls, caplog):
-    with closing(RedisLive(None, normalise(f"rediss://:a;b+c@localhost:{tls.port}"))) as live:
+    with closing(Channel(normalise(f"rediss://:a;b+c@localhost:{tls.port}"))) as live:
         [message] = until(lambda: caplog.messages)
         assert not live.ping()
 

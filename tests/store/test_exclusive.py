@@ -5,6 +5,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from random import Random
 
+from argyll.engine.commit.committer import Shares
 from argyll.engine.use_cases import UseCases
 from argyll.model.definitions.catalog import Bundle
 from argyll.model.definitions.feeds import Feed
@@ -25,7 +26,9 @@ class Process(UseCases):
     """It has the hints of its commits put in a queue that all processes share."""
 
     def __init__(self, database, hints=None):
-        super().__init__(PostgresStore(database), Scripts(Policy().limits), Policy(), self, folds_at_once=2)
+        super().__init__(
+            PostgresStore(database), Scripts(Policy().limits), Policy(), self, Shares(folds_at_once=2)
+        )
         self._hints = hints or SimpleQueue()
 
     def committed(self, change):

@@ -55,6 +55,10 @@ def requests():
         "list_feed_events": {"query": "key=1"},
         "forget_feed_key": {"query": "key=1"},
         "apply": {"body": {"steps": [script("applied")]}},
+        "register_namespace": {"body": {"id": "new"}},
+        "replace_namespace": {"id": "new", "body": {"id": "new", "name": "New"}},
+        "read_namespace": {"id": "new"},
+        "delete_namespace": {"id": "new"},
         "read_overview": {"query": f"stride={31 * 86_400_000}&periods=1"},
     }
     for kind, definition in definitions("new").items():

@@ -1,6 +1,7 @@
 import threading
 from collections import Counter
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 from argyll.engine.worker.firing import Firers
 from tests.support import until
@@ -16,11 +17,11 @@ def test_triggers_that_hang_or_never_run_out_hold_up_no_other_and_each_is_on_one
         return True
 
     store = SimpleNamespace(triggers=SimpleNamespace(owing=lambda: owing))
-    engine = SimpleNamespace(store=store, triggers=SimpleNamespace(take_turn=take_turn))
-    firers = Firers(engine, stopping.is_set)
+    engine = Mock(store=store, triggers=SimpleNamespace(take_turn=take_turn))
+    firers = Firers(stopping.is_set)
     try:
         for _ in range(2):
-            firers.look()
+            firers.look(engine)
         until(lambda: turns["last"] > 3)
         assert turns["hangs"] == 1
     finally:

@@ -114,9 +114,17 @@ class Listener(Protocol):
     def announce(self, notices: Sequence[Notice]) -> None: ...
 
 
+class Shares:
+    """How much of a process's pool slow commits may take, whatever their namespaces."""
+
+    def __init__(self, folds_at_once: int) -> None:
+        self.folding = threading.Semaphore(folds_at_once)
+        self.at_keys = threading.Semaphore(max(folds_at_once - 1, 1))
+
+
 class Committer:
     def __init__(
-        self, store: Store, evaluate: Evaluate, limits: Limits, listener: Listener, folds_at_once: int
+        self, store: Store, evaluate: Evaluate, limits: Limits, listener: Listener, shares: Shares
     ) -> None:
         self._store = store
         self._evaluate = evaluate
@@ -124,8 +132,7 @@ class Committer:
         self._listener = listener
         self._batches: Batches[Hashable, Change] = Batches(lambda _, batch: self._write(batch))
         self._feed_locks: KeyedLocks[None] = KeyedLocks()
-        self._folding = threading.Semaphore(folds_at_once)
-        self._at_keys = threading.Semaphore(max(folds_at_once - 1, 1))
+        self._folding, self._at_keys = shares.folding, shares.at_keys
 
     def commit(
         self, changes: Sequence[Change], shared: bool, quickly: Evaluate | None

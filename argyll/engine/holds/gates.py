@@ -1,6 +1,7 @@
 """What a gate is, the simple ones, and a worker's caps on calls under way: in all, and for each Step."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
@@ -18,6 +19,7 @@ _CHOICES = 64  # workers that choose among many free slots seldom choose the sam
 _SOON_MS = 20
 
 _SHARED_AT_ONCE = 64
+_SHORT_SECONDS = 0.2  # a gate that still has no place has asked again by then
 _CAPPED = "capped"  # the detail of a hold for work to which the cap for each Step applies
 
 
@@ -170,23 +172,39 @@ class RunnerGate(Gate):
         return NO_ROOM
 
 
+class AllCalls:
+    """Those that a worker has under way, whatever their namespaces."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()  # a helper thread and the round must not both take the last place
+        self.count = 0
+        self.short: dict[Admission, float] = {}  # the gates that have found no place, and when they last did
+
+
 class Admission(Gate):
     """Four fifths of the cap are open to any Step. The last fifth is kept for Steps that have few calls.
 
     Few is less than the square root of what is still free. So each Step whose service hangs takes a
     smaller part of it than the one before, and many of them still leave room for the rest.
 
+    While one namespace finds no place, those that have more calls than it begin none.
     `step_cap` spares a small service the flood after a pause. It is for sync calls with no other cap.
     """
 
     kind = HoldKind.THREAD
 
-    def __init__(self, cap: int, step_cap: int, connection: Callable[[str], Connection]) -> None:
+    def __init__(
+        self,
+        cap: int,
+        step_cap: int,
+        connection: Callable[[str], Connection],
+        all_calls: AllCalls | None = None,
+    ) -> None:
         self._cap = cap
         self._step_cap = step_cap
         self._connection = connection
         self._reserve = max(cap // 5, min(cap // 2, 2))
-        self._lock = threading.Lock()  # a helper thread and the round must not both take the last place
+        self._all = all_calls or AllCalls()
         self._calls: Counter[str] = Counter()
         self._places: dict[Place, str] = {}  # the Step of each
 
@@ -197,9 +215,11 @@ class Admission(Gate):
 
     def room(self, hold: Hold, queues: Collection[Hold]) -> Room:
         """Each free place goes to the Step that has the fewest calls."""
-        own, total = self._calls[hold.step_id], len(self._places)
-        if not self._has_room(hold, own, total):
-            return NO_ROOM
+        total = self._all.count
+        if not self._may_begin(hold):
+            # Nothing tells this gate when another namespace frees a place, or has got its own.
+            is_alone = total == len(self._places) and self._all.short.keys() <= {self}
+            return NO_ROOM if is_alone else NO_ROOM_YET
         calls = {each: self._calls[each.step_id] for each in queues if each.kind is self.kind}
         share = given = 0
         while calls and given < _SHARED_AT_ONCE:
@@ -213,18 +233,20 @@ class Admission(Gate):
         return Room(share) if share else NO_ROOM_YET  # the others may have less work than their shares
 
     def take(self, hold: Hold, work: Work, place: Place) -> Hold | None:
-        with self._lock:
+        with self._all.lock:
             if place not in self._places:
-                if not self._has_room(hold, self._calls[hold.step_id], len(self._places)):
+                if not self._may_begin(hold):
                     return hold
                 self._places[place] = hold.step_id
                 self._calls[hold.step_id] += 1
+                self._all.count += 1
         return None
 
     def free(self, places: Collection[Place]) -> bool:
-        with self._lock:
+        with self._all.lock:
             freed = [self._places.pop(place) for place in places if place in self._places]
             self._calls.subtract(freed)
+            self._all.count -= len(freed)
         return bool(freed)
 
     def _needs_cap(self, work: Work) -> bool:
@@ -232,6 +254,19 @@ class Admission(Gate):
             return False
         is_sync = http.invoke.mode is Mode.SYNC or (http.compensate and http.compensate.mode is Mode.SYNC)
         return bool(is_sync) and not (http.connection and self._connection(http.connection).max_concurrency)
+
+    def _may_begin(self, hold: Hold) -> bool:
+        own, short = self._calls[hold.step_id], self._all.short
+        if not self._has_room(hold, own, self._all.count):
+            if self._has_room(hold, own, 0):  # so it is not the Step's own cap
+                short[self] = time.monotonic()
+            return False
+        for other, at in short.copy().items():
+            if time.monotonic() - at > _SHORT_SECONDS:
+                short.pop(other, None)
+            elif len(other._places) < len(self._places):
+                return False
+        return True
 
     def _has_room(self, hold: Hold, steps_calls: int, all_calls: int) -> bool:
         if hold.detail == _CAPPED and steps_calls >= self._step_cap:

@@ -7,10 +7,12 @@ from typing import NamedTuple, Protocol
 
 from argyll.calls import Caller, EventLoop
 from argyll.engine.metrics import Metrics
+from argyll.engine.namespaces import Environ
 from argyll.engine.worker.connected import ConnectedCalls, Report, Sent, refusal_for_rate
 from argyll.model.calls.attempts import Accepted, Call, FailedAttempt, Response, Result, Success
 from argyll.model.definitions.sensitive import MASK
 from argyll.model.definitions.steps import Mode
+from argyll.model.errors import Unavailable
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.holds import Place
 from argyll.model.flows.messages import Renew
@@ -64,7 +66,9 @@ class LoopSender:
         connected: ConnectedCalls,
         metrics: Metrics,
         clock: Callable[[], int],
+        environ: Environ,
     ) -> None:
+        self._environ = environ
         self._loop = loop
         self._caller = caller
         self._connected = connected
@@ -91,6 +95,13 @@ class LoopSender:
 
     async def _call(self, claimed: Claimed, sent_at: int) -> Report | None:
         attempt = claimed.attempt
+        if attempt.call.headers or attempt.call.task:
+            try:
+                await self._environ.catch_up(
+                    attempt.call.headers, attempt.call.task and attempt.call.task.broker
+                )
+            except Unavailable:
+                return attempt.ended(None)
         if not attempt.call.connection:
             result = await self._caller.perform(attempt.call, attempt.timeout)
         elif isinstance(sent := await self._connected.make(attempt, partial(self._instead, claimed)), Sent):

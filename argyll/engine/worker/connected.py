@@ -10,6 +10,7 @@ from argyll.calls.credentials import Credentials
 from argyll.calls.tokens import NoToken
 from argyll.engine.connections import Connections
 from argyll.engine.holds.connections import ConnectionGate
+from argyll.engine.namespaces import Environ
 from argyll.model.calls.attempts import FailedAttempt, Response, Result
 from argyll.model.definitions.connections import Connection
 from argyll.model.errors import Invalid, Unavailable
@@ -35,8 +36,14 @@ def refusal_for_rate(result: Result) -> FailedAttempt | None:
 
 class ConnectedCalls:
     def __init__(
-        self, connections: Connections, gate: ConnectionGate, caller: Caller, clock: Callable[[], int]
+        self,
+        connections: Connections,
+        gate: ConnectionGate,
+        caller: Caller,
+        clock: Callable[[], int],
+        environ: Environ,
     ) -> None:
+        self._environ = environ
         self._connections = connections
         self._gate = gate
         self._caller = caller
@@ -49,6 +56,7 @@ class ConnectedCalls:
         try:
             known = self._connections.if_fresh(id, self._clock())
             connection = known or await asyncio.to_thread(self._connections.get, id)
+            await self._environ.catch_up(connection)
             return await self._make(attempt, connection, instead)
         except Unavailable:
             return attempt.ended(None)

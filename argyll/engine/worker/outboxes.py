@@ -4,7 +4,6 @@ The lease only spares the application's database. Two readers at once would do n
 """
 
 import logging
-import os
 import secrets
 import threading
 import time
@@ -14,7 +13,8 @@ from contextlib import closing, suppress
 
 from argyll.engine.engine import Engine
 from argyll.engine.outbox import OutboxReader
-from argyll.model.definitions.headers import fill_in
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.headers import fill_in, variables_in
 from argyll.model.definitions.triggers import Outbox, OutboxTrouble
 from argyll.model.errors import Invalid, Unavailable
 from argyll.store.interface.operations import TRIGGERS_FAILED
@@ -22,31 +22,30 @@ from argyll.store.interface.operations import TRIGGERS_FAILED
 log = logging.getLogger(__name__)
 
 _LEASE_MS = 700  # with one renewal's time on top, another worker takes over within a second
-_RENEW_SECONDS = 0.15
+RENEW_SECONDS = 0.15
 _REST_SECONDS = 2  # after trouble
 _POLL_SECONDS = 0.04
 _ROWS_AT_ONCE = 8  # of all outboxes. Their starts share commits
+_POOL = ThreadPoolExecutor(_ROWS_AT_ONCE, "outbox-row")
 
 
 class Outboxes:
+    """Those of one namespace."""
+
     def __init__(self, engine: Engine, is_stopping: Callable[[], bool]) -> None:
         self._engine = engine
         self._is_stopping = is_stopping
         self._name = secrets.token_hex(8)
-        self._pool = ThreadPoolExecutor(_ROWS_AT_ONCE, "outbox-row")
         self._leases: dict[tuple[str, Outbox], float] = {}  # when each ends, by this process's clock
         self._threads: dict[str, threading.Thread] = {}
         self._rests_until: dict[str, float] = {}
 
-    def look(self) -> None:
-        """Takes and renews the leases while there is an outbox. It asks no application's database."""
-        while not self._is_stopping():
-            triggers = self._engine.catalog.current().triggers
-            if not (outboxes := {id: each.outbox for id, each in triggers.items() if each.outbox}):
-                return
-            for id, outbox in outboxes.items():
-                self._lease(id, outbox)
-            time.sleep(_RENEW_SECONDS)
+    def look(self, catalog: Catalog) -> bool:
+        """Takes or renews the leases, and says if there is an outbox. It asks no application's database."""
+        outboxes = {id: each.outbox for id, each in catalog.triggers.items() if each.outbox}
+        for id, outbox in outboxes.items():
+            self._lease(id, outbox)
+        return bool(outboxes)
 
     def _lease(self, id: str, outbox: Outbox) -> None:
         store, now = self._engine.store, time.monotonic()
@@ -76,11 +75,15 @@ class Outboxes:
             self._rests_until[id] = time.monotonic() + _REST_SECONDS
 
     def _read_while_leased(self, id: str, outbox: Outbox) -> None:
-        with closing(self._engine.open_outbox(fill_in(outbox.database, os.environ), id)) as table:
+        engine = self._engine
+        if why := engine.environ.refusal(*variables_in(outbox.database)):
+            raise Invalid(why)
+        name = f"{engine.namespace.id}/{id}" if engine.namespace.number else id
+        with closing(engine.open_outbox(fill_in(outbox.database, engine.environ), name)) as table:
             reader = OutboxReader(self._engine, id, table)
             reported: object = object()
             while not self._is_stopping() and (began := time.monotonic()) < self._leases[id, outbox]:
-                has_more = reader.take_turn(self._pool.map)
+                has_more = reader.take_turn(_POOL.map)
                 if (trouble := reader.trouble) != reported:
                     self._report(id, trouble and f"the outbox is not emptied: {trouble}")
                     reported = trouble

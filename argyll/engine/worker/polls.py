@@ -77,25 +77,38 @@ class Polls:
                 )
             return self._failing
 
-    def tick(self, beat_seen: bool) -> None:
+    def tick(self, beat_seen: bool) -> bool:
+        """Gives the node's sign of life, and goes on. Returns whether the node was on record."""
+        with self._ticking:
+            if self._closed:
+                return True
+            catalog = self._catalog.current()
+            was_on_record = self._store.nodes.report(self._node_id, self._store.now(), beat_seen)
+        self.go_on(catalog, was_on_record)
+        return was_on_record
+
+    def go_on(self, catalog: Catalog, was_on_record: bool) -> None:
         """Stores what the probes have found, and starts those that are due. It waits for none."""
         with self._ticking:
             if self._closed:
                 return
-            if (catalog := self._catalog.current()) is not self._followed:
+            if catalog is not self._followed:
                 self._follow(catalog)
-            if not self._store.nodes.report(self._node_id, self._store.now(), beat_seen):
+            if not was_on_record:
                 with self._lock:  # a node that was given up for dead has lost its findings too
                     self._unsaved.update(self._findings)
             if self._unsaved:
                 self._save()
             self._start_probes()
 
-    def close(self) -> None:
+    def stop(self) -> None:
         with self._ticking:
             self._closed = True
-            with suppress(Unavailable):  # then it drops out by its silence
-                self._store.nodes.remove(self._node_id)
+
+    def close(self) -> None:
+        self.stop()
+        with suppress(Unavailable):  # then it drops out by its silence
+            self._store.nodes.remove(self._node_id)
 
     def _follow(self, catalog: Catalog) -> None:
         wanted: dict[_Target, dict[str, Hold]] = defaultdict(dict)

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 MOST_WITH_HELPERS = 256
 
+_ROUNDS_AT_ONCE = 2  # of different namespaces. More would only queue for connections
 _HELPER_THREADS = 16
 _DECIDING_STRANDS = 3  # so that the queries of a round's rules overlap
 _MOST_FLOWS = 128
@@ -37,11 +38,20 @@ _FEWEST_HINTS = 8
 _MOST_CLAIMS = 64  # in one transition; hints offer the rest of a fan-out to every worker
 _SLOW_SECONDS = 0.1  # a helper thread then hands back what it has decided
 _LONGEST_WAIT_SECONDS = 0.5
+_IDLE_SECONDS = 60
 _TURNS_FOR_CALLS = 3  # of the loop: to send them, to read the answers that are there, and to report those
 
 
+class Sharing:
+    """What the rounds of all of a worker's namespaces take turns at."""
+
+    def __init__(self) -> None:
+        self.playing = loops.Places(_ROUNDS_AT_ONCE)
+        self.threads = ThreadPoolExecutor(_HELPER_THREADS, "helper")
+
+
 class Rounds:
-    """One strand plays them. Only code on its loop may call anything here but `stop`."""
+    """One strand plays those of a namespace. Only code on its loop may call anything here but `stop`."""
 
     def __init__(
         self,
@@ -51,6 +61,7 @@ class Rounds:
         start: Start,
         clock: Callable[[], int],
         pass_on: Callable[[list[AnyHint]], None],
+        sharing: Sharing | None = None,
     ) -> None:
         """`pass_on` offers hints to other workers, once this one is stopping."""
         self._store = engine.store
@@ -60,7 +71,7 @@ class Rounds:
         self._clock = clock
         self._pass_on = pass_on
         self._quickly = Quickly(engine.transitions, engine.policy.limits)
-        self._threads = ThreadPoolExecutor(_HELPER_THREADS, "helper")
+        self._sharing = sharing or Sharing()
         self._slow_jobs = Helpers(start, self._decide_slowly, for_a_queue=2)
         self._commits = Helpers(start, self._write_quickly, for_a_queue=1)
         self._slow_commits = Helpers(start, self._write_slowly, for_a_queue=2)
@@ -104,7 +115,8 @@ class Rounds:
     def run(self) -> None:
         while self._await_work():
             try:
-                self.play()
+                with self._sharing.playing:
+                    self.play()
             except Exception:
                 log.exception("a round raised")
                 loops.sleep(failures.PAUSE_MS / 1000)
@@ -213,7 +225,7 @@ class Rounds:
 
     def _on_a_thread(self, work: Callable[[list[RoundJob]], None], jobs: list[RoundJob]) -> None:
         try:
-            loops.off_loop(work, jobs, executor=self._threads)
+            loops.off_loop(work, jobs, executor=self._sharing.threads)
         except loops.NoThread as error:
             for job in jobs:
                 job.decision, job.error = None, RunnerUnavailable(f"no helper thread: {error}")
@@ -270,8 +282,10 @@ class Rounds:
         while (next_at := self.next_at()) is None or next_at > self._clock():
             if self._is_ending and next_at is None and self._jobs.is_quiet:
                 return False
-            seconds = _LONGEST_WAIT_SECONDS if next_at is None else (next_at - self._clock()) / 1000
-            self._arrived.wait(min(seconds, _LONGEST_WAIT_SECONDS))
+            if next_at is None:
+                self._arrived.wait(_IDLE_SECONDS if self._jobs.is_quiet else _LONGEST_WAIT_SECONDS)
+            else:
+                self._arrived.wait(min((next_at - self._clock()) / 1000, _LONGEST_WAIT_SECONDS))
         return True
 
 

@@ -122,6 +122,12 @@ class Catalog(Struct, frozen=True, dict=True):
     consumers: Index = {}  # by required and optional inputs
     owners: dict[Ref, str] = {}
 
+    @property
+    def is_polled(self) -> bool:
+        """Whether workers have a health URL or an outbox of it to poll."""
+        has_health = any(step.http and step.http.health for step in self.steps.values())
+        return has_health or any(trigger.outbox for trigger in self.triggers.values())
+
     def of_kind(self, kind: Kind) -> Mapping[str, Definition]:
         definitions: Mapping[str, Definition] = getattr(self, kind.plural)
         return definitions

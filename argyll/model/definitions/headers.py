@@ -25,6 +25,11 @@ def is_secret_reference(text: str) -> bool:
     return bool(_SECRET.fullmatch(text))
 
 
+def variables_in(text: str) -> list[str]:
+    """The names of the secrets that it refers to."""
+    return _SECRET.findall(text)
+
+
 def check_header(name: str, value: str) -> None:
     """Of a header in a definition, which may refer to secrets."""
     check_plain_header(name, value)
@@ -68,7 +73,7 @@ def resolve(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> d
 
 def secrets_in(headers: Iterable[tuple[str, str]], environ: Mapping[str, str]) -> list[str]:
     """The secrets that `resolve` fills in, as far as this environment has them."""
-    variables = (variable for _, value in headers for variable in _SECRET.findall(value))
+    variables = (variable for _, value in headers for variable in variables_in(value))
     return [secret for variable in variables if (secret := environ.get(variable, "").strip())]
 
 

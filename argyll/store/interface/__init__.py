@@ -1,7 +1,8 @@
 """What the engine may ask of a store.
 
-A `Store` loads and commits Flows. All else is in its chapters, such as `store.signals`. A chapter is a
-protocol here, with a class of the same name in each store, such as `PostgresSignals` and `MemorySignals`.
+A `Store` is one namespace's. It loads and commits Flows. All else is in its chapters, such as
+`store.signals`. A chapter is a protocol here, with a class of the same name in each store, such as
+`PostgresSignals` and `MemorySignals`.
 Instants are Unix milliseconds by the store's clock, and a Flow is named by its `flow_key`.
 """
 
@@ -20,6 +21,7 @@ from argyll.store.interface.deleting import DeletingStore
 from argyll.store.interface.due import DueStore, TrafficStore
 from argyll.store.interface.finding import FindingStore
 from argyll.store.interface.flows import EventStore, FeedStore, LockedFeeds, SignalStore
+from argyll.store.interface.namespaces import NamespaceStore
 from argyll.store.interface.operations import AuditStore, MetricStore, NodeStore, OverviewStore
 from argyll.store.interface.runners import RunnerStore
 
@@ -42,7 +44,11 @@ class Store(Protocol):
     nodes: NodeStore
     metrics: MetricStore
     overview: OverviewStore
+    namespaces: NamespaceStore
     audit: AuditStore
+
+    def of(self, namespace: int) -> "Store":
+        """That of the namespace with this number. Making it asks nothing of a database."""
 
     def now(self) -> int: ...
 

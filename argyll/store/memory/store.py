@@ -25,6 +25,7 @@ from argyll.store.memory.due import MemoryDue
 from argyll.store.memory.exclusive import MemoryQueues
 from argyll.store.memory.feeds import MemoryEvents, MemoryFeeds
 from argyll.store.memory.finding import MemoryFinding
+from argyll.store.memory.namespaces import MemoryNamespaces
 from argyll.store.memory.operations import MemoryMetrics, MemoryNodes, MemoryOverview
 from argyll.store.memory.runners import MemoryRunners
 from argyll.store.memory.signals import MemorySignals
@@ -60,6 +61,7 @@ class MemoryStore(Store):
         self.nodes = MemoryNodes(self)
         self.metrics = MemoryMetrics(self)
         self.overview = MemoryOverview(self)
+        self.namespaces: MemoryNamespaces = MemoryNamespaces(self)
         self.due: MemoryDue = MemoryDue(self)
         self.runners: MemoryRunners = MemoryRunners(self)
         self.finding: MemoryFinding = MemoryFinding(self)
@@ -67,6 +69,13 @@ class MemoryStore(Store):
         self.triggers: MemoryTriggers = MemoryTriggers(self)
         self.queues = MemoryQueues(self.due.owe)
         self.traffic: MemoryTraffic = MemoryTraffic(self.due)
+
+    def of(self, namespace: int) -> "MemoryStore":
+        """It has a clock of its own."""
+        if namespace not in self.namespaces.stores:
+            new = self.namespaces.stores[namespace] = MemoryStore(self.clock)
+            new.namespaces = self.namespaces
+        return self.namespaces.stores[namespace]
 
     def now(self) -> int:
         return self.clock

@@ -23,6 +23,7 @@ from argyll.store.postgres.deleting import PostgresDeleting
 from argyll.store.postgres.due import PostgresDue
 from argyll.store.postgres.events import PostgresEvents
 from argyll.store.postgres.listing import PostgresFinding
+from argyll.store.postgres.namespaces import PostgresNamespaces
 from argyll.store.postgres.operations import PostgresMetrics, PostgresNodes, PostgresOverview
 from argyll.store.postgres.records import read_records
 from argyll.store.postgres.runners import PostgresRunners
@@ -61,6 +62,10 @@ class PostgresStore(Store):
         self.metrics = PostgresMetrics(database)
         self.audit = PostgresAudit(database)
         self.overview = PostgresOverview(database)
+        self.namespaces = PostgresNamespaces(database)
+
+    def of(self, namespace: int) -> "PostgresStore":
+        return PostgresStore(self._database.of(namespace), self.encryption)
 
     def now(self) -> int:
         return self._database.now()
