@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from benchmarks.load import Body, Load
-from tests.support import Stack
+from tests.support import Api, Stack
 
 IN_FLIGHT = 32
 
@@ -41,13 +41,14 @@ def signal(order: int) -> dict:
     return {"name": "go", "key": order, "values": {"answer": 1}}
 
 
-def on_argyll(stack: Stack, url: str) -> Target:
-    stack.api.register(
+def on_argyll(stack: Stack, url: str, prefix: str = "") -> Target:
+    """`prefix` is that of a namespace."""
+    (Api(stack.url + prefix) if prefix else stack.api).register(
         step("look-up", f"{url}/first", ["order"], ["customer"]),
         step("quote", f"{url}/second", ["order", "customer"], ["price"]),
         step("charge", f"{url}/last", ["order", "price"], ["receipt"]),
     )
-    return starting(stack, "charge")
+    return starting(stack, "charge")._replace(path=f"{prefix}/engine/flows")
 
 
 def starting(stack: Stack, goal: str) -> Target:

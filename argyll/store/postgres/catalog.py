@@ -107,12 +107,9 @@ def _save(connection: Connection, catalog: Catalog, edits: Edits) -> None:
             for ref, new in edits.items()
         ],
     )
-    is_polled = any(each.http and each.http.health for each in catalog.steps.values()) or any(
-        each.outbox for each in catalog.triggers.values()
-    )
     connection.execute(
         f"UPDATE catalog SET revision = %s, updated_at = %s, is_polled = %s WHERE {HERE}",
-        [catalog.revision, catalog.updated_at, is_polled],
+        [catalog.revision, catalog.updated_at, catalog.is_polled],
     )
 
 
