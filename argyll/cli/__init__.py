@@ -12,7 +12,7 @@ import sys
 import click
 
 from argyll import __version__
-from argyll.cli import catalog, evaluate, flows, recovery, schedules, serve, signals, triggers, work
+from argyll.cli import audit, catalog, evaluate, flows, recovery, schedules, serve, signals, triggers, work
 from argyll.cli.errors import Failure, harmless
 from argyll.files import BadFile
 from argyll.local.process import LocalError
@@ -20,12 +20,26 @@ from argyll.local.process import LocalError
 _SECTIONS = {
     "Try it": [serve.dev, evaluate.evaluate],
     "Your Steps": [work.work],
-    "The catalog": [catalog.apply, catalog.export, catalog.steps, catalog.feeds, catalog.connections],
+    "The catalog": [
+        catalog.apply,
+        catalog.delete,
+        catalog.export,
+        catalog.steps,
+        catalog.feeds,
+        catalog.connections,
+    ],
     "Flows": [flows.plan, flows.run, flows.flows, flows.show, flows.events, recovery.erase],
     "Signals": [signals.signal, signals.waits],
     "Schedules": [schedules.schedules, schedules.backfill],
     "Triggers": [triggers.triggers, triggers.failures, triggers.replay],
-    "Recovery": [recovery.cancel, recovery.retry, recovery.resolve, recovery.pause, recovery.resume],
+    "Recovery": [
+        recovery.cancel,
+        recovery.retry,
+        recovery.resolve,
+        recovery.pause,
+        recovery.resume,
+        audit.audit,
+    ],
     "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],
 }
 

@@ -26,6 +26,9 @@ feeds_option = click.option(
 @click.argument("paths", nargs=-1, required=True, type=click.Path(allow_dash=True))
 @click.option("--dry-run", is_flag=True, help="Check and report, but store nothing.")
 @click.option("--strict", is_flag=True, help="Store nothing if there is a warning.")
+@click.option("--owner", metavar="ID", help="Mark them as this owner's, so that no other replaces them.")
+@click.option("--prune", is_flag=True, help="Delete the owner's definitions that the files lack.")
+@click.option("--take-over", is_flag=True, help="Replace even what another owner has marked.")
 @feeds_option
 @with_client
 def apply(
@@ -33,6 +36,9 @@ def apply(
     paths: tuple[str, ...],
     dry_run: bool,
     strict: bool,
+    owner: str | None,
+    prune: bool,
+    take_over: bool,
     feeds: FeedChoice | None,
     as_json: bool,
 ) -> None:
@@ -44,11 +50,20 @@ def apply(
     from argyll.files.reading import Definitions
     from argyll.sdk import EngineError
 
+    if prune and not owner:
+        raise click.UsageError("--prune needs --owner, since it deletes only what that owner has marked.")
     definitions = Definitions(paths)
 
     def send(dry_run: bool) -> Applied:
         try:
-            applied = client.apply(**definitions.bundle(), dry_run=dry_run, feed_values=feeds)
+            applied = client.apply(
+                **definitions.bundle(),
+                dry_run=dry_run,
+                feed_values=feeds,
+                owner=owner,
+                prune=prune,
+                take_over=take_over,
+            )
         except EngineError as error:
             if error.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.CONFLICT):
                 raise Failure(*definitions.locate(as_options(error.message))) from None
@@ -71,7 +86,36 @@ def apply(
 
 
 def as_options(text: str) -> str:
+    text = text.replace(" take_over=true", " --take-over")
     return text.replace(" feeds=keep", " --feeds=keep").replace(" feeds=reset", " --feeds=reset")
+
+
+@click.command()
+@click.argument("names", nargs=-1, required=True, metavar="KIND/ID...")
+@with_client
+def delete(client: Client, names: tuple[str, ...], as_json: bool) -> None:
+    """Delete definitions, named like step/charge.
+
+    They may be given in any order. One that is still in use stays, and the command fails.
+    """
+    from argyll.cli.views import screen
+    from argyll.model.definitions.catalog import Kind
+    from argyll.sdk._client.catalog import delete_all
+
+    for name in names:
+        kind, _, id = name.partition("/")
+        if not id or kind not in list(Kind):
+            raise click.UsageError(
+                f"{name!r} is not KIND/ID, such as step/charge. The kinds are {', '.join(Kind)}."
+            )
+    refused = delete_all(client, names)
+    deleted = [name for name in dict.fromkeys(names) if name not in refused]
+    if as_json:
+        screen.print_json({"deleted": deleted})
+    for name in () if as_json else deleted:
+        screen.say(screen.status("deleted", 11), name)
+    if refused:
+        raise Failure("; ".join(each.message for each in refused.values()))
 
 
 @click.command()

@@ -250,6 +250,7 @@ def wait_for(
     until: datetime | str | None = None,
     otherwise: Values | None = None,
     remind: Remind | None = None,
+    assignee: str | None = None,
     inputs: Fields = (),
     **options: Unpack[CommonOptions],
 ) -> JsonObject:
@@ -259,7 +260,9 @@ def wait_for(
         time = _time(timeout, until, "timeout")
         if otherwise is not None and not time:
             raise DefinitionError("otherwise= needs timeout= or until=, or time never runs out")
-        block = time | given(signal=signal, key=key, otherwise=_values(otherwise), remind=_remind(remind))
+        block = time | given(
+            signal=signal, key=key, assignee=assignee, otherwise=_values(otherwise), remind=_remind(remind)
+        )
         return _wait(signal if id is None else id, block, inputs, outputs, options)
 
 
@@ -270,14 +273,20 @@ def approval(
     inputs: Fields = (),
     timeout: Duration | str | None = None,
     remind: Remind | None = None,
+    assignee: str | None = None,
     **options: Unpack[CommonOptions],
 ) -> JsonObject:
-    """A wait for the signal `id`, which must bring `approved: true`. A no, or silence, fails the Step."""
+    """A wait for the signal `id`, which must bring `approved: true`. A no, or silence, fails the Step.
+
+    With an `assignee`, only that name or group may answer, or an admin.
+    """
     own = options.get("require")
     options["require"] = "approved == true" + (f" && ({own})" if own else "")
     with naming(f"approval {id}"):
         check_ids(id)
-        block = _time(timeout, None, "timeout") | given(signal=id, key=key, remind=_remind(remind))
+        block = _time(timeout, None, "timeout") | given(
+            signal=id, key=key, assignee=assignee, remind=_remind(remind)
+        )
         return _wait(id, block, inputs, {"approved": bool}, options)
 
 
@@ -406,6 +415,7 @@ def _placeholders(texts: Iterable[str], what: str) -> dict[str, Slot]:
 
 def _wait(id: str, block: JsonObject, inputs: Fields, outputs: Fields, options: CommonOptions) -> JsonObject:
     needed = _placeholders([block.get("key", "")], "the key")
+    needed |= _placeholders([block.get("assignee", "")], "the assignee")
     if name := waits.named_input(block.get("until")):
         needed[name] = Slot("string")
     if seconds := waits.named_input(block.get("for")):

@@ -16,8 +16,10 @@ from argyll.model.answers import Applied
 from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client import AsyncClient, Client
-from argyll.sdk._client.catalog import FeedChoice
-from argyll.sdk._errors import ArgyllError, DefinitionError, EngineError
+from argyll.sdk._client.catalog import FeedChoice, delete_all
+from argyll.sdk._databases import naming
+from argyll.sdk._definitions import check_ids
+from argyll.sdk._errors import ArgyllError, DefinitionError
 from argyll.sdk._members import Bundle, Member, Members
 from argyll.sdk._running.working import CONCURRENCY, Working
 from argyll.sdk._serving import asgi
@@ -35,10 +37,12 @@ _log = logging.getLogger("argyll.sdk")
 class Service:
     """Takes functions made Steps, and definitions such as `sleep`, `feed` and `schedule` give.
 
-    `feeds` and `connections` take those definitions as plain dicts. The other options are for serving over
-    HTTP, with routes below `prefix`. `secret` names an ARGYLL_SECRET_... variable that is set both here and
-    on the engine's workers. With it, the functions are called only by the engine. Without it they are served
-    only on loopback, unless `public` is true.
+    `feeds` and `connections` take those definitions as plain dicts. `owner` marks what it registers, so that
+    nobody else replaces that by mistake.
+
+    The other options are for serving over HTTP, with routes below `prefix`. `secret` names an
+    ARGYLL_SECRET_... variable that is set both here and on the engine's workers. With it, the functions are
+    called only by the engine. Without it they are served only on loopback, unless `public` is true.
 
     Each web framework is imported by the method that needs it, so a program loads only its own.
     """
@@ -51,7 +55,12 @@ class Service:
         connections: Iterable[JsonObject] = (),
         secret: str | None = None,
         public: bool = False,
+        owner: str | None = None,
     ) -> None:
+        if owner is not None:
+            with naming("owner"):
+                check_ids(owner)
+        self._owner = owner
         self._members = Members("a new version goes in a Service with another prefix")
         self._members.add(steps)
         self._members.add(feeds, "feeds")
@@ -94,7 +103,7 @@ class Service:
         bundle = self._bundle(_NO_URL)  # even if it is not registered, for its mistakes
 
         def apply(engine: Any) -> object:
-            return engine.apply(**bundle, feed_values=feeds) if register else None
+            return engine.apply(**bundle, feed_values=feeds, owner=self._owner) if register else None
 
         return Working(self._steps, apply, client, concurrency)
 
@@ -111,7 +120,7 @@ class Service:
         If a changed Feed would lose its value, that is a 409 unless `feeds` is "keep" or "reset".
         """
         with nullcontext(client) if client else Client() as engine:
-            return engine.apply(**self._bundle(url), feed_values=feeds)
+            return engine.apply(**self._bundle(url), feed_values=feeds, owner=self._owner)
 
     @cached_property
     def wsgi(self) -> WSGIApplication:
@@ -228,23 +237,8 @@ def _is_local(url: str) -> bool:
 def _unregister(engine: Client, bundle: Mapping[str, Sequence[JsonObject]], registered: Applied) -> None:
     """Leaves a definition that someone has replaced since, and any but a Step that was there before."""
     definitions: dict[str, Any] = {**bundle}
-    still_ours = engine.apply(**definitions, dry_run=True, feed_values="reset").unchanged
+    still_ours = engine.apply(**definitions, dry_run=True, feed_values="reset", take_over=True).unchanged
     left = [each for each in still_ours if each.startswith("step/") or each in registered.created]
-    # One that another names can be deleted only after that other.
-    while len(refused := {each: why for each in left if (why := _delete(engine, each))}) < len(left):
-        left = list(refused)
-    for each, why in refused.items():
-        _log.warning("%s stays registered: %s", each, why)
-
-
-def _delete(engine: Client, reference: str) -> str | None:
-    """Gives the reason if the definition is still in use."""
-    kind, _, id = reference.partition("/")
-    try:
-        getattr(engine, f"{kind}s").delete(id)
-    except EngineError as refusal:
+    for each, refusal in delete_all(engine, left).items():
         if refusal.status == HTTPStatus.CONFLICT:
-            return refusal.message
-        if refusal.status != HTTPStatus.NOT_FOUND:
-            raise
-    return None
+            _log.warning("%s stays registered: %s", each, refusal.message)

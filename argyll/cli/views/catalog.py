@@ -14,9 +14,11 @@ _WORST_FIRST = ("unhealthy", "unknown", "healthy")
 
 def print_applied(applied: Applied, dry_run: bool) -> None:
     groups = {"created": applied.created, "updated": applied.updated, "unchanged": applied.unchanged}
+    groups |= {} if applied.deleted is None else {"deleted": applied.deleted}
     for change, paths in groups.items():
         for path in paths:
-            screen.say(screen.status(change, 11), path)
+            fields = (applied.changes or {}).get(path)
+            screen.say(screen.status(change, 11), path, (f"  {', '.join(fields)}" if fields else "", "dim"))
     counts = ", ".join(f"{len(paths)} {change}" for change, paths in groups.items())
     screen.say((f"{counts}.", "bold"), " This was a dry run: nothing is stored." if dry_run else "")
 

@@ -24,7 +24,7 @@ Cell: TypeAlias = Part | list[Part]
 
 _COLOURS = {
     "green": ("completed", "done", "healthy", "created"),
-    "red": ("failed", "unhealthy", "not undone", "in doubt", "attention"),
+    "red": ("failed", "unhealthy", "not undone", "in doubt", "attention", "deleted"),
     "yellow": (
         "active",
         "working",

@@ -25,14 +25,25 @@ def print_sent(signal_id: str, signal: SignalState | None) -> None:
 
 
 def print_waits(waits: Sequence[OpenWait], has_more: bool, is_filtered: bool) -> None:
+    has_assignees = any(each.assignee for each in waits)  # which are answered by their tokens
     screen.print_table(
-        ["FLOW", "STEP", "SIGNAL", "KEY", "SINCE", "UNTIL", "INPUTS"],
+        [
+            "FLOW",
+            "STEP",
+            "SIGNAL",
+            "KEY",
+            *(["ASSIGNEE", "TOKEN"] if has_assignees else []),
+            "SINCE",
+            "UNTIL",
+            "INPUTS",
+        ],
         (
             [
                 each.flow_id,
                 each.step_id,
                 each.signal,
                 each.key,
+                *([each.assignee or "", each.token] if has_assignees else []),
                 screen.moment(each.since),
                 screen.moment(each.until),
                 list(screen.pairs(each.inputs)),

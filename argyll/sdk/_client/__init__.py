@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 from argyll.sdk._client.access import AccessMethods
@@ -33,7 +35,16 @@ class _AllMethods(
         self.url = base_url(url or os.environ.get("ARGYLL_URL") or _LOCAL_ENGINE, "the engine's")
         token = os.environ.get("ARGYLL_TOKEN", "") if token is None else token
         engine = Engine(self.url, token.strip(), seconds(timeout), seconds(patience))
-        super().__init__(engine, self._new_transport())
+        self._use(engine, self._new_transport())
+
+    def on_behalf_of(self, name: str) -> Self:
+        """This client, saying who has asked. Events and the audit log keep that beside the token's name."""
+        other = copy(self)
+        other._use(replace(self._engine, on_behalf_of=name.strip()), self._transport)
+        return other
+
+    def _use(self, engine: Engine, transport: AnyTransport) -> None:
+        super().__init__(engine, transport)
 
     def _new_transport(self) -> AnyTransport:
         raise NotImplementedError

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import UTC, datetime
+from http import HTTPStatus
 from typing import Literal, TypeAlias
 
 from argyll.model.answers import (
     Applied,
     ApplyWarning,
+    AuditEntry,
     Catalog,
     Event,
     Health,
@@ -20,6 +22,8 @@ from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.bodies import instant
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
+from argyll.sdk._client.transports import Transport
+from argyll.sdk._errors import EngineError
 from argyll.sdk._references import Reference
 from argyll.sdk._results import FeedState, FeedValue
 from argyll.sdk._urls import segment
@@ -47,6 +51,26 @@ def log_warnings(answer: JsonObject) -> JsonObject:
     return answer
 
 
+def delete_all(client: "CatalogMethods[Transport]", names: Iterable[str]) -> dict[str, EngineError]:
+    """They are named like "step/charge". Returns why some were not deleted: they are in use, or unknown."""
+
+    def refusal_of(name: str) -> EngineError | None:
+        kind, _, id = name.partition("/")
+        try:
+            getattr(client, f"{kind}s").delete(id)
+        except EngineError as refusal:
+            if refusal.status not in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):
+                raise
+            return refusal
+        return None
+
+    # One that another names can be deleted only after that other.
+    left = list(dict.fromkeys(names))
+    while len(refused := {each: why for each in left if (why := refusal_of(each))}) < len(left):
+        left = list(refused)
+    return refused
+
+
 class Definitions(Methods[AnyTransport]):
     """Definitions are plain JSON, and one that was read can be sent back as it is."""
 
@@ -69,12 +93,17 @@ class Definitions(Methods[AnyTransport]):
         return self._store("POST", self._path, definition)
 
     @method
-    def replace(self, definition: JsonObject) -> Exchange[JsonObject]:
-        return self._store("PUT", self._path_of(str(definition.get("id", ""))), definition)
+    def replace(
+        self, definition: JsonObject, *, owner: str | None = None, take_over: bool = False
+    ) -> Exchange[JsonObject]:
+        return self._put(definition, owner=owner, take_over=take_over or None)
 
     @method
     def delete(self, id: Reference) -> Exchange[None]:
         yield from self._engine.ask("DELETE", self._path_of(id))
+
+    def _put(self, definition: JsonObject, **query: Json) -> Exchange[JsonObject]:
+        return self._store("PUT", self._path_of(str(definition.get("id", ""))), definition, **query)
 
     def _store(self, verb: str, path: str, definition: JsonObject, **query: Json) -> Exchange[JsonObject]:
         answer = yield from self._engine.ask(verb, path, definition, query)
@@ -111,9 +140,16 @@ class Feeds(Definitions[AnyTransport]):
         return self._engine.read(JsonObject, self._path_of(id), "feed")
 
     @method
-    def replace(self, definition: JsonObject, *, feeds: FeedChoice | None = None) -> Exchange[JsonObject]:
+    def replace(
+        self,
+        definition: JsonObject,
+        *,
+        feeds: FeedChoice | None = None,
+        owner: str | None = None,
+        take_over: bool = False,
+    ) -> Exchange[JsonObject]:
         """A change that makes a new version leaves the value behind, unless `feeds` is "keep"."""
-        return self._store("PUT", self._path_of(str(definition.get("id", ""))), definition, feeds=feeds)
+        return self._put(definition, feeds=feeds, owner=owner, take_over=take_over or None)
 
     @method
     def state(self, id: Reference, key: str | int | None = None) -> Exchange[FeedState]:
@@ -197,16 +233,21 @@ class CatalogMethods(Methods[AnyTransport]):
         connections: Iterable[JsonObject] = (),
         dry_run: bool = False,
         feed_values: FeedChoice | None = None,
+        owner: str | None = None,
+        prune: bool = False,
+        take_over: bool = False,
     ) -> Exchange[Applied]:
         """Creates or replaces all these definitions, or none.
 
         If a changed Feed would lose its value, that is a 409 unless `feed_values` is "keep" or "reset".
+        `owner` marks them, so that others need `take_over` to replace them. `prune` deletes its other ones.
         """
         if isinstance(feeds, str):
             raise TypeError(f"feeds takes definitions; did you mean feed_values={feeds!r}?")
         body = {"steps": [*steps], "spaces": [*spaces], "feeds": [*feeds], "schedules": [*schedules]}
         body |= {"triggers": [*triggers], "connections": [*connections]}
         query = {"dry_run": dry_run or None, "feeds": feed_values}
+        query |= {"owner": owner, "prune": prune or None, "take_over": take_over or None}
         answer = yield from self._engine.ask("POST", "/engine/apply", body, query)
         return typed(log_warnings(answer), Applied)
 
@@ -221,7 +262,9 @@ class CatalogMethods(Methods[AnyTransport]):
         }
         for kind, status in _STATUS.items():
             found = yield from self._engine.read(list[JsonObject], f"/engine/{kind}", kind)
-            bundle[kind] = [{name: each[name] for name in each if name not in status} for each in found]
+            bundle[kind] = [
+                {name: each[name] for name in each if name not in (*status, "owner")} for each in found
+            ]
         return bundle
 
     @method
@@ -233,6 +276,22 @@ class CatalogMethods(Methods[AnyTransport]):
         return self._engine.read(
             list[Event], "/engine/catalog/events", "events", {"from": first, "limit": limit}
         )
+
+    @stream_method
+    def audit(
+        self,
+        target: str | None = None,
+        *,
+        actor: str | None = None,
+        action: str | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+    ) -> Stream[AuditEntry]:
+        """Who did what, newest first. A target is such as "flow/order-17"."""
+        query = {"target": target, "actor": actor, "action": action}
+        for name, time in (("since", since), ("until", until)):
+            query[name] = time.astimezone(UTC).isoformat() if isinstance(time, datetime) else time
+        return self._engine.pages(AuditEntry, "/engine/audit", "entries", query)
 
     @method
     def pause(self, step_id: Reference) -> Exchange[None]:

@@ -66,10 +66,13 @@ class Engine:
     token: str = field(repr=False)
     timeout: float
     patience: float
+    on_behalf_of: str | None = None
 
     def __post_init__(self) -> None:
         if not (self.token.isascii() and self.token.isprintable()):
             raise ArgyllError("the token must be one line of ASCII text")
+        if self.on_behalf_of and not (self.on_behalf_of.isascii() and self.on_behalf_of.isprintable()):
+            raise ArgyllError("on_behalf_of takes one line of ASCII text, such as an email address")
 
     def ask(
         self,
@@ -86,6 +89,8 @@ class Engine:
         headers = {"Content-Type": content_type}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
+        if self.on_behalf_of:
+            headers["Argyll-On-Behalf-Of"] = self.on_behalf_of
         TraceContextTextMapPropagator().inject(headers)  # adds nothing unless a span is current
         reply = yield Request(
             method,

@@ -87,8 +87,9 @@ class Tasks:
     Make it where the tasks are defined, so that the app's workers have it too.
     """
 
-    def __init__(self, app: Celery, *definitions: JsonObject, broker: str) -> None:
+    def __init__(self, app: Celery, *definitions: JsonObject, broker: str, owner: str | None = None) -> None:
         self._app = app
+        self._owner = owner
         self._broker = secret_reference(broker, "broker")
         self._members = Members("give one another with id=")
         self._steps = self._members.with_functions
@@ -118,7 +119,7 @@ class Tasks:
     def register(self, client: Client | None = None, *, feeds: FeedChoice | None = None) -> Applied:
         """Creates or replaces the definitions, all or none. `feeds` is as for a Service."""
         with nullcontext(client) if client else Client() as engine:
-            return engine.apply(**self._bundle(), feed_values=feeds)
+            return engine.apply(**self._bundle(), feed_values=feeds, owner=self._owner)
 
     def _bundle(self) -> Bundle:
         _check_settings(self._app.conf)
