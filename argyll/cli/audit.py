@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from argyll.cli.arguments import with_client
-from argyll.cli.bulk import Moment
+from argyll.cli.arguments import Moment, with_client
 
 if TYPE_CHECKING:
     from argyll.sdk import Client

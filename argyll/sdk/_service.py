@@ -17,8 +17,7 @@ from argyll.model.definitions.headers import is_secret_reference
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.catalog import FeedChoice, delete_all
-from argyll.sdk._databases import naming
-from argyll.sdk._definitions import check_ids
+from argyll.sdk._definitions import check_ids, naming
 from argyll.sdk._errors import ArgyllError, DefinitionError
 from argyll.sdk._members import Bundle, Member, Members
 from argyll.sdk._running.working import CONCURRENCY, Working

@@ -246,7 +246,7 @@ class CatalogMethods(Methods[AnyTransport]):
             raise TypeError(f"feeds takes definitions; did you mean feed_values={feeds!r}?")
         body = {"steps": [*steps], "spaces": [*spaces], "feeds": [*feeds], "schedules": [*schedules]}
         body |= {"triggers": [*triggers], "connections": [*connections]}
-        query = {"dry_run": dry_run or None, "feeds": feed_values}
+        query: JsonObject = {"dry_run": dry_run or None, "feeds": feed_values}
         query |= {"owner": owner, "prune": prune or None, "take_over": take_over or None}
         answer = yield from self._engine.ask("POST", "/engine/apply", body, query)
         return typed(log_warnings(answer), Applied)
