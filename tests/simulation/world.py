@@ -9,6 +9,7 @@ from random import Random
 from msgspec.structs import replace
 
 from argyll.engine.hints import hints_of
+from argyll.engine.transitions import NoSuchFlow
 from argyll.model.calls.attempts import Action, Success
 from argyll.model.errors import Invalid, Outage
 from argyll.model.events import flow_key
@@ -265,9 +266,10 @@ class World(Memory):
         address = (call.step_id, call.token, call.action)
         callback = Callback(*address, verdict, call.signature, call.late, retry, call.attempt)
         self.risk_commit([flow_key(call.flow_id)])
-        try:
-            self.apply(call.flow_id, callback)
-        except Outage:  # the service gets a 503, and posts again
-            self.apply(call.flow_id, callback)
-        finally:
-            self.store.faults = []
+        with suppress(NoSuchFlow):  # retention took it. If a success is lost with it, the checker objects
+            try:
+                self.apply(call.flow_id, callback)
+            except Outage:  # the service gets a 503, and posts again
+                self.apply(call.flow_id, callback)
+            finally:
+                self.store.faults = []
