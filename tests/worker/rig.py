@@ -32,6 +32,7 @@ class Rig:
         self.passed_on = []
         self.rounds = Rounds(self.engine, queues, self, self.start_helper, store.now, self.passed_on.extend)
         self.attempts, self.under_way, self.slow_work = [], [], []
+        self.held_rounds = None  # while it is a list, rounds that have begun wait there
 
     @property
     def sent(self):
@@ -97,7 +98,12 @@ class Rig:
         pass
 
     def start_helper(self, work, *arguments):
-        self.slow_work.append(lambda: work(*arguments))
+        if work != self.rounds.finish:
+            self.slow_work.append(lambda: work(*arguments))
+        elif self.held_rounds is None:
+            work(*arguments)
+        else:
+            self.held_rounds.append(lambda: work(*arguments))
 
     def committed(self, change):
         self.rounds.add(hints_of(change))

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import count
 
 from argyll import loops
@@ -29,7 +30,9 @@ log = logging.getLogger(__name__)
 
 MOST_WITH_HELPERS = 256
 
-_ROUNDS_AT_ONCE = 2  # of different namespaces. More would only queue for connections
+_ROUNDS_AT_ONCE = 2  # one is decided while Postgres commits the other
+_ROUNDS_OF_ALL_NAMESPACES = _ROUNDS_AT_ONCE + 1  # more would only queue for connections
+_WORTH_A_SECOND_ROUND = 8  # results and hints. Fewer wait for the first to end, and so share a commit
 _HELPER_THREADS = 16
 _DECIDING_STRANDS = 3  # so that the queries of a round's rules overlap
 _MOST_FLOWS = 128
@@ -46,12 +49,12 @@ class Sharing:
     """What the rounds of all of a worker's namespaces take turns at."""
 
     def __init__(self) -> None:
-        self.playing = loops.Places(_ROUNDS_AT_ONCE)
+        self.playing = loops.Places(_ROUNDS_OF_ALL_NAMESPACES)
         self.threads = ThreadPoolExecutor(_HELPER_THREADS, "helper")
 
 
 class Rounds:
-    """One strand plays those of a namespace. Only code on its loop may call anything here but `stop`."""
+    """Those of one namespace. Only code on their loop may call anything here but `stop`."""
 
     def __init__(
         self,
@@ -68,6 +71,7 @@ class Rounds:
         self._transitions = engine.transitions
         self._queues = queues
         self._sender = sender
+        self._start = start
         self._clock = clock
         self._pass_on = pass_on
         self._quickly = Quickly(engine.transitions, engine.policy.limits)
@@ -80,6 +84,7 @@ class Rounds:
             "{:016x}".format, count(secrets.randbits(63))
         )  # no other worker comes near these
         self._with_helpers: Counter[str] = Counter()  # jobs, by the Step that brought each
+        self._under_way = 0  # rounds
         self._outage_until = 0
         self._is_ending = False
         self.stopping = False
@@ -115,14 +120,53 @@ class Rounds:
     def run(self) -> None:
         while self._await_work():
             try:
-                with self._sharing.playing:
-                    self.play()
+                self.play()
             except Exception:
                 log.exception("a round raised")
                 loops.sleep(failures.PAUSE_MS / 1000)
 
     def play(self) -> None:
-        """One round. It waits for Postgres, and for nothing else."""
+        """Begins a round if there is room for one, and leaves it to a strand of its own."""
+        if self._has_room:
+            with ExitStack() as place:
+                place.enter_context(self._sharing.playing)
+                if jobs := self._gather():
+                    self._under_way += 1
+                    self._start(self.finish, jobs, place.pop_all())
+
+    def finish(self, jobs: list[RoundJob], place: ExitStack) -> None:
+        """Loads, decides, commits and sends. It waits for Postgres, and for nothing else."""
+        try:
+            self._transitions.load(jobs)
+            _decide_each(self._quickly.decide, jobs)
+            here, with_helpers = self._write(jobs)
+            self._count_with_helpers(with_helpers, 1)
+            self._settle(here)
+        except Exception:
+            log.exception("a round raised")
+        finally:
+            place.close()
+            self._under_way -= 1
+            self._arrived.ring()
+
+    def next_at(self) -> int | None:
+        """When there will be something to play, if nothing more arrives."""
+        if not self._has_room:
+            return None
+        if self._done or self._tried or self._holds or (self.stopping and self._backlog):
+            return 0
+        times = [] if self.stopping else [self._backlog.next_at, self._queues.next_at(self._clock())]
+        times = [max(at, self._outage_until) for at in times if at is not None]
+        return min((at for at in (*times, self._jobs.next_at) if at is not None), default=None)
+
+    @property
+    def _has_room(self) -> bool:
+        """While it has none, hints stay in the backlog, where they take turns."""
+        waiting = len(self._done) + len(self._tried) + self._jobs.ready + len(self._backlog)
+        return not self._under_way or (self._under_way < _ROUNDS_AT_ONCE and waiting >= _WORTH_A_SECOND_ROUND)
+
+    def _gather(self) -> list[RoundJob]:
+        """Takes in what has arrived. Returns the jobs that need no helper."""
         done, self._done = self._done, []
         tried, self._tried = self._tried, []
         holds, self._holds = self._holds, []
@@ -145,15 +189,7 @@ class Rounds:
                 self._slow_jobs.put(None if job.is_contended else job.plan_if_slow, [job])
             else:
                 quick.append(job)
-        self._decide_quickly(quick)
-
-    def next_at(self) -> int | None:
-        """When there will be something to play, if nothing more arrives."""
-        if self._done or self._tried or self._holds or (self.stopping and self._backlog):
-            return 0
-        times = [] if self.stopping else [self._backlog.next_at, self._queues.next_at(self._clock())]
-        times = [max(at, self._outage_until) for at in times if at is not None]
-        return min((at for at in (*times, self._jobs.next_at) if at is not None), default=None)
+        return quick
 
     def _take_hints(self, holds: list[Hold]) -> list[Hint]:
         now = self._clock()
@@ -175,13 +211,6 @@ class Rounds:
             self._backlog.add(hint, swept=True)
         # Work that is under way goes first, but never so far that nothing new begins.
         return self._backlog.take(now, max(_MOST_HINTS - self._jobs.ready, _FEWEST_HINTS))
-
-    def _decide_quickly(self, jobs: list[RoundJob]) -> None:
-        self._transitions.load(jobs)
-        _decide_each(self._quickly.decide, jobs)
-        here, with_helpers = self._write(jobs)
-        self._count_with_helpers(with_helpers, 1)
-        self._settle(here)
 
     def _write(self, jobs: list[RoundJob]) -> tuple[list[RoundJob], list[RoundJob]]:
         """Returns those whose try is over, and those that it has left to helpers."""
@@ -276,9 +305,6 @@ class Rounds:
 
     def _await_work(self) -> bool:
         """Returns False once the rounds have ended."""
-        # Or the quickest answer would have a commit to itself, while the others waited for the one after.
-        for _ in range(_TURNS_FOR_CALLS):
-            loops.give_way(after_seconds=0)
         while (next_at := self.next_at()) is None or next_at > self._clock():
             if self._is_ending and next_at is None and self._jobs.is_quiet:
                 return False
@@ -286,6 +312,9 @@ class Rounds:
                 self._arrived.wait(_IDLE_SECONDS if self._jobs.is_quiet else _LONGEST_WAIT_SECONDS)
             else:
                 self._arrived.wait(min((next_at - self._clock()) / 1000, _LONGEST_WAIT_SECONDS))
+        # Or the quickest answer would have a commit to itself, while the others waited for the one after.
+        for _ in range(_TURNS_FOR_CALLS):
+            loops.give_way(after_seconds=0)
         return True
 
 
