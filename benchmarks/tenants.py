@@ -6,7 +6,7 @@ from collections.abc import Callable
 from benchmarks import workload
 from benchmarks.load import Load
 from benchmarks.workload import Target, spread, step, value
-from tests.support import Stack
+from tests.support import Stack, until
 
 _LARGE = 5000
 _TENANTS = 10_000
@@ -26,6 +26,9 @@ def behind_a_large_one(load: Load, where: str, **fields: object) -> None:
         stack.api.post("/engine/steps/render/pause")
         workload.start(load, _of_tenants(target, lambda _: "large"), _LARGE)
         stack.api.post("/engine/steps/render/resume")
+        if fields:  # or the time would be that of moving them from one queue to the next
+            paused = "SELECT count(*) FROM due WHERE starts_with(hold, 'paused')"
+            load.serve_while(lambda: until(lambda: not value(stack, paused), 120))
         small, times = _of_tenants(target, lambda _: "small"), []
         for order in range(-_TRIES, 0):
             load.serve_while(lambda: time.sleep(0.2))

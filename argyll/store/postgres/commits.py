@@ -42,7 +42,7 @@ _DUE = """
 """
 # Work that is older than its tenant's first, such as a claim that is given back, goes before that.
 _TURN = f"""coalesce(
-    (SELECT turn FROM ({due.of_tenant("new.tenant")} ORDER BY turn LIMIT 1) AS first WHERE new.at < first.at),
+    (SELECT turn FROM ({due.end_of_tenant("new.tenant", "ASC")}) AS first WHERE new.at < first.at),
     {due.last_turn("new.tenant")} + row_number() OVER (PARTITION BY hold, rank, tenant ORDER BY at))"""
 
 

@@ -23,15 +23,21 @@ HINT = "flow, name, at, pooled, step, rank, tenant, turn"  # the columns that `h
 _IN_QUEUE = f"FROM due WHERE {HERE} AND (due.hold, due.rank) = (new.hold, new.rank)"
 
 
-def of_tenant(tenant: str) -> str:
-    """A query for the tenant's rows that have a turn, with the hold and the rank of `new`."""
-    return f"SELECT turn, at {_IN_QUEUE} AND coalesce(due.tenant, 0) = {tenant} AND turn IS NOT NULL"
+def end_of_tenant(tenant: str, order: str) -> str:
+    """A query for the tenant's first or last row that has a turn, with the hold and the rank of `new`.
+
+    Given a plain `=`, Postgres might read the whole queue in its order to find that a tenant is new.
+    """
+    return f"""
+        SELECT turn, at {_IN_QUEUE} AND coalesce(due.tenant, 0) BETWEEN {tenant} AND {tenant}
+            AND turn IS NOT NULL
+        ORDER BY coalesce(due.tenant, 0) {order}, turn {order} LIMIT 1"""
 
 
 def last_turn(tenant: str) -> str:
     """The turn after which the tenant's next row stands there."""
     return f"""coalesce(
-        (SELECT turn FROM ({of_tenant(tenant)} ORDER BY turn DESC LIMIT 1) AS _),
+        (SELECT turn FROM ({end_of_tenant(tenant, "DESC")}) AS _),
         (SELECT turn {_IN_QUEUE} ORDER BY turn LIMIT 1), 0)"""
 
 
