@@ -26,6 +26,7 @@ from argyll.model.operations.namespaces import split
 from argyll.schemas import spellings
 from web import console
 from web.access import Guard
+from web.callers import Callers
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class App(flask.Flask):
     def __init__(self, engine: Engine, guard: Guard) -> None:
         super().__init__("web", static_folder=None)
         self.engine = engine
-        self.guard = guard
+        self.callers = Callers(engine)
 
         self.url_map.strict_slashes = self.url_map.merge_slashes = False  # both would answer with redirects
         self.register_error_handler(Exception, _answer_error)
@@ -92,15 +93,19 @@ class WebRequest(Request):
 
     def __init__(self, app: App, head: flask.Request) -> None:
         super().__init__(app.engine, head)
-        self._guard = app.guard
+        self._callers = app.callers
+        self._sign_on = app.engine.settings.sign_on
 
     async def identify(self) -> Caller:
-        return self._guard.caller_of(self.head.environ)
+        return await self._callers.identify(self.head.environ, self.namespace)
+
+    def check_new_token(self, name: str) -> None:
+        self._callers.check_new_token(name)
 
     def console_file(self, name: str) -> Response:
         if self.head.environ["argyll.lacks_slash"] and self.head.root_path:  # the page's links are relative
             return redirect(f"./{self.namespace}/")
-        return console.read_file(name)
+        return console.read_file(name, self._sign_on)
 
 
 class _WsgiRequest(WebRequest):

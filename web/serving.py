@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AsyncExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from typing import TypeVar, cast
 from urllib.parse import unquote_to_bytes
@@ -263,7 +263,10 @@ class _LoopRequest(WebRequest):
                 await watch.wait(left)
             return found
 
-        with self.engine.live.watch(Aggregate("flow", flow_id), outcomes_only=True) as watch:
+        with (
+            self.engine.live.watch(Aggregate("flow", flow_id), outcomes_only=True) as watch,
+            self._while_token_lasts(watch.end),
+        ):
             try:
                 yield await_outcome
             finally:
@@ -276,7 +279,7 @@ class _LoopRequest(WebRequest):
             seconds = 0
         else:
             await self._visit.let_go_of_body()
-        with self.engine.live.watch() as watch:
+        with self.engine.live.watch() as watch, self._while_token_lasts(watch.end):
             self._admit(watch)
             asker = Asker(
                 ask, watch.wake, lambda: connection.has_hung_up, seconds > 0 and not watch.has_ended
@@ -301,10 +304,14 @@ class _LoopRequest(WebRequest):
         serving.free_sockets -= 1
         try:
             visit.socket = await sockets.accept(visit.sent)
-            await sockets.serve(visit.socket, visit.sent, self.engine, self._part.recent)
+            with self._while_token_lasts(partial(sockets.dismiss, visit.socket)):
+                await sockets.serve(visit.socket, visit.sent, self.engine, self._part.recent)
         finally:
             serving.free_sockets += 1
         return Response(status=101)
+
+    def _while_token_lasts(self, end: Callable[[], None]) -> AbstractContextManager[None]:
+        return self._callers.ending_with_token(self.head.environ, self.namespace, end)
 
     async def _outcome(self, flow_id: str) -> Outcome:
         """A Flow that is small enough to lie in its own row needs no thread."""

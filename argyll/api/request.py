@@ -94,6 +94,9 @@ class Request(ABC):
         if self.caller.role < needed:
             raise Forbidden(f"this needs the role {needed}; the token's is {self.caller.role}")
 
+    def check_new_token(self, name: str) -> None:  # noqa: B027
+        """Raises Conflict if the server's own settings rule it out."""
+
     async def enter(self, lane: Lane) -> None:
         """Waits for its turn in the lane. Raises Unavailable."""
         self.lane = lane

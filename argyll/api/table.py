@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec.structs import asdict, replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug import Response
 
-from argyll.api import hooks, namespaces, openapi, streaming, work
+from argyll.api import access, hooks, namespaces, openapi, streaming, work
 from argyll.api.acts import Audit, NoAudit
 from argyll.api.operation import Operation, json_response
 from argyll.api.request import Lane, Request
@@ -467,9 +467,6 @@ _OPERATING = [
     Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",
         lambda engine, _: engine.policy,
         _DEFAULTS),
-    Operation("read_access", "GET /engine/access", APPROVER, "Read the caller's own role",
-        lambda engine, request: {"role": str(request.caller.role)},
-        view("Access", role=Literal["approver", "reader", "operator", "runner", "admin"])),
     Operation("list_audit", "GET /engine/audit", ADMIN, "List who did what",
         _audit,
         AUDIT_PAGE, query=queries.AuditQuerySchema()),
@@ -509,6 +506,7 @@ SECTIONS: dict[str, list[Operation]] = {
     "catalog": _CATALOG,
     "namespaces": namespaces.OPERATIONS,
     "operations": _OPERATING,
+    "access": access.OPERATIONS,
     "live": _LIVE,
     "console": _CONSOLE,
 }

@@ -21,6 +21,7 @@ from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
 from argyll.engine.schedules import Schedules
 from argyll.engine.signals import Signals
+from argyll.engine.tokens import Tokens
 from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Transitions
 from argyll.engine.triggers import Triggers
@@ -86,6 +87,7 @@ class UseCases:
         self.schedules = Schedules(store, self.catalog, self.flows.start, policy.flow_retention)
         self.health = Health(store, self.catalog, self.live.ping)
         self.overview = Overviews(store)
+        self.tokens = Tokens(store)
 
     def of(self, namespace: Namespace) -> "UseCases":
         """Another namespace's. It asks nothing of the store."""

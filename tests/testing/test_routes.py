@@ -14,6 +14,7 @@ from tests.support import Stack
 from tests.support.definitions import code, script
 
 ONLY_ON_WEB = {"follow_events": "WebSocket", "read_console": "console", "read_console_file": "console"}
+NEED_ACCESS_CONTROL = {"create_token", "delete_token"}  # tests/web/test_tokens.py has them on both
 NEED_A_WORKER = {"report_invocation", "report_compensation"}  # test_against_the_stack.py has them succeed
 SECRET = "ARGYLL_SECRET_HOOK"
 
@@ -65,7 +66,7 @@ def requests():
         given[f"register_{kind}"] = {"body": definition}
         given[f"replace_{kind}"] = {"id": "new", "body": definition}
         given[f"delete_{kind}"] = {"id": "new"}
-    served = [each for each in OPERATIONS if each.name not in ONLY_ON_WEB]
+    served = [each for each in OPERATIONS if each.name not in {*ONLY_ON_WEB, *NEED_ACCESS_CONTROL}]
     served.sort(key=lambda each: ["POST", "PUT", "GET", "DELETE"].index(each.method))
     served.sort(key=lambda each: each.name == "retry_flow")  # only a worker would begin the retry
     return [(each, given.get(each.name, {})) for each in served]

@@ -36,7 +36,7 @@ def role_by_the_manual(method, path):
         return None
     if path in ("/engine/access", "/engine/waits") or (method, path) == ("POST", "/engine/signals"):
         return "approver"
-    if path == "/engine/audit":
+    if path.startswith("/engine/tokens") or path == "/engine/audit":
         return "admin"
     if method == "GET" or path in READ_BY_POST:
         return "reader"
@@ -82,7 +82,7 @@ def test_a_caller_can_learn_its_role(guarded, api):
     assert [Api(guarded.url, token).read("/engine/access")["role"] for token in TOKENS.values()] == list(
         TOKENS
     )
-    assert api.read("/engine/access") == {"role": "admin"}
+    assert api.read("/engine/access").items() >= {"name": "anonymous", "role": "admin", "groups": []}.items()
 
 
 def test_only_our_own_and_listed_origins_are_served(admin):

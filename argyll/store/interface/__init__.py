@@ -24,6 +24,7 @@ from argyll.store.interface.flows import EventStore, FeedStore, LockedFeeds, Sig
 from argyll.store.interface.namespaces import NamespaceStore
 from argyll.store.interface.operations import AuditStore, MetricStore, NodeStore, OverviewStore
 from argyll.store.interface.runners import RunnerStore
+from argyll.store.interface.tokens import TokenStore
 
 
 class Store(Protocol):
@@ -46,6 +47,7 @@ class Store(Protocol):
     overview: OverviewStore
     namespaces: NamespaceStore
     audit: AuditStore
+    tokens: TokenStore
 
     def of(self, namespace: int) -> "Store":
         """That of the namespace with this number. Making it asks nothing of a database."""

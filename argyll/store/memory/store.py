@@ -29,6 +29,7 @@ from argyll.store.memory.namespaces import MemoryNamespaces
 from argyll.store.memory.operations import MemoryMetrics, MemoryNodes, MemoryOverview
 from argyll.store.memory.runners import MemoryRunners
 from argyll.store.memory.signals import MemorySignals
+from argyll.store.memory.tokens import MemoryTokens
 from argyll.store.memory.traffic import MemoryTraffic
 from argyll.store.memory.triggers import MemoryTriggers
 
@@ -53,6 +54,7 @@ class MemoryStore(Store):
         self.memos: dict[str, tuple[int, str]] = {}  # when each expires, and its outputs
         self._positions = count(1)
         self.audit: MemoryAudit = MemoryAudit(self.now)
+        self.tokens = MemoryTokens(self.now, self.audit)
         self.catalog: MemoryCatalog = MemoryCatalog(self)
         self.feeds: MemoryFeeds = MemoryFeeds(self.audit)
         self.schedules: MemorySchedules = MemorySchedules(self)

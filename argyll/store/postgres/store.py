@@ -29,6 +29,7 @@ from argyll.store.postgres.records import read_records
 from argyll.store.postgres.runners import PostgresRunners
 from argyll.store.postgres.schedules import PostgresSchedules
 from argyll.store.postgres.signals import PostgresSignals
+from argyll.store.postgres.tokens import PostgresTokens
 from argyll.store.postgres.traffic import PostgresTraffic
 from argyll.store.postgres.triggers import PostgresTriggers
 
@@ -61,6 +62,7 @@ class PostgresStore(Store):
         self.nodes = PostgresNodes(database)
         self.metrics = PostgresMetrics(database)
         self.audit = PostgresAudit(database)
+        self.tokens = PostgresTokens(database)
         self.overview = PostgresOverview(database)
         self.namespaces = PostgresNamespaces(database)
 
