@@ -11,6 +11,7 @@ It reaches the engine only by HTTP, and shares only `model/` with it. What is no
 """
 
 from argyll.model.answers import (
+    Access,
     Applied,
     ApplyWarning,
     Attention,
@@ -22,6 +23,7 @@ from argyll.model.answers import (
     FlowStatus,
     FlowSummary,
     Health,
+    NewToken,
     Node,
     OpenWait,
     Plan,
@@ -29,6 +31,7 @@ from argyll.model.answers import (
     Resolved,
     SignalState,
     StepHealth,
+    Token,
     TriggerFailure,
     Wait,
     WorkItem,
@@ -52,6 +55,7 @@ from argyll.sdk._service import Service
 from argyll.sdk._steps import Step, step
 
 __all__ = [
+    "Access",
     "Applied",
     "ApplyWarning",
     "ArgyllError",
@@ -74,6 +78,7 @@ __all__ = [
     "FlowStatus",
     "FlowSummary",
     "Health",
+    "NewToken",
     "Node",
     "NotAllStarted",
     "OpenWait",
@@ -87,6 +92,7 @@ __all__ = [
     "Step",
     "StepHealth",
     "StillActive",
+    "Token",
     "TriggerFailure",
     "Unreachable",
     "Wait",
