@@ -54,6 +54,10 @@ class Operation:
     also_with: tuple[int, ...] = ()  # more statuses that carry the answer
     refusals: tuple[int, ...] = ()  # besides those that its role, path and body imply
 
+    def __post_init__(self) -> None:
+        if self.method != "GET" and not self.audit:
+            raise TypeError(f"{self.name} may change something, so its row must give audit=")
+
     @property
     def method(self) -> str:
         return self.route.split()[0]

@@ -76,7 +76,7 @@ def _uses_in_step(step: Step) -> Iterator[_Use]:
         if each.role is Role.FEED:
             yield _Use(each.name, "take it from a feed, whose value every reader sees")
         if each in step.shown_inputs:
-            where = "the id, tags or keys of a detached flow" if step.detach else "a signal's key"
+            where = "the id, tags or keys of a detached flow" if step.detach else "a signal's key or assignee"
             yield _Use(each.name, f"use it in {where}")
         if each.feed_key and (source := step.key_input(each)):
             yield _Use(source.name, "read a feed with it as the key")
