@@ -14,11 +14,14 @@ also decides and commits plain starts. Whatever may take long goes to the few th
     console.py, static/           the console
 """
 
+import threading
+
 from flask import Flask
 
 import workers
 from argyll import logs, process, settings
 from argyll.engine.engine import Process
+from argyll.engine.runners.heartbeats import keep_listening
 from web.access import Guard
 from web.app import App
 from web.lanes import ContainedScripts
@@ -29,6 +32,7 @@ def create_app() -> Flask:
     logs.set_up(loaded)
     guard = Guard(loaded)
     app = App(Process(loaded, workers.publish, ContainedScripts(loaded.policy.limits)).default, guard)
+    threading.Thread(target=keep_listening, args=[app.engine.store], name="listening", daemon=True).start()
     process.give_back_large_blocks()
     process.calm_the_collector()
     return app

@@ -29,25 +29,24 @@ CALLBACK_BODIES = ("application/json", _PROBLEM)
 WEBHOOK_BODIES = ("application/json", *forms.TYPES)
 
 
-async def call_back(engine: UseCases, request: Request, action: Action) -> bool | None:
-    """For progress, returns whether the attempt should stop."""
+async def call_back(engine: UseCases, request: Request, action: Action) -> JsonObject:
     head, (flow_id, step_id, token) = request.head, itemgetter("flow", "step", "token")(request.parts)
     signature = head.args.get("signature") if engine.policy.sign_callbacks else None
     check = partial(engine.flows.addressee, flow_id, step_id, token, signature, engine.policy.sign_callbacks)
     addressee = await request.run(check)
     body = await request.read_body()
 
-    def report() -> bool | None:
+    def report() -> JsonObject:
         json, checkpoint = _json(request, body), None
-        if is_progress := request.query.get("progress"):
+        if request.query.get("progress"):
             json, checkpoint = {}, None if is_blank(body) else checked_progress(json)
         if not isinstance(json, dict):
             raise Invalid("the body must be a JSON object, or empty")
         problem = body if head.mimetype == _PROBLEM else None
         options: JsonObject = request.query | {"checkpoint": checkpoint}
         posted = Posted(json, problem, signature, "late" in head.args, head.content_type or "", **options)
-        should_stop = engine.flows.callback(flow_id, step_id, token, action, posted, addressee)
-        return should_stop if is_progress else None
+        to_beat = engine.flows.callback(flow_id, step_id, token, action, posted, addressee)
+        return to_beat._asdict() if to_beat else {}
 
     return await request.run(report, step_id)
 

@@ -191,9 +191,10 @@ _FLOWS = [
 
 _RECEIVED = view(
     "Received",
-    lambda stop: {"message": "callback received", "stop": stop},
+    lambda to_beat: {"message": "callback received", **to_beat},
     message=str,
     stop=Annotated[bool | None, "With progress: the attempt has ended, or its Flow has failed"],
+    ended=Annotated[bool | None, "With progress: the attempt has ended, and another may be running"],
 )
 
 

@@ -36,7 +36,7 @@ from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound, Outage, 
 from argyll.model.events import flow_key
 from argyll.model.flows.due import RESUME
 from argyll.model.flows.effects import Effects
-from argyll.model.flows.leases import Progress
+from argyll.model.flows.leases import BeatAnswer, Progress
 from argyll.model.flows.messages import Callback, Cancel, Due, Message, Reveal
 from argyll.model.flows.state import FlowStatus
 from argyll.model.waiting.exclusive import OnConflict
@@ -202,8 +202,8 @@ class Flows:
 
     def callback(
         self, flow_id: str, step_id: str, token: str, action: Action, posted: Posted, to: Opened
-    ) -> bool:
-        """Returns whether its attempt should stop. Raises Invalid if it names nothing that awaits it.
+    ) -> BeatAnswer | None:
+        """Only progress has an answer. Raises Invalid if it names nothing that awaits it.
 
         `to` is from `addressee`.
         """
@@ -216,7 +216,7 @@ class Flows:
             step_id, token, action, result, posted.signature, posted.late, posted.retry, posted.attempt
         )
         try:
-            return self._apply(flow_id, message, None if to.stored.reserved_until else to).should_stop
+            return self._apply(flow_id, message, None if to.stored.reserved_until else to).to_beat
         except NotFound as error:
             raise Invalid(str(error)) from None
 

@@ -96,6 +96,10 @@ class EngineWorld:
     def is_heard(self, lease: int) -> bool:
         return self._store.runners.is_heard(lease)
 
+    def could_hear(self, sent_at: int, heartbeat: int) -> bool:
+        web = self._store.runners.listening()
+        return web is None or web.until > max(sent_at, web.since + heartbeat)
+
     def is_paused(self, step_id: str) -> bool:
         return self._pauses.is_paused(step_id)
 

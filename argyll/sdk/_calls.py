@@ -161,8 +161,11 @@ class Webhook:
 
         `within` asks for longer until the next. With `Call.attempt`, it never counts for a later attempt.
         """
+        return bool(self._beat(value, attempt, within).get("stop"))
+
+    def _beat(self, value: Any, attempt: int | None, within: Duration | None) -> JsonObject:
         query = urlencode(given(progress="true", within=milliseconds(within, "within"), attempt=attempt))
-        return bool(self._post(_as_progress(value), PLAIN_JSON, query).get("stop"))
+        return self._post(_as_progress(value), PLAIN_JSON, query)
 
     def _post(self, body: Json, content_type: str, query: str = "") -> JsonObject:
         query = query and ("&" if "?" in self._engine.url else "?") + query

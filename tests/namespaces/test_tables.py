@@ -6,7 +6,7 @@ from pathlib import Path
 import argyll
 from argyll.store.postgres import views
 
-OF_THE_DEPLOYMENT = {"migration", "namespace", "namespace_revision", "node"}
+OF_THE_DEPLOYMENT = {"listening", "migration", "namespace", "namespace_revision", "node"}
 MAY_LOOK_PAST_THE_VIEWS = {"namespaces.py", "views.py"}
 SOURCE = Path(argyll.__file__).parent
 

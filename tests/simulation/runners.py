@@ -80,7 +80,7 @@ class RunnersWorld(Memory):
         self.store.on_unheard = self._written
         self._workers, self._silences = Workers(self, self._encode), Silences(self.store)
         self._webs = [RunnerRounds(self.engine, claim_id=lambda: f"claim-{self.number()}") for _ in range(2)]
-        self._playing = set()
+        self._playing, self._outage = set(), range(0)
         self.engine.live.runners = RunnersHere(self._tell, lambda _: False)
 
     def run(self):
@@ -91,6 +91,9 @@ class RunnersWorld(Memory):
         if self.fault("pauses", 0.2):
             self.after(began := self.random.randrange(3000), self.engine.pauses.set, "charge", True)
             self.after(began + self.a_while(), self.engine.pauses.set, "charge", False)
+        if self.fault("outages that the service meets", 0.3):
+            began = self.now + self.random.randrange(8000)
+            self._outage = range(began, began + self.random.randrange(5000, 40_000))
         self.after(0, self._each_second)
         while self._plans and self.now < _END_OF_TIME and not self._is_over():
             self.now, _, action, arguments = heappop(self._plans)
@@ -106,6 +109,7 @@ class RunnersWorld(Memory):
             "steps": {each["id"]: each for each in self.steps},
             "heartbeat": HEARTBEAT,
             "is_calm": not self._trouble,
+            "outage": [self._outage.start, self._outage.stop],
             "log": self.log,
             "states": {id: write(_STATE, self.view(id)) for id in self.flows},
             "standing": sorted(self.done - self.undone),
@@ -145,6 +149,8 @@ class RunnersWorld(Memory):
             self.engine.flows.cancel(flow_id, None)
 
     def _each_second(self):
+        if self.now not in self._outage:
+            self.store.runners.note_listening()
         self._workers.sweep()
         self._workers.hint(self._silences.find())
         for web in self._webs:
@@ -222,14 +228,17 @@ class RunnersWorld(Memory):
     def _encode_on(self, call, left):
         if self.fault("services that crash", 0.05):
             return
+        if self.now in self._outage:
+            self.after(HEARTBEAT // 3, self._encode_on, call, left)
+            return
         within = 4 * HEARTBEAT if self.fault("beats that ask for longer", 0.1) else 0
         said = Progress(within, self.number()) if left else Success({"label": 1})
         callback = Callback(call.step_id, call.token, call.action, said, None, attempt=call.attempt)
         with suppress(Outage):
-            stop = self.engine.transitions.apply(flow_key(call.flow_id), callback).should_stop
+            told = self.engine.transitions.apply(flow_key(call.flow_id), callback).to_beat
             if left:
                 about = {"flow_id": call.flow_id, "token": call.token, "attempt": call.attempt}
-                self.note("beat", **about, progress=said.value, within=within, stop=stop)
+                self.note("beat", **about, progress=said.value, within=within, **told._asdict())
                 self.after(self.random.randrange(within or HEARTBEAT), self._encode_on, call, left - 1)
 
 

@@ -6,6 +6,7 @@ from argyll.core.kinds.service import ServiceKind
 from argyll.core.steps import attempts, reports
 from argyll.engine.holds.gates import Slots
 from argyll.engine.runners import heartbeats
+from argyll.engine.world import EngineWorld
 from argyll.model.flows.holds import Slot
 from tests.simulation.runs import simulate_runners
 
@@ -24,6 +25,7 @@ def test_runners_keep_every_promise_under_faults():
         (doubt, "note", lambda *_, **__: None, "work_stands_as_the_flow_says"),
         (heartbeats, "_beats", lambda *_: (), "a_lease_that_is_heard"),
         (ServiceKind, "hear", lambda *_: None, "a_service_that_beats"),
+        (EngineWorld, "could_hear", lambda *_: True, "an_outage_costs"),
         (reports, "_NOT_OFFERED_MS", 0, "a_release_spends_nothing"),
         (attempts, "note_progress", lambda *_: None, "the_next_attempt_has_the_last_progress"),
         (RunnerKind, "hear_flow_failed", lambda *_: None, "stop_is_said"),

@@ -424,3 +424,20 @@ def test_an_undo_that_a_person_asks_for_again_goes_to_a_runner():
     assert ask(engine, said(undo, fail="locked"), holding=[again["lease"]])["stop"] == []
     ask(engine, said(again, outputs={}))
     assert (item(engine, flow).status, engine.state(flow).attention) == ("compensated", [])
+
+
+@pytest.mark.parametrize(("beats_again", "calls"), [(True, 2), (False, 3)])
+def test_a_long_outage_of_web_costs_an_async_service_one_retry(beats_again, calls):
+    def web_is_up(seconds):
+        for _ in range(seconds):
+            engine._memory.store.runners.note_listening()
+            engine.advance(1)
+
+    engine, _, webhook = beating()
+    web_is_up(5)
+    engine.advance(minutes=20)
+    for _ in range(3):
+        web_is_up(9)
+        if beats_again:
+            assert webhook.progress(attempt=2) is False
+    assert len(engine.calls) == calls

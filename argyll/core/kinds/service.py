@@ -21,6 +21,7 @@ from argyll.model.operations.health import Probe
 
 # A worker times its own sync call. The due row comes this much later, and only catches dead workers.
 _GRACE = 2000
+_ASK_AGAIN_MS = 1000
 
 
 class ServiceKind(StepKind):
@@ -84,9 +85,15 @@ class ServiceKind(StepKind):
     def time_allowed(self, t: Transition, item: Item) -> int:
         return timeout_of(t, item) + _grace(t.flow, item) + (item.attempt.extended if item.attempt else 0)
 
-    def overdue(self, t: Transition, item: Item) -> FailedAttempt:
-        if item.attempt and item.attempt.beating and item.attempt.beating.silent_at == item.due_at:
-            text = f"no heartbeat for {action_of(t.flow, item).heartbeat} ms"
+    def overdue(self, t: Transition, item: Item) -> FailedAttempt | None:
+        beating, heartbeat = item.attempt and item.attempt.beating, action_of(t.flow, item).heartbeat
+        if beating and heartbeat and beating.silent_at == item.due_at:
+            # Workers go on calling while web is down, and one outage must not use up the retries.
+            if item.current.retries and not t.world.could_hear(beating.sent_at, heartbeat):
+                beating.silent_at = t.now + max(heartbeat, _ASK_AGAIN_MS)
+                self.set_deadline(t, item, beating.sent_at)
+                return None
+            text = f"no heartbeat for {heartbeat} ms"
         else:
             text = f"no {_awaited(t.flow, item)} within {timeout_of(t, item)} ms"
         return FailedAttempt(text, unanswered=True, in_doubt=True)

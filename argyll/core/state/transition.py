@@ -60,6 +60,9 @@ class World(Protocol):
     def is_heard(self, lease: int) -> bool:
         """Whether a runner has held it within its heartbeat."""
 
+    def could_hear(self, sent_at: int, heartbeat: int) -> bool:
+        """Whether web has been up since an attempt was sent, and for a whole heartbeat since any outage."""
+
     def is_paused(self, step_id: str) -> bool: ...
 
     def pending(self, address: Address) -> Pending:

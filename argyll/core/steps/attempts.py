@@ -19,10 +19,10 @@ from argyll.core.state.transition import Transition
 from argyll.core.steps import dispatch
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, Success
 from argyll.model.calls.verdicts import TryAgain
-from argyll.model.errors import Conflict, Forbidden, Invalid
+from argyll.model.errors import Forbidden, Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
-from argyll.model.flows.leases import Progress
+from argyll.model.flows.leases import BeatAnswer, Progress
 from argyll.model.flows.messages import Callback, Ended, Renew
 from argyll.model.flows.state import BEING_UNDONE, UNDER_WAY, UNSETTLED, Item, ItemStatus, UndoOf
 from argyll.model.values.instants import rfc3339
@@ -93,7 +93,7 @@ def called_back(t: Transition, callback: Callback) -> None:
     """A callback for settled work is no error, and changes nothing."""
     item, result = _addressee(t, callback), callback.result
     if isinstance(result, Progress):
-        t.effects.should_stop = not _goes_on(t, item, callback, result)
+        t.effects.to_beat = _hear_beat(t, item, callback, result)
     elif isinstance(result, Success):
         if callback.action is Action.INVOKE and (item.status in UNSETTLED or remains.may_succeed_late(item)):
             outputs.check_gives_some(t, t.graph.steps[item.step], result.response)
@@ -106,17 +106,13 @@ def called_back(t: Transition, callback: Callback) -> None:
         failed(t, item, FailedAttempt(result.error, status=500))
 
 
-def _goes_on(t: Transition, item: Item, callback: Callback, progress: Progress) -> bool:
-    """False if the attempt should stop."""
+def _hear_beat(t: Transition, item: Item, callback: Callback, progress: Progress) -> BeatAnswer:
     is_current = callback.action is Action.INVOKE or _is_current_undo(item, callback.late)
     if not (is_current and _is_under_way(item, callback) and item.attempt):
-        # `stop` can also mean that the Flow has failed, and then the task's retry may still finish its work.
-        if progress.within and t.flow.definition(item).task:
-            raise Conflict("that attempt has ended, so the task must not be sent again")
-        return False
+        return BeatAnswer(stop=True, ended=True)
     kind_of(t.flow.definition(item)).hear(t, item, progress.within)
     note_progress(t, item, progress)
-    return item.action is Action.COMPENSATE or not t.head.failure
+    return BeatAnswer(stop=item.action is Action.INVOKE and bool(t.head.failure), ended=False)
 
 
 def note_progress(t: Transition, item: Item, progress: Progress) -> None:

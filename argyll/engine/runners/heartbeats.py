@@ -1,14 +1,20 @@
 """Who has been heard of, what they should stop, and who has fallen silent."""
 
+import logging
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from typing import NoReturn
 
 from argyll.engine.holds.runners import Asker
+from argyll.model.errors import Unavailable
 from argyll.model.flows.due import Hint
 from argyll.model.flows.leases import Ask, Lease, Progress, Reported
 from argyll.store.interface import Store
 from argyll.store.interface.operations import SILENCE_MS
 from argyll.store.interface.runners import Heartbeat, Seen
+
+log = logging.getLogger(__name__)
 
 _SEEN_EVERY_MS = 1000
 _OUTAGE_MS = 5000
@@ -64,6 +70,18 @@ def _beats(ask: Ask, now: int) -> Iterator[Heartbeat]:
         if lease and lease.needs_beats_from < now:
             by_length[lease.heartbeat].add(lease.number)
     return (Heartbeat(tuple(sorted(numbers)), now + length) for length, numbers in by_length.items())
+
+
+def keep_listening(store: Store) -> NoReturn:
+    """For a thread of web. By this, workers tell a service that is silent from one that nobody could hear."""
+    while True:
+        try:
+            store.runners.note_listening()
+        except Unavailable:
+            pass
+        except Exception:
+            log.exception("web could not note that it listens")
+        time.sleep(1)
 
 
 class Silences:

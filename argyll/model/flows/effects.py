@@ -13,7 +13,7 @@ from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.due import DueKey, DueTime
 from argyll.model.flows.holds import Place, Slot
 from argyll.model.flows.labels import Label
-from argyll.model.flows.leases import Lease, Reported
+from argyll.model.flows.leases import BeatAnswer, Lease, Reported
 from argyll.model.flows.messages import Ended, Letter
 from argyll.model.flows.state import Head
 from argyll.model.operations.audit import Deed
@@ -97,7 +97,7 @@ class Effects(Struct):
     attempts: list[Attempt] = []
     spans: list[AttemptSpan] = []
     handed_over: dict[str, object] | None = None  # the answer to a HandOver
-    should_stop: bool = False  # the answer to a callback's progress
+    to_beat: BeatAnswer | None = None  # if a callback brought progress
     heard: list[Reported] = []  # the reports whose attempts were under way
     unknown_leases: list[Lease] = []
     news: list[Aggregate] = []  # for the runners that wait

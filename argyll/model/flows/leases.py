@@ -73,6 +73,11 @@ class Progress(Struct, frozen=True):
     value: Json = None  # None leaves the checkpoint as it is
 
 
+class BeatAnswer(NamedTuple):
+    stop: bool  # the attempt has ended, or it is an invocation whose Flow has failed
+    ended: bool  # another attempt may be running already
+
+
 class Failed(Struct, frozen=True):
     text: str
     is_final: bool  # or it ends only the attempt

@@ -14,7 +14,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
-from http import HTTPStatus
 from typing import Any
 from uuid import uuid4
 
@@ -252,12 +251,9 @@ def _keep_alive(task: Any, call: Call, eta: Any, countdown: float | None) -> dat
     # Never 0, since `within` also tells the engine that the task is back in its broker, and will not beat.
     within = max(1, math.ceil(1000 * (task.default_retry_delay if countdown is None else countdown)))
     call._heartbeat.flush()  # a later beat would take back the time that is asked for here
-    try:
-        Webhook(call.webhook_url).progress(attempt=call.attempt, within=within / 1000)
-    except EngineError as refusal:
-        if refusal.status == HTTPStatus.CONFLICT:  # a later attempt may be running already
-            raise Ignore from None
-        raise
+    # Not `stop`, which can also mean that the Flow has failed. The retry may then still finish its work.
+    if Webhook(call.webhook_url)._beat(None, call.attempt, within / 1000).get("ended"):
+        raise Ignore
     timeout = int(task.request.headers["Argyll-Timeout"])
     return now + timedelta(milliseconds=within + timeout)
 

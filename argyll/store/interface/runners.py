@@ -27,6 +27,16 @@ class Offered(NamedTuple):
     more: set[Hold]  # the queues that have more for these runners
 
 
+LISTENING_GAP_MS = 3000  # web says each second that it listens, so a longer gap was an outage
+
+
+class Listening(NamedTuple):
+    """The latest stretch of time with no outage of web."""
+
+    since: int
+    until: int
+
+
 class RunnerStore(Protocol):
     """What it writes does not wait for the disk, since the next request says it again."""
 
@@ -41,6 +51,11 @@ class RunnerStore(Protocol):
         """
 
     def is_heard(self, lease: int) -> bool: ...
+
+    def note_listening(self) -> None: ...
+
+    def listening(self) -> Listening | None:
+        """None if no web process has ever noted it."""
 
     def silent(self, limit: int) -> list[Hint]:
         """The attempts whose leases have fallen silent. It also forgets old heartbeats and runners."""

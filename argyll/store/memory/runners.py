@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from argyll.model.flows.due import Hint
 from argyll.model.flows.holds import Hold
 from argyll.model.waiting.priority import Rank
-from argyll.store.interface.runners import Heartbeat, Offered, Seen
+from argyll.store.interface.runners import LISTENING_GAP_MS, Heartbeat, Listening, Offered, Seen
 
 if TYPE_CHECKING:
     from argyll.store.memory.store import MemoryStore
@@ -17,6 +17,7 @@ class MemoryRunners:
         self._store = store
         self._seen: dict[str, Seen] = {}
         self._heard_until: dict[int, int] = {}
+        self._listening: Listening | None = None
 
     def hear(self, seen: Sequence[Seen], beats: Sequence[Heartbeat], held: Collection[int]) -> set[int]:
         for each in seen:
@@ -45,6 +46,13 @@ class MemoryRunners:
 
     def is_heard(self, lease: int) -> bool:
         return self._heard_until.get(lease, 0) > self._store.now()
+
+    def note_listening(self) -> None:
+        now, last = self._store.now(), self._listening
+        self._listening = Listening(last.since if last and now - last.until <= LISTENING_GAP_MS else now, now)
+
+    def listening(self) -> Listening | None:
+        return self._listening
 
     def silent(self, limit: int) -> list[Hint]:
         now = self._store.now()

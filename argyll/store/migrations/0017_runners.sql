@@ -21,3 +21,10 @@ CREATE TABLE heartbeat (
     leases bigint[] NOT NULL,
     heard_until bigint NOT NULL
 ) WITH (fillfactor = 50);
+
+-- One row for all web processes: the latest stretch of time in which one of them could have heard a beat.
+CREATE TABLE listening (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    since bigint NOT NULL,
+    until bigint NOT NULL
+) WITH (fillfactor = 10);

@@ -9,7 +9,7 @@ import msgspec
 from argyll.model.flows.due import RELEASED_MS, Hint
 from argyll.model.flows.holds import Hold
 from argyll.model.waiting.priority import Rank
-from argyll.store.interface.runners import Heartbeat, Offered, Seen
+from argyll.store.interface.runners import LISTENING_GAP_MS, Heartbeat, Listening, Offered, Seen
 from argyll.store.postgres.database import HERE, Chapter
 from argyll.store.postgres.due import HINT, hints
 
@@ -76,6 +76,13 @@ _SILENT = """
         EXCEPT SELECT unnest(leases) FROM heartbeat WHERE heard_until > %(now)s))
     LIMIT %(limit)s
 """
+_LISTEN = f"""
+    INSERT INTO listening AS old (since, until) VALUES (%(now)s, %(now)s)
+    ON CONFLICT (only_row) DO UPDATE SET
+        since = CASE WHEN %(now)s - old.until <= {LISTENING_GAP_MS} THEN old.since ELSE %(now)s END,
+        until = greatest(old.until, %(now)s)
+    RETURNING set_config('synchronous_commit', 'off', true)
+"""
 
 
 class PostgresRunners(Chapter):
@@ -108,6 +115,14 @@ class PostgresRunners(Chapter):
     def is_heard(self, lease: int) -> bool:
         query = "SELECT FROM heartbeat WHERE heard_until > %s AND %s::bigint = ANY(leases) LIMIT 1"
         return bool(self._database.execute(query, [self._database.now(), lease]))
+
+    def note_listening(self) -> None:
+        self._database.execute(_LISTEN, {"now": self._database.now()})
+
+    def listening(self) -> Listening | None:
+        return next(
+            (Listening(*row) for row in self._database.rows("SELECT since, until FROM listening")), None
+        )
 
     def silent(self, limit: int) -> list[Hint]:
         return hints(self._database.rows(_SILENT, {"now": self._database.now(), "limit": limit}))

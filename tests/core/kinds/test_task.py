@@ -5,10 +5,9 @@ from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt, TaskMessage
 from argyll.model.definitions.steps import StepType, Task, TaskAction, UndoWhen
-from argyll.model.errors import Conflict
 from argyll.model.events import flow_key
 from argyll.model.flows.leases import Progress
-from argyll.model.flows.messages import Callback
+from argyll.model.flows.messages import Callback, Cancel
 from tests.core.story import ASYNC, BROKEN, Story, output, script, service
 
 BROKER = "${ARGYLL_SECRET_BROKER}"
@@ -89,7 +88,7 @@ def report_progress(story, attempt, within):
     call = attempt.call
     address = (call.step_id, call.token, call.action)
     progress = Callback(*address, Progress(within), call.signature, attempt=call.attempt)
-    return story.engine.transitions.apply(flow_key(call.flow_id), progress).should_stop
+    return story.engine.transitions.apply(flow_key(call.flow_id), progress).to_beat
 
 
 def test_progress_puts_the_deadline_off_and_never_brings_it_forward():
@@ -111,6 +110,12 @@ def test_progress_of_an_attempt_that_has_ended_is_told_to_stop():
     first = published(story)
     story.wait(510)
     published(story)
-    assert report_progress(story, first, 0)
-    with pytest.raises(Conflict, match="must not be sent again"):
-        report_progress(story, first, 180_000)
+    assert report_progress(story, first, 0) == report_progress(story, first, 180_000) == (True, True)
+
+
+def test_a_task_whose_flow_has_failed_may_stop_but_has_not_ended():
+    story = Story(reserve())
+    story.start("reserve", sku="tea")
+    attempt = published(story)
+    story.tell(attempt.call.flow_id, Cancel(None))
+    assert report_progress(story, attempt, 180_000) == (True, False)

@@ -104,6 +104,17 @@ def a_service_that_beats_is_not_called_again(seen):
             yield f"the attempt of {entry['token']} ended {safe_until[entry['token']] - entry['at']} ms early"
 
 
+def an_outage_costs_a_service_one_attempt_at_most(seen):
+    began, ended = seen["outage"]
+    lost = Counter(
+        each["token"]
+        for each in seen["log"]
+        if each["type"] == "work_not_completed" and each["step_id"] == "encode"
+        if began <= each["at"] < ended + seen["heartbeat"]
+    )
+    yield from (f"{token} lost {times} attempts" for token, times in lost.items() if times > 1)
+
+
 def a_release_spends_nothing_and_goes_to_another(seen):
     log, leases = seen["log"], _leases(seen)
     for asked, answered, report in _reports(seen, "release"):
@@ -149,7 +160,8 @@ def stop_is_said_exactly_when_it_should_be(seen):
             if (since > place) if lease in answer["stop"] else (since < answer["request"]):
                 yield f"{answer['runner']} was told {answer['stop']} about {work}"
     for place, beat, counts in _beats(seen):
-        if beat["stop"] != (not counts or failed_at.get(beat["flow_id"], len(log)) < place):
+        has_failed = failed_at.get(beat["flow_id"], len(log)) < place
+        if (beat["stop"], beat["ended"]) != (not counts or has_failed, not counts):
             yield f"the service was told the wrong thing: {beat}"
 
 
@@ -176,6 +188,7 @@ PROMISES = [
     no_runner_gets_more_than_its_room,
     a_lease_that_is_heard_is_not_lost,
     a_service_that_beats_is_not_called_again,
+    an_outage_costs_a_service_one_attempt_at_most,
     a_release_spends_nothing_and_goes_to_another,
     the_next_attempt_has_the_last_progress,
     stop_is_said_exactly_when_it_should_be,

@@ -1,7 +1,7 @@
 from argyll.model.flows.due import RELEASED_MS, DueKey, DueTime, Leased
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.model.waiting.priority import Rank
-from argyll.store.interface.runners import Heartbeat, Seen
+from argyll.store.interface.runners import LISTENING_GAP_MS, Heartbeat, Seen
 from tests.store.writer import HOUR, NOW
 
 A, B = (Hold(HoldKind.RUNNER, id) for id in "ab")
@@ -66,3 +66,15 @@ def test_a_runner_is_live_for_as_long_as_any_of_its_requests_says(writer, store)
     writer.wait(1)
     store.runners.hear([Seen("r", None, 2, NOW + 1, NOW + 2)], [], [])
     assert store.runners.live() == [Seen("r", ("a",), 2, NOW + 1, NOW + 5000)]
+
+
+def test_web_has_listened_since_its_last_outage(writer, store):
+    assert store.runners.listening() is None
+    for gap, since in [
+        (0, NOW),
+        (LISTENING_GAP_MS, NOW),
+        (LISTENING_GAP_MS + 1, NOW + 2 * LISTENING_GAP_MS + 1),
+    ]:
+        writer.wait(gap)
+        store.runners.note_listening()
+        assert store.runners.listening() == (since, store.now())
