@@ -13,6 +13,7 @@ from argyll.model.flows.messages import Cancel, Due
 from argyll.model.flows.views import FlowQuery
 from argyll.model.waiting.priority import Priority
 from argyll.model.waiting.signals import Address, SignalRequest
+from tests.core.recovery import Recovery
 from tests.core.shapes import detaching, step
 from tests.core.story import SYNC, Story, each, required, service, sub_flow
 
@@ -207,27 +208,22 @@ def test_one_query_looks_up_the_ids_of_many(monkeypatch):
 
 
 def test_retention_keeps_a_child_that_detached_until_no_retry_can_need_it():
-    listing = service("list", gives=["customer"], undo=SYNC)
     wrapper = sub_flow("wrap", "all", ["customer"], ["flow_id"])
     detach = detaching("all", "bill", EACH, gives=["flow_id"])
     report = service("report", [required("flow_id", providers=("wrap",))])
-    story = Story(listing, service("bill", ["customer"]), detach, wrapper, report)
-    story.start("report")
-    for attempt in range(2):
-        failed = story.state.id
-        story.answer("list", customer=["a"])
-        if not attempt:
-            story.answer("bill")
-        story.refuse("report")
-        story.answer("list")
-        story.start_again()
-        story.wait(2000)
-        story.engine.retention.expire(keep_ms=1000)
-        assert story.view(failed).status == "failed"
-    story.answer("list", customer=["a"])
-    story.answer("report")
-    assert billed(story) == ["a"]
+    story = Recovery(service("bill", ["customer"]), detach, wrapper, report)
+    story.start("report", customer=["a"])
+    story.answer("bill")
+    story.refuse("report")
+    story.try_again()  # which carries `wrap` over, and so has no child of its own
+    story.wait(2000)
+    story.refuse("report")
+    story.engine.retention.expire(keep_ms=1000)
 
+    story.try_again(customer=["a", "b"])
+    assert billed(story) == ["a", "b"]
+    story.answer("bill")
+    story.answer("report")
     story.wait(2000)
     story.engine.retention.expire(keep_ms=1000)
     assert not story.store.flows
