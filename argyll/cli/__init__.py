@@ -12,12 +12,24 @@ import sys
 import click
 
 from argyll import __version__
-from argyll.cli import audit, catalog, evaluate, flows, recovery, schedules, serve, signals, triggers, work
+from argyll.cli import (
+    audit,
+    catalog,
+    evaluate,
+    flows,
+    namespaces,
+    recovery,
+    schedules,
+    serve,
+    signals,
+    triggers,
+    work,
+)
 from argyll.cli.errors import Failure, harmless
 from argyll.files import BadFile
 from argyll.local.process import LocalError
 
-_SECTIONS = {
+_SECTIONS: dict[str, list[click.Command]] = {
     "Try it": [serve.dev, evaluate.evaluate],
     "Your Steps": [work.work],
     "The catalog": [
@@ -40,6 +52,7 @@ _SECTIONS = {
         recovery.resume,
         audit.audit,
     ],
+    "Teams": [namespaces.namespaces],
     "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],
 }
 

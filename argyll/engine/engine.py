@@ -125,4 +125,4 @@ class Engine(UseCases):
         if change.effects.news:
             self.live.tell_runners(change.effects.news)
         self.process.hints.send(change, self.namespace.number)
-        self.process.tracing.committed(change)
+        self.process.tracing.committed(change, self.namespace)

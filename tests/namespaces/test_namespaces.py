@@ -5,9 +5,13 @@ import re
 import secrets
 
 import pytest
+from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
-from argyll.sdk import Client
+from argyll.cli import main
+from argyll.sdk import Client, EngineError
+from argyll.testing import Sandbox
+from tests.docs.pages import ROOT, blocks
 from tests.support import Api, Stack, problem, until
 from tests.support.definitions import NO_RETRY, code, script, total
 from tests.testing.test_routes import SECRET, answers_of
@@ -259,3 +263,44 @@ def test_the_console_and_openapi_are_served_below_the_prefix(team):
 )
 def test_odd_requests(stack, method, path, body, status):
     assert stack.api.request(method, path, body).status_code == status
+
+
+def test_the_command_makes_changes_lists_and_deletes_them(stack):
+    def argyll(*words):
+        result = CliRunner().invoke(
+            main, ["namespaces", *words], env={"ARGYLL_URL": stack.url, "no_proxy": "*"}
+        )
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    argyll("create", "cli", "--secret", "ARGYLL_SECRET_X")
+    argyll(
+        "update", "cli", "--name", "Mine", "--add-secret=ARGYLL_SECRET_Y", "--remove-secret=ARGYLL_SECRET_X"
+    )
+    assert {"id": "cli", "name": "Mine", "secrets": ["ARGYLL_SECRET_Y"]} in json.loads(argyll("--json"))
+    argyll("delete", "cli")
+    assert "cli" not in argyll().split()
+
+
+def test_the_manuals_example_runs(stack, monkeypatch):
+    monkeypatch.setenv("ARGYLL_URL", stack.url)
+    monkeypatch.setenv("no_proxy", "*")
+    exec(blocks(ROOT / "docs/teams.md", "python")[0], {})
+    assert stack.api.read("/engine/namespaces/billing")["name"] == "Billing"
+
+
+def test_making_and_deleting_one_are_in_the_audit_log_of_default(team, stack):
+    api = team()
+    for name in ("Renamed", "Renamed"):
+        stack.api.put(f"/engine/namespaces/{api.id}", {"id": api.id, "name": name})
+    stack.api.delete(f"/engine/namespaces/{api.id}")
+    entries = stack.api.read("/engine/audit", target=f"namespace/{api.id}")["entries"]
+    assert [each["action"] for each in entries] == ["delete", "update", "create"]
+
+
+def test_a_sandbox_says_that_it_runs_only_default():
+    sandbox = Sandbox()
+    sandbox.namespaces.register({"id": "other"})
+    assert sandbox.request("GET", "/ns/default/engine/steps")["count"] == 0
+    with pytest.raises(EngineError, match="only the namespace default"):
+        sandbox.request("GET", "/ns/other/engine/steps")

@@ -133,3 +133,12 @@ def test_a_failed_delivery_is_encrypted_and_can_be_replayed_after_a_rekey():
         stack.api.register(triggers=[hook('{signal: {id: "s", name: "go", key: body.card}}')])
         assert stack.api.post("/engine/triggers/hook/replay").json()["replayed"] == 1
         assert stack.api.read("/engine/signals/s")["key"] == "4242 4242"
+
+
+def test_a_rekey_reaches_every_namespace():
+    with Stack("web", ARGYLL_ENCRYPTION_KEYS=KEY) as stack:
+        stack.api.post("/engine/namespaces", {"id": "billing"})
+        stack.api.post("/ns/billing/engine/signals", {"id": "s", "name": "go", "key": 1})
+        assert rekey(stack, f"{OTHER_KEY},{KEY}").stdout == "Moved 1 signal to the first key.\n"
+        restart(stack, "web", OTHER_KEY)
+        assert stack.api.read("/ns/billing/engine/signals/s")["status"] == "kept"

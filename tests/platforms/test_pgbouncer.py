@@ -101,3 +101,12 @@ def test_a_lone_statement_has_our_settings_and_its_error_spoils_no_other(pgbounc
             assert connection.execute("SHOW transaction_isolation").fetchall() == [("read committed",)]
         assert database.rows("SHOW lock_timeout") == [("10s",)]
         assert database.execute("UPDATE catalog SET revision = revision") == 1
+
+
+def test_namespaces_that_share_one_session_see_only_their_own_rows(pgbouncer, database_url):
+    with pgbouncer(database_url, 1) as url, closing(Database(url, 2)) as database:
+        database.of(1).execute("INSERT INTO pause VALUES ('charge')")
+        with database.of(2).transaction() as connection:
+            connection.execute("INSERT INTO pause VALUES ('ship')")
+        found = [database.of(number).rows("SELECT step FROM pause") for number in (1, 0, 2)]
+        assert found == [[("charge",)], [], [("ship",)]]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from argyll.model.calls.attempts import TraceContext
 from argyll.model.calls.traces import Trace
+from argyll.model.operations.namespaces import Namespace
 from argyll.store.changes import Change
 
 log = logging.getLogger(__name__)
@@ -19,7 +20,7 @@ class Tracing:
         """The trace of a Flow that is about to start."""
         return Trace(caller.trace_id, caller.span_id, caller.flags, caller.state) if caller else None
 
-    def committed(self, change: Change) -> None:
+    def committed(self, change: Change, namespace: Namespace) -> None:
         """Exports the spans that the change has ended."""
 
     def close(self) -> None:

@@ -19,6 +19,7 @@ from argyll.model.calls.attempts import TraceContext
 from argyll.model.calls.traces import AttemptSpan, Trace
 from argyll.model.events import EventType
 from argyll.model.flows.state import Head
+from argyll.model.operations.namespaces import Namespace
 from argyll.store.changes import Change
 
 _NS_IN_MS = 1_000_000
@@ -64,14 +65,17 @@ class Exporting(Tracing):
             return super().begin(caller)
         return Trace(own.trace_id, caller.span_id if caller else None, own.flags, own.state, own.span_id)
 
-    def committed(self, change: Change) -> None:
+    def committed(self, change: Change, namespace: Namespace) -> None:
         head = change.flow.head
         if not ((trace := head.trace) and trace.span):
             return
-        for attempt in change.effects.spans:
-            self._export(trace, _of_attempt(head, trace, attempt), change.now)
+        spans = [_of_attempt(head, trace, attempt) for attempt in change.effects.spans]
         if any(event.type is EventType.FLOW_DEACTIVATED for event in change.events):
-            self._export(trace, _of_flow(head, trace), change.now)
+            spans.append(_of_flow(head, trace))
+        for span in spans:
+            if namespace.number:
+                span.attributes["argyll.namespace"] = namespace.id
+            self._export(trace, span, change.now)
 
     def close(self) -> None:
         """A collector that is down must not hold up a deploy."""

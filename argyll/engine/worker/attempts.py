@@ -16,6 +16,7 @@ from argyll.model.errors import Unavailable
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.holds import Place
 from argyll.model.flows.messages import Renew
+from argyll.model.operations.namespaces import Namespace
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,9 @@ class LoopSender:
         metrics: Metrics,
         clock: Callable[[], int],
         environ: Environ,
+        namespace: Namespace,
     ) -> None:
+        self._where = f" namespace={namespace.id}" if namespace.number else ""
         self._environ = environ
         self._loop = loop
         self._caller = caller
@@ -130,8 +133,8 @@ class LoopSender:
             return
         log.log(
             logging.INFO if error else logging.DEBUG,
-            "flow=%s step=%s action=%s attempt=%d %s in %d ms%s",
-            *(call.flow_id, call.step_id, call.action, call.attempt, outcome, ms, error),
+            "flow=%s step=%s action=%s attempt=%d %s in %d ms%s%s",
+            *(call.flow_id, call.step_id, call.action, call.attempt, outcome, ms, self._where, error),
             extra={"flow_id": call.flow_id, "step_id": call.step_id}
             | ({"trace_id": call.trace.trace_id} if call.trace else {}),
         )

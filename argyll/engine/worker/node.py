@@ -107,7 +107,7 @@ class Part:
             Admission(worker.most_calls, settings.step_concurrency, engine.connections.get, worker.all_calls),
         ]
         connected = ConnectedCalls(engine.connections, self._connections, caller, clock, engine.environ)
-        sender = LoopSender(loop, caller, connected, engine.metrics, clock, engine.environ)
+        sender = LoopSender(loop, caller, connected, engine.metrics, clock, engine.environ, engine.namespace)
         pass_on = partial(worker.process.hints.publish, namespace=engine.namespace.number)
         self.rounds = Rounds(
             engine, Queues(store, gates), sender, loops.start, clock, pass_on, worker.sharing

@@ -220,6 +220,7 @@ class CatalogMethods(Methods[AnyTransport]):
         self.schedules = Schedules(engine, transport, "schedule")
         self.triggers = Triggers(engine, transport, "trigger")
         self.connections = Connections(engine, transport, "connection")
+        self.namespaces = Definitions(engine, transport, "namespace")
 
     @method
     def apply(
