@@ -83,7 +83,7 @@ def idle(load: Load, rounds: int, seconds: float) -> None:
 
 
 def backlog(load: Load, path: str, what: str) -> None:
-    """The backlog gathers while the worker is frozen."""
+    """It gathers while the worker is frozen, so the first quick Flow's hint is behind all of its own."""
     with Stack() as stack:
         busy, quick = _create(stack, "busy"), _create(stack, "quick")
         busy.register(*(step(f"s{n}", f"{load.url}{path}", ["order"], []) for n in range(_STEPS)))
@@ -107,7 +107,8 @@ def backlog(load: Load, path: str, what: str) -> None:
         stack.freeze("worker")
         load.start(stack.port, "/ns/busy/engine/flows", body, _BACKLOG)
         calls = load.calls
-        figure = spread(load.serve_while(quick_ms), 0)
+        first, *later = load.serve_while(quick_ms)
+        figure = f"{first:.0f} for the first, then {spread(later, 0)}" if later else f"{first:.0f}"
         print(f"| Ms for a quick Flow, beside a backlog whose service {what} | {figure} |")
 
 

@@ -102,7 +102,7 @@ class Request(ABC):
         self.lane = lane
 
     async def enter_namespace(self) -> None:
-        """Raises NotFound, so check the caller first: strangers must not learn which ids there are."""
+        """Raises NotFound. The caller is checked first, so a foreign token gets 403 for any id."""
         if self.namespace != DEFAULT.id:
             namespaces = self.engine.namespaces
             if not ((known := namespaces.if_fresh()) and self.namespace in known.by_id):
