@@ -7,8 +7,8 @@ from argyll.api.operation import Operation
 from argyll.api.request import Request
 from argyll.engine.use_cases import UseCases
 from argyll.model import answers
+from argyll.model.audit import AuditAction
 from argyll.model.operations.access import AccessRole
-from argyll.model.operations.audit import AuditAction
 from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import Message, listing, view_of
 from argyll.schemas.tokens import TokenRequestSchema

@@ -7,9 +7,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from argyll.api.request import Request
+from argyll.model.audit import NO_ACT, Act, Actor, AuditAction, Deed
 from argyll.model.errors import Invalid
 from argyll.model.operations.access import ANONYMOUS
-from argyll.model.operations.audit import NO_ACT, Act, Actor, AuditAction, Deed
 
 ON_BEHALF_OF = "Argyll-On-Behalf-Of"
 

@@ -4,9 +4,9 @@ from argyll.api.acts import Audit
 from argyll.api.operation import Operation
 from argyll.api.request import Request
 from argyll.engine.use_cases import UseCases
+from argyll.model.audit import AuditAction
 from argyll.model.errors import Invalid
 from argyll.model.operations.access import AccessRole
-from argyll.model.operations.audit import AuditAction
 from argyll.model.values.json import JsonObject
 from argyll.schemas.answers import Message, listing, view
 from argyll.schemas.namespaces import NamespaceSchema

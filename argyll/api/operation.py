@@ -15,9 +15,9 @@ from werkzeug.sansio.request import Request as Head
 from argyll.api.acts import Audit, NoAudit, act_of
 from argyll.api.request import Lane, Request
 from argyll.engine.use_cases import UseCases
+from argyll.model.audit import NO_ACT, Act, acting
 from argyll.model.errors import Forbidden
 from argyll.model.operations.access import AccessRole
-from argyll.model.operations.audit import NO_ACT, Act, acting
 from argyll.model.values.json import Json, dumps
 from argyll.schemas.base import Shape, read, write
 from argyll.schemas.blocks import showing_keys

@@ -19,6 +19,7 @@ from argyll.core.catalog.owning import Ownership
 from argyll.engine.flows import new_flow_id
 from argyll.engine.use_cases import UseCases
 from argyll.model import answers
+from argyll.model.audit import AuditAction, AuditPage, AuditQuery
 from argyll.model.calls.attempts import Action, TraceContext
 from argyll.model.definitions.catalog import Definition, Kind, Ref
 from argyll.model.definitions.feeds import ValueQuery
@@ -30,7 +31,6 @@ from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery, Outcome
 from argyll.model.operations.access import AccessRole
-from argyll.model.operations.audit import AuditAction, AuditPage, AuditQuery
 from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.signals import WaitQuery

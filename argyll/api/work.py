@@ -7,9 +7,9 @@ from argyll.api.operation import json_response
 from argyll.api.request import Request
 from argyll.calls import trace_context
 from argyll.engine.use_cases import UseCases
+from argyll.model.audit import NOBODY, current_act
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.leases import Reported
-from argyll.model.operations.audit import NOBODY, current_act
 from argyll.model.values.instants import rfc3339
 from argyll.model.values.json import JsonObject
 

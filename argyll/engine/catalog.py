@@ -15,6 +15,7 @@ from argyll.core.kinds import kind_of
 from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
 from argyll.loops import may_take_long
 from argyll.model.answers import Applied, ApplyWarning
+from argyll.model.audit import current_act
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.catalog import Bundle, Catalog, Definition, Edits, Kind, Marks, Ref, Space
 from argyll.model.definitions.feeds import Feed, FeedAddress, OnChange, ValueQuery
@@ -26,7 +27,6 @@ from argyll.model.errors import Conflict, Invalid, Stale
 from argyll.model.events import Notice
 from argyll.model.limits import Limits
 from argyll.model.operations.access import AccessRole
-from argyll.model.operations.audit import current_act
 from argyll.schemas.definitions import dump
 from argyll.scripts import Scripts
 from argyll.store.interface import Store

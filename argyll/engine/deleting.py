@@ -14,11 +14,11 @@ from argyll.engine.catalog import CatalogService
 from argyll.engine.reading import Reading
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.engine.triggers import Triggers
+from argyll.model.audit import NO_ACT, acting
 from argyll.model.definitions.triggers import FAILURES_KEPT_MS
 from argyll.model.errors import Conflict, NotFound, Outage
 from argyll.model.events import flow_key
 from argyll.model.flows.deleting import Family
-from argyll.model.operations.audit import NO_ACT, acting
 from argyll.model.waiting.signals import LATE_FOR
 from argyll.store.interface import Store
 from argyll.store.interface.operations import SIGNALS_EXPIRED

@@ -8,11 +8,11 @@ from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService
 from argyll.loops import off_loop
+from argyll.model.audit import NO_ACT, acting
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.sensitive import NOTHING, Sensitive
 from argyll.model.definitions.steps import Step
-from argyll.model.operations.audit import NO_ACT, acting
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 

@@ -7,13 +7,13 @@ from itertools import islice
 from msgspec.structs import replace
 
 from argyll.engine.catalog import CatalogService
+from argyll.model.audit import acting_as
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.schedules import Overlap, Schedule, ScheduleStatus
 from argyll.model.errors import Conflict, Invalid, Refusal, Unavailable
 from argyll.model.events import flow_key
 from argyll.model.flows.state import FlowStatus
-from argyll.model.operations.audit import acting_as
 from argyll.model.values.instants import rfc3339
 from argyll.store.interface import Store
 from argyll.store.interface.definitions import Ticks

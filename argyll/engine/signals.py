@@ -12,12 +12,12 @@ from argyll.core.items import pairing
 from argyll.engine.reading import Reading
 from argyll.engine.transitions import Job, NoSuchFlow, Transitions
 from argyll.engine.world import NOTHING_KNOWN, Known
+from argyll.model.audit import NO_ACT, current_act
 from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound
 from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import Delivery, Late, Letter, Pair
 from argyll.model.operations.access import AccessRole, Caller
-from argyll.model.operations.audit import NO_ACT, current_act
 from argyll.model.values.digests import digest
 from argyll.model.waiting.signals import (
     LATE_FOR,

@@ -35,6 +35,7 @@ from argyll.engine.holds.queues import Claim
 from argyll.engine.plans import Plans
 from argyll.engine.world import NOTHING_KNOWN, EngineWorld, Hurry, Known
 from argyll.loops import TooSlow
+from argyll.model.audit import NO_ACT, Act, acting, current_act
 from argyll.model.definitions.scripts import Evaluate
 from argyll.model.errors import Outage, Stale, Unavailable
 from argyll.model.events import flow_key
@@ -42,7 +43,6 @@ from argyll.model.flows.due import DueKey, DueKind, Hint
 from argyll.model.flows.effects import Attempt, Effects, NewFlow
 from argyll.model.flows.holds import Place
 from argyll.model.flows.messages import Delivery, Due, Letter, Message, Pair, Renew, TakeOver
-from argyll.model.operations.audit import NO_ACT, Act, acting, current_act
 from argyll.model.waiting.signals import Address, Pending
 from argyll.store.changes import Change, Staged
 from argyll.store.forms.flows import StoredFlow

@@ -25,6 +25,7 @@ from argyll.engine.reading import Reading
 from argyll.engine.signals import Signals
 from argyll.engine.transitions import Transitions
 from argyll.model.answers import Attention, Replayed
+from argyll.model.audit import acting_as
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.echoes import Echoes, texts_under
 from argyll.model.definitions.scripts import Evaluate, ScriptError
@@ -49,7 +50,6 @@ from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import Delivery, TriggerFailed
 from argyll.model.flows.state import FlowStatus
 from argyll.model.limits import Limits
-from argyll.model.operations.audit import acting_as
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject, parse
 from argyll.model.waiting.signals import SignalRequest, key_text

@@ -11,7 +11,7 @@ Imports point down this table.
     calls           a call to a service, and how it can end
     definitions     what users register, and the plans that are made from it
     waiting         what work can wait for
-    events          the record of what happened
+    events, audit   the record of what happened, and of who did it
     values          users' JSON values, instants and content hashes
     errors, limits  why a request is refused, and the bounds on what users may send
 """

@@ -19,13 +19,13 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 import msgspec
 from msgspec import UNSET, field
 
+from argyll.model.audit import AuditAction
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.steps import GoalSets
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import ItemStatus
 from argyll.model.flows.views import Phase, WaitKind
-from argyll.model.operations.audit import AuditAction
 from argyll.model.values.json import Json, JsonObject, LongDecimal, dumps, loads
 from argyll.model.waiting.priority import Priority
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from marshmallow import EXCLUDE, Schema, ValidationError, post_load
 
+from argyll.model.audit import AuditAction
 from argyll.model.definitions.feeds import OnChange
 from argyll.model.definitions.waits import LONGEST_MS
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery
-from argyll.model.operations.audit import AuditAction
 from argyll.model.values.json import Json, JsonObject
 from argyll.schemas import spellings
 from argyll.schemas.base import Shape, mistake

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from argyll.model.audit import NOBODY, Actor
 from argyll.model.definitions.feeds import FeedState
 from argyll.model.definitions.triggers import Cause, cause_of
 from argyll.model.events import Event, flow_key
 from argyll.model.flows.due import RESUME, DueKey, DueTime, Hint
 from argyll.model.flows.effects import Contribution, Effects
 from argyll.model.flows.messages import Letter
-from argyll.model.operations.audit import NOBODY, Actor
 from argyll.model.waiting import tenants
 from argyll.store.forms import letters
 from argyll.store.forms.flows import StoredFlow

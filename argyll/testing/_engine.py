@@ -9,12 +9,12 @@ from argyll.engine.holds.queues import Claim, Queues
 from argyll.engine.transitions import Job
 from argyll.engine.use_cases import UseCases
 from argyll.engine.world import EngineWorld
+from argyll.model.audit import NO_ACT, acting
 from argyll.model.calls.attempts import Result
 from argyll.model.events import Notice, flow_key
 from argyll.model.flows.due import Hint
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.holds import Hold, Place, Seat, Work
-from argyll.model.operations.audit import NO_ACT, acting
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
 from argyll.store.changes import Change

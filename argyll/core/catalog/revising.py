@@ -17,6 +17,7 @@ from argyll.core.catalog.references import (
 )
 from argyll.core.catalog.sensitivity import check_sensitive_uses
 from argyll.model.answers import Applied
+from argyll.model.audit import Actor, AuditAction, Deed
 from argyll.model.definitions.catalog import Catalog, Definition, Edits, Kind, Marks, Ref, Space
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.scripts import Evaluate, ScriptError, Site
@@ -24,7 +25,6 @@ from argyll.model.definitions.steps import Step
 from argyll.model.definitions.triggers import Trigger
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import Event, EventType
-from argyll.model.operations.audit import Actor, AuditAction, Deed
 from argyll.model.values.digests import digest, rounded_digest
 from argyll.model.values.json import Json, JsonObject, dumps, same
 

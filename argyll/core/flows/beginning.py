@@ -4,9 +4,9 @@ from argyll.core.flows import exclusive
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import feed_inputs, inputs
+from argyll.model.audit import NOBODY
 from argyll.model.events import EventType
 from argyll.model.flows.state import KeyState
-from argyll.model.operations.audit import NOBODY
 
 
 def begin(t: Transition) -> None:

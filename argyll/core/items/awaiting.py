@@ -5,13 +5,13 @@ from contextlib import suppress
 from argyll.core.items import copies, pairing, requests
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
+from argyll.model.audit import AuditAction, Deed
 from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.messages import Late, Pair
 from argyll.model.flows.state import AwaitedSignal, Item
 from argyll.model.flows.views import Wait, WaitKind
-from argyll.model.operations.audit import AuditAction, Deed
 from argyll.model.values.digests import digest
 from argyll.model.waiting.signals import (
     Address,

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from argyll.core.state.flow import Flow
 from argyll.core.state.masking import texts_of_flow
+from argyll.model.audit import NOBODY
 from argyll.model.calls.attempts import Shaped
 from argyll.model.definitions.echoes import NO_SECRETS, Echoes
 from argyll.model.definitions.feeds import FeedAddress
@@ -25,7 +26,6 @@ from argyll.model.flows.holds import Hold, Seat, Slot, Work
 from argyll.model.flows.leases import Lease
 from argyll.model.flows.messages import Letter
 from argyll.model.flows.state import Item
-from argyll.model.operations.audit import NOBODY
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.model.waiting.signals import Address, Content, Pending, SignalStatus

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from argyll.model.audit import Deed
 from argyll.model.calls.attempts import Call, Result
 from argyll.model.calls.traces import AttemptSpan
 from argyll.model.definitions.feeds import Feed, FeedAddress
@@ -16,7 +17,6 @@ from argyll.model.flows.labels import Label
 from argyll.model.flows.leases import BeatAnswer, Lease, Reported
 from argyll.model.flows.messages import Ended, Letter
 from argyll.model.flows.state import Head
-from argyll.model.operations.audit import Deed
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import KeyChange
 from argyll.model.waiting.signals import EndedWait, OpenWait, SignalUse

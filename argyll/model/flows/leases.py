@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
+from argyll.model.audit import NOBODY, Actor
 from argyll.model.calls.attempts import Action, Success
 from argyll.model.events import Aggregate
-from argyll.model.operations.audit import NOBODY, Actor
 from argyll.model.values.json import Json
 
 LONGEST_WAIT_MS = 25_000  # platforms' routers cut a silent request at 30 s

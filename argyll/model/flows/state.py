@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import UNSET, Struct, UnsetType, field
 from msgspec.structs import replace
 
+from argyll.model.audit import NOBODY, Actor
 from argyll.model.calls.attempts import Action, Follow
 from argyll.model.calls.traces import OpenSpan, Trace
 from argyll.model.definitions.steps import Step
@@ -18,7 +19,6 @@ from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.due import Leased
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.holds import Hold
-from argyll.model.operations.audit import NOBODY, Actor
 from argyll.model.values.json import Json, JsonObject
 from argyll.model.waiting.priority import Priority
 

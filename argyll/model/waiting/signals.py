@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from argyll.model.audit import NOBODY, Actor
 from argyll.model.errors import Conflict, Invalid
-from argyll.model.operations.audit import NOBODY, Actor
 from argyll.model.values.digests import digest
 from argyll.model.values.json import Json, JsonObject, dumps, one_spelling
 

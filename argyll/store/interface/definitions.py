@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from argyll.model.audit import Deed
 from argyll.model.definitions.catalog import Catalog, Edits, Ref
 from argyll.model.definitions.plans import Plan
 from argyll.model.definitions.schedules import Missed, Schedule
@@ -16,7 +17,6 @@ from argyll.model.definitions.triggers import (
     TriggerStatus,
 )
 from argyll.model.events import Event, Notice
-from argyll.model.operations.audit import Deed
 from argyll.store.changes import DueRow
 
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import NamedTuple, Protocol, TypeAlias
 
+from argyll.model.audit import AuditEntry, AuditQuery
 from argyll.model.events import Notice
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.holds import HoldKind
-from argyll.model.operations.audit import AuditEntry, AuditQuery
 from argyll.model.operations.health import Finding
 
 SILENCE_MS = 10_000  # after which a node no longer counts as live
@@ -110,7 +110,7 @@ class OverviewStore(Protocol):
 
 
 class AuditStore(Protocol):
-    """An entry is written with its change, as `model/operations/audit.py` tells, and is never deleted."""
+    """An entry is written with its change, as `model/audit.py` tells, and is never deleted."""
 
     def entries(self, query: AuditQuery) -> list[tuple[int, AuditEntry]]:
         """Newest first, each with its cursor, and one more than the limit if there are more."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from msgspec.structs import replace
 
-from argyll.model.operations.audit import AuditEntry, AuditQuery, Deed, current_act
+from argyll.model.audit import AuditEntry, AuditQuery, Deed, current_act
 
 
 class MemoryAudit:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from argyll.model.operations.audit import AuditEntry, AuditQuery
+from argyll.model.audit import AuditEntry, AuditQuery
 from argyll.model.values.json import dumps, loads
 from argyll.store.postgres.database import HERE, Chapter, Connection
 

@@ -23,8 +23,8 @@ from psycopg.rows import TupleRow
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from argyll import loops
+from argyll.model.audit import current_act
 from argyll.model.errors import Outage
-from argyll.model.operations.audit import current_act
 from argyll.store.postgres import deeds
 from argyll.store.postgres.connections import USUAL_IDLE_MS, USUAL_LOCK_MS, Connection, conninfo
 from argyll.store.postgres.liveness import Liveness

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from argyll.model.operations.audit import Deed, current_act
+from argyll.model.audit import Deed, current_act
 from argyll.model.values.json import dumps
 from argyll.store.postgres.connections import Connection
 
