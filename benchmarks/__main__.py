@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from benchmarks import (
+    access,
     conditions,
     connections,
     costs,
@@ -47,6 +48,7 @@ PARTS = (
     "outbox",
     "tracing",
     "privacy",
+    "access",
     "costs",
     "scripts",
     "sandbox",
@@ -95,6 +97,7 @@ def main(
         "outbox": lambda: outbox.main(seconds),
         "tracing": lambda: tracing.main(load, rounds, seconds),
         "privacy": lambda: privacy.main(load, rounds, seconds),
+        "access": lambda: access.main(load, rounds, seconds),
         "costs": lambda: costs.main(load, rounds, seconds),
         "scripts": scripts.main,
         "sandbox": lambda: sandbox.main(rounds),
