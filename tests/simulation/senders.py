@@ -6,7 +6,6 @@ Each is any of the callers, whoever the wait is assigned to.
 from contextlib import suppress
 
 from argyll.model.audit import Act, Actor, AuditQuery, acting
-
 from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound
 from argyll.model.operations.access import AccessRole, Caller
 from argyll.model.waiting.signals import Address, Content, SignalRequest

@@ -4,11 +4,11 @@ import json
 from itertools import count
 
 import pytest
-from argyll.model.audit import AuditAction
 
 from argyll.api.acts import Audit
 from argyll.api.operation import Operation
 from argyll.api.table import OPERATIONS
+from argyll.model.audit import AuditAction
 from argyll.sdk import Client, EngineError, approval
 from tests.support import Api, Stack, until
 from tests.support.definitions import code, script

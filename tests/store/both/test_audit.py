@@ -2,7 +2,6 @@ from contextlib import contextmanager
 from uuid import uuid4
 
 from argyll.model.audit import Act, Actor, AuditAction, AuditEntry, AuditQuery, Deed, acting
-
 from tests.store.writer import NOW, ODD
 
 ANN = Actor("ann", "ticket-9")
