@@ -130,6 +130,7 @@ def orders_that_meet_no_trouble_list_nothing(history):
         # An order that was not sent at all, or only in part, has money that a person must decide about.
         root = history.flows[run.id.partition(":")[0]]
         is_odd = any(step.predicate or step.for_each for step in root.plan.steps.values())
+        is_odd |= root.state.get("code") == "timed_out"  # so has one that was sent and then timed out
         if any(not (is_odd and each.data["kind"] == "kept") for each in needed):
             yield f"{run.id} listed work in a world with no trouble"
 
