@@ -22,6 +22,7 @@ from argyll.cli import (
     schedules,
     serve,
     signals,
+    tokens,
     triggers,
     work,
 )
@@ -52,7 +53,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         recovery.resume,
         audit.audit,
     ],
-    "Teams": [namespaces.namespaces],
+    "Teams": [tokens.tokens, namespaces.namespaces],
     "Production": [serve.migrate, serve.web, serve.worker, serve.beat, serve.rekey],
 }
 
