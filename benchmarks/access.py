@@ -2,15 +2,15 @@
 
 from benchmarks import workload
 from benchmarks.load import Load
-from benchmarks.workload import Target, spread
+from benchmarks.workload import Pace, Target, spread
 from tests.support import Stack
 from tests.support.sign_on import Issuer
 
 
 def main(load: Load, rounds: int, seconds: float) -> None:
-    def rate(target: Target, token: str) -> float:
+    def pace(target: Target, token: str) -> Pace:
         load.token = token
-        return workload.pace(load, target, seconds / 2).rate
+        return workload.pace(load, target, seconds / 2)
 
     with Stack() as plain:
         issuer = Issuer(plain.folder, {"shop": {"roles": ["argyll:default:operator"]}})
@@ -18,6 +18,8 @@ def main(load: Load, rounds: int, seconds: float) -> None:
             is_open, is_guarded = (workload.on_argyll(each, load.url) for each in (plain, guarded))
             stored = guarded.api.post("/engine/tokens", {"name": "shop", "role": "operator"}).json()["token"]
             turns = [(is_guarded, stored), (is_guarded, issuer.token("shop", seconds=86_400)), (is_open, "")]
-            rates = [[rate(*each) for each in turns] for _ in range(1 + 2 * rounds)][1:]
+            paces = [[pace(*each) for each in turns] for _ in range(1 + 2 * rounds)][1:]
     for place, name in enumerate(("a stored token", "a JWT")):
-        print(f"Share of the open rate with {name}: {spread([each[place] / each[-1] for each in rates], 2)}")
+        rates = spread([each[place].rate / each[-1].rate for each in paces], 2)
+        costs = spread([each[place].cpu_ms / each[-1].cpu_ms for each in paces], 2)
+        print(f"With {name}, beside access control off: the rate {rates}, CPU for each Flow {costs}")

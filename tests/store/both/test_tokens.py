@@ -1,3 +1,7 @@
+import secrets
+
+import pytest
+
 from argyll.model.operations.access import AccessRole, Holder, Token
 from argyll.store.interface.tokens import Holders
 
@@ -5,23 +9,31 @@ APP = Token("app", AccessRole.RUNNER, ("shop", "it's {odd}, "), 5, 9)
 LEAD = Token("Lead", AccessRole.ADMIN, (), 6)
 
 
-def test_a_name_is_taken_until_its_token_is_removed(store):
-    assert [store.tokens.add(APP, b"1"), store.tokens.add(LEAD, b"2")] == [True, True]
-    assert not store.tokens.add(APP, b"3")
+@pytest.fixture
+def hashes():
+    """Other namespaces may have tokens too, and no two share a hash."""
+    return [secrets.token_bytes(32) for _ in range(3)]
+
+
+def test_a_name_is_taken_until_its_token_is_removed(store, hashes):
+    assert [store.tokens.add(APP, hashes[0]), store.tokens.add(LEAD, hashes[1])] == [True, True]
+    assert not store.tokens.add(APP, hashes[2])
     assert store.tokens.listed() == [LEAD, APP]
     assert [store.tokens.remove("app"), store.tokens.remove("app")] == [True, False]
-    assert store.tokens.add(APP, b"3")
+    assert store.tokens.add(APP, hashes[2])
 
 
-def test_holders_are_read_again_only_when_the_tokens_have_changed(store):
-    store.tokens.add(APP, b"1")
+def test_holders_are_read_again_only_when_the_tokens_have_changed(store, hashes):
+    old, new, _ = hashes
+    store.tokens.add(APP, old)
     first = store.tokens.holders(Holders({}))
-    assert first.by_hash == {b"1": Holder("app", (("default", AccessRole.RUNNER),), APP.groups, 9)}
+    [(namespace, _)] = first.by_hash[old].roles
+    assert first.by_hash[old] == Holder("app", ((namespace, AccessRole.RUNNER),), APP.groups, 9)
 
-    store.tokens.note_use(b"1")
+    store.tokens.note_use(old)
     assert store.tokens.listed()[0].last_used == store.now()
     assert store.tokens.holders(first) is first
 
     store.tokens.remove("app")
-    store.tokens.add(APP, b"2")
-    assert list(store.tokens.holders(first).by_hash) == [b"2"]
+    store.tokens.add(APP, new)
+    assert store.tokens.holders(first).by_hash.keys() & hashes == {new}
