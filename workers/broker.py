@@ -1,11 +1,13 @@
 """The Celery app, and the messages that its task takes."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from secrets import token_hex
 from typing import Any
 
+import redis
 from celery import Celery
 
 from argyll import process
@@ -17,6 +19,12 @@ HINTS_HEADER = "argyll_hints"
 NAMESPACE_HEADER = "argyll_namespace"
 
 _HINTS_IN_A_MESSAGE = 256
+_OPTIONS_OF_A_CONNECTION = (
+    "socket_timeout",
+    "socket_connect_timeout",
+    "socket_keepalive",
+    "health_check_interval",
+)
 _HOLD = "hold"  # in place of a Flow's key
 
 process.ignore_celery_variables()
@@ -24,35 +32,35 @@ app = Celery("argyll", config_source="celeryconfig", include=["workers.tasks"])
 
 
 def publish(hints: list[AnyHint], namespace: int) -> None:
-    """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more."""
+    """Pushes the least that Celery's task protocol allows, in one round trip. Kombu would cost far more."""
     rows = [_row_of(hint) for hint in dict.fromkeys(hints)]
-    producer = _producer()
+    parts = (rows[first : first + _HINTS_IN_A_MESSAGE] for first in range(0, len(rows), _HINTS_IN_A_MESSAGE))
     try:
-        with producer.batch():
-            for first in range(0, len(rows), _HINTS_IN_A_MESSAGE):
-                some = rows[first : first + _HINTS_IN_A_MESSAGE]
-                producer.publish(
-                    ((), {}, None),
-                    headers={
-                        "task": HANDLE,
-                        "id": token_hex(16),
-                        HINTS_HEADER: some,
-                        NAMESPACE_HEADER: namespace,
-                    },
-                    exchange="",
-                    routing_key=app.conf.task_default_queue,
-                    serializer="json",
-                )
+        _redis().lpush(app.conf.task_default_queue, *(_message(each, namespace) for each in parts))
     except Exception:
-        _producer.cache_clear()  # after a failover, only a new connection finds the new primary
-        producer.connection.collect()
+        _redis().connection_pool.disconnect()  # after a failover, only a new connection finds the new primary
         raise
 
 
 @cache
-def _producer() -> Any:
-    """One thread of a process publishes, so it needs no pool."""
-    return app.amqp.Producer(app.connection_for_write(), auto_declare=False)
+def _redis() -> redis.Redis:
+    options = app.conf.broker_transport_options
+    return redis.Redis.from_url(
+        app.conf.broker_url, **{name: options[name] for name in _OPTIONS_OF_A_CONNECTION}
+    )
+
+
+def _message(rows: list[list[object]], namespace: int) -> str:
+    id = token_hex(16)
+    return json.dumps(
+        {
+            "body": "[[],{},null]",
+            "content-type": "application/json",
+            "content-encoding": "utf-8",
+            "headers": {"task": HANDLE, "id": id, HINTS_HEADER: rows, NAMESPACE_HEADER: namespace},
+            "properties": {"delivery_tag": id, "delivery_info": {}},
+        }
+    )
 
 
 def _row_of(hint: AnyHint) -> list[object]:
