@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import timedelta
+from http import HTTPStatus
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -82,9 +83,16 @@ def waits(client: Client, name: str | None, key: str | None, limit: int, as_json
 def _declared_types(client: Client, signal_name: str) -> dict[str, set[str]]:
     """For each of a signal's values, the types that the Steps which wait for it take it as."""
     from argyll.cli.views.waits import values_taken
+    from argyll.sdk import EngineError
 
+    try:
+        steps = client.steps.list()
+    except EngineError as error:
+        if error.status != HTTPStatus.FORBIDDEN:
+            raise
+        steps = []  # an approver may not read the catalog
     types: dict[str, set[str]] = {}
-    for step in client.steps.list():
+    for step in steps:
         if step.get("wait", {}).get("signal") == signal_name:
             for name, type in values_taken(step):
                 types.setdefault(name, set()).add(type)

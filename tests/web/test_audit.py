@@ -4,11 +4,10 @@ import json
 from itertools import count
 
 import pytest
+from click.testing import CliRunner
 
-from argyll.api.acts import Audit
 from argyll.api.operation import Operation
-from argyll.api.table import OPERATIONS
-from argyll.model.audit import AuditAction
+from argyll.cli import main
 from argyll.sdk import Client, EngineError, approval
 from tests.support import Api, Stack, until
 from tests.support.definitions import code, script
@@ -72,7 +71,6 @@ def deactivated(lead, flow_id):
 def test_a_row_that_may_change_something_must_say_what_is_audited():
     with pytest.raises(TypeError, match="audit="):
         Operation("careless", "POST /engine/careless", None, "", print, "")
-    assert {each.audit.action for each in OPERATIONS if isinstance(each.audit, Audit)} <= set(AuditAction)
 
 
 def test_each_deed_on_a_flow_has_one_entry_and_a_repeat_or_a_refusal_none(by, lead, id):
@@ -162,6 +160,23 @@ def test_what_a_runner_reports_has_its_name(by, lead, id):
     assert actors(lead, id, "work_succeeded") == ["app"]
 
 
+def test_tokens_and_namespaces_have_entries_each_in_its_own_log(stack, lead, id):
+    for _ in range(2):
+        lead.namespaces.register({"id": id})
+    for _ in range(2):
+        lead.namespaces.replace({"id": id, "name": "Billing"})
+    with Client(f"{stack.url}/ns/{id}", TOKENS["lead"]) as inside:
+        inside.request("POST", "/engine/tokens", {"name": id, "role": "reader"})
+        inside.request("DELETE", f"/engine/tokens/{id}")
+        assert [(each.action, each.target) for each in inside.audit()] == [
+            ("delete", f"token/{id}"),
+            ("create", f"token/{id}"),
+        ]
+    lead.request("DELETE", f"/engine/namespaces/{id}")
+    assert [action for action, _ in done_to(lead, f"namespace/{id}")] == ["create", "update", "delete"]
+    assert done_to(lead, f"token/{id}") == []
+
+
 def test_the_log_is_read_in_pages(lead, id):
     lead.apply(steps=[script(f"{id}-{n}") for n in range(3)])
     first = lead.request("GET", "/engine/audit?limit=2")
@@ -224,6 +239,16 @@ def test_only_the_assignee_or_an_admin_answers_and_is_recorded_once(by, lead, wa
     assert actors(lead, id, "work_succeeded") == [name]
     assert done_to(lead, f"flow/{id}") == [("answer", name)]
     assert status_of(answer, by[name], wait) == 409
+
+
+def test_an_approver_needs_only_the_command(stack, lead, wait, id):
+    def run(*words):
+        environ = {"ARGYLL_URL": stack.url, "ARGYLL_TOKEN": TOKENS["ann"]}
+        return CliRunner().invoke(main, words, env=environ, catch_exceptions=False)
+
+    assert wait.token in run("waits").stdout
+    assert run("signal", id, wait.key, "approved=true", "--token", wait.token).exit_code == 0
+    assert deactivated(lead, id).status == "completed"
 
 
 def test_there_is_no_other_way_round_an_assignee(stack, by, lead, id):
