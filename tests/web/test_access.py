@@ -36,14 +36,14 @@ def role_by_the_manual(method, path):
         return None
     if path in ("/engine/access", "/engine/waits") or (method, path) == ("POST", "/engine/signals"):
         return "approver"
-    if path.startswith("/engine/tokens") or path == "/engine/audit":
+    if path.startswith(("/engine/tokens", "/engine/audit", "/engine/namespaces")):
         return "admin"
     if method == "GET" or path in READ_BY_POST:
         return "reader"
     if (method, path) == ("DELETE", "/engine/flows/<id>"):
         return "admin"
     operates = path.startswith(("/engine/flows", "/engine/signals")) or path.endswith(
-        ("/pause", "/resume", "/replay")
+        ("/pause", "/resume", "/replay", "/backfill")
     )
     if operates:
         return "operator"
