@@ -92,7 +92,8 @@ class Request(ABC):
 
     def insist_on_role(self, needed: AccessRole) -> None:
         if self.caller.role < needed:
-            raise Forbidden(f"this needs the role {needed}; the token's is {self.caller.role}")
+            named = "runner or admin" if needed is AccessRole.RUNNER else needed  # which may rest on the body
+            raise Forbidden(f"this needs the role {named}; the token's is {self.caller.role}")
 
     def check_new_token(self, name: str) -> None:  # noqa: B027
         """Raises Conflict if the server's own settings rule it out."""
