@@ -7,7 +7,7 @@ _settings = load()
 broker_url = _settings.redis_url
 broker_transport_options = {
     "ack_emulation": False,  # the sweep redelivers, so the broker need not
-    "priority_steps": [0],
+    "priority_steps": [0, 1],  # the second is for a namespace that floods the workers
     "socket_timeout": 5,
     "socket_connect_timeout": 2,
     "socket_keepalive": True,

@@ -1,6 +1,8 @@
 """The Celery app, and the messages that its task takes."""
 
 import json
+import time
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -25,21 +27,33 @@ _OPTIONS_OF_A_CONNECTION = (
     "socket_keepalive",
     "health_check_interval",
 )
+_FLOOD = 10  # sendings within a second
+_SECOND_PRIORITY = "\x06\x161"  # what Kombu adds to the name of a queue for priority 1
 _HOLD = "hold"  # in place of a Flow's key
 
 process.ignore_celery_variables()
 app = Celery("argyll", config_source="celeryconfig", include=["workers.tasks"])
+_published: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_FLOOD))  # when, by namespace
 
 
 def publish(hints: list[AnyHint], namespace: int) -> None:
     """Pushes the least that Celery's task protocol allows, in one round trip. Kombu would cost far more."""
     rows = [_row_of(hint) for hint in dict.fromkeys(hints)]
     parts = (rows[first : first + _HINTS_IN_A_MESSAGE] for first in range(0, len(rows), _HINTS_IN_A_MESSAGE))
+    queue = app.conf.task_default_queue + (_SECOND_PRIORITY if _is_flooding(namespace) else "")
     try:
-        _redis().lpush(app.conf.task_default_queue, *(_message(each, namespace) for each in parts))
+        _redis().lpush(queue, *(_message(each, namespace) for each in parts))
     except Exception:
         _redis().connection_pool.disconnect()  # after a failover, only a new connection finds the new primary
         raise
+
+
+def _is_flooding(namespace: int) -> bool:
+    """Its messages then go behind the others', which a busy worker would otherwise be slow to reach."""
+    times = _published[namespace]
+    times.append(now := time.monotonic())
+    has_rivals = namespace != 0 or len(_published) > 1
+    return has_rivals and len(times) == _FLOOD and now - times[0] < 1
 
 
 @cache

@@ -1,10 +1,16 @@
-"""How namespaces share the calls that one worker may have under way."""
+"""How namespaces share a worker: its cap on calls, and its reading of hints."""
 
+import subprocess
+import sys
 from itertools import count
+
+import redis
 
 from argyll.engine.holds import gates
 from argyll.engine.holds.gates import Admission, AllCalls
 from argyll.model.flows.holds import Place, Work
+from tests.docs.pages import ROOT
+from tests.support import Stack, until
 from tests.support.catalogs import step
 
 _TOKENS = map(str, count())
@@ -27,3 +33,24 @@ def test_the_cap_is_for_all_and_a_freed_place_goes_to_the_namespace_that_has_few
     busy.free(places[:3])
     assert begin(busy, 50) == []
     assert len(begin(quiet, 5)) == 3
+
+
+def test_the_hints_of_a_flood_go_behind_the_others_and_a_worker_still_reads_them():
+    flood = """
+from argyll.model.flows.holds import Hold
+from workers import broker
+broker.time = type("Stopped", (), {"monotonic": lambda: 0})
+for namespace in [0] * 20 + [2] + [0] * 30:
+    broker.publish([Hold.parse("paused/a")], namespace)
+"""
+    with Stack(None) as stack, redis.Redis.from_url(stack.redis_url) as client:
+        subprocess.run([sys.executable, "-c", flood], env=stack.environ, cwd=ROOT, check=True)
+
+        def lengths():
+            return [
+                client.llen(name) for name in sorted(client.keys("argyll*")) if client.type(name) == b"list"
+            ]
+
+        assert lengths() == [21, 30]
+        stack.start("worker", wait=False)
+        until(lambda: lengths() == [], 40)
