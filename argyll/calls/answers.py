@@ -39,7 +39,7 @@ _ONLY_ACCEPTED = (
 )
 _HOUR = 3600
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
-_LINK = re.compile(r'<([^<>]*)>((?:[^,"]|"(?:[^"\\]|\\.)*+")*+)')
+_LINK = re.compile(r'<([^<>]*)>((?>(?:[^,"]|"(?>(?:[^"\\]|\\.)*)")*))')
 _WEB_PAGE = re.compile(r"<!doctype html|<html", re.IGNORECASE)
 
 

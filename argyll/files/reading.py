@@ -21,7 +21,7 @@ STANDARD_INPUT = "-"
 _SUFFIXES = (".yaml", ".yml", ".json")
 _LINE_END = re.compile("(\r\n?|\n)\N{BYTE ORDER MARK}?")  # files that were joined keep their marks
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}\n]|[^][{}\s,:"]+')
+_TOKEN = re.compile(r'"(?>(?:[^"\\]|\\.)*)"|[][{}\n]|[^][{}\s,:"]+')
 _SPACE = re.compile(r"[ \t\n]*")
 _SYNTAX = json.JSONDecoder(parse_int=str)
 

@@ -32,10 +32,11 @@ _NEAR = re.compile(rb" near '(.+)'$", re.DOTALL)
 
 _NAME = r"[A-Za-z_]\w*+"
 _INDEX = r"""\[(?:\d++|"[^"\\]*+"|'[^'\\]*+')\]"""
-_PATH = rf"{_NAME}(?:\.{_NAME}|{_INDEX})*+"
-_MEMBER = rf"(?:[\s{{]++|(?:{_NAME}|{_INDEX})\s*+=)*+{_PATH}[\s}}]*+(?:[,;][\s}}]*+|or\b|$)"
+# Groups are atomic and not possessive, since Python before 3.11.5 matches a possessive group wrongly.
+_PATH = rf"{_NAME}(?>(?:\.{_NAME}|{_INDEX})*)"
+_MEMBER = rf"(?>(?:[\s{{]++|(?:{_NAME}|{_INDEX})\s*+=)*){_PATH}[\s}}]*+(?:[,;][\s}}]*+|or\b|$)"
 _COMMENT = re.compile(r"(?<!\S)--(?!\[=*\[).*")
-_ONLY_SELECTS = re.compile(rf"\s*+return\b(?:{_MEMBER})++")
+_ONLY_SELECTS = re.compile(rf"\s*+return\b(?>(?:(?>{_MEMBER}))+)")
 """Such as `return order.total` or `return {id = rows[1].id, sum = net or gross}`."""
 
 _unescaped = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
