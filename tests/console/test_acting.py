@@ -95,7 +95,8 @@ def test_a_failed_undo_in_a_child_shows_on_the_parent_and_in_the_list(console, a
     console.dialog.get_by_role("radio", name="Undo it").check()
     console.button("Resolve").click()
     expect(console.main).to_contain_text(f"still counted in {held}")
-    expect(console.region("Needs attention")).to_have_count(0)
+    expect(console.region("Needs attention")).to_contain_text(re.compile(f"{held}.*still counts this work"))
+    expect(console.region("Needs attention")).not_to_contain_text("Not undone")
     assert len(service.calls("/undo/hold")) == 2
 
 

@@ -6,8 +6,8 @@ from hashlib import sha256
 
 import pytest
 
-from argyll.core.flows.beginning import is_repeat
 from argyll.core.state.flow import Flow
+from argyll.core.state.roots import is_repeat
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.values.json import dumps, loads
 from argyll.store.forms import upgrading

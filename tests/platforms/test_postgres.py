@@ -129,8 +129,9 @@ def test_a_session_that_alone_is_frozen_is_given_up(database):
 
 def test_a_plan_prepared_while_a_table_was_small_does_not_read_all_of_it(database):
     with database.connection() as connection:
-        connection.execute("ANALYZE memo")
+        connection.execute("ANALYZE all_memo")
         connection.execute("PREPARE look (text) AS SELECT * FROM memo WHERE key = $1")
         connection.execute("SET plan_cache_mode = force_generic_plan")
 
-        assert "Index Scan" in connection.execute("EXPLAIN EXECUTE look('a')").fetchone()[0]
+        plan = str(connection.execute("EXPLAIN EXECUTE look('a')").fetchall())
+        assert "Index Cond" in plan and "Seq Scan" not in plan

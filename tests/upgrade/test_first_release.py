@@ -101,6 +101,10 @@ def test_a_rollback_goes_on_to_its_end(running, shop):
     assert shop.calls(f"{SHOP}/undo/reserve") == [] and found(running, failed_step="refuse") == "undoing"
 
 
+def kinds_listed(api, flow_id):
+    return [entry["kind"] for entry in api.state(flow_id).get("attention", ())]
+
+
 @pytest.mark.parametrize(("flow_id", "order"), [("stuck", 1), ("stuck-child", 2)])
 def test_a_refund_that_failed_needs_attention_and_can_be_made_again(running, shop, flow_id, order):
     [entry] = running.state(flow_id)["attention"]
@@ -111,10 +115,11 @@ def test_a_refund_that_failed_needs_attention_and_can_be_made_again(running, sho
 
     resolve = f"/engine/flows/{flow_id}/resolve"
     assert running.post(resolve, {"action": "undo"}).json()["resolved"] == 1
-    until(lambda: "attention" not in running.state(flow_id))
+    until(lambda: kinds_listed(running, flow_id) == ["not_folded"])  # the Feed has counted the charge
     [undo] = [call for call in shop.calls(f"{SHOP}/undo/charge") if call.json["order"] == order]
     assert (undo.json["amount"], undo.headers["Idempotency-Key"]) == (5, f"{entry['token']}:compensate")
     assert running.post(resolve, {"action": "undo"}).json()["resolved"] == 0
+    assert running.post(resolve, {"action": "stands"}).json()["resolved"] == 1
     assert flow_id not in found(running, attention=True).split()
 
 
@@ -144,4 +149,6 @@ def test_retention_keeps_a_refund_that_failed_until_it_is_resolved():
         until(lambda: api.get("/engine/flows/done").status_code == 404)
         for flow_id in ("stuck", "stuck-child"):
             assert api.post(f"/engine/flows/{flow_id}/resolve", {"action": "undone"}).json()["resolved"] == 1
+            until(lambda id=flow_id: kinds_listed(api, id) == ["not_folded"])
+            assert api.post(f"/engine/flows/{flow_id}/resolve", {"action": "stands"}).json()["resolved"] == 1
         until(lambda: not found(api, id_prefix="stuck"))
