@@ -23,7 +23,6 @@ from argyll.engine.runners.rounds import RunnerRounds
 from argyll.engine.transitions import Job, Transitions
 from argyll.engine.use_cases import UseCases
 from argyll.loops import TooSlow, at_once
-from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import Invalid, Outage, Refusal, TooLarge, Unavailable
 from argyll.model.events import Aggregate, flow_key
@@ -31,6 +30,7 @@ from argyll.model.flows.leases import Ask
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import Outcome
 from argyll.model.limits import MIB
+from argyll.model.values.traces import TraceContext
 from web import sockets
 from web.app import App, WebRequest
 from web.batches import Batches

@@ -15,7 +15,6 @@ from argyll.api import senders
 from argyll.engine.holds.runners import Asker
 from argyll.engine.runners.rounds import RunnerRounds
 from argyll.engine.use_cases import UseCases
-from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.triggers import Webhook
 from argyll.model.errors import Forbidden, Invalid, TooLarge
@@ -26,6 +25,7 @@ from argyll.model.operations.access import AccessRole, Caller
 from argyll.model.operations.namespaces import DEFAULT, id_in
 from argyll.model.values.json import Json, parse
 from argyll.model.values.texts import is_blank
+from argyll.model.values.traces import TraceContext
 
 T = TypeVar("T")
 

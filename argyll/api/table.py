@@ -20,7 +20,7 @@ from argyll.engine.flows import new_flow_id
 from argyll.engine.use_cases import UseCases
 from argyll.model import answers
 from argyll.model.audit import AuditAction, AuditPage, AuditQuery
-from argyll.model.calls.attempts import Action, TraceContext
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.catalog import Definition, Kind, Ref
 from argyll.model.definitions.feeds import ValueQuery
 from argyll.model.definitions.steps import Backoff
@@ -33,6 +33,7 @@ from argyll.model.flows.views import FlowQuery, Outcome
 from argyll.model.operations.access import AccessRole
 from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
+from argyll.model.values.traces import TraceContext
 from argyll.model.waiting.signals import WaitQuery
 from argyll.schemas import batches, feeds, queries, requests, signals
 from argyll.schemas.answers import (

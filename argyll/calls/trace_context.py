@@ -7,7 +7,7 @@ from opentelemetry.context import Context
 from opentelemetry.trace import NonRecordingSpan, SpanContext, TraceFlags, TraceState
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from argyll.model.calls.attempts import TraceContext
+from argyll.model.values.traces import TraceContext
 
 _PROPAGATOR = TraceContextTextMapPropagator()
 

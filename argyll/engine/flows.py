@@ -29,7 +29,7 @@ from argyll.engine.tracing import Tracing
 from argyll.engine.transitions import Job, NoSuchFlow, Opened, Transitions
 from argyll.engine.world import Hurry
 from argyll.loops import TooSlow, at_once
-from argyll.model.calls.attempts import Action, SensitiveInCall, TraceContext
+from argyll.model.calls.attempts import Action, SensitiveInCall
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound, Outage, Refusal, Stale
@@ -39,6 +39,7 @@ from argyll.model.flows.effects import Effects
 from argyll.model.flows.leases import BeatAnswer, Progress
 from argyll.model.flows.messages import Callback, Cancel, Due, Message, Reveal
 from argyll.model.flows.state import FlowStatus
+from argyll.model.values.traces import TraceContext
 from argyll.model.waiting.exclusive import OnConflict
 from argyll.schemas.requests import Start
 from argyll.store.interface import Store

@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 
 from argyll.core.state.transition import Transition
-from argyll.model.calls.attempts import TraceContext
 from argyll.model.calls.traces import AttemptSpan, OpenSpan, Trace
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.state import Item, OpenAttempt
+from argyll.model.values.traces import TraceContext
 
 
 def begin(t: Transition, item: Item) -> OpenSpan | None:

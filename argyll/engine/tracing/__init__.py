@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Mapping
 
-from argyll.model.calls.attempts import TraceContext
 from argyll.model.calls.traces import Trace
 from argyll.model.operations.namespaces import Namespace
+from argyll.model.values.traces import TraceContext
 from argyll.store.changes import Change
 
 log = logging.getLogger(__name__)

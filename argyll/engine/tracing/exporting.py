@@ -15,11 +15,11 @@ from opentelemetry.trace import Link, StatusCode
 from argyll import __version__
 from argyll.calls import trace_context
 from argyll.engine.tracing import Tracing
-from argyll.model.calls.attempts import TraceContext
 from argyll.model.calls.traces import AttemptSpan, Trace
 from argyll.model.events import EventType
 from argyll.model.flows.state import Head
 from argyll.model.operations.namespaces import Namespace
+from argyll.model.values.traces import TraceContext
 from argyll.store.changes import Change
 
 _NS_IN_MS = 1_000_000

@@ -8,6 +8,7 @@ from msgspec import Struct
 from argyll.model.definitions.echoes import NO_SECRETS, Secrets
 from argyll.model.definitions.steps import Exchange, HttpAction
 from argyll.model.values.json import Json, JsonObject
+from argyll.model.values.traces import TraceContext
 
 
 class Action(StrEnum):
@@ -37,15 +38,6 @@ class Follow(Struct, frozen=True, omit_defaults=True):
     resumed: bool = False  # the first request was sent by an earlier Flow
     number: int = 0  # for its key. Unlike `count` it never starts again, or a key would be used twice
     body: Body | None = None  # with one it is a POST, and otherwise a GET
-
-
-class TraceContext(Struct, frozen=True):
-    """What the headers `traceparent` and `tracestate` say."""
-
-    trace_id: str
-    span_id: str
-    flags: int
-    state: str
 
 
 class TaskMessage(Struct, frozen=True):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from argyll.model.calls.attempts import TraceContext
 from argyll.model.definitions.scripts import Script, Site, Use
 from argyll.model.errors import Refusal
 from argyll.model.events import EventType
 from argyll.model.values.digests import digest
 from argyll.model.values.json import JsonObject
+from argyll.model.values.traces import TraceContext
 
 MOST_EFFECTS = 100  # of one delivery or event
 MOST_FAILURES = 10_000  # that are kept for one Trigger
