@@ -91,3 +91,9 @@ def test_at_once_a_transaction_does_not_wait_for_a_lock(database):
         await loops.start(lock)
 
     uvloop.run(scenario())
+
+
+def test_queries_that_follow_each_other_use_one_connection_however_many_are_idle(database):
+    with database.connection(), database.connection(), database.connection():
+        pass
+    assert len({database.rows("SELECT pg_backend_pid()")[0] for _ in range(6)}) == 1

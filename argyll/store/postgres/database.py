@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
@@ -80,6 +81,13 @@ def is_migrated(connection: Connection) -> bool:
         return False
 
 
+class _LastUsedFirst(deque[Connection]):
+    """Idle connections. The server process that has just worked has its plans made and its caches warm."""
+
+    def append(self, connection: Connection, /) -> None:
+        self.appendleft(connection)
+
+
 class _Pool:
     """A process's small pool, which grows as needed. Every method raises Outage when Postgres can't serve."""
 
@@ -110,8 +118,10 @@ class _Pool:
             timeout=_POOL_WAIT_SECONDS,
             reconnect_timeout=1,
             configure=self._set_up,
-            open=True,
+            open=False,
         )
+        self._pool._pool = _LastUsedFirst()  # psycopg has no setting for the order
+        self._pool.open()
         self._is_migrated = False
         self._offset = 0.0
         self._sampled_at: float | None = None
