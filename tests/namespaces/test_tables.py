@@ -7,7 +7,7 @@ import argyll
 from argyll.store.postgres import views
 
 OF_THE_DEPLOYMENT = {"listening", "migration", "namespace", "namespace_revision", "node"}
-MAY_LOOK_PAST_THE_VIEWS = {"namespaces.py", "views.py"}
+MAY_LOOK_PAST_THE_VIEWS = {"namespaces.py", "tokens.py", "views.py"}  # a token tells which namespace it is of
 SOURCE = Path(argyll.__file__).parent
 
 
@@ -20,12 +20,14 @@ def test_every_table_is_behind_a_view_or_is_listed_as_the_whole_deployments(data
 
 
 def test_no_row_can_clash_with_one_of_another_namespace(database):
-    """A position is drawn from one sequence for all."""
+    """A position is drawn from one sequence for all, and a token is random."""
     unique = database.rows(
         "SELECT indexdef FROM pg_indexes WHERE starts_with(tablename, 'all_') AND indexdef LIKE '%UNIQUE%'"
     )
     assert len(unique) > 30
-    assert [each for (each,) in unique if "namespace" not in each and '("position")' not in each] == []
+    assert [
+        each for (each,) in unique if not re.search(r'namespace|\("position"\)|all_token_hash', each)
+    ] == []
 
 
 def test_only_the_named_modules_look_past_the_views(database):

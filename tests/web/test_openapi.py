@@ -70,7 +70,8 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
     def check_every_get():
         for method, path in documented(document):
             if method == "GET" and path != "/engine/ws" and not path.startswith("/console"):
-                response = api.get(re.sub(r"{\w+}", f"{id}-hook" if "/hooks/" in path else id, path))
+                named = {"/hooks/{id}": f"{id}-hook", "/engine/namespaces/{id}": "default"}.get(path, id)
+                response = api.get(re.sub(r"{\w+}", named, path))
                 assert response.ok, path
                 schema[path][method].validate_response(response)
 
