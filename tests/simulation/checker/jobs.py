@@ -32,7 +32,9 @@ def a_job_that_is_left_unfinished_is_in_doubt_and_keeps_its_token(history):
             if not (step.is_pure or run.items(step.id)[token].get("in_doubt")):
                 yield f"{run.id} {step.id} gave up the job of {token} with no doubt"
             call = next(each for each in run.calls(step.id, "invoke") if each.data["token"] == token)
-            if retries_replace(run, step, token, sent_by(call)):
+            # Pure work has no doubt, so nothing is kept of its job once a retry asks for something else.
+            only = list(_with_retries(run, step)) if step.is_pure else None
+            if retries_replace(run, step, token, sent_by(call), only):
                 yield f"a retry of {run.id} began the job of {token} again, under a new token"
 
 

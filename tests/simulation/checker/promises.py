@@ -303,16 +303,18 @@ def a_retry_keeps_the_tokens_of_unanswered_work(history):
                 yield f"a retry of {run.id} gave {step.id} a new token in place of {token}"
 
 
-def retries_replace(run, step, token, sent):
-    """A child's tokens go to whichever of its retries asks first."""
+def retries_replace(run, step, token, sent, only=None):
+    """A child's tokens go to whichever of its retries asks first. `only` has those that must keep it."""
 
     def replaces(retry):
+        if only is not None and retry not in only:
+            return False
         if any(each.data.get("token") == token for each in retry.by_step[step.id]):
             return False
         if step.id in retry.plan.steps and retry.items(step.id).get(token, {}).get("carried_over"):
             return False  # it needs no call, and one with the same inputs is for an equal element
         theirs = {call.data["token"] for call in retry.calls(step.id, "invoke") if sent_by(call) == sent}
-        return theirs - tokens_before(retry, step) or retries_replace(retry, step, token, sent)
+        return theirs - tokens_before(retry, step) or retries_replace(retry, step, token, sent, only)
 
     return bool(run.retries) and all(map(replaces, run.retries))
 
