@@ -91,6 +91,7 @@ class Issuer:
                 if len(found.verified) >= _MOST_VERIFIED:
                     found.verified.clear()
                 return found.verified.setdefault(hash, holder_by(claims, self._settings))
+        published.refresh(_COOL_SECONDS)  # a new key may have the id of the old one, or none
         raise jwt.InvalidSignatureError
 
     def _read(self, _: _Published) -> _Published:

@@ -16,7 +16,7 @@ _SAVED = view("SavedNamespace", message=str, namespace=NamespaceSchema)
 
 
 def read_metrics(engine: UseCases, request: Request) -> bytes:
-    if request.caller.root_role and not request.head.root_path:
+    if (request.caller.root_role or 0) >= AccessRole.READER and not request.head.root_path:
         return engine.metrics_of_all()
     return engine.metrics.render(engine.connections.statuses())
 

@@ -117,7 +117,8 @@ class CatalogService:
             lambda catalog: (
                 permissions.permitted(role, catalog, revising.deleting(catalog, Ref(kind, id))),
                 {},
-            )
+            ),
+            role,
         )
 
     def apply(
@@ -230,7 +231,7 @@ class CatalogService:
             stored, pruned = self._stored(wanted), self._to_prune(given, ownership, feeds)
             with suppress(Stale):
                 before, after, edits, _ = write = (
-                    self._revised(self.current(), decide, 0) if dry_run else self._write(decide)
+                    self._revised(self.current(), decide, role, 0) if dry_run else self._write(decide, role)
                 )
                 break
         found = [
@@ -251,21 +252,22 @@ class CatalogService:
             stored[state.address] = keys[0] if keys else state
         return stored
 
-    def _revised(self, before: Catalog, decide: _Decide, now: int) -> _Write:
+    def _revised(self, before: Catalog, decide: _Decide, role: AccessRole, now: int) -> _Write:
         edits, marks = decide(before)
         after = (
             revising.revise(before, edits, self._scripts.evaluate, now, marks) if edits or marks else before
         )
+        permissions.check_stays_sensitive(role, before, after, edits)
         return _Write(before, after, edits, marks)
 
-    def _write(self, decide: _Decide) -> _Write:
+    def _write(self, decide: _Decide, role: AccessRole) -> _Write:
         """Commits the edits that `decide` makes of the latest catalog."""
         before = self.current()  # a long load, or an outage, is met before others have to wait for us
         write = _Write(before, before, {}, {})
 
         def revise(latest: Catalog) -> Revision | None:
             nonlocal write
-            write = self._revised(latest, decide, now)
+            write = self._revised(latest, decide, role, now)
             events, deeds = revising.records(latest, write.after, write.refs, current_act().by, dump)
             return Revision(write.after, write.edits, events, write.marks, deeds) if events else None
 

@@ -21,6 +21,7 @@ PROGRAMS = {
     },
     "deploy": {"realm": {"roles": ["argyll:*:admin"]}},
     "neighbour": {"realm": {"roles": ["argyll:billing:admin"]}},
+    "signer": {"realm": {"roles": ["argyll:*:approver", "argyll:default:reader"]}},
     "nobody": {},
 }
 
@@ -90,6 +91,15 @@ def test_any_other_token_gets_the_same_401_and_no_try_costs_the_issuer_a_request
     assert issuer.times_asked_for_keys - before <= 1 + (time.monotonic() - began) / 3
 
 
+def test_to_approve_everywhere_shows_no_metrics_of_other_namespaces(signed_on):
+    stack, issuer = signed_on
+    assert stack.api.post("/engine/namespaces", {"id": "payroll"}).ok
+    root, signer = (Api(stack.url, issuer.token(each)).get("/metrics") for each in ("deploy", "signer"))
+    assert "payroll" in root.text
+    assert signer.ok
+    assert "payroll" not in signer.text
+
+
 def test_a_socket_closes_when_its_token_expires(signed_on):
     stack, issuer = signed_on
     token = issuer.token("ana", seconds=5)
@@ -116,6 +126,17 @@ def test_keys_may_rotate_and_an_issuer_that_is_down_harms_no_other_token(signed_
     issuer.start()
     until(lambda: access(stack, rotated).ok)
     assert [access(stack, token).status_code for token in (used, unused)] == [401] * 2
+
+
+def test_a_new_key_may_have_the_id_of_the_old_one(signed_on):
+    stack, issuer = signed_on
+    assert access(stack, old := issuer.token("ana")).ok
+    issuer.stop()
+    issuer.keys = [new_key(issuer.keys[0]["kid"])]
+    issuer.start()
+    rotated = issuer.token("ana")
+    until(lambda: access(stack, rotated).ok)
+    assert refusal(access(stack, old), 401)
 
 
 def holder_with(roles_claim="roles", **claims):

@@ -24,6 +24,18 @@ def permitted(role: AccessRole, catalog: Catalog, edits: Edits) -> Edits:
     return edits
 
 
+def check_stays_sensitive(role: AccessRole, before: Catalog, after: Catalog, edits: Edits) -> None:
+    """Or an application that was deployed without a mark would show the values to every reader."""
+    replaced = map(before.find, edits) if role < AccessRole.ADMIN else ()
+    for old in (each for each in replaced if isinstance(each, Step)):
+        for name in old.marked_sensitive:
+            if name not in after.sensitive.names and (name in after.providers or name in after.consumers):
+                raise Forbidden(
+                    f"{name!r} would stay in use, and no longer be sensitive: keep the mark in step"
+                    f" {old.id!r}, or have an admin take it off"
+                )
+
+
 def _for_admins(definition: Definition) -> str | None:
     match definition:
         case Connection():

@@ -126,6 +126,8 @@ class Walk:
     def _takes_goal(self, goal: Step) -> bool:
         only_asks = goal.require and goal.is_pure  # so a start can't answer in its place
         if goal.outputs and not only_asks and all(name in self._given for name in output_names(goal)):
+            for name in output_names(goal):
+                self._check_answers_for_nobody(name, [goal.id])
             self._spared[goal.id] = goal
             return False
         self._check_pinned_not_given(goal)
@@ -140,6 +142,13 @@ class Walk:
                     f"{name!r} can't be given or passed in: step {step.id!r} takes it only from"
                     f" {_listed(attribute.providers)}"
                 )
+
+    def _check_answers_for_nobody(self, name: str, providers: Iterable[str]) -> None:
+        """A child may be passed the answer that its parent has waited for."""
+        if not self._around and (wait := _assigned_wait_behind(self._catalog, name, providers)):
+            raise Invalid(
+                f"{name!r} can't be given: it is the answer to step {wait!r}, which has an assignee"
+            )
 
     def _why_it_cannot_run(self, step: Step) -> str:
         """Follows the first named provider of each Step, down to the cause."""
@@ -173,6 +182,8 @@ class Walk:
     def _choose_providers(self, need: Need, needed: bool) -> list[Step]:
         providers = self._providers(need)
         if need.name in self._given:
+            # Those outside the Space count too, since the start chooses that as well.
+            self._check_answers_for_nobody(need.name, self._catalog.providers.get(need.name, ()))
             self._spared.update((step.id, step) for step in providers)
             return []
         self._wanted.update((step.id, step) for step in providers)
@@ -216,6 +227,19 @@ class Walk:
         for loop in loops:
             left_out |= {loop.id} if loop.id in self._around else _steps_inside(self._catalog, loop)
         return [step for step in steps if step.id not in left_out]
+
+
+def _assigned_wait_behind(catalog: Catalog, name: str, providers: Iterable[str]) -> str | None:
+    """The id of one that gives the name: one of these Steps, or one whose output they bring from a child."""
+    outputs = [(id, name) for id in providers]
+    for id, output in outputs:  # it grows as it is read
+        if (step := catalog.steps[id]).wait and step.wait.assignee:
+            return id
+        for inner in (each.invocation_name for each in step.outputs if step.flow and each.name == output):
+            outputs += [
+                (each, inner) for each in catalog.providers.get(inner, ()) if (each, inner) not in outputs
+            ]
+    return None
 
 
 def _steps_inside(catalog: Catalog, loop: Step) -> set[str]:
