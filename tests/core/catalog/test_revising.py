@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from argyll.core.catalog import revising as rules
 from argyll.model.answers import Applied
+from argyll.model.audit import NOBODY
 from argyll.model.definitions.catalog import Bundle, Catalog, Kind, Ref, Space
 from argyll.model.definitions.scripts import Script, ScriptError
 from argyll.model.definitions.steps import Attribute, Role, SubFlow
@@ -159,7 +160,10 @@ def test_a_bundle_tells_what_became_of_each_definition():
     assert rules.applied(catalog, bundle.definitions(), edits) == Applied(
         ["space/new"], ["step/changed"], ["step/same"]
     )
-    assert rules.events(catalog, {**edits, Ref(Kind.STEP, "same"): None}, lambda each: {"id": each.id}) == [
+    edits = {**edits, Ref(Kind.STEP, "same"): None}
+    after = rules.revise(catalog, edits, None, now=2)
+    events, _ = rules.records(catalog, after, edits, NOBODY, lambda each: {"id": each.id})
+    assert events == [
         ("step_updated", {"step": {"id": "changed"}}),
         ("space_registered", {"space": {"id": "new"}}),
         ("step_unregistered", {"step_id": "same"}),
