@@ -1,6 +1,5 @@
 """The Celery app, and the messages that its task takes."""
 
-import json
 import time
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -9,7 +8,6 @@ from functools import cache
 from secrets import token_hex
 from typing import Any
 
-import redis
 from celery import Celery
 
 from argyll import process
@@ -21,14 +19,7 @@ HINTS_HEADER = "argyll_hints"
 NAMESPACE_HEADER = "argyll_namespace"
 
 _HINTS_IN_A_MESSAGE = 256
-_OPTIONS_OF_A_CONNECTION = (
-    "socket_timeout",
-    "socket_connect_timeout",
-    "socket_keepalive",
-    "health_check_interval",
-)
 _FLOOD = 10  # sendings within a second
-_SECOND_PRIORITY = "\x06\x161"  # what Kombu adds to the name of a queue for priority 1
 _HOLD = "hold"  # in place of a Flow's key
 
 process.ignore_celery_variables()
@@ -37,14 +28,29 @@ _published: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_F
 
 
 def publish(hints: list[AnyHint], namespace: int) -> None:
-    """Pushes the least that Celery's task protocol allows, in one round trip. Kombu would cost far more."""
+    """Sends the least that Celery's task protocol allows, in one round trip; `send_task` costs far more."""
     rows = [_row_of(hint) for hint in dict.fromkeys(hints)]
-    parts = (rows[first : first + _HINTS_IN_A_MESSAGE] for first in range(0, len(rows), _HINTS_IN_A_MESSAGE))
-    queue = app.conf.task_default_queue + (_SECOND_PRIORITY if _is_flooding(namespace) else "")
+    producer, priority = _producer(), int(_is_flooding(namespace))  # Redis gives out 0 first
     try:
-        _redis().lpush(queue, *(_message(each, namespace) for each in parts))
+        with producer.batch():
+            for first in range(0, len(rows), _HINTS_IN_A_MESSAGE):
+                some = rows[first : first + _HINTS_IN_A_MESSAGE]
+                producer.publish(
+                    ((), {}, None),
+                    headers={
+                        "task": HANDLE,
+                        "id": token_hex(16),
+                        HINTS_HEADER: some,
+                        NAMESPACE_HEADER: namespace,
+                    },
+                    exchange="",
+                    routing_key=app.conf.task_default_queue,
+                    serializer="json",
+                    priority=priority,
+                )
     except Exception:
-        _redis().connection_pool.disconnect()  # after a failover, only a new connection finds the new primary
+        _producer.cache_clear()  # after a failover, only a new connection finds the new primary
+        producer.connection.collect()
         raise
 
 
@@ -57,24 +63,9 @@ def _is_flooding(namespace: int) -> bool:
 
 
 @cache
-def _redis() -> redis.Redis:
-    options = app.conf.broker_transport_options
-    return redis.Redis.from_url(
-        app.conf.broker_url, **{name: options[name] for name in _OPTIONS_OF_A_CONNECTION}
-    )
-
-
-def _message(rows: list[list[object]], namespace: int) -> str:
-    id = token_hex(16)
-    return json.dumps(
-        {
-            "body": "[[],{},null]",
-            "content-type": "application/json",
-            "content-encoding": "utf-8",
-            "headers": {"task": HANDLE, "id": id, HINTS_HEADER: rows, NAMESPACE_HEADER: namespace},
-            "properties": {"delivery_tag": id, "delivery_info": {}},
-        }
-    )
+def _producer() -> Any:
+    """One thread of a process publishes, so it needs no pool."""
+    return app.amqp.Producer(app.connection_for_write(), auto_declare=False)
 
 
 def _row_of(hint: AnyHint) -> list[object]:

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -41,22 +40,10 @@ def _most_calls(wanted: int) -> int:
     return min(wanted, allowed)
 
 
-def handle(headers: Mapping[str, Any]) -> None:
+def handle(task: Any, *_: object) -> None:
     """A message without the header brings nothing, and the sweep finds its work."""
-    _node().worker.handle(read_hints(headers.get(HINTS_HEADER) or []), headers.get(NAMESPACE_HEADER) or 0)
-
-
-def _run_directly(task: Any, *_: object) -> Callable[..., None]:
-    """The task's strategy. Celery's own keeps a request and a trace, which cost more than the task does."""
-
-    def receive(message: Any, *_: object) -> None:
-        try:
-            task.run(message.headers)
-        except Exception:
-            log.exception("a message's hints could not be taken, and are left to the sweep")
-        message.ack()
-
-    return receive
+    hints = read_hints(task.request.get(HINTS_HEADER) or [])
+    _node().worker.handle(hints, task.request.get(NAMESPACE_HEADER) or 0)
 
 
 def tick(_state: object) -> None:
@@ -90,7 +77,7 @@ def _close(**_: Any) -> None:
     _node().process.close()
 
 
-app.task(handle, name=HANDLE, Strategy=staticmethod(_run_directly))
+app.task(handle, name=HANDLE, bind=True)
 app.steps["consumer"].add(_PauseBeforeReconnecting)
 control_command()(tick)
 signals.celeryd_init.connect(_set_up_logging)  # Celery may warn before it sets up logging
