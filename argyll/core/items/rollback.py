@@ -299,18 +299,18 @@ def list_doubt_after_children(t: Transition) -> None:
     """A person may undo a child's kept work at once, and this Flow deactivate before that letter comes."""
     for step_id in sorted(t.graph.undoable.intersection(t.graph.children)):
         kept = t.flow.items(step_id) if t.flow.step(step_id).kept else ()
-        if any(_is_kept_work_undone(t, t.flow, item) for item in kept):
+        if any(_may_kept_work_be_undone(t, t.flow, item) for item in kept):
             _list_doubt_downstream(t, step_id)
 
 
-def _is_kept_work_undone(t: Transition, flow: Flow, item: Item) -> bool:
+def _may_kept_work_be_undone(t: Transition, flow: Flow, item: Item) -> bool:
     if not remains.was_built_on(flow, item):
         return False
     if not (child := item.child and t.world.peek(flow.child_id(item))):
         failed_in_doubt = item.status is ItemStatus.COMPENSATE_FAILED and doubt.may_be_undone(item)
-        return failed_in_doubt or item.status is ItemStatus.COMPENSATED
+        return failed_in_doubt or item.status is ItemStatus.COMPENSATED or item.status in BEING_UNDONE
     kept = (each for id in child.graph.undoable if child.step(id).kept for each in child.items(id))
-    return any(_is_kept_work_undone(t, child, each) for each in kept)
+    return any(_may_kept_work_be_undone(t, child, each) for each in kept)
 
 
 def reconsider(t: Transition, step_id: str) -> None:

@@ -308,7 +308,8 @@ def test_a_parcel_that_may_have_left_is_listed_by_the_time_that_its_flow_deactiv
 
 
 @pytest.mark.parametrize("inside", ["charge and ship", "charge and ship, two deep"])
-def test_doubt_is_listed_by_deactivation_though_the_letter_about_undone_work_is_slow(inside, monkeypatch):
+@pytest.mark.parametrize("action", ["undone", "undo"], ids=["its letter is slow", "its refund is under way"])
+def test_doubt_is_listed_by_deactivation_if_a_childs_kept_work_may_be_undone(inside, action, monkeypatch):
     story = shipping(ship(**FINAL), inside=inside)
     story.answer("ship", parcel="p1")
     deliver, slow = story.message_for, ["undone/", "deactivated/"]
@@ -319,10 +320,11 @@ def test_doubt_is_listed_by_deactivation_though_the_letter_about_undone_work_is_
 
     monkeypatch.setattr(story, "message_for", unless_slow)
     story.fail("mail", SILENCE)
-    assert (story.say("undone").resolved, story.is_deactivated) == (1, False)
+    assert (story.say(action).resolved, story.is_deactivated) == (1, False)
     slow.pop()
     story.work()
-    assert (story.entries(), story.is_deactivated) == ([("in_doubt", "mail")], True)
+    being_undone = [KEPT] * (action == "undo")
+    assert (sorted(story.entries()), story.is_deactivated) == ([("in_doubt", "mail"), *being_undone], True)
 
 
 @pytest.mark.parametrize("goal", ["notify", "outer"], ids=["child", "grandchild"])
