@@ -112,11 +112,12 @@ def test_two_beats_and_two_workers_start_each_tick_once(stack, api, service):
     schedules = [{"id": id, "cron": cron, "flow": {"goals": ["report"]}} for id in ids]
     api.register(service.step("report", {}), schedules=schedules)
     flow_ids = [f"{id}-{tick:%Y%m%dT%H%MZ}" for id in ids]
+    before = int(tick.timestamp() * 1000) - 1
 
     with stack.connect(autocommit=True) as database:
         for _ in range(2):  # the second time is as if a worker had died before it recorded the tick
-            database.execute("UPDATE schedule_tick SET last_tick = 0, next_tick = 1")
-            until(lambda: not database.execute("SELECT FROM schedule_tick WHERE last_tick = 0").rowcount)
+            database.execute("UPDATE schedule_tick SET last_tick = %s, next_tick = 1", [before])
+            until(lambda: not database.execute("SELECT FROM schedule_tick WHERE next_tick = 1").rowcount)
 
     assert {api.deactivated(id)["status"] for id in flow_ids} == {"completed"}
     assert sorted(call.flow_id for call in service.calls("/report")) == flow_ids

@@ -8,7 +8,8 @@ from argyll.settings import load
 from argyll.store.memory.store import MemoryStore
 
 PAGE = (Path(__file__).parents[2] / "docs" / "operations.md").read_text()
-REQUIRED = {"DATABASE_URL": "postgres://unused", "REDIS_URL": "redis://unused"}
+SIGN_ON = {"ARGYLL_OIDC_ISSUER": "https://unused.example", "ARGYLL_OIDC_AUDIENCE": "unused"}
+REQUIRED = {"DATABASE_URL": "postgres://unused", "REDIS_URL": "redis://unused", **SIGN_ON}
 DEFAULTS = dict(re.findall(r"^\| `([A-Z_]+)` \| (.+?) \|", PAGE, re.MULTILINE))
 
 
