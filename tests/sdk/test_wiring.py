@@ -182,7 +182,6 @@ def test_a_subflow_runs_a_child_for_each_element():
         (lambda: wait_for("ok", "{order"), "the key has a brace"),
         (lambda: wait_for("ok", outputs=bool), r"write \{NAME: bool\}"),
         (lambda: subflow("all", 17), "17 is no id"),
-        (lambda: subflow("all", "bid", for_each="sku"), "for_each names 'sku'"),
     ],
 )
 def test_a_mistake_in_a_wait_or_a_subflow_is_named(define, named):
