@@ -2,10 +2,12 @@
 
 import argparse
 import sys
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 from argyll.process import allow_open_files
 from tests import soak
@@ -81,6 +83,11 @@ def main():
     _print_counts(f"{chaos.dealt.total()} faults", chaos.dealt)
     for problem in broken[:_SHOWN]:
         print(problem)
+    if trade.suspects:
+        folder = Path(tempfile.mkdtemp(prefix="argyll-soak-"))
+        for id, evidence in trade.suspects.items():
+            (folder / f"{id}.json").write_text(evidence)
+        print(f"The evidence of those orders is in {folder}")
     print(f"{len(broken)} broken promises, seed {options.seed}, {time.monotonic() - began:.0f} s")
     return bool(broken)
 

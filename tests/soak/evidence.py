@@ -1,5 +1,6 @@
 """All that is known of one order once nothing moves any more."""
 
+import json
 from dataclasses import dataclass
 
 from tests.soak.orders import Order
@@ -35,6 +36,16 @@ class Evidence:
     @property
     def entries(self):
         return [entry for flow_id in self.line for entry in self.states[flow_id].get("attention", ())]
+
+    def as_json(self):
+        """For whoever must find out why a promise was broken, since a soak can't be replayed."""
+        calls = [
+            {"time": call.time, "path": call.path, "headers": dict(call.headers), "body": call.json}
+            for call in self.calls
+        ]
+        work = {token: vars(each) for token, each in self.work.items()}
+        told = {"order": self.order, "line": self.line, "states": self.states, "events": self.events}
+        return json.dumps(told | {"calls": calls, "work": work}, indent=1, default=repr)
 
 
 def read_engine(api, order):

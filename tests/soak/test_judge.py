@@ -1,6 +1,7 @@
 """A small soak with bad services and no faults. The judge passes it, and objects to each forgery of it."""
 
 import copy
+import json
 import math
 import threading
 from dataclasses import replace
@@ -194,3 +195,17 @@ def test_the_judge_objects_if_retention_deletes_a_flow_that_needs_attention(run)
     trade, _, api, _ = run
     breaches = keeping.retention_keeps_what_needs_attention(api, [*trade.needing_attention, "gone"])
     assert list(breaches) == ["gone needed attention, and was deleted"]
+
+
+def test_an_order_that_breaks_a_promise_leaves_its_evidence(run, monkeypatch):
+    trade, evidence, _, _ = run
+    seen = next(each for each in evidence if each.work)
+    monkeypatch.setattr(trade, "broken", [])
+    monkeypatch.setattr(trade, "needing_attention", [])
+    monkeypatch.setattr("tests.soak.trade.PROMISES", [lambda _: ["forged"]])
+
+    trade.judge([seen])
+
+    saved = json.loads(trade.suspects[seen.order.id])
+    assert (saved["events"], saved["work"].keys()) == (seen.events, seen.work.keys())
+    assert [call["path"] for call in saved["calls"]] == [call.path for call in seen.calls]

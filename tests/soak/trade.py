@@ -24,6 +24,7 @@ class Trade:
     def __init__(self, service, api, orders, troubles, answering, key_seconds):
         self.ended = 0
         self.broken = []
+        self.suspects = {}  # the evidence of each order that broke a promise
         self.needing_attention = []  # the ids of root Flows
         self.totals = Counter()
         self._service = service
@@ -89,8 +90,9 @@ class Trade:
     def judge(self, evidence):
         owed, pages = defaultdict(list), []
         for seen in evidence:
-            for promise in PROMISES:
-                self.broken += [f"{seen.order.id}: {breach}" for breach in promise(seen)]
+            if breaches := [breach for promise in PROMISES for breach in promise(seen)]:
+                self.broken += [f"{seen.order.id}: {breach}" for breach in breaches]
+                self.suspects[seen.order.id] = seen.as_json()
             for feed, values in judge.contributions(seen).items():
                 owed[feed] += values
             pages += paging.pages_owed(seen)
