@@ -27,6 +27,7 @@ _AGAIN = "It is safe to run this command again"
 
 # By the names of the SDK's filters.
 _OPTIONS = {
+    "search": click.option("--search", help="Only Flows with this id, child's id, tag or indexed value."),
     "statuses": click.option(
         "--status",
         "statuses",
@@ -52,6 +53,9 @@ _OPTIONS = {
         metavar="CODE",
         multiple=True,
         help="Only Flows that failed with this code, such as gave_up. Repeat it for any of several.",
+    ),
+    "failed": click.option(
+        "--failed/--not-failed", default=None, help="Only Flows that have failed or roll back, or the others."
     ),
     "cancelled": click.option(
         "--cancelled/--not-cancelled", default=None, help="Only Flows that were cancelled, or were not."

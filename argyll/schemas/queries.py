@@ -37,6 +37,15 @@ class Switch(Plain):
         return {"type": "boolean"}
 
 
+class Pasted(Text):
+    """Without the spaces around it. A blank one is refused, since as a filter it would pass every Flow."""
+
+    def _deserialize(self, value: Json, *_: Any, **__: Any) -> str:
+        if not (text := super()._deserialize(value).strip()):
+            raise ValidationError("must not be blank")
+        return text
+
+
 class WaitQuerySchema(Shape):
     wait = Digits("How many milliseconds to wait for the Flow's outcome", most=60_000)
 
@@ -98,6 +107,7 @@ class PageQuerySchema(Shape):
 
 
 class _FlowFilters(Shape):
+    search = Pasted("A Flow's or a child's id, a tag, or the value of an indexed Attribute")
     id_prefix = Text()
     tags = Tags("A Flow must have all of these", most=10)
     statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
@@ -111,6 +121,7 @@ class _FlowFilters(Shape):
 class FlowListSchema(_FlowFilters, PageQuerySchema):
     """The filters as a query string, where a list is a repeated name."""
 
+    failed = Switch("Whether it has failed, even if it is still rolling back")
     cancelled = Switch("Whether its code is `cancelled`")
     attention = Switch("Whether it needs attention")
     overdue = Switch("Whether it is past its warn_after, and has not deactivated")
@@ -118,6 +129,7 @@ class FlowListSchema(_FlowFilters, PageQuerySchema):
 
 
 class FlowQuerySchema(_FlowFilters):
+    failed = Flag("Whether it has failed, even if it is still rolling back")
     cancelled = Flag("Whether its code is `cancelled`")
     attention = Flag("Whether it needs attention")
     overdue = Flag("Whether it is past its warn_after, and has not deactivated")

@@ -77,6 +77,16 @@ def test_flows_that_the_first_release_started_beside_the_second_are_labelled(url
     assert found(failed_step="charge") == ["in-doubt"]
 
 
+def test_an_old_flow_is_found_by_just_an_indexed_value(url, old, database):
+    old.execute(
+        """UPDATE flow SET head = '{"indexed":["order:A:17"],' || substr(head, 2) WHERE id = 'asleep' """
+    )
+    migrate(url)
+    assert [each.head.id for each in PostgresFinding(database).page(FlowQuery(search="A:17")).flows] == [
+        "asleep"
+    ]
+
+
 def test_a_migration_that_loses_a_deadlock_to_a_running_process_begins_again(url, old):
     with ThreadPoolExecutor() as pool:
         with old.transaction():

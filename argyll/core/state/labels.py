@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.plans import Plan
-from argyll.model.flows.labels import Label, LabelKind
+from argyll.model.flows.labels import Label, LabelKind, values_in
 from argyll.model.flows.messages import Tags
 from argyll.model.flows.state import Head
 from argyll.model.values.digests import digest
@@ -43,6 +43,7 @@ def add_tags(t: Transition, tags: Iterable[str]) -> None:
         return
     t.head.indexed += new
     add(t, LabelKind.TAG, new)
+    add(t, LabelKind.VALUE, values_in(new))
     if t.head.parent:
         t.post(t.head.root_id, f"tags/{digest(t.head.id, new)[:32]}", Tags(new))
 

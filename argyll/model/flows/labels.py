@@ -1,5 +1,6 @@
 """Labels: what root Flows are found by. A commit adds them, and most last as long as their Flow."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from argyll.model.flows.failures import Failure
 
 class LabelKind(StrEnum):
     TAG = "tag"
+    VALUE = "value"  # of an indexed Attribute, whatever its name
     GOAL = "goal"
     FAILED_STEP = "failed"
     CODE = "code"
@@ -26,3 +28,8 @@ OVERDUE = Label(LabelKind.OVERDUE)
 
 def of_failure(failure: Failure) -> list[Label]:
     return [Label(LabelKind.CODE, failure.code), *(Label(LabelKind.FAILED_STEP, id) for id in failure.steps)]
+
+
+def values_in(indexed: Iterable[str]) -> list[str]:
+    """Of the tags NAME:VALUE that indexed Attributes have given."""
+    return [tag.partition(":")[2] for tag in indexed]

@@ -92,6 +92,8 @@ class FlowQuery(Struct, frozen=True):
     cancelled: bool | None = None
     overdue: bool | None = None
     line_key: str | None = None
+    failed: bool | None = None  # from the moment of the failure, while it rolls back too
+    search: str | None = None  # its id or a child's, a tag, or an indexed value
 
 
 class FlowPage(Struct, frozen=True):

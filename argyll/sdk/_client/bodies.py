@@ -47,12 +47,14 @@ class Start(StartOptions, total=False):
 class Filters(TypedDict, total=False):
     """A Flow must pass every filter that is given."""
 
+    search: str | None
     id_prefix: str | None
     tags: Iterable[str]
     statuses: Iterable[FlowStatus]
     goals: Reference | Iterable[Reference]
     failed_step: Reference | None
     codes: Iterable[str]
+    failed: bool | None
     cancelled: bool | None
     since: datetime | str | None
     until: datetime | str | None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from argyll.model.events import flow_key
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code
+from argyll.model.flows.labels import values_in
 from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.flows.views import FlowQuery
 from argyll.store.changes import Change
@@ -50,6 +51,8 @@ class MemoryFinding:
             )
             and query.failed_step in (None, *head.failed_steps)
             and (not query.codes or code in query.codes)
+            and query.failed in (None, code is not None)
+            and (not query.search or self._is_found_by(head, query.search))
             and query.cancelled in (None, code is Code.CANCELLED)
             and query.overdue in (None, head.is_overdue)
             and (query.since is None or query.since <= head.created_at)
@@ -58,6 +61,11 @@ class MemoryFinding:
             and query.line_key in (None, head.line_key)
             and query.retried in (None, head.retried_by is not None)
         )
+
+    def _is_found_by(self, head: Head, text: str) -> bool:
+        if (named := self._store.flows.get(flow_key(text))) and named.root == flow_key(head.id):
+            return True
+        return text in head.all_tags or text in values_in(head.indexed)
 
     def needing_attention(self, root: bytes) -> list[bytes]:
         keys = {flow_key(flow_id) for flow_id, _ in self.attention} - {root}

@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from argyll.model.events import flow_key
 from argyll.model.flows.failures import Code
 from argyll.model.flows.labels import OVERDUE, Label, LabelKind
 from argyll.model.flows.state import FlowStatus
@@ -16,6 +17,7 @@ from argyll.store.postgres.database import HERE, Chapter, Connection
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
 _RETRIED = Label(LabelKind.RETRIED)
 _CANCELLED = Label(LabelKind.CODE, Code.CANCELLED)
+_FAILED = [Label(LabelKind.CODE, code) for code in Code]
 
 _FEW = 1000  # so many Flows are quick to look up one by one
 
@@ -47,7 +49,7 @@ class PostgresFinding(Chapter):
             return ListedPage([], None)
         conditions, exclusions, found = _conditions(query), _exclusions(query), {}
         with self._database.transaction() as connection:
-            if exclusions or query.attention or _labels(query):
+            if exclusions or query.attention or query.search or _labels(query):
                 connection.execute(_READ_IN_ORDER)
             sources, inclusions = _sources(connection, query, before)
             for source in sources:
@@ -87,6 +89,8 @@ def _sources(connection: Connection, query: FlowQuery, before: int) -> tuple[lis
     Where one filter leaves few Flows, those are looked up. Where each leaves many, few may pass them all, and
     to merge indexes is many times quicker than to look each Flow up.
     """
+    if query.search:
+        return _searched(query.search), [_NEED_ATTENTION] if query.attention else []
     if query.attention:
         return [_NEED_ATTENTION], []
     bounds = _bounds(query)
@@ -105,6 +109,12 @@ def _sources(connection: Connection, query: FlowQuery, before: int) -> tuple[lis
     return [rarest], [] if min(counts) < _FEW else filters
 
 
+def _searched(text: str) -> list[_Sql]:
+    named = _Sql("flow_state WHERE key = (SELECT root FROM flow_state WHERE key = %s)", [flow_key(text)])
+    kinds = (LabelKind.TAG, LabelKind.VALUE)
+    return [named, *(_labelled(labels.name_of(Label(kind, text))) for kind in kinds)]
+
+
 def _counts(connection: Connection, indexes: list[_Sql], before: int) -> list[int]:
     """Each stops at `_FEW`."""
     counts = (
@@ -120,6 +130,8 @@ def _exclusions(query: FlowQuery) -> list[_Sql]:
     """Indexes of the Flows that must be left out."""
     flags = {_RETRIED: query.retried, _CANCELLED: query.cancelled, OVERDUE: query.overdue}
     labelled = [_labelled(labels.name_of(label)) for label, wanted in flags.items() if wanted is False]
+    if query.failed is False:
+        labelled += [_labelled(labels.name_of(label)) for label in _FAILED]
     return labelled + ([_NEED_ATTENTION] if query.attention is False else [])
 
 
@@ -172,6 +184,8 @@ def _labels(query: FlowQuery) -> list[list[str]]:
         wanted.append([OVERDUE])
     if query.codes:
         wanted.append([Label(LabelKind.CODE, code) for code in query.codes])
+    elif query.failed:
+        wanted.append(_FAILED)
     if query.line_key:
         wanted.append([Label(LabelKind.LINE, query.line_key)])
     if query.retried:

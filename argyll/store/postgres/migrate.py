@@ -1,8 +1,8 @@
 """Brings a database of any release up to date, in one transaction.
 
 It runs the numbered SQL files that the database has not seen. If one of them brings it to format 3, it then
-reads the Flows that have gone wrong as today's engine does, and writes the rows by which they are found.
-That needs no encryption key, and rewrites no Flow.
+reads the Flows that have gone wrong or have indexed values, as today's engine does, and writes the rows by
+which they are found. That needs no encryption key, and rewrites no Flow.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,8 +14,8 @@ from psycopg.errors import DeadlockDetected
 
 from argyll.model.definitions.plans import Plan
 from argyll.model.flows.attention import Entry
-from argyll.model.flows.labels import of_failure
-from argyll.store.forms import flows, formats
+from argyll.model.flows.labels import Label, LabelKind, of_failure, values_in
+from argyll.store.forms import flows, formats, upgrading
 from argyll.store.forms.encryption import NO_KEYS
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import decode
@@ -40,6 +40,7 @@ _GONE_WRONG = """
         OR (records IS NULL AND EXISTS (
             SELECT FROM record WHERE record.flow = key AND strpos(body, 'failed"') > 0 OFFSET 0))
 """
+_INDEXED = """SELECT position, head FROM flow_state WHERE key = root AND strpos(head, '"indexed"') > 0"""
 _ADD_LABELS = "INSERT INTO label SELECT * FROM unnest(%s::text[], %s::bigint[]) ON CONFLICT DO NOTHING"
 _ADD_ENTRIES = """
     INSERT INTO attention (flow, token, root, kind, position)
@@ -76,6 +77,7 @@ def _run(connection: Connection, entries_under: EntriesUnder) -> list[str]:
                 connection.execute("INSERT INTO migration VALUES (%s)", [name])
         if _FORMAT_3 in pending:  # after the last file, since today's code needs today's tables
             _index_failures(connection, entries_under)
+            _index_values(connection)
     return pending
 
 
@@ -107,3 +109,15 @@ def _index_failures(connection: Connection, entries_under: EntriesUnder) -> None
             for statement, added in ((_ADD_LABELS, names), (_ADD_ENTRIES, entries)):
                 if added:
                     connection.execute(statement, [list(column) for column in zip(*added, strict=True)])
+
+
+def _index_values(connection: Connection) -> None:
+    with connection.cursor("indexed") as cursor:
+        cursor.execute(_INDEXED)
+        while rows := cursor.fetchmany(_FLOWS_AT_A_TIME):
+            added = [
+                (labels.name_of(Label(LabelKind.VALUE, value)), position)
+                for position, head in rows
+                for value in values_in(upgrading.head(head).indexed)
+            ]
+            connection.execute(_ADD_LABELS, [[name for name, _ in added], [at for _, at in added]])
