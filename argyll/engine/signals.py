@@ -8,7 +8,7 @@ from functools import cache, partial
 
 from msgspec.structs import replace
 
-from argyll.core.items import pairing
+from argyll.core.items import awaiting, pairing
 from argyll.engine.reading import Reading
 from argyll.engine.transitions import Job, NoSuchFlow, Transitions
 from argyll.engine.world import NOTHING_KNOWN, Known
@@ -31,7 +31,6 @@ from argyll.model.waiting.signals import (
     WaitPage,
     WaitQuery,
     WaitRef,
-    WaitView,
 )
 from argyll.store.changes import DueRow
 from argyll.store.interface import Store
@@ -123,10 +122,9 @@ class Signals:
         if caller and caller.role is AccessRole.APPROVER:
             query = replace(query, assignees=(caller.name, *caller.groups))
         found, flow_of, views = self._store.signals.waits(query), cache(self._reading.flow), []
-        for _, (flow_id, step_id, token, address, since, until, *_, assignee) in found[: query.limit]:
+        for _, wait in found[: query.limit]:
             with suppress(NotFound):
-                inputs = flow_of(flow_id).item_inputs(flow_of(flow_id).item(token))
-                views.append(WaitView(flow_id, step_id, token, *address, since, until, inputs, assignee))
+                views.append(awaiting.describe(flow_of(wait.flow_id), wait))
         return WaitPage(views, found[query.limit - 1][0] if len(found) > query.limit else None)
 
 

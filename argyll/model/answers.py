@@ -214,6 +214,13 @@ class SignalState(Result, frozen=True, kw_only=True):
     step_id: str | None = None
 
 
+class AskedValue(Result, frozen=True):
+    name: str
+    type: str
+    required: Annotated[bool, "The Flow can't go on without it"] = False
+    sensitive: bool = False
+
+
 class OpenWait(Result, frozen=True, kw_only=True):
     """A Work Item that waits for a signal."""
 
@@ -226,6 +233,10 @@ class OpenWait(Result, frozen=True, kw_only=True):
     until: datetime | None = None
     inputs: JsonObject
     assignee: Annotated[str | None, "The name or group that alone may answer"] = None
+    name: Annotated[str, "Its Step's"] = ""
+    description: Annotated[str | None, "Its Step's"] = None
+    require: Annotated[str | None, "The script that the answer must make true"] = None
+    takes: Annotated[list[AskedValue] | None, "Absent if a mapping script may read any value"] = None
 
 
 # Triggers

@@ -1,11 +1,15 @@
 """A Work Item's wait for a signal, be it a wait Step's or that of a loop between two passes."""
 
+import re
 from contextlib import suppress
+from typing import Any
 
 from argyll.core.items import copies, pairing, requests
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
+from argyll.model import answers
 from argyll.model.audit import AuditAction, Deed
+from argyll.model.definitions.steps import Attribute, Role, Step, ValueType
 from argyll.model.definitions.waits import WaitFor
 from argyll.model.errors import Invalid
 from argyll.model.events import EventType
@@ -131,6 +135,50 @@ def as_wait(flow: Flow, item: Item, until: int | None) -> Wait:
     assert item.signal
     name, key = address(flow, item, item.signal.key)
     return Wait(WaitKind.SIGNAL, f"the signal {name} with the key {key}", until=until, signal=name, key=key)
+
+
+def describe(flow: Flow, wait: OpenWait) -> Any:
+    """All that it takes to answer the wait, since an approver may read neither its Flow nor the catalog."""
+    step = flow.definition(item := flow.item(wait.token))
+    return answers.filled(
+        answers.OpenWait,
+        flow_id=wait.flow_id,
+        step_id=wait.step_id,
+        token=wait.token,
+        signal=wait.address.name,
+        key=wait.address.key,
+        since=wait.since,
+        until=wait.until,
+        inputs=flow.item_inputs(item),
+        assignee=wait.assignee,
+        name=step.name,
+        description=step.description or None,
+        require=step.require.text if step.require and not step.repeat else None,
+        takes=_values_taken(flow, step, wait),
+    )
+
+
+def _values_taken(flow: Flow, step: Step, wait: OpenWait) -> list[answers.AskedValue] | None:
+    """A wait's outputs, or the inputs that a loop's next pass may have anew."""
+    if not step.repeat and any(each.transform for each in step.item_outputs):
+        return None
+    return [
+        answers.AskedValue(
+            each.invocation_name,
+            wait.types.get(each.invocation_name, ValueType.ANY),
+            required=not step.repeat and _is_needed(flow, step, each),
+            sensitive=each.name in flow.sensitive.names,
+        )
+        for each in (step.replaceable if step.repeat else step.item_outputs)
+    ]
+
+
+def _is_needed(flow: Flow, step: Step, output: Attribute) -> bool:
+    readers = (flow.graph.steps[id] for id, name in flow.graph.consumers[step.id] if name == output.name)
+    is_judged = step.require is not None and output.invocation_name in re.findall(r"\w+", step.require.text)
+    return (
+        step.strict or is_judged or any(each.collected[output.name].role is Role.REQUIRED for each in readers)
+    )
 
 
 def address_in(flow: Flow, letter: Pair) -> Address:

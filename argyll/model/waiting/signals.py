@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -158,18 +158,6 @@ class WaitQuery(Struct, frozen=True):
     assignees: tuple[str, ...] | None = None  # only the waits of these
 
 
-class WaitView(Struct, frozen=True):
-    flow_id: str
-    step_id: str
-    token: str
-    signal: str
-    key: str
-    since: int
-    until: int | None
-    inputs: JsonObject
-    assignee: str | None
-
-
 class WaitPage(NamedTuple):
-    waits: list[WaitView]
+    waits: list[Any]  # each an answers.OpenWait
     next_cursor: int | None

@@ -1,11 +1,14 @@
-// Answering a Work Item that waits for a signal, with a form made from its Step's outputs.
+// Answering a Work Item that waits for a signal, with a form made from the wait alone:
+// an approver may read neither its Flow nor the catalog.
 
 import { query } from "../address.js";
 import { Refusal, get, post, unless } from "../engine/api.js";
 import { Dialog } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
 import { Form } from "../ui/form.js";
 import { button, segments } from "../ui/parts.js";
 import { facts, named } from "../ui/values.js";
+import { fromNow } from "../ui/words.js";
 
 const WHOLE = {
   name: "values",
@@ -27,42 +30,54 @@ const KINDS = [
 ];
 
 /** `wait` has the `flow_id`, `step_id`, `token`, `signal` and `key` of an open wait. */
-export const answerButton = (visit, wait) =>
-  visit.mayOperate && button("Answer…", () => askForAnswer(visit, wait), { class: "small" });
+export const answerButton = (visit, wait, props = { class: "small" }) =>
+  visit.mayOperate && button("Answer…", () => askForAnswer(visit, wait), props);
 
 function askForAnswer(visit, wait) {
   const forms = { values: new Form(visit.draw), fail: new Form(visit.draw) };
-  let [kind, outputs, open] = ["values", null, null];
-  const inputs = () => (kind === "fail" ? [ERROR] : outputs);
+  let [kind, open] = ["values", null];
+  const inputs = () => (kind === "fail" ? [ERROR] : fieldsOf(open));
   const choose = (chosen) => {
     kind = chosen;
     visit.draw();
   };
   const content = () => ({
-    title: `Answer ${wait.step_id}`,
-    body: [
-      facts([
-        ["Flow", wait.flow_id],
-        ["Signal", `${wait.signal}, with the key ${wait.key}`],
-        ["Inputs", open && named(open.inputs)],
-      ]),
-      outputs && [segments("Answer", KINDS, kind, choose), forms[kind].view(inputs())],
+    title: `Answer ${open?.name ?? wait.step_id}`,
+    body: open && [
+      question(open),
+      segments("Answer", KINDS, kind, choose),
+      forms[kind].view(inputs()),
+      kind === "values" &&
+        open.require &&
+        h("p.muted", "The Step fails unless this is true: ", h("code", open.require)),
     ],
-    confirm: outputs && (kind === "fail" ? "Fail the Work Item" : "Send"),
+    confirm: open && (kind === "fail" ? "Fail the Work Item" : "Send"),
     danger: kind === "fail",
   });
   const dialog = new Dialog(visit, content, () => {
     const mistakes = forms[kind].check(inputs());
     if (mistakes) throw new Refusal(400, mistakes);
     const values = forms[kind].values(inputs());
-    if (inputs().length && !Object.keys(values).length) throw new Refusal(400, "Fill in at least one value.");
-    return send(open, kind === "fail" || outputs[0] === WHOLE ? values : { values });
+    return send(open, kind === "fail" || !open.takes ? values : { values });
   });
-  dialog.work(async () => {
-    open = await stillOpen(wait);
-    outputs = outputsOf((await get(`engine/flows/${wait.flow_id}`)).plan, wait.step_id);
-  });
+  dialog.work(async () => (open = await stillOpen(wait)));
 }
+
+function question({ description, inputs, flow_id, signal, key, assignee, until }) {
+  return [
+    description && h("p.cause", description),
+    Object.keys(inputs).length > 0 && h("section.quoted", { "aria-label": "What is asked" }, named(inputs)),
+    facts([
+      ["Flow", flow_id],
+      ["Signal", `${signal}, with the key ${key}`],
+      ["Assignee", assignee],
+      ["Ends", until && fromNow(until)],
+    ]),
+  ];
+}
+
+const fieldsOf = ({ takes }) =>
+  takes?.map((value) => ({ ...value, note: !value.required && "Optional" })) ?? [WHOLE];
 
 async function stillOpen(wait, cursor) {
   const { waits, next_cursor } = await get(
@@ -71,20 +86,6 @@ async function stillOpen(wait, cursor) {
   const found = waits.find(({ token }) => token === wait.token);
   if (!found && !next_cursor) throw new Refusal(409, "This wait has ended.");
   return found ?? stillOpen(wait, next_cursor);
-}
-
-function outputsOf(plan, stepId) {
-  const { attributes, strict, require } = plan.steps[stepId];
-  const outputs = Object.entries(attributes).filter(([, { role }]) => role === "output");
-  if (outputs.some(([, { output }]) => output?.mapping?.script)) return [WHOLE];
-  return outputs.map(([name, { type, output, sensitive }]) => {
-    const consumers = plan.attributes[name]?.consumers ?? [];
-    const required =
-      Boolean(strict) ||
-      Boolean(require?.script.includes(output?.mapping?.name ?? name)) ||
-      consumers.some((id) => plan.steps[id].attributes[name].role === "required");
-    return { name: output?.mapping?.name ?? name, type, sensitive, required, note: !required && "Optional" };
-  });
 }
 
 function send({ token, signal, key }, content) {

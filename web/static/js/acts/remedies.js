@@ -26,8 +26,9 @@ export const cancelFields = () => [
   choice({ type: "checkbox", name: "abandon" }, "Don't wait for callbacks", ABANDONING),
 ];
 
-export const cancel = (id, { reason, abandon }) =>
-  post(`engine/flows/${id}/cancel`, { reason: reason.trim(), abandon: Boolean(abandon) });
+export const cancelBody = ({ reason, abandon }) => ({ reason: reason.trim(), abandon: Boolean(abandon) });
+
+export const cancel = (id, fields) => post(`engine/flows/${id}/cancel`, cancelBody(fields));
 
 /** The same request again gets the same id, so that asking twice makes one retry. */
 export function retrier() {
@@ -55,13 +56,14 @@ export const resolveFields = (entries) => [
   textField("Note (optional)", "note"),
 ];
 
-export const resolve = (id, { action, note, step_id, token }) =>
-  post(`engine/flows/${id}/resolve`, {
-    action,
-    note: note.trim() || null,
-    step_id: step_id?.trim() || null,
-    token,
-  });
+export const resolveBody = ({ action, note, step_id, token }) => ({
+  action,
+  note: note.trim() || null,
+  step_id: step_id?.trim() || null,
+  token,
+});
+
+export const resolve = (id, fields) => post(`engine/flows/${id}/resolve`, resolveBody(fields));
 
 export const stillFolded = (feeds = []) =>
   feeds.length > 0 &&

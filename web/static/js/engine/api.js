@@ -5,7 +5,7 @@ import { parse } from "../json.js";
 const PATIENCE = 60_000;
 const UNABLE = "The engine cannot serve just now.";
 
-const keptInTab = (name) => ({
+export const keptInTab = (name) => ({
   get: () => sessionStorage.getItem(name),
   set: (text) => sessionStorage.setItem(name, text),
   forget: () => sessionStorage.removeItem(name),

@@ -1,7 +1,7 @@
 // A Flow that is being put together in the start form.
 
 import { ID } from "../address.js";
-import { Refusal, newFlowId, post } from "../engine/api.js";
+import { Refusal, keptInTab, newFlowId, post } from "../engine/api.js";
 import { statusOf } from "../engine/search.js";
 import { Form } from "../ui/form.js";
 import { flowLink } from "../ui/parts.js";
@@ -9,17 +9,18 @@ import { describeInput, optionalNames } from "./inputs.js";
 
 const UNPLANNED = { plan: null, required: [], optional: [] };
 
+/** The id of a start whose outcome the user has not seen. It outlasts Back and a reload. */
+export const unseenStart = keptInTab("argyll.unseen-start");
+
 export class Draft {
   plan = null;
   required = [];
   optional = [];
-  #madeId = newFlowId();
   #plannings = 0;
-  #unanswered = null; // the id of a start that may have gone through
 
   // These have the names that the engine's refusals use.
   particulars = [
-    { name: "id", label: "Flow id", note: "Optional", placeholder: this.#madeId },
+    { name: "id", label: "Flow id", note: "Optional" },
     { name: "tags", label: "Tags", note: "Optional, with commas between" },
   ].map((each) => ({ ...each, type: "string" }));
 
@@ -52,20 +53,30 @@ export class Draft {
     const mistakes = this.inputForm.check(this.given);
     if (mistakes) throw new Refusal(400, mistakes);
     const typedId = form.text("id").trim();
-    if (typedId && typedId !== this.#unanswered) await this.#insistOnNew(typedId);
+    const unseen = unseenStart.get();
+    if (typedId && typedId !== unseen) await this.#insistOnNew(typedId);
     const tags = form
       .text("tags")
       .split(",")
       .map((tag) => tag.trim())
       .filter(Boolean);
-    const id = typedId || this.#madeId;
+    const id = typedId || (unseen?.startsWith("console-") ? unseen : newFlowId());
+    unseenStart.set(id);
     try {
       await post("engine/flows", { ...this.#aim(), inputs: this.inputForm.values(this.given), tags, id });
       return id;
     } catch (error) {
-      if (error.passing) this.#unanswered = id;
+      if (error.status === 409 && id === unseen) throw this.#wentThrough(id);
+      if (!error.passing && id !== unseen) unseenStart.forget();
       throw this.#placed(error);
     }
+  }
+
+  #wentThrough(id) {
+    unseenStart.forget();
+    this.particularsForm.object("id", ["The earlier start made ", flowLink(id), "."]);
+    const earlier = "an earlier start, which got no answer, went through with other values";
+    return new Refusal(409, `Nothing was started: ${earlier}. Press Start again for a second Flow.`);
   }
 
   /** The engine answers a repeated start as it does a new one, so it is asked first. */

@@ -1,7 +1,7 @@
 // Pick goals, see the plan, give the inputs, start.
 
 import { get } from "../engine/api.js";
-import { Draft } from "../flow/draft.js";
+import { Draft, unseenStart } from "../flow/draft.js";
 import { Graph } from "../flow/graph.js";
 import { h } from "../ui/dom.js";
 import { focusMistake } from "../ui/form.js";
@@ -14,7 +14,8 @@ const MOST_LISTED = 200;
 export function startPage(visit) {
   const draft = new Draft(visit);
   let catalog, graph, unplanned, refusal;
-  let [wanted, isPending] = ["", false];
+  let isPending = false;
+  const sought = visit.kept("search", { text: "" });
 
   visit.follow({
     ...CATALOG_CHANGES,
@@ -45,7 +46,7 @@ export function startPage(visit) {
   }
 
   function find(text) {
-    wanted = text;
+    sought.text = text;
     visit.draw();
   }
 
@@ -54,7 +55,11 @@ export function startPage(visit) {
     if (isPending) return;
     [refusal, isPending] = [null, true];
     visit.draw();
-    refusal = await visit.attempt(async () => visit.go(`flows/${await draft.start()}`));
+    const form = event.target;
+    refusal = await visit.attempt(async () => {
+      visit.go(`flows/${await draft.start()}`);
+      if (form.isConnected) unseenStart.forget(); // or else the user has left, and does not see the Flow
+    });
     isPending = false;
     visit.draw();
     focusMistake();
@@ -80,7 +85,7 @@ export function startPage(visit) {
     Object.keys(catalog.steps).length
       ? h(
           "div.columns.picker-first",
-          goalPicker(catalog, draft, wanted, find, aim),
+          goalPicker(catalog, draft, sought.text, find, aim),
           h("div.stack", planned()),
         )
       : h("div.card", noSteps()),
