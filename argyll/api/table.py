@@ -127,6 +127,11 @@ async def _state(engine: UseCases, request: Request) -> Response:
     return response
 
 
+def _settle(engine: UseCases, request: Request) -> JsonObject:
+    flow_id, token = engine.recovery.settle(request.id, request.body, request.caller)
+    return {"flow_id": flow_id, "token": token}
+
+
 def _list_flows(engine: UseCases, request: Request) -> object:
     return engine.reading.flows(FlowQuery(cursor=request.query.pop("cursor", "") or None, **request.query))
 
@@ -184,6 +189,12 @@ _FLOWS = [
         lambda engine, request: engine.recovery.resolve(request.id, request.body),
         view_of(answers.Resolved), body=requests.ResolveSchema(), refusals=(409,), lane=Lane.REPORT,
         audit=Audit(AuditAction.RESOLVE, "flow/{id}", note=lambda request: request.body.note)),
+    Operation("settle_item", "POST /engine/flows/<id>/settle", OPERATOR,
+        "Complete, fail or hasten a Work Item that waits",
+        _settle,
+        view("Settled", flow_id=Annotated[str, "The item's own, which may be a child"], token=str),
+        body=requests.SettleSchema(), refusals=(409,), lane=Lane.REPORT,
+        audit=Audit(AuditAction.SETTLE, "flow/{id}", note=lambda request: request.body.note)),
 ]
 # fmt: on
 

@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from argyll.core.flows import beginning, concealing, deactivation, deadlines, exclusive, outcome, resolving
+from argyll.core.flows import (
+    beginning,
+    by_hand,
+    concealing,
+    deactivation,
+    deadlines,
+    exclusive,
+    outcome,
+    resolving,
+)
 from argyll.core.items import attention, awaiting, late, rollback, unfolded
 from argyll.core.kinds import kind_of, subflow
 from argyll.core.retry import handing_over, passes, taking_over
@@ -38,6 +47,7 @@ from argyll.model.flows.messages import (
     Resolve,
     Retry,
     Reveal,
+    Settle,
     StopWaiting,
     Tags,
     TakeOver,
@@ -131,7 +141,7 @@ def _token_in(message: Message) -> str | None:
 
 def _secrets_in(message: Message) -> Secrets:
     result = message.result if isinstance(message, Ended | Callback) else message
-    return result.secrets if isinstance(result, Success | Response | Resolve) else NO_SECRETS
+    return result.secrets if isinstance(result, Success | Response | Resolve | Settle) else NO_SECRETS
 
 
 def _receive(t: Transition, message: Message) -> None:
@@ -157,6 +167,8 @@ def _receive(t: Transition, message: Message) -> None:
             resolving.resolve(t, message)
             late.dismiss(t, message.resolution)
             unfolded.resolve(t, message)
+        case Settle():
+            by_hand.settle(t, message)
         case Retry():
             handing_over.start_retry(t, message)
         case Reveal():

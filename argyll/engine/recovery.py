@@ -1,26 +1,33 @@
-"""Use cases for a Flow that has gone wrong: retrying it, and resolving what needs attention."""
+"""Use cases for a Flow that has gone wrong: retrying it, resolving its entries, and settling its work."""
 
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from argyll.core.flows import resolving
+from msgspec.structs import replace
+
+from argyll.core.flows import by_hand, resolving
 from argyll.core.items import folds, late, unfolded
 from argyll.core.retry import keeping
 from argyll.core.retry.line import is_in_line, line_of
 from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService
 from argyll.engine.connections import secrets_of
 from argyll.engine.reading import Reading, unknown_flow
+from argyll.engine.signals import check_may_answer
 from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.answers import Resolved
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.echoes import Secrets
-from argyll.model.errors import AlreadyRetried, Conflict, NotFound
+from argyll.model.errors import AlreadyRetried, Conflict, Invalid, NotFound
 from argyll.model.events import EventType, flow_key
 from argyll.model.flows.attention import Remedy, Resolution
-from argyll.model.flows.messages import Resolve, Retry
-from argyll.model.flows.state import FlowStatus, Head, Item, ItemStatus
+from argyll.model.flows.messages import Resolve, Retry, Settle
+from argyll.model.flows.settlements import Settlement
+from argyll.model.flows.state import FlowStatus, Head, Item, ItemStatus, Stage
 from argyll.model.flows.views import FlowQuery
+from argyll.model.operations.access import Caller
 from argyll.model.values.json import JsonObject
 from argyll.store.interface import Store
 
@@ -90,6 +97,38 @@ class Recovery:
                 folded.update(feed for item in items for feed in self._feeds_holding(flow, item))
         return Resolved(count, sorted(folded))
 
+    def settle(self, flow_id: str, said: Settlement, caller: Caller | None = None) -> tuple[str, str]:
+        """Acts on one item of the Flow or its children, and returns the id of its Flow, and its token."""
+        asked = self._reading.flow(flow_id)
+        # A child that has deactivated may still be trying a compensation, which is then listed.
+        flows = {each.head.id: each for each in self._reading.with_attention(asked)}
+        flows |= {each.head.id: each for each in self._live_children(asked, said.step_id)}
+        found = [(flow, item) for flow in flows.values() for item in by_hand.items_to_settle(flow, said)]
+        if not found:
+            raise by_hand.nothing_to_settle(asked, said)
+        if len(found) > 1:
+            raise Invalid(f"token: {len(found)} work items of step {said.step_id!r} wait; choose one")
+        ((flow, item),) = found
+        if assignee := by_hand.assignee_of(flow, item):
+            check_may_answer(caller, assignee)
+        # By the time of the commit, the item may have gone on to wait for its compensation.
+        said = replace(said, token=item.token, compensation=item.action is Action.COMPENSATE)
+        texts = secrets_of(self._store, [flow.definition(item)]) if said.outputs else ()
+        try:
+            self._transitions.apply(flow_key(flow.head.id), Settle(said, Secrets(frozenset(texts))))
+        except NoSuchFlow:
+            raise unknown_flow(flow_id) from None
+        return flow.head.id, item.token
+
+    def _live_children(self, flow: Flow, step_id: str) -> Iterator[Flow]:
+        """At any depth, as far as they lead to this Step."""
+        for parent_step, graph in flow.graph.children.items():
+            for item in flow.items(parent_step) if _leads_to(graph, step_id) else ():
+                with suppress(NotFound):
+                    if item.child not in (None, Stage.DEACTIVATED):
+                        yield (child := self._reading.flow(flow.child_id(item)))
+                        yield from self._live_children(child, step_id)
+
     def _may_have_unlisted(self, flow: Flow, resolution: Resolution) -> Iterator[Flow]:
         """Of the Flows below this one. No index leads to work that is not listed, so each is read."""
         for step_id, graph in flow.graph.children.items():
@@ -123,3 +162,7 @@ class Recovery:
                 above = self._reading.flow(parent.flow_id)
                 if (outer := above.item(parent.token)).status is ItemStatus.COMPENSATE_FAILED:
                     yield from self._feeds_holding(above, outer)
+
+
+def _leads_to(graph: Graph, step_id: str) -> bool:
+    return step_id in graph.steps or any(_leads_to(child, step_id) for child in graph.children.values())

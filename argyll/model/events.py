@@ -54,6 +54,7 @@ class EventType(StrEnum):
     WORK_SUCCEEDED_LATE = "work_succeeded_late"
     SIGNAL_REFUSED = "signal_refused"
     OUTPUT_MISMATCH = "output_mismatch"
+    WORK_SETTLED = "work_settled"
     WORK_FAILED = "work_failed"
     WORK_NOT_COMPLETED = "work_not_completed"
     WORK_RETRY_SCHEDULED = "work_retry_scheduled"

@@ -6,6 +6,7 @@ from marshmallow import post_load, pre_dump, validate
 
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.flows.attention import Remedy, Resolution
+from argyll.model.flows.settlements import SettleAction, Settlement
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import LONGEST_KEY, MOST_KEYS, OnConflict
 from argyll.model.waiting.priority import Priority
@@ -93,6 +94,21 @@ class ResolveSchema(Shape):
         if data.get("fresh_key") and data["action"] is not Remedy.UNDO:
             raise mistake("fresh_key", "goes only with the action undo")
         return Resolution(**data)
+
+
+class SettleSchema(Shape):
+    action = Choice(SettleAction, required=True)
+    step_id = Id("In the Flow or one of its children", required=True)
+    token = Id("Needed if several of the Step's Work Items wait")
+    note = Text("Recorded in the event", validate=_SHORT)
+    outputs = Map(Value(), "With complete: what the work gave")
+    compensation = Flag("Only if it is the item's compensation that waits; with false, its invocation")
+
+    @post_load
+    def _build(self, data: JsonObject, **_: Any) -> Settlement:
+        if "outputs" in data and data["action"] is not SettleAction.COMPLETE:
+            raise mistake("outputs", "goes only with the action complete")
+        return Settlement(**data)
 
 
 def _flow_request(data: JsonObject) -> FlowRequest:

@@ -100,12 +100,9 @@ def _objection(flow: Flow, item: Item, message: Resolve, now: int) -> str | None
 
 
 def _lack_of_outputs(step: Step, known: JsonObject) -> str | None:
-    undo = step.actions and step.actions.compensate
-    assert undo
-    sent = [each.name for each in step.item_outputs if each.compensated or undo.envelope]
-    if step.undoes_doubt or not (lacking := [repr(name) for name in sent if name not in known]):
+    if not (lacking := outputs.lacking_for_undo(step, known)):
         return None
-    return f"can't be undone without the outputs {', '.join(lacking)}; give them, or say undone or stands"
+    return f"can't be undone without the outputs {lacking}; give them, or say undone or stands"
 
 
 def _conflict(flow: Flow, item: Item, problem: str) -> Conflict:
@@ -125,21 +122,7 @@ def _definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None
 
 
 def _take_outputs(t: Transition, item: Item, given: JsonObject, action: Remedy) -> None:
-    """They may be the provider's answer, as a callback brings it, or go by the outputs' own names."""
-    step = t.graph.steps[item.step]
-    mapped, bad_mapping = outputs.from_response(t, step, given)
-    named = {each.name: given[each.name] for each in step.item_outputs if each.name in given}
-    found = named | {name: value for name, value in mapped.items() if value is not None}
-    if given and step.item_outputs and not found:
-        names = ", ".join(repr(each.name) for each in step.item_outputs)
-        raise Invalid(f"outputs: they give none of those of step {step.id!r}, which are {names}")
-    found = (item.outputs or {}) | found
-    is_whole = all(each.name in found for each in step.item_outputs)
-    if bad_mapping and not is_whole:
-        raise Invalid(f"outputs: {bad_mapping.text}")
-    if outputs.is_unfit(step, found):
-        raise Invalid(f"outputs: {outputs.mismatch(step, found)}")
-
+    found = outputs.from_person(t, t.graph.steps[item.step], given, item.outputs or {})
     item.unmapped = item.unusable = False
     if not same(found, item.outputs):
         if action is Remedy.STANDS and remains.was_built_on(t.flow, item):

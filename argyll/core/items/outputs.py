@@ -30,6 +30,33 @@ def from_response(
     return copies.keep_secrets(t, found) if t.secrets else found, problem
 
 
+def from_person(t: Transition, step: Step, given: JsonObject, known: JsonObject) -> JsonObject:
+    """They may be the provider's answer, as a callback brings it, or go by the outputs' own names.
+
+    They add to those that are `known`. Raises Invalid if they would fail the item.
+    """
+    mapped, bad_mapping = from_response(t, step, given)
+    named = {each.name: given[each.name] for each in step.item_outputs if each.name in given}
+    found = named | {name: value for name, value in mapped.items() if value is not None}
+    if given and step.item_outputs and not found:
+        names = ", ".join(repr(each.name) for each in step.item_outputs)
+        raise Invalid(f"outputs: they give none of those of step {step.id!r}, which are {names}")
+    found = known | found
+    if bad_mapping and not all(each.name in found for each in step.item_outputs):
+        raise Invalid(f"outputs: {t.masked(bad_mapping.text)}")
+    if is_unfit(step, found):
+        raise Invalid(f"outputs: {mismatch(step, found)}")
+    return found
+
+
+def lacking_for_undo(step: Step, known: JsonObject) -> str:
+    """The names of the outputs that the Step's compensation needs besides these, as a text."""
+    if not (undo := step.actions and step.actions.compensate) or step.undoes_doubt:
+        return ""
+    sent = (each.name for each in step.item_outputs if each.compensated or undo.envelope)
+    return ", ".join(repr(name) for name in sent if name not in known)
+
+
 def check_gives_some(t: Transition, step: Step, posted: JsonObject) -> None:
     """A provider may post its own notice to the webhook URL, and that may well say that the work failed."""
     wanted = step.item_outputs

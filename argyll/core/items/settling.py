@@ -39,6 +39,13 @@ def succeed(t: Transition, item: Item, response: JsonObject, from_child: Collect
         t.emit_for(item, EventType.OUTPUT_MISMATCH, error=mismatch)
 
 
+def succeed_by_hand(t: Transition, item: Item, produced: JsonObject) -> None:
+    """A person's word is for this item alone, so no memo is made of it."""
+    item.invocation.sent, item.started_at = True, item.started_at or t.now
+    _record_success(t, item, produced)
+    count_success(t, item)
+
+
 def succeed_from_memo(t: Transition, item: Item) -> bool:
     step = t.graph.steps[item.step]
     if not ((key := memo_key(t.flow, item)) and copies.may_share(t.flow, step, {})):

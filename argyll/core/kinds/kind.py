@@ -3,18 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from argyll.core.items import settling
+from argyll.core.items import parallelism, rollback, settling
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.calls.attempts import Action, FailedAttempt
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.steps import Step
 from argyll.model.flows.effects import Attempt
+from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import Hold
 from argyll.model.flows.messages import Abandon, Report
 from argyll.model.flows.state import WAITING, Item
 from argyll.model.flows.views import Wait
 from argyll.model.operations.health import Probe
+from argyll.model.values.json import JsonObject
 
 GIVEN_UP = "its goals were given up"
 OUTLIVED = "the goals were met without it"
@@ -83,6 +85,22 @@ class StepKind(ABC):
     def hear_child(self, t: Transition, item: Item, report: Report) -> None:
         """From the item's child."""
         raise NotImplementedError
+
+    # By hand
+
+    def end_by_hand(self, t: Transition, item: Item, result: JsonObject | Failure) -> None:
+        """Ends the action that an item waits in, with a failure or with outputs that have been checked."""
+        if isinstance(result, Failure):
+            item.current.released = None
+            settling.fail_action(t, item, result, settling.is_left_open(item))
+        elif item.action is Action.INVOKE:
+            settling.succeed_by_hand(t, item, result)
+        else:
+            rollback.finish(t, item, None)
+
+    def hasten(self, t: Transition, item: Item) -> None:
+        """The time that the item waits for has come."""
+        parallelism.set_due(t, item, t.now)
 
     # Stopping
 

@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-from argyll.core.items import attention, copies, parallelism, remains, requests, rollback, settling, spans
+from argyll.core.items import (
+    attention,
+    awaiting,
+    copies,
+    parallelism,
+    remains,
+    requests,
+    rollback,
+    settling,
+    spans,
+)
 from argyll.core.kinds import detached
 from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
 from argyll.core.state.flow import Flow, init_records
@@ -10,6 +20,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.plans import FlowRequest, Plan
 from argyll.model.definitions.steps import Step
+from argyll.model.errors import Conflict
 from argyll.model.flows.effects import NewFlow
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.messages import Abandon, Abort, DoubtListed, Release, Report, StopWaiting
@@ -24,6 +35,7 @@ from argyll.model.flows.state import (
     Stage,
 )
 from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.values.json import JsonObject
 
 
 class SubFlowKind(StepKind):
@@ -73,6 +85,17 @@ class SubFlowKind(StepKind):
         if item.status not in UNDER_WAY and item.child is not Stage.ENDED:
             return None
         return Wait(WaitKind.CHILD, f"the child flow {flow.child_id(item)}", flow_id=flow.child_id(item))
+
+    def end_by_hand(self, t: Transition, item: Item, result: JsonObject | Failure) -> None:
+        """With no child, nothing would undo or keep its work, and nobody would be asked for an approval."""
+        inside = t.graph.children[item.step]
+        needs_child = inside.undoable or inside.final or inside.has_waits or item.earlier.child
+        if item.action is Action.COMPENSATE or (needs_child and not isinstance(result, Failure)):
+            raise Conflict(
+                f"the work of step {item.step!r} is its child flow's: let it go on, and settle that"
+            )
+        awaiting.close(t, item)
+        super().end_by_hand(t, item, result)
 
     def halt(self, t: Transition, item: Item, because: str) -> None:
         super().halt(t, item, because)

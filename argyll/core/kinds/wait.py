@@ -1,7 +1,7 @@
 """Wait Steps: timers, and waits for a signal. While an item waits it is only a row or two in the store."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from argyll.core.items import awaiting, pairing, parallelism, requests, settling
 from argyll.core.kinds import detached
@@ -9,7 +9,7 @@ from argyll.core.kinds.kind import StepKind
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.waits import Remind, WaitFor
-from argyll.model.errors import Invalid
+from argyll.model.errors import Conflict, Invalid
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Item, ItemStatus, Reminding
 from argyll.model.flows.views import Wait, WaitKind
@@ -56,7 +56,7 @@ class WaitStepKind(StepKind):
             assert block.remind
             _remind(t, item, block.remind)
         elif not item.signal:
-            settling.succeed(t, item, requests.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)})
+            settling.succeed(t, item, on_waking(t, item))
         elif block.otherwise is None:
             text = f"no signal {block.signal} within {until - (item.started_at or 0)} ms"
             _end(t, item, Failure(Code.EXPIRED, text))
@@ -70,6 +70,15 @@ class WaitStepKind(StepKind):
             return Wait(WaitKind.TIMER, "its timer", until=_until(item))
         return awaiting.as_wait(flow, item, _until(item))
 
+    def end_by_hand(self, t: Transition, item: Item, result: JsonObject | Failure) -> None:
+        _end(t, item, result, settling.succeed_by_hand)
+
+    def hasten(self, t: Transition, item: Item) -> None:
+        if _until(item) is None:
+            raise Conflict(f"step {item.step!r} waits for a signal with no time limit: complete or fail it")
+        _set_due(t, item, t.now, ())
+        self.overdue(t, item)
+
     def halt(self, t: Transition, item: Item, because: str) -> None:
         self.give_up(t, item, because)
 
@@ -77,6 +86,11 @@ class WaitStepKind(StepKind):
         failure = Failure(Code.STOPPED, f"stopped waiting because {because}")
         settling.fail_step(t, item.step, failure)  # even a Step that tolerates failures starts no other item
         _end(t, item, failure)
+
+
+def on_waking(t: Transition, item: Item) -> JsonObject:
+    """What a timer's outputs are taken from."""
+    return requests.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)}
 
 
 def _set_due(t: Transition, item: Item, until: int | None, reminders: Iterable[int]) -> None:
@@ -99,13 +113,18 @@ def _remind(t: Transition, item: Item, remind: Remind) -> None:
     _set_due(t, item, _until(item), remind.after[number:])
 
 
-def _end(t: Transition, item: Item, result: JsonObject | Failure) -> None:
+def _end(
+    t: Transition,
+    item: Item,
+    result: JsonObject | Failure,
+    succeed: Callable[[Transition, Item, JsonObject], None] = settling.succeed,
+) -> None:
     awaited = item.signal
     awaiting.close(t, item)
     if isinstance(result, Failure):
         settling.fail(t, item, result)
     else:
-        settling.succeed(t, item, result)
+        succeed(t, item, result)
     if awaited:
         address = awaiting.address(t.flow, item, awaited.key)
         t.effects.waits_ended.append(EndedWait(item.token, address, item.started_at or 0, item.has_failed))

@@ -13,6 +13,7 @@ from argyll.model.flows.attention import Entry, Resolution
 from argyll.model.flows.due import DueKey
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.leases import Progress, Reported
+from argyll.model.flows.settlements import Settlement
 from argyll.model.flows.state import NO_REMAINS, Remains, Stage
 from argyll.model.values.json import JsonObject
 
@@ -64,6 +65,11 @@ class Resolve(Struct, frozen=True):
     definitions: dict[str, Step]  # today's
     feeds: dict[str, Feed]  # likewise
     secrets: Secrets = NO_SECRETS  # of the Step's calls, which the outputs that a person found may repeat
+
+
+class Settle(Struct, frozen=True):
+    settlement: Settlement  # with the token of one item
+    secrets: Secrets = NO_SECRETS  # as in Resolve
 
 
 class Retry(Struct, frozen=True):
@@ -242,6 +248,7 @@ Message: TypeAlias = (
     | Reported
     | Cancel
     | Resolve
+    | Settle
     | Retry
     | Reveal
     | HandOver

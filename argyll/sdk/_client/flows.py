@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from http import HTTPStatus
-from typing import Unpack
+from typing import Literal, Unpack
 
 from argyll.model.answers import Event, FlowStatus, FlowSummary, OpenWait, Plan, Resolved, Result, SignalState
 from argyll.model.values.json import JsonObject
@@ -183,6 +183,28 @@ class FlowMethods(Methods[AnyTransport]):
         if outputs is not None:
             body["outputs"] = json_object(outputs)
         return typed((yield from self._engine.insist("POST", f"{_path(flow_id)}/resolve", body)), Resolved)
+
+    @method
+    def settle(
+        self,
+        flow_id: str,
+        step_id: Reference,
+        action: Literal["complete", "fail", "now"],
+        *,
+        outputs: Values | None = None,
+        token: str | None = None,
+        note: str | None = None,
+        compensation: bool | None = None,
+    ) -> Exchange[str]:
+        """Completes, fails or hastens the Step's Work Item that waits, and returns its token.
+
+        It is sent once, since a repeat could meet the Step's next item.
+        """
+        body = given(step_id=id_of(step_id), action=action, token=token, note=note, compensation=compensation)
+        if outputs is not None:
+            body["outputs"] = json_object(outputs)
+        answer = yield from self._engine.ask("POST", f"{_path(flow_id)}/settle", body)
+        return typed(answer.get("token"), str)
 
     @method
     def erase(self, flow_id: str) -> Exchange[None]:
