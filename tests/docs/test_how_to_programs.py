@@ -15,7 +15,15 @@ from tests.docs.pages import ROOT, blocks
 HOW_TO = ROOT / "docs/how-to"
 
 # These need a terminal, files or a real engine, and have tests of their own.
-FOLLOWED_ELSEWHERE = {"celery", "database", "fastapi-and-django", "moving", "new-version", "outage", "testing"}
+FOLLOWED_ELSEWHERE = {
+    "celery",
+    "database",
+    "fastapi-and-django",
+    "moving",
+    "new-version",
+    "outage",
+    "testing",
+}
 PROGRAMS = sorted({page.stem for page in HOW_TO.glob("*.md")} - FOLLOWED_ELSEWHERE)
 
 

@@ -1,13 +1,8 @@
-import pytest
-
 from tests.docs.pages import ROOT, blocks
 
 
-@pytest.mark.parametrize(
-    "page", ["how-to/billing.md", "how-to/dunning.md", "how-to/revise.md", "reference/loops.md"]
-)
-def test_the_examples_hold_what_they_assert(page):
-    examples = blocks(ROOT / "docs" / page, "python")
+def test_the_examples_hold_what_they_assert():
+    examples = blocks(ROOT / "docs/reference/loops.md", "python")
     assert examples and all("\nassert " in each for each in examples)
     for each in examples:
         exec(each, {"__name__": "example"})

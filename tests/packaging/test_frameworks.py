@@ -1,7 +1,6 @@
 """Follows the page on FastAPI and Django, in a project that has modules named like ours."""
 
 import os
-import re
 from functools import partial
 
 import pytest
@@ -27,20 +26,17 @@ def ship() -> None:
 
 
 @pytest.mark.parametrize("environment", ["installed", "installed_from_git"])
-def test_the_page_works_as_written(request, environment, pytestconfig, stack, api, sources, terminal):
+def test_the_page_works_as_written(request, environment, pytestconfig, api, sources, terminal):
     for name, text in OWN_MODULES.items():
         (terminal.folder / name).write_text(text)
     page = (pytestconfig.rootpath / "docs/how-to/fastapi-and-django.md").read_text()
-    ports = {"8001": free_port(), "8002": free_port()}
-    page = re.sub("|".join(ports), lambda found: str(ports[found[0]]), page)
+    page = page.replace("8001", str(free_port()))
     path = f"{request.getfixturevalue(environment)}:{os.environ['PATH']}"
     shell = partial(terminal.run, "sh", "-c", PATH=path, ARGYLL_URL=api.url, PYTHONUNBUFFERED=1)
-    page = page.replace("ARGYLL_SECRET_SHOP", "ARGYLL_SECRET_STRIPE")  # the one that this engine has
-    shell = partial(shell, ARGYLL_SECRET_STRIPE=stack.environ["ARGYLL_SECRET_STRIPE"])
 
     follow(page, shell, terminal.folder)
 
-    with Client(api.url, token="") as engine, Service(ship).serving(client=engine):
+    with Client(api.url, token="") as engine, Service(ship).working(client=engine):
         [booked] = engine.run("ship", {"customer": "bo", "total": 1}).executions["book"].work_items.values()
     assert booked.status == "compensated"
     shell(LOOK).shows("the shop the-shops-queue 1\n")
