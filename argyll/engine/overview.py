@@ -1,15 +1,19 @@
 """What a person on call sees first. Its cost has a bound, however many Flows there are."""
 
+from typing import Any
+
+from argyll.model.answers import filled
+from argyll.model.calls.attempts import Action
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.model.flows.views import WaitKind
-from argyll.model.operations.overview import Overview, Period, Queue
+from argyll.model.operations.overview import FailureGroup, Overview, Period, Queue, RetryGroup, Rollbacks
 from argyll.store.interface import Store
-from argyll.store.interface.operations import Waiting
+from argyll.store.interface.operations import Failures, Retries, Waiting
 
 MOST_COUNTED = 200_000
 
 _OUTCOMES = ("active", "completed", "failed", "cancelled")
-_MOST_QUEUES = 100
+_MOST_GROUPS = 100
 _LATE_MS = 5000  # work that is less overdue than this is only on its way to a worker
 
 
@@ -17,36 +21,77 @@ class Overviews:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def read(self, stride: int, periods: int, most: int = MOST_COUNTED) -> Overview:
+    def read(self, stride: int, periods: int, most: int = MOST_COUNTED) -> Any:
         """The last of the periods is the one that holds the present."""
-        now = self._store.now()
+        now, overview = self._store.now(), self._store.overview
         first = (now // stride - periods + 1) * stride
-        starts = self._store.overview.starts(first, stride, most)
-        totals = self._store.overview.totals(most)
+        starts, totals = overview.starts(first, stride, most), overview.totals(most)
+        failures = sorted(overview.failures(first, most), key=lambda each: (-each.size, -each.latest))
+        retrying = sorted(overview.retrying(most), key=lambda each: (-each.items.size, each.items.since))
+        rollbacks = overview.rolling_back(most)
         groups = self._queues(now, most)
         queues = sorted((queue for group in groups for queue in group), key=lambda queue: queue.since)
-        counted = [*totals, sum(starts.values()), *(sum(queue.count for queue in group) for group in groups)]
-        return Overview(
-            *totals,
-            periods=[
-                Period(since, since + stride, **{each: starts.get((since, each), 0) for each in _OUTCOMES})
-                for since in range(first, now + 1, stride)
-            ],
-            queues=queues[:_MOST_QUEUES],
-            incomplete=max(counted) >= most or len(queues) > _MOST_QUEUES,
+        failed = sum(each.size for each in failures)
+        counted = [*totals, failed, sum(starts.values()), sum(each.items.size for each in retrying)]
+        counted += [sum(queue.count for queue in group) for group in groups]
+        return filled(
+            Overview,
+            **totals._asdict(),
+            failed=failed,
+            failures=[_failure_group(each) for each in failures[:_MOST_GROUPS]],
+            retrying=[_retry_group(each) for each in retrying[:_MOST_GROUPS]],
+            rollbacks=rollbacks and filled(Rollbacks, **_of(rollbacks)),
+            periods=[_period(since, stride, starts) for since in range(first, now + 1, stride)],
+            queues=queues[:_MOST_GROUPS],
+            incomplete=max(counted) >= most or max(map(len, (queues, failures, retrying))) > _MOST_GROUPS,
         )
 
-    def _queues(self, now: int, most: int) -> list[list[Queue]]:
-        late = self._store.overview.overdue(now - _LATE_MS, most)
+    def _queues(self, now: int, most: int) -> list[list[Any]]:
+        overview = self._store.overview
+        late = overview.overdue(now - _LATE_MS, most)
         return [
-            [_held(Hold.parse(each.name), each) for each in self._store.overview.held(most)],
-            [Queue(WaitKind.WORKER, *each[1:], step_id=each.name) for each in late],
-            [Queue(WaitKind.EXCLUSIVE, *each[1:]) for each in self._store.overview.behind_keys(most)],
+            [_held(Hold.parse(each.name), each) for each in overview.held(most)],
+            [filled(Queue, kind=WaitKind.WORKER, step_id=each.name, **_of(each)) for each in late],
+            [filled(Queue, kind=WaitKind.EXCLUSIVE, **_of(each)) for each in overview.behind_keys(most)],
         ]
 
 
-def _held(hold: Hold, waiting: Waiting) -> Queue:
+def _of(waiting: Waiting) -> dict[str, object]:
+    return {"count": waiting.size, "since": waiting.since, "flows": waiting.flows}
+
+
+def _period(since: int, stride: int, starts: dict[tuple[int, str], int]) -> Any:
+    counts = {each: starts.get((since, each), 0) for each in _OUTCOMES}
+    return filled(Period, since=since, until=since + stride, **counts)
+
+
+def _held(hold: Hold, waiting: Waiting) -> Any:
     kind = WaitKind.WORKER if hold.kind is HoldKind.THREAD else hold.kind
     if hold.connection:
-        return Queue(kind, *waiting[1:], connection_id=hold.connection)
-    return Queue(kind, *waiting[1:], step_id=hold.step_id)
+        return filled(Queue, kind=kind, connection_id=hold.connection, **_of(waiting))
+    return filled(Queue, kind=kind, step_id=hold.step_id, **_of(waiting))
+
+
+def _retry_group(retries: Retries) -> Any:
+    items, newest = retries
+    return filled(
+        RetryGroup,
+        step_id=items.name,
+        action=(Action.COMPENSATE if newest.undo else Action.INVOKE).value,
+        http_status=newest.status,
+        error=newest.error,
+        **_of(items),
+    )
+
+
+def _failure_group(failures: Failures) -> Any:
+    size, latest, cause = failures
+    return filled(
+        FailureGroup,
+        step_id=cause.innermost_step,
+        code=cause.code,
+        http_status=cause.status,
+        error=cause.text,
+        count=size,
+        latest=latest,
+    )

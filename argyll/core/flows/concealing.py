@@ -25,6 +25,9 @@ def conceal(t: Transition) -> None:
     _mask_errors_in_state(t)
     effects.events = [_event(t, each, masks, t.failures.get(n)) for n, each in enumerate(effects.events)]
     effects.posts = [post._replace(letter=_letter(t, post.letter)) for post in effects.posts]
+    for key, owed in effects.owed.items():
+        if owed and (last := owed.retrying):
+            effects.owed[key] = owed._replace(retrying=last._replace(error=t.masked(last.error)))
     effects.spans = [span._replace(error=span.error and t.masked(span.error)) for span in effects.spans]
     effects.contributions = [
         each._replace(outputs=masks.outputs(each.outputs)) for each in effects.contributions

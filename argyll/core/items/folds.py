@@ -152,7 +152,7 @@ def fold(
             raise ScriptError(f"the new value is larger than the limit of {limits.body_bytes} bytes")
     except ScriptError as error:
         failure = {"outputs": produced, "error": str(error)}
-        return replace(state, next_sequence=state.next_sequence + 1), Event(
+        return replace(state, next_sequence=state.next_sequence + 1, failed_at=now), Event(
             EventType.FEED_FOLD_FAILED, named | keyed | failure
         )
     if same(value, state.value):

@@ -5,7 +5,7 @@ from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.connections import subject_of
 from argyll.model.events import EventType
-from argyll.model.flows.due import DueKey, DueTime
+from argyll.model.flows.due import DueKey, DueTime, Retrying
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import Hold, HoldKind, Seat, Slot
 from argyll.model.flows.leases import work_of
@@ -86,6 +86,11 @@ def set_due(t: Transition, item: Item, at: int | None, hold: Hold | None = None)
                 t.effects.news.append(work_of(item.step))
         elif item.attempt and item.attempt.lease:
             owed = owed._replace(lease=item.attempt.lease)
+        if (action := item.current).retries and (last := action.failure):
+            since = action.failing_since or item.started_at or t.now  # earlier releases did not note it
+            owed = owed._replace(
+                retrying=Retrying(item.status in BEING_UNDONE, since, last.status, last.text)
+            )
         t.owe(DueKey.work(item.token), owed)
     elif item.due:
         t.owe(DueKey.work(item.token), None)

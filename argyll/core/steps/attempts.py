@@ -233,6 +233,8 @@ def _schedule_retry(t: Transition, item: Item, failure: Failure, at: int, trying
     else:
         parallelism.vacate(t, item, failure)
     item.move(ItemStatus.NOT_COMPLETED if is_invocation else ItemStatus.COMPENSATE_PENDING)
+    if not action.retries:
+        action.failing_since = t.now
     action.retries += 1
     parallelism.set_due(t, item, at)
     scheduled = EventType.WORK_RETRY_SCHEDULED if is_invocation else EventType.COMP_RETRY_SCHEDULED

@@ -110,6 +110,7 @@ class FeedState(Struct, frozen=True):
     next_sequence: int
     keyed: bool = False
     key: str = ""
+    failed_at: int | None = None  # when a fold into it last failed
 
     @property
     def address(self) -> FeedAddress:

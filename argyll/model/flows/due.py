@@ -55,6 +55,15 @@ class Leased(Struct, frozen=True, omit_defaults=True):
     should_stop: bool = False
 
 
+class Retrying(NamedTuple):
+    """Why an item's last attempt failed. Its due row has it, so that the overview reads no Flow."""
+
+    undo: bool
+    since: int
+    status: int | None  # of the HTTP answer
+    error: str
+
+
 class DueTime(NamedTuple):
     """When a due row falls due, and where it stands among the others."""
 
@@ -67,6 +76,7 @@ class DueTime(NamedTuple):
     lease: Leased | None = None
     not_to: dict[str, int] | None = None  # as in Released
     tenant: int = NO_TENANT  # the rules leave it to the commit
+    retrying: Retrying | None = None
 
     def is_near(self, now: int) -> bool:
         """Whether the process that commits the row also sends its hint."""

@@ -28,6 +28,10 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     status: int | None = None  # of the HTTP answer, if there was one that was no 2xx
 
     @property
+    def innermost_step(self) -> str | None:
+        return self.steps[-1] if self.steps else None
+
+    @property
     def error(self) -> str:
         """As users read it."""
         return "".join(f"step {step_id} failed: " for step_id in self.steps) + self.text

@@ -391,6 +391,7 @@ class ActionState(Struct, omit_defaults=True):
 
     sent: bool = False  # by this Flow
     retries: int = 0
+    failing_since: int | None = None  # when the first of those retries was scheduled
     failure: Failure | None = None  # of its last attempt, or the one with which it ended
     doubt: Doubt = Doubt.NONE
     unanswered: bool = False  # it, or an earlier Flow's, failed without a last word from the service

@@ -48,6 +48,9 @@ class FeedStore(Protocol):
     def keyed_values(self, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
         """In the order of their keys, and one more than the limit if there are more."""
 
+    def failed_keys(self, feed: FeedAddress, since: int, limit: int) -> list[tuple[str, int]]:
+        """Those into which a fold has failed since then, each with when that last happened. Latest first."""
+
     def forget_key(self, feed_id: str, key: str) -> None:
         """Deletes its value and events in every version of the Feed."""
 

@@ -7,6 +7,8 @@ from typing import NamedTuple, Protocol, TypeAlias
 from argyll.model.audit import AuditEntry, AuditQuery
 from argyll.model.events import Notice
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.due import Retrying
+from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import HoldKind
 from argyll.model.operations.health import Finding
 
@@ -77,6 +79,7 @@ class Totals(NamedTuple):
     active: int
     attention: int
     waits: int
+    overdue: int = 0
 
 
 class Waiting(NamedTuple):
@@ -88,6 +91,21 @@ class Waiting(NamedTuple):
     flows: list[str]  # the few that have waited longest
 
 
+class Retries(NamedTuple):
+    """The items of one Step that retry the same action, after the same HTTP status or none."""
+
+    items: Waiting  # named after the Step
+    newest: Retrying  # of the one that began to fail last
+
+
+class Failures(NamedTuple):
+    """The root Flows whose causes have the same innermost Step, code and HTTP status."""
+
+    size: int
+    latest: int
+    cause: Failure  # of the latest
+
+
 class OverviewStore(Protocol):
     """Each count stops at `most`."""
 
@@ -96,8 +114,16 @@ class OverviewStore(Protocol):
     def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, str], int]:
         """How many root Flows started, by the multiple of `stride` before their start and by outcome.
 
-        That is their status in lists, or `cancelled` in place of `failed`.
+        That is `active`, `completed`, `failed` or `cancelled`. The last two count from the failure on.
         """
+
+    def failures(self, since: int, most: int) -> list[Failures]:
+        """Of the Flows that have failed since then, but for those that were cancelled or retried."""
+
+    def retrying(self, most: int) -> list[Retries]: ...
+
+    def rolling_back(self, most: int) -> Waiting | None:
+        """The root Flows that have failed and have not deactivated, by when they failed."""
 
     def held(self, most: int) -> list[Waiting]:
         """Named after their holds."""

@@ -75,11 +75,18 @@ class MemoryFeeds:
 
     def _new_key(self, address: FeedAddress) -> FeedState | None:
         seed = self.states.get(address._replace(key=""))
-        return replace(seed, key=address.key, next_sequence=0) if seed and seed.keyed else None
+        return (
+            replace(seed, key=address.key, next_sequence=0, failed_at=None) if seed and seed.keyed else None
+        )
 
     def keyed_values(self, feed: FeedAddress, query: ValueQuery) -> list[FeedState]:
         own = (each for each in self.states if each[:2] == feed[:2] and each.key.startswith(query.prefix))
         return self.read(sorted(each for each in own if each.key > query.after)[: query.limit + 1])
+
+    def failed_keys(self, feed: FeedAddress, since: int, limit: int) -> list[tuple[str, int]]:
+        own = (state for each, state in sorted(self.states.items()) if each[:2] == feed[:2] and each.key)
+        failed = [(each.key, each.failed_at) for each in own if each.failed_at and each.failed_at >= since]
+        return sorted(failed, key=lambda each: -each[1])[:limit]
 
     def forget_key(self, feed_id: str, key: str) -> None:
         for address in [each for each in self.states if (each.id, each.key) == (feed_id, key)]:

@@ -3,18 +3,22 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from argyll.model.events import CLUSTER, Notice, flow_key
+from argyll.model.flows.due import Retrying
 from argyll.model.flows.failures import Code
-from argyll.model.flows.state import FlowStatus, Head
+from argyll.model.flows.state import Head
 from argyll.model.operations.health import Finding
 from argyll.store.interface.operations import (
     FLOWS_NAMED,
     SILENCE_MS,
     Census,
+    Failures,
     Gauges,
     Report,
+    Retries,
     Series,
     Totals,
     Waiting,
@@ -107,11 +111,44 @@ class MemoryOverview:
         store = self._store
         active = sum(head.deactivated_at is None for head in store.roots())
         attention = len({flow_id.partition(":")[0] for flow_id, _ in store.finding.attention})
-        return Totals(*(min(count, most) for count in (active, attention, len(store.signals.open_waits))))
+        counts = (
+            active,
+            attention,
+            len(store.signals.open_waits),
+            sum(head.is_overdue for head in store.roots()),
+        )
+        return Totals(*(min(count, most) for count in counts))
 
     def starts(self, since: int, stride: int, most: int) -> dict[tuple[int, str], int]:
         newest = [head for head in self._store.roots() if head.created_at >= since][-most:]
         return Counter((head.created_at // stride * stride, _outcome(head)) for head in newest)
+
+    def failures(self, since: int, most: int) -> list[Failures]:
+        ends = (head.end for head in self._store.roots() if not head.retried_by)
+        failed = [(end.at, end.failure) for end in ends if end and end.failure and end.at >= since]
+        counted = sorted((each for each in failed if each[1].code is not Code.CANCELLED), key=itemgetter(0))
+        groups: dict[object, Failures] = {}
+        for at, cause in counted[-most:]:
+            alike = cause.innermost_step, cause.code, cause.status
+            groups[alike] = Failures(groups[alike].size + 1 if alike in groups else 1, at, cause)
+        return list(groups.values())
+
+    def retrying(self, most: int) -> list[Retries]:
+        due = self._store.due.rows.items()
+        rows = ((owed.step_id, owed.retrying, flow) for (flow, _), (owed, _) in due if owed.retrying)
+        groups: dict[object, list[tuple[str, Retrying, bytes]]] = defaultdict(list)
+        for step_id, last, flow in sorted(islice(rows, most), key=lambda row: row[1].since):
+            groups[step_id, last.undo, last.status].append((step_id, last, flow))
+        return [
+            Retries(items, group[-1][1])
+            for group in groups.values()
+            for items in self._grouped(((step_id, last.since, flow) for step_id, last, flow in group), most)
+        ]
+
+    def rolling_back(self, most: int) -> Waiting | None:
+        heads = (head for head in self._store.roots() if head.failure and head.deactivated_at is None)
+        rows = (("", head.end.at, flow_key(head.id)) for head in heads if head.end)
+        return next(iter(self._grouped(rows, most)), None)
 
     def held(self, most: int) -> list[Waiting]:
         rows = self._store.due.rows.items()
@@ -144,5 +181,6 @@ class MemoryOverview:
 
 
 def _outcome(head: Head) -> str:
-    is_cancelled = head.failure is not None and head.failure.code is Code.CANCELLED
-    return "cancelled" if is_cancelled and head.listed_status is FlowStatus.FAILED else head.listed_status
+    if head.failure:
+        return "cancelled" if head.code is Code.CANCELLED else "failed"
+    return head.listed_status

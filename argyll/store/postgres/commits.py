@@ -35,10 +35,11 @@ _MAY_START = f"""
 """
 _OWNED = "owner = ANY(ARRAY(SELECT key FROM won))"
 
+_FOLDED = "next_sequence bigint, updated_at bigint, failed_at bigint, value text"
 _DUE = """
     owner bytea, flow bytea, name text, at bigint, sweep_at bigint, pooled bool, hold text COLLATE "C",
     step text, rank smallint, connection text, letter text, tenant bigint,
-    lease bigint, silent_at bigint, should_stop bool, not_to jsonb
+    lease bigint, silent_at bigint, should_stop bool, not_to jsonb, retrying jsonb
 """
 # Work that is older than its tenant's first, such as a claim that is given back, goes before that.
 _TURN = f"""coalesce(
@@ -49,12 +50,12 @@ _TURN = f"""coalesce(
 def _owe(part: str, turn: str) -> str:
     return f"""
         INSERT INTO due (flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter, tenant,
-                         lease, silent_at, should_stop, not_to, turn)
+                         lease, silent_at, should_stop, not_to, retrying, turn)
         SELECT flow, name, at, sweep_at, pooled, hold, step, rank, connection, letter, tenant,
-               lease, silent_at, should_stop, not_to, {turn} FROM {part} AS new WHERE {_OWNED}
+               lease, silent_at, should_stop, not_to, retrying, {turn} FROM {part} AS new WHERE {_OWNED}
         ON CONFLICT (flow, name, namespace) DO UPDATE SET sweeps = 0, error = NULL, released_until = NULL,
-            (lease, silent_at, should_stop, not_to)
-            = (excluded.lease, excluded.silent_at, excluded.should_stop, excluded.not_to),
+            (lease, silent_at, should_stop, not_to, retrying)
+            = (excluded.lease, excluded.silent_at, excluded.should_stop, excluded.not_to, excluded.retrying),
             (at, sweep_at, pooled, hold, connection)
             = (excluded.at, excluded.sweep_at, excluded.pooled, excluded.hold, excluded.connection),
             -- Work that is held again has not had its turn yet.
@@ -115,6 +116,11 @@ _WRITES = {
     "labels": (
         "owner bytea, name text",
         "INSERT INTO label SELECT name, position FROM labels JOIN won ON key = owner ON CONFLICT DO NOTHING",
+    ),
+    "failures": (
+        "owner bytea, at bigint, step text, code text, status smallint",
+        """INSERT INTO failure SELECT position, at, step, code, status FROM failures JOIN won ON key = owner
+        ON CONFLICT DO NOTHING""",
     ),
     "labels_ended": (
         'owner bytea, name text COLLATE "C"',
@@ -224,19 +230,19 @@ _WRITES = {
     ),
     # These are locked, and the transaction is rolled back unless every Flow in it has won.
     "feeds": (
-        'id text COLLATE "C", version text COLLATE "C", next_sequence bigint, updated_at bigint, value text',
-        """UPDATE feed_value SET (next_sequence, updated_at, value)
-            = (new.next_sequence, new.updated_at, new.value)
+        f'id text COLLATE "C", version text COLLATE "C", {_FOLDED}',
+        """UPDATE feed_value SET (next_sequence, updated_at, failed_at, value)
+            = (new.next_sequence, new.updated_at, new.failed_at, new.value)
         FROM feeds AS new WHERE (feed_value.id, feed_value.version) = (new.id, new.version)""",
     ),
     # These rows exist. An insert finds each by its index, where an update's join could read every key.
     "keyed_values": (
-        "id text, version text, key bytea, next_sequence bigint, updated_at bigint, value text",
-        """INSERT INTO keyed_value AS old (id, version, key, next_sequence, updated_at, value)
+        f"id text, version text, key bytea, {_FOLDED}",
+        """INSERT INTO keyed_value AS old (id, version, key, next_sequence, updated_at, failed_at, value)
         SELECT * FROM keyed_values
         ON CONFLICT (id, version, key, namespace) DO UPDATE
-        SET (next_sequence, updated_at, value, oldest_event_at) = (
-            excluded.next_sequence, excluded.updated_at, excluded.value,
+        SET (next_sequence, updated_at, failed_at, value, oldest_event_at) = (
+            excluded.next_sequence, excluded.updated_at, excluded.failed_at, excluded.value,
             CASE WHEN old.next_sequence > 0 THEN coalesce(old.oldest_event_at, old.updated_at) END)""",
     ),
 }

@@ -45,12 +45,13 @@ _PUT_OFF = """
     UPDATE flow_state SET put_off_to = (%(instants)s::bigint[])[array_position(%(roots)s::bytea[], root)]
     WHERE key = ANY(%(members)s) AND (key = ANY(%(awaited)s) OR put_off_to IS NOT NULL)
 """
-_DELETE_FLOWS = """
+_DELETE_FLOWS = f"""
     WITH records AS (DELETE FROM record WHERE flow = ANY(%(keys)s)),
          events AS (DELETE FROM event WHERE aggregate = ANY(%(keys)s)),
          waits AS (DELETE FROM failed_wait WHERE flow = ANY(%(keys)s)),
-         labels AS (DELETE FROM label
-                    WHERE position = ANY(ARRAY(SELECT position FROM flow_state WHERE key = ANY(%(keys)s))))
+         positions AS (SELECT position FROM flow_state WHERE key = ANY(%(keys)s)),
+         labels AS (DELETE FROM label WHERE position = ANY(ARRAY(TABLE positions))),
+         failures AS (DELETE FROM failure WHERE {HERE} AND position = ANY(ARRAY(TABLE positions)))
     DELETE FROM flow_state WHERE key = ANY(%(keys)s)
 """
 

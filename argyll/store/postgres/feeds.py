@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from argyll.model.definitions.feeds import Feed, FeedAddress, FeedState, ValueQuery, key_bytes
+from argyll.model.definitions.feeds import Feed, FeedAddress, FeedState, ValueQuery, key_bytes, key_text
 from argyll.model.values.json import loads
 from argyll.store.postgres import keyed_values
 from argyll.store.postgres.database import Chapter, Connection
 
 _SELECT = """
-    SELECT id, version, value, updated_at, next_sequence, keyed FROM feed_value
+    SELECT id, version, value, updated_at, next_sequence, keyed, '', failed_at FROM feed_value
     WHERE (id, version) IN (SELECT * FROM unnest(%s::text[], %s::text[]))
     ORDER BY id, version
 """
@@ -29,6 +29,14 @@ class PostgresFeeds(Chapter):
                 WHERE id = %s AND version = %s AND key >= %s AND key < %s ORDER BY key LIMIT %s""",
                 [feed.id, feed.version, first, end, query.limit + 1],
             )
+
+    def failed_keys(self, feed: FeedAddress, since: int, limit: int) -> list[tuple[str, int]]:
+        rows = self._database.rows(
+            """SELECT key, failed_at FROM keyed_value WHERE id = %s AND version = %s AND failed_at >= %s
+            ORDER BY failed_at DESC, key LIMIT %s""",
+            [feed.id, feed.version, since, limit],
+        )
+        return [(key_text(key), at) for key, at in rows]
 
     def forget_key(self, feed_id: str, key: str) -> None:
         with self._database.transaction() as connection:

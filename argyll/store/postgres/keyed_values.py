@@ -14,11 +14,11 @@ _SEED = """LATERAL (SELECT updated_at, value FROM feed_value
     WHERE (id, version) = (wanted.id, wanted.version) AND keyed OFFSET 0) AS seed"""
 _READ = f"""
     SELECT wanted.*, coalesce(own.value, seed.value), coalesce(own.updated_at, seed.updated_at),
-           coalesce(next_sequence, 0)
+           coalesce(next_sequence, 0), failed_at
     FROM {WANTED} CROSS JOIN {_SEED}
     LEFT JOIN LATERAL (SELECT * FROM keyed_value WHERE {IS_WANTED} OFFSET 0) AS own ON true
 """
-COLUMNS = "id, version, key, value, updated_at, next_sequence"
+COLUMNS = "id, version, key, value, updated_at, next_sequence, failed_at"
 
 # A new key gets its row here, since only a row can be locked. One order for all rules out a deadlock.
 _LOCK = f"""
@@ -55,6 +55,8 @@ def drop(connection: Connection, addresses: Collection[FeedAddress]) -> None:
 
 def states(connection: Connection, query: str, params: Collection[object]) -> list[FeedState]:
     return [
-        FeedState(id, version, loads(value), updated_at, next_sequence, keyed=True, key=key_text(key))
-        for id, version, key, value, updated_at, next_sequence in connection.execute(query, list(params))
+        FeedState(id, version, loads(value), updated_at, sequence, True, key_text(key), failed_at)
+        for id, version, key, value, updated_at, sequence, failed_at in connection.execute(
+            query, list(params)
+        )
     ]

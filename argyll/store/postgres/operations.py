@@ -1,6 +1,6 @@
 """What operators see: the workers and their findings, the metrics, and the overview.
 
-Each of the overview's counts reads only indexes, and counts no more than `most` entries.
+Each of the overview's counts goes by an index, and counts no more than `most` entries.
 """
 
 from collections import Counter
@@ -8,15 +8,19 @@ from collections.abc import Collection, Mapping
 
 from argyll.model.events import CLUSTER, Notice
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.due import Retrying
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.model.operations.health import Finding
 from argyll.model.values.json import dumps, loads
+from argyll.store.forms import upgrading
 from argyll.store.interface.operations import (
     FLOWS_NAMED,
     SILENCE_MS,
     Census,
+    Failures,
     Gauges,
     Report,
+    Retries,
     Series,
     Totals,
     Waiting,
@@ -40,23 +44,59 @@ _TOTALS = f"""
                 LIMIT %(most)s) AS _),
            (SELECT count(*) FROM (
                 SELECT DISTINCT position FROM attention ORDER BY position LIMIT %(most)s) AS _),
-           (SELECT count(*) FROM (SELECT FROM wait LIMIT %(most)s) AS _)
+           (SELECT count(*) FROM (SELECT FROM wait LIMIT %(most)s) AS _),
+           (SELECT count(*) FROM (SELECT FROM label WHERE name = 'overdue:' AND {HERE} LIMIT %(most)s) AS _)
 """
 _STARTS = f"""
-    SELECT created_at / %(stride)s * %(stride)s, count(*), CASE
-        WHEN status = 'failed' AND EXISTS (
-            SELECT FROM label WHERE name = 'code:cancelled' AND {HERE}
-                AND position = newest.position OFFSET 0)
-        THEN 'cancelled' ELSE status END
+    SELECT created_at / %(stride)s * %(stride)s, count(*), CASE WHEN status = 'completed' THEN status
+        ELSE coalesce((SELECT CASE code WHEN 'cancelled' THEN code ELSE 'failed' END FROM failure
+                       WHERE {HERE} AND position = newest.position), status) END
     FROM (
         SELECT created_at, status, position FROM flow_state
         WHERE key = root AND {HERE} AND created_at >= %(since)s
         ORDER BY created_at DESC LIMIT %(most)s
     ) AS newest GROUP BY 1, 3
 """
+_FAILURES = f"""
+    SELECT size, latest[1], (SELECT head FROM flow_state WHERE key = root AND {HERE} AND position = latest[2])
+    FROM (
+        SELECT count(*) AS size, max(ARRAY[at, position]) AS latest
+        FROM (
+            SELECT * FROM failure
+            WHERE {HERE} AND at >= %(since)s AND code <> 'cancelled' AND NOT EXISTS (
+                SELECT FROM label WHERE name = 'retried:' AND {HERE} AND position = failure.position OFFSET 0)
+            ORDER BY at DESC LIMIT %(most)s
+        ) AS newest GROUP BY step, code, status
+    ) AS groups
+"""
+_ROLLING_BACK = f"""
+    WITH undoing AS (
+        SELECT position, at FROM (
+            SELECT position FROM flow_state WHERE key = root AND {HERE} AND status = 'active'
+            ORDER BY position LIMIT %(most)s
+        ) AS active,
+        LATERAL (SELECT at FROM failure WHERE {HERE} AND position = active.position OFFSET 0) AS _
+    )
+    SELECT count(*), min(at), ARRAY(
+        SELECT (SELECT id FROM flow_state WHERE key = root AND {HERE} AND position = oldest.position)
+        FROM (TABLE undoing ORDER BY at, position LIMIT {FLOWS_NAMED}) AS oldest)
+    FROM undoing
+"""
+_FLOW_IDS = "ARRAY(SELECT (SELECT id FROM flow_state WHERE key = oldest) FROM unnest(flows) AS oldest)"
+_RETRYING = f"""
+    SELECT step, size, since, {_FLOW_IDS}, newest
+    FROM (
+        SELECT step, count(*) AS size, min(since) AS since,
+               (array_agg(flow ORDER BY since))[:{FLOWS_NAMED}] AS flows,
+               (array_agg(retrying ORDER BY since DESC))[1] AS newest
+        FROM (
+            SELECT step, flow, retrying, (retrying -> 'since')::bigint AS since FROM due
+            WHERE {HERE} AND retrying IS NOT NULL LIMIT %(most)s
+        ) AS items GROUP BY step, retrying ->> 'undo', retrying ->> 'status'
+    ) AS groups
+"""
 _GROUPED = f"""
-    SELECT name, size, since,
-           ARRAY(SELECT (SELECT id FROM flow_state WHERE key = oldest) FROM unnest(flows) AS oldest)
+    SELECT name, size, since, {_FLOW_IDS}
     FROM (
         SELECT name, count(*) AS size, min(at) AS since,
                (array_agg(flow ORDER BY at))[:{FLOWS_NAMED}] AS flows
@@ -223,6 +263,21 @@ class PostgresOverview:
         rows = self._database.rows(_STARTS, {"since": since, "stride": stride, "most": most})
         return {(start, outcome): count for start, count, outcome in rows}
 
+    def failures(self, since: int, most: int) -> list[Failures]:
+        rows = self._database.rows(_FAILURES, {"since": since, "most": most})
+        causes = ((size, latest, head and upgrading.head(head).failure) for size, latest, head in rows)
+        return [Failures(size, latest, cause) for size, latest, cause in causes if cause]
+
+    def retrying(self, most: int) -> list[Retries]:
+        return [
+            Retries(_waiting(*items), Retrying(**newest | {"error": loads(newest["error"])}))
+            for *items, newest in self._database.rows(_RETRYING, {"most": most})
+        ]
+
+    def rolling_back(self, most: int) -> Waiting | None:
+        [(size, since, flows)] = self._database.rows(_ROLLING_BACK, {"most": most})
+        return Waiting("", size, since, flows) if size else None
+
     def held(self, most: int) -> list[Waiting]:
         return self._grouped(_HELD, most=most)
 
@@ -234,5 +289,8 @@ class PostgresOverview:
         return [Waiting("", size, since, [id for _, id, _ in rows]) for size, _, since in rows[:1]]
 
     def _grouped(self, rows: str, **params: int) -> list[Waiting]:
-        found = self._database.rows(_GROUPED.format(rows=rows), params)
-        return [Waiting(name, size, since, list(dict.fromkeys(flows))) for name, size, since, flows in found]
+        return [_waiting(*each) for each in self._database.rows(_GROUPED.format(rows=rows), params)]
+
+
+def _waiting(name: str, size: int, since: int, flows: list[str]) -> Waiting:
+    return Waiting(name, size, since, list(dict.fromkeys(flows)))

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 from argyll.model.definitions.feeds import key_bytes
 from argyll.model.events import Event, flow_key
+from argyll.model.flows.failures import Failure
+from argyll.model.flows.labels import LabelKind
 from argyll.model.values.json import dumps
 from argyll.model.waiting.exclusive import KeyMove
 from argyll.store.changes import Change, DueRow, FoldedFeed
@@ -79,6 +81,8 @@ def _add_labels_and_entries(rows: Rows, change: Change) -> None:
     for flow_id, label in change.effects.labels:
         if flow_id == flow.head.id:
             rows["labels"].append({"owner": owner, "name": labels.name_of(label)})
+            if label.kind is LabelKind.CODE and (end := flow.head.end) and end.failure:
+                rows["failures"].append({"owner": owner} | failure_row(end.at, end.failure))
         else:
             rows["retry_labels"].append({"flow": _hex(flow_key(flow_id)), "name": labels.name_of(label)})
     for label in change.effects.labels_ended:
@@ -92,6 +96,15 @@ def _add_labels_and_entries(rows: Rows, change: Change) -> None:
             )
         else:
             rows["retry_entries"].append({"flow": _hex(flow_key(flow_id)), "token": token, "kind": kind})
+
+
+def failure_row(at: int, failure: Failure) -> Row:
+    return {
+        "at": at,
+        "step": failure.innermost_step,
+        "code": failure.code.value,
+        "status": failure.status or 0,
+    }
 
 
 def _add_waits(rows: Rows, change: Change) -> None:
@@ -175,6 +188,7 @@ def _add_feed(rows: Rows, change: Change, feed: FoldedFeed) -> None:
             "key": _hex(key_bytes(state.key)),
             "next_sequence": state.next_sequence,
             "updated_at": state.updated_at,
+            "failed_at": state.failed_at,
             "value": dumps(state.value),
         }
     )
@@ -242,6 +256,8 @@ def _due_row(owner: str, row: DueRow, change: Change) -> Row:
     }
     if owed.tenant:
         written["tenant"] = owed.tenant
+    if last := owed.retrying:
+        written["retrying"] = last._asdict() | {"error": dumps(last.error)}  # since jsonb refuses NUL
     if lease := owed.lease:
         written |= {"lease": lease.number, "silent_at": lease.silent_at, "should_stop": lease.should_stop}
     elif owed.not_to:

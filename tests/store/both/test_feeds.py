@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from argyll.model.definitions.feeds import ValueQuery
 from argyll.model.events import flow_key
@@ -75,3 +76,21 @@ def test_a_log_has_a_large_value_only_while_the_feed_does(writer, store):
     for value in (1, old, new):
         writer.fold(TOTAL.address(), value)
     assert (logged(store, TOTAL.address()), logged(store, TOTAL.address(), 2)) == ([1, None, new], [1, None])
+
+
+def test_a_failed_fold_is_remembered_through_later_folds_until_its_key_is_forgotten(writer, store):
+    for address in (COUNT.address(ODD), COUNT.address("ann"), COUNT.address("bob"), TOTAL.address()):
+        change = writer.change("f")
+        with store.lock_feeds([address], MINUTE) as locked:
+            assert locked.write(
+                [change], [writer.folded(replace(locked.states[0], failed_at=store.now()), 0)]
+            )
+        writer.wait(1)
+        writer.fold(address, 1)
+    writer.fold(COUNT.address("fine"), 1)
+
+    assert store.feeds.read([TOTAL.address()])[0].failed_at == NOW + 3
+    assert store.feeds.failed_keys(COUNT.address(), NOW, 2) == [("bob", NOW + 2), ("ann", NOW + 1)]
+    assert store.feeds.failed_keys(COUNT.address(), NOW + 2, 9) == [("bob", NOW + 2)]
+    store.feeds.forget_key(COUNT.id, "ann")
+    assert store.feeds.failed_keys(COUNT.address(), NOW, 9) == [("bob", NOW + 2), (ODD, NOW)]

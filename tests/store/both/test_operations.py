@@ -4,12 +4,23 @@ import pytest
 
 from argyll.model.events import CLUSTER, Notice
 from argyll.model.flows.attention import AttentionKind
-from argyll.model.flows.due import DueKey, DueTime
+from argyll.model.flows.due import DueKey, DueTime, Retrying
+from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.holds import Hold, HoldKind
-from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.labels import OVERDUE, Label, LabelKind, of_failure
+from argyll.model.flows.state import FlowEnd, FlowStatus
 from argyll.model.operations.health import Finding
 from argyll.model.waiting.exclusive import KeyChange, KeyMove
-from argyll.store.interface.operations import SILENCE_MS, Census, Gauges, Report, Totals, Waiting
+from argyll.store.interface.operations import (
+    SILENCE_MS,
+    Census,
+    Failures,
+    Gauges,
+    Report,
+    Retries,
+    Totals,
+    Waiting,
+)
 from tests.store.both.test_signals import open_wait, send
 from tests.store.writer import MINUTE, NOW, ODD, ended
 
@@ -104,3 +115,54 @@ def test_the_newest_starts_are_counted_by_period_and_status(writer, store):
     newest = {(NOW + MINUTE, FlowStatus.COMPLETED): 1, (NOW + MINUTE, FlowStatus.ACTIVE): 1}
     assert store.overview.starts(NOW + 1, MINUTE, 9) == newest | {(NOW, FlowStatus.ACTIVE): 1}
     assert store.overview.starts(NOW, MINUTE, 2) == newest
+
+
+def fail(writer, flow_id, failure, rolled_back=True):
+    now = writer.store.now()
+    end = FlowEnd(now, failure, deactivated_at=now if rolled_back else None)
+    writer.commit(flow_id, {"end": end}, labels=[(flow_id, each) for each in of_failure(failure)])
+    writer.wait(1)
+
+
+def test_failures_are_grouped_by_cause_and_counted_by_when_they_failed(writer, store):
+    declined, gone = (Failure(Code.REFUSED, ODD, ("outer", "a"), status) for status in (402, 404))
+    latest, timed_out = Failure(Code.REFUSED, "other words", ("a",), 402), Failure(Code.TIMED_OUT, "late")
+    writer.commit("old")
+    fail(writer, "early", declined)
+    causes = {"new": declined, "old": latest, "gone": gone, "slow": timed_out, "retried": gone}
+    for flow_id, cause in (causes | {"cancelled": Failure(Code.CANCELLED, "cancelled")}).items():
+        fail(writer, flow_id, cause)
+    writer.commit("retried", {"retried_by": "again"}, labels=[("retried", Label(LabelKind.RETRIED))])
+
+    found = sorted(store.overview.failures(NOW + 1, 99), key=lambda each: each.latest)
+    assert found == [
+        Failures(2, NOW + 2, latest),
+        Failures(1, NOW + 3, gone),
+        Failures(1, NOW + 4, timed_out),
+    ]
+    assert store.overview.failures(NOW, 1) == found[-1:]
+
+
+def test_a_flow_that_rolls_back_has_failed(writer, store):
+    assert store.overview.rolling_back(9) is None
+    writer.commit("first to start", {"warned": True}, labels=[("first to start", OVERDUE)])
+    for flow_id in ("over", "first to fail", "first to start"):
+        fail(writer, flow_id, Failure(Code.REFUSED, "no", ("a",)), rolled_back=flow_id == "over")
+    assert store.overview.rolling_back(9) == Waiting("", 2, NOW + 1, ["first to fail", "first to start"])
+    assert store.overview.starts(NOW, MINUTE, 9) == {(NOW, "failed"): 3}
+    assert store.overview.totals(9) == Totals(2, 0, 0, overdue=1)
+
+
+def test_retries_are_grouped_by_step_action_and_status_until_their_rows_change(writer, store):
+    old, new = Retrying(False, NOW - 9, 503, "busy"), Retrying(False, NOW - 5, 503, ODD)
+    undo, silent = Retrying(True, NOW - 3, 503, "busy"), Retrying(False, NOW - 2, None, "no answer")
+    for flow_id, last in {"new": new, "old": old, "undo": undo, "silent": silent, "mended": old}.items():
+        writer.commit(flow_id, owed={WORK: DueTime(NOW + MINUTE, True, step_id="a", retrying=last)})
+    writer.commit("mended", owed={WORK: DueTime(NOW, True, step_id="a")})
+
+    assert sorted(store.overview.retrying(99), key=lambda each: each.items.since) == [
+        Retries(Waiting("a", 2, NOW - 9, ["old", "new"]), new),
+        Retries(Waiting("a", 1, NOW - 3, ["undo"]), undo),
+        Retries(Waiting("a", 1, NOW - 2, ["silent"]), silent),
+    ]
+    assert sum(each.items.size for each in store.overview.retrying(2)) == 2
