@@ -127,6 +127,11 @@ async def _state(engine: UseCases, request: Request) -> Response:
     return response
 
 
+def _note_of_cancel(request: Request) -> str | None:
+    reason: str | None = request.body["reason"]
+    return reason if request.body.get("undo", True) else ": ".join(filter(None, ["without an undo", reason]))
+
+
 def _settle(engine: UseCases, request: Request) -> JsonObject:
     flow_id, token = engine.recovery.settle(request.id, request.body, request.caller)
     return {"flow_id": flow_id, "token": token}
@@ -178,7 +183,7 @@ _FLOWS = [
         lambda engine, request: engine.flows.cancel(request.id, **request.body),
         Message("flow cancelled"), body=requests.CancelSchema(), body_optional=True, refusals=(409,),
         lane=Lane.REPORT,
-        audit=Audit(AuditAction.CANCEL, "flow/{id}", note=lambda request: request.body["reason"])),
+        audit=Audit(AuditAction.CANCEL, "flow/{id}", note=_note_of_cancel)),
     Operation("retry_flow", "POST /engine/flows/<id>/retry", OPERATOR,
         "Start a new Flow from where this one, or its last retry, failed",
         lambda engine, request: {"flow_id": engine.recovery.retry(request.id, **request.body)},

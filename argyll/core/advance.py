@@ -193,8 +193,8 @@ def _read(t: Transition, letter: Letter) -> None:
     match letter:
         case Report(token):
             kind_of(t.flow.definition(item := t.flow.item(token))).hear_child(t, item, letter)
-        case Abort(failure, is_for_goal):
-            outcome.abort(t, failure, is_for_goal)
+        case Abort(failure, is_for_goal, undo):
+            outcome.abort(t, failure, is_for_goal, undo)
         case Abandon():
             outcome.abandon(t, letter)
         case NeedsAttention(entry):

@@ -221,8 +221,8 @@ class Flows:
         except NotFound as error:
             raise Invalid(str(error)) from None
 
-    def cancel(self, flow_id: str, reason: str | None, abandon: bool = False) -> None:
-        self._apply(flow_id, Cancel(reason, abandon))
+    def cancel(self, flow_id: str, reason: str | None, abandon: bool = False, undo: bool = True) -> None:
+        self._apply(flow_id, Cancel(reason, abandon, undo))
 
     def record_reveal(self, flow_id: str) -> None:
         self._apply(flow_id, Reveal())

@@ -33,6 +33,7 @@ class EventType(StrEnum):
     FLOW_COMPLETED = "flow_completed"
     FLOW_FAILED = "flow_failed"
     FLOW_DEACTIVATED = "flow_deactivated"
+    UNDO_WAIVED = "undo_waived"
     FLOW_OVERDUE = "flow_overdue"
     FLOW_RETRIED = "flow_retried"
     FLOW_DETACHED = "flow_detached"

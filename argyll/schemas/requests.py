@@ -68,6 +68,7 @@ _SHORT = validate.Length(max=1000, error="must be at most 1,000 characters")
 class CancelSchema(Shape):
     reason = Text(validate=_SHORT)
     abandon = Flag("Give up the callbacks that are awaited, instead of waiting for them")
+    undo = Flag("With false, nothing is undone, and the work that was done stands")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> JsonObject:

@@ -19,6 +19,8 @@ def release(t: Transition, letter: Release) -> None:
     t.head.parent.released, t.head.parent.rolls_back = True, letter.undo
     if letter.undo:
         rollback.undo_all(t)
+    elif letter.stands:
+        rollback.waive(t)
     elif letter.keep:
         rollback.keep_all(t, letter.keep, letter.is_given_up)
     else:

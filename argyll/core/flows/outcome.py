@@ -18,7 +18,7 @@ from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.labels import LabelKind
 from argyll.model.flows.messages import Abandon, Cancel
-from argyll.model.flows.state import Fallback, FlowEnd, Remains, Skip, StepStatus
+from argyll.model.flows.state import Fallback, FlowEnd, Head, Remains, Skip, StepStatus
 from argyll.model.values.json import JsonObject
 
 _DONE = (StepStatus.COMPLETED, StepStatus.SKIPPED)
@@ -159,34 +159,52 @@ def result(flow: Flow) -> JsonObject:
 def cancel(t: Transition, request: Cancel) -> None:
     head, end = t.head, t.head.end
     failure = Failure(Code.CANCELLED, f"cancelled: {request.reason}" if request.reason else "cancelled")
+    _check_undo_is_as_asked(head, request)
     if end and request.abandon and end.failure and end.deactivated_at is None:
         end.cancelled = True  # so that the request can be repeated once the Flow has deactivated
     if end and not end.cancelled:
         raise Conflict(f"flow {head.id!r} has already {head.status}")
     if request.abandon:
-        abandon(t, Abandon(failure, t.now))
+        abandon(t, Abandon(failure, t.now, undo=request.undo))
     else:
-        abort(t, failure)
+        abort(t, failure, undo=request.undo)
+
+
+def _check_undo_is_as_asked(head: Head, request: Cancel) -> None:
+    """A second cancel is taken for a repeat, so one that means the opposite must be refused."""
+    if request.undo:
+        if head.undo_waived and not request.abandon:
+            raise Conflict(f"flow {head.id!r} has been cancelled without an undo, and its work stands")
+    elif head.parent:
+        raise Conflict(f"flow {head.id!r} is a child, whose parent would roll back: cancel its root instead")
+    elif head.failure and not head.undo_waived:
+        raise Conflict(f"flow {head.id!r} has already failed, and its rollback can't be waived")
 
 
 def abandon(t: Transition, request: Abandon) -> None:
     """Cancels, and gives up every callback that is awaited."""
-    abort(t, request.failure, request.is_for_goal)
+    abort(t, request.failure, request.is_for_goal, request.undo)
     for step_id, state in t.flow.steps().items():
         if state.busy and t.head.deactivated_at is None:
             for item in t.flow.all_items(step_id):
                 kind_of(t.flow.definition(item)).abandon(t, item, request)
 
 
-def abort(t: Transition, failure: Failure, is_for_goal: bool = False) -> None:
+def abort(t: Transition, failure: Failure, is_for_goal: bool = False, undo: bool = True) -> None:
     """It may come too late for a root, and for a child that does what its parent's Goals have left to do."""
+    waives = not (undo or t.head.undo_waived or t.head.deactivated_at)
+    if waives:
+        rollback.waive(t)
     if not t.head.end:
         final_if_done = _goals_about_to_end(t) if is_for_goal or not t.head.parent else ()
         _fail(t, failure, cancelled=True, final_if_done=final_if_done)
         t.add(Rule.JUDGE, "")
-    if (children := t.head.children) and not children.aborted:
+    if (children := t.head.children) and (waives or not children.aborted):
         children.aborted = True
         subflow.abort_children(t, failure)
+    # No undo will come to show that doubt matters, and nobody has accepted work that is not known.
+    for step_id in t.graph.steps if waives and not t.head.parent else ():
+        attention.list_doubt(t, step_id)
 
 
 def _goals_about_to_end(t: Transition) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ things pass along the plan's wiring, and only from then on, so a Flow that goes 
 | Has had a success undone, or may have | Downstream | Their work in doubt is listed: `lists_doubt` |
 
 A Step stops blocking only once it has passed the second on, so no undo can overtake that.
+
+A cancel may waive the undo. Every Step is then kept, with its work accepted as standing.
 """
 
 from msgspec.structs import replace
@@ -74,6 +76,44 @@ def keep_all(t: Transition, because: str, is_given_up: bool = False) -> None:
             _keep(t, step_id, because, is_given_up)
 
 
+def waive(t: Transition) -> None:
+    """From now on no compensation begins. One that has been sent goes on, since it may have taken effect."""
+    if t.head.undo_waived:
+        return
+    t.head.undo_waived = True
+    t.emit(EventType.UNDO_WAIVED)
+    for step_id in sorted(t.graph.undoable):
+        if not (state := t.flow.step(step_id)).items or state.kept:
+            continue
+        for item in t.flow.all_items(step_id) if state.undo else ():
+            if item.status in BEING_UNDONE:
+                _take_out_of_rollback(t, state, item)
+        _keep(t, step_id, "the flow was cancelled without an undo", is_given_up=True)
+        t.add(Rule.UNDO, step_id)
+
+
+def _take_out_of_rollback(t: Transition, state: StepState, item: Item) -> None:
+    assert state.work and state.undo
+    if item.undo.sent:
+        if not (item.undo.alone or item.trying_until):  # so that the Flow still waits for it
+            item.undo.alone = True
+            state.undo.alone, state.work.standing = state.undo.alone + 1, state.work.standing - 1
+        return
+    parallelism.vacate(t, item)
+    state.undo.alone -= item.undo.alone
+    item.move(ItemStatus.FAILED if item.has_failed and not item.unusable else ItemStatus.SUCCEEDED)
+    item.compensation = None
+    if item.status is ItemStatus.FAILED and item.outputs is not None:
+        accept(t, item)
+    elif item.status is ItemStatus.FAILED and not item.attention:
+        attention.begin(t, item, AttentionKind.IN_DOUBT)
+
+
+def accept(t: Transition, item: Item) -> None:
+    item.stands = True
+    attention.end(t, item)
+
+
 def _keep(t: Transition, step_id: str, because: str, is_given_up: bool) -> None:
     state = t.flow.step(step_id)
     state.undo = state.undo or StepUndo()
@@ -89,7 +129,10 @@ def _keep_item(t: Transition, item: Item, because: str) -> None:
         state = t.flow.step(item.step)
         assert state.work and state.undo
         state.work.busy_children += 1  # until it has deactivated, with its entries
-        t.post(t.flow.child_id(item), "release", Release(False, because, state.undo.is_given_up))
+        letter = Release(False, because, state.undo.is_given_up, t.head.undo_waived)
+        t.post(t.flow.child_id(item), "release", letter)
+    elif item.step not in t.graph.children and t.head.undo_waived:
+        accept(t, item)
     elif item.step not in t.graph.children and item.attention is not AttentionKind.KEPT:
         attention.begin(t, item, AttentionKind.KEPT)
     if (parent := t.head.parent) and not parent.undo_failure:

@@ -145,7 +145,7 @@ def fail(t: Transition, item: Item, failure: Failure, unanswered: bool = False) 
         attention.review(t, item)
     elif not action.in_doubt:
         attention.end(t, item)
-    elif step.undoes_doubt:
+    elif step.undoes_doubt and not t.head.undo_waived:
         rollback.undo_item(t, item)
     elif item.attention is not AttentionKind.IN_DOUBT:
         attention.begin(t, item, AttentionKind.IN_DOUBT)
@@ -177,10 +177,21 @@ def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
     """Changes no outcome, but the work is undone or listed, unless a retry or a person wants it."""
     record_late_success(t, item, produced)
     if not item.handed_to:
-        see_to_late_success(t, item)
+        if t.head.undo_waived and item.step in t.graph.undoable and not item.compensation:
+            _leave_late_success(t, item)
+        else:
+            see_to_late_success(t, item)
     elif item.step in t.graph.undoable or remains.is_final(t.flow, item.step):
         offer = Offer(item.step, item.token, produced, copies.going_with(t.flow, produced))
         t.post(item.handed_to, f"offer/{item.token}", offer)
+
+
+def _leave_late_success(t: Transition, item: Item) -> None:
+    if item.status is ItemStatus.FAILED:
+        rollback.accept(t, item)
+    else:  # a person had said that it never happened, and may have had it done again
+        item.move(ItemStatus.FAILED)
+        attention.begin(t, item, AttentionKind.IN_DOUBT)
 
 
 def record_late_success(t: Transition, item: Item, produced: JsonObject) -> None:

@@ -103,12 +103,14 @@ class SubFlowKind(StepKind):
 
     def give_up(self, t: Transition, item: Item, because: str) -> None:
         """The child runs to its end, but a wait in it could keep its parent from ever reaching one."""
-        if item.child is Stage.RUNNING and t.graph.children[item.step].has_waits:
+        # After a waiver the Abort ends them, since this letter could come first and set off a rollback.
+        if item.child is Stage.RUNNING and t.graph.children[item.step].has_waits and not t.head.undo_waived:
             t.post(t.flow.child_id(item), "stop_waiting", StopWaiting(because))
 
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:
         if item.child in (Stage.RUNNING, Stage.ENDED) or item.status is ItemStatus.COMPENSATING:
-            letter = Abandon(abandon.failure, abandon.at, rollback.may_become_final(t, item.step))
+            is_for_goal = rollback.may_become_final(t, item.step)
+            letter = Abandon(abandon.failure, abandon.at, is_for_goal, undo=not t.head.undo_waived)
             t.post(t.flow.child_id(item), f"abandon/{abandon.at}", letter)
 
     def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
@@ -174,12 +176,16 @@ def hear_doubt_is_listed(t: Transition, answer: DoubtListed) -> None:
 
 
 def abort_children(t: Transition, failure: Failure) -> None:
+    waived = t.head.undo_waived
     for step_id in sorted(t.graph.plan.children):
         work = t.flow.step(step_id).work
-        for item in t.flow.items(step_id) if work and work.busy_children else ():
+        for item in t.flow.items(step_id) if work and (work.busy_children or waived) else ():
             # A child that has ended may still have active children of its own.
-            if item.child in (Stage.RUNNING, Stage.ENDED):
-                t.post(t.flow.child_id(item), "abort", Abort(failure, rollback.may_become_final(t, step_id)))
+            if item.child in (Stage.RUNNING, Stage.ENDED) or (
+                waived and item.status is ItemStatus.COMPENSATING
+            ):
+                letter = Abort(failure, rollback.may_become_final(t, step_id), undo=not waived)
+                t.post(t.flow.child_id(item), "waive" if waived else "abort", letter)
 
 
 def release_children(t: Transition) -> None:

@@ -58,6 +58,7 @@ class Callback(Struct, frozen=True):
 class Cancel(Struct, frozen=True):
     reason: str | None
     abandon: bool = False
+    undo: bool = True
 
 
 class Resolve(Struct, frozen=True):
@@ -120,6 +121,7 @@ class Abort(Struct, frozen=True, omit_defaults=True, tag="abort"):
 
     failure: Failure
     is_for_goal: bool = False  # the child's Step is a Goal for which the cancel may come too late
+    undo: bool = True  # as in the Cancel
 
 
 class Abandon(Struct, frozen=True, omit_defaults=True, tag="abandon"):
@@ -128,6 +130,7 @@ class Abandon(Struct, frozen=True, omit_defaults=True, tag="abandon"):
     failure: Failure
     at: int
     is_for_goal: bool = False
+    undo: bool = True
 
 
 class NeedsAttention(Struct, frozen=True, tag="needed"):
@@ -172,6 +175,7 @@ class Release(Struct, frozen=True, omit_defaults=True, tag="release"):
     undo: bool
     keep: str | None = None  # why it must list its compensated work as kept
     is_given_up: bool = False  # it would have been rolled back, if its work did not have to be kept
+    stands: bool = False  # a cancel has waived the undo, so kept work is not listed
 
 
 class ListDoubt(Struct, frozen=True, omit_defaults=True, tag="list_doubt"):

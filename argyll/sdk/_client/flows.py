@@ -141,9 +141,11 @@ class FlowMethods(Methods[AnyTransport]):
                 yield Pause(next(delays))
 
     @method
-    def cancel(self, flow_id: str, reason: str | None = None, *, abandon: bool = False) -> Exchange[None]:
-        """With `abandon`, work that awaits a callback fails at once, in doubt."""
-        body = given(reason=reason, abandon=abandon or None)
+    def cancel(
+        self, flow_id: str, reason: str | None = None, *, abandon: bool = False, undo: bool = True
+    ) -> Exchange[None]:
+        """With `abandon`, work that awaits a callback fails at once. Without `undo`, work stands."""
+        body = given(reason=reason, abandon=abandon or None, undo=None if undo else False)
         yield from self._engine.insist("POST", f"{_path(flow_id)}/cancel", body)
 
     @method
