@@ -56,7 +56,7 @@ ITEM_MOVES: dict[ItemStatus, set[ItemStatus]] = {
     _I.NOT_COMPLETED: {_I.ACTIVE, _I.SUCCEEDED, _I.FAILED},
     _I.SUCCEEDED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},
     _I.FAILED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},  # work in doubt, or a late success
-    _I.COMPENSATE_PENDING: {_I.COMPENSATING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
+    _I.COMPENSATE_PENDING: {_I.COMPENSATING, _I.COMPENSATED, _I.COMPENSATE_FAILED, _I.SUCCEEDED, _I.FAILED},
     _I.COMPENSATING: {_I.COMPENSATE_PENDING, _I.COMPENSATED, _I.COMPENSATE_FAILED},
     _I.COMPENSATED: {_I.COMPENSATE_PENDING, _I.FAILED},  # a late success
     _I.COMPENSATE_FAILED: {_I.COMPENSATE_PENDING, _I.COMPENSATED},
@@ -179,6 +179,7 @@ class Head(Struct, omit_defaults=True):
     begun: bool = False
     asked_by: Actor = NOBODY  # in a retry until it has begun, which a worker sees to
     warned: bool = False  # its `warn_after` has passed
+    undo_waived: bool = False  # by a cancel of its root
     goal_set: int = 0
     goals_done: int = 0  # of that set, from its first goal on
     goals_met: bool = False
