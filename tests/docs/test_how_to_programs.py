@@ -54,6 +54,15 @@ def test_the_program_prints_what_its_page_shows_and_needs_no_attention(name, by_
     assert [flow.id for flow in flows if flow.attention or flow.status == "active"] == []
 
 
+def test_the_saga_does_the_same_with_a_runner_and_a_real_engine(client, capsys, monkeypatch):
+    with ExitStack() as runners:
+        monkeypatch.setattr(
+            argyll.testing, "Sandbox", lambda shop: runners.enter_context(shop.working(client=client))
+        )
+        run("saga")
+    assert capsys.readouterr().out == "".join(blocks(HOW_TO / "saga.md", "text"))
+
+
 def test_a_refund_that_fails_after_it_was_pending_is_listed():
     engine = run("payment-api")["engine"]
     refunds = [Response(200, {"id": "re_2", "status": each}) for each in ("pending", "failed")]
