@@ -134,16 +134,26 @@ def export(client: Client, as_json: bool) -> None:
 
 @click.command()
 @click.option("--space", metavar="ID", help="Only the Steps of this Space.")
+@click.option("--timing", metavar="STEP", help="Show one Step's timeouts and retries instead.")
 @with_client
-def steps(client: Client, space: str | None, as_json: bool) -> None:
+def steps(client: Client, space: str | None, timing: str | None, as_json: bool) -> None:
     """List the Steps, with what each needs and gives."""
     from argyll.cli.views import catalog, screen
 
+    if timing is not None:
+        if space:
+            raise click.UsageError("Give --space or --timing, not both.")
+        figures = client.steps.timing(timing)
+        if as_json:
+            screen.print_json(figures.to_json())
+        else:
+            catalog.print_timing(figures)
+        return
     found = client.spaces.steps(space) if space else client.steps.list()
     if as_json:
         screen.print_json(found)
     else:
-        catalog.print_steps(found, client.cluster().values(), client.paused())
+        catalog.print_steps(found, client.cluster().values(), client.paused(), client.connections.list())
 
 
 @click.command()

@@ -30,11 +30,11 @@ def schedules(client: Client, as_json: bool) -> None:
 
 
 def _row(schedule: JsonObject) -> list[str]:
-    missed = schedule.get("missed")
+    missed, behind = schedule.get("missed"), schedule.get("behind_since")
     return [
         schedule["id"],
         f"{schedule['cron']} {schedule['timezone']}",
-        schedule.get("next_run", "paused"),
+        f"behind since {behind}" if behind else schedule.get("next_run", "paused"),
         f"{missed['count']:,} from {missed['since']} until {missed['until']}" if missed else "",
         schedule.get("last_error", ""),
     ]

@@ -2,12 +2,17 @@
 
 from typing import cast
 
+from msgspec.structs import replace
+
 from argyll.engine.catalog import CatalogService
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.feeds import Feed, FeedState, ValuePage, ValueQuery
 from argyll.model.errors import Invalid
 from argyll.model.events import Aggregate
 from argyll.store.interface import Store
+
+_FAILED_LATELY_MS = 7 * 86_400_000
+_FAILED_KEYS_NAMED = 10
 
 
 class Feeds:
@@ -20,6 +25,11 @@ class Feeds:
     def with_state(self, feed_id: str, key: str = "") -> tuple[Feed, FeedState]:
         feed = self._feed(feed_id, needs_keys=bool(key))
         [state] = self._store.feeds.read([feed.address(key)])
+        if feed.key and not key:
+            since = self._store.now() - _FAILED_LATELY_MS
+            if failed := self._store.feeds.failed_keys(feed.address(), since, _FAILED_KEYS_NAMED):
+                latest = max(failed[0][1], state.failed_at or 0)
+                state = replace(state, failed_at=latest, failed_keys=tuple(each for each, _ in failed))
         return feed, state
 
     def aggregate(self, feed_id: str, key: str = "") -> Aggregate:

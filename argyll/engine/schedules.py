@@ -41,11 +41,8 @@ class Schedules:
 
     def statuses(self, wanted: Collection[Schedule]) -> dict[str, ScheduleStatus]:
         now, ticks = self._store.now(), self._store.schedules.find([each.id for each in wanted])
-        found = {each.id: (each.error, each.last_skipped, each.missed) for each in ticks}
-        return {
-            each.id: ScheduleStatus(each.next_run(now), *found.get(each.id, (None, None, None)))
-            for each in wanted
-        }
+        found = {each.id: each for each in ticks}
+        return {each.id: _status(each, found.get(each.id), now) for each in wanted}
 
     def run_due(self) -> None:
         """Several processes may call this at once: a tick's Flow id is fixed, and a start idempotent."""
@@ -138,3 +135,11 @@ class Schedules:
         """Its Flow may be from an earlier definition. It queues, or such ticks would reject each other."""
         if self._store.status(flow_key(flow_id := schedule.flow_id(tick))) is None:
             self._start(flow_id, replace(schedule.request(tick), on_conflict=None))
+
+
+def _status(schedule: Schedule, ticks: Ticks | None, now: int) -> ScheduleStatus:
+    if not ticks:
+        return ScheduleStatus(schedule.next_run(now))
+    due = schedule.next_run(ticks.last_tick)
+    behind_since = due if due and now - due > _ON_TIME_MS else None
+    return ScheduleStatus(schedule.next_run(now), ticks.error, ticks.last_skipped, ticks.missed, behind_since)

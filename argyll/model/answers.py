@@ -284,18 +284,41 @@ class Catalog(Result, frozen=True):
     owners: Annotated[dict[str, str] | None, 'By definition, named like "step/charge"'] = None
 
 
+class ActionTiming(Result, frozen=True, kw_only=True):
+    """In milliseconds. Jitter adds up to a tenth to each delay, and a Retry-After may lengthen it."""
+
+    timeout: int
+    heartbeat: int | None = None
+    max_retries: Annotated[int, "-1 has no end"]
+    retry_on: list[int] = field(default_factory=list)
+    delays: Annotated[list[int], "Before each of the first eight retries"]
+    longest_delay: int | None = None
+    total_delay: Annotated[int | None, "Before all its retries, unless those are more than 1,000"] = None
+    keeps_trying_for: Annotated[int | None, "From its first attempt, though its retries are spent"] = None
+
+
+class StepTiming(Result, frozen=True):
+    invoke: Annotated[ActionTiming | None, "Absent if the Step makes no calls"] = None
+    compensate: ActionTiming | None = None
+
+
 class FeedState(Result, frozen=True):
     id: str
     version: str
     key: str | None = None
     value: Annotated[Json, "Absent for a keyed Feed, unless a key was asked for"] = UNSET
     last_updated: Annotated[datetime | None, From("updated_at")] = None
+    failed_at: Annotated[datetime | None, "When a fold last failed, or one into any of `failed_keys`"] = None
+    failed_keys: Annotated[list[str], "Up to ten whose folds failed in the last week, latest first"] = field(
+        default_factory=list
+    )
 
 
 class FeedValue(Result, frozen=True):
     key: str
     value: Json
     last_updated: Annotated[datetime, From("updated_at")]
+    failed_at: Annotated[datetime | None, "When a fold into it last failed"] = None
 
 
 # The audit log

@@ -19,6 +19,7 @@ from argyll.schemas.fields import Choice, Flag, Id, Instant, Plain, SetOf, Tags,
 LAST_SEQUENCE = 2**53
 
 _LONGEST_PAGE = 1000
+_HTTP_STATUS = "That of the answer which made it fail; 0 for a failure that has none"
 
 
 class Digits(Whole):
@@ -116,12 +117,14 @@ class _FlowFilters(Shape):
     codes = SetOf(Choice(Code), "A Flow must have failed with one of these")
     since = Instant("Started at this time or later")
     until = Instant("Started before this time")
+    failed_since = Instant("Failed at this time or later")
 
 
 class FlowListSchema(_FlowFilters, PageQuerySchema):
     """The filters as a query string, where a list is a repeated name."""
 
     failed = Switch("Whether it has failed, even if it is still rolling back")
+    http_status = Digits(_HTTP_STATUS, most=999)
     cancelled = Switch("Whether its code is `cancelled`")
     attention = Switch("Whether it needs attention")
     overdue = Switch("Whether it is past its warn_after, and has not deactivated")
@@ -130,6 +133,7 @@ class FlowListSchema(_FlowFilters, PageQuerySchema):
 
 class FlowQuerySchema(_FlowFilters):
     failed = Flag("Whether it has failed, even if it is still rolling back")
+    http_status = Whole(_HTTP_STATUS, most=999)
     cancelled = Flag("Whether its code is `cancelled`")
     attention = Flag("Whether it needs attention")
     overdue = Flag("Whether it is past its warn_after, and has not deactivated")

@@ -57,6 +57,7 @@ class ScheduleWithStatusSchema(ScheduleSchema):
     last_error = Text("Why the last start was refused")
     last_skipped = Instant("The last tick that started no Flow, because the one before was active")
     missed = Object(MissedSchema)
+    behind_since = Instant("A tick that has been due for over a minute, and has yet to run")
 
     @pre_dump
     def _join(self, both: tuple[Schedule, ScheduleStatus], **_: Any) -> JsonObject:

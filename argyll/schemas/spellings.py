@@ -48,7 +48,7 @@ def feed(data: JsonObject) -> None:
 
 def schedule(data: JsonObject) -> None:
     """What GET answers can be sent back as it is. A few options of its flow may also stand beside that."""
-    for name in ("next_run", "last_error", "last_skipped", "missed"):
+    for name in ("next_run", "last_error", "last_skipped", "missed", "behind_since"):
         data.pop(name, None)
     for name in ("tenant", "warn_after", "timeout"):
         if name in data and isinstance(flow := data.get("flow"), dict):

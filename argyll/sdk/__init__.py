@@ -32,11 +32,13 @@ from argyll.model.answers import (
     Resolved,
     SignalState,
     StepHealth,
+    StepTiming,
     Token,
     TriggerFailure,
     Wait,
     WorkItem,
 )
+from argyll.model.operations.overview import Overview
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.bodies import Start
@@ -84,6 +86,7 @@ __all__ = [
     "Node",
     "NotAllStarted",
     "OpenWait",
+    "Overview",
     "Plan",
     "Replayed",
     "Resolution",
@@ -93,6 +96,7 @@ __all__ = [
     "Start",
     "Step",
     "StepHealth",
+    "StepTiming",
     "StillActive",
     "Token",
     "TriggerFailure",

@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 from argyll.cli.views import screen
 from argyll.cli.views.screen import Cell, Part
 from argyll.model.values.json import JsonObject
-from argyll.sdk import Applied, FeedState, FeedValue, Node, Plan, StepHealth
+from argyll.sdk import Applied, FeedState, FeedValue, Node, Plan, StepHealth, StepTiming
 
 _WORST_FIRST = ("unhealthy", "unknown", "healthy")
 
@@ -23,20 +23,66 @@ def print_applied(applied: Applied, dry_run: bool) -> None:
     screen.say((f"{counts}.", "bold"), " This was a dry run: nothing is stored." if dry_run else "")
 
 
-def print_steps(steps: Sequence[JsonObject], nodes: Collection[Node], paused: Collection[str]) -> None:
+def print_steps(
+    steps: Sequence[JsonObject],
+    nodes: Collection[Node],
+    paused: Collection[str],
+    connections: list[JsonObject],
+) -> None:
+    held = {each["id"] for each in connections if each["paused"]}
     screen.print_table(
-        ["STEP", "TYPE", "NEEDS", "GIVES", "HEALTH"],
+        ["STEP", "TYPE", "NEEDS", "GIVES", "HEALTH", "OWNER"],
         (
-            [step["id"], kind(step), needs(step), gives(step), _health(step["id"], nodes, paused)]
+            [
+                step["id"],
+                kind(step),
+                needs(step),
+                gives(step),
+                _health(step, nodes, paused, held),
+                step.get("owner", ""),
+            ]
             for step in steps
         ),
         "No Steps. Register some with `argyll apply`.",
     )
 
 
+def print_timing(timing: StepTiming) -> None:
+    def length(milliseconds: int | None) -> str:
+        return screen.duration(milliseconds) if milliseconds else ""
+
+    screen.print_table(
+        [
+            "ACTION",
+            "TIMEOUT",
+            "HEARTBEAT",
+            "RETRIES",
+            "FIRST DELAYS",
+            "LONGEST",
+            "IN ALL",
+            "KEEPS TRYING FOR",
+        ],
+        (
+            [
+                name,
+                length(each.timeout),
+                length(each.heartbeat),
+                "no end" if each.max_retries < 0 else f"{each.max_retries:,}",
+                ", ".join(map(screen.duration, each.delays)),
+                length(each.longest_delay),
+                length(each.total_delay),
+                length(each.keeps_trying_for),
+            ]
+            for name, each in (("invoke", timing.invoke), ("compensate", timing.compensate))
+            if each
+        ),
+        "It makes no calls, so it has no timeout and no retries.",
+    )
+
+
 def print_feeds(feeds: Sequence[tuple[JsonObject, FeedState]]) -> None:
     screen.print_table(
-        ["FEED", "KEY", "VALUE", "FOLDS", "UPDATED"],
+        ["FEED", "KEY", "VALUE", "FOLDS", "UPDATED", "A FOLD FAILED"],
         (
             [
                 feed["id"],
@@ -46,6 +92,7 @@ def print_feeds(feeds: Sequence[tuple[JsonObject, FeedState]]) -> None:
                 else screen.glimpse(now.value),
                 ", ".join(feed["attributes"]),
                 screen.moment(now.last_updated),
+                [screen.moment(now.failed_at), *now.failed_keys],
             ]
             for feed, now in feeds
         ),
@@ -87,8 +134,16 @@ def _state(connection: JsonObject) -> Cell:
 
 def print_feed_values(values: Sequence[FeedValue], has_more: bool) -> None:
     screen.print_table(
-        ["KEY", "VALUE", "UPDATED"],
-        ([each.key, screen.glimpse(each.value), screen.moment(each.last_updated)] for each in values),
+        ["KEY", "VALUE", "UPDATED", "A FOLD FAILED"],
+        (
+            [
+                each.key,
+                screen.glimpse(each.value),
+                screen.moment(each.last_updated),
+                screen.moment(each.failed_at),
+            ]
+            for each in values
+        ),
         "No such key has been folded into, so each reads as the seed.",
         has_more,
     )
@@ -115,10 +170,16 @@ def _named(step: JsonObject, role: str) -> list[str]:
     return [name for name, attribute in step["attributes"].items() if attribute["role"] == role]
 
 
-def _health(step_id: str, nodes: Collection[Node], paused: Collection[str]) -> Cell:
+def _health(
+    step: JsonObject, nodes: Collection[Node], paused: Collection[str], held: Collection[str]
+) -> Cell:
+    """`paused` has the ids of Steps, and `held` those of the Connections that are paused."""
+    step_id, connection = step["id"], step.get("http", {}).get("connection")
     findings = [node.health[step_id] for node in nodes if step_id in node.health]
     worst = min(findings, key=lambda each: _WORST_FIRST.index(each.status), default=StepHealth("unknown"))
     lines: list[Part] = [screen.status("paused")] if step_id in paused else []
+    if connection in held:
+        lines.append((f"its Connection {connection} is paused", "yellow"))
     lines.append(screen.status(worst.status))
     return [*lines, worst.error] if worst.error else lines
 

@@ -33,12 +33,17 @@ def is_repeat_unsafe(step: Step, item: Item, action: Action, at: int) -> bool:
     return state.in_doubt and not state.follow and is_forgotten(step, item, action, at)
 
 
-def end_of_trying(step: Step, item: Item) -> int | None:
-    """Until when a compensation is tried once its retries are spent, unless its definition counts them."""
-    work, since = step.work, item.undo.first_sent_at
-    if work.max_retries is not None or work.compensate.max_retries is not None or since is None:
+def time_of_trying(step: Step) -> int | None:
+    """How long a compensation is tried though its retries are spent, unless its definition counts them."""
+    work = step.work
+    if work.max_retries is not None or work.compensate.max_retries is not None:
         return None
-    return since + (work.key_lifetime if 0 <= work.key_lifetime < KEY_LIFETIME else KEY_LIFETIME)
+    return work.key_lifetime if 0 <= work.key_lifetime < KEY_LIFETIME else KEY_LIFETIME
+
+
+def end_of_trying(step: Step, item: Item) -> int | None:
+    since, length = item.undo.first_sent_at, time_of_trying(step)
+    return None if since is None or length is None else since + length
 
 
 def provider_of(step: Step) -> object:

@@ -18,6 +18,7 @@ from argyll.model.flows.messages import Abandon
 from argyll.model.flows.state import UNDER_WAY, Beating, Doubt, Item, UndoOf
 from argyll.model.flows.views import Wait, WaitKind
 from argyll.model.operations.health import Probe
+from argyll.model.operations.policy import Policy
 
 # A worker times its own sync call. The due row comes this much later, and only catches dead workers.
 _GRACE = 2000
@@ -188,8 +189,11 @@ def _grace(flow: Flow, item: Item) -> int:
 
 
 def timeout_of(t: Transition, item: Item) -> int:
-    action, invocation = action_of(t.flow, item), _http(t.flow.definition(item)).invoke
-    usual = TIMEOUT_WITH_HEARTBEAT if action.heartbeat else t.world.policy.step_timeout
+    return timeout_for(action_of(t.flow, item), _http(t.flow.definition(item)).invoke, t.world.policy)
+
+
+def timeout_for(action: HttpAction, invocation: HttpAction, policy: Policy) -> int:
+    usual = TIMEOUT_WITH_HEARTBEAT if action.heartbeat else policy.step_timeout
     return action.timeout or invocation.timeout or usual
 
 

@@ -120,7 +120,7 @@ class SubFlowKind(StepKind):
 
 
 def _services_in(plan: Plan) -> Iterator[Step]:
-    yield from (step for step in plan.steps.values() if step.http)
+    yield from (step for step in plan.steps.values() if step.actions)
     for child in plan.children.values():
         yield from _services_in(child)
 

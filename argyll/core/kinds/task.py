@@ -1,14 +1,10 @@
 """Task Steps, whose attempts are Celery messages. In all else they are async services."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from argyll.core.kinds.service import ServiceKind
 from argyll.core.state.transition import Transition
 from argyll.model.calls.attempts import Action, TaskMessage
-from argyll.model.definitions.plans import FlowRequest, Plan
-from argyll.model.definitions.steps import Step
 from argyll.model.flows.effects import Attempt
 from argyll.model.flows.state import Item
 
@@ -26,6 +22,3 @@ class TaskKind(ServiceKind):
         to = action.exchange or action.queue or task.invoke.exchange or task.invoke.queue or _CELERYS_QUEUE
         message = TaskMessage(task.broker, to, action.name, action.output)
         return attempt._replace(call=replace(attempt.call, task=message))
-
-    def health_rests_on(self, step: Step, plan: Callable[[FlowRequest], Plan]) -> list[Step]:
-        return []

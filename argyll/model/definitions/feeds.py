@@ -111,6 +111,7 @@ class FeedState(Struct, frozen=True):
     keyed: bool = False
     key: str = ""
     failed_at: int | None = None  # when a fold into it last failed
+    failed_keys: tuple[str, ...] = ()  # of a keyed Feed, for its readers. No store sets it
 
     @property
     def address(self) -> FeedAddress:

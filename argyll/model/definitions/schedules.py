@@ -121,9 +121,10 @@ class Schedule(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 class ScheduleStatus(NamedTuple):
     next_run: int | None
-    error: str | None  # why the last start was refused
-    last_skipped: int | None
-    missed: Missed | None
+    error: str | None = None  # why the last start was refused
+    last_skipped: int | None = None
+    missed: Missed | None = None
+    behind_since: int | None = None  # a tick that is long due, and has been neither run nor counted as missed
 
 
 def check_timezone(name: str) -> None:

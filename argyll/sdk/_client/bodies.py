@@ -55,6 +55,8 @@ class Filters(TypedDict, total=False):
     failed_step: Reference | None
     codes: Iterable[str]
     failed: bool | None
+    failed_since: datetime | str | None
+    http_status: int | None
     cancelled: bool | None
     since: datetime | str | None
     until: datetime | str | None
@@ -118,7 +120,7 @@ def flow_query(filters: Filters) -> JsonObject:
     body |= {"goals": ids_of(body.get("goals", ())), "failed_step": id_of(body.get("failed_step"))}
     for name in body.keys() & {"tags", "statuses", "goals", "codes"}:
         body[name] = names(body[name]) or None
-    for name in body.keys() & {"since", "until"}:
+    for name in body.keys() & {"since", "until", "failed_since"}:
         body[name] = instant(body[name])
     return given(**body)
 

@@ -1,8 +1,9 @@
 """A client's methods for the catalog and its definitions of each kind, and for the engine as a whole."""
 
 import logging
+import math
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from typing import Literal, TypeAlias
 
@@ -16,8 +17,10 @@ from argyll.model.answers import (
     Node,
     Replayed,
     StepHealth,
+    StepTiming,
     TriggerFailure,
 )
+from argyll.model.operations.overview import Overview
 from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.bodies import instant
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
@@ -34,11 +37,13 @@ _Events = list[Event]
 
 FeedChoice: TypeAlias = Literal["keep", "reset"]
 
+_PERIODS = 24
+
 _log = logging.getLogger("argyll.sdk")
 
 # What the engine tells beside a definition, which is no part of it.
 _STATUS = {
-    "schedules": ("next_run", "last_error", "last_skipped", "missed"),
+    "schedules": ("next_run", "last_error", "last_skipped", "missed", "behind_since"),
     "triggers": ("last_error", "failures", "refused"),
     "connections": ("paused", "under_way", "waiting", "held_until"),
 }
@@ -118,6 +123,11 @@ class Steps(Definitions[AnyTransport]):
     def health(self, id: Reference) -> Exchange[StepHealth]:
         """The worst over the live nodes."""
         return self._engine.read(StepHealth, f"/engine/health/{segment(id)}")
+
+    @method
+    def timing(self, id: Reference) -> Exchange[StepTiming]:
+        """Its timeouts and retries, with the engine's settings where it has none."""
+        return self._engine.read(StepTiming, f"{self._path_of(id)}/timing")
 
 
 class Spaces(Definitions[AnyTransport]):
@@ -312,6 +322,14 @@ class CatalogMethods(Methods[AnyTransport]):
     def health(self) -> Exchange[Health]:
         """An engine without its database still answers, as unhealthy."""
         return typed((yield from self._engine.ask("GET", "/health", also_accept=503)), Health)
+
+    @method
+    def overview(self, last: timedelta = timedelta(days=1)) -> Exchange[Overview]:
+        """What is being retried or stands still now, and what has failed in at least this long."""
+        stride = max(1000, math.ceil(last / timedelta(milliseconds=_PERIODS)))
+        return self._engine.read(
+            Overview, "/engine/overview", query={"stride": stride, "periods": _PERIODS + 1}
+        )
 
     @method
     def cluster(self) -> Exchange[dict[str, Node]]:

@@ -54,6 +54,8 @@ class MemoryFinding:
             and query.failed in (None, code is not None)
             and (not query.search or self._is_found_by(head, query.search))
             and query.cancelled in (None, code is Code.CANCELLED)
+            and (query.failed_since is None or bool(code and head.end and head.end.at >= query.failed_since))
+            and query.http_status in (None, head.failure and (head.failure.status or 0))
             and query.overdue in (None, head.is_overdue)
             and (query.since is None or query.since <= head.created_at)
             and (query.until is None or head.created_at < query.until)

@@ -49,7 +49,7 @@ class PostgresFinding(Chapter):
             return ListedPage([], None)
         conditions, exclusions, found = _conditions(query), _exclusions(query), {}
         with self._database.transaction() as connection:
-            if exclusions or query.attention or query.search or _labels(query):
+            if exclusions or query.attention or query.search or _labels(query) or _failure(query):
                 connection.execute(_READ_IN_ORDER)
             sources, inclusions = _sources(connection, query, before)
             for source in sources:
@@ -95,7 +95,8 @@ def _sources(connection: Connection, query: FlowQuery, before: int) -> tuple[lis
         return [_NEED_ATTENTION], []
     bounds = _bounds(query)
     within = _Sql(f"{_ROOTS} AND {bounds.text}", bounds.params)
-    if not (filters := [_any_of([_labelled(name) for name in names]) for names in _labels(query)]):
+    filters = [_any_of([_labelled(name) for name in names]) for names in _labels(query)] + _failure(query)
+    if not filters:
         return [_all_of([_with_status(status), bounds]) for status in query.statuses] or [within], []
     if query.statuses:
         filters.append(_any_of([_with_status(status) for status in query.statuses]))
@@ -158,6 +159,13 @@ def _labelled(name: str) -> _Sql:
     return _Sql(f"label WHERE name = %s AND {HERE}", [name])
 
 
+def _failure(query: FlowQuery) -> list[_Sql]:
+    """The index of the Flows that failed when and how it asks, if it does."""
+    asked = {"at >= %s": query.failed_since, "status = %s": query.http_status}
+    found = _all_of([_Sql(text, [value]) for text, value in asked.items() if value is not None])
+    return [_Sql(f"failure WHERE {HERE} AND {found.text}", found.params)] if found.params else []
+
+
 def _with_status(status: FlowStatus) -> _Sql:
     return _Sql(f"{_ROOTS} AND status = %s", [status.value])
 
@@ -210,6 +218,10 @@ def _conditions(query: FlowQuery) -> _Sql:
     found = [
         _bounds(query),
         *(_Sql(_HAS_LABEL, [names]) for names in _labels(query)),
+        *(
+            _Sql(f"EXISTS (SELECT FROM {text} AND position = flow_state.position OFFSET 0)", params)
+            for text, params in _failure(query)
+        ),
     ]
     if query.statuses:
         found.append(_Sql("status = ANY(%s)", [[status.value for status in query.statuses]]))

@@ -22,6 +22,7 @@ from argyll.store.forms.structs import decode
 from argyll.store.postgres import labels, views
 from argyll.store.postgres.database import MIGRATIONS, Connection, connect, pending_migrations
 from argyll.store.postgres.records import READ_RECORDS
+from argyll.store.postgres.writes import failure_row
 
 EntriesUnder: TypeAlias = Callable[[Plan], Callable[[StoredFlow], Iterable[Entry]]]
 """Given a plan, tells what needs attention in a Flow of that plan. Only the rules know that."""
@@ -42,6 +43,10 @@ _GONE_WRONG = """
 """
 _INDEXED = """SELECT position, head FROM flow_state WHERE key = root AND strpos(head, '"indexed"') > 0"""
 _ADD_LABELS = "INSERT INTO label SELECT * FROM unnest(%s::text[], %s::bigint[]) ON CONFLICT DO NOTHING"
+_ADD_FAILURES = """
+    INSERT INTO failure
+    SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::text[], %s::text[], %s::smallint[])
+"""
 _ADD_ENTRIES = """
     INSERT INTO attention (flow, token, root, kind, position)
     SELECT * FROM unnest(%s::bytea[], %s::text[], %s::bytea[], %s::text[], %s::bigint[])
@@ -96,6 +101,7 @@ def _index_failures(connection: Connection, entries_under: EntriesUnder) -> None
         while rows := cursor.fetchmany(_FLOWS_AT_A_TIME):
             names: list[tuple[object, ...]] = []
             entries: list[tuple[object, ...]] = []
+            failures: list[tuple[object, ...]] = []
             for id, position, *row in rows:
                 try:
                     flow = flows.from_row(tuple(row), False, fetch, NO_KEYS)
@@ -104,9 +110,14 @@ def _index_failures(connection: Connection, entries_under: EntriesUnder) -> None
                 except ValueError as error:
                     raise UnreadableFlow(f"flow {id!r} is damaged: restore or delete its row") from error
                 entries += [(flow.key, each.token, flow.root, each.kind.value, position) for each in found]
-                if flow.head.failure and not flow.head.parent:
-                    names += [(labels.name_of(each), position) for each in of_failure(flow.head.failure)]
-            for statement, added in ((_ADD_LABELS, names), (_ADD_ENTRIES, entries)):
+                if (end := flow.head.end) and end.failure and not flow.head.parent:
+                    names += [(labels.name_of(each), position) for each in of_failure(end.failure)]
+                    failures.append((position, *failure_row(end.at, end.failure).values()))
+            for statement, added in (
+                (_ADD_LABELS, names),
+                (_ADD_ENTRIES, entries),
+                (_ADD_FAILURES, failures),
+            ):
                 if added:
                     connection.execute(statement, [list(column) for column in zip(*added, strict=True)])
 

@@ -9,6 +9,7 @@ from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.model.flows.labels import OVERDUE, Label, LabelKind, of_failure
 from argyll.model.flows.state import FlowEnd, FlowStatus
+from argyll.model.flows.views import FlowQuery
 from argyll.model.operations.health import Finding
 from argyll.model.waiting.exclusive import KeyChange, KeyMove
 from argyll.store.interface.operations import (
@@ -166,3 +167,18 @@ def test_retries_are_grouped_by_step_action_and_status_until_their_rows_change(w
         Retries(Waiting("a", 1, NOW - 2, ["silent"]), silent),
     ]
     assert sum(each.items.size for each in store.overview.retrying(2)) == 2
+
+
+def test_the_flows_of_a_group_of_failures_are_found_by_its_time_and_status(writer, store):
+    writer.commit("old")
+    writer.commit("active")
+    for flow_id, status in {"early": 402, "old": 402, "gone": 404, "silent": None}.items():
+        fail(writer, flow_id, Failure(Code.REFUSED, "no", ("a",), status))
+
+    def found(**query):
+        return [each.head.id for each in store.finding.page(FlowQuery(**query))[0]]
+
+    assert found(failed_since=NOW + 1) == ["silent", "gone", "old"]
+    assert (found(http_status=402), found(http_status=0)) == (["early", "old"], ["silent"])
+    assert found(failed_since=NOW + 1, http_status=402, failed_step="a", retried=False) == ["old"]
+    assert found(failed_since=NOW + 1, search="early") == []
