@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sql
 
 import argyll.testing
-from argyll.sdk import Service, wait_for
+from argyll.sdk import Client, Service, wait_for
 from argyll.testing import Response, Sandbox, rehearse
 from tests.docs.pages import ROOT, blocks
 
@@ -54,8 +54,8 @@ def test_the_program_prints_what_its_page_shows_and_needs_no_attention(name, by_
     assert [flow.id for flow in flows if flow.attention or flow.status == "active"] == []
 
 
-def test_the_saga_does_the_same_with_a_runner_and_a_real_engine(client, capsys, monkeypatch):
-    with ExitStack() as runners:
+def test_the_saga_does_the_same_with_a_runner_and_a_real_engine(api, capsys, monkeypatch):
+    with Client(api.url, token="") as client, ExitStack() as runners:
         monkeypatch.setattr(
             argyll.testing, "Sandbox", lambda shop: runners.enter_context(shop.working(client=client))
         )
