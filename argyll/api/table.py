@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from werkzeug import Response
 
-from argyll.api import access, hooks, namespaces, openapi, streaming, work
+from argyll.api import access, batches, hooks, namespaces, openapi, streaming, work
 from argyll.api.acts import Audit, NoAudit
 from argyll.api.operation import Operation, json_response
 from argyll.api.request import Lane, Request
@@ -35,7 +35,7 @@ from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
 from argyll.model.values.traces import TraceContext
 from argyll.model.waiting.signals import WaitQuery
-from argyll.schemas import batches, feeds, queries, requests, signals
+from argyll.schemas import feeds, queries, requests, signals, starts
 from argyll.schemas.answers import (
     AUDIT_PAGE,
     CLUSTER_STATE,
@@ -159,7 +159,7 @@ _FLOWS = [
         refusals=(404, 409), lane=Lane.START, audit=ROUTINE),
     Operation("start_flows", "POST /engine/flows/batch", OPERATOR, "Start several Flows",
         _start_many,
-        batches.STARTED_MANY, body=batches.BatchSchema(), lane=Lane.START, audit=ROUTINE),
+        starts.STARTED_MANY, body=starts.StartsSchema(), lane=Lane.START, audit=ROUTINE),
     Operation("list_flows", "GET /engine/flows", READER, "List Flows",
         _list_flows,
         FLOW_PAGE, query=queries.FlowListSchema()),
@@ -511,6 +511,7 @@ _CONSOLE = [
 
 SECTIONS: dict[str, list[Operation]] = {
     "flows": _FLOWS,
+    "batches": batches.OPERATIONS,
     "runners": _RUNNERS,
     "callbacks": _CALLBACKS,
     "signals": _SIGNALS,

@@ -14,6 +14,7 @@ import click
 from argyll import __version__
 from argyll.cli import (
     audit,
+    batches,
     catalog,
     evaluate,
     flows,
@@ -49,6 +50,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         recovery.cancel,
         recovery.retry,
         recovery.resolve,
+        batches.batches,
         recovery.pause,
         recovery.resume,
         audit.audit,

@@ -4,25 +4,26 @@ from __future__ import annotations
 
 import math
 import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import wraps
-from http import HTTPStatus
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from argyll.cli.arguments import Moment
-from argyll.cli.errors import Exit, Failure
+from argyll.cli.batches import run_batch
+from argyll.cli.errors import Failure
 
 if TYPE_CHECKING:
     from argyll.model.values.json import JsonObject
-    from argyll.sdk import FlowSummary
+    from argyll.sdk import BatchPreview, Client
+    from argyll.sdk._client.batches import BatchAction
 
 _USUAL_RATE = 10
 _MOST_PREVIEWED = 10
-_AGAIN = "It is safe to run this command again"
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 # By the names of the SDK's filters.
@@ -111,68 +112,62 @@ class Bulk:
             raise click.UsageError("A filter is empty. Is a shell variable unset?")
         return True
 
-    def narrowed(self, why: str, **needed: Any) -> dict[str, Any]:
-        """The filters, with those that the action needs."""
-        for name, value in needed.items():
-            given = self.filters.get(name, value)
-            if not (set(value) <= set(given) if isinstance(value, tuple) else value == given):
-                raise click.UsageError(f"These filters can match nothing: {why}.")
-        return self.filters | needed
-
     def perform(
         self,
-        flows: Sequence[FlowSummary],
-        action: Callable[[str], JsonObject],
+        client: Client,
+        action: BatchAction,
+        options: JsonObject,
         question: str,
         done: str,
         as_json: bool,
-        newest_first: bool = False,
     ) -> None:
-        """`flows` is a fixed list, so that the Flows which the action starts never join it."""
-        from argyll.cli.views import flow, screen
+        """Shows what matches, asks, and has the engine run the action as a batch."""
+        from argyll.cli.views import screen
+        from argyll.model.flows import batches
 
+        if (fit := batches.FITS[batches.BatchAction(action)]).contradicts(self.filters):
+            raise click.UsageError(f"These filters can match nothing: {fit.why}.")
+        filters, sample = self.filters, batches.MOST_FLOWS if self.dry_run else _MOST_PREVIEWED
+        preview = client.batches.preview(action, options, sample=sample, **filters)
+        if action == "retry":
+            self._warn_of_cancelled(client)
         if not as_json:
-            flow.print_matches(flows, len(flows) if self.dry_run else _MOST_PREVIEWED)
-        if self.dry_run or not flows:
+            _print_matches(preview)
+        if self.dry_run or not preview.matched:
             if as_json:
-                screen.print_json({"matched": [each.id for each in flows], "done": [], "refused": []})
-            elif flows:
+                screen.print_json(
+                    {"matched": [each.id for each in preview.sample], "done": [], "refused": []}
+                )
+            elif preview.matched:
                 screen.say("This was a dry run: nothing has changed.")
             return
-        if not self.yes:
-            confirm(question.format(flows=screen.counted(len(flows), "Flow")))
-        report: JsonObject = {"matched": [each.id for each in flows], "done": [], "refused": []}
-        try:
-            self._act(report["matched"][:: 1 if newest_first else -1], report, action, done)
-        except KeyboardInterrupt:
-            click.echo(f"\nInterrupted. {_AGAIN}.", err=True)
-            sys.exit(Exit.INTERRUPTED)
-        finally:
-            if as_json:
-                screen.print_json(report)
-            else:
-                flow.print_totals(done, len(report["done"]), len(report["refused"]), len(flows))
-        if report["refused"]:
-            sys.exit(Exit.REFUSED)
+        agreed = 0
+        while not self.yes and preview.matched > agreed:
+            confirm(question.format(flows=screen.counted(agreed := preview.matched, "Flow")))
+            # A yes does not cover the Flows that have been started, or have come to match, since.
+            filters = filters | {"until": max(each.timestamp for each in preview.sample) + _MILLISECOND}
+            preview = client.batches.preview(action, options, **filters)
+        run_batch(client, action, options, done, as_json, rate=self.rate, **filters)
 
-    def _act(
-        self, ids: list[str], report: JsonObject, action: Callable[[str], JsonObject], done: str
-    ) -> None:
+    def _warn_of_cancelled(self, client: Client) -> None:
         from argyll.cli.views import screen
-        from argyll.sdk import EngineError, Unreachable
 
-        with screen.progress(done, len(ids)) as advance:
-            for flow_id in _paced(ids, self.rate or _USUAL_RATE):
-                try:
-                    report["done"].append({"flow_id": flow_id, **action(flow_id)})
-                except Unreachable as error:
-                    raise Failure(f"{error}. {_AGAIN}") from None
-                except EngineError as error:
-                    if error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
-                        raise  # the token is at fault, so every other Flow would be refused too
-                    report["refused"].append({"flow_id": flow_id, "error": error.message})
-                    screen.warn("Refused", f"{flow_id}: {error}")
-                advance()
+        if not self.filters.keys() & {"cancelled", "codes"} and (
+            count := client.batches.preview("retry", sample=0, cancelled=True, **self.filters).matched
+        ):
+            screen.warn("Left out", f"{screen.counted(count, 'cancelled Flow')}, which --cancelled chooses")
+
+
+def _print_matches(preview: BatchPreview) -> None:
+    from argyll.cli.views import flow, screen
+
+    if not (count := preview.matched):
+        screen.say("No Flow matches, so there is nothing to do.")
+        return
+    flow.print_flows(preview.sample)
+    if count > len(preview.sample):
+        screen.say((f"and {count - len(preview.sample):,} more, which --dry-run lists", "dim"))
+    screen.say(("1 Flow matches." if count == 1 else f"{count:,} Flows match.", "bold"))
 
 
 def with_bulk(command: Callable[..., None]) -> Callable[..., None]:
@@ -210,12 +205,3 @@ def confirm(question: str) -> None:
         ) from None
     if not is_agreed:
         raise Failure("not confirmed, so nothing has changed")
-
-
-def _paced(ids: Sequence[str], rate: float) -> Iterator[str]:
-    """Time lost to a slow answer is not made up, since that would be a burst."""
-    due = time.monotonic()
-    for id in ids:
-        time.sleep(max(0, due - time.monotonic()))
-        due = time.monotonic() + 1 / rate
-        yield id

@@ -11,8 +11,7 @@ from argyll.cli.bulk import Bulk, confirm, with_bulk
 from argyll.cli.flows import attend, id_option, wait_option
 
 if TYPE_CHECKING:
-    from argyll.model.values.json import JsonObject
-    from argyll.sdk import Client, FlowSummary, Resolution
+    from argyll.sdk import Client, Resolution
 
 _RESOLUTIONS = {
     "undo": "Call the compensations again in {flows}?",
@@ -56,38 +55,28 @@ def retry(
         raise click.UsageError("--id names one new Flow, so it can't go with filters.")
     inputs = values(named, inputs_file, declared_types(client) if named else {})
 
-    def start(flow_id: str) -> JsonObject:
-        return {"retried_by": client.retry(flow_id, inputs)}
-
     if is_bulk:
-        why = "only failed Flows that have no retry yet are retried"
-        found = list(client.flows(**bulk.narrowed(why, statuses=("failed",), retried=False)))
-        if not (bulk.filters.get("cancelled") or "cancelled" in bulk.filters.get("codes", ())):
-            found = _without_cancelled(found)
-        bulk.perform(found, start, "Retry {flows}?", "Retried", as_json)
+        bulk.perform(client, "retry", {"inputs": inputs or None}, "Retry {flows}?", "Retried", as_json)
     else:
         client.status(ids[0])  # a retry is patient, and a wrong address should be told at once
         attend(client, client.retry(ids[0], inputs, id=id), no_wait, as_json)
-
-
-def _without_cancelled(flows: list[FlowSummary]) -> list[FlowSummary]:
-    """A retry would do the work that the cancel was meant to stop."""
-    from argyll.cli.views import screen
-
-    kept = [each for each in flows if each.code != "cancelled"]
-    if count := len(flows) - len(kept):
-        screen.warn("Left out", f"{screen.counted(count, 'cancelled Flow')}, which --cancelled chooses")
-    return kept
 
 
 @click.command()
 @click.argument("flow_id", required=False)
 @click.option("--reason", help="Why, for the Flow's error.")
 @click.option("--abandon", is_flag=True, help="Don't wait for callbacks: their work fails now, in doubt.")
+@click.option("--no-undo", is_flag=True, help="Undo nothing: the work that was done stands.")
 @with_bulk
 @with_client
 def cancel(
-    client: Client, flow_id: str | None, reason: str | None, abandon: bool, bulk: Bulk, as_json: bool
+    client: Client,
+    flow_id: str | None,
+    reason: str | None,
+    abandon: bool,
+    no_undo: bool,
+    bulk: Bulk,
+    as_json: bool,
 ) -> None:
     """Fail a Flow, or many, and have them rolled back.
 
@@ -97,21 +86,17 @@ def cancel(
     """
     from argyll.cli.views import screen
 
-    def stop(flow_id: str) -> JsonObject:
-        client.cancel(flow_id, reason, abandon=abandon)
-        return {}
-
     if bulk.is_meant(flow_id):
-        active = client.flows(**bulk.narrowed("only active Flows are cancelled", statuses=("active",)))
-        # An active Flow with a code has failed already, and only abandoning it changes anything.
-        found = [each for each in active if abandon or not each.code]
-        question = "Cancel {flows}, and abandon their callbacks?" if abandon else "Cancel {flows}?"
-        bulk.perform(found, stop, question, "Cancelled", as_json)
+        also = ", and abandon their callbacks" * abandon + ", and undo nothing" * no_undo
+        options = {"reason": reason, "abandon": abandon or None, "undo": False if no_undo else None}
+        bulk.perform(client, "cancel", options, f"Cancel {{flows}}{also}?", "Cancelled", as_json)
     elif flow_id is not None:
         client.status(flow_id)  # a cancel is patient, and a wrong address should be told at once
-        stop(flow_id)
+        client.cancel(flow_id, reason, abandon=abandon, undo=not no_undo)
         if as_json:
             screen.print_json({"flow_id": flow_id})
+        elif no_undo:
+            screen.say("Cancelled. Its work stands.")
         else:
             screen.say(f"Cancelled. Watch the rollback with: argyll events --follow {flow_id}")
 
@@ -166,29 +151,20 @@ def resolve(
         raise click.UsageError("--output and --fresh-key need a Flow's id: look each case up first.")
     outputs = values(named, types=_output_types(client, step_id)) if named else None
 
-    def settle(flow_id: str) -> JsonObject:
-        resolved = client.resolve(
-            flow_id, action, step_id=step_id, token=token, note=note, outputs=outputs, fresh_key=fresh_key
-        )
-        if resolved.folded and not as_json:
-            flow.warn_of_folds(flow_id, resolved.folded)
-        return resolved.to_json()
-
-    def has_such_work(flow_id: str) -> bool:
-        entries = client.state(flow_id).attention
-        return any(step_id in (None, each.step_id) and token in (None, each.token) for each in entries)
-
     if bulk.is_meant(flow_id):
-        needy = client.flows(**bulk.narrowed("only Flows that need attention are resolved", attention=True))
-        found = [each for each in needy if not (step_id or token) or has_such_work(each.id)]
-        bulk.perform(found, settle, _RESOLUTIONS[action], "Resolved", as_json)
+        options = {"action": action, "step_id": step_id, "token": token, "note": note}
+        bulk.perform(client, "resolve", options, _RESOLUTIONS[action], "Resolved", as_json)
     elif flow_id is not None:
         client.status(flow_id)  # resolving is patient, and a wrong address should be told at once
-        answer = settle(flow_id)
+        answer = client.resolve(
+            flow_id, action, step_id=step_id, token=token, note=note, outputs=outputs, fresh_key=fresh_key
+        )
         if as_json:
-            screen.print_json(answer)
-        else:
-            flow.print_resolved(flow_id, action, answer["resolved"])
+            screen.print_json(answer.to_json())
+            return
+        if answer.folded:
+            flow.warn_of_folds(flow_id, answer.folded)
+        flow.print_resolved(flow_id, action, answer.resolved)
 
 
 def _output_types(client: Client, step_id: str | None) -> dict[str, set[str]]:
@@ -254,19 +230,13 @@ def erase(client: Client, flow_id: str | None, bulk: Bulk, as_json: bool) -> Non
     """
     from argyll.cli.views import screen
 
-    def remove(flow_id: str) -> JsonObject:
-        client.erase(flow_id)
-        return {}
-
     if bulk.is_meant(flow_id):
-        found = list(client.flows(**bulk.filters))
-        # An earlier Flow may be refused for as long as its retry rests on it.
-        bulk.perform(found, remove, "Erase {flows} for good?", "Erased", as_json, newest_first=True)
+        bulk.perform(client, "erase", {}, "Erase {flows} for good?", "Erased", as_json)
     elif flow_id is not None:
         client.status(flow_id)  # a wrong id or address is told before the question
         if not bulk.yes:
             confirm(f"Erase Flow {flow_id} for good?")
-        remove(flow_id)
+        client.erase(flow_id)
         if as_json:
             screen.print_json({"flow_id": flow_id, "erased": True})
         else:

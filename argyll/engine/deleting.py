@@ -103,6 +103,7 @@ class Retention:
         if keep_ms is not None:
             batches.append(partial(self.delete_families, now - keep_ms))
             batches.append(partial(store.deleting.delete_events, now - keep_ms))
+            batches.append(partial(store.batches.delete_ended, now - keep_ms))
         deadline = time.monotonic() + _TURN_SECONDS
         while batches and time.monotonic() < deadline:
             batches = [batch for batch in batches if batch()]

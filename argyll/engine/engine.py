@@ -57,10 +57,13 @@ class Process:
 
     def engines_needing(self, need: Need, instant: int) -> list["Engine"]:
         """With that of `default`, whatever it needs. While there is no other, this takes no query."""
+        others = self.only_those_needing(need, instant) if self.namespaces.cached().others else []
+        return list(dict.fromkeys([self.default, *others]))
+
+    def only_those_needing(self, need: Need, instant: int) -> list["Engine"]:
         directory = self.namespaces.cached()
-        numbers = self.store.namespaces.needing(need, instant) if directory.others else set()
-        found = (directory.by_number.get(number) for number in sorted(numbers - {DEFAULT.number}))
-        return [self.default, *(self.engine(each) for each in found if each)]
+        found = map(directory.by_number.get, sorted(self.store.namespaces.needing(need, instant)))
+        return [self.engine(each) for each in found if each]
 
     def close(self) -> None:
         """Sends what is still queued for Redis, if Redis is quick about it, and lets go of everything."""

@@ -47,7 +47,13 @@ class Recovery:
         self._transitions = transitions
         self._seed = seed
 
-    def retry(self, flow_id: str, new_id: str | None = None, inputs: JsonObject | None = None) -> str:
+    def retry(
+        self,
+        flow_id: str,
+        new_id: str | None = None,
+        inputs: JsonObject | None = None,
+        only_itself: bool = False,
+    ) -> str:
         """Retries the last Flow of this one's line, and returns the id of the Flow that now stands for it."""
         while True:
             if not (asked := self._head(flow_id)):
@@ -57,7 +63,7 @@ class Recovery:
             named = self._head(new_id) if new_id else None
             if named and is_in_line(named, last, self._head, self._newest_of_line):
                 return named.id
-            if last.status is not FlowStatus.FAILED:
+            if last.status is not FlowStatus.FAILED or (only_itself and last.id != flow_id):
                 if new_id:
                     raise Conflict(
                         f"flow {flow_id!r} has been retried as {last.id!r}, which is {last.status}"

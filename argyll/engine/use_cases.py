@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from argyll.engine.batches import Batches
 from argyll.engine.catalog import CatalogService
 from argyll.engine.commit.committer import Committer, Listener, Shares
 from argyll.engine.connections import Connections
@@ -83,6 +84,7 @@ class UseCases:
             policy.limits,
         )
         self.erasing = Erasing(store, self.catalog, self.reading, self.transitions, self.triggers)
+        self.batches = Batches(store, self.reading, self.flows, self.recovery, self.erasing, seed)
         self.retention = Retention(store, self.erasing.peek)
         self.schedules = Schedules(store, self.catalog, self.flows.start, policy.flow_retention)
         self.health = Health(store, self.catalog, self.live.ping)

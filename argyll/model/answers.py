@@ -23,6 +23,7 @@ from argyll.model.audit import AuditAction
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.steps import GoalSets
 from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.batches import BatchAction
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import ItemStatus
 from argyll.model.flows.views import Phase, WaitKind
@@ -197,6 +198,51 @@ class Event(Result, frozen=True):
     type: str
     aggregate_id: Annotated[list[str], From("aggregate")]
     data: JsonObject
+
+
+# Batches
+
+
+class BatchPreview(Result, frozen=True):
+    matched: int
+    sample: list[FlowSummary]
+
+
+class BatchSummary(Result, frozen=True, kw_only=True):
+    id: str
+    action: Annotated[str, BatchAction]
+    filter: Annotated[JsonObject | None, "Until one of its Flows is erased"] = None
+    options: Annotated[JsonObject, "Without any inputs, note or reason"]
+    rate: Annotated[float, "At most so many Flows a second"]
+    actor: Annotated[str | None, "The name of the caller that started it"] = None
+    on_behalf_of: str | None = None
+    status: Literal["running", "stopped", "finished"]
+    error: Annotated[str | None, "Why the engine stopped it"] = None
+    created_at: datetime
+    ended_at: Annotated[datetime | None, "From then on its counts are final"] = None
+    matched: int
+    done: int
+    refused: int
+
+
+class BatchFlow(Result, frozen=True):
+    flow_id: str
+    status: Literal["pending", "done", "refused"]
+    error: Annotated[str | None, "Why it was refused"] = None
+    answer: Annotated[JsonObject | None, "What the action answered; for a retry, `retried_by`"] = None
+
+
+class Outcomes(Result, frozen=True):
+    """How the retries or undos that a batch began have gone since."""
+
+    completed: int
+    failed: int
+    active: int
+
+
+class Batch(BatchSummary, frozen=True, kw_only=True):
+    refusals: Annotated[list[BatchFlow], "The first 100"]
+    outcomes: Outcomes
 
 
 # Signals

@@ -21,10 +21,30 @@ from argyll.model.definitions.steps import GoalSets
 from argyll.model.values.json import Json, JsonObject
 from argyll.schemas.base import View, write
 from argyll.schemas.definitions import SCHEMAS
-from argyll.schemas.fields import Choice, Count, Flag, Instant, Items, Map, Object, Text, Value, Values
+from argyll.schemas.fields import (
+    Choice,
+    Count,
+    Flag,
+    Instant,
+    Items,
+    Map,
+    Number,
+    Object,
+    Text,
+    Value,
+    Values,
+)
 from argyll.schemas.goals import Goals
 
-_SIMPLE = {str: Text, int: Count, bool: Flag, datetime: Instant, Json: Value, JsonObject: Values}
+_SIMPLE = {
+    float: Number,
+    str: Text,
+    int: Count,
+    bool: Flag,
+    datetime: Instant,
+    Json: Value,
+    JsonObject: Values,
+}
 
 
 class Message(View):
@@ -172,6 +192,12 @@ CLUSTER_STATE = view(
 FLOW_PAGE = _page("FlowPage", "flows", answers.FlowSummary, "Newest first", lambda page: page.next_cursor)
 WAIT_PAGE = _page("WaitPage", "waits", answers.OpenWait, "Oldest first", lambda page: page.next_cursor)
 AUDIT_PAGE = _page("AuditPage", "entries", answers.AuditEntry, "Newest first", lambda page: page.next_cursor)
+BATCH_PAGE = _page(
+    "BatchPage", "batches", answers.BatchSummary, "Newest first", lambda page: page.next_cursor
+)
+BATCH_FLOW_PAGE = _page(
+    "BatchFlowPage", "flows", answers.BatchFlow, "In the order of their turns", lambda page: page.next_cursor
+)
 FAILURE_PAGE = _page(
     "FailurePage", "failures", answers.TriggerFailure, "Oldest first", lambda page: page.next_cursor
 )

@@ -1,41 +1,65 @@
-"""Several starts in one request. Each is judged by itself."""
+"""The request that starts a batch, and its options, which are the body of its action on one Flow."""
 
-from collections.abc import Callable
+import uuid
 from typing import Any
 
-from marshmallow import post_load
+from marshmallow import ValidationError, post_load, validate
 
-from argyll.model.errors import Invalid
-from argyll.model.values.json import Json, JsonObject
-from argyll.schemas.answers import view
-from argyll.schemas.base import Shape, read
-from argyll.schemas.fields import Items, Object, Value
-from argyll.schemas.requests import Start, StartSchema
+from argyll.model.flows.batches import LEAST_RATE, MOST_FLOWS, USUAL_RATE, BatchAction, BatchRequest
+from argyll.model.flows.views import FlowQuery
+from argyll.model.values.json import JsonObject
+from argyll.schemas import requests
+from argyll.schemas.base import Shape, mistake
+from argyll.schemas.fields import Choice, Flag, Id, Map, Number, Object, Value, Whole
+from argyll.schemas.queries import LAST_SEQUENCE, Digits, FlowQuerySchema, PageQuerySchema
 
-_MOST_STARTS = 1000
-_START = StartSchema()
-
-
-class _UnreadStart(Value):
-    def json_schema(self, describe: Callable[[Any], Json]) -> Json:
-        return describe(Object(StartSchema))
-
-
-class BatchSchema(Shape):
-    flows = Items(_UnreadStart(), required=True, most=_MOST_STARTS, of="starts")
-
-    @post_load
-    def _build(self, data: JsonObject, **_: Any) -> list[Start | Invalid]:
-        return [_start(each) for each in data["flows"]]
+OPTIONS: dict[BatchAction, Shape] = {
+    BatchAction.RETRY: requests.RetrySchema(),
+    BatchAction.CANCEL: requests.CancelSchema(),
+    BatchAction.RESOLVE: requests.ResolveSchema(),
+    BatchAction.ERASE: Shape(),
+}
+_NOT_IN_OPTIONS = {
+    "id": "names one new Flow, so a batch does not take it",
+    "outputs": "are for one Flow: look each case up first",
+    "fresh_key": "is for one Flow: look each case up first",
+    "dry_run": "goes beside options, not in them",
+}
 
 
-def _start(json: Json) -> Start | Invalid:
-    try:
-        start: Start = read(_START, json, "the start")
-    except Invalid as refusal:
-        return Invalid(str(refusal))  # without the traceback, which holds the whole body
-    return start
+class FlowFilterSchema(FlowQuerySchema):
+    class Meta(Shape.Meta):
+        exclude = ("limit", "cursor")
 
 
-_RESULT = view("StartResult", flow_id=str | None, status=int | None, error=str | None)
-STARTED_MANY = view("StartedMany", results=list[type(_RESULT)])  # type: ignore[misc]
+class BatchRequestSchema(Shape):
+    action = Choice(OPTIONS, required=True)
+    query = Object(FlowFilterSchema, data_key="filter", required=True)
+    options = Map(Value(), "The body that the action takes for one Flow")
+    rate = Number(
+        f"At most so many Flows a second; {USUAL_RATE} by default",
+        validate=validate.Range(LEAST_RATE, 10**9, error="must be from {min} to {max:,}"),
+    )
+    id = Id("Makes the request safe to repeat; the engine makes one by default")
+    expect = Whole("Start nothing unless exactly so many Flows match")
+    dry_run = Flag("Count and show the Flows, but start nothing")
+    sample = Whole("How many Flows a dry run shows; 10 by default", most=MOST_FLOWS)
+
+    @post_load(pass_original=True)
+    def _build(self, data: JsonObject, sent: JsonObject, **_: Any) -> BatchRequest:
+        if data["query"] == FlowQuery():
+            raise mistake("filter", "is empty, and so would match every Flow")
+        options = {name: value for name, value in data.pop("options", {}).items() if value is not None}
+        for name in options.keys() & _NOT_IN_OPTIONS:
+            raise mistake(f"options.{name}", _NOT_IN_OPTIONS[name])
+        try:
+            OPTIONS[data["action"]].load(options)
+        except ValidationError as error:
+            raise ValidationError({"options": error.messages}) from None
+        return BatchRequest(
+            data.pop("id", None) or str(uuid.uuid4()), filter=sent["filter"], options=options, **data
+        )
+
+
+class BatchPageQuerySchema(PageQuerySchema):
+    cursor = Digits("The next_cursor of the page before", most=LAST_SEQUENCE)  # type: ignore[assignment]

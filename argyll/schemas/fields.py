@@ -59,6 +59,16 @@ class Count(Plain):
         return {"type": "integer"}
 
 
+class Number(Plain):
+    def _deserialize(self, value: Json, *_: Any, **__: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise ValidationError("must be a number")
+        return value
+
+    def json_schema(self, describe: Callable[[Any], Json]) -> Json:
+        return {"type": "number"}
+
+
 class Text(Plain):
     def _deserialize(self, value: Json, *_: Any, **__: Any) -> str:
         if not isinstance(value, str):

@@ -115,6 +115,7 @@ class _FlowFilters(Shape):
     goals = SetOf(Id(), "A Flow must have one of these among its goals", most=100, of="goals")
     failed_step = Id("The Step of the root cause, or one inside it if that is a sub-flow")
     codes = SetOf(Choice(Code), "A Flow must have failed with one of these")
+    batch = Id("This batch has acted on it")
     since = Instant("Started at this time or later")
     until = Instant("Started before this time")
     failed_since = Instant("Failed at this time or later")

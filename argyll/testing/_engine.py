@@ -96,7 +96,7 @@ class Worker:
         self.is_busy = True
         try:
             with acting(NO_ACT):  # a request that waits runs this, but a worker acts for nobody
-                while (hints := self._ready()) or self._claimed or self._engine.triggers.fire_due():
+                while (hints := self._ready()) or self._claimed or self._take_turns():
                     for hint in hints:
                         self._finish(Job(hint.flow, hints={hint.key: hint}))
                     if self._claimed:
@@ -106,6 +106,7 @@ class Worker:
 
     def next_due(self) -> int | None:
         times = [owed.at for owed, _ in self._store.due.rows.values() if not owed.hold]
+        times += self._store.batches.due().values()
         return min([*times, *(hint.at for hint in self._store.runners.falling_silent())], default=None)
 
     def has_due(self, flow_id: str) -> bool:
@@ -117,6 +118,9 @@ class Worker:
     def forget_retries(self) -> None:
         """Retries count towards MOST_ATTEMPTS from here."""
         self._retries.clear()
+
+    def _take_turns(self) -> bool:
+        return bool(self._engine.triggers.fire_due() or self._engine.batches.run_due())
 
     def _ready(self) -> list[Hint]:
         due, now = self._store.due, self._store.clock

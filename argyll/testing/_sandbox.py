@@ -3,7 +3,9 @@
 import math
 from bisect import insort
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 from typing import Any, Unpack, cast
 
@@ -17,8 +19,10 @@ from argyll.model.flows.effects import Attempt
 from argyll.model.flows.state import FlowStatus
 from argyll.model.operations.policy import Policy
 from argyll.scripts import Scripts
-from argyll.sdk import Client, EngineError, Event, Flow, Service, StillActive
+from argyll.sdk import Batch, Client, EngineError, Event, Flow, Service, StillActive
+from argyll.sdk._client.batches import Batches, is_over
 from argyll.sdk._client.bodies import Goals, StartOptions, Values
+from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.transports import IN_PROCESS, Transport
 from argyll.sdk._options import Duration
 from argyll.sdk._references import Reference, id_of
@@ -145,6 +149,10 @@ class Sandbox(Client):
             yield from events
             first = events[-1].sequence + 1
 
+    def _use(self, engine: Engine, transport: Transport) -> None:
+        super()._use(engine, transport)
+        self.batches = _Batches(self)
+
     def _new_transport(self) -> Transport:
         return self._in_process
 
@@ -152,6 +160,27 @@ class Sandbox(Client):
         self._services.add([Service(*steps.values())])
         self._after_request()
         return True
+
+    def _wait_for_batch(self, id: str, timeout: Duration | None) -> Batch:
+        end = math.inf if timeout is None else self._after(_as_timedelta(timeout))
+        self._after_request()
+        while not is_over(batch := self.batches.get(id)):
+            if batch.ended_at:
+                break
+            if not self._move_clock(end):
+                return self.batches.get(id)
+        for each in self.batches.flows(id):
+            flow_id = (each.answer or {}).get("retried_by", each.flow_id)
+            with suppress(StillActive):
+                self._go_on(flow_id, partial(self._is_settled, id, flow_id), end)
+        return self.batches.get(id)
+
+    def _is_settled(self, batch_id: str, flow_id: str) -> bool:
+        """Whether the batch has no more to wait for in this Flow."""
+        if not (status := self._memory.store.status(flow_key(flow_id))):
+            return True
+        may_go_on = status is FlowStatus.ACTIVE or self._worker.has_due(flow_id)
+        return not (may_go_on and self._memory.store.batches.outcomes(batch_id).active)
 
     def _is_over(self, flow_id: str) -> bool:
         return self._memory.store.status(flow_key(flow_id)) is not FlowStatus.ACTIVE
@@ -223,6 +252,16 @@ class Sandbox(Client):
         """Quicker than reading and checking them again."""
         self._memory.store.catalog.set(original._memory.store.catalog.latest)
         self._services.add(original._services.served)
+
+
+class _Batches(Batches[Transport]):
+    def __init__(self, sandbox: Sandbox) -> None:
+        super().__init__(sandbox._engine, sandbox._transport)
+        self._sandbox = sandbox
+
+    def wait(self, id: str, *, timeout: Duration | None = None) -> Batch:
+        """Moves the clock as far as the batch needs, or by `timeout`. Raises Stuck if no time would do."""
+        return self._sandbox._wait_for_batch(id, timeout)
 
 
 def _as_timedelta(duration: Duration) -> timedelta:

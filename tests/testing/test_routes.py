@@ -46,6 +46,14 @@ def requests():
         "cancel_flow": {"id": "asking"},
         "retry_flow": {"id": "asking", "body": {"id": "again"}},
         "resolve_flow": {"body": {"action": "undone"}},
+        "start_batch": {
+            "body": {
+                "id": "it",
+                "action": "resolve",
+                "filter": {"tags": ["none"]},
+                "options": {"action": "undo"},
+            }
+        },
         "send_signal": {"body": {"id": "it", "name": "other", "key": 1}},
         "deliver_webhook": {"query": f"token={SECRET}"},
         "backfill_schedule": {

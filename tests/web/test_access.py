@@ -42,7 +42,7 @@ def role_by_the_manual(method, path):
         return "reader"
     if (method, path) == ("DELETE", "/engine/flows/<id>"):
         return "admin"
-    operates = path.startswith(("/engine/flows", "/engine/signals")) or path.endswith(
+    operates = path.startswith(("/engine/flows", "/engine/batches", "/engine/signals")) or path.endswith(
         ("/pause", "/resume", "/replay", "/backfill")
     )
     if operates:

@@ -3,7 +3,7 @@ from collections import Counter
 from types import SimpleNamespace
 from unittest.mock import Mock
 
-from argyll.engine.worker.firing import Firers
+from argyll.engine.worker.turns import Firers
 from tests.support import until
 
 

@@ -84,17 +84,18 @@ def spinner(text: str) -> AbstractContextManager[object]:
 
 
 @contextmanager
-def progress(label: str, total: int) -> Iterator[Callable[[], None]]:
-    """Gives the function that counts one more. Only a terminal shows the bar, on standard error."""
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Gives the function that sets the count. Only a terminal shows the bar, on standard error."""
     console = _console(stderr=True)
     columns = (label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda: bar.advance(task)
+        yield lambda count: bar.update(task, completed=count)
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
 
 
 def status(word: str, width: int = 0) -> Part:

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 from itertools import count
 
 from argyll.engine.engine import Engine, Process
-from argyll.engine.worker.firing import Firers
 from argyll.engine.worker.node import Worker
 from argyll.engine.worker.outboxes import RENEW_SECONDS, Outboxes
+from argyll.engine.worker.turns import BatchTurns, Firers
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.errors import NotFound, Outage, Unavailable
 from argyll.store.interface.namespaces import Need
@@ -33,13 +33,21 @@ class Housekeeping:
         self._tidied_at = 0.0
         self._wake_ups: list[threading.Event] = []
         self._firers = Firers(lambda: worker.stopping)
+        self._batches = BatchTurns(lambda: worker.stopping)
         self._outboxes: dict[Engine, Outboxes] = {}
         self._for_polls, self._for_outboxes = _Polled(process), _Polled(process)
         self._untidy: list[Engine] = []  # those whose last turn left some of what has expired
         self._turns = count(secrets.randbits(32))  # so that workers begin at different namespaces
 
     def start(self) -> None:
-        jobs = (self._sweep, self._poll, self._run_schedules, self._fire, self._read_outboxes, self._tidy)
+        jobs = (
+            self._sweep,
+            self._poll,
+            self._run_schedules,
+            self._find_turns,
+            self._read_outboxes,
+            self._tidy,
+        )
         for job in jobs:
             self._wake_ups.append(wake_up := threading.Event())
             threading.Thread(
@@ -76,8 +84,11 @@ class Housekeeping:
     def _run_schedules(self) -> None:
         _for_each(self._needing(Need.SCHEDULES), lambda engine: engine.schedules.run_due())
 
-    def _fire(self) -> None:
-        _for_each(self._needing(Need.FIRINGS), self._firers.look)
+    def _find_turns(self) -> None:
+        """One query, while no Trigger owes a firing and no batch is under way."""
+        engines = self._process.only_those_needing(Need.TURNS, 0)
+        _for_each(engines, self._firers.look)
+        _for_each(engines, self._batches.look)
 
     def _poll(self) -> None:
         was_on_record = self._worker.default.polls.tick(self._hears_beat)

@@ -15,6 +15,7 @@ class LabelKind(StrEnum):
     CODE = "code"
     RETRIED = "retried"
     LINE = "line"
+    BATCH = "batch"  # added by a batch that has acted on the Flow, and deleted with it
     OVERDUE = "overdue"  # until its Flow deactivates
 
 

@@ -94,6 +94,7 @@ class FlowQuery(Struct, frozen=True):
     line_key: str | None = None
     failed_since: int | None = None  # inclusive
     http_status: int | None = None  # of its failure; 0 if that has none
+    batch: str | None = None
     failed: bool | None = None  # from the moment of the failure, while it rolls back too
     search: str | None = None  # its id or a child's, a tag, or an indexed value
 

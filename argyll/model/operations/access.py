@@ -30,6 +30,7 @@ class Caller(Struct, frozen=True):
     root_role: AccessRole | None = None  # the highest that it has in every namespace
     is_approver: bool = False  # which a person may be beside a higher role
     namespaces: tuple[str, ...] = ()  # in which it has a role, besides any as root
+    token_made_at: int | None = None  # with its name, this tells a stored token from any other
 
     @classmethod
     def root(cls, name: str, role: AccessRole) -> Self:
@@ -58,14 +59,16 @@ class Holder(Struct, frozen=True):
     roles: tuple[tuple[str, AccessRole], ...]  # each with its namespace's id, or EVERYWHERE
     groups: tuple[str, ...]
     expires_at: int | None
+    token_made_at: int | None = None
 
     @classmethod
     def of(cls, token: Token, namespace: str) -> Self:
-        return cls(token.name, ((namespace, token.role),), token.groups, token.expires_at)
+        return cls(token.name, ((namespace, token.role),), token.groups, token.expires_at, token.created_at)
 
     def caller_in(self, namespace: str) -> Caller | None:
         if not (here := [role for place, role in self.roles if place in (namespace, EVERYWHERE)]):
             return None
         root_role = max((role for place, role in self.roles if place == EVERYWHERE), default=None)
         places = tuple(place for place, _ in self.roles if place != EVERYWHERE)
-        return Caller(self.name, max(here), self.groups, root_role, AccessRole.APPROVER in here, places)
+        is_approver = AccessRole.APPROVER in here
+        return Caller(self.name, max(here), self.groups, root_role, is_approver, places, self.token_made_at)

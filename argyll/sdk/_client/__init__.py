@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 from argyll.sdk._client.access import AccessMethods
+from argyll.sdk._client.batches import BatchMethods
 from argyll.sdk._client.catalog import CatalogMethods
 from argyll.sdk._client.exchanges import Engine
 from argyll.sdk._client.flows import FlowMethods, SignalMethods
@@ -20,6 +21,7 @@ _LOCAL_ENGINE = "http://localhost:8080"
 
 class _AllMethods(
     FlowMethods[AnyTransport],
+    BatchMethods[AnyTransport],
     SignalMethods[AnyTransport],
     CatalogMethods[AnyTransport],
     AccessMethods[AnyTransport],

@@ -1,60 +1,107 @@
-"""Starting many Flows with few requests."""
+"""A client's methods for batches."""
 
+import math
 import time
-from http import HTTPStatus
+import uuid
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias, Unpack
 
-from argyll.model.answers import Result
+from argyll.model.answers import Batch, BatchFlow, BatchPreview, BatchSummary
 from argyll.model.values.json import JsonObject
-from argyll.sdk._client.exchanges import Engine, Exchange, Pause, pauses, typed
-from argyll.sdk._errors import ArgyllError, EngineError, NotAllStarted, Unreachable
+from argyll.sdk._client.bodies import Filters, flow_query, json_object
+from argyll.sdk._client.exchanges import Engine, Exchange, Pause, Stream, pauses, typed
+from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
+from argyll.sdk._errors import Unreachable
+from argyll.sdk._options import Duration, given, seconds
+from argyll.sdk._references import id_of, ids_of
+from argyll.sdk._urls import segment
 
-_MOST_IN_A_REQUEST = 1000
+BatchAction: TypeAlias = Literal["retry", "cancel", "resolve", "replan", "erase"]
 
-
-class _Started(Result, frozen=True):
-    status: int | None = None
-    error: str = ""
-
-
-def start_all(engine: Engine, bodies: list[JsonObject]) -> Exchange[list[str]]:
-    """Each body has an id, so any may be sent again. None is sent before those ahead of it are settled."""
-    errors: dict[int, ArgyllError] = {}
-    left, most = list(range(len(bodies))), _MOST_IN_A_REQUEST
-    delays, give_up = pauses(longest=1), None
-    try:
-        while places := left[:most]:
-            try:
-                results = yield from _send(engine, [bodies[place] for place in places])
-            except EngineError as refusal:
-                if refusal.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE and len(places) > 1:
-                    most = len(places) // 2
-                    continue
-                if refusal.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE and len(left) == len(bodies):
-                    raise  # such as for a wrong token
-                results = [_Started(refusal.status, refusal.message)] * len(places)
-            again = {}
-            for place, result in zip(places, results, strict=True):
-                if result.status == HTTPStatus.SERVICE_UNAVAILABLE:
-                    again[place] = result.error
-                elif result.status:
-                    errors[place] = EngineError(result.error, result.status)
-            left[: len(places)] = again
-            if len(again) < len(places):
-                delays, give_up = pauses(longest=1), None
-            elif time.monotonic() < (give_up := give_up or time.monotonic() + engine.patience):
-                yield Pause(next(delays))
-            else:
-                raise Unreachable(f"the engine can't serve: {again[places[0]]}")
-    except Unreachable as cause:
-        for place in left:
-            errors[place] = error = Unreachable(str(cause))
-            error.flow_id = bodies[place]["id"]
-    flow_ids = [body["id"] for body in bodies]
-    if errors:
-        raise NotAllStarted(flow_ids, dict(sorted(errors.items())))
-    return flow_ids
+_PATH = "/engine/batches"
+_LONGEST_PAUSE = 1
 
 
-def _send(engine: Engine, bodies: list[JsonObject]) -> Exchange[list[_Started]]:
-    answer = yield from engine.insist("POST", "/engine/flows/batch", {"flows": bodies})
-    return typed(answer.get("results"), list[_Started])
+class Batches(Methods[AnyTransport]):
+    """`options` are what the action takes for one Flow, such as {"reason": "sold out"} for a cancel."""
+
+    @method
+    def preview(
+        self,
+        action: BatchAction,
+        options: Mapping[str, Any] | None = None,
+        *,
+        sample: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> Exchange[BatchPreview]:
+        """How many Flows `start` would act on, and the newest `sample` of them. Nothing changes."""
+        body = _request(action, options, filters) | given(dry_run=True, sample=sample)
+        return typed((yield from self._engine.ask("POST", _PATH, body)), BatchPreview)
+
+    @method
+    def start(
+        self,
+        action: BatchAction,
+        options: Mapping[str, Any] | None = None,
+        *,
+        rate: float | None = None,
+        id: str | None = None,
+        expect: int | None = None,
+        **filters: Unpack[Filters],
+    ) -> Exchange[str]:
+        """Starts one batch, however often the request must be sent, and returns its id."""
+        body = _request(action, options, filters) | given(rate=rate, expect=expect)
+        body["id"] = str(uuid.uuid4()) if id is None else id
+        try:
+            return typed((yield from self._engine.insist("POST", _PATH, body)).get("batch_id"), str)
+        except Unreachable as error:
+            raise Unreachable(f"{error}; batch {body['id']} may have been started") from None
+
+    @method
+    def get(self, id: str) -> Exchange[Batch]:
+        return self._get(id)
+
+    @method
+    def wait(self, id: str, *, timeout: Duration | None = None) -> Exchange[Batch]:
+        """Once it has ended, and none of its retries or undos is active; or as it is after `timeout`."""
+        end = time.monotonic() + (math.inf if timeout is None else seconds(timeout))
+        delays = pauses(_LONGEST_PAUSE)
+        while not is_over(batch := (yield from self._get(id))) and (left := end - time.monotonic()) > 0:
+            yield Pause(min(next(delays), left))
+        return batch
+
+    @method
+    def stop(self, id: str) -> Exchange[None]:
+        """What it has done stays done."""
+        yield from self._engine.insist("POST", f"{_PATH}/{segment(id)}/stop")
+
+    @stream_method
+    def flows(self, id: str) -> Stream[BatchFlow]:
+        """Each Flow of its list, in order, with what came of it."""
+        return self._engine.pages(BatchFlow, f"{_PATH}/{segment(id)}/flows", "flows", {"limit": 1000})
+
+    @stream_method
+    def list(self) -> Stream[BatchSummary]:
+        """Newest first. Pages are read as they are needed."""
+        return self._engine.pages(BatchSummary, _PATH, "batches", {})
+
+    def _get(self, id: str) -> Exchange[Batch]:
+        return typed((yield from self._engine.insist("GET", f"{_PATH}/{segment(id)}")), Batch)
+
+
+class BatchMethods(Methods[AnyTransport]):
+    def __init__(self, engine: Engine, transport: AnyTransport) -> None:
+        super().__init__(engine, transport)
+        self.batches = Batches(engine, transport)
+
+
+def is_over(batch: Batch) -> bool:
+    return batch.ended_at is not None and not batch.outcomes.active
+
+
+def _request(action: BatchAction, options: Mapping[str, Any] | None, filters: Filters) -> JsonObject:
+    plain = given(**json_object(options))
+    for name, convert in (("inputs", json_object), ("step_id", id_of), ("force", ids_of)):
+        if name in plain:
+            plain[name] = convert(plain[name])
+    return {"action": action, "filter": flow_query(filters), "options": plain}

@@ -62,6 +62,7 @@ class Filters(TypedDict, total=False):
     until: datetime | str | None
     attention: bool | None
     retried: bool | None
+    batch: str | None
     overdue: bool | None
 
 

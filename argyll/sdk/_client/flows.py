@@ -9,7 +9,6 @@ from typing import Literal, Unpack
 
 from argyll.model.answers import Event, FlowStatus, FlowSummary, OpenWait, Plan, Resolved, Result, SignalState
 from argyll.model.values.json import JsonObject
-from argyll.sdk._client.batches import start_all
 from argyll.sdk._client.bodies import (
     Filters,
     Goals,
@@ -25,6 +24,7 @@ from argyll.sdk._client.bodies import (
 )
 from argyll.sdk._client.exchanges import Exchange, Found, Pause, Stream, pauses, typed
 from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_method
+from argyll.sdk._client.starts import start_all
 from argyll.sdk._errors import EngineError, StillActive, Unreachable
 from argyll.sdk._options import Duration, given, seconds
 from argyll.sdk._references import Reference, id_of

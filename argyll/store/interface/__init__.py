@@ -16,6 +16,7 @@ from argyll.model.values.json import JsonObject
 from argyll.store.changes import Change
 from argyll.store.forms.encryption import Keys
 from argyll.store.forms.flows import StoredFlow
+from argyll.store.interface.batches import BatchStore
 from argyll.store.interface.definitions import CatalogStore, ScheduleStore, TriggerStore
 from argyll.store.interface.deleting import DeletingStore
 from argyll.store.interface.due import DueStore, TrafficStore
@@ -42,6 +43,7 @@ class Store(Protocol):
     finding: FindingStore
     schedules: ScheduleStore
     deleting: DeletingStore
+    batches: BatchStore
     nodes: NodeStore
     metrics: MetricStore
     overview: OverviewStore

@@ -11,9 +11,9 @@ class Need(Enum):
 
     SWEEP = auto()  # it has due rows that are held, leased or overdue, or runners
     SCHEDULES = auto()  # a tick has come
-    FIRINGS = auto()
+    TURNS = auto()  # a Trigger owes firings, or a batch is under way
     EXPIRY = auto()  # of memos or kept signals
-    RETENTION = auto()  # Flows deactivated before the instant
+    RETENTION = auto()  # Flows deactivated, or batches ended, before the instant
     FIGURES = auto()  # its metrics may not all be zero
 
 

@@ -28,6 +28,9 @@ class MemoryAudit:
         for deed in deeds:
             self._entries.setdefault(deed.id or len(self._entries), deed.entry(self._now()))
 
+    def has(self, deed_id: str) -> bool:
+        return deed_id in self._entries
+
     def record_change(self) -> None:
         """This store has no transactions to watch, so a chapter says when it has changed something."""
         self.add(filter(None, [current_act().deed]))

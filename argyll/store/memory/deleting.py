@@ -49,6 +49,7 @@ class MemoryDeleting:
         self._store.audit.blank_notes([each.id for each in family.members])
         self._store.audit.record_change()
         self._store.triggers.erase_about(family.root.id)
+        self._store.batches.erase_about(family.root.id)
         for memo_key in erasure.memo_keys:
             self._store.memos.pop(memo_key, None)
         for log in erasure.feeds:

@@ -61,6 +61,7 @@ class MemoryFinding:
             and (query.until is None or head.created_at < query.until)
             and query.attention in (None, entries > 0)
             and query.line_key in (None, head.line_key)
+            and (not query.batch or self._store.batches.has_acted_on(query.batch, head))
             and query.retried in (None, head.retried_by is not None)
         )
 

@@ -19,6 +19,7 @@ from argyll.store.forms.structs import encode
 from argyll.store.interface import Store
 from argyll.store.interface.flows import LockedFeeds
 from argyll.store.memory.audit import MemoryAudit
+from argyll.store.memory.batches import MemoryBatches
 from argyll.store.memory.catalog import MemoryCatalog, MemorySchedules
 from argyll.store.memory.deleting import MemoryDeleting
 from argyll.store.memory.due import MemoryDue
@@ -60,6 +61,7 @@ class MemoryStore(Store):
         self.schedules: MemorySchedules = MemorySchedules(self)
         self.events: MemoryEvents = self.feeds.events
         self.deleting = MemoryDeleting(self)
+        self.batches: MemoryBatches = MemoryBatches(self)
         self.nodes = MemoryNodes(self)
         self.metrics = MemoryMetrics(self)
         self.overview = MemoryOverview(self)

@@ -15,7 +15,7 @@ from argyll.model.flows.due import DueKey
 from argyll.model.flows.state import FlowStatus
 from argyll.model.values.json import dumps, loads
 from argyll.store.forms.formats import check_format
-from argyll.store.postgres import audit, keyed_values
+from argyll.store.postgres import audit, batches, keyed_values
 from argyll.store.postgres.database import HERE, Connection, Database
 from argyll.store.postgres.signals import ERASED
 
@@ -217,6 +217,7 @@ def _take_out_values(
         [ERASED, [each.id for each in family.members]],
     )
     audit.blank_notes(connection, [each.id for each in family.members])
+    batches.erase_about(connection, family.root.key)
     connection.execute("DELETE FROM trigger_failure WHERE flow_id = %s", [family.root.id])
     connection.execute("DELETE FROM memo WHERE key = ANY(%s)", [sorted(erasure.memo_keys)])
     for stretch in stretches:

@@ -196,6 +196,8 @@ def _labels(query: FlowQuery) -> list[list[str]]:
         wanted.append(_FAILED)
     if query.line_key:
         wanted.append([Label(LabelKind.LINE, query.line_key)])
+    if query.batch:
+        wanted.append([Label(LabelKind.BATCH, query.batch)])
     if query.retried:
         wanted.append([_RETRIED])
     if query.goals:

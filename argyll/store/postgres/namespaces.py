@@ -13,11 +13,11 @@ def _having(rows: str, condition: str = "true") -> str:
     """For an index that begins with the namespace: one step through it for each namespace that is in it."""
     return f"""(
         WITH RECURSIVE found (number) AS (
-            SELECT 0 UNION ALL
+            SELECT -1 UNION ALL
             SELECT (SELECT min(namespace) FROM {rows} AND namespace > number)
             FROM found WHERE number IS NOT NULL)
         SELECT number FROM found
-        WHERE number > 0 AND (SELECT true FROM {rows} AND namespace = number AND {condition} LIMIT 1))"""
+        WHERE number >= 0 AND (SELECT true FROM {rows} AND namespace = number AND {condition} LIMIT 1))"""
 
 
 _NEEDS = {
@@ -28,7 +28,7 @@ _NEEDS = {
         "SELECT namespace FROM all_runner",
     ),
     Need.SCHEDULES: ("SELECT namespace FROM all_schedule_tick WHERE next_tick <= %(instant)s",),
-    Need.FIRINGS: (_having("all_firing WHERE true"),),
+    Need.TURNS: (_having("all_firing WHERE true"), "SELECT namespace FROM all_batch WHERE ended_at IS NULL"),
     Need.EXPIRY: (
         "SELECT namespace FROM all_memo WHERE expires_at <= %(instant)s",
         "SELECT namespace FROM all_signal WHERE (status = 'kept') = true AND expires_at <= %(instant)s",
@@ -38,6 +38,7 @@ _NEEDS = {
             "all_flow_state WHERE (put_off_to IS NOT NULL OR (key = root AND deactivated_at IS NOT NULL))",
             "coalesce(put_off_to, deactivated_at) < %(instant)s",
         ),
+        _having("all_batch WHERE ended_at IS NOT NULL", "ended_at < %(instant)s"),
     ),
     Need.FIGURES: (
         _having("all_metric WHERE true"),

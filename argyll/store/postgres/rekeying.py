@@ -8,6 +8,7 @@ from argyll.store.forms import upgrading
 from argyll.store.forms.encryption import MARK, Keys, is_encrypted
 from argyll.store.forms.formats import NEWEST, check_format
 from argyll.store.forms.structs import encode
+from argyll.store.postgres import batches
 from argyll.store.postgres.connections import Connection
 from argyll.store.postgres.signals import ERASED
 from argyll.store.postgres.triggers import owner_of_failure
@@ -37,10 +38,14 @@ _FAILURES = f"""
     WHERE position > %(after)s::bigint AND NOT starts_with(body, '{MARK}' || %(first)s)
     ORDER BY position LIMIT 1000
 """
+_BATCHES = f"""
+    SELECT id, id FROM batch WHERE id > %(after)s AND NOT starts_with(options, '{MARK}' || %(first)s)
+    ORDER BY id LIMIT 1000
+"""
 
 
 class Moved(NamedTuple):
-    kind: str  # flow, letter, signal or failure
+    kind: str  # flow, letter, signal, failure or batch
     id: str
     error: str | None  # why it stays as it was
 
@@ -65,6 +70,7 @@ class _Rekeying:
         yield from self.each("letter", _LETTERS, b"", self.letters)
         yield from self.each("signal", _SIGNALS, "", self.signal)
         yield from self.each("failure", _FAILURES, 0, self.failure)
+        yield from self.each("batch", _BATCHES, "", self.batch)
 
     def each(self, kind: str, query: str, after: Id, move: Callable[[Id], None]) -> Iterator[Moved]:
         while rows := self._execute(query, {"after": after, "first": self._keys.first_id}).fetchall():
@@ -116,6 +122,14 @@ class _Rekeying:
                 "UPDATE trigger_failure SET body = %s WHERE position = %s",
                 [self._keys.under_first(body, owner_of_failure(trigger_id, id)), position],
             )
+
+    def batch(self, id: str) -> None:
+        found = self._execute(
+            "SELECT options FROM batch WHERE id = %s AND options IS NOT NULL FOR UPDATE", [id]
+        )
+        for (options,) in found.fetchall():
+            moved = self._keys.under_first(options, batches.owner_of(id))
+            self._execute("UPDATE batch SET options = %s WHERE id = %s", [moved, id])
 
     def _line(self, flow: bytes, line: str) -> str:
         name, text = line.split("\t")

@@ -17,6 +17,7 @@ from argyll.store.interface import Store
 from argyll.store.interface.flows import LockedFeeds
 from argyll.store.postgres import commits, exclusive, feeds, keyed_values, writes
 from argyll.store.postgres.audit import PostgresAudit
+from argyll.store.postgres.batches import PostgresBatches
 from argyll.store.postgres.catalog import PostgresCatalog
 from argyll.store.postgres.database import Connection, Database
 from argyll.store.postgres.deleting import PostgresDeleting
@@ -59,6 +60,7 @@ class PostgresStore(Store):
         self.finding = PostgresFinding(database)
         self.schedules = PostgresSchedules(database)
         self.deleting = PostgresDeleting(database)
+        self.batches = PostgresBatches(database, encryption)
         self.nodes = PostgresNodes(database)
         self.metrics = PostgresMetrics(database)
         self.audit = PostgresAudit(database)

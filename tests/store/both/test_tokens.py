@@ -28,7 +28,9 @@ def test_holders_are_read_again_only_when_the_tokens_have_changed(store, hashes)
     store.tokens.add(APP, old)
     first = store.tokens.holders(Holders({}))
     [(namespace, _)] = first.by_hash[old].roles
-    assert first.by_hash[old] == Holder("app", ((namespace, AccessRole.RUNNER),), APP.groups, 9)
+    assert first.by_hash[old] == Holder(
+        "app", ((namespace, AccessRole.RUNNER),), APP.groups, 9, APP.created_at
+    )
 
     store.tokens.note_use(old)
     assert store.tokens.listed()[0].last_used == store.now()

@@ -1,0 +1,314 @@
+"""Batches: fixing the list of Flows, and acting on them one at a time.
+
+Any worker may take a batch's next Flow once `due_at` has come. Taking it puts `due_at` off by a lease, and
+saying what came of it sets `due_at` by the rate. So workers share one rate, and one that dies costs a lease.
+Whoever takes a Flow over asks the audit log whether the action was committed, since its entry has a fixed id.
+"""
+
+import logging
+import math
+import uuid
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from argyll.engine.deleting import Erasing
+from argyll.engine.flows import Flows
+from argyll.engine.reading import Reading
+from argyll.engine.recovery import Recovery
+from argyll.model.answers import FlowSummary
+from argyll.model.audit import Act, AuditAction, Deed, acting, current_act
+from argyll.model.errors import Conflict, Invalid, NotFound, Outage, Refusal
+from argyll.model.events import flow_key
+from argyll.model.flows.attention import Remedy, Resolution
+from argyll.model.flows.batches import (
+    FITS,
+    MOST_FLOWS,
+    Batch,
+    BatchAction,
+    BatchFlow,
+    BatchRequest,
+    BatchStatus,
+    Progress,
+)
+from argyll.model.flows.failures import Code
+from argyll.model.flows.views import FlowQuery
+from argyll.model.limits import ID
+from argyll.model.values.digests import digest
+from argyll.model.values.json import JsonObject, same
+from argyll.schemas.base import read
+from argyll.schemas.batches import OPTIONS
+from argyll.store.interface import Store
+
+log = logging.getLogger(__name__)
+
+LEASE_MS = 5000
+
+_PAGE = 1000
+_REFUSALS_SHOWN = 100
+_MAY_BE_SENSITIVE = ("inputs", "note", "reason")  # of the options
+_COMMITS_FOR_EACH_CHILD = (BatchAction.RESOLVE, BatchAction.REPLAN)
+
+
+class BatchPage(NamedTuple):
+    batches: list[JsonObject]
+    next_cursor: int | None
+
+
+class BatchFlowPage(NamedTuple):
+    flows: list[JsonObject]
+    next_cursor: int | None
+
+
+class Batches:
+    def __init__(
+        self,
+        store: Store,
+        reading: Reading,
+        flows: Flows,
+        recovery: Recovery,
+        erasing: Erasing,
+        seed: Callable[[str], str],
+    ) -> None:
+        self._store = store
+        self._reading = reading
+        self._flows = flows
+        self._recovery = recovery
+        self._erasing = erasing
+        self._seed = seed
+
+    # Requests
+
+    def preview(self, request: BatchRequest) -> JsonObject:
+        matches = self._matches(request)
+        sample = list(islice(matches, request.sample))
+        _check_expected(request, matched := len(sample) + sum(1 for _ in matches))
+        return {"matched": matched, "sample": sample}
+
+    def start(self, request: BatchRequest, token_made_at: int | None = None) -> Batch:
+        """The same id with the same request again starts nothing."""
+        while not (earlier := self._store.batches.find(request.id)):
+            chosen: list[tuple[str, Any]] = [(each.id, each.timestamp) for each in self._matches(request)]
+            if self._store.batches.find(request.id):  # and has changed what matches
+                continue
+            _check_expected(request, len(chosen))
+            # An earlier Flow can't be erased while its retry rests on it.
+            in_order = chosen if request.action is BatchAction.ERASE else reversed(chosen)
+            flows = [BatchFlow(place, *each) for place, each in enumerate(in_order)]
+            now, by, seed = self._store.now(), current_act().by, self._seed(f"batch/{request.id}")
+            batch = Batch(
+                request.id, request.action, _shown(request), request.rate, by, seed, now, len(flows)
+            )
+            batch = _going_on(replace(batch, token_made_at=token_made_at), now, now)
+            if flows and request.action is not BatchAction.ERASE:  # a filter may name a person
+                batch = replace(batch, filter=request.filter)
+            if self._store.batches.add(batch, request.options, flows):
+                return batch
+        if not self._is_repeat(request, earlier):
+            raise Conflict(f"batch {request.id!r} was started with another action, filter or options")
+        return earlier
+
+    def stop(self, id: str, error: str | None = None) -> None:
+        """A Flow that a worker has in hand may still be acted on, and the batch ends once that is known."""
+        while (batch := self._find(id)).status is BatchStatus.RUNNING:
+            batch = replace(batch, status=BatchStatus.STOPPED, error=error)
+            if self._save(batch if batch.in_hand else _going_on(batch, self._store.now(), None)):
+                return
+
+    def state(self, id: str) -> JsonObject:
+        batches = self._store.batches
+        return _summary(self._find(id)) | {
+            "refusals": [_of_flow(each) for each in batches.refusals(id, _REFUSALS_SHOWN)],
+            "outcomes": batches.outcomes(id),
+        }
+
+    def listed(self, limit: int = 100, cursor: int | None = None) -> BatchPage:
+        found = self._store.batches.listed(limit + 1, cursor)
+        next_cursor = found[limit - 1][0] if len(found) > limit else None
+        return BatchPage([_summary(batch) for _, batch in found[:limit]], next_cursor)
+
+    def flows(self, id: str, limit: int = 100, cursor: int = 0) -> BatchFlowPage:
+        next_cursor = cursor + limit if cursor + limit < self._find(id).matched else None
+        return BatchFlowPage(
+            [_of_flow(each) for each in self._store.batches.flows(id, cursor, limit)], next_cursor
+        )
+
+    def _find(self, id: str) -> Batch:
+        if not (batch := ID.fullmatch(id) and self._store.batches.find(id)):
+            raise NotFound(f"no batch has the id {id[:200]!r}")
+        return batch
+
+    def _is_repeat(self, request: BatchRequest, earlier: Batch) -> bool:
+        """As far as what is kept of the earlier request can tell."""
+        options = self._store.batches.options(earlier.id)
+        return (
+            request.action is earlier.action
+            and (earlier.filter is None or same(request.filter, earlier.filter))
+            and (_shown(request) == earlier.options if options is None else same(request.options, options))
+        )
+
+    def _matches(self, request: BatchRequest) -> Iterator[FlowSummary]:
+        """Newest first, and only those that the action is for."""
+        query, options, count = _narrowed(request), read(OPTIONS[request.action], request.options), 0
+        while True:
+            page = self._reading.flows(query)
+            for flow in page.flows:
+                if self._fits(flow, request.action, options):
+                    if (count := count + 1) > MOST_FLOWS:
+                        raise Invalid(
+                            f"filter: more than {MOST_FLOWS:,} Flows match; divide them by since and until"
+                        )
+                    yield flow
+            if not page.next_cursor:
+                return
+            query = replace(query, cursor=page.next_cursor)
+
+    def _fits(self, flow: FlowSummary, action: BatchAction, options: Any) -> bool:
+        """What no filter can say."""
+        if action is BatchAction.CANCEL:  # if it has failed already, only abandoning it changes anything
+            return bool(options.get("abandon") or not flow.code)
+        if action is BatchAction.RESOLVE and (options.step_id or options.token):
+            found = self._erasing.peek(flow.id)
+            return bool(found and any(map(options.covers, self._reading.entries(found))))
+        return True
+
+    # The workers' part
+
+    def run_due(self) -> bool:
+        """Gives a turn to each batch that is due, and says whether any was."""
+        due = [id for id, due_at in self._store.batches.due().items() if due_at <= self._store.now()]
+        for id in due:
+            self.take_turn(id)
+        return bool(due)
+
+    def take_turn(self, id: str) -> int | None:
+        """Deals with the next Flow if that is due. Returns when to come again, unless the batch has ended."""
+        batch, now = self._store.batches.find(id), self._store.now()
+        if not batch or batch.due_at is None or batch.due_at > now:
+            return batch.due_at if batch else None
+        if batch.status is BatchStatus.RUNNING and self._is_revoked(batch):
+            self.stop(id, f"the token {batch.by.actor!r}, which started it, has been revoked")
+            return now
+        options = self._store.batches.options(id)
+        if options is None or not (taken := self._save(replace(batch, in_hand=True, due_at=now + LEASE_MS))):
+            return now
+        [flow] = self._store.batches.flows(id, batch.next_place, 1)
+        return self._record(taken, self._deal_with(batch, flow, options), now + math.ceil(1000 / batch.rate))
+
+    def _is_revoked(self, batch: Batch) -> bool:
+        if batch.token_made_at is None:
+            return False
+        made_at = {each.name: each.created_at for each in self._store.tokens.listed()}
+        return made_at.get(batch.by.actor or "") != batch.token_made_at
+
+    def _deal_with(self, batch: Batch, flow: BatchFlow, options: JsonObject) -> BatchFlow:
+        """`batch` is as it was before the Flow was taken."""
+        fixed_id = str(uuid.UUID(digest(batch.seed, flow.place)[:32], version=4))
+        was_committed = batch.in_hand and self._store.batches.is_audited(fixed_id)
+        if batch.status is BatchStatus.STOPPED and not was_committed:
+            return flow
+        note, answer = options.get("note") or options.get("reason"), None
+        deed = Deed(batch.by, AuditAction(batch.action), f"flow/{flow.flow_id}", note, fixed_id)
+        try:
+            body, stored = read(OPTIONS[batch.action], options), self._store.load_flow(flow_key(flow.flow_id))
+            head = stored.head if stored and stored.head.created_at == flow.created_at else None
+            if not (head or was_committed):
+                raise NotFound(f"flow {flow.flow_id!r} has been deleted")
+            if not was_committed or (head and head.children and batch.action in _COMMITS_FOR_EACH_CHILD):
+                with acting(Act(batch.by, deed)):
+                    answer = self._act(batch.action, flow.flow_id, body, fixed_id)
+            return replace(
+                flow,
+                status=Progress.DONE,
+                answer=answer,
+                retry_id=fixed_id if batch.action is BatchAction.RETRY else None,
+                other_entries=self._other_entries(batch.action, flow.flow_id, body),
+            )
+        except Outage:
+            raise
+        except Refusal as refusal:
+            # A worker that was only slow may have erased it while another took it over.
+            if batch.action is BatchAction.ERASE and self._store.batches.is_audited(fixed_id):
+                return replace(flow, status=Progress.DONE)
+            return replace(flow, status=Progress.REFUSED, error=str(refusal))
+        except Exception:  # one Flow must not hold up the rest
+            log.exception("batch %s raised for flow %s", batch.id, flow.flow_id)
+            return replace(flow, status=Progress.REFUSED, error="the engine failed: see a worker's log")
+
+    def _act(self, action: BatchAction, flow_id: str, body: Any, fixed_id: str) -> JsonObject | None:
+        match action:
+            case BatchAction.RETRY:
+                self._recovery.retry(flow_id, fixed_id, only_itself=True, **body)
+            case BatchAction.CANCEL:
+                self._flows.cancel(flow_id, **body)
+            case BatchAction.RESOLVE:
+                return self._recovery.resolve(flow_id, body).to_json()
+            case BatchAction.ERASE:
+                self._erasing.erase(flow_id)
+        return None
+
+    def _other_entries(self, action: BatchAction, flow_id: str, body: Any) -> tuple[str, ...] | None:
+        """None unless the action undoes work."""
+        if action is BatchAction.CANCEL:
+            return () if body.get("undo", True) else None
+        if not (isinstance(body, Resolution) and body.action is Remedy.UNDO):
+            return None
+        flow = self._erasing.peek(flow_id)
+        return (
+            tuple(each.token for each in self._reading.entries(flow) if not body.covers(each)) if flow else ()
+        )
+
+    def _record(self, batch: Batch, flow: BatchFlow, due_at: int) -> int | None:
+        """Meanwhile the batch may have been stopped, or another worker may have taken the Flow over."""
+        while batch.in_hand and batch.next_place == flow.place:
+            done, refused = flow.status is Progress.DONE, flow.status is Progress.REFUSED
+            counted = replace(batch, done=batch.done + done, refused=batch.refused + refused, in_hand=False)
+            batch = self._save(_going_on(counted, self._store.now(), due_at), flow) or self._find(batch.id)
+        return batch.due_at
+
+    def _save(self, batch: Batch, flow: BatchFlow | None = None) -> Batch | None:
+        """None if it has changed since it was read."""
+        batch = replace(batch, version=batch.version + 1)
+        return batch if self._store.batches.save(batch, flow) else None
+
+
+def _narrowed(request: BatchRequest) -> FlowQuery:
+    query, fit = request.query, FITS[request.action]
+    if fit.contradicts(asdict(query)):
+        raise Invalid(f"filter: it can match nothing, since {fit.why}")
+    # A retry would do the work that the cancel was meant to stop.
+    if request.action is BatchAction.RETRY and not (query.cancelled or Code.CANCELLED in query.codes):
+        query = replace(query, cancelled=False)
+    return replace(query, limit=_PAGE, **fit.filters)
+
+
+def _check_expected(request: BatchRequest, matched: int) -> None:
+    if request.expect not in (None, matched):
+        raise Conflict(
+            f"expect: it is {request.expect:,}, but {matched:,} match, so nothing has been started"
+        )
+
+
+def _going_on(batch: Batch, now: int, due_at: int | None) -> Batch:
+    """With no Flow in hand: it is due again then, or it ends now."""
+    if batch.next_place == batch.matched:
+        return replace(batch, status=BatchStatus.FINISHED, error=None, due_at=None, ended_at=now)
+    if batch.status is BatchStatus.STOPPED:
+        return replace(batch, due_at=None, ended_at=now)
+    return replace(batch, due_at=due_at)
+
+
+def _shown(request: BatchRequest) -> JsonObject:
+    return {name: value for name, value in request.options.items() if name not in _MAY_BE_SENSITIVE}
+
+
+def _summary(batch: Batch) -> JsonObject:
+    return asdict(batch) | {"actor": batch.by.actor, "on_behalf_of": batch.by.on_behalf_of}
+
+
+def _of_flow(flow: BatchFlow) -> JsonObject:
+    error = flow.error or "it has been erased since" if flow.status is Progress.REFUSED else None
+    answer = {"retried_by": flow.retry_id} if flow.retry_id else flow.answer
+    return {"flow_id": flow.flow_id, "status": flow.status, "error": error, "answer": answer}
