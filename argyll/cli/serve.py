@@ -88,7 +88,7 @@ def _become(kind: str) -> NoReturn:
     show_default=True,
     help="The folder for the database and the logs.",
 )
-@click.option("--example", is_flag=True, help="Also open a small shop, and run some orders through it.")
+@click.option("--example", is_flag=True, help="Also open the example shop, and run some orders through it.")
 @click.option("--adopt", is_flag=True, help="Use the database at DATABASE_URL although it is in use.")
 def dev(port: int, data: Path, example: bool, adopt: bool) -> None:
     """Run an engine on loopback, until Ctrl-C.
@@ -106,16 +106,19 @@ def dev(port: int, data: Path, example: bool, adopt: bool) -> None:
 
 
 def _run(port: int, data: Path, example: bool, adopt: bool) -> None:
-    from argyll.cli.tour import give_tour
     from argyll.cli.views.screen import say
     from argyll.local.stack import LocalStack, claim
 
     _keep_loopback_off_proxies()
     with claim(data), ExitStack() as running:
         say(f"Starting Argyll, with its data in {data}")
-        stack = running.enter_context(LocalStack(port, data, adopt=adopt))
         if example:
-            give_tour(stack, running)
+            from argyll.cli import tour
+
+            stack = running.enter_context(LocalStack(port, data, adopt=adopt, more_settings=tour.settings))
+            tour.give(stack, data, running)
+        else:
+            stack = running.enter_context(LocalStack(port, data, adopt=adopt))
         say()
         say("Console: ", (f"{stack.url}/", "bold"))
         say(f"Logs:    {stack.logs}")

@@ -1,5 +1,9 @@
-"""A small shop that shows the engine at work: `argyll dev --example` runs it as a runner.
+"""A whole shop, written to be copied. `argyll dev --example` opens it, and docs/example.md is its guide.
 
-It is written as a user would write it. It fails on purpose for some orders, so that there is a retry and a
-rollback to see.
+database.py    the shop's own tables
+orders.py      an order: stock, approval, payment and shipment
+billing.py     a monthly fee, asked for again when a card is declined
+shop.py        the Service that holds all of those
+app.py         the web app, which starts Flows through the outbox
+providers.py   stand-ins for the payment API and the carrier, which a real shop would not have
 """

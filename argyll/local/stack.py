@@ -2,14 +2,14 @@
 
 import os
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
 from argyll import settings
-from argyll.local.database import bring_up_to_date, is_in_use
+from argyll.local.database import bring_up_to_date, database_url, is_in_use
 from argyll.local.engine import COMMANDS, ROOT, EngineProcess, is_healthy, loopback_settings
 from argyll.local.process import LOOPBACK, LocalError, Process, free_port, try_lock
 from argyll.local.servers import Postgres, Redis
@@ -33,13 +33,20 @@ class LocalStack:
     """Runs in a claimed data folder. A DATABASE_URL or REDIS_URL that is set replaces the private server."""
 
     def __init__(
-        self, port: int, data: Path, environ: Mapping[str, str] = os.environ, adopt: bool = False
+        self,
+        port: int,
+        data: Path,
+        environ: Mapping[str, str] = os.environ,
+        adopt: bool = False,
+        more_settings: Callable[[str], Mapping[str, str]] = lambda _: {},
     ) -> None:
+        """`more_settings` gets the database's URL, and gives variables for the engine's processes."""
         self.url = f"http://{LOOPBACK}:{port}"
         self.logs = data / "logs"
         self._port = port
         self._data = data
         self._adopt = adopt
+        self._more_settings = more_settings
         self._environ = _dev_environ(port, environ)
         self._processes: list[Process] = []
 
@@ -54,6 +61,8 @@ class LocalStack:
             self._add_own_key()
             self.settings = settings.load(self._environ)
             bring_up_to_date(self._environ)
+            self.database_url = database_url(self._environ)
+            self._environ |= self._more_settings(self.database_url)
             self._start_engine(running)
             self._running = running.pop_all()
         return self

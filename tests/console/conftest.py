@@ -4,9 +4,12 @@ import re
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from sqlalchemy import create_engine
 
-from argyll.example import shop as example
-from argyll.sdk import Client
+from argyll.cli.tour import served
+from argyll.example import database, orders
+from argyll.example.providers import PaymentApi
+from argyll.sdk import Client, Service, connection
 from tests.support import until
 
 PATIENCE = 45_000
@@ -90,6 +93,13 @@ def console(browser, stack):
 
 
 @pytest.fixture
-def shop(api):
-    with Client(api.url, token="") as client, example.shop.working(client=client):
-        yield
+def shop(api, tmp_path):
+    """The example's orders, for the product A-1."""
+    database.connect(tables := create_engine(f"sqlite:///{tmp_path}/shop.db"))
+    with database.Sessions.begin() as session:
+        session.add(database.Product(sku="A-1", price=40, in_stock=100))
+    with Client(api.url, token="") as client, served(PaymentApi().app) as url:
+        steps = orders.reserve, orders.approve, orders.charge, orders.ship
+        with Service(*steps, orders.revenue, connection("example-payments", url)).working(client=client):
+            yield
+    tables.dispose()

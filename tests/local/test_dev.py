@@ -5,8 +5,10 @@ import socket
 
 import psycopg
 import pytest
+import requests
 
 from argyll.local.process import free_port
+from argyll.sdk import Client
 from tests.support import Api, until
 from tests.support.definitions import script
 from tests.support.terminal import alive
@@ -35,18 +37,28 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
 
     story = "will retry.*Completed.*delivers to Atlantis.*charge-card +undone.*reserve-stock +undone.*Failed"
     assert re.search(story, first.output, re.DOTALL)
-    assert re.search(
-        "out of stock: 20 left.*signal approval.*approve-offer +done.*Completed", first.output, re.DOTALL
-    )
+    assert re.search("out of stock: 2 left.*approve-order +done.*Completed", first.output, re.DOTALL)
     assert "went from 0 to 40" in first.output
     assert f"Console: {api.url}/" in first.output
     assert f"export ARGYLL_URL={api.url}" in first.output
     suggested = re.findall(r"^  (\S*argyll .*)", first.output, re.MULTILINE)
     statuses = [terminal.run(*shlex.split(line), ARGYLL_URL=api.url).status() for line in suggested]
-    assert statuses == [0, 3, 0, 0, 0, 0]
-    _, url, _, body = shlex.split(re.findall(r"^  (curl .*)", first.output, re.MULTILINE)[0])
-    assert api.post(url.removeprefix(api.url), data=body).json()["status"] == "completed"
-    until(lambda: api.feed("revenue") == 1082)
+    assert statuses == [0, 3, 0, 0, 0]
+
+    down, up = re.findall(r"^  ((?:touch|rm) .*)", first.output, re.MULTILINE)
+    check_out, new_card = map(shlex.split, re.findall(r"^  (curl .*)", first.output, re.MULTILINE))
+    with Client(api.url, token="") as client:
+        until(lambda: list(client.waits(signal="card-changed", key="bob")))
+        assert requests.post(new_card[1], new_card[3]).ok
+        assert client.wait(re.search(r"bill-\S+-bob", first.output)[0], timeout=60).status == "completed"
+
+        assert terminal.run(*shlex.split(down)).status() == 0
+        order_id = requests.post(check_out[1], check_out[3]).json()["order_id"]
+        until(lambda: "the payment API is down" in api.get(f"/engine/flows/{order_id}").text)
+        assert terminal.run(*shlex.split(up)).status() == 0
+        assert client.wait(order_id, timeout=60).status == "completed"
+        assert list(client.flows(attention=True)) == []
+    until(lambda: api.feed("revenue") == 1920)
     api.register(script("keep", attributes={"pin": {"role": "required", "sensitive": True}}))
     api.run("keep", {"id": "kept"}, pin="1234")
 
@@ -56,7 +68,7 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
     surroundings = {"http_proxy": service.url, "PYTHONPATH": terminal.folder}
     second = terminal.argyll("dev", "--example", "--port", port, **surroundings).shows(READY)
 
-    assert "went from 1082 to 1122" in second.output
+    assert "went from 1920 to 1960" in second.output
     assert service.calls() == []
     assert api.read("/engine/flows/kept", reveal="true")["attributes"]["pin"][0]["value"] == "1234"
     family = second.descendants()
