@@ -13,6 +13,7 @@ _POLICY = (
     "style-src 'self'",
     "img-src 'self'",
     "connect-src 'self'",
+    "frame-src 'self'",  # for sign-on.html, which renews a token
     "base-uri 'none'",
     "form-action 'none'",
     "frame-ancestors 'none'",
@@ -25,8 +26,10 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
 }
 # An issuer may take codes on another host than its own. This page shows nothing of the engine's.
-_SIGN_ON_POLICY = _HEADERS["Content-Security-Policy"].replace(
-    "connect-src 'self'", "connect-src 'self' https: http://localhost:* http://127.0.0.1:*"
+_SIGN_ON_POLICY = (
+    _HEADERS["Content-Security-Policy"]
+    .replace("connect-src 'self'", "connect-src 'self' https: http://localhost:* http://127.0.0.1:*")
+    .replace("frame-ancestors 'none'", "frame-ancestors 'self'")
 )
 _PUBLIC_SETTINGS = ("issuer", "audience", "client_id", "scope")
 

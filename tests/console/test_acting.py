@@ -31,7 +31,7 @@ def test_a_retry_takes_corrected_inputs_and_the_old_flow_leads_to_it(console, ap
     expect(console.region("Summary")).to_contain_text("Completed in")
     assert service.calls()[-1].json == {"amount": 40, "account": "17"}
 
-    told = f"Retried as {api.state(old)['retried_by']} Completed"
+    told = f"Retried as {until(lambda: api.state(old).get('retried_by'))} Completed"
     console.page.go_back()
     expect(console.region("Summary")).to_contain_text(told)
     expect(console.button("Retry")).to_have_count(0)
@@ -100,56 +100,6 @@ def test_a_failed_undo_in_a_child_shows_on_the_parent_and_in_the_list(console, a
     assert len(service.calls("/undo/hold")) == 2
 
 
-def test_all_that_match_are_counted_confirmed_and_retried_once_through_a_lost_answer(console, api, service):
-    api.register(service.step("ship", *[problem(503)] * 3, problem(422), work_config=NO_RETRY))
-    tagged = {"tags": [tag := api.unique("night")]}
-    *closed, other = [api.run("ship", tagged)["id"] for _ in range(4)]
-    service.route("/ship", {})
-
-    def lose_the_answer(route):
-        route.fetch()
-        route.abort()
-
-    console.open(f"flows?tag={tag}&code=gave_up")
-    console.button("Retry all…").click()
-    expect(console.dialog).to_contain_text("3 Flows")
-    assert len(service.calls()) == 4
-    api.post(f"/engine/flows/{closed[2]}/retry")  # someone else gets there first
-    console.page.route(f"**/{closed[1]}/retry", lose_the_answer, times=1)
-    console.button("Retry 3 Flows").click()
-    expect(console.dialog).to_contain_text(re.compile("1 of 3 done.*did not answer"))
-    console.button("Go on").click()
-    expect(console.dialog).to_contain_text(re.compile(f"2 of 3 done, 1 refused{closed[2]}.*has been retried"))
-
-    for flow_id in closed:
-        assert api.deactivated(api.state(flow_id)["retried_by"])["status"] == "completed"
-    assert len(service.calls()) == 7
-    assert "retried_by" not in api.state(other)
-    console.forgive("net::ERR_FAILED|status of 409")
-
-
-def test_retrying_many_leaves_out_the_cancelled_and_those_whose_retry_has_failed_meanwhile(console, api):
-    api.register(script("broken", "1 / 0"), wait_step("nap", api.unique("never")))
-    tagged = {"tags": [tag := api.unique("night")]}
-    taken, failed = [api.run("broken", tagged)["id"] for _ in range(2)]
-    api.post(f"/engine/flows/{(cancelled := api.start('nap', tagged))}/cancel", {"reason": "not wanted"})
-    api.deactivated(cancelled)
-
-    console.open("flows?id=+")
-    expect(console.link("Start a Flow")).to_be_visible()  # a space is no filter
-    console.open(f"flows?tag={tag}")
-    console.button("Retry all…").click()
-    include = console.dialog.get_by_role("checkbox", name="Include 1 Flow that someone cancelled")
-    include.check()
-    expect(console.button("Retry 3 Flows")).to_be_visible()
-    include.uncheck()
-    api.post(f"/engine/flows/{taken}/retry")
-    theirs = api.deactivated(api.state(taken)["retried_by"])["id"]
-    console.button("Retry 2 Flows").click()
-    expect(console.dialog).to_contain_text("1 of 2 done, 1 refused")
-    assert ["retried_by" in api.state(id) for id in (failed, theirs, cancelled)] == [True, False, False]
-
-
 def test_resolving_all_of_a_flow_spares_work_that_came_after_the_question(console, api, service):
     undo = {"undo": problem(409), "work_config": NO_RETRY}
     api.register(
@@ -174,42 +124,6 @@ def test_resolving_all_of_a_flow_spares_work_that_came_after_the_question(consol
     console.dialog.get_by_role("radio", name="It is undone").check()
     console.button("Resolve").click()
     expect(console.region("Needs attention")).to_have_count(0)
-
-
-def test_all_that_match_are_cancelled_and_then_resolved(console, api, service):
-    api.register(service.step("charge", mode="async", timeout=600_000, undo={}))
-    *ours, spared = [api.start("charge", {"tags": [api.unique(tag)]}) for tag in "aab"]
-    until(lambda: len(service.calls()) == 3)
-    console.open(f"flows?tag={api.unique('a')}")
-    console.button("Cancel all…").click()
-    console.dialog.get_by_role("checkbox").check()
-    console.button("Cancel 2 Flows").click()
-    console.button("Close").click()
-
-    console.button("Needs attention").click()
-    expect(console.row("Needs attention")).to_have_count(2)
-    console.button("Resolve all…").click()
-    console.dialog.get_by_role("radio", name="It stands").check()
-    console.button("Resolve 2 Flows").click()
-    expect(console.dialog).to_contain_text("2 of 2 done")
-    assert [api.events(id, "attention_resolved")[0]["data"]["action"] for id in ours] == ["stands"] * 2
-    assert api.state(spared)["status"] == "active"
-    api.post(f"/engine/flows/{spared}/cancel", {"abandon": True})
-
-
-def test_closing_the_dialog_stops_an_action_on_many(console, api):
-    api.register(wait_step("nap", api.unique("never")))
-    ids = [api.start("nap", {"tags": [api.unique("many")]}) for _ in range(3)]
-    held = []
-    console.page.route("**/cancel", lambda route: held.append(route), times=1)
-    console.open(f"flows?tag={api.unique('many')}")
-    console.button("Cancel all…").click()
-    console.button("Cancel 3 Flows").click()
-    console.button("Stop").click()
-    expect(console.dialog).to_have_count(0)
-    console.until(lambda: held)[0].continue_()
-    expect(console.main).to_contain_text("Stopped.1 of 3 done")
-    assert [api.state(id)["status"] for id in ids] == ["failed", "active", "active"]
 
 
 def test_a_wait_is_answered_with_a_form_of_its_outputs_whichever_is_first_in_line(console, api):

@@ -5,10 +5,17 @@ import Provider from "oidc-provider";
 
 const { port, keys, audience, programs, people, redirects } = JSON.parse(readFileSync(process.argv[2]));
 
+const lifetime = (context) => Number(context.get("Lifetime") || 600);
+
 const provider = new Provider(`http://127.0.0.1:${port}`, {
   jwks: { keys },
   clients: [
-    { client_id: "console", token_endpoint_auth_method: "none", redirect_uris: redirects },
+    {
+      client_id: "console",
+      token_endpoint_auth_method: "none",
+      redirect_uris: redirects,
+      grant_types: ["authorization_code", "refresh_token"],
+    },
     ...Object.keys(programs).map((client_id) => ({
       client_id,
       client_secret: "secret",
@@ -19,7 +26,8 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
   clientBasedCORS: () => true,
   findAccount: (_, sub) => ({ accountId: sub, claims: () => ({ sub }) }),
   extraTokenClaims: (_, token) => (token.accountId ? people[token.accountId] : programs[token.clientId]),
-  ttl: { ClientCredentials: (context) => Number(context.get("Lifetime") || 600) },
+  issueRefreshToken: () => true,
+  ttl: { ClientCredentials: lifetime, AccessToken: lifetime },
   features: {
     clientCredentials: { enabled: true },
     resourceIndicators: {

@@ -2,6 +2,16 @@
 
 export const ID = /^(?!\.+$)[\w.+:-]+$/;
 
+const IN_NAMESPACE = /\/ns\/([^/]+)\/?$/;
+
+export const NAMESPACE = decodeURIComponent(IN_NAMESPACE.exec(location.pathname)?.[1] ?? "default");
+
+/** It keeps any prefix that a proxy adds. */
+export const consoleOf = (namespace) =>
+  location.origin +
+  location.pathname.replace(IN_NAMESPACE, "/") +
+  (namespace === "default" ? "" : `ns/${namespace}/`);
+
 /** `params` maps a name to a value or a list of values; empty ones are left out. */
 export function query(params) {
   const pairs = Object.entries(params).flatMap(([name, values]) =>

@@ -4,31 +4,36 @@ import { address } from "./address.js";
 import { Refusal } from "./engine/api.js";
 import { Follower } from "./engine/follower.js";
 import { recall } from "./memory.js";
-import { PAGES } from "./pages/index.js";
+import { INBOX, PAGES } from "./pages/index.js";
 import { h } from "./ui/dom.js";
 import { Pager, complaint, empty, link } from "./ui/parts.js";
 
 const TICK = 1000;
 const TIME_TO_FILL = 3000; // for a page that loads in parts to reach the length that it had
+const FRAMES = "main :is(.graph, .timeline, .scrolls, .choices, .cause, pre)"; // which scroll by themselves
 
 let visits = 0;
+
+const scrolling = () => [document.scrollingElement, ...document.querySelectorAll(FRAMES)];
 
 export class Visit {
   key = ++visits;
   dialog = null;
   notice = null; // what came of the user's last action
   #memory = recall();
-  #scrollWanted = this.#memory.scroll ?? 0;
+  #scrollWanted = this.#memory.scroll ?? [[0, 0]];
   #shownAt;
   #session;
   #path;
   #view;
   #follower;
   #ticker;
+  #isForbidden;
   #left = false;
 
   constructor({ name, id, params }, session, draw) {
-    const entry = PAGES.get(name);
+    if (session.isOnlyApprover) [name, id] = ["waits", ""];
+    const entry = session.isOnlyApprover ? INBOX : PAGES.get(name);
     const page = id === null ? null : entry?.[id ? "one" : "all"];
     Object.assign(this, {
       id,
@@ -37,11 +42,16 @@ export class Visit {
       section: entry?.section,
       title: page ? id || entry.title : "Not found",
     });
-    this.mayOperate = !["approver", "reader"].includes(session.role);
-    this.isAdmin = session.role === "admin";
+    this.mayOperate = session.mayOperate;
+    this.isAdmin = session.isAdmin;
+    this.#isForbidden = Boolean(entry?.forAdmins) && !this.isAdmin;
     this.#session = session;
     this.#path = id ? `${name}/${id}` : name;
-    this.#view = page?.(this);
+    this.#view = !this.#isForbidden && page?.(this);
+  }
+
+  mayAnswer(wait) {
+    return this.#session.mayAnswer(wait);
   }
 
   /** A status: whether what the page shows can be trusted to be current. */
@@ -53,10 +63,7 @@ export class Visit {
 
   /** The page is first drawn once this source has loaded. */
   follow(source) {
-    this.#follower = new Follower(this.#session.socket, source, () => {
-      if (this.#follower.failure?.status === 401) this.#expire();
-      this.draw();
-    });
+    this.#follower = new Follower(this.#session.socket, source, this.draw);
   }
 
   refresh() {
@@ -82,8 +89,8 @@ export class Visit {
     return new Pager(size, onTurn, this.kept(`page of ${name}`));
   }
 
-  go(path) {
-    if (!this.#left) location.hash = address(path);
+  go(path, params) {
+    if (!this.#left) location.hash = address(path, params);
   }
 
   /** Makes a request of the user's, and returns the Refusal, if there was one. */
@@ -93,7 +100,6 @@ export class Visit {
       return null;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (error.status === 401) this.#expire();
       return error;
     }
   }
@@ -109,6 +115,7 @@ export class Visit {
 
   view() {
     const back = link("flows", "Go to the Flows");
+    if (this.#isForbidden) return empty("This page is for admins", back, ".");
     if (!this.#view) return empty("There is no such page", back, ".");
     const { loaded, failure } = this.#follower;
     if (failure?.status === 404) return empty("Not found", h("span.said", failure.message), ". ", back, ".");
@@ -125,19 +132,20 @@ export class Visit {
     if (this.#scrollWanted === null) return;
     if (this.#follower?.loaded) this.#shownAt ??= performance.now();
     const hasGivenUp = performance.now() - this.#shownAt > TIME_TO_FILL;
-    if (!hasGivenUp) scrollTo(0, this.#scrollWanted);
-    if (hasGivenUp || scrollY > this.#scrollWanted - 1) this.#scrollWanted = null;
+    const frames = scrolling();
+    const reaches = ([left, top], index) => {
+      if (index > 0 && !left && !top) return true;
+      frames[index]?.scrollTo(left, top);
+      return frames[index]?.scrollLeft > left - 1 && frames[index].scrollTop > top - 1;
+    };
+    if (hasGivenUp || this.#scrollWanted.map(reaches).every(Boolean)) this.#scrollWanted = null;
   }
 
   leave() {
-    this.#memory.scroll = this.#scrollWanted ?? scrollY;
+    this.#memory.scroll = this.#scrollWanted ?? scrolling().map((each) => [each.scrollLeft, each.scrollTop]);
     this.#left = true;
     this.dialog = null;
     this.#follower?.stop();
     clearInterval(this.#ticker);
-  }
-
-  #expire() {
-    this.#session.signOut("The engine no longer accepts your token.");
   }
 }

@@ -31,7 +31,7 @@ const KINDS = [
 
 /** `wait` has the `flow_id`, `step_id`, `token`, `signal` and `key` of an open wait. */
 export const answerButton = (visit, wait, props = { class: "small" }) =>
-  visit.mayOperate && button("Answer…", () => askForAnswer(visit, wait), props);
+  visit.mayAnswer(wait) && button("Answer…", () => askForAnswer(visit, wait), props);
 
 function askForAnswer(visit, wait) {
   const forms = { values: new Form(visit.draw), fail: new Form(visit.draw) };

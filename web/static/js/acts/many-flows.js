@@ -1,177 +1,162 @@
-// Retrying, cancelling or resolving all the Flows that match a filter.
-// The list is fixed before the user agrees, so a Flow that matches later is left alone.
+// Starting a batch on the Flows that match a filter. The engine counts them, and starts it only for that count.
 
-import { Refusal } from "../engine/api.js";
-import { sleep } from "../engine/follower.js";
-import { LONGEST_PAGE, readPage } from "../engine/search.js";
-import { Dialog, STAY, choice, textField } from "../ui/dialog.js";
+import { Refusal, find, newFlowId, post, unless } from "../engine/api.js";
+import { queryOf } from "../engine/search.js";
+import { Dialog, textField } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { button, flowLink } from "../ui/parts.js";
-import { count, figure } from "../ui/words.js";
-import { cancel, cancelFields, resolve, resolveFields, retrier, stillFolded } from "./remedies.js";
+import { inWords } from "../ui/flow-filter.js";
+import { button } from "../ui/parts.js";
+import { count } from "../ui/words.js";
+import { cancelBody, cancelFields, resolveBody, resolveFields } from "./remedies.js";
+import { replanBody, replanFields, replanGroups } from "./replan-many.js";
 
-const INTERVAL = 100; // between Flows, so that a service which has just come back is not flooded
-const MOST_REFUSALS_SHOWN = 20;
+const mayBe = (status) => (filter) => ["", status].includes(filter.status);
 
-// `only` narrows the user's filter to the Flows for which the action means something.
-// Those that `onRequest` picks out are left alone unless the user asks for them too.
-const ACTIONS = [
-  {
+// `fits` says whether it is offered for a filter, and `which` how the engine narrows that.
+export const ACTIONS = {
+  retry: {
     verb: "Retry",
-    only: { status: "failed", retried: "false" },
-    which: "have failed and have not been retried",
-    onRequest: {
-      picks: (flow) => flow.code === "cancelled",
-      isAskedFor: (filter) => filter.cancelled === "true" || filter.code === "cancelled",
-      label: (flows) => `Include ${flows} that someone cancelled`,
-      meaning: "A retry does the work that the cancel was meant to stop.",
-    },
-    sender() {
-      const retry = retrier();
-      return (id) => retry(id);
-    },
+    fits: (filter) => mayBe("failed")(filter) && filter.retried !== "true" && !isOutdated(filter),
+    which: (query) => [
+      "have failed, have finished rolling back and have not been retried",
+      !query.cancelled && !query.codes?.includes("cancelled") && ". Cancelled ones are left out",
+    ],
   },
-  {
+  cancel: {
     verb: "Cancel",
-    only: { status: "active" },
-    suits: (flow) => !flow.code,
-    which: "are active and have not failed",
-    danger: true,
+    fits: mayBe("active"),
+    which: (_, { abandon }) => (abandon ? "are active" : "are active and have not failed"),
     fields: cancelFields,
-    sender: () => cancel,
+    options: cancelBody,
+    danger: true,
   },
-  {
+  resolve: {
     verb: "Resolve",
-    only: { attention: "true" },
-    which: "need attention",
+    fits: (filter) => ["", "true"].includes(filter.attention) && !isOutdated(filter),
+    which: () => "need attention",
     fields: () => [resolveFields(), textField("Only the work of this Step (optional)", "step_id")],
-    sender: () => resolve,
+    options: (fields) => resolveBody({ action: "stands", ...fields }), // they are counted before one is chosen
   },
-];
+  replan: {
+    verb: "Replan",
+    fits: (filter) => mayBe("active")(filter) && isOutdated(filter),
+    which: () => "are active",
+    fields: replanFields,
+    options: replanBody,
+  },
+  erase: {
+    verb: "Erase",
+    fits: (filter, visit) => visit.isAdmin && ["completed", "failed"].includes(filter.status),
+    which: () => "have ended. All that is stored of them is gone for good",
+    danger: true,
+  },
+};
+
+const isOutdated = (filter) => filter.outdated === "true" || Boolean(filter.outdated_step);
+
+export const filterList = (query) =>
+  h(
+    "ul.conditions",
+    { "aria-label": "Filter" },
+    inWords(query).map((words) => h("li", words)),
+  );
 
 export function bulkButtons(visit, filter) {
-  const canMatch = ({ only }) => Object.keys(only).every((name) => ["", only[name]].includes(filter[name]));
-  return ACTIONS.filter(canMatch).map((action) =>
-    button(`${action.verb} all…`, () => new Run(visit, action, { ...filter, ...action.only })),
-  );
+  function ask(action) {
+    // A time that is half typed has no value yet, and so would not count.
+    const unfinished = document.querySelector("[role=search] input:invalid");
+    if (unfinished) unfinished.reportValidity();
+    else new Proposal(visit, action, queryOf(filter));
+  }
+  return Object.entries(ACTIONS)
+    .filter(([, { fits }]) => fits(filter, visit))
+    .map(([action, { verb }]) => button(`${verb} all…`, () => ask(action)));
 }
 
-class Run {
-  #found = []; // newest first
-  #ids = []; // of those to act on, oldest first
-  #includesAll = false;
-  #isCounted = false;
-  #fields = null; // what the user has agreed to
-  #tried = 0;
-  #untouched = 0;
-  #refusals = [];
-  #folded = new Set();
-  #isRunning = false;
+class Proposal {
+  #id = newFlowId(); // so that asking again, after a lost answer, starts no second batch
+  #preview = null; // with the options that it was made for
+  #previews = 0;
 
   constructor(visit, action, filter) {
-    Object.assign(this, { visit, action, send: action.sender() });
+    Object.assign(this, { visit, action, filter });
     this.dialog = new Dialog(
       visit,
       () => this.#content(),
-      (fields) => this.#run(fields),
+      (fields) => this.#start(fields),
     );
-    this.dialog.work(() => this.#count(filter));
+    this.#refresh();
   }
 
-  async #count(filter) {
-    const { suits = () => true, onRequest } = this.action;
-    const brief = (flow) => ({ id: flow.id, isOnRequest: onRequest?.picks(flow) });
-    let page;
-    do {
-      page = await readPage(filter, LONGEST_PAGE, page?.next_cursor);
-      this.#found.push(...page.flows.filter(suits).map(brief));
-      this.visit.draw();
-    } while (page.has_more && this.dialog.isOpen);
-    this.#isCounted = true;
-    this.#choose(Boolean(onRequest?.isAskedFor(filter)));
+  #refresh() {
+    const fields = Object.fromEntries(new FormData(document.querySelector("dialog.card form")));
+    this.dialog.work(() => this.#count(this.#options(fields)));
   }
 
-  #choose(includesAll) {
-    const chosen = this.#found.filter(({ isOnRequest }) => includesAll || !isOnRequest);
-    [this.#includesAll, this.#ids] = [includesAll, chosen.map(({ id }) => id).reverse()];
-    this.visit.draw();
+  #options(fields) {
+    return ACTIONS[this.action].options?.(fields) ?? {};
   }
 
-  /** It stops when the dialog closes. After an outage it goes on with the Flow that got no answer. */
-  async #run(fields) {
-    this.#fields ??= fields;
-    this.#isRunning = true;
-    try {
-      while (this.#tried < this.#ids.length && this.dialog.isOpen) {
-        await Promise.all([this.#sendFor(this.#ids[this.#tried]), sleep(INTERVAL)]);
-        this.#tried++;
-        this.visit.draw();
-      }
-    } catch (error) {
-      if (error.status === 400) this.#fields = null; // the mistake is in the form
-      throw error;
-    } finally {
-      this.#isRunning = false;
+  /** An answer that a later one has overtaken is dropped. */
+  async #count(options) {
+    const [turn, { action, filter }] = [++this.#previews, this];
+    const preview = await post("engine/batches", { action, filter, options, dry_run: true });
+    if (turn === this.#previews) this.#preview = { ...preview, options };
+  }
+
+  async #start(fields) {
+    const [{ action, filter }, options] = [this, this.#options(fields)];
+    if (action === "replan" && JSON.stringify(options) !== JSON.stringify(this.#preview.options)) {
+      await this.#count(options);
+      throw new Refusal(409, "Nothing was started. First see what would happen with these options.");
     }
-    if (!this.dialog.isOpen) this.visit.notice = h("div.card.padded.stack", "Stopped.", this.#progress());
-    return STAY;
+    const request = { id: this.#id, action, filter, options, rate: Number(fields.rate) };
+    await post("engine/batches", { ...request, expect: this.#preview.matched }).catch(
+      unless(409, () => this.#countAgain(options)),
+    );
+    this.visit.go(`batches/${this.#id}`);
   }
 
-  async #sendFor(id) {
-    try {
-      const { folded = [], resolved } = await this.send(id, this.#fields);
-      for (const feed of folded) this.#folded.add(feed);
-      if (resolved === 0) this.#untouched++;
-    } catch (error) {
-      const isOwn = error instanceof Refusal && !error.passing && ![401, 403].includes(error.status);
-      const mayBeTheForm = error.status === 400 && this.action.fields;
-      if (!isOwn || mayBeTheForm) throw error;
-      this.#refusals.push({ id, message: error.message });
-    }
+  async #countAgain(options) {
+    if (await find(`engine/batches/${this.#id}`)) return; // an earlier press has started it
+    await this.#count(options);
+    // While new Flows keep matching, as in an outage, no count would ever last.
+    const [newest] = this.#preview.sample;
+    if (newest) this.filter.until ??= new Date(Date.parse(newest.timestamp) + 1).toISOString();
+    const now = count(this.#preview.matched, "Flow matches", "Flows match");
+    throw new Refusal(409, `Nothing was started, since ${now} now. Look again, and confirm.`);
   }
 
   #content() {
-    const { verb, which, fields, danger } = this.action;
-    const [title, flows] = [`${verb} all that match`, count(this.#ids.length, "Flow")];
-    if (!this.#isCounted) return { title, body: h("p", `Counting: ${figure(this.#found.length)} so far…`) };
-    if (!this.#found.length)
-      return { title, body: h("p", `Of the Flows that match, none ${which}.`), dismiss: "Close" };
-    if (!this.#fields) {
-      const said = h("p", h("strong", flows), `: those that match and ${which}. The oldest goes first.`);
-      const confirm = this.#ids.length > 0 && `${verb} ${flows}`;
-      return { title, body: [said, this.#offer(), fields?.()], confirm, danger };
-    }
-    const isLeft = this.#tried < this.#ids.length;
+    const { verb, which, fields, danger } = ACTIONS[this.action];
+    const { matched, options, groups } = this.#preview ?? {};
+    const flows = this.#preview && count(matched, "Flow");
+    // Only these fields change which Flows are acted on, or how.
+    const onchange = ({ target }) =>
+      ["abandon", "undo", "step_id", "force", "inputs"].includes(target.name) && this.#refresh();
     return {
-      title,
-      body: [this.#progress(), isLeft && h("p.muted", "It goes on only while this stays open.")],
-      dismiss: isLeft ? "Stop" : "Close",
-      confirm: isLeft && !this.#isRunning && "Go on",
+      title: `${verb} all that match`,
+      body: [
+        filterList(this.filter),
+        flows
+          ? h("p", h("strong", flows), ": those that match and ", which(this.filter, options), ".")
+          : h("p", "Counting…"),
+        groups?.length > 0 && replanGroups(groups),
+        h(
+          "div.stack",
+          { onchange },
+          fields?.(),
+          textField("Flows a second, at most", "rate", {
+            type: "number",
+            value: "10",
+            min: 0.001,
+            step: "any",
+            required: true,
+          }),
+        ),
+      ],
+      confirm: matched > 0 && `${verb} ${flows}`,
+      danger,
     };
-  }
-
-  #offer() {
-    const size = this.#found.filter(({ isOnRequest }) => isOnRequest).length;
-    if (!size) return null;
-    const { label, meaning } = this.action.onRequest;
-    const onchange = ({ target }) => this.#choose(target.checked);
-    const box = { type: "checkbox", checked: this.#includesAll, onchange };
-    return choice(box, label(count(size, "Flow")), meaning);
-  }
-
-  #progress() {
-    const [refused, total] = [this.#refusals.length, this.#ids.length];
-    const parts = [
-      `${figure(this.#tried - refused - this.#untouched)} of ${figure(total)} done`,
-      this.#untouched > 0 && `${figure(this.#untouched)} with nothing to resolve`,
-      refused > 0 && `${figure(refused)} refused`,
-    ];
-    const refusal = ({ id, message }) => h("li", flowLink(id), h("small.muted", message));
-    return [
-      h("progress", { max: total, value: this.#tried, "aria-label": "Progress" }),
-      h("p", { role: "status" }, parts.filter(Boolean).join(", ")),
-      refused > 0 && h("ul.refusals", this.#refusals.slice(0, MOST_REFUSALS_SHOWN).map(refusal)),
-      stillFolded([...this.#folded]),
-    ];
   }
 }

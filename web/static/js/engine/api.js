@@ -1,19 +1,32 @@
 // Requests to the engine, and the token that they carry.
 
+import { NAMESPACE } from "../address.js";
 import { parse } from "../json.js";
 
 const PATIENCE = 60_000;
 const UNABLE = "The engine cannot serve just now.";
 
-export const keptInTab = (name) => ({
+const stored = (name) => ({
   get: () => sessionStorage.getItem(name),
   set: (text) => sessionStorage.setItem(name, text),
   forget: () => sessionStorage.removeItem(name),
 });
 
-export const token = keptInTab("argyll.token");
+/** Each namespace has its own. */
+export const keptInTab = (name) => stored(`${name}/${NAMESPACE}`);
+
+/** Other programs on this origin may keep things too. */
+export function forgetTab() {
+  for (const name of Object.keys(sessionStorage)) if (name.startsWith("argyll.")) stored(name).forget();
+}
+
+export const token = stored("argyll.token");
+export const refreshToken = stored("argyll.refresh-token");
 /** The page that was left for single sign-on. */
-export const returnTo = keptInTab("argyll.return-to");
+export const returnTo = stored("argyll.return-to");
+
+/** While somebody is signed in, `renew(token)` waits until they have a good token in place of that one. */
+export const expiry = { renew: null };
 
 /** Its status is 0 when no answer came. */
 export class Refusal extends Error {
@@ -30,6 +43,8 @@ export class Refusal extends Error {
 
 export const get = (path) => send(path, { method: "GET" });
 export const post = (path, body) => send(path, { method: "POST", body: JSON.stringify(body) });
+export const remove = (path) => send(path, { method: "DELETE" });
+export const readAccess = () => sendOnce("engine/access", { method: "GET" });
 
 /** Null if there is no such thing. */
 export const find = (path) => get(path).catch(unless(404, () => null));
@@ -53,7 +68,18 @@ export function newFlowId() {
   return `console-${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
 }
 
-async function send(path, options) {
+/** A request that got 401 has done nothing, so it is safe to send again. */
+function send(path, options) {
+  const [used, { renew }] = [token.get(), expiry];
+  const again = async (refusal) => {
+    if (!renew || renew !== expiry.renew) throw refusal;
+    await renew(used);
+    return send(path, options);
+  };
+  return sendOnce(path, options).catch(unless(401, again));
+}
+
+async function sendOnce(path, options) {
   const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
   let response, answer;
   try {

@@ -1,49 +1,56 @@
 // Finding Flows. A filter has the names that it has in the address, and each is a text or a list of texts.
 
+import { ID } from "../address.js";
 import { find, post } from "./api.js";
 
 export const STATUSES = ["active", "completed", "failed"];
 export const LONGEST_PAGE = 1000;
-export const CODES = [
-  "refused",
-  "gave_up",
-  "bad_output",
-  "bad_input",
-  "script",
-  "expired",
-  "stopped",
-  "cancelled",
-];
+export const CODES = `refused gave_up bad_output bad_input script expired unmet exhausted stopped cancelled
+  timed_out`.split(/\s+/);
 
-const FLAGS = ["cancelled", "attention", "retried"];
-const TEXTS = ["status", "id", "goal", "failed_step", "code", "since", "until", ...FLAGS];
+// The engine has these under the same names.
+const FLAGS = ["cancelled", "attention", "retried", "overdue", "outdated"];
+const SAME = ["search", "failed_step", "since", "until", "failed_since", "batch", "outdated_step"];
+// `typed` is the tag that is still in its field.
+const OTHERS = ["status", "id", "goal", "code", "http_status", "typed"];
 
 export function filterIn(params) {
-  const filter = Object.fromEntries(TEXTS.map((name) => [name, params.get(name) ?? ""]));
+  const names = [...FLAGS, ...SAME, ...OTHERS];
+  const filter = Object.fromEntries(names.map((name) => [name, params.get(name) ?? ""]));
   if (!STATUSES.includes(filter.status)) filter.status = "";
   return { ...filter, tag: params.getAll("tag").filter(Boolean) };
 }
 
-export const isNarrowed = (filter) => Object.values(filter).some((each) => String(each).trim());
+export const isNarrowed = (filter) => Object.keys(queryOf(filter)).length > 0;
 
-export function readPage(filter, limit, cursor) {
+/** The filter as the engine takes it. A Flow that is rolling back is both active and failed. */
+export function queryOf(filter) {
   const text = (name) => filter[name]?.trim() || null;
-  const flag = (name) => (filter[name] ? filter[name] === "true" : null);
-  return post("engine/flows/query", {
-    statuses: filter.status ? [filter.status] : null,
-    tags: filter.tag,
+  const list = (name) => text(name) && [text(name)];
+  const tags = [...new Set([filter.tag ?? [], list("typed") ?? []].flat())];
+  const query = {
+    ...(filter.status === "failed" ? { failed: true } : { statuses: list("status") }),
+    tags: tags.length ? tags : null,
     id_prefix: text("id"),
-    goals: text("goal") && [text("goal")],
-    failed_step: text("failed_step"),
-    codes: text("code") && [text("code")],
-    cancelled: flag("cancelled"),
-    since: text("since"),
-    until: text("until"),
-    attention: flag("attention"),
-    retried: flag("retried"),
-    limit,
-    cursor,
-  });
+    goals: list("goal"),
+    codes: list("code"),
+    http_status: /^\d+$/.test(text("http_status")) ? Number(text("http_status")) : text("http_status"),
+    ...Object.fromEntries(SAME.map((name) => [name, text(name)])),
+    ...Object.fromEntries(FLAGS.map((name) => [name, text(name) && text(name) === "true"])),
+  };
+  return Object.fromEntries(Object.entries(query).filter(([, value]) => value !== null));
+}
+
+export const readPage = (filter, limit, cursor) =>
+  post("engine/flows/query", { ...queryOf(filter), limit, cursor });
+
+/** Where a search leads, as a path and its params: to the one Flow that it finds, or else to the list. */
+export async function placeOf(search) {
+  const { flows } = await readPage({ search }, 2);
+  if (flows.length !== 1) return ["flows", { search }];
+  const [{ id }] = flows;
+  const isChild = search.startsWith(`${id}:`) && ID.test(search) && (await statusOf(search)) !== "deleted";
+  return [`flows/${isChild ? search : id}`];
 }
 
 /** The statuses of Flows that a page only mentions. One that has ended is asked for once. */

@@ -1,12 +1,20 @@
 // The one WebSocket. It reconnects for as long as it is wanted.
 
 import { parse } from "../json.js";
-import { token } from "./api.js";
+import { expiry, token } from "./api.js";
 
 const FIRST_DELAY = 250;
 const LONGEST_DELAY = 4000;
 const PULSE = 4000;
 const PULSE_TOPIC = { aggregate_ids: [["cluster"]] };
+const TOKEN_ENDED = 1008;
+
+/** For a role that may open none. Its pages only poll. */
+export const NO_SOCKET = {
+  state: "open",
+  listen: () => ({ ready: Promise.resolve(), changed: new Promise(() => {}), stop() {} }),
+  close() {},
+};
 
 export class Socket {
   state = "connecting"; // then "open", "behind" or "lost"
@@ -53,16 +61,20 @@ export class Socket {
   #connect() {
     const url = new URL("engine/ws", location.href);
     url.protocol = url.protocol.replace("http", "ws");
-    this.#link = new WebSocket(
-      url,
-      token.get() ? ["argyll", `bearer.${base64url(token.get())}`] : ["argyll"],
-    );
+    const used = token.get();
+    this.#link = new WebSocket(url, used ? ["argyll", `bearer.${base64url(used)}`] : ["argyll"]);
     this.#link.onmessage = ({ data }) => this.#hear(parse(data));
     this.#link.onopen = () => {
       this.#delay = FIRST_DELAY;
       this.#become("open");
     };
-    this.#link.onclose = () => {
+    this.#link.onclose = async ({ code }) => {
+      if (code === TOKEN_ENDED) {
+        this.#become("connecting");
+        await expiry.renew(used);
+        if (this.#link.onclose) this.#timer = setTimeout(() => this.#connect(), this.#delay);
+        return;
+      }
       this.#timer = setTimeout(() => this.#connect(), this.#delay);
       this.#delay = Math.min(2 * this.#delay, LONGEST_DELAY);
       if (this.state !== "lost") this.#become("lost");

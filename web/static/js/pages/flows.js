@@ -17,6 +17,7 @@ export const FLOW_CHANGES = {
     event_types: [
       "flow_started",
       "flow_failed",
+      "flow_overdue",
       "flow_deactivated",
       "attention_needed",
       "attention_resolved",
@@ -60,7 +61,7 @@ export function flowsPage(visit) {
   const to = (cursor) => address("flows", { ...filter, cursor });
 
   return () => [
-    heading("Flows", { actions: actions() }),
+    heading("Flows", { actions: [h("a.button", { href: address("batches") }, "Batches"), actions()] }),
     filterBar(filter, narrow, more, visit.draw),
     h(
       "section.card",

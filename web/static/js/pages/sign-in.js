@@ -1,25 +1,22 @@
 // Asks for a token, or leaves for single sign-on.
 
-import { returnTo, token } from "../engine/api.js";
+import { NAMESPACE } from "../address.js";
+import { keep, leaveForIssuer, signOnBeside } from "../engine/issuer.js";
 import { h } from "../ui/dom.js";
 import { complaint } from "../ui/parts.js";
 
 const FITS_A_HEADER = /^[ -~]+$/;
 
-/** All namespaces share the page, so the issuer has to know only one address. */
-function signOn() {
-  returnTo.set(location.href);
-  const root = location.origin + location.pathname.replace(/\/ns\/[^/]+\/$/, "/");
-  location.assign(new URL("console/sign-on.html", root));
-}
+/** With `mustStay`, a page is waiting behind the form. */
+export function signInForm({ reason, hasSignOn, mustStay, onToken, onMistake }) {
+  const signOn = mustStay ? async () => (await signOnBeside()) && onToken() : leaveForIssuer;
 
-export function signInForm(reason, hasSignOn, onToken, onMistake) {
   function onsubmit(event) {
     event.preventDefault();
     const text = event.target.elements.token.value.trim().replace(/^Bearer\s+/i, "");
     if (!FITS_A_HEADER.test(text))
       return onMistake("A token holds only plain letters, digits and punctuation.");
-    token.set(text);
+    keep({ bearer: text });
     onToken();
   }
 
@@ -29,6 +26,7 @@ export function signInForm(reason, hasSignOn, onToken, onMistake) {
       "form.card.padded.stack",
       { onsubmit },
       h("h1.brand", h("img", { src: "console/icon.svg", alt: "" }), "Sign in to Argyll"),
+      NAMESPACE !== "default" && h("p", "Namespace: ", h("strong", NAMESPACE)),
       hasSignOn && h("button.primary", { type: "button", onclick: signOn }, "Use single sign-on"),
       h(
         "p.muted",

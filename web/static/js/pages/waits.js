@@ -64,9 +64,10 @@ export function waitTable(visit, waits, { isBrief } = {}) {
     ],
     Signal: !isBrief && (({ signal, key }) => [signal, h("small.muted", clip(key, 100))]),
     Inputs: !isBrief && (({ inputs }) => inline(inputs, 160)),
+    Assignee: !isBrief && waits.some(({ assignee }) => assignee) && (({ assignee }) => assignee),
     Since: ({ since }) => fromNow(since),
     "Gives up": !isBrief && (({ until }) => until && fromNow(until)),
-    "": visit.mayOperate && ((wait) => answerButton(visit, wait)),
+    "": waits.some((wait) => visit.mayAnswer(wait)) && ((wait) => answerButton(visit, wait)),
   };
   return table(waits, columns, isBrief && "narrow");
 }

@@ -1,6 +1,6 @@
-// The controls that narrow a list of Flows.
+// The controls that narrow a list of Flows, and a filter in words.
 
-import { CODES, STATUSES } from "../engine/search.js";
+import { CODES, STATUSES, queryOf } from "../engine/search.js";
 import { h } from "./dom.js";
 import { button, chip, search, segments, select } from "./parts.js";
 import { wordFor } from "./status.js";
@@ -8,19 +8,39 @@ import { dated } from "./words.js";
 
 const isInstant = (text) => !Number.isNaN(Date.parse(text));
 const when = (text) => (isInstant(text) ? dated(text) : text);
+const either = (yes, no) => (flag) => (flag ? yes : no);
+const anyOf = (values) => values.join(" or ");
 
-// The filters that have no control in sight are shown as chips, so that none acts unseen.
-const CHIPS = {
-  goal: (id) => `Goal: ${id}`,
+// By the engine's names, so that what is said is what is sent.
+const WORDS = {
+  search: (text) => `Found by: ${text}`,
+  statuses: (statuses) => anyOf(statuses.map(wordFor)),
+  failed: either("Failed", "Not failed"),
+  id_prefix: (text) => `Id starts with: ${text}`,
+  tags: (tags) => tags.map((tag) => `Tag: ${tag}`),
+  goals: (ids) => `Goal: ${anyOf(ids)}`,
   failed_step: (id) => `Failed Step: ${id}`,
-  code: (code) => `Code: ${code}`,
-  cancelled: (flag) => (flag === "true" ? "Cancelled" : "Not cancelled"),
-  since: (text) => `From ${when(text)}`,
-  until: (text) => `Before ${when(text)}`,
-  retried: (flag) => (flag === "true" ? "Retried" : "Not retried"),
-  attention: (flag) => flag !== "true" && "Needs no attention",
+  codes: (codes) => `Code: ${anyOf(codes)}`,
+  http_status: (status) => (status ? `HTTP status: ${status}` : "No HTTP status"),
+  since: (text) => `Started from ${when(text)}`,
+  until: (text) => `Started before ${when(text)}`,
+  failed_since: (text) => `Failed from ${when(text)}`,
+  cancelled: either("Cancelled", "Not cancelled"),
+  retried: either("Retried", "Not retried"),
+  attention: either("Needs attention", "Needs no attention"),
+  overdue: either("Overdue", "Not overdue"),
+  outdated: either("Outdated", "Not outdated"),
+  outdated_step: (id) => `Outdated Step: ${id}`,
+  batch: (id) => `In the batch: ${id}`,
 };
 
+/** One phrase for each condition of the engine's filter, even one that the console has no control for. */
+export const inWords = (query) =>
+  Object.entries(query).flatMap(
+    ([name, value]) => WORDS[name]?.(value) ?? `${name}: ${JSON.stringify(value)}`,
+  );
+
+const IN_SIGHT = ["status", "id", "typed", "tag"];
 const EITHER = [
   ["", "Either"],
   ["true", "Yes"],
@@ -29,13 +49,11 @@ const EITHER = [
 
 export const withTag = (filter, tag) => ({ tag: [...new Set([...filter.tag, tag])] });
 
-/** `more.isOpen` says whether the rarer filters are on show. */
+/** `more.isOpen` says whether the rarer filters are on show. What is typed counts at once. */
 export function filterBar(filter, narrow, more, draw) {
   function addTag(event) {
     event.preventDefault();
-    const tag = event.target.elements.tag.value.trim();
-    event.target.reset();
-    if (tag) narrow(withTag(filter, tag));
+    if (filter.typed.trim()) narrow({ ...withTag(filter, filter.typed.trim()), typed: "" });
   }
   function toggleMore() {
     more.isOpen = !more.isOpen;
@@ -54,7 +72,7 @@ export function filterBar(filter, narrow, more, draw) {
       h(
         "form",
         { onsubmit: addTag },
-        h("input", { name: "tag", "aria-label": "Tag", placeholder: "Tag, then Enter", autocomplete: "off" }),
+        search("Tag", filter.typed, (typed) => narrow({ typed })),
       ),
       button("More filters", toggleMore, { "aria-expanded": more.isOpen }),
       chips(filter, narrow),
@@ -63,46 +81,48 @@ export function filterBar(filter, narrow, more, draw) {
   );
 }
 
+/** The filters that have no control in sight, so that none acts unseen. */
 function chips(filter, narrow) {
-  const others = Object.entries(CHIPS).map(([name, say]) => [name, filter[name] && say(filter[name])]);
+  const isInSight = (name) => IN_SIGHT.includes(name) || (name === "attention" && filter[name] === "true");
+  const removing = (name) => (text) => chip(text, `Remove the filter ${text}`, () => narrow({ [name]: "" }));
   return [
     filter.tag.map((tag) =>
       chip(tag, `Remove the tag ${tag}`, () => narrow({ tag: filter.tag.filter((other) => other !== tag) })),
     ),
-    others.map(
-      ([name, text]) => text && chip(text, `Remove the filter ${text}`, () => narrow({ [name]: "" })),
-    ),
+    Object.keys(filter)
+      .filter((name) => !isInSight(name))
+      .map((name) => inWords(queryOf({ [name]: filter[name] })).map(removing(name))),
   ];
 }
 
 function moreFilters(filter, narrow) {
   const field = (label, control) => h("label.field", label, control);
-  const step = (label, name) =>
-    field(
-      label,
-      search(label, filter[name], (text) => narrow({ [name]: text }), "A Step's id"),
-    );
-  const time = (label, name) => {
-    const onchange = ({ target }) =>
-      narrow({ [name]: isInstant(target.value) ? new Date(target.value).toISOString() : "" });
-    return field(label, h("input", { type: "datetime-local", value: localText(filter[name]), onchange }));
-  };
-  const pick = (label, name, options) =>
-    field(
-      label,
-      select(label, options, filter[name], (value) => narrow({ [name]: value })),
-    );
+  const setting = (name) => (text) => narrow({ [name]: text });
+  const text = (label, name, hint) => field(label, search(label, filter[name], setting(name), hint));
+  const time = (label, name) => timeField(label, filter[name], setting(name));
+  const pick = (label, name, options) => field(label, select(label, options, filter[name], setting(name)));
   const codes = [["", "Any"], ...CODES.map((code) => [code, code])];
   return h(
     "div.card.padded.more-filters",
-    step("Goal", "goal"),
-    step("Failed Step", "failed_step"),
+    text("Goal", "goal", "A Step's id"),
+    text("Failed Step", "failed_step", "A Step's id"),
     pick("Code", "code", codes),
+    text("Batch", "batch", "A batch's id"),
     time("Started from", "since"),
     time("Started before", "until"),
+    time("Failed from", "failed_since"),
     pick("Cancelled", "cancelled", EITHER),
     pick("Retried", "retried", EITHER),
+    pick("Overdue", "overdue", EITHER),
+    pick("Outdated", "outdated", EITHER),
   );
+}
+
+/** It shows local time, and gives an instant. */
+export function timeField(label, instant, onChange) {
+  const onchange = ({ target }) =>
+    onChange(isInstant(target.value) ? new Date(target.value).toISOString() : "");
+  return h("label.field", label, h("input", { type: "datetime-local", value: localText(instant), onchange }));
 }
 
 /** As a datetime-local field spells it. */
