@@ -71,6 +71,7 @@ _OPTIONS = {
     "overdue": click.option(
         "--overdue/--not-overdue", default=None, help="Only Flows that are past their warn_after, or are not."
     ),
+    "batch": click.option("--batch", metavar="ID", help="Only Flows that this batch has acted on."),
     "retried": click.option(
         "--retried/--not-retried", default=None, help="Only Flows that have been retried, or have not."
     ),

@@ -20,7 +20,7 @@ from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
 from argyll.model.answers import FlowSummary
 from argyll.model.audit import Act, AuditAction, Deed, acting, current_act
-from argyll.model.errors import Conflict, Invalid, NotFound, Outage, Refusal
+from argyll.model.errors import Conflict, Invalid, NotFound, Outage, Refusal, Undecryptable
 from argyll.model.events import flow_key
 from argyll.model.flows.attention import Remedy, Resolution
 from argyll.model.flows.batches import (
@@ -191,8 +191,14 @@ class Batches:
         if batch.status is BatchStatus.RUNNING and self._is_revoked(batch):
             self.stop(id, f"the token {batch.by.actor!r}, which started it, has been revoked")
             return now
-        options = self._store.batches.options(id)
-        if options is None or not (taken := self._save(replace(batch, in_hand=True, due_at=now + LEASE_MS))):
+        try:
+            options = self._store.batches.options(id)
+        except Undecryptable as lack:  # another worker may have the key, or this one may be given it
+            self._save(replace(batch, error=str(lack), due_at=now + LEASE_MS))
+            return now + LEASE_MS
+        error = batch.error if batch.status is BatchStatus.STOPPED else None
+        taken = self._save(replace(batch, in_hand=True, error=error, due_at=now + LEASE_MS))
+        if not taken or options is None:
             return now
         [flow] = self._store.batches.flows(id, batch.next_place, 1)
         return self._record(taken, self._deal_with(batch, flow, options), now + math.ceil(1000 / batch.rate))

@@ -117,6 +117,29 @@ def test_after_a_rekey_everything_goes_on_without_the_old_key(stack, service):
     assert api.read("/engine/flows/wide", reveal="true")["executions"]["wide"]["inputs"] == {"card": many}
 
 
+def test_the_options_of_a_batch_are_encrypted_and_it_waits_for_their_key(stack, service):
+    def stored():
+        with stack.connect() as connection:
+            return str(connection.execute("SELECT batch::text FROM batch").fetchall())
+
+    api = stack.api
+    api.register(service.step("charge", attributes=CARD))
+    api.start("charge", {"id": "order"}, card="5105 1051")
+    api.post("/engine/flows/order/cancel")
+    request = {"action": "retry", "filter": {"cancelled": True}, "options": {"inputs": {"card": "4242 4242"}}}
+    assert api.post("/engine/batches", request | {"id": "b"}).json()["matched"] == 1
+    assert "4242 4242" not in stored()
+
+    assert rekey(stack, f"{OTHER_KEY},{KEY}").stdout == "Moved 1 flow, 1 batch to the first key.\n"
+    stack.start("worker")
+    until(lambda: "missing from ARGYLL_ENCRYPTION_KEYS" in api.read("/engine/batches/b").get("error", ""))
+    restart(stack, "worker", OTHER_KEY)
+
+    assert until(lambda: service.calls("/charge"), 60)[0].json == {"card": "4242 4242"}
+    until(lambda: api.read("/engine/batches/b")["status"] == "finished")
+    assert "!" not in stored()
+
+
 def test_a_failed_delivery_is_encrypted_and_can_be_replayed_after_a_rekey():
     def hook(script):
         webhook = {"scheme": "token", "secret": "${ARGYLL_SECRET_HOOK}"}

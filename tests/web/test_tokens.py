@@ -170,3 +170,31 @@ def test_a_sandbox_keeps_tokens_too():
     engine.tokens.delete("app")
     with pytest.raises(EngineError, match="no token named 'app'"):
         engine.tokens.delete("app")
+
+
+def test_a_batch_acts_as_its_caller_in_its_namespace_until_its_token_is_revoked(engine, root):
+    root.request("POST", "/engine/namespaces", {"id": "shop"})
+    admin = Client(f"{engine.url}/ns/shop", ROOT)
+    admin.apply(steps=[{"id": "ask", "type": "wait", "wait": {"signal": "answer"}}])
+    ids = [admin.start("ask", id=f"order-{n}") for n in range(2)]
+    kept, revoked = (
+        Client(admin.url, admin.tokens.create(name, "operator").token) for name in ("ann", "bob")
+    )
+    with pytest.raises(EngineError, match="needs the role admin"):
+        kept.batches.start("erase", goals="ask")
+    started = [
+        each.batches.start("cancel", id_prefix=id) for each, id in zip((kept, revoked), ids, strict=True)
+    ]
+    admin.tokens.delete("bob")
+    admin.tokens.create("bob", "operator")
+
+    engine.start("worker")
+    finished, stopped = (admin.batches.wait(id, timeout=60) for id in started)
+    engine.terminate("worker")
+
+    assert (finished.status, finished.actor, list(root.batches.list())) == ("finished", "ann", [])
+    assert [each.data["actor"] for each in admin.events(ids[0]) if each.type == "flow_failed"] == ["ann"]
+    assert (stopped.status, stopped.done, admin.status(ids[1])) == ("stopped", 0, "active")
+    assert stopped.error == "the token 'bob', which started it, has been revoked"
+    for name in ("ann", "bob"):
+        admin.tokens.delete(name)

@@ -87,7 +87,7 @@ class Batch(Struct, frozen=True, omit_defaults=True):
     in_hand: bool = False  # a worker has taken the next Flow, and has yet to say what came of it
     due_at: int | None = None  # when a worker may take the next Flow, or take it over
     ended_at: int | None = None
-    error: str | None = None  # why the engine stopped it
+    error: str | None = None  # why the engine stopped it, or what it waits for
 
     @property
     def next_place(self) -> int:
