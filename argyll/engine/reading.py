@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from argyll.core.flows import exclusive, outcome, views
-from argyll.core.items import attention, late, unfolded
+from argyll.core.flows import entries, exclusive, outcome, views
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
+from argyll.engine.catalog import CatalogService
 from argyll.engine.plans import Plans
 from argyll.model.answers import FlowSummary, filled
 from argyll.model.definitions.echoes import Echoes
@@ -17,6 +17,7 @@ from argyll.model.events import Aggregate, RecordedEvent, flow_key
 from argyll.model.flows.attention import Entry
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowPage, FlowQuery, Outcome
+from argyll.model.operations.policy import Policy
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
 from argyll.store.interface.finding import Listed
@@ -32,7 +33,9 @@ class Reading:
     Sensitive values come masked, since a Flow is loaded in that form unless `reveal` is given.
     """
 
-    def __init__(self, store: Store, plans: Plans) -> None:
+    def __init__(self, store: Store, plans: Plans, catalog: CatalogService, policy: Policy) -> None:
+        self._catalog = catalog
+        self._policy = policy
         self._store = store
         self._plans = plans
 
@@ -40,7 +43,7 @@ class Reading:
         """The Flow's state, and the sequence of the first event that it does not reflect."""
         stored = self._load(flow_id, whole=True, reveal=reveal)
         flow = self._plans.open(stored)
-        view = views.describe(flow, self.entries(flow), self._ahead(flow))
+        view = views.describe(flow, self._described_entries(flow), self._ahead(flow), self._policy)
         for step in flow.graph.steps.values():
             if (
                 step.runner
@@ -57,11 +60,14 @@ class Reading:
 
     def entries(self, flow: Flow) -> list[Entry]:
         """All that needs attention in the Flow and below it."""
-        found = []
-        for each in self.with_attention(flow):
-            found += [entry for entry, _ in (*attention.entries(each), *late.entries(each))]
-            found += unfolded.entries(each)
-        return found
+        return [entry for each in self.with_attention(flow) for entry in entries.of(each)]
+
+    def _described_entries(self, flow: Flow) -> list[Any]:
+        """The catalog and the clock are read only if there are any."""
+        if not (needy := [each for each in self.with_attention(flow) if any(entries.of(each))]):
+            return []
+        catalog, now = self._catalog.current(), self._store.now()
+        return [entry for each in needy for entry in entries.describe(each, catalog, now)]
 
     def with_attention(self, flow: Flow) -> Iterator[Flow]:
         """The Flow itself, and those below it that may need attention."""

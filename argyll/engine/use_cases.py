@@ -68,7 +68,7 @@ class UseCases:
         self.committer = Committer(store, scripts.evaluate, policy.limits, listener, shares or Shares(1))
         self.transitions = Transitions(store, self.plans, self.committer, self.world)
         self.flows = Flows(store, self.catalog, self.plans, self.transitions, tracing or Tracing(), seed)
-        self.reading = Reading(store, self.plans)
+        self.reading = Reading(store, self.plans, self.catalog, policy)
         self.feeds = Feeds(store, self.catalog)
         self.signals = Signals(store, self.reading, self.transitions)
         self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)

@@ -20,9 +20,10 @@ import msgspec
 from msgspec import UNSET, field
 
 from argyll.model.audit import AuditAction
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.catalog import Kind
 from argyll.model.definitions.steps import GoalSets
-from argyll.model.flows.attention import AttentionKind
+from argyll.model.flows.attention import AttentionKind, Remedy
 from argyll.model.flows.batches import BatchAction
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import ItemStatus
@@ -107,6 +108,9 @@ class WorkItem(Result, frozen=True, kw_only=True):
     code: Annotated[str | None, Code, "Why it failed"] = None
     retry_count: int
     next_retry_at: datetime | None = None
+    max_retries: Annotated[int | None, "While it is being retried, if their number is limited"] = None
+    gives_up_at: Annotated[datetime | None, "About when its retries end, if each fails at once"] = None
+    next_reminder_at: datetime | None = None
     progress: Annotated[Json, "The last that an attempt reported"] = None
     child_flow_id: str | None = None
     in_doubt: Annotated[bool, "It failed, but its service may have done the work"] = False
@@ -135,6 +139,21 @@ class Candidate(Result, frozen=True, kw_only=True):
     set_at: datetime
 
 
+class Sent(Result, frozen=True):
+    """The last call of a Work Item."""
+
+    action: Annotated[str, Action]
+    call: Annotated[str, "As it is defined, with any placeholders"]
+    key: Annotated[str, "Its idempotency key"]
+    at: Annotated[datetime | None, "When that key was first sent"] = None
+
+
+class Choice(Result, frozen=True):
+    action: Annotated[str, Remedy]
+    text: Annotated[str, "What it would do"]
+    needs: Annotated[list[str], "outputs or fresh_key, if refused without"] = field(default_factory=list)
+
+
 class Attention(Result, frozen=True):
     """Work that a person must see to. `flow_id` is the root's, or a child's."""
 
@@ -144,6 +163,10 @@ class Attention(Result, frozen=True):
     token: str
     error: str
     trying_until: Annotated[datetime | None, "The engine keeps calling the compensation until then"] = None
+    inputs: Annotated[JsonObject | None, "Of a for_each Step, only the item's own elements"] = None
+    outputs: JsonObject | None = None
+    sent: Sent | None = None
+    choices: Annotated[list[Choice], "The actions that resolve would take now"] = field(default_factory=list)
 
 
 class Flow(Result, frozen=True, kw_only=True):
@@ -156,6 +179,7 @@ class Flow(Result, frozen=True, kw_only=True):
     error: str | None = None
     code: Annotated[str | None, Code, "Why it failed"] = None
     failed_step: Annotated[str | None, "The Step of the root cause"] = None
+    failed_child: Annotated[str | None, "The child of that Step in which the root cause is"] = None
     result: JsonObject | None = None
     plan: Plan
     tags: list[str]

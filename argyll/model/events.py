@@ -35,6 +35,7 @@ class EventType(StrEnum):
     FLOW_DEACTIVATED = "flow_deactivated"
     UNDO_WAIVED = "undo_waived"
     FLOW_OVERDUE = "flow_overdue"
+    FLOW_ABANDONED = "flow_abandoned"
     FLOW_RETRIED = "flow_retried"
     FLOW_DETACHED = "flow_detached"
     ATTENTION_NEEDED = "attention_needed"

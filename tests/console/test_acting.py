@@ -45,7 +45,7 @@ def test_a_rollback_that_awaits_a_callback_is_abandoned_and_its_doubt_resolved(c
     until(service.calls)
     console.button("Cancel Flow…").click()
     console.button("Cancel and roll back").click()
-    awaits = "rolling back.*charge waits for the service's callback · gives up in 3 d"
+    awaits = "rolling back.*charge waits for the service's callback · this attempt times out in 3 d"
     expect(console.region("Summary")).to_contain_text(re.compile(awaits))
 
     console.button("Abandon…").click()

@@ -22,12 +22,7 @@ _KINDS = {
     "late_signal": "has a late signal",
     "not_folded": "was not folded",
 }
-_CHOICES = {
-    "undo": "call the compensation",
-    "undone": "it was undone by hand, or never happened",
-    "stands": "it happened, and may stay",
-}
-_FOLD_CHOICES = {"fold": "once the Feed is mended", "stands": "the Feed goes without it"}
+_NEEDED = {"outputs": ["--output", "NAME=VALUE"], "fresh_key": ["--fresh-key"]}
 
 
 def print_flows(flows: Sequence[FlowSummary], has_more: bool = False, is_filtered: bool = False) -> None:
@@ -98,6 +93,7 @@ def _facts(flow: Flow) -> dict[str, str | None]:
         "Result": ", ".join(screen.pairs(flow.result)),
         "Code": flow.code,
         "Error": flow.error,
+        "In child": flow.failed_child,
     }
 
 
@@ -140,12 +136,24 @@ def _details(execution: Execution) -> Iterator[Part]:
 
 def _notes(item: WorkItem) -> Iterator[str]:
     yield from map(_waiting, item.waiting_for)
+    if retries := _retries(item):
+        yield retries
+    if item.next_reminder_at:
+        yield f"next reminder at {screen.moment(item.next_reminder_at)}"
+    if item.progress is not None and item.waiting_for:
+        yield f"progress: {screen.glimpse(item.progress)}"
     if item.error and item.status not in ("succeeded", "compensated"):
         yield f"last error: {item.error}" if item.waiting_for else item.error
     if item.in_doubt and item.status != "compensated":
         yield "the service may have done the work"
     if item.child_flow_id and not item.waiting_for:
         yield f"child Flow {item.child_flow_id}"
+
+
+def _retries(item: WorkItem) -> str:
+    count = item.max_retries and f"retry {item.retry_count} of {item.max_retries}"
+    end = item.gives_up_at and f"gives up at about {screen.moment(item.gives_up_at)}"
+    return ", ".join(each for each in (count, end) if isinstance(each, str))
 
 
 def _waiting(wait: Wait) -> str:
@@ -160,20 +168,26 @@ def print_attention(flow: Flow) -> None:
         what = f"{each.step_id}{child} {_KINDS.get(each.kind, each.kind)}"
         screen.say(("Needs attention: ", "bold red"), what, f": {each.error}" if each.error else "")
         screen.say((f"  receipt token {each.token}", "dim"))
+        if each.sent:
+            at = f" at {screen.moment(each.sent.at)}" if each.sent.at else ""
+            screen.say(f"  Sent{at}: {each.sent.call}, with the key {each.sent.key}")
+        for label, values in (("Inputs", each.inputs), ("Outputs", each.outputs)):
+            if values:
+                screen.say(f"  {label}: {', '.join(screen.pairs(values))}")
         if each.trying_until:
             screen.say(f"  The engine keeps trying until {screen.moment(each.trying_until)}.")
     if len(entries) > _MOST_SHOWN:
         screen.say((f"and {len(entries) - _MOST_SHOWN:,} more, which `argyll show --json` has", "dim"))
     first = entries[0]
-    if first.kind == "late_signal":
-        screen.say("Retry the Flow to use the signal. Or leave it for the next wait with its key:")
-        command = shlex.join(["argyll", "resolve", flow.id, "stands", *_naming(first, entries)])
-        screen.say((f"  {command}", "cyan"))
-        return
-    screen.say("Resolve it with one of:" if len(entries) == 1 else "Resolve the first with one of:")
-    for action, meaning in (_FOLD_CHOICES if first.kind == "not_folded" else _CHOICES).items():
-        command = shlex.join(["argyll", "resolve", flow.id, action, *_naming(first, entries)])
-        screen.say((f"  {command}", "cyan"), (f"  # {meaning}", "dim"))
+    if first.choices:
+        screen.say("Resolve it with one of:" if len(entries) == 1 else "Resolve the first with one of:")
+    for choice in first.choices:
+        options = [
+            *_naming(first, entries),
+            *(word for need in choice.needs for word in _NEEDED.get(need, [])),
+        ]
+        command = shlex.join(["argyll", "resolve", flow.id, choice.action, *options])
+        screen.say((f"  {command}", "cyan"), (f"  # {choice.text}", "dim"))
 
 
 def _naming(entry: Attention, entries: list[Attention]) -> list[str]:

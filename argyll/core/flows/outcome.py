@@ -165,6 +165,8 @@ def cancel(t: Transition, request: Cancel) -> None:
     if end and not end.cancelled:
         raise Conflict(f"flow {head.id!r} has already {head.status}")
     if request.abandon:
+        if end and end.deactivated_at is None:  # the Flow keeps its error, so the reason needs an event
+            t.emit(EventType.FLOW_ABANDONED, **({"note": request.reason} if request.reason else {}))
         abandon(t, Abandon(failure, t.now, undo=request.undo))
     else:
         abort(t, failure, undo=request.undo)

@@ -1,6 +1,9 @@
 """What a person says about work that needs attention, or that is in doubt."""
 
 from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
 
 from argyll.core.items import attention, keys, outputs, remains, rollback, settling
 from argyll.core.state.flow import Flow
@@ -47,6 +50,22 @@ def items_to_resolve(flow: Flow, message: Resolve, now: int) -> list[Item]:
     return items
 
 
+def needs_of(flow: Flow, item: Item, message: Resolve, now: int) -> list[str] | None:
+    """Which of `outputs` and `fresh_key` the action must come with. None if it would not be taken at all."""
+
+    def is_refused(**given: Any) -> bool:
+        said = replace(message.resolution, **given)
+        return _objection(flow, item, replace(message, resolution=said), now) is not None
+
+    if not _fits(flow, item, message):
+        return None
+    if not is_refused():
+        return []
+    if is_refused(outputs={}, fresh_key=True):
+        return None
+    return ["outputs"] * is_refused(fresh_key=True) + ["fresh_key"] * is_refused(outputs={})
+
+
 def check_is_for_one(said: Resolution, matches: int) -> None:
     if said.outputs is not None and matches > 1:
         raise Invalid(f"outputs: they are for one entry, and {matches} match; choose it by step_id or token")
@@ -76,7 +95,7 @@ def _fits(flow: Flow, item: Item, message: Resolve) -> bool:
     if message.resolution.action is not Remedy.UNDO:
         return message.resolution.action is not Remedy.FOLD
     is_pending = item.status in BEING_UNDONE and not item.trying_until  # so that asking twice makes one call
-    return not is_pending and _definition_to_undo(flow, item, message) is not None
+    return not is_pending and definition_to_undo(flow, item, message) is not None
 
 
 def _objection(flow: Flow, item: Item, message: Resolve, now: int) -> str | None:
@@ -85,7 +104,7 @@ def _objection(flow: Flow, item: Item, message: Resolve, now: int) -> str | None
         said.action is not Remedy.STANDS or (item.status in UNSETTLED and said.outputs is not None)
     ):
         return "is in use by that flow, which is a retry; cancel the flow to have it undone"
-    step = _definition_to_undo(flow, item, message) if said.action is Remedy.UNDO else None
+    step = definition_to_undo(flow, item, message) if said.action is Remedy.UNDO else None
     changes_call = step and (said.fresh_key or said.outputs is not None or step != flow.definition(item))
     if item.status is ItemStatus.COMPENSATING and (said.action is Remedy.STANDS or changes_call):
         return "is being undone right now; resolve it once that call has ended"
@@ -116,7 +135,7 @@ def _is_in_use(flow: Flow, item: Item) -> bool:
     return is_undoable and not (flow.step(item.step).kept or flow.is_leftover(item))
 
 
-def _definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None:
+def definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None:
     choices = (message.definitions.get(item.step), flow.graph.steps[item.step])
     return next((step for step in choices if step and step.handling is Handling.COMPENSATED), None)
 
@@ -131,7 +150,7 @@ def _take_outputs(t: Transition, item: Item, given: JsonObject, action: Remedy) 
 
 
 def _undo(t: Transition, item: Item, message: Resolve) -> None:
-    step, said = _definition_to_undo(t.flow, item, message), message.resolution
+    step, said = definition_to_undo(t.flow, item, message), message.resolution
     assert step
     if said.outputs is not None and (problem := _lack_of_outputs(step, item.outputs or {})):
         raise _conflict(t.flow, item, problem)

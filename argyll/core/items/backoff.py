@@ -1,5 +1,6 @@
 """Whether a failed attempt is tried again, and when."""
 
+from functools import lru_cache
 from http import HTTPStatus
 
 from msgspec.structs import asdict, replace
@@ -44,8 +45,26 @@ def next_delay(work: WorkConfig, policy: Policy, retries: int, chance: float) ->
 
     `chance`, from 0 to 1, sets the jitter.
     """
-    allowed = policy.max_retries if work.max_retries is None else work.max_retries
-    return None if 0 <= allowed <= retries else _jittered(_delay(work, policy, retries), policy, chance)
+    is_spent = 0 <= retries_allowed(work, policy) <= retries
+    return None if is_spent else _jittered(_delay(work, policy, retries), policy, chance)
+
+
+def retries_allowed(work: WorkConfig, policy: Policy) -> int:
+    """Negative if they have no end."""
+    return policy.max_retries if work.max_retries is None else work.max_retries
+
+
+@lru_cache(1024)
+def delays_left(work: WorkConfig, policy: Policy, retries: int) -> int | None:
+    """The sum of those that follow this many retries, without jitter. None if they have no end."""
+    if (allowed := retries_allowed(work, policy)) < 0:
+        return None
+    total = 0
+    for number in range(retries, allowed):
+        if (delay := _delay(work, policy, number)) == _delay(work, policy, number + 1):
+            return total + delay * (allowed - number)
+        total += delay
+    return total
 
 
 def longer_delay(work: WorkConfig, policy: Policy, retries: int, chance: float) -> int:

@@ -83,15 +83,16 @@ class Call(Struct, frozen=True):
     @property
     def idempotency_key(self) -> str:
         """A follow has its own, or the provider would give it the first request's answer again."""
-        return f"{self._first_key}:follow:{self.follow.number}" if self.follow else self._first_key
+        key = key_of(self.token, self.action, self.fresh_key, self.late)
+        return f"{key}:follow:{self.follow.number}" if self.follow else key
 
-    @property
-    def _first_key(self) -> str:
-        if self.action is Action.INVOKE:
-            return self.token
-        if self.fresh_key:
-            return f"{self.token}:compensate:{self.fresh_key}"
-        return f"{self.token}:compensate:late" if self.late else f"{self.token}:compensate"
+
+def key_of(token: str, action: Action, fresh_key: int, late: bool) -> str:
+    if action is Action.INVOKE:
+        return token
+    if fresh_key:
+        return f"{token}:compensate:{fresh_key}"
+    return f"{token}:compensate:late" if late else f"{token}:compensate"
 
 
 class Success(Struct, frozen=True):

@@ -5,6 +5,8 @@ from datetime import timedelta
 from argyll.model.errors import Invalid
 from argyll.model.values.times import EPOCH, MILLISECOND, read
 
+LATEST = 253_402_214_400_000  # the last day of the year 9999, after which no instant can be written
+
 
 def rfc3339(unix_ms: int) -> str:
     moment = EPOCH + timedelta(milliseconds=unix_ms)

@@ -1,10 +1,9 @@
 import pytest
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from argyll.model.calls.attempts import Action, Success
 from argyll.model.definitions.steps import Attribute, Role
 from argyll.model.errors import Conflict
-from argyll.model.flows.attention import Entry
 from argyll.model.flows.state import BEING_UNDONE
 from tests.core.recovery import (
     AGAIN,
@@ -34,7 +33,8 @@ def test_the_root_lists_and_announces_an_entry_at_any_depth(goal):
     story = refunding(goal)
     assert story.state.attention is None
     call = story.fail("charge", http(422)).call
-    assert story.state.attention == [Entry("not_undone", call.flow_id, "charge", call.token, "HTTP 422: no")]
+    [entry] = story.state.attention
+    assert astuple(entry)[:5] == ("not_undone", call.flow_id, "charge", call.token, "HTTP 422: no")
     [event] = story.events("attention_needed")
     assert (event["kind"], event["step_id"], event["token"]) == ("not_undone", "charge", call.token)
     assert (story.entries(), story.is_deactivated) == (NOT_UNDONE, True)

@@ -9,16 +9,7 @@ import { Form } from "../ui/form.js";
 import { button } from "../ui/parts.js";
 import { CONCEALED, named } from "../ui/values.js";
 import { count } from "../ui/words.js";
-import {
-  ABANDONING,
-  cancel,
-  cancelFields,
-  reasonField,
-  resolve,
-  resolveFields,
-  retrier,
-  stillFolded,
-} from "./remedies.js";
+import { ABANDONING, cancel, cancelFields, reasonField, retrier } from "./remedies.js";
 
 const CAN_BE_ABANDONED = ["callback", "follow", "child"];
 const OTHERS = {
@@ -46,7 +37,7 @@ export class Actions {
 
   #remedies(flow, steps) {
     const { visit } = this;
-    if (flow.status === "active") return button("Cancel Flow…", () => askToCancel(visit));
+    if (flow.status === "active") return button("Cancel Flow…", () => askToCancel(visit, flow));
     if (flow.status !== "failed") return null;
     if (!flow.deactivated_at) {
       const isHeldUp = steps.some((step) => step.waits.some(({ kind }) => CAN_BE_ABANDONED.includes(kind)));
@@ -62,12 +53,20 @@ export class Actions {
   }
 }
 
-function askToCancel(visit) {
+function askToCancel(visit, flow) {
+  let keeps = false;
+  const onchange = ({ target }) => {
+    keeps = target.checked;
+    visit.draw();
+  };
   const content = () => ({
     title: "Cancel this Flow?",
-    body: [h("p.muted", "It fails, with its children, and what it has done is rolled back."), cancelFields()],
+    body: [
+      h("p.muted", `It fails, with its children, and what it has done ${keeps ? "stands" : "is rolled back"}.`),
+      cancelFields(!flow.metadata.parent_flow_id && { onchange }),
+    ],
     dismiss: "Let it run",
-    confirm: "Cancel and roll back",
+    confirm: keeps ? "Cancel and undo nothing" : "Cancel and roll back",
     danger: true,
   });
   new Dialog(visit, content, (fields) => cancel(visit.id, fields));
@@ -112,37 +111,6 @@ function describeGiven(input, values = []) {
   if (values.length > 1) return { ...input, was: "", placeholder: count(values.length, "value") };
   if (values[0] === CONCEALED) return { ...input, was: "", placeholder: CONCEALED, sensitive: true };
   return { ...input, was: values.length ? textFor(input, values[0]) : "" };
-}
-
-/** For one entry, or without one for all of the Flow's. */
-export function askToResolve(visit, flow, entry) {
-  const content = () => ({
-    title: entry
-      ? `Resolve the work of ${entry.step_id}`
-      : `Resolve all ${count(flow.attention.length, "Work Item")}`,
-    body: [entry && h("p.cause.muted", entry.error), resolveFields(entry ? [entry] : flow.attention)],
-    confirm: "Resolve",
-  });
-  new Dialog(visit, content, async (fields) => {
-    if (!entry) await insistOnSameWork(flow);
-    const which = { step_id: entry?.step_id, token: entry?.token };
-    const { resolved, folded } = await resolve(entry?.flow_id ?? flow.id, { ...fields, ...which });
-    if (!resolved && fields.action === "fold")
-      throw new Refusal(409, "Nothing was folded. If the fold failed again, its entry has the new error.");
-    if (!resolved && fields.action === "undo")
-      throw new Refusal(409, "Nothing was changed: this work has no compensation, is being undone, or is resolved.");
-    if (!resolved) throw new Refusal(409, "Nothing was changed: this work no longer needs attention.");
-    visit.notice = stillFolded(folded);
-  });
-}
-
-/** A rollback that is still going on can add entries, which the user has not looked into. */
-async function insistOnSameWork({ id, attention }) {
-  const name = ({ flow_id, token }) => `${flow_id} ${token}`;
-  const seen = new Set(attention.map(name));
-  const { attention: now = [] } = await get(`engine/flows/${id}`);
-  if (!now.every((entry) => seen.has(name(entry))))
-    throw new Refusal(409, "Nothing was changed: more work needs attention now. Close this and look again.");
 }
 
 function concealedNames(flow) {

@@ -6,27 +6,35 @@ import { h } from "../ui/dom.js";
 import { link, warning } from "../ui/parts.js";
 import { listed } from "../ui/words.js";
 
-const RESOLUTIONS = [
-  ["undo", "Undo it", "Call the compensation. It needs attention until that call succeeds."],
-  ["undone", "It is undone", "A person undid the work, or it never happened."],
-  ["stands", "It stands", "The work was done, and is accepted. This also dismisses a late signal or a failed fold."],
-  ["fold", "Fold it", "Make a failed fold again, into the Feed as it is defined now."],
-];
-const ACTIONS_FOR = { late_signal: ["stands"], not_folded: ["fold", "stands"] };
+export const RESOLUTIONS = {
+  undo: { title: "Undo it", meaning: "Call the compensation. It needs attention until that call succeeds." },
+  undone: { title: "It is undone", meaning: "A person undid the work, or it never happened." },
+  stands: {
+    title: "It stands",
+    meaning: "The work was done, and is accepted. This also dismisses a late signal or a failed fold.",
+  },
+  fold: { title: "Fold it", meaning: "Make a failed fold again, into the Feed as it is defined now." },
+};
 
-const fits = (action, { kind }) => (ACTIONS_FOR[kind] ?? ["undo", "undone", "stands"]).includes(action);
+const KEEPING = "No compensation is called, and what has been done stands. Work in doubt is still listed.";
 
 export const ABANDONING =
   "Work that awaits a callback fails at once, in doubt: its service may still do it, and a person may have to check.";
 
 export const reasonField = () => textField("Reason (optional)", "reason");
 
-export const cancelFields = () => [
+/** `keeping` has any further props for the box that spares the work, or is false to leave that out. */
+export const cancelFields = (keeping = {}) => [
   reasonField(),
   choice({ type: "checkbox", name: "abandon" }, "Don't wait for callbacks", ABANDONING),
+  keeping && choice({ type: "checkbox", name: "keep", ...keeping }, "Undo nothing", KEEPING),
 ];
 
-export const cancelBody = ({ reason, abandon }) => ({ reason: reason.trim(), abandon: Boolean(abandon) });
+export const cancelBody = ({ reason, abandon, keep }) => ({
+  reason: reason.trim(),
+  abandon: Boolean(abandon),
+  undo: !keep,
+});
 
 export const cancel = (id, fields) => post(`engine/flows/${id}/cancel`, cancelBody(fields));
 
@@ -44,23 +52,26 @@ export function retrier() {
   };
 }
 
-/** With entries, it offers only the actions that fit one of them. */
-export const resolveFields = (entries) => [
+/** For many entries at once. */
+export const resolveFields = (actions = Object.keys(RESOLUTIONS)) => [
   h(
     "div",
     { role: "radiogroup", "aria-label": "What became of the work" },
-    RESOLUTIONS.filter(([action]) => entries?.some((entry) => fits(action, entry)) ?? true).map(([value, ...words]) =>
-      choice({ type: "radio", name: "action", value, required: true }, ...words),
-    ),
+    [...actions].map((value) => {
+      const { title, meaning } = RESOLUTIONS[value];
+      return choice({ type: "radio", name: "action", value, required: true }, title, meaning);
+    }),
   ),
   textField("Note (optional)", "note"),
 ];
 
-export const resolveBody = ({ action, note, step_id, token }) => ({
+export const resolveBody = ({ action, note, step_id, token, outputs, fresh_key }) => ({
   action,
   note: note.trim() || null,
   step_id: step_id?.trim() || null,
   token,
+  outputs: outputs || undefined,
+  fresh_key: fresh_key && true,
 });
 
 export const resolve = (id, fields) => post(`engine/flows/${id}/resolve`, resolveBody(fields));

@@ -1,14 +1,18 @@
 // The work in a Flow and its children that needs a person.
 
-import { askToResolve } from "../acts/one-flow.js";
+import { askToResolve, askToResolveAll } from "../acts/resolve.js";
 import { h } from "../ui/dom.js";
 import { button, card, link, table } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
+import { inline } from "../ui/values.js";
 import { moment } from "../ui/words.js";
+import { tellApart } from "./summary.js";
 
 export function attentionCard(visit, flow, pager) {
   if (!flow.attention) return null;
-  const resolver = (text, entry) => button(text, () => askToResolve(visit, flow, entry), { class: "small" });
+  const entries = pager.slice(flow.attention);
+  const inputsOf = (entry) => tellApart(entry, entries.filter(({ step_id }) => step_id === entry.step_id));
+  const small = (text, onclick) => button(text, onclick, { class: "small" });
   const columns = {
     Step: ({ flow_id, step_id }) =>
       flow_id === flow.id
@@ -22,15 +26,16 @@ export function attentionCard(visit, flow, pager) {
       h("p.cause", error),
       trying_until && h("small.muted", "The engine keeps trying until ", moment(trying_until)),
     ],
-    "Receipt token": ({ token }) => h("code.muted", token),
-    "": visit.mayOperate && ((entry) => resolver("Resolve…", entry)),
+    Inputs: (entry) => Object.keys(entry.inputs ?? {}).length > 0 && inline(inputsOf(entry), 200),
+    Sent: ({ sent, token }) => [sent && h("code", sent.call), h("small.muted", h("code", sent?.key ?? token))],
+    "": visit.mayOperate && ((entry) => small("Resolve…", () => askToResolve(visit, flow, entry))),
   };
   return h(
     "div.urgent",
     card(
       "Needs attention",
-      visit.mayOperate && flow.attention.length > 1 && resolver("Resolve all…"),
-      table(pager.slice(flow.attention), columns),
+      visit.mayOperate && flow.attention.length > 1 && small("Resolve all…", () => askToResolveAll(visit, flow)),
+      table(entries, columns, "narrow"),
       pager.controls(),
     ),
   );

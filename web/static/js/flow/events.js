@@ -8,21 +8,23 @@ import { clip, duration } from "../ui/words.js";
 const PAGE = 15;
 
 export class EventLog {
-  #ofStep = false;
-  #opened = new Set();
+  #choice;
+  #opened;
 
   constructor(visit) {
     this.draw = visit.draw;
     this.pager = visit.pager("events", PAGE);
+    this.#choice = visit.kept("events shown", { ofStep: false });
+    this.#opened = visit.kept("events opened", new Set());
   }
 
   view(flow, events, selected) {
     const start = Date.parse(flow.created_at);
     const shown = this.pager.slice(
-      this.#ofStep ? events.filter(({ data }) => data.step_id === selected) : events,
+      this.#choice.ofStep ? events.filter(({ data }) => data.step_id === selected) : events,
     );
     const choose = (choice) => {
-      [this.#ofStep, this.pager.number] = [choice === "step", 0];
+      [this.#choice.ofStep, this.pager.number] = [choice === "step", 0];
       this.draw();
     };
     const columns = {
@@ -39,7 +41,7 @@ export class EventLog {
     ];
     return card(
       "Events",
-      selected && select("Events to show", choices, this.#ofStep ? "step" : "all", choose),
+      selected && select("Events to show", choices, this.#choice.ofStep ? "step" : "all", choose),
       table(shown, columns, "events plain"),
       this.pager.controls(),
     );

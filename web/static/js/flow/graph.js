@@ -12,18 +12,20 @@ const INPUTS_WIDTH = 72;
 const LETTER = 6.7;
 const LONGEST_LABEL = 28;
 const LEAST_ZOOM = 0.2;
-const LEGIBLE = 0.75;
-const MARKS = { task: "Task", flow: "Flow" };
+const LEGIBLE = 0.85;
+const MARKS = { task: "Task", runner: "Runner", flow: "Flow" };
+const AFTER = "(after)"; // no Attribute has this name
 
 export function goalSets(goals) {
   return goals ? [goals.steps, ...goalSets(goals.else)] : [];
 }
 
 export class Graph {
-  #zoom = null;
+  #kept;
 
-  /** `given` names the values that the Flow is started with. */
-  constructor(plan, given, draw) {
+  /** `given` names the values that the Flow is started with. Its `zoom` is kept in `kept`. */
+  constructor(plan, given, draw, kept = {}) {
+    this.#kept = kept;
     const edges = edgesOf(plan, new Set(given));
     const nodes = Object.keys(plan.steps).map((id) => ({ id, width: STEP_WIDTH }));
     if (edges.some((edge) => edge.from === INPUTS)) nodes.unshift({ id: INPUTS, width: INPUTS_WIDTH });
@@ -40,7 +42,7 @@ export class Graph {
     const isNear = ({ from, to }) => from === live.selected || to === live.selected;
     const drawing = h(
       "div.drawing",
-      { style: { width: `${width}px`, height: `${height}px`, zoom: this.#zoom ?? 1 }, onkeydown: arrowKeys },
+      { style: { width: `${width}px`, height: `${height}px`, zoom: this.#kept.zoom ?? 1 }, onkeydown: arrowKeys },
       h(
         "svg",
         { width, height },
@@ -65,16 +67,16 @@ export class Graph {
   /** Once it is first drawn, shrinks it to its frame if that leaves it legible. */
   fit() {
     const frame = document.querySelector(".graph");
-    if (this.#zoom || !frame) return;
+    if (this.#kept.zoom || !frame) return;
     const snug = (frame.clientWidth - 1) / this.layout.width;
-    this.#zoom = snug < LEGIBLE ? 1 : Math.min(snug, 1);
+    this.#kept.zoom = snug < LEGIBLE ? 1 : Math.min(snug, 1);
     this.draw();
   }
 
   #zoomer(text, label, factor) {
-    const zoom = Math.min(Math.max((this.#zoom ?? 1) * factor, LEAST_ZOOM), 1);
+    const zoom = Math.min(Math.max((this.#kept.zoom ?? 1) * factor, LEAST_ZOOM), 1);
     const onclick = () => {
-      this.#zoom = zoom;
+      this.#kept.zoom = zoom;
       this.draw();
       revealSelected();
     };
@@ -82,15 +84,16 @@ export class Graph {
       class: "square",
       "aria-label": label,
       title: label,
-      "aria-disabled": zoom === this.#zoom,
+      "aria-disabled": zoom === this.#kept.zoom,
     });
   }
 
   #node({ id, x, y, width, height }, { steps, selected, onSelect }) {
     const style = { left: `${x}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` };
     if (id === INPUTS) return h("div.node.inputs", { style }, "Inputs");
-    const { name, type, wait } = this.plan.steps[id];
-    const marks = [wait && (wait.signal ? "Signal" : "Timer"), MARKS[type], this.goals.has(id) && "Goal"];
+    const { name, type, wait, flow } = this.plan.steps[id];
+    const kind = (wait && (wait.signal ? "Signal" : "Timer")) || (flow?.repeat && "Loop") || (flow?.detach && "Detached");
+    const marks = [kind || MARKS[type], this.goals.has(id) && "Goal"];
     const title = h(
       "span.name",
       h("span.one-line", id),
@@ -130,7 +133,7 @@ function edgesOf(plan, given) {
     ),
   );
   const orders = Object.entries(plan.steps).flatMap(([to, { after = [] }]) =>
-    after.map((from) => ({ from, to, name: "(after)" })),
+    after.map((from) => ({ from, to, name: AFTER })),
   );
   const ends = [...wires, ...orders];
   return [...Map.groupBy(ends, ({ from, to }) => `${from} ${to}`).values()].map((same) => {
@@ -149,7 +152,7 @@ function edgesOf(plan, given) {
 function wire({ from, to, path, approach, x, y, names, label }, near) {
   return h(
     "g.edge",
-    { class: near && "near" },
+    { class: [near && "near", names === AFTER && "after"].filter(Boolean).join(" ") },
     h("title", `${names}: from ${from || "the inputs"} to ${to}`),
     h("path.wire", { d: near ? approach() + path : path }),
     h("path.arrow", { d: `M${x} ${y}l-6 -3v6z` }),

@@ -27,6 +27,7 @@ export class History {
   #open = new Map(); // by Step and token
   #following = new Set(); // by Step and token
   #undone = new Map(); // by Step
+  #detached = new Map(); // by token
 
   constructor(flowId) {
     this.flowId = flowId;
@@ -47,6 +48,11 @@ export class History {
     return this.#spans.get(stepId) ?? [];
   }
 
+  /** The Flows that an item has started, each as {detached_flow_id} and for a wait's its `reminder`. */
+  detachedBy(token) {
+    return this.#detached.get(token) ?? [];
+  }
+
   /** A number that puts Steps in the order in which their undoing ended. */
   undoneAt(stepId) {
     return this.#undone.get(stepId) ?? this.events.length;
@@ -56,6 +62,8 @@ export class History {
     this.events.push(event);
     if (event.type === "comp_succeeded" || event.data.action === "undone")
       this.#undone.set(event.data.step_id, event.sequence);
+    if (event.type === "flow_detached")
+      this.#detached.set(event.data.token, [...this.detachedBy(event.data.token), event.data]);
     const meaning = MEANINGS[event.type];
     if (!meaning) return;
     const { step_id, token, error } = event.data;

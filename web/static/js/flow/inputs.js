@@ -22,6 +22,23 @@ export function describeInput(name, plan, catalog = plan) {
   };
 }
 
+/** What a person may give as the outputs of one of the Step's items. */
+export function describeOutputs({ attributes }) {
+  const isForEach = Object.values(attributes).some((each) => each[each.role]?.for_each);
+  const outputs = Object.entries(attributes).filter(([, { role }]) => role === "output");
+  return outputs.map(([name, { type, sensitive }]) => ({
+    name,
+    type: isForEach && type === "array" ? "any" : type,
+    sensitive,
+  }));
+}
+
+/** Of the Flow or of one below it, whose id adds a Step and a token for each level. */
+export function planOf(flow, id) {
+  const stepIds = id.slice(flow.id.length).split(":").filter((_, place) => place % 2);
+  return stepIds.reduce((plan, stepId) => plan.children[stepId], flow.plan);
+}
+
 export function sensitiveNames(plan) {
   const attributes = Object.values(plan.steps).flatMap((step) => Object.entries(step.attributes));
   const own = attributes.filter(([, { sensitive }]) => sensitive).map(([name]) => name);

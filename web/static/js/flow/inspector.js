@@ -1,10 +1,13 @@
 // One Step of a Flow: its inputs, outputs and Work Items.
 
+import { askToResolve } from "../acts/resolve.js";
 import { h } from "../ui/dom.js";
-import { card, flowLink, select } from "../ui/parts.js";
+import { button, card, flowLink, select } from "../ui/parts.js";
 import { badge, wordFor } from "../ui/status.js";
-import { brief, facts, named } from "../ui/values.js";
+import { brief, facts, named, value } from "../ui/values.js";
 import { clip, count, duration, figure, moment } from "../ui/words.js";
+import { tellApart } from "./summary.js";
+import { tellWait } from "./waits.js";
 
 const PAGE = 10;
 const WORST_FIRST = ["compensate_failed", "failed", "in_doubt"];
@@ -12,13 +15,13 @@ const WORST_FIRST = ["compensate_failed", "failed", "in_doubt"];
 /** Of one Step. */
 export class Inspector {
   #choice;
-  #opened = new Set();
+  #opened;
 
-  constructor(visit, stepId, tellWait) {
-    this.draw = visit.draw;
+  constructor(visit, stepId, history) {
+    Object.assign(this, { visit, history, draw: visit.draw });
     this.pager = visit.pager(`items of ${stepId}`, PAGE);
-    this.tellWait = (wait) => h("div", tellWait(stepId, wait));
     this.#choice = visit.kept(`status of ${stepId}`);
+    this.#opened = visit.kept(`opened of ${stepId}`, new Set());
   }
 
   /** The page of the Step's items that is on show. */
@@ -32,15 +35,19 @@ export class Inspector {
     return byStatus.has(status) ? status : "";
   }
 
-  view(step, definition) {
-    const { execution, items } = step;
+  view(flow, step) {
+    const { execution, definition, items } = step;
+    const { repeat } = definition.flow ?? {};
     const about = facts([
       ["Name", definition.name !== step.id && definition.name],
       ["Task", definition.task && h("code", definition.task.invoke.name)],
+      ["After", definition.after?.join(", ")],
+      ["Requires", definition.require && h("code", definition.require.script)],
+      ["Repeats", repeat && ["until ", h("code", repeat.until.script), `, at most ${count(repeat.max, "time")}`]],
       ["Started", execution.started_at && moment(execution.started_at)],
       ["Took", execution.duration !== undefined && duration(execution.duration)],
       ["Carried over", execution.carried_over && "From the Flow that this one retries; not called again"],
-      ["Waits for", step.waits.length > 0 && step.waits.map(this.tellWait)],
+      ["Waits for", step.waits.length > 0 && step.waits.map((wait) => this.#wait(step, wait))],
       [execution.status === "skipped" ? "Reason" : "Error", execution.error && h("p.cause", execution.error)],
       ["Code", execution.code && h("code", execution.code)],
       ["Lacked", execution.unsatisfied?.join(", ")],
@@ -54,12 +61,16 @@ export class Inspector {
         h("div.part", about),
         execution.inputs && h("div.part", h("h3", "Inputs"), named(execution.inputs)),
         execution.outputs && h("div.part", h("h3", "Outputs"), named(execution.outputs)),
-        items.length > 0 && this.#itemList(step),
+        items.length > 0 && this.#itemList(flow, step),
       ),
     );
   }
 
-  #itemList(step) {
+  #wait(step, wait) {
+    return h("div", tellWait(this.visit, step.definition, wait));
+  }
+
+  #itemList(flow, step) {
     const choices = [...step.byStatus].map(([status, same]) => [
       status,
       `${wordFor(status)} (${figure(same.length)})`,
@@ -73,24 +84,25 @@ export class Inspector {
       "div.part",
       h(
         "div.spread",
-        h("h3", count(step.items.length, "Work Item")),
+        h("h3", count(step.items.length, ...(step.itemWord === "Pass" ? ["pass", "passes"] : ["Work Item"]))),
         many && select("Items to show", [["", "All"], ...choices], this.#status(step), choose),
       ),
       h(
         "div",
-        this.items(step).map((item) => this.#item(item, many)),
+        this.items(step).map((item) => this.#item(flow, step, item)),
       ),
       this.pager.controls(),
     );
   }
 
-  #item(item, many) {
+  #item(flow, step, item) {
+    const many = step.items.length > 1;
     const ontoggle = ({ target }) => {
       this.#opened[target.open ? "add" : "delete"](item.token);
       this.draw();
     };
     const note = many
-      ? brief(item.inputs)
+      ? brief(tellApart(item, this.items(step)), 200)
       : item.retry_count > 0 && count(item.retry_count, "retry", "retries");
     return h(
       "details.item",
@@ -101,23 +113,45 @@ export class Inspector {
         badge(item.status),
         h("span.muted.one-line", note),
         item.child_flow_id && flowLink(item.child_flow_id, "Child Flow"),
+        this.#detached(step, item),
         many && WORST_FIRST.includes(item.status) && h("span.error", clip(item.error ?? "", 300)),
       ),
-      this.#opened.has(item.token) && itemFacts(item, this.tellWait),
+      this.#opened.has(item.token) && this.#facts(flow, step, item),
     );
   }
-}
 
-function itemFacts(item, tellWait) {
-  return facts([
-    ["Token", h("code", item.token)],
-    ["Started", item.started_at && moment(item.started_at)],
-    ["Ended", item.completed_at && moment(item.completed_at)],
-    ["Retries", item.retry_count],
-    ["Waits for", item.waiting_for?.map((wait) => tellWait({ ...wait, token: item.token }))],
-    ["Error", item.error && h("p.cause", item.error)],
-    ["Code", item.code && h("code", item.code)],
-    ["Inputs", named(item.inputs)],
-    ["Outputs", item.outputs && named(item.outputs)],
-  ]);
+  /** An item that was carried over, or found its Flow started, has no event that says so. */
+  #detached({ definition }, { token, outputs }) {
+    const started = this.history.detachedBy(token);
+    if (!started.length && definition.flow?.detach && outputs?.flow_id)
+      return flowLink(outputs.flow_id, "Detached Flow");
+    return started.map(({ detached_flow_id, reminder }) =>
+      flowLink(detached_flow_id, reminder ? `Reminder ${reminder}` : "Detached Flow"),
+    );
+  }
+
+  #facts(flow, step, item) {
+    return facts([
+      ["Token", h("code", item.token)],
+      ["Started", item.started_at && moment(item.started_at)],
+      ["Ended", item.completed_at && moment(item.completed_at)],
+      ["Retries", item.retry_count],
+      ["Waits for", item.waiting_for?.map((wait) => this.#wait(step, { ...wait, item }))],
+      ["Progress", "progress" in item && value(item.progress)],
+      ["Error", item.error && h("p.cause", item.error)],
+      ["Code", item.code && h("code", item.code)],
+      ["Inputs", named(item.inputs)],
+      ["Outputs", item.outputs && named(item.outputs)],
+      ["In doubt", this.#unlistedDoubt(flow, step, item)],
+    ]);
+  }
+
+  /** Doubt that nothing was undone for is no entry of attention, and yet it can hold up a retry. */
+  #unlistedDoubt(flow, step, item) {
+    const isListed = flow.attention?.some(({ token }) => token === item.token);
+    if (!this.visit.mayOperate || step.status !== "in_doubt" || item.status !== "in_doubt" || isListed) return null;
+    const choices = [{ action: "undone" }, { action: "stands" }];
+    const entry = { ...item, kind: "in_doubt", flow_id: flow.id, step_id: step.id, choices };
+    return button("Resolve…", () => askToResolve(this.visit, flow, entry), { class: "small" });
+  }
 }

@@ -30,7 +30,7 @@ export function timeline({ flow, steps, history, selected, items, onSelect }) {
           .spansOf(id)
           .map((span) => ({ ...span, kind: OF_A_WAIT[span.kind] ?? span.kind, isWait: true }))
       : history.spansOf(id);
-  const rows = steps.map(({ id, status, execution }) => {
+  const rows = steps.map(({ id, status, execution, itemWord }) => {
     const spans = spansOf(id);
     const props = {
       "aria-pressed": id === selected,
@@ -39,7 +39,7 @@ export function timeline({ flow, steps, history, selected, items, onSelect }) {
     };
     const label = button([icon(status), h("span.one-line", id)], () => onSelect(id), props);
     const note = execution.carried_over ? "carried over" : tally(spans) || wordFor(status).toLowerCase();
-    return h("div", row(label, spans, note, scale), id === selected && itemRows(items, spans, scale));
+    return h("div", row(label, spans, note, scale), id === selected && itemRows(items, itemWord, spans, scale));
   });
   const kinds = new Set(steps.flatMap(({ id }) => spansOf(id).map((span) => span.kind)));
   const legend = Object.keys(KINDS).filter((kind) => kinds.has(kind));
@@ -70,13 +70,13 @@ function axis({ length, share }) {
   return h("div.lane.axis", { "aria-hidden": true }, h("span"), h("div.track", marks), h("span"));
 }
 
-function itemRows(items, spans, scale) {
+function itemRows(items, itemWord, spans, scale) {
   const byToken = new Map(items.map((item) => [item.token, []]));
   for (const span of spans) byToken.get(span.token)?.push(span);
   return items.map(({ token, number, status }) => {
     const own = byToken.get(token);
     return row(
-      h("span.item", icon(status), `Item ${figure(number)}`),
+      h("span.item", icon(status), `${itemWord} ${figure(number)}`),
       own,
       tally(own) || wordFor(status).toLowerCase(),
       scale,

@@ -9,6 +9,7 @@ import { Graph, goalSets } from "../flow/graph.js";
 import { History } from "../flow/history.js";
 import { givenValues } from "../flow/inputs.js";
 import { Inspector } from "../flow/inspector.js";
+import { peopleCard } from "../flow/people.js";
 import { isUndoing, summarise } from "../flow/summary.js";
 import { timeline } from "../flow/timeline.js";
 import { verdict } from "../flow/verdict.js";
@@ -19,12 +20,14 @@ import { named } from "../ui/values.js";
 import { clip, listed, moment } from "../ui/words.js";
 
 const ENTRIES = 5;
+const DEEDS = 10;
 
 export function flowPage(visit) {
   const { id, draw } = visit;
   const [history, actions, log] = [new History(id), new Actions(visit), new EventLog(visit)];
   const [statuses, entryPager] = [new Statuses(), visit.pager("attention", ENTRIES)];
-  const tellWait = (stepId, wait) => tellAnyWait(visit, stepId, wait);
+  const tellWait = (step, wait) => tellAnyWait(visit, step, wait);
+  const deedPager = visit.pager("deeds", DEEDS);
   let chosen = visit.params.get("step");
   let flow, graph, steps, selected, inspector, isTakenBack;
 
@@ -38,12 +41,14 @@ export function flowPage(visit) {
     poll: () => (isSettled() ? 60_000 : 5000),
     async load(_, show) {
       const state = await get(`engine/flows/${id}`);
-      graph ??= new Graph(state.plan, givenValues(state).keys(), draw);
-      const summaries = new Map(graph.order.map((step) => [step, summarise(step, state.executions[step])]));
+      const isSamePlan = JSON.stringify(state.plan) === JSON.stringify(graph?.plan);
+      const drawn = isSamePlan ? graph : new Graph(state.plan, givenValues(state).keys(), draw, visit.kept("graph"));
+      const summary = (step) => summarise(step, state.executions[step], state.plan.steps[step]);
+      const summaries = new Map(drawn.order.map((step) => [step, summary(step)]));
       isTakenBack ||= await wasTakenBack(state, [...summaries.values()]);
-      [flow, steps] = [state, summaries];
+      [flow, graph, steps] = [state, drawn, summaries];
       const before = selected;
-      select(steps.has(chosen) ? chosen : (flow.failed_step ?? selected ?? mostTelling(steps)));
+      select([chosen, flow.failed_step, selected].find((step) => steps.has(step)) ?? mostTelling(steps));
       show();
       graph.fit();
       if (selected !== before) revealSelected();
@@ -52,7 +57,7 @@ export function flowPage(visit) {
   });
 
   function select(step) {
-    if (step !== selected) inspector = new Inspector(visit, step, tellWait);
+    if (step !== selected) inspector = new Inspector(visit, step, history);
     selected = step;
   }
 
@@ -83,7 +88,12 @@ export function flowPage(visit) {
           timeline({ flow, steps: all, history, selected, items, onSelect }),
           log.view(flow, history.events, selected),
         ),
-        h("div.stack", step && inspector.view(step, flow.plan.steps[selected]), beginning(flow)),
+        h(
+          "div.stack",
+          step && inspector.view(flow, step),
+          peopleCard(flow, history.events, deedPager),
+          beginning(flow),
+        ),
       ),
     ];
   };
@@ -117,6 +127,7 @@ function particulars(flow) {
     h("span", "Started ", moment(flow.created_at)),
     h("span", `Goals: ${clip(goals.join("; else "), 80)}`),
     flow.metadata.retry_of && h("span", "Retry of ", flowLink(flow.metadata.retry_of)),
+    flow.metadata.started_by && h("span", "Detached from ", flowLink(flow.metadata.started_by)),
     flow.metadata.triggered_by &&
       h(
         "span",

@@ -34,6 +34,7 @@ const STATUSES = {
   not_folded: ["Not folded", "wary", "alert"],
   kept: ["Kept", "wary", "alert"],
   attention: ["Needs attention", "wary", "alert"],
+  overdue: ["Overdue", "wary", "clock"],
   not_called: ["Never called", "quiet", "dash"],
   stopped: ["Stopped", "quiet", "dash"],
   waiting: ["Waiting", "wary", "clock"],
