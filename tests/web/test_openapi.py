@@ -64,6 +64,8 @@ def test_the_answers_of_a_busy_engine_match_the_document(api, service):
     api.start({"steps": ["ship", "child", id], "else": ["count"]}, {"id": id}, given=None)
     api.post("/engine/signals", {"id": id, "name": id, "key": 1})
     until(lambda: api.events(id, "work_retry_scheduled") and service.calls("/pay"))
+    api.post("/engine/batches", {"id": id, "action": "erase", "filter": {"id_prefix": id}})
+    until(lambda: api.read(f"/engine/batches/{id}")["refusals"])  # since the Flow is active
     document = api.read("/openapi.json")
     schema = schemathesis.openapi.from_dict(document)
 
