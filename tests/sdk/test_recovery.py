@@ -1,10 +1,11 @@
 """Doubt, attention and tolerated failures, as functions and the client say them."""
 
+import asyncio
 from datetime import datetime, timedelta
 
 import pytest
 
-from argyll.sdk import Call, Fail, Resolved, Service, step
+from argyll.sdk import AsyncClient, Call, Fail, Resolved, Service, step
 from tests.support import until
 from tests.support.definitions import script
 
@@ -92,3 +93,16 @@ def test_abandoning_does_not_wait_for_the_callback(client, service):
 def test_a_filter_that_does_not_exist_is_named(client):
     with pytest.raises(TypeError, match="there is no filter 'status'"):
         client.query(status="failed")
+
+
+def test_the_async_client_runs_a_batch(client, api):
+    client.apply(steps=[script("note")])
+    flow_id = client.run("note", tags=(tag := api.unique("customer"))).id
+
+    async def erase():
+        async with AsyncClient(api.url, token="") as other:
+            expect = (await other.batches.preview("erase", tags=tag)).matched
+            batch = await other.batches.wait(await other.batches.start("erase", tags=tag, expect=expect))
+            return [(each.flow_id, each.status) async for each in other.batches.flows(batch.id)]
+
+    assert (asyncio.run(erase()), list(client.flows(tags=tag))) == ([(flow_id, "done")], [])

@@ -7,7 +7,7 @@ import pytest
 
 from argyll.engine import batches
 from argyll.model.errors import Outage
-from argyll.sdk import EngineError, Fail, Service, step, wait_for
+from argyll.sdk import EngineError, Fail, Service, step, subflow, wait_for
 from argyll.testing import Response, Sandbox
 
 
@@ -297,3 +297,47 @@ def test_each_flow_is_acted_on_once_and_counted_wherever_a_worker_dies(
     for id in ids if event else ():
         assert sum(each.type == event for each in engine.events(id)) == (id in done)
     assert len(list(engine.flows())) == 8 + {"retry": 1, "erase": -1}.get(action, 0) * len(done)
+
+
+@pytest.mark.parametrize("has_acted", [False, True])
+@pytest.mark.parametrize(("action", "prepare"), [("retry", failed), ("cancel", waiting), ("erase", failed)])
+def test_a_worker_that_freezes_past_its_lease_adds_nothing_when_it_wakes(
+    engine, monkeypatch, action, prepare, has_acted
+):
+    ids, worker = prepare(engine, 2), engine._memory.batches
+    act = worker._act
+
+    def frozen(*arguments):
+        monkeypatch.undo()
+        answer = has_acted and act(*arguments)
+        engine._memory.store.clock += batches.LEASE_MS
+        worker.take_turn("b")  # another worker's
+        return answer if has_acted else act(*arguments)
+
+    monkeypatch.setattr(worker, "_act", frozen)
+
+    batch = engine.batches.wait(engine.batches.start(action, tags="night", id="b"))
+
+    assert counts(batch) == ("finished", 2, 2, 0)
+    assert sorted(each["target"] for each in audited(engine, action)) == [f"flow/{id}" for id in ids]
+    assert len(list(engine.flows())) == {"retry": 4, "cancel": 2, "erase": 0}[action]
+
+
+def test_a_resolve_that_died_between_a_root_and_its_children_is_finished(engine, monkeypatch):
+    engine.apply(steps=[subflow(id, charge, inputs=["n"]) for id in "ab"])
+    engine.stub(charge, Response(504))
+    flow_id = engine.run(["a", "b"], {"n": 1}, tags="night").id
+    assert len({entry.flow_id for entry in engine.state(flow_id).attention}) > 1
+    transitions = engine._memory.transitions
+    apply = transitions.apply
+
+    def dying(*arguments):
+        monkeypatch.undo()
+        apply(*arguments)
+        raise Outage
+
+    monkeypatch.setattr(transitions, "apply", dying)
+    with pytest.raises(Outage):
+        engine.batches.start("resolve", {"action": "undone"}, tags="night", id="b")
+
+    assert (counts(engine.batches.wait("b")), engine.state(flow_id).attention) == (("finished", 1, 1, 0), [])
