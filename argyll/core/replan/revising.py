@@ -1,0 +1,173 @@
+"""What a replan would make of one Flow, and every reason to refuse it. It changes nothing."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from argyll.core.items import copies, doubt, remains, requests
+from argyll.core.planning import planner
+from argyll.core.replan import planning
+from argyll.core.replan.standing import Standing, standing_of
+from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
+from argyll.core.state.transition import Revision
+from argyll.model.definitions.catalog import Catalog
+from argyll.model.definitions.plans import Nesting, Plan
+from argyll.model.definitions.sensitive import NOTHING, Sensitive
+from argyll.model.definitions.steps import Step
+from argyll.model.definitions.templates import placeholders
+from argyll.model.errors import Invalid
+from argyll.model.flows.replanning import Above, Replan
+from argyll.model.flows.state import Item, ItemStatus, Stage, StepStatus
+from argyll.model.limits import Limits
+from argyll.model.values.json import JsonObject, same
+
+_KEPT = 256
+
+
+class Reviser:
+    """For one revision of the catalog. Flows that stand alike cost one plan between them."""
+
+    def __init__(self, catalog: Catalog, limits: Limits, check_scripts: Callable[[Plan], None]) -> None:
+        self.catalog = catalog
+        self._limits = limits
+        self._check_scripts = check_scripts
+        self._differing = lru_cache(_KEPT)(self._find_differing)
+        self._revision = lru_cache(_KEPT)(self._revise)
+
+    def revise(self, flow: Flow, request: Replan, peek: remains.Peek) -> Revision:
+        above, old = request.above, flow.graph
+        known = above.plan.sensitive if above else NOTHING
+        standing = standing_of(flow, request, self._differing(old))
+        revision = self._revision(standing, known.names, tuple(known.members.items()))
+        new, problems = revision.graph, [*_replaced_inputs(flow, request.inputs)]
+        if new is not old:
+            problems += _ill_typed(flow, new, request.inputs)
+            for each in standing.begun:
+                if each.has_worked and each.id in revision.changes.changed:
+                    problems += _unfit_items(flow, new.steps[each.id])
+            problems += _done_in_earlier_flows(flow, new, peek) if flow.head.retry_of else ()
+            problems += _unfit_for_parent(old, new, above) if above else ()
+        return revision._replace(problems=(*revision.problems, *problems)) if problems else revision
+
+    def _find_differing(self, graph: Graph) -> dict[str, Step]:
+        today = self.catalog.steps
+        return {id: today[id] for id, step in graph.steps.items() if today.get(id, step) != step}
+
+    def _revise(
+        self, standing: Standing, names: tuple[str, ...], members: tuple[tuple[str, tuple[str, ...]], ...]
+    ) -> Revision:
+        revision = planning.revise(self.catalog, self._limits, standing, Sensitive(names, dict(members)))
+        try:
+            if revision.graph is not standing.graph:
+                self._check_scripts(revision.graph.plan)
+        except Invalid as error:
+            return revision._replace(problems=(*revision.problems, str(error)))
+        return revision
+
+
+def children_of(flow: Flow, plan: Plan, above: Above | None) -> Iterator[tuple[str, str, Above]]:
+    """Each child that has not deactivated, by its Step and its id. `plan` is the Flow's new one."""
+    head = flow.head
+    if not (head.children and head.children.live):
+        return
+    within = above.within if above else ()
+    space_id = within[-1].space_id if within else head.start.space_id
+    is_decided = bool(head.end or head.goals_met or head.waits_stopped or (above and above.is_decided))
+    line_id, chain = (above.line_id, above.chain) if above else (head.line_id, head.start.chain)
+    for id in flow.graph.children:
+        items = [item for item in flow.items(id) if item.child not in (None, Stage.DEACTIVATED)]
+        if not (items and (sub_flow := plan.steps[id].flow)):
+            continue
+        is_wanted = flow.step(id).status is StepStatus.ACTIVE and flow.graph.serves[id] & flow.live_sets
+        nesting = Nesting(id, sub_flow.space_id or space_id)
+        told = Above(plan, (*within, nesting), is_decided or not is_wanted, line_id, chain)
+        yield from ((id, flow.child_id(item), told) for item in items)
+
+
+def _replaced_inputs(flow: Flow, inputs: JsonObject) -> Iterator[str]:
+    for name, value in inputs.items():
+        if (given := flow.init(name)) is not None and not same(given, [value]):
+            yield f"inputs only add, and the flow has another value for {name!r}"
+
+
+def _ill_typed(flow: Flow, new: Graph, inputs: JsonObject) -> Iterator[str]:
+    """As a start would find it."""
+    for name in new.plan.attributes.keys() & (flow.init_names.keys() | inputs.keys()):
+        for id in new.plan.attributes[name].consumers:
+            attribute, before = new.steps[id].collected[name], flow.graph.steps.get(id)
+            if name in inputs or not before or before.collected.get(name) != attribute:
+                try:
+                    planner.check_type(id, attribute, [inputs[name]] if name in inputs else flow.init(name) or [])
+                except Invalid as error:
+                    yield str(error)
+
+
+def _unfit_items(flow: Flow, step: Step) -> Iterator[str]:
+    """Of a Step that has worked, and would take this definition."""
+    if step.wait and step.wait != flow.graph.steps[step.id].wait:
+        found = (_cannot_wait(flow, step, each) for each in flow.items(step.id))
+    elif step.id in flow.graph.undoable and step.actions:
+        found = (_cannot_be_undone(flow, step, each) for each in flow.all_items(step.id))
+    else:
+        return
+    yield from dict.fromkeys(filter(None, found))
+
+
+def values_of(flow: Flow, item: Item) -> JsonObject:
+    return flow.inputs_of_work(item) | requests.meta_inputs(flow, item)
+
+
+def _cannot_wait(flow: Flow, step: Step, item: Item) -> str | None:
+    assert step.wait
+    if item.status is not ItemStatus.ACTIVE:
+        return None
+    try:
+        if problem := copies.why_no_key(flow, step.shown_inputs):
+            raise Invalid(problem)
+        values = values_of(flow, item)
+        step.wait.filled_key(values, flow.head.root_id)
+        step.wait.filled_assignee(values)
+    except Invalid:
+        return f"the wait of step {step.id!r} has no value that fits today's key or assignee"
+    try:
+        step.wait.ends_at(values, item.started_at or 0)
+    except Invalid:  # its text quotes the value, which may be sensitive
+        return f"the wait of step {step.id!r} has no value that fits today's time"
+    return None
+
+
+def _cannot_be_undone(flow: Flow, step: Step, item: Item) -> str | None:
+    undo = step.actions and step.actions.compensate
+    if not undo or item.outputs is None or not (doubt.is_standing(item) or doubt.may_be_undone(item)):
+        return None
+    sent = [each for each in step.item_outputs if each.compensated or undo.envelope]
+    known = {*values_of(flow, item), *(each.invocation_name for each in sent if each.name in item.outputs)}
+    lacking = [each.name for each in sent if each.name not in item.outputs]
+    lacking += [name for name in placeholders(undo.endpoint) if name not in known]
+    names = ", ".join(map(repr, dict.fromkeys(lacking)))
+    return names and f"today's compensation of step {step.id!r} needs {names}, which its work lacks"
+
+
+def _done_in_earlier_flows(flow: Flow, new: Graph, peek: remains.Peek) -> Iterator[str]:
+    """A retry was handed nothing for a Step that its plan lacked."""
+    added, earlier = new.steps.keys() - flow.graph.steps.keys() - new.pure, flow
+    while added and (before := earlier.head.retry_of and peek(earlier.head.retry_of)):
+        earlier = before
+        for id in sorted(added & earlier.graph.steps.keys()):
+            items = (each for each in earlier.all_items(id) if each.status is not ItemStatus.COMPENSATED)
+            if earlier.step(id).carried or any(
+                each.outputs is not None or each.invocation.in_doubt or each.child for each in items
+            ):
+                added.discard(id)
+                yield f"step {id!r} has worked in an earlier flow of this line, and would do so again"
+
+
+def _unfit_for_parent(old: Graph, new: Graph, above: Above) -> Iterator[str]:
+    step = above.plan.steps[above.within[-1].step_id]
+    if more := new.traits - Graph(above.plan).inside(step.id):
+        yield f"it would have {' and '.join(sorted(more))} steps, of which its parent's plan knows nothing"
+    taken = [each.invocation_name for each in step.outputs if not each.transform]
+    for name in dict.fromkeys([*taken, *(source for source, _ in step.carried)]):
+        before, now = (each.plan.attributes.get(name) for each in (old, new))
+        if before and before.providers and not (now and now.providers):
+            yield f"it would no longer give {name!r}, which step {step.id!r} takes from it"
