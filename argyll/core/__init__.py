@@ -5,5 +5,6 @@ through `World`. So a transition that loses its race can be decided again, and c
 may assume that a transition is committed whole or not at all, but not that a message comes only once, or
 that letters come in order.
 
-Imports point down this list: `retry`, `flows`, `steps`, `kinds`, `items`, `state`, `catalog`, `planning`.
+Imports point down this list: `replan`, `retry`, `flows`, `steps`, `kinds`, `items`, `state`, `catalog`,
+`planning`.
 """

@@ -14,6 +14,7 @@ from argyll.core.flows import (
 )
 from argyll.core.items import attention, awaiting, late, rollback, unfolded
 from argyll.core.kinds import kind_of, subflow
+from argyll.core.replan import moving
 from argyll.core.retry import handing_over, passes, taking_over
 from argyll.core.state import labels
 from argyll.core.state.transition import Rule, Transition
@@ -54,6 +55,7 @@ from argyll.model.flows.messages import (
     TriggerFailed,
     Undone,
 )
+from argyll.model.flows.replanning import Replan
 
 
 def _start(t: Transition, step_id: str) -> None:
@@ -169,6 +171,8 @@ def _receive(t: Transition, message: Message) -> None:
             unfolded.resolve(t, message)
         case Settle():
             by_hand.settle(t, message)
+        case Replan():
+            moving.replan(t, message)
         case Retry():
             handing_over.start_retry(t, message)
         case Reveal():
@@ -205,10 +209,10 @@ def _read(t: Transition, letter: Letter) -> None:
             labels.add_tags(t, tags)
         case StopWaiting(because):
             outcome.stop_waiting(t, because)
-        case Pair(token) if (item := t.flow.item(token)).signal:
+        case Pair(token, left=None) if (item := t.flow.item(token)).signal:
             kind_of(t.flow.definition(item)).take_signal(t, item)
-        case Pair(token, key):
-            awaiting.look_at_what_is_pending(t, t.flow.item(token), key)
+        case Pair(token):
+            awaiting.look_at_what_is_pending(t, t.flow.item(token), awaiting.address_in(t.flow, letter))
         case Late():
             late.hear(t, letter)
         case Release():

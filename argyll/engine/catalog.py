@@ -13,6 +13,7 @@ from argyll.core.catalog.owning import Ownership
 from argyll.core.catalog.revising import selects
 from argyll.core.kinds import kind_of
 from argyll.core.planning.planner import Aim, aim_of, check_start, make_plan
+from argyll.core.replan.revising import Reviser
 from argyll.loops import may_take_long
 from argyll.model.answers import Applied, ApplyWarning
 from argyll.model.audit import current_act
@@ -45,6 +46,7 @@ class _Cached(NamedTuple):
 
     catalog: Catalog
     plan: Callable[[Aim], Plan]
+    reviser: Reviser
 
 
 class _Write(NamedTuple):
@@ -84,7 +86,7 @@ class CatalogService:
         """The catalog as the store has it now."""
         known = self._cached.catalog if self._cached else Catalog()
         loaded = self._store.catalog.load(known)
-        return loaded if loaded is known else self._cache(loaded, instead_of=known)
+        return loaded if self._cached and loaded is known else self._cache(loaded, instead_of=known)
 
     def cached(self) -> Catalog:
         """The catalog as this process last saw it. Even a refusal that rests on it may be out of date."""
@@ -98,6 +100,12 @@ class CatalogService:
         plan = self.plan(catalog, request)
         check_start(plan, request.init)
         return plan
+
+    def reviser(self) -> Reviser:
+        """For Flows under way, by the catalog as the store has it now."""
+        self.current()
+        assert self._cached
+        return self._cached.reviser
 
     def register(self, definition: Definition, role: AccessRole = _ADMIN) -> list[ApplyWarning]:
         return self._put([definition], revising.registering, OnChange.BY_VERSION, role).warnings
@@ -281,11 +289,13 @@ class CatalogService:
 
     def _make_plan(self, catalog: Catalog, aim: Aim) -> Plan:
         may_take_long()
-        plan = make_plan(catalog, self._limits, aim)
+        self._check_loops(plan := make_plan(catalog, self._limits, aim))
+        return plan
+
+    def _check_loops(self, plan: Plan) -> None:
         for part in plan.family():
             for step_id, site in part.until_sites.items():
                 self._check(part.steps[step_id], _UNTIL, site)
-        return plan
 
     def _cache(self, catalog: Catalog, instead_of: Catalog) -> Catalog:
         """Keeps the catalog, unless another thread has brought in one as new. Returns the one kept."""
@@ -293,5 +303,7 @@ class CatalogService:
             cached = self._cached
             if cached is None or cached.catalog is instead_of or cached.catalog.revision < catalog.revision:
                 plan = lru_cache(_PLANS_KEPT)(partial(self._make_plan, catalog))
-                cached = self._cached = _Cached(catalog, plan)
+                cached = self._cached = _Cached(
+                    catalog, plan, Reviser(catalog, self._limits, self._check_loops)
+                )
             return cached.catalog

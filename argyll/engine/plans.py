@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from argyll.core.catalog.sensitivity import check_retry_keeps_them
 from argyll.core.planning.planner import with_sensitive_names
+from argyll.core.replan.revising import Reviser
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.engine.catalog import CatalogService
@@ -39,12 +40,18 @@ class Plans:
         if known:
             check_retry_keeps_them(plan := with_sensitive_names(plan, catalog, known))
         if plan.hash not in self._stored:
-            with acting(NO_ACT):  # a stored plan is no change that anyone can see
-                self._store.catalog.save_plan(plan)
+            self.save(plan)
             if len(self._stored) > 16 * _KEPT:
                 self._stored.clear()
             self._stored.add(plan.hash)
         return plan
+
+    def save(self, plan: Plan) -> None:
+        with acting(NO_ACT):  # a stored plan is no change that anyone can see
+            self._store.catalog.save_plan(plan)
+
+    def reviser(self) -> Reviser:
+        return self._catalog.reviser()
 
     def current(self, step: Step) -> Step:
         """The catalog's definition. The store is asked only if a cap is known, which few Steps have."""

@@ -43,7 +43,11 @@ class Replanning:
         self._transitions = transitions
 
     def replan(
-        self, flow_id: str, inputs: JsonObject | None = None, force: Collection[str] = (), dry_run: bool = False
+        self,
+        flow_id: str,
+        inputs: JsonObject | None = None,
+        force: Collection[str] = (),
+        dry_run: bool = False,
     ) -> Replanned:
         """Each Flow of the family is changed by a commit of its own, once none has been found to object."""
         reviser, request = self._request(inputs, force)
@@ -119,7 +123,9 @@ class Replanning:
             if child.head.deactivated_at is None:
                 found = self._outlook(reviser, child, Replan(force=request.force, above=above), below)
                 inside, stores = inside.joined(found.changes.under(step_id)), stores or found.stores
-                problems = tuple(dict.fromkeys((*problems, *(f"in {step_id!r}: {p}" for p in found.problems))))
+                problems = tuple(
+                    dict.fromkeys((*problems, *(f"in {step_id!r}: {p}" for p in found.problems)))
+                )
         if told and below is not None:
             below[stored.head.id] = inside
         return Outlook(changes.joined(inside) if told else changes, problems, stores)
@@ -129,7 +135,9 @@ class Replanning:
         message = replace(request, below=below.get(flow_id, Changes()))
         changes = self._transitions.apply(flow_key(flow_id), message).replanned
         flow = self._peek(flow_id)
-        for step_id, child_id, above in revising.children_of(flow, flow.graph.plan, request.above) if flow else ():
+        for step_id, child_id, above in (
+            revising.children_of(flow, flow.graph.plan, request.above) if flow else ()
+        ):
             try:
                 with suppress(NoSuchFlow):
                     inside = self._commit(child_id, Replan(force=request.force, above=above), below)

@@ -20,6 +20,7 @@ from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
 from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
+from argyll.engine.replanning import Replanning
 from argyll.engine.schedules import Schedules
 from argyll.engine.signals import Signals
 from argyll.engine.tokens import Tokens
@@ -69,6 +70,7 @@ class UseCases:
         self.transitions = Transitions(store, self.plans, self.committer, self.world)
         self.flows = Flows(store, self.catalog, self.plans, self.transitions, tracing or Tracing(), seed)
         self.reading = Reading(store, self.plans, self.catalog, policy)
+        self.replanning = Replanning(store, self.plans, self.transitions)
         self.feeds = Feeds(store, self.catalog)
         self.signals = Signals(store, self.reading, self.transitions)
         self.recovery = Recovery(store, self.catalog, self.reading, self.transitions, seed)

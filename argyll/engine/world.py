@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from argyll.core.state.flow import Flow
+from argyll.core.state.transition import Revision
 from argyll.engine.holds.queues import Claim
 from argyll.engine.pauses import Pauses
 from argyll.engine.plans import Plans
@@ -17,6 +18,7 @@ from argyll.model.definitions.steps import Step
 from argyll.model.events import flow_key
 from argyll.model.flows.due import DueKey
 from argyll.model.flows.holds import Hold, Seat, Slot, Work
+from argyll.model.flows.replanning import Replan
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.model.waiting.signals import Address, Content, Pending, SignalStatus
@@ -130,3 +132,9 @@ class EngineWorld:
 
     def plan_to_start(self, request: FlowRequest, sensitive: Sensitive = NOTHING) -> Plan:
         return self._plans.to_start(request, known=sensitive)
+
+    def revise(self, flow: Flow, request: Replan) -> Revision:
+        revision = self._plans.reviser().revise(flow, request, self.peek)
+        if revision.graph is not flow.graph and not revision.problems:
+            self._plans.save(revision.graph.plan)
+        return revision

@@ -216,6 +216,24 @@ class Resolved(Result, frozen=True):
     folded: Annotated[list[str], "The Feeds that keep a contribution of it"] = field(default_factory=list)
 
 
+class Replanned(Result, frozen=True):
+    """The ids of Steps. One inside a flow Step is written FLOW_STEP/STEP."""
+
+    changed: list[str]
+    added: list[str]
+    removed: list[str]
+    kept: Annotated[list[str], "Their definitions differ today, and were not taken"]
+
+
+class ReplanGroup(Result, frozen=True):
+    """Flows whose replan has the same answer, or is refused for the same reason."""
+
+    count: int
+    flow_ids: Annotated[list[str], "A few of them"]
+    answer: Replanned | None = None
+    refusal: str | None = None
+
+
 class Event(Result, frozen=True):
     sequence: Annotated[int, "From 0 within its aggregate, with no gap"]
     timestamp: Annotated[datetime, From("at")]
@@ -343,6 +361,7 @@ class Applied(Result, frozen=True):
     warnings: list[ApplyWarning] = field(default_factory=list)
     deleted: Annotated[list[str] | None, "With prune"] = None
     changes: Annotated[dict[str, list[str]] | None, "In a dry run: the fields that would change"] = None
+    outdated: Annotated[dict[str, int] | None, "By changed Step: active Flows with another version"] = None
 
 
 class Catalog(Result, frozen=True):

@@ -37,6 +37,7 @@ class EventType(StrEnum):
     FLOW_OVERDUE = "flow_overdue"
     FLOW_ABANDONED = "flow_abandoned"
     FLOW_RETRIED = "flow_retried"
+    FLOW_REPLANNED = "flow_replanned"
     FLOW_DETACHED = "flow_detached"
     ATTENTION_NEEDED = "attention_needed"
     ATTENTION_RESOLVED = "attention_resolved"

@@ -80,6 +80,12 @@ class RetrySchema(Shape):
     inputs = Map(Value(), "Values that add to the Flow's, or replace them", Name())
 
 
+class ReplanSchema(Shape):
+    dry_run = Flag("Answer, but change nothing")
+    inputs = Map(Value(), "Values for names that have none", Name())
+    force = SetOf(Text(), "Steps that take today's definition although their work is under way, or stands")
+
+
 class ResolveSchema(Shape):
     action = Choice(Remedy, required=True)
     step_id = Id("Only this Step's entries, and its work in doubt that is not listed")

@@ -45,6 +45,7 @@ def requests():
         "work": {"body": {"runner": "r", "steps": ["it"], "room": 1, "holding": ["none"]}},
         "cancel_flow": {"id": "asking"},
         "retry_flow": {"id": "asking", "body": {"id": "again"}},
+        "replan_flow": {"id": "waiting"},
         "resolve_flow": {"body": {"action": "undone"}},
         "start_batch": {
             "body": {
@@ -95,6 +96,7 @@ def answers_of(client):
     client.apply(**bundle | {"steps": [*bundle["steps"], ask]})
     client.start("it", id="it")
     client.start("ask", id="asking")
+    client.start("ask", id="waiting")
     return {
         operation.name: [
             send(client, operation, "ghost", body=["no object"], query=given.get("query", "")),

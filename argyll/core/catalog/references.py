@@ -28,7 +28,7 @@ def check_references(catalog: Catalog, definition: Definition) -> None:
             raise Invalid(f"{owner}: {field}: {ref} is not registered")
     if isinstance(definition, Step):
         for attribute in definition.attributes:
-            if attribute.feed_id and (problem := _key_mismatch(attribute, catalog.feeds[attribute.feed_id])):
+            if attribute.feed_id and (problem := key_mismatch(attribute, catalog.feeds[attribute.feed_id])):
                 raise Invalid(f"{owner}: attributes.{attribute.name}.feed.key: {problem}")
             for id in attribute.providers:
                 if id not in catalog.providers.get(attribute.name, ()):
@@ -71,7 +71,7 @@ def check_readers_fit(catalog: Catalog, feed: Feed) -> None:
     readers = [
         str(Ref.to(step))
         for step in catalog.steps.values()
-        if any(each.feed_id == feed.id and _key_mismatch(each, feed) for each in step.feed_inputs)
+        if any(each.feed_id == feed.id and key_mismatch(each, feed) for each in step.feed_inputs)
     ]
     if readers:
         raise Conflict(
@@ -80,7 +80,7 @@ def check_readers_fit(catalog: Catalog, feed: Feed) -> None:
         )
 
 
-def _key_mismatch(reader: Attribute, feed: Feed) -> str | None:
+def key_mismatch(reader: Attribute, feed: Feed) -> str | None:
     if feed.key and not reader.feed_key:
         return f"is required, because feed {feed.id!r} has a value for each {feed.key!r}"
     return (

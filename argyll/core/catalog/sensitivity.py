@@ -29,13 +29,16 @@ def check_sensitive_uses(catalog: Catalog) -> None:
 
 def check_retry_keeps_them(plan: Plan) -> None:
     """A retry's names stay sensitive, although the catalog may have dropped their marks since."""
+    for problem in forbidden_in(plan, "in its retry "):
+        raise Conflict(f"{problem}: start a new flow instead")
+
+
+def forbidden_in(plan: Plan, where: str = "") -> Iterator[str]:
+    """Of a plan whose sensitive names, or whose Steps, are not all today's."""
     steps: list[Definition] = [step for each in plan.family() for step in each.steps.values()]
     feeds = [planned.feed for each in plan.family() for planned in each.feeds.values() if planned.sources]
     for owner, use in _forbidden([*steps, *feeds], plan.sensitive):
-        raise Conflict(
-            f"{use.name!r} is sensitive in this flow, so in its retry {owner} can't {use.what}:"
-            " start a new flow instead"
-        )
+        yield f"{use.name!r} is sensitive in this flow, so {where}{owner} can't {use.what}"
 
 
 def _forbidden(definitions: Sequence[Definition], sensitive: Sensitive) -> Iterator[tuple[Ref, _Use]]:

@@ -62,13 +62,14 @@ def open_wait(
     types: dict[str, str],
     last_pass: Item | None = None,
     assignee: str | None = None,
+    since: int | None = None,
 ) -> None:
     """Between passes it takes only a signal that was sent after the last one began."""
     assert item.signal
     sent_since, not_signals = (last_pass.started_at or 0, last_pass.signals_before) if last_pass else (0, ())
     to = address(t.flow, item, item.signal.key)
     t.effects.waits[item.token] = OpenWait(
-        t.head.id, item.step, item.token, to, t.now, until, types, sent_since, not_signals, assignee
+        t.head.id, item.step, item.token, to, since or t.now, until, types, sent_since, not_signals, assignee
     )
     # A signal may have come first. Looking only once the wait is committed misses none.
     t.post(t.head.id, f"pair/{item.token}/opened", Pair(item.token, to.key))
@@ -102,23 +103,27 @@ def take(t: Transition, item: Item) -> Content | None:
 
 def close(t: Transition, item: Item) -> None:
     """A signal may be on its way to this wait, so once it is closed the item looks at what is pending."""
-    if awaited := item.signal:
-        item.signal = t.effects.waits[item.token] = None
-        t.post(t.head.id, f"pair/{item.token}/closed", Pair(item.token, awaited.key))
+    if item.signal:
+        leave(t, item, address(t.flow, item, item.signal.key), "closed")
 
 
-def look_at_what_is_pending(t: Transition, closed: Item, key: str) -> None:
-    for wait, signal, _ in pairing.pair_off(t.world.pending(address(t.flow, closed, key))):
+def leave(t: Transition, item: Item, at: Address, letter_name: str) -> None:
+    item.signal = t.effects.waits[item.token] = None
+    t.post(t.head.id, f"pair/{item.token}/{letter_name}", Pair(item.token, at.key, at.name))
+
+
+def look_at_what_is_pending(t: Transition, closed: Item, at: Address) -> None:
+    for wait, signal, _ in pairing.pair_off(t.world.pending(at)):
         if signal:
-            t.post(wait.flow_id, f"pair/{wait.token}/after/{closed.token}", Pair(wait.token, key))
+            t.post(wait.flow_id, f"pair/{wait.token}/after/{closed.token}", Pair(wait.token, at.key))
             break  # its own closing wakes the next
     if closed.has_failed:
-        _report_left_behind(t, closed, key)
+        _report_left_behind(t, closed, at)
 
 
-def _report_left_behind(t: Transition, failed: Item, key: str) -> None:
+def _report_left_behind(t: Transition, failed: Item, at: Address) -> None:
     """A signal that came as the wait was failing found it still open, and so its sender told nobody."""
-    signals, waits = t.world.pending(address(t.flow, failed, key))
+    signals, waits = t.world.pending(at)
     pending = Pending(list(signals), waits)
     taken = {each.signal.id for each in pairing.pair_off(pending) if each.signal}
     for signal in pending.signals:
@@ -182,6 +187,8 @@ def _is_needed(flow: Flow, step: Step, output: Attribute) -> bool:
 
 
 def address_in(flow: Flow, letter: Pair) -> Address:
+    if letter.left:
+        return Address(letter.left, letter.key)
     return address(flow, flow.item(letter.token), letter.key)
 
 

@@ -148,7 +148,7 @@ def end_attempt_and_stay(t: Transition, item: Item, failure: Failure | None = No
         if attempt.runner:
             t.effects.news.append(work_of(item.step))
     if attempt.connection_slot is not None:
-        connection = t.flow.definition(item).connection
+        connection = (attempt.definition or t.flow.definition(item)).connection
         assert connection
         t.effects.slots_freed.append(Slot(subject_of(connection), attempt.connection_slot, cap=0))
 

@@ -58,9 +58,11 @@ def _start_once(t: Transition, item: Item) -> str:
     return flow_id
 
 
-def start_reminder(t: Transition, item: Item, number: int) -> None:
+def start_reminder(t: Transition, item: Item, number: int, after: int) -> None:
     given = requests.inputs_with_meta(t, item)
-    flow_id = _id_from(t.flow.secret(f"reminder/{item.token}/{number}"))
+    # A replan may have numbered the reminders anew, but never starts one again whose time has passed.
+    name = f"after/{after}" if item.step in t.graph.plan.earlier else number
+    flow_id = _id_from(t.flow.secret(f"reminder/{item.token}/{name}"))
     _start(t, item, flow_id, _request(t, t.graph.steps[item.step], given), given, reminder=number)
 
 

@@ -18,7 +18,7 @@ from argyll.core.kinds.kind import GIVEN_UP, OUTLIVED, StepKind
 from argyll.core.state.flow import Flow, init_records
 from argyll.core.state.transition import Rule, Transition
 from argyll.model.calls.attempts import Action
-from argyll.model.definitions.plans import FlowRequest, Plan
+from argyll.model.definitions.plans import FlowRequest, Plan, Trait
 from argyll.model.definitions.steps import Step
 from argyll.model.errors import Conflict
 from argyll.model.flows.effects import NewFlow
@@ -104,7 +104,7 @@ class SubFlowKind(StepKind):
     def give_up(self, t: Transition, item: Item, because: str) -> None:
         """The child runs to its end, but a wait in it could keep its parent from ever reaching one."""
         # After a waiver the Abort ends them, since this letter could come first and set off a rollback.
-        if item.child is Stage.RUNNING and t.graph.children[item.step].has_waits and not t.head.undo_waived:
+        if item.child is Stage.RUNNING and Trait.WAIT in t.graph.inside(item.step) and not t.head.undo_waived:
             t.post(t.flow.child_id(item), "stop_waiting", StopWaiting(because))
 
     def abandon(self, t: Transition, item: Item, abandon: Abandon) -> None:

@@ -13,11 +13,10 @@ from argyll.model.errors import Conflict, Invalid
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Item, ItemStatus, Reminding
 from argyll.model.flows.views import Wait, WaitKind
+from argyll.model.values.digests import digest
 from argyll.model.values.instants import rfc3339
 from argyll.model.values.json import JsonObject, loads
-from argyll.model.waiting.signals import (
-    EndedWait,
-)
+from argyll.model.waiting.signals import Address, EndedWait
 
 
 class WaitStepKind(StepKind):
@@ -93,6 +92,27 @@ def on_waking(t: Transition, item: Item) -> JsonObject:
     return requests.inputs_with_meta(t, item) | {"woke_at": rfc3339(t.now)}
 
 
+def wait_anew(t: Transition, item: Item, old: WaitFor) -> None:
+    """An item that waits takes a new definition's time, counted from its start, and its signal and key."""
+    block, inputs, since = _block(t.flow, item), requests.inputs_with_meta(t, item), item.started_at or 0
+    if block == old:
+        return
+    # A reminder that has fallen due and has not been started is still owed.
+    reminded_to = (
+        min(t.now, item.due_at - 1) if item.attempt and item.attempt.reminding and item.due_at else t.now
+    )
+    until, reminders = block.ends_at(inputs, since), block.remind.after if block.remind else ()
+    _set_due(t, item, until, (after for after in reminders if since + after > reminded_to))
+    if item.signal and (block.signal, block.key) != (old.signal, old.key):
+        left = Address(old.signal or "", item.signal.key)
+        awaiting.leave(t, item, left, f"left/{digest(left)[:16]}")
+    if block.signal:
+        if not item.signal:
+            awaiting.give_key(t, item)
+        types = pairing.types_wanted(t.flow.definition(item))
+        awaiting.open_wait(t, item, until, types, assignee=block.filled_assignee(inputs), since=since)
+
+
 def _set_due(t: Transition, item: Item, until: int | None, reminders: Iterable[int]) -> None:
     """The item's one due row is for the first of these reminders, unless its time runs out before that."""
     assert item.attempt
@@ -109,7 +129,7 @@ def _until(item: Item) -> int | None:
 def _remind(t: Transition, item: Item, remind: Remind) -> None:
     """Of several that have fallen due together, only the last starts."""
     number = bisect_right(remind.after, t.now - (item.started_at or 0))
-    detached.start_reminder(t, item, number)
+    detached.start_reminder(t, item, number, remind.after[number - 1])
     _set_due(t, item, _until(item), remind.after[number:])
 
 

@@ -1,14 +1,14 @@
 """Plans: the walk back from a Flow's goals that chooses its Steps, and checking a start against one."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from argyll.model.definitions.catalog import Catalog, Kind, output_names
-from argyll.model.definitions.plans import Excluded, FlowRequest, Plan, PlannedFeed, Wire
+from argyll.model.definitions.plans import Excluded, FlowRequest, Nesting, Plan, PlannedFeed, Wire
 from argyll.model.definitions.sensitive import NOTHING, Sensitive, sensitive_among
 from argyll.model.definitions.steps import (
     AFTER,
@@ -60,13 +60,19 @@ class _Reach:
         needs_of: Callable[[Step], Iterable[Need]],
         providers: Callable[[Need], list[Step]],
         given: Mapping[str, bool],
+        begun: Container[str],
     ) -> None:
-        self._needs_of = needs_of
+        self._needs_of: Callable[[Step], Iterable[Need]] = lambda step: (
+            () if step.id in begun else needs_of(step)
+        )
+        self._begun = begun
         self._providers = providers
         self._given = given
         self._known = {Need(name): True for name in given}
 
     def runs(self, step: Step) -> bool:
+        if step.id in self._begun:
+            return True
         return not _blockers(step, self._given) and all(map(self.meets, self._needs_of(step)))
 
     def meets(self, need: Need) -> bool:
@@ -94,14 +100,17 @@ class Walk:
         members: Container[str],
         given: Mapping[str, bool],
         around: Container[str] = (),
+        begun: Container[str] = (),  # in a Flow that is planned again
     ) -> None:
         self._around = around
+        self._begun = begun
+        self._visited: set[tuple[Need, bool]] = set()
         self._catalog = catalog
         self._members = members
         self._given = given
-        self._as_given = _Reach(needs, self._providers, given)
+        self._as_given = _Reach(needs, self._providers, given, begun)
         # A start could give any other input, but never one that names its providers.
-        self._with_more_given = _Reach(_pinned_needs, self._providers, given)
+        self._with_more_given = _Reach(_pinned_needs, self._providers, given, begun)
         self._planned: dict[str, Step] = {}
         self._wanted: dict[str, Step] = {}  # providers of an input that is not given
         self._spared: dict[str, Step] = {}  # providers of one that is, and goals that are done
@@ -109,19 +118,21 @@ class Walk:
     def back_from(self, goals: Iterable[Step]) -> tuple[dict[str, Step], Excluded]:
         """The Steps to plan, by id, and those that were met and left out."""
         waiting = [goal for goal in goals if self._takes_goal(goal)]
-        visited: set[tuple[Need, bool]] = set()
         while waiting:
-            step = waiting.pop()
-            if step.id in self._planned:
-                continue
-            self._check_pinned_not_given(step)
-            self._planned[step.id] = step
-            waiting += (self._catalog.steps[earlier] for earlier in step.after)
-            for name, attribute in step.collected.items():
-                if (visit := (Need(name, attribute.providers), _is_needed(attribute))) not in visited:
-                    visited.add(visit)
-                    waiting += self._choose_providers(*visit)
+            if (step := waiting.pop()).id not in self._planned:
+                self._planned[step.id] = step
+                waiting += self._before(step)
         return dict(sorted(self._planned.items())), self._excluded()
+
+    def _before(self, step: Step) -> Iterable[Step]:
+        """The Steps to plan for its sake."""
+        self._check_pinned_not_given(step)
+        found = [self._catalog.steps[earlier] for earlier in step.after]
+        for name, attribute in step.collected.items():
+            if (visit := (Need(name, attribute.providers), _is_needed(attribute))) not in self._visited:
+                self._visited.add(visit)
+                found += self._choose_providers(*visit)
+        return found
 
     def _takes_goal(self, goal: Step) -> bool:
         only_asks = goal.require and goal.is_pure  # so a start can't answer in its place
@@ -290,40 +301,33 @@ def aim_of(catalog: Catalog, request: FlowRequest) -> Aim:
 
 def make_plan(catalog: Catalog, limits: Limits, aim: Aim) -> Plan:
     given = catalog.sensitive.renamed((name, name) for name, _ in aim.given)
-    return with_sensitive_names(_Planner(catalog, limits).plan(aim, ()), catalog, given)
+    return with_sensitive_names(Planner(catalog, limits).plan(aim, ()), catalog, given)
 
 
-class _Nesting(NamedTuple):
-    """A flow Step whose child is being planned, and the Space of that child."""
-
-    step_id: str
-    space_id: str | None
-
-
-class _Planner:
+class Planner:
     def __init__(self, catalog: Catalog, limits: Limits) -> None:
         self._catalog = catalog
         self._limits = limits
         self._step_count = 0
 
-    def plan(self, aim: Aim, within: tuple[_Nesting, ...]) -> Plan:
+    def plan(self, aim: Aim, within: tuple[Nesting, ...]) -> Plan:
         given = dict(aim.given)
         try:
-            members = self._members(aim)
+            members = self.members(aim)
             walk = Walk(self._catalog, members, given, [each.step_id for each in within])
-            steps, excluded = walk.back_from(self._goals(aim, members))
+            steps, excluded = walk.back_from(self.goals(aim, members))
         except (Invalid, NotFound) as error:
             raise type(error)(f"{_place(within)}{error}") from None
-        self._count(steps)
-        wires = _wires(steps, given)
+        self.count(steps)
+        wires = wires_of(steps, given)
         needed = {name for step in steps.values() for name, _ in needs(step)} - {AFTER}
         lacking = {name for name in needed if not wires[name].providers}
         required = tuple(sorted(lacking - given.keys()))
         children, detached = dict[str, Plan](), dict[str, Plan]()
         for id, step in steps.items():
             if flow := step.starts:
-                (detached if flow.detach else children)[id] = self._child(step, flow, aim, within)
-        _check_gates_are_heard(steps, children, within)
+                (detached if flow.detach else children)[id] = self.child(step, flow, aim, within)
+        check_gates_are_heard(steps, children, within)
         return Plan(
             goals=aim.goals,
             steps=steps,
@@ -332,16 +336,16 @@ class _Planner:
             why_required=walk.why_not_provided(required, aim.space_id),
             children=children,
             detached=detached,
-            feeds=_feeds(self._catalog, steps),
+            feeds=feeds_of(self._catalog, steps),
             excluded=excluded,
         )
 
-    def _members(self, aim: Aim) -> Container[str]:
+    def members(self, aim: Aim) -> Collection[str]:
         if aim.space_id is None:
             return self._catalog.steps
         return self._catalog.members[self._catalog.get(Kind.SPACE, aim.space_id).id]
 
-    def _goals(self, aim: Aim, members: Container[str]) -> list[Step]:
+    def goals(self, aim: Aim, members: Container[str]) -> list[Step]:
         for goal in chain(*aim.goals):
             if goal not in self._catalog.steps:
                 raise NotFound(f"goal {goal!r} is not a registered step")
@@ -349,13 +353,13 @@ class _Planner:
                 raise NotFound(f"goal {goal!r} is not in space {aim.space_id!r}")
         return [self._catalog.steps[goal] for goal in chain(*aim.goals)]
 
-    def _count(self, steps: Mapping[str, Step]) -> None:
+    def count(self, steps: Mapping[str, Step]) -> None:
         self._step_count += len(steps)
         if self._step_count > self._limits.plan_steps:
             raise Invalid(f"the plan has more than {self._limits.plan_steps} steps, sub-flows included")
 
-    def _child(self, step: Step, flow: SubFlow, parent: Aim, outer: tuple[_Nesting, ...]) -> Plan:
-        nesting = _Nesting(step.id, flow.space_id or parent.space_id)
+    def child(self, step: Step, flow: SubFlow, parent: Aim, outer: tuple[Nesting, ...]) -> Plan:
+        nesting = Nesting(step.id, flow.space_id or parent.space_id)
         within = (*outer, nesting)
         if nesting in outer:
             raise Invalid(
@@ -382,8 +386,8 @@ class _Planner:
         return child
 
 
-def _check_gates_are_heard(
-    steps: Mapping[str, Step], children: Mapping[str, Plan], within: tuple[_Nesting, ...]
+def check_gates_are_heard(
+    steps: Mapping[str, Step], children: Mapping[str, Plan], within: tuple[Nesting, ...]
 ) -> None:
     """A child completes although a goal has tolerated a no, so what comes after its flow Step would go on."""
     for step in steps.values():
@@ -403,7 +407,7 @@ def _goals_that_tolerate_a_no(plan: Plan) -> Iterator[str]:
             yield from _goals_that_tolerate_a_no(plan.children[id])
 
 
-def _wires(steps: Mapping[str, Step], given: Container[str]) -> dict[str, Wire]:
+def wires_of(steps: Mapping[str, Step], given: Container[str]) -> dict[str, Wire]:
     providers, consumers = defaultdict(list), defaultdict(list)
     for id, step in steps.items():
         for name in output_names(step):
@@ -416,7 +420,7 @@ def _wires(steps: Mapping[str, Step], given: Container[str]) -> dict[str, Wire]:
     }
 
 
-def _feeds(catalog: Catalog, steps: Mapping[str, Step]) -> dict[str, PlannedFeed]:
+def feeds_of(catalog: Catalog, steps: Mapping[str, Step]) -> dict[str, PlannedFeed]:
     sources: dict[str, set[str]] = {
         each.feed_id: set() for step in steps.values() for each in step.attributes if each.feed_id
     }
@@ -428,11 +432,11 @@ def _feeds(catalog: Catalog, steps: Mapping[str, Step]) -> dict[str, PlannedFeed
     return {id: PlannedFeed(catalog.feeds[id], tuple(sorted(sources[id]))) for id in sorted(sources)}
 
 
-def _path(within: tuple[_Nesting, ...]) -> str:
+def _path(within: tuple[Nesting, ...]) -> str:
     return " -> ".join(repr(nesting.step_id) for nesting in within)
 
 
-def _place(within: tuple[_Nesting, ...]) -> str:
+def _place(within: tuple[Nesting, ...]) -> str:
     return f"in the sub-flow {_path(within)}: " if within else ""
 
 
@@ -442,16 +446,16 @@ def with_sensitive_names(plan: Plan, catalog: Catalog, known: Sensitive = NOTHIN
     used = (each.name for part in plan.family() for step in part.steps.values() for each in step.attributes)
     marked = Sensitive(catalog.sensitive.renamed((name, name) for name in used).names)
     sensitive = sensitive_among(steps.values(), known | marked)
-    return plan if sensitive == plan.sensitive else _throughout(plan, sensitive)
+    return plan if sensitive == plan.sensitive else throughout(plan, sensitive)
 
 
 def _named_steps(plan: Plan) -> list[str]:
     return [*plan.steps, *plan.excluded.satisfied, *plan.excluded.missing, *plan.excluded.blocked]
 
 
-def _throughout(plan: Plan, sensitive: Sensitive) -> Plan:
-    children = {id: _throughout(child, sensitive) for id, child in plan.children.items()}
-    detached = {id: _throughout(child, sensitive) for id, child in plan.detached.items()}
+def throughout(plan: Plan, sensitive: Sensitive) -> Plan:
+    children = {id: throughout(child, sensitive) for id, child in plan.children.items()}
+    detached = {id: throughout(child, sensitive) for id, child in plan.detached.items()}
     return replace(plan, children=children, detached=detached, sensitive=sensitive)
 
 
@@ -462,10 +466,10 @@ def check_start(plan: Plan, init: Mapping[str, list[Json]]) -> None:
     for name, values in init.items():
         if wire := plan.attributes.get(name):
             for step_id in wire.consumers:
-                _check_type(step_id, plan.steps[step_id].collected[name], values)
+                check_type(step_id, plan.steps[step_id].collected[name], values)
 
 
-def _check_type(step_id: str, attribute: Attribute, values: list[Json]) -> None:
+def check_type(step_id: str, attribute: Attribute, values: list[Json]) -> None:
     received_as_is = attribute.collect in (Collect.FIRST, Collect.LAST) and attribute.transform is None
     if attribute.type is ValueType.ANY or not received_as_is:
         return

@@ -101,7 +101,7 @@ def _reset(t: Transition, step_id: str) -> None:
 
 
 def _gather_again(t: Transition, old: Graph, gained: JsonObject) -> None:
-    """A pending Step forgets what it has made of an input that has changed, and may want pruned Steps back."""
+    """A pending Step forgets what it has made of a changed input, and may want pruned Steps back."""
     flow, new = t.flow, t.graph
     stirred: list[str] = []
     for id, step in new.steps.items():
@@ -164,7 +164,9 @@ def _note_failures_for_after(t: Transition) -> None:
     for id in sorted(t.graph.steps, key=lambda id: flow.order_of_end(id) or len(t.graph.steps) + 1):
         state, step = flow.step(id), t.graph.steps[id]
         if step.work.on_failure is OnFailure.CONTINUE and not state.tolerated:
-            state.tolerated = next((each.invocation.failure for each in flow.items(id) if each.has_failed), None)
+            state.tolerated = next(
+                (each.invocation.failure for each in flow.items(id) if each.has_failed), None
+            )
         if state.end and state.end.skip in (Skip.NO_MATCH, Skip.REJECTED):
             unmet = (each for each in step.collected.values() if each.match or step.predicate_reads(each))
             state.end = replace(state.end, starved_by=after.cause_of_lack(flow, unmet))

@@ -88,7 +88,10 @@ class _Revising:
     def _started_by(self, step: Step) -> Plan:
         """The plan of the Flows that the Step starts from now on."""
         assert step.starts
-        begun, before = self.begun.get(step.id), (self.old.plan.children | self.old.plan.detached).get(step.id)
+        begun, before = (
+            self.begun.get(step.id),
+            (self.old.plan.children | self.old.plan.detached).get(step.id),
+        )
         if begun and before and (begun.has_ended or not self.old.serves[step.id] & self.live):
             return before
         try:
@@ -101,7 +104,9 @@ class _Revising:
     def _feeds(self, steps: Mapping[str, Step]) -> dict[str, PlannedFeed]:
         """What a Step that has begun folds into, and what has been read, stays."""
         fresh = {id: step for id, step in steps.items() if id not in self.begun}
-        today = planner.feeds_of(self.catalog, {id: self.catalog.steps[id] for id in fresh.keys() - self.pinned})
+        today = planner.feeds_of(
+            self.catalog, {id: self.catalog.steps[id] for id in fresh.keys() - self.pinned}
+        )
         read = {feed.id for feed in self.old.feeds_read}
         for id, (feed, sources) in ((id, (p.feed, p.sources)) for id, p in self.old.plan.feeds.items()):
             staying = tuple(each for each in sources if each in self.pinned and each in steps)
@@ -110,7 +115,9 @@ class _Revising:
             newest = self.catalog.feeds.get(id, feed)
             is_same_value = (newest.address(), newest.attributes) == (feed.address(), feed.attributes)
             taken = newest if newest.key == feed.key and (is_same_value or not staying) else feed
-            today[id] = PlannedFeed(taken, tuple(sorted({*staying, *(today[id].sources if id in today else ())})))
+            today[id] = PlannedFeed(
+                taken, tuple(sorted({*staying, *(today[id].sources if id in today else ())}))
+            )
         return dict(sorted(today.items()))
 
     def _earlier(self, plan: Plan) -> dict[str, tuple[Trait, ...]]:
@@ -175,7 +182,7 @@ class _Revising:
         for id, step in new.steps.items():
             for each in step.feed_inputs:
                 if references.key_mismatch(each, new.plan.feeds[each.feed_id or ""].feed):
-                    yield f"step {id!r} reads feed {each.feed_id!r}, whose key has changed since the flow began"
+                    yield f"step {id!r} reads feed {each.feed_id!r}, whose key has changed"
 
     def _problem_of(self, id: str, new: Graph) -> str | None:
         """Of a Step that has worked."""
@@ -224,7 +231,10 @@ class _Revising:
         try:
             fresh = Graph(Planner(self.catalog, self.limits).plan(self.aim, self.standing.within))
         except (Invalid, NotFound):
-            gone, overdue = {path: step for path, step in done.items() if step.id not in self.catalog.steps}, set()
+            gone, overdue = (
+                {path: step for path, step in done.items() if step.id not in self.catalog.steps},
+                set(),
+            )
         else:
             planned = dict(_steps_in(fresh))
             gone = {path: step for path, step in done.items() if path not in planned}
@@ -233,7 +243,7 @@ class _Revising:
             for other, newer in added.items():
                 gives_the_same = not set(output_names(step)).isdisjoint(output_names(newer))
                 if newer.id == step.id or gives_the_same or other.partition("/")[0] in overdue:
-                    yield f"step {path!r} has begun, and {other!r} has taken its place and might do that work again"
+                    yield f"step {path!r} has begun, and {other!r}, in its place, might do that work again"
                     break
 
 
@@ -247,7 +257,11 @@ class _WalkAgain(Walk):
         self._old, self._gained = old, standing.gained
         # To give one of these again would be to do the same work under another name.
         self._taken = set(revising.supplied).union(
-            *(output_names(old.steps[each.id]) for each in standing.begun if each.has_worked and each.id not in old.pure)
+            *(
+                output_names(old.steps[each.id])
+                for each in standing.begun
+                if each.has_worked and each.id not in old.pure
+            )
         )
 
     def _providers(self, need: Need) -> list[Step]:

@@ -97,7 +97,9 @@ def _ill_typed(flow: Flow, new: Graph, inputs: JsonObject) -> Iterator[str]:
             attribute, before = new.steps[id].collected[name], flow.graph.steps.get(id)
             if name in inputs or not before or before.collected.get(name) != attribute:
                 try:
-                    planner.check_type(id, attribute, [inputs[name]] if name in inputs else flow.init(name) or [])
+                    planner.check_type(
+                        id, attribute, [inputs[name]] if name in inputs else flow.init(name) or []
+                    )
                 except Invalid as error:
                     yield str(error)
 

@@ -96,7 +96,9 @@ def _keeps(flow: Flow, step_id: str, state: StepState, today: Step, is_forced: b
     if old.handling is Handling.COMPENSATED and today.handling is not Handling.COMPENSATED:
         return True  # it has no way to undo its work today
     has_results = bool(state.work and state.work.standing)
-    if replace(today, handling=old.handling).is_pure and not (today.is_pure and (old.is_pure or not has_results)):
+    if replace(today, handling=old.handling).is_pure and not (
+        today.is_pure and (old.is_pure or not has_results)
+    ):
         return True  # work that changes something would count as pure
     return not is_forced and _is_bound(flow, step_id, state, today)
 

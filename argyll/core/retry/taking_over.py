@@ -19,6 +19,7 @@ from argyll.model.events import EventType
 from argyll.model.flows.due import RESUME, DueTime
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Cancel, Decline, HandOver, Message, Offer, Reveal
+from argyll.model.flows.replanning import Replan
 from argyll.model.flows.state import (
     UNSETTLED,
     ActionState,
@@ -55,7 +56,7 @@ def take_over(t: Transition, records: dict[str, object]) -> None:
 
 def ask_again_later(t: Transition, messages: Iterable[Message]) -> None:
     """The child does not begin yet. Its letters stay unread, and so are delivered again."""
-    if any(isinstance(message, Cancel | Reveal) for message in messages):
+    if any(isinstance(message, Cancel | Reveal | Replan) for message in messages):
         raise Conflict(f"flow {t.head.id!r} waits for flow {t.head.retry_of!r} to undo work; try again")
     t.owe(RESUME, DueTime(t.now + _ASK_AGAIN_MS, needs_worker=True))
 

@@ -85,6 +85,20 @@ class Flow:
         """Frees their memory. Those that have been taken are read again when they are asked for."""
         self._known = dict(self._touched)
 
+    def switch_to(self, graph: Graph) -> None:
+        self.graph, self.head.plan, self._sensitive, self.copies = graph, graph.plan.hash, None, None
+
+    def touch_values(self) -> None:
+        """Has every record that holds users' values stored again."""
+        named: dict[str, type] = {init_record(name): list for name in self.init_names}
+        named |= {f"{kind}/{id}": dict for id in self.graph.steps for kind in ("inputs", "each", "outputs")}
+        self._records.prefetch(named)
+        for name, kind in named.items():
+            if record := self._get(name, kind):
+                self._put(name, record)
+        for step_id in self.graph.steps:
+            self.all_items(step_id)
+
     def secret(self, purpose: str) -> str:
         """Unguessable without the Flow's seed, yet the same whenever a transition is decided again."""
         return blake2b(purpose.encode(), key=self.head.seed.encode(), digest_size=16).hexdigest()
@@ -262,6 +276,8 @@ class Flow:
         return f"line/{step_id}/{'undo' if queue is self.step(step_id).undo else 'work'}/{number}"
 
     def definition(self, item: Item) -> Step:
+        if item.attempt and item.attempt.definition:
+            return item.attempt.definition
         return (item.compensation and item.compensation.definition) or self.graph.steps[item.step]
 
     def item_inputs(self, item: Item) -> JsonObject:

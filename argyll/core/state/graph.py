@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from argyll.model.definitions.feeds import Feed
-from argyll.model.definitions.plans import Plan
+from argyll.model.definitions.plans import Plan, Trait
 from argyll.model.definitions.steps import AFTER, Attribute, Handling, Role, Step
 from argyll.model.values.digests import digest
 
@@ -76,7 +76,7 @@ class Graph:
             id
             for id, step in self.steps.items()
             if step.handling is Handling.COMPENSATED or (id in self.children and self.children[id].undoable)
-        )
+        ).union(self.plan.had(Trait.COMPENSATED))
 
     @cached_property
     def final(self) -> frozenset[str]:
@@ -85,20 +85,35 @@ class Graph:
             id
             for id, step in self.steps.items()
             if step.handling is Handling.FINAL or (id in self.children and self.children[id].final)
-        )
+        ).union(self.plan.had(Trait.FINAL))
 
     @cached_property
     def pure(self) -> frozenset[str]:
         """The Steps that change nothing. No flow Step with compensated or final Steps inside is one."""
         found = {id for id, step in self.steps.items() if step.is_pure}
-        found.update(id for id, child in self.children.items() if child.pure == child.steps.keys())
+        found.update(id for id in self.children if Trait.IMPURE not in self.inside(id))
         return frozenset(found - self.undoable - self.final)
 
     @cached_property
     def has_waits(self) -> bool:
         return any(step.awaits for step in self.steps.values()) or any(
-            child.has_waits for child in self.children.values()
+            Trait.WAIT in self.inside(id) for id in self.children
         )
+
+    @cached_property
+    def traits(self) -> frozenset[Trait]:
+        has = {
+            Trait.COMPENSATED: self.undoable,
+            Trait.FINAL: self.final,
+            Trait.IMPURE: self.pure != self.steps.keys(),
+            Trait.WAIT: self.has_waits,
+            Trait.GATE: self.plan.gates,
+        }
+        return frozenset(trait for trait in has if has[trait])
+
+    def inside(self, step_id: str) -> frozenset[Trait]:
+        """Those of any child of this flow Step, whichever plan it began with."""
+        return self.children[step_id].traits.union(self.plan.earlier.get(step_id, ()))
 
     @cached_property
     def detaches(self) -> bool:
@@ -115,11 +130,11 @@ class Graph:
 
     @cached_property
     def memoized(self) -> dict[str, str]:
-        """A digest of each memoized definition. Only work that changes nothing is shared."""
+        """A digest of each memoized definition. Only pure work is shared, and only that of one version."""
         return {
             id: _memo_digest(step, self.plan.children.get(id))
             for id, step in self.steps.items()
-            if step.handling is Handling.MEMOIZED and id in self.pure
+            if step.handling is Handling.MEMOIZED and id in self.pure and id not in self.plan.earlier
         }
 
     @cached_property

@@ -1,14 +1,15 @@
 """One change to one Flow, as it is being decided."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from enum import IntEnum
-from heapq import heappop, heappush
+from heapq import heapify, heappop, heappush
 from itertools import count
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
 from argyll.core.state.flow import Flow
+from argyll.core.state.graph import Graph
 from argyll.core.state.masking import texts_of_flow
 from argyll.model.audit import NOBODY
 from argyll.model.calls.attempts import Shaped
@@ -25,10 +26,20 @@ from argyll.model.flows.failures import Failure
 from argyll.model.flows.holds import Hold, Seat, Slot, Work
 from argyll.model.flows.leases import Lease
 from argyll.model.flows.messages import Letter
+from argyll.model.flows.replanning import Changes, Replan
 from argyll.model.flows.state import Item
 from argyll.model.operations.policy import Policy
 from argyll.model.values.json import Json, JsonObject, Missing
 from argyll.model.waiting.signals import Address, Content, Pending, SignalStatus
+
+
+class Revision(NamedTuple):
+    """What a replan makes of one Flow."""
+
+    graph: Graph  # the Flow's own, if nothing changes
+    changes: Changes = Changes()
+    problems: tuple[str, ...] = ()
+    gains: bool = False  # its Feeds, sensitive names or inputs change, which `changes` does not tell
 
 
 class World(Protocol):
@@ -84,6 +95,9 @@ class World(Protocol):
 
     def plan_to_start(self, request: FlowRequest, sensitive: Sensitive = NOTHING) -> Plan:
         """From today's catalog. Raises a Refusal if such a Flow can't start."""
+
+    def revise(self, flow: Flow, request: Replan) -> Revision:
+        """By today's catalog. Its plan is stored, unless it has problems."""
 
 
 class Rule(IntEnum):
@@ -148,6 +162,14 @@ class Transition:
         rule, _, step_id, name = heappop(self._agenda)
         self._listed.remove((rule, step_id, name))
         return rule, step_id, name
+
+    def switch_to(self, graph: Graph, is_void: Callable[[Rule, str], bool]) -> None:
+        """Goes on with another plan, and without the part of the agenda that is void under it."""
+        self.flow.switch_to(graph)
+        self.graph = graph
+        self._agenda = [entry for entry in self._agenda if not is_void(entry[0], entry[2])]
+        self._listed = {(rule, step_id, name) for rule, _, step_id, name in self._agenda}
+        heapify(self._agenda)
 
     def left_over(self) -> tuple[tuple[int, str, str], ...]:
         return tuple((int(rule), step_id, name) for rule, _, step_id, name in sorted(self._agenda))

@@ -31,11 +31,16 @@ def starved_by(flow: Flow, step_id: str, unmet: Iterable[Attribute]) -> str | No
     """For a Step that is being skipped for these inputs: the root cause, if a failure left one empty."""
     if not flow.graph.has_after:
         return None
+    intakes = ((each, flow.step(step_id).intake(each.name)) for each in unmet)
+    # Any other had a value, and that decided.
+    empty = (each for each, had in intakes if had and not had.met and len(had.passed) == had.seen)
+    return cause_of_lack(flow, empty)
+
+
+def cause_of_lack(flow: Flow, attributes: Iterable[Attribute]) -> str | None:
+    """The first failure that kept a provider from giving one of these inputs."""
     causes = []
-    for attribute in unmet:
-        intake = flow.step(step_id).intake(attribute.name)
-        if not intake or intake.met or len(intake.passed) < intake.seen or not attribute.receives_value:
-            continue  # it had a value, and that decided
+    for attribute in (each for each in attributes if each.receives_value):
         for provider in flow.graph.providers(attribute):
             if (state := flow.step(provider)).end and attribute.name not in flow.outputs(provider):
                 own = provider if state.tolerated else None

@@ -10,9 +10,11 @@ from argyll.model.values.json import MISSING, JsonObject
 
 
 def read_plain_feeds(t: Transition) -> None:
-    """Those with no key are read together, before the first Step."""
-    if addresses := [feed.address() for feed in t.graph.feeds_read if not feed.key]:
-        t.flow.set_feeds({each.id: value for each, value in t.world.feed_values(addresses).items()})
+    """Those with no key are read together, before the first Step. A replan adds those that are new."""
+    plain = (feed for feed in t.graph.feeds_read if not feed.key)
+    if addresses := [feed.address() for feed in plain if feed.id not in t.flow.feeds()]:
+        values = t.world.feed_values(addresses)
+        t.flow.set_feeds(t.flow.feeds() | {each.id: value for each, value in values.items()})
 
 
 def awaits_own_fold(t: Transition, step: Step, given: JsonObject) -> bool:

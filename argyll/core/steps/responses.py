@@ -71,7 +71,8 @@ def _verdict(t: Transition, item: Item, report: Ended, response: Response) -> Ve
     """The URL of a follow comes back as its path and query."""
     inputs = requests.for_script(item, requests.inputs_with_meta(t, item))
     if report.action is Action.INVOKE:
-        site, action = t.graph.steps[item.step].response_site, item.invocation
+        step = t.graph.steps[item.step] if item.compensation else t.flow.definition(item)
+        site, action = step.response_site, item.invocation
     else:
         site, action = t.flow.definition(item).undo_response_site, item.undo
         inputs = inputs | requests.to_undo(t, item, inputs)[1]

@@ -1,7 +1,9 @@
 """Plans, and the requests from which they are made."""
 
 from collections.abc import Iterator
+from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -71,8 +73,25 @@ class Excluded(Struct, frozen=True):
     blocked: dict[str, tuple[str, ...]] = {}
 
 
+class Nesting(NamedTuple):
+    """A flow Step, and the Space of its children."""
+
+    step_id: str
+    space_id: str | None
+
+
+class Trait(StrEnum):
+    """A kind of Step for which a child's parent must be prepared. A stored form."""
+
+    COMPENSATED = "compensated"
+    FINAL = "final"
+    IMPURE = "impure"
+    WAIT = "wait"
+    GATE = "gate"
+
+
 class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
-    """A snapshot of everything that a Flow will run. No later catalog change touches it."""
+    """A snapshot of everything that a Flow will run. Only a replan gives a Flow another."""
 
     goals: GoalSets  # a goal that is not in `steps` was left out as done
     steps: dict[str, Step]
@@ -84,6 +103,11 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     excluded: Excluded = Excluded()  # a goal left out as done is in `satisfied`, with all its outputs
     sensitive: Sensitive = NOTHING  # the same throughout a family
     why_required: str = ""  # why Steps that give what is `required` were left out; such a plan never starts
+    # Steps that have worked under another version, if that matters, with the traits of their children then.
+    earlier: dict[str, tuple[Trait, ...]] = {}
+
+    def had(self, trait: Trait) -> set[str]:
+        return {id for id, traits in self.earlier.items() if trait in traits}
 
     @cached_property
     def all_goals(self) -> tuple[str, ...]:
@@ -96,7 +120,7 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
             id
             for id, step in self.steps.items()
             if step.require or (id in self.children and self.children[id].gates)
-        )
+        ).union(self.had(Trait.GATE))
 
     @cached_property
     def is_sensitive(self) -> bool:
@@ -106,6 +130,8 @@ class Plan(Struct, frozen=True, omit_defaults=True, dict=True):
     def hash(self) -> str:
         children = {step_id: child.hash for step_id, child in (self.children | self.detached).items()}
         parts = (self.goals, self.steps, self.attributes, self.required, children, self.feeds, self.excluded)
+        if self.earlier:
+            return digest(*parts, self.sensitive, self.earlier)
         return digest(*parts, self.sensitive) if self.sensitive else digest(*parts)
 
     @cached_property

@@ -16,6 +16,7 @@ from argyll.model.flows.holds import Place, Slot
 from argyll.model.flows.labels import Label
 from argyll.model.flows.leases import BeatAnswer, Lease, Reported
 from argyll.model.flows.messages import Ended, Letter
+from argyll.model.flows.replanning import Changes
 from argyll.model.flows.state import Head
 from argyll.model.values.json import JsonObject
 from argyll.model.waiting.exclusive import KeyChange
@@ -97,6 +98,7 @@ class Effects(Struct):
     attempts: list[Attempt] = []
     spans: list[AttemptSpan] = []
     handed_over: dict[str, object] | None = None  # the answer to a HandOver
+    replanned: Changes = Changes()  # the answer to a Replan
     to_beat: BeatAnswer | None = None  # if a callback brought progress
     heard: list[Reported] = []  # the reports whose attempts were under way
     unknown_leases: list[Lease] = []

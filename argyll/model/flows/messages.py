@@ -13,6 +13,7 @@ from argyll.model.flows.attention import Entry, Resolution
 from argyll.model.flows.due import DueKey
 from argyll.model.flows.failures import Failure
 from argyll.model.flows.leases import Progress, Reported
+from argyll.model.flows.replanning import Replan
 from argyll.model.flows.settlements import Settlement
 from argyll.model.flows.state import NO_REMAINS, Remains, Stage
 from argyll.model.values.json import JsonObject
@@ -151,11 +152,12 @@ class StopWaiting(Struct, frozen=True, tag="stop_waiting"):
     because: str
 
 
-class Pair(Struct, frozen=True, tag="pair"):
+class Pair(Struct, frozen=True, omit_defaults=True, tag="pair"):
     """To an item that waits for a signal, or did: there may be one now, for it or for those behind it."""
 
     token: str
     key: str
+    left: str | None = None  # the name of the signal, if the item has left that address
 
 
 class Late(Struct, frozen=True, tag="late"):
@@ -253,6 +255,7 @@ Message: TypeAlias = (
     | Cancel
     | Resolve
     | Settle
+    | Replan
     | Retry
     | Reveal
     | HandOver

@@ -455,6 +455,7 @@ class OpenAttempt(Struct, omit_defaults=True):
     runner: str | None = None
     lease: Leased | None = None
     reminding: Reminding | None = None
+    definition: Step | None = None  # by which it was made, if a replan has brought another since
 
 
 class Scheduled(Struct, frozen=True, omit_defaults=True):

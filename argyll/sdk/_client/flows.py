@@ -7,7 +7,17 @@ from collections.abc import Iterable
 from http import HTTPStatus
 from typing import Literal, Unpack
 
-from argyll.model.answers import Event, FlowStatus, FlowSummary, OpenWait, Plan, Resolved, Result, SignalState
+from argyll.model.answers import (
+    Event,
+    FlowStatus,
+    FlowSummary,
+    OpenWait,
+    Plan,
+    Replanned,
+    Resolved,
+    Result,
+    SignalState,
+)
 from argyll.model.values.json import JsonObject
 from argyll.sdk._client.bodies import (
     Filters,
@@ -27,7 +37,7 @@ from argyll.sdk._client.methods import AnyTransport, Methods, method, stream_met
 from argyll.sdk._client.starts import start_all
 from argyll.sdk._errors import EngineError, StillActive, Unreachable
 from argyll.sdk._options import Duration, given, seconds
-from argyll.sdk._references import Reference, id_of
+from argyll.sdk._references import Reference, id_of, ids_of
 from argyll.sdk._results import Flow, FlowPage, Resolution
 from argyll.sdk._urls import segment
 
@@ -163,6 +173,23 @@ class FlowMethods(Methods[AnyTransport]):
         # The engine names a retry that exists only to a request with no id. That one is sent once, since
         # a repeat could start another retry. It never carries inputs, which would be dropped unseen.
         return typed((yield from self._engine.ask("POST", path, {})).get("flow_id"), str)
+
+    @method
+    def replan(
+        self,
+        flow_id: str,
+        inputs: Values | None = None,
+        *,
+        force: Reference | Iterable[Reference] = (),
+        dry_run: bool = False,
+    ) -> Exchange[Replanned]:
+        """Moves a Flow under way to today's catalog. `inputs` only add to its values.
+
+        `force` names Steps that take today's definition although their work is under way, or stands.
+        """
+        forced = ids_of(force)
+        body = given(inputs=json_object(inputs) or None, force=forced or None, dry_run=dry_run or None)
+        return typed((yield from self._engine.insist("POST", f"{_path(flow_id)}/replan", body)), Replanned)
 
     @method
     def resolve(

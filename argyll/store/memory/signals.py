@@ -161,7 +161,8 @@ class MemorySignals:
         flow_id = change.flow.head.id
         for token, wait in change.effects.waits.items():
             if wait:
-                self.open_waits[flow_id, token] = (next(self._positions), wait)
+                position, _ = self.open_waits.get((flow_id, token)) or (next(self._positions), wait)
+                self.open_waits[flow_id, token] = (position, wait)
             else:
                 self.open_waits.pop((flow_id, token), None)
         for token, address, since, has_failed in change.effects.waits_ended:

@@ -154,7 +154,9 @@ _WRITES = {
     "opened": (
         "owner bytea, token text, name text, key_digest text, since bigint, body text, assignee text",
         f"""INSERT INTO wait (flow, token, name, key_digest, since, body, assignee)
-        SELECT * FROM opened WHERE {_OWNED}""",
+        SELECT * FROM opened WHERE {_OWNED} ON CONFLICT (flow, token, namespace) DO UPDATE
+        SET (name, key_digest, body, assignee)
+            = (excluded.name, excluded.key_digest, excluded.body, excluded.assignee)""",
     ),
     "closed": (
         'owner bytea, token text COLLATE "C"',

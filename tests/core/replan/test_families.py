@@ -1,0 +1,132 @@
+"""Replanning a Flow with its children."""
+
+import pytest
+from msgspec.structs import replace
+
+from argyll.model.definitions.steps import Detach, SubFlow
+from tests.core.replanning import APPROVAL, NEW, SHIP, Mending, charge, order, wait
+from tests.core.shapes import loop
+from tests.core.story import each, script, service, sub_flow
+from tests.support.memory import LostCommit
+
+OUTER = sub_flow("outer", "ship")
+LABEL = service("label", ["approved"], ["label"])
+
+
+def child_of(story, step_id="outer"):
+    return story.items(step_id)[0].child_flow_id
+
+
+def test_a_running_child_is_replanned_with_its_root_at_any_depth():
+    story = order(OUTER, sub_flow("top", "outer"), goal="top")
+    story.change(charge(at=NEW), LABEL, service("ship", ["label"]))
+    answer = {"changed": ["top/outer/ship"], "added": ["top/outer/label"], "kept": ["top/outer/charge"]}
+    assert story.replan() == answer
+    assert story.events("flow_replanned") == [answer | {"removed": []}]
+    before = story.versions
+    assert (story.replan(), story.versions) == ({"kept": ["top/outer/charge"]}, before)
+    assert story.replan(force=["top/outer/charge"]) == {"changed": ["top/outer/charge"]}
+    story.send(approved=True)
+    story.answer("label", label="L")
+    story.refuse("ship")
+    assert story.called_at("charge") == ["old", "new"]
+
+
+def test_a_child_that_objects_stops_the_whole_family_and_is_not_replanned_alone():
+    story = order(OUTER, goal="outer")
+    story.change(service("ship"), replace(OUTER, name="Outer"))
+    assert "in 'outer': it no longer needs step 'charge'" in story.refusal()
+    story.flow = child_of(story)
+    assert "it is a child" in story.refusal()
+
+
+def test_a_request_that_was_cut_short_is_finished_by_its_repeat():
+    story = order(OUTER, goal="outer")
+    story.change(LABEL, service("ship", ["label"]))
+    story.store.losing = next(key for key, id in story.ids.items() if id == child_of(story))
+    with pytest.raises(LostCommit):
+        story.replan()
+    story.store.losing = None
+    assert story.replan() == {"changed": ["outer/ship"], "added": ["outer/label"]}
+
+
+def test_a_parent_still_undoes_the_charge_that_its_child_has_kept():
+    story = order(OUTER, replace(service("close"), after=("outer",)), goal="close")
+    story.change(service("charge", gives=["charge"]), replace(SHIP, name="Ship"))
+    story.replan()
+    story.send(approved=True)
+    story.answer("ship")
+    story.refuse("close")
+    assert story.undone == ["charge"]
+
+
+def test_a_parent_undoes_what_its_child_has_gained_and_stops_its_new_wait():
+    ask = wait("ask", gives=["approved"], signal="go", key="k")
+    story = Mending(ask, SHIP, OUTER, service("other"))
+    story.start("outer", "other")
+    story.change(charge(), service("ship", ["approved", "charge"]))
+    story.replan()
+    story.answer("charge", charge="c1")
+    story.send(approved=True)
+    story.answer("ship")
+    story.refuse("other")
+    assert story.undone == ["charge"]
+
+    story = Mending(service("pack", gives=["box"]), service("ship", ["box"]), OUTER, service("other"))
+    story.start("outer", "other")
+    story.change(ask, service("ship", ["approved", "box"]))
+    story.replan()
+    story.answer("pack", box=1)
+    story.refuse("other")
+    assert story.is_deactivated
+
+
+def test_children_that_have_yet_to_start_get_todays_plan():
+    story = Mending(service("ship", ["n"]), sub_flow("outer", "ship", [each("n")]))
+    story.start("outer", n=[1, 2])
+    story.change(service("ship", ["n"], invoke=NEW))
+    assert story.replan() == {"changed": ["outer/ship"], "kept": ["outer/ship"]}
+    story.answer("ship")
+    assert story.called_at("ship") == ["old", "new"]
+
+
+def test_a_loop_goes_on_from_its_pass_with_todays_steps():
+    story = Mending(service("ask", gives=["ok"]), loop("loop", ["ask"], until="ok == true", delays=[1000]))
+    story.start("loop")
+    story.answer("ask", ok=False)
+    story.change(service("ask", gives=["ok"], invoke=NEW))
+    assert story.replan() == {"changed": ["loop/ask"]}
+    story.wait(1000)
+    story.answer("ask", ok=True)
+    assert (story.called_at("ask"), story.state.status) == (["old", "new"], "completed")
+
+
+def test_a_charge_that_has_moved_out_of_a_child_is_not_made_again():
+    story = order(OUTER, replace(service("close"), after=("outer",)), goal="close")
+    story.change(
+        sub_flow("outer", "ship", ["charge"]), replace(service("close", ["charge"]), after=("outer",))
+    )
+    assert "might do that work again" in story.refusal()
+
+
+def test_a_child_must_go_on_giving_what_its_parent_takes():
+    story = order(
+        service("ship", ["approved"], ["parcel"]), sub_flow("outer", "ship", gives=["parcel"]), goal="outer"
+    )
+    story.change(service("ship", ["approved"], ["tracking"]), sub_flow("outer", "ship", gives=["tracking"]))
+    assert "no longer give 'parcel'" in story.refusal()
+
+
+def test_a_detached_flow_is_left_alone_but_one_that_is_yet_to_start_is_todays():
+    def later(id, needs):
+        return replace(sub_flow(id, "mail", needs), flow=SubFlow((("mail",),), detach=Detach()))
+
+    mail = [wait("pause", gives=["woke_at"], duration=1000), service("mail", ["woke_at"])]
+    story = Mending(*mail, later("first", []), later("second", ["approved"]), APPROVAL)
+    story.change(script("charge", "{charge: 1}", gives=["charge"]))
+    story.start("first", "second")
+    story.change(service("mail", ["woke_at"], invoke=NEW))
+    assert story.replan() == {"changed": ["second/mail"]}
+    story.send(approved=True)
+    story.wait(1000)
+    assert sorted(story.called_at("mail")) == ["new", "old"]
