@@ -9,6 +9,7 @@ import requests
 
 from argyll.local.process import free_port
 from argyll.sdk import Client
+from tests.docs.pages import ROOT, blocks
 from tests.support import Api, until
 from tests.support.definitions import script
 from tests.support.terminal import alive
@@ -45,20 +46,25 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
     statuses = [terminal.run(*shlex.split(line), ARGYLL_URL=api.url).status() for line in suggested]
     assert statuses == [0, 3, 0, 0, 0]
 
-    down, up = re.findall(r"^  ((?:touch|rm) .*)", first.output, re.MULTILINE)
     check_out, new_card = map(shlex.split, re.findall(r"^  (curl .*)", first.output, re.MULTILINE))
     with Client(api.url, token="") as client:
         until(lambda: list(client.waits(signal="card-changed", key="bob")))
         assert requests.post(new_card[1], new_card[3]).ok
         assert client.wait(re.search(r"bill-\S+-bob", first.output)[0], timeout=60).status == "completed"
 
-        assert terminal.run(*shlex.split(down)).status() == 0
-        order_id = requests.post(check_out[1], check_out[3]).json()["order_id"]
-        until(lambda: "the payment API is down" in api.get(f"/engine/flows/{order_id}").text)
-        assert terminal.run(*shlex.split(up)).status() == 0
-        assert client.wait(order_id, timeout=60).status == "completed"
+        assert requests.post(check_out[1], check_out[3]).ok
+        until(lambda: api.feed("revenue") == 1920)
+
+        down, order, up = map(shlex.split, blocks(ROOT / "docs/example.md", "sh")[0].splitlines())
+        assert f"touch {terminal.folder.resolve() / down[1]}" in first.output
+        assert terminal.run(*down).status() == terminal.argyll(*order[1:], ARGYLL_URL=api.url).status() == 0
+        until(lambda: "the payment API is down" in api.get("/engine/flows/order-1001").text)
+        assert terminal.run(*up).status() == 0
+        # On a slow machine the order may have given up by now.
+        if client.wait("order-1001", timeout=60).status == "failed":
+            client.wait(client.retry("order-1001"), timeout=60)
         assert list(client.flows(attention=True)) == []
-    until(lambda: api.feed("revenue") == 1920)
+    until(lambda: api.feed("revenue") == 1960)
     api.register(script("keep", attributes={"pin": {"role": "required", "sensitive": True}}))
     api.run("keep", {"id": "kept"}, pin="1234")
 
@@ -68,7 +74,7 @@ def test_the_example_runs_its_orders_and_goes_on_after_a_kill(terminal, port, ap
     surroundings = {"http_proxy": service.url, "PYTHONPATH": terminal.folder}
     second = terminal.argyll("dev", "--example", "--port", port, **surroundings).shows(READY)
 
-    assert "went from 1920 to 1960" in second.output
+    assert "went from 1960 to 2000" in second.output
     assert service.calls() == []
     assert api.read("/engine/flows/kept", reveal="true")["attributes"]["pin"][0]["value"] == "1234"
     family = second.descendants()

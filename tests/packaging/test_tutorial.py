@@ -1,17 +1,20 @@
-"""Follows docs/tutorial.md, with the installed wheel. Only its ports are changed."""
+"""Follows docs/tutorial.md, outside the checkout. Only its port is changed."""
 
 import os
 import re
 from functools import partial
 
+import pytest
+
 from argyll.local.process import free_port
 from tests.packaging.reader import follow
 
 
-def test_the_tutorial_works_as_written(pytestconfig, installed, database_url, redis_url, terminal):
-    port = free_port()
+@pytest.mark.parametrize("environment", ["installed", "installed_from_git"])
+def test_the_tutorial_works_as_written(request, environment, pytestconfig, database_url, redis_url, terminal):
+    installed, port = request.getfixturevalue(environment), free_port()
     page = (pytestconfig.rootpath / "docs/tutorial.md").read_text()
-    page = page.replace("8080", str(port)).replace("8001", str(free_port()))
+    page = page.replace("8080", str(port))
     settings = {"PORT": port, "ARGYLL_URL": f"http://127.0.0.1:{port}", "PYTHONUNBUFFERED": 1}
     settings |= {"DATABASE_URL": database_url, "REDIS_URL": redis_url}
     shell = partial(terminal.run, "sh", "-c", PATH=f"{installed}:{os.environ['PATH']}", **settings)

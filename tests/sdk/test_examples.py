@@ -1,4 +1,4 @@
-"""The example and the reference page, run as a user runs them."""
+"""The reference pages, run as a user runs them."""
 
 import inspect
 import re
@@ -12,7 +12,6 @@ from argyll.sdk import _options
 from tests.docs.pages import ROOT, blocks
 from tests.support import clean_environ
 
-SAGA = ROOT / "examples/saga.py"
 PAGE = ROOT / "docs/reference/sdk.md"
 
 
@@ -27,20 +26,6 @@ def run(folder, *arguments, **settings):
     )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
-
-
-def test_the_saga_refunds_the_charge_each_time_it_is_run(client, tmp_path):
-    for _ in range(2):
-        assert run(tmp_path, SAGA, ARGYLL_URL=client.url).splitlines() == [
-            "refunded $36 from c-42",
-            "step ship failed: no carrier goes to Atlantis",
-        ]
-    flow = client.state(next(client.flows()).id)
-    assert [item.status for item in flow.executions["charge"].work_items.values()] == ["compensated"]
-
-
-def test_the_saga_fits_in_25_lines():
-    assert len(SAGA.read_text().splitlines()) <= 25
 
 
 @pytest.mark.parametrize("page", [PAGE, PAGE.with_name("runners.md")], ids=["sdk", "runners"])
