@@ -1,6 +1,7 @@
 """Places the orders while the faults are dealt, lets the engine finish, and judges."""
 
 import argparse
+import gc
 import sys
 import tempfile
 import threading
@@ -28,6 +29,7 @@ _RUSH = 200  # orders for two products
 _KEY_SECONDS = (10, 25)  # promised and kept: a frozen worker may still send a call that it holds
 _SUBSCRIPTIONS = 20
 _SHOWN = 30
+_ACCEPTORS = 64
 
 
 def main():
@@ -36,8 +38,12 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="fixes the orders and the faults (default: 1)")
     options = parser.parse_args()
     allow_open_files(8192)
+    # The services share this process with hundreds of threads, and must not be late on their account. Each
+    # thread that waits for the interpreter wakes once an interval, and a full collection reads every call.
+    sys.setswitchinterval(0.1)
+    gc.set_threshold(50_000, 20, 1_000_000)
     began = time.monotonic()
-    with Service() as service, Stack() as stack:
+    with Service(_ACCEPTORS) as service, Stack() as stack:
         stack.start("worker", WORKERS[1])
         stack.start("web", WEBS[1])
         api = Balancer(*map(stack.url_of, WEBS), client=KeepingApi)

@@ -59,9 +59,14 @@ class Call:
 
 
 class Service:
-    """A route also serves the paths below it. What a route raises is raised again when the service closes."""
+    """A route also serves the paths below it. What a route raises is raised again when the service closes.
 
-    def __init__(self):
+    In a busy process one thread takes connections so slowly that calls come seconds late, so there may be
+    several `acceptors`.
+    """
+
+    def __init__(self, acceptors=1):
+        self._acceptors = acceptors
         self._routes = {}
         self._calls = []
         self._errors = []
@@ -70,7 +75,8 @@ class Service:
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+        for _ in range(self._acceptors):
+            threading.Thread(target=self._server.accept_until_closed, daemon=True).start()
         return self
 
     def __exit__(self, *_):
@@ -144,13 +150,19 @@ class _Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
         self.connections = set()
+        self._is_closed = False
+
+    def accept_until_closed(self):
+        while not self._is_closed:
+            with suppress(OSError):
+                self.process_request(*self.get_request())
 
     def close(self):
-        self.shutdown()
-        self.server_close()
-        for connection in list(self.connections):
+        self._is_closed = True
+        for each in (self.socket, *list(self.connections)):
             with suppress(OSError):
-                connection.shutdown(SHUT_RDWR)
+                each.shutdown(SHUT_RDWR)
+        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):
