@@ -152,6 +152,7 @@ def _item(flow: Flow, state: StepState, item: Item, policy: Policy) -> Any:
         item.failure if status is ItemStatus.COMPENSATE_FAILED else item.has_failed and invocation.failure
     )
     max_retries, gives_up_at = _end_of_retries(flow, state, item, policy) if retries else (None, None)
+    was_passed_over = state.started_at and flow.head.retry_of and flow.is_leftover(item)
     return filled(
         WorkItem,
         status=at_work if item.is_between_follows and not retries else status,
@@ -169,7 +170,7 @@ def _item(flow: Flow, state: StepState, item: Item, policy: Policy) -> Any:
         next_reminder_at=item.due_at if item.attempt and item.attempt.reminding else None,
         child_flow_id=flow.child_id(item) if item.child else None,
         in_doubt=(item.has_failed and invocation.in_doubt and item.step not in flow.graph.pure) or None,
-        carried_over=(item.outputs is not None and not invocation.sent) or None,
+        carried_over=(item.outputs is not None and not (invocation.sent or was_passed_over)) or None,
         waiting_for=[wait] if wait else None,
     )
 

@@ -4,6 +4,7 @@ import pytest
 
 from argyll.model.calls.attempts import FailedAttempt
 from argyll.model.errors import Conflict
+from tests.core.recovery import ATTEMPTED
 from tests.core.story import ASYNC, SYNC, TIMEOUT, Story, each, log_of, service, sub_flow
 
 
@@ -101,6 +102,24 @@ def test_a_late_success_whose_token_no_retry_has_used_is_undone_and_the_token_is
     story.answer("hold", x=1)
     assert [call.flow_id for call in story.calls("pay", "compensate")] == [first.call.flow_id]
     assert len(set(story.tokens("pay"))) == 2
+
+
+def test_a_payment_that_the_retry_undid_and_made_anew_is_not_shown_as_carried_over():
+    pay = service("pay", ["x"], invoke=ASYNC, undo=ATTEMPTED)
+    story = Story(service("hold", gives=["x"], undo=SYNC), pay)
+    story.start("pay")
+    story.answer("hold", x=1)
+    first = story.take("pay")
+    story.wait(TIMEOUT)
+    story.refuse("pay", 403)
+    story.answer("hold")
+    story.start_again()
+    story.call_back(first)
+    story.answer("pay")
+    story.answer("hold", x=1)
+    story.call_back(story.take("pay"))
+    shown = [(item.status, bool(item.carried_over)) for item in story.items("pay")]
+    assert (story.state.status, shown) == ("completed", [("succeeded", False), ("compensated", False)])
 
 
 @pytest.mark.parametrize("late", ["before", "after"])
