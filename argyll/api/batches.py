@@ -20,6 +20,7 @@ _STARTED = view(
     batch_id=Annotated[str | None, "Unless it is a dry run"],
     matched=int,
     sample=Annotated[list[answers.FlowSummary] | None, "In a dry run: the newest"],
+    groups=Annotated[list[answers.ReplanGroup] | None, "In a dry run of replan: the largest first"],
 )
 
 

@@ -28,6 +28,7 @@ def rekey() -> None:
 
     It works on DATABASE_URL, and the engine can run meanwhile. First give every process these same keys.
     """
+    from argyll.cli.views import screen
     from argyll.local.database import move_to_first_key
 
     moved, left = Counter[str](), 0
@@ -38,7 +39,7 @@ def rekey() -> None:
         else:
             moved[kind] += 1
     if moved:
-        counts = ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in moved.items())
+        counts = ", ".join(screen.counted(count, kind) for kind, count in moved.items())
         click.echo(f"Moved {counts} to the first key.")
     if left:
         raise click.ClickException(f"{left} could not be moved, so keep the other keys")

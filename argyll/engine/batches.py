@@ -9,7 +9,7 @@ import logging
 import math
 import uuid
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -18,6 +18,7 @@ from argyll.engine.deleting import Erasing
 from argyll.engine.flows import Flows
 from argyll.engine.reading import Reading
 from argyll.engine.recovery import Recovery
+from argyll.engine.replanning import Replanning
 from argyll.model.answers import FlowSummary
 from argyll.model.audit import Act, AuditAction, Deed, acting, current_act
 from argyll.model.errors import Conflict, Invalid, NotFound, Outage, Refusal, Undecryptable
@@ -69,6 +70,7 @@ class Batches:
         reading: Reading,
         flows: Flows,
         recovery: Recovery,
+        replanning: Replanning,
         erasing: Erasing,
         seed: Callable[[str], str],
     ) -> None:
@@ -76,6 +78,7 @@ class Batches:
         self._reading = reading
         self._flows = flows
         self._recovery = recovery
+        self._replanning = replanning
         self._erasing = erasing
         self._seed = seed
 
@@ -84,12 +87,18 @@ class Batches:
     def preview(self, request: BatchRequest) -> JsonObject:
         matches = self._matches(request)
         sample = list(islice(matches, request.sample))
-        _check_expected(request, matched := len(sample) + sum(1 for _ in matches))
-        return {"matched": matched, "sample": sample}
+        ids, groups = (each.id for each in chain(sample, matches)), None
+        if request.action is BatchAction.REPLAN:
+            groups = self._replanning.preview(ids, **read(OPTIONS[request.action], request.options))
+        matched = sum(1 for _ in ids) if groups is None else sum(each.count for each in groups)
+        _check_expected(request, matched)
+        return {"matched": matched, "sample": sample, "groups": groups}
 
     def start(self, request: BatchRequest, token_made_at: int | None = None) -> Batch:
         """The same id with the same request again starts nothing."""
         while not (earlier := self._store.batches.find(request.id)):
+            if request.action is BatchAction.REPLAN:  # a mistake in `force` would have every Flow refused
+                self._replanning.preview((), **read(OPTIONS[request.action], request.options))
             chosen: list[tuple[str, Any]] = [(each.id, each.timestamp) for each in self._matches(request)]
             if self._store.batches.find(request.id):  # and has changed what matches
                 continue
@@ -251,6 +260,8 @@ class Batches:
                 self._flows.cancel(flow_id, **body)
             case BatchAction.RESOLVE:
                 return self._recovery.resolve(flow_id, body).to_json()
+            case BatchAction.REPLAN:
+                return self._replanning.replan(flow_id, **body).to_json()
             case BatchAction.ERASE:
                 self._erasing.erase(flow_id)
         return None

@@ -86,7 +86,9 @@ class UseCases:
             policy.limits,
         )
         self.erasing = Erasing(store, self.catalog, self.reading, self.transitions, self.triggers)
-        self.batches = Batches(store, self.reading, self.flows, self.recovery, self.erasing, seed)
+        self.batches = Batches(
+            store, self.reading, self.flows, self.recovery, self.replanning, self.erasing, seed
+        )
         self.retention = Retention(store, self.erasing.peek)
         self.schedules = Schedules(store, self.catalog, self.flows.start, policy.flow_retention)
         self.health = Health(store, self.catalog, self.live.ping)

@@ -248,6 +248,7 @@ class Event(Result, frozen=True):
 class BatchPreview(Result, frozen=True):
     matched: int
     sample: list[FlowSummary]
+    groups: list[ReplanGroup] = field(default_factory=list)
 
 
 class BatchSummary(Result, frozen=True, kw_only=True):
@@ -259,7 +260,7 @@ class BatchSummary(Result, frozen=True, kw_only=True):
     actor: Annotated[str | None, "The name of the caller that started it"] = None
     on_behalf_of: str | None = None
     status: Literal["running", "stopped", "finished"]
-    error: Annotated[str | None, "Why the engine stopped it"] = None
+    error: Annotated[str | None, "Why the engine stopped it, or what it waits for"] = None
     created_at: datetime
     ended_at: Annotated[datetime | None, "From then on its counts are final"] = None
     matched: int

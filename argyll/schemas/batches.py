@@ -17,6 +17,7 @@ OPTIONS: dict[BatchAction, Shape] = {
     BatchAction.RETRY: requests.RetrySchema(),
     BatchAction.CANCEL: requests.CancelSchema(),
     BatchAction.RESOLVE: requests.ResolveSchema(),
+    BatchAction.REPLAN: requests.ReplanSchema(),
     BatchAction.ERASE: Shape(),
 }
 _NOT_IN_OPTIONS = {

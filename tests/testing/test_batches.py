@@ -7,7 +7,7 @@ import pytest
 
 from argyll.engine import batches
 from argyll.model.errors import Outage
-from argyll.sdk import EngineError, Fail, Service, step, subflow, wait_for
+from argyll.sdk import EngineError, Fail, Service, script_step, step, subflow, wait_for
 from argyll.testing import Response, Sandbox
 
 
@@ -137,6 +137,30 @@ def test_the_outcomes_of_undos_follow_the_refunds(engine):
 
     assert engine.batches.get(id).outcomes.to_json() == {"completed": 1, "failed": 1, "active": 1}
     assert engine.batches.wait(id).outcomes.to_json() == {"completed": 2, "failed": 1, "active": 0}
+
+
+def test_a_replan_is_previewed_in_groups_and_then_made(engine):
+    def define(*inputs):
+        engine.apply(
+            steps=[script_step("label", "{label: 1}", inputs=["approved", *inputs], outputs=["label"])]
+        )
+
+    engine.apply(steps=[wait_for("approved", "{n}", after="paid", outputs=["approved"])])
+    define()
+    ids = [engine.start("label", {"n": n} | ({"carrier": "post"} if n else {})) for n in range(3)]
+    define("carrier")
+
+    first, second = engine.batches.preview("replan", goals="label").groups
+
+    assert (first.count, first.flow_ids, first.answer.changed) == (2, ids[:0:-1], ["label"])
+    assert (second.flow_ids, "'carrier'" in second.refusal) == (ids[:1], True)
+    with pytest.raises(EngineError, match="'lable' is not registered"):
+        engine.batches.start("replan", {"force": "lable"}, goals="label")
+    batch = engine.batches.wait(engine.batches.start("replan", goals="label"))
+    assert (counts(batch), batch.refusals[0].error) == (("finished", 3, 2, 1), second.refusal)
+    assert [each.answer for each in engine.batches.flows(batch.id)] == [None, *[first.answer.to_json()] * 2]
+    rest = engine.batches.start("replan", {"inputs": {"carrier": "post"}}, id_prefix=ids[0])
+    assert (engine.batches.wait(rest).done, len(audited(engine, "replan"))) == (1, 3)
 
 
 def test_each_flow_is_acted_on_as_the_caller(engine):
