@@ -1,6 +1,6 @@
 // Steps' health, from what each live worker reports.
 
-const WORST_FIRST = ["unhealthy", "healthy"];
+const WORST_FIRST = ["unhealthy", "unknown", "healthy"];
 
 /** The worst report, or nothing if no worker has one. */
 export function healthOf(stepId, { nodes }) {
@@ -13,3 +13,5 @@ export function unhealthySteps({ nodes }) {
   const reports = Object.values(nodes).flatMap((node) => Object.entries(node.health));
   return new Map(reports.filter(([, { status }]) => status === "unhealthy"));
 }
+
+export const runnersOf = (stepId, { runners }) => runners.filter(({ steps }) => steps?.includes(stepId));

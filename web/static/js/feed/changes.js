@@ -1,18 +1,32 @@
-// What one fold did to a Feed's value.
+// What one fold did to a Feed's value, and where to hear of the next.
 
 import { typeOf } from "../json.js";
 import { h } from "../ui/dom.js";
-import { inline } from "../ui/values.js";
-import { clip, figure } from "../ui/words.js";
+import { value } from "../ui/values.js";
+import { figure } from "../ui/words.js";
 
-const MOST_SHOWN = 4;
+const FIRST_SHOWN = 4;
+const MOST_SHOWN = 200;
+
+export const aggregateOf = ({ id, version, key }) => ["feed", [id, version, key].filter(Boolean).join(":")];
+
+/** Hears of changes to these states' values, and to any definition. */
+export const topicOf = (states) => ({ aggregate_ids: [["catalog"], ...states.map(aggregateOf)] });
 
 /** `before` is undefined if the earlier value is not known. */
 export function difference(before, after) {
-  if (before === undefined) return inline(after, 120);
+  if (before === undefined) return value(after);
   const found = [...differences(before, after, "")];
-  const rest = found.length - MOST_SHOWN;
-  return [found.slice(0, MOST_SHOWN).map(line), rest > 0 && h("small.muted", `and ${figure(rest)} more`)];
+  const rest = found.slice(FIRST_SHOWN);
+  return [
+    found.slice(0, FIRST_SHOWN).map(line),
+    rest.length > 0 &&
+      h(
+        "details",
+        h("summary", `and ${figure(rest.length)} more`),
+        rest.length > MOST_SHOWN ? ["It is now ", value(after)] : rest.map(line),
+      ),
+  ];
 }
 
 function* differences(before, after, path) {
@@ -28,8 +42,8 @@ function* differences(before, after, path) {
 }
 
 function line({ path, before, after }) {
-  const place = path && h("code.muted", `${clip(path, 80)}: `);
-  if (before === undefined) return h("div", place, "added ", inline(after));
-  if (after === undefined) return h("div", place, "removed ", inline(before));
-  return h("div", place, h("span.muted", inline(before), " → "), inline(after));
+  const place = path && h("code.muted", `${path}: `);
+  if (before === undefined) return h("div", place, "added ", value(after));
+  if (after === undefined) return h("div", place, "removed ", value(before));
+  return h("div", place, h("span.muted", value(before), " → "), value(after));
 }

@@ -1,23 +1,20 @@
 // The warning that a list gives of failed folds.
 
 import { h } from "../ui/dom.js";
+import { link } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
-import { clip, count, fromNow } from "../ui/words.js";
+import { clip, fromNow, listed } from "../ui/words.js";
 
-/** How many events of each log a list reads. */
-export const LIST_REACH = 20;
+const LATELY = 7 * 86_400_000;
 
-export function failing(log) {
-  const failures = log.ofType("feed_fold_failed") ?? [];
-  if (!failures.length) return null;
-  const { timestamp, data } = failures.at(-1);
-  // A keyed Feed's own log has nothing but the folds that had no valid key.
-  const text =
-    "value" in log.state
-      ? `${failures.length} of the latest ${count(log.events.length, "fold")} failed`
-      : `${count(log.first + failures.length, "fold")} had no valid key`;
+/** Takes a Feed's state, or one of a keyed Feed's values. */
+export function failing({ id, failed_at, failed_keys }) {
+  if (!failed_at || Date.now() - Date.parse(failed_at) > LATELY) return null;
   return [
-    h("div", badge("attention", text)),
-    h("small.muted", fromNow(timestamp), data.error && `: ${clip(data.error, 200)}`),
+    h("div", badge("attention", "A fold failed"), " ", fromNow(failed_at)),
+    failed_keys && h("small", "In ", failedKeys(id, failed_keys)),
   ];
 }
+
+export const failedKeys = (id, keys) =>
+  listed(keys.map((key) => link(`feeds/${id}`, clip(key, 40), { key })));

@@ -1,11 +1,13 @@
-// What is unhealthy or paused, and the work that queues for that or any other reason.
+// What is unhealthy or paused, the work that queues for any reason, and the Flows that were never started.
 
+import { backfillButton } from "../acts/backfill.js";
 import { pauseButton } from "../acts/pause.js";
-import { unhealthySteps } from "../engine/health.js";
+import { runnersOf, unhealthySteps } from "../engine/health.js";
+import { isAmiss, lateTicks } from "../pages/schedules.js";
 import { h } from "../ui/dom.js";
 import { card, flowLink, link, remark } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
-import { clip, count, duration, listed } from "../ui/words.js";
+import { age, clip, count, listed } from "../ui/words.js";
 
 const MOST_SHOWN = 12;
 const AWAITED = {
@@ -13,7 +15,9 @@ const AWAITED = {
   health: "it to be healthy",
   slot: "a slot",
   connection: "a turn under its limits",
+  rate: "a turn under its rate",
   worker: "a worker",
+  runner: "a runner",
   exclusive: "a turn",
 };
 
@@ -26,9 +30,9 @@ export function holdupsCard(visit, { cluster, connections, figures }) {
     holdups.length
       ? h(
           "ul",
-          holdups.slice(0, MOST_SHOWN).map((each) => holdup(visit, each)),
+          holdups.slice(0, MOST_SHOWN).map((each) => holdup(visit, each, cluster)),
         )
-      : remark("Nothing is unhealthy or paused, and no work is held up."),
+      : remark("Nothing is unhealthy, paused or queued."),
     rest > 0 && h("p.pager", link("steps", `and ${rest} more`)),
   );
 }
@@ -50,7 +54,7 @@ function gather(cluster, connections, queues) {
   return [...found.values()];
 }
 
-function holdup(visit, { kind, id, report, isPaused, queues }) {
+function holdup(visit, { kind, id, report, isPaused, queues }, cluster) {
   const title =
     kind === "steps" ? link(`steps/${id}`, id) : link("connections", `Connection ${id}`, { find: id });
   return h(
@@ -68,15 +72,52 @@ function holdup(visit, { kind, id, report, isPaused, queues }) {
     ),
     report?.error && h("small.muted", report.error),
     queues.map(line),
+    queues.some((each) => each.kind === "runner") &&
+      !runnersOf(id, cluster).length &&
+      h("div", badge("attention", "No live runner has this Step")),
   );
 }
 
 function line({ kind, count: size, since, flows }) {
   const who =
     kind === "exclusive" ? count(size, "Flow waits", "Flows wait") : count(size, "item waits", "items wait");
-  const first = listed(flows.map((id) => flowLink(id, clip(id, 24))));
-  return [
-    h("div", `${who} for ${AWAITED[kind] ?? kind}`),
-    h("small.muted", `For up to ${duration(Date.now() - Date.parse(since))}. Oldest: `, first),
+  return [h("div", `${who} for ${AWAITED[kind] ?? kind}, for up to ${age(since)}`), oldest(flows)];
+}
+
+export const oldest = (flows) =>
+  h("small.muted", "Oldest: ", listed(flows.map((id) => flowLink(id, clip(id, 24)))));
+
+/** Null if every schedule and every Trigger has done its work. */
+export function unstartedCard(visit, { schedules, triggers }) {
+  const row = (title, action, ...content) =>
+    h("li.part", h("div.spread.centred", h("strong", title), action), content);
+  const rows = [
+    ...triggers
+      .filter(({ failures, outbox, last_error }) => failures || (outbox && last_error))
+      .map(({ id, failures, last_error }) =>
+        row(
+          link(`triggers/${id}`, `Trigger ${id}`),
+          badge("failed", failures ? count(failures, "failure") : "Failing"),
+          last_error && h("small.muted", clip(last_error, 200)),
+        ),
+      ),
+    ...schedules
+      .filter(isAmiss)
+      .map((each) =>
+        row(link("schedules", `Schedule ${each.id}`), backfillButton(visit, each), lateTicks(each)),
+      ),
   ];
+  const rest = rows.length - MOST_SHOWN;
+  return (
+    rows.length > 0 &&
+    h(
+      "div.urgent",
+      card(
+        "Triggers and schedules",
+        null,
+        h("ul", rows.slice(0, MOST_SHOWN)),
+        rest > 0 && remark(`and ${rest} more`),
+      ),
+    )
+  );
 }

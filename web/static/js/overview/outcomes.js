@@ -10,6 +10,7 @@ const LAYERS = { failed: "failed", cancelled: "cancelled", completed: "succeeded
 const FILTERS = {
   failed: { status: "failed", cancelled: "false" },
   cancelled: { status: "failed", cancelled: "true" },
+  active: { failed: "false" },
 };
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
@@ -20,7 +21,11 @@ export function outcomesCard({ figures: { periods }, since, words }) {
   if (!most) return card("Outcomes", null, remark(`No Flow started in ${words}.`));
   const key = ([status, kind]) => {
     const text = `${figure(sum(periods.map((period) => period[status])))} ${status}`;
-    return h("li", h("span.span", { class: kind }), link("flows", text, { status, since, ...FILTERS[status] }));
+    return h(
+      "li",
+      h("span.span", { class: kind }),
+      link("flows", text, { status, since, ...FILTERS[status] }),
+    );
   };
   const latest = periods.findLast(totalOf);
   return card(

@@ -30,8 +30,10 @@ export function catalogHeading(current, tools) {
 
 export function matching(definitions, text) {
   const wanted = text.trim().toLowerCase();
-  return definitions.filter(({ id, name = "", tags = [], attributes = {} }) =>
-    [id, name, ...tags, ...Object.keys(attributes)].some((each) => each.toLowerCase().includes(wanted)),
+  return definitions.filter(({ id, name = "", owner = "", tags = [], attributes = {} }) =>
+    [id, name, owner, ...tags, ...Object.keys(attributes)].some((each) =>
+      each.toLowerCase().includes(wanted),
+    ),
   );
 }
 
@@ -57,7 +59,13 @@ export function searchable(visit, tab, label, rows, none, columns) {
 export const noneYet = (path, plural, purpose) =>
   empty(`No ${plural} yet`, purpose, " Register one with ", h("code", `POST /engine/${path}`), ".");
 
-export const titled = (link, { id, name }) => [h("span.id", link), name !== id && h("small.muted", name)];
+export const ownedBy = (owner) => owner && h("small.muted", `Owner: ${owner}`);
+
+export const titled = (link, { id, name, owner }) => [
+  h("span.id", link),
+  name !== id && h("small.muted", name),
+  ownedBy(owner),
+];
 
 export function noSteps() {
   const [route, example] = [h("code", "POST /engine/steps"), h("code", "argyll dev --example")];

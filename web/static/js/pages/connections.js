@@ -6,7 +6,7 @@ import { h } from "../ui/dom.js";
 import { stepLinks } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
 import { count, exactDuration, figure, fromNow } from "../ui/words.js";
-import { CATALOG_CHANGES, noneYet, searchable } from "./catalog.js";
+import { CATALOG_CHANGES, noneYet, ownedBy, searchable } from "./catalog.js";
 
 const lines = (...texts) => texts.some(Boolean) && texts.filter(Boolean).map((text) => h("div", text));
 
@@ -25,7 +25,7 @@ export function connectionsPage(visit) {
     "A Connection holds the address, credentials and limits of one service.",
   );
   return searchable(visit, "connections", "Find a Connection", () => connections, none, {
-    Connection: ({ id, base_url }) => [h("span.id", id), h("small.muted", base_url)],
+    Connection: ({ id, base_url, owner }) => [h("span.id", id), h("small.muted", base_url), ownedBy(owner)],
     Status: ({ paused, held_until }) => [
       badge(paused ? "paused" : "active"),
       held_until && h("small.muted", "Held back by a 429, and goes on ", fromNow(held_until)),

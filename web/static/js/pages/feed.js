@@ -2,12 +2,12 @@
 
 import { query } from "../address.js";
 import { get } from "../engine/api.js";
-import { difference } from "../feed/changes.js";
+import { difference, topicOf } from "../feed/changes.js";
+import { failedKeys } from "../feed/failing.js";
 import { KeyedValues } from "../feed/keys.js";
-import { FeedLog, aggregateOf } from "../feed/log.js";
 import { approximate, parse, typeOf } from "../json.js";
 import { h } from "../ui/dom.js";
-import { button, card, heading, link, remark, table } from "../ui/parts.js";
+import { button, card, heading, link, remark, table, warning } from "../ui/parts.js";
 import { plot } from "../ui/plot.js";
 import { facts, script, value } from "../ui/values.js";
 import { clip, count, listed, moment } from "../ui/words.js";
@@ -43,40 +43,40 @@ export function feedPage(visit) {
   const key = visit.params.get("key");
   const [changePager, failurePager] = [visit.pager("changes", PAGE), visit.pager("failures", PAGE)];
   const keyed = new KeyedValues(visit);
-  let feed, state, log;
+  const view = visit.kept("history", { widened: 1 });
+  let feed, state, owner, log;
   const hasValue = () => "value" in state;
+  const topic = () => topicOf(state ? [state, ...keyed.states] : []);
 
   visit.follow({
-    topic: () =>
-      state
-        ? { aggregate_ids: [aggregateOf(state), ...keyed.aggregates], include_state: true }
-        : { aggregate_ids: [["catalog"]] },
+    topic,
     poll: () => (state && !hasValue() ? 3000 : 10_000), // a new key has an aggregate of its own
-    async load(states) {
-      const found = await get(`engine/feeds/${visit.id}${query({ key })}`);
-      if (!("value" in found.state)) await keyed.load(found.state, states);
-      ({ feed, state } = found);
-      if (state.version !== log?.state.version) {
-        log = new FeedLog(state, reachFor(state.value));
-        visit.refresh();
-      } else if (states) {
-        await log.catchUp(states);
-      }
+    async load() {
+      const [before, path] = [JSON.stringify(topic()), `engine/feeds/${visit.id}`];
+      const found = await get(`${path}${query({ key })}`);
+      if (!("value" in found.state)) await keyed.load(found.state);
+      // The events are all read anew, since erasing a Flow or forgetting a key changes old ones.
+      const from = Math.max(0, found.next_sequence - view.widened * reachFor(found.state.value));
+      const limit = found.next_sequence - from;
+      const { events } = limit ? await get(`${path}/events${query({ key, from, limit })}`) : { events: [] };
+      [{ feed, state, owner }, log] = [found, { events, first: from }];
+      if (JSON.stringify(topic()) !== before) visit.refresh();
     },
   });
 
   function lookFurther() {
-    log.reach *= 4;
+    view.widened *= 4;
     visit.refresh();
   }
 
   return () => {
-    const seed = log.events?.[0]?.sequence === 0 ? parse(feed.value) : undefined;
-    const changes = log.ofType("feed_folded")?.map((event, index, all) => ({
+    const ofType = (type) => log.events.filter((event) => event.type === type);
+    const seed = log.events[0]?.sequence === 0 ? parse(feed.value) : undefined;
+    const changes = ofType("feed_folded").map((event, index, all) => ({
       ...event,
       before: index > 0 ? all[index - 1].data.value : seed,
     }));
-    const failures = log.ofType("feed_fold_failed");
+    const failures = ofType("feed_fold_failed");
     const scope = log.first > 0 && `In the latest ${count(log.events.length, "event")}`;
     const tools = scope && [h("span.muted", scope), button("Look further back", lookFurther)];
     const noFailure = scope ? `${scope}, no fold failed.` : "No fold has failed.";
@@ -89,14 +89,16 @@ export function feedPage(visit) {
         ),
         below: [feed.name !== feed.id && h("span", feed.name), h("span", feed.description)],
       }),
-      hasValue() ? card("Value", tools, current(state, seed, changes ?? [])) : keyed.view(),
+      state.failed_keys &&
+        warning("Folds have failed lately in ", failedKeys(feed.id, state.failed_keys), "."),
+      hasValue() ? card("Value", tools, current(state, seed, changes)) : keyed.view(),
       h(
         "div.columns",
         h(
           "div.stack",
           h(
             "div",
-            { class: failures?.length > 0 && "urgent" },
+            { class: failures.length > 0 && "urgent" },
             hasValue()
               ? history("Failed folds", failures, FAILURES, failurePager, noFailure)
               : history(
@@ -109,7 +111,7 @@ export function feedPage(visit) {
           ),
           hasValue() && history("Changes", changes, CHANGES, changePager, noChange),
         ),
-        card("Definition", null, h("div.part", definition(feed, state))),
+        card("Definition", null, h("div.part", definition(feed, state, owner))),
       ),
     ];
   };
@@ -145,18 +147,18 @@ function current(state, seed, changes) {
 }
 
 function history(title, events, columns, pager, none) {
-  if (!events) return card(title, null, remark("Loading…"));
   const shown = pager.slice(events.toReversed());
   return card(title, null, shown.length ? table(shown, columns) : remark(none), pager.controls());
 }
 
-function definition(feed, state) {
+function definition(feed, state, owner) {
   return facts([
     ["Folds", h("code", feed.attributes.join(", "))],
     ["For each", feed.key && h("code", feed.key)],
     ["With", script(feed.fold)],
     ["First value", value(parse(feed.value))],
     ["Space", feed.space_id && link(`spaces/${feed.space_id}`, feed.space_id)],
+    ["Owner", owner],
     ["Version", h("code", state.version)],
   ]);
 }

@@ -1,11 +1,14 @@
-// The first page: what needs a person, what has failed, and what stands still.
+// The first page: what needs a person, what is failing or has failed, and what stands still.
 
 import { address, query } from "../address.js";
 import { get, readHealth } from "../engine/api.js";
-import { LONGEST_PAGE, Statuses, readPage } from "../engine/search.js";
+import { Statuses, readPage } from "../engine/search.js";
+import { Needy } from "../overview/attention.js";
+import { beginningCard } from "../overview/beginning.js";
 import { failuresCard } from "../overview/failures.js";
-import { holdupsCard } from "../overview/holdups.js";
+import { holdupsCard, unstartedCard } from "../overview/holdups.js";
 import { outcomesCard } from "../overview/outcomes.js";
+import { retryingCard, rollbacksCard } from "../overview/retries.js";
 import { h } from "../ui/dom.js";
 import { flowTable } from "../ui/flow-table.js";
 import { card, complaint, heading, link, remark, segments, warning } from "../ui/parts.js";
@@ -14,7 +17,7 @@ import { FLOW_CHANGES } from "./flows.js";
 import { waitTable } from "./waits.js";
 
 const FEW = 5;
-const UNMENDED = { status: "failed", cancelled: "false", retried: "false" };
+const UNMENDED = { cancelled: "false", retried: "false" };
 const MINUTE = 60_000;
 const SPANS = new Map([
   ["hour", { stride: 2 * MINUTE, periods: 30, words: "the last hour" }],
@@ -29,15 +32,19 @@ const CHOICES = [
 
 export function overviewPage(visit) {
   let chosen = SPANS.has(visit.params.get("last")) ? visit.params.get("last") : "day";
+  const needy = new Needy();
   let health, found;
 
   visit.follow({
     ...FLOW_CHANGES,
     poll: () => 5000,
     rest: 2000,
-    async load() {
-      health = await readHealth();
-      found = health.postgres && (await read(SPANS.get(chosen)));
+    async load(_, show) {
+      const latest = await readHealth();
+      const [figures] = latest.postgres ? await Promise.all([read(SPANS.get(chosen)), needy.list()]) : [];
+      [health, found] = [latest, figures];
+      show();
+      if (found) await needy.readEntries();
     },
   });
 
@@ -52,11 +59,14 @@ export function overviewPage(visit) {
     heading("Overview", { actions: segments("Period", CHOICES, chosen, choose) }),
     troubles(health),
     found && [
+      found.steps !== null && beginningCard(visit, found.steps),
       tiles(found),
+      retryingCard(visit, found),
+      rollbacksCard(visit, found),
       h(
         "div.columns",
-        h("div.stack", attentionCard(found), failuresCard(found)),
-        h("div.stack", holdupsCard(visit, found), waitsCard(visit, found)),
+        h("div.stack", needy.view(found.figures.attention), failuresCard(found), overdueCard(found)),
+        h("div.stack", unstartedCard(visit, found), holdupsCard(visit, found), waitsCard(visit, found)),
       ),
       outcomesCard(found),
       found.figures.incomplete && h("p.muted", "There is too much to count, so some figures are too low."),
@@ -65,25 +75,30 @@ export function overviewPage(visit) {
 }
 
 async function read({ stride, periods, words }) {
-  const [figures, needy, { waits }, cluster, { connections }] = await Promise.all([
-    get(`engine/overview${query({ stride, periods })}`),
-    readPage({ attention: "true" }, FEW),
-    get(`engine/waits?limit=${FEW}`),
-    get("engine/cluster"),
-    get("engine/connections"),
-  ]);
+  const [figures, overdue, newest, { waits }, cluster, { connections }, { schedules }, { triggers }] =
+    await Promise.all([
+      get(`engine/overview${query({ stride, periods })}`),
+      readPage({ overdue: "true" }, FEW),
+      readPage({}, 1),
+      get(`engine/waits?limit=${FEW}`),
+      ...["cluster", "connections", "schedules", "triggers"].map((name) => get(`engine/${name}`)),
+    ]);
+  const steps = newest.count ? null : (await get("engine/steps")).count; // counted only while there is no Flow
   const { since } = figures.periods[0];
-  const unmended = { ...UNMENDED, since };
-  const statuses = new Statuses();
-  // The engine finds Flows by their start, so one that waited for days and has just failed is among these.
-  const earlier = { ...UNMENDED, until: since };
-  const [failures, { count: anyEarlier }] = await Promise.all([
-    readPage(unmended, LONGEST_PAGE),
-    readPage(earlier, 1),
-    statuses.load(needy.flows.map((flow) => flow.retried_by)),
-  ]);
-  const failed = { unmended, failures, earlier: anyEarlier > 0 && earlier };
-  return { words, figures, needy, statuses, waits, cluster, connections, since, ...failed };
+  const unmended = { ...UNMENDED, failed_since: since };
+  return {
+    words,
+    figures,
+    overdue,
+    waits,
+    cluster,
+    connections,
+    schedules,
+    triggers,
+    steps,
+    since,
+    unmended,
+  };
 }
 
 function troubles({ postgres, redis, workers }) {
@@ -96,34 +111,29 @@ function troubles({ postgres, redis, workers }) {
   ];
 }
 
-function tiles({ figures, failures, unmended, words }) {
-  const tile = (title, number, href, tone, suffix) =>
+function tiles({ figures, unmended, words }) {
+  const tile = (title, number, href, tone) =>
     h(
-      "a.card.tile",
+      href ? "a.card.tile" : "div.card.tile",
       { href, class: number > 0 && tone },
-      h("strong", figure(number), suffix),
+      h("strong", figure(number)),
       h("span", title),
     );
+  const retrying = figures.retrying.reduce((sum, { count }) => sum + count, 0);
   return h(
     "div.tiles",
     tile("Need attention", figures.attention, address("flows", { attention: "true" }), "wary"),
-    tile(
-      `Of ${words}: failed, not retried`,
-      failures.count,
-      address("flows", unmended),
-      "bad",
-      failures.has_more && "+",
-    ),
+    tile("Items being retried", retrying, null, "wary"),
+    tile(`Failed in ${words}, not retried`, figures.failed, address("flows", unmended), "bad"),
+    tile("Overdue", figures.overdue, address("flows", { overdue: "true" }), "wary"),
     tile("Active", figures.active, address("flows", { status: "active" })),
     tile("Wait for a signal", figures.waits, address("waits")),
   );
 }
 
-function attentionCard({ figures, needy, statuses }) {
-  if (!needy.count)
-    return card("Needs attention", null, remark("Nothing needs a person."));
-  const all = link("flows", `All ${figure(figures.attention)}`, { attention: "true" });
-  return h("div.urgent", card("Needs attention", all, flowTable(needy.flows, statuses)));
+function overdueCard({ figures, overdue }) {
+  const all = link("flows", `All ${figure(figures.overdue)}`, { overdue: "true" });
+  return overdue.count > 0 && card("Overdue", all, flowTable(overdue.flows, new Statuses()));
 }
 
 function waitsCard(visit, { figures, waits }) {

@@ -1,14 +1,26 @@
 // The Steps, and the Attributes that join them.
 
 import { get } from "../engine/api.js";
-import { healthOf, unhealthySteps } from "../engine/health.js";
+import { healthOf, runnersOf, unhealthySteps } from "../engine/health.js";
 import { h } from "../ui/dom.js";
 import { link, stepLinks, tags } from "../ui/parts.js";
 import { badge } from "../ui/status.js";
-import { clip, listed } from "../ui/words.js";
+import { clip, count, listed } from "../ui/words.js";
 import { CATALOG_CHANGES, HEALTH_CHANGES, noSteps, searchable, titled } from "./catalog.js";
 
-export const readWithHealth = () => Promise.all([get("engine/catalog"), get("engine/cluster")]);
+/** The catalog, and the cluster with the ids of the Connections that are paused. */
+export async function readWithHealth() {
+  const paths = ["engine/catalog", "engine/cluster", "engine/connections"];
+  const [catalog, cluster, { connections }] = await Promise.all(paths.map((path) => get(path)));
+  const pausedConnections = connections.filter(({ paused }) => paused).map(({ id }) => id);
+  return [catalog, { ...cluster, pausedConnections }];
+}
+
+export const ownerOf = (step, catalog) => catalog.owners?.[`step/${step.id}`];
+
+/** What kind of Step it is, beyond its type. */
+export const traits = ({ flow, handling }) =>
+  [flow?.repeat && "loop", flow?.detach && "detached", handling !== "standard" && handling].filter(Boolean);
 
 export function stepsPage(visit) {
   let catalog, cluster;
@@ -19,14 +31,20 @@ export function stepsPage(visit) {
   };
   function troubledFirst() {
     const unhealthy = unhealthySteps(cluster);
-    const trouble = ({ id }) => (unhealthy.has(id) ? 2 : Number(isPaused(id, cluster)));
-    return Object.values(catalog.steps).sort((a, b) => trouble(b) - trouble(a));
+    const standsStill = (step) =>
+      isPaused(step.id, cluster) || isHeldByConnection(step, cluster) || lacksRunner(step, cluster);
+    const trouble = (step) => (unhealthy.has(step.id) ? 2 : Number(standsStill(step)));
+    const steps = Object.values(catalog.steps).map((step) => ({ ...step, owner: ownerOf(step, catalog) }));
+    return steps.sort((a, b) => trouble(b) - trouble(a));
   }
-  return searchable(visit, "steps", "Find by Step, tag or Attribute", troubledFirst, noSteps(), {
+  return searchable(visit, "steps", "Find by Step, tag, owner or Attribute", troubledFirst, noSteps(), {
     Step: (step) => titled(link(`steps/${step.id}`, step.id), step),
     Health: (step) => health(step, cluster),
-    Type: (step) => [step.type, step.handling !== "standard" && h("small.muted", step.handling)],
-    Needs: (step) => names(step, ["required", "optional", "feed"]),
+    Type: (step) => [step.type, traits(step).length > 0 && h("small.muted", traits(step).join(", "))],
+    Needs(step) {
+      const inputs = names(step, ["required", "optional", "feed"]);
+      return step.after ? [inputs, h("small", "After ", stepLinks(step.after))] : inputs;
+    },
     Gives: (step) => names(step, ["output"]),
     Tags: (step) => tags(step.tags),
   });
@@ -45,11 +63,21 @@ export function attributesPage(visit) {
 
 export const providers = (ids) => (ids.length ? stepLinks(ids) : h("span.muted", "Given at the start"));
 
-/** The Steps that take it, and the Feeds that fold it. */
-export function consumers(name, catalog) {
+/** The Steps that take it, and the Feeds that fold it. With `provider`, only the Steps that take that one's. */
+export function consumers(name, catalog, provider) {
   const feeds = Object.values(catalog.feeds).filter((feed) => feed.attributes.includes(name));
+  const fromOf = (id) => {
+    const attribute = catalog.steps[id].attributes[name];
+    return attribute[attribute.role]?.from;
+  };
+  const takes = (id) => !provider || (fromOf(id)?.includes(provider) ?? true);
   const links = [
-    ...catalog.attributes[name].consumers.map((id) => link(`steps/${id}`, id)),
+    ...catalog.attributes[name].consumers
+      .filter(takes)
+      .map((id) => [
+        link(`steps/${id}`, id),
+        !provider && fromOf(id) && h("span.muted", ` (only from ${fromOf(id).join(", ")})`),
+      ]),
     ...feeds.map(({ id, space_id }) => [
       link(`feeds/${id}`, `Feed ${id}`),
       space_id && h("span.muted", ` (from the Space ${space_id})`),
@@ -59,16 +87,25 @@ export function consumers(name, catalog) {
 }
 
 export const isPaused = (id, cluster) => Boolean(cluster.paused?.includes(id));
+const isHeldByConnection = ({ http }, cluster) => cluster.pausedConnections.includes(http?.connection);
+const lacksRunner = ({ id, type }, cluster) => type === "runner" && !runnersOf(id, cluster).length;
 
 export function health(step, cluster) {
-  const [report, paused] = [healthOf(step.id, cluster), isPaused(step.id, cluster)];
-  const isChecked = report || step.http?.health;
+  const report = healthOf(step.id, cluster);
+  const connection = isHeldByConnection(step, cluster) && step.http.connection;
+  const paused = connection || isPaused(step.id, cluster);
+  const isChecked = step.http?.health || (report && (report.status !== "unknown" || report.error));
+  const runners = runnersOf(step.id, cluster).length;
+  const finding = () => {
+    if (step.type === "runner")
+      return runners ? badge("healthy", count(runners, "runner")) : badge("attention", "No runner");
+    if (isChecked) return badge(report?.status ?? "unknown");
+    return step.flow ? badge("unknown") : !paused && h("span.muted", "No check");
+  };
   return [
-    h(
-      "span.badges",
-      paused && badge("paused"),
-      isChecked ? badge(report?.status ?? "unknown") : !paused && h("span.muted", "No check"),
-    ),
+    h("span.badges", paused && badge("paused"), finding()),
+    connection &&
+      h("small", "Its Connection ", link("connections", connection, { find: connection }), " is paused"),
     report?.error && h("small.muted", report.error),
   ];
 }

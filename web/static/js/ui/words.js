@@ -52,3 +52,6 @@ export function fromNow(instant) {
 }
 
 export const listed = (parts, between = ", ") => parts.map((part, index) => [index > 0 && between, part]);
+
+export const age = (instant) =>
+  duration(Math.max(1, Math.round((Date.now() - Date.parse(instant)) / 1000)) * 1000);
