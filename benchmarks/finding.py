@@ -42,7 +42,7 @@ _KEEP_MODELS = """
 
 # Running them all would take many minutes, so real Flows' rows are copied, to start a second apart.
 _COPY = """
-    TRUNCATE all_flow_state, all_label, all_attention RESTART IDENTITY;
+    TRUNCATE all_flow_state, all_label, all_attention, all_failure RESTART IDENTITY;
     INSERT INTO flow_state (key, root, id, created_at, deactivated_at, version, next_sequence, format, status,
                       head, records)
     SELECT new, new, id || '-' || md5(n::text), {first} + 1000 * n, deactivated_at, version, next_sequence,
