@@ -16,7 +16,10 @@ _FLOWS = """
         RETURNING key, position
     ) TABLE added
 """
-_BY_KEY = {"record": "name, body", "due": "name, at, sweep_at, pooled, hold, step, rank, connection, retrying"}
+_BY_KEY = {
+    "record": "name, body",
+    "due": "name, at, sweep_at, pooled, hold, step, rank, connection, retrying",
+}
 _BY_POSITION = {"label": "name", "failure": "at, step, code, status"}
 
 

@@ -16,6 +16,7 @@ from argyll.api.operation import Operation, json_response
 from argyll.api.request import Lane, Request
 from argyll.calls import trace_context
 from argyll.core.catalog.owning import Ownership
+from argyll.core.steps import timing
 from argyll.engine.flows import new_flow_id
 from argyll.engine.use_cases import UseCases
 from argyll.model import answers
@@ -324,7 +325,8 @@ def _with_ownership(query: dict[str, Any]) -> dict[str, Any]:
 
 def _feed(engine: UseCases, request: Request) -> JsonObject:
     feed, state = engine.feeds.with_state(request.id, **request.query)
-    return {"feed": feed, "state": state, "owner": engine.catalog.cached().owners.get(Ref.to(feed))}
+    owner = engine.catalog.cached().owners.get(Ref.to(feed))
+    return {"feed": feed, "state": state, "next_sequence": state.next_sequence, "owner": owner}
 
 
 def _steps_of_space(engine: UseCases, request: Request) -> list[tuple[Definition, str | None]]:
@@ -359,7 +361,8 @@ _FEEDS = [
     *_definitions(Kind.FEED),
     Operation("read_feed", "GET /engine/feeds/<id>", READER, "Read a Feed and its value",
         _feed,
-        view("FeedWithState", feed=feeds.FeedSchema, state=answers.FeedState, owner=str | None),
+        view("FeedWithState", feed=feeds.FeedSchema, state=answers.FeedState, owner=str | None,
+            next_sequence=Annotated[int, "That of the first event which the state does not reflect"]),
         query=feeds.KeyQuerySchema()),
     Operation("list_feed_events", "GET /engine/feeds/<id>/events", READER,
         "List the events of a Feed's current version, or of one of its keys",
@@ -443,6 +446,11 @@ def _health_of_step(engine: UseCases, request: Request) -> object:
     return replace(engine.health.of_step(step), paused=step in engine.pauses.current())
 
 
+def _timing(engine: UseCases, step_id: str) -> object:
+    catalog = engine.catalog.current()
+    return timing.of_step(catalog.steps[catalog.get(Kind.STEP, step_id).id], engine.policy)
+
+
 def _cluster(engine: UseCases, _: Request) -> JsonObject:
     paused = sorted(engine.pauses.current()) or None
     return {"nodes": engine.health.cluster(), "runners": engine.store.runners.live(), "paused": paused}
@@ -475,6 +483,10 @@ _OPERATING = [
     Operation("read_step_health", "GET /engine/health/<step>", READER, "Read a Step's worst health",
         _health_of_step,
         view_of(answers.StepHealth)),
+    Operation("read_step_timing", "GET /engine/steps/<id>/timing", READER,
+        "Read a Step's timeouts and retries as they apply",
+        lambda engine, request: _timing(engine, request.id),
+        view_of(answers.StepTiming)),
     Operation("pause_step", "POST /engine/steps/<id>/pause", OPERATOR, "Hold a Step's work in every Flow",
         lambda engine, request: engine.pauses.set(request.id, paused=True),
         Message("step paused"), audit=Audit(AuditAction.PAUSE, "step/{id}")),
@@ -484,7 +496,7 @@ _OPERATING = [
     Operation("read_cluster", "GET /engine/cluster", READER, "List the live nodes and runners",
         _cluster,
         CLUSTER_STATE),
-    Operation("read_overview", "GET /engine/overview", READER, "Count Flows and queued work",
+    Operation("read_overview", "GET /engine/overview", READER, "Count Flows, failures, retries and queued work",
         lambda engine, request: engine.overview.read(**{"stride": 3_600_000, "periods": 24} | request.query),
         view_of(Overview), query=OverviewQuerySchema()),
     Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",

@@ -19,6 +19,7 @@ from argyll.cli import (
     evaluate,
     flows,
     namespaces,
+    overview,
     recovery,
     schedules,
     serve,
@@ -47,6 +48,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
     "Schedules": [schedules.schedules, schedules.backfill],
     "Triggers": [triggers.triggers, triggers.failures, triggers.replay],
     "Recovery": [
+        overview.overview,
         recovery.cancel,
         recovery.retry,
         recovery.resolve,

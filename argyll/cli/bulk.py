@@ -58,6 +58,12 @@ _OPTIONS = {
     "failed": click.option(
         "--failed/--not-failed", default=None, help="Only Flows that have failed or roll back, or the others."
     ),
+    "failed_since": click.option(
+        "--failed-since", type=Moment(), help="Only Flows that failed then or later."
+    ),
+    "http_status": click.option(
+        "--http-status", type=int, metavar="N", help="Only Flows that this HTTP status made fail; 0 for none."
+    ),
     "cancelled": click.option(
         "--cancelled/--not-cancelled", default=None, help="Only Flows that were cancelled, or were not."
     ),

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -65,7 +64,7 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
     figures = [
         (console.row("shiprefused").get_by_role("link", name="3 Flows"), 3),
         (console.link("1 Need attention"), 1),
-        (console.link("4 Of the last day: failed, not retried"), 4),
+        (console.link("4 Failed in the last day, not retried"), 4),
         (console.link("3 Active"), 3),
         (console.link("1 Wait for a signal"), 1),
         (outcomes.get_by_role("link", name="1 completed", exact=True), 1),
@@ -84,22 +83,6 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
     bar.click()
     expect(console.page.get_by_role("search")).to_contain_text("Before")
     expect(console.main.locator("tbody tr")).to_have_count(started)
-
-
-def test_the_overview_leads_to_a_failure_of_a_flow_that_started_before_its_period(console, api):
-    api.register(script("broken", "1 / 0"))
-    flow_id = api.run("broken")["id"]
-
-    def two_days_on(route):
-        figures = route.fetch().json()
-        figures["periods"][0]["since"] = (datetime.now(UTC) + timedelta(days=1)).isoformat()
-        route.fulfill(json=figures)
-
-    console.page.route("**/engine/overview?*", two_days_on)
-    console.open()
-    console.link("Flows that started earlier have failed").click()
-    expect(console.row(flow_id)).to_contain_text("step broken failed")
-    console.page.unroute_all(behavior="ignoreErrors")
 
 
 def test_the_overview_names_the_connection_that_holds_work_back(console, api, service):

@@ -268,7 +268,7 @@ def test_the_catalog_shows_health_wiring_schedules_workers_and_failed_folds(cons
     expect(console.region("Failed folds")).to_contain_text("No fold has failed")
     expect(console.region("Failed folds")).to_contain_text(api.start("count"))
     console.open("feeds")
-    expect(console.row(fragile)).to_contain_text("1 of the latest 1 fold failed")
+    expect(console.row(fragile)).to_contain_text("A fold failed")
 
 
 def test_two_hundred_steps_are_laid_out_with_none_on_top_of_another(console, api):

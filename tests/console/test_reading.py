@@ -124,10 +124,11 @@ def test_a_keyed_feed_warns_of_each_key_whose_folds_fail(console, api):
     for sku, size in [("mug", 2), ("é <b>?#%:", 0), (["no", "key"], 2)]:
         api.run("take", sku=sku, size=size)
     console.open("feeds")
-    expect(console.row(stock)).to_contain_text("1 fold had no valid key")
+    expect(console.row(stock)).to_contain_text("A fold failed")
     console.link("One for each sku").click()
+    expect(console.region("Folds with no key")).to_contain_text("must be text or an integer")
     rows = console.region("Values").locator("tbody tr")
-    expect(rows.filter(has_text="1 of the latest 1 fold failed")).to_contain_text(["é <b>?#%:"])
+    expect(rows.filter(has_text="A fold failed")).to_contain_text(["é <b>?#%:"])
     expect(rows).to_have_count(2)
 
 
@@ -167,8 +168,7 @@ def test_a_step_shows_every_setting_and_an_unhealthy_one_comes_first(console, ap
     console.link("zip").click()
     expect(console.region("About")).to_contain_text(re.compile(f"{sick['health']}.*postcode != 0"))
     expect(console.region("Retries and limits")).to_contain_text(
-        "Timeout30 s (default)RetriesUp to 10 (default)"
-        "Backoff exponential (default) from 2,500 ms to 1 min (default)"
+        "Timeout30 sRetriesUp to 10After 2,500 ms, 5 s"
     )
 
 

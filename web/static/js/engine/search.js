@@ -9,7 +9,7 @@ export const CODES = `refused gave_up bad_output bad_input script expired unmet 
   timed_out`.split(/\s+/);
 
 // The engine has these under the same names.
-const FLAGS = ["cancelled", "attention", "retried", "overdue", "outdated"];
+const FLAGS = ["cancelled", "attention", "retried", "overdue", "outdated", "failed"];
 const SAME = ["search", "failed_step", "since", "until", "failed_since", "batch", "outdated_step"];
 // `typed` is the tag that is still in its field.
 const OTHERS = ["status", "id", "goal", "code", "http_status", "typed"];
@@ -29,7 +29,6 @@ export function queryOf(filter) {
   const list = (name) => text(name) && [text(name)];
   const tags = [...new Set([filter.tag ?? [], list("typed") ?? []].flat())];
   const query = {
-    ...(filter.status === "failed" ? { failed: true } : { statuses: list("status") }),
     tags: tags.length ? tags : null,
     id_prefix: text("id"),
     goals: list("goal"),
@@ -37,6 +36,7 @@ export function queryOf(filter) {
     http_status: /^\d+$/.test(text("http_status")) ? Number(text("http_status")) : text("http_status"),
     ...Object.fromEntries(SAME.map((name) => [name, text(name)])),
     ...Object.fromEntries(FLAGS.map((name) => [name, text(name) && text(name) === "true"])),
+    ...(filter.status === "failed" && !text("failed") ? { failed: true } : { statuses: list("status") }),
   };
   return Object.fromEntries(Object.entries(query).filter(([, value]) => value !== null));
 }

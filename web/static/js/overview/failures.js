@@ -10,7 +10,8 @@ export const errorOf = ({ code, http_status, error }) =>
   h(
     "span.two-lines",
     { title: error },
-    [code, http_status].map((each) => each && [h("code", each), " "]),
+    code && [h("code", code), " "],
+    http_status && !error.includes(`HTTP ${http_status}`) && `HTTP ${http_status}: `,
     clip(error, 300),
   );
 

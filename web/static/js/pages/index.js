@@ -15,7 +15,7 @@ import { startPage } from "./start.js";
 import { stepPage } from "./step.js";
 import { attributesPage, stepsPage } from "./steps.js";
 import { tokensPage } from "./tokens.js";
-import { triggersPage } from "./triggers.js";
+import { triggerPage, triggersPage } from "./triggers.js";
 import { waitsPage } from "./waits.js";
 import { workersPage } from "./workers.js";
 
@@ -30,7 +30,7 @@ export const PAGES = new Map([
   ["connections", { title: "Connections", section: "steps", all: connectionsPage }],
   ["spaces", { title: "Spaces", section: "steps", all: spacesPage, one: spacePage }],
   ["schedules", { title: "Schedules", section: "steps", all: schedulesPage }],
-  ["triggers", { title: "Triggers", section: "steps", all: triggersPage }],
+  ["triggers", { title: "Triggers", section: "steps", all: triggersPage, one: triggerPage }],
   ["workers", { title: "Workers", section: "steps", all: workersPage }],
   ["feeds", { title: "Feeds", section: "feeds", all: feedsPage, one: feedPage }],
   ["tokens", { title: "Tokens", section: "tokens", all: tokensPage, forAdmins: true }],
