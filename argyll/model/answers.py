@@ -111,6 +111,7 @@ class WorkItem(Result, frozen=True, kw_only=True):
     max_retries: Annotated[int | None, "While it is being retried, if their number is limited"] = None
     gives_up_at: Annotated[datetime | None, "About when its retries end, if each fails at once"] = None
     next_reminder_at: datetime | None = None
+    assignee: Annotated[str | None, "Of a wait: the name or group that alone may answer"] = None
     progress: Annotated[Json, "The last that an attempt reported"] = None
     child_flow_id: str | None = None
     in_doubt: Annotated[bool, "It failed, but its service may have done the work"] = False
@@ -139,8 +140,8 @@ class Candidate(Result, frozen=True, kw_only=True):
     set_at: datetime
 
 
-class Sent(Result, frozen=True):
-    """The last call of a Work Item."""
+class LastCall(Result, frozen=True):
+    """Of a Work Item."""
 
     action: Annotated[str, Action]
     call: Annotated[str, "As it is defined, with any placeholders"]
@@ -165,7 +166,7 @@ class Attention(Result, frozen=True):
     trying_until: Annotated[datetime | None, "The engine keeps calling the compensation until then"] = None
     inputs: Annotated[JsonObject | None, "Of a for_each Step, only the item's own elements"] = None
     outputs: JsonObject | None = None
-    sent: Sent | None = None
+    sent: LastCall | None = None
     choices: Annotated[list[Choice], "The actions that resolve would take now"] = field(default_factory=list)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from argyll.core.flows import resolving, views
 from argyll.core.items import attention, keys, late, unfolded
 from argyll.core.state.flow import Flow
-from argyll.model.answers import Attention, Choice, Sent, filled
+from argyll.model.answers import Attention, Choice, LastCall, filled
 from argyll.model.calls.attempts import Action, key_of
 from argyll.model.definitions.catalog import Catalog
 from argyll.model.definitions.steps import Step
@@ -60,7 +60,7 @@ def _sent(flow: Flow, item: Item) -> Any:
     if not (call := _call(step, action)):
         return None
     key = key_of(item.token, action, undo.fresh_key if undo else 0, item.undo_of is UndoOf.LATE_SUCCESS)
-    return filled(Sent, action=action, call=call, key=key, at=keys.first_sent_at(item, action))
+    return filled(LastCall, action=action, call=call, key=key, at=keys.first_sent_at(item, action))
 
 
 def _call(step: Step, action: Action) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from argyll.core.flows import outcome, phases, waiting_for
+from argyll.core.flows import by_hand, outcome, phases, waiting_for
 from argyll.core.flows.exclusive import Ahead
 from argyll.core.items import backoff, keys
 from argyll.core.state.flow import Flow
@@ -168,6 +168,7 @@ def _item(flow: Flow, state: StepState, item: Item, policy: Policy) -> Any:
         max_retries=max_retries,
         gives_up_at=gives_up_at,
         next_reminder_at=item.due_at if item.attempt and item.attempt.reminding else None,
+        assignee=by_hand.assignee_of(flow, item) if wait else None,
         child_flow_id=flow.child_id(item) if item.child else None,
         in_doubt=(item.has_failed and invocation.in_doubt and item.step not in flow.graph.pure) or None,
         carried_over=(item.outputs is not None and not (invocation.sent or was_passed_over)) or None,

@@ -10,6 +10,7 @@ import { button } from "../ui/parts.js";
 import { CONCEALED, named } from "../ui/values.js";
 import { count } from "../ui/words.js";
 import { ABANDONING, cancel, cancelFields, reasonField, retrier } from "./remedies.js";
+import { askToReplan } from "./replan-one.js";
 
 const CAN_BE_ABANDONED = ["callback", "follow", "child"];
 const OTHERS = {
@@ -29,8 +30,10 @@ export class Actions {
   buttons(flow, steps) {
     const { visit } = this;
     const mayReveal = visit.isAdmin && concealedNames(flow).length > 0;
+    const mayReplan = visit.mayOperate && !flow.deactivated_at && !flow.metadata.parent_flow_id;
     return [
       mayReveal && button("Reveal…", () => askToReveal(visit, flow)),
+      mayReplan && button("Replan…", () => askToReplan(visit)),
       visit.mayOperate && this.#remedies(flow, steps),
     ];
   }

@@ -34,6 +34,7 @@ const OF_UNDO = {
 export const settleButton = (visit, step, wait) =>
   visit.mayOperate &&
   wait.item &&
+  visit.mayAnswer(wait.item) &&
   wait.kind in NOW &&
   button("Settle…", () => askToSettle(visit, step, wait), { class: "small" });
 

@@ -102,7 +102,7 @@ export class Inspector {
       this.draw();
     };
     const note = many
-      ? brief(tellApart(item, this.items(step)), 200)
+      ? brief(tellApart(item, [...this.items(step), ...step.items.slice(0, 2)]), 200)
       : item.retry_count > 0 && count(item.retry_count, "retry", "retries");
     return h(
       "details.item",

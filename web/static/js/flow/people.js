@@ -1,11 +1,17 @@
 // Who did what to a Flow, from its events.
 
+import { replanWords } from "../acts/replan-many.js";
 import { h } from "../ui/dom.js";
 import { card, flowLink } from "../ui/parts.js";
 import { moment } from "../ui/words.js";
 
 const SETTLED = { complete: "completed", fail: "failed", now: "hastened" };
-const RESOLVED = { undo: "to be undone", undone: "as undone", stands: "as standing", fold: "by folding" };
+const RESOLVED = {
+  undo: "asked for the undo of",
+  undone: "recorded as undone the work of",
+  stands: "let stand the work of",
+  fold: "folded again the work of",
+};
 
 // Every event that a request causes names its actor. These are the ones that tell of the request itself.
 const DEEDS = {
@@ -14,18 +20,12 @@ const DEEDS = {
   flow_abandoned: () => "stopped waiting for callbacks",
   undo_waived: () => "had nothing undone",
   flow_retried: ({ retried_by }) => ["retried it as ", flowLink(retried_by)],
-  flow_replanned: (answer) => `replanned it: ${replanSummary(answer)}`,
+  flow_replanned: (answer) => `replanned it. ${replanWords(answer)}`,
   revealed: () => "revealed its sensitive values",
-  attention_resolved: ({ action, step_id }) => RESOLVED[action] && `resolved ${step_id} ${RESOLVED[action]}`,
+  attention_resolved: ({ action, step_id }) => RESOLVED[action] && `${RESOLVED[action]} ${step_id}`,
   work_settled: ({ action, step_id, compensation }) =>
     `${SETTLED[action]} ${compensation ? "the undo of " : ""}${step_id} by hand`,
 };
-
-const replanSummary = (answer) =>
-  ["changed", "added", "removed", "kept"]
-    .filter((what) => answer[what]?.length)
-    .map((what) => `${what} ${answer[what].join(", ")}`)
-    .join("; ");
 
 export function peopleCard(flow, events, pager) {
   const byHand = new Set(events.filter(({ type }) => type === "work_settled").map(({ data }) => data.token));

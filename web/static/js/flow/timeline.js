@@ -38,7 +38,7 @@ export function timeline({ flow, steps, history, selected, items, onSelect }) {
       title: `${id}: ${wordFor(status)}`,
     };
     const label = button([icon(status), h("span.one-line", id)], () => onSelect(id), props);
-    const note = execution.carried_over ? "carried over" : tally(spans) || wordFor(status).toLowerCase();
+    const note = execution.carried_over ? "carried over" : tally(spans, itemWord) || wordFor(status).toLowerCase();
     return h("div", row(label, spans, note, scale), id === selected && itemRows(items, itemWord, spans, scale));
   });
   const kinds = new Set(steps.flatMap(({ id }) => spansOf(id).map((span) => span.kind)));
@@ -110,13 +110,13 @@ function bar({ kind, start, end, error, isFollow }, scale) {
   return h("span.span", { class: kind, style, title, role: "img", "aria-label": title });
 }
 
-function tally(spans) {
+function tally(spans, itemWord) {
   const calls = spans.filter((span) => ATTEMPTS.includes(span.kind) && !span.isWait);
   const follows = calls.filter((span) => span.isFollow).length;
   const undos = spans.filter((span) => span.kind.startsWith("undo")).length;
   const waits = spans.filter((span) => span.kind === "waited");
   const parts = [
-    calls.length > follows && count(calls.length - follows, "attempt"),
+    calls.length > follows && count(calls.length - follows, ...(itemWord === "Pass" ? ["pass", "passes"] : ["attempt"])),
     follows && count(follows, "follow"),
     undos && count(undos, "undo"),
     waits.length === 1 && `waited ${duration(waits[0].end - waits[0].start)}`,

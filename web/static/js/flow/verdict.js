@@ -89,10 +89,13 @@ function deadlines({ created_at, completed_at, deactivated_at, overdue, warn_aft
 
 /** Of a Step with many items, the few that failed, apart from those that were never called. */
 function failedItems({ id, items, itemWord, byStatus }, mention) {
-  const culprits = ["failed", "in_doubt"].flatMap((status) => byStatus.get(status) ?? []);
+  const culprits = [
+    ...["failed", "in_doubt"].flatMap((status) => byStatus.get(status) ?? []),
+    ...(byStatus.get("compensated") ?? []).filter(({ code }) => code),
+  ];
   if (items.length < 2 || itemWord === "Pass" || !culprits.length) return null;
   const spared = byStatus.get("not_called")?.length;
-  const line = (item) => h("li", inline(tellApart(item, culprits.slice(0, MOST_NAMED)), 200), " ", clip(item.error ?? "", 200));
+  const line = (item) => h("li", inline(tellApart(item, [...culprits.slice(0, MOST_NAMED), ...items.slice(0, 2)]), 200), " ", clip(item.error ?? "", 200));
   return h(
     "div",
     mention(id),
