@@ -18,13 +18,16 @@ _ADMIN = AccessRole.ADMIN
 
 async def _access(engine: UseCases, request: Request) -> JsonObject:
     caller = request.caller
+    shown = asdict(caller) | {
+        "also_approver": (caller.is_approver and caller.role is AccessRole.READER) or None
+    }
     if caller.root_role or set(caller.namespaces) != {request.namespace}:
         known = engine.namespaces.if_fresh() or await request.read_once(
             "namespaces", engine.namespaces.current
         )
         usable = [id for id in known.by_id if caller.root_role or id in caller.namespaces]
-        return asdict(caller) | {"namespaces": sorted(usable)}
-    return asdict(caller) | {"namespaces": [request.namespace]}
+        return shown | {"namespaces": sorted(usable)}
+    return shown | {"namespaces": [request.namespace]}
 
 
 def _create(engine: UseCases, request: Request) -> JsonObject:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from argyll.core.flows import entries, exclusive, outcome, views
+from argyll.core.flows import entries, exclusive, outcome, phases, views
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
@@ -146,6 +146,7 @@ class Reading:
             FlowSummary,
             id=head.id,
             status=head.listed_status,
+            phase=phases.of_flow(head),
             timestamp=head.created_at,
             tags=head.all_tags,
             error=head.error,

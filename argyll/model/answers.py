@@ -201,6 +201,7 @@ class Flow(Result, frozen=True, kw_only=True):
 class FlowSummary(Result, frozen=True, kw_only=True):
     id: str
     status: Annotated[FlowStatus, "active until the Flow deactivates"]
+    phase: Annotated[str, Phase, "working, done, undoing while it rolls back, or failed"]
     timestamp: Annotated[datetime, "When it started"]
     tags: list[str]
     error: str | None = None
@@ -463,6 +464,7 @@ class Access(Result, frozen=True):
     role: RoleName
     groups: list[str]
     namespaces: Annotated[list[str], "Those that the caller may use"]
+    also_approver: Annotated[bool | None, "True for a reader who may answer their own waits"] = None
 
 
 class Token(Result, frozen=True):

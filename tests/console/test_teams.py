@@ -157,3 +157,36 @@ def test_an_admin_makes_a_token_that_is_shown_once_revokes_it_and_finds_both_in_
     console.field("Action").select_option("delete")
     page.reload()
     expect(rows).to_have_count(1)
+
+
+def test_a_reader_who_is_an_approver_too_may_answer_only_their_own_waits(console, billing, issuer):
+    own, other = (billing.start("refund", desk=desk, reason="late") for desk in (BO["email"], "legal"))
+    console.page.goto(f"{billing.url}/#/audit")
+    sign_in(console, issuer.token("bo"))
+    expect(console.main).to_contain_text("This page is for admins")
+    expect(console.page.get_by_role("link", name=re.compile("Tokens|Audit"))).to_have_count(0)
+    console.page.get_by_role("link", name="Waits").click()
+    expect(console.row(own).get_by_role("button", name="Answer…")).to_be_visible()
+    expect(console.row(other)).to_contain_text("legal")
+    expect(console.row(other).get_by_role("button")).to_have_count(0)
+
+
+def test_an_approver_sees_only_their_waits_and_answers_one_on_a_phone(console, billing):
+    page = console.page
+    made = billing.post("/engine/tokens", {"name": "cy", "role": "approver", "groups": ["finance"]}).json()
+    own = billing.start("refund", desk="finance", reason=f"<i>{'torn' * 30}</i>")
+    other = billing.start("refund", desk="legal", reason="secret")
+    console.until(lambda: billing.read("/engine/waits", signal="refund", key=other)["waits"])
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto(f"{billing.url}/#/flows/{other}")
+    sign_in(console, made["token"])
+
+    expect(page.get_by_role("article")).to_have_text([re.compile(f"Approve a refund.*<i>torn.*{own}")])
+    expect(page.get_by_role("link").or_(page.get_by_role("searchbox"))).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    assert console.button("Answer…").bounding_box()["height"] >= 44
+    console.button("Answer…").click()
+    console.field("approved").select_option("true")
+    console.button("Send").click()
+    expect(console.main).to_contain_text("Nothing waits for you")
+    assert billing.deactivated(own)["result"] == {"approved": True}

@@ -223,6 +223,8 @@ def test_a_cancel_is_told_from_a_refusal_whatever_its_words_and_from_its_first_m
 
     assert found(cancelled=True) == found(codes="cancelled") == [(cancelled, "active")]
     assert found(cancelled=False) == found(codes=["refused", "script"]) == [(refused, "failed")]
+    listed = api.read("/engine/flows", tags=tag, failed=True)["flows"]
+    assert [each["phase"] for each in listed] == ["undoing", "failed"]
 
 
 def found_by(api, tag):
@@ -242,6 +244,10 @@ def test_a_flow_is_found_by_its_indexed_inputs_and_outputs_and_by_its_childrens(
     assert sorted(flow["tags"]) == [f"key:{key}", "mine", "refs:1.5", "refs:7", f"refs:{key}"]
     assert found_by(api, f"key:{key}") == found_by(api, f"refs:{key}") == [flow["id"]]
     assert found_by(api, f"plain:{key}") == []
+    [item] = flow["executions"]["outer"]["work_items"].values()
+    for pasted in (f" {key}\n", f"refs:{key}", flow["id"], item["child_flow_id"]):
+        assert [each["id"] for each in api.read("/engine/flows", search=pasted)["flows"]] == [flow["id"]]
+    assert "search: must not be blank" in api.post("/engine/flows/query", {"search": " "}).text
 
 
 def test_a_flow_gets_at_most_100_indexed_tags_of_at_most_500_characters(api):

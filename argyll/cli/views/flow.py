@@ -31,7 +31,7 @@ def print_flows(flows: Sequence[FlowSummary], has_more: bool = False, is_filtere
         (
             [
                 each.id,
-                screen.status(each.status),
+                screen.status(each.phase if each.phase == "undoing" else each.status),
                 screen.moment(each.timestamp),
                 (str(each.attention or ""), "red"),
                 each.retried_by or "",

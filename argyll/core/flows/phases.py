@@ -1,13 +1,19 @@
-"""What became of a Step, in one word. Its status says only how it ended, and its items say the rest."""
+"""What became of a Step or a Flow, in one word. Its status says only how it ended."""
 
 from argyll.core.items import remains
 from argyll.core.state.flow import Flow
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code
-from argyll.model.flows.state import BEING_UNDONE, Item, ItemStatus, Skip, StepState, StepStatus
+from argyll.model.flows.state import BEING_UNDONE, Head, Item, ItemStatus, Skip, StepState, StepStatus
 from argyll.model.flows.views import Phase
 
 _MOST_PRESSING_FIRST = (Phase.NOT_UNDONE, Phase.UNDOING, Phase.IN_DOUBT)
+
+
+def of_flow(head: Head) -> Phase:
+    if head.deactivated_at is None:
+        return Phase.UNDOING if head.failure else Phase.WORKING
+    return Phase.FAILED if head.failure else Phase.DONE
 
 
 def of_step(flow: Flow, step_id: str) -> Phase:

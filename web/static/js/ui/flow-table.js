@@ -5,12 +5,10 @@ import { flowLink, table } from "./parts.js";
 import { badge } from "./status.js";
 import { clip, moment } from "./words.js";
 
-/** A list calls a Flow active until its rollback has ended. */
-export function listedStatus({ status, code }) {
-  if (!code) return status;
-  if (status === "active") return "rolling_back";
-  return code === "cancelled" ? "cancelled" : status;
-}
+const STATUS_OF_PHASE = { working: "active", done: "completed", undoing: "rolling_back", failed: "failed" };
+
+export const listedStatus = ({ phase, code }) =>
+  phase === "failed" && code === "cancelled" ? "cancelled" : STATUS_OF_PHASE[phase];
 
 export function retriedAs({ retried_by }, statuses) {
   const status = statuses.of(retried_by);
@@ -21,7 +19,13 @@ export function retriedAs({ retried_by }, statuses) {
 export function flowTable(flows, statuses, drawTag) {
   const columns = {
     Flow: (flow) => h("span.id", flowLink(flow.id)),
-    Status: (flow) => h("span.badges", badge(listedStatus(flow)), flow.attention > 0 && badge("attention")),
+    Status: (flow) =>
+      h(
+        "span.badges",
+        badge(listedStatus(flow)),
+        flow.overdue && badge("waiting", "Overdue"),
+        flow.attention > 0 && badge("attention"),
+      ),
     Started: (flow) => moment(flow.timestamp),
     Error: (flow) =>
       flow.error && [
