@@ -67,7 +67,7 @@ export class Visit {
   }
 
   refresh() {
-    this.#follower.refresh();
+    this.#follower?.refresh();
   }
 
   /** Redraws each second while `needed()`, for a page that shows time passing. */

@@ -133,11 +133,11 @@ class Proposal {
     const flows = this.#preview && count(matched, "Flow");
     // Only these fields change which Flows are acted on, or how.
     const onchange = ({ target }) =>
-      ["abandon", "undo", "step_id", "force", "inputs"].includes(target.name) && this.#refresh();
+      ["abandon", "keep", "step_id", "force", "inputs"].includes(target.name) && this.#refresh();
     return {
       title: `${verb} all that match`,
       body: [
-        filterList(this.filter),
+        h("div", { tabindex: -1, autofocus: "" }, filterList(this.filter)), // so that Enter confirms nothing
         flows
           ? h("p", h("strong", flows), ": those that match and ", which(this.filter, options), ".")
           : h("p", "Counting…"),

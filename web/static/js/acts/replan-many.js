@@ -6,13 +6,7 @@ import { h } from "../ui/dom.js";
 import { read } from "../ui/fields.js";
 import { flowLink } from "../ui/parts.js";
 import { count, listed } from "../ui/words.js";
-
-const CHANGES = {
-  changed: "Today's definition of",
-  added: "Gain",
-  removed: "Lose",
-  kept: "Keep the old",
-};
+import { replanFacts } from "./replan-one.js";
 
 export const replanFields = () => [
   textField("Inputs to add (optional)", "inputs", { placeholder: '{"carrier": "ups"}', maxlength: null }),
@@ -27,20 +21,18 @@ export function replanBody({ inputs, force }) {
   return { inputs: value, force: force.split(/[\s,]+/).filter(Boolean) };
 }
 
-export function replanWords(answer) {
-  const parts = Object.entries(CHANGES).filter(([name]) => answer[name]?.length);
-  return parts.map(([name, words]) => `${words} ${answer[name].join(", ")}`).join(". ") || "No change";
-}
+export const replanResult = (answer) =>
+  Object.values(answer).some((ids) => ids.length) ? replanFacts(answer) : "No change";
 
 export const replanGroups = (groups) =>
   h(
     "ul.groups",
     { "aria-label": "What would happen" },
-    groups.map(({ count: size, flow_ids, answer, error }) =>
+    groups.map(({ count: size, flow_ids, answer, refusal }) =>
       h(
         "li",
         h("strong", count(size, "Flow")),
-        error ? h("div.wrong", `Refused: ${error}`) : h("div", replanWords(answer)),
+        refusal ? h("div.wrong", `Refused: ${refusal}`) : h("div", replanResult(answer)),
         h("small.muted", size > flow_ids.length && "Such as ", listed(flow_ids.map((id) => flowLink(id)))),
       ),
     ),

@@ -2,9 +2,10 @@
 
 import { ACTIONS, filterList } from "../acts/many-flows.js";
 import { stillFolded } from "../acts/remedies.js";
-import { replanWords } from "../acts/replan-many.js";
+import { replanResult } from "../acts/replan-many.js";
 import { address, query } from "../address.js";
 import { get, post } from "../engine/api.js";
+import { approximate } from "../json.js";
 import { h } from "../ui/dom.js";
 import { inWords } from "../ui/flow-filter.js";
 import { button, card, complaint, cursorLinks, empty, flowLink, heading, link, table } from "../ui/parts.js";
@@ -142,7 +143,7 @@ const about = (batch) => [
   facts([
     ["Filter", batch.filter && filterList(batch.filter)],
     ["Options", Object.keys(batch.options).length > 0 && inline(batch.options, 500)],
-    ["Rate", ["Up to ", inline(batch.rate), " a second"]],
+    ["Rate", `Up to ${figure(approximate(batch.rate))} a second`],
     ["Started", moment(batch.created_at)],
     ["By", starter(batch)],
     ["Ended", batch.ended_at && moment(batch.ended_at)],
@@ -153,7 +154,7 @@ function result(batch, { status, error, answer }) {
   if (status === "refused") return h("span.wrong", `Refused: ${error}`);
   if (status === "pending") return h("span.muted", batch.ended_at ? "Left alone" : "Not yet");
   if (answer?.retried_by) return ["Retried as ", flowLink(answer.retried_by)];
-  if (answer && batch.action === "replan") return replanWords(answer);
+  if (answer && batch.action === "replan") return replanResult(answer);
   if (answer && batch.action === "resolve")
     return [`Resolved ${count(answer.resolved, "entry", "entries")}`, stillFolded(answer.folded)];
   return h("span.said", DONE[batch.action]);
