@@ -30,12 +30,14 @@ def copy_flow(connection: psycopg.Connection, flow_id: str, count: int) -> None:
         connection.execute(_FLOWS, {"keys": list(map(flow_key, ids)), "ids": ids, "model": model})
         for table, columns in _BY_KEY.items():
             connection.execute(
-                f"INSERT INTO {table} (flow, {columns}) SELECT key, {columns} FROM copy, {table} WHERE flow = %s",
+                f"""INSERT INTO {table} (flow, {columns})
+                SELECT key, {columns} FROM copy, {table} WHERE flow = %s""",
                 [model],
             )
         for table, columns in _BY_POSITION.items():
             connection.execute(
-                f"""INSERT INTO {table} (position, {columns}) SELECT copy.position, {columns} FROM copy, {table}
+                f"""INSERT INTO {table} (position, {columns})
+                SELECT copy.position, {columns} FROM copy, {table}
                 WHERE {table}.position = (SELECT position FROM flow_state WHERE key = %s)""",
                 [model],
             )

@@ -496,7 +496,7 @@ _OPERATING = [
     Operation("read_cluster", "GET /engine/cluster", READER, "List the live nodes and runners",
         _cluster,
         CLUSTER_STATE),
-    Operation("read_overview", "GET /engine/overview", READER, "Count Flows, failures, retries and queued work",
+    Operation("read_overview", "GET /engine/overview", READER, "Count Flows, retries and queued work",
         lambda engine, request: engine.overview.read(**{"stride": 3_600_000, "periods": 24} | request.query),
         view_of(Overview), query=OverviewQuerySchema()),
     Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",

@@ -73,7 +73,7 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
     ]
     for figure, flows in figures:
         figure.click()
-        expect(console.page.get_by_role("search")).to_be_visible()
+        expect(console.main.get_by_role("search")).to_be_visible()
         expect(console.main.locator("tbody tr")).to_have_count(flows)
         console.page.go_back()
     bar = outcomes.get_by_role("link", name="From").last
@@ -81,7 +81,7 @@ def test_the_overview_shows_the_night_and_each_figure_leads_to_its_flows(console
         map(int, re.findall(r"(\d+) (?:failed|cancelled|completed|active)", bar.get_attribute("title")))
     )
     bar.click()
-    expect(console.page.get_by_role("search")).to_contain_text("Before")
+    expect(console.main.get_by_role("search")).to_contain_text("Started before")
     expect(console.main.locator("tbody tr")).to_have_count(started)
 
 
