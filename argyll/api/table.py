@@ -323,6 +323,14 @@ def _with_ownership(query: dict[str, Any]) -> dict[str, Any]:
     return query | {"ownership": ownership}
 
 
+def _apply(engine: UseCases, request: Request) -> answers.Applied:
+    applied = engine.catalog.apply(request.body, role=request.caller.role, **_with_ownership(request.query))
+    changed = {each.id: each for each in request.body.steps if Ref.to(each).path in applied.updated}
+    with suppress(Unavailable):  # the definitions are committed, and a 503 would say that they may not be
+        return replace(applied, outdated=engine.reading.outlooks.count_other_versions(changed) or None)
+    return applied
+
+
 def _feed(engine: UseCases, request: Request) -> JsonObject:
     feed, state = engine.feeds.with_state(request.id, **request.query)
     owner = engine.catalog.cached().owners.get(Ref.to(feed))
@@ -412,8 +420,7 @@ _CONNECTIONS = [
 ]
 _CATALOG = [
     Operation("apply", "POST /engine/apply", RUNNER, "Create or replace several definitions, all or none",
-        lambda engine, request:
-            engine.catalog.apply(request.body, role=request.caller.role, **_with_ownership(request.query)),
+        _apply,
         view_of(answers.Applied), query=queries.ApplyQuerySchema(), body=BundleSchema(), refusals=(409,),
         audit=BY_CHANGE),
     Operation("read_catalog", "GET /engine/catalog", READER, "Read the whole catalog",

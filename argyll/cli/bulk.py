@@ -77,6 +77,12 @@ _OPTIONS = {
     "overdue": click.option(
         "--overdue/--not-overdue", default=None, help="Only Flows that are past their warn_after, or are not."
     ),
+    "outdated": click.option(
+        "--outdated/--not-outdated", default=None, help="Only Flows that a replan would change, or would not."
+    ),
+    "outdated_step": click.option(
+        "--outdated-step", metavar="STEP", help="Only active Flows that have another version of this Step."
+    ),
     "batch": click.option("--batch", metavar="ID", help="Only Flows that this batch has acted on."),
     "retried": click.option(
         "--retried/--not-retried", default=None, help="Only Flows that have been retried, or have not."

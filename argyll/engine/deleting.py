@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _TURN_SECONDS = 1.5
 _DEAD_NODE_MS = 600_000
+_SUM_UP_MS = 30_000
 _DAY_MS = 86_400_000
 
 
@@ -87,11 +88,15 @@ class Retention:
     def __init__(self, store: Store, peek: deleting.Peek) -> None:
         self._store = store
         self._peek = peek
+        self._summed_at = 0
 
     def expire(self, keep_ms: int | None) -> bool:
         """None keeps every Flow. Workers may call this at once. Returns whether it left some."""
         store, now = self._store, self._store.now()
         store.nodes.remove_silent(now - _DEAD_NODE_MS)
+        if now - self._summed_at > _SUM_UP_MS:
+            self._summed_at = now
+            store.finding.sum_up_plans(now)
         batches = [
             partial(store.deleting.delete_memos, now),
             partial(store.triggers.delete_failures, now - FAILURES_KEPT_MS),

@@ -8,6 +8,7 @@ from argyll.core.flows import entries, exclusive, outcome, phases, views
 from argyll.core.state import masking
 from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
+from argyll.engine.outlooks import Outlooks
 from argyll.engine.plans import Plans
 from argyll.model.answers import FlowSummary, filled
 from argyll.model.definitions.echoes import Echoes
@@ -38,6 +39,7 @@ class Reading:
         self._policy = policy
         self._store = store
         self._plans = plans
+        self.outlooks = Outlooks(store, plans)
 
     def state(self, flow_id: str, reveal: bool = False) -> tuple[Any, int]:
         """The Flow's state, and the sequence of the first event that it does not reflect."""
@@ -113,7 +115,8 @@ class Reading:
 
     def flows(self, query: FlowQuery) -> FlowPage:
         """Root Flows, newest first. Raises Invalid for a cursor that is not ours."""
-        listed, next_cursor = self._store.finding.page(query)
+        by_plans = query.outdated is not None or query.outdated_step
+        listed, next_cursor = (self.outlooks if by_plans else self._store.finding).page(query)
         return FlowPage([self._summary(each) for each in listed], next_cursor)
 
     def events(self, aggregate: Aggregate, first: int = 0, limit: int | None = None) -> list[RecordedEvent]:

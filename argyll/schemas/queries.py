@@ -19,6 +19,7 @@ from argyll.schemas.fields import Choice, Flag, Id, Instant, Plain, SetOf, Tags,
 LAST_SEQUENCE = 2**53
 
 _LONGEST_PAGE = 1000
+_OUTDATED = "Whether it is active, and a replan would change it or be refused"
 _HTTP_STATUS = "That of the answer which made it fail; 0 for a failure that has none"
 
 
@@ -114,6 +115,7 @@ class _FlowFilters(Shape):
     statuses = SetOf(Choice(FlowStatus), "A Flow must have one of these")
     goals = SetOf(Id(), "A Flow must have one of these among its goals", most=100, of="goals")
     failed_step = Id("The Step of the root cause, or one inside it if that is a sub-flow")
+    outdated_step = Id("It is active, and its plan has another version of this Step")
     codes = SetOf(Choice(Code), "A Flow must have failed with one of these")
     batch = Id("This batch has acted on it")
     since = Instant("Started at this time or later")
@@ -129,6 +131,7 @@ class FlowListSchema(_FlowFilters, PageQuerySchema):
     cancelled = Switch("Whether its code is `cancelled`")
     attention = Switch("Whether it needs attention")
     overdue = Switch("Whether it is past its warn_after, and has not deactivated")
+    outdated = Switch(_OUTDATED)
     retried = Switch("Whether it has been retried")
 
 
@@ -138,6 +141,7 @@ class FlowQuerySchema(_FlowFilters):
     cancelled = Flag("Whether its code is `cancelled`")
     attention = Flag("Whether it needs attention")
     overdue = Flag("Whether it is past its warn_after, and has not deactivated")
+    outdated = Flag(_OUTDATED)
     retried = Flag("Whether it has been retried")
     limit = Whole("100 by default", least=1, most=_LONGEST_PAGE)
     cursor = Text("The next_cursor of the page before")

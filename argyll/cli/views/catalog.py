@@ -21,6 +21,10 @@ def print_applied(applied: Applied, dry_run: bool) -> None:
             screen.say(screen.status(change, 11), path, (f"  {', '.join(fields)}" if fields else "", "dim"))
     counts = ", ".join(f"{len(paths)} {change}" for change, paths in groups.items())
     screen.say((f"{counts}.", "bold"), " This was a dry run: nothing is stored." if dry_run else "")
+    for step_id, count in (applied.outdated or {}).items():
+        if count:
+            flows = screen.counted(count, "active Flow")
+            screen.say(f"Another version of {step_id} is in {flows}: argyll flows --outdated-step {step_id}")
 
 
 def print_steps(

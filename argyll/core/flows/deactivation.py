@@ -49,6 +49,7 @@ def deactivate_if_quiet(t: Transition) -> None:
             subflow.release_children(t)
         return
     end.deactivated_at = t.now
+    t.effects.left_plan = t.effects.left_plan or head.plan
     folds.contribute_what_stood(t)
     unfolded.list_undone_in_children(t)
     exclusive.leave(t)

@@ -49,6 +49,25 @@ class Reviser:
             problems += _unfit_for_parent(old, new, above) if above else ()
         return revision._replace(problems=(*revision.problems, *problems)) if problems else revision
 
+    def is_current(self, plan: Plan) -> bool:
+        """True only if no Flow of this plan has anything to take, however far it has come."""
+        return all(self._is_current(part) for part in plan.family())
+
+    def _is_current(self, plan: Plan) -> bool:
+        catalog, ids, goals = self.catalog, plan.steps.keys(), set(plan.all_goals)
+        given = {name for names in plan.excluded.satisfied.values() for name in names}
+        wanted = [name for name, wire in plan.attributes.items() if wire.consumers and name not in given]
+        names = {each.name for step in plan.steps.values() for each in step.attributes}
+        return (
+            not plan.earlier
+            and goals <= ids
+            and all(catalog.steps.get(id) == step for id, step in plan.steps.items())
+            and all(id in ids for name in wanted for id in catalog.providers.get(name, ()))
+            and all(ids <= members for members in catalog.members.values() if goals <= members)
+            and plan.feeds == planner.feeds_of(catalog, plan.steps)
+            and names.intersection(catalog.sensitive.names).issubset(plan.sensitive.names)
+        )
+
     def _find_differing(self, graph: Graph) -> dict[str, Step]:
         today = self.catalog.steps
         return {id: today[id] for id, step in graph.steps.items() if today.get(id, step) != step}
@@ -65,11 +84,11 @@ class Reviser:
         return revision
 
 
-def children_of(flow: Flow, plan: Plan, above: Above | None) -> Iterator[tuple[str, str, Above]]:
-    """Each child that has not deactivated, by its Step and its id. `plan` is the Flow's new one."""
-    head = flow.head
+def children_of(flow: Flow, plan: Plan, above: Above | None) -> dict[str, Above]:
+    """What to tell each child that has not deactivated, by its id. `plan` is the Flow's new one."""
+    head, found = flow.head, dict[str, Above]()
     if not (head.children and head.children.live):
-        return
+        return found
     within = above.within if above else ()
     space_id = within[-1].space_id if within else head.start.space_id
     is_decided = bool(head.end or head.goals_met or head.waits_stopped or (above and above.is_decided))
@@ -81,7 +100,8 @@ def children_of(flow: Flow, plan: Plan, above: Above | None) -> Iterator[tuple[s
         is_wanted = flow.step(id).status is StepStatus.ACTIVE and flow.graph.serves[id] & flow.live_sets
         nesting = Nesting(id, sub_flow.space_id or space_id)
         told = Above(plan, (*within, nesting), is_decided or not is_wanted, line_id, chain)
-        yield from ((id, flow.child_id(item), told) for item in items)
+        found |= dict.fromkeys(map(flow.child_id, items), told)
+    return found
 
 
 def _replaced_inputs(flow: Flow, inputs: JsonObject) -> Iterator[str]:
@@ -165,7 +185,7 @@ def _done_in_earlier_flows(flow: Flow, new: Graph, peek: remains.Peek) -> Iterat
 
 
 def _unfit_for_parent(old: Graph, new: Graph, above: Above) -> Iterator[str]:
-    step = above.plan.steps[above.within[-1].step_id]
+    step = above.plan.steps[above.step_id]
     if more := new.traits - Graph(above.plan).inside(step.id):
         yield f"it would have {' and '.join(sorted(more))} steps, of which its parent's plan knows nothing"
     taken = [each.invocation_name for each in step.outputs if not each.transform]

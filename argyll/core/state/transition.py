@@ -165,6 +165,7 @@ class Transition:
 
     def switch_to(self, graph: Graph, is_void: Callable[[Rule, str], bool]) -> None:
         """Goes on with another plan, and without the part of the agenda that is void under it."""
+        self.effects.left_plan = self.head.plan
         self.flow.switch_to(graph)
         self.graph = graph
         self._agenda = [entry for entry in self._agenda if not is_void(entry[0], entry[2])]

@@ -92,6 +92,7 @@ class Effects(Struct):
     labels: list[tuple[str, Label]] = []  # each with its Flow's id
     labels_ended: list[Label] = []  # of earlier commits
     exclusive: dict[str, KeyChange] = {}  # by Flow id
+    left_plan: str | None = None  # the one that it was loaded with, if it is replanned or deactivates
     deeds: list[Deed] = []  # for the audit log
 
     # These are not stored. They are for the sender of the message, once the rest is committed.

@@ -40,6 +40,10 @@ class Above(Struct, frozen=True):
     line_id: str | None
     chain: tuple[str, ...]
 
+    @property
+    def step_id(self) -> str:
+        return self.within[-1].step_id
+
 
 class Replan(Struct, frozen=True):
     inputs: JsonObject = {}  # they only add

@@ -64,6 +64,8 @@ class Filters(TypedDict, total=False):
     retried: bool | None
     batch: str | None
     overdue: bool | None
+    outdated: bool | None
+    outdated_step: Reference | None
 
 
 def flow_request(
@@ -119,6 +121,7 @@ def flow_query(filters: Filters) -> JsonObject:
     _check_names(filters, Filters, "filter")
     body = given(**filters)
     body |= {"goals": ids_of(body.get("goals", ())), "failed_step": id_of(body.get("failed_step"))}
+    body["outdated_step"] = id_of(body.get("outdated_step"))
     for name in body.keys() & {"tags", "statuses", "goals", "codes"}:
         body[name] = names(body[name]) or None
     for name in body.keys() & {"since", "until", "failed_since"}:

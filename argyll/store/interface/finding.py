@@ -11,6 +11,7 @@ from argyll.model.flows.views import FlowQuery
 class Listed(NamedTuple):
     head: Head
     entries: int  # that need attention, in its whole family
+    position: int  # as a cursor, it gives the Flows after this one
 
 
 class ListedPage(NamedTuple):
@@ -26,7 +27,14 @@ def position_of(cursor: str | None) -> int:
 
 
 class FindingStore(Protocol):
-    def page(self, query: FlowQuery) -> ListedPage: ...
+    def page(self, query: FlowQuery) -> ListedPage:
+        """It knows nothing of the filters `outdated` and `outdated_step`."""
+
+    def active_by_plan(self) -> dict[str, int]:
+        """How many root Flows that have not deactivated have each plan."""
+
+    def sum_up_plans(self, now: int) -> None:
+        """Spares `active_by_plan` the reading of Flows that have been active for some time."""
 
     def needing_attention(self, root: bytes) -> list[bytes]:
         """The children in this family that have an entry, oldest first."""

@@ -36,7 +36,7 @@ class MemoryFinding:
             (at, head) for at, head in roots if at < before and self._matches(head, entries[head.id], query)
         ]
         shown = found[: query.limit]
-        listed = [Listed(head, entries[head.id]) for _, head in shown]
+        listed = [Listed(head, entries[head.id], at) for at, head in shown]
         return ListedPage(listed, str(shown[-1][0]) if len(found) > len(shown) else None)
 
     def _matches(self, head: Head, entries: int, query: FlowQuery) -> bool:
@@ -56,6 +56,7 @@ class MemoryFinding:
             and query.cancelled in (None, code is Code.CANCELLED)
             and (query.failed_since is None or bool(code and head.end and head.end.at >= query.failed_since))
             and query.http_status in (None, head.failure and (head.failure.status or 0))
+            and head.plan not in query.not_plans
             and query.overdue in (None, head.is_overdue)
             and (query.since is None or query.since <= head.created_at)
             and (query.until is None or head.created_at < query.until)
@@ -69,6 +70,12 @@ class MemoryFinding:
         if (named := self._store.flows.get(flow_key(text))) and named.root == flow_key(head.id):
             return True
         return text in head.all_tags or text in values_in(head.indexed)
+
+    def active_by_plan(self) -> dict[str, int]:
+        return dict(Counter(head.plan for head in self._store.roots() if head.deactivated_at is None))
+
+    def sum_up_plans(self, now: int) -> None:
+        """They are few enough to count each time."""
 
     def needing_attention(self, root: bytes) -> list[bytes]:
         keys = {flow_key(flow_id) for flow_id, _ in self.attention} - {root}

@@ -184,6 +184,10 @@ _WRITES = {
             FROM used WHERE used.id = signal.id AND {_OWNED})
         WHERE id = ANY(ARRAY(SELECT id FROM used WHERE {_OWNED}))""",
     ),
+    "tallied": (
+        "owner bytea, plan text, created_at bigint, flows bigint",
+        f"INSERT INTO plan_tally SELECT plan, created_at, flows FROM tallied WHERE {_OWNED}",
+    ),
     "deeds": (f"owner bytea, {deeds.COLUMNS}", deeds.INSERT.format(deeds=f"deeds WHERE {_OWNED}")),
     "causes": (
         """owner bytea, sequence bigint, flow_id text, at bigint, cause text COLLATE "C", tags text[],

@@ -11,7 +11,7 @@ from argyll.model.flows.views import FlowQuery
 from argyll.store.forms import upgrading
 from argyll.store.forms.formats import check_format
 from argyll.store.interface.finding import Listed, ListedPage, position_of
-from argyll.store.postgres import labels
+from argyll.store.postgres import labels, tally
 from argyll.store.postgres.database import HERE, Chapter, Connection
 
 _PART_OF_AN_ID = re.compile(r"[!-~]*")
@@ -69,7 +69,13 @@ class PostgresFinding(Chapter):
                 found.update({row[0]: row[1:] for row in rows})
         shown = sorted(found, reverse=True)[: query.limit]
         next_cursor = str(shown[-1]) if len(found) > len(shown) else None
-        return ListedPage([_listed(*found[position]) for position in shown], next_cursor)
+        return ListedPage([_listed(position, *found[position]) for position in shown], next_cursor)
+
+    def active_by_plan(self) -> dict[str, int]:
+        return tally.count(self._database)
+
+    def sum_up_plans(self, now: int) -> None:
+        tally.sum_up(self._database, now)
 
     def needing_attention(self, root: bytes) -> list[bytes]:
         rows = self._database.rows(
@@ -227,6 +233,8 @@ def _conditions(query: FlowQuery) -> _Sql:
     ]
     if query.statuses:
         found.append(_Sql("status = ANY(%s)", [[status.value for status in query.statuses]]))
+    if query.not_plans:
+        found.append(_Sql(f"{tally.PLAN_OF_FLOW} <> ALL(%s)", [list(query.not_plans)]))
     return _all_of(found)
 
 
@@ -236,6 +244,6 @@ def _all_of(parts: list[_Sql]) -> _Sql:
     )
 
 
-def _listed(form: int, head_text: str, entries: int) -> Listed:
+def _listed(position: int, form: int, head_text: str, entries: int) -> Listed:
     check_format(form)
-    return Listed(upgrading.head(head_text), entries)
+    return Listed(upgrading.head(head_text), entries, position)

@@ -14,7 +14,7 @@ from argyll.store.changes import Change, DueRow, FoldedFeed
 from argyll.store.forms import feed_history, formats
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.forms.structs import encode
-from argyll.store.postgres import deeds, exclusive, labels, signals
+from argyll.store.postgres import deeds, exclusive, labels, signals, tally
 
 _EVENTS_IN_A_ROW = 100  # a reader must parse a whole row for any one of them
 
@@ -64,6 +64,9 @@ def _add_effects(rows: Rows, change: Change) -> None:
         )
     for key in change.settled() if change.flow.version else ():
         rows["settled"].append({"owner": owner, "name": str(key)})
+    for plan, flows in tally.corrections(change) if effects.left_plan else ():
+        created_at = change.flow.head.created_at
+        rows["tallied"].append({"owner": owner, "plan": plan, "created_at": created_at, "flows": flows})
     for deed in effects.deeds:
         rows["deeds"].append({"owner": owner} | deeds.row_of(deed, change.now))
     for memo in {memo.key: memo for memo in effects.memos}.values():

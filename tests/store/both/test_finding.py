@@ -39,6 +39,33 @@ def flows(writer):
     needs_attention(writer, "refused:child")
 
 
+def test_active_roots_are_counted_by_plan_whenever_they_are_summed_up(store, writer):
+    old, new = writer.plan.hash, "1234"
+
+    def leave(flow_id, head):
+        writer.commit(flow_id, head, left_plan=store.load_flow(flow_key(flow_id)).head.plan)
+
+    for flow_id in "abcdef":
+        writer.commit(flow_id, starts=[f"{flow_id}:child"])
+    leave("a", ended(NOW))
+    writer.wait(60_000)
+    leave("b", {"plan": new})
+    for expected in ({old: 4, new: 1}, {old: 4, new: 1}):
+        assert store.finding.active_by_plan() == expected
+        writer.wait(100_000)
+        store.finding.sum_up_plans(store.now())
+    writer.commit("young")
+    leave("c", {"plan": new})
+    leave("d", ended(NOW))
+    leave("e:child", ended(NOW))
+    leave("f", {"plan": new} | ended(NOW))
+    for _ in range(3):
+        assert store.finding.active_by_plan() == {old: 2, new: 2}
+        writer.wait(100_000)
+        store.finding.sum_up_plans(store.now())
+    assert found(store, statuses=(FlowStatus.ACTIVE,), not_plans=(old,)) == "c b"
+
+
 def test_each_filter_finds_its_roots_newest_first(store, flows):
     expected = [
         ({}, "retry cancelled refused done"),

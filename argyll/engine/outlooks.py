@@ -1,0 +1,141 @@
+"""What today's catalog would make of Flows under way. It changes nothing."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from argyll.core.replan import revising
+from argyll.core.replan.revising import Reviser
+from argyll.core.state.flow import Flow
+from argyll.engine.plans import Plans
+from argyll.model.definitions.steps import Step
+from argyll.model.errors import Stale
+from argyll.model.events import flow_key
+from argyll.model.flows.replanning import Changes, Replan
+from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.views import FlowQuery
+from argyll.store.forms.flows import StoredFlow
+from argyll.store.interface import Store
+from argyll.store.interface.finding import Listed, ListedPage
+
+_AT_A_TIME = 500
+_PLANS_KEPT = 1024
+
+
+class Outlook(NamedTuple):
+    """What a replan would come to, in a Flow and below it."""
+
+    changes: Changes = Changes()
+    problems: tuple[str, ...] = ()
+    stores: bool = False  # something would change: a Step, a Feed, a sensitive name or an input
+
+
+class Outlooks:
+    def __init__(self, store: Store, plans: Plans) -> None:
+        self._store = store
+        self._plans = plans
+        self._plan = lru_cache(_PLANS_KEPT)(store.catalog.load_plan)  # apart, to evict no running plan
+
+    def load(self, flow_ids: Iterable[str], masked: bool = False) -> Iterator[StoredFlow]:
+        """Those that exist, in order. It holds few at a time."""
+        keys = map(flow_key, flow_ids)
+        while some := list(islice(keys, _AT_A_TIME)):
+            found = self._store.load_flows(some)
+            for stored in filter(None, map(found.get, some)):
+                stored.is_masked = masked
+                yield stored
+
+    def peek(self, flow_id: str, masked: bool = False) -> Flow | None:
+        if not (stored := self._store.load_flow(flow_key(flow_id), whole=True)):
+            return None
+        stored.is_masked = masked
+        return self._plans.open(stored)
+
+    def of(
+        self, reviser: Reviser, stored: StoredFlow, request: Replan, below: dict[str, Changes] | None = None
+    ) -> Outlook:
+        """`below` gets the changes in the children of each Flow of the family, by its id."""
+        head, masked = stored.head, stored.is_masked
+        if head.deactivated_at is not None:
+            return Outlook() if request.above else Outlook(problems=("it has deactivated",))
+        if head.parent and not request.above:
+            return Outlook(problems=(f"it is a child: replan {head.root_id!r} instead",))
+        flow: Flow | None = self._plans.open(stored)
+        while flow:
+            try:
+                graph, changes, problems, gains = reviser.revise(
+                    flow, request, lambda id: self.peek(id, masked)
+                )
+                children = revising.children_of(flow, graph.plan, request.above)
+                break
+            except Stale:
+                flow = self.peek(head.id, masked)
+        else:
+            return Outlook(problems=("it has been deleted",))
+        stores, inside = changes.are_any or gains, Changes()
+        if not children:
+            return Outlook(changes, problems, stores)
+        for child in self.load(children, masked):
+            above = children[child.head.id]
+            found = self.of(reviser, child, Replan(force=request.force, above=above), below)
+            inside, stores = inside.joined(found.changes.under(above.step_id)), stores or found.stores
+            placed = (f"in {above.step_id!r}: {each}" for each in found.problems)
+            problems = tuple(dict.fromkeys((*problems, *placed)))
+        if below is not None:
+            below[head.id] = inside
+        return Outlook(changes.joined(inside), problems, stores)
+
+    def count_other_versions(self, steps: Mapping[str, Step]) -> dict[str, int]:
+        """For each of these Steps, how many active Flows have another version of it."""
+        counts = dict.fromkeys(sorted(steps), 0)
+        for plan, flows in self._store.finding.active_by_plan().items() if steps else ():
+            for id in self._other_versions(plan, steps):
+                counts[id] += flows
+        return counts
+
+    def _other_versions(self, plan: str, steps: Mapping[str, Step | None]) -> set[str]:
+        parts = self._plan(plan).family()
+        return {
+            id for part in parts for id in part.steps.keys() & steps.keys() if part.steps[id] != steps[id]
+        }
+
+    def page(self, query: FlowQuery) -> ListedPage:
+        """Under the filters `outdated` and `outdated_step`, which no store can decide."""
+        reviser, step_id = self._plans.reviser(), query.outdated_step
+        named = {step_id: reviser.catalog.steps.get(step_id)} if step_id else {}
+
+        @lru_cache(None)
+        def may_match(plan: str) -> bool:
+            has_step = not named or bool(self._other_versions(plan, named))
+            return has_step and not (query.outdated and reviser.is_current(self._plan(plan)))
+
+        wider = replace(query, limit=max(query.limit + 1, _AT_A_TIME))
+        if named or query.outdated:
+            if FlowStatus.ACTIVE not in (query.statuses or FlowStatus):
+                return ListedPage([], None)
+            others = tuple(plan for plan in self._store.finding.active_by_plan() if not may_match(plan))
+            wider = replace(wider, statuses=(FlowStatus.ACTIVE,), not_plans=others)
+        found = list[Listed]()
+        while True:
+            listed, cursor = self._store.finding.page(wider)
+            listed = [each for each in listed if may_match(each.head.plan)]
+            matches = listed if query.outdated is None else self._those(reviser, listed, query.outdated)
+            found += islice(matches, query.limit + 1 - len(found))
+            if len(found) > query.limit:
+                return ListedPage(found[:-1], str(found[-2].position))
+            if not cursor:
+                return ListedPage(found, None)
+            wider = replace(wider, cursor=cursor)
+
+    def _those(self, reviser: Reviser, listed: list[Listed], are_outdated: bool) -> Iterator[Listed]:
+        active = [each.head.id for each in listed if each.head.deactivated_at is None]
+        loaded, request = {each.head.id: each for each in self.load(active, masked=True)}, Replan()
+        for each in listed:
+            stored = loaded.get(each.head.id)
+            is_active = stored and stored.head.deactivated_at is None
+            _, problems, stores = self.of(reviser, stored, request) if stored and is_active else Outlook()
+            if bool(problems or stores) == are_outdated:
+                yield each
