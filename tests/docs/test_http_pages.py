@@ -10,9 +10,9 @@ from tests.support.definitions import script
 REFERENCE = ROOT / "docs/reference/http.md"
 
 
-def test_the_reference_s_step_finds_a_customer_or_none(tmp_path):
-    (tmp_path / "steps.yaml").write_text(*blocks(REFERENCE, "yaml"))
-    engine = Sandbox(tmp_path)
+def test_the_reference_s_step_finds_a_customer_or_none():
+    exec(*blocks(REFERENCE, "python"), example := {})
+    engine = Sandbox(example["find"])
     engine.stub("find-customer", Response(503), Response(200, [{"id": 7}]), Response(404))
 
     found = [engine.run("find-customer", {"email": "a+b@example.com"}).result for _ in range(2)]
