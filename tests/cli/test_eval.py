@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from click import Option
 
 from argyll.cli import main
 from argyll.model.definitions.scripts import Use
@@ -82,14 +83,18 @@ def test_a_mistake_gets_one_line(offline, arguments, cause):
     assert cause in line
 
 
-def test_the_reference_has_every_command_and_option_and_its_scripts_give_what_it_says(offline, pytestconfig):
+def test_the_reference_has_every_command_and_its_scripts_give_what_it_says(offline, pytestconfig):
     page = (pytestconfig.rootpath / "docs/reference/cli.md").read_text()
-    options = {
-        option for command in main.commands.values() for each in command.params for option in each.opts
-    }
+    options = [
+        each for command in main.commands.values() for each in command.params if isinstance(each, Option)
+    ]
     examples = re.findall(r"^\$ argyll (eval .*)\n(.*\n)", page, re.MULTILINE)
 
     assert [name for name in main.commands if f"`argyll {name}" not in page] == []
-    assert [option for option in options if option.startswith("--") and f"`{option}" not in page] == []
+    # The page leaves the options to --help.
+    assert [each.opts for each in options if not each.help] == []
+    assert set(re.findall(r"--[a-z][a-z-]+", page)) - {name for each in options for name in each.opts} == {
+        "--help"
+    }
     assert examples
     assert [(line, offline(*shlex.split(line)).output) for line, _ in examples] == examples
