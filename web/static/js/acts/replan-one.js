@@ -16,7 +16,7 @@ const FORCING = "Its work under way, and its undo, then go to whoever today's de
 
 const changes = ({ changed, added, removed }) => changed.length + added.length + removed.length > 0;
 
-const replanFacts = ({ changed, added, removed, kept }) =>
+export const replanFacts = ({ changed, added, removed, kept }) =>
   facts([
     ["Changed", changed.join(", ")],
     ["Added", added.join(", ")],

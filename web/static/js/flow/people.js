@@ -1,6 +1,6 @@
 // Who did what to a Flow, from its events.
 
-import { replanWords } from "../acts/replan-many.js";
+import { replanFacts } from "../acts/replan-one.js";
 import { h } from "../ui/dom.js";
 import { card, flowLink } from "../ui/parts.js";
 import { moment } from "../ui/words.js";
@@ -20,7 +20,7 @@ const DEEDS = {
   flow_abandoned: () => "stopped waiting for callbacks",
   undo_waived: () => "had nothing undone",
   flow_retried: ({ retried_by }) => ["retried it as ", flowLink(retried_by)],
-  flow_replanned: (answer) => `replanned it. ${replanWords(answer)}`,
+  flow_replanned: (answer) => ["replanned it", replanFacts(answer)],
   revealed: () => "revealed its sensitive values",
   attention_resolved: ({ action, step_id }) => RESOLVED[action] && `${RESOLVED[action]} ${step_id}`,
   work_settled: ({ action, step_id, compensation }) =>
