@@ -46,6 +46,7 @@ from argyll.model.definitions.triggers import (
 )
 from argyll.model.errors import Invalid, NotFound, Outage, Refusal, TooLarge, Unauthenticated, Unavailable
 from argyll.model.events import Aggregate, flow_key
+from argyll.model.flows.attention import Entry
 from argyll.model.flows.due import DueKey, DueKind, DueTime
 from argyll.model.flows.messages import Delivery, TriggerFailed
 from argyll.model.flows.state import FlowStatus
@@ -75,7 +76,7 @@ _PLAIN_ID = re.compile(r"[ -~]{1,200}")
 _CREDENTIAL = re.compile(
     r"token|secret|passw|signature|hmac|jwt|auth(?!or\b)|credential|session|cookie|(api|access|^).?key", re.I
 )
-_ENTRY = view_of(Attention)
+_ENTRY = type(view_of(Attention))(only=Entry.__struct_fields__)
 
 
 class _Decided(NamedTuple):
