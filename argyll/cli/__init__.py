@@ -53,6 +53,7 @@ _SECTIONS: dict[str, list[click.Command]] = {
         recovery.cancel,
         recovery.retry,
         recovery.resolve,
+        recovery.settle,
         replan.replan,
         batches.batches,
         recovery.pause,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 import click
 
@@ -13,6 +13,7 @@ from argyll.cli.flows import attend, id_option, wait_option
 if TYPE_CHECKING:
     from argyll.sdk import Client, Resolution
 
+_SETTLED = {"complete": "Completed.", "fail": "Failed.", "now": "It is due, unless a hold keeps it back."}
 _RESOLUTIONS = {
     "undo": "Call the compensations again in {flows}?",
     "undone": "Record the work as undone in {flows}?",
@@ -114,6 +115,7 @@ def cancel(
     help="With stands or undo: an output of the work, as its provider has it. May be repeated.",
 )
 @click.option("--fresh-key", is_flag=True, help="With undo: call under a new idempotency key.")
+@click.option("--force", is_flag=True, help="With undo: call today's host, though another did the work.")
 @with_bulk
 @with_client
 def resolve(
@@ -124,6 +126,7 @@ def resolve(
     note: str | None,
     named: tuple[str, ...],
     fresh_key: bool,
+    force: bool,
     bulk: Bulk,
     as_json: bool,
 ) -> None:
@@ -152,12 +155,19 @@ def resolve(
     outputs = values(named, types=_output_types(client, step_id)) if named else None
 
     if bulk.is_meant(flow_id):
-        options = {"action": action, "step_id": step_id, "token": token, "note": note}
+        options = {"action": action, "step_id": step_id, "token": token, "note": note, "force": force or None}
         bulk.perform(client, "resolve", options, _RESOLUTIONS[action], "Resolved", as_json)
     elif flow_id is not None:
         client.status(flow_id)  # resolving is patient, and a wrong address should be told at once
         answer = client.resolve(
-            flow_id, action, step_id=step_id, token=token, note=note, outputs=outputs, fresh_key=fresh_key
+            flow_id,
+            action,
+            step_id=step_id,
+            token=token,
+            note=note,
+            outputs=outputs,
+            fresh_key=fresh_key,
+            force=force,
         )
         if as_json:
             screen.print_json(answer.to_json())
@@ -165,6 +175,53 @@ def resolve(
         if answer.folded:
             flow.warn_of_folds(flow_id, answer.folded)
         flow.print_resolved(flow_id, action, answer.resolved)
+
+
+@click.command()
+@click.argument("flow_id")
+@click.argument("step_id", metavar="STEP")
+@click.argument("action", type=click.Choice(list(_SETTLED)))
+@click.argument("words", nargs=-1, metavar="[NAME=VALUE]...")
+@click.option("--token", metavar="TOKEN", help="The Work Item, if several wait.")
+@click.option(
+    "--compensation/--invocation", default=None, help="Only if the item waits to undo its work, or to do it."
+)
+@click.option("--note", help="Why, for the Flow's events.")
+@with_client
+def settle(
+    client: Client,
+    flow_id: str,
+    step_id: str,
+    action: Literal["complete", "fail", "now"],
+    words: tuple[str, ...],
+    token: str | None,
+    compensation: bool | None,
+    note: str | None,
+    as_json: bool,
+) -> None:
+    """Complete, fail or hasten a Work Item that waits.
+
+    \b
+        complete  It succeeds, with the outputs that you give
+        fail      It fails for good
+        now       Its retry, follow or timer falls due at once
+
+    \b
+        argyll settle order-17 charge complete charge_id=ch_1 --note 'paid by phone'
+        argyll settle order-18 mail now
+    """
+    from argyll.cli.views import screen
+
+    if words and action != "complete":
+        raise click.UsageError("Outputs go only with complete.")
+    outputs = values(words, types=_output_types(client, step_id)) if words else None
+    token = client.settle(
+        flow_id, step_id, action, outputs=outputs, token=token, note=note, compensation=compensation
+    )
+    if as_json:
+        screen.print_json({"flow_id": flow_id, "step_id": step_id, "token": token})
+    else:
+        screen.say(f"{_SETTLED[action]} See what follows with: argyll show {flow_id}")
 
 
 def _output_types(client: Client, step_id: str | None) -> dict[str, set[str]]:

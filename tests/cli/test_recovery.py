@@ -13,7 +13,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from tests.support import Reply, clean_environ, problem, until
-from tests.support.definitions import NO_RETRY
+from tests.support.definitions import NO_RETRY, NOT_SOON
 from tests.support.terminal import ARGYLL
 
 
@@ -239,3 +239,15 @@ def test_a_command_that_could_act_on_the_wrong_flows_is_refused(argyll, command,
     result = argyll(*shlex.split(command))
 
     assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
+
+
+def test_settle_completes_work_with_outputs_of_their_declared_types(argyll, api, service):
+    attributes = {"pay_ref": {"role": "output", "type": "string"}}
+    api.register(service.step("collect", problem(503), attributes=attributes, work_config=NOT_SOON))
+    flow_id = api.start("collect")
+    until(lambda: "retry 1" in argyll("show", flow_id).stdout)
+
+    assert "only with complete" in argyll("settle", flow_id, "collect", "fail", "pay_ref=17").stderr
+    assert argyll("settle", flow_id, "collect", "complete", "pay_ref=17").stdout.startswith("Completed.")
+    assert api.deactivated(flow_id)["result"] == {"pay_ref": "17"}
+    assert "has no work item" in argyll("settle", flow_id, "collect", "now").stderr

@@ -289,3 +289,20 @@ def test_a_wait_whose_inputs_name_nobody_fails(lead, id, desk):
 def test_an_assignee_that_could_not_work_is_refused(lead, id, block, desk, problem):
     with pytest.raises(EngineError, match=problem):
         lead.apply(steps=[waiting(id, **block) | {"attributes": {"secret_desk": desk}}])
+
+
+def test_an_assigned_wait_is_settled_only_by_who_may_answer_it_and_that_is_logged(by, lead, id):
+    lead.apply(steps=[waiting(id, assignee="ann")])
+    lead.start(id, id=id)
+    assert [status_of(by[name].settle, id, id, "complete") for name in ("ops", "ann")] == [403, 403]
+    lead.settle(id, id, "complete", note="Ann said so")
+    assert [(each.action, each.actor, each.note) for each in lead.audit(f"flow/{id}")] == [
+        ("settle", "lead", "Ann said so")
+    ]
+    assert actors(lead, id, "work_settled") == ["lead"]
+
+
+def test_the_log_tells_of_a_cancel_that_it_undid_nothing(lead, id):
+    lead.apply(steps=[waiting(id)])
+    lead.cancel(lead.start(id, id=id), "sent by hand", undo=False)
+    assert [each.note for each in lead.audit(f"flow/{id}")] == ["without an undo: sent by hand"]
