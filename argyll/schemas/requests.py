@@ -93,13 +93,15 @@ class ResolveSchema(Shape):
     note = Text("Recorded in the event", validate=_SHORT)
     outputs = Map(Value(), "With stands or undo, for one entry: what the work gave, as its provider has it")
     fresh_key = Flag("With undo: call the compensation under a new idempotency key")
+    force = Flag("With undo: use today's definition even if it has another host than the work was done at")
 
     @post_load
     def _build(self, data: JsonObject, **_: Any) -> Resolution:
         if "outputs" in data and data["action"] not in (Remedy.STANDS, Remedy.UNDO):
             raise mistake("outputs", "goes only with the action stands or undo")
-        if data.get("fresh_key") and data["action"] is not Remedy.UNDO:
-            raise mistake("fresh_key", "goes only with the action undo")
+        for flag in ("fresh_key", "force"):
+            if data.get(flag) and data["action"] is not Remedy.UNDO:
+                raise mistake(flag, "goes only with the action undo")
         return Resolution(**data)
 
 

@@ -136,7 +136,11 @@ def _is_in_use(flow: Flow, item: Item) -> bool:
 
 
 def definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None:
-    choices = (message.definitions.get(item.step), flow.graph.steps[item.step])
+    """Today's, which a person may have mended. But another provider knows nothing of the work."""
+    today, called = message.definitions.get(item.step), flow.called_by(item)
+    took_it = (called, flow.definition(item)) if item.compensation else (called,)  # or was forced to before
+    is_same = today and keys.provider_of(today) in map(keys.provider_of, took_it)
+    choices = (today if is_same or message.resolution.force else None, *reversed(took_it))
     return next((step for step in choices if step and step.handling is Handling.COMPENSATED), None)
 
 
@@ -163,7 +167,7 @@ def _undo(t: Transition, item: Item, message: Resolve) -> None:
         rollback.undo_late_success(t, item)
     else:
         rollback.undo_item(t, item)
-    item.undo.definition = None if step == t.graph.steps[item.step] else step
+    item.undo.definition = None if step == t.flow.called_by(item) else step
     if said.fresh_key:
         item.fresh_keys += 1
         item.undo.change_key(item.fresh_keys)

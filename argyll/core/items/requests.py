@@ -64,7 +64,7 @@ def contents(t: Transition, item: Item, signed: str | None) -> tuple[JsonObject,
 def to_undo(t: Transition, item: Item, sent: JsonObject) -> tuple[JsonObject, JsonObject]:
     """The `contents` of the item's compensation, given what its invocation `sent`."""
     step = t.flow.definition(item)
-    sent = _renamed(sent, t.graph.steps[item.step], step) if item.undo.definition else sent
+    sent = _renamed(sent, t.flow.called_by(item), step) if item.undo.definition else sent
     return _compensation(step, sent, {} if item.undo_of is UndoOf.DOUBT else item.outputs or {})
 
 

@@ -178,11 +178,12 @@ def _go_on(t: Transition, old: Step, new: Step) -> None:
         new, name="", description="", tags=()
     )
     for item in t.flow.all_items(new.id):
+        by_hand = item.compensation and (item.compensation.definition or item.earlier.definition)
+        item.change_earlier(definition=None)  # if that still mattered, the Step has been forced
         if item.attempt and item.status in UNDER_WAY:
             if old.wait:
                 wait.wait_anew(t, item, old.wait)
-            elif not (calls_alike or item.attempt.definition):
-                by_hand = item.compensation and item.compensation.definition
+            elif (by_hand or not calls_alike) and not item.attempt.definition:
                 item.attempt.definition = by_hand or replace(old, work=new.work)
             continue
         if item.compensation and new.actions and new.actions.compensate:

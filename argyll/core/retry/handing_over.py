@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, folds, spans
+from argyll.core.items import attention, folds, keys, spans
 from argyll.core.retry import keeping, line
 from argyll.core.retry.keeping import Keep
 from argyll.core.state import labels, roots
 from argyll.core.state.flow import FOUND, Flow, carry_over_record, item_record
 from argyll.core.state.transition import Transition
 from argyll.model.definitions.plans import FlowRequest
+from argyll.model.definitions.steps import Step
 from argyll.model.errors import AlreadyRetried, Conflict
 from argyll.model.events import EventType
 from argyll.model.flows.labels import LabelKind
@@ -62,7 +63,7 @@ def start_retry(t: Transition, retry: Retry) -> None:
     new.head.trace = spans.trace_of_retry(t)
     new.head.line_id = head.line_id or retry.line_id
     new.head.line_key = line.key_of(head)
-    records = _hand_over(t, HandOver(retry.flow_id, frozenset(plan.steps), afresh=False), changed)
+    records = _hand_over(t, HandOver(retry.flow_id, plan.steps, afresh=False), changed)
     new.records.update(records)
     new.head.found = FOUND in records
     list_entries(t, new.head, records.values())
@@ -91,7 +92,7 @@ def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset(
     if flow.found:
         records[FOUND] = flow.found
     results = keeping.Results(flow, changed, to.afresh)
-    for step_id in filter(to.step_ids.__contains__, flow.graph.steps):
+    for step_id in filter(to.steps.__contains__, flow.graph.steps):
         kept = results.kept(step_id)
         carry_over = CarryOver(tokens=_unused_tokens(flow, step_id, to.flow_id))
         for item in flow.all_items(step_id):
@@ -104,7 +105,9 @@ def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset(
                 continue
             if item.attention:
                 t.effects.attention[t.head.id, item.token] = None
-            records[item_record(item.token)] = _as_leftover(flow, item, step_id in results.changed)
+            records[item_record(item.token)] = _as_leftover(
+                flow, item, to.steps[step_id], step_id in results.changed
+            )
             carry_over.leftovers.append(item.token)
         if kept:
             tokens = (item.token for item in keeping.items_of_result(flow, step_id))
@@ -125,7 +128,7 @@ def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset(
     return records
 
 
-def _as_leftover(flow: Flow, item: Item, inputs_changed: bool) -> Item:
+def _as_leftover(flow: Flow, item: Item, today: Step, inputs_changed: bool) -> Item:
     is_undoable = item.step in flow.graph.undoable
     leftover = replace(
         item,
@@ -136,7 +139,11 @@ def _as_leftover(flow: Flow, item: Item, inputs_changed: bool) -> Item:
         stands=item.stands or keeping.is_irrevocable(flow, item),
     )
     leftover.change_earlier(inputs=flow.inputs_of_work(item), folded=folds.has_folded(flow, item), child=None)
-    if inputs_changed and not is_undoable:
+    # A payment must be refunded by whoever took it.
+    called = flow.called_by(item)
+    has_moved = keys.provider_of(today) != keys.provider_of(called)
+    leftover.change_earlier(definition=called if has_moved else None)
+    if (inputs_changed and not is_undoable) or (has_moved and item.step in flow.graph.pure):
         leftover.invocation.follow = None  # it would answer another request than the one now asked for
     if keeping.has_outputs_to_learn(flow, item):
         leftover.status, leftover.invocation.failure = ItemStatus.FAILED, flow.step(item.step).failure

@@ -269,8 +269,8 @@ def check_nothing_repeats(
             is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
                 _check_item(flow, item, is_kept, step_id in results.changed)
-                if is_run and not is_kept and _is_sent_again(flow, item, step_id in results.changed):
-                    _check_key(world, flow, item, plan.steps[step_id])
+                if is_run and not is_kept and _is_called_again(flow, item):
+                    _check_key(world, flow, item, plan.steps[step_id], step_id in results.changed)
         if step_id in flow.graph.plan.children and (inner_plan := plan.children.get(step_id)):
             inputs = flow.graph.steps[step_id].collected
             inner_changed = [each.invocation_name for name, each in inputs.items() if name in changed]
@@ -323,20 +323,22 @@ def _check_item(flow: Flow, item: Item, is_kept: bool, inputs_changed: bool) -> 
     raise Conflict(f"the work of step {item.step!r} in flow {flow.head.id!r} {problem}")
 
 
-def _is_sent_again(flow: Flow, item: Item, inputs_changed: bool) -> bool:
-    """Whether a retry repeats the item's first request, counting on its key to have that do nothing."""
-    resumes_follow = item.invocation.follow and (item.step in flow.graph.undoable or not inputs_changed)
-    if resumes_follow or of_item(flow, item, result_is_kept=False) is not Keep.ITEM:
+def _is_called_again(flow: Flow, item: Item) -> bool:
+    """Whether a retry resumes the item's follow, or repeats its request and counts on its key."""
+    if of_item(flow, item, result_is_kept=False) is not Keep.ITEM:
         return False
     leftover = replace(item, stands=item.stands or is_irrevocable(flow, item))
     return has_outputs_to_learn(flow, item) or not is_carried_over(flow, leftover)
 
 
-def _check_key(world: World, flow: Flow, item: Item, step: Step) -> None:
+def _check_key(world: World, flow: Flow, item: Item, step: Step, inputs_changed: bool) -> None:
     """`step` is the definition by which the item would be called."""
-    if keys.provider_of(step) != keys.provider_of(flow.graph.steps[item.step]):
+    resumes_follow = item.invocation.follow and (item.step in flow.graph.undoable or not inputs_changed)
+    if keys.provider_of(step) != keys.provider_of(flow.called_by(item)):
         problem = "the step now calls another provider, which never saw its key"
-    elif keys.is_forgotten(step, _as_first_sent(world, flow, item), Action.INVOKE, world.now):
+    elif not resumes_follow and keys.is_forgotten(
+        step, _as_first_sent(world, flow, item), Action.INVOKE, world.now
+    ):
         problem = "its service may have forgotten its key"
     else:
         return

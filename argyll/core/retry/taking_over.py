@@ -43,7 +43,7 @@ def request_of(flow: Flow) -> HandOver | None:
     """What a new child must first ask of the child that it retries."""
     head = flow.head
     if head.parent and head.retry_of and not head.begun:
-        return HandOver(head.id, frozenset(flow.graph.steps), head.parent.afresh)
+        return HandOver(head.id, flow.graph.steps, head.parent.afresh)
     return None
 
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 from argyll.core.state.graph import Graph
 from argyll.model.definitions.echoes import Copies
 from argyll.model.definitions.sensitive import NOTHING_FOUND, SECRET_MASK, Found, Sensitive, sensitive_among
-from argyll.model.definitions.steps import Attribute, Step
+from argyll.model.definitions.steps import Attribute, Handling, Step
 from argyll.model.flows.attention import Unfolded
 from argyll.model.flows.leases import Lease
 from argyll.model.flows.state import CarryOver, Head, Item, ItemQueue, KeyState, StepState, StepStatus, Supply
@@ -278,7 +278,16 @@ class Flow:
     def definition(self, item: Item) -> Step:
         if item.attempt and item.attempt.definition:
             return item.attempt.definition
-        return (item.compensation and item.compensation.definition) or self.graph.steps[item.step]
+        if not item.compensation:
+            return self.graph.steps[item.step]
+        called = self.called_by(item)
+        return item.compensation.definition or (
+            called if called.handling is Handling.COMPENSATED else self.graph.steps[item.step]
+        )
+
+    def called_by(self, item: Item) -> Step:
+        """A definition that reaches the provider which has the item's work."""
+        return item.earlier.definition or self.graph.steps[item.step]
 
     def item_inputs(self, item: Item) -> JsonObject:
         return self.shared_inputs(item.step) | item.elements | item.feed_values

@@ -57,6 +57,7 @@ class Resolution(Struct, frozen=True):
     note: str | None = None
     outputs: JsonObject | None = None  # what the person found at the provider
     fresh_key: bool = False
+    force: bool = False  # the undo uses today's definition, even if that reaches another provider
 
     def covers(self, entry: Entry) -> bool:
         return self.step_id in (None, entry.step_id) and self.token in (None, entry.token)

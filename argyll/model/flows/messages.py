@@ -91,7 +91,7 @@ class HandOver(Struct, frozen=True):
     """Asks a child of a failed Flow for what the child of the retry can carry over."""
 
     flow_id: str
-    step_ids: frozenset[str]  # of its plan
+    steps: dict[str, Step]  # of its plan
     afresh: bool
 
 

@@ -490,6 +490,7 @@ class Earlier(Struct, frozen=True, omit_defaults=True):
     child: EarlierChild | None = None
     folded: bool = False
     undo_key_used: bool = False  # to undo its doubt, so the undo of a success needs another
+    definition: Step | None = None  # by which its token was used, if the plan's reaches another provider
 
 
 _NOTHING_EARLIER = Earlier()

@@ -202,12 +202,13 @@ class FlowMethods(Methods[AnyTransport]):
         note: str | None = None,
         outputs: Values | None = None,
         fresh_key: bool = False,
+        force: bool = False,
     ) -> Exchange[Resolved]:
         """Settles the Flow's `attention`: all of it, or that of one Step or one Work Item.
 
-        `outputs` are what one item's work gave, as its provider has it. `fresh_key` is for an undo.
+        `outputs` are what one item's work gave, as its provider has it. The flags are for an undo.
         """
-        body = given(action=action, token=token, note=note, fresh_key=fresh_key or None)
+        body = given(action=action, token=token, note=note, fresh_key=fresh_key or None, force=force or None)
         body |= given(step_id=id_of(step_id))
         if outputs is not None:
             body["outputs"] = json_object(outputs)
