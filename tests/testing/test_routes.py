@@ -47,6 +47,7 @@ def requests():
         "retry_flow": {"id": "asking", "body": {"id": "again"}},
         "replan_flow": {"id": "waiting"},
         "resolve_flow": {"body": {"action": "undone"}},
+        "settle_item": {"id": "settled", "body": {"step_id": "ask", "action": "complete"}},
         "start_batch": {
             "body": {
                 "id": "it",
@@ -97,6 +98,7 @@ def answers_of(client):
     client.start("it", id="it")
     client.start("ask", id="asking")
     client.start("ask", id="waiting")
+    client.start("ask", id="settled")
     return {
         operation.name: [
             send(client, operation, "ghost", body=["no object"], query=given.get("query", "")),
