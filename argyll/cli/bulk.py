@@ -18,7 +18,7 @@ from argyll.cli.errors import Failure
 
 if TYPE_CHECKING:
     from argyll.model.values.json import JsonObject
-    from argyll.sdk import BatchPreview, Client
+    from argyll.sdk import BatchPreview, Client, ReplanGroup
     from argyll.sdk._client.batches import BatchAction
 
 _USUAL_RATE = 10
@@ -140,17 +140,23 @@ class Bulk:
 
         if (fit := batches.FITS[batches.BatchAction(action)]).contradicts(self.filters):
             raise click.UsageError(f"These filters can match nothing: {fit.why}.")
-        filters, sample = self.filters, batches.MOST_FLOWS if self.dry_run else _MOST_PREVIEWED
+        lists_all = self.dry_run and (as_json or action != "replan")
+        filters, sample = self.filters, batches.MOST_FLOWS if lists_all else _MOST_PREVIEWED
         preview = client.batches.preview(action, options, sample=sample, **filters)
         if action == "retry":
             self._warn_of_cancelled(client)
         if not as_json:
             _print_matches(preview)
+            _print_groups(preview.groups)
         if self.dry_run or not preview.matched:
             if as_json:
-                screen.print_json(
-                    {"matched": [each.id for each in preview.sample], "done": [], "refused": []}
-                )
+                report: JsonObject = {
+                    "matched": [each.id for each in preview.sample],
+                    "done": [],
+                    "refused": [],
+                }
+                groups = {"groups": [each.to_json() for each in preview.groups]} if action == "replan" else {}
+                screen.print_json(report | groups)
             elif preview.matched:
                 screen.say("This was a dry run: nothing has changed.")
             return
@@ -179,8 +185,22 @@ def _print_matches(preview: BatchPreview) -> None:
         return
     flow.print_flows(preview.sample)
     if count > len(preview.sample):
-        screen.say((f"and {count - len(preview.sample):,} more, which --dry-run lists", "dim"))
+        hint = "" if preview.groups else ", which --dry-run lists"
+        screen.say((f"and {count - len(preview.sample):,} more{hint}", "dim"))
     screen.say(("1 Flow matches." if count == 1 else f"{count:,} Flows match.", "bold"))
+
+
+def _print_groups(groups: list[ReplanGroup]) -> None:
+    from argyll.cli.views import screen
+
+    for group in groups:
+        some = ", ".join(group.flow_ids) + (", ..." if group.count > len(group.flow_ids) else "")
+        if group.answer:
+            parts = (f"{what} {', '.join(ids)}" for what, ids in group.answer.to_json().items() if ids)
+            fate: screen.Part = "; ".join(parts) or "nothing to change"
+        else:
+            fate = f"refused: {group.refusal}", "yellow"
+        screen.say((f"{screen.counted(group.count, 'Flow')}: ", "bold"), fate, (f"  ({some})", "dim"))
 
 
 def with_bulk(command: Callable[..., None]) -> Callable[..., None]:
@@ -188,7 +208,7 @@ def with_bulk(command: Callable[..., None]) -> Callable[..., None]:
 
     @with_filters
     @click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
-    @click.option("--dry-run", is_flag=True, help="With filters: list the Flows, and change nothing.")
+    @click.option("--dry-run", is_flag=True, help="Show what it would act on, and change nothing.")
     @click.option(
         "--rate",
         type=float,

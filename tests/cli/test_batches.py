@@ -75,3 +75,29 @@ def test_a_batch_that_nobody_watches_can_be_stopped(argyll, api, start, tag):
     assert lines[0] == f"Batch {tag}: cancel, stopped"
     assert argyll("batches", "--stop").exit_code == 2
     api.post(f"/engine/flows/{ids[1]}/cancel", {"undo": False})
+
+
+def test_a_replan_of_many_shows_them_in_groups_first(argyll, api, service, tag):
+    api.register(
+        {"id": "approve", "type": "wait", "wait": {"signal": "approval"}},
+        service.step("ship", after=["approve"]),
+    )
+    lacking, first, second = (
+        api.start("ship", {"tags": [tag]}, **each) for each in ({}, *[{"carrier": "a"}] * 2)
+    )
+    api.post("/engine/apply", {"steps": [service.step("ship", needs=["carrier"], after=["approve"])]})
+    command = "replan", "--tag", tag, "--outdated-step", "ship"
+
+    dry = argyll(*command, "--dry-run").stdout
+
+    assert f"2 Flows: changed ship  ({second}, {first})" in dry and "1 Flow: refused: " in dry
+    assert [
+        each["count"] for each in json.loads(argyll(*command, "--dry-run", "--json").stdout)["groups"]
+    ] == [2, 1]
+    made = argyll(*command, "--yes")
+    assert (made.exit_code, made.stdout.splitlines()[-1]) == (1, "Replanned 2 of 3 Flows, 1 refused.")
+    assert made.stderr.startswith(f"Refused: {lacking}: ")
+    assert "dry run" in argyll("replan", lacking, "carrier=b", "--dry-run").stdout
+    assert argyll(*command, "carrier=b", "--yes").stdout.endswith("Replanned 1 of 1 Flow.\n")
+    for flow_id in (lacking, first, second):
+        api.post(f"/engine/flows/{flow_id}/cancel")

@@ -196,16 +196,6 @@ def _naming(entry: Attention, entries: list[Attention]) -> list[str]:
     return ["--step", entry.step_id] if is_alone else ["--token", entry.token]
 
 
-def print_matches(flows: Sequence[FlowSummary], most: int) -> None:
-    if not flows:
-        screen.say("No Flow matches, so there is nothing to do.")
-        return
-    print_flows(flows[:most])
-    if len(flows) > most:
-        screen.say((f"and {len(flows) - most:,} more, which --dry-run lists", "dim"))
-    screen.say(("1 Flow matches." if len(flows) == 1 else f"{len(flows):,} Flows match.", "bold"))
-
-
 def print_totals(verb: str, done: int, refused: int, matched: int) -> None:
     others = {"refused": refused, "left": matched - done - refused}
     rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
