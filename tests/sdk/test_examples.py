@@ -56,9 +56,8 @@ def test_importing_the_sdk_loads_no_server_code(tmp_path):
     assert not {"flask", "fastapi", "starlette", "django", "pydantic"} & set(loaded)
 
 
-def test_each_flow_is_rolled_back_by_the_version_that_it_began_with(stack, client, tmp_path):
+def test_a_flow_under_way_takes_the_new_version(client, tmp_path):
     page = ROOT / "docs/how-to/new-version.md"
-    name = "ARGYLL_SECRET_STRIPE"  # the one that this engine has
-    (tmp_path / "page.py").write_text("".join(blocks(page, "python")).replace("ARGYLL_SECRET_SHOP", name))
-    printed = run(tmp_path, "page.py", ARGYLL_URL=client.url, **{name: stack.environ[name]})
+    (tmp_path / "page.py").write_text("".join(blocks(page, "python")))
+    printed = run(tmp_path, "page.py", ARGYLL_URL=client.url)
     assert printed == "".join(blocks(page, "text")) != ""

@@ -1,0 +1,71 @@
+"""Telling what a change does to very many waiting Flows should be quick, and need little memory."""
+
+import statistics
+import time
+from itertools import count
+
+from benchmarks.copies import copy_flow
+from tests.support import Service, Stack, until
+
+FLOWS = 100_000
+PLANS = 5
+_APPLIES = 41
+_DAY_MS = 86_400_000
+
+_versions = count()
+
+
+def _ship(service: Service, **fields: object) -> dict:
+    return service.step("ship", needs=["approved"], name=f"Ship {next(_versions)}", **fields)
+
+
+def start_models(stack: Stack, service: Service) -> list[str]:
+    """One Flow of each plan, which has been charged and waits for its approval."""
+    attributes = {"charge": {"role": "required"}, "approved": {"role": "output"}}
+    approval = {"id": "approval", "type": "wait", "wait": {"signal": "approval"}, "attributes": attributes}
+    stack.api.register(service.step("charge", {"charge": "ch_1"}, gives=["charge"], undo={}), approval)
+    models = [f"waiting{number}" for number in range(PLANS)]
+    for flow_id in models:
+        stack.api.post("/engine/apply", {"steps": [_ship(service)]}).raise_for_status()
+        stack.api.start("ship", {"id": flow_id, "tags": ["waiting"]})
+    until(lambda: stack.api.read("/engine/waits")["count"] == PLANS, what="the waits")
+    return models
+
+
+def multiply(stack: Stack, models: list[str]) -> None:
+    """Makes FLOWS of them, which started a day ago."""
+    with stack.connect(autocommit=True) as connection:
+        for flow_id in models:
+            copy_flow(connection, flow_id, FLOWS // PLANS - 1)
+        # They stand for Flows that were there all along, so they are summed up anew.
+        connection.execute("UPDATE flow_state SET created_at = created_at - %s", [_DAY_MS])
+        connection.execute("DELETE FROM plan_tally")
+        connection.execute("VACUUM ANALYZE")
+        summed = "SELECT sum(flows) FROM plan_tally"
+        until(lambda: connection.execute(summed).fetchone() == (FLOWS,), 90, "a worker to sum them up")
+
+
+def _apply_ms(stack: Stack, service: Service, outdated: int) -> float:
+    times = []
+    for _ in range(_APPLIES):
+        bundle, began = {"steps": [_ship(service)]}, time.perf_counter()
+        answer = stack.api.post("/engine/apply", bundle).json()
+        times.append(time.perf_counter() - began)
+        assert answer["outdated"] == {"ship": outdated}, answer
+    return 1000 * statistics.median(times)
+
+
+def main() -> None:
+    with Stack() as stack, Service() as service:
+        models = start_models(stack, service)
+        without = _apply_ms(stack, service, PLANS)
+        multiply(stack, models)
+        beside = _apply_ms(stack, service, FLOWS)
+        began = time.perf_counter()
+        assert stack.api.post("/engine/flows/query", {"outdated": True}).json()["count"] == 100
+        page = 1000 * (time.perf_counter() - began)
+    print(f"| Beside {FLOWS:,} waiting Flows of {PLANS} plans | Measured |\n| --- | --- |")
+    print(
+        f"| `apply` with its counts | {beside:.1f} ms, {beside / without:.2f} times the {without:.1f} ms without |"
+    )
+    print(f"| A page of `outdated` | {page:.0f} ms |")
