@@ -15,8 +15,8 @@ _DAY_MS = 86_400_000
 _versions = count()
 
 
-def _ship(service: Service, **fields: object) -> dict:
-    return service.step("ship", needs=["approved"], name=f"Ship {next(_versions)}", **fields)
+def _ship(service: Service) -> dict:
+    return service.step("ship", needs=["approved"], name=f"Ship {next(_versions)}")
 
 
 def start_models(stack: Stack, service: Service) -> list[str]:
@@ -46,26 +46,33 @@ def multiply(stack: Stack, models: list[str]) -> None:
 
 
 def _apply_ms(stack: Stack, service: Service, outdated: int) -> float:
-    times = []
-    for _ in range(_APPLIES):
-        bundle, began = {"steps": [_ship(service)]}, time.perf_counter()
-        answer = stack.api.post("/engine/apply", bundle).json()
-        times.append(time.perf_counter() - began)
-        assert answer["outdated"] == {"ship": outdated}, answer
-    return 1000 * statistics.median(times)
+    bundle, began = {"steps": [_ship(service)]}, time.perf_counter()
+    answer = stack.api.post("/engine/apply", bundle).json()
+    assert answer["outdated"] == {"ship": outdated}, answer
+    return 1000 * (time.perf_counter() - began)
+
+
+def _applies(stack: Stack, service: Service) -> str:
+    """In turns with an engine that has only one Flow of each plan."""
+    with Stack() as other:
+        start_models(other, service)
+        times = [
+            (_apply_ms(stack, service, FLOWS), _apply_ms(other, service, PLANS)) for _ in range(_APPLIES)
+        ]
+    beside, without = map(statistics.median, zip(*times, strict=True))
+    return f"{beside:.1f} ms, {beside / without:.2f} times the {without:.1f} ms without them"
+
+
+def _page(stack: Stack) -> str:
+    began = time.perf_counter()
+    assert stack.api.post("/engine/flows/query", {"outdated": True}).json()["count"] == 100
+    return f"{1000 * (time.perf_counter() - began):.0f} ms"
 
 
 def main() -> None:
     with Stack() as stack, Service() as service:
-        models = start_models(stack, service)
-        without = _apply_ms(stack, service, PLANS)
-        multiply(stack, models)
-        beside = _apply_ms(stack, service, FLOWS)
-        began = time.perf_counter()
-        assert stack.api.post("/engine/flows/query", {"outdated": True}).json()["count"] == 100
-        page = 1000 * (time.perf_counter() - began)
+        multiply(stack, start_models(stack, service))
+        rows = {"`apply` with its counts": _applies(stack, service), "A page of `outdated`": _page(stack)}
     print(f"| Beside {FLOWS:,} waiting Flows of {PLANS} plans | Measured |\n| --- | --- |")
-    print(
-        f"| `apply` with its counts | {beside:.1f} ms, {beside / without:.2f} times the {without:.1f} ms without |"
-    )
-    print(f"| A page of `outdated` | {page:.0f} ms |")
+    for name, measured in rows.items():
+        print(f"| {name} | {measured} |")

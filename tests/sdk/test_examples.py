@@ -10,7 +10,7 @@ import pytest
 import argyll.sdk
 from argyll.sdk import _options
 from tests.docs.pages import ROOT, blocks
-from tests.support import clean_environ
+from tests.support import Api, clean_environ
 
 PAGE = ROOT / "docs/reference/sdk.md"
 
@@ -56,8 +56,12 @@ def test_importing_the_sdk_loads_no_server_code(tmp_path):
     assert not {"flask", "fastapi", "starlette", "django", "pydantic"} & set(loaded)
 
 
-def test_a_flow_under_way_takes_the_new_version(client, tmp_path):
+def test_a_flow_under_way_takes_the_new_version(api, tmp_path):
+    namespace = api.unique("versions")  # since it counts Flows
+    api.post("/engine/namespaces", {"id": namespace}).raise_for_status()
     page = ROOT / "docs/how-to/new-version.md"
     (tmp_path / "page.py").write_text("".join(blocks(page, "python")))
-    printed = run(tmp_path, "page.py", ARGYLL_URL=client.url)
+    printed = run(tmp_path, "page.py", ARGYLL_URL=f"{api.url}/ns/{namespace}")
+    Api(f"{api.url}/ns/{namespace}").empty_catalog()
+    api.delete(f"/engine/namespaces/{namespace}").raise_for_status()
     assert printed == "".join(blocks(page, "text")) != ""
