@@ -6,13 +6,14 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from argyll.process import allow_open_files
 from tests import soak
-from tests.soak import judge, keeping, purchases
+from tests.soak import billing, judge, keeping, purchases
 from tests.soak.chaos import WEBS, WORKERS, Chaos
 from tests.soak.client import KeepingApi
 from tests.soak.orders import draw_orders
@@ -28,6 +29,7 @@ _LEAST_GAP = 20
 _RUSH = 200  # orders for two products
 _KEY_SECONDS = (10, 25)  # promised and kept: a frozen worker may still send a call that it holds
 _SUBSCRIPTIONS = 20
+_BILLS, _MONTH_SECONDS = 30, 15
 _SHOWN = 30
 _ACCEPTORS = 64
 
@@ -48,15 +50,20 @@ def main():
         stack.start("web", WEBS[1])
         api = Balancer(*map(stack.url_of, WEBS), client=KeepingApi)
         buying = purchases.Purchases(stack, api, WORKERS, WEBS, options.seed)
+        assert api.post("/engine/namespaces", {"id": billing.NAMESPACE}).ok
+        urls = (f"{stack.url_of(name)}/ns/{billing.NAMESPACE}" for name in WEBS)
+        months = billing.Billing(service, Balancer(*urls, client=KeepingApi), options.seed)
         orders = draw_orders(options.flows, options.seed)
         chaos, troubles = Chaos(stack, options.seed), Troubles(options.seed)
         with Trade(service, api, orders, troubles, chaos.services_answer, _KEY_SECONDS) as trade:
             rushes = Rushes(service, api, troubles, options.seed)
             _place_under_faults(
                 trade,
-                rushes,
-                partial(buying.run, len(orders) // 5, lambda share: trade.ended >= share * len(orders)),
-                min(max(len(orders) // 5, 4 * STOCK), _RUSH),
+                [
+                    partial(rushes.run, min(max(len(orders) // 5, 4 * STOCK), _RUSH)),
+                    partial(buying.run, len(orders) // 5, lambda share: trade.ended >= share * len(orders)),
+                    partial(months.run, _BILLS, pause=_MONTH_SECONDS),
+                ],
                 chaos,
                 max(len(orders) // _MOST_FAULTS, _LEAST_GAP),
                 began,
@@ -77,6 +84,7 @@ def main():
             *trade.broken,
             *rushes.broken,
             *purchases.breaches(books),
+            *billing.breaches(months.books()),
             *judge.check_cap(trade.shop.labelling, chaos.thaws),
             *_check_logs(stack),
         ]
@@ -84,6 +92,7 @@ def main():
     print(f"At most {max(count for _, count in trade.shop.labelling)} labels were under way, of {LABEL_CAP}")
     _print_counts("Stock", rushes.totals)
     _print_counts("Purchases", buying.totals)
+    _print_counts("Bills", Counter(", then ".join(bill.ends) for bill in months.bills.values()))
     _print_counts("People", trade.people.did)
     _print_counts("Services", troubles.dealt)
     _print_counts(f"{chaos.dealt.total()} faults", chaos.dealt)
@@ -98,24 +107,25 @@ def main():
     return bool(broken)
 
 
-def _place_under_faults(trade, rushes, buy, rush_size, chaos, gap, began):
+def _place_under_faults(trade, others, chaos, gap, began):
+    """Each of the `others` runs beside the orders, and is given an Event that tells of their end."""
+
     def show_progress():
         if trade.ended % 200 == 0:
             seconds, faults = time.monotonic() - began, chaos.dealt.total()
             print(f"{seconds:4.0f} s: {trade.ended} orders have ended, after {faults} faults", flush=True)
 
     done = threading.Event()
-    with ThreadPoolExecutor(3) as background:
-        dealing = background.submit(chaos.run, lambda: trade.ended, gap, done)
-        rushing = background.submit(rushes.run, rush_size, done)
-        buying = background.submit(buy, done)
+    with ThreadPoolExecutor(1 + len(others)) as background:
+        running = [
+            background.submit(each, done) for each in (partial(chaos.run, lambda: trade.ended, gap), *others)
+        ]
         try:
             trade.place_orders(show_progress)
         finally:
             done.set()
-        dealing.result()
-        rushing.result()
-        buying.result()
+        for each in running:
+            each.result()
 
 
 def _check_logs(stack):

@@ -136,4 +136,4 @@ class Trade:
 
 def _is_owed(database_url):
     with psycopg.connect(database_url) as connection:
-        return connection.execute("SELECT FROM due UNION ALL SELECT FROM firing LIMIT 1").rowcount
+        return connection.execute("SELECT FROM all_due UNION ALL SELECT FROM all_firing LIMIT 1").rowcount
