@@ -61,7 +61,10 @@ def test_a_flow_under_way_takes_the_new_version(api, tmp_path):
     api.post("/engine/namespaces", {"id": namespace}).raise_for_status()
     page = ROOT / "docs/how-to/new-version.md"
     (tmp_path / "page.py").write_text("".join(blocks(page, "python")))
-    printed = run(tmp_path, "page.py", ARGYLL_URL=f"{api.url}/ns/{namespace}")
-    Api(f"{api.url}/ns/{namespace}").empty_catalog()
+    own = Api(f"{api.url}/ns/{namespace}")
+    printed = run(tmp_path, "page.py", ARGYLL_URL=own.url)
+    own.empty_catalog()
+    for flow in own.read("/engine/flows")["flows"]:
+        own.delete(f"/engine/flows/{flow['id']}").raise_for_status()
     api.delete(f"/engine/namespaces/{namespace}").raise_for_status()
     assert printed == "".join(blocks(page, "text")) != ""
