@@ -9,7 +9,7 @@ import logging
 import math
 import uuid
 from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
@@ -87,10 +87,12 @@ class Batches:
     def preview(self, request: BatchRequest) -> JsonObject:
         matches = self._matches(request)
         sample = list(islice(matches, request.sample))
-        ids, groups = (each.id for each in chain(sample, matches)), None
         if request.action is BatchAction.REPLAN:
-            groups = self._replanning.preview(ids, **read(OPTIONS[request.action], request.options))
-        matched = sum(1 for _ in ids) if groups is None else sum(each.count for each in groups)
+            options = read(OPTIONS[request.action], request.options)
+            groups = self._replanning.preview(_narrowed(request), MOST_FLOWS + 1, **options)
+            _check_not_too_many(matched := sum(each.count for each in groups))
+        else:
+            groups, matched = None, len(sample) + sum(1 for _ in matches)
         _check_expected(request, matched)
         return {"matched": matched, "sample": sample, "groups": groups}
 
@@ -98,7 +100,7 @@ class Batches:
         """The same id with the same request again starts nothing."""
         while not (earlier := self._store.batches.find(request.id)):
             if request.action is BatchAction.REPLAN:  # a mistake in `force` would have every Flow refused
-                self._replanning.preview((), **read(OPTIONS[request.action], request.options))
+                self._replanning.preview(request.query, 0, **read(OPTIONS[request.action], request.options))
             chosen: list[tuple[str, Any]] = [(each.id, each.timestamp) for each in self._matches(request)]
             if self._store.batches.find(request.id):  # and has changed what matches
                 continue
@@ -165,10 +167,7 @@ class Batches:
             page = self._reading.flows(query)
             for flow in page.flows:
                 if self._fits(flow, request.action, options):
-                    if (count := count + 1) > MOST_FLOWS:
-                        raise Invalid(
-                            f"filter: more than {MOST_FLOWS:,} Flows match; divide them by since and until"
-                        )
+                    _check_not_too_many(count := count + 1)
                     yield flow
             if not page.next_cursor:
                 return
@@ -299,6 +298,11 @@ def _narrowed(request: BatchRequest) -> FlowQuery:
     if request.action is BatchAction.RETRY and not (query.cancelled or Code.CANCELLED in query.codes):
         query = replace(query, cancelled=False)
     return replace(query, limit=_PAGE, **fit.filters)
+
+
+def _check_not_too_many(matched: int) -> None:
+    if matched > MOST_FLOWS:
+        raise Invalid(f"filter: more than {MOST_FLOWS:,} Flows match; divide them by since and until")
 
 
 def _check_expected(request: BatchRequest, matched: int) -> None:

@@ -1,7 +1,7 @@
 """What today's catalog would make of Flows under way. It changes nothing."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -69,7 +69,7 @@ class Outlooks:
                 graph, changes, problems, gains = reviser.revise(
                     flow, request, lambda id: self.peek(id, masked)
                 )
-                children = revising.children_of(flow, graph.plan, request.above)
+                children = revising.children_of(flow, graph, request.above)
                 break
             except Stale:
                 flow = self.peek(head.id, masked)
@@ -104,38 +104,47 @@ class Outlooks:
 
     def page(self, query: FlowQuery) -> ListedPage:
         """Under the filters `outdated` and `outdated_step`, which no store can decide."""
-        reviser, step_id = self._plans.reviser(), query.outdated_step
+        reviser = self._plans.reviser()
+        if query.outdated is None:
+            matches = self._candidates(reviser, query)
+        else:
+            matches = (listed for listed, _, _ in self.matching(reviser, query, masked=True))
+        found = list(islice(matches, query.limit + 1))
+        return ListedPage(found[: query.limit], str(found[-2].position) if len(found) > query.limit else None)
+
+    def matching(
+        self, reviser: Reviser, query: FlowQuery, masked: bool
+    ) -> Iterator[tuple[Listed, StoredFlow | None, Outlook | None]]:
+        """Each from the cursor on, loaded if it is active, and with its outlook if the filter needed that."""
+        candidates, request = self._candidates(reviser, query), Replan()
+        while some := list(islice(candidates, _AT_A_TIME)):
+            loaded = self.load((each.head.id for each in some if each.head.deactivated_at is None), masked)
+            active = {each.head.id: each for each in loaded if each.head.deactivated_at is None}
+            for listed in some:
+                stored = active.get(listed.head.id)
+                outlook = self.of(reviser, stored, request) if stored and query.outdated is not None else None
+                if query.outdated in (None, bool(outlook and (outlook.problems or outlook.stores))):
+                    yield listed, stored, outlook
+
+    def _candidates(self, reviser: Reviser, query: FlowQuery) -> Iterator[Listed]:
+        """As far as the store, and their plans, can tell."""
+        step_id = query.outdated_step
         named = {step_id: reviser.catalog.steps.get(step_id)} if step_id else {}
 
-        @lru_cache(None)
+        @cache
         def may_match(plan: str) -> bool:
             has_step = not named or bool(self._other_versions(plan, named))
             return has_step and not (query.outdated and reviser.is_current(self._plan(plan)))
 
-        wider = replace(query, limit=max(query.limit + 1, _AT_A_TIME))
+        query = replace(query, limit=_AT_A_TIME)
         if named or query.outdated:
             if FlowStatus.ACTIVE not in (query.statuses or FlowStatus):
-                return ListedPage([], None)
+                return
             others = tuple(plan for plan in self._store.finding.active_by_plan() if not may_match(plan))
-            wider = replace(wider, statuses=(FlowStatus.ACTIVE,), not_plans=others)
-        found = list[Listed]()
+            query = replace(query, statuses=(FlowStatus.ACTIVE,), not_plans=others)
         while True:
-            listed, cursor = self._store.finding.page(wider)
-            listed = [each for each in listed if may_match(each.head.plan)]
-            matches = listed if query.outdated is None else self._those(reviser, listed, query.outdated)
-            found += islice(matches, query.limit + 1 - len(found))
-            if len(found) > query.limit:
-                return ListedPage(found[:-1], str(found[-2].position))
+            listed, cursor = self._store.finding.page(query)
+            yield from (each for each in listed if may_match(each.head.plan))
             if not cursor:
-                return ListedPage(found, None)
-            wider = replace(wider, cursor=cursor)
-
-    def _those(self, reviser: Reviser, listed: list[Listed], are_outdated: bool) -> Iterator[Listed]:
-        active = [each.head.id for each in listed if each.head.deactivated_at is None]
-        loaded, request = {each.head.id: each for each in self.load(active, masked=True)}, Replan()
-        for each in listed:
-            stored = loaded.get(each.head.id)
-            is_active = stored and stored.head.deactivated_at is None
-            _, problems, stores = self.of(reviser, stored, request) if stored and is_active else Outlook()
-            if bool(problems or stores) == are_outdated:
-                yield each
+                return
+            query = replace(query, cursor=cursor)

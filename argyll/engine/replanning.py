@@ -1,8 +1,9 @@
 """Use cases that move Flows under way to today's catalog, or tell what that would do."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from argyll.model.answers import ReplanGroup, Replanned
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import flow_key
 from argyll.model.flows.replanning import Changes, Replan
+from argyll.model.flows.views import FlowQuery
 from argyll.model.values.json import JsonObject
 from argyll.store.interface import Store
 
@@ -51,14 +53,17 @@ class Replanning:
         return Replanned(**changes.lists)
 
     def preview(
-        self, flow_ids: Iterable[str], inputs: JsonObject | None = None, force: Collection[str] = ()
+        self, query: FlowQuery, most: int, inputs: JsonObject | None = None, force: Collection[str] = ()
     ) -> list[ReplanGroup]:
-        """Each distinct answer or refusal, the most common first."""
+        """Each distinct answer or refusal among the first `most` active Flows that match, commonest first."""
         reviser, request = self._request(inputs, force)
         counts, samples = Counter[Changes | tuple[str, ...]](), dict[object, list[str]]()
-        for stored in self._outlooks.load(flow_ids):
-            changes, problems, _ = self._outlooks.of(reviser, stored, request)
-            counts[key := problems or changes] += 1
+        for _, stored, known in islice(self._outlooks.matching(reviser, query, masked=False), most):
+            if not stored:
+                continue
+            if not known or inputs or force:
+                known = self._outlooks.of(reviser, stored, request)
+            counts[key := known.problems or known.changes] += 1
             if counts[key] <= _IDS_IN_A_GROUP:
                 samples.setdefault(key, []).append(stored.head.id)
         return [
@@ -81,7 +86,7 @@ class Replanning:
         changes = self._transitions.apply(flow_key(flow_id), message).replanned
         if not (flow := self._outlooks.peek(flow_id)):
             return changes
-        for child_id, above in revising.children_of(flow, flow.graph.plan, request.above).items():
+        for child_id, above in revising.children_of(flow, flow.graph, request.above).items():
             try:
                 with suppress(NoSuchFlow):
                     inside = self._commit(child_id, Replan(force=request.force, above=above), below)

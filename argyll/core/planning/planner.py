@@ -73,7 +73,7 @@ class _Reach:
     def runs(self, step: Step) -> bool:
         if step.id in self._begun:
             return True
-        return not _blockers(step, self._given) and all(map(self.meets, self._needs_of(step)))
+        return not blockers_of(step, self._given) and all(map(self.meets, self._needs_of(step)))
 
     def meets(self, need: Need) -> bool:
         """Whether it is given, or has a provider that can run. Ends, as the catalog has no cycle."""
@@ -164,7 +164,7 @@ class Walk:
     def _why_it_cannot_run(self, step: Step) -> str:
         """Follows the first named provider of each Step, down to the cause."""
         words = []
-        while not (blockers := _blockers(step, self._given)):
+        while not (blockers := blockers_of(step, self._given)):
             need = next(each for each in _pinned_needs(step) if not self._with_more_given.meets(each))
             how = "comes after" if need.name == AFTER else f"takes {need.name!r} only from"
             words.append(f"{step.id!r} {how} {_listed(need.providers)}")
@@ -210,7 +210,7 @@ class Walk:
                 continue
             if id not in self._wanted:
                 excluded.satisfied[id] = tuple(name for name in output_names(step) if name in self._given)
-            elif blockers := _blockers(step, self._given):
+            elif blockers := blockers_of(step, self._given):
                 excluded.blocked[id] = blockers
             else:
                 excluded.missing[id] = self._missing(step)
@@ -267,7 +267,7 @@ def _steps_inside(catalog: Catalog, loop: Step) -> set[str]:
     return found
 
 
-def _blockers(step: Step, given: Mapping[str, bool]) -> tuple[str, ...]:
+def blockers_of(step: Step, given: Mapping[str, bool]) -> tuple[str, ...]:
     return tuple(
         name
         for name, attribute in step.collected.items()

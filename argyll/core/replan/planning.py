@@ -35,11 +35,17 @@ class _Revising:
         self.old = old = standing.graph
         self.begun = {each.id: each for each in standing.begun}
         self.supplied = dict(standing.supplied)
-        self.aim = Aim(old.plan.goals, standing.space_id, standing.given)
+        # A child was planned before its optional inputs were known, so their values block none of its Steps.
+        absent = {
+            name for step in old.steps.values() for name in planner.blockers_of(step, dict(standing.given))
+        }
+        given = frozenset((name, has_value and name not in absent) for name, has_value in standing.given)
+        self.aim = Aim(old.plan.goals, standing.space_id, given)
         self.live = -1 << standing.goal_set
         self.planner = Planner(catalog, limits)
         self.pinned = {
-            id: definition(each, old.steps[id], catalog.steps.get(id)) for id, each in self.begun.items()
+            id: definition(each, old.steps[id], catalog.steps.get(id), standing.is_decided)
+            for id, each in self.begun.items()
         }
         for id, step in old.steps.items():  # the goals that have failed ask for nothing any more
             if old.goal_of[id] and not old.serves[id] & self.live:
@@ -92,7 +98,10 @@ class _Revising:
             self.begun.get(step.id),
             (self.old.plan.children | self.old.plan.detached).get(step.id),
         )
-        if begun and before and (begun.has_ended or not self.old.serves[step.id] & self.live):
+        if before and step.id in self.pinned and not self.old.serves[step.id] & self.live:
+            return before
+        # The retry has checked that this plan repeats none of the earlier children's work, and no other.
+        if before and begun and (begun.has_ended or begun.inherits_children):
             return before
         try:
             return self.planner.child(step, step.starts, self.aim, self.standing.within)
@@ -145,7 +154,10 @@ class _Revising:
         quiet = [id for id, each in self.begun.items() if not each.starts_more]
         changes = _differences(old.plan, new.plan, but_not_inside=quiet)
         unneeded = {id for id in self.begun if not new.serves[id]}
-        kept = (id for id in self.begun.keys() - unneeded if today.get(id) != new.steps[id] == old.steps[id])
+        kept = [id for id in self.begun.keys() - unneeded if today.get(id) != new.steps[id] == old.steps[id]]
+        for id in (id for id, each in self.begun.items() if each.inherits_children and each.starts_more):
+            inside = _steps_in(new.children[id])
+            kept += [f"{id}/{path}" for path, (_, step) in inside if today.get(step.id) != step]
         removed = changes.removed.union(id for id in unneeded if old.serves[id])
         return Changes(changes.changed - removed, changes.added, removed, frozenset(kept))
 
@@ -165,11 +177,11 @@ class _Revising:
         if self.standing.is_decided:
             return
         try:
-            lacking = self._lacking(new, self.aim.given)
+            lacking = self._lacking(new, self.standing.given)
         except CycleError as error:
             yield f"the steps that have begun would form a cycle with today's: {' -> '.join(error.args[1])}"
             return
-        had = (each for each in self.aim.given if each[0] not in self.standing.gained)
+        had = (each for each in self.standing.given if each[0] not in self.standing.gained)
         for id, name in sorted(lacking - self._lacking(self.old, had)):
             yield f"step {id!r} needs {name!r}, which nothing can still give"
         lost = False
@@ -190,12 +202,12 @@ class _Revising:
         before, now = old.serves[id] & self.live, new.serves[id] & self.live
         if self.begun[id].status is StepStatus.PENDING and set(new.upstream[id]) - set(old.upstream[id]):
             return f"step {id!r} has work of an earlier flow, and might do it again after a new provider"
+        if now and not before and (id not in old.pure or self.begun[id].status is StepStatus.FAILED):
+            return f"it needs step {id!r}, which has been given up"
         if id in old.pure:
             return None
         if (before & current and not now & current) or (before and not now):
             return f"it no longer needs step {id!r}, which has begun, so that work might be done again"
-        if now and not before:
-            return f"it needs step {id!r}, whose work was given up with the goals that failed"
         return None
 
     def _lacking(self, graph: Graph, given: Iterable[tuple[str, bool]]) -> set[tuple[str, str]]:
@@ -253,7 +265,8 @@ class _WalkAgain(Walk):
     def __init__(self, revising: _Revising, catalog: Catalog, members: Container[str]) -> None:
         standing, old = revising.standing, revising.old
         around = [each.step_id for each in standing.within]
-        super().__init__(catalog, members, dict(standing.given), around, begun=revising.pinned)
+        super().__init__(catalog, members, dict(revising.aim.given), around, begun=revising.pinned)
+        self._pending = {each.id for each in standing.begun if each.status is StepStatus.PENDING}
         self._old, self._gained = old, standing.gained
         # To give one of these again would be to do the same work under another name.
         self._taken = set(revising.supplied).union(
@@ -280,6 +293,7 @@ class _WalkAgain(Walk):
             each
             for each in earlier
             if each.id in self._begun
+            or (each.id in step.after and step.id in self._pending)
             or (self._as_given.runs(each) and (each.id in step.after or wanted & set(output_names(each))))
         ]
 

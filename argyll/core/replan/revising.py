@@ -84,8 +84,8 @@ class Reviser:
         return revision
 
 
-def children_of(flow: Flow, plan: Plan, above: Above | None) -> dict[str, Above]:
-    """What to tell each child that has not deactivated, by its id. `plan` is the Flow's new one."""
+def children_of(flow: Flow, graph: Graph, above: Above | None) -> dict[str, Above]:
+    """What to tell each child that has not deactivated, by its id. `graph` is the Flow's new one."""
     head, found = flow.head, dict[str, Above]()
     if not (head.children and head.children.live):
         return found
@@ -95,11 +95,11 @@ def children_of(flow: Flow, plan: Plan, above: Above | None) -> dict[str, Above]
     line_id, chain = (above.line_id, above.chain) if above else (head.line_id, head.start.chain)
     for id in flow.graph.children:
         items = [item for item in flow.items(id) if item.child not in (None, Stage.DEACTIVATED)]
-        if not (items and (sub_flow := plan.steps[id].flow)):
+        if not (items and (sub_flow := graph.steps[id].flow)):
             continue
-        is_wanted = flow.step(id).status is StepStatus.ACTIVE and flow.graph.serves[id] & flow.live_sets
+        is_wanted = flow.step(id).status is StepStatus.ACTIVE and graph.serves[id] & flow.live_sets
         nesting = Nesting(id, sub_flow.space_id or space_id)
-        told = Above(plan, (*within, nesting), is_decided or not is_wanted, line_id, chain)
+        told = Above(graph.plan, (*within, nesting), is_decided or not is_wanted, line_id, chain)
         found |= dict.fromkeys(map(flow.child_id, items), told)
     return found
 

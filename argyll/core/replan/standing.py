@@ -24,6 +24,7 @@ class Begun(NamedTuple):
     has_worked: bool  # it got as far as its items
     keeps: bool  # its whole definition
     starts_more: bool  # it may yet start a child, a detached Flow or a reminder
+    inherits_children: bool  # from the Flow that this one retries, and has yet to take over from them
 
     @property
     def has_ended(self) -> bool:
@@ -62,7 +63,8 @@ def standing_of(flow: Flow, request: Replan, differing: Mapping[str, Step]) -> S
         today = differing.get(id)
         keeps = bool(today and _keeps(flow, id, state, today, _is_forced(request.force, within, id)))
         starts_more = bool(graph.steps[id].starts) and _starts_more(flow, id, state)
-        begun.append(Begun(id, state.status, has_worked, keeps, starts_more))
+        inherits = bool(head.retry_of and remains.earlier_children(flow, id))
+        begun.append(Begun(id, state.status, has_worked, keeps, starts_more, inherits))
     gained = frozenset(request.inputs.keys() - flow.init_names.keys())
     given = frozenset(
         [*((name, count > 0) for name, count in flow.init_names.items()), *((name, True) for name in gained)]
@@ -136,17 +138,21 @@ def _may_be_undone(item: Item) -> bool:
     return may_stand or item.attention is not None or item.earlier.success is not None
 
 
-def definition(begun: Begun, old: Step, today: Step | None) -> Step:
+def definition(begun: Begun, old: Step, today: Step | None, is_decided: bool) -> Step:
     """The one with which the Step goes on."""
     if begun.keeps or today is None or today == old:
         return old
+    if not begun.has_worked and not begun.has_ended and today.handling is not old.handling:
+        return old  # it would begin today's work without today's undo
     new = replace(today, after=old.after, handling=old.handling)
     if today.handling is Handling.COMPENSATED and old.handling is not Handling.COMPENSATED:
         http = new.http and replace(new.http, compensate=None)
         task = new.task and replace(new.task, compensate=None)
         new = replace(new, attributes=old.attributes, http=http, task=task)
+    if is_decided or begun.has_ended:  # the plans of what it starts stay as they are
+        new = replace(new, wait=old.wait, flow=old.flow)
     if not begun.has_ended:
         return new
     # A retry believes that the results have met what the plan says, and would not judge them again.
     work = replace(new.work, on_failure=old.work.on_failure)
-    return replace(new, require=old.require, strict=old.strict, work=work, wait=old.wait, flow=old.flow)
+    return replace(new, require=old.require, strict=old.strict, work=work)

@@ -4,9 +4,10 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.definitions.steps import Detach, SubFlow
+from tests.core.recovery import SILENCE
 from tests.core.replanning import APPROVAL, NEW, SHIP, Mending, charge, order, wait
 from tests.core.shapes import loop
-from tests.core.story import each, script, service, sub_flow
+from tests.core.story import each, optional, required, script, service, sub_flow
 from tests.support.memory import LostCommit
 
 OUTER = sub_flow("outer", "ship")
@@ -99,6 +100,28 @@ def test_a_loop_goes_on_from_its_pass_with_todays_steps():
     story.wait(1000)
     story.answer("ask", ok=True)
     assert (story.called_at("ask"), story.state.status) == (["old", "new"], "completed")
+
+
+def test_doubt_in_an_earlier_child_is_not_taken_over_by_another_provider():
+    story = Mending(charge(), service("ship", ["charge"]), OUTER)
+    story.start("outer")
+    story.report(story.take("charge"), SILENCE)
+    story.change(wait("hold", signal="go", key="k"), replace(OUTER, after=("hold",)))
+    story.start_again()
+    story.change(charge(at=NEW))
+    assert story.replan() == {"kept": ["outer/charge"]}
+    story.change(wait("hold", ["who"], signal="go", key="k"), wait("ask", ["what"], ["who"], signal="who"))
+    story.replan()
+    story.send()
+    assert story.called_at("charge") == ["old", "old"]
+
+
+def test_a_child_whose_optional_input_has_a_value_is_not_outdated_by_that():
+    goals = SubFlow((("approval",), ("guest",)))
+    outer = replace(sub_flow("outer", "approval", [optional("member")]), flow=goals)
+    story = Mending(charge(), APPROVAL, service("guest", [required("member", "none")]), outer)
+    story.start("outer", member=1)
+    assert story.replan() == {}
 
 
 def test_a_charge_that_has_moved_out_of_a_child_is_not_made_again():

@@ -99,6 +99,14 @@ def test_a_wait_that_is_no_longer_needed_stops_and_the_flow_goes_on():
     )
 
 
+def test_a_wait_that_a_replan_has_stopped_does_not_fail_the_flow_as_a_later_gate():
+    story = order(wait("pack", ["charge"], ["box"], signal="pack"), service("ship", ["approved", "box"]))
+    story.change(service("ship", ["box"]))
+    story.replan()
+    story.change(replace(service("ship", ["box"]), after=("approval",)))
+    assert "'approval', which has been given up" in story.refusal()
+
+
 def test_a_refusal_names_each_cause():
     story = order()
     story.change(charge("charge-v2", gives="paid"), service("ship", ["paid", "carrier", "weight"]))
@@ -187,7 +195,7 @@ def test_the_goals_that_have_failed_ask_for_nothing_and_their_work_is_not_used_a
     story.refuse("ship")
     story.answer("charge")
     story.change(service("ship", ["charge", "carrier"]), service("invoice", ["note", "charge"]))
-    assert "given up with the goals that failed" in story.refusal()
+    assert "'charge', which has been given up" in story.refusal()
     story.change(service("invoice", ["note"], invoke=NEW))
     assert story.replan() == {"changed": ["invoice"], "kept": ["ship"]}
     story.send(note="n")

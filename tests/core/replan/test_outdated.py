@@ -59,6 +59,6 @@ def test_a_preview_groups_flows_by_their_answer_or_refusal():
     story = order()
     waiting = [story.flow, *(story.start("ship", carrier="post") for _ in range(7))]
     story.change(service("ship", ["approved", "carrier"]))
-    most, one = story.engine.replanning.preview([*waiting, "unknown"])
-    assert (most.count, most.flow_ids, most.answer.changed) == (7, waiting[1:6], ["ship"])
+    most, one = story.engine.replanning.preview(FlowQuery(outdated=True), most=100)
+    assert (most.count, most.flow_ids, most.answer.changed) == (7, waiting[:2:-1], ["ship"])
     assert (one.count, one.flow_ids, "needs 'carrier'" in one.refusal) == (1, waiting[:1], True)

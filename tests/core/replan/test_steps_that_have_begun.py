@@ -238,6 +238,19 @@ def test_doubt_that_a_retry_has_inherited_stays_with_its_provider():
     assert (story.called_at("pay"), len(set(story.tokens("pay")))) == (["old", "old"], 1)
 
 
+def test_a_step_with_inherited_work_does_not_lose_a_gate_that_lacks_an_input():
+    def gate(*needs):
+        return service("check", ["go", *needs])
+
+    story = Mending(charge())
+    story.start("charge")
+    story.report(story.take("charge"), SILENCE)
+    story.change(wait("ask", gives=["go"], signal="go"), gate(), replace(charge(), after=("check",)))
+    story.start_again()
+    story.change(gate("limit"))
+    assert "step 'check' needs 'limit'" in story.refusal()
+
+
 def test_a_step_that_worked_before_the_retry_dropped_it_is_not_added_again():
     gift, with_gift = service("gift", gives=["gift"]), service("ship", ["approved", "gift"])
     story = Mending(gift, with_gift, wait("approval", gives=["approved"], signal="go"))
