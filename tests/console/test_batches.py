@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support import problem, until
-from tests.support.definitions import NO_RETRY
+from tests.support.definitions import NO_RETRY, script
 
 
 def nap(api):
@@ -95,3 +95,38 @@ def test_a_batch_outlasts_a_reload_and_ends_when_it_is_stopped(console, api):
     console.button("Stop").click()
     expect(console.main).to_contain_text(re.compile("Stopped.*1 of 3 cancelled, 2 left alone"))
     assert [api.state(id)["status"] for id in ids] == ["failed", "active", "active"]
+
+
+def test_a_changed_step_leads_to_its_outdated_flows_a_preview_in_groups_and_their_replan(console, api):
+    def send(text, *needs):
+        return script(step, text, needs=needs, gives=["sent"], after=["nap"])
+
+    step = api.unique("send")
+    api.register(nap(api), send('{sent: "typo"}'), script("wrap", needs=["carrier"]))
+    lacking = [api.start([step, "nap"]) for _ in range(2)]
+    given = api.start([step, "nap", "wrap"], carrier="ups")
+    api.register(send("{sent: carrier}", "carrier"))
+
+    console.open(f"steps/{step}")
+    console.link("Replan them").click()
+    expect(console.main.locator("tbody tr")).to_have_count(3)
+    console.button("Replan all…").click()
+    groups = console.dialog.get_by_role("list", name="What would happen").get_by_role("listitem")
+    expect(groups).to_have_text(
+        [re.compile("2 FlowsRefused.*carrier"), re.compile(f"1 FlowChanged{step}{given}")]
+    )
+    console.button("Replan 3 Flows").click()
+    expect(console.region("Progress")).to_contain_text("1 of 3 replanned, 2 refused")
+    expect(console.region("Refusals")).to_contain_text(re.compile(f"{lacking[0]}.*carrier"))
+
+    console.page.go_back()
+    console.button("Replan all…").click()
+    expect(groups).to_have_count(1)
+    console.field("Inputs to add (optional)").fill('{"carrier": "dhl"}')
+    console.field("Inputs to add (optional)").press("Tab")
+    expect(groups).to_have_text([re.compile(f"2 FlowsChanged{step}")])
+    console.button("Replan 2 Flows").click()
+    expect(console.region("Progress")).to_contain_text("2 of 2 replanned")
+    for flow_id in (*lacking, given):
+        api.post("/engine/signals", {"name": api.unique("never"), "key": flow_id})
+    assert [api.deactivated(id)["result"]["sent"] for id in (*lacking, given)] == ["dhl", "dhl", "ups"]

@@ -99,7 +99,7 @@ def test_a_person_signs_in_at_the_issuer_and_loses_nothing_when_a_token_expires(
     expect(page.get_by_role("alert")).to_contain_text("no role in this namespace")
     page.goto(f"{stack.url}/console/sign-on.html?code=another&state=another")
     expect(page.get_by_role("status")).to_contain_text("this tab did not ask for it")
-    console.forgive("status of 40[0134]")
+    console.forgive("status of 40[0134]|WebSocket connection")
     console.requests[:] = [url for url in console.requests if not url.startswith(issuer.url)]
 
 

@@ -17,6 +17,7 @@ const PAGE_OF = new Map([
   ["batch", "batches"],
   ["step", "steps"],
   ["feed", "feeds"],
+  ["trigger", "triggers"],
   ["space", "spaces"],
 ]);
 

@@ -4,8 +4,9 @@ import { pauseButton } from "../acts/pause.js";
 import { address } from "../address.js";
 import { Refusal, get } from "../engine/api.js";
 import { runnersOf } from "../engine/health.js";
+import { readPage } from "../engine/search.js";
 import { h } from "../ui/dom.js";
-import { card, heading, link, remark, stepLinks, table, tags } from "../ui/parts.js";
+import { card, heading, link, remark, stepLinks, table, tags, warning } from "../ui/parts.js";
 import { facts, inline, named, script, value } from "../ui/values.js";
 import { duration, exactDuration, figure, listed } from "../ui/words.js";
 import { HEALTH_CHANGES } from "./catalog.js";
@@ -20,14 +21,15 @@ const lengths = (all) => all.map(exactDuration).join(", ");
 const goals = (sets) => [stepLinks(sets.steps), sets.else && [", or else ", goals(sets.else)]];
 
 export function stepPage(visit) {
-  let catalog, cluster, defaults, timing, step;
+  let catalog, cluster, defaults, timing, outdated, step;
   visit.follow({
     ...HEALTH_CHANGES,
     async load() {
-      [[catalog, cluster], defaults, timing] = await Promise.all([
+      [[catalog, cluster], defaults, timing, outdated] = await Promise.all([
         readWithHealth(),
         get("engine/defaults"),
         get(`engine/steps/${visit.id}/timing`),
+        readPage({ outdated_step: visit.id }, 1),
       ]);
       step = catalog.steps[visit.id];
       if (!step) throw new Refusal(404, `no Step has the id ${visit.id}`);
@@ -50,6 +52,11 @@ export function stepPage(visit) {
         ),
       ],
     }),
+    outdated.flows.length > 0 &&
+      warning(
+        "Some active Flows have another version of this Step. ",
+        link("flows", visit.mayOperate ? "Replan them" : "List them", { outdated_step: step.id }),
+      ),
     h(
       "div.columns",
       h(
