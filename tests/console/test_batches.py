@@ -96,6 +96,13 @@ def test_a_batch_outlasts_a_reload_and_ends_when_it_is_stopped(console, api):
     expect(console.main).to_contain_text(re.compile("Stopped.*1 of 3 cancelled, 2 left alone"))
     assert [api.state(id)["status"] for id in ids] == ["failed", "active", "active"]
 
+    api.deactivated(ids[0])
+    console.open(f"flows?tag={api.unique('many')}&status=failed")
+    console.button("Erase all…").click()
+    console.button("Erase 1 Flow").click()
+    expect(console.region("Progress")).to_contain_text("1 of 1 erased")
+    assert [api.get(f"/engine/flows/{id}").status_code for id in ids] == [404, 200, 200]
+
 
 def test_a_changed_step_leads_to_its_outdated_flows_a_preview_in_groups_and_their_replan(console, api):
     def send(text, *needs):

@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support import problem, until
-from tests.support.definitions import script, subflow
+from tests.support.definitions import script, subflow, total
 
 
 def test_one_box_on_any_page_finds_a_flow_by_its_id_a_childs_a_tag_or_an_indexed_value(console, api):
@@ -62,16 +62,24 @@ def test_a_flow_that_is_rolling_back_is_listed_as_failed_and_one_that_is_late_as
         api.post(f"/engine/flows/{flow_id}/cancel", {"abandon": True})
 
 
-def test_back_finds_a_half_typed_tag_the_open_filters_and_what_was_scrolled_within_a_page(console, api):
+def test_back_finds_a_half_typed_tag_what_was_unfolded_and_what_was_scrolled_within_a_page(console, api):
+    feed = total(api.unique("latest"), "n", "n", value="[]")
+    api.register(script("six", "{n: [1, 2, 3, 4, 5, 6]}", gives=["n"]), feeds=[feed])
     api.register(*(script(f"step-{n:02}") for n in range(40)))
+    api.run("six")
     page, goals = console.page, console.page.locator(".choices")
     console.open("flows")
     console.button("More filters").click()
     console.fill(Tag="half ")
     console.visit("start")
     goals.evaluate("list => list.scrollTo(0, 150)")
+    console.visit(f"feeds/{feed['id']}")
+    page.get_by_text("and 2 more").click()
+    page.evaluate("new Promise(requestAnimationFrame)")  # by which the page has heard of it
     console.visit("feeds")
 
+    page.go_back()
+    expect(page.get_by_text("[5]:")).to_be_visible()
     page.go_back()
     expect(goals).to_have_js_property("scrollTop", 150)
     page.go_back()

@@ -13,8 +13,8 @@ export const aggregateOf = ({ id, version, key }) => ["feed", [id, version, key]
 /** Hears of changes to these states' values, and to any definition. */
 export const topicOf = (states) => ({ aggregate_ids: [["catalog"], ...states.map(aggregateOf)] });
 
-/** `before` is undefined if the earlier value is not known. */
-export function difference(before, after) {
+/** `before` is undefined if the earlier value is not known. `props` are those of the "and 3 more". */
+export function difference(before, after, props) {
   if (before === undefined) return value(after);
   const found = [...differences(before, after, "")];
   const rest = found.slice(FIRST_SHOWN);
@@ -23,6 +23,7 @@ export function difference(before, after) {
     rest.length > 0 &&
       h(
         "details",
+        props,
         h("summary", `and ${figure(rest.length)} more`),
         rest.length > MOST_SHOWN ? ["It is now ", value(after)] : rest.map(line),
       ),

@@ -26,13 +26,15 @@ const ORIGIN = {
     h("small.muted", step_id),
   ],
 };
-const CHANGES = {
+const changeColumns = (opened) => ({
   ...ORIGIN,
-  Change({ data, before }) {
-    if ("value" in data) return difference(before, data.value);
+  Change({ sequence, data, before }) {
+    const ontoggle = ({ target }) => opened[target.open ? "add" : "delete"](sequence);
+    if ("value" in data)
+      return difference(before, data.value, { key: sequence, open: opened.has(sequence), ontoggle });
     return data.erased ? ERASED : h("span.muted", `${count(data.value_bytes, "byte")}, not kept`);
   },
-};
+});
 const FAILURES = {
   ...ORIGIN,
   Outputs: ({ data }) => data.outputs && value(data.outputs),
@@ -41,6 +43,7 @@ const FAILURES = {
 
 export function feedPage(visit) {
   const key = visit.params.get("key");
+  const columns = changeColumns(visit.kept("changes opened", new Set()));
   const [changePager, failurePager] = [visit.pager("changes", PAGE), visit.pager("failures", PAGE)];
   const keyed = new KeyedValues(visit);
   const view = visit.kept("history", { widened: 1 });
@@ -109,7 +112,7 @@ export function feedPage(visit) {
                   "None. A key's own failed folds are on its page.",
                 ),
           ),
-          hasValue() && history("Changes", changes, CHANGES, changePager, noChange),
+          hasValue() && history("Changes", changes, columns, changePager, noChange),
         ),
         card("Definition", null, h("div.part", definition(feed, state, owner))),
       ),
