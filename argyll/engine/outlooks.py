@@ -15,7 +15,7 @@ from argyll.model.definitions.steps import Step
 from argyll.model.errors import Stale
 from argyll.model.events import flow_key
 from argyll.model.flows.replanning import Changes, Replan
-from argyll.model.flows.state import FlowStatus
+from argyll.model.flows.state import FlowStatus, Head
 from argyll.model.flows.views import FlowQuery
 from argyll.store.forms.flows import StoredFlow
 from argyll.store.interface import Store
@@ -132,9 +132,20 @@ class Outlooks:
         named = {step_id: reviser.catalog.steps.get(step_id)} if step_id else {}
 
         @cache
+        def has_step(plan: str) -> bool:
+            return not named or bool(self._other_versions(plan, named))
+
+        @cache
         def may_match(plan: str) -> bool:
-            has_step = not named or bool(self._other_versions(plan, named))
-            return has_step and not (query.outdated and reviser.is_current(self._plan(plan)))
+            is_current = query.outdated and reviser.is_current(self._plan(plan))
+            return (has_step(plan) or bool(self._plan(plan).earlier)) and not is_current
+
+        def is_in_family(head: Head) -> bool:
+            """A child may have kept a version that its parent's plan has left."""
+            if has_step(head.plan) or not (flow := head.children and self.peek(head.id, masked=True)):
+                return has_step(head.plan)
+            children = self.load(revising.children_of(flow, flow.graph, None))
+            return any(is_in_family(child.head) for child in children)
 
         query = replace(query, limit=_AT_A_TIME)
         if named or query.outdated:
@@ -144,7 +155,7 @@ class Outlooks:
             query = replace(query, statuses=(FlowStatus.ACTIVE,), not_plans=others)
         while True:
             listed, cursor = self._store.finding.page(query)
-            yield from (each for each in listed if may_match(each.head.plan))
+            yield from (each for each in listed if may_match(each.head.plan) and is_in_family(each.head))
             if not cursor:
                 return
             query = replace(query, cursor=cursor)

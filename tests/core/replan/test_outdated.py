@@ -41,6 +41,13 @@ def test_a_flow_that_would_only_keep_a_step_has_another_version_of_it_but_is_not
     counts = story.engine.reading.outlooks.count_other_versions({"charge": today, "ship": SHIP})
     assert counts == {"charge": 2, "ship": 0}
 
+    story.change(replace(SHIP, name="Ship"))
+    story.replan()
+    assert (found(story, outdated_step="charge"), found(story, outdated_step="ship")) == (
+        [nested, plain],
+        [plain],
+    )
+
 
 def test_outdated_flows_come_in_pages_without_those_that_are_current_or_have_ended():
     story, outdated = order(), []
