@@ -152,7 +152,7 @@ class LastCall(Result, frozen=True):
 class Choice(Result, frozen=True):
     action: Annotated[str, Remedy]
     text: Annotated[str, "What it would do"]
-    needs: Annotated[list[str], "outputs or fresh_key, if refused without"] = field(default_factory=list)
+    needs: Annotated[list[str], "Which of outputs, fresh_key and force"] = field(default_factory=list)
 
 
 class Attention(Result, frozen=True):

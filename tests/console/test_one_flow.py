@@ -1,5 +1,6 @@
 """A Flow's page tells what the engine knows, and offers all that can be done to the Flow."""
 
+import json
 import re
 
 from click.testing import CliRunner
@@ -88,14 +89,18 @@ def test_each_entry_shows_its_own_work_and_is_resolved_with_outputs_and_a_fresh_
     expect(entry).to_contain_text(re.compile("Not undone.*stored.*/undo/charge"))
 
     service.route("/undo/charge", {})
+    moved = json.dumps(api.read("/engine/steps/charge")).replace("127.0.0.1", "localhost")
+    api.register(json.loads(moved))
+    console.page.reload()
     entry.get_by_role("button").click()
-    choose(console, "Undo it")
+    choose(console, "Undo it elsewhere")
     console.dialog.get_by_role("checkbox", name="Use a fresh key").check()
     console.button("Resolve").click()
     expect(entry).to_have_count(0)
     first, second = service.calls("/undo/charge")
     assert second.json == {"line": lines[1], "id": "ch_18"}
     assert second.headers["Idempotency-Key"] == f"{first.token}:compensate:1"
+    assert second.headers["Host"].startswith("localhost")
     console.forgive("status of 409")
 
 

@@ -190,3 +190,31 @@ def test_an_approver_sees_only_their_waits_and_answers_one_on_a_phone(console, b
     console.button("Send").click()
     expect(console.main).to_contain_text("Nothing waits for you")
     assert billing.deactivated(own)["result"] == {"approved": True}
+
+
+def test_a_flows_page_offers_each_role_what_it_may_do_and_says_who_did_what(console, billing):
+    def token(name, role, *groups):
+        return billing.post("/engine/tokens", {"name": name, "role": role, "groups": groups}).json()["token"]
+
+    flow_id = billing.start(["refund", "nap"], desk="returns", reason="broken")
+    summary, always = console.region("Summary"), ["Replan…", "Cancel Flow…"]
+    offered = {
+        token("viewer", "reader"): [],
+        token("on-call", "operator"): [*always, "Answer…", "Settle…"],
+        token("clerk", "operator", "returns"): [*always, *["Answer…", "Settle…"] * 2],
+    }
+    console.page.goto(f"{billing.url}/#/flows/{flow_id}")
+    for place, (text, buttons) in enumerate(offered.items()):
+        if place:
+            console.button("Sign out").click()
+        sign_in(console, text)
+        expect(summary).to_contain_text(re.compile("nap waits for the signal.*assigned to returns"))
+        expect(console.main.locator(".heading button, .verdict button.small")).to_have_text(buttons)
+
+    summary.get_by_role("button", name="Answer…").last.click()
+    console.field("approved").select_option("true")
+    console.button("Send").click()
+    expect(console.node("refund")).to_contain_text("Done")
+    billing.post(f"/engine/flows/{flow_id}/cancel", headers={"Argyll-On-Behalf-Of": "<b>cy</b>"})
+    deeds = ["ops started it", "clerk answered refund", "ops, for <b>cy</b>, cancelled it"]
+    expect(console.region("Who did what").get_by_role("listitem")).to_contain_text(deeds)

@@ -22,7 +22,7 @@ _KINDS = {
     "late_signal": "has a late signal",
     "not_folded": "was not folded",
 }
-_NEEDED = {"outputs": ["--output", "NAME=VALUE"], "fresh_key": ["--fresh-key"]}
+_NEEDED = {"outputs": ["--output", "NAME=VALUE"], "fresh_key": ["--fresh-key"], "force": ["--force"]}
 
 
 def print_flows(flows: Sequence[FlowSummary], has_more: bool = False, is_filtered: bool = False) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from argyll.core.flows import resolving, views
 from argyll.core.items import attention, keys, late, unfolded
@@ -39,6 +39,7 @@ def describe(flow: Flow, catalog: Catalog, now: int) -> Iterator[Any]:
             for action, message in asked.items()
             if (needs := resolving.needs_of(flow, item, message, now)) is not None
         ]
+        choices += _forced_undo(flow, item, asked[Remedy.UNDO], now)
         inputs = views.shown_inputs(flow, item)
         yield _entry(entry, choices, inputs=inputs, outputs=item.outputs, sent=_sent(flow, item))
     for entry, item in late.entries(flow):
@@ -46,6 +47,16 @@ def describe(flow: Flow, catalog: Catalog, now: int) -> Iterator[Any]:
     foldable = unfolded.to_resolve(flow, asked[Remedy.FOLD])
     for entry in unfolded.entries(flow):
         yield _entry(entry, [_FOLD, _GO_WITHOUT] if entry.token in foldable else [_GO_WITHOUT])
+
+
+def _forced_undo(flow: Flow, item: Item, undo: Resolve, now: int) -> list[Choice]:
+    """A choice of its own, if today's definition has another host than the one that did the work."""
+    forced = replace(undo, resolution=Resolution(Remedy.UNDO, force=True))
+    if resolving.definition_to_undo(flow, item, forced) == resolving.definition_to_undo(flow, item, undo):
+        return []
+    needs = resolving.needs_of(flow, item, forced, now)
+    text = f"{_effect(flow, item, forced)}. That is today's host, and another did the work"
+    return [] if needs is None else [Choice(Remedy.UNDO, text, [*needs, "force"])]
 
 
 def _entry(entry: Entry, choices: list[Choice], **more: object) -> Any:

@@ -6,7 +6,7 @@ from argyll.model.definitions.steps import Backoff
 from argyll.model.errors import Conflict
 from argyll.model.flows.messages import Cancel
 from tests.core.recovery import SILENCE, Recovery, http, in_doubt, not_undone, order, refunding
-from tests.core.story import ASYNC, each, service, sub_flow
+from tests.core.story import ASYNC, SYNC, each, output, required, service, sub_flow
 
 DAY = 86_400_000
 
@@ -66,6 +66,17 @@ def test_an_undo_in_doubt_needs_a_fresh_key_once_its_own_may_be_forgotten():
     assert choices(story)["undo"] == []
     story.wait(DAY + 1)
     assert choices(story)["undo"] == ["fresh_key"]
+
+
+def test_an_entry_masks_what_is_sensitive():
+    card, receipt = required("card", sensitive=True), output("receipt", sensitive=True)
+    story = Recovery(service("pay", [card], [receipt], undo=SYNC), service("ship", ["receipt"]))
+    story.start("ship", card="4242424242424242")
+    story.answer("pay", receipt="r-123456789")
+    story.refuse("ship")
+    story.fail("pay", http(422))
+    [entry] = story.state.attention
+    assert (entry.inputs, entry.outputs) == ({"card": "[sensitive]"}, {"receipt": "[sensitive]"})
 
 
 def test_the_failed_child_is_the_one_of_the_root_cause():

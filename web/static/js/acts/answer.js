@@ -58,6 +58,7 @@ function askForAnswer(visit, wait) {
     const mistakes = forms[kind].check(inputs());
     if (mistakes) throw new Refusal(400, mistakes);
     const values = forms[kind].values(inputs());
+    if (inputs().length && !Object.keys(values).length) throw new Refusal(400, "Fill in at least one value.");
     return send(open, kind === "fail" || !open.takes ? values : { values });
   });
   dialog.work(async () => (open = await stillOpen(wait)));

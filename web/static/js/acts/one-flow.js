@@ -65,7 +65,10 @@ function askToCancel(visit, flow) {
   const content = () => ({
     title: "Cancel this Flow?",
     body: [
-      h("p.muted", `It fails, with its children, and what it has done ${keeps ? "stands" : "is rolled back"}.`),
+      h(
+        "p.muted",
+        `It fails, with its children, and what it has done ${keeps ? "stands" : "is rolled back"}.`,
+      ),
       cancelFields(!flow.metadata.parent_flow_id && { onchange }),
     ],
     dismiss: "Let it run",

@@ -65,13 +65,14 @@ export const resolveFields = (actions = Object.keys(RESOLUTIONS)) => [
   textField("Note (optional)", "note"),
 ];
 
-export const resolveBody = ({ action, note, step_id, token, outputs, fresh_key }) => ({
+export const resolveBody = ({ action, note, step_id, token, outputs, fresh_key, force }) => ({
   action,
   note: note.trim() || null,
   step_id: step_id?.trim() || null,
   token,
   outputs: outputs || undefined,
   fresh_key: fresh_key && true,
+  force: force || undefined,
 });
 
 export const resolve = (id, fields) => post(`engine/flows/${id}/resolve`, resolveBody(fields));

@@ -66,7 +66,10 @@ export function askToReplan(visit) {
     await look();
     if (!shown) return STAY;
     if (JSON.stringify(shown) !== JSON.stringify(preview()))
-      throw new Refusal(409, "Nothing was changed: the Flow or the catalog has moved on. Look at the new preview.");
+      throw new Refusal(
+        409,
+        "Nothing was changed: the Flow or the catalog has moved on. Look at the new preview.",
+      );
     return send(false);
   });
   dialog.work(look);

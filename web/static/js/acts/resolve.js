@@ -40,7 +40,11 @@ export function askToResolve(visit, flow, entry) {
     };
     const { title, meaning } = RESOLUTIONS[each.action];
     const radio = { type: "radio", name: "action", value: each.action, required: true, onchange };
-    return choice(radio, title, each.text ? `${each.text}.` : meaning);
+    return choice(
+      radio,
+      each.needs?.includes("force") ? "Undo it elsewhere" : title,
+      each.text ? `${each.text}.` : meaning,
+    );
   };
   const content = () => ({
     title: `Resolve the work of ${entry.step_id}`,
@@ -64,7 +68,11 @@ export function askToResolve(visit, flow, entry) {
         ),
       chosen?.action === "undo" &&
         entry.sent?.action === "compensate" &&
-        choice({ type: "checkbox", name: "fresh_key", required: needs("fresh_key") }, "Use a fresh key", FRESH_KEY),
+        choice(
+          { type: "checkbox", name: "fresh_key", required: needs("fresh_key") },
+          "Use a fresh key",
+          FRESH_KEY,
+        ),
       textField("Note (optional)", "note"),
     ],
     confirm: "Resolve",
@@ -74,7 +82,12 @@ export function askToResolve(visit, flow, entry) {
     if (mistakes) throw new Refusal(400, mistakes);
     const found = form.values(outputs());
     const which = { step_id: entry.step_id, token: entry.token };
-    return send(visit, entry.flow_id, { ...fields, ...which, outputs: Object.keys(found).length > 0 && found });
+    return send(visit, entry.flow_id, {
+      ...fields,
+      ...which,
+      force: needs("force"),
+      outputs: Object.keys(found).length > 0 && found,
+    });
   });
 }
 

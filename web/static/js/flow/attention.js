@@ -11,7 +11,11 @@ import { tellApart } from "./summary.js";
 export function attentionCard(visit, flow, pager) {
   if (!flow.attention) return null;
   const entries = pager.slice(flow.attention);
-  const inputsOf = (entry) => tellApart(entry, entries.filter(({ step_id }) => step_id === entry.step_id));
+  const inputsOf = (entry) =>
+    tellApart(
+      entry,
+      entries.filter(({ step_id }) => step_id === entry.step_id),
+    );
   const small = (text, onclick) => button(text, onclick, { class: "small" });
   const columns = {
     Step: ({ flow_id, step_id }) =>
@@ -27,14 +31,19 @@ export function attentionCard(visit, flow, pager) {
       trying_until && h("small.muted", "The engine keeps trying until ", moment(trying_until)),
     ],
     Inputs: (entry) => Object.keys(entry.inputs ?? {}).length > 0 && inline(inputsOf(entry), 200),
-    Sent: ({ sent, token }) => [sent && h("code", sent.call), h("small.muted", h("code", sent?.key ?? token))],
+    Sent: ({ sent, token }) => [
+      sent && h("code", sent.call),
+      h("small.muted", h("code", sent?.key ?? token)),
+    ],
     "": visit.mayOperate && ((entry) => small("Resolve…", () => askToResolve(visit, flow, entry))),
   };
   return h(
     "div.urgent",
     card(
       "Needs attention",
-      visit.mayOperate && flow.attention.length > 1 && small("Resolve all…", () => askToResolveAll(visit, flow)),
+      visit.mayOperate &&
+        flow.attention.length > 1 &&
+        small("Resolve all…", () => askToResolveAll(visit, flow)),
       table(entries, columns, "narrow"),
       pager.controls(),
     ),

@@ -42,7 +42,10 @@ export class Graph {
     const isNear = ({ from, to }) => from === live.selected || to === live.selected;
     const drawing = h(
       "div.drawing",
-      { style: { width: `${width}px`, height: `${height}px`, zoom: this.#kept.zoom ?? 1 }, onkeydown: arrowKeys },
+      {
+        style: { width: `${width}px`, height: `${height}px`, zoom: this.#kept.zoom ?? 1 },
+        onkeydown: arrowKeys,
+      },
       h(
         "svg",
         { width, height },
@@ -92,7 +95,10 @@ export class Graph {
     const style = { left: `${x}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` };
     if (id === INPUTS) return h("div.node.inputs", { style }, "Inputs");
     const { name, type, wait, flow } = this.plan.steps[id];
-    const kind = (wait && (wait.signal ? "Signal" : "Timer")) || (flow?.repeat && "Loop") || (flow?.detach && "Detached");
+    const kind =
+      (wait && (wait.signal ? "Signal" : "Timer")) ||
+      (flow?.repeat && "Loop") ||
+      (flow?.detach && "Detached");
     const marks = [kind || MARKS[type], this.goals.has(id) && "Goal"];
     const title = h(
       "span.name",

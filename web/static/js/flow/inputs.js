@@ -35,7 +35,10 @@ export function describeOutputs({ attributes }) {
 
 /** Of the Flow or of one below it, whose id adds a Step and a token for each level. */
 export function planOf(flow, id) {
-  const stepIds = id.slice(flow.id.length).split(":").filter((_, place) => place % 2);
+  const stepIds = id
+    .slice(flow.id.length)
+    .split(":")
+    .filter((_, place) => place % 2);
   return stepIds.reduce((plan, stepId) => plan.children[stepId], flow.plan);
 }
 

@@ -43,7 +43,10 @@ export class Inspector {
       ["Task", definition.task && h("code", definition.task.invoke.name)],
       ["After", definition.after?.join(", ")],
       ["Requires", definition.require && h("code", definition.require.script)],
-      ["Repeats", repeat && ["until ", h("code", repeat.until.script), `, at most ${count(repeat.max, "time")}`]],
+      [
+        "Repeats",
+        repeat && ["until ", h("code", repeat.until.script), `, at most ${count(repeat.max, "time")}`],
+      ],
       ["Started", execution.started_at && moment(execution.started_at)],
       ["Took", execution.duration !== undefined && duration(execution.duration)],
       ["Carried over", execution.carried_over && "From the Flow that this one retries; not called again"],
@@ -149,7 +152,8 @@ export class Inspector {
   /** Doubt that nothing was undone for is no entry of attention, and yet it can hold up a retry. */
   #unlistedDoubt(flow, step, item) {
     const isListed = flow.attention?.some(({ token }) => token === item.token);
-    if (!this.visit.mayOperate || step.status !== "in_doubt" || item.status !== "in_doubt" || isListed) return null;
+    if (!this.visit.mayOperate || step.status !== "in_doubt" || item.status !== "in_doubt" || isListed)
+      return null;
     const choices = [{ action: "undone" }, { action: "stands" }];
     const entry = { ...item, kind: "in_doubt", flow_id: flow.id, step_id: step.id, choices };
     return button("Resolve…", () => askToResolve(this.visit, flow, entry), { class: "small" });

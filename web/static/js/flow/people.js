@@ -48,6 +48,7 @@ export function peopleCard(flow, events, pager) {
       h("small.muted", moment(timestamp)),
     );
   return (
-    told.length > 0 && card("Who did what", null, h("ul.padded.waits", pager.slice(told).map(line)), pager.controls())
+    told.length > 0 &&
+    card("Who did what", null, h("ul.padded.waits", pager.slice(told).map(line)), pager.controls())
   );
 }

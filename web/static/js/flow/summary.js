@@ -67,13 +67,22 @@ function waitsOf(execution, items) {
 /** An item's inputs. If they are too long for a line, only the parts that not all of its `peers` share. */
 export function tellApart({ inputs }, peers) {
   const isLong = brief(inputs).endsWith("…");
-  return isLong ? unshared(inputs, peers.map((peer) => peer.inputs)) : inputs;
+  return isLong
+    ? unshared(
+        inputs,
+        peers.map((peer) => peer.inputs),
+      )
+    : inputs;
 }
 
 function unshared(own, all) {
   if (![own, ...all].every((each) => typeOf(each) === "object")) return own;
   const differs = (name) => all.some((each) => JSON.stringify(each[name]) !== JSON.stringify(own[name]));
   const names = Object.keys(own).filter(differs);
-  const part = (name) => unshared(own[name], all.map((each) => each[name]));
+  const part = (name) =>
+    unshared(
+      own[name],
+      all.map((each) => each[name]),
+    );
   return names.length ? Object.fromEntries(names.map((name) => [name, part(name)])) : own;
 }

@@ -38,8 +38,14 @@ export function timeline({ flow, steps, history, selected, items, onSelect }) {
       title: `${id}: ${wordFor(status)}`,
     };
     const label = button([icon(status), h("span.one-line", id)], () => onSelect(id), props);
-    const note = execution.carried_over ? "carried over" : tally(spans, itemWord) || wordFor(status).toLowerCase();
-    return h("div", row(label, spans, note, scale), id === selected && itemRows(items, itemWord, spans, scale));
+    const note = execution.carried_over
+      ? "carried over"
+      : tally(spans, itemWord) || wordFor(status).toLowerCase();
+    return h(
+      "div",
+      row(label, spans, note, scale),
+      id === selected && itemRows(items, itemWord, spans, scale),
+    );
   });
   const kinds = new Set(steps.flatMap(({ id }) => spansOf(id).map((span) => span.kind)));
   const legend = Object.keys(KINDS).filter((kind) => kinds.has(kind));
@@ -116,7 +122,8 @@ function tally(spans, itemWord) {
   const undos = spans.filter((span) => span.kind.startsWith("undo")).length;
   const waits = spans.filter((span) => span.kind === "waited");
   const parts = [
-    calls.length > follows && count(calls.length - follows, ...(itemWord === "Pass" ? ["pass", "passes"] : ["attempt"])),
+    calls.length > follows &&
+      count(calls.length - follows, ...(itemWord === "Pass" ? ["pass", "passes"] : ["attempt"])),
     follows && count(follows, "follow"),
     undos && count(undos, "undo"),
     waits.length === 1 && `waited ${duration(waits[0].end - waits[0].start)}`,

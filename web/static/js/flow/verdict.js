@@ -95,7 +95,13 @@ function failedItems({ id, items, itemWord, byStatus }, mention) {
   ];
   if (items.length < 2 || itemWord === "Pass" || !culprits.length) return null;
   const spared = byStatus.get("not_called")?.length;
-  const line = (item) => h("li", inline(tellApart(item, [...culprits.slice(0, MOST_NAMED), ...items.slice(0, 2)]), 200), " ", clip(item.error ?? "", 200));
+  const line = (item) =>
+    h(
+      "li",
+      inline(tellApart(item, [...culprits.slice(0, MOST_NAMED), ...items.slice(0, 2)]), 200),
+      " ",
+      clip(item.error ?? "", 200),
+    );
   return h(
     "div",
     mention(id),

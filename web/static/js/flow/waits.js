@@ -24,13 +24,21 @@ export function tellWait(visit, step, wait) {
     item.assignee && `assigned to ${item.assignee}`,
     items > 1 && count(items, "item"),
     until && [`${UNTIL[kind] ?? "stops waiting"} `, fromNow(until)],
-    item.max_retries && kind !== "retry" && `retry ${figure(item.retry_count)} of ${figure(item.max_retries)}`,
+    item.max_retries &&
+      kind !== "retry" &&
+      `retry ${figure(item.retry_count)} of ${figure(item.max_retries)}`,
     item.gives_up_at && ["gives up ", fromNow(item.gives_up_at)],
     item.next_reminder_at && ["next reminder ", fromNow(item.next_reminder_at)],
     item.progress !== undefined && `progress: ${brief(item.progress)}`,
     item.retry_count > 0 && item.error && `last error: ${clip(item.error, 200)}`,
   ].filter(Boolean);
-  const address = { ...wait, token: item.token, assignee: item.assignee, flow_id: visit.id, step_id: step.id };
+  const address = {
+    ...wait,
+    token: item.token,
+    assignee: item.assignee,
+    flow_id: visit.id,
+    step_id: step.id,
+  };
   return [
     awaited(step.id, wait),
     notes.length > 0 && h("span.muted", " · ", listed(notes, " · ")),

@@ -42,7 +42,9 @@ export function flowPage(visit) {
     async load(_, show) {
       const state = await get(`engine/flows/${id}`);
       const isSamePlan = JSON.stringify(state.plan) === JSON.stringify(graph?.plan);
-      const drawn = isSamePlan ? graph : new Graph(state.plan, givenValues(state).keys(), draw, visit.kept("graph"));
+      const drawn = isSamePlan
+        ? graph
+        : new Graph(state.plan, givenValues(state).keys(), draw, visit.kept("graph"));
       const summary = (step) => summarise(step, state.executions[step], state.plan.steps[step]);
       const summaries = new Map(drawn.order.map((step) => [step, summary(step)]));
       isTakenBack ||= await wasTakenBack(state, [...summaries.values()]);
