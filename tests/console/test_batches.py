@@ -66,7 +66,7 @@ def test_a_tag_that_is_only_typed_counts_and_the_dialog_repeats_the_whole_filter
     console.open(f"flows?tag={night}&status=active&goal=charge")
     console.fill(Tag=f"{eu} ")
     console.button("Cancel all…").click()
-    expect(conditions(console)).to_have_text(["Active", f"Tag: {night}", f"Tag: {eu}", "Goal: charge"])
+    expect(conditions(console)).to_have_text([f"Tag: {night}", f"Tag: {eu}", "Goal: charge", "Active"])
     console.dialog.get_by_role("checkbox", name="Don't wait for callbacks").check()
     expect(console.dialog).to_contain_text("2 Flows: those that match and are active.")
     console.button("Cancel 2 Flows").click()
