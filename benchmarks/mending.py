@@ -5,6 +5,7 @@ import time
 from itertools import count
 
 from benchmarks.copies import copy_flow
+from benchmarks.workload import megabytes
 from tests.support import Service, Stack, until
 
 FLOWS = 100_000
@@ -69,10 +70,19 @@ def _page(stack: Stack) -> str:
     return f"{1000 * (time.perf_counter() - began):.0f} ms"
 
 
+def _preview(stack: Stack) -> str:
+    request = {"action": "replan", "filter": {"outdated": True}, "dry_run": True}
+    memory, began = megabytes(stack, "web"), time.perf_counter()
+    [group] = stack.api.post("/engine/batches", request).json()["groups"]
+    assert (group["count"], group["answer"]["changed"]) == (FLOWS, ["ship"]), group
+    return f"{time.perf_counter() - began:.1f} s, and web grows by {megabytes(stack, 'web') - memory:.0f} MB"
+
+
 def main() -> None:
     with Stack() as stack, Service() as service:
         multiply(stack, start_models(stack, service))
         rows = {"`apply` with its counts": _applies(stack, service), "A page of `outdated`": _page(stack)}
+        rows["A preview of all that are `outdated`"] = _preview(stack)
     print(f"| Beside {FLOWS:,} waiting Flows of {PLANS} plans | Measured |\n| --- | --- |")
     for name, measured in rows.items():
         print(f"| {name} | {measured} |")
