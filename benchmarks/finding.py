@@ -83,16 +83,6 @@ def _page_ms(stack: Stack, query: dict, matches: int) -> float:
     return 1000 * statistics.median(times)
 
 
-def _overview_ms(stack: Stack) -> float:
-    times = []
-    for _ in range(_REPEATS):
-        began = time.perf_counter()
-        periods = stack.api.read("/engine/overview", periods=48)["periods"]
-        times.append(time.perf_counter() - began)
-        assert sum(each["completed"] + each["failed"] for each in periods) == FLOWS
-    return 1000 * statistics.median(times)
-
-
 def _by_start(stack: Stack, first: int) -> dict[str, list[float]]:
     def page(field: str, number: int, matches: int) -> float:
         return _page_ms(stack, {field: rfc3339(first + 1000 * number)}, matches)
@@ -105,7 +95,6 @@ def _by_start(stack: Stack, first: int) -> dict[str, list[float]]:
 
 def main() -> None:
     rows: dict[str, list[float]] = {}
-    overviews: list[float] = []
     with Stack() as stack, stack.connect(autocommit=True) as connection:
         _run_models(stack)
         connection.execute(_KEEP_MODELS)
@@ -117,9 +106,7 @@ def main() -> None:
                 connection.execute("CHECKPOINT")
                 for name, query in filters.items():
                     rows.setdefault(name, []).append(_page_ms(stack, query, matches))
-                if matching == "stuck":
-                    overviews.append(_overview_ms(stack))
-        rows |= _by_start(stack, first) | {"The overview, which counts them all": overviews}
+        rows |= _by_start(stack, first)
     print(f"| Filter | {' | '.join(f'{name}, ms' for name in SPREADS)} |")
     print("| --- | --- | --- | --- |")
     for name, times in rows.items():

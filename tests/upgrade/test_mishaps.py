@@ -38,6 +38,7 @@ def test_a_cancel_is_told_from_a_refusal_that_speaks_of_one(api):
     assert found(api, cancelled=True) == found(api, codes=["cancelled"]) == "cancelled"
     assert found(api, codes=["refused"], cancelled=False) == "tree-b tree-a tree"
     assert found(api, codes=["gave_up"], failed_step="charge") == "child-in-doubt in-doubt"
+    assert found(api, codes=["refused"], failed_since="2020-01-01T00:00:00Z") == "tree-b tree-a tree"
     periods = api.read("/engine/overview")["periods"]
     assert [sum(each[outcome] for each in periods) for outcome in ("failed", "cancelled")] == [6, 1]
 

@@ -12,7 +12,7 @@ export function beginningCard(visit, steps) {
     ? [
         h("p", "The catalog has ", link("steps", count(steps, "Step")), ", and there is no Flow yet."),
         h("p", "Pick a goal and give its inputs here, or run ", code("argyll run GOAL"), "."),
-        h("p", h("a.button.primary", { href: address("start") }, start)),
+        h("div", h("a.button.primary", { href: address("start") }, start)),
       ]
     : [
         h("p", "There is no Step yet. A Flow is planned from Steps, so those come first."),

@@ -10,7 +10,7 @@ export const errorOf = ({ code, http_status, error }) =>
   h(
     "span.two-lines",
     { title: error },
-    code && [h("code", code), " "],
+    code && [h("span.tag", code), " "],
     http_status && !error.includes(`HTTP ${http_status}`) && `HTTP ${http_status}: `,
     clip(error, 300),
   );

@@ -81,7 +81,7 @@ function holdup(visit, { kind, id, report, isPaused, queues }, cluster) {
 function line({ kind, count: size, since, flows }) {
   const who =
     kind === "exclusive" ? count(size, "Flow waits", "Flows wait") : count(size, "item waits", "items wait");
-  return [h("div", `${who} for ${AWAITED[kind] ?? kind}, for up to ${age(since)}`), oldest(flows)];
+  return [h("div", `${who} for ${AWAITED[kind] ?? kind}, the oldest for ${age(since)}`), oldest(flows)];
 }
 
 export const oldest = (flows) =>

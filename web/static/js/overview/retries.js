@@ -26,7 +26,7 @@ export function rollbacksCard(visit, found) {
         status: "active",
         failed_since: since,
       }),
-      `, for up to ${age(since)}.`,
+      `, the oldest for ${age(since)}.`,
       oldest(flows),
     );
   return h(
@@ -44,7 +44,7 @@ function retries(visit, { figures, cluster }, action) {
       h("span.id", link(`steps/${step_id}`, step_id)),
     "Latest error": errorOf,
     Failing: ({ count: size, since, flows }) => [
-      `${count(size, "item")}, for up to ${age(since)}`,
+      `${count(size, "item")}, the oldest for ${age(since)}`,
       oldest(flows),
     ],
     "":

@@ -136,12 +136,16 @@ const loop = ({ until, max, on_max, carry, delays, signal, key }) => [
 ];
 
 function retries({ max_retries, retry_on, delays, longest_delay, total_delay, keeps_trying_for }) {
-  const hasMore = max_retries < 0 || max_retries > delays.length;
+  const growing = delays.filter((delay) => delay < longest_delay);
+  const isCut = growing.length === delays.length;
+  const longest = () => {
+    if (isCut) return `and so on up to ${exactDuration(longest_delay)}`;
+    return `${exactDuration(longest_delay)}${max_retries === growing.length + 1 ? "" : " each time"}`;
+  };
   return [
     max_retries < 0 ? "Without end" : max_retries ? `Up to ${figure(max_retries)}` : "None",
     retry_on && `, also for ${retry_on.join(", ")}`,
-    delays.length > 0 &&
-      h("div", `After ${lengths(delays)}`, hasMore && `, and so on up to ${exactDuration(longest_delay)}`),
+    delays.length > 0 && h("div", "After ", [...growing.map(exactDuration), longest()].join(", ")),
     total_delay > 0 && h("small.muted", `The delays add up to about ${duration(total_delay)}`),
     keeps_trying_for &&
       h(

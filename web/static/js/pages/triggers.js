@@ -76,7 +76,7 @@ export function triggerPage(visit) {
   const columns = {
     When: ({ at }) => moment(at),
     Id: ({ id, flow_id }) => [
-      h("code", id),
+      h("code", { title: id }, clip(id, 12)),
       flow_id && h("small", "About ", flowLink(flow_id, clip(flow_id, 60))),
     ],
     Error: ({ error }) => h("p.cause", error),
