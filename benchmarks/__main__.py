@@ -7,6 +7,7 @@ import click
 
 from benchmarks import (
     access,
+    batches,
     conditions,
     connections,
     costs,
@@ -52,6 +53,7 @@ PARTS = (
     "tenants",
     "namespaces",
     "outbox",
+    "batches",
     "tracing",
     "privacy",
     "access",
@@ -104,6 +106,7 @@ def main(
         "tenants": lambda: tenants.main(load, rounds, seconds),
         "namespaces": lambda: namespaces.main(load, rounds, seconds),
         "outbox": lambda: outbox.main(seconds),
+        "batches": lambda: batches.main(load, rounds, seconds),
         "tracing": lambda: tracing.main(load, rounds, seconds),
         "privacy": lambda: privacy.main(load, rounds, seconds),
         "access": lambda: access.main(load, rounds, seconds),

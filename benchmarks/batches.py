@@ -2,62 +2,28 @@
 
 import time
 
-from argyll.model.events import flow_key
+from benchmarks.mending import FLOWS, multiply, start_models
+
 from benchmarks import workload
 from benchmarks.load import Load
-from benchmarks.workload import megabytes, spread, step, value, wait_step
-from tests.flows.observing import once_waiting
-from tests.support import Stack, until
+from benchmarks.workload import megabytes, spread, step, value
+from tests.support import Service, Stack, until
 from tests.support.definitions import script
 
-FLOWS = 100_000
-_PLANS = 5
 
-# Starting them all would take minutes, so the row of one Flow of each plan is copied under other ids.
-_COPY = """
-    WITH copy AS (
-        INSERT INTO flow_state
-            (key, root, id, created_at, version, next_sequence, format, status, head, records)
-        SELECT new_key, new_key, new_id, created_at, version, next_sequence, format, status,
-               replace(head, '"' || id || '"', '"' || new_id || '"'), records
-        FROM unnest(%s::text[], %s::bytea[]) AS _ (new_id, new_key)
-        JOIN flow_state ON id = split_part(new_id, '.', 1)
-        RETURNING id, position)
-    INSERT INTO label (name, position)
-    SELECT name, copy.position
-    FROM copy JOIN flow_state ON flow_state.id = split_part(copy.id, '.', 1)
-        JOIN label ON label.position = flow_state.position
-"""
-
-
-def fill_with_waiting_flows(stack: Stack, url: str) -> None:
-    """Each has been charged and waits for an approval, before one of five versions of `ship`."""
-    api = stack.api
-    api.register(
-        step("pay", f"{url}/first", ["order"], ["customer"]),
-        wait_step("approve", ["order", "customer"], ["answer"], {"signal": "go", "key": "{order}"}),
-    )
-    for plan in range(_PLANS):
-        api.register(step("ship", f"{url}/last?version={plan}", ["answer"], []))
-        once_waiting(api, api.start("ship", {"id": f"plan-{plan}"}, order=plan), "approve", "signal")
-    ids = [f"plan-{number % _PLANS}.{number}" for number in range(FLOWS - _PLANS)]
-    with stack.connect(autocommit=True) as connection:
-        connection.execute(_COPY, [ids, list(map(flow_key, ids))])
-        connection.execute("VACUUM ANALYZE")
-
-
-def _at_its_largest(load: Load) -> None:
+def _at_its_largest() -> None:
     def timed(what: str, method: str, path: str, body: dict | None = None) -> dict:
-        memory, began = megabytes(stack, "web"), time.monotonic()
+        memory, cpu, began = megabytes(stack, "web"), stack.cpu_seconds("web", "postgres"), time.monotonic()
         response = stack.api.request(method, path, body)
         seconds, growth = time.monotonic() - began, megabytes(stack, "web") - memory
+        cpu = stack.cpu_seconds("web", "postgres") - cpu
         assert response.json()["matched"] == FLOWS, response.text[:300]
-        print(f"{what}: {seconds:.2f} s, and web grew by {growth:.0f} MB")
+        print(f"{what}: {seconds:.2f} s, with {cpu:.2f} s of CPU. Web grew by {growth:.0f} MB")
         return response.json()
 
-    with Stack() as stack:
-        fill_with_waiting_flows(stack, load.url)
-        stack.api.register(step("ship", f"{load.url}/last", ["answer"], []))
+    with Stack() as stack, Service() as service:
+        multiply(stack, start_models(stack, service))
+        stack.api.register(service.step("ship", needs=["approved"], timeout=9000))
         request = {"id": "all", "action": "replan", "filter": {"goals": ["ship"]}, "rate": 1000}
         preview = timed(
             f"A preview of {FLOWS:,} replans", "POST", "/engine/batches", request | {"dry_run": True}
@@ -79,22 +45,25 @@ def _beside_the_workload(load: Load, rounds: int, seconds: float) -> None:
         until(lambda: not value(stack, "SELECT count(*) FROM flow_state WHERE status = 'active'"), 120)
         api.register(step("mend", f"{load.url}/first", ["order"], []))
         workload.run(load, target, 1)
-        shares, rates = [], []
+        shares, costs, rates = [], [], []
         for _ in range(2 * rounds):
-            without = workload.pace(load, target, seconds / 2).rate
+            without = workload.pace(load, target, seconds / 2)
             id = api.post("/engine/batches", {"action": "retry", "filter": {"goals": ["mend"]}}).json()[
                 "batch_id"
             ]
             first, began = until(lambda id=id: api.read(f"/engine/batches/{id}")["done"]), time.monotonic()
-            shares.append(workload.pace(load, target, seconds / 2).rate / without)
+            beside = workload.pace(load, target, seconds / 2)
+            shares.append(beside.rate / without.rate)
+            costs.append(beside.cpu_ms / without.cpu_ms)
             batch = api.read(f"/engine/batches/{id}")
             assert batch["status"] == "running"
             rates.append((batch["done"] - first) / (time.monotonic() - began))
             api.post(f"/engine/batches/{id}/stop")
     print(f"Share of the plain rate while a batch retries Flows at its default rate: {spread(shares, 2)}")
+    print(f"CPU for each of those Flows, with the batch's, as a share: {spread(costs, 2)}")
     print(f"The batch's own rate meanwhile: {spread(rates)} Flows a second")
 
 
 def main(load: Load, rounds: int, seconds: float) -> None:
-    _at_its_largest(load)
+    _at_its_largest()
     _beside_the_workload(load, rounds, seconds)
