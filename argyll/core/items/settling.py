@@ -23,12 +23,13 @@ from argyll.model.values.json import JsonObject
 def succeed(t: Transition, item: Item, response: JsonObject, from_child: Collection[str] = ()) -> None:
     step = t.graph.steps[item.step]
     key, follow = memo_key(t.flow, item), item.invocation.follow
+    made_by = item.attempt.definition if item.attempt else None
     produced, bad_mapping = outputs.from_response(t, step, response, from_child)
     if bad_mapping and not item.went_on:
         item.unmapped = True
         fail_step(t, step.id, bad_mapping)
     _record_success(t, item, produced)
-    mismatch = count_success(t, item)
+    mismatch = count_success(t, item, made_by)
     if item.unusable and step.id not in t.graph.pure:
         item.invocation.follow = follow  # a retry asks there again, and does not begin the job anew
     is_fit = not (item.unmapped or item.has_failed or (mismatch and outputs.is_unfit(step, produced)))
@@ -75,11 +76,12 @@ def _record_success(t: Transition, item: Item, produced: JsonObject) -> None:
     t.emit_for(item, EventType.WORK_SUCCEEDED, outputs=produced)
 
 
-def count_success(t: Transition, item: Item) -> str | None:
+def count_success(t: Transition, item: Item, made_by: Step | None = None) -> str | None:
     """Judges and counts every success, be it called for, recalled from a memo or carried over by a retry.
 
     Unusable outputs fail the Step, but the work was done, so the item has succeeded and can be undone.
     So has one that fails its `require`, though it has a failure too, and its Step may tolerate that.
+    `made_by` has the `require` of a call that was under way during a replan.
     Returns how the outputs differ from those that are declared, if they do.
     """
     step, work, produced = t.graph.steps[item.step], t.flow.step(item.step).work, item.outputs or {}
@@ -100,8 +102,8 @@ def count_success(t: Transition, item: Item) -> str | None:
     _count_settled(t, item)
     copies.notice(t, produced)
     labels.index(t, produced)
-    if step.require and not item.unusable:
-        _judge_require(t, step, item, produced)
+    if (made_by or step).require and not item.unusable:
+        _judge_require(t, made_by or step, item, produced)
     rollback.note_success(t, item)
     return mismatch
 

@@ -72,6 +72,17 @@ def test_an_answer_is_judged_by_the_script_of_the_call_that_got_it():
     assert story.end_of("mail") == ("failed", "declined")
 
 
+def test_a_new_require_judges_the_next_call_and_not_the_one_under_way():
+    quote = service("quote", [each("n")], ["price"], handling=Handling.PURE)
+    story = Mending(quote)
+    story.start("quote", n=[1, 2])
+    story.change(replace(quote, require=code("price > 0")))
+    story.replan()
+    story.answer("quote", price=0)
+    story.answer("quote", price=0)
+    assert story.statuses("quote") == ["succeeded", "failed"]
+
+
 def test_more_parallelism_is_used_at_once():
     story = Mending(service("quote", [each("n")], handling=Handling.PURE))
     story.start("quote", n=[1, 2, 3])
