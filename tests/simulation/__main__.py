@@ -1,41 +1,54 @@
 import argparse
-import logging
 import sys
 import time
-from functools import partial
 
-from argyll.process import calm_the_collector
-from tests.simulation.runs import simulate, simulate_runners, simulate_traffic
+from tests.simulation import runs
 
 parser = argparse.ArgumentParser("python -m tests.simulation", description="Simulates Flows under faults.")
 parser.add_argument("--flows", type=int, default=1000, help="how many at least, with children and retries")
 parser.add_argument("--seed", type=int, default=1, help="of the first world; the others count on from it")
-parser.add_argument("--shapes", action="store_true", help="simulate loops, detached Flows and reminders")
+worlds = parser.add_mutually_exclusive_group()
+for name, about in {
+    "shapes": "simulate loops, detached Flows and reminders",
+    "connections": "simulate three workers that share a Connection",
+    "runners": "simulate runners, and a service that beats",
+    "all": "share the seeds among the default worlds, --shapes and --runners",
+}.items():
+    worlds.add_argument(f"--{name}", dest="kind", action="store_const", const=name, help=about)
 either = parser.add_mutually_exclusive_group()
 either.add_argument("--trace", action="store_true", help="print the history of a world that fails")
-either.add_argument(
-    "--connections", action="store_true", help="simulate three workers that share a Connection"
-)
-either.add_argument("--runners", action="store_true", help="simulate runners, and a service that beats")
+either.add_argument("--processes", type=int, help="use so many, and go on past a broken promise")
+parser.set_defaults(kind="catalogs")
 options = parser.parse_args()
-logging.disable(logging.WARNING)  # the engine warns of the faults that are made on purpose
-calm_the_collector()
+if options.trace and options.kind == "all":
+    parser.error("--trace needs one kind of world")
+runs.prepare_process()
 
 
-def show_progress(totals):
-    if totals["seeds"] % 500 == 0:
-        print(f"{totals['Flows']:,} Flows so far", file=sys.stderr)
+def in_one_process():
+    try:
+        return runs.simulate(options.flows, options.seed, kind=options.kind), 0
+    except Exception as error:
+        for tick, entry in enumerate(error.entries if options.trace else ()):
+            print(tick, *entry)
+        raise
+
+
+def in_several():
+    kinds, broken, told = runs.ALL if options.kind == "all" else (options.kind,), 0, 0
+    for totals, breaches in runs.survey(options.flows, options.seed, kinds, options.processes or 1):
+        broken += len(breaches)
+        for breach in breaches:
+            print(breach, flush=True)
+        if told < (told := totals["Flows"] // 10_000):
+            print(f"{totals['Flows']:,} Flows so far", file=sys.stderr)
+    return totals, broken
 
 
 began = time.monotonic()
-try:
-    run = simulate_traffic if options.connections else simulate_runners if options.runners else simulate
-    run = partial(simulate, shapes=True) if options.shapes else run
-    totals = run(options.flows, options.seed, show_progress)
-except Exception as error:
-    for tick, entry in enumerate(error.entries if options.trace else ()):
-        print(tick, *entry)
-    raise
+totals, broken = in_several() if options.processes or options.kind == "all" else in_one_process()
 for name, total in sorted(totals.items()):
     print(f"{total:>10,}  {name}")
-print(f"No promise was broken, in {time.monotonic() - began:.0f} s ({time.process_time():.0f} s of CPU).")
+if broken:
+    sys.exit(f"{broken} worlds broke a promise.")
+print(f"No promise was broken, in {time.monotonic() - began:.0f} s.")

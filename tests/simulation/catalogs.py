@@ -42,6 +42,8 @@ _COLLECTS = [Collect.FIRST] * 6 + [Collect.LAST, Collect.SOME, Collect.ALL] * 2 
 
 
 class RandomCatalog:
+    is_fixed = False
+
     def __init__(self, random):
         self._random = random
         self._priorities = cycle([None, *Priority])
@@ -55,8 +57,9 @@ class RandomCatalog:
             steps += self._roots
             outputs = sorted({each.name for step in self._roots for each in step.item_outputs})
             self._feeds.append(Feed(letter, letter, "[]", tuple(outputs), named("append")))
-        self.steps = {step.id: self._made_safe(dump(step)) for step in steps}
-        self.catalog = catalog_of(*(load(Kind.STEP, each) for each in self.steps.values()), *self._feeds)
+        self.catalog = catalog_of(
+            *(load(Kind.STEP, self._made_safe(dump(each))) for each in steps), *self._feeds
+        )
 
     def request(self):
         random = self._random

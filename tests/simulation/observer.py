@@ -2,16 +2,16 @@
 
 from contextlib import contextmanager, suppress
 
-from argyll.model.answers import Catalog, Flow, Plan, SignalState
+from argyll.model.answers import Flow, Plan, SignalState
 from argyll.model.errors import NotFound
 from argyll.model.events import Aggregate
 from argyll.model.flows.views import FlowQuery
 from argyll.model.waiting.signals import WaitQuery
 from argyll.schemas.answers import FLOW_PAGE, view_of
 from argyll.schemas.base import write
+from argyll.schemas.definitions import dump
 
 _STATE, _PLAN, _SIGNAL = type(view_of(Flow))(exclude=["plan"]), view_of(Plan), view_of(SignalState)
-_CATALOG, _PAGE = view_of(Catalog), FLOW_PAGE
 _ALL = 10**6
 
 
@@ -25,6 +25,7 @@ class Observer:
         self.abandons = []  # the tick, and the Flow
         self.refusals = []  # the tick and token of each problem callback
         self.fresh_keys = []  # the tick, and the token for which a person asked for one
+        self.forced = []  # the tokens that a person had undone by today's provider
         self.told = set()  # the tokens whose success was reported to the engine
         self._world, self._ledger = world, ledger
         self._on_flow, self._on_event = on_flow, on_event
@@ -33,7 +34,8 @@ class Observer:
         self._audits = []
         self._written = {}  # each Flow's latest state with its JSON, which is slow to write
         self._current = {}  # by root: the Flows whose state has been read since that family last changed
-        self._plans = {}
+        self._plans = {}  # by hash
+        self._planned = {}  # by Flow: the tick from which it had each plan, and that one's hash
         self._deleted = {}  # by id: the Flows and signals that retention has taken, as they last were
 
     @property
@@ -51,9 +53,12 @@ class Observer:
         self._current.pop(flow_id.partition(":")[0], None)  # a state shows the entries of its children
         if flow_id not in self._seen:
             self._seen[flow_id] = 0
+            self._planned[flow_id] = [(0, self._plan(flow_id))]
             self._on_flow(flow_id)
         for event in self._world.engine.reading.events(Aggregate("flow", flow_id), self._seen[flow_id]):
             self._seen[flow_id] += 1
+            if event.type == "flow_replanned":
+                self._planned[flow_id].append((self.tick, self._plan(flow_id)))
             self.entries.append((event.at, flow_id, event.type, event.data))
             if event.type == "flow_deactivated" and is_root(flow_id):
                 self._ended.add(flow_id)
@@ -108,13 +113,18 @@ class Observer:
         for id, state in states.items():
             if is_root(id) and "retried_by" not in state:
                 self._audit(id, states)
-        listed = write(_PAGE, world.engine.reading.flows(FlowQuery(attention=True, limit=_ALL)))
+        listed = write(FLOW_PAGE, world.engine.reading.flows(FlowQuery(attention=True, limit=_ALL)))
         return {
-            "catalog": write(_CATALOG, world.catalog) | {"steps": world.steps},
+            "catalog": {
+                "steps": list(world.catalog.steps),
+                "feeds": {id: dump(each) for id, each in world.catalog.feeds.items()},
+            },
             "is_calm": world.is_calm,
             "max_retries": world.policy.max_retries,
             "entries": self.entries,
-            "states": {id: state | {"plan": self._plan(id)} for id, state in states.items()},
+            "states": states,
+            "plans": self._plans,
+            "planned": self._planned,
             "needing_attention": listed["flows"],
             "feeds": {feed.id: self._value(feed) for feed in world.catalog.feeds.values()},
             "audits": self._audits,
@@ -123,6 +133,7 @@ class Observer:
             },
             "told": sorted(self.told),
             "fresh_keys": self.fresh_keys,
+            "forced": self.forced,
             "refusals": self.refusals,
             "pauses": self.pauses,
             "cancelled": self.cancelled,
@@ -130,10 +141,10 @@ class Observer:
         }
 
     def _plan(self, flow_id):
-        plan = self._written[flow_id][0].plan
+        plan = self._world.plans[flow_id]
         if plan.hash not in self._plans:
             self._plans[plan.hash] = write(_PLAN, plan)
-        return self._plans[plan.hash]
+        return plan.hash
 
     def _value(self, feed):
         if feed.key:

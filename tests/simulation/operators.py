@@ -7,6 +7,7 @@ from argyll.model.errors import Conflict, Invalid, NotFound
 from argyll.model.values.json import MISSING
 from argyll.schemas.base import read
 from argyll.schemas.requests import ResolveSchema
+from tests.simulation.editors import LATE_INPUT
 from tests.simulation.observer import is_root
 from tests.simulation.scripts import evaluate
 
@@ -43,11 +44,12 @@ class Operators:
 
     def see_refused_callback(self, call):
         """Its service will post the same again, so only a cancel ends a Step with no limit on its retries."""
-        if self._world.catalog.steps[call.step_id].work.max_retries == -1:
+        if self._world.step_of(call).work.max_retries == -1:
             self._world.after(self._world.a_while(), self._cancel, call.flow_id, False)
 
     def pause(self, step_id, paused):
-        self._world.engine.pauses.set(step_id, paused)
+        with suppress(NotFound):  # it has been removed, which ends a pause
+            self._world.engine.pauses.set(step_id, paused)
         self._world.observer.pauses.append((self._world.observer.tick, step_id, paused))
 
     def _days_away(self, odds=0.2):
@@ -72,6 +74,8 @@ class Operators:
             if world.fault("retries with inputs", 0.1)
             else {}
         )
+        if any(LATE_INPUT in each.collected for each in world.catalog.steps.values()):
+            inputs[LATE_INPUT] = 0
         try:
             world.retry(flow_id, new_id, **inputs)
             self._retries += 1
@@ -124,23 +128,35 @@ class Operators:
         if is_sure and action != "undone" and world.random.random() < 0.5:
             if entry.get("kind") == "not_undone" and action == "undo":
                 more["fresh_key"] = True
-            elif entry.get("kind", "in_doubt") == "in_doubt" and self._can_read(entry["step_id"], token):
+            elif entry.get("kind", "in_doubt") == "in_doubt" and self.can_read(
+                self._step_with(token, entry["step_id"]), ledger.done[token]
+            ):
                 more["outputs"] = ledger.done[token]
+        if (
+            action == "undo"
+            and world.editors.has_only_moved(entry["step_id"])
+            and world.random.random() < 0.5
+        ):
+            more["force"] = True
         if not self._say(flow_id, entry, action, **more):
             return
         if "outputs" in more:
             world.observer.told.add(token)
+        if "force" in more:
+            world.observer.forced.append(token)
         if "fresh_key" in more:
             world.observer.fresh_keys.append((tick, token))
-        if action == "undone" and token not in ledger.undone:
-            ledger.undone[token] = tick
-            ledger.undone_by_hand.add(token)
+        if action == "undone":
+            ledger.undo_by_hand(token, tick)
         elif action == "stands":
             ledger.accepted.add(token)
 
-    def _can_read(self, step_id, token):
+    def _step_with(self, token, step_id):
+        return self._world.plans[self._services.ledger.done_by[token][1]].steps[step_id]
+
+    def can_read(self, step, answer):
         """Where a mapping finds nothing in the provider's answer, a person has no output to give."""
-        answer, outputs = self._services.ledger.done[token], self._world.catalog.steps[step_id].item_outputs
+        outputs = step.item_outputs
         with suppress(ScriptError):
             mapped = (evaluate(each.mapping_site, {each.name: answer}) for each in outputs if each.transform)
             return MISSING not in mapped

@@ -15,7 +15,7 @@ _ENDPOINT = "http://127.0.0.1/"
 class OrderCatalog:
     """Cards are declined and parcels refused even in a world with no trouble, since that is business."""
 
-    starts = 6
+    starts, is_fixed = 6, False
 
     def __init__(self, random):
         self._random = random

@@ -2,9 +2,6 @@
 
 from collections import Counter
 from contextlib import suppress
-from heapq import heappop, heappush
-from itertools import count
-from random import Random
 
 from argyll.engine.hints import hints_of
 from argyll.engine.holds.runners import Asker
@@ -26,6 +23,7 @@ from argyll.schemas.base import read, write
 from argyll.schemas.definitions import load
 from argyll.schemas.work import AskSchema
 from tests.simulation import scripts
+from tests.simulation.timeline import Timeline
 from tests.simulation.workers import Workers
 from tests.support.catalogs import catalog_of
 from tests.support.memory import EPOCH, Memory
@@ -63,20 +61,21 @@ def _steps(random):
     ]
 
 
-class RunnersWorld(Memory):
+class RunnersWorld(Timeline, Memory):
     """`log` has what clients, runners and the service did and saw, in order."""
 
     workers_keep_flows = True
+    longest_while = 4.2
 
     def __init__(self, seed):
-        self.random = Random(seed)
+        Timeline.__init__(self, seed)
         self.steps = _steps(self.random)
-        super().__init__(
-            catalog_of(*(load(Kind.STEP, each) for each in self.steps)), scripts.evaluate, Policy()
+        Memory.__init__(
+            self, catalog_of(*(load(Kind.STEP, each) for each in self.steps)), scripts.evaluate, Policy()
         )
-        self.totals, self.log, self.done, self.undone = Counter(), [], set(), set()
-        self._trouble = self.random.choice([0, 0.5, 1, 1, 2])
-        self._plans, self._numbers, self._seen = [], count(), Counter()
+        self.log, self.done, self.undone = [], set(), set()
+        self.trouble = self.random.choice([0, 0.5, 1, 1, 2])
+        self._seen = Counter()
         self.store.on_unheard = self._written
         self._workers, self._silences = Workers(self, self._encode), Silences(self.store)
         self._webs = [RunnerRounds(self.engine, claim_id=lambda: f"claim-{self.number()}") for _ in range(2)]
@@ -95,20 +94,19 @@ class RunnersWorld(Memory):
             began = self.now + self.random.randrange(8000)
             self._outage = range(began, began + self.random.randrange(5000, 40_000))
         self.after(0, self._each_second)
-        while self._plans and self.now < _END_OF_TIME and not self._is_over():
-            self.now, _, action, arguments = heappop(self._plans)
-            action(*arguments)
+        while self.coming and self.now < _END_OF_TIME and not self._is_over():
+            self.go_on()
 
     def _is_over(self):
         is_quiet = len(self.flows) == _FLOWS and not self.store.due.rows
-        return is_quiet and not any(action.__name__ == "finish" for _, _, action, _ in self._plans)
+        return is_quiet and not any(action.__name__ == "finish" for _, _, action, _ in self.coming)
 
     def record(self):
         self.totals["Flows"] += len(self.flows)
         return {
             "steps": {each["id"]: each for each in self.steps},
             "heartbeat": HEARTBEAT,
-            "is_calm": not self._trouble,
+            "is_calm": not self.trouble,
             "outage": [self._outage.start, self._outage.stop],
             "log": self.log,
             "states": {id: write(_STATE, self.view(id)) for id in self.flows},
@@ -117,20 +115,6 @@ class RunnersWorld(Memory):
 
     def leftovers(self):
         return [*self.due, *sorted(self.slots)]
-
-    def after(self, delay, action, *arguments):
-        heappush(self._plans, (self.now + max(delay, 0), self.number(), action, arguments))
-
-    def fault(self, name, odds):
-        if happens := self.random.random() < odds * self._trouble:
-            self.totals[name] += 1
-        return happens
-
-    def number(self):
-        return next(self._numbers)
-
-    def a_while(self):
-        return int(10 ** self.random.uniform(1, 4.2))
 
     def note(self, type, **data):
         self.log.append({"at": self.now, "type": type, **data})

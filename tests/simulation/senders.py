@@ -39,7 +39,7 @@ class Senders:
         world = self._world
         if type == "attention_needed" and data["kind"] == "late_signal":
             world.totals["late signals listed"] += 1
-        if type != "work_started" or not world.catalog.steps[data["step_id"]].wait:
+        if type != "work_started" or not world.plans[flow_id].steps[data["step_id"]].wait:
             return
         if not (wait := self._open_wait(flow_id, data["token"])):
             return

@@ -21,13 +21,21 @@ class Ledger:
 
     done: dict = field(default_factory=dict)  # by token: the response
     done_by: dict = field(default_factory=dict)  # by token: the tick, and the Flow whose call it was
+    done_at: dict = field(default_factory=dict)  # by token: the address
     undone: dict = field(default_factory=dict)  # by token: the tick. Such a token is refused from then on
     undone_by_hand: set = field(default_factory=set)
-    twice: list = field(default_factory=list)  # the keys that took effect again, once they were forgotten
+    twice: list = field(
+        default_factory=list
+    )  # the keys that took effect again, where they were forgotten or unknown
     accepted: set = field(default_factory=set)  # tokens of which a person has said that the work stands
 
     def stands(self, token):
         return token in self.done and token not in self.undone
+
+    def undo_by_hand(self, token, tick):
+        if token not in self.undone:
+            self.undone[token] = tick
+            self.undone_by_hand.add(token)
 
 
 class Services:
@@ -37,7 +45,7 @@ class Services:
         self.ledger = Ledger()
         self.travelling = Counter()  # by token: compensations that may yet take effect
         self._world = world
-        self._verdicts = {}  # by idempotency key, like the next
+        self._verdicts = {}  # by provider and idempotency key, like the next
         self._first_seen = {}
         self._effective = set()
         self._bodies = {}
@@ -46,7 +54,7 @@ class Services:
         self._habits = {}
 
     def serve(self, call):
-        world, key = self._world, call.idempotency_key
+        world, key = self._world, self._key(call)
         if refusal := self._on_the_way(call):
             return refusal
         if call.follow:
@@ -70,6 +78,20 @@ class Services:
         if call.webhook_url and world.fault("async services that crash", 0.04):
             return self._crash(call)
         return self._on_the_way_back(call, self._work(call))
+
+    def do_by_hand(self, flow_id, step, token, outputs, tick):
+        """Under the item's key, at the provider that its Flow calls."""
+        if token not in self.ledger.done:
+            self.ledger.done[token], self.ledger.done_by[token] = outputs, (tick, flow_id)
+            self.ledger.done_at[token] = step.http.invoke.endpoint
+
+    def _key(self, call):
+        return self._world.editors.provider_at(call.http.endpoint), call.idempotency_key
+
+    def _is_stranger(self, call):
+        """Its work was done by another provider than the one that it reaches."""
+        provider_at, there = self._world.editors.provider_at, call.http.endpoint
+        return provider_at(self.ledger.done_at.get(call.token, there)) != provider_at(there)
 
     def _on_the_way(self, call):
         """What may keep a call from its service."""
@@ -117,9 +139,9 @@ class Services:
 
     def _forget_if_old(self, call):
         """Those that call back keep their keys, and so do those whose Step says that they do."""
-        world, key = self._world, call.idempotency_key
+        world, key = self._world, self._key(call)
         is_old = world.now - self._first_seen.setdefault(key, world.now) > _KEYS_KEPT_MS
-        is_kept = world.steps[call.step_id].get("work_config", {}).get("key_lifetime") == -1
+        is_kept = world.step_of(call).work.key_lifetime == -1
         if is_old and not (is_kept or call.webhook_url):
             world.totals["keys forgotten"] += bool(self._verdicts.pop(key, None))
             self._first_seen[key] = world.now
@@ -134,7 +156,7 @@ class Services:
         return _ACCEPTED
 
     def _finish_slowly(self, call):
-        self._busy.remove(call.idempotency_key)
+        self._busy.remove(self._key(call))
         self.travelling[call.token] -= 1
         self._work(call)
 
@@ -153,14 +175,14 @@ class Services:
 
     def _takes_no_notice(self, call):
         """A compensation takes any callback, and a mapping may make an output of any."""
-        outputs = self._world.catalog.steps[call.step_id].item_outputs
+        outputs = self._world.step_of(call).item_outputs
         return call.action is Action.INVOKE and outputs and not any(each.transform for each in outputs)
 
     def _judge(self, call):
         """A key gets the answer that it got first, even a 500, whether or not the work was done."""
-        world, key = self._world, call.idempotency_key
+        world, key = self._world, self._key(call)
         if key not in self._verdicts:
-            retries = world.steps[call.step_id].get("work_config", {}).get("max_retries")
+            retries = world.step_of(call).work.max_retries
             # With no limit, the engine would ask a hundred times a second for a day.
             fails = retries != -1 and not call.webhook_url and world.fault("500s that are stored", 0.03)
             if not fails or world.random.random() < 0.5:
@@ -177,7 +199,7 @@ class Services:
         if call.token not in ledger.done:
             if world.fault("refusals", 0.05) or world.declines(call.step_id):
                 return problem(world.random.choice([402, 422]), "refused")
-            step = world.catalog.steps[call.step_id]
+            step = world.step_of(call)
             is_plain = step.handling not in _PURE and not (call.webhook_url or call.http.response)
             if is_plain and self._takes_no_notice(call) and world.fault("declines with a 200", 0.02):
                 return Reply(200, DECLINED)
@@ -190,16 +212,21 @@ class Services:
                 if each.name in names and world.fault("ill-typed outputs", 0.04):
                     ledger.done[call.token][each.name] = "many"
             ledger.done_by[call.token] = world.observer.tick, call.flow_id
+            ledger.done_at[call.token] = call.http.endpoint
+        elif self._is_stranger(call):
+            ledger.twice.append((call.step_id, call.idempotency_key))
         self._take_effect(call)
         return Reply(200, ledger.done[call.token])
 
     def _undo(self, call):
         world, ledger = self._world, self.ledger
+        if self._is_stranger(call):
+            return problem(404, "no such work")
         # What a strict Step has failed must often stay, or no retry would be handed such work.
         odds = 0.3 if ledger.done.get(call.token) == {} else 0.04
         if call.token not in ledger.undone and world.fault("refusals", odds):
             return problem(422, "refused")
-        if ledger.stands(call.token) and "response" in world.steps[call.step_id]["http"]["compensate"]:
+        if ledger.stands(call.token) and call.http.response:
             if world.fault("refunds that fail with a 200", 0.05):
                 return _NOT_REFUNDED
             if world.fault("refunds that are pending", 0.4):

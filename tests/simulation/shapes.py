@@ -28,7 +28,7 @@ _GOALS = (
 
 
 class ShapeCatalog:
-    starts = 3
+    starts, is_fixed = 3, True
 
     def __init__(self, random, goals):
         self._random, self._goals = random, goals

@@ -13,7 +13,6 @@ from argyll.model.definitions.steps import (
     SubFlow,
     UndoWhen,
 )
-from argyll.schemas.definitions import dump
 from tests.simulation.scripts import named
 from tests.support.catalogs import catalog_of
 
@@ -23,6 +22,8 @@ _BASKETS = [["tea"], ["mug"], ["tea", "mug"], ["mug", "tea"]]
 
 class StockCatalog:
     """check -> take -> ship. The check refuses when the Feed is short, and may be inside a sub-flow."""
+
+    is_fixed = True
 
     def __init__(self, random):
         self._random = random
@@ -49,7 +50,6 @@ class StockCatalog:
         if is_inside:
             attributes = [_needs("sku"), Attribute("ok", Role.OUTPUT, rename="found")]
             steps.append(_step("ask", attributes, StepType.FLOW, flow=SubFlow((("check",),))))
-        self.steps = {step.id: dump(step) for step in steps}
         self.catalog = catalog_of(
             *steps, Feed("stock", "", str(_SEED), ("taken",), named("less one"), key="sku")
         )

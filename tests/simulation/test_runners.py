@@ -8,11 +8,11 @@ from argyll.engine.holds.gates import Slots
 from argyll.engine.runners import heartbeats
 from argyll.engine.world import EngineWorld
 from argyll.model.flows.holds import Slot
-from tests.simulation.runs import simulate_runners
+from tests.simulation.runs import simulate
 
 
 def test_runners_keep_every_promise_under_faults():
-    totals = simulate_runners(flows=400, seed=1)
+    totals = simulate(flows=400, seed=1, kind="runners")
     rare = ("runners dead", "runners frozen", "reports repeated", "releases", "progress reported")
     rare += ("answers lost", "clients that hang up", "commits unanswered", "beats that ask for longer")
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
@@ -35,4 +35,4 @@ def test_runners_keep_every_promise_under_faults():
 def test_a_broken_rule_breaks_its_promise(monkeypatch, owner, rule, broken, promise):
     monkeypatch.setattr(owner, rule, broken)
     with pytest.raises(AssertionError, match=promise):
-        simulate_runners(flows=800, seed=1, only=promise)
+        simulate(flows=800, seed=1, kind="runners", only=promise)

@@ -29,7 +29,7 @@ class Gossip(World):
 
         self._definitions.request = with_card
         self._services._invoke = lambda call: self._repeat(call, invoke(call))
-        self._operators._can_read = lambda *_: False  # this secret is in no header, where `resolve` looks
+        self._operators.can_read = lambda *_: False  # this secret is in no header, where `resolve` looks
 
     def _repeat(self, call, verdict):
         known = [text for text in (CARD, SECRET) if text in repr(call.body)]

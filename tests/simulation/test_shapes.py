@@ -7,7 +7,7 @@ from tests.simulation.runs import simulate
 
 
 def test_no_promise_about_loops_detached_flows_or_reminders_is_broken():
-    totals = simulate(flows=700, seed=1, shapes=True)
+    totals = simulate(flows=700, seed=1, kind="shapes")
     rare = ("passes", "detached Flows", "reminders", "loops stopped by doubt", "retried Flows")
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
 
@@ -27,4 +27,4 @@ def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, pro
     """Every fourth world has the same goals."""
     monkeypatch.setattr(module, rule, broken)
     with pytest.raises(AssertionError, match=promise):
-        simulate(flows=10_000, seed=seed, every=4, only=promise, shapes=True)
+        simulate(flows=10_000, seed=seed, every=4, only=promise, kind="shapes")

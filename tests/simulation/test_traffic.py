@@ -5,11 +5,11 @@ from argyll.engine.holds.gates import Slots
 from argyll.model.flows.holds import Slot
 from argyll.store.memory.due import MemoryDue
 from argyll.store.memory.traffic import MemoryTraffic
-from tests.simulation.runs import simulate_traffic
+from tests.simulation.runs import simulate
 
 
 def test_a_connection_keeps_its_limits_under_faults():
-    totals = simulate_traffic(flows=1000, seed=1)
+    totals = simulate(flows=1000, seed=1, kind="connections")
     rare = ("workers dead", "workers frozen", "429s", "tokens refused", "claims given back")
     assert all(totals[name] for name in (*rare, "calls to compensate")), (
         "the run was too tame to show anything"
@@ -34,4 +34,4 @@ def test_a_connection_keeps_its_limits_under_faults():
 def test_a_broken_rule_breaks_its_promise(monkeypatch, owner, rule, broken, promise):
     monkeypatch.setattr(owner, rule, broken)
     with pytest.raises(AssertionError, match=promise):
-        simulate_traffic(flows=1000, seed=1)
+        simulate(flows=1000, seed=1, kind="connections")

@@ -1,31 +1,30 @@
 """One seed's world: a broker, workers, services and users that do all that they are allowed to, and worse."""
 
-from collections import Counter
 from contextlib import suppress
-from heapq import heappop, heappush
-from itertools import count
-from random import Random
 
 from msgspec.structs import replace
 
 from argyll.engine.hints import hints_of
 from argyll.engine.transitions import NoSuchFlow
 from argyll.model.calls.attempts import Action, Success
-from argyll.model.errors import Invalid, Outage
+from argyll.model.errors import Invalid, NotFound, Outage
 from argyll.model.events import flow_key
 from argyll.model.flows.messages import Callback
 from argyll.model.limits import Limits
 from argyll.model.operations.policy import Policy
 from tests.simulation import scripts, triggers
 from tests.simulation.catalogs import RandomCatalog
+from tests.simulation.editors import Editors
 from tests.simulation.jobs import Jobs, gives_outputs
 from tests.simulation.keepers import Keepers
+from tests.simulation.menders import Menders
 from tests.simulation.observer import Observer, is_root
 from tests.simulation.operators import DAY, Operators
 from tests.simulation.orders import OrderCatalog
 from tests.simulation.senders import Senders
 from tests.simulation.services import DECLINED, Services
 from tests.simulation.stock import StockCatalog
+from tests.simulation.timeline import Timeline
 from tests.simulation.workers import Workers
 from tests.support.memory import EPOCH, Memory
 
@@ -46,20 +45,19 @@ _END_OF_TIME = EPOCH + 365 * DAY
 _MOST_ACTIONS = 200_000
 
 
-class World(Memory):
+class World(Timeline, Memory):
     workers_keep_flows = True  # in memory, while they have calls out
 
     def __init__(self, seed, definitions=None):
-        self.random = random = Random(seed)
+        Timeline.__init__(self, seed)
+        random = self.random
         self._definitions = (definitions or _CATALOGS.get(seed % 20, RandomCatalog))(random)
-        self.steps = self._definitions.steps  # as JSON
-        super().__init__(self._definitions.catalog, scripts.evaluate, _POLICY)
-        self.totals = Counter()
+        Memory.__init__(self, self._definitions.catalog, scripts.evaluate, _POLICY)
+        self.plans = {}  # each Flow's latest
+        self._is_mended = seed % 11 > 4
         self._has_deadlines = seed % 7 == 6
-        self._trouble = random.choice([0, 0.3, 0.3, 1, 1, 1, 1, 2.5, 2.5])
-        self.is_calm = not self._trouble
-        self._plans = []  # a heap of what is going to happen
-        self._numbers = count()
+        self.trouble = random.choice([0, 0.3, 0.3, 1, 1, 1, 1, 2.5, 2.5])
+        self.is_calm = not self.trouble
         self._claims = {}  # the latest for each Flow and token
         self._keys = set()  # the exclusive keys that were asked for
         self._unsent = set()  # the claims and tokens of attempts whose commit got no answer
@@ -68,6 +66,8 @@ class World(Memory):
         self._services = Services(self)
         self._jobs = Jobs(self, self._services)
         self._operators = Operators(self, self._services)
+        self._menders = Menders(self, self._services, self._operators)
+        self.editors = Editors(self, self._definitions.is_fixed, self._menders.see_edit)
         self._keepers = Keepers(self)
         self._senders = Senders(self)
         self._firers = triggers.Firers(self, self._definitions.request)
@@ -83,19 +83,22 @@ class World(Memory):
             if self.fault("pauses", 0.04):
                 self.after(began := self.random.randrange(500), self._operators.pause, step_id, True)
                 self.after(began + self.random.randrange(9000), self._operators.pause, step_id, False)
+        if self._is_mended:
+            self.editors.begin()
         self._senders.begin()
         self._keepers.begin()
         self._firers.begin()
         self.after(_SWEEP_MS, self._sweep)
         for _ in range(_MOST_ACTIONS):
-            if not self._plans or self.now > _END_OF_TIME:
+            if not self.coming or self.now > _END_OF_TIME:
                 break
-            self.now, _, action, arguments = heappop(self._plans)
-            action(*arguments)
+            self.go_on()
 
     def record(self):
         """What the checker is given, once nothing moves any more."""
         record = self.observer.record() | self._senders.record() | self._firers.record()
+        record |= {"versions": self.editors.versions, "renamed": self.editors.renamed}
+        record["requests"] = self._menders.requests
         for id, state in record["states"].items():
             kind = "retried" if "retry_of" in state["metadata"] else "new"
             self.totals.update(["Flows", f"{kind if is_root(id) else 'child'} Flows"])
@@ -110,22 +113,11 @@ class World(Memory):
         queued = self.store.queues.firsts(sorted(self._keys))
         return [*self.due, *sorted(self.slots), *self.observer.waits(), *queued.items()]
 
-    def after(self, delay, action, *arguments):
-        heappush(self._plans, (self.now + max(delay, 0), self.number(), action, arguments))
-
-    def fault(self, name, odds):
-        if happens := self.random.random() < odds * self._trouble:
-            self.totals[name] += 1
-        return happens
+    def step_of(self, call):
+        return self.plans[call.flow_id].steps[call.step_id]
 
     def declines(self, step_id):
         return self.random.random() < self._definitions.declines.get(step_id, 0)
-
-    def number(self):
-        return next(self._numbers)
-
-    def a_while(self):
-        return int(10 ** self.random.uniform(1, 4.5))
 
     def _start(self, flow_id):
         request = self._definitions.request()
@@ -136,7 +128,7 @@ class World(Memory):
             tenant = self.random.choice([None, "one", "other"])
             request = replace(request, tenant=tenant, warn_after=warn_after, timeout=timeout)
         self._keys.update(request.exclusive)
-        with suppress(Invalid):  # a goal may be blocked
+        with suppress(Invalid, NotFound):  # a goal may be blocked, or have been renamed
             self.create(flow_id, request)
 
     # The store
@@ -152,6 +144,7 @@ class World(Memory):
         super().committed(change)
         self.totals["transitions"] += 1
         for each in (change.flow, *(relative.flow for relative in change.relatives)):
+            self.plans[each.head.id] = self.store.catalog.load_plan(each.head.plan)
             self.observer.see(self.ids[each.key])
 
     def _written_unheard(self, change):
@@ -181,6 +174,9 @@ class World(Memory):
         else:
             self._operators.see_event(flow_id, type, data)
         self._senders.see_event(flow_id, type, data)
+        if self._is_mended:
+            self.editors.see_event(flow_id, type, data)
+            self._menders.see_event(flow_id, type, data)
         # It does most harm just after a retry has begun, and before that has reached the old Flow's children.
         if type == "flow_retried" and self.fault("turns of retention", 0.9):
             self.after(self.random.choice([0, 0, 0, self.a_while() // 100]), self._expire)
@@ -195,7 +191,7 @@ class World(Memory):
         self._workers.sweep()
         self._firers.sweep()
         # Days pass in which nothing is due, and sweeps would find nothing.
-        times = [row.owed.at for row in self.store.due.rows.values()] + [each[0] for each in self._plans[:1]]
+        times = [row.owed.at for row in self.store.due.rows.values()] + [each[0] for each in self.coming[:1]]
         if times := [self.now] if self.store.triggers.owed else times:
             self.after(max(_SWEEP_MS, min(times) - self.now), self._sweep)
 
@@ -209,6 +205,7 @@ class World(Memory):
             call,
             "call",
             follow=follow,
+            address=call.http.endpoint,
             action=call.action,
             body=call.body,
             kept=kept,

@@ -16,6 +16,7 @@ from tests.simulation.checker import (
     jobs,
     ledgers,
     limits,
+    mending,
     money,
     promises,
     results,
@@ -29,7 +30,7 @@ from tests.simulation.checker.history import History
 
 PROMISES = [
     promise
-    for module in (ledgers, money, promises, results, waiting, stock, jobs, triggers, deadlines)
+    for module in (mending, ledgers, money, promises, results, waiting, stock, jobs, triggers, deadlines)
     for promise in module.PROMISES
 ]
 

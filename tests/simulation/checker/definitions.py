@@ -18,6 +18,7 @@ class Step:
     def __init__(self, json):
         attributes = [Attribute(*each) for each in json["attributes"].items()]
         work, self.http, self.wait = json.get("work_config", {}), json.get("http"), json.get("wait")
+        self.json, self.flow = json, json.get("flow", {})
         self.id, self.type, self.handling = json["id"], json["type"], json.get("handling", "standard")
         self.predicate = _script(json, "predicate")
         self.after, self.require = json.get("after", []), _script(json, "require")
@@ -47,11 +48,10 @@ class Step:
 
 
 class Plan:
-    """Which Steps a Flow may run is its plan's word. What they are is the catalog's."""
-
-    def __init__(self, json, registered):
-        self.steps = {id: registered[id] for id in json["steps"]}
-        self.children = {id: Plan(child, registered) for id, child in json["children"].items()}
+    def __init__(self, json):
+        self.steps = {id: Step(each) for id, each in json["steps"].items()}
+        self.children = {id: Plan(child) for id, child in json["children"].items()}
+        self.earlier = []  # the plans that its Flow had before, under which it may have started children
         self.goals, goals = [], json["goals"]
         while goals:
             self.goals.append(goals["steps"])
@@ -60,8 +60,12 @@ class Plan:
     def within(self, step_id):
         """The Step, and all that its children may run."""
         yield self.steps[step_id]
-        for inner in ((child := self.children.get(step_id)) and child.steps) or ():
-            yield from child.within(inner)
+        for child in self._children(step_id):
+            for inner in child.steps:
+                yield from child.within(inner)
+
+    def _children(self, step_id):
+        return [plan.children[step_id] for plan in (self, *self.earlier) if step_id in plan.children]
 
     def is_pure(self, step_id):
         """A flow Step that says so is believed, unless a Step in it says otherwise."""
@@ -70,7 +74,7 @@ class Plan:
             return step.is_pure
         if any(each.handling in ("compensated", "final") for each in self.within(step_id)):
             return False
-        return step.is_pure or all(map(child.is_pure, child.steps))
+        return step.is_pure or all(each.is_pure(id) for each in self._children(step_id) for id in each.steps)
 
     def can_undo(self, step_id):
         return any(step.is_compensated for step in self.within(step_id))

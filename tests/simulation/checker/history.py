@@ -1,13 +1,14 @@
 """What an outsider can know of a run: the calls, what services did and said, the events, and the Feeds."""
 
 from collections import defaultdict
+from copy import copy
 from functools import cached_property
 from itertools import product
 from math import inf
 from typing import NamedTuple
 
 from tests.simulation.checker import scripts
-from tests.simulation.checker.definitions import Plan, Step
+from tests.simulation.checker.definitions import Plan
 
 
 class Entry(NamedTuple):
@@ -33,15 +34,33 @@ class History:
         ledger = record["ledger"]
         self.done, self.done_by, self.undone = ledger["done"], ledger["done_by"], ledger["undone"]
         self.accepted, self.undone_by_hand = set(ledger["accepted"]), set(ledger["undone_by_hand"])
-        self.steps = steps = {id: Step(each) for id, each in record["catalog"]["steps"].items()}
+        plans = {hash: Plan(each) for hash, each in record["plans"].items()}
+        self.steps = {id: step for plan in plans.values() for id, step in plan.steps.items()}  # any version
         self.flows = {}  # in the order in which they came to be
         for id, state in record["states"].items():
-            self.flows[id] = Run(state, Plan(state["plan"], steps), self.flows)
+            planned = [(tick, plans[hash]) for tick, hash in record["planned"][id]]
+            self.flows[id] = Run(state, planned, self.flows)
         self.entries = [_told_apart(Entry(tick, *each)) for tick, each in enumerate(record["entries"])]
         for entry in self.entries:
             self.flows[entry.flow].add(entry)
         for run in self.flows.values():
             run.match_children()
+        self.accepted |= self.waived
+
+    @cached_property
+    def waived(self):
+        """The compensated work that a cancel without an undo left standing, once its Flow knew of it."""
+        return {
+            token
+            for run, step in steps_of(self)
+            if step.is_compensated and run.first("undo_waived")
+            for token in run.successes(step.id) + run.tokens("work_succeeded_late", step.id)
+            if token not in run.tokens("comp_started", step.id)
+        }
+
+    def requests(self, type):
+        """Those of the operators who mend Flows that were accepted."""
+        return [each for each in self.record["requests"] if each["type"] == type and "refusal" not in each]
 
     @cached_property
     def kept(self):
@@ -62,10 +81,12 @@ class History:
 
 
 class Run:
-    """One Flow's part of the history."""
+    """One Flow's part of the history. Its `plan` is the last, which has each Step in the shape it ran in."""
 
-    def __init__(self, state, plan, earlier_runs):
-        self.id, self.state, self.plan = state["id"], state, plan
+    def __init__(self, state, planned, earlier_runs):
+        self.id, self.state, self.planned, self.plan = state["id"], state, planned, copy(planned[-1][1])
+        self.plan.earlier = [plan for _, plan in planned[:-1]]
+        self._until = inf
         self.parent = None  # its Run, Step id and token
         self.children = defaultdict(list)  # by Step
         self.retry_of, self.retries = None, []
@@ -104,10 +125,33 @@ class Run:
                     own.append((elements, child))
             self._children_to_hand_over[step_id] = own + unused
 
+    def at(self, tick):
+        """With the plan and the inputs that it had then."""
+        if self.planned[-1][0] <= tick:
+            return self
+        then = copy(self)
+        then.plan, then._until = next(plan for since, plan in reversed(self.planned) if since <= tick), tick
+        for name in ("init", "upstream", "winning_goals"):
+            vars(then).pop(name, None)
+        return then
+
+    def versions(self, step_id):
+        return [plan.steps[step_id] for _, plan in self.planned if step_id in plan.steps]
+
     def add(self, entry):
         step_id = entry.data.get("step_id")
+        if entry.type in ("step_started", "step_skipped", "step_failed"):
+            self._forget_pruning(step_id)
         self.by_step[step_id].append(entry)
         self._by_type[entry.type, step_id].append(entry)
+
+    def _forget_pruning(self, step_id):
+        """A Step that was pruned has not begun, so a replan may have a use for it again."""
+        skip = self.first("step_skipped", step_id)
+        is_pruned = skip and skip.data["reason"] == "outputs not needed"
+        if is_pruned and any(skip < each for each in self.all("flow_replanned")):
+            self.by_step[step_id].remove(skip)
+            self._by_type["step_skipped", step_id].remove(skip)
 
     @cached_property
     def carried(self):
@@ -214,7 +258,13 @@ class Run:
 
     @cached_property
     def init(self):
-        return self.first("flow_started").data["init"]
+        given = (each for each in self.all("flow_started") + self.all("flow_replanned"))
+        return {
+            name: values
+            for each in given
+            if each.tick <= self._until or each.type == "flow_started"
+            for name, values in each.data.get("init", {}).items()
+        }
 
     def providers(self, attribute):
         steps = {} if attribute.name in self.init else self.plan.steps

@@ -14,10 +14,16 @@ def a_first_request_is_never_repeated_once_a_follow_began(history):
 
 
 def _with_retries(run, step):
-    """A retry that is given other values asks anew, unless the Step is compensated."""
+    """A retry that is given other values asks anew, unless the Step is compensated.
+
+    So does one whose pure Step has another provider.
+    """
     yield run
-    for retry in run.retries:
-        if step.is_compensated or not is_given_other_values(run, retry, step.id):
+    for retry in (each for each in run.retries if step.id in each.plan.steps):
+        has_moved = step.http["invoke"]["endpoint"] != retry.versions(step.id)[0].http["invoke"]["endpoint"]
+        if step.is_compensated or not (
+            is_given_other_values(run, retry, step.id) or (has_moved and step.is_pure)
+        ):
             yield from _with_retries(retry, step)
 
 

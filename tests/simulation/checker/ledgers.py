@@ -13,6 +13,11 @@ class Audit:
         self.runs, self.states = history.flows, json["states"]  # by Flow id, children included
         self.roots = [self.states[id] for id in json["line"]]
         self.standing, self.accepted = set(json["standing"]), set(json["accepted"])
+        self.accepted |= {
+            token
+            for _, token, item, _ in (self.items() if history.waived else ())
+            if token in history.waived and "outputs" in item
+        }
         self.listed = {entry["token"] for root in self.roots for entry in root.get("attention", ())}
 
     def items(self, is_wanted=lambda step: step.is_compensated):

@@ -121,7 +121,7 @@ def a_flow_that_goes_as_intended_lists_nothing(history):
 
 def orders_that_meet_no_trouble_list_nothing(history):
     """Not even those that are declined and rolled back, fall back, or are retried."""
-    if not (history.record["is_calm"] and "quote" in history.steps):
+    if not (history.record["is_calm"] and "quote" in history.record["catalog"]["steps"]):
         return
     for run in history.flows.values():
         needed = [

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from itertools import chain, pairwise
 
+from tests.simulation.checker.definitions import Step
 from tests.simulation.checker.history import steps_of
 
 _ATTEMPT_ENDS = {
@@ -112,7 +113,8 @@ def _reasons_to_undo(run, step, token):
 
 def a_paused_step_begins_nothing(history):
     for (paused, step_id, _), (resumed, _, _) in _pauses(history):
-        for entry, following in pairwise(history.entries[paused:resumed]):
+        removed = [tick for tick, id, step in history.record["versions"] if id == step_id and not step]
+        for entry, following in pairwise(history.entries[paused : min([resumed, *removed])]):
             begins = entry.type in ("work_started", "comp_started") and entry.data["step_id"] == step_id
             if begins and not _is_memo_hit(history, entry, following):
                 yield f"{entry.flow} {step_id} began while it was paused"
@@ -147,8 +149,10 @@ def nothing_is_invoked_after_a_failure(history):
 
 def retries_are_bounded(history):
     for run, step in steps_of(history):
-        for action, own in step.max_retries.items():
-            allowed = history.record["max_retries"] if own is None else own
+        for action in step.max_retries:
+            limits = [each.max_retries[action] for each in _versions(history, run, step, action)]
+            own = None if None in limits else limits[0]
+            allowed = max(history.record["max_retries"] if each is None else each for each in limits)
             calls = [call.data for call in run.calls(step.id, action) if call.data["kept"]]
             if action == "compensate" and own is None:  # it may go on, but only once it is listed
                 calls = [
@@ -163,6 +167,13 @@ def retries_are_bounded(history):
                     yield f"{run.id} {step.id} made too many {action} calls"
 
 
+def _versions(history, run, step, action):
+    """Those that the Flow has had. A person or a retry may have work undone by one from outside its plan."""
+    outside = action == "compensate" and (run.retry_of or run.resolved(step.id, "undo"))
+    changed = [Step(each) for _, id, each in history.record["versions"] if outside and id == step.id and each]
+    return run.versions(step.id) + changed
+
+
 def caps_and_parallelism_hold(history):
     under_way = defaultdict(dict)  # by Step: the kind of each Flow's and token's attempt
     for entry, following in pairwise(history.entries):
@@ -175,7 +186,9 @@ def caps_and_parallelism_hold(history):
                 yield f"{entry.flow} {step.id} sent an attempt again while it was under way"
             attempts[key] = entry.type
             alike = [flow for (flow, _), type in attempts.items() if type == entry.type]
-            if alike.count(entry.flow) > step.parallelism:
+            if alike.count(entry.flow) > max(
+                each.parallelism for each in history.flows[entry.flow].versions(step.id)
+            ):
                 yield f"{entry.flow} {step.id} went past its parallelism"
             is_capped = entry.type == "work_started" and step.type not in ("script", "wait")
             is_call = is_capped and not _is_memo_hit(history, entry, following)
@@ -193,7 +206,7 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
         succeeded = set(run.successes(step.id))
         owed = succeeded if run.must_undo(step.id) else set(run.tokens("work_unmet", step.id))
         spared = {each.data["token"] for each in run.resolved(step.id, "undone", "stands")}
-        for token in sorted(owed - undone - spared - history.kept):
+        for token in sorted(owed - undone - spared - history.kept - history.waived):
             yield f"the work of {token} was never undone"
         for call in run.calls(step.id, "compensate"):
             token = call.data["token"]
@@ -205,7 +218,7 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
     wanted = {token for run, step in steps_of(history) for token in run.successes(step.id)}
     for run, step in steps_of(history):
         told = history.told.intersection(run.tokens("work_started", step.id))
-        for token in sorted(told - undone - wanted) if step.is_compensated else ():
+        for token in sorted(told - undone - wanted - history.waived) if step.is_compensated else ():
             yield f"the late success of {token} was never undone"
 
 
@@ -358,7 +371,10 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             )
             if not done or is_undone or run.all("work_started", step.id):
                 yield f"{run.id} carried over {step.id}, which did not stand"
-            elif done.data["outputs"] != run.first("step_completed", step.id).data["outputs"]:
+            elif not (end := run.first("step_completed", step.id)):
+                if all(each.require == step.require for each in earlier.versions(step.id)):
+                    yield f"{run.id} failed {step.id}, though nothing new judges what it carried over"
+            elif end.data["outputs"] != as_declared(step, done.data["outputs"]):
                 yield f"{run.id} carried over {step.id} with other outputs"
         elif (
             earlier.first("step_completed", step.id)
@@ -368,6 +384,10 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             and not _was_undone_before_its_turn(run, step.id)
         ):
             yield f"{run.id} ran {step.id} again"
+
+
+def as_declared(step, outputs):
+    return {each.name: outputs[each.name] for each in step.outputs if each.name in outputs}
 
 
 def _was_undone_before_its_turn(run, step_id):
@@ -400,7 +420,9 @@ def _fell_short(earlier, run, step_id):
 def _was_kept_whole(run, step_id):
     """A flow Step whose children were told to keep their work. New children take their entries over."""
     is_undoable = step_id in run.plan.children and run.plan.can_undo(step_id)
-    return is_undoable and run.must_undo(step_id) and _has_reason_to_keep(run, step_id)
+    return is_undoable and (
+        run.first("undo_waived") or (run.must_undo(step_id) and _has_reason_to_keep(run, step_id))
+    )
 
 
 def is_given_other_values(earlier, run, step_id):
@@ -411,6 +433,13 @@ def _is_out_of_date(run):
     if not run.parent:
         return False
     parent, step_id, _ = run.parent
+    earlier = parent.last_to_start(step_id)
+    while earlier and not (
+        earlier.first("step_completed", step_id) and _is_goal_met_despite_cancel(earlier, step_id)
+    ):
+        earlier = earlier.last_to_start(step_id)
+    if earlier:
+        return False  # it counts as final, and is carried over whatever runs again upstream
     start = parent.first("step_started", step_id)
     providers = {
         id for each in parent.plan.steps[step_id].collected.values() for id in parent.providers(each)

@@ -17,7 +17,7 @@ def a_step_starts_only_with_its_inputs(history):
         if not (start := run.first("step_started", step.id)) or step.id in run.carried:
             continue
         for attribute in step.collected.values():
-            allowed = [_collect(run, attribute, start.tick)]
+            allowed = [_collect(run.at(start.tick), attribute, start.tick)]
             if attribute.role == "optional":
                 allowed.append(MISSING if attribute.default is None else json.loads(attribute.default))
             given = start.data["inputs"].get(attribute.invocation_name, MISSING)
@@ -42,11 +42,15 @@ def _said_no(run, step):
 
 
 def _not_accepted(run, step):
-    if not step.require:
-        return set()
-    output = step.item_outputs[0]
-    given = {token: run.items(step.id)[token]["outputs"].get(output.name) for token in run.successes(step.id)}
-    return {each for each in given if not scripts.passes(step.require, {output.invocation_name: given[each]})}
+    """Each item is judged by the `require` that its Flow had when it succeeded."""
+    start, found = run.first("step_started", step.id), set()
+    times = {each.data["token"]: each.tick for each in run.all("work_succeeded", step.id)}
+    for token in run.successes(step.id):
+        if require := run.at(times.get(token, start.tick)).plan.steps[step.id].require:
+            output = next(each for each in step.item_outputs if each.invocation_name == require.split()[1])
+            value = run.items(step.id)[token]["outputs"].get(output.name)
+            found.update([] if scripts.passes(require, {output.invocation_name: value}) else [token])
+    return found
 
 
 def an_item_fails_its_require_just_when_that_is_not_true(history):
@@ -92,6 +96,8 @@ def each_item_is_sent_under_one_token_with_its_own_inputs(history):
                 continue
             token, body = call.data["token"], call.data["body"]
             inputs = dict(body if call.data["action"] == "invoke" else body["input"])
+            if any(each < call and each.data["token"] == token for each in run.resolved(step.id, "undo")):
+                inputs = _if_alike(inputs, sent.get(token, inputs))
             if inputs.pop("token", token) != token or sent.setdefault(token, inputs) != inputs:
                 yield f"{run.id} {step.id} changed what it sent under {token}"
         if sent and Counter(map(canonical, sent.values())) - Counter(
@@ -105,6 +111,15 @@ def each_item_is_sent_under_one_token_with_its_own_inputs(history):
             yield f"{run.id} {step.id} completed without all its items"
         if completed and run.failures(step.id) and not step.tolerates_failure:
             yield f"{run.id} {step.id} completed though an item failed"
+
+
+def _if_alike(later, first):
+    """A person's undo goes by today's definition, which may have fewer Attributes."""
+    return (
+        dict(first)
+        if {name: later[name] for name in later if name != "token"}.items() <= first.items()
+        else later
+    )
 
 
 def a_strict_step_completes_only_with_every_output(history):
@@ -137,7 +152,7 @@ def outputs_are_what_the_services_answered(history):
         for success in run.all("work_succeeded", step.id):
             tokens = {success.data["token"]}
             if step.handling == "memoized":
-                tokens = {
+                tokens |= {
                     each.data["token"] for each in history.entries if _calls(each, step) and each < success
                 }
             answers = (_outputs(step, history.done[token]) for token in tokens & history.told)

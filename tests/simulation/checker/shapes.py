@@ -4,18 +4,14 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 from math import inf
 
-from tests.simulation.checker import deadlines, ledgers, money, promises
+from tests.simulation.checker import deadlines, ledgers, mending, money, promises
 from tests.simulation.checker.history import steps_of
-
-
-def _block(history, step, name):
-    return history.record["catalog"]["steps"][step.id].get("flow", {}).get(name)
 
 
 def _loops(history):
     """Each that began, with the children of its passes in order."""
     for run, step in steps_of(history):
-        if (repeat := _block(history, step, "repeat")) and run.children[step.id]:
+        if (repeat := step.flow.get("repeat")) and run.children[step.id]:
             yield run, step, repeat, run.children[step.id]
 
 
@@ -102,7 +98,7 @@ def each_detached_flow_starts_once(history):
     if started != set(ids):
         yield f"{sorted(started ^ set(ids))} were said to start and did not, or the other way round"
     for run, step in steps_of(history):
-        if _block(history, step, "detach") and run.first("step_started", step.id):
+        if step.flow.get("detach") and run.first("step_started", step.id):
             items = [
                 (each, entry.data["token"])
                 for each in _line(run)
@@ -159,4 +155,5 @@ PROMISES = [
     ledgers.the_list_of_entries_agrees_with_the_states,
     money.no_key_takes_effect_twice,
     *deadlines.PROMISES,
+    *(each for each in mending.PROMISES if each is not mending.a_replan_loses_no_undo),
 ]

@@ -5,9 +5,14 @@ from datetime import datetime
 
 from tests.simulation.checker.history import steps_of
 
+_ANYHOW = ("complete", "fail", "now")
 
-def _waits(history):
-    """Each item of a wait Step that began, with its Run, Step, start and end."""
+
+def _waits(history, by_hand=("now",)):
+    """Each item of a wait Step that began, with its Run, its Step as it last was, its start and its end.
+
+    Of those that a person settled, it has only those for which the action is in `by_hand`.
+    """
     for run, step in steps_of(history):
         if step.wait:
             ends = {
@@ -15,9 +20,12 @@ def _waits(history):
                 for end in ("succeeded", "failed")
                 for each in run.all(f"work_{end}", step.id)
             }
-            yield from (
-                (run, step, start, ends[start.data["token"]]) for start in run.all("work_started", step.id)
-            )
+            settled = run.all("work_settled", step.id)
+            left_out = {each.data["token"] for each in settled if each.data["action"] not in by_hand}
+            for start in run.all("work_started", step.id):
+                if start.data["token"] not in left_out:
+                    end = ends[start.data["token"]]
+                    yield run, run.at(end.tick).plan.steps[step.id], start, end
 
 
 def _signal_in(end):
@@ -41,7 +49,7 @@ def _key(run, step):
 
 
 def no_timer_is_early(history):
-    for run, step, start, end in _waits(history):
+    for run, step, start, end in _waits(history, by_hand=()):
         if _ran_out(step, end) and end.now < start.now + step.wait["for"]:
             yield f"{run.id} {step.id} stopped waiting after {end.now - start.now} ms"
 
@@ -65,9 +73,11 @@ def each_signal_is_used_once_or_not_at_all(history):
 def a_signal_that_came_in_time_wins_over_the_timeout(history):
     """One that an older wait was still in line for is no loss: it stays for whoever comes next."""
     waits = [
-        (_key(run, step), start, end) for run, step, start, end in _waits(history) if step.wait.get("signal")
+        (_key(run, step), start, end)
+        for run, step, start, end in _waits(history, by_hand=_ANYHOW)
+        if step.wait.get("signal")
     ]
-    for run, step, start, end in _waits(history):
+    for run, step, start, end in _waits(history, by_hand=()):
         if not (step.wait.get("signal") and _ran_out(step, end)):
             continue
         if step.wait.get("assignee"):  # it takes only answers, of which none is kept
@@ -134,7 +144,7 @@ def whoever_answers_is_named_by_the_event_and_once_in_the_audit_log(history):
 def a_late_signal_is_listed_until_it_is_used_withdrawn_or_dismissed(history):
     """Of waits that were open as it came, or that opened at the same moment, any may be the one listed."""
     waits, listed = defaultdict(list), {}
-    for run, step, start, end in _waits(history):
+    for run, step, start, end in _waits(history, by_hand=_ANYHOW):
         if step.wait.get("signal"):
             has_failed = end.data["token"] in (each.data["token"] for each in run.failures(step.id))
             is_lost = has_failed and run.state["status"] == "failed"
