@@ -5,7 +5,7 @@ of its own, and knows neither the keys nor the payments of the last.
 """
 
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ from argyll.model.definitions.steps import (
     Role,
     Step,
     StepType,
+    UndoRetries,
     UndoWhen,
     WorkConfig,
 )
@@ -67,6 +68,15 @@ class Editors:
 
     def has_only_moved(self, step_id):
         return bool(self._earlier[step_id]) and self.has_one_provider(step_id)
+
+    @contextmanager
+    def without_compensation(self, step_id):
+        """Only for a moment, since a Flow that ran the Step so would have nothing to undo it with."""
+        step = self._world.catalog.steps[step_id]
+        work, http = replace(step.work, compensate=UndoRetries()), replace(step.http, compensate=None)
+        self._apply("compensations removed", replace(step, handling=Handling.STANDARD, http=http, work=work))
+        yield
+        self._apply("compensations put back", step)
 
     def _edit(self, flow_id):
         """Of Steps that this Flow has, since others may never run."""

@@ -4,6 +4,7 @@ Like the others, they say only what is true. Work that they complete has been do
 """
 
 from argyll.model.audit import Act, Actor, acting
+from argyll.model.definitions.steps import Handling
 from argyll.model.errors import Conflict, Forbidden, Invalid, NotFound
 from argyll.model.operations.access import AccessRole, Caller
 from argyll.schemas.base import read
@@ -42,6 +43,9 @@ class Menders:
                 world.after(world.a_while() // 10, self._waive, flow_id)
         elif type == "flow_deactivated":
             self._active.pop(flow_id, None)
+        elif type == "step_completed" and is_root(flow_id) and self._is_compensated(data["step_id"]):
+            if world.fault("replans to a Step that has lost its compensation", 0.03):
+                world.after(0, self._replan_without_undo, flow_id, data["step_id"])
         elif odds := _ODDS_OF_SETTLING.get(type):
             step = world.plans[flow_id].steps[data["step_id"]]
             if world.fault("tries at settling", 0.2 if step.wait else odds):
@@ -62,6 +66,7 @@ class Menders:
         except (Conflict, Forbidden, Invalid, NotFound) as refusal:
             about["refusal"] = str(refusal)
         changes = {
+            "now": world.now,
             "tick": tick,
             "until": world.observer.tick,
             "commits": world.totals["transitions"] - commits,
@@ -101,6 +106,14 @@ class Menders:
                     f"replans with Steps {how}" for how, ids in about["answer"].items() if ids
                 )
                 world.totals["replans with force"] += bool(force)
+
+    def _is_compensated(self, step_id):
+        return (step := self._world.catalog.steps.get(step_id)) and step.handling is Handling.COMPENSATED
+
+    def _replan_without_undo(self, flow_id, step_id):
+        if self._is_compensated(step_id):
+            with self._world.editors.without_compensation(step_id):
+                self._replan(flow_id)
 
     def _changes(self, flow_id, inputs, force, dry_run):
         answer = self._world.engine.replanning.replan(flow_id, inputs, force, dry_run)

@@ -26,6 +26,8 @@ from tests.simulation import checker
 from tests.simulation.runs import simulate
 from tests.simulation.world import World
 
+_SETTLING = ("complete", "fail", "now")
+
 
 def test_no_promise_is_broken_under_faults():
     totals = simulate(flows=2000, seed=1)
@@ -43,6 +45,11 @@ def test_no_promise_is_broken_under_faults():
     rare += ("providers that answer a repeat with a plain 422", "500s that are stored")
     rare += ("refunds that were pending and then failed", "people who come back days later")
     rare += ("Flows deleted by retention",)
+    rare += tuple(f"replans with Steps {how}" for how in ("changed", "added", "removed", "kept"))
+    rare += ("replans refused", "replans with force", "new providers", "Steps renamed", "undo_waived events")
+    rare += tuple(
+        f"{work} settled by {how}" for work in ("invocations", "compensations") for how in _SETTLING
+    )
     assert all(totals[name] for name in rare), "the run was too tame to show anything"
 
 

@@ -104,6 +104,7 @@ class _Worker:
             world.totals["claims in doubt"] += bool(job.claim.in_doubt)
             return True
         if isinstance(job.error, NoSuchFlow):
+            world.store.due.drop_orphans(job.flow)
             return False  # retention took it. If a success is lost with it, the checker objects
         if job.error:
             raise job.error

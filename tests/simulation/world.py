@@ -37,6 +37,7 @@ _COUNTED = (
     "attention_needed",
     "keys_taken",
     "flow_overdue",
+    "undo_waived",
 )
 _CATALOGS = {0: StockCatalog} | dict.fromkeys([3, 8, 13, 18], OrderCatalog)  # of every twenty seeds
 _RETENTION_MS = DAY

@@ -4,7 +4,7 @@ from datetime import datetime
 from math import inf
 
 
-def _time_of(run, limit):
+def time_of(run, limit):
     started = round(datetime.fromisoformat(run.state["created_at"]).timestamp() * 1000)
     return started + run.state.get(limit, inf)
 
@@ -12,7 +12,7 @@ def _time_of(run, limit):
 def a_flow_times_out_at_its_timeout_and_never_before(history):
     """However late a worker comes, no invocation begins from then on, and there is no other outcome."""
     for run in history.flows.values():
-        limit = _time_of(history.flows[run.id.partition(":")[0]], "timeout")
+        limit = time_of(history.flows[run.id.partition(":")[0]], "timeout")
         for outcome in run.all("flow_completed") + run.all("flow_failed"):
             has_timed_out = outcome.data.get("code") == "timed_out"
             if has_timed_out and outcome.now < limit:
@@ -26,7 +26,7 @@ def a_flow_times_out_at_its_timeout_and_never_before(history):
 
 def a_flow_is_overdue_once_if_it_outlasts_its_warn_after(history):
     for run in history.flows.values():
-        limit, warnings = _time_of(run, "warn_after"), run.all("flow_overdue")
+        limit, warnings = time_of(run, "warn_after"), run.all("flow_overdue")
         if len(warnings) != sum(end.now >= limit for end in run.all("flow_deactivated")):
             yield f"{run.id} was said to be overdue {len(warnings)} times"
         if any(each.now < limit for each in warnings) or "overdue" in run.state:

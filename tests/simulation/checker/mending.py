@@ -3,6 +3,7 @@
 from itertools import pairwise
 from math import inf
 
+from tests.simulation.checker.deadlines import time_of
 from tests.simulation.checker.history import steps_of
 from tests.simulation.checker.ledgers import audits_of
 
@@ -74,7 +75,8 @@ def a_refusal_or_a_dry_run_changes_nothing(history):
 
 def a_replan_does_what_its_dry_run_said_and_is_safe_to_repeat(history):
     for first, second in pairwise(each for each in history.record["requests"] if each["type"] == "replan"):
-        if not second["is_repeat"]:
+        # A Flow whose time has run out learns of that in its next transition, which this may be.
+        if not second["is_repeat"] or time_of(history.flows[second["flow_id"]], "timeout") <= second["now"]:
             continue
         if first["dry_run"] or "refusal" in first:
             if any(first.get(each) != second.get(each) for each in ("answer", "refusal")):
@@ -92,10 +94,15 @@ def a_replan_gives_todays_definition_to_each_step_that_has_not_begun(history):
     for request in (each for each in history.requests("replan") if not each["dry_run"]):
         run, tick = history.flows[request["flow_id"]], request["tick"]
         today = {id: step for at, id, step in history.record["versions"][: request["versions"]]}
-        has_outcome = any(each.tick < tick for each in run.all("flow_failed") + run.all("flow_completed"))
+        has_outcome = any(
+            each.tick < request["until"] for each in run.all("flow_failed") + run.all("flow_completed")
+        )
         old, new = run.at(tick - 1).plan.steps, run.at(request["until"] - 1).plan.steps
         said = {how: {id for id in ids if "/" not in id} for how, ids in request["answer"].items()}
-        if (said["added"], said["removed"]) != (new.keys() - old.keys(), old.keys() - new.keys()):
+        stay = {
+            id for id in said["removed"] & new.keys() if run.by_step[id] or run.retry_of
+        }  # they have begun
+        if (said["added"], said["removed"] - stay) != (new.keys() - old.keys(), old.keys() - new.keys()):
             yield f"{run.id} went from {sorted(old)} to {sorted(new)}, and the answer was {said}"
         if has_outcome or run.retry_of or run.live_goals(tick) != run.plan.goals:
             continue  # it may have no more use for a Step, or have that one's work from an earlier Flow

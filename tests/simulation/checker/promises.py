@@ -452,7 +452,8 @@ def _is_out_of_date(run):
 def _nothing_upstream_changed(run, step_id):
     """In this Flow, or in those above it."""
     upstream, earlier = run.upstream[step_id], run.retry_of
-    undone = any(_fell_short(earlier, run, each) for each in upstream)
+    dropped = earlier.upstream.get(step_id, set()) - upstream  # what it did rested on those too
+    undone = dropped or any(_fell_short(earlier, run, each) for each in upstream)
     if undone or any(run.all("step_started", each) for each in upstream - run.carried):
         return False
     if not run.parent:

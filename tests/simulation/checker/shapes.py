@@ -42,7 +42,7 @@ def no_pass_runs_twice(history):
             elif (
                 "signal" not in repeat
                 and not run.retry_of
-                and start.now < end.now + min(repeat["delays"] or [0])
+                and start.now < end.now + min(repeat.get("delays") or [0])
             ):
                 yield f"{following.id} began before its delay was over"
     for run, step, _, _ in _loops(history):
@@ -129,7 +129,7 @@ def each_reminder_starts_once_and_only_while_its_wait_lasts(history):
                 yield f"{run.id} started the reminders {numbers}"
             for each in reminders:
                 waited = each.now - start.now
-                if each > end or waited >= step.wait["for"]:
+                if each > end or waited >= run.at(each.tick).plan.steps[step.id].wait["for"]:
                     yield f"{run.id} reminded after its wait had ended"
                 if each.data["reminder"] != sum(after <= waited for after in times):
                     yield f"{run.id} started reminder {each.data['reminder']} after {waited} ms"

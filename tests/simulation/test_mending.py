@@ -1,0 +1,78 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from argyll.core.flows import by_hand
+from argyll.core.items import attention, keys, rollback
+from argyll.core.kinds.kind import StepKind
+from argyll.core.replan import planning, standing
+from argyll.engine import recovery
+from argyll.engine.replanning import Replanning
+from argyll.model.flows.state import UNSETTLED
+from tests.simulation import runs
+
+
+def _never_only_tries(self, flow_id, inputs, force, dry_run, replan=Replanning.replan):
+    return replan(self, flow_id, inputs, force)
+
+
+def _only_tries(self, flow_id, inputs, force, dry_run, replan=Replanning.replan):
+    return replan(self, flow_id, inputs, force, True)
+
+
+def _tries_without_force(self, flow_id, inputs, force, dry_run, replan=Replanning.replan):
+    return replan(self, flow_id, inputs, () if dry_run else force, dry_run)
+
+
+def _only_says_so(t):
+    t.emit("undo_waived")
+
+
+@pytest.mark.parametrize(
+    ("owner", "rule", "broken", "promise"),
+    [
+        (standing, "_shape", lambda step: None, "a_replan_repeats_no_work"),
+        (planning, "definition", lambda begun, old, today: today or old, "a_replan_loses_no_undo"),
+        (standing, "_is_bound", lambda *_: False, "a_refund_goes_to_whoever"),
+        (standing, "_is_open", lambda *_: False, "no_key_takes_effect_twice"),
+        (keys, "provider_of", lambda step: None, "a_refund_goes_to_whoever"),
+        (Replanning, "replan", _never_only_tries, "a_refusal_or_a_dry_run"),
+        (Replanning, "replan", _tries_without_force, "a_replan_does_what_its_dry_run_said"),
+        (Replanning, "replan", _only_tries, "a_replan_gives_todays_definition"),
+        (by_hand, "_fits", lambda flow, item, said: item.status in UNSETTLED, "only_work_that_waits"),
+        (recovery, "check_may_answer", lambda *_: None, "only_work_that_waits"),
+        (StepKind, "end_by_hand", lambda *_: None, "work_that_is_settled"),
+        (rollback, "waive", _only_says_so, "no_undo_begins"),
+        (attention, "list_doubt", lambda *_: None, "work_in_doubt_is_listed_when"),
+    ],
+)
+def test_a_broken_rule_breaks_its_promise(monkeypatch, owner, rule, broken, promise):
+    """From the seed 5, every eleventh world is one in which Flows are mended."""
+    monkeypatch.setattr(owner, rule, broken)
+    with pytest.raises(AssertionError, match=promise):
+        runs.simulate(flows=10_000, seed=5, every=11, only=promise)
+
+
+def test_work_that_a_replan_does_again_under_another_name_is_seen(monkeypatch):
+    monkeypatch.setattr(planning._Revising, "_problems", lambda *_: ())
+    monkeypatch.setattr(planning._WalkAgain, "_providers", planning.Walk._providers)
+    with pytest.raises(AssertionError, match="again, as"):
+        runs.simulate(flows=10_000, seed=8, every=55, only="a_replan_repeats_no_work")
+
+
+def test_one_command_runs_every_kind_of_world_in_several_processes():
+    command = [sys.executable, "-m", "tests.simulation", "--all", "--processes", "2", "--flows", "1"]
+    said = subprocess.run(
+        [*command, "--seed", "190"], cwd=Path(__file__).parents[2], capture_output=True, text=True
+    )
+    assert (said.returncode, said.stderr) == (0, "")
+    assert "10  seeds of shapes" in said.stdout and "10  seeds of runners" in said.stdout
+
+
+def test_a_survey_goes_on_past_a_broken_promise_and_tells_how_to_replay_it(monkeypatch):
+    monkeypatch.setattr(runs.World, "leftovers", lambda world: ["a row"])
+    totals, breaches = runs._share(("catalogs",), 1)
+    assert (len(breaches), totals["seeds"]) == (20, 0)
+    assert "left in the store" in breaches[1] and breaches[1].endswith("--seed 2 --trace")
