@@ -127,9 +127,10 @@ class Recovery:
         return flow.head.id, item.token
 
     def _live_children(self, flow: Flow, step_id: str) -> Iterator[Flow]:
-        """At any depth, as far as they lead to this Step."""
+        """At any depth. After a replan, a child may still have a Step that its parent's plan has lost."""
         for parent_step, graph in flow.graph.children.items():
-            for item in flow.items(parent_step) if _leads_to(graph, step_id) else ():
+            may_have_it = step_id not in flow.graph.steps or _leads_to(graph, step_id)
+            for item in flow.items(parent_step) if may_have_it else ():
                 with suppress(NotFound):
                     if item.child not in (None, Stage.DEACTIVATED):
                         yield (child := self._reading.flow(flow.child_id(item)))

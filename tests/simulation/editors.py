@@ -89,12 +89,12 @@ class Editors:
         self._on_edit()
 
     def _apply(self, what, *steps):
-        world, written, before = self._world, [dump(step) for step in steps], self._world.catalog.steps
-        world.engine.catalog.apply(Bundle(steps=tuple(load(Kind.STEP, each) for each in written)))
+        world, before = self._world, self._world.catalog.steps
+        world.engine.catalog.apply(Bundle(steps=tuple(load(Kind.STEP, dump(step)) for step in steps)))
         world.totals[what] += 1
-        for each in written:
-            self.versions.append((world.observer.tick, each["id"], each))
-            self._earlier[each["id"]] += filter(None, [before.get(each["id"])])
+        for id in (step.id for step in steps):
+            self.versions.append((world.observer.tick, id, dump(world.catalog.steps[id])))
+            self._earlier[id] += filter(None, [before.get(id)])
 
     def _delete(self, step_id):
         self._world.engine.catalog.delete(Kind.STEP, step_id)

@@ -39,16 +39,16 @@ class Menders:
         world = self._world
         if type == "flow_started" and is_root(flow_id):
             self._active[flow_id] = None
-            if world.fault("cancels without an undo", 0.12):
+            if world.fault("cancels without an undo", 0.15):
                 world.after(world.a_while() // 10, self._waive, flow_id)
         elif type == "flow_deactivated":
             self._active.pop(flow_id, None)
         elif type == "step_completed" and is_root(flow_id) and self._is_compensated(data["step_id"]):
-            if world.fault("replans to a Step that has lost its compensation", 0.03):
+            if world.fault("replans to a Step that has lost its compensation", 0.08):
                 world.after(0, self._replan_without_undo, flow_id, data["step_id"])
         elif odds := _ODDS_OF_SETTLING.get(type):
             step = world.plans[flow_id].steps[data["step_id"]]
-            if world.fault("tries at settling", 0.2 if step.wait else odds):
+            if world.fault("tries at settling", (0.7 if step.wait.assignee else 0.2) if step.wait else odds):
                 world.after(world.a_while() // 100, self._settle, flow_id, step.id, data["token"])
 
     def see_edit(self):

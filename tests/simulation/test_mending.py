@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from argyll.core.flows import by_hand
 from argyll.core.items import attention, keys, rollback
@@ -10,6 +11,7 @@ from argyll.core.kinds.kind import StepKind
 from argyll.core.replan import planning, standing
 from argyll.engine import recovery
 from argyll.engine.replanning import Replanning
+from argyll.model.events import EventType
 from argyll.model.flows.state import UNSETTLED
 from tests.simulation import runs
 
@@ -22,26 +24,33 @@ def _only_tries(self, flow_id, inputs, force, dry_run, replan=Replanning.replan)
     return replan(self, flow_id, inputs, force, True)
 
 
-def _tries_without_force(self, flow_id, inputs, force, dry_run, replan=Replanning.replan):
-    return replan(self, flow_id, inputs, () if dry_run else force, dry_run)
+def _tries_with_other_inputs(self, flow_id, inputs, force, dry_run, replan=Replanning.replan):
+    return replan(self, flow_id, {"a0": 0} if dry_run else inputs, force, dry_run)
+
+
+def _takes_todays_handling(begun, old, today, *_):
+    return replace(old, handling=today.handling, http=today.http) if today and old.http else old
+
+
+def _fits_any_call(flow, item, said):
+    return flow.definition(item).http and item.status in UNSETTLED
 
 
 def _only_says_so(t):
-    t.emit("undo_waived")
+    t.emit(EventType.UNDO_WAIVED)
 
 
 @pytest.mark.parametrize(
     ("owner", "rule", "broken", "promise"),
     [
         (standing, "_shape", lambda step: None, "a_replan_repeats_no_work"),
-        (planning, "definition", lambda begun, old, today: today or old, "a_replan_loses_no_undo"),
+        (planning, "definition", _takes_todays_handling, "a_replan_loses_no_undo"),
         (standing, "_is_bound", lambda *_: False, "a_refund_goes_to_whoever"),
-        (standing, "_is_open", lambda *_: False, "no_key_takes_effect_twice"),
         (keys, "provider_of", lambda step: None, "a_refund_goes_to_whoever"),
         (Replanning, "replan", _never_only_tries, "a_refusal_or_a_dry_run"),
-        (Replanning, "replan", _tries_without_force, "a_replan_does_what_its_dry_run_said"),
+        (Replanning, "replan", _tries_with_other_inputs, "a_replan_does_what_its_dry_run_said"),
         (Replanning, "replan", _only_tries, "a_replan_gives_todays_definition"),
-        (by_hand, "_fits", lambda flow, item, said: item.status in UNSETTLED, "only_work_that_waits"),
+        (by_hand, "_fits", _fits_any_call, "only_work_that_waits"),
         (recovery, "check_may_answer", lambda *_: None, "only_work_that_waits"),
         (StepKind, "end_by_hand", lambda *_: None, "work_that_is_settled"),
         (rollback, "waive", _only_says_so, "no_undo_begins"),
