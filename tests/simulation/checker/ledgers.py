@@ -79,7 +79,7 @@ def _places(audit, state, work):
     if not step:
         return 0
     times = 1
-    for name in step.for_each:
+    for name in json.loads(elements).keys() & step.for_each:  # another version may have other inputs
         given, element = execution.get("inputs", {}).get(name), json.loads(elements)[name]
         times *= given.count(element) if isinstance(given, list) else 1
     if not inner:

@@ -372,9 +372,9 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             if not done or is_undone or run.all("work_started", step.id):
                 yield f"{run.id} carried over {step.id}, which did not stand"
             elif not (end := run.first("step_completed", step.id)):
-                if all(each.require == step.require for each in earlier.versions(step.id)):
+                if all(_checks(each) == _checks(step) for each in earlier.versions(step.id)):
                     yield f"{run.id} failed {step.id}, though nothing new judges what it carried over"
-            elif end.data["outputs"] != as_declared(step, done.data["outputs"]):
+            elif end.data["outputs"] != _as_declared(step, done.data["outputs"]):
                 yield f"{run.id} carried over {step.id} with other outputs"
         elif (
             earlier.first("step_completed", step.id)
@@ -386,7 +386,11 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             yield f"{run.id} ran {step.id} again"
 
 
-def as_declared(step, outputs):
+def _checks(step):
+    return step.require, step.is_strict and [each.name for each in step.outputs]
+
+
+def _as_declared(step, outputs):
     return {each.name: outputs[each.name] for each in step.outputs if each.name in outputs}
 
 
