@@ -2,10 +2,9 @@
 
 import time
 
-from benchmarks.mending import FLOWS, multiply, start_models
-
 from benchmarks import workload
 from benchmarks.load import Load
+from benchmarks.mending import FLOWS, multiply, start_models
 from benchmarks.workload import megabytes, spread, step, value
 from tests.support import Service, Stack, until
 from tests.support.definitions import script
