@@ -87,9 +87,8 @@ class SubFlowKind(StepKind):
         return Wait(WaitKind.CHILD, f"the child flow {flow.child_id(item)}", flow_id=flow.child_id(item))
 
     def end_by_hand(self, t: Transition, item: Item, result: JsonObject | Failure) -> None:
-        """With no child, nothing would undo or keep its work, and nobody would be asked for an approval."""
-        inside = t.graph.children[item.step]
-        needs_child = inside.undoable or inside.final or inside.has_waits or item.earlier.child
+        """With no child, nothing would undo or keep its work, and no wait or `require` in it would be met."""
+        needs_child = t.graph.children[item.step].traits - {Trait.IMPURE} or item.earlier.child
         if item.action is Action.COMPENSATE or (needs_child and not isinstance(result, Failure)):
             raise Conflict(
                 f"the work of step {item.step!r} is its child flow's: let it go on, and settle that"

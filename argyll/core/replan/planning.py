@@ -13,7 +13,7 @@ from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Revision
 from argyll.model.definitions.catalog import Catalog, Kind, Ref, output_names
 from argyll.model.definitions.plans import Excluded, Plan, PlannedFeed, Trait
-from argyll.model.definitions.sensitive import Sensitive, sensitive_among
+from argyll.model.definitions.sensitive import NOTHING, Sensitive, sensitive_among
 from argyll.model.definitions.steps import Collect, Handling, Role, Step
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.flows.replanning import Changes
@@ -184,6 +184,7 @@ class _Revising:
         had = (each for each in self.standing.given if each[0] not in self.standing.gained)
         for id, name in sorted(lacking - self._lacking(self.old, had)):
             yield f"step {id!r} needs {name!r}, which nothing can still give"
+        yield from self._gates_got_round(new)
         lost = False
         for id, begun in self.begun.items():
             if problem := begun.has_worked and self._problem_of(id, new):
@@ -233,30 +234,43 @@ class _Revising:
         return set[tuple[str, str]]().union(*(found[id] for id in found if graph.goal_of[id] & self.live))
 
     def _replacements(self, new: Graph) -> Iterator[str]:
-        """A Step that has begun may hold another in the plan, although today's has a new one in its place."""
-        old, before = self.old, dict(_work_in(self.old))
-        added = {path: step for path, step in _work_in(new) if path not in before}
+        """A Step that has begun may hold another in the plan, although today's has a new one in its place.
+
+        No name tells whether two Steps do the same work, so any that is added and not pure may be that one.
+        """
+        before = dict(_work_in(self.old))
+        added = [path for path, _ in _work_in(new) if path not in before]
         worked = {id for id, each in self.begun.items() if each.has_worked}
-        done = {path: step for path, step in before.items() if path.partition("/")[0] in worked}
+        done = {path: step for path, step in before.items() if _outermost(path) in worked}
         if not (added and done):
             return
         try:
             fresh = Graph(Planner(self.catalog, self.limits).plan(self.aim, self.standing.within))
         except (Invalid, NotFound):
-            gone, overdue = (
-                {path: step for path, step in done.items() if step.id not in self.catalog.steps},
-                set(),
-            )
+            gone = [path for path, step in done.items() if step.id not in self.catalog.steps]
         else:
-            planned = dict(_steps_in(fresh))
-            gone = {path: step for path, step in done.items() if path not in planned}
-            overdue = {id for id in fresh.steps if id not in old.steps and fresh.onward([id]) & worked}
-        for path, step in gone.items():
-            for other, newer in added.items():
-                gives_the_same = not set(output_names(step)).isdisjoint(output_names(newer))
-                if newer.id == step.id or gives_the_same or other.partition("/")[0] in overdue:
-                    yield f"step {path!r} has begun, and {other!r}, in its place, might do that work again"
-                    break
+            wanted = {path for path, _ in _steps_in(fresh)}.union(fresh.plan.excluded.missing)
+            gone = [path for path in done if path not in wanted]
+        for path in gone:
+            # Within one flow Step it is for the child to say, since only it knows what it has begun.
+            if other := next((each for each in added if _outermost(each) != _outermost(path)), None):
+                yield f"step {path!r} may have worked, and {other!r}, in its place, might do that work again"
+
+    def _gates_got_round(self, new: Graph) -> Iterator[str]:
+        """A value that is given spares its providers, and so whatever they were waiting for."""
+        standing, ended = self.standing, {id for id, each in self.begun.items() if each.has_ended}
+        gates = [
+            id for id in self.old.steps if standing.gained and id not in ended and _is_gate(self.old, id)
+        ]
+        if not gates:
+            return
+        had = frozenset(each for each in standing.given if each[0] not in standing.gained)
+        without_inputs = standing._replace(given=had, gained=frozenset())
+        plain = revise(self.catalog, self.limits, without_inputs, NOTHING).graph
+        for id in (id for id in gates if plain.serves.get(id, 0) & self.live):
+            held = plain.onward([id]) & new.steps.keys()
+            if not (new.serves.get(id, 0) & self.live and held <= new.onward([id])):
+                yield f"these inputs would get round step {id!r}, which has an assignee or a `require`"
 
 
 class _WalkAgain(Walk):
@@ -298,7 +312,9 @@ class _WalkAgain(Walk):
         ]
 
     def _check_answers_for_nobody(self, name: str, providers: Iterable[str]) -> None:
-        if name in self._gained:
+        """A value that the Flow began with, and had a use for, was judged then."""
+        wire = self._old.plan.attributes.get(name)
+        if name in self._gained or not (wire and wire.consumers):
             super()._check_answers_for_nobody(name, providers)
 
 
@@ -318,11 +334,22 @@ def _differences(old: Plan, new: Plan, but_not_inside: Container[str] = ()) -> C
 
 
 def _steps_in(graph: Graph) -> Iterator[tuple[str, tuple[Graph, Step]]]:
-    """Each by its path, with the graph that it is in."""
+    """Each by its path, with the graph that it is in. A wait's reminders are left out."""
     yield from ((id, (graph, step)) for id, step in graph.steps.items())
-    for id, child in graph.children.items():
+    detached = {id: Graph(plan) for id, plan in graph.plan.detached.items() if graph.steps[id].detach}
+    for id, child in (graph.children | detached).items():
         yield from ((f"{id}/{path}", found) for path, found in _steps_in(child))
 
 
 def _work_in(graph: Graph) -> Iterator[tuple[str, Step]]:
     return ((path, step) for path, (its, step) in _steps_in(graph) if step.id not in its.pure)
+
+
+def _outermost(path: str) -> str:
+    return path.partition("/")[0]
+
+
+def _is_gate(graph: Graph, step_id: str) -> bool:
+    child = graph.children.get(step_id)
+    steps = [graph.steps[step_id], *(step for _, (_, step) in (_steps_in(child) if child else ()))]
+    return step_id in graph.plan.gates or any(each.wait and each.wait.assignee for each in steps)

@@ -235,9 +235,10 @@ def test_an_assigned_wait_is_settled_only_by_those_who_may_answer_it(action, pau
     assert story.is_deactivated is not (paused and action == "now")
 
 
-@pytest.mark.parametrize("inside", ["gate", "charge"])
-def test_a_flow_step_is_not_completed_if_that_would_pass_over_an_approval_or_an_undo(inside):
-    story = order(gate(), sub_flow("part", inside, [required("amount")]))
+@pytest.mark.parametrize("inside", ["gate", "check", "charge"])
+def test_a_flow_step_is_not_completed_if_that_would_pass_over_an_approval_a_gate_or_an_undo(inside):
+    check = replace(service("check", gives=["ok"]), require=code("ok"))
+    story = order(gate(), check, sub_flow("part", inside, [required("amount")]))
     story.pause("part")
     story.start("part", amount=5)
     with pytest.raises(Conflict, match="is its child flow's"):

@@ -132,6 +132,22 @@ def test_a_charge_that_has_moved_out_of_a_child_is_not_made_again():
     assert "might do that work again" in story.refusal()
 
 
+def test_a_charge_that_has_moved_into_a_detached_flow_is_not_made_again():
+    def bill(goal):
+        step = sub_flow("bill", goal, ["approved"])
+        return replace(step, flow=replace(step.flow, detach=Detach()))
+
+    story = order(service("note"), bill("note"), goal="bill")
+    story.change(bill("charge"), wait("approval", gives=["approved"], signal="go", key="k"))
+    assert "'bill/charge', in its place" in story.refusal()
+
+
+def test_a_step_that_a_child_has_not_begun_may_be_replaced():
+    story = order(OUTER, LABEL, service("ship", ["label"]), goal="outer")
+    story.change(replace(LABEL, id="label-v2"), without=["label"])
+    assert story.replan() == {"added": ["outer/label-v2"], "removed": ["outer/label"]}
+
+
 def test_a_child_must_go_on_giving_what_its_parent_takes():
     story = order(
         service("ship", ["approved"], ["parcel"]), sub_flow("outer", "ship", gives=["parcel"]), goal="outer"

@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.definitions.steps import Attribute, OnFailure, Role, ValueType
+from argyll.model.definitions.steps import Attribute, Handling, OnFailure, Role, ValueType
 from argyll.model.errors import Invalid
 from tests.core.replanning import APPROVAL, HOUR, NEW, NOTHING, SHIP, Mending, charge, order, wait
-from tests.core.story import code, log_of, optional, output, required, script, service
+from tests.core.story import code, log_of, optional, output, required, script, service, sub_flow
 
 LABEL = service("label", ["approved"], ["label"])
 
@@ -133,6 +133,21 @@ def test_a_successor_is_not_added_beside_a_charge_that_a_wait_holds_in_the_plan(
     assert "'charge-v2', in its place" in story.refusal()
 
 
+@pytest.mark.parametrize("without", [["charge"], []])
+def test_work_is_not_added_once_only_a_step_that_has_begun_needs_the_charge(without):
+    story = order()
+    approval = wait("approval", gives=["approved"], signal="go", key="k")
+    successor = charge("charge-v2", gives="paid")
+    story.change(successor, approval, service("ship", ["approved", "paid"]), without=without)
+    assert "'charge-v2', in its place" in story.refusal()
+
+
+def test_a_charge_that_lacks_one_of_todays_inputs_has_not_been_replaced():
+    story = order(wait("approval", [optional("charge", deadline=HOUR)], ["approved"], signal="go", key="k"))
+    story.change(service("charge", ["currency"], ["charge"]), LABEL, service("ship", ["label"]))
+    assert story.replan() == {"changed": ["ship"], "added": ["label"], "kept": ["charge"]}
+
+
 def test_steps_that_would_form_a_cycle_with_those_that_have_begun_are_refused():
     story = order(replace(charge(), attributes=(output("charge", compensated=True), optional("coupon"))))
     coupon = service("coupon", ["charge"], ["coupon", "note"])
@@ -155,6 +170,36 @@ def test_an_input_cannot_answer_for_an_assignee_nor_be_of_the_wrong_type():
     story.change(signoff, service("ship", ["approved", "signed", required("kilos", type=ValueType.NUMBER)]))
     assert "has an assignee" in story.refusal(signed=True, kilos=1)
     assert "must be of type number" in story.refusal(kilos="one")
+
+
+SIGNOFF = wait("signoff", gives=["signed"], signal="sign", key="k", assignee="finance")
+CHECK = replace(service("signoff", gives=["signed"], handling=Handling.PURE), require=code("signed"))
+
+
+@pytest.mark.parametrize("gate", [SIGNOFF, CHECK])
+@pytest.mark.parametrize("is_in_child", [False, True])
+def test_an_input_does_not_take_an_approval_or_a_gate_out_of_the_flow(gate, is_in_child):
+    review = sub_flow("review", "signoff", gives=["signed"])
+    first = required("signed", providers=("review" if is_in_child else "signoff",))
+    story = Mending(gate, review, service("label", [first], ["label"]), service("pay", ["label"]))
+    story.start("pay")
+    assert f"would get round step {first.providers[0]!r}" in story.refusal(label="L")
+    story.change(service("pay", ["account"]))
+    assert "label" in story.replan(account="a")["removed"]
+
+
+def test_an_input_does_not_free_a_step_from_an_approval_that_another_still_needs():
+    label, tell = service("label", ["signed"], ["label"]), service("tell", ["signed"])
+    story = Mending(SIGNOFF, label, tell, service("pay", ["label"]))
+    story.start("pay", "tell")
+    assert "would get round step 'signoff'" in story.refusal(label="L")
+
+
+def test_a_value_that_the_flow_had_no_use_for_does_not_answer_for_a_new_assignee():
+    story = order()
+    story.replan(signed=True)
+    story.change(SIGNOFF, service("ship", ["approved", "signed"]))
+    assert "has an assignee" in story.refusal()
 
 
 def test_only_a_root_that_has_not_deactivated_is_replanned_and_only_known_steps_are_forced():
