@@ -50,6 +50,10 @@ class BatchRequestSchema(Shape):
     def _build(self, data: JsonObject, sent: JsonObject, **_: Any) -> BatchRequest:
         if data["query"] == FlowQuery():
             raise mistake("filter", "is empty, and so would match every Flow")
+        for name in (name for name, value in sent["filter"].items() if value in ("", [], {})):
+            raise mistake(
+                f"filter.{name}", "is empty, and so would pass every Flow; leave it out if you mean that"
+            )
         options = {name: value for name, value in data.pop("options", {}).items() if value is not None}
         for name in options.keys() & _NOT_IN_OPTIONS:
             raise mistake(f"options.{name}", _NOT_IN_OPTIONS[name])

@@ -217,6 +217,13 @@ def test_a_batch_that_could_act_on_the_wrong_flows_is_refused(engine, body, stat
     assert (refusal.value.status, list(engine.batches.list())) == (status, [])
 
 
+@pytest.mark.parametrize(("name", "empty"), [("tags", []), ("goals", ()), ("codes", []), ("id_prefix", "")])
+def test_one_empty_filter_does_not_widen_a_batch_to_all_that_the_others_pass(engine, name, empty):
+    waiting(engine, 1)
+    with pytest.raises(EngineError, match=f"filter.{name}: is empty"):
+        engine.batches.start("cancel", statuses="active", **{name: empty})
+
+
 def test_too_many_flows_are_refused_and_not_cut_short(engine, monkeypatch):
     failed(engine, 3)
     monkeypatch.setattr(batches, "MOST_FLOWS", 2)

@@ -104,4 +104,7 @@ def _request(action: BatchAction, options: Mapping[str, Any] | None, filters: Fi
     for name, convert in (("inputs", json_object), ("step_id", id_of), ("force", ids_of)):
         if name in plain:
             plain[name] = convert(plain[name])
-    return {"action": action, "filter": flow_query(filters), "options": plain}
+    query = flow_query(filters)
+    # A query leaves out an empty list, but the engine must see it to refuse it.
+    empty: JsonObject = {name: [] for name in given(**filters).keys() - query.keys()}
+    return {"action": action, "filter": query | empty, "options": plain}
