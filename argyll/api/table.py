@@ -32,7 +32,6 @@ from argyll.model.flows.failures import Code
 from argyll.model.flows.state import FlowStatus
 from argyll.model.flows.views import FlowQuery, Outcome
 from argyll.model.operations.access import AccessRole
-from argyll.model.operations.overview import Overview
 from argyll.model.values.json import JsonObject
 from argyll.model.values.traces import TraceContext
 from argyll.model.waiting.signals import WaitQuery
@@ -505,7 +504,7 @@ _OPERATING = [
         CLUSTER_STATE),
     Operation("read_overview", "GET /engine/overview", READER, "Count Flows, retries and queued work",
         lambda engine, request: engine.overview.read(**{"stride": 3_600_000, "periods": 24} | request.query),
-        view_of(Overview), query=OverviewQuerySchema()),
+        view_of(answers.Overview), query=OverviewQuerySchema()),
     Operation("read_defaults", "GET /engine/defaults", READER, "Read the settings that Steps fall back on",
         lambda engine, _: engine.policy,
         _DEFAULTS),

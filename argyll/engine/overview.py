@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from argyll.model.answers import filled
+from argyll.model.answers import FailureGroup, Overview, Period, Queue, RetryGroup, Rollbacks, filled
 from argyll.model.calls.attempts import Action
 from argyll.model.flows.holds import Hold, HoldKind
 from argyll.model.flows.views import WaitKind
-from argyll.model.operations.overview import FailureGroup, Overview, Period, Queue, RetryGroup, Rollbacks
 from argyll.store.interface import Store
 from argyll.store.interface.operations import Failures, Retries, Waiting
 

@@ -33,6 +33,7 @@ from argyll.model.answers import (
     NewToken,
     Node,
     OpenWait,
+    Overview,
     Plan,
     ReplanGroup,
     Replanned,
@@ -46,7 +47,6 @@ from argyll.model.answers import (
     Wait,
     WorkItem,
 )
-from argyll.model.operations.overview import Overview
 from argyll.sdk._calls import Call, Webhook
 from argyll.sdk._client import AsyncClient, Client
 from argyll.sdk._client.bodies import Start

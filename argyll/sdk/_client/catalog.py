@@ -15,12 +15,12 @@ from argyll.model.answers import (
     Event,
     Health,
     Node,
+    Overview,
     Replayed,
     StepHealth,
     StepTiming,
     TriggerFailure,
 )
-from argyll.model.operations.overview import Overview
 from argyll.model.values.json import Json, JsonObject
 from argyll.sdk._client.bodies import instant
 from argyll.sdk._client.exchanges import Engine, Exchange, Stream, typed
