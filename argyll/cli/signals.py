@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
@@ -49,6 +51,8 @@ def signal(
     from argyll.sdk import ArgyllError
 
     values = arguments.values(words, inputs_file, _declared_types(client, name) if words else None)
+    if fail is None:
+        _check_is_an_answer(client, name, key, token, values)
     signal_id = client.signal(
         name, key, values, fail=fail, id=signal_id, ttl=ttl and timedelta(milliseconds=ttl), token=token
     )
@@ -78,6 +82,19 @@ def waits(client: Client, name: str | None, key: str | None, limit: int, as_json
         screen.print_json([each.to_json() for each in listed])
     else:
         waits.print_waits(listed, has_more=next(found, None) is not None, is_filtered=bool(name or key))
+
+
+def _check_is_an_answer(
+    client: Client, name: str, key: str, token: str | None, values: Mapping[str, object]
+) -> None:
+    """A gate takes a missing value as a no, so a misspelt `approved=true` would roll its Flow back."""
+    wait = next((each for each in client.waits(signal=name, key=key) if token in (None, each.token)), None)
+    if not (wait and wait.require and wait.takes):
+        return
+    judged = [each.name for each in wait.takes if each.name in re.findall(r"\w+", wait.require)]
+    if judged and not any(each in values for each in judged):
+        needed = " or ".join(f"{each}=VALUE" for each in judged)
+        raise click.UsageError(f"{wait.step_id} in Flow {wait.flow_id} needs {needed}. Nothing was sent.")
 
 
 def _declared_types(client: Client, signal_name: str) -> dict[str, set[str]]:

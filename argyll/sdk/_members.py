@@ -40,6 +40,7 @@ class Members:
         }
         _check_after(steps)
         _check_gates_see_money(steps)
+        _check_keys_of_gates(steps)
 
     def bundle(self, define: Callable[[Any], JsonObject]) -> Bundle:
         """`define` gives the definition of a Step that has a function."""
@@ -79,6 +80,18 @@ def _check_gates_see_money(steps: Mapping[str, JsonObject]) -> None:
             raise DefinitionError(
                 f"Step {id}: it tests {min(untyped)!r}, which is a Decimal in another Step;"
                 f" declare it so here too, as in inputs={{{min(untyped)!r}: Decimal}}"
+            )
+
+
+def _check_keys_of_gates(steps: Mapping[str, JsonObject]) -> None:
+    """Every Flow would wait under that one key, and a yes would go to whichever had waited longest."""
+    names = {name for step in steps.values() for name in step.get("attributes") or {}}
+    for id, step in steps.items():
+        key = wait.get("key") if isinstance(wait := step.get("wait"), Mapping) else None
+        if step.get("require") and isinstance(key, str) and key in names:
+            raise DefinitionError(
+                f"Step {id}: its key is the text {key!r} in every Flow;"
+                f" for that Attribute's value, write '{{{key}}}'"
             )
 
 

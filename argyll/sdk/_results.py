@@ -15,6 +15,14 @@ Resolution: TypeAlias = Literal["undo", "undone", "stands", "fold"]
 
 
 class Flow(answers.Flow, frozen=True):
+    def __repr__(self) -> str:
+        """The plan and the executions would fill a screen. `to_json` has them."""
+        shown = {"id": self.id, "status": self.status, "result": self.result, "error": self.error}
+        fields = [f"{name}={value!r}" for name, value in shown.items() if value is not None]
+        if self.attention:
+            fields.append(f"attention={self.attention!r}")
+        return f"Flow({', '.join(fields)}, ...)"
+
     def result_as(self, kind: type[T]) -> T:
         """The result of a completed Flow as a Pydantic model, a dataclass or a TypedDict."""
         if self.result is None:

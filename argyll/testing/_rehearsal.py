@@ -8,6 +8,8 @@ from datetime import datetime
 from itertools import count, dropwhile, groupby
 
 from argyll.model.calls.attempts import Accepted, Action, FailedAttempt
+from argyll.model.definitions.steps import StepType
+from argyll.model.flows.failures import Code
 from argyll.sdk import Attention, Flow
 from argyll.sdk._client.bodies import Goals, Values
 from argyll.sdk._references import Reference
@@ -46,12 +48,17 @@ class Rehearsal:
     runs: int
     attention: list[str]
     """A line for each run that left work for a person."""
+    unreached: list[str]
+    """The Steps that no run called, because even the run with no fault failed before them."""
 
     def __str__(self) -> str:
-        if not self.attention:
-            return f"{self.runs} runs, and the check held in all."
-        held = f"{self.runs} runs. The check held, apart from {len(self.attention)} left for a person:"
-        return "\n  ".join([held, *self.attention])
+        text = f"{self.runs} runs, and the check held in all."
+        if self.attention:
+            held = f"{self.runs} runs. The check held, apart from {len(self.attention)} left for a person:"
+            text = "\n  ".join([held, *self.attention])
+        if self.unreached:
+            text += f"\nEven with no fault the Flow fails, and no run called {', '.join(self.unreached)}."
+        return text
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,17 @@ class Run:
     def left_for_a_person(self) -> str:
         entries = (f"{each.step_id} is {each.kind.replace('_', ' ')}" for each in self.attention)
         return ", ".join(dict.fromkeys(entries))
+
+    def not_run(self) -> list[str]:
+        """The Steps with calls that a failure kept from starting."""
+        return [
+            id
+            for id, execution in self.flow.executions.items()
+            if self.flow.status == "failed"
+            and execution.code == Code.STOPPED
+            and not execution.work_items
+            and self.flow.plan.steps[id]["type"] not in (StepType.WAIT, StepType.SCRIPT)
+        ]
 
     def story(self) -> str:
         lines = [f"  {number}. {line}" for number, line in enumerate(self._lines(), 1)]
@@ -151,16 +169,33 @@ def rehearse(
 
     scenario = _Scenario(original, original.now, start, check, reset, setup, count(1))
     runs, attention = 0, []
+    unreached: list[str] = []
     for played in scenario.play_all(faults):
         if broken := [run for run in played if _is_broken(run, strict)]:
             shortest = min(broken, key=lambda run: run.length)
             raise AssertionError(shortest.story()) from shortest.cause
+        if not runs:
+            unreached = played[0].not_run()
+            if unreached and not setup:
+                _check_nothing_went_unanswered(played[0].flow, unreached)
+        called = {each.target.step_id for run in played for each in run.happenings}
+        unreached = [id for id in unreached if id not in called]
         runs += len(played)
         attention += [f"{run.headline()}: {run.left_for_a_person()}" for run in played if run.attention]
-    rehearsal = Rehearsal(runs, attention)
-    if attention:
+    rehearsal = Rehearsal(runs, attention, unreached)
+    if attention or unreached:
         _log.warning("%s", rehearsal)
     return rehearsal
+
+
+def _check_nothing_went_unanswered(flow: Flow, unreached: Sequence[str]) -> None:
+    """Most checks hold for a Flow that always fails at its approval, so they would pass and prove little."""
+    if flow.code == Code.EXPIRED:
+        raise AssertionError(
+            f"no run would call {', '.join(unreached)}: {flow.error}.\n"
+            "Send the signal, with setup=lambda engine: engine.signal(name, key, values)."
+            " To rehearse the silence, give a setup that sends none."
+        )
 
 
 def _is_broken(run: Run, strict: bool) -> bool:

@@ -74,3 +74,17 @@ def test_waits_are_listed_oldest_first(argyll, api, name):
     assert (row.split()[:4], more) == ([first, "gate", name, "1"], "There are more: raise --limit.")
     listed = json.loads(argyll("waits", "--signal", name, "--key", 2, "--json").stdout)
     assert [(each["flow_id"], each["inputs"]) for each in listed] == [(second, {"order": 2})]
+
+
+@pytest.mark.parametrize("words", [[], ["aproved=true"]])
+def test_a_misspelt_answer_to_a_gate_is_not_sent(argyll, api, words):
+    name, attributes = api.unique("review"), {"approved": {"role": "output", "type": "boolean"}}
+    wait, require = {"signal": name, "key": "k"}, {"language": "argyll", "script": "approved == true"}
+    api.register({"id": "gate", "type": "wait", "wait": wait, "attributes": attributes, "require": require})
+    flow_id = api.start("gate")
+    until(lambda: api.read("/engine/waits", signal=name)["waits"])
+
+    refused = argyll("signal", name, "k", *words)
+    assert refused.exit_code == 2 and "needs approved=VALUE. Nothing was sent." in refused.stderr
+    assert argyll("signal", name, "k", "approved=true").exit_code == 0
+    assert api.deactivated(flow_id)["status"] == "completed"

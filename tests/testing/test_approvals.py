@@ -4,7 +4,19 @@ from decimal import Decimal
 
 import pytest
 
-from argyll.sdk import DefinitionError, EngineError, Service, approval, feed, repeat, sleep, step, wait_for
+from argyll.sdk import (
+    DefinitionError,
+    EngineError,
+    Service,
+    approval,
+    feed,
+    repeat,
+    script_step,
+    sleep,
+    step,
+    subflow,
+    wait_for,
+)
 from argyll.testing import Sandbox, rehearse
 
 
@@ -67,7 +79,60 @@ def test_an_approval_adds_to_a_require_of_its_own():
 
 def test_a_rehearsal_never_passes_a_gate_that_nobody_answers():
     service, ledger = shop(review)
-    rehearse(service, "ship", reset=ledger.clear, check=lambda _: "shipped" not in ledger)
+    rehearsal = rehearse(
+        service, "ship", reset=ledger.clear, setup=lambda _: None, check=lambda _: "shipped" not in ledger
+    )
+    assert rehearsal.unreached == ["ship"]
+    assert str(rehearsal).endswith("Even with no fault the Flow fails, and no run called ship.")
+
+
+def test_a_rehearsal_that_forgets_to_answer_a_gate_fails():
+    service, _ = shop(review)
+    with pytest.raises(AssertionError, match=r"(?s)no run would call ship: .*no signal review.*setup="):
+        rehearse(service, "ship", check=lambda _: True)
+
+    def approve(engine):
+        engine.signal("review", "order-1", {"approved": True})
+
+    assert rehearse(service, "ship", setup=approve, check=lambda _: True).unreached == []
+
+
+def test_a_gate_whose_key_lacks_its_braces_is_refused():
+    with pytest.raises(DefinitionError, match=r"the text 'order' in every Flow.*'\{order\}'"):
+        Sandbox(shop(lambda _: approval("review", "order", inputs="order"))[0])
+
+
+def warnings_about(*steps):
+    engine = Sandbox()
+    return [each.text for each in engine.apply(steps=list(steps)).warnings]
+
+
+def test_a_gate_that_no_step_comes_after_is_warned_of():
+    gate = approval("review")
+    assert warnings_about(gate, sleep("pay", 1)) == [
+        "it holds nothing back, since no step has it in `after` or takes its outputs"
+    ]
+    assert warnings_about(gate, sleep("pay", 1, after="approved")) == []
+    assert warnings_about(gate, subflow("ask", gate)) == []
+
+
+def test_a_loop_that_a_later_step_would_go_round_is_warned_of():
+    quote = script_step("quote", "{price: 1}", outputs="price")
+    judge = script_step("judge", "{fits: price < 2}", inputs="price", outputs="fits")
+    pay = sleep("pay", 1, inputs="price")
+
+    def fit(**options):
+        return repeat("fit", judge, until="price < 2", max=3, **options)
+
+    [warning] = warnings_about(quote, judge, fit(), pay)
+    assert "step 'pay' will get that from step 'quote', and the loop will not run" in warning
+    assert warnings_about(quote, judge, fit(outputs="price"), pay) == []
+    assert warnings_about(quote, judge, fit()) == []
+
+
+def test_a_flow_prints_as_its_outcome():
+    flow = Sandbox(shop(review)[0]).run("ship", id="f-1")
+    assert repr(flow) == f"Flow(id='f-1', status='failed', error={flow.error!r}, ...)"
 
 
 def test_after_takes_steps_and_attributes_together():

@@ -10,7 +10,7 @@ from argyll.model.definitions.catalog import Catalog, Definition, Edits, Ref, ou
 from argyll.model.definitions.feeds import Feed
 from argyll.model.definitions.schedules import Schedule
 from argyll.model.definitions.scripts import Evaluate, ScriptError
-from argyll.model.definitions.steps import Attribute, Http, HttpAction, Step, ValueType, called
+from argyll.model.definitions.steps import Attribute, Http, HttpAction, Step, SubFlow, ValueType, called
 from argyll.model.definitions.templates import placeholders
 from argyll.model.errors import Invalid, NotFound
 from argyll.model.limits import Limits
@@ -146,6 +146,34 @@ def _about_step(catalog: Catalog, step: Step) -> Iterator[str]:
     for name, attribute in step.collected.items():
         if attribute.deadline and name not in catalog.providers:
             yield f"the input {name!r} has a deadline, but no step provides it, so it is never waited for"
+    if step.wait and step.require and _is_unused(catalog, step):
+        yield "it holds nothing back, since no step has it in `after` or takes its outputs"
+    if step.flow and step.repeat and _is_unused(catalog, step):
+        yield from _bypassed(catalog, step, step.flow, step.repeat.until.text)
+
+
+def _is_unused(catalog: Catalog, step: Step) -> bool:
+    """Such a Step is planned only for a start that names it as a Goal."""
+    if step.id in catalog.named_by or any(name in catalog.consumers for name in output_names(step)):
+        return False
+    starts = (each.starts for each in catalog.steps.values() if each.starts)
+    return not any(step.id in goals for each in starts for goals in each.goals)
+
+
+def _bypassed(catalog: Catalog, loop: Step, flow: SubFlow, until: str) -> Iterator[str]:
+    inside, found = {loop.id}, [id for goals in flow.goals for id in goals]
+    while found:
+        if (id := found.pop()) not in inside and (step := catalog.steps.get(id)):
+            inside.add(id)
+            found += [each for name in step.collected for each in catalog.providers.get(name, ())]
+            found += step.after
+    for name in sorted(set(re.findall(r"\w+", until))):
+        givers = inside.intersection(catalog.providers.get(name, ()))
+        if givers and (takers := set(catalog.consumers.get(name, ())) - inside):
+            yield (
+                f"it does not give {name!r}, so {_steps(takers)} will get that from {_steps(givers)},"
+                f" and the loop will not run. Name {name!r} in its outputs"
+            )
 
 
 def _unsent(step: Step, http: Http) -> Iterator[str]:
