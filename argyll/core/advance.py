@@ -165,7 +165,10 @@ def _receive(t: Transition, message: Message) -> None:
             reports.hear(t, message)
         case Cancel():
             outcome.cancel(t, message)
-        case Resolve():
+        case Resolve(once=once) if once in t.head.resolved_in:
+            pass  # the work may have been listed again since the first
+        case Resolve(once=once):
+            t.head.resolved_in += (once,) if once else ()
             resolving.resolve(t, message)
             late.dismiss(t, message.resolution)
             unfolded.resolve(t, message)

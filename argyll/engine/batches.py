@@ -258,7 +258,7 @@ class Batches:
             case BatchAction.CANCEL:
                 self._flows.cancel(flow_id, **body)
             case BatchAction.RESOLVE:
-                return self._recovery.resolve(flow_id, body).to_json()
+                return self._recovery.resolve(flow_id, body, once=fixed_id).to_json()
             case BatchAction.REPLAN:
                 return self._replanning.replan(flow_id, **body).to_json()
             case BatchAction.ERASE:

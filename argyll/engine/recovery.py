@@ -76,22 +76,26 @@ class Recovery:
                 )
                 return retry_id
 
-    def resolve(self, flow_id: str, resolution: Resolution) -> Resolved:
-        """Each Flow of the family is changed by a commit of its own, once none has been found to object."""
+    def resolve(self, flow_id: str, resolution: Resolution, once: str | None = None) -> Resolved:
+        """Each Flow of the family is changed by a commit of its own, once none has been found to object.
+
+        A repeat with the same `once` changes only those that the first did not reach.
+        """
         catalog = self._catalog.current()
-        message = Resolve(resolution, catalog.steps, catalog.feeds)
+        message = Resolve(resolution, catalog.steps, catalog.feeds, once=once)
         asked = self._reading.flow(flow_id)
         flows = {each.head.id: each for each in self._reading.with_attention(asked)}
         flows |= {each.head.id: each for each in self._may_have_unlisted(asked, resolution)}
         now = self._store.now()
-        found = [(flow, resolving.items_to_resolve(flow, message, now)) for flow in flows.values()]
+        to_ask = (flow for flow in flows.values() if once not in flow.head.resolved_in)
+        found = [(flow, resolving.items_to_resolve(flow, message, now)) for flow in to_ask]
         resolving.check_is_for_one(resolution, sum(len(items) for _, items in found))
         if resolution.action is Remedy.UNDO:
             self._check_is_not_shared(asked.head.root_id, found)
         if resolution.outputs:
             steps = [flow.graph.steps[item.step] for flow, items in found for item in items]
             texts = secrets_of(self._store, [*steps, *(catalog.steps.get(step.id) for step in steps)])
-            message = Resolve(resolution, catalog.steps, catalog.feeds, Secrets(frozenset(texts)))
+            message = replace(message, secrets=Secrets(frozenset(texts)))
         count, folded = 0, set[str]()
         for flow, items in found:
             if not (items or late.to_dismiss(flow, resolution) or unfolded.to_resolve(flow, message)):
@@ -139,7 +143,9 @@ class Recovery:
     def _may_have_unlisted(self, flow: Flow, resolution: Resolution) -> Iterator[Flow]:
         """Of the Flows below this one. No index leads to work that is not listed, so each is read."""
         for step_id, graph in flow.graph.children.items():
-            for item in flow.items(step_id) if resolving.may_reach_unlisted(graph, resolution) else ():
+            may_have_other_steps = resolution.step_id and step_id in flow.graph.plan.earlier  # by a replan
+            may_have_it = may_have_other_steps or resolving.may_reach_unlisted(graph, resolution)
+            for item in flow.items(step_id) if may_have_it else ():
                 with suppress(NotFound):
                     if child := item.child and self._reading.flow(flow.child_id(item)):
                         yield child

@@ -46,10 +46,16 @@ class Replanning:
         if problems:
             raise moving.refusal(problems)
         if stores and not dry_run:
+            overtaken: dict[str, Conflict] = {}
             try:
-                changes = self._commit(flow_id, request, below)
+                changes = self._commit(flow_id, request, below, overtaken)
             except NoSuchFlow:
                 raise unknown_flow(flow_id) from None
+            for child_id, error in overtaken.items():
+                raise Conflict(
+                    f"the flow was replanned only in part, since its child {child_id!r} went on meanwhile,"
+                    f" and keeps its plan: {error}"
+                )
         return Replanned(**changes.lists)
 
     def preview(
@@ -80,8 +86,13 @@ class Replanning:
                 raise Invalid(f"force: step {id[:200]!r} is not registered")
         return reviser, Replan(inputs or {}, frozenset(force))
 
-    def _commit(self, flow_id: str, request: Replan, below: dict[str, Changes]) -> Changes:
-        """A parent goes first, so that it can undo whatever its children gain."""
+    def _commit(
+        self, flow_id: str, request: Replan, below: dict[str, Changes], overtaken: dict[str, Conflict]
+    ) -> Changes:
+        """A parent goes first, so that it can undo whatever its children gain.
+
+        `overtaken` gets each child that has come to object since it was asked.
+        """
         message = replace(request, below=below.get(flow_id, Changes()))
         changes = self._transitions.apply(flow_key(flow_id), message).replanned
         if not (flow := self._outlooks.peek(flow_id)):
@@ -89,10 +100,10 @@ class Replanning:
         for child_id, above in revising.children_of(flow, flow.graph, request.above).items():
             try:
                 with suppress(NoSuchFlow):
-                    inside = self._commit(child_id, Replan(force=request.force, above=above), below)
+                    inside = self._commit(
+                        child_id, Replan(force=request.force, above=above), below, overtaken
+                    )
                     changes = changes.joined(inside.under(above.step_id))
             except Conflict as error:
-                if request.above:
-                    raise
-                raise Conflict(f"the root was replanned, but a child went on meanwhile: {error}") from None
+                overtaken[child_id] = error
         return changes

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from argyll.sdk import AsyncClient, Call, Fail, Resolved, Service, step
+from argyll.sdk import AsyncClient, Call, Fail, Resolved, Service, sleep, step
 from tests.support import until
 from tests.support.definitions import script
 
@@ -93,6 +93,21 @@ def test_abandoning_does_not_wait_for_the_callback(client, service):
 def test_a_filter_that_does_not_exist_is_named(client):
     with pytest.raises(TypeError, match="there is no filter 'status'"):
         client.query(status="failed")
+
+
+def test_the_async_client_replans_and_settles(client, api):
+    nap = api.unique("nap")
+    client.apply(steps=[sleep(nap, 3600)])
+    flow_id = client.start(nap)
+    client.apply(steps=[sleep(nap, 7200)])
+
+    async def mend():
+        async with AsyncClient(api.url, token="") as other:
+            changed = (await other.replan(flow_id)).changed
+            await other.settle(flow_id, nap, "now")
+            return changed, (await other.wait(flow_id)).status
+
+    assert asyncio.run(mend()) == ([nap], "completed")
 
 
 def test_the_async_client_runs_a_batch(client, api):

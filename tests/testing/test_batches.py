@@ -354,6 +354,28 @@ def test_a_worker_that_freezes_past_its_lease_adds_nothing_when_it_wakes(
     assert len(list(engine.flows())) == {"retry": 4, "cancel": 2, "erase": 0}[action]
 
 
+@pytest.mark.parametrize("goal", ["ship", "outer"])
+@pytest.mark.parametrize("has_acted", [False, True])
+def test_an_undo_that_has_failed_again_is_not_asked_for_twice_after_a_takeover(
+    engine, monkeypatch, goal, has_acted
+):
+    engine.apply(steps=[subflow("outer", ship, inputs=["n"])])
+    engine.stub(charge, undo=Response(403))
+    flow_id, worker = engine.run(goal, {"n": 1}, tags="night").id, engine._memory.batches
+    (entry,) = engine.state(flow_id).attention
+    act, turns = worker._act, []
+    monkeypatch.setattr(worker, "_act", lambda *arguments: turns.append(arguments) or act(*arguments))
+    if has_acted:  # the worker dies before it can say so
+        monkeypatch.setattr(worker, "_record", lambda *_: monkeypatch.undo())
+
+    batch = engine.batches.wait(engine.batches.start("resolve", {"action": "undo"}, tags="night"))
+    act(*turns[0])  # a worker that was frozen
+    engine.advance(1)
+
+    asked = [each for each in engine.events(entry.flow_id) if each.type == "attention_resolved"]
+    assert (counts(batch), len(asked)) == (("finished", 1, 1, 0), 1)
+
+
 def test_a_resolve_that_died_between_a_root_and_its_children_is_finished(engine, monkeypatch):
     engine.apply(steps=[subflow(id, charge, inputs=["n"]) for id in "ab"])
     engine.stub(charge, Response(504))

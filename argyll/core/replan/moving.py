@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from argyll.core.flows import exclusive
 from argyll.core.items import parallelism, rollback, settling
-from argyll.core.kinds import wait
+from argyll.core.kinds import kind_of, wait
 from argyll.core.state import labels
 from argyll.core.state.flow import FINGERPRINT, init_records
 from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Rule, Transition
 from argyll.core.steps import after, ending, feed_inputs, inputs
+from argyll.model.calls.attempts import Action
 from argyll.model.definitions.steps import OnFailure, Step
 from argyll.model.errors import Conflict
 from argyll.model.events import EventType
@@ -179,6 +180,9 @@ def _go_on(t: Transition, old: Step, new: Step) -> None:
     )
     for item in t.flow.all_items(new.id):
         by_hand = item.compensation and (item.compensation.definition or item.earlier.definition)
+        for action, state in ((Action.INVOKE, item.invocation), (Action.COMPENSATE, item.compensation)):
+            if state and state.sent and kind_of(old).takes_callback(old, action):
+                state.may_call_back = True
         item.change_earlier(definition=None)  # if that still mattered, the Step has been forced
         if item.attempt and item.status in UNDER_WAY:
             if old.wait:

@@ -139,12 +139,12 @@ def _addressee(t: Transition, callback: Callback) -> Item:
         raise Invalid(f"step {step.id!r} has no work item with the token {callback.token!r}")
     if t.world.policy.sign_callbacks and not t.flow.has_signed(item.token, callback.signature):
         raise Forbidden("the signature is missing or wrong: post to the webhook URL exactly as it was given")
+    action = item.invocation if callback.action is Action.INVOKE else item.compensation
     # A person may have had the item undone with a later definition, and either may be the one to call back.
-    if not any(
+    if not (action and action.may_call_back) and not any(
         kind_of(each).takes_callback(each, callback.action) for each in (step, t.flow.definition(item))
     ):
         raise Invalid(f"step {step.id!r} has no async {callback.action} action, so it takes no such callback")
-    action = item.invocation if callback.action is Action.INVOKE else item.compensation
     if not (action and action.sent):
         raise Invalid(f"the work item's {callback.action} call has not been sent")
     return item

@@ -67,6 +67,7 @@ class Resolve(Struct, frozen=True):
     definitions: dict[str, Step]  # today's
     feeds: dict[str, Feed]  # likewise
     secrets: Secrets = NO_SECRETS  # of the Step's calls, which the outputs that a person found may repeat
+    once: str | None = None  # a Flow ignores a second message with the same
 
 
 class Settle(Struct, frozen=True):

@@ -180,6 +180,7 @@ class Head(Struct, omit_defaults=True):
     asked_by: Actor = NOBODY  # in a retry until it has begun, which a worker sees to
     warned: bool = False  # its `warn_after` has passed
     undo_waived: bool = False  # by a cancel of its root
+    resolved_in: tuple[str, ...] = ()  # the `once` of each Resolve that had one
     goal_set: int = 0
     goals_done: int = 0  # of that set, from its first goal on
     goals_met: bool = False
@@ -402,6 +403,7 @@ class ActionState(Struct, omit_defaults=True):
     progress: Json = None  # the last that an attempt reported, and so the next one's checkpoint
     progress_told_at: int = 0  # by an event
     released: Released | None = None
+    may_call_back: bool = False  # it was sent as async, by a definition that a replan has replaced
 
     @property
     def in_doubt(self) -> bool:

@@ -4,8 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.definitions.steps import Detach, SubFlow
+from argyll.model.errors import Conflict
+from argyll.model.flows.attention import Remedy, Resolution
+from argyll.model.flows.settlements import SettleAction, Settlement
 from tests.core.recovery import SILENCE
-from tests.core.replanning import APPROVAL, NEW, SHIP, Mending, charge, order, wait
+from tests.core.replanning import APPROVAL, HOUR, NEW, SHIP, Mending, charge, order, wait
 from tests.core.shapes import loop
 from tests.core.story import each, optional, required, script, service, sub_flow
 from tests.support.memory import LostCommit
@@ -59,6 +62,47 @@ def test_a_parent_still_undoes_the_charge_that_its_child_has_kept():
     story.answer("ship")
     story.refuse("close")
     assert story.undone == ["charge"]
+
+
+@pytest.mark.parametrize("remedy", ["settle", "resolve"])
+def test_the_root_still_leads_to_a_step_that_only_its_child_has_kept(remedy):
+    patient = {"max_retries": 1, "init_backoff": HOUR}
+    story = Mending(service("pay", gives=["paid"], **patient), service("ship", ["paid"]), OUTER)
+    story.start("outer")
+    story.report(story.take("pay"), SILENCE)
+    story.change(service("pay-v2", gives=["paid"]), service("ship", ["paid"], invoke=NEW), without=["pay"])
+    story.replan()
+    if remedy == "settle":
+        said = Settlement(SettleAction.COMPLETE, "pay", outputs={"paid": 1})
+        assert story.engine.recovery.settle(story.flow, said)[0] == child_of(story)
+    else:
+        story.cancel()
+        assert (
+            story.engine.recovery.resolve(story.flow, Resolution(Remedy.UNDONE, step_id="pay")).resolved == 1
+        )
+
+
+def test_a_child_that_comes_to_object_meanwhile_is_named_and_its_siblings_are_replanned(monkeypatch):
+    pay = service("pay", ["approved"], ["paid"])
+    outer = sub_flow("outer", "ship", [each("n")], parallelism=2)
+    story = Mending(charge(), APPROVAL, pay, service("ship", ["paid"]), outer)
+    story.start("outer", n=[1, 2])
+    for _ in range(2):
+        story.answer("charge", charge="c")
+    story.change(service("ship", ["approved"]))
+    transitions = story.engine.transitions
+    apply = transitions.apply
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        story.send(approved=True)
+        return apply(*arguments)
+
+    monkeypatch.setattr(transitions, "apply", overtaken)
+    with pytest.raises(Conflict, match=f"only in part, since its child '{child_of(story)}' went on"):
+        story.engine.replanning.replan(story.flow)
+    story.send(approved=True)
+    assert story.invoked[-2:] == ["pay", "ship"]
 
 
 def test_a_parent_undoes_what_its_child_has_gained_and_stops_its_new_wait():

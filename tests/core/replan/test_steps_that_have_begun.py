@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.calls.attempts import Response, Success
+from argyll.model.calls.attempts import Action, Response, Success
 from argyll.model.definitions.steps import Handling
 from argyll.model.definitions.waits import Remind
 from argyll.model.waiting.signals import WaitQuery
@@ -40,6 +40,18 @@ def test_work_that_is_under_way_or_in_doubt_stays_with_its_provider_unless_it_is
     assert story.replan(force=["mail"]) == {"changed": ["mail"]}
     story.wait(2 * HOUR)
     assert story.called_at("mail")[:2] == ["old", "new"]
+
+
+def test_a_late_callback_counts_although_the_step_has_been_forced_to_answer_at_once():
+    story = Mending(charge(at=ASYNC, **PATIENT), service("ship", ["charge"]))
+    story.start("ship")
+    attempt = story.take("charge")
+    story.wait(HOUR // 4)
+    story.change(charge(at=OLD, **PATIENT))
+    assert story.replan(force=["charge"]) == {"changed": ["charge"]}
+    story.cancel()
+    story.call_back(attempt, charge="c1")
+    assert story.sent("charge", Action.COMPENSATE) == [{"charge": "c1"}]
 
 
 def test_held_work_leaves_the_queue_of_the_definition_that_it_has_left():
