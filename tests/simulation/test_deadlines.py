@@ -27,7 +27,7 @@ def _without_timeout(*given, **named):
         (handing_over, "FlowRequest", _without_timeout, "a_retry_has_the_same_limits"),
     ],
 )
-def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, promise):
+def test_a_broken_rule_breaks_its_promise(monkeypatch, unmended, module, rule, broken, promise):
     monkeypatch.setattr(module, rule, broken)
     with pytest.raises(AssertionError, match=promise):
         simulate(flows=5000, only=promise, **_WITH_DEADLINES)

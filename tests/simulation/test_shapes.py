@@ -23,7 +23,7 @@ def test_no_promise_about_loops_detached_flows_or_reminders_is_broken():
         (wait, "bisect_right", lambda *_: 4, "each_reminder", 3),
     ],
 )
-def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, promise, seed):
+def test_a_broken_rule_breaks_its_promise(monkeypatch, unmended, module, rule, broken, promise, seed):
     """Every fourth world has the same goals."""
     monkeypatch.setattr(module, rule, broken)
     with pytest.raises(AssertionError, match=promise):

@@ -112,7 +112,7 @@ def _causes_unless_triggered(change, causes=Change.causes):
         (MemoryAudit, "add", lambda *_: None, "whoever_answers_is_named"),
     ],
 )
-def test_a_broken_rule_breaks_its_promise(monkeypatch, module, rule, broken, promise):
+def test_a_broken_rule_breaks_its_promise(monkeypatch, unmended, module, rule, broken, promise):
     monkeypatch.setattr(module, rule, broken)
     seed, every = next((each for names, each in _WORLDS.items() if promise.startswith(names)), (1, 1))
     with pytest.raises(AssertionError, match=promise):

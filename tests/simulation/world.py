@@ -48,6 +48,7 @@ _MOST_ACTIONS = 200_000
 
 class World(Timeline, Memory):
     workers_keep_flows = True  # in memory, while they have calls out
+    may_be_mended = True
 
     def __init__(self, seed, definitions=None):
         Timeline.__init__(self, seed)
@@ -55,7 +56,7 @@ class World(Timeline, Memory):
         self._definitions = (definitions or _CATALOGS.get(seed % 20, RandomCatalog))(random)
         Memory.__init__(self, self._definitions.catalog, scripts.evaluate, _POLICY)
         self.plans = {}  # each Flow's latest
-        self._is_mended = seed % 11 > 4
+        self._is_mended = self.may_be_mended and seed % 11 > 4
         self._has_deadlines = seed % 7 == 6
         self.trouble = random.choice([0, 0.3, 0.3, 1, 1, 1, 1, 2.5, 2.5])
         self.is_calm = not self.trouble

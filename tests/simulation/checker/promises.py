@@ -150,7 +150,7 @@ def nothing_is_invoked_after_a_failure(history):
 def retries_are_bounded(history):
     for run, step in steps_of(history):
         for action in step.max_retries:
-            limits = [each.max_retries[action] for each in _versions(history, run, step, action)]
+            limits = [each.max_retries[action] for each in versions_for(history, run, step, action)]
             own = None if None in limits else limits[0]
             allowed = max(history.record["max_retries"] if each is None else each for each in limits)
             calls = [call.data for call in run.calls(step.id, action) if call.data["kept"]]
@@ -167,7 +167,7 @@ def retries_are_bounded(history):
                     yield f"{run.id} {step.id} made too many {action} calls"
 
 
-def _versions(history, run, step, action):
+def versions_for(history, run, step, action):
     """Those that the Flow has had. A person or a retry may have work undone by one from outside its plan."""
     outside = action == "compensate" and (run.retry_of or run.resolved(step.id, "undo"))
     changed = [Step(each) for _, id, each in history.record["versions"] if outside and id == step.id and each]

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from tests.simulation.checker import scripts
 from tests.simulation.checker.history import steps_of
-from tests.simulation.checker.promises import tokens_before
+from tests.simulation.checker.promises import tokens_before, versions_for
 from tests.simulation.checker.scripts import MISSING, canonical
 
 _UNMET = object()
@@ -159,8 +159,10 @@ def outputs_are_what_the_services_answered(history):
             if success.data["outputs"] not in answers:
                 yield f"{run.id} {step.id} has outputs that its service did not give"
         for call in run.calls(step.id, "compensate"):
-            given = {} if call.data["unknown"] else _outputs(step, history.done[call.data["token"]])
-            if call.data["body"]["output"] != given:
+            answer = None if call.data["unknown"] else history.done[call.data["token"]]
+            versions = versions_for(history, run, step, "compensate")
+            given = [{}] if answer is None else (_outputs(each, answer) for each in versions)
+            if call.data["body"]["output"] not in given:
                 yield f"{run.id} {step.id} was undone with outputs that its service did not give"
 
 
