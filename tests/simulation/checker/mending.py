@@ -78,6 +78,9 @@ def a_replan_does_what_its_dry_run_said_and_is_safe_to_repeat(history):
         # A Flow whose time has run out learns of that in its next transition, which this may be.
         if not second["is_repeat"] or time_of(history.flows[second["flow_id"]], "timeout") <= second["now"]:
             continue
+        caused = history.entries[second["tick"] : second["until"]]
+        if any(each.type == "flow_started" for each in caused):
+            continue  # a Flow that had yet to begin did so first, and so was no longer the one that was tried
         if first["dry_run"] or "refusal" in first:
             if any(first.get(each) != second.get(each) for each in ("answer", "refusal")):
                 yield f"{first['flow_id']} was told {first}, and then {second}"
