@@ -17,12 +17,13 @@ from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.core.steps import attempts
 from argyll.model.calls.attempts import Action, FailedAttempt
+from argyll.model.definitions.steps import Role
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.messages import Settle
 from argyll.model.flows.settlements import SettleAction, Settlement
-from argyll.model.flows.state import UNDER_WAY, WAITING, Doubt, Item
+from argyll.model.flows.state import UNDER_WAY, WAITING, Doubt, Item, StepStatus
 from argyll.model.flows.views import WaitKind
 from argyll.model.values.json import JsonObject
 
@@ -101,7 +102,18 @@ def _outputs(t: Transition, item: Item, given: JsonObject) -> JsonObject:
     found = outputs.from_person(t, step, wait.on_waking(t, item) | given if is_timer else given, {})
     if lacking := outputs.lacking_for_undo(step, found):
         raise Invalid(f"outputs: the work could not be undone without {lacking}")
+    for later, name in t.graph.consumers[step.id]:
+        if name not in found and _fails_without(t.flow, later, name):
+            raise Invalid(f"outputs: step {later!r} would fail without {name!r}")
     return found
+
+
+def _fails_without(flow: Flow, step_id: str, name: str) -> bool:
+    wanted = flow.graph.steps[step_id].collected.get(name)
+    if not wanted or flow.step(step_id).status is not StepStatus.PENDING:
+        return False
+    is_needed = wanted.role is Role.REQUIRED and wanted.receives_value and not wanted.match
+    return is_needed and len(flow.graph.providers(wanted)) == 1
 
 
 def _attempt_again(t: Transition, item: Item) -> None:

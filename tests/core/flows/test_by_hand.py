@@ -78,6 +78,16 @@ def test_a_mistake_in_the_outputs_is_refused_and_changes_nothing(outputs, proble
     assert story.state == before
 
 
+def test_an_output_that_a_later_step_cannot_do_without_must_be_given():
+    story = Recovery(service("label", gives=["label", "note"], **PATIENT), service("ship", ["label"]))
+    story.start("ship")
+    story.refuse("label", 503)
+    with pytest.raises(Invalid, match="step 'ship' would fail without 'label'"):
+        settle(story, "label", "complete")
+    settle(story, "label", "complete", outputs={"label": "L"})
+    assert story.sent("ship") == [{"label": "L"}]
+
+
 def test_the_outputs_must_meet_the_require():
     story = Recovery(replace(service("check", gives=["ok"], invoke=ASYNC), require=code("ok")))
     story.start("check")
