@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from argyll.core.items import doubt, folds, keys, remains
 from argyll.core.state.flow import Flow, pass_key
+from argyll.core.state.graph import Graph
 from argyll.core.state.transition import World
 from argyll.model.calls.attempts import Action
 from argyll.model.definitions.plans import Plan
@@ -265,6 +266,8 @@ def check_nothing_repeats(
     runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
     for step_id in sorted(flow.graph.steps.keys() - flow.graph.pure):
         is_kept = results.holds(step_id) and step_id not in runs
+        if is_run and step_id not in plan.steps:
+            _check_has_no_successor(world, flow, step_id, plan)
         for item in flow.all_items(step_id):
             is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
@@ -303,6 +306,29 @@ def _sure_to_run(flow: Flow, plan: Plan) -> Iterator[str]:
     for wire in plan.attributes.values():
         if any(provider not in flow.graph.steps for provider in wire.providers):
             yield from (consumer for consumer in wire.consumers if consumer in flow.graph.steps)
+
+
+def _check_has_no_successor(world: World, flow: Flow, step_id: str, plan: Plan) -> None:
+    """Of a Step that the plan has lost. No name tells what work a Step does, so any new one may do its."""
+    added = sorted(plan.steps.keys() - flow.graph.steps.keys() - Graph(plan).pure)
+    if added and step_id not in plan.excluded.satisfied and _may_stand(world, flow, step_id):
+        raise Conflict(
+            f"the work of step {step_id!r} in flow {flow.head.id!r} may stand, and the new step {added[0]!r}"
+            " might do it again: retry with the old step in the catalog, and not the new"
+        )
+
+
+def _may_stand(world: World, flow: Flow, step_id: str) -> bool:
+    if (flow.step(step_id).carried and not flow.items(step_id)) or unused_result(flow, step_id):
+        return True
+    items = (item for item in flow.all_items(step_id) if not (item.child or _was_undone(flow, item)))
+    earlier = (each for found in Results(flow).children(step_id).values() for each in found)
+    children = filter(None, (world.peek(each.flow_id) for each in earlier))
+    return any(item.outputs is not None or item.invocation.in_doubt for item in items) or any(
+        _may_stand(world, child, id)
+        for child in children
+        for id in child.graph.steps.keys() - child.graph.pure
+    )
 
 
 def _check_item(flow: Flow, item: Item, is_kept: bool, inputs_changed: bool) -> None:

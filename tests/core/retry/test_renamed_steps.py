@@ -1,0 +1,61 @@
+"""A retry is planned from today's catalog, in which the same work may have another id."""
+
+import pytest
+from msgspec.structs import replace
+
+from argyll.model.errors import Conflict
+from tests.core.story import SYNC, Story, service, sub_flow
+from tests.support.catalogs import catalog_of
+
+
+def shop(charge, **options):
+    return service(charge, gives=["paid"], **options), service("ship", ["paid"])
+
+
+@pytest.mark.parametrize("work", ["done", "carried over", "in doubt", "not undone"])
+def test_a_retry_is_refused_if_a_renamed_step_might_do_its_work_again(work):
+    options = {"undo": SYNC} if work == "not undone" else {}
+    story = Story(*shop("charge", **options))
+    story.start("ship")
+    if work == "in doubt":
+        story.refuse("charge", 500)
+    else:
+        story.answer("charge", paid=1)
+        story.refuse("ship")
+    if work == "carried over":
+        story.start_again()
+        story.refuse("ship")
+    if work == "not undone":
+        story.refuse("charge")
+    story.catalog = catalog_of(*shop("pay", **options))
+    with pytest.raises(Conflict, match=r"step 'charge'.*new step 'pay' might do it again"):
+        story.start_again()
+
+
+@pytest.mark.parametrize("work", ["refused", "undone"])
+def test_work_that_does_not_stand_may_be_done_under_another_id(work):
+    story = Story(*shop("charge", undo=SYNC))
+    story.start("ship")
+    if work == "refused":
+        story.refuse("charge")
+    else:
+        story.answer("charge", paid=1)
+        story.refuse("ship")
+        story.answer("charge")
+    story.catalog = catalog_of(*shop("pay", undo=SYNC))
+    story.start_again()
+    assert story.invoked[-1] == "pay"
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("checkout", "charge"), ("order", "pay")])
+def test_the_same_holds_for_a_renamed_sub_flow_and_for_a_step_inside_one(outer, inner):
+    def steps(outer, inner):
+        return *shop(inner), sub_flow(outer, "ship"), replace(service("close"), after=(outer,))
+
+    story = Story(*steps("order", "charge"))
+    story.start("close")
+    story.answer("charge", paid=1)
+    story.refuse("ship")
+    story.catalog = catalog_of(*steps(outer, inner))
+    with pytest.raises(Conflict, match="might do it again"):
+        story.start_again()
