@@ -48,6 +48,7 @@ def main(number):
             "made_at": int(time.time() * 1000),
             "webhooks": {call.path: f"{url.path}?{url.query}" for call, url in webhooks if url.path},
             "tokens": {f"{call.flow_id} {call.path}": call.token for call in service.calls(SHOP)},
+            "handed_out": getattr(contents, "HANDED_OUT", {}),
             "answers": {path: api.read(path) for path in paths},
         }
         stack.kill("web")
