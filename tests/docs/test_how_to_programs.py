@@ -3,6 +3,7 @@
 import runpy
 import sys
 from contextlib import ExitStack
+from functools import partialmethod
 
 import pytest
 import sqlalchemy as sql
@@ -14,7 +15,7 @@ from tests.docs.pages import ROOT, blocks
 
 HOW_TO = ROOT / "docs/how-to"
 
-# These need a terminal, files or a real engine, and have tests of their own.
+# These need a terminal, files, a web app or a real engine, and have tests of their own.
 FOLLOWED_ELSEWHERE = {
     "celery",
     "database",
@@ -22,6 +23,7 @@ FOLLOWED_ELSEWHERE = {
     "moving",
     "new-version",
     "outage",
+    "serving",
     "testing",
 }
 PROGRAMS = sorted({page.stem for page in HOW_TO.glob("*.md")} - FOLLOWED_ELSEWHERE)
@@ -61,6 +63,22 @@ def test_the_saga_does_the_same_with_a_runner_and_a_real_engine(api, capsys, mon
         )
         run("saga")
     assert capsys.readouterr().out == "".join(blocks(HOW_TO / "saga.md", "text"))
+
+
+def test_the_mounted_app_answers_the_call_that_its_definition_describes_and_no_stranger(monkeypatch):
+    monkeypatch.setenv("ARGYLL_SECRET_SHOP", "s3")
+    engine = Sandbox()
+    monkeypatch.setattr(Service, "register", partialmethod(Service.register, client=engine))
+    exec(*blocks(HOW_TO / "serving.md", "python"), page := {"__name__": "__main__"})
+    engine.stub("quote", {"price": 0})
+    engine.run("quote", {"kilos": 3})
+    sent = engine.calls[0].request
+
+    def post(secret):
+        headers = {name: text.replace("ARGYLL_SECRET_SHOP", secret) for name, text in sent.headers.items()}
+        return page["app"].test_client().post(sent.url, json=sent.json, headers=headers)
+
+    assert (post("s3").json, post("a guess").status_code) == ({"price": 36}, 401)
 
 
 def test_a_refund_that_fails_after_it_was_pending_is_listed():

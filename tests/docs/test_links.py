@@ -24,3 +24,9 @@ def resolves(page, link):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_relative_link_leads_to_a_file_and_a_heading(page):
     assert [link for link in relative_links(page) if not resolves(page, link)] == []
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    linked = {ROOT / link.partition("#")[0] for link in relative_links(readme)}
+    assert [page for page in others if page not in linked] == []
