@@ -16,7 +16,7 @@ from argyll.cli import arguments
 from argyll.cli.arguments import with_client
 
 if TYPE_CHECKING:
-    from argyll.sdk import Client
+    from argyll.sdk import Client, OpenWait
 
 
 @click.command()
@@ -50,9 +50,10 @@ def signal(
     from argyll.cli.views import screen, waits
     from argyll.sdk import ArgyllError
 
-    values = arguments.values(words, inputs_file, _declared_types(client, name) if words else None)
+    wait = next((each for each in client.waits(signal=name, key=key) if token in (None, each.token)), None)
+    values = arguments.values(words, inputs_file, _declared_types(client, name, wait) if words else None)
     if fail is None:
-        _check_is_an_answer(client, name, key, token, values)
+        _check_is_an_answer(wait, values)
     signal_id = client.signal(
         name, key, values, fail=fail, id=signal_id, ttl=ttl and timedelta(milliseconds=ttl), token=token
     )
@@ -84,11 +85,8 @@ def waits(client: Client, name: str | None, key: str | None, limit: int, as_json
         waits.print_waits(listed, has_more=next(found, None) is not None, is_filtered=bool(name or key))
 
 
-def _check_is_an_answer(
-    client: Client, name: str, key: str, token: str | None, values: Mapping[str, object]
-) -> None:
+def _check_is_an_answer(wait: OpenWait | None, values: Mapping[str, object]) -> None:
     """A gate takes a missing value as a no, so a misspelt `approved=true` would roll its Flow back."""
-    wait = next((each for each in client.waits(signal=name, key=key) if token in (None, each.token)), None)
     if not (wait and wait.require and wait.takes):
         return
     judged = [each.name for each in wait.takes if each.name in re.findall(r"\w+", wait.require)]
@@ -97,11 +95,13 @@ def _check_is_an_answer(
         raise click.UsageError(f"{wait.step_id} in Flow {wait.flow_id} needs {needed}. Nothing was sent.")
 
 
-def _declared_types(client: Client, signal_name: str) -> dict[str, set[str]]:
-    """For each of a signal's values, the types that the Steps which wait for it take it as."""
-    from argyll.cli.views.waits import values_taken
+def _declared_types(client: Client, signal_name: str, wait: OpenWait | None) -> dict[str, set[str]]:
+    """For each of a signal's values, the types that its wait, or else the Steps that may wait, take it as."""
+    from argyll.cli.views.waits import signal_of, values_taken
     from argyll.sdk import EngineError
 
+    if wait and wait.takes:
+        return {each.name: {each.type} for each in wait.takes}
     try:
         steps = client.steps.list()
     except EngineError as error:
@@ -110,7 +110,7 @@ def _declared_types(client: Client, signal_name: str) -> dict[str, set[str]]:
         steps = []  # an approver may not read the catalog
     types: dict[str, set[str]] = {}
     for step in steps:
-        if step.get("wait", {}).get("signal") == signal_name:
+        if signal_of(step) == signal_name:
             for name, type in values_taken(step):
                 types.setdefault(name, set()).add(type)
     return types

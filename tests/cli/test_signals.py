@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from tests.support import until
-from tests.support.definitions import subflow
+from tests.support.definitions import code, required, script, subflow
 
 
 @pytest.fixture
@@ -36,6 +36,26 @@ def test_the_command_that_show_gives_sends_the_signal(argyll, api, name, order):
     sent = argyll(*shlex.split(command)[1:], "approved=true", "pin=1234")
     assert sent.exit_code == 0
     assert api.deactivated(flow_id)["result"] == {"approved": True, "code": "1234"}
+
+
+def test_a_loops_signal_is_given_its_inputs_as_the_types_that_they_have(argyll, api):
+    repeat = {"until": code("paid"), "max": 2, "delays": [600_000], "signal": api.unique("new-card")}
+    attributes = {
+        "card": {"role": "required", "type": "string"},
+        "fee": required(**{"from": ["price"]}),
+        "paid": {"role": "output"},
+    }
+    api.register(
+        script("price", "{fee: 9}", gives=["fee"]),
+        script("pay", '{paid: card == "4242"}', needs=["card", "fee"], gives=["paid"]),
+        {"id": "dun", "type": "flow", "flow": {"goals": ["pay"], "repeat": repeat}, "attributes": attributes},
+    )
+    flow_id = api.start("dun", card="4000")
+    until(lambda: api.read("/engine/waits", signal=repeat["signal"])["waits"])
+    *_, advice, command = argyll("show", flow_id).stdout.splitlines()
+    assert advice == "dun waits for a signal. To send it, you may add card=VALUE to:"
+    assert argyll(*shlex.split(command)[1:], "card=4242").exit_code == 0
+    assert api.deactivated(flow_id)["result"] == {"paid": True}
 
 
 def test_show_gives_the_command_for_a_wait_in_a_grandchild(argyll, api, name):

@@ -69,7 +69,8 @@ def print_commands(flow: Flow) -> None:
         values = " ".join(
             dict.fromkeys(f"{name}=VALUE" for name, _ in values_taken(flow.plan.steps[step_id]))
         )
-        how = f"To send it, add {values} to:" if values else "To send it:"
+        verb = "you may add" if _loop(flow.plan.steps[step_id]) else "add"
+        how = f"To send it, {verb} {values} to:" if values else "To send it:"
         screen.say((f"{step_id} waits for a signal", "yellow"), f". {how}")
         for name, key, token in waits[:_MOST_COMMANDS]:
             screen.say((f"  {_command(name, key, token)}", "cyan"))
@@ -92,12 +93,27 @@ def _awaited_children(flow: Flow) -> list[str]:
     return [wait.flow_id for item in items for wait in item.waiting_for if wait.flow_id]
 
 
+def signal_of(step: JsonObject) -> str | None:
+    name: str | None = (_loop(step) or step.get("wait", {})).get("signal")
+    return name
+
+
 def values_taken(step: JsonObject) -> Iterator[tuple[str, str]]:
-    """The name and type of each of a signal's values that is an output as it stands."""
+    """The name and type of each of a signal's values: a wait's outputs, or the inputs of a loop."""
     for name, attribute in step["attributes"].items():
-        mapping = attribute.get("output", {}).get("mapping", {})
-        if attribute["role"] == "output" and "script" not in mapping:
+        options = attribute.get(role := attribute["role"], {})
+        mapping = options.get("mapping", {})
+        if _loop(step):
+            is_taken = role in ("required", "optional") and not options.get("from")
+        else:
+            is_taken = role == "output" and "script" not in mapping
+        if is_taken:
             yield mapping.get("name", name), attribute.get("type", "any")
+
+
+def _loop(step: JsonObject) -> JsonObject:
+    repeat: JsonObject = step.get("flow", {}).get("repeat", {})
+    return repeat
 
 
 def _command(name: str, key: str, token: str) -> str:
