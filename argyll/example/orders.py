@@ -15,7 +15,7 @@ from .providers import Undeliverable, carrier
 
 
 # With once=, the stock is taken once and put back once, however often the calls are repeated.
-@step(id="reserve-stock", output="reservation_id", once=Sessions, indexed="sku")
+@step(id="reserve-stock", output="reservation_id", once=Sessions, indexed=["order_id", "sku"])
 def reserve(order_id: str, sku: str, session: Session, quantity: int = 1) -> str:
     """Takes the goods off the shelf."""
     if quantity < 1:
@@ -55,7 +55,7 @@ charge = http_step(
     after=approve,
     indexed="charge_id",
     retries=4,  # a customer is waiting
-    undo={"url": "/refunds", "takes": "charge_id"},
+    undo={"url": "/refunds", "takes": "charge_id", "retries": 100},  # or a refund would have four too
 )
 
 

@@ -132,6 +132,17 @@ def test_an_order_that_met_an_outage_can_be_retried(engine, world):
     world.payments.is_down = lambda: False
     assert engine.wait(engine.retry(flow.id)).status == "completed"
     assert world.books("teapot") == (2, Decimal("19.90"), 1)
+    assert len(list(engine.flows(search=flow.id))) == 2  # the order's number finds its retry too
+
+
+def test_a_refund_outlasts_an_outage_of_an_hour(engine, world):
+    world.payments.is_down = lambda: bool(world.payments.charges)
+    order_id = check_out(engine, "teapot", destination="Atlantis")
+    engine.advance(hours=1)
+    assert world.payments.balance == Decimal("19.90")
+
+    world.payments.is_down = lambda: False
+    assert (engine.wait(order_id).attention, world.books("teapot")) == ([], (3, 0, 0))
 
 
 def test_whatever_goes_wrong_an_order_is_done_whole_or_not_at_all(world):
