@@ -1,6 +1,6 @@
 """Whose a token is: a root token's, one that an admin has made, or the issuer's JWT.
 
-All three are looked up in memory. A token that is refused learns only 401 or 403.
+All three are looked up in memory. A token that is refused learns nothing but where its own roles are.
 """
 
 import asyncio
@@ -96,7 +96,8 @@ class Callers:
         if not holder or (holder.expires_at is not None and holder.expires_at <= time.time() * 1000):
             raise Unauthenticated("the token is not valid")
         if not (caller := holder.caller_in(namespace)):
-            raise Forbidden("the token has no role in this namespace")
+            own = ", ".join(sorted({place for place, _ in holder.roles}))  # the console links to these
+            raise Forbidden("the token has no role in this namespace" + (own and f", only in: {own}"))
         if made is not None:
             self._stored.note_use(hash)
         return caller

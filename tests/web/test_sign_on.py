@@ -51,10 +51,9 @@ def test_the_claims_give_the_name_the_role_and_the_groups(signed_on):
     }
     assert "needs the role admin" in refusal(Api(stack.url, token).get("/engine/tokens"), 403)
     assert access(stack, issuer.token("deploy")).json().items() >= {"name": "deploy", "role": "admin"}.items()
-    for stranger in ("nobody", "neighbour"):
-        assert (
-            refusal(access(stack, issuer.token(stranger)), 403) == "the token has no role in this namespace"
-        )
+    for stranger, hint in [("nobody", ""), ("neighbour", ", only in: billing")]:
+        told = refusal(access(stack, issuer.token(stranger)), 403)
+        assert told == f"the token has no role in this namespace{hint}"
     assert token.split(".")[2] not in stack.logs()
 
 

@@ -112,7 +112,7 @@ def test_a_token_is_good_only_in_its_namespace_and_goes_with_it(engine, root):
     assert Api(billing, token).read("/engine/access")["namespaces"] == ["billing"]
     elsewhere = [Api(engine.url + prefix, token) for prefix in ("", "/ns/shipping", "/ns/nowhere", "/ns/*")]
     told = {refusal(each.get("/engine/tokens"), 403) for each in elsewhere}
-    assert (told, root.tokens.list()) == ({"the token has no role in this namespace"}, [])
+    assert (told, root.tokens.list()) == ({"the token has no role in this namespace, only in: billing"}, [])
     assert refusal(Api(billing, token).post("/engine/namespaces", {"id": "mine"}), 403)
 
     for id in ("billing", "shipping"):

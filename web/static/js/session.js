@@ -1,5 +1,6 @@
 // Who is signed in, and what they may do. A token that stops working is replaced while the page stays as it is.
 
+import { consoleOf } from "./address.js";
 import { Refusal, expiry, forgetTab, get, readAccess, token } from "./engine/api.js";
 import { renewQuietly } from "./engine/issuer.js";
 import { NO_SOCKET, Socket } from "./engine/socket.js";
@@ -7,6 +8,7 @@ import { forgetAll } from "./memory.js";
 import { signInForm } from "./pages/sign-in.js";
 import { h, render } from "./ui/dom.js";
 import { empty } from "./ui/parts.js";
+import { listed } from "./ui/words.js";
 
 const RETRY = 2000;
 const EXPIRED = "The engine no longer accepts your token. Sign in again to go on where you were.";
@@ -56,13 +58,20 @@ async function signIn(ifRefused = "That token is not valid.", mayRenew = false) 
     if (!(error instanceof Refusal)) throw error;
     if (error.status === 401 && mayRenew && (await renewQuietly())) return signIn(ifRefused);
     if (error.status === 401) return ask((session || token.get()) && ifRefused);
-    if (error.status === 403 && token.get()) return ask(`That was refused: ${error.message}.`);
+    if (error.status === 403 && token.get()) return ask(refused(error.message, token.get()));
     if (!session) {
       unlock();
       render(root, h("main", empty("The engine is out of reach", error.message, " Trying again…")));
     }
     setTimeout(() => signIn(ifRefused, mayRenew), RETRY);
   }
+}
+
+/** The engine names the namespaces in which the token is good. Following a link takes the token along. */
+function refused(message, used) {
+  const [, why, own] = /^(.*only in: )(.*)$/.exec(message) ?? [null, message];
+  const to = (id) => h("a", { href: consoleOf(encodeURIComponent(id)), onclick: () => token.set(used) }, id);
+  return [`That was refused: ${why}`, own && listed(own.split(", ").map(to)), "."];
 }
 
 function admit(access) {
