@@ -71,6 +71,15 @@ class Console:
         for name, text in texts.items():
             self.field(name).fill(text)
 
+    def lose_next_answer(self, pattern):
+        """The engine gets the request, and the page gets nothing back."""
+
+        def lose(route):
+            route.fetch()
+            route.abort()
+
+        self.page.route(pattern, lose, times=1)
+
     def forgive(self, pattern):
         """The browser itself logs each request that is refused or goes unanswered."""
         self.errors[:] = [error for error in self.errors if not re.search(pattern, error)]

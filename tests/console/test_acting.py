@@ -25,7 +25,7 @@ def test_a_retry_takes_corrected_inputs_and_the_old_flow_leads_to_it(console, ap
     expect(console.field("account")).to_have_value('"17"')
     console.fill(amount="forty")
     console.field("amount").press("Enter")
-    expect(console.dialog.get_by_role("alert")).to_contain_text("Correct amount")
+    expect(console.dialog.get_by_role("alert")).to_contain_text("you gave for: amount")
     console.fill(amount="40")
     console.field("amount").press("Enter")
     expect(console.region("Summary")).to_contain_text("Completed in")

@@ -6,11 +6,6 @@ from tests.support import problem, until
 from tests.support.definitions import code, script
 
 
-def lose_the_answer(route):
-    route.fetch()
-    route.abort()
-
-
 def test_an_answer_shows_what_is_asked_and_never_goes_to_the_next_wait_with_its_key(console, api):
     signal, markup = api.unique("approval"), "<b>teapot</b>"
     inputs = {name: {"role": "required"} for name in ("item", "amount")}
@@ -93,7 +88,7 @@ def test_a_start_whose_answer_was_lost_makes_one_flow_even_after_back(console, a
     def start_and_lose_the_answer():
         console.visit("start?goal=order")
         console.fill(sku="teapot", Tags=tag)
-        console.page.route("**/engine/flows", lose_the_answer, times=1)
+        console.lose_next_answer("**/engine/flows")
         console.button("Start").click()
         expect(console.main.get_by_role("alert")).to_contain_text("did not answer")
 

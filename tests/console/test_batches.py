@@ -39,11 +39,7 @@ def test_many_are_retried_once_through_a_lost_answer_and_the_batch_tells_how_the
     console.button("Retry 4 Flows").click()
     expect(console.dialog.get_by_role("alert")).to_contain_text("Nothing was started, since 3 Flows match")
 
-    def lose_the_answer(route):
-        route.fetch()
-        route.abort()
-
-    console.page.route("**/engine/batches", lose_the_answer, times=1)
+    console.lose_next_answer("**/engine/batches")
     console.button("Retry 3 Flows").click()
     expect(console.dialog.get_by_role("alert")).to_contain_text("did not answer")
     console.button("Retry 3 Flows").click()

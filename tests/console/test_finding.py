@@ -31,7 +31,9 @@ def test_one_box_on_any_page_finds_a_flow_by_its_id_a_childs_a_tag_or_an_indexed
     find(tag)
     expect(console.main.locator("tbody td:first-child")).to_have_text([second["id"], first["id"]])
     find(api.unique("nothing"))
-    expect(console.main).to_contain_text(re.compile("Found by: nothing.*No Flow matches"))
+    expect(console.main).to_contain_text(
+        re.compile("Found by: nothing.*No Flow matches.*value that is indexed")
+    )
 
 
 def test_a_flow_that_is_rolling_back_is_listed_as_failed_and_one_that_is_late_as_overdue(

@@ -120,16 +120,16 @@ def test_a_late_signal_can_only_be_dismissed(console, api):
 
 
 def test_the_failed_child_that_is_opened_is_the_root_causes(console, api, service):
-    failed = service.gate()
+    gates = {n: service.gate() for n in (1, 2)}
     api.register(
-        service.step(
-            "pay", lambda call: (call.json["n"] == 2 or failed.wait()) and problem(422), needs=["n"]
-        ),
+        service.step("pay", lambda call: gates[call.json["n"]].wait() and problem(422), needs=["n"]),
         subflow("all", ["pay"], attributes={"ns": each("n")}, work_config={"parallelism": 2}),
     )
     flow_id = api.start("all", ns=[1, 2])
-    until(lambda: len(service.calls()) == 2 and api.state(flow_id)["status"] == "failed")
-    failed.set()
+    until(lambda: len(service.calls()) == 2)
+    gates[2].set()
+    until(lambda: api.state(flow_id)["status"] == "failed")
+    gates[1].set()
     api.deactivated(flow_id)
     console.open(f"flows/{flow_id}")
     console.link("Open the child Flow that failed").click()
@@ -199,6 +199,25 @@ def test_passes_detached_flows_reminders_progress_and_deadlines_are_shown(consol
         expect(console.main).to_contain_text(f"Detached from {flow_id}")
         console.link(flow_id).click()
     api.post(f"/engine/flows/{flow_id}/cancel", {"abandon": True})
+
+
+def test_a_loops_delay_is_ended_by_an_answer_with_no_values(console, api, service):
+    repeat = {"until": code("paid"), "max": 2, "delays": [600_000], "signal": api.unique("new-card")}
+    loop = {"goals": ["pay"], "repeat": repeat}
+    api.register(
+        service.step("pay", {"paid": False}, {"paid": True}, needs=["card"], gives=["paid"]),
+        {"id": "collect-the-fee", "type": "flow", "flow": loop, "attributes": {"card": required()}},
+    )
+    console.open(f"flows/{api.start('collect-the-fee', card='visa')}")
+    name = console.node("collect-the-fee").locator(".name .one-line")
+    assert name.evaluate("(name) => name.scrollWidth <= name.clientWidth")  # beside two marks
+    console.region("Summary").get_by_role("button", name="Answer…").click()
+    console.fill(card="amex")
+    expect(console.button("Send")).to_be_visible()
+    console.fill(card="")
+    console.button("Send with no values").click()
+    expect(console.region("Summary")).to_contain_text("Completed")
+    assert [call.json for call in service.calls()] == [{"card": "visa"}] * 2
 
 
 def test_a_flow_is_replanned_as_its_preview_said(console, api, service):

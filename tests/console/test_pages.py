@@ -185,7 +185,9 @@ def test_the_form_names_each_mistake_and_loses_nothing(console, api):
     console.fill(n="null", note='{"a": 1,}')
     console.button("Start").click()
     expect(console.field("n")).to_be_focused()
-    expect(console.page.get_by_role("alert")).to_have_text("Nothing was sent. Correct n, note, sku.")
+    expect(console.page.get_by_role("alert")).to_have_text(
+        "Nothing was sent. Check what you gave for: n, note, sku."
+    )
     expect(console.field("n")).to_have_accessible_description(re.compile("Give a number"))
     expect(console.field("note")).to_have_accessible_description(re.compile("not valid JSON"))
     expect(console.field("sku")).to_have_accessible_description("This is required.")

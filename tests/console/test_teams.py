@@ -97,6 +97,8 @@ def test_a_person_signs_in_at_the_issuer_and_loses_nothing_when_a_token_expires(
 
     page.goto(f"{stack.url}/#/steps")
     expect(page.get_by_role("alert")).to_contain_text("no role in this namespace")
+    page.get_by_role("alert").get_by_role("link", name="billing").click()
+    expect(page.get_by_role("banner")).to_contain_text(re.compile("billing.*ana@example.com"))
     page.goto(f"{stack.url}/console/sign-on.html?code=another&state=another")
     expect(page.get_by_role("status")).to_contain_text("this tab did not ask for it")
     console.forgive("status of 40[0134]|WebSocket connection")
@@ -169,6 +171,8 @@ def test_a_reader_who_is_an_approver_too_may_answer_only_their_own_waits(console
     expect(console.row(own).get_by_role("button", name="Answer…")).to_be_visible()
     expect(console.row(other)).to_contain_text("legal")
     expect(console.row(other).get_by_role("button")).to_have_count(0)
+    console.page.get_by_role("link", name="Overview").click()
+    expect(console.region("Open waits")).to_contain_text("For legal")
 
 
 def test_an_approver_sees_only_their_waits_and_answers_one_on_a_phone(console, billing):
@@ -188,7 +192,7 @@ def test_an_approver_sees_only_their_waits_and_answers_one_on_a_phone(console, b
     console.button("Answer…").click()
     console.field("approved").select_option("true")
     console.button("Send").click()
-    expect(console.main).to_contain_text("Nothing waits for you")
+    expect(console.main).to_contain_text(re.compile(f"Your answer for {own} was sent.*Nothing waits for you"))
     assert billing.deactivated(own)["result"] == {"approved": True}
 
 

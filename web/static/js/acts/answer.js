@@ -37,6 +37,8 @@ function askForAnswer(visit, wait) {
   const forms = { values: new Form(visit.draw), fail: new Form(visit.draw) };
   let [kind, open] = ["values", null];
   const inputs = () => (kind === "fail" ? [ERROR] : fieldsOf(open));
+  const isBlank = () =>
+    inputs().length > 0 && inputs().every(({ name, required }) => !required && !forms.values.text(name));
   const choose = (chosen) => {
     kind = chosen;
     visit.draw();
@@ -51,15 +53,16 @@ function askForAnswer(visit, wait) {
         open.require &&
         h("p.muted", "The Step fails unless this is true: ", h("code", open.require)),
     ],
-    confirm: open && (kind === "fail" ? "Fail the Work Item" : "Send"),
+    confirm: open && (kind === "fail" ? "Fail the Work Item" : isBlank() ? "Send with no values" : "Send"),
     danger: kind === "fail",
   });
-  const dialog = new Dialog(visit, content, () => {
+  const dialog = new Dialog(visit, content, async () => {
     const mistakes = forms[kind].check(inputs());
     if (mistakes) throw new Refusal(400, mistakes);
     const values = forms[kind].values(inputs());
-    if (inputs().length && !Object.keys(values).length) throw new Refusal(400, "Fill in at least one value.");
-    return send(open, kind === "fail" || !open.takes ? values : { values });
+    await send(open, kind === "fail" || !open.takes ? values : { values });
+    // The next wait takes this one's place, and may look just like it.
+    visit.notice = h("p.complaint.good", { role: "status" }, `Your answer for ${open.flow_id} was sent.`);
   });
   dialog.work(async () => (open = await stillOpen(wait)));
 }

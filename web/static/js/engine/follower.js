@@ -10,7 +10,7 @@ const LATE = 5000;
 const SUBSCRIBE_PATIENCE = 2000;
 const AFTER_FAILURE = 2000;
 
-export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
 export class Follower {
   loaded = false;

@@ -8,7 +8,7 @@ import { figure } from "../ui/words.js";
 const FIRST_SHOWN = 4;
 const MOST_SHOWN = 200;
 
-export const aggregateOf = ({ id, version, key }) => ["feed", [id, version, key].filter(Boolean).join(":")];
+const aggregateOf = ({ id, version, key }) => ["feed", [id, version, key].filter(Boolean).join(":")];
 
 /** Hears of changes to these states' values, and to any definition. */
 export const topicOf = (states) => ({ aggregate_ids: [["catalog"], ...states.map(aggregateOf)] });

@@ -8,6 +8,7 @@ import { layOut } from "./layout.js";
 
 const INPUTS = ""; // the node for what the Flow is started with; no Step has this id
 const STEP_WIDTH = 184;
+const GOAL_WIDTH = 224; // with room for a second mark
 const INPUTS_WIDTH = 72;
 const LETTER = 6.7;
 const LONGEST_LABEL = 28;
@@ -27,10 +28,11 @@ export class Graph {
   constructor(plan, given, draw, kept = {}) {
     this.#kept = kept;
     const edges = edgesOf(plan, new Set(given));
-    const nodes = Object.keys(plan.steps).map((id) => ({ id, width: STEP_WIDTH }));
+    this.goals = new Set(goalSets(plan.goals).flat());
+    const widthOf = (id) => (this.goals.has(id) ? GOAL_WIDTH : STEP_WIDTH);
+    const nodes = Object.keys(plan.steps).map((id) => ({ id, width: widthOf(id) }));
     if (edges.some((edge) => edge.from === INPUTS)) nodes.unshift({ id: INPUTS, width: INPUTS_WIDTH });
     this.plan = plan;
-    this.goals = new Set(goalSets(plan.goals).flat());
     this.layout = layOut(nodes, edges);
     this.order = this.layout.nodes.map((node) => node.id).filter((id) => id !== INPUTS);
     this.draw = draw;

@@ -67,16 +67,17 @@ export function flowsPage(visit) {
       "section.card",
       page.flows.length
         ? flowTable(page.flows, statuses, drawTag)
-        : noFlows(page, cursor || isNarrowed(filter), visit),
+        : noFlows(page, filter, cursor, visit),
       cursorLinks(page, cursor, to, ["Newest", "Older"], count(page.flows.length, "Flow")),
     ),
   ];
 }
 
-function noFlows(page, isFiltered, visit) {
+function noFlows(page, filter, cursor, visit) {
   const clear = link("flows", "Clear the filter");
   if (page.mistake) return empty("This filter can't be used", page.mistake, ". ", clear, ".");
-  if (isFiltered) return empty("No Flow matches", clear, " to see them all.");
+  const hint = filter.search && "A search finds a whole id, a tag, or a value that is indexed. ";
+  if (cursor || isNarrowed(filter)) return empty("No Flow matches", hint, clear, " to see them all.");
   const advice = visit.mayOperate
     ? [link("start", "Start a Flow"), " here, or with "]
     : "An operator starts one with ";

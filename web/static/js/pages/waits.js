@@ -66,8 +66,10 @@ export function waitTable(visit, waits, { isBrief } = {}) {
     Inputs: !isBrief && (({ inputs }) => inline(inputs, 160)),
     Assignee: !isBrief && waits.some(({ assignee }) => assignee) && (({ assignee }) => assignee),
     Since: ({ since }) => fromNow(since),
-    "Gives up": !isBrief && (({ until }) => until && fromNow(until)),
-    "": waits.some((wait) => visit.mayAnswer(wait)) && ((wait) => answerButton(visit, wait)),
+    Ends: !isBrief && (({ until }) => until && fromNow(until)),
+    "":
+      waits.some((wait) => visit.mayAnswer(wait)) &&
+      ((wait) => answerButton(visit, wait) || (isBrief && wait.assignee && h("small.muted", `For ${wait.assignee}`))),
   };
   return table(waits, columns, isBrief && "narrow");
 }

@@ -29,7 +29,7 @@ export class Form {
     this.#hasTried = true;
     this.#objections.clear();
     const wrong = inputs.filter((input) => this.#mistake(input)).map(({ label, name }) => label ?? name);
-    return wrong.length > 0 ? `Nothing was sent. Correct ${wrong.join(", ")}.` : null;
+    return wrong.length > 0 ? `Nothing was sent. Check what you gave for: ${wrong.join(", ")}.` : null;
   }
 
   /** Shown at the field until it is typed into again. */
