@@ -156,7 +156,8 @@ def _receive(t: Transition, message: Message) -> None:
             if item := t.flow.find_item(token):
                 attempts.fell_due(t, item)
         case Due(DueKey(DueKind.WINDOW, step_id)):
-            t.add(Rule.DECIDE, step_id)
+            if step_id in t.graph.steps:  # a hint may outlive a Step that a replan has dropped
+                t.add(Rule.DECIDE, step_id)
         case Renew():
             attempts.renew(t, message)
         case Callback():

@@ -40,7 +40,7 @@ def labels(data: JsonObject) -> None:
 
 def feed(data: JsonObject) -> None:
     """What GET answers can be sent back as it is."""
-    if data.keys() <= {"feed", "state"} and isinstance(data.get("feed"), dict):
+    if data.keys() <= {"feed", "state", "next_sequence", "owner"} and isinstance(data.get("feed"), dict):
         definition = data["feed"]
         data.clear()
         data.update(_without_nulls(definition))

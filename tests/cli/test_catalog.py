@@ -31,7 +31,12 @@ def test_apply_tells_what_it_changed_and_a_dry_run_changes_nothing(argyll, api):
     assert argyll("apply", ".").stdout == "created    step/double\n1 created, 0 updated, 0 unchanged.\n"
     again = argyll("apply", "-", "--json", input=DOUBLE.replace("maths", "sums"))
 
-    assert json.loads(again.stdout) == {"created": [], "updated": ["step/double"], "unchanged": []}
+    assert json.loads(again.stdout) == {
+        "created": [],
+        "updated": ["step/double"],
+        "unchanged": [],
+        "outdated": {"double": 0},
+    }
 
 
 @pytest.mark.parametrize(("flags", "name"), [([], "all.yaml"), (["--json"], "all.json")])

@@ -5,6 +5,8 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.steps import Attribute, Handling, OnFailure, Role, ValueType
 from argyll.model.errors import Invalid
+from argyll.model.flows.due import DueKey, DueKind
+from argyll.model.flows.messages import Due
 from tests.core.replanning import APPROVAL, HOUR, NEW, NOTHING, SHIP, Mending, charge, order, wait
 from tests.core.story import code, log_of, optional, output, required, script, service, sub_flow
 
@@ -303,3 +305,14 @@ def test_an_optional_input_goes_on_waiting_from_when_it_began_to():
     story.replan()
     story.wait(1)
     assert story.called_at("ship") == ["new"]
+
+
+def test_a_late_hint_for_the_deadline_of_a_dropped_step_changes_nothing():
+    late = wait("tip", gives=["tip"], signal="tip", key="k")
+    thank = service("thank", [optional("tip", deadline=HOUR)], ["thanks"])
+    story = order(late, thank, service("ship", ["approved", "charge", "thanks"]))
+    story.change(service("ship", ["approved", "charge"]))
+    assert "thank" in story.replan()["removed"]
+    changes = story.changes
+    story.apply(story.flow, Due(DueKey(DueKind.WINDOW, "thank")))
+    assert story.changes == changes
