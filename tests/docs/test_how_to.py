@@ -13,12 +13,15 @@ HOW_TO = ROOT / "docs" / "how-to"
 def follow(api, service, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
+    def listed():
+        return {flow["id"] for flow in api.read("/engine/flows?attention=true&statuses=completed")["flows"]}
+
     def following(name, **routes):
         for path, answers in routes.items():
             service.route(f"/{path.replace('_', '-')}", *answers if isinstance(answers, list) else [answers])
+        of_other_tests = listed()
         transcripts.follow(HOW_TO / f"{name}.md", api, service, tmp_path)
-        listed = api.read("/engine/flows?attention=true&statuses=completed")["flows"]
-        assert [flow["id"] for flow in listed] == [], "a Flow that went as intended needs attention"
+        assert listed() <= of_other_tests, "a Flow that went as intended needs attention"
 
     return following
 

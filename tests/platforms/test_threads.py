@@ -2,7 +2,7 @@
 
 from argyll import loops
 from argyll.calls import loop
-from argyll.engine.worker import firing, outboxes, rounds
+from argyll.engine.worker import outboxes, rounds, turns
 from argyll.scripts.lua.pool import MAX_PROCESSES
 from web import lanes
 
@@ -12,7 +12,8 @@ IN_EVERY_PROCESS = SINGLE + loops._THREADS._max_workers + MAX_PROCESSES
 
 
 def test_a_worker_at_its_fullest_has_room_for_forty_brokers():
-    firers = firing._TRIGGERS_AT_ONCE * (1 + firing._FIRINGS_AT_ONCE) + outboxes._ROWS_AT_ONCE
+    firers = turns.Firers._most_threads * (1 + turns._FIRINGS_AT_ONCE) + outboxes._ROWS_AT_ONCE
+    firers += turns.BatchTurns._most_threads
 
     assert IN_EVERY_PROCESS + loop._HELPER_THREADS + rounds._HELPER_THREADS + firers + 40 <= LIMIT
 
