@@ -3,7 +3,7 @@
 A child reports the same of its whole Flow, so a flow Step answers for the work inside it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from argyll.core.state.flow import Flow
 from argyll.model.definitions.steps import Handling, OnFailure
@@ -91,8 +91,14 @@ def upheld_by(flow: Flow, step_id: str) -> str | None:
         return None
     if (parent := flow.head.parent) and parent.upholds and not parent.rolls_back:
         return parent.upholds
-    later = sorted(flow.graph.onward([step_id]) - {step_id})
-    return next((each for each in later if has_final_work(flow, each)), None)
+    return next(final_work_built_on(flow, step_id), None)
+
+
+def final_work_built_on(flow: Flow, step_id: str) -> Iterator[str]:
+    """The Steps that have such work, by this Flow's plan or by that of an earlier Flow of its line."""
+    earlier = carry_over.upheld_by if (carry_over := flow.carry_over(step_id)) else []
+    later = sorted({*flow.graph.onward([step_id]), *earlier} - {step_id})
+    return (each for each in later if each not in flow.graph.steps or has_final_work(flow, each))
 
 
 def earlier_children(flow: Flow, step_id: str) -> list[EarlierChild]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from argyll.core.items import attention, folds, keys, spans
+from argyll.core.items import attention, folds, keys, remains, spans
 from argyll.core.retry import keeping, line
 from argyll.core.retry.keeping import Keep
 from argyll.core.state import labels, roots
@@ -124,6 +124,8 @@ def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset(
             carry_over.elements = _elements(flow, step_id)
         if carry_over != CarryOver():
             carry_over.final = flow.step(step_id).final or (flow.carry_over(step_id) or carry_over).final
+            if step_id in flow.graph.undoable:
+                carry_over.upheld_by = list(remains.final_work_built_on(flow, step_id))
             records[carry_over_record(step_id)] = carry_over
     return records
 

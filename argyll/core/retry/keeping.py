@@ -268,6 +268,8 @@ def check_nothing_repeats(
         is_kept = results.holds(step_id) and step_id not in runs
         if is_run and step_id not in plan.steps:
             _check_has_no_successor(world, flow, step_id, plan)
+        elif is_run and remains.is_final(flow, step_id) and not results.kept(step_id):
+            _check_has_same_items(flow, plan.steps[step_id])
         for item in flow.all_items(step_id):
             is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
@@ -315,6 +317,17 @@ def _check_has_no_successor(world: World, flow: Flow, step_id: str, plan: Plan) 
         raise Conflict(
             f"the work of step {step_id!r} in flow {flow.head.id!r} may stand, and the new step {added[0]!r}"
             " might do it again: retry with the old step in the catalog, and not the new"
+        )
+
+
+def _check_has_same_items(flow: Flow, today: Step) -> None:
+    """Of a final Step that runs again. Its earlier work is recognized only by its for_each elements."""
+    is_regrouped = set(today.for_each) != set(flow.graph.steps[today.id].for_each)
+    items = (item for item in flow.all_items(today.id) if not _was_undone(flow, item))
+    if is_regrouped and any(item.outputs is not None or item.invocation.in_doubt for item in items):
+        raise Conflict(
+            f"the work of step {today.id!r} in flow {flow.head.id!r} is final, and would be done again"
+            " since the step has other for_each inputs today: retry with the old step in the catalog"
         )
 
 

@@ -96,6 +96,7 @@ class Masks:
             handed_to=record.handed_to,
             leftovers=record.leftovers,
             final=record.final,
+            upheld_by=record.upheld_by,
         )
 
     def _members(self, value: Json, members: tuple[str, ...]) -> Json:

@@ -632,5 +632,6 @@ class CarryOver(Struct, omit_defaults=True):
     handed_to: str | None = None  # the next retry, which got the unused tokens
     leftovers: list[str] = []  # the tokens of items that it took over, until the Step has a place for them
     final: bool = False  # a cancel came too late for it
+    upheld_by: list[str] = []  # the Steps whose final work was built on it, which today's plan may lack
     elements: list[str] = []  # a digest of each earlier item's for_each elements, in order
     uncounted: int = 0  # the passes that a loop's `max` leaves out, since it was exhausted after them

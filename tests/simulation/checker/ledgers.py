@@ -28,6 +28,12 @@ class Audit:
     def places(self, work):
         return max(_places(self, root, work) for root in self.roots)
 
+    def is_only_regrouped(self, work, tokens):
+        """All were done as other work, and are judged as that. A retry with another for_each holds them."""
+        items = self.items(lambda step: not step.flow)  # the newest Flow's come first
+        first = {token: done_as for _, token, _, done_as in items}
+        return all(first.get(token, work) != work for token in tokens)
+
     def _items_in(self, state, path, is_wanted):
         for step_id, step in self.runs[state["id"]].plan.steps.items():
             for token, item in state["executions"][step_id]["work_items"].items():
@@ -68,7 +74,7 @@ def nothing_stands_twice_in_a_line_of_retries(history):
             if token in audit.standing:
                 standing[work].add(token)
         for work, tokens in standing.items():
-            if len(tokens) > audit.places(work):
+            if len(tokens) > audit.places(work) and not audit.is_only_regrouped(work, tokens):
                 yield f"{work} stands under {sorted(tokens)}"
 
 

@@ -61,7 +61,9 @@ def nothing_is_paid_for_that_was_not_delivered(history):
 
 def no_key_takes_effect_twice(history):
     for step_id, key in history.record["ledger"]["twice"]:
-        if history.steps[step_id].has_effects:
+        step, token = history.steps[step_id], key.partition(":")[0]
+        senders = [run for run in history.flows.values() if token in run.tokens("work_started", step_id)]
+        if any(run.has_effects(step) for run in senders) if senders else step.has_effects:
             yield f"{step_id} was sent {key} after its provider had forgotten it"
 
 
@@ -77,7 +79,8 @@ def a_retry_does_not_repeat_what_cannot_be_undone(history):
                     counted.add(token)
         for work, tokens in standing.items():
             *earlier, last = sorted(tokens, key=history.done_by.get)
-            if len(counted.intersection(earlier)) >= audit.places(work):
+            is_too_often = len(counted.intersection(earlier)) >= audit.places(work)
+            if is_too_often and not audit.is_only_regrouped(work, tokens):
                 yield f"{work} was done under {earlier}, and again under {last}"
 
 

@@ -236,7 +236,20 @@ def _has_reason_to_keep(run, step_id):
     later = [id for id, upstream in run.upstream.items() if step_id in upstream or id == step_id]
     if any(_may_be_final(run, id) and any(_tokens_within(run, id)) for id in later):
         return True
+    if _earlier_final_work_rests_on(run, step_id):
+        return True
     return bool(run.parent) and _has_reason_to_keep(*run.parent[:2])
+
+
+def _earlier_final_work_rests_on(run, step_id):
+    """In a Flow that this one retries, by a Step which this one's plan no longer has downstream."""
+    earlier = run
+    while earlier := earlier.retry_of:
+        for id, upstream in earlier.upstream.items():
+            is_lost = step_id in upstream and step_id not in run.upstream.get(id, ())
+            if is_lost and _may_be_final(earlier, id) and any(_tokens_within(earlier, id)):
+                return True
+    return False
 
 
 def _may_be_final(run, step_id):
