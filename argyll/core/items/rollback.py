@@ -83,19 +83,24 @@ def waive(t: Transition) -> None:
     t.head.undo_waived = True
     t.emit(EventType.UNDO_WAIVED)
     for step_id in sorted(t.graph.undoable):
-        if not (state := t.flow.step(step_id)).items or state.kept:
+        # A Step with no items of its own may be undoing those of an earlier Flow.
+        if (state := t.flow.step(step_id)).kept or not (state.items or state.undo):
             continue
         for item in t.flow.all_items(step_id) if state.undo else ():
             if item.status in BEING_UNDONE:
                 _take_out_of_rollback(t, state, item)
-        _keep(t, step_id, "the flow was cancelled without an undo", is_given_up=True)
+        if state.items:
+            _keep(t, step_id, "the flow was cancelled without an undo", is_given_up=True)
+        else:
+            tally(t, step_id)
         t.add(Rule.UNDO, step_id)
 
 
 def _take_out_of_rollback(t: Transition, state: StepState, item: Item) -> None:
-    assert state.work and state.undo
+    assert state.undo
     if item.undo.sent:
         if not (item.undo.alone or item.trying_until):  # so that the Flow still waits for it
+            assert state.work
             item.undo.alone = True
             state.undo.alone, state.work.standing = state.undo.alone + 1, state.work.standing - 1
         return

@@ -8,7 +8,7 @@ from argyll.model.errors import Conflict
 from argyll.model.flows.messages import Cancel
 from tests.core.kinds.test_wait import gate
 from tests.core.recovery import ATTEMPTED, SILENCE, Recovery, charge, order, refunding
-from tests.core.story import ASYNC, SYNC, each, log_of, output, service, sub_flow
+from tests.core.story import ASYNC, SYNC, code, each, log_of, output, service, sub_flow
 from tests.core.test_loops import PAY, loop
 
 
@@ -154,6 +154,20 @@ def test_an_undo_that_a_pause_holds_is_never_sent():
     waive(story)
     story.pause("charge", False)
     assert (story.statuses("charge"), story.undone, story.due) == (["succeeded"], [], {})
+
+
+def test_a_late_success_of_a_step_that_the_retry_skipped_stands_too():
+    story = Recovery(charge(), gate([]))
+    story.start("charge", "gate", amount=5)
+    attempt = story.fail("charge", SILENCE)
+    story.redefine(replace(charge(), predicate=code("false")))
+    story.try_again()
+    story.pause("charge")
+    story.succeed_late(attempt, charge_id="c1")
+    assert story.statuses("charge") == ["compensate_pending"]
+    waive(story)
+    story.pause("charge", False)
+    assert (story.is_deactivated, story.undone, story.entries(), story.due) == (True, [], [], {})
 
 
 def test_every_pass_of_a_loop_stands():
