@@ -65,7 +65,8 @@ def _move(t: Transition, new: Graph, gained: JsonObject, above: Above | None) ->
     if new.has_after and not old.has_after:
         _note_failures_for_after(t)
     for id in changed:
-        if states[id].work:
+        if work := states[id].work:
+            work.require_changed |= old.steps[id].require != new.steps[id].require
             _go_on(t, old.steps[id], new.steps[id])
     for id, state in flow.steps().items():
         if state.status is StepStatus.ACTIVE and not new.serves[id]:

@@ -198,7 +198,7 @@ class Results:
         """What the Step gave, in this Flow or in an earlier one, if all of that work stands."""
         flow, state = self._flow, self._flow.step(step_id)
         if state.status is StepStatus.COMPLETED and not self._fell_short(step_id):
-            require = flow.graph.steps[step_id].require
+            require = None if state.work and state.work.require_changed else flow.graph.steps[step_id].require
             return Kept(
                 flow.inputs(step_id), flow.outputs(step_id), met=digest(require) if require else UNSET
             )

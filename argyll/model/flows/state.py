@@ -286,6 +286,7 @@ class StepWork(ItemQueue):
     busy_children: int = 0  # that are not quiet, or have yet to list what they were told to
     output_bytes: int = 0
     kept_passes: int = 0  # how many of a loop's came before one with final work
+    require_changed: bool = False  # by a replan, so some results may not have been judged by it
 
 
 class StepUndo(ItemQueue):

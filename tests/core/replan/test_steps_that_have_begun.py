@@ -95,6 +95,23 @@ def test_a_new_require_judges_the_next_call_and_not_the_one_under_way():
     assert story.statuses("quote") == ["succeeded", "failed"]
 
 
+@pytest.mark.parametrize("answered", [0, 1])
+def test_a_retry_judges_by_a_new_require_the_results_that_the_replan_came_too_late_for(answered):
+    check = service("check", [each("n")], ["charge"])
+    story = Mending(replace(check, handling=Handling.PURE), APPROVAL, SHIP)
+    story.start("ship", n=[1, 2])
+    charges = [0, 1]
+    for _ in range(answered):
+        story.answer("check", charge=charges.pop(0))
+    story.change(replace(check, handling=Handling.PURE, require=code("charge > 0")))
+    story.replan()
+    for each_charge in charges:
+        story.answer("check", charge=each_charge)
+    story.cancel()
+    story.start_again()
+    assert story.state.code == "unmet"
+
+
 def test_more_parallelism_is_used_at_once():
     story = Mending(service("quote", [each("n")], handling=Handling.PURE))
     story.start("quote", n=[1, 2, 3])
