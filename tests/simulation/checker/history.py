@@ -3,7 +3,7 @@
 from collections import defaultdict
 from copy import copy
 from functools import cached_property
-from itertools import product
+from itertools import pairwise, product
 from math import inf
 from typing import NamedTuple
 
@@ -137,6 +137,14 @@ class Run:
 
     def versions(self, step_id):
         return [plan.steps[step_id] for _, plan in self.planned if step_id in plan.steps]
+
+    def could_undo(self, step_id):
+        """Of a Step that has started. A plan that was replaced before it had begun does not count."""
+        began = 0 if self.last_to_start(step_id) else self.first("step_started", step_id).tick
+        replaced = [plan for (_, plan), (until, _) in pairwise(self.planned) if until > began]
+        return any(
+            plan.can_undo(step_id) for plan in (*replaced, self.planned[-1][1]) if step_id in plan.steps
+        )
 
     def add(self, entry):
         step_id = entry.data.get("step_id")

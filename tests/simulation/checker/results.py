@@ -42,15 +42,29 @@ def _said_no(run, step):
 
 
 def _not_accepted(run, step):
-    """Each item is judged by the `require` that its Flow had when it succeeded."""
-    start, found = run.first("step_started", step.id), set()
-    times = {each.data["token"]: each.tick for each in run.all("work_succeeded", step.id)}
+    start, found, times = run.first("step_started", step.id), set(), _times_of_judging(run, step)
     for token in run.successes(step.id):
         if require := run.at(times.get(token, start.tick)).plan.steps[step.id].require:
             output = next(each for each in step.item_outputs if each.invocation_name == require.split()[1])
             value = run.items(step.id)[token]["outputs"].get(output.name)
             found.update([] if scripts.passes(require, {output.invocation_name: value}) else [token])
     return found
+
+
+def _times_of_judging(run, step):
+    """A call under way keeps the `require` that it began with. Any other success meets that of its moment."""
+    began, times = {}, {}
+    for entry in run.by_step[step.id]:
+        token = entry.data.get("token")
+        if entry.type == "work_started" and not step.wait:
+            began[token] = entry.tick
+        elif entry.type in ("work_not_completed", "work_follow_scheduled", "given_back") or (
+            entry.type == "work_settled" and entry.data["action"] == "complete"
+        ):
+            began.pop(token, None)
+        elif entry.type == "work_succeeded":
+            times[token] = began.get(token, entry.tick)
+    return times
 
 
 def an_item_fails_its_require_just_when_that_is_not_true(history):
@@ -234,7 +248,7 @@ def _contribution(run, step, folded):
     if not (end := run.first("step_completed", step.id)) or step.id in run.carried:
         return None
     stood = successes = run.results(step.id)
-    if run.plan.can_undo(step.id):
+    if run.could_undo(step.id):
         # Even in a Flow that completed, a person may have kept work undone before it deactivates.
         deactivation = run.first("flow_deactivated")
         ends = run.all("comp_succeeded", step.id) + run.resolved(step.id, "undone")
