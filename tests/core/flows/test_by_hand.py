@@ -177,6 +177,21 @@ def test_a_compensation_is_settled_in_the_same_ways(action, status, entries, cal
     assert (story.statuses("charge"), story.entries(), len(story.undone)) == ([status], entries, calls)
 
 
+@pytest.mark.parametrize(
+    ("action", "status", "entries"),
+    [("complete", "compensated", []), ("fail", "compensate_failed", [("not_undone", "charge")])],
+)
+def test_a_compensation_that_is_held_before_its_first_attempt_is_settled_without_one(action, status, entries):
+    story = order()
+    story.start("ship", amount=5)
+    story.answer("charge", charge_id="c1")
+    story.pause("charge")
+    story.refuse("ship")
+    settle(story, "charge", action)
+    assert (story.statuses("charge"), story.entries()) == ([status], entries)
+    assert (story.undone, story.events("comp_started")) == ([], [])
+
+
 def test_what_was_meant_for_the_invocation_does_not_end_the_compensation():
     story = refunding(**PATIENT)
     story.fail("charge", http(503))

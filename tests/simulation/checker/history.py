@@ -62,6 +62,19 @@ class History:
         """Those of the operators who mend Flows that were accepted."""
         return [each for each in self.record["requests"] if each["type"] == type and "refusal" not in each]
 
+    def undos_settled(self, flow_id=None):
+        """The tokens whose compensation a person has ended, which a hold may have kept from any attempt.
+
+        One that they failed counts only if it is listed.
+        """
+        return {
+            each["token"]
+            for each in self.requests("settle")
+            if each["compensation"] and flow_id in (None, each["flow_id"])
+            if each["action"] == "complete"
+            or (each["action"] == "fail" and each["token"] in self.listed("not_undone"))
+        }
+
     @cached_property
     def kept(self):
         return self.listed("kept")

@@ -38,6 +38,7 @@ def a_replan_repeats_no_work(history):
 
 def a_replan_loses_no_undo(history):
     seen_to = history.tokens("comp_started", resolved=("undone", "stands")) | history.kept | history.waived
+    seen_to |= history.undos_settled()
     for run, old, _ in _begun_before_a_replan(history):
         for token in run.successes(old.id) if old.is_compensated and run.must_undo(old.id) else ():
             if token not in seen_to:

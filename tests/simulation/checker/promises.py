@@ -200,7 +200,7 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
     for run, step in steps_of(history):
         if not step.is_compensated:
             continue
-        undone = set(run.tokens("comp_started", step.id))
+        undone = set(run.tokens("comp_started", step.id)) | history.undos_settled(run.id)
         asked = {each.data["token"] for each in run.resolved(step.id, "undo")}
         late = set(run.tokens("work_succeeded_late", step.id))
         succeeded = set(run.successes(step.id))
@@ -214,7 +214,7 @@ def what_must_be_undone_is_undone_and_nothing_else(history):
             if not (token in asked or (in_doubt if call.data["unknown"] else token in owed | late)):
                 yield f"the work of {token} was wrongly undone, by {run.id}"
 
-    undone = history.tokens("comp_started", resolved=("undone", "stands"))
+    undone = history.tokens("comp_started", resolved=("undone", "stands")) | history.undos_settled()
     wanted = {token for run, step in steps_of(history) for token in run.successes(step.id)}
     for run, step in steps_of(history):
         told = history.told.intersection(run.tokens("work_started", step.id))
