@@ -30,6 +30,7 @@ from argyll.model.flows.state import (
     Doubt,
     Item,
     ItemStatus,
+    KeyState,
     Remains,
     StepState,
     StepStatus,
@@ -223,6 +224,8 @@ def tally(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
     busy = is_busy(state)
     t.head.busy_steps += busy - state.busy
+    if state.undo and not busy and state.status is StepStatus.PENDING and t.head.keys is not KeyState.QUEUED:
+        t.add(Rule.DECIDE, step_id)  # in a retry, it may have waited for the undo of its earlier work
     state.busy = busy
     if t.head.fallback and t.head.fallback.awaits == step_id and not busy:
         t.add(Rule.JUDGE, "")

@@ -110,7 +110,10 @@ def decide(t: Transition, step_id: str) -> None:
     elif not (undecided or (step.after and after.awaited(t.flow, step))) and not _awaits_optional(
         t, step, state
     ):
-        t.add(Rule.CARRY if t.head.retry_of else Rule.START, step_id)
+        if not t.head.retry_of:
+            t.add(Rule.START, step_id)
+        elif not (state.undo and state.undo.alone):  # how that undo ends decides what is left to do
+            t.add(Rule.CARRY, step_id)
 
 
 def _awaits_optional(t: Transition, step: Step, state: StepState) -> bool:

@@ -104,7 +104,8 @@ def test_a_late_success_whose_token_no_retry_has_used_is_undone_and_the_token_is
     assert len(set(story.tokens("pay"))) == 2
 
 
-def test_a_payment_that_the_retry_undid_and_made_anew_is_not_shown_as_carried_over():
+def refunding_in_a_retry():
+    """The refund of a payment in doubt was refused. Its success came late, so the retry asks again."""
     pay = service("pay", ["x"], invoke=ASYNC, undo=ATTEMPTED)
     story = Story(service("hold", gives=["x"], undo=SYNC), pay)
     story.start("pay")
@@ -115,6 +116,24 @@ def test_a_payment_that_the_retry_undid_and_made_anew_is_not_shown_as_carried_ov
     story.answer("hold")
     story.start_again()
     story.call_back(first)
+    return story
+
+
+@pytest.mark.parametrize(("is_refunded", "payments"), [(True, 2), (False, 1)])
+def test_a_step_of_a_retry_waits_until_the_undo_of_its_earlier_work_has_ended(is_refunded, payments):
+    story = refunding_in_a_retry()
+    story.answer("hold", x=1)
+    assert (story.step("pay").status, len(story.calls("pay"))) == ("pending", 1)
+    if is_refunded:
+        story.answer("pay")
+        story.call_back(story.take("pay"))
+    else:
+        story.refuse("pay")
+    assert (story.state.status, len(set(story.tokens("pay")))) == ("completed", payments)
+
+
+def test_a_payment_that_the_retry_undid_and_made_anew_is_not_shown_as_carried_over():
+    story = refunding_in_a_retry()
     story.answer("pay")
     story.answer("hold", x=1)
     story.call_back(story.take("pay"))
