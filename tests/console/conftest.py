@@ -97,6 +97,8 @@ def console(browser, stack):
         context.set_default_timeout(PATIENCE)
         opened = Console(context.new_page(), stack.url)
         yield opened
+        for page in context.pages:  # a route that is cut off by the closing would raise in the next test
+            page.unroute_all(behavior="ignoreErrors")
         assert opened.errors == []
         assert [url for url in opened.requests if not url.startswith(opened.url)] == []
 
