@@ -323,21 +323,24 @@ def _check_has_no_successor(world: World, flow: Flow, step_id: str, plan: Plan) 
 def _check_has_same_items(flow: Flow, today: Step) -> None:
     """Of a final Step that runs again. Its earlier work is recognized only by its for_each elements."""
     is_regrouped = set(today.for_each) != set(flow.graph.steps[today.id].for_each)
-    items = (item for item in flow.all_items(today.id) if not _was_undone(flow, item))
-    if is_regrouped and any(item.outputs is not None or item.invocation.in_doubt for item in items):
+    if is_regrouped and any(_may_item_stand(flow, item) for item in flow.all_items(today.id)):
         raise Conflict(
             f"the work of step {today.id!r} in flow {flow.head.id!r} is final, and would be done again"
             " since the step has other for_each inputs today: retry with the old step in the catalog"
         )
 
 
+def _may_item_stand(flow: Flow, item: Item) -> bool:
+    return not _was_undone(flow, item) and (item.outputs is not None or item.invocation.in_doubt)
+
+
 def _may_stand(world: World, flow: Flow, step_id: str) -> bool:
     if (flow.step(step_id).carried and not flow.items(step_id)) or unused_result(flow, step_id):
         return True
-    items = (item for item in flow.all_items(step_id) if not (item.child or _was_undone(flow, item)))
+    items = (item for item in flow.all_items(step_id) if not item.child)
     earlier = (each for found in Results(flow).children(step_id).values() for each in found)
     children = filter(None, (world.peek(each.flow_id) for each in earlier))
-    return any(item.outputs is not None or item.invocation.in_doubt for item in items) or any(
+    return any(_may_item_stand(flow, item) for item in items) or any(
         _may_stand(world, child, id)
         for child in children
         for id in child.graph.steps.keys() - child.graph.pure
