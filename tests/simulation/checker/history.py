@@ -322,7 +322,7 @@ class Run:
     def live_goals(self, tick=inf):
         """The goal sets from the first that had not failed by then."""
         for place, goals in enumerate(self.plan.goals):
-            ended = [goal for goal in goals if self._had_ended(goal, tick)]
+            ended = [goal for goal in goals if self.had_ended(goal, tick)]
             has_else = place + 1 < len(self.plan.goals)
             unmatched = has_else and ended == goals and all(map(self._missed_match, goals))
             if not unmatched and not any(map(self.fails_its_set, ended)):
@@ -338,7 +338,7 @@ class Run:
         if any(each.tick < tick for each in self.all("flow_failed") + self.all("step_failed", step_id)):
             return False
         live = self.live_goals(tick)
-        is_met = live and all(goal not in self.plan.steps or self._had_ended(goal, tick) for goal in live[0])
+        is_met = live and all(goal not in self.plan.steps or self.had_ended(goal, tick) for goal in live[0])
         return not is_met and any(self.serves(step_id, goals) for goals in live) and self.is_wanted(tick)
 
     def has_effects(self, step):
@@ -351,7 +351,7 @@ class Run:
     def is_wanted(self, tick):
         return not self.parent or self.parent[0].wants(self.parent[1], tick)
 
-    def _had_ended(self, step_id, tick):
+    def had_ended(self, step_id, tick):
         return any(end.tick < tick for end in self.ends(step_id))
 
     def _missed_match(self, goal):

@@ -81,7 +81,7 @@ def _collect(run, attribute, tick):
     passing = [each for each in candidates if scripts.passes(attribute.match, {"value": each})]
     if collect == "first":
         return passing[0] if passing else _UNMET
-    if any(run.ends(provider)[0].tick > tick for provider in providers):
+    if not all(run.had_ended(provider, tick) for provider in providers):
         return _UNMET
     if collect == "none":
         return _UNMET if passing else MISSING
