@@ -17,7 +17,7 @@ from argyll.core.state.transition import Transition
 from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.steps import Detach, Step
 from argyll.model.definitions.waits import filled
-from argyll.model.errors import Invalid
+from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import EventType
 from argyll.model.flows.failures import Code, Failure
 from argyll.model.flows.state import Head, Item, Start
@@ -39,6 +39,12 @@ class DetachKind(StepKind):
             settling.fail(t, item, Failure(Code.BAD_INPUT, str(error)))
         else:
             settling.succeed(t, item, {"flow_id": flow_id})
+
+    def end_by_hand(self, t: Transition, item: Item, result: JsonObject | Failure) -> None:
+        """A success says that the Flow is stored, so no retry would ever start it."""
+        if not isinstance(result, Failure):
+            raise Conflict(f"step {item.step!r} succeeds only by starting its flow: let it go on, or fail it")
+        super().end_by_hand(t, item, result)
 
 
 def _start_once(t: Transition, item: Item) -> str:

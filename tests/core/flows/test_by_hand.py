@@ -10,6 +10,7 @@ from argyll.model.flows.settlements import SettleAction, Settlement
 from argyll.model.operations.access import AccessRole, Caller
 from tests.core.kinds.test_wait import DAY, gate, open_waits, send, status, wait
 from tests.core.recovery import ATTEMPTED, SILENCE, Recovery, http, order, refunding
+from tests.core.shapes import detaching
 from tests.core.story import ASYNC, code, each, output, required, service, sub_flow
 from tests.core.test_loops import dunning
 
@@ -269,6 +270,17 @@ def test_a_flow_step_is_not_completed_if_that_would_pass_over_an_approval_a_gate
     with pytest.raises(Conflict, match="is its child flow's"):
         settle(story, "part", "complete")
     settle(story, "part", "fail")
+    assert (story.state.status, story.is_deactivated) == ("failed", True)
+
+
+@pytest.mark.parametrize("outputs", [{}, {"flow_id": "bill-5"}])
+def test_a_detached_flow_cannot_be_said_to_have_started(outputs):
+    story = order(detaching("month", "charge", {"amount": {}}, id="bill-{amount}"))
+    story.pause("month")
+    story.start("month", amount=5)
+    with pytest.raises(Conflict, match="succeeds only by starting its flow"):
+        settle(story, "month", "complete", outputs=outputs)
+    settle(story, "month", "fail")
     assert (story.state.status, story.is_deactivated) == ("failed", True)
 
 
