@@ -13,6 +13,11 @@ def blocks(page, language):
     return [text for kind, text in _BLOCK.findall(page.read_text()) if kind == language]
 
 
+def files(page):
+    """The name and the text of each block that the reader is to save."""
+    return re.findall(r"^```(?:python|yaml) (\S+)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
 def prose(page):
     return _BLOCK.sub("", page.read_text())
 

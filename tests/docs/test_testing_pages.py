@@ -1,12 +1,11 @@
 """The pages about argyll.testing."""
 
 import inspect
-import re
 import subprocess
 import sys
 
 import argyll.testing
-from tests.docs.pages import ROOT, apply_diff, blocks
+from tests.docs.pages import ROOT, apply_diff, blocks, files
 from tests.support import clean_environ
 
 HOW_TO = ROOT / "docs/how-to/testing.md"
@@ -21,8 +20,7 @@ def run_pytest(folder):
 
 
 def test_the_how_to_s_rehearsal_fails_as_shown_until_its_shop_is_mended(tmp_path):
-    files = re.findall(r"^```(?:python|yaml) (\S+)\n(.*?)^```$", HOW_TO.read_text(), re.MULTILINE | re.DOTALL)
-    for name, text in files:
+    for name, text in files(HOW_TO):
         (tmp_path / name).write_text(text)
     [story], [fix] = blocks(HOW_TO, "text"), blocks(HOW_TO, "diff")
 

@@ -3,22 +3,22 @@
 import re
 import shlex
 import subprocess
+import sys
 
 from click.testing import CliRunner
 
 from argyll.cli import main
-from tests.docs.pages import blocks
-from tests.support import until
+from tests.docs.pages import blocks, files
+from tests.support import clean_environ, until
 
 _TOKEN = re.compile(r"(?<=--token )[0-9a-f]{32}")
 _CHANGING = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d|(\d+ min )?[\d.]+ m?s\b")
 
 
 def follow(page, api, service, folder):
-    """Saves the page's definitions as it says, with our service as their host, and runs its commands."""
-    [name] = re.findall(r"Save this as `(.+?)`", page.read_text())
-    [definitions] = blocks(page, "yaml")
-    (folder / name).write_text(definitions.replace("http://localhost:5000", service.url))
+    """Saves the page's files, with our service as their host, and runs its commands."""
+    for name, text in files(page):
+        (folder / name).write_text(text.replace("http://localhost:5000", service.url))
     type_commands(page, api, service)
 
 
@@ -31,6 +31,10 @@ def type_commands(page, api, service=None):
                 assert until(service.calls)[-1].call_back(body.encode()).ok
             case ["argyll", "show" | "flows" | "waits" | "connections", *_] as words:
                 _repeat_until_shown(api, words, shown)
+            case ["python", file]:
+                environ = clean_environ(ARGYLL_URL=api.url)
+                printed = subprocess.check_output([sys.executable, file], env=environ, text=True, timeout=120)
+                assert _fits(printed, shown), f"$ {command}\n{printed}"
             case ["sed" | "sleep", *_] as words:
                 subprocess.run(words, check=True)
             case words:
