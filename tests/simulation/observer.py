@@ -37,6 +37,8 @@ class Observer:
         self._plans = {}  # by hash
         self._planned = {}  # by Flow: the tick from which it had each plan, and that one's hash
         self._deleted = {}  # by id: the Flows and signals that retention has taken, as they last were
+        self._former_children = {}  # by id: the record's name for each child of a Flow that was set aside
+        self._retry_of = {}  # by the retry of such a Flow: the record's name for that Flow
 
     @property
     def tick(self):
@@ -65,6 +67,29 @@ class Observer:
                 self._world.after(0, self._audit, flow_id)
             self._on_event(flow_id, event.type, event.data)
 
+    def make_way_for(self, flow_id):
+        """A deleted Flow's id is free. When a new Flow takes it, the record gives the old one another name.
+
+        Returns the new names of that Flow and its children, by their ids.
+        """
+        if flow_id not in self._deleted:
+            return {}
+        name = f"{flow_id}~{self.tick}"
+        names = {id: name + id.removeprefix(flow_id) for id in self._seen if id.partition(":")[0] == flow_id}
+        if retry_id := self._deleted[flow_id].get("retried_by"):
+            self._retry_of[retry_id] = name
+        self._former_children |= {id: new for id, new in names.items() if id != flow_id}
+        self._seen, self._planned, self._deleted, self._ended = renamed(
+            (self._seen, self._planned, self._deleted, self._ended), names
+        )
+        self.entries, self._audits, self.cancelled, self.abandons, self._ledger.done_by = renamed(
+            (self.entries, self._audits, self.cancelled, self.abandons, self._ledger.done_by), names
+        )
+        self._written.clear()
+        self._current.clear()
+        self._world.totals["ids used again"] += 1
+        return names
+
     def note(self, call, type, **data):
         about = {"step_id": call.step_id, "token": call.token, "key": call.idempotency_key}
         self.entries.append((self._world.now, call.flow_id, type, about | data))
@@ -76,9 +101,15 @@ class Observer:
         if flow_id not in (current := self._current.setdefault(flow_id.partition(":")[0], set())):
             view = self._world.view(flow_id)
             if self._written.get(flow_id, [None])[0] != view:
-                self._written[flow_id] = view, write(_STATE, view)
+                self._written[flow_id] = view, self._write(flow_id, view)
             current.add(flow_id)
         return self._written[flow_id][1]
+
+    def _write(self, flow_id, view):
+        state = write(_STATE, view)
+        if name := self._retry_of.get(flow_id):
+            state["metadata"] = state["metadata"] | {"retry_of": name}
+        return renamed(state, self._former_children) if self._former_children else state
 
     def family(self, root_id):
         return [self.state(id) for id in self._seen if id.partition(":")[0] == root_id]
@@ -168,3 +199,12 @@ class Observer:
 
 def is_root(flow_id):
     return ":" not in flow_id
+
+
+def renamed(value, names):
+    """A copy, with each text that is in `names` replaced."""
+    if isinstance(value, dict):
+        return {names.get(key, key): renamed(each, names) for key, each in value.items()}
+    if type(value) in (list, tuple, set):
+        return type(value)(renamed(each, names) for each in value)
+    return names.get(value, value) if isinstance(value, str) else value

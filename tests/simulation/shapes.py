@@ -130,7 +130,7 @@ class ShapeWorld(World):
             self.after(self.a_while(), self._give_new_card)
 
     def _expire(self):
-        """A deleted Flow's id is free for another line to use, and the record has one Flow for each id."""
+        """Where all runs ask for the same bills, those are kept, so that each later run meets them."""
         if not self._definitions.shares_ids:
             super()._expire()
 

@@ -3,7 +3,11 @@ import pytest
 from argyll.core.items import remains, rollback
 from argyll.core.kinds import loop, wait
 from argyll.core.retry import keeping, passes
+from tests.simulation.checker import breaches_of_shapes
+from tests.simulation.operators import DAY
 from tests.simulation.runs import simulate
+from tests.simulation.shapes import ShapeWorld
+from tests.simulation.world import World
 
 
 def test_no_promise_about_loops_detached_flows_or_reminders_is_broken():
@@ -28,3 +32,29 @@ def test_a_broken_rule_breaks_its_promise(monkeypatch, unmended, module, rule, b
     monkeypatch.setattr(module, rule, broken)
     with pytest.raises(AssertionError, match=promise):
         simulate(flows=10_000, seed=seed, every=4, only=promise, kind="shapes")
+
+
+def billed_again_after_retention():
+    for seed in range(2, 200, 4):
+        world = ShapeWorld(seed)
+        request = world._definitions.request()
+        world.after(0, world.create, "first", request)
+        world.after(30 * DAY, World._expire, world)
+        world.after(31 * DAY, world.create, "second", request)
+        world.run()
+        if world.totals["ids used again"]:
+            return world.record()
+    pytest.fail("no id was used again")
+
+
+def test_two_flows_that_had_one_id_in_turn_are_each_judged():
+    record = billed_again_after_retention()
+    assert not list(breaches_of_shapes(record))
+
+    former = next(id for id in record["states"] if "~" in id)
+    for id in (former, former.partition("~")[0]):
+        [start] = (each for each in record["entries"] if each[1:3] == (id, "flow_started"))
+        forged = record | {"entries": [*record["entries"], start]}
+        assert ("each_detached_flow_starts_once", f"{id} was started more than once") in breaches_of_shapes(
+            forged
+        )

@@ -18,7 +18,7 @@ from tests.simulation.editors import Editors
 from tests.simulation.jobs import Jobs, gives_outputs
 from tests.simulation.keepers import Keepers
 from tests.simulation.menders import Menders
-from tests.simulation.observer import Observer, is_root
+from tests.simulation.observer import Observer, is_root, renamed
 from tests.simulation.operators import DAY, Operators
 from tests.simulation.orders import OrderCatalog
 from tests.simulation.senders import Senders
@@ -145,7 +145,12 @@ class World(Timeline, Memory):
     def _written(self, change):
         super().committed(change)
         self.totals["transitions"] += 1
-        for each in (change.flow, *(relative.flow for relative in change.relatives)):
+        flows = (change.flow, *(relative.flow for relative in change.relatives))
+        for each in flows:  # first, since a starter's events name the Flow that it starts
+            if names := self.observer.make_way_for(each.head.id):
+                self.plans = renamed(self.plans, names)
+                self._menders.requests = renamed(self._menders.requests, names)
+        for each in flows:
             self.plans[each.head.id] = self.store.catalog.load_plan(each.head.plan)
             self.observer.see(self.ids[each.key])
 
