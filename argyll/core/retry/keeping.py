@@ -268,8 +268,8 @@ def check_nothing_repeats(
         is_kept = results.holds(step_id) and step_id not in runs
         if is_run and step_id not in plan.steps:
             _check_has_no_successor(world, flow, step_id, plan)
-        elif is_run and remains.is_final(flow, step_id) and not results.kept(step_id):
-            _check_has_same_items(flow, plan.steps[step_id])
+        elif is_run and not (is_kept if step_id in plan.children else results.kept(step_id)):
+            _check_has_same_items(world, flow, plan.steps[step_id])
         for item in flow.all_items(step_id):
             is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
@@ -320,14 +320,41 @@ def _check_has_no_successor(world: World, flow: Flow, step_id: str, plan: Plan) 
         )
 
 
-def _check_has_same_items(flow: Flow, today: Step) -> None:
-    """Of a final Step that runs again. Its earlier work is recognized only by its for_each elements."""
-    is_regrouped = set(today.for_each) != set(flow.graph.steps[today.id].for_each)
-    if is_regrouped and any(_may_item_stand(flow, item) for item in flow.all_items(today.id)):
+def _check_has_same_items(world: World, flow: Flow, today: Step) -> None:
+    """Of a Step that runs again. Its earlier work is recognized only by its for_each elements."""
+    regrouped = (item for item in flow.all_items(today.id) if _is_regrouped(flow, item, today))
+    if any(_must_not_repeat(world, flow, item) for item in regrouped):
         raise Conflict(
-            f"the work of step {today.id!r} in flow {flow.head.id!r} is final, and would be done again"
+            f"the work of step {today.id!r} in flow {flow.head.id!r} may stand, and would be done again"
             " since the step has other for_each inputs today: retry with the old step in the catalog"
         )
+
+
+def _is_regrouped(flow: Flow, item: Item, today: Step) -> bool:
+    """It goes by the item, which may be from an earlier Flow whose Step was not this one's."""
+    had, has, last = set(item.elements), set(today.for_each), flow.graph.steps[item.step]
+    lacked_optional_input = had < has == set(last.for_each)
+    return had != has and not (lacked_optional_input or _is_pass(flow, item))
+
+
+def _must_not_repeat(world: World, flow: Flow, item: Item) -> bool:
+    """Its own work, or some in its child. Standard work that is known to be done may run again."""
+    is_of_note = _needs_attention_or_stands(flow, item) or _is_in_doubt(flow, item)
+    if is_of_note and (is_irrevocable(flow, item) if item.child else _may_item_stand(flow, item)):
+        return True
+    child_id = flow.child_id(item) if item.child else item.earlier.child and item.earlier.child.flow_id
+    return bool(child_id and _has_work_not_to_repeat(world, child_id))
+
+
+def _has_work_not_to_repeat(world: World, flow_id: str) -> bool:
+    if not (flow := world.peek(flow_id)):
+        return False
+    steps = flow.graph.steps.keys() - flow.graph.pure
+    return any(_must_not_repeat(world, flow, item) for id in steps for item in flow.all_items(id)) or any(
+        _has_work_not_to_repeat(world, each.flow_id)
+        for id in steps
+        for each in remains.earlier_children(flow, id)
+    )
 
 
 def _may_item_stand(flow: Flow, item: Item) -> bool:

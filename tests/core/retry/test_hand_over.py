@@ -324,7 +324,8 @@ def test_an_item_in_doubt_that_the_retry_has_no_use_for_still_needs_attention():
 def test_work_in_doubt_is_not_done_again_by_a_step_that_has_since_been_given_for_each():
     story, _ = in_doubt()
     story.redefine(service("charge", [each("amount")], [output("charge_id")], undo=SYNC))
-    story.try_again()
+    with pytest.raises(Conflict, match="other for_each inputs"):
+        story.try_again()
     assert (story.invoked, story.state.status, story.entries()) == (["charge"], "failed", IN_DOUBT)
 
 
