@@ -85,12 +85,12 @@ def waive(t: Transition) -> None:
     t.emit(EventType.UNDO_WAIVED)
     for step_id in sorted(t.graph.undoable):
         # A Step with no items of its own may be undoing those of an earlier Flow.
-        if (state := t.flow.step(step_id)).kept or not (state.items or state.undo):
+        if not ((state := t.flow.step(step_id)).items or state.undo):
             continue
         for item in t.flow.all_items(step_id) if state.undo else ():
             if item.status in BEING_UNDONE:
                 _take_out_of_rollback(t, state, item)
-        if state.items:
+        if state.items and not state.kept:  # what was kept before is listed already, and stays so
             _keep(t, step_id, "the flow was cancelled without an undo", is_given_up=True)
         else:
             tally(t, step_id)

@@ -4,10 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Success
+from argyll.model.definitions.steps import Handling
 from argyll.model.errors import Conflict
 from argyll.model.flows.messages import Cancel
 from tests.core.kinds.test_wait import gate
-from tests.core.recovery import ATTEMPTED, SILENCE, Recovery, charge, order, refunding
+from tests.core.recovery import ATTEMPTED, SILENCE, TOLERANT, Recovery, charge, order, refunding
 from tests.core.story import ASYNC, SYNC, code, each, log_of, output, service, sub_flow
 from tests.core.test_loops import PAY, loop
 
@@ -196,3 +197,29 @@ def test_a_child_is_refused():
     story = approving("outer")
     with pytest.raises(Conflict, match="cancel its root"):
         waive(story, flow_id=story.items("outer")[0].child_flow_id)
+
+
+@pytest.mark.parametrize("is_asked_for", [False, True])
+def test_an_undo_that_is_pending_in_a_kept_step_is_never_sent_and_its_work_is_listed(is_asked_for):
+    story = Recovery(
+        service("book", [each("seat")], ["ticket"], undo=ATTEMPTED, **TOLERANT),
+        service("issue", ["ticket"], ["issued"], handling=Handling.FINAL),
+        service("mail", ["issued"]),
+        gate([]),
+    )
+    story.start("mail", fallbacks=[["gate"]], seat=[1, 2])
+    story.answer("book", ticket="t")
+    story.pause("book")
+    story.fail("book", SILENCE)
+    story.answer("issue", issued=True)
+    story.refuse("mail")
+    assert story.entries() == [("kept", "book")]
+    if is_asked_for:
+        story.say("undo")
+    assert story.statuses("book").count("compensate_pending") == 1 + is_asked_for
+
+    waive(story)
+    story.pause("book", False)
+
+    assert (story.undone, story.is_deactivated, story.statuses("book")) == ([], True, ["succeeded", "failed"])
+    assert story.entries() == [("kept", "book"), ("in_doubt", "book")]
