@@ -51,6 +51,7 @@ _PAGE = 1000
 _REFUSALS_SHOWN = 100
 _MAY_BE_SENSITIVE = ("inputs", "note", "reason")  # of the options
 _COMMITS_FOR_EACH_CHILD = (BatchAction.RESOLVE, BatchAction.REPLAN)
+_REFUSED_ONCE_DONE = (BatchAction.ERASE, BatchAction.REPLAN)  # a replan only if it adds a sensitive input
 
 
 class BatchPage(NamedTuple):
@@ -117,7 +118,7 @@ class Batches:
                 batch = replace(batch, filter=request.filter)
             if self._store.batches.add(batch, request.options, flows):
                 return batch
-        if not self._is_repeat(request, earlier):
+        if not _is_repeat(request, earlier):
             raise Conflict(f"batch {request.id!r} was started with another action, filter or options")
         return earlier
 
@@ -150,15 +151,6 @@ class Batches:
         if not (batch := ID.fullmatch(id) and self._store.batches.find(id)):
             raise NotFound(f"no batch has the id {id[:200]!r}")
         return batch
-
-    def _is_repeat(self, request: BatchRequest, earlier: Batch) -> bool:
-        """As far as what is kept of the earlier request can tell."""
-        options = self._store.batches.options(earlier.id)
-        return (
-            request.action is earlier.action
-            and (earlier.filter is None or same(request.filter, earlier.filter))
-            and (_shown(request) == earlier.options if options is None else same(request.options, options))
-        )
 
     def _matches(self, request: BatchRequest) -> Iterator[FlowSummary]:
         """Newest first, and only those that the action is for."""
@@ -231,6 +223,8 @@ class Batches:
             if not (head or was_committed):
                 raise NotFound(f"flow {flow.flow_id!r} has been deleted")
             if not was_committed or (head and head.children and batch.action in _COMMITS_FOR_EACH_CHILD):
+                if was_committed and batch.action is BatchAction.REPLAN:
+                    body = body | {"inputs": None}  # the root has them, and would refuse a sensitive one
                 with acting(Act(batch.by, deed)):
                     answer = self._act(batch.action, flow.flow_id, body, fixed_id)
             return replace(
@@ -243,9 +237,12 @@ class Batches:
         except Outage:
             raise
         except Refusal as refusal:
-            # A worker that was only slow may have erased it while another took it over.
-            if batch.action is BatchAction.ERASE and self._store.batches.is_audited(fixed_id):
-                return replace(flow, status=Progress.DONE)
+            # A worker that was only slow may have done it while another took it over.
+            may_be_done = not was_committed and batch.action in _REFUSED_ONCE_DONE
+            if may_be_done and self._store.batches.is_audited(fixed_id):
+                again = self._deal_with(replace(batch, in_hand=True), flow, options)
+                if again.status is Progress.DONE:
+                    return again
             return replace(flow, status=Progress.REFUSED, error=str(refusal))
         except Exception:  # one Flow must not hold up the rest
             log.exception("batch %s raised for flow %s", batch.id, flow.flow_id)
@@ -298,6 +295,15 @@ def _narrowed(request: BatchRequest) -> FlowQuery:
     if request.action is BatchAction.RETRY and not (query.cancelled or Code.CANCELLED in query.codes):
         query = replace(query, cancelled=False)
     return replace(query, limit=_PAGE, **fit.filters)
+
+
+def _is_repeat(request: BatchRequest, earlier: Batch) -> bool:
+    """As far as what is shown of the earlier request can tell, so that no guess at the rest can be tried."""
+    return (
+        request.action is earlier.action
+        and (earlier.filter is None or same(request.filter, earlier.filter))
+        and _shown(request) == earlier.options
+    )
 
 
 def _check_not_too_many(matched: int) -> None:

@@ -176,14 +176,13 @@ def test_each_flow_is_acted_on_as_the_caller(engine):
 def test_the_same_id_starts_nothing_and_another_request_under_it_is_refused(engine):
     failed(engine, 2)
 
-    def start(card=1, **filters):
-        return engine.batches.start(
-            "retry", {"inputs": {"card": card}}, id="b", expect=2, tags="night", **filters
-        )
+    def start(action="retry", **filters):
+        options = {"inputs": {"card": 1}}
+        return engine.batches.start(action, options, id="b", expect=2, tags="night", **filters)
 
     assert start() == start() == "b"
     with pytest.raises(EngineError, match="was started with another"):
-        start(card=2)
+        start("replan")
     engine.batches.wait("b")
     with pytest.raises(EngineError, match="was started with another"):
         start(id_prefix="f")
@@ -352,6 +351,27 @@ def test_a_worker_that_freezes_past_its_lease_adds_nothing_when_it_wakes(
     assert counts(batch) == ("finished", 2, 2, 0)
     assert sorted(each["target"] for each in audited(engine, action)) == [f"flow/{id}" for id in ids]
     assert len(list(engine.flows())) == {"retry": 4, "cancel": 2, "erase": 0}[action]
+
+
+@pytest.mark.parametrize("goal", ["approved", "outer"])
+def test_a_replan_that_adds_a_sensitive_input_counts_as_done_if_two_workers_make_it(
+    engine, monkeypatch, goal
+):
+    engine.apply(steps=[subflow("outer", "approved", inputs=["n"])])
+    engine.start(goal, {"n": 1}, tags="night")
+    worker = engine._memory.batches
+    act = worker._act
+
+    def beside_a_slow_worker(*arguments):
+        monkeypatch.undo()
+        act(*arguments)
+        return act(*arguments)
+
+    monkeypatch.setattr(worker, "_act", beside_a_slow_worker)
+
+    batch = engine.batches.wait(engine.batches.start("replan", {"inputs": {"card": 7}}, tags="night"))
+
+    assert (counts(batch), len(audited(engine, "replan"))) == (("finished", 1, 1, 0), 1)
 
 
 @pytest.mark.parametrize("goal", ["ship", "outer"])

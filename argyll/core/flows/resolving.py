@@ -147,9 +147,11 @@ def definition_to_undo(flow: Flow, item: Item, message: Resolve) -> Step | None:
 def _take_outputs(t: Transition, item: Item, given: JsonObject, action: Remedy) -> None:
     found = outputs.from_person(t, t.graph.steps[item.step], given, item.outputs or {})
     item.unmapped = item.unusable = False
-    if not same(found, item.outputs):
+    is_hidden = any(map(t.flow.sensitive.covers, item.outputs or ()))
+    if is_hidden or not same(found, item.outputs):
         if action is Remedy.STANDS and remains.was_built_on(t.flow, item):
-            raise _conflict(t.flow, item, "gave other outputs, which later steps have used")
+            which = "sensitive" if is_hidden else "other"
+            raise _conflict(t.flow, item, f"gave {which} outputs, which later steps have used")
         settling.record_late_success(t, item, found)
 
 

@@ -106,7 +106,11 @@ def children_of(flow: Flow, graph: Graph, above: Above | None) -> dict[str, Abov
 
 def _replaced_inputs(flow: Flow, inputs: JsonObject) -> Iterator[str]:
     for name, value in inputs.items():
-        if (given := flow.init(name)) is not None and not same(given, [value]):
+        if (given := flow.init(name)) is None:
+            continue
+        if flow.sensitive.covers(name):
+            yield f"inputs only add, and the flow has a value for {name!r}, which is sensitive: leave it out"
+        elif not same(given, [value]):
             yield f"inputs only add, and the flow has another value for {name!r}"
 
 

@@ -53,9 +53,10 @@ def start_retry(t: Transition, retry: Retry) -> None:
         timeout=head.start.timeout,
     )
     plan = t.world.plan_to_start(request, flow.graph.plan.sensitive)
-    if changed:
-        keeping.check_nothing_final_changes(t.world, flow, plan, changed)
-    keeping.check_nothing_repeats(t.world, flow, plan, changed, afresh=False)
+    # A refusal changes nothing, so one that spared the right sensitive value would let guesses be tried.
+    if may_be_new := changed.union(filter(flow.sensitive.covers, given)):
+        keeping.check_nothing_final_changes(t.world, flow, plan, may_be_new)
+    keeping.check_nothing_repeats(t.world, flow, plan, may_be_new, afresh=False)
 
     new = roots.new(retry.flow_id, request, plan, retry.seed, t.now, flow.is_sensitive)
     new.head.retry_of, head.retried_by = head.id, retry.flow_id

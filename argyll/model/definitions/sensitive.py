@@ -33,6 +33,10 @@ class Sensitive(Struct, frozen=True, omit_defaults=True):
         }
         return Sensitive(tuple(sorted({*self.names, *other.names})), members)
 
+    def covers(self, name: str) -> bool:
+        """Whether its value is hidden, or a part of it. No refusal may then depend on a guess at it."""
+        return name in self.names or name in self.members
+
     def renamed(self, pairs: Iterable[tuple[str, str]]) -> "Sensitive":
         """As much as is about the first name of a pair, under the second."""
         new = {new: old for old, new in pairs}
