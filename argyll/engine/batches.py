@@ -9,6 +9,7 @@ import logging
 import math
 import uuid
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ from argyll.model.flows.batches import (
     Progress,
 )
 from argyll.model.flows.failures import Code
+from argyll.model.flows.state import Head
 from argyll.model.flows.views import FlowQuery
 from argyll.model.limits import ID
 from argyll.model.values.digests import digest
@@ -48,6 +50,7 @@ log = logging.getLogger(__name__)
 LEASE_MS = 5000
 
 _PAGE = 1000
+_READ_AHEAD = 100
 _REFUSALS_SHOWN = 100
 _MAY_BE_SENSITIVE = ("inputs", "note", "reason")  # of the options
 _COMMITS_FOR_EACH_CHILD = (BatchAction.RESOLVE, BatchAction.REPLAN)
@@ -62,6 +65,15 @@ class BatchPage(NamedTuple):
 class BatchFlowPage(NamedTuple):
     flows: list[JsonObject]
     next_cursor: int | None
+
+
+@dataclass
+class Remembered:
+    """What a worker need not read again for a batch's next Flow. Taking that Flow shows if it still holds."""
+
+    batch: Batch | None = None
+    options: JsonObject | None = None
+    flows: dict[int, BatchFlow] = field(default_factory=dict)  # by place
 
 
 class Batches:
@@ -183,25 +195,31 @@ class Batches:
             self.take_turn(id)
         return bool(due)
 
-    def take_turn(self, id: str) -> int | None:
+    def take_turn(self, id: str, kept: Remembered | None = None) -> int | None:
         """Deals with the next Flow if that is due. Returns when to come again, unless the batch has ended."""
-        batch, now = self._store.batches.find(id), self._store.now()
+        kept = kept or Remembered()
+        batch, now = kept.batch or self._store.batches.find(id), self._store.now()
         if not batch or batch.due_at is None or batch.due_at > now:
             return batch.due_at if batch else None
+        kept.batch = None
         if batch.status is BatchStatus.RUNNING and self._is_revoked(batch):
             self.stop(id, f"the token {batch.by.actor!r}, which started it, has been revoked")
             return now
         try:
-            options = self._store.batches.options(id)
+            kept.options = self._store.batches.options(id) if kept.options is None else kept.options
         except Undecryptable as lack:  # another worker may have the key, or this one may be given it
             self._save(replace(batch, error=str(lack), due_at=now + LEASE_MS))
             return now + LEASE_MS
         error = batch.error if batch.status is BatchStatus.STOPPED else None
         taken = self._save(replace(batch, in_hand=True, error=error, due_at=now + LEASE_MS))
-        if not taken or options is None:
+        if not taken or kept.options is None:
+            kept.options, kept.flows = None, {}
             return now
-        [flow] = self._store.batches.flows(id, batch.next_place, 1)
-        return self._record(taken, self._deal_with(batch, flow, options), now + math.ceil(1000 / batch.rate))
+        if (place := batch.next_place) not in kept.flows:
+            kept.flows = {each.place: each for each in self._store.batches.flows(id, place, _READ_AHEAD)}
+        flow = self._deal_with(batch, kept.flows[place], kept.options)
+        kept.batch = self._record(taken, flow, now + math.ceil(1000 / batch.rate))
+        return kept.batch.due_at
 
     def _is_revoked(self, batch: Batch) -> bool:
         if batch.token_made_at is None:
@@ -222,11 +240,11 @@ class Batches:
             head = stored.head if stored and stored.head.created_at == flow.created_at else None
             if not (head or was_committed):
                 raise NotFound(f"flow {flow.flow_id!r} has been deleted")
-            if not was_committed or (head and head.children and batch.action in _COMMITS_FOR_EACH_CHILD):
+            if head and (not was_committed or (head.children and batch.action in _COMMITS_FOR_EACH_CHILD)):
                 if was_committed and batch.action is BatchAction.REPLAN:
                     body = body | {"inputs": None}  # the root has them, and would refuse a sensitive one
                 with acting(Act(batch.by, deed)):
-                    answer = self._act(batch.action, flow.flow_id, body, fixed_id)
+                    answer = self._act(batch.action, head, body, fixed_id)
             return replace(
                 flow,
                 status=Progress.DONE,
@@ -248,10 +266,11 @@ class Batches:
             log.exception("batch %s raised for flow %s", batch.id, flow.flow_id)
             return replace(flow, status=Progress.REFUSED, error="the engine failed: see a worker's log")
 
-    def _act(self, action: BatchAction, flow_id: str, body: Any, fixed_id: str) -> JsonObject | None:
+    def _act(self, action: BatchAction, head: Head, body: Any, fixed_id: str) -> JsonObject | None:
+        flow_id = head.id
         match action:
             case BatchAction.RETRY:
-                self._recovery.retry(flow_id, fixed_id, only_itself=True, **body)
+                self._recovery.retry_itself(head, fixed_id, **body)
             case BatchAction.CANCEL:
                 self._flows.cancel(flow_id, **body)
             case BatchAction.RESOLVE:
@@ -273,13 +292,13 @@ class Batches:
             tuple(each.token for each in self._reading.entries(flow) if not body.covers(each)) if flow else ()
         )
 
-    def _record(self, batch: Batch, flow: BatchFlow, due_at: int) -> int | None:
+    def _record(self, batch: Batch, flow: BatchFlow, due_at: int) -> Batch:
         """Meanwhile the batch may have been stopped, or another worker may have taken the Flow over."""
         while batch.in_hand and batch.next_place == flow.place:
             done, refused = flow.status is Progress.DONE, flow.status is Progress.REFUSED
             counted = replace(batch, done=batch.done + done, refused=batch.refused + refused, in_hand=False)
             batch = self._save(_going_on(counted, self._store.now(), due_at), flow) or self._find(batch.id)
-        return batch.due_at
+        return batch
 
     def _save(self, batch: Batch, flow: BatchFlow | None = None) -> Batch | None:
         """None if it has changed since it was read."""

@@ -47,13 +47,7 @@ class Recovery:
         self._transitions = transitions
         self._seed = seed
 
-    def retry(
-        self,
-        flow_id: str,
-        new_id: str | None = None,
-        inputs: JsonObject | None = None,
-        only_itself: bool = False,
-    ) -> str:
+    def retry(self, flow_id: str, new_id: str | None = None, inputs: JsonObject | None = None) -> str:
         """Retries the last Flow of this one's line, and returns the id of the Flow that now stands for it."""
         while True:
             if not (asked := self._head(flow_id)):
@@ -63,18 +57,31 @@ class Recovery:
             named = self._head(new_id) if new_id else None
             if named and is_in_line(named, last, self._head, self._newest_of_line):
                 return named.id
-            if last.status is not FlowStatus.FAILED or (only_itself and last.id != flow_id):
+            if last.status is not FlowStatus.FAILED:
                 if new_id:
-                    raise Conflict(
-                        f"flow {flow_id!r} has been retried as {last.id!r}, which is {last.status}"
-                    )
+                    raise _retried_as(flow_id, last)
                 return last.id
             retry_id = new_id or str(uuid.uuid4())
             with suppress(AlreadyRetried, NoSuchFlow):
-                self._transitions.apply(
-                    flow_key(last.id), Retry(retry_id, self._seed(retry_id), line[0].id, inputs or {})
-                )
+                self._retry_last(line, retry_id, inputs)
                 return retry_id
+
+    def retry_itself(self, asked: Head, new_id: str, inputs: JsonObject | None = None) -> None:
+        """For a caller that has just read the Flow. If it has another retry already, that is a Conflict."""
+        while asked.retried_by != new_id:
+            line = line_of(asked, self._head, self._newest_of_line)
+            if line[-1].id != asked.id:
+                raise _retried_as(asked.id, line[-1])
+            with suppress(AlreadyRetried, NoSuchFlow):
+                self._retry_last(line, new_id, inputs)
+                return
+            if not (now := self._head(asked.id)):
+                raise unknown_flow(asked.id)
+            asked = now
+
+    def _retry_last(self, line: list[Head], retry_id: str, inputs: JsonObject | None) -> None:
+        message = Retry(retry_id, self._seed(retry_id), line[0].id, inputs or {})
+        self._transitions.apply(flow_key(line[-1].id), message)
 
     def resolve(self, flow_id: str, resolution: Resolution, once: str | None = None) -> Resolved:
         """Each Flow of the family is changed by a commit of its own, once none has been found to object.
@@ -175,6 +182,10 @@ class Recovery:
                 above = self._reading.flow(parent.flow_id)
                 if (outer := above.item(parent.token)).status is ItemStatus.COMPENSATE_FAILED:
                     yield from self._feeds_holding(above, outer)
+
+
+def _retried_as(flow_id: str, last: Head) -> Conflict:
+    return Conflict(f"flow {flow_id!r} has been retried as {last.id!r}, which is {last.status}")
 
 
 def _leads_to(graph: Graph, step_id: str) -> bool:

@@ -386,7 +386,7 @@ def test_an_undo_that_has_failed_again_is_not_asked_for_twice_after_a_takeover(
     act, turns = worker._act, []
     monkeypatch.setattr(worker, "_act", lambda *arguments: turns.append(arguments) or act(*arguments))
     if has_acted:  # the worker dies before it can say so
-        monkeypatch.setattr(worker, "_record", lambda *_: monkeypatch.undo())
+        monkeypatch.setattr(worker, "_record", lambda batch, *_: monkeypatch.undo() or batch)
 
     batch = engine.batches.wait(engine.batches.start("resolve", {"action": "undo"}, tags="night"))
     act(*turns[0])  # a worker that was frozen
@@ -414,3 +414,18 @@ def test_a_resolve_that_died_between_a_root_and_its_children_is_finished(engine,
         engine.batches.start("resolve", {"action": "undone"}, tags="night", id="b")
 
     assert (counts(engine.batches.wait("b")), engine.state(flow_id).attention) == (("finished", 1, 1, 0), [])
+
+
+def test_a_worker_that_remembers_a_batch_follows_what_others_have_made_of_it(engine):
+    ids, worker, store = failed(engine, 5), engine._memory.batches, engine._memory.store
+    engine.batches.start("retry", tags="night", id="b")
+    kept = batches.Remembered()
+
+    def turn(kept=None):
+        store.clock += 100
+        worker.take_turn("b", kept)
+        return store.batches.find("b").done
+
+    assert [turn(kept), turn(), turn(kept), turn(kept)] == [2, 3, 3, 4]
+    worker.stop("b")
+    assert (turn(kept), turn(kept), acted_on(engine, "b")) == (4, 4, ids[:4])

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import ClassVar, TypeAlias
 
+from argyll.engine.batches import Remembered
 from argyll.engine.use_cases import UseCases
 from argyll.model.errors import Unavailable
 
@@ -92,13 +93,19 @@ class BatchTurns(_Turns):
 
     _kind, _most_threads = "batch", 8
 
+    def __init__(self, is_stopping: Callable[[], bool]) -> None:
+        super().__init__(is_stopping)
+        self._remembered: dict[_Owing, Remembered] = {}  # only of those that have more to do
+
     def _owing(self, engine: UseCases) -> Iterable[str]:
         near = engine.store.now() + _NEAR_MS
         return [id for id, due_at in engine.store.batches.due().items() if due_at <= near]
 
     def _take_turn(self, engine: UseCases, id: str, pool: Executor) -> bool:
-        due_at = engine.batches.take_turn(id)
+        kept = self._remembered.pop((engine, id), Remembered())
+        due_at = engine.batches.take_turn(id, kept)
         if due_at is None or (pause := due_at - engine.store.now()) > _NEAR_MS:
             return False
+        self._remembered[engine, id] = kept
         time.sleep(max(pause, 0) / 1000)
         return True

@@ -35,13 +35,16 @@ _SAVE = """
     WHERE id = %(id)s AND version = %(version)s - 1 RETURNING position
 """
 # The lock keeps a label from outlasting a Flow that is being deleted.
-_SAVE_FLOW = """
-    WITH saved AS (
+_SAVE_WITH_FLOW = f"""
+    WITH saved AS ({_SAVE}), noted AS (
         UPDATE batch_flow SET (status, error, answer, retry_id, retry, other_entries)
             = (%(status)s, %(error)s, %(answer)s, %(retry_id)s, %(retry)s, %(other_entries)s)
-        WHERE batch = %(batch)s AND place = %(place)s)
-    INSERT INTO label SELECT %(label)s, position FROM flow_state
-    WHERE key = %(flow)s AND created_at = %(created_at)s AND %(is_done)s FOR KEY SHARE
+        WHERE batch = (SELECT position FROM saved) AND place = %(place)s
+    ), labelled AS (
+        INSERT INTO label SELECT %(label)s, position FROM flow_state
+        WHERE key = %(flow)s AND created_at = %(created_at)s AND %(is_done)s AND EXISTS (SELECT FROM saved)
+        FOR KEY SHARE)
+    SELECT position FROM saved
 """
 # An OFFSET keeps its subquery a look-up for each row. A head names `busy_steps` only while there are some.
 _OUTCOMES = f"""
@@ -97,13 +100,10 @@ class PostgresBatches:
         return loads(self._keys.decrypt(rows[0][0], owner_of(id))) if rows else None
 
     def save(self, batch: Batch, flow: BatchFlow | None = None) -> bool:
-        with self._database.transaction() if flow else self._database.connection() as connection:
-            saved = connection.execute(_SAVE, _row(batch)).fetchone()
-            if saved and flow:
-                connection.execute(
-                    _SAVE_FLOW, _row_of_flow(flow) | {"batch": saved[0], "label": _label(batch.id)}
-                )
-        return bool(saved)
+        if not flow:
+            return bool(self._database.rows(_SAVE, _row(batch)))
+        row = _row(batch) | _row_of_flow(flow) | {"label": _label(batch.id)}
+        return bool(self._database.rows(_SAVE_WITH_FLOW, row))
 
     def listed(self, limit: int, before: int | None) -> list[tuple[int, Batch]]:
         rows = self._database.rows(
