@@ -7,6 +7,7 @@ from argyll.core.items import copies, doubt, remains, requests
 from argyll.core.planning import planner
 from argyll.core.replan import planning
 from argyll.core.replan.standing import Standing, standing_of
+from argyll.core.retry import line
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Revision
@@ -178,6 +179,8 @@ def _done_in_earlier_flows(flow: Flow, new: Graph, peek: remains.Peek) -> Iterat
     """A retry was handed nothing for a Step that its plan lacked."""
     added, earlier = new.steps.keys() - flow.graph.steps.keys() - new.pure, flow
     while added and (before := earlier.head.retry_of and peek(earlier.head.retry_of)):
+        if not (before.head.parent or line.is_retry_of(earlier.head, before.head)):
+            return  # another root has taken the id of one that was deleted
         earlier = before
         for id in sorted(added & earlier.graph.steps.keys()):
             items = (each for each in earlier.all_items(id) if each.status is not ItemStatus.COMPENSATED)

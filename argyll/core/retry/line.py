@@ -30,7 +30,7 @@ def line_of(failed: Head, head_of: Find, newest_with_key: Find) -> list[Head]:
     """
     check_has_failed(first := failed)
     while first.retry_of and not first.line_key:
-        if not ((earlier := head_of(first.retry_of)) and _is_retry_of(first, earlier)):
+        if not ((earlier := head_of(first.retry_of)) and is_retry_of(first, earlier)):
             break
         first = earlier
     line = [first]
@@ -50,7 +50,7 @@ def is_in_line(head: Head, last: Head, head_of: Find, newest_with_key: Find) -> 
     return key_of(head) == key_of(last)
 
 
-def _is_retry_of(later: Head, earlier: Head) -> bool:
+def is_retry_of(later: Head, earlier: Head) -> bool:
     """Ids alone don't tell, because that of a deleted Flow can be given to a new one."""
     is_linked = earlier.retried_by == later.id or earlier.created_at < later.created_at
     return later.retry_of == earlier.id and is_linked

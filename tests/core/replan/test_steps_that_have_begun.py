@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Action, Response, Success
+from argyll.model.definitions.plans import FlowRequest
 from argyll.model.definitions.steps import Handling
 from argyll.model.definitions.waits import Remind
 from argyll.model.waiting.signals import WaitQuery
@@ -301,3 +302,24 @@ def test_a_step_that_worked_before_the_retry_dropped_it_is_not_added_again():
     story.start_again()
     story.change(with_gift)
     assert "has worked in an earlier flow" in story.refusal()
+
+
+@pytest.mark.parametrize("taker", ["a stranger", "the next retry"])
+def test_a_flow_that_took_the_id_of_an_erased_one_is_not_an_earlier_flow_of_its_line(taker):
+    gift, with_gift = service("gift", gives=["gift"]), service("ship", ["approved", "gift"])
+    story = Mending(gift, SHIP, wait("approval", gives=["approved"], signal="go"))
+    erased = story.start("ship")
+    story.cancel()
+    story.start_again()
+    story.engine.erasing.erase(erased)
+    if taker == "a stranger":
+        story.create(erased, FlowRequest((("gift",),), {}))
+        story.work()
+        story.answer("gift", gift=1)
+    else:
+        story.cancel()
+        story.retry(story.flow, erased)
+        story.flow = erased
+        story.work()
+    story.change(with_gift)
+    assert story.replan()["added"] == ["gift"]
