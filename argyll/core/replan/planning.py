@@ -156,8 +156,8 @@ class _Revising:
         unneeded = {id for id in self.begun if not new.serves[id]}
         kept = [id for id in self.begun.keys() - unneeded if today.get(id) != new.steps[id] == old.steps[id]]
         for id in (id for id, each in self.begun.items() if each.inherits_children and each.starts_more):
-            inside = _steps_in(new.children[id])
-            kept += [f"{id}/{path}" for path, (_, step) in inside if today.get(step.id) != step]
+            inside = new.children[id].by_path()
+            kept += [f"{id}/{path}" for path, _, step in inside if today.get(step.id) != step]
         removed = changes.removed.union(id for id in unneeded if old.serves[id])
         return Changes(changes.changed - removed, changes.added, removed, frozenset(kept))
 
@@ -234,14 +234,10 @@ class _Revising:
         return set[tuple[str, str]]().union(*(found[id] for id in found if graph.goal_of[id] & self.live))
 
     def _replacements(self, new: Graph) -> Iterator[str]:
-        """A Step that has begun may hold another in the plan, although today's has a new one in its place.
-
-        No name tells whether two Steps do the same work, so any that is added and not pure may be that one.
-        """
-        before = dict(_work_in(self.old))
-        added = [path for path, _ in _work_in(new) if path not in before]
+        """A Step that has begun may hold another in the plan, although today's has a new one in its place."""
+        added = new.work_beyond(self.old)
         worked = {id for id, each in self.begun.items() if each.has_worked}
-        done = {path: step for path, step in before.items() if _outermost(path) in worked}
+        done = {path: step for path, step in self.old.work.items() if _outermost(path) in worked}
         if not (added and done):
             return
         try:
@@ -249,7 +245,7 @@ class _Revising:
         except (Invalid, NotFound):
             gone = [path for path, step in done.items() if step.id not in self.catalog.steps]
         else:
-            wanted = {path for path, _ in _steps_in(fresh)}.union(fresh.plan.excluded.missing)
+            wanted = {path for path, _, _ in fresh.by_path()}.union(fresh.plan.excluded.missing)
             gone = [path for path in done if path not in wanted]
         for path in gone:
             # Within one flow Step it is for the child to say, since only it knows what it has begun.
@@ -333,23 +329,11 @@ def _differences(old: Plan, new: Plan, but_not_inside: Container[str] = ()) -> C
     return found
 
 
-def _steps_in(graph: Graph) -> Iterator[tuple[str, tuple[Graph, Step]]]:
-    """Each by its path, with the graph that it is in. A wait's reminders are left out."""
-    yield from ((id, (graph, step)) for id, step in graph.steps.items())
-    detached = {id: Graph(plan) for id, plan in graph.plan.detached.items() if graph.steps[id].detach}
-    for id, child in (graph.children | detached).items():
-        yield from ((f"{id}/{path}", found) for path, found in _steps_in(child))
-
-
-def _work_in(graph: Graph) -> Iterator[tuple[str, Step]]:
-    return ((path, step) for path, (its, step) in _steps_in(graph) if step.id not in its.pure)
-
-
 def _outermost(path: str) -> str:
     return path.partition("/")[0]
 
 
 def _is_gate(graph: Graph, step_id: str) -> bool:
     child = graph.children.get(step_id)
-    steps = [graph.steps[step_id], *(step for _, (_, step) in (_steps_in(child) if child else ()))]
+    steps = [graph.steps[step_id], *(step for _, _, step in (child.by_path() if child else ()))]
     return step_id in graph.plan.gates or any(each.wait and each.wait.assignee for each in steps)

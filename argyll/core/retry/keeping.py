@@ -1,6 +1,6 @@
 """What a retry keeps, and when it is refused because it could do work twice."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from enum import Enum, auto
 
 from msgspec import UNSET
@@ -259,19 +259,29 @@ def check_nothing_final_changes(world: World, flow: Flow, plan: Plan, changed: C
 
 
 def check_nothing_repeats(
-    world: World, flow: Flow, plan: Plan, changed: Collection[str], afresh: bool, is_run: bool = True
+    world: World,
+    flow: Flow,
+    plan: Plan,
+    changed: Collection[str],
+    afresh: bool,
+    is_run: bool = True,
+    added_outside: Sequence[str] = (),
 ) -> None:
     """`plan` is that of the Flow which would take over from this one, unless its whole result is kept."""
     results = Results(flow, changed, afresh)
+    # A Step that was pure and no longer is has kept its id, so it takes no other's place.
+    added = [path for path in Graph(plan).work_beyond(flow.graph) if is_run and path not in flow.graph.steps]
     runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
     for step_id in sorted(flow.graph.steps.keys() - flow.graph.pure):
         is_kept = results.holds(step_id) and step_id not in runs
-        if is_run and step_id not in plan.steps:
-            _check_has_no_successor(world, flow, step_id, plan)
-        elif is_run and not (is_kept if step_id in plan.children else results.kept(step_id)):
+        others = [*(path for path in added if not path.startswith(f"{step_id}/")), *added_outside]
+        if others and _loses_work(flow.graph, step_id, plan):
+            _check_is_not_replaced(world, flow, step_id, others[0])
+        is_planned = step_id in plan.steps
+        if is_run and is_planned and not (is_kept if step_id in plan.children else results.kept(step_id)):
             _check_has_same_items(world, flow, plan.steps[step_id])
         for item in flow.all_items(step_id):
-            is_planned, is_own = step_id in plan.steps, not (item.handed_to or item.child)
+            is_own = not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
                 _check_item(flow, item, is_kept, step_id in results.changed)
                 if is_run and not is_kept and _is_called_again(flow, item):
@@ -284,7 +294,7 @@ def check_nothing_repeats(
                 if child := world.peek(earlier.flow_id):
                     is_afresh = (upstream_runs or not earlier.stands_for) and not earlier.delivered
                     check_nothing_repeats(
-                        world, child, inner_plan, inner_changed, is_afresh, is_run and not is_kept
+                        world, child, inner_plan, inner_changed, is_afresh, is_run and not is_kept, others
                     )
 
 
@@ -310,12 +320,18 @@ def _sure_to_run(flow: Flow, plan: Plan) -> Iterator[str]:
             yield from (consumer for consumer in wire.consumers if consumer in flow.graph.steps)
 
 
-def _check_has_no_successor(world: World, flow: Flow, step_id: str, plan: Plan) -> None:
-    """Of a Step that the plan has lost. No name tells what work a Step does, so any new one may do its."""
-    added = sorted(plan.steps.keys() - flow.graph.steps.keys() - Graph(plan).pure)
-    if added and step_id not in plan.excluded.satisfied and _may_stand(world, flow, step_id):
+def _loses_work(old: Graph, step_id: str, plan: Plan) -> bool:
+    """Whether the plan lacks the Step, or work of the Flows that it detached. A child is asked itself."""
+    if step_id not in plan.steps:
+        return step_id not in plan.excluded.satisfied
+    before, now = old.steps[step_id].detach and old.plan.detached[step_id], plan.detached.get(step_id)
+    return bool(before and now and Graph(before).work_beyond(Graph(now)))
+
+
+def _check_is_not_replaced(world: World, flow: Flow, step_id: str, added: str) -> None:
+    if _may_stand(world, flow, step_id):
         raise Conflict(
-            f"the work of step {step_id!r} in flow {flow.head.id!r} may stand, and the new step {added[0]!r}"
+            f"the work of step {step_id!r} in flow {flow.head.id!r} may stand, and the new step {added!r}"
             " might do it again: retry with the old step in the catalog, and not the new"
         )
 

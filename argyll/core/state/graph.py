@@ -1,6 +1,6 @@
 """What the rules need to know about a plan's wiring, worked out once for all Flows that share it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -114,6 +114,22 @@ class Graph:
     def inside(self, step_id: str) -> frozenset[Trait]:
         """Those of any child of this flow Step, whichever plan it began with."""
         return self.children[step_id].traits.union(self.plan.earlier.get(step_id, ()))
+
+    def by_path(self) -> Iterator[tuple[str, "Graph", Step]]:
+        """Its Steps and those inside them, each with the graph that it is in. Reminders are left out."""
+        yield from ((id, self, step) for id, step in self.steps.items())
+        detached = {id: Graph(plan) for id, plan in self.plan.detached.items() if self.steps[id].detach}
+        for id, child in (self.children | detached).items():
+            yield from ((f"{id}/{path}", its, step) for path, its, step in child.by_path())
+
+    @cached_property
+    def work(self) -> dict[str, Step]:
+        """Those of them that are not pure, by path."""
+        return {path: step for path, its, step in self.by_path() if step.id not in its.pure}
+
+    def work_beyond(self, other: "Graph") -> list[str]:
+        """No name tells what work a Step does, so any of these may do that of one which only `other` has."""
+        return [path for path in self.work if path not in other.work]
 
     @cached_property
     def detaches(self) -> bool:

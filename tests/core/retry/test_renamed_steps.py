@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.errors import Conflict
+from tests.core.shapes import detaching
 from tests.core.story import SYNC, Story, service, sub_flow
 from tests.support.catalogs import catalog_of
 
@@ -58,4 +59,43 @@ def test_the_same_holds_for_a_renamed_sub_flow_and_for_a_step_inside_one(outer, 
     story.refuse("ship")
     story.catalog = catalog_of(*steps(outer, inner))
     with pytest.raises(Conflict, match="might do it again"):
+        story.start_again()
+
+
+@pytest.mark.parametrize("is_inside", [False, True])
+@pytest.mark.parametrize("failing", ["pack", "close"])
+def test_the_same_holds_for_a_step_that_has_moved_into_a_sub_flow_or_out_of_it(is_inside, failing):
+    def steps(is_inside):
+        return (
+            service("charge"),
+            replace(service("pack"), after=("charge",) if is_inside else ()),
+            replace(sub_flow("order", "pack"), after=() if is_inside else ("charge",)),
+            replace(service("close"), after=("order",)),
+        )
+
+    story = Story(*steps(is_inside))
+    story.start("close")
+    story.answer("charge")
+    if failing == "close":
+        story.answer("pack")
+    story.refuse(failing)
+    story.catalog = catalog_of(*steps(not is_inside))
+    with pytest.raises(Conflict, match="might do it again"):
+        story.start_again()
+
+
+def test_and_for_one_that_has_moved_out_of_a_detached_flow():
+    def steps(inner, *outer):
+        return (
+            service("charge"),
+            replace(service("pack"), after=inner),
+            detaching("order", "pack"),
+            replace(service("close"), after=("order", *outer)),
+        )
+
+    story = Story(*steps(("charge",)))
+    story.start("close")
+    story.refuse("close")
+    story.catalog = catalog_of(*steps((), "charge"))
+    with pytest.raises(Conflict, match="the new step 'charge' might do it again"):
         story.start_again()
