@@ -9,11 +9,13 @@ from argyll.core.flows import by_hand
 from argyll.core.items import attention, keys, rollback
 from argyll.core.kinds.kind import StepKind
 from argyll.core.replan import planning, standing
+from argyll.core.retry import keeping
 from argyll.engine import recovery
 from argyll.engine.replanning import Replanning
 from argyll.model.events import EventType
 from argyll.model.flows.state import UNSETTLED
 from tests.simulation import runs
+from tests.simulation.editors import Editors
 
 
 def _never_only_tries(self, flow_id, inputs, force, dry_run, replan=Replanning.replan):
@@ -74,6 +76,29 @@ def test_work_that_a_replan_does_again_under_another_name_is_seen(monkeypatch):
     monkeypatch.setattr(planning._WalkAgain, "_providers", planning.Walk._providers)
     with pytest.raises(AssertionError, match="again, as"):
         runs.simulate(flows=10_000, seed=8, every=55, only="a_replan_repeats_no_work")
+
+
+def _mostly_changes_for_each(editors, world, is_fixed, on_edit, init=Editors.__init__):
+    def change(step):
+        if step.collected and not step.wait:
+            one = world.random.choice(list(step.collected.values()))
+            changed = (
+                replace(one, for_each=not one.for_each) if each is one else each for each in step.attributes
+            )
+            editors._apply("changes of for_each", replace(step, attributes=tuple(changed)))
+
+    init(editors, world, is_fixed, on_edit)
+    if not is_fixed:
+        editors._kinds = [editors._drop_input, editors._revert, change, change, change]
+
+
+@pytest.mark.parametrize(("promise", "seed"), [("a_retry_does_not_repeat", 30), ("nothing_stands_twice", 85)])
+def test_work_that_a_retry_does_again_under_another_for_each_is_seen(monkeypatch, promise, seed):
+    monkeypatch.setattr(Editors, "__init__", _mostly_changes_for_each)
+    runs.simulate(flows=1, seed=seed, only=promise)
+    monkeypatch.setattr(keeping, "_check_has_same_items", lambda *_: None)
+    with pytest.raises(AssertionError, match="with another for_each"):
+        runs.simulate(flows=10_000, seed=seed, every=11, only=promise)
 
 
 def test_one_command_runs_every_kind_of_world_in_several_processes():

@@ -2,6 +2,8 @@
 
 import json
 from collections import defaultdict
+from functools import cached_property
+from itertools import product
 
 from tests.simulation.checker.scripts import canonical
 
@@ -11,6 +13,7 @@ class Audit:
 
     def __init__(self, history, json):
         self.runs, self.states = history.flows, json["states"]  # by Flow id, children included
+        self._done_by = history.done_by
         self.roots = [self.states[id] for id in json["line"]]
         self.standing, self.accepted = set(json["standing"]), set(json["accepted"])
         self.accepted |= {
@@ -30,9 +33,30 @@ class Audit:
 
     def is_only_regrouped(self, work, tokens):
         """All were done as other work, and are judged as that. A retry with another for_each holds them."""
+        return all(self._done_as.get(token, work) != work for token in tokens)
+
+    def done_again_in_other_items(self, tokens):
+        """Each of these, with a later token that did its work again because a Step had another for_each."""
+        standing = {token: work for token, work in self._done_as.items() if token in self.standing}
+        for first, again in product(sorted(standing.keys() & tokens), standing):
+            is_later = self._done_by[first][0] < self._done_by[again][0]
+            if is_later and self._is_regrouped(standing[first], standing[again]):
+                yield first, again
+
+    @cached_property
+    def _done_as(self):
         items = self.items(lambda step: not step.flow)  # the newest Flow's come first
-        first = {token: done_as for _, token, _, done_as in items}
-        return all(first.get(token, work) != work for token in tokens)
+        return {token: work for _, token, _, work in items}
+
+    def _is_regrouped(self, one, other):
+        """The same Steps, down to one whose items were made of other inputs."""
+        if one == other or one[::2] != other[::2]:
+            return False
+        at = next(at for at in range(len(one)) if one[at] != other[at])
+        if at > 1 and self.places(one[: at - 1]) > 1:
+            return False  # they may be in two children that have the same elements
+        first, second = json.loads(one[at]), json.loads(other[at])
+        return any((first | second)[name] is not None for name in first.keys() ^ second.keys())
 
     def _items_in(self, state, path, is_wanted):
         for step_id, step in self.runs[state["id"]].plan.steps.items():
@@ -76,6 +100,8 @@ def nothing_stands_twice_in_a_line_of_retries(history):
         for work, tokens in standing.items():
             if len(tokens) > audit.places(work) and not audit.is_only_regrouped(work, tokens):
                 yield f"{work} stands under {sorted(tokens)}"
+        for first, again in audit.done_again_in_other_items(set().union(*standing.values())):
+            yield f"the work of {first} stands under {again} too, with another for_each"
 
 
 def _places(audit, state, work):

@@ -82,6 +82,8 @@ def a_retry_does_not_repeat_what_cannot_be_undone(history):
             is_too_often = len(counted.intersection(earlier)) >= audit.places(work)
             if is_too_often and not audit.is_only_regrouped(work, tokens):
                 yield f"{work} was done under {earlier}, and again under {last}"
+        for first, again in audit.done_again_in_other_items(counted):
+            yield f"the work of {first} was done again under {again}, with another for_each"
 
 
 def a_fallback_does_not_repeat_work_that_may_stand(history):
