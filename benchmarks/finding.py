@@ -32,7 +32,9 @@ FILTERS = {  # by the Flow whose copies match
 }
 
 _KEEP_MODELS = """
-    CREATE TEMPORARY TABLE model AS SELECT * FROM flow_state WHERE id IN ('plain', 'stuck');
+    CREATE TEMPORARY TABLE model AS
+        SELECT key, id, deactivated_at, version, next_sequence, format, status, head, records
+        FROM flow_state WHERE id IN ('plain', 'stuck');
     CREATE TEMPORARY TABLE model_entry AS SELECT id, token, kind FROM attention JOIN model ON flow = key;
     CREATE TEMPORARY TABLE model_label AS
         SELECT DISTINCT replace(id, 'retried', 'stuck') AS id, name

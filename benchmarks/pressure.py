@@ -18,8 +18,9 @@ _HOUR = 3_600_000
 
 def slow_calls(load: Load) -> None:
     """Each call belongs to a Flow of its own, which costs more memory than a fan-out does."""
-    allow_open_files(2 * _SLOW_CALLS[-1])
-    with Stack(WORKER_THREADS=_SLOW_CALLS[-1] * 5 // 4) as stack:  # one Step gets four fifths
+    most = _SLOW_CALLS[-1]
+    allow_open_files(2 * most)
+    with Stack(STEP_CONCURRENCY=most, WORKER_THREADS=most * 5 // 4) as stack:  # one Step gets four fifths
         hangs = step("hang", f"{load.url}/hang", ["order"], [])
         hangs["http"]["invoke"]["timeout"] = _HOUR
         stack.api.register(hangs)
