@@ -106,7 +106,7 @@ class StepSchema(NamedSchema):
     task = Object(TaskSchema)
     runner = Object(RunnerSchema)
     work = Object(WorkConfigSchema, data_key="work_config")
-    strict = Flag("A missing or ill-typed output fails the Step")
+    strict = Flag("A missing output fails the Step")
 
     respell = staticmethod(spellings.step)
 

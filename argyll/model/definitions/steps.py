@@ -332,7 +332,7 @@ class Step(Struct, frozen=True, omit_defaults=True, dict=True):
     script: Script | None = None
     flow: SubFlow | None = None
     work: WorkConfig = WorkConfig()
-    strict: bool = False  # a missing or ill-typed output fails it
+    strict: bool = False  # a missing output fails it
     wait: WaitFor | None = None
     task: Task | None = None
     runner: Runner | None = None  # every runner Step has one
