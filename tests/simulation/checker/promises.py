@@ -400,7 +400,9 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
 
 
 def _checks(step):
-    return step.require, step.is_strict and [each.name for each in step.outputs]
+    """An output that is declared a number is a list of them just if its Step has a for_each."""
+    lists_numbers = bool(step.for_each) and any(each.type == "number" for each in step.item_outputs)
+    return step.require, step.is_strict and [each.name for each in step.outputs], lists_numbers
 
 
 def _as_declared(step, outputs):
