@@ -54,7 +54,7 @@ def was_built_on(flow: Flow, item: Item) -> bool:
 
 
 def of_flow(flow: Flow, peek: Peek | None = None) -> Remains:
-    found = NO_REMAINS
+    found = Remains.FINAL if flow.head.parent and flow.head.parent.has_earlier_final_work else NO_REMAINS
     for step_id in flow.graph.steps:
         found |= of_step(flow, step_id, peek)
     return found

@@ -52,6 +52,17 @@ def take_over(t: Transition, records: dict[str, object]) -> None:
         copies.learn(t, found)
     t.flow.add_records({name: record for name, record in records.items() if name != FOUND})
     handing_over.list_entries(t, t.head, records.values())
+    if t.head.parent and t.head.retry_of and (earlier := t.world.peek(t.head.retry_of)):
+        t.head.parent.has_earlier_final_work = _has_final_work_outside(earlier, t.flow)
+
+
+def _has_final_work_outside(earlier: Flow, child: Flow) -> bool:
+    """Nothing is handed over for a Step that the child lacks, yet what its work was built on must stand."""
+    if earlier.head.parent and earlier.head.parent.has_earlier_final_work:
+        return True
+    return any(
+        remains.has_final_work(earlier, id) for id in earlier.graph.steps if id not in child.graph.steps
+    )
 
 
 def ask_again_later(t: Transition, messages: Iterable[Message]) -> None:

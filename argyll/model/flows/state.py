@@ -126,6 +126,7 @@ class Parent(Struct, omit_defaults=True):
     afresh: bool = False  # the child has tokens from the one that it retries, but no results
     waits_stopped: str | None = None  # why the parent will wait for it no longer
     upholds: str | None = None  # a Step above whose final work was built on that of the child it retries
+    has_earlier_final_work: bool = False  # a child that it retries did some, in a Step that its plan lacks
     released: bool = False  # the parent has no more to ask of it
     rolls_back: bool = False  # it was released with an order to undo its work
     awaits_listing: bool = False  # the parent has yet to hear that the child has listed its work in doubt

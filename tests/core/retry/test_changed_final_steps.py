@@ -33,6 +33,25 @@ def test_a_retry_keeps_the_payment_for_final_work_that_no_longer_follows_from_it
         assert (story.undos(), story.entries()) == ([], [("kept", "charge")])
 
 
+@pytest.mark.parametrize("goal", ["mail", "inner"])
+def test_a_retry_keeps_the_payment_for_final_work_that_a_child_no_longer_has(goal):
+    around = [
+        charge(),
+        sub_flow("inner", "mail", ["charge_id"]),
+        sub_flow("deliver", goal, ["charge_id"]),
+    ]
+    story = Recovery(*around, ship("charge_id"), service("mail", ["charge_id", "parcel"]))
+    story.start("deliver", amount=5)
+    story.answer("charge", charge_id="c1")
+    story.answer("ship", parcel=1)
+    story.refuse("mail")
+    story.catalog = catalog_of(*around, service("mail", ["charge_id"]))
+    for _ in range(2):
+        story.try_again()
+        story.refuse("mail")
+        assert (story.undos(), story.entries()) == ([], [("kept", "charge")])
+
+
 def test_a_retry_is_refused_if_another_for_each_would_do_final_work_again():
     story = Recovery(ship(required("box", for_each=True)))
     story.start("ship", box=[1, 2])
