@@ -53,8 +53,6 @@ _PAGE = 1000
 _READ_AHEAD = 100
 _REFUSALS_SHOWN = 100
 _MAY_BE_SENSITIVE = ("inputs", "note", "reason")  # of the options
-_COMMITS_FOR_EACH_CHILD = (BatchAction.RESOLVE, BatchAction.REPLAN)
-_REFUSED_ONCE_DONE = (BatchAction.ERASE, BatchAction.REPLAN)  # a replan only if it adds a sensitive input
 
 
 class BatchPage(NamedTuple):
@@ -229,10 +227,21 @@ class Batches:
 
     def _deal_with(self, batch: Batch, flow: BatchFlow, options: JsonObject) -> BatchFlow:
         """`batch` is as it was before the Flow was taken."""
-        fixed_id = str(uuid.UUID(digest(batch.seed, flow.place)[:32], version=4))
-        was_committed = batch.in_hand and self._store.batches.is_audited(fixed_id)
+        was_committed = batch.in_hand and self._is_committed(batch, flow)
         if batch.status is BatchStatus.STOPPED and not was_committed:
             return flow
+        tried = self._try(batch, flow, options, was_committed)
+        # The refusal may come of what a worker that was only slow has done meanwhile.
+        if tried.status is Progress.REFUSED and self._is_committed(batch, flow):
+            again = self._try(batch, flow, options, was_committed=True)
+            return again if again.status is Progress.DONE else tried
+        return tried
+
+    def _is_committed(self, batch: Batch, flow: BatchFlow) -> bool:
+        return self._store.batches.is_audited(_fixed_id(batch, flow))
+
+    def _try(self, batch: Batch, flow: BatchFlow, options: JsonObject, was_committed: bool) -> BatchFlow:
+        fixed_id = _fixed_id(batch, flow)
         note, answer = options.get("note") or options.get("reason"), None
         deed = Deed(batch.by, AuditAction(batch.action), f"flow/{flow.flow_id}", note, fixed_id)
         try:
@@ -240,7 +249,7 @@ class Batches:
             head = stored.head if stored and stored.head.created_at == flow.created_at else None
             if not (head or was_committed):
                 raise NotFound(f"flow {flow.flow_id!r} has been deleted")
-            if head and (not was_committed or (head.children and batch.action in _COMMITS_FOR_EACH_CHILD)):
+            if head and (not was_committed or _may_be_half_done(batch.action, head)):
                 if was_committed and batch.action is BatchAction.REPLAN:
                     body = body | {"inputs": None}  # the root has them, and would refuse a sensitive one
                 with acting(Act(batch.by, deed)):
@@ -255,12 +264,6 @@ class Batches:
         except Outage:
             raise
         except Refusal as refusal:
-            # A worker that was only slow may have done it while another took it over.
-            may_be_done = not was_committed and batch.action in _REFUSED_ONCE_DONE
-            if may_be_done and self._store.batches.is_audited(fixed_id):
-                again = self._deal_with(replace(batch, in_hand=True), flow, options)
-                if again.status is Progress.DONE:
-                    return again
             return replace(flow, status=Progress.REFUSED, error=str(refusal))
         except Exception:  # one Flow must not hold up the rest
             log.exception("batch %s raised for flow %s", batch.id, flow.flow_id)
@@ -297,7 +300,20 @@ class Batches:
         while batch.in_hand and batch.next_place == flow.place:
             done, refused = flow.status is Progress.DONE, flow.status is Progress.REFUSED
             counted = replace(batch, done=batch.done + done, refused=batch.refused + refused, in_hand=False)
-            batch = self._save(_going_on(counted, self._store.now(), due_at), flow) or self._find(batch.id)
+            if saved := self._save(_going_on(counted, self._store.now(), due_at), flow):
+                return saved
+            batch = self._find(batch.id)
+        # Whoever took it over may have been refused, or stopped, just before this worker's commit.
+        while flow.status is Progress.DONE and self._is_committed(batch, flow):
+            [listed] = self._store.batches.flows(batch.id, flow.place, 1)
+            if listed.status is Progress.DONE:
+                break
+            refused = listed.status is Progress.REFUSED
+            if saved := self._save(
+                replace(batch, done=batch.done + 1, refused=batch.refused - refused), flow
+            ):
+                return saved
+            batch = self._find(batch.id)
         return batch
 
     def _save(self, batch: Batch, flow: BatchFlow | None = None) -> Batch | None:
@@ -314,6 +330,16 @@ def _narrowed(request: BatchRequest) -> FlowQuery:
     if request.action is BatchAction.RETRY and not (query.cancelled or Code.CANCELLED in query.codes):
         query = replace(query, cancelled=False)
     return replace(query, limit=_PAGE, **fit.filters)
+
+
+def _fixed_id(batch: Batch, flow: BatchFlow) -> str:
+    return str(uuid.UUID(digest(batch.seed, flow.place)[:32], version=4))
+
+
+def _may_be_half_done(action: BatchAction, head: Head) -> bool:
+    """Of an action that has been committed. These two make a commit for each child."""
+    may_be_replanned = action is BatchAction.REPLAN and head.deactivated_at is None
+    return bool(head.children) and (may_be_replanned or action is BatchAction.RESOLVE)
 
 
 def _is_repeat(request: BatchRequest, earlier: Batch) -> bool:

@@ -12,6 +12,7 @@ for name, about in {
     "shapes": "simulate loops, detached Flows and reminders",
     "connections": "simulate three workers that share a Connection",
     "runners": "simulate runners, and a service that beats",
+    "batches": "simulate three workers that carry batches on",
     "all": "share the seeds among the default worlds, --shapes and --runners",
 }.items():
     worlds.add_argument(f"--{name}", dest="kind", action="store_const", const=name, help=about)

@@ -8,6 +8,7 @@ from multiprocessing import Pool
 
 from argyll.process import calm_the_collector
 from tests.simulation import checker
+from tests.simulation.batches import BatchWorld
 from tests.simulation.runners import RunnersWorld
 from tests.simulation.shapes import ShapeWorld
 from tests.simulation.traffic import Traffic
@@ -17,6 +18,7 @@ KINDS = {
     "catalogs": (World, lambda world, only: checker.breaches(world.record(), only)),
     "shapes": (ShapeWorld, lambda world, only: checker.breaches_of_shapes(world.record(), only)),
     "runners": (RunnersWorld, lambda world, only: checker.breaches_of_runners(world.record(), only)),
+    "batches": (BatchWorld, lambda world, only: checker.breaches_of_batches(world.record(), only)),
     "connections": (Traffic, lambda world, _: checker.breaches_of_limits(asdict(world.log))),
 }
 ALL = ("catalogs",) * 8 + ("shapes",) * 2 + ("runners",)  # their shares of the seeds

@@ -12,6 +12,7 @@ import json
 import re
 
 from tests.simulation.checker import (
+    batches,
     deadlines,
     jobs,
     ledgers,
@@ -53,6 +54,11 @@ def breaches_of_limits(record):
 def breaches_of_runners(record, only=""):
     """The same for a world of runners."""
     return _breaches(runners.PROMISES, _plain(record), only)
+
+
+def breaches_of_batches(record, only=""):
+    """The same for a world of batches."""
+    return _breaches(batches.PROMISES, _plain(record), only)
 
 
 def _breaches(promises, seen, only):
