@@ -107,7 +107,9 @@ def advance(t: Transition, *messages: Message) -> None:
         t.secrets, t.actor = _secrets_in(message), message.by if isinstance(message, Reported) else actor
         _receive(t, message)
         t.secrets = NO_SECRETS
-        _work_through(t)
+        # A new child must not start a Step of the plan that it is about to leave.
+        if not (isinstance(message, TakeOver) and any(isinstance(each, Replan) for each in messages)):
+            _work_through(t)
     _claim_ready(t)
     if t.head.children and deactivation.has_failed_and_is_quiet(t):
         rollback.list_doubt_after_children(t)

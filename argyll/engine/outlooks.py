@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from argyll.core.replan import revising
 from argyll.core.replan.revising import Reviser
+from argyll.core.retry import taking_over
 from argyll.core.state.flow import Flow
 from argyll.engine.plans import Plans
 from argyll.model.definitions.steps import Step
@@ -66,9 +67,13 @@ class Outlooks:
         flow: Flow | None = self._plans.open(stored)
         while flow:
             try:
+                # What is handed over depends on the real values, and a masked look is only for a listing.
+                may_begin = masked or taking_over.foresee(flow, self.peek)
                 graph, changes, problems, gains = reviser.revise(
                     flow, request, lambda id: self.peek(id, masked)
                 )
+                if not (may_begin or graph is flow.graph):
+                    problems += (taking_over.why_it_waits(flow),)
                 children = revising.children_of(flow, graph, request.above)
                 break
             except Stale:

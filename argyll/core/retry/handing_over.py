@@ -75,9 +75,12 @@ def start_retry(t: Transition, retry: Retry) -> None:
 
 
 def answer(t: Transition, request: HandOver) -> None:
+    t.effects.handed_over = None if is_undoing(t.flow) else _hand_over(t, request)
+
+
+def is_undoing(child: Flow) -> bool:
     """An undo may have begun since the root was retried, and what is handed over depends on its end."""
-    is_undoing = t.head.busy_steps or any(item.trying_until for _, item in attention.entries(t.flow))
-    t.effects.handed_over = None if is_undoing else _hand_over(t, request)
+    return bool(child.head.busy_steps) or any(item.trying_until for _, item in attention.entries(child))
 
 
 def list_entries(t: Transition, retry: Head, records: Iterable[object]) -> None:
@@ -88,8 +91,16 @@ def list_entries(t: Transition, retry: Head, records: Iterable[object]) -> None:
 
 
 def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset()) -> dict[str, object]:
-    """Returns the retry's records. Each item goes to one retry, which may ask again."""
-    flow, records = t.flow, dict[str, object]()
+    records = records_for(t.flow, to, changed)
+    for record in records.values():
+        if isinstance(record, Item) and record.attention:
+            t.effects.attention[t.head.id, record.token] = None
+    return records
+
+
+def records_for(flow: Flow, to: HandOver, changed: frozenset[str] = frozenset()) -> dict[str, object]:
+    """Marks in `flow` what it hands over. Each item goes to one retry, which may ask again."""
+    records = dict[str, object]()
     if flow.found:
         records[FOUND] = flow.found
     results = keeping.Results(flow, changed, to.afresh)
@@ -104,8 +115,6 @@ def _hand_over(t: Transition, to: HandOver, changed: frozenset[str] = frozenset(
             if keep is Keep.TOKEN:
                 carry_over.tokens.setdefault(digest(flow.item_inputs(item)), []).append(item.token)
                 continue
-            if item.attention:
-                t.effects.attention[t.head.id, item.token] = None
             records[item_record(item.token)] = _as_leftover(
                 flow, item, to.steps[step_id], step_id in results.changed
             )

@@ -67,9 +67,29 @@ def _has_final_work_outside(earlier: Flow, child: Flow) -> bool:
 
 def ask_again_later(t: Transition, messages: Iterable[Message]) -> None:
     """The child does not begin yet. Its letters stay unread, and so are delivered again."""
-    if any(isinstance(message, Cancel | Reveal | Replan) for message in messages):
-        raise Conflict(f"flow {t.head.id!r} waits for flow {t.head.retry_of!r} to undo work; try again")
+    for message in messages:
+        would_move = isinstance(message, Replan) and t.world.revise(t.flow, message).graph is not t.graph
+        if would_move or isinstance(message, Cancel | Reveal):
+            raise Conflict(why_it_waits(t.flow))
     t.owe(RESUME, DueTime(t.now + _ASK_AGAIN_MS, needs_worker=True))
+
+
+def why_it_waits(child: Flow) -> str:
+    return f"flow {child.head.id!r} waits for flow {child.head.retry_of!r} to undo work; try again"
+
+
+def foresee(flow: Flow, peek: remains.Peek) -> bool:
+    """Gives a new child what it would be handed now, to judge it by. Neither Flow may then be committed.
+
+    Returns False if it would have to ask again later.
+    """
+    if not (flow.head.retry_of and (request := request_of(flow)) and (earlier := peek(flow.head.retry_of))):
+        return True
+    if handing_over.is_undoing(earlier):
+        return False
+    records = handing_over.records_for(earlier, request)
+    flow.add_records({name: record for name, record in records.items() if name != FOUND})
+    return True
 
 
 # A Step whose whole result was kept

@@ -3,9 +3,12 @@
 import pytest
 from msgspec.structs import replace
 
+from argyll.model.calls.attempts import Success
 from argyll.model.definitions.steps import Detach, SubFlow
 from argyll.model.errors import Conflict
 from argyll.model.flows.attention import Remedy, Resolution
+from argyll.model.flows.due import RESUME
+from argyll.model.flows.messages import Due
 from argyll.model.flows.settlements import SettleAction, Settlement
 from tests.core.recovery import SILENCE
 from tests.core.replanning import APPROVAL, HOUR, NEW, SHIP, Mending, charge, order, wait
@@ -158,6 +161,50 @@ def test_doubt_in_an_earlier_child_is_not_taken_over_by_another_provider():
     story.replan()
     story.send()
     assert story.called_at("charge") == ["old", "old"]
+
+
+def retry_until_its_child_is_stored(story):
+    """No worker has come to that child yet, so it has taken over nothing."""
+    story.retry(story.flow, "again")
+    story.flow = "again"
+    story.apply("again", Due(RESUME), "claim")
+    assert not story.recorded(child_of(story))
+
+
+def test_a_retrys_child_is_replanned_before_it_starts_any_step():
+    story = Mending(charge(), service("ship", ["charge"]), OUTER)
+    story.start("outer")
+    story.refuse("charge")
+    retry_until_its_child_is_stored(story)
+    story.change(service("ship"))
+    assert story.replan()["removed"] == ["outer/charge"]
+    assert story.invoked == ["charge", "ship"]
+
+
+def test_a_retrys_child_is_judged_with_the_work_that_it_has_yet_to_take_over():
+    story = Mending(charge(), service("ship", ["charge"]), OUTER)
+    story.start("outer")
+    story.report(story.take("charge"), SILENCE)
+    retry_until_its_child_is_stored(story)
+    story.change(service("ship"))
+    assert "in 'outer': it no longer needs step 'charge'" in story.refusal()
+    story.change(charge(at=NEW), service("ship", ["charge"], invoke=NEW))
+    assert story.replan() == {"changed": ["outer/ship"], "kept": ["outer/charge"]}
+    assert story.called_at("charge") == ["old", "old"]
+
+
+def test_a_retrys_child_that_waits_for_an_undo_stops_only_a_replan_that_would_change_it():
+    tell = replace(service("tell"), after=("outer",))
+    story = Mending(charge(), service("ship", ["charge"]), OUTER, tell)
+    story.start("tell")
+    late = story.take("charge")
+    story.report(late, SILENCE)
+    retry_until_its_child_is_stored(story)
+    story.report(late, Success({"charge": "c1"}))
+    story.change(replace(tell, name="Tell"))
+    assert story.replan() == {"changed": ["tell"]}
+    story.change(service("ship", ["charge"], invoke=NEW))
+    assert "to undo work; try again" in story.refusal()
 
 
 def test_a_child_whose_optional_input_has_a_value_is_not_outdated_by_that():
