@@ -151,6 +151,7 @@ def _as_leftover(flow: Flow, item: Item, today: Step, inputs_changed: bool) -> I
         stands=item.stands or keeping.is_irrevocable(flow, item),
     )
     leftover.change_earlier(inputs=flow.inputs_of_work(item), folded=folds.has_folded(flow, item), child=None)
+    leftover.change_earlier(for_each=keeping.for_each_of(flow, item, item.step))
     # A payment must be refunded by whoever took it.
     called = flow.called_by(item)
     has_moved = keys.provider_of(today) != keys.provider_of(called)

@@ -1,7 +1,8 @@
 """What a retry keeps, and when it is refused because it could do work twice."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import Enum, auto
+from itertools import chain
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -218,6 +219,7 @@ def _as_earlier(flow: Flow, item: Item) -> EarlierChild:
     delivered = remains.is_delivered(flow, item) or bool(item.earlier.child and item.earlier.child.delivered)
     folded = folds.has_folded_earlier(item) or (folds.has_folded(flow, item) and not _was_undone(flow, item))
     child = EarlierChild(flow.child_id(item), digest(flow.item_inputs(item)), item.remains, delivered, folded)
+    child = replace(child, for_each=flow.graph.steps[item.step].for_each)
     if not (repeat := flow.graph.steps[item.step].repeat):
         return child
     went_on = item.place + 1 < flow.step(item.step).items or is_exhausted(flow, item.step)
@@ -279,7 +281,7 @@ def check_nothing_repeats(
             _check_is_not_replaced(world, flow, step_id, others[0])
         is_planned = step_id in plan.steps
         if is_run and is_planned and not (is_kept if step_id in plan.children else results.kept(step_id)):
-            _check_has_same_items(world, flow, plan.steps[step_id])
+            _check_has_same_items(world, flow, results, plan.steps[step_id])
         for item in flow.all_items(step_id):
             is_own = not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
@@ -336,40 +338,39 @@ def _check_is_not_replaced(world: World, flow: Flow, step_id: str, added: str) -
         )
 
 
-def _check_has_same_items(world: World, flow: Flow, today: Step) -> None:
+def for_each_of(flow: Flow, work: Item | EarlierChild, step_id: str) -> tuple[str, ...]:
+    """The inputs by which its Step made it, perhaps in an earlier Flow that had another definition."""
+    recorded = (work.earlier if isinstance(work, Item) else work).for_each
+    return flow.graph.steps[step_id].for_each if recorded is None else recorded
+
+
+def _check_has_same_items(world: World, flow: Flow, results: Results, today: Step) -> None:
     """Of a Step that runs again. Its earlier work is recognized only by its for_each elements."""
-    regrouped = (item for item in flow.all_items(today.id) if _is_regrouped(flow, item, today))
-    if any(_must_not_repeat(world, flow, item) for item in regrouped):
+
+    def is_regrouped(work: Item | EarlierChild) -> bool:
+        return set(for_each_of(flow, work, today.id)) != set(today.for_each)
+
+    items = filter(is_regrouped, flow.all_items(today.id))
+    children = filter(is_regrouped, chain(*results.children(today.id).values()))
+    if _must_not_repeat(world, flow, items, children):
         raise Conflict(
             f"the work of step {today.id!r} in flow {flow.head.id!r} may stand, and would be done again"
             " since the step has other for_each inputs today: retry with the old step in the catalog"
         )
 
 
-def _is_regrouped(flow: Flow, item: Item, today: Step) -> bool:
-    """It goes by the item, which may be from an earlier Flow whose Step was not this one's."""
-    had, has, last = set(item.elements), set(today.for_each), flow.graph.steps[item.step]
-    lacked_optional_input = had < has == set(last.for_each)
-    return had != has and not (lacked_optional_input or _is_pass(flow, item))
-
-
-def _must_not_repeat(world: World, flow: Flow, item: Item) -> bool:
-    """Its own work, or some in its child. Standard work that is known to be done may run again."""
-    is_of_note = _needs_attention_or_stands(flow, item) or _is_in_doubt(flow, item)
-    if is_of_note and (is_irrevocable(flow, item) if item.child else _may_item_stand(flow, item)):
-        return True
-    child_id = flow.child_id(item) if item.child else item.earlier.child and item.earlier.child.flow_id
-    return bool(child_id and _has_work_not_to_repeat(world, child_id))
-
-
-def _has_work_not_to_repeat(world: World, flow_id: str) -> bool:
-    if not (flow := world.peek(flow_id)):
-        return False
-    steps = flow.graph.steps.keys() - flow.graph.pure
-    return any(_must_not_repeat(world, flow, item) for id in steps for item in flow.all_items(id)) or any(
-        _has_work_not_to_repeat(world, each.flow_id)
-        for id in steps
-        for each in remains.earlier_children(flow, id)
+def _must_not_repeat(
+    world: World, flow: Flow, items: Iterable[Item], children: Iterable[EarlierChild]
+) -> bool:
+    """Standard work that is known to be done may run again."""
+    for item in items:
+        is_of_note = _needs_attention_or_stands(flow, item) or _is_in_doubt(flow, item)
+        if is_of_note and (is_irrevocable(flow, item) if item.child else _may_item_stand(flow, item)):
+            return True
+    return any(
+        _must_not_repeat(world, child, child.all_items(id), chain(*Results(child).children(id).values()))
+        for child in filter(None, (world.peek(each.flow_id) for each in children))
+        for id in child.graph.steps.keys() - child.graph.pure
     )
 
 

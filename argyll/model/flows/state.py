@@ -484,6 +484,7 @@ class EarlierChild(Struct, frozen=True, omit_defaults=True):
     folded: bool = False  # the flow Step's outputs were, with work that stands inside it
     went_on: bool = False  # it is a pass, and its loop went on or was exhausted
     signalled: JsonObject = {}  # the inputs that signals had given to that pass
+    for_each: tuple[str, ...] | None = None  # that of the Step which started it
 
 
 class Earlier(Struct, frozen=True, omit_defaults=True):
@@ -495,6 +496,7 @@ class Earlier(Struct, frozen=True, omit_defaults=True):
     folded: bool = False
     undo_key_used: bool = False  # to undo its doubt, so the undo of a success needs another
     definition: Step | None = None  # by which its token was used, if the plan's reaches another provider
+    for_each: tuple[str, ...] | None = None  # that of the Step which made its elements
 
 
 _NOTHING_EARLIER = Earlier()

@@ -98,3 +98,33 @@ def test_work_that_was_undone_or_may_be_repeated_does_not_hold_back_a_mended_ste
     story.redefine(pay(ALL, **options))
     story.try_again()
     assert boxes(story) == [1, 2, [1, 2]]
+
+
+def test_a_whole_list_that_stands_is_not_taken_for_an_item_that_lacked_an_optional_input():
+    story = Recovery(pay(ALL, undo=SYNC), service("mail", ["paid"]))
+    story.start("mail", box=[1, 2])
+    story.answer("pay", paid=1)
+    story.redefine(pay(EACH, undo=SYNC))
+    for retries in (True, False):
+        story.refuse("mail")
+        story.fail("pay", http(422))
+        story.say("stands")
+        if retries:
+            story.try_again()
+    with pytest.raises(Conflict, match="other for_each inputs"):
+        story.try_again(box=[1, 2, 3])
+
+
+def test_a_child_that_a_retry_had_no_use_for_is_still_known_by_its_elements():
+    inside = [pay("box", undo=SYNC), service("mail", ["paid"])]
+    story = Recovery(*inside, sub_flow("outer", "mail", [EACH]))
+    story.start("outer", box=[1])
+    story.answer("pay", paid=1)
+    story.refuse("mail")
+    story.fail("pay", http(422))
+    story.say("stands")
+    story.try_again(box=[2])
+    story.refuse("pay")
+    story.redefine(sub_flow("outer", "mail", [ALL]))
+    with pytest.raises(Conflict, match="other for_each inputs"):
+        story.try_again(box=[1, 2])
