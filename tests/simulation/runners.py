@@ -73,6 +73,7 @@ class RunnersWorld(Timeline, Memory):
         Memory.__init__(
             self, catalog_of(*(load(Kind.STEP, each) for each in self.steps)), scripts.evaluate, Policy()
         )
+        self.store.runners.note_listening()  # only web can have registered the Steps, so it has been up
         self.log, self.done, self.undone = [], set(), set()
         self.trouble = self.random.choice([0, 0.5, 1, 1, 2])
         self._seen = Counter()
