@@ -273,6 +273,8 @@ def check_nothing_repeats(
     results = Results(flow, changed, afresh)
     # A Step that was pure and no longer is has kept its id, so it takes no other's place.
     added = [path for path in Graph(plan).work_beyond(flow.graph) if is_run and path not in flow.graph.steps]
+    if new_steps := [*added, *added_outside]:
+        _check_nothing_was_left_behind(world, flow, new_steps[0])
     runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
     for step_id in sorted(flow.graph.steps.keys() - flow.graph.pure):
         is_kept = results.holds(step_id) and step_id not in runs
@@ -338,6 +340,21 @@ def _check_is_not_replaced(world: World, flow: Flow, step_id: str, added: str) -
         )
 
 
+def _check_nothing_was_left_behind(world: World, flow: Flow, added: str) -> None:
+    """Work stays in its Flow if the retry lacks its Step, so a later retry would not know of it."""
+    while earlier := flow.head.retry_of and world.peek(flow.head.retry_of):
+        if not (flow.head.parent or earlier.head.retried_by == flow.head.id):
+            return  # that Flow was deleted, and another has its id
+        for id in sorted(earlier.graph.steps.keys() - earlier.graph.pure):
+            is_lost = id not in flow.graph.steps and id not in flow.graph.plan.excluded.satisfied
+            if is_lost and _has_work_not_to_repeat(world, earlier, id):
+                raise Conflict(
+                    f"the work of step {id!r} in flow {earlier.head.id!r} may stand and was not handed on,"
+                    f" so the step {added!r} might do it again: have it undone, or retry without that step"
+                )
+        flow = earlier
+
+
 def for_each_of(flow: Flow, work: Item | EarlierChild, step_id: str) -> tuple[str, ...]:
     """The inputs by which its Step made it, perhaps in an earlier Flow that had another definition."""
     recorded = (work.earlier if isinstance(work, Item) else work).for_each
@@ -368,10 +385,15 @@ def _must_not_repeat(
         if is_of_note and (is_irrevocable(flow, item) if item.child else _may_item_stand(flow, item)):
             return True
     return any(
-        _must_not_repeat(world, child, child.all_items(id), chain(*Results(child).children(id).values()))
+        _has_work_not_to_repeat(world, child, id)
         for child in filter(None, (world.peek(each.flow_id) for each in children))
         for id in child.graph.steps.keys() - child.graph.pure
     )
+
+
+def _has_work_not_to_repeat(world: World, flow: Flow, step_id: str) -> bool:
+    children = chain(*Results(flow).children(step_id).values())
+    return _must_not_repeat(world, flow, flow.all_items(step_id), children)
 
 
 def _may_item_stand(flow: Flow, item: Item) -> bool:

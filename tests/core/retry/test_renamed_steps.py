@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.errors import Conflict
+from tests.core.recovery import Recovery
 from tests.core.shapes import detaching
 from tests.core.story import SYNC, Story, service, sub_flow
 from tests.support.catalogs import catalog_of
@@ -99,3 +100,24 @@ def test_and_for_one_that_has_moved_out_of_a_detached_flow():
     story.catalog = catalog_of(*steps((), "charge"))
     with pytest.raises(Conflict, match="the new step 'charge' might do it again"):
         story.start_again()
+
+
+@pytest.mark.parametrize("goal", ["ship", "outer"])
+@pytest.mark.parametrize("returns_as", ["charge", "pay"])
+def test_a_payment_is_not_taken_again_by_a_step_that_one_retry_lacked(goal, returns_as):
+    outer = sub_flow("outer", "ship")
+    story = Recovery(*shop("charge", undo=SYNC), outer)
+    first = story.start(goal)
+    story.answer("charge", paid=1)
+    story.refuse("ship")
+    story.refuse("charge")
+    story.catalog = catalog_of(service("ship"), outer)
+    for _ in range(2):
+        story.try_again()
+        story.refuse("ship")
+    story.catalog = catalog_of(*shop(returns_as, undo=SYNC), outer)
+    with pytest.raises(Conflict, match=f"step 'charge'.*was not handed on.*step '(outer/)?{returns_as}'"):
+        story.try_again()
+    story.say("undone", first)
+    story.try_again()
+    assert story.invoked[-1] == returns_as
