@@ -7,7 +7,7 @@ from argyll.core.state.flow import Flow
 from argyll.model.errors import Conflict
 from argyll.model.flows.deleting import Erasure, Family
 from argyll.model.flows.due import DueKind
-from argyll.model.flows.state import CarryOver, FlowStatus, KeyState
+from argyll.model.flows.state import CarryOver, FlowStatus, ItemStatus, KeyState
 
 Peek = Callable[[str], Flow | None]
 
@@ -77,13 +77,13 @@ def _rests_on_others(flow: Flow, root_ids: Container[str], peek: Peek) -> bool:
 
     Those before the deleted one count too, since they could later be deleted with nothing to lead here.
     """
-    sources = filter(None, map(peek, _may_take_over_from(flow)))
+    sources = filter(None, map(peek, _may_take_over_from(flow, peek)))
     return any(
         each.head.root_id not in root_ids or _rests_on_others(each, root_ids, peek) for each in sources
     )
 
 
-def _may_take_over_from(flow: Flow) -> Iterator[str]:
+def _may_take_over_from(flow: Flow, peek: Peek) -> Iterator[str]:
     """The Flows from which this one, or a retry of it, may still take results and tokens."""
     if flow.head.parent and flow.head.retry_of and not flow.head.begun:
         yield flow.head.retry_of
@@ -97,5 +97,21 @@ def _may_take_over_from(flow: Flow) -> Iterator[str]:
         # Under exclusive keys, a kept result holds only while its children's readings can be compared.
         may_be_stale = flow.head.keys is not KeyState.NONE and flow.graph.children[step_id].all_feeds_read
         cannot_be_redone = step_id in flow.graph.final or flow.graph.children[step_id].detaches
-        if may_be_stale or cannot_be_redone or not (carry_over.kept or flow.step(step_id).carried):
-            yield from (child.flow_id for some in carry_over.children.values() for child in some)
+        is_kept = carry_over.kept or flow.step(step_id).carried
+        for id in (child.flow_id for some in carry_over.children.values() for child in some):
+            if may_be_stale or cannot_be_redone or not is_kept or _holds_tokens(peek(id), peek):
+                yield id
+
+
+def _holds_tokens(child: Flow | None, peek: Peek) -> bool:
+    """Even a Step whose result was kept runs again if it gets new inputs, and its child then needs them."""
+    if not child:
+        return False
+    for step_id in child.graph.steps:
+        if any((child.carry_over(step_id) or CarryOver()).tokens.values()):
+            return True
+        for item in child.all_items(step_id):
+            was_left_open = item.invocation.unanswered or item.invocation.in_doubt or item.outputs is not None
+            if item.stands or (item.status is ItemStatus.FAILED and was_left_open and not item.child):
+                return True
+    return any(_holds_tokens(peek(id), peek) for id in _may_take_over_from(child, peek))

@@ -147,6 +147,29 @@ def test_retention_keeps_a_flow_until_its_retry_has_taken_over_its_child():
     assert not story.store.flows
 
 
+@pytest.mark.parametrize("inside", ["greet", "inner"])
+def test_a_flow_stays_while_a_child_whose_result_was_kept_holds_a_token(inside):
+    story = Recovery(
+        service("mail", ["to"], ["sent"]),
+        service("greet", ["sent"], ["greeted"]),
+        sub_flow("inner", "greet", ["to"], ["greeted"]),
+        sub_flow("outer", inside, ["to"], ["greeted"]),
+        service("ship", [required("greeted", providers=("outer",))]),
+    )
+    story.start("ship", to="ann")
+    story.fail("mail", NEVER_LEFT)
+    second = story.try_again(to="bob")
+    story.answer("mail", sent=1)
+    story.answer("greet", greeted=1)
+    story.refuse("ship")
+    story.try_again()
+    story.refuse("ship")
+    with pytest.raises(Conflict, match="has yet to take over the work of earlier children"):
+        erase(story, second)
+    story.try_again(to="ann")
+    assert (len(story.calls("mail")), story.token_count("mail")) == (3, 2)
+
+
 def test_a_flow_stays_while_its_retry_must_compare_what_a_child_read():
     story = Recovery(
         service("mail", [Attribute("seen", Role.FEED, feed_id="log")], ["sent"]),
