@@ -113,7 +113,8 @@ def records_for(flow: Flow, to: HandOver, changed: frozenset[str] = frozenset())
                 continue
             item.handed_to = to.flow_id
             if keep is Keep.TOKEN:
-                carry_over.tokens.setdefault(digest(flow.item_inputs(item)), []).append(item.token)
+                sent = flow.inputs_of_work(item) if flow.is_leftover(item) else flow.item_inputs(item)
+                carry_over.tokens.setdefault(digest(sent), []).append(item.token)
                 continue
             records[item_record(item.token)] = _as_leftover(
                 flow, item, to.steps[step_id], step_id in results.changed

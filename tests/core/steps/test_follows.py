@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Action, Shaped
+from argyll.model.definitions.steps import Handling
 from argyll.model.errors import Conflict
 from argyll.store.forms.large_values import LARGE_BYTES, PREFIX
 from tests.core.recovery import AGAIN, ATTEMPTED, SILENCE, http
@@ -311,3 +312,16 @@ def test_a_refused_post_stays_in_doubt_and_a_retry_repeats_its_key_but_no_earlie
     keys = [call.idempotency_key.removeprefix(call.token) for call in story.calls("export")]
     assert keys == ["", ":follow:1", ":follow:2", ":follow:2", ":follow:3"]
     assert story.requests[2:] == ["POST /jobs/1", "POST /jobs/1", POLL]
+
+
+def test_a_pure_job_keeps_its_token_through_retries_that_never_start_its_step():
+    story = export(service("pick", ["n"], ["picked"]), needs=["n", "picked"], handling=Handling.PURE)
+    story.start("export", n=1)
+    story.answer("pick", picked=1)
+    story.respond({"follow": "/jobs/1"})
+    story.fail("export", SILENCE)
+    story.try_again(n=2)
+    story.refuse("pick")
+    story.try_again(n=1)
+    story.answer("pick", picked=1)
+    assert (len(story.calls("export")), story.token_count("export")) == (3, 1)
