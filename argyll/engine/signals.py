@@ -171,7 +171,8 @@ def _route(
     if last:  # it has run out of time, or takes another signal. If it fails, it will find this one
         return Routing(last.ref)
     if failed := last_failed(new.accepted_at - LATE_FOR):
-        return Routing(failed, _letter(failed, "late", new.id, Late(failed.token, new.id), new.accepted_at))
+        late = Late(failed.token, new.id, is_left=True)
+        return Routing(failed, _letter(failed, "late", new.id, late, new.accepted_at))
     return Routing()
 
 

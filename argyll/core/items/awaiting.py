@@ -93,7 +93,7 @@ def take(t: Transition, item: Item) -> Content | None:
         return None
     t.effects.signals_used.append(SignalUse(own.signal.id, item.step))
     if own.signal.meant_for != own.wait.ref:
-        _tell_whom_it_was_meant_for(t, own.signal, item)
+        _tell_whom_it_was_meant_for(t, own.signal, item, is_left=False)
     content = t.world.signal_content(own.signal.id)
     t.actor = content.sender
     if own.signal.token:
@@ -128,12 +128,13 @@ def _report_left_behind(t: Transition, failed: Item, at: Address) -> None:
     taken = {each.signal.id for each in pairing.pair_off(pending) if each.signal}
     for signal in pending.signals:
         if signal.id not in taken:
-            _tell_whom_it_was_meant_for(t, signal, failed)
+            _tell_whom_it_was_meant_for(t, signal, failed, is_left=True)
 
 
-def _tell_whom_it_was_meant_for(t: Transition, signal: KeptSignal, teller: Item) -> None:
+def _tell_whom_it_was_meant_for(t: Transition, signal: KeptSignal, teller: Item, is_left: bool) -> None:
     if (wait := signal.meant_for) and t.world.existing([wait.flow_id]):
-        t.post(wait.flow_id, f"late/{digest(signal.id)[:16]}/{teller.token}", Late(wait.token, signal.id))
+        letter = Late(wait.token, signal.id, is_left)
+        t.post(wait.flow_id, f"late/{digest(signal.id)[:16]}/{teller.token}", letter)
 
 
 def as_wait(flow: Flow, item: Item, until: int | None) -> Wait:

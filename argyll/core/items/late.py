@@ -28,7 +28,9 @@ def hear(t: Transition, letter: Late) -> None:
     if not ((item := t.flow.find_item(letter.token)) and item.has_failed and t.graph.steps[item.step].wait):
         return
     was_listed = _entry_of(t.flow, item)
-    if t.world.signal_status(letter.signal_id) in (SignalStatus.KEPT, SignalStatus.EXPIRED):
+    # Retention may have deleted an expired signal while the letter was on its way.
+    status = t.world.signal_status(letter.signal_id)
+    if status in (SignalStatus.KEPT, SignalStatus.EXPIRED) or (status is None and letter.is_left):
         item.late_signals = {letter.signal_id: True} | item.late_signals
     else:
         item.late_signals = {id: listed for id, listed in item.late_signals.items() if id != letter.signal_id}

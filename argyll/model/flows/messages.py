@@ -166,6 +166,7 @@ class Late(Struct, frozen=True, tag="late"):
 
     token: str
     signal_id: str
+    is_left: bool = False  # as the letter was written
 
 
 class YourTurn(Struct, frozen=True, tag="your_turn"):

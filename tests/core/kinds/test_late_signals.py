@@ -197,3 +197,13 @@ def test_an_answer_that_was_cut_short_goes_to_no_other_wait_and_a_repeat_tells_i
     else:
         assert status(two, answer(two, second.token, "yes", n=1)) == "used"
     assert (open_waits(two), listed(two)) == ([first], [])
+
+
+def test_a_signal_that_has_expired_and_been_deleted_when_its_flow_hears_of_it_is_listed():
+    story = timed_out()
+    send_undelivered(story, n=1)
+    story.now += 30 * DAY
+    for _ in range(2):
+        story.engine.retention.expire(None)
+    story.work()
+    assert listed(story) == LISTED
