@@ -37,7 +37,7 @@ class People:
             self._later(self._signal, order, f"{order.id}.signal-{number}", seconds)
         status = self._place(order)
         if cancelling:
-            cancelling.result()
+            cancelling.get()
         if status == "completed":
             return
         line = self._await_end(order)

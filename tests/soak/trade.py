@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 
 import psycopg
 
@@ -31,7 +32,8 @@ class Trade:
         self._api = api
         self._orders = orders
         self._troubles = troubles
-        self._background = ThreadPoolExecutor(4 * _CUSTOMERS)
+        # An executor's `submit` takes a lock, and the services would queue for it until their calls time out.
+        self._background = ThreadPool(4 * _CUSTOMERS)
         self._jobs = set()
         self._lock = threading.Lock()
         self.shop = Shop(service, api, orders, troubles, answering, self._later, key_seconds)
@@ -46,7 +48,8 @@ class Trade:
         return self
 
     def __exit__(self, *_):
-        self._background.shutdown(cancel_futures=True)
+        self._background.terminate()
+        self._background.join()
 
     def place_orders(self, on_progress=lambda: None):
         def see_through(order):
@@ -123,15 +126,18 @@ class Trade:
         )
         self.totals.update(f"entries left {entry['kind']}" for entry in seen.entries)
 
-    def _later(self, *job):
-        self._jobs.add(future := self._background.submit(*job))
-        future.add_done_callback(self._note_end)
-        return future
+    def _later(self, work, *arguments):
+        def job():
+            try:
+                work(*arguments)
+            except Exception as error:
+                self.broken.append(repr(error))
+                raise
+            finally:
+                self._jobs.discard(job)
 
-    def _note_end(self, future):
-        if not future.cancelled() and (error := future.exception()):
-            self.broken.append(repr(error))
-        self._jobs.discard(future)
+        self._jobs.add(job)
+        return self._background.apply_async(job)
 
 
 def _is_owed(database_url):
