@@ -119,7 +119,7 @@ class People:
             )
             for _ in range(2)
         ]
-        accepted = [request.result().ok for request in requests]
+        accepted = [request.get().ok for request in requests]
         self.did["requests to retry"] += len(accepted)
         self.did["of them refused"] += accepted.count(False)
         return any(accepted)

@@ -129,7 +129,7 @@ class Trade:
     def _later(self, work, *arguments):
         def job():
             try:
-                work(*arguments)
+                return work(*arguments)
             except Exception as error:
                 self.broken.append(repr(error))
                 raise
