@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from argyll.core.flows import by_hand, resolving
 from argyll.core.items import folds, late, unfolded
-from argyll.core.retry import keeping
+from argyll.core.retry import refusing
 from argyll.core.retry.line import is_in_line, line_of
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
@@ -164,7 +164,7 @@ class Recovery:
                 retry = self._reading.flow(retry_id)
                 for flow, items in found:
                     for item in items:
-                        keeping.check_may_be_undone(flow, item, retry)
+                        refusing.check_may_be_undone(flow, item, retry)
 
     def _head(self, flow_id: str) -> Head | None:
         stored = self._store.load_flow(flow_key(flow_id))

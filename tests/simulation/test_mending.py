@@ -9,7 +9,7 @@ from argyll.core.flows import by_hand
 from argyll.core.items import attention, keys, rollback
 from argyll.core.kinds.kind import StepKind
 from argyll.core.replan import planning, standing
-from argyll.core.retry import keeping
+from argyll.core.retry import refusing
 from argyll.engine import recovery
 from argyll.engine.replanning import Replanning
 from argyll.model.events import EventType
@@ -96,7 +96,7 @@ def _mostly_changes_for_each(editors, world, is_fixed, on_edit, init=Editors.__i
 def test_work_that_a_retry_does_again_under_another_for_each_is_seen(monkeypatch, promise, seed):
     monkeypatch.setattr(Editors, "__init__", _mostly_changes_for_each)
     runs.simulate(flows=1, seed=seed, only=promise)
-    monkeypatch.setattr(keeping, "_check_has_same_items", lambda *_: None)
+    monkeypatch.setattr(refusing, "_check_has_same_items", lambda *_: None)
     with pytest.raises(AssertionError, match="with another for_each"):
         runs.simulate(flows=10_000, seed=seed, every=11, only=promise)
 

@@ -3,7 +3,8 @@
 | Module | Decides |
 | --- | --- |
 | `line` | Which Flow a request to retry acts on |
-| `keeping` | What a retry keeps of each Step and Work Item, and when it is refused. It changes nothing |
+| `keeping` | What a retry keeps of each Step and Work Item. It changes nothing |
+| `refusing` | When a retry is refused, because it could do work twice |
 | `handing_over` | The failed Flow's part: it makes the retry, and writes what is kept into its records |
 | `taking_over` | The retry's part: as each Step becomes ready, it uses what was kept |
 | `passes` | Where a retry's loop goes on |

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from argyll.core.items import attention, folds, keys, remains, spans
-from argyll.core.retry import keeping, line
+from argyll.core.retry import keeping, line, refusing
 from argyll.core.retry.keeping import Keep
 from argyll.core.state import labels, roots
 from argyll.core.state.flow import FOUND, Flow, carry_over_record, item_record
@@ -55,8 +55,8 @@ def start_retry(t: Transition, retry: Retry) -> None:
     plan = t.world.plan_to_start(request, flow.graph.plan.sensitive)
     # A refusal changes nothing, so one that spared the right sensitive value would let guesses be tried.
     if may_be_new := changed.union(filter(flow.sensitive.covers, given)):
-        keeping.check_nothing_final_changes(t.world, flow, plan, may_be_new)
-    keeping.check_nothing_repeats(t.world, flow, plan, may_be_new, afresh=False)
+        refusing.check_nothing_final_changes(t.world, flow, plan, may_be_new)
+    refusing.check_nothing_repeats(t.world, flow, plan, may_be_new, afresh=False)
 
     new = roots.new(retry.flow_id, request, plan, retry.seed, t.now, flow.is_sensitive)
     new.head.retry_of, head.retried_by = head.id, retry.flow_id
