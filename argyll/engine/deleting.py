@@ -1,6 +1,6 @@
 """Erasing a Flow, and deleting what has expired: memos, signals, failures, dead nodes, old Flows and events.
 
-Both go by the one rule in `core/flows/deleting.py`.
+Both go by the one rule in `core/retry/deleting.py`.
 """
 
 import logging
@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from argyll.core.flows import deleting
+from argyll.core.retry import deleting
 from argyll.core.state.flow import Flow
 from argyll.engine.catalog import CatalogService
 from argyll.engine.reading import Reading

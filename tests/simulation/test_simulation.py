@@ -9,9 +9,9 @@ import pytest
 
 from argyll.calls import answers
 from argyll.core.catalog import feed_changes
-from argyll.core.flows import deleting, exclusive
+from argyll.core.flows import exclusive
 from argyll.core.items import attention, doubt, following, keys, late, outputs, pairing, remains, unfolded
-from argyll.core.retry import keeping, stale_reads
+from argyll.core.retry import deleting, keeping, stale_reads
 from argyll.core.steps import after, attempts
 from argyll.engine import signals
 from argyll.engine.commit.failed_folds import FailedFolds

@@ -7,6 +7,7 @@
 | `refusing` | When a retry is refused, because it could do work twice |
 | `handing_over` | The failed Flow's part: it makes the retry, and writes what is kept into its records |
 | `taking_over` | The retry's part: as each Step becomes ready, it uses what was kept |
+| `deleting` | Whether a Flow may be deleted, which it may not while a retry needs it |
 | `passes` | Where a retry's loop goes on |
 | `stale_reads` | Whether a kept result was decided from a Feed's value that has changed since |
 

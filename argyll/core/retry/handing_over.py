@@ -16,7 +16,7 @@ from argyll.model.errors import AlreadyRetried, Conflict
 from argyll.model.events import EventType
 from argyll.model.flows.labels import LabelKind
 from argyll.model.flows.messages import HandOver, Retry
-from argyll.model.flows.state import CarryOver, Doubt, Head, Item, ItemStatus
+from argyll.model.flows.state import CarryOver, Doubt, Head, Item, ItemStatus, Kept
 from argyll.model.values.digests import digest
 from argyll.model.values.json import same
 
@@ -105,7 +105,7 @@ def records_for(flow: Flow, to: HandOver, changed: frozenset[str] = frozenset())
         records[FOUND] = flow.found
     results = keeping.Results(flow, changed, to.afresh)
     for step_id in filter(to.steps.__contains__, flow.graph.steps):
-        kept = results.kept(step_id)
+        kept = _result_for(flow, results, to.steps[step_id])
         carry_over = CarryOver(tokens=_unused_tokens(flow, step_id, to.flow_id))
         for item in flow.all_items(step_id):
             keep = keeping.of_item(flow, item, result_is_kept=bool(kept))
@@ -139,6 +139,15 @@ def records_for(flow: Flow, to: HandOver, changed: frozenset[str] = frozenset())
                 carry_over.upheld_by = list(remains.final_work_built_on(flow, step_id))
             records[carry_over_record(step_id)] = carry_over
     return records
+
+
+def _result_for(flow: Flow, results: keeping.Results, today: Step) -> Kept | None:
+    """One of another shape can't be used. Pure work is then done again, and other work must not be."""
+    kept = results.kept(today.id)
+    if not (kept and keeping.is_regrouped(flow, today, kept)):
+        return kept
+    is_pure = today.id in flow.graph.pure
+    return None if is_pure else replace(kept, for_each=keeping.for_each_of(flow, kept, today.id))
 
 
 def _as_leftover(flow: Flow, item: Item, today: Step, inputs_changed: bool) -> Item:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from argyll.core.items import doubt, folds, remains
 from argyll.core.state.flow import Flow, pass_key
-from argyll.model.definitions.steps import OnFailure
+from argyll.model.definitions.steps import OnFailure, Step
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.failures import Code
 from argyll.model.flows.state import (
@@ -167,6 +167,11 @@ class Results:
         accepted = accepted and step_id not in self.changed and not self._flow.graph.steps[step_id].detach
         return self._result(step_id) if self.holds(step_id) or accepted else None
 
+    def has_other_shape(self, today: Step) -> bool:
+        """Whether the result that is kept was made by other for_each inputs than these."""
+        kept = self.kept(today.id)
+        return bool(kept and is_regrouped(self._flow, today, kept))
+
     def children(self, step_id: str) -> dict[str, list[EarlierChild]]:
         """Those that the retry's children take over from. Where this Flow started none, earlier ones do."""
         flow, found = self._flow, dict[str, list[EarlierChild]]()
@@ -226,7 +231,12 @@ def is_exhausted(flow: Flow, step_id: str) -> bool:
     return failure is not None and failure.code is Code.EXHAUSTED and not failure.steps
 
 
-def for_each_of(flow: Flow, work: Item | EarlierChild, step_id: str) -> tuple[str, ...]:
+def for_each_of(flow: Flow, work: Item | EarlierChild | Kept, step_id: str) -> tuple[str, ...]:
     """The inputs by which its Step made it, perhaps in an earlier Flow that had another definition."""
     recorded = (work.earlier if isinstance(work, Item) else work).for_each
-    return flow.graph.steps[step_id].for_each if recorded is None else recorded
+    return flow.graph.steps[step_id].for_each if recorded is None or recorded is UNSET else recorded
+
+
+def is_regrouped(flow: Flow, today: Step, work: Item | EarlierChild | Kept) -> bool:
+    """Its Step has other for_each inputs today."""
+    return set(for_each_of(flow, work, today.id)) != set(today.for_each)

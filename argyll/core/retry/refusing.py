@@ -1,11 +1,13 @@
 """When a retry is refused, because it could do work twice."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from msgspec.structs import replace
 
 from argyll.core.items import doubt, keys, remains
+from argyll.core.items.remains import Peek
 from argyll.core.retry import keeping
 from argyll.core.retry.keeping import Keep, Results
 from argyll.core.state.flow import Flow
@@ -63,15 +65,15 @@ def check_nothing_repeats(
     added = [path for path in Graph(plan).work_beyond(flow.graph) if is_run and path not in flow.graph.steps]
     if new_steps := [*added, *added_outside]:
         _check_nothing_was_left_behind(world, flow, new_steps[0])
-    runs = flow.graph.onward(id for id in _sure_to_run(flow, plan) if id in plan.steps)
+    runs = flow.graph.onward(id for id in _sure_to_run(flow, plan, results) if id in plan.steps)
     for step_id in sorted(flow.graph.steps.keys() - flow.graph.pure):
         is_kept = results.holds(step_id) and step_id not in runs
         others = [*(path for path in added if not path.startswith(f"{step_id}/")), *added_outside]
         if others and _loses_work(flow.graph, step_id, plan):
             _check_is_not_replaced(world, flow, step_id, others[0])
         is_planned = step_id in plan.steps
-        if is_run and is_planned and not (is_kept if step_id in plan.children else results.kept(step_id)):
-            _check_has_same_items(world, flow, results, plan.steps[step_id])
+        if is_run and is_planned:
+            _check_has_same_items(world, flow, results, plan.steps[step_id], is_kept)
         for item in flow.all_items(step_id):
             is_own = not (item.handed_to or item.child)
             if is_own and (is_planned or item.status in BEING_UNDONE):
@@ -103,9 +105,11 @@ def check_may_be_undone(flow: Flow, item: Item, retry: Flow) -> None:
         )
 
 
-def _sure_to_run(flow: Flow, plan: Plan) -> Iterator[str]:
-    """The Steps that failed, and those for which the new plan has a new provider or a new Step in `after`."""
+def _sure_to_run(flow: Flow, plan: Plan, results: Results) -> Iterator[str]:
+    """The Steps that failed, those with a new provider or Step in `after`, and pure ones of another shape."""
     for id, step in plan.steps.items():
+        if id in flow.graph.pure and results.has_other_shape(step):
+            yield id
         if id in flow.graph.steps and any(each not in flow.graph.steps for each in step.after):
             yield id
     yield from (id for id, state in flow.steps().items() if state.status is StepStatus.FAILED)
@@ -123,7 +127,7 @@ def _loses_work(old: Graph, step_id: str, plan: Plan) -> bool:
 
 
 def _check_is_not_replaced(world: World, flow: Flow, step_id: str, added: str) -> None:
-    if _may_stand(world, flow, step_id):
+    if _may_stand(world.peek, flow, step_id):
         raise Conflict(
             f"the work of step {step_id!r} in flow {flow.head.id!r} may stand, and the new step {added!r}"
             " might do it again: retry with the old step in the catalog, and not the new"
@@ -131,68 +135,83 @@ def _check_is_not_replaced(world: World, flow: Flow, step_id: str, added: str) -
 
 
 def _check_nothing_was_left_behind(world: World, flow: Flow, added: str) -> None:
-    """Work stays in its Flow if the retry lacks its Step, so a later retry would not know of it."""
-    while earlier := flow.head.retry_of and world.peek(flow.head.retry_of):
+    for earlier, id in left_behind(world.peek, flow):
+        raise Conflict(
+            f"the work of step {id!r} in flow {earlier.head.id!r} may stand and was not handed on,"
+            f" so the step {added!r} might do it again: have it undone, or retry without that step"
+        )
+
+
+def left_behind(peek: Peek, flow: Flow) -> Iterator[tuple[Flow, str]]:
+    """The Steps of earlier Flows, children too, whose work may stand and which the next retry lacked."""
+    for child in _children(peek, flow, flow.graph.plan.children):
+        yield from left_behind(peek, child)
+    while earlier := flow.head.retry_of and peek(flow.head.retry_of):
         if not (flow.head.parent or earlier.head.retried_by == flow.head.id):
             return  # that Flow was deleted, and another has its id
-        for id in sorted(earlier.graph.steps.keys() - earlier.graph.pure):
-            is_lost = id not in flow.graph.steps and id not in flow.graph.plan.excluded.satisfied
-            if is_lost and _has_work_not_to_repeat(world, earlier, id):
-                raise Conflict(
-                    f"the work of step {id!r} in flow {earlier.head.id!r} may stand and was not handed on,"
-                    f" so the step {added!r} might do it again: have it undone, or retry without that step"
-                )
+        lost = sorted(earlier.graph.steps.keys() - flow.graph.steps.keys())
+        for id in (each for each in lost if each not in flow.graph.plan.excluded.satisfied):
+            if id not in earlier.graph.pure and (
+                _may_stand(peek, earlier, id) or _has_work_not_to_repeat(peek, earlier, id)
+            ):
+                yield earlier, id
+        for child in _children(peek, earlier, lost):
+            yield from left_behind(peek, child)
         flow = earlier
 
 
-def _check_has_same_items(world: World, flow: Flow, results: Results, today: Step) -> None:
-    """Of a Step that runs again. Its earlier work is recognized only by its for_each elements."""
+def _children(peek: Peek, flow: Flow, step_ids: Iterable[str]) -> Iterator[Flow]:
+    """Those of these Steps that a retry would take over from."""
+    for step_id in filter(flow.graph.plan.children.__contains__, step_ids):
+        earlier = chain(*Results(flow).children(step_id).values())
+        yield from filter(None, (peek(each.flow_id) for each in earlier))
 
-    def is_regrouped(work: Item | EarlierChild) -> bool:
-        return set(keeping.for_each_of(flow, work, today.id)) != set(today.for_each)
 
+def _check_has_same_items(world: World, flow: Flow, results: Results, today: Step, is_kept: bool) -> None:
+    """Earlier work is recognized only by its for_each elements, which also give a result its shape."""
+    has_other_shape = results.has_other_shape(today)
+    is_carried = is_kept if today.id in flow.graph.plan.children else results.kept(today.id)
+    if is_carried and not has_other_shape:
+        return
+    is_regrouped = partial(keeping.is_regrouped, flow, today)
     items = filter(is_regrouped, flow.all_items(today.id))
     children = filter(is_regrouped, chain(*results.children(today.id).values()))
-    if _must_not_repeat(world, flow, items, children):
+    if (is_kept and has_other_shape) or _must_not_repeat(world.peek, flow, items, children):
         raise Conflict(
             f"the work of step {today.id!r} in flow {flow.head.id!r} may stand, and would be done again"
             " since the step has other for_each inputs today: retry with the old step in the catalog"
         )
 
 
-def _must_not_repeat(
-    world: World, flow: Flow, items: Iterable[Item], children: Iterable[EarlierChild]
-) -> bool:
+def _must_not_repeat(peek: Peek, flow: Flow, items: Iterable[Item], children: Iterable[EarlierChild]) -> bool:
     """Standard work that is known to be done may run again."""
     for item in items:
         is_of_note = keeping.needs_attention_or_stands(flow, item) or keeping.is_in_doubt(flow, item)
         if is_of_note and (keeping.is_irrevocable(flow, item) if item.child else _may_item_stand(flow, item)):
             return True
     return any(
-        _has_work_not_to_repeat(world, child, id)
-        for child in filter(None, (world.peek(each.flow_id) for each in children))
+        _has_work_not_to_repeat(peek, child, id)
+        for child in filter(None, (peek(each.flow_id) for each in children))
         for id in child.graph.steps.keys() - child.graph.pure
     )
 
 
-def _has_work_not_to_repeat(world: World, flow: Flow, step_id: str) -> bool:
+def _has_work_not_to_repeat(peek: Peek, flow: Flow, step_id: str) -> bool:
     children = chain(*Results(flow).children(step_id).values())
-    return _must_not_repeat(world, flow, flow.all_items(step_id), children)
+    return _must_not_repeat(peek, flow, flow.all_items(step_id), children)
 
 
 def _may_item_stand(flow: Flow, item: Item) -> bool:
     return not keeping.was_undone(flow, item) and (item.outputs is not None or item.invocation.in_doubt)
 
 
-def _may_stand(world: World, flow: Flow, step_id: str) -> bool:
+def _may_stand(peek: Peek, flow: Flow, step_id: str) -> bool:
     if (flow.step(step_id).carried and not flow.items(step_id)) or keeping.unused_result(flow, step_id):
         return True
     items = (item for item in flow.all_items(step_id) if not item.child)
-    earlier = (each for found in Results(flow).children(step_id).values() for each in found)
-    children = filter(None, (world.peek(each.flow_id) for each in earlier))
     return any(_may_item_stand(flow, item) for item in items) or any(
-        _may_stand(world, child, id)
-        for child in children
+        _may_stand(peek, child, id)
+        for child in _children(peek, flow, [step_id])
         for id in child.graph.steps.keys() - child.graph.pure
     )
 

@@ -108,6 +108,10 @@ def carry(t: Transition, step_id: str) -> None:
         t.add(Rule.START, step_id)
         return
     state, step = t.flow.step(step_id), t.graph.steps[step_id]
+    if keeping.is_regrouped(t.flow, step, kept):  # in a child that was not expected to run
+        text = "its earlier result was made with other for_each inputs; retry with the old step"
+        ending.fail(t, step_id, Failure(Code.BAD_OUTPUT, text))
+        return
     state.carried, state.started_at = True, t.now
     t.flow.set_inputs(step_id, kept.inputs)
     t.emit(EventType.STEP_STARTED, step_id=step_id, inputs=kept.inputs)
@@ -220,6 +224,8 @@ def _pair(t: Transition, carry_over: CarryOver, leftovers: list[Item], new: list
         if leftover.status is ItemStatus.SUCCEEDED and not (leftover.attention or leftover.stands):
             if not stale_reads.child_is_stale(t, carry_over, leftover):
                 by_inputs[_inputs_digest(t.flow, leftover, leftover.earlier.inputs or {})].append(leftover)
+        elif keeping.is_regrouped(t.flow, t.graph.steps[leftover.step], leftover):
+            by_inputs[_inputs_digest(t.flow, leftover, leftover.earlier.inputs or {})].append(leftover)
         else:
             by_elements[digest(leftover.elements)].append(leftover)
     pairs = {}
@@ -251,7 +257,11 @@ def _pair_by_place(earlier: list[str], in_doubt: list[Item], new: list[Item]) ->
 
 def _continue(t: Transition, item: Item, leftover: Item) -> Item:
     if keeping.is_carried_over(t.flow, leftover):
-        return _as_succeeded(leftover, item.place)
+        done = _as_succeeded(leftover, item.place)
+        if keeping.is_regrouped(t.flow, t.graph.steps[item.step], leftover):
+            done.elements = item.elements  # its outputs are listed with these
+            done.change_earlier(for_each=None)
+        return done
     earlier, follow = leftover.earlier, leftover.invocation.follow
     is_owed = item.step in t.graph.undoable or remains.is_final(t.flow, item.step)
     item.token, item.attention, item.fresh_keys = leftover.token, leftover.attention, leftover.fresh_keys

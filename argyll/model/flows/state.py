@@ -625,6 +625,7 @@ class Kept(Struct, frozen=True):
     outputs: JsonObject
     items: tuple[str, ...] = ()  # the leftovers whose work it is; any others are from Flows before that
     met: str | UnsetType = UNSET  # a digest of the `require` that it met
+    for_each: tuple[str, ...] | UnsetType = UNSET  # by which it was made, if its Step has another now
 
 
 class CarryOver(Struct, omit_defaults=True):

@@ -1,4 +1,4 @@
-"""Deleting, for retention and erasing. Whether a family may go is decided in `core/flows/deleting.py`."""
+"""Deleting, for retention and erasing. Whether a family may go is decided in `core/retry/deleting.py`."""
 
 from collections.abc import Collection, Mapping
 from typing import Protocol

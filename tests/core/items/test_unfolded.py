@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.core.flows import deleting
+from argyll.core.retry import deleting
 from argyll.engine.commit.committer import Folding
 from argyll.model.definitions.catalog import Bundle, Kind
 from argyll.model.definitions.feeds import Feed, OnChange

@@ -3,7 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
-from argyll.model.errors import Conflict
+from argyll.model.definitions.steps import Handling
+from argyll.model.errors import Conflict, NotFound
 from tests.core.recovery import Recovery
 from tests.core.shapes import detaching
 from tests.core.story import SYNC, Story, service, sub_flow
@@ -121,3 +122,69 @@ def test_a_payment_is_not_taken_again_by_a_step_that_one_retry_lacked(goal, retu
     story.say("undone", first)
     story.try_again()
     assert story.invoked[-1] == returns_as
+
+
+def lacked(goal, work):
+    """A line whose first Flow took a payment, and whose two retries had no Step for that."""
+    options = {"stands": {"undo": SYNC}, "final": {"handling": Handling.FINAL}, "standard": {}}[work]
+    outer = sub_flow("outer", "ship")
+    story = Recovery(*shop("charge", **options), outer)
+    whole, line = story.catalog, [story.start(goal)]
+    story.answer("charge", paid=1)
+    story.refuse("ship")
+    if work == "stands":
+        story.refuse("charge")
+        story.say("stands")
+    story.catalog = catalog_of(service("ship"), outer)
+    for _ in range(2):
+        story.wait(2000)
+        line.append(story.try_again())
+        story.refuse("ship")
+    return story, whole, line
+
+
+@pytest.mark.parametrize("goal", ["ship", "outer"])
+@pytest.mark.parametrize("work", ["stands", "final", "standard"])
+def test_a_payment_that_a_retry_lacked_is_not_taken_again_whatever_is_deleted(goal, work):
+    story, whole, line = lacked(goal, work)
+    story.engine.retention.expire(keep_ms=1000)
+    story.catalog = whole
+    with pytest.raises(Conflict, match="was not handed on"):
+        story.try_again()
+    for flow_id in line[:2]:
+        with pytest.raises(Conflict, match="would repeat it: let that retry complete, or erase it first"):
+            story.engine.erasing.erase(flow_id)
+
+
+@pytest.mark.parametrize("goal", ["ship", "outer"])
+@pytest.mark.parametrize("completes", [True, False])
+def test_such_a_line_goes_once_it_can_be_retried_no_more(goal, completes):
+    story, _, line = lacked(goal, "stands")
+    if completes:
+        story.try_again()
+        story.answer("ship")
+    else:
+        story.engine.erasing.erase(line.pop())
+    for flow_id in line if completes else reversed(line):
+        story.engine.erasing.erase(flow_id)
+        with pytest.raises(NotFound):
+            story.view(flow_id)
+
+
+def test_work_that_a_child_lacked_is_remembered_after_its_sub_flow_is_dropped_too():
+    def steps(*inside):
+        close = replace(service("close"), after=("order",))
+        return catalog_of(*inside, sub_flow("order", "ship"), close)
+
+    story = Recovery()
+    story.catalog = whole = steps(*shop("charge", handling=Handling.FINAL))
+    story.start("close")
+    story.answer("charge", paid=1)
+    story.refuse("ship")
+    for catalog, failing in (steps(service("ship")), "ship"), (catalog_of(service("close")), "close"):
+        story.catalog = catalog
+        story.try_again()
+        story.refuse(failing)
+    story.catalog = whole
+    with pytest.raises(Conflict, match=r"step 'charge'.*was not handed on"):
+        story.try_again()

@@ -325,3 +325,17 @@ def test_a_pure_job_keeps_its_token_through_retries_that_never_start_its_step():
     story.try_again(n=1)
     story.answer("pick", picked=1)
     assert (len(story.calls("export")), story.token_count("export")) == (3, 1)
+
+
+@pytest.mark.parametrize(("old", "today"), [(required("n"), each("n")), (each("n"), required("n"))])
+@pytest.mark.parametrize(("n", "request_made", "tokens"), [(1, POLL, 1), ([1], FIRST, 2)])
+def test_a_pure_job_goes_on_under_another_for_each_if_it_has_the_same_inputs(
+    old, today, n, request_made, tokens
+):
+    story = export(needs=[old], handling=Handling.PURE)
+    story.start("export", n=n)
+    story.respond({"follow": "/jobs/1"})
+    story.fail("export", SILENCE)
+    story.redefine(export(needs=[today], handling=Handling.PURE).catalog.steps["export"])
+    story.try_again()
+    assert (story.requests[2:], story.token_count("export")) == ([request_made], tokens)

@@ -384,6 +384,8 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             )
             if not done or is_undone or run.all("work_started", step.id):
                 yield f"{run.id} carried over {step.id}, which did not stand"
+            elif _has_other_shape(earlier, step):
+                yield f"{run.id} carried over {step.id} in the shape of another for_each"
             elif not (end := run.first("step_completed", step.id)):
                 if all(_checks(each) == _checks(step) for each in earlier.versions(step.id)):
                     yield f"{run.id} failed {step.id}, though nothing new judges what it carried over"
@@ -395,14 +397,17 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
             and _nothing_upstream_changed(run, step.id)
             and not _may_be_stale(run, step.id)
             and not _was_undone_before_its_turn(run, step.id)
+            and not (earlier.plan.is_pure(step.id) and _has_other_shape(earlier, step))
         ):
             yield f"{run.id} ran {step.id} again"
 
 
+def _has_other_shape(earlier, step):
+    return set(earlier.plan.steps[step.id].for_each) != set(step.for_each)
+
+
 def _checks(step):
-    """An output that is declared a number is a list of them just if its Step has a for_each."""
-    lists_numbers = bool(step.for_each) and any(each.type == "number" for each in step.item_outputs)
-    return step.require, step.is_strict and [each.name for each in step.outputs], lists_numbers
+    return step.require, step.is_strict and [each.name for each in step.outputs]
 
 
 def _as_declared(step, outputs):

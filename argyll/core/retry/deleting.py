@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Iterator
 
 from argyll.core.items import folds, settling
+from argyll.core.retry.refusing import left_behind
 from argyll.core.state.flow import Flow
 from argyll.model.errors import Conflict
 from argyll.model.flows.deleting import Erasure, Family
@@ -23,11 +24,8 @@ def check_may_go(family: Family, peek: Peek) -> None:
         raise Conflict(f"flow {root.id!r} is active: cancel it, or let it end, and then erase it")
     if family.needs_attention:
         raise Conflict(f"flow {root.id!r} needs attention: resolve that, and then erase it")
-    if root.status is FlowStatus.FAILED and (retry := _retry_that_needs(root.id, peek)):
-        raise Conflict(
-            f"the retry {retry!r} has yet to take over the work of earlier children, and would"
-            " repeat it: let that retry complete, or erase it first"
-        )
+    if root.status is FlowStatus.FAILED and (why := _retry_that_needs(root.id, peek)):
+        raise Conflict(f"{why}, and would repeat it: let that retry complete, or erase it first")
     if any(key.kind is not DueKind.LETTER for each in members for key in each.due):
         raise Conflict(f"flow {root.id!r} is still undoing work: let that end, and then erase it")
     if any(each.due or each.firings for each in members):
@@ -48,13 +46,25 @@ def plan_erasure(root: Flow, peek: Peek) -> Erasure:
 
 
 def _retry_that_needs(flow_id: str, peek: Peek) -> str | None:
-    """A retry copies its root's results at once, but those of a child only when that child's turn comes."""
+    """Which one, and why.
+
+    A retry copies its root's results at once, but those of a child only when that child's turn comes. Of a
+    Step that it lacks it copies nothing, so later retries find that work only by going back along the line.
+    """
     root = peek(flow_id)
-    if not (root and root.graph.plan.children and (retries := list(_retries(root, peek)))):
+    if not (root and (first := next(_retries(root, peek), None))):
         return None
+    if not (root.graph.plan.children or any(left_behind(peek, first))):
+        return None
+    retries = [first, *_retries(first, peek)]
     last, ids = retries[-1], {each.head.id for each in retries}
-    is_needed = last.head.status is not FlowStatus.COMPLETED and _rests_on_others(last, ids, peek)
-    return last.head.id if is_needed else None
+    if last.head.status is FlowStatus.COMPLETED:
+        return None
+    if root.graph.plan.children and _rests_on_others(last, ids, peek):
+        return f"the retry {last.head.id!r} has yet to take over the work of earlier children"
+    for _, step_id in left_behind(peek, last):
+        return f"a retry of {last.head.id!r} could no longer find the work of step {step_id!r}"
+    return None
 
 
 def _family(flow: Flow, peek: Peek) -> Iterator[Flow]:
