@@ -97,10 +97,17 @@ def console(browser, stack):
         context.set_default_timeout(PATIENCE)
         opened = Console(context.new_page(), stack.url)
         yield opened
-        for page in context.pages:  # a route that is cut off by the closing would raise in the next test
-            page.unroute_all(behavior="ignoreErrors")
         assert opened.errors == []
         assert [url for url in opened.requests if not url.startswith(opened.url)] == []
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    """Pages close before any fixture ends, or they would log the 404s of a catalog that is being emptied."""
+    if console := item.funcargs.get("console"):
+        for page in console.page.context.pages:
+            page.unroute_all(behavior="ignoreErrors")  # a route that is cut off would raise in the next test
+            page.close()
 
 
 @pytest.fixture
