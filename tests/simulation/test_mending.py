@@ -9,7 +9,7 @@ from argyll.core.flows import by_hand
 from argyll.core.items import attention, keys, rollback
 from argyll.core.kinds.kind import StepKind
 from argyll.core.replan import planning, standing
-from argyll.core.retry import refusing
+from argyll.core.retry import keeping, refusing
 from argyll.engine import recovery
 from argyll.engine.replanning import Replanning
 from argyll.model.events import EventType
@@ -99,6 +99,14 @@ def test_work_that_a_retry_does_again_under_another_for_each_is_seen(monkeypatch
     monkeypatch.setattr(refusing, "_check_has_same_items", lambda *_: None)
     with pytest.raises(AssertionError, match="with another for_each"):
         runs.simulate(flows=10_000, seed=seed, every=11, only=promise)
+
+
+def test_a_result_that_is_carried_over_in_the_shape_of_another_for_each_is_seen(monkeypatch):
+    monkeypatch.setattr(Editors, "__init__", _mostly_changes_for_each)
+    runs.simulate(flows=1, seed=41, only="a_retry_carries_over")
+    monkeypatch.setattr(keeping, "is_regrouped", lambda *_: False)
+    with pytest.raises(AssertionError, match="in the shape of another for_each"):
+        runs.simulate(flows=10_000, seed=41, every=11, only="a_retry_carries_over")
 
 
 def test_one_command_runs_every_kind_of_world_in_several_processes():

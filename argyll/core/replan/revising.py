@@ -1,13 +1,14 @@
 """What a replan would make of one Flow, and every reason to refuse it. It changes nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from argyll.core.items import copies, doubt, remains, requests
 from argyll.core.planning import planner
 from argyll.core.replan import planning
 from argyll.core.replan.standing import Standing, standing_of
-from argyll.core.retry import line
+from argyll.core.retry import refusing
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
 from argyll.core.state.transition import Revision
@@ -46,7 +47,7 @@ class Reviser:
             for each in standing.begun:
                 if each.has_worked and each.id in revision.changes.changed:
                     problems += _unfit_items(flow, new.steps[each.id])
-            problems += _done_in_earlier_flows(flow, new, peek) if flow.head.retry_of else ()
+            problems += _done_before(flow, new, peek) if flow.head.retry_of or old.plan.earlier else ()
             problems += _unfit_for_parent(old, new, above) if above else ()
         return revision._replace(problems=(*revision.problems, *problems)) if problems else revision
 
@@ -175,26 +176,20 @@ def _cannot_be_undone(flow: Flow, step: Step, item: Item) -> str | None:
     return names and f"today's compensation of step {step.id!r} needs {names}, which its work lacks"
 
 
-def _done_in_earlier_flows(flow: Flow, new: Graph, peek: remains.Peek) -> Iterator[str]:
-    """A retry was handed nothing for a Step that its plan lacked."""
-    added, earlier = new.steps.keys() - flow.graph.steps.keys() - new.pure, flow
-    while added and (before := earlier.head.retry_of and peek(earlier.head.retry_of)):
-        if not (before.head.parent or line.is_retry_of(earlier.head, before.head)):
-            return  # another root has taken the id of one that was deleted
-        earlier = before
-        for id in sorted(added & earlier.graph.steps.keys()):
-            items = (each for each in earlier.all_items(id) if each.status is not ItemStatus.COMPENSATED)
-            if earlier.step(id).carried or any(
-                each.outputs is not None or each.invocation.in_doubt or each.child for each in items
-            ):
-                added.discard(id)
-                yield f"step {id!r} has worked in an earlier flow of this line, and would do so again"
+def _done_before(flow: Flow, new: Graph, peek: remains.Peek) -> Iterable[str]:
+    """The old plan does not show work whose Step a retry lacked, or an earlier replan left to a child."""
+    added = [path for path in new.work_beyond(flow.graph) if path not in flow.graph.steps]
+    return islice(refusing.repeats_of_work_left_behind(peek, flow, new.plan, added), 1)
 
 
 def _unfit_for_parent(old: Graph, new: Graph, above: Above) -> Iterator[str]:
     step = above.plan.steps[above.step_id]
-    if more := new.traits - Graph(above.plan).inside(step.id):
+    parent = Graph(above.plan)
+    if more := new.traits - parent.inside(step.id):
         yield f"it would have {' and '.join(sorted(more))} steps, of which its parent's plan knows nothing"
+    # Only the parent can tell whether new work repeats some that was done outside the child.
+    for path in (each for each in new.work_beyond(parent.children[step.id]) if each not in old.work):
+        yield f"it would gain the step {path!r}, of which its parent's plan knows nothing"
     taken = [each.invocation_name for each in step.outputs if not each.transform]
     for name in dict.fromkeys([*taken, *(source for source, _ in step.carried)]):
         before, now = (each.plan.attributes.get(name) for each in (old, new))

@@ -49,7 +49,7 @@ def _retry_that_needs(flow_id: str, peek: Peek) -> str | None:
     """Which one, and why.
 
     A retry copies its root's results at once, but those of a child only when that child's turn comes. Of a
-    Step that it lacks it copies nothing, so later retries find that work only by going back along the line.
+    Step that it lacks it copies nothing, so retries and replans find that work only back along the line.
     """
     root = peek(flow_id)
     if not (root and (first := next(_retries(root, peek), None))):
@@ -62,8 +62,8 @@ def _retry_that_needs(flow_id: str, peek: Peek) -> str | None:
         return None
     if root.graph.plan.children and _rests_on_others(last, ids, peek):
         return f"the retry {last.head.id!r} has yet to take over the work of earlier children"
-    for _, step_id in left_behind(peek, last):
-        return f"a retry of {last.head.id!r} could no longer find the work of step {step_id!r}"
+    for work in left_behind(peek, last):
+        return f"a retry of {last.head.id!r} could no longer find the work of step {work.step_id!r}"
     return None
 
 

@@ -1,14 +1,15 @@
-"""When a retry is refused, because it could do work twice."""
+"""When a retry is refused, because it could do work twice. Replans and deleting use `left_behind` too."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from argyll.core.items import doubt, keys, remains
 from argyll.core.items.remains import Peek
-from argyll.core.retry import keeping
+from argyll.core.retry import keeping, line
 from argyll.core.retry.keeping import Keep, Results
 from argyll.core.state.flow import Flow
 from argyll.core.state.graph import Graph
@@ -20,6 +21,7 @@ from argyll.model.errors import Conflict
 from argyll.model.flows.attention import AttentionKind
 from argyll.model.flows.state import (
     BEING_UNDONE,
+    UNSETTLED,
     EarlierChild,
     Item,
     StepStatus,
@@ -63,14 +65,15 @@ def check_nothing_repeats(
     results = Results(flow, changed, afresh)
     # A Step that was pure and no longer is has kept its id, so it takes no other's place.
     added = [path for path in Graph(plan).work_beyond(flow.graph) if is_run and path not in flow.graph.steps]
-    if new_steps := [*added, *added_outside]:
-        _check_nothing_was_left_behind(world, flow, new_steps[0])
+    for problem in repeats_of_work_left_behind(world.peek, flow, plan, [*added, *added_outside]):
+        raise Conflict(f"{problem}: have it undone, or retry without that step")
     runs = flow.graph.onward(id for id in _sure_to_run(flow, plan, results) if id in plan.steps)
     for step_id in sorted(flow.graph.steps.keys() - flow.graph.pure):
         is_kept = results.holds(step_id) and step_id not in runs
         others = [*(path for path in added if not path.startswith(f"{step_id}/")), *added_outside]
-        if others and _loses_work(flow.graph, step_id, plan):
-            _check_is_not_replaced(world, flow, step_id, others[0])
+        for path in _lost_work(world.peek, flow, step_id, plan) if others else ():
+            if successor := _successor(path, plan, others):
+                _check_is_not_replaced(world, flow, step_id, successor)
         is_planned = step_id in plan.steps
         if is_run and is_planned:
             _check_has_same_items(world, flow, results, plan.steps[step_id], is_kept)
@@ -118,12 +121,31 @@ def _sure_to_run(flow: Flow, plan: Plan, results: Results) -> Iterator[str]:
             yield from (consumer for consumer in wire.consumers if consumer in flow.graph.steps)
 
 
-def _loses_work(old: Graph, step_id: str, plan: Plan) -> bool:
-    """Whether the plan lacks the Step, or work of the Flows that it detached. A child is asked itself."""
+def _lost_work(peek: Peek, flow: Flow, step_id: str, plan: Plan) -> list[str]:
+    """The paths of the Step's work that the plan lacks. A child is asked itself, unless it was deleted."""
     if step_id not in plan.steps:
-        return step_id not in plan.excluded.satisfied
-    before, now = old.steps[step_id].detach and old.plan.detached[step_id], plan.detached.get(step_id)
-    return bool(before and now and Graph(before).work_beyond(Graph(now)))
+        return [step_id]
+    old = flow.graph.plan
+    before = old.detached[step_id] if old.steps[step_id].detach else old.children.get(step_id)
+    now = plan.detached.get(step_id) or plan.children.get(step_id)
+    if not before or before == now:
+        return []
+    lost = Graph(before).work_beyond(Graph(now)) if now else list(Graph(before).work)
+    if lost and step_id in old.children and step_id in plan.children:
+        children = chain(*Results(flow).children(step_id).values())
+        if all(peek(each.flow_id) for each in children):
+            return []
+    return [f"{step_id}/{path}" for path in lost]
+
+
+def _successor(path: str, plan: Plan, added: Iterable[str]) -> str | None:
+    """A new Step that might do this one's work. If its outputs are given, only it can be that Step."""
+    *around, step_id = path.split("/")
+    part: Plan | None = plan
+    for id in around:
+        part = part and (part.children.get(id) or part.detached.get(id))
+    is_satisfied = part and step_id in part.excluded.satisfied
+    return next((each for each in added if not is_satisfied or each.rpartition("/")[2] == step_id), None)
 
 
 def _check_is_not_replaced(world: World, flow: Flow, step_id: str, added: str) -> None:
@@ -134,30 +156,63 @@ def _check_is_not_replaced(world: World, flow: Flow, step_id: str, added: str) -
         )
 
 
-def _check_nothing_was_left_behind(world: World, flow: Flow, added: str) -> None:
-    for earlier, id in left_behind(world.peek, flow):
-        raise Conflict(
-            f"the work of step {id!r} in flow {earlier.head.id!r} may stand and was not handed on,"
-            f" so the step {added!r} might do it again: have it undone, or retry without that step"
-        )
+class LeftBehind(NamedTuple):
+    """Work that may stand, and for which a later plan had no Step."""
+
+    flow_id: str
+    step_id: str
+    path: str  # from the Flow that was asked
+    may_return: bool  # to that path, where it would be carried over with the flow Step around it
+
+    def under(self, step_id: str, is_planned: bool) -> "LeftBehind":
+        return self._replace(path=f"{step_id}/{self.path}", may_return=self.may_return and is_planned)
 
 
-def left_behind(peek: Peek, flow: Flow) -> Iterator[tuple[Flow, str]]:
-    """The Steps of earlier Flows, children too, whose work may stand and which the next retry lacked."""
-    for child in _children(peek, flow, flow.graph.plan.children):
-        yield from left_behind(peek, child)
+def repeats_of_work_left_behind(peek: Peek, flow: Flow, plan: Plan, added: Sequence[str]) -> Iterator[str]:
+    """`plan` is that of a retry or a replan, and `added` has the paths of its new work."""
+    for work in left_behind(peek, flow) if added else ():
+        if work.may_return and work.path in Graph(plan).work:
+            continue
+        if successor := _successor(work.path, plan, added):
+            yield (
+                f"the work of step {work.step_id!r} in flow {work.flow_id!r} may stand and was not handed on,"
+                f" so the step {successor!r} might do it again"
+            )
+
+
+def left_behind(peek: Peek, flow: Flow, plan: Plan | None = None) -> Iterator[LeftBehind]:
+    """In its children, and in the Flows that it or they retry. `plan` is what its parent has for it now."""
+    yield from _left_in_children(peek, flow, flow.graph.plan.children, plan or flow.graph.plan)
+    in_each_later = set(flow.graph.steps)
     while earlier := flow.head.retry_of and peek(flow.head.retry_of):
-        if not (flow.head.parent or earlier.head.retried_by == flow.head.id):
+        if not (flow.head.parent or line.is_retry_of(flow.head, earlier.head)):
             return  # that Flow was deleted, and another has its id
-        lost = sorted(earlier.graph.steps.keys() - flow.graph.steps.keys())
-        for id in (each for each in lost if each not in flow.graph.plan.excluded.satisfied):
-            if id not in earlier.graph.pure and (
-                _may_stand(peek, earlier, id) or _has_work_not_to_repeat(peek, earlier, id)
-            ):
-                yield earlier, id
-        for child in _children(peek, earlier, lost):
-            yield from left_behind(peek, child)
+        later = flow.graph.plan
+        in_each_later &= later.steps.keys()
+        for id, path in _lacked(peek, earlier, later):
+            yield LeftBehind(earlier.head.id, id, path, may_return=id in in_each_later)
+        yield from _left_in_children(
+            peek, earlier, sorted(earlier.graph.steps.keys() - later.children), later
+        )
         flow = earlier
+
+
+def _left_in_children(peek: Peek, flow: Flow, step_ids: Iterable[str], plan: Plan) -> Iterator[LeftBehind]:
+    """A child may have Steps that its parent's plan for it has lost since."""
+    for step_id in filter(flow.graph.plan.children.__contains__, step_ids):
+        inner = plan.children.get(step_id, flow.graph.plan.children[step_id])
+        for child in _children(peek, flow, [step_id]):
+            own = (LeftBehind(child.head.id, id, path, True) for id, path in _lacked(peek, child, inner))
+            for work in chain(own, left_behind(peek, child, inner)):
+                yield work.under(step_id, step_id in plan.children)
+
+
+def _lacked(peek: Peek, flow: Flow, plan: Plan) -> Iterator[tuple[str, str]]:
+    """Each Step whose work may stand, with each path of that work which the plan lacks."""
+    for id in sorted(flow.graph.steps.keys() - flow.graph.pure):
+        lost = _lost_work(peek, flow, id, plan)
+        if lost and (_may_stand(peek, flow, id) or _has_work_not_to_repeat(peek, flow, id)):
+            yield from ((id, path) for path in lost)
 
 
 def _children(peek: Peek, flow: Flow, step_ids: Iterable[str]) -> Iterator[Flow]:
@@ -202,7 +257,8 @@ def _has_work_not_to_repeat(peek: Peek, flow: Flow, step_id: str) -> bool:
 
 
 def _may_item_stand(flow: Flow, item: Item) -> bool:
-    return not keeping.was_undone(flow, item) and (item.outputs is not None or item.invocation.in_doubt)
+    may_be_done = item.outputs is not None or item.invocation.in_doubt or item.status in UNSETTLED
+    return may_be_done and not keeping.was_undone(flow, item)
 
 
 def _may_stand(peek: Peek, flow: Flow, step_id: str) -> bool:

@@ -301,7 +301,7 @@ def test_a_step_that_worked_before_the_retry_dropped_it_is_not_added_again():
     story.change(SHIP)
     story.start_again()
     story.change(with_gift)
-    assert "has worked in an earlier flow" in story.refusal()
+    assert "was not handed on" in story.refusal()
 
 
 @pytest.mark.parametrize("taker", ["a stranger", "the next retry"])
