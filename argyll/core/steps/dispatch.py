@@ -14,7 +14,7 @@ def run(t: Transition, step_id: str) -> None:
     state = t.flow.step(step_id)
     assert state.work
     while not state.failure and (item := parallelism.take_next(t, step_id, state.work, state.work.items)):
-        is_carried_over = item.status not in WAITING
+        is_carried_over = item.status not in WAITING or item.action is Action.COMPENSATE
         if not is_carried_over and _give_turn(t, item) and t.world.out_of_time():
             t.add(Rule.RUN, step_id)
             return

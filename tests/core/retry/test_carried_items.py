@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from argyll.model.definitions.steps import ValueType
 from tests.core.recovery import TOLERANT, Recovery, http
-from tests.core.story import BROKEN, SYNC, each, output, service
+from tests.core.story import BROKEN, SYNC, code, each, output, service
 
 NUMBER = output("taken", type=ValueType.NUMBER)
 
@@ -121,3 +121,23 @@ def test_accepted_work_that_a_retry_has_no_element_for_stands_when_that_retry_fa
     story.try_again(sku=["mug"])
     story.answer("ship")
     assert (story.state.status, story.invoked.count("take")) == ("completed", 1)
+
+
+def test_carried_items_that_fail_their_require_again_are_undone_one_at_a_time():
+    def take(**options):
+        return replace(service("take", [each("sku")], ["ok"], undo=SYNC, **options), require=code("ok"))
+
+    story = Recovery(take(parallelism=3, **TOLERANT), service("ship"))
+    story.start("take", "ship", sku=["mug", "tea", "pot"])
+    for _ in range(3):
+        story.answer("take", ok=False)
+    for _ in range(3):
+        story.refuse("take", 403)
+    story.refuse("ship")
+    assert story.entries() == [("not_undone", "take")] * 3
+    story.say("stands")
+    story.redefine(take(**TOLERANT))
+    story.try_again()
+    for undos in (4, 5, 6):
+        assert len(story.undos("take")) == undos
+        story.answer("take")
