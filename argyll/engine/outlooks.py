@@ -81,8 +81,6 @@ class Outlooks:
         else:
             return Outlook(problems=("it has been deleted",))
         stores, inside = changes.are_any or gains, Changes()
-        if not children:
-            return Outlook(changes, problems, stores)
         for child in self.load(children, masked):
             above = children[child.head.id]
             found = self.of(reviser, child, Replan(force=request.force, above=above), below)
@@ -91,7 +89,7 @@ class Outlooks:
             problems = tuple(dict.fromkeys((*problems, *placed)))
         if below is not None:
             below[head.id] = inside
-        return Outlook(changes.joined(inside), problems, stores)
+        return Outlook(changes.joined(inside) if children else changes, problems, stores)
 
     def count_other_versions(self, steps: Mapping[str, Step]) -> dict[str, int]:
         """For each of these Steps, how many active Flows have another version of it."""

@@ -16,7 +16,7 @@ from argyll.engine.transitions import NoSuchFlow, Transitions
 from argyll.model.answers import ReplanGroup, Replanned
 from argyll.model.errors import Conflict, Invalid
 from argyll.model.events import flow_key
-from argyll.model.flows.replanning import Changes, Replan
+from argyll.model.flows.replanning import Above, Changes, Replan
 from argyll.model.flows.views import FlowQuery
 from argyll.model.values.json import JsonObject
 from argyll.store.interface import Store
@@ -98,6 +98,8 @@ class Replanning:
         if not (flow := self._outlooks.peek(flow_id)):
             return changes
         for child_id, above in revising.children_of(flow, flow.graph, request.above).items():
+            if child_id not in below and self._has_its_plan(child_id, above):
+                continue  # it is new, and as it would be if it had started just after the replan
             try:
                 with suppress(NoSuchFlow):
                     inside = self._commit(
@@ -107,3 +109,7 @@ class Replanning:
             except Conflict as error:
                 overtaken[child_id] = error
         return changes
+
+    def _has_its_plan(self, child_id: str, above: Above) -> bool:
+        child = self._outlooks.peek(child_id)
+        return child is not None and child.head.plan == above.plan.children[above.step_id].hash

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.calls.attempts import Success
-from argyll.model.definitions.steps import Detach, SubFlow
+from argyll.model.definitions.steps import Detach, Handling, SubFlow
 from argyll.model.errors import Conflict
 from argyll.model.flows.attention import Remedy, Resolution
 from argyll.model.flows.due import RESUME
@@ -260,3 +260,15 @@ def test_a_detached_flow_is_left_alone_but_one_that_is_yet_to_start_is_todays():
     story.send(approved=True)
     story.wait(1000)
     assert sorted(story.called_at("mail")) == ["new", "old"]
+
+
+def test_a_child_that_the_replan_itself_starts_has_the_plan_that_the_answer_told_of():
+    story = Mending(OUTER, service("ship", ["paid"]), service("pay", gives=["paid"]))
+    story.start("outer")
+    story.refuse("pay")
+    story.flow = story.retry(story.flow)
+    story.change(service("pay", gives=["paid"], handling=Handling.FINAL))
+    assert story.replan(note=1) == {"kept": ["outer/pay"]}
+    story.answer("pay", paid=1)
+    story.answer("ship")
+    assert story.state.status == "completed"
