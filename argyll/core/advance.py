@@ -121,7 +121,7 @@ def advance(t: Transition, *messages: Message) -> None:
     if t.head.agenda or (not has_place and exclusive.is_queued(t.head)):
         t.owe(RESUME, DueTime(t.now, needs_worker=True))
     else:
-        if was_resuming:
+        if was_resuming or deactivation.may_await_listing(t.flow):
             t.owe(RESUME, None)
         if outcome.complete_if_done(t) and t.head.retry_of:
             taking_over.accept_earlier_work(t)

@@ -6,9 +6,12 @@ from argyll.core.kinds import subflow
 from argyll.core.state.flow import Flow
 from argyll.core.state.transition import Transition
 from argyll.model.events import EventType
-from argyll.model.flows.messages import DoubtListed, Release, Report
+from argyll.model.flows.due import RESUME, DueTime
+from argyll.model.flows.messages import DoubtListed, ListDoubt, Release, Report
 from argyll.model.flows.state import NO_REMAINS, FlowStatus, Head, Stage
 from argyll.model.values.json import JsonObject
+
+_LOOK_AGAIN_MS = 100
 
 
 def release(t: Transition, letter: Release) -> None:
@@ -48,6 +51,8 @@ def deactivate_if_quiet(t: Transition) -> None:
             head.children.released = True
             subflow.release_children(t)
         return
+    if head.retry_of and _awaits_listing(t):
+        return
     end.deactivated_at = t.now
     t.effects.left_plan = t.effects.left_plan or head.plan
     folds.contribute_what_stood(t)
@@ -56,6 +61,21 @@ def deactivate_if_quiet(t: Transition) -> None:
     if head.warned:
         deadlines.end_warning(t)
     t.emit(EventType.FLOW_DEACTIVATED, status=head.status.value)
+
+
+def _awaits_listing(t: Transition) -> bool:
+    """A child of an earlier Flow answers only its own parent, so a retry looks again until it has listed."""
+    flow_ids = list(attention.yet_to_list(t.flow, t.world.peek))
+    for flow_id in flow_ids:
+        t.post(flow_id, "list_doubt", ListDoubt())
+    if flow_ids:
+        t.owe(RESUME, DueTime(t.now + _LOOK_AGAIN_MS, needs_worker=True))
+    return bool(flow_ids)
+
+
+def may_await_listing(flow: Flow) -> bool:
+    head = flow.head
+    return bool(head.retry_of and head.end) and any(flow.step(id).lists_doubt for id in flow.graph.children)
 
 
 def report_to_parent(t: Transition) -> None:

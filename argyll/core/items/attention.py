@@ -94,6 +94,18 @@ def list_doubt(t: Transition, step_id: str) -> None:
             t.post(child.flow_id, "list_doubt", ListDoubt())
 
 
+def yet_to_list(flow: Flow, peek: remains.Peek) -> Iterator[str]:
+    """The Flows below this one that must list their doubt, and have not heard so. Earlier children count."""
+    for step_id in sorted(flow.graph.children.keys() - flow.graph.pure):
+        if not flow.step(step_id).lists_doubt:
+            continue
+        reports = [(flow.child_id(item), item.remains) for item in flow.items(step_id) if item.child]
+        reports += [(each.flow_id, each.remains) for each in remains.earlier_children(flow, step_id)]
+        for child in filter(None, (peek(id) for id, left in reports if Remains.OPEN in left)):
+            has_heard = all(state.lists_doubt for state in child.steps().values())
+            yield from yet_to_list(child, peek) if has_heard else [child.head.id]
+
+
 def tell_child(t: Transition, item: Item) -> None:
     """Passes `list_doubt` on to a quiet child that has work to which it applies."""
     is_listed = _lists_doubt(t.flow, item.step) and item.step not in t.graph.pure

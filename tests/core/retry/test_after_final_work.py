@@ -7,6 +7,7 @@ from argyll.model.errors import Conflict
 from tests.core.parcels import (
     FINAL,
     KEPT,
+    PURE,
     anywhere,
     ship,
     shipped_but_not_mailed,
@@ -153,3 +154,36 @@ def test_kept_work_that_a_retry_is_using_is_not_undone():
     story.try_again()
     with pytest.raises(Conflict, match="in use"):
         story.say("undo")
+
+
+@pytest.mark.parametrize("goal", ["notify", "outer"], ids=["child", "grandchild"])
+def test_a_retry_that_refunds_deactivates_only_once_an_earlier_child_has_listed_its_doubt(goal, monkeypatch):
+    story = Recovery(
+        charge(),
+        service("mail"),
+        sub_flow("notify", "mail", ["charge_id"]),
+        sub_flow("outer", "notify", ["charge_id"]),
+    )
+    failed = story.start(goal, amount=5)
+    story.answer("charge", charge_id="c1")
+    story.fail("mail", SILENCE)
+    story.refuse("charge", 403)
+    step = story.catalog.steps[goal]
+    story.redefine(
+        replace(step, attributes=(required("ok"), *step.attributes)), service("vet", gives=["ok"], **PURE)
+    )
+    story.try_again()
+    story.refuse("vet")
+    deliver = story.message_for
+
+    def unless_slow(flow_id, name):
+        is_slow = "list_doubt" in name and "mail" in story.view(flow_id).executions
+        return None if is_slow else deliver(flow_id, name)
+
+    monkeypatch.setattr(story, "message_for", unless_slow)
+    story.answer("charge")
+    story.wait(1000)
+    assert (story.entries(failed), story.is_deactivated) == ([], False)
+    monkeypatch.undo()
+    story.wait(1000)
+    assert (story.entries(failed), story.is_deactivated, story.due) == ([("in_doubt", "mail")], True, {})
