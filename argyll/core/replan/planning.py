@@ -111,12 +111,13 @@ class _Revising:
             raise
 
     def _feeds(self, steps: Mapping[str, Step]) -> dict[str, PlannedFeed]:
-        """What a Step that has begun folds into, and what has been read, stays."""
+        """What a Step that has begun folds into, stays. So does what has been read, while a Step reads it."""
         fresh = {id: step for id, step in steps.items() if id not in self.begun}
         today = planner.feeds_of(
             self.catalog, {id: self.catalog.steps[id] for id in fresh.keys() - self.pinned}
         )
-        read = {feed.id for feed in self.old.feeds_read}
+        wanted = {each.feed_id for step in steps.values() for each in step.having(Role.FEED)}
+        read = {feed.id for feed in self.old.feeds_read if feed.id in wanted}
         for id, (feed, sources) in ((id, (p.feed, p.sources)) for id, p in self.old.plan.feeds.items()):
             staying = tuple(each for each in sources if each in self.pinned and each in steps)
             if not (staying or id in read):

@@ -272,6 +272,15 @@ def test_a_flow_keeps_its_readings_of_feeds_and_gains_new_ones():
     assert story.sent("ship") == [{"also": [1], "approved": True, "seen": []}]
 
 
+def test_a_feed_goes_with_its_last_reader_so_that_a_second_replan_has_nothing_to_do():
+    check = service("check", ["approved", Attribute("seen", Role.FEED, feed_id="log")], ["ok"])
+    story = order(log_of("n"), service("count", gives=["n"]), check, service("ship", ["ok"]))
+    story.change(SHIP)
+    assert story.replan()["removed"] == ["check"]
+    before = story.versions
+    assert (story.replan(), story.versions) == ({}, before)
+
+
 def test_work_that_stands_folds_once_at_the_end_whatever_became_of_its_feed():
     story = order(log_of("charge"))
     story.change(replace(SHIP, name="Ship"))
