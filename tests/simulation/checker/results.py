@@ -111,7 +111,8 @@ def each_item_is_sent_under_one_token_with_its_own_inputs(history):
             token, body = call.data["token"], call.data["body"]
             inputs = dict(body if call.data["action"] == "invoke" else body["input"])
             if any(each < call and each.data["token"] == token for each in run.resolved(step.id, "undo")):
-                inputs = _if_alike(inputs, sent.get(token, inputs))
+                # An item that a person completed may never have been sent.
+                inputs = _if_alike(inputs, sent.get(token) or run.items(step.id)[token]["inputs"])
             if inputs.pop("token", token) != token or sent.setdefault(token, inputs) != inputs:
                 yield f"{run.id} {step.id} changed what it sent under {token}"
         if sent and Counter(map(canonical, sent.values())) - Counter(
