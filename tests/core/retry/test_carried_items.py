@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from argyll.model.definitions.steps import ValueType
-from tests.core.recovery import TOLERANT, Recovery, http
+from tests.core.recovery import SILENCE, TOLERANT, Recovery, http
 from tests.core.story import BROKEN, SYNC, code, each, output, service
 
 NUMBER = output("taken", type=ValueType.NUMBER)
@@ -141,3 +141,16 @@ def test_carried_items_that_fail_their_require_again_are_undone_one_at_a_time():
     for undos in (4, 5, 6):
         assert len(story.undos("take")) == undos
         story.answer("take")
+
+
+def test_an_empty_result_is_carried_over_though_older_work_of_its_step_is_undone():
+    story = Recovery(taking(strict=False, undo=SYNC), service("ship", ["taken"]))
+    story.start("ship", sku=["mug"])
+    story.fail("take", SILENCE)
+    story.say("stands")
+    story.try_again(sku=[])
+    story.refuse("ship")
+    assert story.say("undo", step_id="take", outputs={"taken": 1}).resolved == 1
+    story.answer("take")
+    story.try_again()
+    assert (story.invoked, story.sent("ship")[-1]) == (["take", "ship", "ship"], {"taken": []})

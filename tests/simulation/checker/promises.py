@@ -376,9 +376,10 @@ def a_retry_carries_over_what_stands_and_nothing_else(history):
                 yield f"{run.id} carried over {step.id}, though what its parent gave it is new"
             earlier = run.last_to_start(step.id)
             done = earlier and earlier.first("step_completed", step.id)
-            # What was undone before the Step started is the work of a Flow before that one.
+            # What was undone before the Step started, or beside no items, is the work of a Flow before.
             began = done and earlier.first("step_started", step.id)
-            is_undone = done and any(
+            had_items = done and (not step.for_each or earlier.expected_inputs(earlier.plan.steps[step.id]))
+            is_undone = had_items and any(
                 began < each or each.data["token"] in earlier.successes(step.id)
                 for each in earlier.all("comp_succeeded", step.id)
             )
