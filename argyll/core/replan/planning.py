@@ -84,8 +84,13 @@ class _Revising:
             if flow := step.starts:
                 (detached if flow.detach else children)[id] = self._started_by(step)
         planner.check_gates_are_heard(steps, children, within)
+        # A Step that is gone no longer counts as left out, since its work may be back under another id.
         left_out = (
-            {id: names for id, names in (before | now).items() if id not in steps}
+            {
+                id: names
+                for id, names in (before | now).items()
+                if id not in steps and (id in catalog.steps or id in old.all_goals)
+            }
             for before, now in zip(_parts(old.excluded), _parts(excluded), strict=True)
         )
         wires, feeds = planner.wires_of(steps, given), self._feeds(steps)

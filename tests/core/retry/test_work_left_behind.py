@@ -193,3 +193,20 @@ def test_nor_in_a_sub_flow_that_is_not_given_them():
     story.redefine(sub_flow("order", "charge"), replace(service("ship", ["paid"]), after=("order",)))
     with pytest.raises(Conflict, match="'order/charge' might do it again"):
         story.try_again(paid=1)
+
+
+def test_nor_under_another_id_in_a_replan():
+    story = Line()
+    story.change(
+        service("charge", gives=["paid", "receipt"]),
+        service("ship", ["paid"], ["parcel"]),
+        service("close", ["parcel"]),
+    )
+    story.start("close")
+    story.answer("charge", paid=1, receipt=1)
+    story.refuse("ship")
+    story.try_again(paid=1)
+    story.change(
+        service("pay", gives=["paid", "receipt"]), service("close", ["parcel", "receipt"]), without=["charge"]
+    )
+    assert "'pay' might do it again" in story.refusal()
