@@ -15,6 +15,7 @@ _LEASES = 50  # for each
 _WAIT_MS = 25_000
 _BEAT_SECONDS = 5  # a third of the usual heartbeat
 _SECONDS = 10
+_HOLDING_SECONDS = 60  # Postgres vacuums once a minute, which a shorter time would miss or overstate
 
 
 async def _runner(session: aiohttp.ClientSession, number: int, holds: int, held: list[str]) -> None:
@@ -42,7 +43,7 @@ async def _share_of_a_core(stack: Stack, runners: int, holds: int) -> float:
         # Idle runners ask once in a wait. Holders are measured once each lease needs its heartbeats.
         await asyncio.sleep(17 if holds else _BEAT_SECONDS if runners else 1)
         cpu, began = stack.cpu_seconds(), time.monotonic()
-        await asyncio.sleep(_WAIT_MS / 1000 if runners and not holds else _SECONDS)
+        await asyncio.sleep(_HOLDING_SECONDS if holds else _WAIT_MS / 1000 if runners else _SECONDS)
         share = (stack.cpu_seconds() - cpu) / (time.monotonic() - began)
         for task in tasks:
             task.cancel()
