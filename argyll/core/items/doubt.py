@@ -59,9 +59,10 @@ def _ends_doubt(item: Item, attempt: FailedAttempt, is_last_word: bool) -> bool:
 
 
 def may_be_undone(item: Item) -> bool:
-    """Its compensation is under way, or failed in a way that leaves doubt."""
+    """Its compensation is under way, or failed in a way that leaves doubt, or a person may have undone it."""
     failed_in_doubt = item.status is ItemStatus.COMPENSATE_FAILED and item.undo.in_doubt
-    return item.status in BEING_UNDONE or (failed_in_doubt and not item.stands)
+    by_hand = item.status is ItemStatus.FAILED and item.said_undone
+    return item.status in BEING_UNDONE or ((failed_in_doubt or by_hand) and not item.stands)
 
 
 def is_standing(item: Item) -> bool:

@@ -191,9 +191,15 @@ def succeed_late(t: Transition, item: Item, produced: JsonObject) -> None:
 def _leave_late_success(t: Transition, item: Item) -> None:
     if item.status is ItemStatus.FAILED:
         rollback.accept(t, item)
-    else:  # a person had said that it never happened, and may have had it done again
-        item.move(ItemStatus.FAILED)
+    else:
+        _reopen(item)
         attention.begin(t, item, AttentionKind.IN_DOUBT)
+
+
+def _reopen(item: Item) -> None:
+    """A person had said `undone`. A retry must not count its service's answer until they speak again."""
+    item.move(ItemStatus.FAILED)
+    item.said_undone = True
 
 
 def record_late_success(t: Transition, item: Item, produced: JsonObject) -> None:
@@ -211,8 +217,8 @@ def see_to_late_success(t: Transition, item: Item) -> None:
     if item.step in t.graph.undoable:
         rollback.undo_late_success(t, item)
         return
-    if item.status is ItemStatus.COMPENSATED:  # a person had said that it never happened
-        item.move(ItemStatus.FAILED)
+    if item.status is ItemStatus.COMPENSATED:
+        _reopen(item)
     attention.review(t, item)
     t.add(Rule.TALLY, item.step)
 

@@ -275,10 +275,10 @@ def _may_stand(peek: Peek, flow: Flow, step_id: str) -> bool:
 def _check_item(flow: Flow, item: Item, is_kept: bool, inputs_changed: bool) -> None:
     if item.status in BEING_UNDONE:
         problem = "is being undone: wait for that to end, or resolve it"
-    elif not item.attention:
-        return
     elif doubt.may_be_undone(item):
         problem = "may or may not have been undone: find out, and resolve it"
+    elif not item.attention:
+        return
     elif doubt.is_standing(item) and not (
         is_kept or keeping.must_stand(flow, item) or item.step not in flow.graph.undoable
     ):

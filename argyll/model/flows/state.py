@@ -535,6 +535,7 @@ class Item(Struct, omit_defaults=True):
     attention: AttentionKind | None = None
     fresh_keys: int = 0  # how many its compensations have had, in any Flow of its line
     stands: bool = False  # a person has accepted its work
+    said_undone: bool = False  # by a person, before its late success. They may have undone it, or been wrong
     earlier: Earlier = _NOTHING_EARLIER
     handed_to: str | None = None  # the retry that was given its token
 

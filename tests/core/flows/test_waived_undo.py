@@ -223,3 +223,24 @@ def test_an_undo_that_is_pending_in_a_kept_step_is_never_sent_and_its_work_is_li
 
     assert (story.undone, story.is_deactivated, story.statuses("book")) == ([], True, ["succeeded", "failed"])
     assert story.entries() == [("kept", "book"), ("in_doubt", "book")]
+
+
+@pytest.mark.parametrize("goal", ["ship", "outer"])
+@pytest.mark.parametrize("options", [{}, {"undo": None}, {"undo": None, "handling": Handling.FINAL}], ids=str)
+@pytest.mark.parametrize("action", ["undone", "stands"])
+def test_a_retry_does_not_count_a_late_success_that_a_person_may_have_undone(goal, options, action):
+    story = order(**options)
+    story.start(goal, amount=5)
+    attempt = story.take("charge")
+    waive(story)
+    story.report(attempt, SILENCE)
+    story.say("undone", step_id="charge")
+    story.succeed_late(attempt, charge_id="c1")
+    with pytest.raises(Conflict, match="may or may not have been undone"):
+        story.try_again()
+    assert story.say(action, step_id="charge").resolved == 1
+    story.try_again()
+    if action == "undone":
+        story.answer("charge", charge_id="c2")
+    paid = {"undone": (2, [{"charge_id": "c2"}]), "stands": (1, [{"charge_id": "c1"}])}
+    assert (story.token_count(), story.sent("ship")) == paid[action]
