@@ -80,6 +80,7 @@ def only_what_the_engine_could_not_undo_is_listed(seen):
             seen.events_of(id, "comp_failed", token=entry["token"], code="gave_up") for id in seen.events
         )
         has_cause = entry["token"] in seen.undo_refused or (entry["step_id"] == "box" and ran_out)
+        has_cause = has_cause or _was_abandoned_while_followed(seen, entry)
         if entry["kind"] == "kept" and not any(
             seen.events_of(id, "work_started", step_id="ship") for id in seen.line
         ):
@@ -88,6 +89,16 @@ def only_what_the_engine_could_not_undo_is_listed(seen):
             yield f"{entry['token']} is listed as not undone, though no compensation was refused: {entry}"
         if entry["kind"] == "in_doubt" and entry["step_id"] == "pay":
             yield f"the payment {entry['token']} was left in doubt"
+
+
+def _was_abandoned_while_followed(seen, entry):
+    """`abandon` ends the wait for a refund that is pending, so a person must find out how that ended."""
+    id, token = entry["flow_id"], entry["token"]
+    return (
+        (seen.order.abandon and seen.order.cancelled)
+        and seen.events_of(id, "comp_follow_scheduled", token=token)
+        and seen.events_of(id, "comp_failed", token=token, code="stopped")
+    )
 
 
 def the_outcome_has_a_cause(seen):
