@@ -145,6 +145,7 @@ def test_an_admin_makes_a_token_that_is_shown_once_revokes_it_and_finds_both_in_
     assert shop.read("/engine/access")["groups"] == ["<b>eu</b>", "us"]
     console.button("Close").click()
     expect(console.row("shop")).to_contain_text(re.compile("runner<b>eu</b>us.*in 90 d"))
+    expect(page.locator("dialog")).to_have_count(0)  # the browser tells of its closing a moment later
     assert text not in page.content() + page.evaluate("JSON.stringify(sessionStorage)")
 
     console.row("shop").get_by_role("button", name="Revoke…").click()

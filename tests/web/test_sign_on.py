@@ -103,7 +103,7 @@ def test_a_socket_closes_when_its_token_expires(signed_on):
     stack, issuer = signed_on
     token = issuer.token("ana", seconds=5)
     with Socket(stack.url, header=[f"Authorization: Bearer {token}"]) as socket:
-        assert socket.subscribe() == []
+        assert socket.subscribe(["flow", "quiet"]) == []  # so that no event comes before the close
         assert socket.raw.recv_data()[1][:2] == (1008).to_bytes(2)
     assert refusal(access(stack, token), 401)
 

@@ -93,7 +93,7 @@ def test_a_token_that_ends_is_refused_and_loses_what_it_holds_open(engine, root,
         ask = {"runner": ending, "steps": ["job"], "room": 1, "wait": 25_000}
         asking = threads.submit(app.post, "/engine/work", ask)
         until(lambda: ending in str(root.request("GET", "/engine/cluster")["runners"]))
-        assert socket.subscribe() == []
+        assert socket.subscribe(["flow", "quiet"]) == []  # so that no event comes before the close
         if ending == "revoked":
             root.tokens.delete("app")
 
